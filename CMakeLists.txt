@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.20)
+project(Prerun VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PRERUN_WERROR "Treat compiler warnings as errors" OFF)
+option(PRERUN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+set(PRERUN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Dependencies.cmake)
+include(cmake/CompileOptions.cmake)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS capi/*.c capi/*.cpp dialect/*.c passes/*.c)
+list(FILTER sources EXCLUDE REGEX "/passes/(plugin/prerun_opt|eval/kernels/[a-z_]+)\\.c$")
+
+add_library(prerun SHARED ${sources})
+prerun_configure_source_target(prerun)
+target_include_directories(prerun PUBLIC capi/include)
+target_include_directories(prerun SYSTEM PUBLIC ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+target_compile_definitions(prerun PRIVATE PRERUN_VERSION="${PROJECT_VERSION}")
+# Whole archives, so that an embedder gets MLIR's C API from this one library.
+target_link_libraries(prerun PRIVATE
+  -Wl,--whole-archive ${PRERUN_MLIR_CAPI_ARCHIVES} -Wl,--no-whole-archive
+  MLIR LLVM PkgConfig::PRERUN_LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
+if(NOT PRERUN_SANITIZE)
+  target_link_options(prerun PRIVATE -Wl,-z,defs)
+endif()
+
+add_executable(prerun-opt passes/plugin/prerun_opt.c)
+prerun_configure_source_target(prerun-opt)
+target_link_libraries(prerun-opt PRIVATE prerun)
+
+if(PRERUN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,60 @@
+#include "capi/bridge/pass.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+using namespace mlir;
+
+namespace {
+
+class TablePass : public OperationPass<ModuleOp> {
+public:
+  explicit TablePass(const BridgePass *table)
+      : OperationPass(TypeID::getFromOpaquePointer(table)), table(table) {
+    for (auto *option = table->options; option && *option; ++option) {
+      llvm::cl::desc description((*option)->description);
+      Slot &slot = slots.emplace_back();
+      if ((*option)->isFlag)
+        slot.flag = std::make_unique<Option<bool>>(*this, (*option)->name, description);
+      else
+        slot.text = std::make_unique<Option<std::string>>(*this, (*option)->name, description);
+    }
+  }
+
+  StringRef getName() const override { return table->argument; }
+  StringRef getArgument() const override { return table->argument; }
+  StringRef getDescription() const override { return table->description; }
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    if (table->addDependentDialects)
+      table->addDependentDialects(wrap(&registry));
+  }
+
+protected:
+  std::unique_ptr<Pass> clonePass() const override { return std::make_unique<TablePass>(table); }
+
+  void runOnOperation() override {
+    SmallVector<const char *> values;
+    for (const Slot &slot : slots)
+      values.push_back(slot.text ? slot.text->c_str() : (*slot.flag ? "true" : ""));
+    if (mlirLogicalResultIsFailure(
+            table->run(table, wrap(getOperation().getOperation()), values.data())))
+      signalPassFailure();
+  }
+
+private:
+  struct Slot {
+    std::unique_ptr<Option<std::string>> text;
+    std::unique_ptr<Option<bool>> flag;
+  };
+
+  const BridgePass *table;
+  std::vector<Slot> slots;
+};
+
+} // namespace
+
+void bridgePassRegister(const BridgePass *pass) {
+  registerPass([pass] { return std::make_unique<TablePass>(pass); });
+}

@@ -1,0 +1,144 @@
+#include "capi/bridge/queries.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/Threading.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+
+bool bridgeOpIsConstantLike(MlirOperation op) {
+  return unwrap(op)->hasTrait<OpTrait::ConstantLike>();
+}
+
+bool bridgeOpIsTerminator(MlirOperation op) {
+  return unwrap(op)->hasTrait<OpTrait::IsTerminator>();
+}
+
+bool bridgeOpIsSymbolTable(MlirOperation op) {
+  return unwrap(op)->hasTrait<OpTrait::SymbolTable>();
+}
+
+bool bridgeOpIsIsolatedFromAbove(MlirOperation op) {
+  return unwrap(op)->hasTrait<OpTrait::IsIsolatedFromAbove>();
+}
+
+bool bridgeOpIsSpeculatable(MlirOperation op) { return isSpeculatable(unwrap(op)); }
+
+bool bridgeOpHasNoOwnEffect(MlirOperation op) {
+  if (auto effects = dyn_cast<MemoryEffectOpInterface>(unwrap(op)))
+    return effects.hasNoEffect();
+  return unwrap(op)->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
+}
+
+MlirAttribute bridgeOpGetConstantValue(MlirOperation op) {
+  Attribute value;
+  matchPattern(unwrap(op), m_Constant(&value));
+  return wrap(value);
+}
+
+MlirOperation bridgeDialectMaterializeConstant(MlirDialect dialect, MlirAttribute value,
+                                               MlirType type, MlirLocation location) {
+  OpBuilder builder(unwrap(dialect)->getContext());
+  return wrap(
+      unwrap(dialect)->materializeConstant(builder, unwrap(value), unwrap(type), unwrap(location)));
+}
+
+MlirDialect bridgeOpGetDialect(MlirOperation op) { return wrap(unwrap(op)->getDialect()); }
+
+size_t bridgeOpHashSignature(MlirOperation op) {
+  return OperationEquivalence::computeHash(unwrap(op), OperationEquivalence::ignoreHashValue,
+                                           OperationEquivalence::ignoreHashValue,
+                                           OperationEquivalence::IgnoreLocations);
+}
+
+bool bridgeOpsAreEquivalent(MlirOperation a, MlirOperation b,
+                            bool (*sameValue)(MlirValue, MlirValue, void *), void *userData) {
+  DenseMap<Value, Value> inner;
+  auto check = [&](Value x, Value y) {
+    auto known = inner.find(x);
+    return success(known != inner.end() ? known->second == y
+                                        : sameValue(wrap(x), wrap(y), userData));
+  };
+  return OperationEquivalence::isEquivalentTo(
+      unwrap(a), unwrap(b), check, [&](Value x, Value y) { inner[x] = y; },
+      OperationEquivalence::IgnoreLocations);
+}
+
+bool bridgeOpIsStructured(MlirOperation op) { return isa<linalg::LinalgOp>(unwrap(op)); }
+
+bool bridgeOpDecompose(MlirOperation op) {
+  auto aggregate = dyn_cast<linalg::AggregatedOpInterface>(unwrap(op));
+  if (!aggregate)
+    return false;
+  OpBuilder builder(unwrap(op));
+  std::optional<SmallVector<Value>> results = aggregate.decomposeOperation(builder);
+  if (!results)
+    return false;
+  unwrap(op)->replaceAllUsesWith(*results);
+  unwrap(op)->erase();
+  return true;
+}
+
+static BitVector toBitVector(const bool *flags, unsigned count) {
+  BitVector bits(count);
+  for (unsigned i = 0; i < count; ++i)
+    bits[i] = flags[i];
+  return bits;
+}
+
+void bridgeOpEraseOperands(MlirOperation op, const bool *erase) {
+  unwrap(op)->eraseOperands(toBitVector(erase, unwrap(op)->getNumOperands()));
+}
+
+bool bridgeFunctionEraseArguments(MlirOperation function, const bool *erase) {
+  auto callable = cast<FunctionOpInterface>(unwrap(function));
+  return succeeded(callable.eraseArguments(toBitVector(erase, callable.getNumArguments())));
+}
+
+struct BridgeSymbolCache {
+  SymbolTableCollection tables;
+};
+
+BridgeSymbolCache *bridgeSymbolCacheCreate(void) { return new BridgeSymbolCache; }
+
+void bridgeSymbolCacheDestroy(BridgeSymbolCache *cache) { delete cache; }
+
+MlirOperation bridgeSymbolCacheLookup(BridgeSymbolCache *cache, MlirOperation from,
+                                      MlirAttribute reference) {
+  auto symbol = dyn_cast_or_null<SymbolRefAttr>(unwrap(reference));
+  return wrap(symbol ? cache->tables.lookupNearestSymbolFrom(unwrap(from), symbol) : nullptr);
+}
+
+void bridgeOpWalkSymbolReferences(MlirOperation op, void (*visit)(MlirAttribute, void *),
+                                  void *userData) {
+  unwrap(op)->getAttrDictionary().walk<WalkOrder::PreOrder>([&](SymbolRefAttr reference) {
+    visit(wrap(reference), userData);
+    return WalkResult::skip();
+  });
+}
+
+MlirStringRef bridgeDenseGetBytes(MlirAttribute dense) {
+  ArrayRef<char> bytes = cast<DenseElementsAttr>(unwrap(dense)).getRawData();
+  return mlirStringRefCreate(bytes.data(), bytes.size());
+}
+
+MlirStringRef bridgeResourceGetName(MlirAttribute resource) {
+  return wrap(cast<DenseResourceElementsAttr>(unwrap(resource)).getRawHandle().getKey());
+}
+
+bool bridgeResourceGetBytes(MlirAttribute resource, MlirStringRef *bytes) {
+  AsmResourceBlob *blob =
+      cast<DenseResourceElementsAttr>(unwrap(resource)).getRawHandle().getBlob();
+  if (blob)
+    *bytes = mlirStringRefCreate(blob->getData().data(), blob->getData().size());
+  return blob != nullptr;
+}
+
+void bridgeParallelFor(MlirContext context, size_t count, void (*task)(size_t, void *),
+                       void *userData) {
+  parallelFor(unwrap(context), 0, count, [&](size_t index) { task(index, userData); });
+}

@@ -1,0 +1,77 @@
+// Single MLIR calls that its C API lacks.
+
+#ifndef PRERUN_BRIDGE_QUERIES_H
+#define PRERUN_BRIDGE_QUERIES_H
+
+#include "mlir-c/IR.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+bool bridgeOpIsConstantLike(MlirOperation op);
+bool bridgeOpIsTerminator(MlirOperation op);
+bool bridgeOpIsSymbolTable(MlirOperation op);
+bool bridgeOpIsIsolatedFromAbove(MlirOperation op);
+bool bridgeOpIsSpeculatable(MlirOperation op);
+
+/// Whether `op` is known to have no memory effect of its own, whatever its regions do.
+bool bridgeOpHasNoOwnEffect(MlirOperation op);
+
+/// The value of a constant-like op.
+MlirAttribute bridgeOpGetConstantValue(MlirOperation op);
+
+/// A detached constant op of `dialect`, or null if the dialect has none for this value.
+MlirOperation bridgeDialectMaterializeConstant(MlirDialect dialect, MlirAttribute value,
+                                               MlirType type, MlirLocation location);
+
+/// The dialect that defines `op`, or null if it is not loaded.
+MlirDialect bridgeOpGetDialect(MlirOperation op);
+
+/// Hashes the name, attributes and result types, but not the operands.
+size_t bridgeOpHashSignature(MlirOperation op);
+
+/// Whether two ops compute the same, locations aside. `sameValue` judges the values that they
+/// take from outside.
+bool bridgeOpsAreEquivalent(MlirOperation a, MlirOperation b,
+                            bool (*sameValue)(MlirValue, MlirValue, void *), void *userData);
+
+/// Whether `op` is a linalg structured op, named or generic.
+bool bridgeOpIsStructured(MlirOperation op);
+
+/// Puts upstream's decomposition of an aggregate op, such as linalg.softmax, in its place.
+bool bridgeOpDecompose(MlirOperation op);
+
+/// Removes operands from a call, or arguments from a function, at the positions set in `erase`.
+void bridgeOpEraseOperands(MlirOperation op, const bool *erase);
+bool bridgeFunctionEraseArguments(MlirOperation function, const bool *erase);
+
+/// The op that `reference` names, seen from `from`, or null. `cache` keeps the symbol tables, and
+/// must be destroyed before a symbol is added or removed.
+typedef struct BridgeSymbolCache BridgeSymbolCache;
+BridgeSymbolCache *bridgeSymbolCacheCreate(void);
+void bridgeSymbolCacheDestroy(BridgeSymbolCache *cache);
+MlirOperation bridgeSymbolCacheLookup(BridgeSymbolCache *cache, MlirOperation from,
+                                      MlirAttribute reference);
+
+/// Calls `visit` on each symbol reference in the attributes of `op` itself.
+void bridgeOpWalkSymbolReferences(MlirOperation op, void (*visit)(MlirAttribute, void *),
+                                  void *userData);
+
+/// The raw storage of a dense elements attribute.
+MlirStringRef bridgeDenseGetBytes(MlirAttribute dense);
+
+MlirStringRef bridgeResourceGetName(MlirAttribute resource);
+
+/// False if the resource has no blob, as when it is elided.
+bool bridgeResourceGetBytes(MlirAttribute resource, MlirStringRef *bytes);
+
+/// Calls `task` with each index below `count`, on the context's threads, and waits for them all.
+void bridgeParallelFor(MlirContext context, size_t count, void (*task)(size_t, void *),
+                       void *userData);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // PRERUN_BRIDGE_QUERIES_H

@@ -1,0 +1,42 @@
+// Moves tensor data between MLIR's attributes and host memory, whose layouts differ for i1 and for
+// odd widths.
+
+#ifndef PRERUN_CORE_ATTRIBUTE_DATA_H
+#define PRERUN_CORE_ATTRIBUTE_DATA_H
+
+#include "capi/core/buffer.h"
+#include "prerun-c/Tensor.h"
+
+typedef enum {
+  DATA_READ,
+  /// A resource without a blob.
+  DATA_ELIDED,
+  /// Not an attribute, element type or rank that a host tensor can hold.
+  DATA_UNSUPPORTED,
+  DATA_NO_MEMORY,
+  /// The blob does not have its type's size. An error that names it has been emitted.
+  DATA_MALFORMED
+} DataStatus;
+
+/// Views a scalar attribute (integer, float, #complex.number, or the [re, im] of complex.constant)
+/// as rank 0, or dense, sparse or resource elements, in the layout of elementOf(). The tensor is
+/// row-major or a splat. It copies only where the layouts differ. On DATA_READ, `*owner` is a
+/// reference to release, and the data lives as long as both it and the context.
+DataStatus attributeReadData(MlirAttribute attribute, MlirLocation location, PrerunTensor *tensor,
+                             Buffer **owner);
+
+/// False, after an error that names it, for a resource whose blob does not have its type's size.
+/// Takes constant time.
+bool attributeCheckSize(MlirAttribute attribute, MlirLocation location);
+
+/// Copies row-major `data` into an inline attribute: dense elements for a static shaped `type`,
+/// and for a scalar `type` the attribute that its constant op takes. With `isSplat`, `data` holds
+/// one element. The element type is not quantised.
+MlirAttribute attributeFromData(MlirType type, const void *data, bool isSplat);
+
+/// A dense_resource over row-major `data`, without a copy; it retains `owner`. MLIR makes `name`
+/// unique. The element type's layout in MLIR must be the host's.
+MlirAttribute attributeFromBuffer(MlirType type, MlirStringRef name, const void *data,
+                                  Buffer *owner);
+
+#endif // PRERUN_CORE_ATTRIBUTE_DATA_H

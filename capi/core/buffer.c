@@ -1,0 +1,78 @@
+#include "capi/core/buffer.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+
+Buffer *bufferBorrow(const void *data, size_t size, void (*destroy)(Buffer *), void *userData) {
+  Buffer *buffer = allocate(1, sizeof(Buffer));
+  buffer->data = (char *)data;
+  buffer->size = size;
+  buffer->destroy = destroy;
+  buffer->userData = userData;
+  atomic_init(&buffer->references, 1);
+  return buffer;
+}
+
+static void freeBlock(Buffer *buffer) { free(buffer->userData); }
+
+static void unmap(Buffer *buffer) { munmap(buffer->data, buffer->size); }
+
+Buffer *bufferAllocate(size_t size) {
+  size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
+  // Aligned by hand: for small blocks, malloc is several times faster than aligned_alloc.
+  char *block = size <= PTRDIFF_MAX - alignment ? malloc(size + alignment) : NULL;
+  if (!block)
+    return NULL;
+  char *data = block + (alignment - (uintptr_t)block % alignment);
+  // Faulting in small pages takes longer than computing what goes into them.
+  if (size >= HUGE_PAGE)
+    madvise(data, size, MADV_HUGEPAGE);
+  Buffer *buffer = bufferBorrow(data, size, freeBlock, block);
+  buffer->isWritable = true;
+  return buffer;
+}
+
+static Buffer *map(int descriptor, size_t size, int protection) {
+  if (size == 0)
+    return bufferBorrow("", 0, NULL, NULL);
+  void *data = mmap(NULL, size, protection, MAP_SHARED, descriptor, 0);
+  return data == MAP_FAILED ? NULL : bufferBorrow(data, size, unmap, NULL);
+}
+
+Buffer *bufferAllocateOnDisk(size_t size, const char *folder) {
+  char *path = formatText("%s/.prerun-XXXXXX", folder);
+  int descriptor = mkostemp(path, O_CLOEXEC);
+  Buffer *buffer = NULL;
+  if (descriptor >= 0) {
+    unlink(path);
+    // Reserved first, or a full disk would show as SIGBUS.
+    if (size <= PTRDIFF_MAX && posix_fallocate(descriptor, 0, (off_t)size) == 0)
+      buffer = map(descriptor, size, PROT_READ | PROT_WRITE);
+    close(descriptor);
+  }
+  free(path);
+  if (buffer) {
+    madvise(buffer->data, size, MADV_HUGEPAGE);
+    buffer->isWritable = true;
+  }
+  return buffer;
+}
+
+Buffer *bufferMapFile(int descriptor, size_t size) { return map(descriptor, size, PROT_READ); }
+
+Buffer *bufferRetain(Buffer *buffer) {
+  if (buffer)
+    atomic_fetch_add_explicit(&buffer->references, 1, memory_order_relaxed);
+  return buffer;
+}
+
+void bufferRelease(Buffer *buffer) {
+  if (!buffer || atomic_fetch_sub_explicit(&buffer->references, 1, memory_order_acq_rel) != 1)
+    return;
+  if (buffer->destroy)
+    buffer->destroy(buffer);
+  free(buffer);
+}

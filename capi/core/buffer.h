@@ -1,0 +1,37 @@
+// Shared ownership of tensor data, wherever it lives: heap, mapped file or somebody else's memory.
+
+#ifndef PRERUN_CORE_BUFFER_H
+#define PRERUN_CORE_BUFFER_H
+
+#include "capi/core/support.h"
+
+#include <stdatomic.h>
+
+/// Reference-counted; retain and release are thread-safe and accept null.
+typedef struct Buffer {
+  char *data;
+  size_t size;
+  /// Whether Prerun allocated the memory, and so may overwrite it once it holds the only reference.
+  bool isWritable;
+  atomic_long references;
+  void (*destroy)(struct Buffer *buffer);
+  void *userData;
+} Buffer;
+
+/// Uninitialised memory, aligned to 64 bytes. Null if there is not enough.
+Buffer *bufferAllocate(size_t size);
+
+/// Zeroed memory that is backed by a nameless file in `folder`, and so takes no heap. Null if the
+/// disk has no room.
+Buffer *bufferAllocateOnDisk(size_t size, const char *folder);
+
+/// A read-only mapping of the first `size` bytes of a file. Null, with errno set, on failure.
+Buffer *bufferMapFile(int descriptor, size_t size);
+
+/// Memory that stays its owner's. `destroy`, which may be null, is called on the last release.
+Buffer *bufferBorrow(const void *data, size_t size, void (*destroy)(Buffer *), void *userData);
+
+Buffer *bufferRetain(Buffer *buffer);
+void bufferRelease(Buffer *buffer);
+
+#endif // PRERUN_CORE_BUFFER_H

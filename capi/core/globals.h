@@ -1,0 +1,24 @@
+// How a model names its weights: ml_program globals and marked arguments.
+
+#ifndef PRERUN_CORE_GLOBALS_H
+#define PRERUN_CORE_GLOBALS_H
+
+#include "capi/bridge/queries.h"
+#include "capi/core/ir.h"
+
+#define CONST_ARGUMENT_ATTRIBUTE "prerun.const"
+#define PARAMETER_ARGUMENT_ATTRIBUTE "prerun.param"
+
+bool globalIsMutable(MlirOperation global);
+
+/// Whether the global's value is #ml_program.extern.
+bool globalIsExtern(MlirOperation global);
+
+/// The immutable ml_program.global that `op` loads, or null if `op` is no such load.
+MlirOperation loadedImmutableGlobal(MlirOperation op, BridgeSymbolCache *symbols);
+
+/// Whether `value` is a function argument that is marked prerun.const (unit or true) or
+/// prerun.param.
+bool isConstantArgument(MlirValue value);
+
+#endif // PRERUN_CORE_GLOBALS_H

@@ -1,0 +1,79 @@
+#include "capi/core/ir.h"
+
+int64_t typeElementCount(MlirType type) {
+  int64_t count = 1;
+  int64_t rank = mlirTypeIsAShaped(type) ? mlirShapedTypeGetRank(type) : 0;
+  for (intptr_t d = 0; d < rank; ++d)
+    count = saturatingMultiply(count, mlirShapedTypeGetDimSize(type, d));
+  return count;
+}
+
+bool opIsUsed(MlirOperation op) {
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
+    if (valueIsUsed(mlirOperationGetResult(op, i)))
+      return true;
+  return false;
+}
+
+static MlirStringRef textAttribute(MlirOperation op, const char *name) {
+  MlirAttribute text = opAttribute(op, name);
+  return !mlirAttributeIsNull(text) && mlirAttributeIsAString(text) ? mlirStringAttrGetValue(text)
+                                                                    : ref("");
+}
+
+MlirStringRef symbolName(MlirOperation op) { return textAttribute(op, "sym_name"); }
+
+bool symbolIsPublic(MlirOperation op) {
+  MlirStringRef visibility = textAttribute(op, "sym_visibility");
+  return visibility.length == 0 || refEquals(visibility, "public");
+}
+
+MlirAttribute functionArgumentAttribute(MlirOperation function, intptr_t index, const char *name) {
+  MlirAttribute all = opAttribute(function, "arg_attrs");
+  if (mlirAttributeIsNull(all) || !mlirAttributeIsAArray(all) ||
+      index >= mlirArrayAttrGetNumElements(all))
+    return mlirAttributeGetNull();
+  MlirAttribute own = mlirArrayAttrGetElement(all, index);
+  return mlirAttributeIsADictionary(own) ? mlirDictionaryAttrGetElementByName(own, ref(name))
+                                         : mlirAttributeGetNull();
+}
+
+MlirNamedAttribute namedAttribute(const char *name, MlirAttribute value) {
+  return mlirNamedAttributeGet(mlirIdentifierGet(mlirAttributeGetContext(value), ref(name)), value);
+}
+
+MlirOperation createOp(const char *name, MlirLocation location, intptr_t numOperands,
+                       const MlirValue *operands, MlirType result, intptr_t numAttributes,
+                       const MlirNamedAttribute *attributes) {
+  MlirOperationState state = mlirOperationStateGet(ref(name), location);
+  if (numOperands)
+    mlirOperationStateAddOperands(&state, numOperands, operands);
+  if (!mlirTypeIsNull(result))
+    mlirOperationStateAddResults(&state, 1, &result);
+  if (numAttributes)
+    mlirOperationStateAddAttributes(&state, numAttributes, attributes);
+  return mlirOperationCreate(&state);
+}
+
+MlirOperation insertBefore(MlirOperation anchor, MlirOperation op) {
+  mlirBlockInsertOwnedOperationBefore(mlirOperationGetBlock(anchor), anchor, op);
+  return op;
+}
+
+typedef struct {
+  const char *name;
+  MlirOperation *ops;
+} Collection;
+
+static MlirWalkResult collect(MlirOperation op, void *userData) {
+  Collection *collection = userData;
+  if (!collection->name || opIs(op, collection->name))
+    arrput(collection->ops, op);
+  return MlirWalkResultAdvance;
+}
+
+MlirOperation *collectOps(MlirOperation root, const char *name) {
+  Collection collection = {name, NULL};
+  mlirOperationWalk(root, collect, &collection, MlirWalkPreOrder);
+  return collection.ops;
+}

@@ -1,0 +1,87 @@
+// Shorthands for reading and building IR through MLIR's C API.
+
+#ifndef PRERUN_CORE_IR_H
+#define PRERUN_CORE_IR_H
+
+#include "capi/core/support.h"
+
+#include "mlir-c/BuiltinAttributes.h"
+#include "mlir-c/BuiltinTypes.h"
+
+/// The loop body must not erase the current item.
+#define FOR_EACH_BLOCK(block, region)                                                              \
+  for (MlirBlock block = mlirRegionGetFirstBlock(region); !mlirBlockIsNull(block);                 \
+       block = mlirBlockGetNextInRegion(block))
+#define FOR_EACH_OP(op, block)                                                                     \
+  for (MlirOperation op = mlirBlockGetFirstOperation(block); !mlirOperationIsNull(op);             \
+       op = mlirOperationGetNextInBlock(op))
+#define FOR_EACH_USE(use, value)                                                                   \
+  for (MlirOpOperand use = mlirValueGetFirstUse(value); !mlirOpOperandIsNull(use);                 \
+       use = mlirOpOperandGetNextUse(use))
+
+static inline MlirStringRef opName(MlirOperation op) {
+  return mlirIdentifierStr(mlirOperationGetName(op));
+}
+static inline bool opIs(MlirOperation op, const char *name) {
+  return !mlirOperationIsNull(op) && refEquals(opName(op), name);
+}
+static inline MlirAttribute opAttribute(MlirOperation op, const char *name) {
+  return mlirOperationGetAttributeByName(op, ref(name));
+}
+static inline MlirType operandType(MlirOperation op, intptr_t index) {
+  return mlirValueGetType(mlirOperationGetOperand(op, index));
+}
+static inline MlirType resultType(MlirOperation op, intptr_t index) {
+  return mlirValueGetType(mlirOperationGetResult(op, index));
+}
+static inline bool valueIsUsed(MlirValue value) {
+  return !mlirOpOperandIsNull(mlirValueGetFirstUse(value));
+}
+
+/// The entry block of region `index`, or null if the region is empty.
+static inline MlirBlock opBlock(MlirOperation op, intptr_t index) {
+  return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, index));
+}
+
+/// Null for a block argument.
+static inline MlirOperation definingOp(MlirValue value) {
+  return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){NULL};
+}
+
+/// The element type of a shaped type, and any other type itself.
+static inline MlirType elementTypeOf(MlirType type) {
+  return mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
+}
+
+/// True for a type that is not shaped.
+static inline bool typeHasStaticShape(MlirType type) {
+  return !mlirTypeIsAShaped(type) || mlirShapedTypeHasStaticShape(type);
+}
+
+/// The elements of a type with a static shape, saturating. 1 for a type that is not shaped.
+int64_t typeElementCount(MlirType type);
+
+bool opIsUsed(MlirOperation op);
+
+/// Empty for an op that is not a symbol.
+MlirStringRef symbolName(MlirOperation op);
+bool symbolIsPublic(MlirOperation op);
+
+/// Null if the argument has no such attribute.
+MlirAttribute functionArgumentAttribute(MlirOperation function, intptr_t index, const char *name);
+
+MlirNamedAttribute namedAttribute(const char *name, MlirAttribute value);
+
+/// A detached op without regions. `result` may be null.
+MlirOperation createOp(const char *name, MlirLocation location, intptr_t numOperands,
+                       const MlirValue *operands, MlirType result, intptr_t numAttributes,
+                       const MlirNamedAttribute *attributes);
+
+/// Puts the detached `op` before `anchor`, and returns it.
+MlirOperation insertBefore(MlirOperation anchor, MlirOperation op);
+
+/// `root` and every op inside it, parents first, as an stb_ds array that the caller frees. With
+/// `name`, only the ops of that name.
+MlirOperation *collectOps(MlirOperation root, const char *name);
+
+#endif // PRERUN_CORE_IR_H

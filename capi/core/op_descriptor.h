@@ -1,0 +1,22 @@
+// Relates an op in the IR to its descriptor.
+
+#ifndef PRERUN_CORE_OP_DESCRIPTOR_H
+#define PRERUN_CORE_OP_DESCRIPTOR_H
+
+#include "prerun-c/OpDescriptor.h"
+
+/// The operand of `op` that holds input `input`, or -1 if it is absent or given as an attribute.
+intptr_t descriptorOperandOfInput(const PrerunOpDescriptor *descriptor, MlirOperation op,
+                                  intptr_t input);
+
+/// Whether only the shape of operand `operand` is read.
+bool descriptorReadsOnlyShape(const PrerunOpDescriptor *descriptor, MlirOperation op,
+                              intptr_t operand);
+
+/// Calls the descriptor's shape function or kernel with the arguments that `parameters` names.
+/// `operands` has one entry per operand of `op`, and `outputs` one per result.
+bool descriptorCall(const PrerunOpDescriptor *descriptor, PrerunOpFunction function,
+                    const char *const *parameters, MlirOperation op, const PrerunArgument *operands,
+                    PrerunArgument *outputs);
+
+#endif // PRERUN_CORE_OP_DESCRIPTOR_H

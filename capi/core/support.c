@@ -1,0 +1,81 @@
+#include "capi/core/support.h"
+
+#include "mlir-c/Diagnostics.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+
+__attribute__((noreturn)) static void outOfMemory(void) {
+  fputs("prerun: out of memory\n", stderr);
+  abort();
+}
+
+void *allocate(size_t count, size_t size) {
+  void *memory = calloc(count ? count : 1, size ? size : 1);
+  if (!memory)
+    outOfMemory();
+  return memory;
+}
+
+__attribute__((format(printf, 1, 0))) static char *formatList(const char *format, va_list list) {
+  char *text;
+  if (vasprintf(&text, format, list) < 0)
+    outOfMemory();
+  return text;
+}
+
+char *formatText(const char *format, ...) {
+  va_list list;
+  va_start(list, format);
+  char *text = formatList(format, list);
+  va_end(list);
+  return text;
+}
+
+char *refToText(MlirStringRef text) {
+  char *copy = allocate(text.length + 1, 1);
+  return text.length ? memcpy(copy, text.data, text.length) : copy;
+}
+
+static void appendPiece(MlirStringRef piece, void *userData) {
+  char **pieces = userData;
+  if (piece.length)
+    memcpy(arraddnptr(*pieces, piece.length), piece.data, piece.length);
+}
+
+static char *joinPieces(char *pieces) {
+  char *text = refToText(mlirStringRefCreate(pieces, arrlenu(pieces)));
+  arrfree(pieces);
+  return text;
+}
+
+char *typeToText(MlirType type) {
+  char *pieces = NULL;
+  mlirTypePrint(type, appendPiece, &pieces);
+  return joinPieces(pieces);
+}
+
+char *attributeToText(MlirAttribute attribute) {
+  char *pieces = NULL;
+  mlirAttributePrint(attribute, appendPiece, &pieces);
+  return joinPieces(pieces);
+}
+
+bool errorAt(MlirLocation location, const char *format, ...) {
+  if (mlirLocationIsNull(location))
+    return false;
+  va_list list;
+  va_start(list, format);
+  char *message = formatList(format, list);
+  va_end(list);
+  mlirEmitError(location, message);
+  free(message);
+  return false;
+}
+
+double monotonicSeconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}

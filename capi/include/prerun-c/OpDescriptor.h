@@ -1,0 +1,98 @@
+// Op descriptors: an op's inputs, outputs, attributes and run-time functions, as C data.
+
+#ifndef PRERUN_C_OPDESCRIPTOR_H
+#define PRERUN_C_OPDESCRIPTOR_H
+
+#include "prerun-c/Tensor.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct PrerunOpInputInfo {
+  const char *name;
+  const char *typeName;
+  /// The operand may be left out. Optional inputs come last.
+  bool optional;
+  /// Only the operand's shape is read, so it need not be constant if that shape is static.
+  bool noNeedBuffer;
+  /// The input may be given as an attribute of the same name, in place of an operand.
+  bool isMutableAttribute;
+} PrerunOpInputInfo;
+
+typedef struct PrerunOpOutputInfo {
+  const char *name;
+  const char *typeName;
+  bool optional;
+  /// The op has this result, but a builder does not return it.
+  bool intermediate;
+} PrerunOpOutputInfo;
+
+typedef struct PrerunOpAttributeInfo {
+  const char *name;
+  const char *typeName;
+  PrerunDataType dataType;
+} PrerunOpAttributeInfo;
+
+/// An input, attribute or output, as a shape function or a kernel sees it.
+typedef struct PrerunArgument {
+  /// The type of an input or output. Null for an attribute and for an absent input.
+  MlirType type;
+  /// The elements of a tensor or scalar, aligned and in row-major order. `data` is null for
+  /// other types, and where only the shape is known.
+  PrerunTensor tensor;
+  /// An attribute, or the value of an input or output that is neither tensor nor scalar.
+  MlirAttribute attribute;
+} PrerunArgument;
+
+/// Receives the arguments that its parameter list names, in that order, and one output per result
+/// of `op`, with `type` set. A shape function may replace each output's type by a more exact one.
+/// A kernel fills each output's `tensor`, which is allocated for it, or sets its `attribute`.
+/// Failure leaves the op as it is. May be called from several threads at once.
+typedef MlirLogicalResult (*PrerunOpFunction)(MlirOperation op, const PrerunArgument *arguments,
+                                              PrerunArgument *outputs);
+
+typedef struct PrerunOpRunTimeInfo {
+  /// May be null if the result types are always static.
+  PrerunOpFunction shapeFunction;
+  /// Names of inputs and attributes, ended by a null pointer. Null means none.
+  const char *const *shapeParameters;
+  /// Null for an op with effects. An op that has a kernel is taken to be pure.
+  PrerunOpFunction kernel;
+  const char *const *kernelParameters;
+} PrerunOpRunTimeInfo;
+
+typedef struct PrerunOpDescriptor {
+  /// With its dialect, as in "ts.build_shape".
+  const char *name;
+  const PrerunOpInputInfo *inputs;
+  intptr_t numInputs;
+  const PrerunOpOutputInfo *outputs;
+  intptr_t numOutputs;
+  const PrerunOpAttributeInfo *attributes;
+  intptr_t numAttributes;
+  PrerunOpRunTimeInfo runTime;
+} PrerunOpDescriptor;
+
+/// Teaches Prerun an op, for every context. `descriptor` and all that it points to must live as
+/// long as the process. Registering it again does nothing. Fails if another descriptor has its
+/// name, or if a parameter list names something that the op lacks. Thread-safe.
+PRERUN_CAPI_EXPORTED MlirLogicalResult
+prerunOpDescriptorRegister(const PrerunOpDescriptor *descriptor);
+
+/// Null if no descriptor has that name. Thread-safe.
+PRERUN_CAPI_EXPORTED const PrerunOpDescriptor *prerunOpDescriptorLookup(MlirStringRef opName);
+
+/// The position of the input, output or attribute of that name, or -1.
+PRERUN_CAPI_EXPORTED intptr_t prerunOpDescriptorFindInput(const PrerunOpDescriptor *descriptor,
+                                                          MlirStringRef name);
+PRERUN_CAPI_EXPORTED intptr_t prerunOpDescriptorFindOutput(const PrerunOpDescriptor *descriptor,
+                                                           MlirStringRef name);
+PRERUN_CAPI_EXPORTED intptr_t prerunOpDescriptorFindAttribute(const PrerunOpDescriptor *descriptor,
+                                                              MlirStringRef name);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // PRERUN_C_OPDESCRIPTOR_H

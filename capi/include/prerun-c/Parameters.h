@@ -1,0 +1,47 @@
+// Parameter stores: named host tensors that give values to a model's weights.
+
+#ifndef PRERUN_C_PARAMETERS_H
+#define PRERUN_C_PARAMETERS_H
+
+#include "prerun-c/Tensor.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// A store may be read from several threads at once, but not while it is being added to.
+typedef struct PrerunParameterStore {
+  void *ptr;
+} PrerunParameterStore;
+
+static inline bool prerunParameterStoreIsNull(PrerunParameterStore store) { return !store.ptr; }
+
+/// An empty store, owned by the caller.
+PRERUN_CAPI_EXPORTED PrerunParameterStore prerunParameterStoreCreate(void);
+
+/// Attributes that were made from the store's tensors stay valid.
+PRERUN_CAPI_EXPORTED void prerunParameterStoreDestroy(PrerunParameterStore store);
+
+/// Maps a safetensors file and adds its tensors. The file must not be changed in place while the
+/// store, or an attribute made from it, lives. On failure, emits an error that names the file at
+/// `location` and leaves the store as it was.
+PRERUN_CAPI_EXPORTED MlirLogicalResult prerunParameterStoreAddFile(PrerunParameterStore store,
+                                                                   MlirStringRef path,
+                                                                   MlirLocation location);
+
+PRERUN_CAPI_EXPORTED intptr_t prerunParameterStoreGetNumParameters(PrerunParameterStore store);
+
+/// Empty if `index` is out of range. The text lives as long as the store.
+PRERUN_CAPI_EXPORTED MlirStringRef prerunParameterStoreGetName(PrerunParameterStore store,
+                                                               intptr_t index);
+
+/// Fills `tensor` with a read-only view that lives as long as the store. False if there is no
+/// parameter of that name.
+PRERUN_CAPI_EXPORTED bool prerunParameterStoreLookup(PrerunParameterStore store, MlirStringRef name,
+                                                     PrerunTensor *tensor);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // PRERUN_C_PARAMETERS_H

@@ -1,0 +1,19 @@
+// What the passes need from a parameter store, beyond the public API.
+
+#ifndef PRERUN_PARAMETERS_STORE_H
+#define PRERUN_PARAMETERS_STORE_H
+
+#include "capi/core/buffer.h"
+#include "prerun-c/Parameters.h"
+
+/// The parameter `name` as a value of `type`, which is a tensor or scalar type: row-major, with
+/// `*owner` lent by the store. False, after an error that names the parameter and its file, if it
+/// is missing or has another element type or shape. A signless integer type takes signed and
+/// unsigned data, index takes I64, and a dynamic extent takes any size.
+bool storeFetch(PrerunParameterStore store, MlirStringRef name, MlirType type,
+                MlirLocation location, PrerunTensor *tensor, Buffer **owner);
+
+/// Whether `path` is one of the files that the store has read, under whatever name.
+bool storeReadsFile(PrerunParameterStore store, const char *path);
+
+#endif // PRERUN_PARAMETERS_STORE_H

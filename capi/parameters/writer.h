@@ -1,0 +1,37 @@
+// Writes a parameter file so that it appears whole or not at all.
+
+#ifndef PRERUN_PARAMETERS_WRITER_H
+#define PRERUN_PARAMETERS_WRITER_H
+
+#include "prerun-c/Parameters.h"
+
+typedef struct {
+  MlirStringRef name;
+  /// The data type and shape; `data` and `strides` are not read.
+  PrerunTensor tensor;
+} ParameterLayout;
+
+typedef struct ParameterWriter ParameterWriter;
+
+/// Whether a tensor of this type and shape, and of this name, can be written.
+bool writerAcceptsTensor(const PrerunTensor *tensor);
+bool writerAcceptsName(MlirStringRef name);
+
+/// Creates a temporary file beside `path`, reserves its space and writes the header. `source`,
+/// which may be null, supplies the metadata, and its files are never written over. Null after an
+/// error at `location`.
+ParameterWriter *writerOpen(const char *path, const ParameterLayout *parameters, size_t count,
+                            PrerunParameterStore source, MlirLocation location);
+
+/// Writes `size` bytes of parameter `index`, which are in the host layout and start `offset` bytes
+/// into it. Thread-safe. A failure is kept for writerCommit to report.
+bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const void *data,
+                 size_t size);
+
+/// Renames the file into place, or emits an error and removes it. Frees the writer.
+bool writerCommit(ParameterWriter *writer);
+
+/// Removes the temporary file and frees the writer.
+void writerDiscard(ParameterWriter *writer);
+
+#endif // PRERUN_PARAMETERS_WRITER_H

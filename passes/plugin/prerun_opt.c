@@ -1,0 +1,3 @@
+#include "prerun-c/Passes.h"
+
+int main(int argc, char **argv) { return prerunOptMain(argc, argv); }

@@ -1,0 +1,50 @@
+# flake8: noqa: F821
+# mypy: ignore-errors
+"""lit's view of the tests; docs/testing.md lists the substitutions and features."""
+
+import os
+from pathlib import Path
+
+import lit.formats
+
+source = Path(__file__).resolve().parent
+build = Path(config.prerun_build)
+plugin = build / "lib" / "libprerun.so"
+shared = source.parent.parent / "shared"
+
+config.name = "Prerun"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test", ".c", ".py"]
+config.excludes = ["lit.cfg.py", "Inputs", "support", "bench"]
+config.test_source_root = str(source)
+config.test_exec_root = str(build / "test")
+lit_config.maxIndividualTestTime = 240
+
+config.environment.update(
+    PATH=os.pathsep.join([str(build / "bin"), config.llvm_tools, os.environ["PATH"]]),
+    PYTHONPATH=str(source),
+    PYTHONDONTWRITEBYTECODE="1",
+    PRERUN_BUILD=str(build),
+    PRERUN_SHARED=str(shared),
+)
+
+stock_opt = "mlir-opt"
+if config.prerun_preload:
+    config.available_features.add("sanitizer")
+    stock_opt = f"env LD_PRELOAD={config.prerun_preload} mlir-opt"
+if shared.is_dir():
+    config.available_features.add("shared")
+
+runner_libraries = ",".join(
+    f"{config.llvm_libraries}/libmlir_{name}.so"
+    for name in ("runner_utils", "c_runner_utils", "apfloat_wrappers")
+)
+# Before lit's own, of which %p and %s are prefixes of these.
+config.substitutions += [
+    ("%plugin-opt", f"{stock_opt} --load-pass-plugin={plugin}"),
+    ("%stock-opt", stock_opt),
+    ("%plugin", str(plugin)),
+    ("%python", config.python),
+    ("%shared", str(shared)),
+    ("%runner", f"mlir-runner --entry-point-result=void --shared-libs={runner_libraries}"),
+]
