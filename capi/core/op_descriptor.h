@@ -5,6 +5,9 @@
 
 #include "prerun-c/OpDescriptor.h"
 
+/// The attribute of `op` that stands for `input`, or null if the input is not given that way.
+MlirAttribute descriptorInputAttribute(const PrerunOpInputInfo *input, MlirOperation op);
+
 /// The operand of `op` that holds input `input`, or -1 if it is absent or given as an attribute.
 intptr_t descriptorOperandOfInput(const PrerunOpDescriptor *descriptor, MlirOperation op,
                                   intptr_t input);

@@ -1,0 +1,14 @@
+// Which function of a module the options that speak of "the entry function" mean.
+
+#ifndef PRERUN_PASSES_ENTRY_H
+#define PRERUN_PASSES_ENTRY_H
+
+#include "capi/bridge/pass.h"
+
+extern const BridgePassOption entryOption;
+
+/// The func.func named `entry`, or if that is empty the only public one with a body. Null after an
+/// error, so ask only when an entry function is needed.
+MlirOperation findEntryFunction(MlirOperation module, const char *entry);
+
+#endif // PRERUN_PASSES_ENTRY_H
