@@ -25,6 +25,9 @@ typedef enum {
 DataStatus attributeReadData(MlirAttribute attribute, MlirLocation location, PrerunTensor *tensor,
                              Buffer **owner);
 
+/// The type of a scalar attribute of any of those forms. Null for other attributes.
+MlirType scalarAttributeType(MlirAttribute attribute);
+
 /// False, after an error that names it, for a resource whose blob does not have its type's size.
 /// Takes constant time.
 bool attributeCheckSize(MlirAttribute attribute, MlirLocation location);
@@ -34,8 +37,8 @@ bool attributeCheckSize(MlirAttribute attribute, MlirLocation location);
 /// one element. The element type is not quantised.
 MlirAttribute attributeFromData(MlirType type, const void *data, bool isSplat);
 
-/// A dense_resource over row-major `data`, without a copy; it retains `owner`. MLIR makes `name`
-/// unique. The element type's layout in MLIR must be the host's.
+/// A dense_resource over row-major `data`; it retains `owner`. MLIR makes `name` unique. It copies
+/// only misaligned data and widths such as i24, and gives null if there is no memory for that.
 MlirAttribute attributeFromBuffer(MlirType type, MlirStringRef name, const void *data,
                                   Buffer *owner);
 

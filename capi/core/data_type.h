@@ -47,4 +47,10 @@ typedef struct {
 /// `type` is an element type, or a shaped type, whose element type is taken.
 Element elementOf(MlirType type);
 
+Element dataTypeElement(PrerunDataType type);
+bool dataTypeIsUnsigned(PrerunDataType type);
+
+/// The element type of `type`, or its storage type if that is quantised.
+MlirType storedTypeOf(MlirType type);
+
 #endif // PRERUN_CORE_DATA_TYPE_H

@@ -21,4 +21,7 @@ MlirOperation loadedImmutableGlobal(MlirOperation op, BridgeSymbolCache *symbols
 /// prerun.param.
 bool isConstantArgument(MlirValue value);
 
+/// The string that prerun.param gives a function argument. Null for any other value.
+MlirAttribute argumentParameterName(MlirValue value);
+
 #endif // PRERUN_CORE_GLOBALS_H

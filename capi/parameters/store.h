@@ -13,7 +13,17 @@
 bool storeFetch(PrerunParameterStore store, MlirStringRef name, MlirType type,
                 MlirLocation location, PrerunTensor *tensor, Buffer **owner);
 
+/// The checks of storeFetch alone. It reads no data, where storeFetch unpacks a narrow type and
+/// copies a strided tensor.
+bool storeCheck(PrerunParameterStore store, MlirStringRef name, MlirType type,
+                MlirLocation location);
+
 /// Whether `path` is one of the files that the store has read, under whatever name.
 bool storeReadsFile(PrerunParameterStore store, const char *path);
+
+/// The metadata of the store's safetensors files, and of its indexes, as JSON objects that it
+/// lends.
+struct json_t *storeMetadata(PrerunParameterStore store);
+struct json_t *storeIndexMetadata(PrerunParameterStore store);
 
 #endif // PRERUN_PARAMETERS_STORE_H

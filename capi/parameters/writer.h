@@ -17,18 +17,28 @@ typedef struct ParameterWriter ParameterWriter;
 bool writerAcceptsTensor(const PrerunTensor *tensor);
 bool writerAcceptsName(MlirStringRef name);
 
+/// Whether a value of this static type can be written, and read back by storeFetch. Stricter than
+/// writerAcceptsTensor, which sees only the integer that holds an i48 or a complex<f16>.
+bool writerAcceptsType(MlirType type);
+
 /// Creates a temporary file beside `path`, reserves its space and writes the header. `source`,
-/// which may be null, supplies the metadata, and its files are never written over. Null after an
-/// error at `location`.
+/// which may be null, supplies the metadata, and its files are never written over; it must outlive
+/// the writer. A `path` that ends in ".index.json" gets shards. Null after an error at `location`.
 ParameterWriter *writerOpen(const char *path, const ParameterLayout *parameters, size_t count,
                             PrerunParameterStore source, MlirLocation location);
+
+/// As writerOpen. A shard holds at most `maxShardSize` bytes of data, or one tensor.
+ParameterWriter *writerOpenWithShardSize(const char *path, const ParameterLayout *parameters,
+                                         size_t count, PrerunParameterStore source,
+                                         int64_t maxShardSize, MlirLocation location);
 
 /// Writes `size` bytes of parameter `index`, which are in the host layout and start `offset` bytes
 /// into it. Thread-safe. A failure is kept for writerCommit to report.
 bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const void *data,
                  size_t size);
 
-/// Renames the file into place, or emits an error and removes it. Frees the writer.
+/// Renames the file into place, or emits an error and removes it. A parameter that was not written
+/// in full is an error. Frees the writer.
 bool writerCommit(ParameterWriter *writer);
 
 /// Removes the temporary file and frees the writer.

@@ -9,6 +9,9 @@
 extern "C" {
 #endif
 
+/// The most bytes of data that a shard holds, unless one tensor has more.
+#define PRERUN_DEFAULT_SHARD_SIZE INT64_C(5000000000)
+
 /// A store may be read from several threads at once, but not while it is being added to.
 typedef struct PrerunParameterStore {
   void *ptr;
@@ -22,9 +25,9 @@ PRERUN_CAPI_EXPORTED PrerunParameterStore prerunParameterStoreCreate(void);
 /// Attributes that were made from the store's tensors stay valid.
 PRERUN_CAPI_EXPORTED void prerunParameterStoreDestroy(PrerunParameterStore store);
 
-/// Maps a safetensors file and adds its tensors. The file must not be changed in place while the
-/// store, or an attribute made from it, lives. On failure, emits an error that names the file at
-/// `location` and leaves the store as it was.
+/// Maps a safetensors file, or the shards of an index whose name ends in ".json", and adds the
+/// tensors. No file may be changed in place while the store, or an attribute made from it, lives.
+/// On failure, emits an error that names the file at `location` and leaves the store as it was.
 PRERUN_CAPI_EXPORTED MlirLogicalResult prerunParameterStoreAddFile(PrerunParameterStore store,
                                                                    MlirStringRef path,
                                                                    MlirLocation location);
@@ -36,7 +39,8 @@ PRERUN_CAPI_EXPORTED MlirStringRef prerunParameterStoreGetName(PrerunParameterSt
                                                                intptr_t index);
 
 /// Fills `tensor` with a read-only view that lives as long as the store. False if there is no
-/// parameter of that name.
+/// parameter of that name, if its rank is above PRERUN_MAX_RANK, or if there is no memory to unpack
+/// it.
 PRERUN_CAPI_EXPORTED bool prerunParameterStoreLookup(PrerunParameterStore store, MlirStringRef name,
                                                      PrerunTensor *tensor);
 

@@ -1,0 +1,143 @@
+#include "capi/parameters/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define OPEN_FILES_FOLDER "/proc/self/fd"
+
+bool pathEndsWith(const char *path, const char *suffix) {
+  size_t length = strlen(path), suffixLength = strlen(suffix);
+  return length >= suffixLength && strcmp(path + length - suffixLength, suffix) == 0;
+}
+
+const char *pathFileName(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+char *pathBeside(const char *path, const char *name) {
+  return formatText("%.*s%s", (int)(pathFileName(path) - path), path, name);
+}
+
+Buffer *fileMap(const char *path, struct stat *status, MlirLocation location) {
+  // Without O_NONBLOCK, opening a pipe would wait for a writer.
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  Buffer *buffer = NULL;
+  const char *reason = NULL;
+  if (descriptor >= 0 && fstat(descriptor, status) == 0) {
+    if (S_ISREG(status->st_mode))
+      buffer = bufferMapFile(descriptor, (size_t)status->st_size);
+    else
+      reason = "it is not a regular file";
+  }
+  if (!buffer)
+    errorAt(location, "cannot read parameter file '%s': %s", path,
+            reason ? reason : strerror(errno));
+  if (descriptor >= 0)
+    close(descriptor);
+  return buffer;
+}
+
+static char *temporaryPathBeside(const char *path) {
+  uint64_t unique = (uint64_t)getpid();
+  (void)!getrandom(&unique, sizeof unique, 0);
+  char name[sizeof ".prerun-0123456789abcdef.tmp"];
+  snprintf(name, sizeof name, ".prerun-%016" PRIx64 ".tmp", unique);
+  return pathBeside(path, name);
+}
+
+static int reserve(int descriptor, int64_t size) {
+  // Past this limit the kernel would send SIGXFSZ.
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)size > limit.rlim_cur)
+    return EFBIG;
+  while (fallocate(descriptor, 0, 0, size) != 0) {
+    if (errno == EOPNOTSUPP)
+      return ftruncate(descriptor, size) == 0 ? 0 : errno;
+    if (errno != EINTR)
+      return errno;
+  }
+  return 0;
+}
+
+int stagedFileCreate(StagedFile *file, const char *path, int64_t size) {
+  *file = (StagedFile){-1, NULL};
+  // A nameless file needs a file system that has them, and /proc to name it later.
+  if (access(OPEN_FILES_FOLDER, X_OK) == 0) {
+    char *folder = pathBeside(path, ".");
+    file->descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    free(folder);
+  }
+  if (file->descriptor < 0) {
+    char *temporaryPath = temporaryPathBeside(path);
+    file->descriptor = open(temporaryPath, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+    if (file->descriptor < 0) {
+      int error = errno;
+      free(temporaryPath);
+      return error;
+    }
+    file->temporaryPath = temporaryPath;
+  }
+  return reserve(file->descriptor, size);
+}
+
+int stagedFileWrite(const StagedFile *file, int64_t offset, const void *data, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t written =
+        pwrite(file->descriptor, (const char *)data + done, size - done, offset + (int64_t)done);
+    if (written > 0)
+      done += (size_t)written;
+    else if (written == 0 || errno != EINTR)
+      return written == 0 ? EIO : errno;
+  }
+  return 0;
+}
+
+int stagedFileRead(const StagedFile *file, int64_t offset, void *data, size_t size) {
+  return pread(file->descriptor, data, size, offset) == (ssize_t)size ? 0 : EIO;
+}
+
+/// A link cannot replace a file, so a nameless file first gets a temporary name.
+static int giveName(StagedFile *file, const char *path) {
+  char *source = formatText(OPEN_FILES_FOLDER "/%d", file->descriptor);
+  char *name = temporaryPathBeside(path);
+  int error = linkat(AT_FDCWD, source, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
+  free(source);
+  if (error)
+    free(name);
+  else
+    file->temporaryPath = name;
+  return error;
+}
+
+int stagedFilePublish(StagedFile *file, const char *path) {
+  struct stat earlier;
+  if (stat(path, &earlier) == 0)
+    fchmod(file->descriptor, earlier.st_mode & 0777);
+  int error = file->temporaryPath ? 0 : giveName(file, path);
+  // A network file system reports a failed write only now.
+  if (close(file->descriptor) != 0 && !error)
+    error = errno;
+  file->descriptor = -1;
+  if (error || !file->temporaryPath)
+    return error;
+  if (rename(file->temporaryPath, path) != 0)
+    return errno;
+  free(file->temporaryPath);
+  file->temporaryPath = NULL;
+  return 0;
+}
+
+void stagedFileDrop(StagedFile *file) {
+  if (file->descriptor >= 0)
+    close(file->descriptor);
+  if (file->temporaryPath)
+    unlink(file->temporaryPath);
+  free(file->temporaryPath);
+  *file = (StagedFile){-1, NULL};
+}

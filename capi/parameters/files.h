@@ -1,0 +1,46 @@
+// Whole files: mapped for reading, or staged so that they appear complete or not at all.
+
+#ifndef PRERUN_PARAMETERS_FILES_H
+#define PRERUN_PARAMETERS_FILES_H
+
+#include "capi/core/buffer.h"
+
+#include <sys/stat.h>
+
+bool pathEndsWith(const char *path, const char *suffix);
+
+/// What follows the last slash.
+const char *pathFileName(const char *path);
+
+/// The path of `name` in the folder of `path`. The caller frees it.
+char *pathBeside(const char *path, const char *name);
+
+/// Maps a regular file, and fills `status`. Null after an error that names it.
+Buffer *fileMap(const char *path, struct stat *status, MlirLocation location);
+
+static inline MlirStringRef bufferBytes(const Buffer *buffer) {
+  return mlirStringRefCreate(buffer->data, buffer->size);
+}
+
+/// The functions below return 0 or an errno value.
+typedef struct {
+  /// -1 when closed.
+  int descriptor;
+  /// Null while the file has no name, which lets it vanish with a killed process.
+  char *temporaryPath;
+} StagedFile;
+
+/// Creates a file beside `path` and reserves `size` bytes. Call stagedFileDrop even on failure.
+int stagedFileCreate(StagedFile *file, const char *path, int64_t size);
+
+/// Thread-safe.
+int stagedFileWrite(const StagedFile *file, int64_t offset, const void *data, size_t size);
+int stagedFileRead(const StagedFile *file, int64_t offset, void *data, size_t size);
+
+/// Closes the file and renames it to `path`. It takes the permissions of a file that it replaces.
+int stagedFilePublish(StagedFile *file, const char *path);
+
+/// Removes the file unless it has been published.
+void stagedFileDrop(StagedFile *file);
+
+#endif // PRERUN_PARAMETERS_FILES_H

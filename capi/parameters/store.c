@@ -1,0 +1,339 @@
+#include "capi/parameters/store.h"
+
+#include "capi/core/ir.h"
+#include "capi/core/narrow.h"
+#include "capi/parameters/files.h"
+#include "capi/parameters/safetensors.h"
+#include "capi/parameters/shard_index.h"
+
+#include <pthread.h>
+
+typedef struct {
+  char *name;
+  /// As it was added: `data` may be packed, strided, or hold stray bits.
+  PrerunTensor tensor;
+  Buffer *owner;
+  bool isPacked;
+  bool exceedsMaxRank;
+  /// Null for a tensor that came from memory.
+  const char *path;
+  /// Row-major and zero-extended, from the first time that it is asked for.
+  Buffer *hostLayout;
+} Parameter;
+
+typedef struct {
+  char *path;
+  dev_t device;
+  ino_t inode;
+  /// Whether the user named it, as opposed to an index.
+  bool isGiven;
+} SourceFile;
+
+typedef struct {
+  Parameter *parameters;
+  /// From name to position. Unlike an stb_ds map, it may be read by several threads at once.
+  json_t *positions;
+  SourceFile *files;
+  json_t *metadata;
+  json_t *indexMetadata;
+  /// Guards every `hostLayout`.
+  pthread_mutex_t mutex;
+} Store;
+
+PrerunParameterStore prerunParameterStoreCreate(void) {
+  Store *store = allocate(1, sizeof(Store));
+  store->positions = json_object();
+  store->metadata = json_object();
+  store->indexMetadata = json_object();
+  pthread_mutex_init(&store->mutex, NULL);
+  return (PrerunParameterStore){store};
+}
+
+void prerunParameterStoreDestroy(PrerunParameterStore handle) {
+  Store *store = handle.ptr;
+  if (!store)
+    return;
+  for (size_t i = 0; i < arrlenu(store->parameters); ++i) {
+    free(store->parameters[i].name);
+    bufferRelease(store->parameters[i].owner);
+    bufferRelease(store->parameters[i].hostLayout);
+  }
+  for (size_t i = 0; i < arrlenu(store->files); ++i)
+    free(store->files[i].path);
+  arrfree(store->parameters);
+  arrfree(store->files);
+  json_decref(store->positions);
+  json_decref(store->metadata);
+  json_decref(store->indexMetadata);
+  pthread_mutex_destroy(&store->mutex);
+  free(store);
+}
+
+static Parameter *find(const Store *store, MlirStringRef name) {
+  const json_t *position =
+      store ? json_object_getn(store->positions, name.length ? name.data : "", name.length) : NULL;
+  return position ? &store->parameters[json_integer_value(position)] : NULL;
+}
+
+static void append(Store *store, Parameter parameter) {
+  json_object_set_new_nocheck(store->positions, parameter.name,
+                              json_integer(arrlen(store->parameters)));
+  arrput(store->parameters, parameter);
+}
+
+/// Maps a file and records it as the last of the store's files.
+static Buffer *openSource(Store *store, const char *path, bool isGiven, MlirLocation location) {
+  struct stat status;
+  Buffer *file = fileMap(path, &status, location);
+  if (file)
+    arrput(store->files,
+           ((SourceFile){refToText(ref(path)), status.st_dev, status.st_ino, isGiven}));
+  return file;
+}
+
+/// With the `weightMap` of an index, adds only the tensors that it places in this file.
+static bool loadSafetensors(Store *store, const char *path, const json_t *weightMap,
+                            MlirLocation location) {
+  Buffer *file = openSource(store, path, !weightMap, location);
+  SafetensorsHeader header;
+  if (!file || !safetensorsParse(bufferBytes(file), path, location, &header)) {
+    bufferRelease(file);
+    return false;
+  }
+  for (size_t i = 0; i < arrlenu(header.entries); ++i) {
+    SafetensorsEntry *entry = &header.entries[i];
+    const char *shard = json_string_value(json_object_get(weightMap, entry->name));
+    if (weightMap && (!shard || strcmp(shard, pathFileName(path)) != 0))
+      continue;
+    entry->tensor.data = file->data + entry->begin;
+    append(store, (Parameter){.name = refToText(ref(entry->name)),
+                              .tensor = entry->tensor,
+                              .owner = bufferRetain(file),
+                              .isPacked = safetensorsPacks(entry->tensor.dataType),
+                              .exceedsMaxRank = entry->exceedsMaxRank,
+                              .path = arrlast(store->files).path});
+  }
+  json_object_update_missing(store->metadata, header.metadata);
+  safetensorsHeaderFree(&header);
+  bufferRelease(file);
+  return true;
+}
+
+static bool loadShards(Store *store, const char *path, json_t *weightMap, MlirLocation location) {
+  json_t *loaded = json_object(), *value;
+  const char *name;
+  bool succeeded = true;
+  json_object_foreach (weightMap, name, value) {
+    const char *shard = json_string_value(value);
+    if (!json_object_get(loaded, shard)) {
+      json_object_set_new(loaded, shard, json_true());
+      char *shardPath = pathBeside(path, shard);
+      succeeded = loadSafetensors(store, shardPath, weightMap, location);
+      free(shardPath);
+    }
+    if (succeeded && !find(store, ref(name)))
+      succeeded = errorAt(location, "shard index '%s' places tensor '%s' in '%s', which lacks it",
+                          path, name, shard);
+    if (!succeeded)
+      break;
+  }
+  json_decref(loaded);
+  return succeeded;
+}
+
+static bool loadIndex(Store *store, const char *path, MlirLocation location) {
+  Buffer *file = openSource(store, path, true, location);
+  json_t *index = file ? shardIndexParse(bufferBytes(file), path, location) : NULL;
+  bufferRelease(file);
+  if (!index)
+    return false;
+  json_object_update_missing(store->indexMetadata, json_object_get(index, INDEX_METADATA_KEY));
+  bool succeeded = loadShards(store, path, json_object_get(index, INDEX_MAP_KEY), location);
+  json_decref(index);
+  return succeeded;
+}
+
+/// Moves all of `added` into `store`, or nothing.
+static bool merge(Store *store, Store *added, MlirLocation location) {
+  for (size_t i = 0; i < arrlenu(added->parameters); ++i)
+    if (find(store, ref(added->parameters[i].name)))
+      return errorAt(location, "parameter '%s' of '%s' is already in the store",
+                     added->parameters[i].name, added->parameters[i].path);
+  for (size_t i = 0; i < arrlenu(added->parameters); ++i)
+    append(store, added->parameters[i]);
+  for (size_t i = 0; i < arrlenu(added->files); ++i)
+    arrput(store->files, added->files[i]);
+  arrfree(added->parameters);
+  arrfree(added->files);
+  json_object_update_missing(store->metadata, added->metadata);
+  json_object_update_missing(store->indexMetadata, added->indexMetadata);
+  return true;
+}
+
+MlirLogicalResult prerunParameterStoreAddFile(PrerunParameterStore store, MlirStringRef path,
+                                              MlirLocation location) {
+  PrerunParameterStore added = prerunParameterStoreCreate();
+  char *text = refToText(path);
+  bool succeeded = pathEndsWith(text, ".json") ? loadIndex(added.ptr, text, location)
+                                               : loadSafetensors(added.ptr, text, NULL, location);
+  succeeded = succeeded && merge(store.ptr, added.ptr, location);
+  free(text);
+  prerunParameterStoreDestroy(added);
+  return logicalResult(succeeded);
+}
+
+intptr_t prerunParameterStoreGetNumParameters(PrerunParameterStore store) {
+  return store.ptr ? arrlen(((Store *)store.ptr)->parameters) : 0;
+}
+
+MlirStringRef prerunParameterStoreGetName(PrerunParameterStore store, intptr_t index) {
+  bool isInRange = index >= 0 && index < prerunParameterStoreGetNumParameters(store);
+  return ref(isInRange ? ((Store *)store.ptr)->parameters[index].name : "");
+}
+
+/// The parameter's own buffer if it has the host layout, or a copy. Null without memory.
+static Buffer *toHostLayout(const Parameter *parameter) {
+  const PrerunTensor *tensor = &parameter->tensor;
+  Element element = dataTypeElement(tensor->dataType);
+  size_t count = (size_t)prerunTensorGetNumElements(tensor);
+  if (!parameter->isPacked && prerunTensorIsContiguous(tensor) &&
+      !hasStrayBits(tensor->data, count, element))
+    return bufferRetain(parameter->owner);
+  Buffer *copy = bufferAllocate((size_t)tensorByteSize(tensor));
+  if (!copy)
+    return NULL;
+  // The store keeps it for later readers.
+  copy->isWritable = false;
+  if (parameter->isPacked) {
+    unpackBits(copy->data, tensor->data, count, element.bits);
+  } else {
+    tensorGather(tensor, 0, (int64_t)count, copy->data);
+    clearStrayBits(copy->data, count, element);
+  }
+  return copy;
+}
+
+static Buffer *viewInHostLayout(Store *store, Parameter *parameter, PrerunTensor *tensor) {
+  pthread_mutex_lock(&store->mutex);
+  if (!parameter->hostLayout)
+    parameter->hostLayout = toHostLayout(parameter);
+  Buffer *buffer = parameter->hostLayout;
+  pthread_mutex_unlock(&store->mutex);
+  const PrerunTensor *added = &parameter->tensor;
+  if (buffer)
+    *tensor = prerunTensorGet(added->dataType, added->rank, added->shape,
+                              buffer == parameter->owner ? added->data : buffer->data);
+  return buffer;
+}
+
+bool prerunParameterStoreLookup(PrerunParameterStore store, MlirStringRef name,
+                                PrerunTensor *tensor) {
+  Parameter *parameter = find(store.ptr, name);
+  if (!parameter || parameter->exceedsMaxRank)
+    return false;
+  if (prerunDataTypeGetBitWidth(parameter->tensor.dataType) < 8)
+    return viewInHostLayout(store.ptr, parameter, tensor) != NULL;
+  *tensor = parameter->tensor;
+  return true;
+}
+
+static bool elementTypeTakes(MlirType type, PrerunDataType data) {
+  PrerunDataType wanted = prerunDataTypeFromType(type, (MlirLocation){NULL});
+  if (wanted == PRERUN_INDEX && data == PRERUN_INT64)
+    return true;
+  bool takesEitherSign = mlirTypeIsAInteger(type) && mlirIntegerTypeIsSignless(type);
+  return wanted == data || (takesEitherSign && dataTypeIsUnsigned(data) &&
+                            prerunDataTypeGetBitWidth(data) == mlirIntegerTypeGetWidth(type));
+}
+
+static bool shapeTakes(MlirType type, const PrerunTensor *tensor) {
+  if (!mlirTypeIsAShaped(type))
+    return tensor->rank == 0;
+  if (!mlirShapedTypeHasRank(type))
+    return true;
+  if (mlirShapedTypeGetRank(type) != tensor->rank)
+    return false;
+  for (int d = 0; d < tensor->rank; ++d)
+    if (!mlirShapedTypeIsDynamicDim(type, d) &&
+        mlirShapedTypeGetDimSize(type, d) != tensor->shape[d])
+      return false;
+  return true;
+}
+
+static void reportMissing(const Store *store, MlirStringRef name, MlirLocation location) {
+  char *paths = NULL;
+  for (size_t i = 0; store && i < arrlenu(store->files); ++i) {
+    if (!store->files[i].isGiven)
+      continue;
+    char *longer =
+        formatText("%s%s'%s'", paths ? paths : "", paths ? " or " : "", store->files[i].path);
+    free(paths);
+    paths = longer;
+  }
+  errorAt(location, "parameter '%.*s' is not in %s", REF_ARGS(name), paths ? paths : "the store");
+  free(paths);
+}
+
+static void reportProblem(const Parameter *parameter, const char *problem, MlirLocation location) {
+  if (parameter->path)
+    errorAt(location, "parameter '%s' in '%s' %s", parameter->name, parameter->path, problem);
+  else
+    errorAt(location, "parameter '%s' %s", parameter->name, problem);
+}
+
+static void reportMismatch(const Parameter *parameter, MlirType type, MlirLocation location) {
+  char *actual = tensorToText(&parameter->tensor), *wanted = typeToText(type);
+  char *problem = parameter->exceedsMaxRank
+                      ? formatText("has a rank above the limit of %d", PRERUN_MAX_RANK)
+                      : formatText("is %s, but the model expects %s", actual, wanted);
+  reportProblem(parameter, problem, location);
+  free(problem);
+  free(wanted);
+  free(actual);
+}
+
+bool storeCheck(PrerunParameterStore store, MlirStringRef name, MlirType type,
+                MlirLocation location) {
+  const Parameter *parameter = find(store.ptr, name);
+  if (!parameter)
+    reportMissing(store.ptr, name, location);
+  else if (parameter->exceedsMaxRank || !shapeTakes(type, &parameter->tensor) ||
+           !elementTypeTakes(storedTypeOf(type), parameter->tensor.dataType))
+    reportMismatch(parameter, type, location);
+  else
+    return true;
+  return false;
+}
+
+bool storeFetch(PrerunParameterStore store, MlirStringRef name, MlirType type,
+                MlirLocation location, PrerunTensor *tensor, Buffer **owner) {
+  if (!storeCheck(store, name, type, location))
+    return false;
+  Parameter *parameter = find(store.ptr, name);
+  *owner = viewInHostLayout(store.ptr, parameter, tensor);
+  if (!*owner) {
+    reportProblem(parameter, "needs a copy, and there is no memory for it", location);
+    return false;
+  }
+  tensor->dataType = elementOf(type).storage;
+  return true;
+}
+
+bool storeReadsFile(PrerunParameterStore handle, const char *path) {
+  const Store *store = handle.ptr;
+  struct stat status;
+  if (!store || stat(path, &status) != 0)
+    return false;
+  for (size_t i = 0; i < arrlenu(store->files); ++i)
+    if (store->files[i].device == status.st_dev && store->files[i].inode == status.st_ino)
+      return true;
+  return false;
+}
+
+json_t *storeMetadata(PrerunParameterStore store) {
+  return store.ptr ? ((Store *)store.ptr)->metadata : NULL;
+}
+
+json_t *storeIndexMetadata(PrerunParameterStore store) {
+  return store.ptr ? ((Store *)store.ptr)->indexMetadata : NULL;
+}
