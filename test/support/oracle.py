@@ -1,0 +1,262 @@
+"""Runs functions under mlir-runner and gives back their results bit for bit.
+
+Stock folders are not always right, so none may take part: every constant is taken out of the
+module and read from a file at run time, as the inputs are. The results return through another.
+"""
+
+import tempfile
+from dataclasses import dataclass
+from typing import IO, Mapping, Sequence
+
+import numpy as np
+
+from support.constants import Constants, compile_time_uses, constant_op
+from support.generic_form import Module, Op, arguments_of, quote, results_of, unquote
+from support.lowering import lower_to_llvm
+from support.tensors import DYNAMIC, Tensor, Type
+from support.tools import llvm_prefix, run_tool, stock_tool
+
+_ALIGNMENT = 64
+_LIBRARIES = "runner_utils", "c_runner_utils", "apfloat_wrappers"
+
+
+@dataclass
+class Call:
+    """`inputs` are for the arguments that are not marked `prerun.param`."""
+
+    function: str
+    inputs: Sequence[Tensor] = ()
+
+
+def run(
+    module: Module,
+    function: str,
+    inputs: Sequence[Tensor] = (),
+    parameters: Mapping[str, Tensor] = {},
+) -> list[Tensor]:
+    return run_calls(module, [Call(function, inputs)], parameters)[0]
+
+
+def run_calls(
+    module: Module,
+    calls: Sequence[Call],
+    parameters: Mapping[str, Tensor] = {},
+) -> list[list[Tensor]]:
+    """Makes the calls in order, in one process."""
+    with tempfile.TemporaryFile() as data, tempfile.TemporaryFile() as output:
+        harness = _Harness(module.clone(), parameters, data, output)
+        result_types = [harness.add_call(call) for call in calls]
+        libraries = ",".join(f"{llvm_prefix()}/lib/libmlir_{name}.so" for name in _LIBRARIES)
+        # Even for a ResNet, optimising takes longer than it saves.
+        flags = "-O0", "-e", "oracle_main", "--entry-point-result=void"
+        run_tool(
+            [stock_tool("mlir-runner"), f"--shared-libs={libraries}", *flags],
+            lower_to_llvm(harness.finish()),
+            descriptors=(data.fileno(), output.fileno()),
+        )
+        output.seek(0)
+        return [[_read_result(output, type) for type in types] for types in result_types]
+
+
+def supported_type(text: str) -> Type:
+    type = Type.parse(text)
+    if not type:
+        raise ValueError(f"the oracle cannot pass a value of type {text}")
+    return type
+
+
+def _read_result(output: IO[bytes], type: Type) -> Tensor:
+    shape = [
+        int.from_bytes(output.read(8), "little") if extent == DYNAMIC else extent
+        for extent in type.extents
+    ]
+    type = Type(type.element, tuple(shape))
+    bits = Tensor.from_bytes(type, output.read(type.size)).bits
+    # A store of a type narrower than a byte leaves the other bits unspecified.
+    return Tensor(type.element, np.asarray(bits & bits.dtype.type(type.element.mask)))
+
+
+def _private_name(symbol: str) -> str:
+    """Keeps a function called @tanh or @free from taking the C library's place."""
+    return quote(f"subject.{symbol}")
+
+
+class _Harness:
+    def __init__(
+        self, module: Module, parameters: Mapping[str, Tensor], data: IO[bytes], output: IO[bytes]
+    ):
+        self.module = module
+        self.functions = module.functions
+        self.constants = Constants(module, parameters)
+        self.data = data
+        self.output = output
+        self.callers: list[str] = []
+        self.loaders: list[str] = []
+        for function in self.functions.values():
+            self._hide_constants(function)
+        self._make_private()
+
+    def _load(self, name: str, type: str, tensor: Tensor) -> Op:
+        """An op that defines `name` as the tensor, through a call that no folder sees into."""
+        self.data.write(bytes(-self.data.tell() % _ALIGNMENT))
+        offset = self.data.tell()
+        self.data.write(tensor.data)
+        memref, static = tensor.type.spelled_as("memref"), tensor.type
+        if supported_type(type).shape is None:
+            value = f"%value = memref.load %view[] : {memref}"
+        else:
+            # The copy is the caller's to overwrite, as bufferization takes a call's result to be.
+            value = f"""%stored = bufferization.to_tensor %view restrict : {memref} to {static}
+              %copy = bufferization.alloc_tensor() copy(%stored) : {static}
+              %value = tensor.cast %copy : {static} to {type}"""
+        symbol = f"@oracle_load_{len(self.loaders)}"
+        self.loaders.append(
+            f"""func.func private {symbol}() -> {type} {{
+              %data = memref.get_global @oracle_data : !oracle_data
+              %offset = arith.constant {offset} : index
+              %view = memref.view %data[%offset][] : !oracle_data to {memref}
+              {value}
+              return %value : {type}
+            }}"""
+        )
+        return Op("func.call", name, [type], properties={"callee": symbol})
+
+    def _hide_constants(self, function: Op) -> None:
+        values = {}
+        loads = []
+        for block in [block for op in function.walk() for block in op.blocks]:
+            kept = []
+            for op in block.ops:
+                if tensor := self.constants.value(op):
+                    values[op.result_name] = tensor
+                    loads.append(self._load(op.result_name, op.result_types[0], tensor))
+                else:
+                    kept.append(op)
+            block.ops = kept
+        for number, (op, position) in enumerate(compile_time_uses(function)):
+            if tensor := values.get(op.operands[position]):
+                name = op.operands[position] = f"%visible{number}"
+                loads.append(constant_op(name, str(tensor.type), tensor.dense(), "tosa.const"))
+        function.blocks[0].ops[:0] = loads
+
+    def _make_private(self) -> None:
+        """Lets what no call reaches be dropped, so that it need not lower."""
+        for op in self.module.root.walk():
+            for key in ("callee", "value") if op.name.startswith("func.") else ():
+                if key in op.properties and unquote(op.properties[key]) in self.functions:
+                    op.properties[key] = "@" + _private_name(unquote(op.properties[key]))
+        for name, op in self.functions.items():
+            op.properties["sym_name"] = _private_name(name)
+        for op in [*self.functions.values(), *self.module.globals.values()]:
+            op.properties["sym_visibility"] = '"private"'
+
+    def add_call(self, call: Call) -> list[Type]:
+        function = self.functions[call.function]
+        arguments = arguments_of(function)
+        if len(call.inputs) != sum(not argument.parameter for argument in arguments):
+            raise ValueError(f"the wrong number of inputs for @{call.function}")
+        inputs = iter(call.inputs)
+        lines: list[str] = []
+        for argument in arguments:
+            type = supported_type(argument.type)
+            name = argument.parameter
+            tensor = self.constants.parameter(name, type) if name else next(inputs)
+            lines += self._load(argument.name, argument.type, tensor).lines()
+        op = Op(
+            "func.call",
+            "%result",
+            results_of(function),
+            [argument.name for argument in arguments],
+            [argument.type for argument in arguments],
+            {"callee": "@" + _private_name(call.function)},
+        )
+        lines += op.lines()
+        types = [supported_type(type) for type in op.result_types]
+        for number, (value, type) in enumerate(zip(op.results, types)):
+            lines += _write_result(value, type, f"%out{number}")
+        body = "\n".join(lines)
+        self.callers.append(
+            f"func.func private @oracle_call_{len(self.callers)}() {{\n{body}\nreturn\n}}"
+        )
+        return types
+
+    def finish(self) -> str:
+        self.data.flush()
+        size = self.data.tell()
+        calls = "\n".join(f"call @oracle_call_{n}() : () -> ()" for n in range(len(self.callers)))
+        main = _MAIN.format(
+            data=self.data.fileno(), output=self.output.fileno(), size=size, calls=calls
+        )
+        self.module.aliases["!oracle_data"] = f"memref<{size + _ALIGNMENT}xi8>"
+        self.module.blobs = self._blobs_in_use()
+        return self.module.text([*self.loaders, *self.callers, main])
+
+    def _blobs_in_use(self) -> dict[str, str]:
+        text = "".join(self.module.root.lines())
+        return {key: blob for key, blob in self.module.blobs.items() if f"<{key}>" in text}
+
+
+def _write_result(value: str, type: Type, prefix: str) -> list[str]:
+    """Writes a value's dynamic extents, then its bytes."""
+    memref = type.spelled_as("memref")
+    static_size = type.element.size * int(np.prod([e for e in type.extents if e != DYNAMIC]))
+    size = f"{prefix}_size"
+    lines = [f"{size} = arith.constant {static_size} : index"]
+    extents = []
+    for axis in (axis for axis, extent in enumerate(type.extents) if extent == DYNAMIC):
+        extents.append(f"{prefix}_extent{axis}")
+        lines += [
+            f"{prefix}_axis{axis} = arith.constant {axis} : index",
+            f"{extents[-1]} = tensor.dim {value}, {prefix}_axis{axis} : {type}",
+            f"call @oracle_write_extent({extents[-1]}) : (index) -> ()",
+            f"{size}{axis} = arith.muli {size}, {extents[-1]} : index",
+        ]
+        size += str(axis)
+    lines.append(f"{prefix} = memref.alloc({', '.join(extents)}) : {memref}")
+    if type.shape is None:
+        lines.append(f"memref.store {value}, {prefix}[] : {memref}")
+    else:
+        lines.append(
+            f"bufferization.materialize_in_destination {value} in writable {prefix}"
+            f" : ({type}, {memref}) -> ()"
+        )
+    return lines + [
+        f"{prefix}_at = memref.extract_aligned_pointer_as_index {prefix} : {memref} -> index",
+        f"call @oracle_write({prefix}_at, {size}) : (index, index) -> ()",
+    ]
+
+
+_MAIN = """
+memref.global "private" @oracle_data : !oracle_data = uninitialized {{alignment = 64}}
+func.func private @pread(i32, index, index, index) -> index
+func.func private @write(i32, index, index) -> index
+
+func.func private @oracle_write(%address: index, %size: index) {{
+  %file = arith.constant {output} : i32
+  %written = call @write(%file, %address, %size) : (i32, index, index) -> index
+  %whole = arith.cmpi eq, %written, %size : index
+  cf.assert %whole, "a result was not written"
+  return
+}}
+
+func.func private @oracle_write_extent(%extent: index) {{
+  %cell = memref.alloca() : memref<index>
+  memref.store %extent, %cell[] : memref<index>
+  %address = memref.extract_aligned_pointer_as_index %cell : memref<index> -> index
+  %size = arith.constant 8 : index
+  call @oracle_write(%address, %size) : (index, index) -> ()
+  return
+}}
+
+func.func @oracle_main() {{
+  %data = memref.get_global @oracle_data : !oracle_data
+  %address = memref.extract_aligned_pointer_as_index %data : !oracle_data -> index
+  %file = arith.constant {data} : i32
+  %size = arith.constant {size} : index
+  %start = arith.constant 0 : index
+  %read = call @pread(%file, %address, %size, %start) : (i32, index, index, index) -> index
+  %whole = arith.cmpi eq, %read, %size : index
+  cf.assert %whole, "the data was not read"
+  {calls}
+  return
+}}"""
