@@ -14,16 +14,40 @@ bool bridgeOpIsConstantLike(MlirOperation op) {
   return unwrap(op)->hasTrait<OpTrait::ConstantLike>();
 }
 
+namespace {
+
+/// For traits whose ID the C API's archives hide from the dynamic linker. `hasTrait<>` would look
+/// those up by this compiler's spelling of their type, which need not be that of MLIR's compiler.
+class NamedTrait : detail::FallbackTypeIDResolver {
+public:
+  NamedTrait(StringLiteral clangName, StringLiteral gccName)
+      : clangId(registerImplicitTypeID(clangName)), gccId(registerImplicitTypeID(gccName)) {}
+
+  bool isOn(MlirOperation op) const {
+    return unwrap(op)->getName().hasTrait(clangId) || unwrap(op)->getName().hasTrait(gccId);
+  }
+
+private:
+  TypeID clangId, gccId;
+};
+
+} // namespace
+
+#define SPELLINGS(trait) #trait "<Empty>", #trait "<mlir::TypeID::get<" #trait ">()::Empty>"
+
 bool bridgeOpIsTerminator(MlirOperation op) {
-  return unwrap(op)->hasTrait<OpTrait::IsTerminator>();
+  static const NamedTrait trait(SPELLINGS(mlir::OpTrait::IsTerminator));
+  return trait.isOn(op);
 }
 
 bool bridgeOpIsSymbolTable(MlirOperation op) {
-  return unwrap(op)->hasTrait<OpTrait::SymbolTable>();
+  static const NamedTrait trait(SPELLINGS(mlir::OpTrait::SymbolTable));
+  return trait.isOn(op);
 }
 
 bool bridgeOpIsIsolatedFromAbove(MlirOperation op) {
-  return unwrap(op)->hasTrait<OpTrait::IsIsolatedFromAbove>();
+  static const NamedTrait trait(SPELLINGS(mlir::OpTrait::IsIsolatedFromAbove));
+  return trait.isOn(op);
 }
 
 bool bridgeOpIsSpeculatable(MlirOperation op) { return isSpeculatable(unwrap(op)); }
@@ -32,6 +56,25 @@ bool bridgeOpHasNoOwnEffect(MlirOperation op) {
   if (auto effects = dyn_cast<MemoryEffectOpInterface>(unwrap(op)))
     return effects.hasNoEffect();
   return unwrap(op)->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
+}
+
+bool bridgeOpGetEffects(MlirOperation op, intptr_t operand, bool *reads, bool *writes) {
+  auto interface = dyn_cast<MemoryEffectOpInterface>(unwrap(op));
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  if (interface && operand >= 0)
+    interface.getEffects(effects);
+  for (const auto &effect : effects)
+    if (auto *use = effect.getEffectValue<OpOperand *>(); use && use->getOperandNumber() == operand)
+      *(isa<MemoryEffects::Read>(effect.getEffect()) ? reads : writes) = true;
+  return interface != nullptr;
+}
+
+MlirAttribute bridgeOpGetAttributes(MlirOperation op) {
+  return wrap(unwrap(op)->getAttrDictionary());
+}
+
+void bridgeOpSetAttributes(MlirOperation op, MlirAttribute dictionary) {
+  unwrap(op)->setAttrs(cast<DictionaryAttr>(unwrap(dictionary)));
 }
 
 MlirAttribute bridgeOpGetConstantValue(MlirOperation op) {
@@ -119,6 +162,12 @@ void bridgeOpWalkSymbolReferences(MlirOperation op, void (*visit)(MlirAttribute,
     visit(wrap(reference), userData);
     return WalkResult::skip();
   });
+}
+
+bool bridgeAttributeHasSymbolReference(MlirAttribute attribute) {
+  return unwrap(attribute)
+      .walk([](SymbolRefAttr) { return WalkResult::interrupt(); })
+      .wasInterrupted();
 }
 
 MlirStringRef bridgeDenseGetBytes(MlirAttribute dense) {

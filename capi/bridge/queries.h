@@ -18,6 +18,14 @@ bool bridgeOpIsSpeculatable(MlirOperation op);
 /// Whether `op` is known to have no memory effect of its own, whatever its regions do.
 bool bridgeOpHasNoOwnEffect(MlirOperation op);
 
+/// Whether `op` lists its memory effects. If so, and `operand` is not negative, sets whether it
+/// reads, and whether it writes or frees, the memory behind that operand.
+bool bridgeOpGetEffects(MlirOperation op, intptr_t operand, bool *reads, bool *writes);
+
+/// All the attributes of `op`, inherent and discardable, as one dictionary.
+MlirAttribute bridgeOpGetAttributes(MlirOperation op);
+void bridgeOpSetAttributes(MlirOperation op, MlirAttribute dictionary);
+
 /// The value of a constant-like op.
 MlirAttribute bridgeOpGetConstantValue(MlirOperation op);
 
@@ -57,6 +65,8 @@ MlirOperation bridgeSymbolCacheLookup(BridgeSymbolCache *cache, MlirOperation fr
 /// Calls `visit` on each symbol reference in the attributes of `op` itself.
 void bridgeOpWalkSymbolReferences(MlirOperation op, void (*visit)(MlirAttribute, void *),
                                   void *userData);
+
+bool bridgeAttributeHasSymbolReference(MlirAttribute attribute);
 
 /// The raw storage of a dense elements attribute.
 MlirStringRef bridgeDenseGetBytes(MlirAttribute dense);
