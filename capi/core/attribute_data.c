@@ -172,6 +172,8 @@ static DataStatus readSparse(MlirAttribute sparse, PrerunTensor *tensor, Buffer 
 }
 
 MlirType scalarAttributeType(MlirAttribute attribute) {
+  if (mlirAttributeIsNull(attribute))
+    return (MlirType){NULL};
   if (mlirAttributeIsAInteger(attribute) || mlirAttributeIsAFloat(attribute) ||
       mlirAttributeIsAComplex(attribute))
     return mlirAttributeGetType(attribute);

@@ -4,9 +4,13 @@
 
 #include "mlir-c/Dialect/Quant.h"
 
+#include <dlpack/dlpack.h>
+
 typedef struct {
   const char *name;
   const char *safetensorsName;
+  /// Given as a number where it is newer than the oldest DLPack header that Prerun builds with.
+  uint8_t dlpackCode;
   ElementKind kind;
   uint8_t bits;
   uint8_t size;
@@ -27,44 +31,46 @@ typedef struct {
   .kind = ELEMENT_COMPLEX, .bits = (bits_), .size = (bits_) / 8, FLOAT_TYPE(Name)
 
 static const Row table[PRERUN_DATA_TYPE_END] = {
-    [PRERUN_BOOL] = {"bool", "BOOL", INTEGER(1, false)},
-    [PRERUN_UINT8] = {"uint8", "U8", INTEGER(8, true)},
-    [PRERUN_INT8] = {"int8", "I8", INTEGER(8, false)},
-    [PRERUN_UINT16] = {"uint16", "U16", INTEGER(16, true)},
-    [PRERUN_INT16] = {"int16", "I16", INTEGER(16, false)},
-    [PRERUN_UINT32] = {"uint32", "U32", INTEGER(32, true)},
-    [PRERUN_INT32] = {"int32", "I32", INTEGER(32, false)},
-    [PRERUN_UINT64] = {"uint64", "U64", INTEGER(64, true)},
-    [PRERUN_INT64] = {"int64", "I64", INTEGER(64, false)},
-    [PRERUN_FLOAT32] = {"float32", "F32", FLOAT(F32, 32, 8, 23, 127, FLOAT_IEEE)},
-    [PRERUN_FLOAT64] = {"float64", "F64", FLOAT(F64, 64, 11, 52, 1023, FLOAT_IEEE)},
-    [PRERUN_COMPLEX64] = {"complex64", "C64", COMPLEX(F32, 64)},
-    [PRERUN_COMPLEX128] = {"complex128", NULL, COMPLEX(F64, 128)},
+    [PRERUN_BOOL] = {"bool", "BOOL", 6, INTEGER(1, false)},
+    [PRERUN_UINT8] = {"uint8", "U8", kDLUInt, INTEGER(8, true)},
+    [PRERUN_INT8] = {"int8", "I8", kDLInt, INTEGER(8, false)},
+    [PRERUN_UINT16] = {"uint16", "U16", kDLUInt, INTEGER(16, true)},
+    [PRERUN_INT16] = {"int16", "I16", kDLInt, INTEGER(16, false)},
+    [PRERUN_UINT32] = {"uint32", "U32", kDLUInt, INTEGER(32, true)},
+    [PRERUN_INT32] = {"int32", "I32", kDLInt, INTEGER(32, false)},
+    [PRERUN_UINT64] = {"uint64", "U64", kDLUInt, INTEGER(64, true)},
+    [PRERUN_INT64] = {"int64", "I64", kDLInt, INTEGER(64, false)},
+    [PRERUN_FLOAT32] = {"float32", "F32", kDLFloat, FLOAT(F32, 32, 8, 23, 127, FLOAT_IEEE)},
+    [PRERUN_FLOAT64] = {"float64", "F64", kDLFloat, FLOAT(F64, 64, 11, 52, 1023, FLOAT_IEEE)},
+    [PRERUN_COMPLEX64] = {"complex64", "C64", kDLComplex, COMPLEX(F32, 64)},
+    [PRERUN_COMPLEX128] = {"complex128", NULL, kDLComplex, COMPLEX(F64, 128)},
     // The size of Paddle's string object. No host tensor holds one.
     [PRERUN_PSTRING] = {"pstring", NULL, .size = 48},
-    [PRERUN_FLOAT16] = {"float16", "F16", FLOAT(F16, 16, 5, 10, 15, FLOAT_IEEE)},
-    [PRERUN_BFLOAT16] = {"bfloat16", "BF16", FLOAT(BF16, 16, 8, 7, 127, FLOAT_IEEE)},
-    [PRERUN_FLOAT8_E4M3FN] = {"float8_e4m3fn", "F8_E4M3",
+    [PRERUN_FLOAT16] = {"float16", "F16", kDLFloat, FLOAT(F16, 16, 5, 10, 15, FLOAT_IEEE)},
+    [PRERUN_BFLOAT16] = {"bfloat16", "BF16", kDLBfloat, FLOAT(BF16, 16, 8, 7, 127, FLOAT_IEEE)},
+    [PRERUN_FLOAT8_E4M3FN] = {"float8_e4m3fn", "F8_E4M3", 10,
                               FLOAT(Float8E4M3FN, 8, 4, 3, 7, FLOAT_NAN_ALL_ONES)},
-    [PRERUN_FLOAT8_E5M2] = {"float8_e5m2", "F8_E5M2", FLOAT(Float8E5M2, 8, 5, 2, 15, FLOAT_IEEE)},
-    [PRERUN_INDEX] = {"index", NULL, INTEGER(64, false)},
-    [PRERUN_INT4] = {"int4", NULL, INTEGER(4, false)},
-    [PRERUN_UINT4] = {"uint4", NULL, INTEGER(4, true)},
-    [PRERUN_FLOAT8_E4M3] = {"float8_e4m3", NULL, FLOAT(Float8E4M3, 8, 4, 3, 7, FLOAT_IEEE)},
-    [PRERUN_FLOAT8_E4M3FNUZ] = {"float8_e4m3fnuz", "F8_E4M3FNUZ",
+    [PRERUN_FLOAT8_E5M2] = {"float8_e5m2", "F8_E5M2", 12,
+                            FLOAT(Float8E5M2, 8, 5, 2, 15, FLOAT_IEEE)},
+    [PRERUN_INDEX] = {"index", NULL, kDLInt, INTEGER(64, false)},
+    [PRERUN_INT4] = {"int4", NULL, kDLInt, INTEGER(4, false)},
+    [PRERUN_UINT4] = {"uint4", NULL, kDLUInt, INTEGER(4, true)},
+    [PRERUN_FLOAT8_E4M3] = {"float8_e4m3", NULL, 8, FLOAT(Float8E4M3, 8, 4, 3, 7, FLOAT_IEEE)},
+    [PRERUN_FLOAT8_E4M3FNUZ] = {"float8_e4m3fnuz", "F8_E4M3FNUZ", 11,
                                 FLOAT(Float8E4M3FNUZ, 8, 4, 3, 8, FLOAT_NAN_NEGATIVE_ZERO)},
-    [PRERUN_FLOAT8_E5M2FNUZ] = {"float8_e5m2fnuz", "F8_E5M2FNUZ",
+    [PRERUN_FLOAT8_E5M2FNUZ] = {"float8_e5m2fnuz", "F8_E5M2FNUZ", 13,
                                 FLOAT(Float8E5M2FNUZ, 8, 5, 2, 16, FLOAT_NAN_NEGATIVE_ZERO)},
-    [PRERUN_FLOAT8_E4M3B11FNUZ] = {"float8_e4m3b11fnuz", NULL,
+    [PRERUN_FLOAT8_E4M3B11FNUZ] = {"float8_e4m3b11fnuz", NULL, 9,
                                    FLOAT(Float8E4M3B11FNUZ, 8, 4, 3, 11, FLOAT_NAN_NEGATIVE_ZERO)},
-    [PRERUN_FLOAT8_E3M4] = {"float8_e3m4", NULL, FLOAT(Float8E3M4, 8, 3, 4, 3, FLOAT_IEEE)},
-    [PRERUN_FLOAT8_E8M0FNU] = {"float8_e8m0fnu", "F8_E8M0",
+    [PRERUN_FLOAT8_E3M4] = {"float8_e3m4", NULL, 7, FLOAT(Float8E3M4, 8, 3, 4, 3, FLOAT_IEEE)},
+    [PRERUN_FLOAT8_E8M0FNU] = {"float8_e8m0fnu", "F8_E8M0", 14,
                                FLOAT(Float8E8M0FNU, 8, 8, 0, 127, FLOAT_EXPONENT_ONLY)},
-    [PRERUN_FLOAT6_E2M3FN] = {"float6_e2m3fn", "F6_E2M3",
+    [PRERUN_FLOAT6_E2M3FN] = {"float6_e2m3fn", "F6_E2M3", 15,
                               FLOAT(Float6E2M3FN, 6, 2, 3, 1, FLOAT_FINITE)},
-    [PRERUN_FLOAT6_E3M2FN] = {"float6_e3m2fn", "F6_E3M2",
+    [PRERUN_FLOAT6_E3M2FN] = {"float6_e3m2fn", "F6_E3M2", 16,
                               FLOAT(Float6E3M2FN, 6, 3, 2, 3, FLOAT_FINITE)},
-    [PRERUN_FLOAT4_E2M1FN] = {"float4_e2m1fn", "F4", FLOAT(Float4E2M1FN, 4, 2, 1, 1, FLOAT_FINITE)},
+    [PRERUN_FLOAT4_E2M1FN] = {"float4_e2m1fn", "F4", 17,
+                              FLOAT(Float4E2M1FN, 4, 2, 1, 1, FLOAT_FINITE)},
 };
 
 static const Row *rowOf(PrerunDataType type) {
@@ -95,6 +101,20 @@ const FloatFormat *dataTypeFloatFormat(PrerunDataType type) {
 }
 
 bool dataTypeIsUnsigned(PrerunDataType type) { return rowOf(type)->isUnsigned; }
+
+unsigned dataTypeBitsInFile(PrerunDataType type) {
+  return type == PRERUN_BOOL ? 8 : rowOf(type)->bits;
+}
+
+uint8_t dataTypeDLPackCode(PrerunDataType type) { return rowOf(type)->dlpackCode; }
+
+PrerunDataType dataTypeFromDLPack(uint8_t code, uint8_t bits) {
+  for (PrerunDataType type = 0; type < PRERUN_DATA_TYPE_END; ++type)
+    if (table[type].kind != ELEMENT_NONE && table[type].dlpackCode == code &&
+        dataTypeBitsInFile(type) == bits)
+      return type;
+  return PRERUN_UNDEFINED;
+}
 
 static PrerunDataType findInteger(unsigned bits, bool isUnsigned) {
   if (bits == 1)

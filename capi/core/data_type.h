@@ -50,6 +50,13 @@ Element elementOf(MlirType type);
 Element dataTypeElement(PrerunDataType type);
 bool dataTypeIsUnsigned(PrerunDataType type);
 
+/// The bits of one element in safetensors and in DLPack: a byte for bool, and otherwise its width.
+unsigned dataTypeBitsInFile(PrerunDataType type);
+static inline bool dataTypePacks(PrerunDataType type) { return dataTypeBitsInFile(type) < 8; }
+
+uint8_t dataTypeDLPackCode(PrerunDataType type);
+PrerunDataType dataTypeFromDLPack(uint8_t code, uint8_t bits);
+
 /// The element type of `type`, or its storage type if that is quantised.
 MlirType storedTypeOf(MlirType type);
 

@@ -56,6 +56,39 @@ bool tensorOfType(MlirType type, PrerunTensor *tensor) {
   return tensorByteSize(tensor) < INT64_MAX;
 }
 
+bool typeTakesShape(MlirType type, const PrerunTensor *tensor) {
+  if (!mlirTypeIsAShaped(type))
+    return tensor->rank == 0;
+  if (!mlirShapedTypeHasRank(type))
+    return true;
+  if (mlirShapedTypeGetRank(type) != tensor->rank)
+    return false;
+  for (int d = 0; d < tensor->rank; ++d)
+    if (!mlirShapedTypeIsDynamicDim(type, d) &&
+        mlirShapedTypeGetDimSize(type, d) != tensor->shape[d])
+      return false;
+  return true;
+}
+
+bool checkShape(int rank, const int64_t *shape, MlirLocation location) {
+  if (rank < 0 || rank > PRERUN_MAX_RANK)
+    return errorAt(location, "a tensor has rank %d, and the limit is %d", rank, PRERUN_MAX_RANK);
+  for (int d = 0; d < rank; ++d)
+    if (shape[d] < 0)
+      return errorAt(location, "a tensor has the negative extent %" PRId64, shape[d]);
+  return true;
+}
+
+bool tensorCheck(const PrerunTensor *tensor, MlirLocation location) {
+  if (dataTypeElement(tensor->dataType).kind == ELEMENT_NONE)
+    return errorAt(location, "a tensor cannot hold data type %d", (int)tensor->dataType);
+  if (!checkShape(tensor->rank, tensor->shape, location))
+    return false;
+  if (tensorByteSize(tensor) == INT64_MAX)
+    return errorAt(location, "a tensor takes 2^63 bytes or more");
+  return tensor->data || tensorByteSize(tensor) == 0 || errorAt(location, "a tensor has no data");
+}
+
 static inline void copyElements(char *to, const char *from, int64_t count, int64_t stride,
                                 int64_t size) {
   for (int64_t i = 0; i < count; ++i)

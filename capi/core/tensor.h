@@ -10,6 +10,13 @@
 /// the shape is not static, or the rank, element type or size is beyond a host tensor.
 bool tensorOfType(MlirType type, PrerunTensor *tensor);
 
+/// Whether a value of `type` may have this shape. A dynamic extent takes any size.
+bool typeTakesShape(MlirType type, const PrerunTensor *tensor);
+
+/// For what an embedder passes in. False after an error that says what is wrong.
+bool checkShape(int rank, const int64_t *shape, MlirLocation location);
+bool tensorCheck(const PrerunTensor *tensor, MlirLocation location);
+
 /// The bytes that the elements take in row-major order, saturating.
 int64_t tensorByteSize(const PrerunTensor *tensor);
 

@@ -6,12 +6,8 @@
 
 enum { LENGTH_SIZE = sizeof(uint64_t), DATA_ALIGNMENT = 64, WIDEST_ELEMENT = 8 };
 
-bool safetensorsPacks(PrerunDataType type) {
-  return type != PRERUN_BOOL && prerunDataTypeGetBitWidth(type) < 8;
-}
-
 int64_t safetensorsByteSize(PrerunDataType type, int64_t count) {
-  if (!safetensorsPacks(type) || count == INT64_MAX)
+  if (!dataTypePacks(type) || count == INT64_MAX)
     return saturatingMultiply(count, (int64_t)prerunDataTypeGetSize(type));
   int64_t bits = prerunDataTypeGetBitWidth(type), spareBits = count % 8 * bits;
   return spareBits % 8 ? -1 : count / 8 * bits + spareBits / 8;

@@ -31,9 +31,6 @@ typedef struct {
   json_t *json;
 } SafetensorsHeader;
 
-/// Whether files pack this type into less than a byte per element.
-bool safetensorsPacks(PrerunDataType type);
-
 /// The bytes that `count` elements take in a file, saturating. -1 if they end within a byte.
 int64_t safetensorsByteSize(PrerunDataType type, int64_t count);
 

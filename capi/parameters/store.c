@@ -109,7 +109,7 @@ static bool loadSafetensors(Store *store, const char *path, const json_t *weight
     append(store, (Parameter){.name = refToText(ref(entry->name)),
                               .tensor = entry->tensor,
                               .owner = bufferRetain(file),
-                              .isPacked = safetensorsPacks(entry->tensor.dataType),
+                              .isPacked = dataTypePacks(entry->tensor.dataType),
                               .exceedsMaxRank = entry->exceedsMaxRank,
                               .path = arrlast(store->files).path});
   }
@@ -182,6 +182,41 @@ MlirLogicalResult prerunParameterStoreAddFile(PrerunParameterStore store, MlirSt
   return logicalResult(succeeded);
 }
 
+typedef struct {
+  void (*release)(void *);
+  void *userData;
+} Lender;
+
+static void returnToLender(Buffer *buffer) {
+  Lender *lender = buffer->userData;
+  if (lender->release)
+    lender->release(lender->userData);
+  free(lender);
+}
+
+bool storeAdd(PrerunParameterStore store, MlirStringRef name, const PrerunTensor *tensor,
+              bool isPacked, void (*release)(void *), void *userData, MlirLocation location) {
+  if (name.length && memchr(name.data, '\0', name.length))
+    return errorAt(location, "the parameter name that starts '%s' holds a NUL", name.data);
+  if (find(store.ptr, name))
+    return errorAt(location, "parameter '%.*s' is already in the store", REF_ARGS(name));
+  Lender *lender = allocate(1, sizeof(Lender));
+  *lender = (Lender){release, userData};
+  append(store.ptr, (Parameter){.name = refToText(name),
+                                .tensor = *tensor,
+                                .owner = bufferBorrow(tensor->data, (size_t)tensorByteSize(tensor),
+                                                      returnToLender, lender),
+                                .isPacked = isPacked});
+  return true;
+}
+
+MlirLogicalResult prerunParameterStoreAddTensor(PrerunParameterStore store, MlirStringRef name,
+                                                const PrerunTensor *tensor, void (*release)(void *),
+                                                void *userData, MlirLocation location) {
+  return logicalResult(tensorCheck(tensor, location) &&
+                       storeAdd(store, name, tensor, false, release, userData, location));
+}
+
 intptr_t prerunParameterStoreGetNumParameters(PrerunParameterStore store) {
   return store.ptr ? arrlen(((Store *)store.ptr)->parameters) : 0;
 }
@@ -213,53 +248,6 @@ static Buffer *toHostLayout(const Parameter *parameter) {
   return copy;
 }
 
-static Buffer *viewInHostLayout(Store *store, Parameter *parameter, PrerunTensor *tensor) {
-  pthread_mutex_lock(&store->mutex);
-  if (!parameter->hostLayout)
-    parameter->hostLayout = toHostLayout(parameter);
-  Buffer *buffer = parameter->hostLayout;
-  pthread_mutex_unlock(&store->mutex);
-  const PrerunTensor *added = &parameter->tensor;
-  if (buffer)
-    *tensor = prerunTensorGet(added->dataType, added->rank, added->shape,
-                              buffer == parameter->owner ? added->data : buffer->data);
-  return buffer;
-}
-
-bool prerunParameterStoreLookup(PrerunParameterStore store, MlirStringRef name,
-                                PrerunTensor *tensor) {
-  Parameter *parameter = find(store.ptr, name);
-  if (!parameter || parameter->exceedsMaxRank)
-    return false;
-  if (prerunDataTypeGetBitWidth(parameter->tensor.dataType) < 8)
-    return viewInHostLayout(store.ptr, parameter, tensor) != NULL;
-  *tensor = parameter->tensor;
-  return true;
-}
-
-static bool elementTypeTakes(MlirType type, PrerunDataType data) {
-  PrerunDataType wanted = prerunDataTypeFromType(type, (MlirLocation){NULL});
-  if (wanted == PRERUN_INDEX && data == PRERUN_INT64)
-    return true;
-  bool takesEitherSign = mlirTypeIsAInteger(type) && mlirIntegerTypeIsSignless(type);
-  return wanted == data || (takesEitherSign && dataTypeIsUnsigned(data) &&
-                            prerunDataTypeGetBitWidth(data) == mlirIntegerTypeGetWidth(type));
-}
-
-static bool shapeTakes(MlirType type, const PrerunTensor *tensor) {
-  if (!mlirTypeIsAShaped(type))
-    return tensor->rank == 0;
-  if (!mlirShapedTypeHasRank(type))
-    return true;
-  if (mlirShapedTypeGetRank(type) != tensor->rank)
-    return false;
-  for (int d = 0; d < tensor->rank; ++d)
-    if (!mlirShapedTypeIsDynamicDim(type, d) &&
-        mlirShapedTypeGetDimSize(type, d) != tensor->shape[d])
-      return false;
-  return true;
-}
-
 static void reportMissing(const Store *store, MlirStringRef name, MlirLocation location) {
   char *paths = NULL;
   for (size_t i = 0; store && i < arrlenu(store->files); ++i) {
@@ -281,27 +269,75 @@ static void reportProblem(const Parameter *parameter, const char *problem, MlirL
     errorAt(location, "parameter '%s' %s", parameter->name, problem);
 }
 
-static void reportMismatch(const Parameter *parameter, MlirType type, MlirLocation location) {
-  char *actual = tensorToText(&parameter->tensor), *wanted = typeToText(type);
-  char *problem = parameter->exceedsMaxRank
-                      ? formatText("has a rank above the limit of %d", PRERUN_MAX_RANK)
-                      : formatText("is %s, but the model expects %s", actual, wanted);
-  reportProblem(parameter, problem, location);
-  free(problem);
-  free(wanted);
-  free(actual);
+/// Null, after an error, unless the store has the parameter and a host tensor can hold it.
+static Parameter *findUsable(const Store *store, MlirStringRef name, MlirLocation location) {
+  Parameter *parameter = find(store, name);
+  if (!parameter) {
+    reportMissing(store, name, location);
+  } else if (parameter->exceedsMaxRank) {
+    char *problem = formatText("has a rank above the limit of %d", PRERUN_MAX_RANK);
+    reportProblem(parameter, problem, location);
+    free(problem);
+    return NULL;
+  }
+  return parameter;
+}
+
+static Buffer *viewInHostLayout(Store *store, Parameter *parameter, MlirLocation location,
+                                PrerunTensor *tensor) {
+  pthread_mutex_lock(&store->mutex);
+  if (!parameter->hostLayout)
+    parameter->hostLayout = toHostLayout(parameter);
+  Buffer *buffer = parameter->hostLayout;
+  pthread_mutex_unlock(&store->mutex);
+  const PrerunTensor *added = &parameter->tensor;
+  if (buffer)
+    *tensor = prerunTensorGet(added->dataType, added->rank, added->shape,
+                              buffer == parameter->owner ? added->data : buffer->data);
+  else
+    reportProblem(parameter, "needs a copy, and there is no memory for it", location);
+  return buffer;
+}
+
+Buffer *storeView(PrerunParameterStore store, MlirStringRef name, MlirLocation location,
+                  PrerunTensor *tensor) {
+  Parameter *parameter = findUsable(store.ptr, name, location);
+  if (!parameter)
+    return NULL;
+  if (prerunDataTypeGetBitWidth(parameter->tensor.dataType) < 8)
+    return viewInHostLayout(store.ptr, parameter, location, tensor);
+  *tensor = parameter->tensor;
+  return parameter->owner;
+}
+
+bool prerunParameterStoreLookup(PrerunParameterStore store, MlirStringRef name,
+                                PrerunTensor *tensor) {
+  return storeView(store, name, (MlirLocation){NULL}, tensor) != NULL;
+}
+
+static bool elementTypeTakes(MlirType type, PrerunDataType data) {
+  PrerunDataType wanted = prerunDataTypeFromType(type, (MlirLocation){NULL});
+  if (wanted == PRERUN_INDEX && data == PRERUN_INT64)
+    return true;
+  bool takesEitherSign = mlirTypeIsAInteger(type) && mlirIntegerTypeIsSignless(type);
+  return wanted == data || (takesEitherSign && dataTypeIsUnsigned(data) &&
+                            prerunDataTypeGetBitWidth(data) == mlirIntegerTypeGetWidth(type));
 }
 
 bool storeCheck(PrerunParameterStore store, MlirStringRef name, MlirType type,
                 MlirLocation location) {
-  const Parameter *parameter = find(store.ptr, name);
+  const Parameter *parameter = findUsable(store.ptr, name, location);
   if (!parameter)
-    reportMissing(store.ptr, name, location);
-  else if (parameter->exceedsMaxRank || !shapeTakes(type, &parameter->tensor) ||
-           !elementTypeTakes(storedTypeOf(type), parameter->tensor.dataType))
-    reportMismatch(parameter, type, location);
-  else
+    return false;
+  if (typeTakesShape(type, &parameter->tensor) &&
+      elementTypeTakes(storedTypeOf(type), parameter->tensor.dataType))
     return true;
+  char *actual = tensorToText(&parameter->tensor), *wanted = typeToText(type);
+  char *problem = formatText("is %s, but the model expects %s", actual, wanted);
+  reportProblem(parameter, problem, location);
+  free(problem);
+  free(wanted);
+  free(actual);
   return false;
 }
 
@@ -309,14 +345,9 @@ bool storeFetch(PrerunParameterStore store, MlirStringRef name, MlirType type,
                 MlirLocation location, PrerunTensor *tensor, Buffer **owner) {
   if (!storeCheck(store, name, type, location))
     return false;
-  Parameter *parameter = find(store.ptr, name);
-  *owner = viewInHostLayout(store.ptr, parameter, tensor);
-  if (!*owner) {
-    reportProblem(parameter, "needs a copy, and there is no memory for it", location);
-    return false;
-  }
+  *owner = viewInHostLayout(store.ptr, find(store.ptr, name), location, tensor);
   tensor->dataType = elementOf(type).storage;
-  return true;
+  return *owner != NULL;
 }
 
 bool storeReadsFile(PrerunParameterStore handle, const char *path) {

@@ -18,6 +18,15 @@ bool storeFetch(PrerunParameterStore store, MlirStringRef name, MlirType type,
 bool storeCheck(PrerunParameterStore store, MlirStringRef name, MlirType type,
                 MlirLocation location);
 
+/// As prerunParameterStoreLookup. Returns the data's buffer, lent by the store, or null after an
+/// error.
+Buffer *storeView(PrerunParameterStore store, MlirStringRef name, MlirLocation location,
+                  PrerunTensor *tensor);
+
+/// As prerunParameterStoreAddTensor, for a checked tensor, whose row-major data may be packed.
+bool storeAdd(PrerunParameterStore store, MlirStringRef name, const PrerunTensor *tensor,
+              bool isPacked, void (*release)(void *), void *userData, MlirLocation location);
+
 /// Whether `path` is one of the files that the store has read, under whatever name.
 bool storeReadsFile(PrerunParameterStore store, const char *path);
 

@@ -237,7 +237,7 @@ bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const vo
   int error, none = 0;
   if (offset < 0 || saturatingAdd(offset, (int64_t)size) > tensorByteSize(&entry->tensor))
     error = ERANGE;
-  else if (safetensorsPacks(entry->tensor.dataType))
+  else if (dataTypePacks(entry->tensor.dataType))
     error = writePacked(writer, file, entry, offset, data, (int64_t)size);
   else
     error = stagedFileWrite(file, entry->begin + offset, data, size);

@@ -32,6 +32,23 @@ PRERUN_CAPI_EXPORTED MlirLogicalResult prerunParameterStoreAddFile(PrerunParamet
                                                                    MlirStringRef path,
                                                                    MlirLocation location);
 
+/// Adds `tensor` without copying its data, which must not change until `release`, if not null, is
+/// called with `userData`: on any thread, once neither the store nor an attribute needs it. A pass
+/// copies a tensor that is not row-major when it first reads it. On failure, emits an error at
+/// `location` and does not call `release`.
+PRERUN_CAPI_EXPORTED MlirLogicalResult prerunParameterStoreAddTensor(
+    PrerunParameterStore store, MlirStringRef name, const PrerunTensor *tensor,
+    void (*release)(void *userData), void *userData, MlirLocation location);
+
+/// Writes every parameter, with the metadata of the files that were added, as a safetensors file;
+/// or, if `path` ends in ".index.json", as an index and shards of at most `maxShardSize` bytes of
+/// data. A file that the store reads is refused. On failure, emits an error at `location` and
+/// leaves what was there before.
+PRERUN_CAPI_EXPORTED MlirLogicalResult prerunParameterStoreSave(PrerunParameterStore store,
+                                                                MlirStringRef path,
+                                                                int64_t maxShardSize,
+                                                                MlirLocation location);
+
 PRERUN_CAPI_EXPORTED intptr_t prerunParameterStoreGetNumParameters(PrerunParameterStore store);
 
 /// Empty if `index` is out of range. The text lives as long as the store.

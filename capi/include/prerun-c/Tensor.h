@@ -20,7 +20,7 @@ typedef struct PrerunTensor {
   void *data;
 } PrerunTensor;
 
-/// A row-major view of `data`. `rank` is at most PRERUN_MAX_RANK.
+/// A row-major view of `data`. A rank above PRERUN_MAX_RANK gives PRERUN_UNDEFINED as data type.
 PRERUN_CAPI_EXPORTED PrerunTensor prerunTensorGet(PrerunDataType dataType, int rank,
                                                   const int64_t *shape, void *data);
 
