@@ -23,6 +23,10 @@
 /// fails the program.
 #define CHECK_ERROR(part) checkError((part), __FILE__, __LINE__)
 
+/// For a call that returns an MlirLogicalResult.
+#define CHECK_SUCCEEDS(call) CHECK(mlirLogicalResultIsSuccess(call))
+#define CHECK_FAILS(call, error) (CHECK(mlirLogicalResultIsFailure(call)), CHECK_ERROR(error))
+
 enum { CHECK_TEXT_SIZE = 1 << 16 };
 typedef struct {
   char data[CHECK_TEXT_SIZE];

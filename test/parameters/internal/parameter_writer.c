@@ -1,0 +1,135 @@
+// RUN: rm -rf %t && mkdir %t && cd %t && test-parameter_writer
+// The writer as a pass drives it: ranges of any size, from several threads, in any order.
+
+#include "capi/parameters/safetensors.h"
+#include "capi/parameters/store.h"
+#include "capi/parameters/writer.h"
+#include "support/files.h"
+
+#include <pthread.h>
+
+enum { THREADS = 4, ELEMENTS = 300004 };
+
+static MlirContext context;
+static MlirLocation location;
+static const PrerunParameterStore noStore = {NULL};
+static const PrerunDataType types[] = {PRERUN_FLOAT4_E2M1FN, PRERUN_FLOAT6_E3M2FN, PRERUN_INDEX};
+static const char *const names[] = {"f4", "f6", "index"};
+// Two more elements of 4 bits leave the last group of four half empty.
+static const int64_t counts[] = {ELEMENTS + 2, ELEMENTS, ELEMENTS / 8};
+static char values[ELEMENTS + 2];
+static ParameterWriter *writer;
+
+static ParameterLayout layout(const char *name, PrerunDataType type, int64_t count) {
+  return (ParameterLayout){text(name), prerunTensorGet(type, 1, &count, NULL)};
+}
+
+static void *writeShare(void *userData) {
+  int thread = *(int *)userData, piece = 0;
+  for (size_t i = 0; i < COUNT_OF(types); ++i) {
+    int64_t size = counts[i] * (int64_t)prerunDataTypeGetSize(types[i]);
+    for (int64_t offset = 0, run; offset < size; offset += run, ++piece) {
+      run = minInt(piece % 1000 == 999 ? 70001 : piece % 11, size - offset);
+      if (piece % THREADS == thread)
+        CHECK(writerWrite(writer, i, offset, values + offset, (size_t)run));
+    }
+  }
+  return NULL;
+}
+
+static void *readAll(void *userData) {
+  const char *mlirTypes[] = {"tensor<?xf4E2M1FN>", "tensor<*xf6E3M2FN>", "tensor<37500xindex>"};
+  for (size_t i = 0; i < COUNT_OF(types); ++i) {
+    PrerunTensor tensor;
+    Buffer *owner;
+    if (CHECK(storeFetch((PrerunParameterStore){userData}, text(names[i]),
+                         parseType(context, mlirTypes[i]), location, &tensor, &owner)))
+      CHECK(tensor.dataType == types[i] && tensor.shape[0] == counts[i] && !owner->isWritable &&
+            memcmp(tensor.data, values, (size_t)tensorByteSize(&tensor)) == 0);
+  }
+  return NULL;
+}
+
+static void checkConcurrentRanges(const char *path) {
+  ParameterLayout layouts[COUNT_OF(types)];
+  for (size_t i = 0; i < COUNT_OF(types); ++i)
+    layouts[i] = layout(names[i], types[i], counts[i]);
+  writer = writerOpenWithShardSize(path, layouts, COUNT_OF(types), noStore, 1, location);
+  pthread_t threads[THREADS];
+  int numbers[THREADS];
+  for (int i = 0; i < THREADS; ++i) {
+    numbers[i] = i;
+    pthread_create(&threads[i], NULL, writeShare, &numbers[i]);
+  }
+  for (int i = 0; i < THREADS; ++i)
+    pthread_join(threads[i], NULL);
+  CHECK(writerCommit(writer));
+
+  PrerunParameterStore store = prerunParameterStoreCreate();
+  CHECK_SUCCEEDS(prerunParameterStoreAddFile(store, text(path), location));
+  for (int i = 0; i < THREADS; ++i)
+    pthread_create(&threads[i], NULL, readAll, store.ptr);
+  for (int i = 0; i < THREADS; ++i)
+    pthread_join(threads[i], NULL);
+  prerunParameterStoreDestroy(store);
+}
+
+static void checkRefusals(void) {
+  enterNewFolder();
+  ParameterLayout two[] = {layout("a", PRERUN_INT8, 4), layout("a", PRERUN_INT8, 4)};
+  CHECK(!writerOpen("out", two, 2, noStore, location));
+  CHECK_ERROR("tensor 'a' (4xint8) has the name of another");
+  two[1] = layout("b", PRERUN_INT4, 2);
+  CHECK(!writerOpen("out", two, 2, noStore, location));
+  CHECK_ERROR("tensor 'b' (2xint4) has a type or size");
+  two[0] = layout("a", PRERUN_INT8, INT64_MAX / 2),
+  two[1] = layout("b", PRERUN_INT8, INT64_MAX / 2);
+  CHECK(!writerOpen("out", two, 2, noStore, location));
+  CHECK_ERROR("past the format's limit");
+
+  two[0] = layout("a", PRERUN_INT8, 4);
+  writer = writerOpen("out", two, 1, noStore, location);
+  CHECK(writerWrite(writer, 0, 0, "abc", 3) && !writerCommit(writer));
+  CHECK_ERROR("tensor 'a' (4xint8) was not written in full");
+  writer = writerOpen("out", two, 1, noStore, location);
+  CHECK(!writerWrite(writer, 0, 1, "abcd", 4) && !writerCommit(writer));
+  CHECK_ERROR("cannot write parameter file 'out'");
+  writerDiscard(writerOpen("out.index.json", two, 1, noStore, location));
+  CHECK_TEXT(listFolder(), "");
+
+  CHECK(writerAcceptsName(text("a/b.\xc3\xa9\"\n")) && writerAcceptsName(text("")));
+  CHECK(!writerAcceptsName(text("__metadata__")) && !writerAcceptsName(text("\xff")));
+  CHECK(!writerAcceptsName(mlirStringRefCreate("a\0b", 3)));
+  const char *accepted[] = {"f32", "tensor<2xf4E2M1FN>", "tensor<0xi1>", "tensor<2xindex>",
+                            "tensor<2x!quant.uniform<i8:f32, 0.5>>"};
+  const char *refused[] = {"tensor<2xi4>",       "tensor<2xi48>",          "tensor<2xcomplex<f16>>",
+                           "tensor<3xf4E2M1FN>", "tensor<2xcomplex<f64>>", "tensor<?xf32>"};
+  for (size_t i = 0; i < COUNT_OF(accepted); ++i)
+    CHECK(writerAcceptsType(parseType(context, accepted[i])));
+  for (size_t i = 0; i < COUNT_OF(refused); ++i)
+    CHECK(!writerAcceptsType(parseType(context, refused[i])));
+}
+
+static void checkOffsetsPast4GiB(void) {
+  SafetensorsEntry entries[] = {
+      {.name = "small", .tensor = layout("", PRERUN_INT8, 3).tensor},
+      {.name = "large", .tensor = layout("", PRERUN_INT32, 1 << 30).tensor}};
+  char *header = safetensorsLayOut(entries, 2, NULL);
+  CHECK_EQUAL(entries[0].begin, arrlen(header) + (INT64_C(1) << 32));
+  CHECK(memmem(header, arrlenu(header), "[4294967296,4294967299]", 23) != NULL);
+  arrfree(header);
+}
+
+int main(void) {
+  context = createTestContext();
+  mlirContextEnableMultithreading(context, true);
+  location = mlirLocationUnknownGet(context);
+  for (size_t i = 0; i < sizeof values; ++i)
+    values[i] = (char)(i * 2654435761U >> 13 & 15);
+  checkConcurrentRanges("single.safetensors");
+  checkConcurrentRanges("sharded.index.json");
+  checkRefusals();
+  checkOffsetsPast4GiB();
+  mlirContextDestroy(context);
+  return finishChecks();
+}
