@@ -32,13 +32,21 @@ void packBits(void *packed, const void *bytes, size_t count, unsigned bits) {
     packGroup(to, from, count, bits);
 }
 
-void unpackBits(void *bytes, const void *packed, size_t count, unsigned bits) {
-  uint8_t *to = bytes;
-  const uint8_t *from = packed;
+static inline void unpackGroups(uint8_t *to, const uint8_t *from, size_t count, unsigned bits) {
   for (; count >= GROUP; count -= GROUP, from += bits, to += GROUP)
     unpackGroup(to, from, GROUP, bits);
   if (count)
     unpackGroup(to, from, count, bits);
+}
+
+void unpackBits(void *bytes, const void *packed, size_t count, unsigned bits) {
+  // A constant width makes this several times faster.
+  if (bits == 4)
+    unpackGroups(bytes, packed, count, 4);
+  else if (bits == 6)
+    unpackGroups(bytes, packed, count, 6);
+  else
+    unpackGroups(bytes, packed, count, bits);
 }
 
 /// The bits that carry values, among eight bytes of elements.

@@ -8,6 +8,8 @@
 
 #include <pthread.h>
 
+enum { MAX_COPIES_ON_HEAP = 128 << 20, MIN_COPY_ON_DISK = 1 << 16 };
+
 typedef struct {
   char *name;
   /// As it was added: `data` may be packed, strided, or hold stray bits.
@@ -36,7 +38,9 @@ typedef struct {
   SourceFile *files;
   json_t *metadata;
   json_t *indexMetadata;
-  /// Guards every `hostLayout`.
+  /// The bytes of every `hostLayout` that is a copy.
+  size_t copiedBytes;
+  /// Guards those.
   pthread_mutex_t mutex;
 } Store;
 
@@ -226,15 +230,28 @@ MlirStringRef prerunParameterStoreGetName(PrerunParameterStore store, intptr_t i
   return ref(isInRange ? ((Store *)store.ptr)->parameters[index].name : "");
 }
 
+/// Copies last as long as the store, so those of a checkpoint that is larger than memory must not
+/// all lie on the heap.
+static Buffer *allocateCopy(Store *store, const Parameter *parameter) {
+  size_t size = (size_t)tensorByteSize(&parameter->tensor);
+  store->copiedBytes += size;
+  Buffer *copy = NULL;
+  if (parameter->path && size >= MIN_COPY_ON_DISK && store->copiedBytes > MAX_COPIES_ON_HEAP) {
+    const char *folder = getenv("TMPDIR");
+    copy = bufferAllocateOnDisk(size, folder && *folder ? folder : "/var/tmp");
+  }
+  return copy ? copy : bufferAllocate(size);
+}
+
 /// The parameter's own buffer if it has the host layout, or a copy. Null without memory.
-static Buffer *toHostLayout(const Parameter *parameter) {
+static Buffer *toHostLayout(Store *store, const Parameter *parameter) {
   const PrerunTensor *tensor = &parameter->tensor;
   Element element = dataTypeElement(tensor->dataType);
   size_t count = (size_t)prerunTensorGetNumElements(tensor);
   if (!parameter->isPacked && prerunTensorIsContiguous(tensor) &&
       !hasStrayBits(tensor->data, count, element))
     return bufferRetain(parameter->owner);
-  Buffer *copy = bufferAllocate((size_t)tensorByteSize(tensor));
+  Buffer *copy = allocateCopy(store, parameter);
   if (!copy)
     return NULL;
   // The store keeps it for later readers.
@@ -287,7 +304,7 @@ static Buffer *viewInHostLayout(Store *store, Parameter *parameter, MlirLocation
                                 PrerunTensor *tensor) {
   pthread_mutex_lock(&store->mutex);
   if (!parameter->hostLayout)
-    parameter->hostLayout = toHostLayout(parameter);
+    parameter->hostLayout = toHostLayout(store, parameter);
   Buffer *buffer = parameter->hostLayout;
   pthread_mutex_unlock(&store->mutex);
   const PrerunTensor *added = &parameter->tensor;

@@ -1,9 +1,12 @@
-# RUN: rm -rf %t && mkdir %t && cd %t && %python %s
+# RUN: rm -rf %t && mkdir %t && cd %t
+# RUN: %python %s %if !sanitizer %{ --limit-heap %}
 """Parameter files in every form that the format and its conventions allow."""
 
 import json
 import os
 import random
+import resource
+import sys
 from pathlib import Path
 
 from support.parameter_tool import copy, load
@@ -84,20 +87,35 @@ def test_no_tensors():
         assert load(target) == {}
 
 
+def write_sparse(path, header, size, ending):
+    text = json.dumps(header).encode()
+    with open(path, "wb") as file:
+        file.write(len(text).to_bytes(8, "little") + text)
+        file.seek(size - len(ending), os.SEEK_CUR)
+        file.write(ending)
+
+
 def test_past_4_gib():
     size = 5 << 30
     header = {
         "large": {"dtype": "U8", "shape": [size], "data_offsets": [0, size]},
         "after": {"dtype": "I16", "shape": [], "data_offsets": [size, size + 2]},
     }
-    text = json.dumps(header).encode()
-    with open("sparse", "wb") as file:
-        file.write(len(text).to_bytes(8, "little") + text)
-        file.seek(size - 3, os.SEEK_CUR)
-        file.write(b"end42")
+    write_sparse("sparse", header, size + 2, b"end42")
     tensors = load("sparse")
     os.remove("sparse")
     assert tensors == {"large": ("U8", [size], bytes(253) + b"end"), "after": ("I16", [], b"42")}
+
+
+def test_large_packed_tensor_is_unpacked_off_the_heap():
+    size = 65 << 20
+    header = {"w": {"dtype": "F4", "shape": [2 * size], "data_offsets": [0, size]}}
+    write_sparse("sparse", header, size, b"\x21")
+    unlimited = resource.getrlimit(resource.RLIMIT_DATA)
+    if "--limit-heap" in sys.argv:
+        resource.setrlimit(resource.RLIMIT_DATA, (2 * size, unlimited[1]))
+    assert load("sparse") == {"w": ("F4", [2 * size], bytes(254) + b"\1\2")}
+    resource.setrlimit(resource.RLIMIT_DATA, unlimited)
 
 
 def test_index_in_a_download_cache():

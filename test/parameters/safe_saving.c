@@ -32,7 +32,8 @@ static struct {
 } fault;
 
 static bool stepFails(void) {
-  fault.hasCome |= fault.step > 0 && --fault.step == 0;
+  if (fault.step > 0)
+    fault.hasCome = --fault.step == 0;
   if (fault.hasCome && fault.kills)
     _exit(KILLED);
   errno = ENOSPC;
