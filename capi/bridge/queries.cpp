@@ -73,6 +73,10 @@ MlirAttribute bridgeOpGetAttributes(MlirOperation op) {
   return wrap(unwrap(op)->getAttrDictionary());
 }
 
+MlirAttribute bridgeOpGetDiscardableAttributes(MlirOperation op) {
+  return wrap(unwrap(op)->getDiscardableAttrDictionary());
+}
+
 void bridgeOpSetAttributes(MlirOperation op, MlirAttribute dictionary) {
   unwrap(op)->setAttrs(cast<DictionaryAttr>(unwrap(dictionary)));
 }
@@ -165,9 +169,10 @@ void bridgeOpWalkSymbolReferences(MlirOperation op, void (*visit)(MlirAttribute,
 }
 
 bool bridgeAttributeHasSymbolReference(MlirAttribute attribute) {
-  return unwrap(attribute)
-      .walk([](SymbolRefAttr) { return WalkResult::interrupt(); })
-      .wasInterrupted();
+  if (isa<IntegerAttr, StringAttr, UnitAttr, DenseArrayAttr>(unwrap(attribute)))
+    return false; // Spares the common cases the cost of a walker.
+  auto stop = [](SymbolRefAttr) { return WalkResult::interrupt(); };
+  return unwrap(attribute).walk(stop).wasInterrupted();
 }
 
 MlirStringRef bridgeDenseGetBytes(MlirAttribute dense) {

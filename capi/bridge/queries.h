@@ -26,6 +26,9 @@ bool bridgeOpGetEffects(MlirOperation op, intptr_t operand, bool *reads, bool *w
 MlirAttribute bridgeOpGetAttributes(MlirOperation op);
 void bridgeOpSetAttributes(MlirOperation op, MlirAttribute dictionary);
 
+/// Far cheaper than bridgeOpGetAttributes, which has to build its dictionary.
+MlirAttribute bridgeOpGetDiscardableAttributes(MlirOperation op);
+
 /// The value of a constant-like op.
 MlirAttribute bridgeOpGetConstantValue(MlirOperation op);
 

@@ -2,11 +2,13 @@
 
 #include "capi/bridge/pass.h"
 #include "capi/bridge/tool.h"
+#include "passes/gpu/copy_attributes.h"
 #include "prerun-c/Passes.h"
 
 #include <stddef.h>
 
 static const BridgePass *const passes[] = {
+    &copyAttributesToGpuPass,
     NULL,
 };
 

@@ -1,0 +1,21 @@
+// Carries the attributes of a host's arguments to the kernel arguments that receive them, where
+// they are still true at every launch.
+
+#ifndef PRERUN_GPU_ARGUMENT_FACTS_H
+#define PRERUN_GPU_ARGUMENT_FACTS_H
+
+#include "passes/gpu/buffer_uses.h"
+#include "passes/gpu/origins.h"
+#include "passes/gpu/selection.h"
+
+typedef struct {
+  const Selection *selection;
+  OriginMap *origins;
+  BufferUses *uses;
+} ArgumentAnalysis;
+
+/// Appends to `entries` the kernel's new arg_attrs, if the caller's launches add anything to them.
+void appendArgumentFacts(MlirNamedAttribute **entries, ArgumentAnalysis *analysis,
+                         MlirOperation kernel, const Caller *caller);
+
+#endif // PRERUN_GPU_ARGUMENT_FACTS_H

@@ -1,0 +1,11 @@
+// copy-attributes-to-gpu: outlining leaves a kernel without the attributes of the function that it
+// came from, and this pass gives back those that are true of it.
+
+#ifndef PRERUN_GPU_COPY_ATTRIBUTES_H
+#define PRERUN_GPU_COPY_ATTRIBUTES_H
+
+#include "capi/bridge/pass.h"
+
+extern const BridgePass copyAttributesToGpuPass;
+
+#endif // PRERUN_GPU_COPY_ATTRIBUTES_H
