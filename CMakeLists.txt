@@ -31,6 +31,8 @@ if(NOT PRERUN_SANITIZE)
   target_link_options(prerun PRIVATE -Wl,-z,defs)
 endif()
 
+include(cmake/Kernels.cmake)
+
 add_executable(prerun-opt passes/plugin/prerun_opt.c)
 prerun_configure_source_target(prerun-opt)
 target_link_libraries(prerun-opt PRIVATE prerun)

@@ -1,0 +1,104 @@
+#include "passes/eval/engine.h"
+
+#include "capi/bridge/queries.h"
+
+#include <unistd.h>
+
+/// A few seconds on one core: 2^34 simple steps, or 2^37 multiply-adds of a matrix product.
+static const int64_t defaultWeightedWork = (int64_t)WEIGHT_LANE << 34;
+static const size_t heapBeforeSpilling = (size_t)256 << 20;
+
+void engineInit(Engine *engine, MlirContext context, EngineLimits limits) {
+  *engine = (Engine){.context = context, .kernels = kernelsForThisMachine(), .limits = limits};
+  // An embedder that was linked with -ffast-math flushes denormals.
+  fegetenv(&engine->callersMode);
+  fesetenv(FE_DFL_ENV);
+}
+
+void engineDestroy(Engine *engine) { fesetenv(&engine->callersMode); }
+
+static int64_t workLimit(const Engine *engine) {
+  return engine->limits.maxWork < 0 ? defaultWeightedWork : engine->limits.maxWork;
+}
+
+static int64_t workOf(const Engine *engine, int64_t steps, int64_t weight) {
+  return engine->limits.maxWork < 0 ? saturatingMultiply(steps, weight) : steps;
+}
+
+bool engineCharge(Engine *engine, int64_t steps, int64_t weight) {
+  engine->workDone = saturatingAdd(engine->workDone, workOf(engine, steps, weight));
+  return engine->workDone <= workLimit(engine) || engineFail(engine, REASON_WORK);
+}
+
+bool engineCanAfford(const Engine *engine, int64_t elements) {
+  return workOf(engine, elements, WEIGHT_LANE) <= workLimit(engine);
+}
+
+typedef struct {
+  Engine *engine;
+  Buffer *memory;
+} CountedBuffer;
+
+static void releaseCounted(Buffer *buffer) {
+  CountedBuffer *counted = buffer->userData;
+  counted->engine->heapBytes -= buffer->size;
+  bufferRelease(counted->memory);
+  free(counted);
+}
+
+static Buffer *allocateCounted(Engine *engine, size_t size) {
+  Buffer *memory = bufferAllocate(size);
+  if (!memory)
+    return NULL;
+  CountedBuffer *counted = allocate(1, sizeof(CountedBuffer));
+  *counted = (CountedBuffer){engine, memory};
+  engine->heapBytes += size;
+  Buffer *buffer = bufferBorrow(memory->data, size, releaseCounted, counted);
+  buffer->isWritable = true;
+  return buffer;
+}
+
+/// The kernel would grant more, and kill the process once it was touched.
+static bool fitsInMemory(size_t size) {
+  enum { SURELY_FITS = 1 << 26 };
+  return size < SURELY_FITS ||
+         size / (size_t)sysconf(_SC_PAGESIZE) < (size_t)sysconf(_SC_PHYS_PAGES) / 4 * 3;
+}
+
+Buffer *engineAllocate(Engine *engine, int64_t bytes) {
+  enum { SMALLEST_FILE = 1 << 16 };
+  size_t size = (size_t)bytes;
+  Buffer *buffer;
+  if (!engine->limits.spillFolder)
+    buffer = fitsInMemory(size) ? bufferAllocate(size) : NULL;
+  else if (size < SMALLEST_FILE || engine->heapBytes + size <= heapBeforeSpilling)
+    buffer = allocateCounted(engine, size);
+  else
+    buffer = bufferAllocateOnDisk(size, engine->limits.spillFolder);
+  if (!buffer)
+    engineFail(engine, REASON_MEMORY);
+  return buffer;
+}
+
+typedef struct {
+  void (*worker)(void *);
+  void *userData;
+} Workers;
+
+static void runInDefaultMode(__attribute__((unused)) size_t index, void *userData) {
+  const Workers *workers = userData;
+  fenv_t before;
+  fegetenv(&before);
+  fesetenv(FE_DFL_ENV);
+  workers->worker(workers->userData);
+  fesetenv(&before);
+}
+
+void engineRunWorkers(Engine *engine, int64_t most, void (*worker)(void *), void *userData) {
+  int64_t count = most > 1 ? minInt(most, mlirContextGetNumThreads(engine->context)) : 1;
+  if (count > 1)
+    bridgeParallelFor(engine->context, (size_t)count, runInDefaultMode,
+                      &(Workers){worker, userData});
+  else
+    worker(userData);
+}

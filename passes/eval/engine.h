@@ -1,0 +1,61 @@
+// What one evaluation may use (kernels, threads, memory, work), and why it last failed.
+
+#ifndef PRERUN_EVAL_ENGINE_H
+#define PRERUN_EVAL_ENGINE_H
+
+#include "capi/core/buffer.h"
+#include "passes/eval/kernels.h"
+#include "passes/eval/reason.h"
+
+#include <fenv.h>
+
+typedef struct {
+  /// Scalar steps allowed for one op. Negative for the default, which weighs steps by their time.
+  int64_t maxWork;
+  /// If not null, temporaries past a fixed amount of heap go to nameless files in this folder.
+  const char *spillFolder;
+} EngineLimits;
+
+/// Used from one thread, which it puts in the default floating-point mode until it is destroyed.
+typedef struct {
+  MlirContext context;
+  const Kernels *kernels;
+  EngineLimits limits;
+  int64_t workDone;
+  size_t heapBytes;
+  Reason reason;
+  fenv_t callersMode;
+} Engine;
+
+void engineInit(Engine *engine, MlirContext context, EngineLimits limits);
+
+/// With a spill folder, the engine's buffers must have been released.
+void engineDestroy(Engine *engine);
+
+/// Records the reason. Returns false, so that a caller can return it.
+static inline bool engineFail(Engine *engine, Reason reason) {
+  engine->reason = reason;
+  return false;
+}
+
+/// The time of a step, in eighths of that of one lane in a simple vector loop.
+typedef enum {
+  WEIGHT_DOT = 1,
+  WEIGHT_LANE = 8,
+  WEIGHT_SCALAR = 256,
+  WEIGHT_INTERPRETED = 32768
+} Weight;
+
+/// Spends `steps` of the budget, or fails if they are not left.
+bool engineCharge(Engine *engine, int64_t steps, int64_t weight);
+
+/// Whether a value of that many elements could be written out within a whole budget.
+bool engineCanAfford(const Engine *engine, int64_t elements);
+
+/// Uninitialised, or null on failure.
+Buffer *engineAllocate(Engine *engine, int64_t bytes);
+
+/// Runs `worker` on up to `most` threads at once, each in the default floating-point mode.
+void engineRunWorkers(Engine *engine, int64_t most, void (*worker)(void *), void *userData);
+
+#endif // PRERUN_EVAL_ENGINE_H

@@ -1,0 +1,47 @@
+#include "passes/eval/kernels.h"
+
+#include "passes/eval/libm.h"
+
+#include <pthread.h>
+
+#define DECLARE_BUILD(isa)                                                                         \
+  void addIntegerKernels_##isa(Kernels *kernels);                                                  \
+  void addFloatKernels_##isa(Kernels *kernels);                                                    \
+  void addConversionKernels_##isa(Kernels *kernels);                                               \
+  void addMovementKernels_##isa(Kernels *kernels);                                                 \
+  void addDotKernels_##isa(Kernels *kernels);                                                      \
+  static void addKernels_##isa(Kernels *kernels) {                                                 \
+    addIntegerKernels_##isa(kernels);                                                              \
+    addFloatKernels_##isa(kernels);                                                                \
+    addConversionKernels_##isa(kernels);                                                           \
+    addMovementKernels_##isa(kernels);                                                             \
+    addDotKernels_##isa(kernels);                                                                  \
+  }
+
+DECLARE_BUILD(baseline)
+#ifdef __x86_64__
+DECLARE_BUILD(avx2)
+DECLARE_BUILD(avx512)
+#endif
+
+static Kernels chosen;
+
+static void choose(void) {
+  addLibmKernels(&chosen);
+#ifdef __x86_64__
+  const char *limit = getenv("PRERUN_ISA");
+  bool avx2 = !(limit && strcmp(limit, "baseline") == 0) && __builtin_cpu_supports("x86-64-v3");
+  bool avx512 = !(limit && strcmp(limit, "avx2") == 0) && __builtin_cpu_supports("x86-64-v4");
+  if (avx2) {
+    (avx512 ? addKernels_avx512 : addKernels_avx2)(&chosen);
+    return;
+  }
+#endif
+  addKernels_baseline(&chosen);
+}
+
+const Kernels *kernelsForThisMachine(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, choose);
+  return &chosen;
+}

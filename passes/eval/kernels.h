@@ -1,0 +1,150 @@
+// The vector loops that do all of the evaluator's arithmetic. kernels/ is compiled once per
+// instruction set, and every build gives the same bits.
+
+#ifndef PRERUN_EVAL_KERNELS_H
+#define PRERUN_EVAL_KERNELS_H
+
+#include "capi/core/support.h"
+
+/// A lane is an untyped element of 1, 2, 4, 8 or 16 bytes; the opcode gives it a meaning. No
+/// kernel traps: where a result is undefined, it gives an arbitrary one.
+typedef enum {
+  // Run by the tile loop, without a lane kernel.
+  OP_CONSTANT,
+  OP_LOAD,
+  /// The position that a load would read, as a 64-bit integer.
+  OP_INDEX,
+  /// A load that is displaced by its operand's count of bytes.
+  OP_GATHER,
+  /// Its operand, plus the products of two loads along one more axis, added in order. The
+  /// parameter is OP_ADD or OP_FLOAT_ADD.
+  OP_DOT,
+  /// The running value of the reduction result that the parameter names.
+  OP_CARRY,
+  /// Stops the program if a lane is 0. The parameter is the Reason.
+  OP_REQUIRE,
+
+  OP_COPY,
+  OP_SELECT,
+  OP_PAIR,
+  OP_FIRST,
+  OP_SECOND,
+
+  OP_ADD,
+  OP_SUBTRACT,
+  OP_MULTIPLY,
+  OP_AND,
+  OP_OR,
+  OP_XOR,
+  OP_SHIFT_LEFT,
+  OP_SHIFT_RIGHT_UNSIGNED,
+  OP_SHIFT_RIGHT_SIGNED,
+  OP_DIVIDE_UNSIGNED,
+  OP_DIVIDE_SIGNED,
+  OP_CEIL_DIVIDE_UNSIGNED,
+  OP_CEIL_DIVIDE_SIGNED,
+  OP_FLOOR_DIVIDE_SIGNED,
+  OP_REMAINDER_UNSIGNED,
+  OP_REMAINDER_SIGNED,
+  OP_MIN_UNSIGNED,
+  OP_MIN_SIGNED,
+  OP_MAX_UNSIGNED,
+  OP_MAX_SIGNED,
+  OP_MULTIPLY_HIGH_UNSIGNED,
+  OP_MULTIPLY_HIGH_SIGNED,
+  OP_POWER,
+  OP_ABS,
+  OP_LEADING_ZEROS,
+  OP_TRAILING_ZEROS,
+  OP_COUNT_ONES,
+
+  OP_FLOAT_ADD,
+  OP_FLOAT_SUBTRACT,
+  OP_FLOAT_MULTIPLY,
+  OP_FLOAT_DIVIDE,
+  OP_FLOAT_MINIMUM,
+  OP_FLOAT_MAXIMUM,
+  OP_FLOAT_MIN_NUMBER,
+  OP_FLOAT_MAX_NUMBER,
+  OP_FLOAT_COPY_SIGN,
+  OP_FLOAT_NEGATE,
+  OP_FLOAT_ABS,
+  OP_FLOAT_SQRT,
+  OP_FLOAT_FLOOR,
+  OP_FLOAT_CEIL,
+  OP_FLOAT_TRUNCATE,
+  OP_FLOAT_ROUND,
+  OP_FLOAT_ROUND_EVEN,
+  OP_FLOAT_FMA,
+  /// The exponent is a 64-bit integer.
+  OP_FLOAT_POWER_INTEGER,
+  /// The parameter is a row of the libm table.
+  OP_FLOAT_LIBM,
+
+  // The parameter is the set of Outcomes that give 1.
+  OP_COMPARE_UNSIGNED,
+  OP_COMPARE_SIGNED,
+  OP_COMPARE_FLOAT,
+
+  // Conversions, whose result size is given apart. These two also truncate.
+  OP_ZERO_EXTEND,
+  OP_SIGN_EXTEND,
+  OP_UNSIGNED_TO_FLOAT,
+  OP_SIGNED_TO_FLOAT,
+  OP_FLOAT_TO_UNSIGNED,
+  OP_FLOAT_TO_SIGNED,
+  OP_FLOAT_TO_FLOAT,
+  /// f64 to f32, rounding to odd, so that a second rounding to fewer bits is still exact.
+  OP_FLOAT_TO_ODD,
+  // Between f32 and the narrower PrerunDataType that the parameter names.
+  OP_DECODE,
+  OP_ENCODE,
+
+  NUM_OPCODES
+} Opcode;
+
+typedef enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 } Outcome;
+
+enum { NUM_LANE_SIZES = 5, MAX_LANE_SIZE = 16 };
+
+static inline int sizeClass(int size) { return __builtin_ctz((unsigned)size); }
+
+/// `out` overlaps no input. Nothing need be aligned.
+typedef void LaneKernel(void *restrict out, const void *a, const void *b, const void *c,
+                        int64_t count, int parameter);
+
+/// Combines `steps` rows of `count` lanes into `running`, one after another.
+typedef void FoldKernel(void *restrict running, const void *rows, int64_t count, int64_t steps);
+
+/// Two axes of strided memory. Strides are in bytes.
+typedef struct {
+  char *data;
+  int64_t row, column;
+} Plane;
+
+typedef void CopyKernel(Plane to, Plane from, int64_t rows, int64_t columns);
+
+/// Lane i comes from `from + i * stride + offsets[i]`.
+typedef void GatherKernel(void *restrict out, const char *from, int64_t stride, const void *offsets,
+                          int64_t count);
+
+/// sum[i][j] += left[i][k] * right[k][j], for each k in turn. `right` is dense, and so are the
+/// rows of `sum`.
+typedef void DotKernel(Plane sum, Plane left, const void *right, int64_t rows, int64_t columns,
+                       int64_t depth);
+
+typedef struct {
+  /// By the size class of the first operand, then of the result.
+  LaneKernel *lanes[NUM_OPCODES][NUM_LANE_SIZES][NUM_LANE_SIZES];
+  /// Only for some commutative opcodes.
+  FoldKernel *fold[NUM_OPCODES][NUM_LANE_SIZES];
+  /// For OP_ADD and OP_FLOAT_ADD.
+  DotKernel *dot[NUM_OPCODES][NUM_LANE_SIZES];
+  CopyKernel *copy[NUM_LANE_SIZES];
+  GatherKernel *gather[NUM_LANE_SIZES];
+} Kernels;
+
+/// The widest build that this CPU runs and that the environment's PRERUN_ISA allows.
+const Kernels *kernelsForThisMachine(void);
+
+#endif // PRERUN_EVAL_KERNELS_H

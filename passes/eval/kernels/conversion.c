@@ -1,0 +1,193 @@
+// Conversions between integers and floats of every width, with APFloat's results.
+
+#include "capi/core/data_type.h"
+#include "passes/eval/kernels/lanes.h"
+
+#include <math.h>
+#ifdef __F16C__
+#include <immintrin.h>
+#endif
+
+#define FROM_INTEGER(CAST, opcode, From, A, B, C, D)                                               \
+  CAST(opcode, From, A) CAST(opcode, From, B) CAST(opcode, From, C) CAST(opcode, From, D)
+#define INTEGER_CASTS(CAST, U, S)                                                                  \
+  FROM_INTEGER(CAST, OP_ZERO_EXTEND, U, U8, U16, U32, U64)                                         \
+  FROM_INTEGER(CAST, OP_SIGN_EXTEND, S, S8, S16, S32, S64)                                         \
+  CAST(OP_UNSIGNED_TO_FLOAT, U, F32)                                                               \
+  CAST(OP_UNSIGNED_TO_FLOAT, U, F64)                                                               \
+  CAST(OP_SIGNED_TO_FLOAT, S, F32) CAST(OP_SIGNED_TO_FLOAT, S, F64)
+
+/// C leaves a float out of the integer's range undefined, so those lanes give 0.
+#define FLOAT_CASTS(CAST, F)                                                                       \
+  CAST(OP_FLOAT_TO_SIGNED, F, S32, -0x1p31F, 0x1p31F)                                              \
+  CAST(OP_FLOAT_TO_SIGNED, F, S64, -0x1p63F, 0x1p63F)                                              \
+  CAST(OP_FLOAT_TO_UNSIGNED, F, U64, 0.0F, 0x1p64F)
+
+#define ALL_CASTS(CAST, RANGED_CAST)                                                               \
+  INTEGER_CASTS(CAST, U8, S8)                                                                      \
+  INTEGER_CASTS(CAST, U16, S16)                                                                    \
+  INTEGER_CASTS(CAST, U32, S32)                                                                    \
+  INTEGER_CASTS(CAST, U64, S64)                                                                    \
+  CAST(OP_FLOAT_TO_FLOAT, F32, F64)                                                                \
+  CAST(OP_FLOAT_TO_FLOAT, F64, F32)                                                                \
+  FLOAT_CASTS(RANGED_CAST, F32) FLOAT_CASTS(RANGED_CAST, F64)
+
+#define DEFINE_CAST(opcode, From, To) LANE_KERNEL(cast##From##To, To, From, From, From, a[i])
+#define DEFINE_RANGED_CAST(opcode, From, To, low, high)                                            \
+  LANE_KERNEL(cast##From##To, To, From, From, From, (a[i] >= (low)) & (a[i] < (high)) ? a[i] : 0)
+ALL_CASTS(DEFINE_CAST, DEFINE_RANGED_CAST)
+
+static inline float roundToOdd(double value) {
+  float nearest = (float)value;
+  uint32_t towardZero = bitsOfF32(nearest) - (fabs((double)nearest) > fabs(value));
+  return fromBitsF32(towardZero | (uint32_t)islessgreater((double)nearest, value));
+}
+LANE_KERNEL(roundToOddLanes, F32, F64, F64, F64, roundToOdd(a[i]))
+
+enum { F32_MANTISSA = 23, F32_BIAS = 127, F32_INFINITY = 0x7f800000, F32_QUIET = 0x400000 };
+
+/// A narrow format as the numbers that its loops need, so that they have no branch.
+typedef struct {
+  uint32_t shift, signShift, magnitudeMask, rebias;
+  /// The largest finite magnitude, and what a larger number and a NaN become.
+  uint32_t largest, overflow, nan;
+  /// What a magnitude just past the largest means, as f32 bits.
+  uint32_t pastLargest;
+  /// All ones where the format has NaN payloads, or a negative zero.
+  uint32_t payloadMask, signOfZeroMask;
+  uint32_t smallestNormal;
+  /// The smallest subnormal, and the f32 whose last place has that value.
+  float unit, aligner;
+} Narrow;
+
+static Narrow describe(int dataType) {
+  const FloatFormat *format = dataTypeFloatFormat((PrerunDataType)dataType);
+  uint32_t mantissa = format->mantissaBits, signShift = format->exponentBits + mantissa;
+  uint32_t ones = (1U << signShift) - 1, rebias = (uint32_t)(F32_BIAS - format->bias);
+  Narrow narrow = {.shift = F32_MANTISSA - mantissa,
+                   .signShift = signShift,
+                   .magnitudeMask = ones,
+                   .rebias = rebias << F32_MANTISSA,
+                   .largest = ones,
+                   .overflow = ones,
+                   .nan = ones,
+                   .pastLargest = F32_INFINITY | F32_QUIET,
+                   .signOfZeroMask = ~0U,
+                   .smallestNormal = 1U << mantissa,
+                   .unit = fromBitsF32((rebias + 1 - mantissa) << F32_MANTISSA)};
+  narrow.aligner = narrow.unit * 0x1p23F;
+  if (format->specials == FLOAT_IEEE) {
+    narrow.overflow = ones >> mantissa << mantissa;
+    narrow.largest = narrow.overflow - 1;
+    narrow.nan = narrow.overflow | 1U << (mantissa - 1);
+    narrow.pastLargest = F32_INFINITY;
+    narrow.payloadMask = narrow.smallestNormal - 1;
+  } else if (format->specials == FLOAT_NAN_ALL_ONES) {
+    narrow.largest = ones - 1;
+  } else if (format->specials == FLOAT_NAN_NEGATIVE_ZERO) {
+    narrow.overflow = narrow.nan = ones + 1;
+    narrow.signOfZeroMask = 0;
+  }
+  return narrow;
+}
+
+static inline uint32_t encode(Narrow to, uint32_t bits) {
+  uint32_t magnitude = bits & 0x7fffffff;
+  uint32_t half = (1U << (to.shift - 1)) - 1 + (magnitude >> to.shift & 1);
+  uint32_t normal = (magnitude - to.rebias + half) >> to.shift;
+  uint32_t subnormal = bitsOfF32(fromBitsF32(magnitude) + to.aligner) - bitsOfF32(to.aligner);
+  uint32_t code = (int32_t)magnitude < (int32_t)(to.rebias + (1U << F32_MANTISSA)) ? subnormal
+                                                                                   : normal;
+  code = (int32_t)code > (int32_t)to.largest ? to.overflow : code;
+  code = (int32_t)magnitude > F32_INFINITY ? to.nan | (magnitude >> to.shift & to.payloadMask)
+                                           : code;
+  return code | (bits >> 31 << to.signShift & (code ? ~0U : to.signOfZeroMask));
+}
+
+static inline uint32_t decode(Narrow from, uint32_t code) {
+  uint32_t magnitude = code & from.magnitudeMask, sign = code >> from.signShift << 31;
+  uint32_t payload = (magnitude & from.payloadMask) << from.shift;
+  uint32_t subnormal = bitsOfF32((float)(int32_t)magnitude * from.unit);
+  uint32_t bits = (int32_t)magnitude < (int32_t)from.smallestNormal
+                      ? subnormal
+                      : (magnitude << from.shift) + from.rebias;
+  uint32_t special = from.pastLargest | payload | (payload ? F32_QUIET : 0U);
+  bool isNegativeZeroNan = (magnitude | from.signOfZeroMask | ~sign >> 31) == 0;
+  return ((int32_t)magnitude > (int32_t)from.largest) | isNegativeZeroNan ? special | sign
+                                                                          : bits | sign;
+}
+
+#define NARROW_KERNEL(name, Out, In, convert)                                                      \
+  static void name(LANE_PARAMETERS) {                                                              \
+    Narrow narrow = describe(parameter);                                                           \
+    Out *restrict out = to;                                                                        \
+    const In *in = first;                                                                          \
+    for (int64_t i = 0; i < count; ++i)                                                            \
+      out[i] = (Out)convert(narrow, in[i]);                                                        \
+  }
+NARROW_KERNEL(encodeAny8, U8, U32, encode)
+NARROW_KERNEL(encodeAny16, U16, U32, encode)
+NARROW_KERNEL(decodeAny8, U32, U8, decode)
+NARROW_KERNEL(decodeAny16, U32, U16, decode)
+
+// bf16 and f8E8M0FNU have f32's exponent, so their subnormals need no arithmetic.
+LANE_KERNEL(encodeBFloat, U16, U32, U32, U32,
+            ((int32_t)(a[i] & 0x7fffffff) > F32_INFINITY ? a[i] | F32_QUIET
+                                                         : a[i] + 0x7fff + (a[i] >> 16 & 1)) >>
+                16)
+LANE_KERNEL(decodeBFloat, U32, U16, U16, U16, (uint32_t)a[i] << 16)
+LANE_KERNEL(encodeExponent, U8, U32, U32, U32,
+            a[i] < 0x600000         ? 0
+            : a[i] >= F32_INFINITY ? 0xff
+                                    : (a[i] + F32_QUIET) >> F32_MANTISSA)
+LANE_KERNEL(decodeExponent, U32, U8, U8, U8,
+            (uint32_t)a[i] << F32_MANTISSA | (a[i] == 0 || a[i] == 0xff ? F32_QUIET : 0U))
+
+static void encode8(LANE_PARAMETERS) {
+  (parameter == PRERUN_FLOAT8_E8M0FNU ? encodeExponent : encodeAny8)(to, first, NULL, NULL, count,
+                                                                     parameter);
+}
+
+static void decode8(LANE_PARAMETERS) {
+  (parameter == PRERUN_FLOAT8_E8M0FNU ? decodeExponent : decodeAny8)(to, first, NULL, NULL, count,
+                                                                     parameter);
+}
+
+static void encode16(LANE_PARAMETERS) {
+  U16 *out = to;
+  const U32 *in = first;
+  int64_t i = 0;
+#ifdef __F16C__
+  for (; parameter == PRERUN_FLOAT16 && i + 8 <= count; i += 8)
+    _mm_storeu_si128((void *)(out + i), _mm256_cvtps_ph(_mm256_loadu_ps((const void *)(in + i)),
+                                                        _MM_FROUND_TO_NEAREST_INT));
+#endif
+  if (i < count)
+    (parameter == PRERUN_FLOAT16 ? encodeAny16 : encodeBFloat)(out + i, in + i, NULL, NULL,
+                                                               count - i, parameter);
+}
+
+static void decode16(LANE_PARAMETERS) {
+  U32 *out = to;
+  const U16 *in = first;
+  int64_t i = 0;
+#ifdef __F16C__
+  for (; parameter == PRERUN_FLOAT16 && i + 8 <= count; i += 8)
+    _mm256_storeu_ps((void *)(out + i), _mm256_cvtph_ps(_mm_loadu_si128((const void *)(in + i))));
+#endif
+  if (i < count)
+    (parameter == PRERUN_FLOAT16 ? decodeAny16 : decodeBFloat)(out + i, in + i, NULL, NULL,
+                                                               count - i, parameter);
+}
+
+#define ADD_CAST(opcode, From, To) LANES(opcode, From, To) = cast##From##To;
+#define ADD_RANGED_CAST(opcode, From, To, low, high) ADD_CAST(opcode, From, To)
+
+DEFINE_ADDER(addConversionKernels) {
+  ALL_CASTS(ADD_CAST, ADD_RANGED_CAST)
+  LANES(OP_FLOAT_TO_ODD, F64, F32) = roundToOddLanes;
+  LANES(OP_ENCODE, F32, U8) = encode8;
+  LANES(OP_ENCODE, F32, U16) = encode16;
+  LANES(OP_DECODE, U8, F32) = decode8;
+  LANES(OP_DECODE, U16, F32) = decode16;
+}

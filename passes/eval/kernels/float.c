@@ -1,0 +1,58 @@
+// f32 and f64 arithmetic. Narrower floats are computed in f32 and rounded after each op.
+
+#include "passes/eval/kernels/lanes.h"
+
+#include <tgmath.h>
+
+#define EITHER_IS_NAN (isnan(x) | isnan(y))
+
+#define FLOAT_OPS(UNARY, BINARY, FOLDING, F, belowHalf)                                            \
+  FOLDING(OP_FLOAT_ADD, add, F, x + y)                                                             \
+  FOLDING(OP_FLOAT_MULTIPLY, multiply, F, (x * y))                                                 \
+  FOLDING(OP_FLOAT_MINIMUM, minimum, F,                                                            \
+          EITHER_IS_NAN ? x + y                                                                    \
+                        : fromBits##F(bitsOf##F(x < y ? x : y) | bitsOf##F(y < x ? y : x)))        \
+  FOLDING(OP_FLOAT_MAXIMUM, maximum, F,                                                            \
+          EITHER_IS_NAN ? x + y                                                                    \
+                        : fromBits##F(bitsOf##F(x > y ? x : y) & bitsOf##F(y > x ? y : x)))        \
+  FOLDING(OP_FLOAT_MIN_NUMBER, minNumber, F, isnan(x) ? y : isnan(y) ? x : minimum##F(x, y))       \
+  FOLDING(OP_FLOAT_MAX_NUMBER, maxNumber, F, isnan(x) ? y : isnan(y) ? x : maximum##F(x, y))       \
+  BINARY(OP_FLOAT_SUBTRACT, subtract, F, x - y)                                                    \
+  BINARY(OP_FLOAT_DIVIDE, divide, F, x / y)                                                        \
+  BINARY(OP_FLOAT_COPY_SIGN, copySign, F, copysign(x, y))                                          \
+  UNARY(OP_FLOAT_NEGATE, negate, F, -x)                                                            \
+  UNARY(OP_FLOAT_ABS, magnitude, F, fabs(x))                                                       \
+  UNARY(OP_FLOAT_SQRT, root, F, sqrt(x))                                                           \
+  UNARY(OP_FLOAT_FLOOR, down, F, floor(x))                                                         \
+  UNARY(OP_FLOAT_CEIL, up, F, ceil(x))                                                             \
+  UNARY(OP_FLOAT_TRUNCATE, towardZero, F, trunc(x))                                                \
+  UNARY(OP_FLOAT_ROUND, nearestAway, F, trunc(x + copysign(belowHalf, x)))                         \
+  UNARY(OP_FLOAT_ROUND_EVEN, nearestEven, F, nearbyint(x))
+
+/// Repeated squaring, in the order of the compiler runtime's powi, since each product rounds.
+#define INTEGER_POWER(F)                                                                           \
+  static inline F integerPower##F(F base, int64_t exponent) {                                      \
+    F result = 1;                                                                                  \
+    for (int64_t rest = exponent; rest; rest /= 2, base *= base)                                   \
+      if (rest & 1)                                                                                \
+        result *= base;                                                                            \
+    return exponent < 0 ? 1 / result : result;                                                     \
+  }
+
+#define FOR_EACH_WIDTH(WIDTH) WIDTH(F32, 0x1.fffffep-2F) WIDTH(F64, 0x1.fffffffffffffp-2)
+
+#define DEFINE_WIDTH(F, belowHalf)                                                                 \
+  FLOAT_OPS(UNARY_KERNEL, BINARY_KERNEL, FOLDING_KERNEL, F, belowHalf)                             \
+  COMPARE_KERNEL(F, isunordered(a[i], b[i]))                                                       \
+  INTEGER_POWER(F)                                                                                 \
+  LANE_KERNEL(integerPowerLanes##F, F, F, S64, F, integerPower##F(a[i], b[i]))                     \
+  LANE_KERNEL(fusedLanes##F, F, F, F, F, fma(a[i], b[i], c[i]))
+FOR_EACH_WIDTH(DEFINE_WIDTH)
+
+#define ADD_WIDTH(F, belowHalf)                                                                    \
+  FLOAT_OPS(ADD_KERNEL, ADD_KERNEL, ADD_FOLDING_KERNEL, F, belowHalf)                              \
+  LANES(OP_COMPARE_FLOAT, F, U8) = compare##F;                                                     \
+  LANES(OP_FLOAT_POWER_INTEGER, F, F) = integerPowerLanes##F;                                      \
+  LANES(OP_FLOAT_FMA, F, F) = fusedLanes##F;
+
+DEFINE_ADDER(addFloatKernels) { FOR_EACH_WIDTH(ADD_WIDTH) }

@@ -1,0 +1,37 @@
+// Why an op that depends only on constants is left in the IR.
+
+#ifndef PRERUN_EVAL_REASON_H
+#define PRERUN_EVAL_REASON_H
+
+/// Each row is a name, the key in the JSON report, and the words in the table.
+#define FOR_EACH_REASON(ROW)                                                                       \
+  ROW(NONE, "none", "")                                                                            \
+  ROW(UNSUPPORTED_OP, "unsupported-op", "the evaluator does not know the op")                      \
+  ROW(UNSUPPORTED_TYPE, "unsupported-type", "the evaluator does not know the type")                \
+  ROW(NO_CONVERSION, "no-conversion", "upstream does not lower the op")                            \
+  ROW(KERNEL_FAILED, "kernel-failed", "the op's kernel failed")                                    \
+  ROW(ELIDED, "elided", "a weight is elided")                                                      \
+  ROW(NO_VALUE, "no-value", "a weight has no value until run time")                                \
+  ROW(MALFORMED, "malformed", "a weight is malformed")                                             \
+  ROW(DIVISION, "division", "division by zero, or one that overflows")                             \
+  ROW(POISON, "poison", "the result is undefined")                                                 \
+  ROW(OUT_OF_RANGE, "out-of-range", "an index or size is out of range")                            \
+  ROW(UNINITIALISED, "uninitialised", "an element is uninitialised")                               \
+  ROW(ASSERTION, "assertion", "an assertion fails")                                                \
+  ROW(WORK, "max-work", "it takes more than max-work")                                             \
+  ROW(MEMORY, "memory", "there is not enough memory")                                              \
+  ROW(LIMIT, "limit", "the rank or the nesting is past the limit")                                 \
+  ROW(INPUT_STAYED, "input-stayed", "an input could not be evaluated")                             \
+  ROW(FILL, "fill", "a fill is not worth storing")                                                 \
+  ROW(BROADCAST, "broadcast", "a broadcast is not worth storing")                                  \
+  ROW(WIDENING, "widening", "it would store a weight wider than it came")                          \
+  ROW(GROWTH, "max-growth", "it would grow the model past max-growth")
+
+typedef enum {
+#define ROW(name, key, words) REASON_##name,
+  FOR_EACH_REASON(ROW)
+#undef ROW
+      NUM_REASONS
+} Reason;
+
+#endif // PRERUN_EVAL_REASON_H

@@ -1,0 +1,234 @@
+#include "passes/eval/tiles/render.h"
+
+#include "passes/eval/tiles/tile.h"
+#include "passes/eval/tiles/tiling.h"
+
+/// A chunk stays in cache until it is written, and is long enough to make a write efficient.
+enum { CHUNK_BYTES = 512 << 10, LARGEST_CHUNK_BYTES = 4 << 20 };
+
+typedef struct {
+  int64_t chunk[MAX_AXES];
+  /// One past this job's last chunk, counting from the first job's first.
+  int64_t end;
+} JobPlan;
+
+typedef struct {
+  const Kernels *kernels;
+  const RenderJob *jobs;
+  const JobPlan *plans;
+  size_t numJobs;
+  RenderSink sink;
+  atomic_int_fast64_t nextChunk;
+  atomic_bool stopped;
+  /// The failure in the earliest chunk, as chunk * NUM_REASONS + reason, so that the reason is the
+  /// same on any count of threads.
+  atomic_int_fast64_t firstFailure;
+} Rendering;
+
+Piece pieceOfProgram(Program *program) {
+  Piece piece = {.program = program};
+  for (int axis = 0; axis < MAX_AXES; ++axis)
+    piece.steps[axis] = 1;
+  return piece;
+}
+
+static int jobElementSize(const RenderJob *job) {
+  return programResult(job->pieces->program)->size;
+}
+
+/// The time that all of a program takes, in lanes of a simple loop.
+static int64_t programEffort(const Program *program) {
+  int64_t weight = 0;
+  for (ptrdiff_t r = 0; r < arrlen(program->code); ++r)
+    weight = saturatingAdd(weight, instructionWeight(program, &program->code[r]));
+  return saturatingMultiply(productOf(program->extents, program->rank), weight) / WEIGHT_LANE;
+}
+
+/// Fills in the chunk, and returns the job's effort.
+static int64_t planJob(const RenderJob *job, int64_t *chunk) {
+  const Program *main = job->pieces->program;
+  int64_t effort = 0, mainEffort = 0;
+  for (ptrdiff_t i = 0; i < job->numPieces; ++i) {
+    int64_t own = programEffort(job->pieces[i].program);
+    effort = saturatingAdd(effort, own);
+    if (own > mainEffort) {
+      main = job->pieces[i].program;
+      mainEffort = own;
+    }
+  }
+  int rank = job->whole.rank, size = jobElementSize(job);
+  chooseTile(main, chunk);
+  int64_t bytes = CHUNK_BYTES;
+  // Whole rows of tiles, where they are not too long, are a single run in the file.
+  for (int axis = 0; axis < rank; ++axis)
+    if (chunk[axis] > 1) {
+      int64_t rowBytes = saturatingMultiply(
+          productOf(job->whole.extents + axis + 1, rank - axis - 1), chunk[axis] * size);
+      bytes = maxInt(bytes, minInt(rowBytes, LARGEST_CHUNK_BYTES));
+      break;
+    }
+  growTile(chunk, job->whole.extents, rank, bytes / size);
+  return effort;
+}
+
+/// The points of `piece` that land in `chunk`. False if there are none.
+static bool intersect(const Piece *piece, const Box *chunk, Box *points) {
+  points->rank = chunk->rank;
+  for (int axis = 0; axis < chunk->rank; ++axis) {
+    int64_t start = chunk->origin[axis] - piece->offsets[axis], step = piece->steps[axis];
+    int64_t first = maxInt(0, divideRoundingUp(start, step));
+    int64_t end = minInt(piece->program->extents[axis],
+                         divideRoundingUp(start + chunk->extents[axis], step));
+    if (first >= end)
+      return false;
+    points->origin[axis] = first;
+    points->extents[axis] = end - first;
+  }
+  return true;
+}
+
+/// `out` is the chunk's first element, or null.
+static Reason renderPiece(const Rendering *rendering, TileRunner *runner, const Piece *piece,
+                          const Box *chunk, char *out, const int64_t *outStrides) {
+  Box points;
+  if (!intersect(piece, chunk, &points))
+    return REASON_NONE;
+  int64_t extents[MAX_AXES], strides[MAX_AXES], start = 0;
+  for (int axis = 0; axis < chunk->rank; ++axis) {
+    strides[axis] = outStrides[axis] * piece->steps[axis];
+    start += (piece->offsets[axis] - chunk->origin[axis]) * outStrides[axis];
+  }
+  chooseTile(piece->program, extents);
+  Box tile = boxPart(&points, extents, 0);
+  tileRunnerPrepare(runner, rendering->kernels, piece->program, productOf(tile.extents, tile.rank));
+  Reason reason;
+  do
+    reason = runTile(runner, &tile,
+                     out ? out + (start + offsetOfPoint(tile.origin, strides, tile.rank)) : NULL,
+                     strides);
+  while (!reason && boxNextPart(&tile, &points, extents));
+  return reason;
+}
+
+/// Hands the sink each run of the chunk that is dense in the whole. `data` has `dataStrides`.
+static bool writeChunk(RenderSink sink, const RenderJob *job, const Box *chunk,
+                       const int64_t *wholeStrides, const char *data, const int64_t *dataStrides) {
+  int outer = chunk->rank;
+  int64_t run = jobElementSize(job), point[MAX_AXES] = {0};
+  while (outer > 0 && wholeStrides[outer - 1] == run)
+    run *= chunk->extents[--outer];
+  int64_t start = offsetOfPoint(chunk->origin, wholeStrides, chunk->rank);
+  do {
+    if (!sink.write(sink.userData, job->sinkIndex,
+                    start + offsetOfPoint(point, wholeStrides, outer),
+                    data + offsetOfPoint(point, dataStrides, outer), (size_t)run))
+      return false;
+  } while (nextPoint(point, chunk->extents, outer));
+  return true;
+}
+
+static void recordFailure(Rendering *rendering, int64_t index, Reason reason) {
+  int_fast64_t failure = index * NUM_REASONS + reason;
+  int_fast64_t known = atomic_load(&rendering->firstFailure);
+  while (failure < known &&
+         !atomic_compare_exchange_weak(&rendering->firstFailure, &known, failure)) {
+  }
+  atomic_store(&rendering->stopped, true);
+}
+
+typedef struct {
+  TileRunner runner;
+  /// Holds a chunk on its way to the sink.
+  char *staging;
+  size_t stagingBytes;
+} Worker;
+
+static char *stagingOf(Worker *worker, size_t bytes) {
+  if (bytes > worker->stagingBytes) {
+    free(worker->staging);
+    worker->staging = allocate(bytes, 1);
+    worker->stagingBytes = bytes;
+  }
+  return worker->staging;
+}
+
+static void renderChunk(Rendering *rendering, Worker *worker, const RenderJob *job,
+                        const Box *chunk, int64_t index) {
+  RenderSink sink = rendering->sink;
+  int size = jobElementSize(job);
+  int64_t wholeStrides[MAX_AXES], chunkStrides[MAX_AXES];
+  int64_t bytes = productOf(chunk->extents, chunk->rank) * size;
+  denseStrides(wholeStrides, job->whole.extents, chunk->rank, size);
+  int64_t start = offsetOfPoint(chunk->origin, wholeStrides, chunk->rank);
+  const int64_t *strides = wholeStrides;
+  bool toSink = !job->memory && sink.write;
+
+  char *out = toSink && job->numPieces == 1 ? programDenseData(job->pieces->program) : NULL;
+  if (out) {
+    out += start;
+  } else {
+    if (toSink) {
+      denseStrides(chunkStrides, chunk->extents, chunk->rank, size);
+      strides = chunkStrides;
+      out = stagingOf(worker, (size_t)bytes);
+    } else if (job->memory) {
+      out = job->memory + start;
+    }
+    for (ptrdiff_t i = 0; i < job->numPieces; ++i) {
+      Reason reason = renderPiece(rendering, &worker->runner, &job->pieces[i], chunk, out, strides);
+      if (reason) {
+        recordFailure(rendering, index, reason);
+        return;
+      }
+    }
+  }
+  if (toSink && !writeChunk(sink, job, chunk, wholeStrides, out, strides))
+    atomic_store(&rendering->stopped, true);
+  if (sink.advance)
+    sink.advance(sink.userData, bytes);
+}
+
+static void renderChunks(void *userData) {
+  Rendering *rendering = userData;
+  Worker worker = {0};
+  for (size_t job = 0; !atomic_load(&rendering->stopped);) {
+    int64_t index = atomic_fetch_add(&rendering->nextChunk, 1);
+    while (job < rendering->numJobs && index >= rendering->plans[job].end)
+      ++job;
+    if (job == rendering->numJobs)
+      break;
+    Box chunk = boxPart(&rendering->jobs[job].whole, rendering->plans[job].chunk,
+                        index - (job ? rendering->plans[job - 1].end : 0));
+    renderChunk(rendering, &worker, &rendering->jobs[job], &chunk, index);
+  }
+  tileRunnerDestroy(&worker.runner);
+  free(worker.staging);
+}
+
+bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink) {
+  enum { EFFORT_WORTH_A_THREAD = 1 << 18 };
+  JobPlan *plans = allocate(numJobs, sizeof(JobPlan));
+  int64_t numChunks = 0, effort = 0;
+  for (size_t i = 0; i < numJobs; ++i) {
+    effort = saturatingAdd(effort, planJob(&jobs[i], plans[i].chunk));
+    plans[i].end = numChunks += boxCountParts(&jobs[i].whole, plans[i].chunk);
+  }
+  Rendering rendering = {.kernels = engine->kernels,
+                         .jobs = jobs,
+                         .plans = plans,
+                         .numJobs = numJobs,
+                         .sink = sink,
+                         .firstFailure = INT64_MAX};
+  engineRunWorkers(engine, minInt(numChunks, effort / EFFORT_WORTH_A_THREAD), renderChunks,
+                   &rendering);
+  free(plans);
+  if (rendering.firstFailure != INT64_MAX)
+    return engineFail(engine, (Reason)(rendering.firstFailure % NUM_REASONS));
+  return !rendering.stopped;
+}
+
+bool renderProgram(Engine *engine, Program *program, char *memory) {
+  Piece piece = pieceOfProgram(program);
+  RenderJob job = {boxOfExtents(program->rank, program->extents), &piece, 1, memory, 0};
+  return render(engine, &job, 1, (RenderSink){0});
+}

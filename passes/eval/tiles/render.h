@@ -1,0 +1,44 @@
+// Writes programs out, to memory or to a file, in chunks that the threads share.
+
+#ifndef PRERUN_EVAL_TILES_RENDER_H
+#define PRERUN_EVAL_TILES_RENDER_H
+
+#include "passes/eval/tiles/box.h"
+
+/// A program whose point p lands at offsets + p * steps. Steps are positive.
+typedef struct {
+  Program *program;
+  int64_t offsets[MAX_AXES];
+  int64_t steps[MAX_AXES];
+} Piece;
+
+/// A piece that starts at the origin and leaves no gaps. It does not retain `program`.
+Piece pieceOfProgram(Program *program);
+
+typedef struct {
+  Box whole;
+  /// Of the same rank as `whole`. Later pieces cover earlier ones.
+  const Piece *pieces;
+  ptrdiff_t numPieces;
+  /// Dense row-major memory for the result. If null, it goes to the sink under `sinkIndex`.
+  char *memory;
+  size_t sinkIndex;
+} RenderJob;
+
+/// Both functions are called from several threads at once, and may be null.
+typedef struct {
+  /// Takes a run of a job's bytes. False stops the rendering.
+  bool (*write)(void *userData, size_t sinkIndex, int64_t offset, const void *data, size_t size);
+  /// Is told of each chunk that is finished.
+  void (*advance)(void *userData, int64_t bytes);
+  void *userData;
+} RenderSink;
+
+/// False if the sink refused, or a requirement failed; for the latter the engine has the reason.
+/// A job with neither memory nor a sink only checks its requirements.
+bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink);
+
+/// Renders one program. `memory` may be null.
+bool renderProgram(Engine *engine, Program *program, char *memory);
+
+#endif // PRERUN_EVAL_TILES_RENDER_H

@@ -1,0 +1,34 @@
+// Runs a program on one tile at a time, each instruction as one vector loop over all its lanes.
+
+#ifndef PRERUN_EVAL_TILES_TILE_H
+#define PRERUN_EVAL_TILES_TILE_H
+
+#include "passes/eval/tiles/box.h"
+
+/// One thread's registers. Start it zeroed; it may serve one program after another.
+typedef struct {
+  const Kernels *kernels;
+  const Program *program;
+  /// Per instruction: the memory that it may write, and where its lanes now are.
+  char **slots;
+  const char **lanes;
+  char *memory, *panel;
+  size_t capacity;
+} TileRunner;
+
+/// Sets up for tiles of at most `lanes` points. Registers that the carried instructions of a
+/// reduction read are kept to the end; others share memory.
+void tileRunnerPrepare(TileRunner *runner, const Kernels *kernels, const Program *program,
+                       int64_t lanes);
+
+void tileRunnerDestroy(TileRunner *runner);
+
+/// Runs every instruction that does not depend on a carry. If `out` is not null, the last one's
+/// lanes end up there, with `outStrides`. Returns the reason of a requirement that fails.
+Reason runTile(TileRunner *runner, const Box *tile, char *out, const int64_t *outStrides);
+
+/// Runs an OP_REQUIRE, or an instruction that has a lane kernel, on the given lanes.
+Reason runLanes(const TileRunner *runner, const Instruction *instruction, char *out,
+                const char *const operands[3], int64_t count);
+
+#endif // PRERUN_EVAL_TILES_TILE_H
