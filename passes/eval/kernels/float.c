@@ -2,8 +2,9 @@
 
 #include "passes/eval/kernels/lanes.h"
 
-#include <tgmath.h>
+#include <math.h>
 
+#define MATH(function, x) _Generic((x), float: function##f, default: function)
 #define EITHER_IS_NAN (isnan(x) | isnan(y))
 
 #define FLOAT_OPS(UNARY, BINARY, FOLDING, F, belowHalf)                                            \
@@ -19,15 +20,15 @@
   FOLDING(OP_FLOAT_MAX_NUMBER, maxNumber, F, isnan(x) ? y : isnan(y) ? x : maximum##F(x, y))       \
   BINARY(OP_FLOAT_SUBTRACT, subtract, F, x - y)                                                    \
   BINARY(OP_FLOAT_DIVIDE, divide, F, x / y)                                                        \
-  BINARY(OP_FLOAT_COPY_SIGN, copySign, F, copysign(x, y))                                          \
+  BINARY(OP_FLOAT_COPY_SIGN, copySign, F, MATH(copysign, x)(x, y))                                          \
   UNARY(OP_FLOAT_NEGATE, negate, F, -x)                                                            \
-  UNARY(OP_FLOAT_ABS, magnitude, F, fabs(x))                                                       \
-  UNARY(OP_FLOAT_SQRT, root, F, sqrt(x))                                                           \
-  UNARY(OP_FLOAT_FLOOR, down, F, floor(x))                                                         \
-  UNARY(OP_FLOAT_CEIL, up, F, ceil(x))                                                             \
-  UNARY(OP_FLOAT_TRUNCATE, towardZero, F, trunc(x))                                                \
-  UNARY(OP_FLOAT_ROUND, nearestAway, F, trunc(x + copysign(belowHalf, x)))                         \
-  UNARY(OP_FLOAT_ROUND_EVEN, nearestEven, F, nearbyint(x))
+  UNARY(OP_FLOAT_ABS, magnitude, F, MATH(fabs, x)(x))                                                       \
+  UNARY(OP_FLOAT_SQRT, root, F, MATH(sqrt, x)(x))                                                           \
+  UNARY(OP_FLOAT_FLOOR, down, F, MATH(floor, x)(x))                                                         \
+  UNARY(OP_FLOAT_CEIL, up, F, MATH(ceil, x)(x))                                                             \
+  UNARY(OP_FLOAT_TRUNCATE, towardZero, F, MATH(trunc, x)(x))                                                \
+  UNARY(OP_FLOAT_ROUND, nearestAway, F, MATH(trunc, x)(x + MATH(copysign, x)(belowHalf, x)))                         \
+  UNARY(OP_FLOAT_ROUND_EVEN, nearestEven, F, MATH(nearbyint, x)(x))
 
 /// Repeated squaring, in the order of the compiler runtime's powi, since each product rounds.
 #define INTEGER_POWER(F)                                                                           \
@@ -46,7 +47,7 @@
   COMPARE_KERNEL(F, isunordered(a[i], b[i]))                                                       \
   INTEGER_POWER(F)                                                                                 \
   LANE_KERNEL(integerPowerLanes##F, F, F, S64, F, integerPower##F(a[i], b[i]))                     \
-  LANE_KERNEL(fusedLanes##F, F, F, F, F, fma(a[i], b[i], c[i]))
+  LANE_KERNEL(fusedLanes##F, F, F, F, F, MATH(fma, a[i])(a[i], b[i], c[i]))
 FOR_EACH_WIDTH(DEFINE_WIDTH)
 
 #define ADD_WIDTH(F, belowHalf)                                                                    \

@@ -66,16 +66,13 @@ Register programAppend(Program *program, Instruction instruction, const Access *
   return (Register)arrlen(program->code) - 1;
 }
 
-Program *programOfMemory(int rank, const int64_t *extents, int size, Buffer *buffer,
-                         int64_t offset) {
+Program *programOfView(int rank, const int64_t *extents, int size, const Access *access) {
   Program *program = programCreate(rank, extents);
-  Access access = {.buffer = buffer, .offset = offset};
-  denseStrides(access.strides, extents, rank, size);
   programAppend(program,
                 (Instruction){.opcode = OP_LOAD,
                               .size = (uint8_t)size,
                               .operands = {NO_REGISTER, NO_REGISTER, NO_REGISTER}},
-                &access);
+                access);
   return program;
 }
 
@@ -180,4 +177,11 @@ int64_t instructionWeight(const Program *program, const Instruction *instruction
                  opcode == OP_FLOAT_LIBM
              ? WEIGHT_SCALAR
              : WEIGHT_LANE;
+}
+
+int64_t programWeight(const Program *program) {
+  int64_t weight = 0;
+  for (ptrdiff_t r = 0; r < arrlen(program->code); ++r)
+    weight = saturatingAdd(weight, instructionWeight(program, &program->code[r]));
+  return weight;
 }

@@ -66,9 +66,7 @@ void programClear(Program *program);
 /// Appends `instruction` with its `accesses`, and works out what it depends on.
 Register programAppend(Program *program, Instruction instruction, const Access *accesses);
 
-/// A program that reads dense row-major memory.
-Program *programOfMemory(int rank, const int64_t *extents, int size, Buffer *buffer,
-                         int64_t offset);
+Program *programOfView(int rank, const int64_t *extents, int size, const Access *access);
 
 /// The instructions that `roots` need, and with `keepRequirements` every OP_REQUIRE, on the axes
 /// that `order` lists. They must not vary along any other. `roots` is updated.
@@ -95,6 +93,9 @@ bool programReads(const Program *program, const Buffer *buffer);
 
 /// The Weight of one lane of an instruction.
 int64_t instructionWeight(const Program *program, const Instruction *instruction);
+
+/// The Weight of one lane of all its instructions.
+int64_t programWeight(const Program *program);
 
 /// Saturating.
 int64_t productOf(const int64_t *extents, int rank);

@@ -25,7 +25,7 @@ static void findFoldKernel(Reducing *reducing) {
   for (ptrdiff_t r = 0; r < arrlen(code); ++r)
     numCarried += code[r].dependsOnCarry;
   FoldKernel *fold = reducing->kernels->fold[update->opcode][sizeClass(update->size)];
-  if (reduction->numResults != 1 || numCarried != 2 || !fold || !update->dependsOnCarry)
+  if (reduction->numResults != 1 || numCarried != 2 || !fold)
     return;
   reducing->folded = update->operands[code[update->operands[0]].dependsOnCarry];
   if (!code[reducing->folded].dependsOnCarry)

@@ -11,8 +11,8 @@ typedef struct {
   const Program *program;
   int numSequential;
   int numResults;
-  /// Per result: its next value, which depends on a carry and is not itself one, or else is read
-  /// by no other instruction; and its dense memory, which holds its first value.
+  /// Per result: its next value, which depends on a carry but is not itself one, and its dense
+  /// memory, which holds its first value.
   const Register *updates;
   char *const *results;
 } Reduction;

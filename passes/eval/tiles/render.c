@@ -38,10 +38,8 @@ static int jobElementSize(const RenderJob *job) {
 
 /// The time that all of a program takes, in lanes of a simple loop.
 static int64_t programEffort(const Program *program) {
-  int64_t weight = 0;
-  for (ptrdiff_t r = 0; r < arrlen(program->code); ++r)
-    weight = saturatingAdd(weight, instructionWeight(program, &program->code[r]));
-  return saturatingMultiply(productOf(program->extents, program->rank), weight) / WEIGHT_LANE;
+  return saturatingMultiply(productOf(program->extents, program->rank), programWeight(program)) /
+         WEIGHT_LANE;
 }
 
 /// Fills in the chunk, and returns the job's effort.

@@ -1,0 +1,162 @@
+// Insertion adds a piece to a patchwork, so that pads and concatenations copy nothing either.
+
+#include "passes/eval/lazy/views.h"
+
+/// A patchwork of more pieces is computed before it takes another.
+enum { MOST_PIECES = 64 };
+
+static bool piecesOverlap(const Piece *a, const Piece *b) {
+  for (int axis = 0; axis < a->program->rank; ++axis) {
+    int64_t lastOfA = a->offsets[axis] + (a->program->extents[axis] - 1) * a->steps[axis];
+    int64_t lastOfB = b->offsets[axis] + (b->program->extents[axis] - 1) * b->steps[axis];
+    if (lastOfA < b->offsets[axis] || lastOfB < a->offsets[axis])
+      return false;
+  }
+  return true;
+}
+
+static bool backgroundIsHidden(const Patchwork *patchwork) {
+  const Piece *pieces = patchwork->pieces;
+  int64_t covered = 0;
+  for (ptrdiff_t i = 1; i < arrlen(pieces); ++i)
+    covered = saturatingAdd(covered, productOf(pieces[i].program->extents, patchwork->frame.rank));
+  if (covered != shapeElements(&patchwork->frame))
+    return false;
+  for (ptrdiff_t i = 1; i < arrlen(pieces); ++i)
+    for (ptrdiff_t j = 1; j < i; ++j)
+      if (piecesOverlap(&pieces[i], &pieces[j]))
+        return false;
+  return true;
+}
+
+/// The constant that every piece gives, or null.
+static const Lane *commonConstant(const Patchwork *patchwork) {
+  const Lane *first = &programResult(patchwork->pieces->program)->constant;
+  for (ptrdiff_t i = 0; i < arrlen(patchwork->pieces); ++i) {
+    const Instruction *result = programResult(patchwork->pieces[i].program);
+    if (result->opcode != OP_CONSTANT || memcmp(&result->constant, first, sizeof(Lane)) != 0)
+      return NULL;
+  }
+  return first;
+}
+
+/// A new value with the elements of `value`, as a patchwork over its shape with room for a piece.
+static Value *startPatchwork(Engine *engine, Value *value) {
+  const Patchwork *patchwork = value->patchwork;
+  if (patchwork && arrlen(patchwork->pieces) < MOST_PIECES &&
+      shapesAreEqual(&patchwork->frame, &value->shape)) {
+    Value elementsOnly = *value;
+    elementsOnly.initialised = NULL;
+    return valueReshape(&elementsOnly, &value->shape);
+  }
+  Program *background = valueAsProgram(engine, value);
+  if (!background)
+    return NULL;
+  Value *result = valueOfSplat(&value->shape, value->size, (Lane){{0}});
+  result->patchwork = allocate(1, sizeof(Patchwork));
+  *result->patchwork = (Patchwork){.frame = value->shape, .hasBackground = true};
+  arrput(result->patchwork->pieces, pieceOfProgram(background));
+  return result;
+}
+
+/// The program of `part`, which does not read the memory that it may be written into.
+static Program *programOfPart(Engine *engine, Value *part, const Patchwork *patchwork) {
+  const Program *background = patchwork->pieces->program;
+  const Buffer *target = programIsView(background) ? background->accesses->buffer : NULL;
+  if (!part->program || !target || !target->isWritable || !programReads(part->program, target))
+    return valueAsProgram(engine, part);
+  Buffer *buffer = valueCopyToBuffer(engine, part);
+  if (!buffer)
+    return NULL;
+  Value *copy = valueOfMemory(&part->shape, part->size, buffer, 0);
+  Program *program = valueAsProgram(engine, copy);
+  valueRelease(copy);
+  bufferRelease(buffer);
+  return program;
+}
+
+static Value *insertElements(Engine *engine, Value *value, Value *part, const Slice *slice) {
+  Value *result = startPatchwork(engine, value);
+  Piece piece = {.program = result ? programOfPart(engine, part, result->patchwork) : NULL};
+  if (!piece.program) {
+    valueRelease(result);
+    return NULL;
+  }
+  Patchwork *patchwork = result->patchwork;
+  memcpy(piece.offsets, slice->offsets, sizeof piece.offsets);
+  memcpy(piece.steps, slice->steps, sizeof piece.steps);
+  arrput(patchwork->pieces, piece);
+  if (patchwork->hasBackground && backgroundIsHidden(patchwork)) {
+    programRelease(patchwork->pieces->program);
+    arrdel(patchwork->pieces, 0);
+    patchwork->hasBackground = false;
+  }
+  const Lane *constant = commonConstant(patchwork);
+  if (!constant)
+    return result;
+  Value *splat = valueOfSplat(&value->shape, value->size, *constant);
+  valueRelease(result);
+  return splat;
+}
+
+static Value *initialisedOf(const Value *value) {
+  return value->initialised ? valueRetain(value->initialised)
+                            : valueOfSplat(&value->shape, 1, (Lane){{1}});
+}
+
+/// `slice` is inside `value`, has positive steps and has the shape of `part`.
+static Value *insertInside(Engine *engine, Value *value, Value *part, const Slice *slice) {
+  if (shapesAreEqual(&slice->shape, &value->shape))
+    return valueRetain(part);
+  Value *result = insertElements(engine, value, part, slice);
+  if (!result || (!value->initialised && !part->initialised))
+    return result;
+  Value *outer = initialisedOf(value), *inner = initialisedOf(part);
+  Value *initialised = insertElements(engine, outer, inner, slice);
+  valueRelease(outer);
+  valueRelease(inner);
+  if (!initialised) {
+    valueRelease(result);
+    return NULL;
+  }
+  if (valueIsSplat(initialised) && initialised->splat.bytes[0])
+    valueRelease(initialised);
+  else
+    result->initialised = initialised;
+  return result;
+}
+
+Value *valueInsert(Engine *engine, Value *value, Value *part, const Slice *slice) {
+  if (!shapeIsValid(engine, &slice->shape))
+    return NULL;
+  bool fits = shapeElements(&slice->shape) == shapeElements(&part->shape);
+  if (fits && !shapeElements(&slice->shape))
+    return valueRetain(value);
+
+  // Where the slice runs backward, the part is reversed instead.
+  Slice forward = *slice, order = sliceOfShape(&slice->shape);
+  for (int d = 0; fits && d < value->shape.rank; ++d) {
+    int64_t count = slice->shape.extents[d], first = slice->offsets[d], last;
+    int64_t step = count > 1 ? slice->steps[d] : 1;
+    fits = step && !__builtin_mul_overflow(step, count - 1, &last) &&
+           !__builtin_add_overflow(first, last, &last) && minInt(first, last) >= 0 &&
+           maxInt(first, last) < value->shape.extents[d];
+    forward.steps[d] = step;
+    if (fits && step < 0) {
+      forward.offsets[d] = last;
+      forward.steps[d] = -step;
+      order.offsets[d] = count - 1;
+      order.steps[d] = -1;
+    }
+  }
+  if (!fits) {
+    engineFail(engine, REASON_OUT_OF_RANGE);
+    return NULL;
+  }
+  Value *shaped = valueReshape(part, &slice->shape);
+  Value *ordered = valueSlice(engine, shaped, &order);
+  Value *result = ordered ? insertInside(engine, value, ordered, &forward) : NULL;
+  valueRelease(ordered);
+  valueRelease(shaped);
+  return result;
+}

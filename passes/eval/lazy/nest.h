@@ -1,0 +1,72 @@
+// A loop nest under construction. Every op that reads tensors is one: it admits its operands,
+// loads them through linear index maps, computes, and makes values of the results. Loading a
+// recipe copies its instructions, which is how ops fuse.
+
+#ifndef PRERUN_EVAL_LAZY_NEST_H
+#define PRERUN_EVAL_LAZY_NEST_H
+
+#include "passes/eval/lazy/value.h"
+#include "passes/eval/tiles/builder.h"
+
+/// One subscript of an operand: origin + the sum of steps[i] * loop i.
+typedef struct {
+  int64_t origin;
+  int64_t steps[PRERUN_MAX_RANK];
+} Subscript;
+
+/// Subscripts in which dimension d follows loop d.
+void identitySubscripts(Subscript *subscripts, int rank);
+
+/// A loop has one axis, or none if it runs once. It is cut into several where an operand was
+/// reshaped from finer axes.
+typedef struct {
+  Builder builder;
+  Shape loops;
+  bool mayCutLoops;
+  /// Per axis of the builder's program: its loop, and how far one step moves that loop.
+  int loopOfAxis[MAX_AXES];
+  int64_t stepOfAxis[MAX_AXES];
+} Nest;
+
+/// No loop is empty.
+void nestInit(Nest *nest, Engine *engine, const Shape *loops);
+void nestDestroy(Nest *nest);
+
+/// Whether the subscript stays inside an extent.
+bool nestStaysInside(const Nest *nest, const Subscript *subscript, int64_t extent);
+
+/// Checks the subscripts' bounds, and gets `value` and the axes ready for nestLoad. All operands
+/// are admitted before the first instruction. `isReadOnce` says that the loops that the subscripts
+/// ignore do not read it again.
+bool nestAdmit(Nest *nest, Value *value, const Subscript *subscripts, bool isReadOnce);
+
+Register nestLoad(Nest *nest, const Value *value, const Subscript *subscripts);
+
+/// The loop's counter, as a 64-bit integer.
+Register nestIndex(Nest *nest, int loop);
+
+/// Per result of the nest: its element, and the loop that each dimension follows. A dimension of
+/// extent 1 may have -1.
+typedef struct {
+  Register element;
+  Shape shape;
+  int loopOfDimension[PRERUN_MAX_RANK];
+} NestResult;
+
+/// A result whose dimensions are the loops.
+NestResult nestResultOverLoops(const Nest *nest, Register element);
+
+/// Charges the work, checks the requirements, and makes the values. A value that exists can
+/// therefore no longer fail. On failure, the caller releases those that were made.
+bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **values);
+
+/// nestFinish for one result over the loops.
+Value *nestFinishOne(Nest *nest, Register element);
+
+/// Runs the loops in `sequentialLoops` as the steps of a reduction, together with the
+/// requirements. Result i starts as initial[i], is read in the body as OP_CARRY i, and its
+/// `element` is its next value. Afterwards `element` is its last value.
+bool nestReduce(Nest *nest, AxisSet sequentialLoops, const Register *initial, NestResult *results,
+                int numResults);
+
+#endif // PRERUN_EVAL_LAZY_NEST_H

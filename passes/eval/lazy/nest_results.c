@@ -1,0 +1,248 @@
+// Turns a nest's instructions into values.
+
+#include "passes/eval/lazy/nest.h"
+#include "passes/eval/tiles/reduce.h"
+
+NestResult nestResultOverLoops(const Nest *nest, Register element) {
+  NestResult result = {.element = element, .shape = nest->loops};
+  for (int loop = 0; loop < nest->loops.rank; ++loop)
+    result.loopOfDimension[loop] = loop;
+  return result;
+}
+
+/// Appends the axes in `axes` to `order`, and returns its new length.
+static int listAxes(const Program *program, AxisSet axes, int *order, int count) {
+  for (int axis = 0; axis < program->rank; ++axis)
+    if (axes >> axis & 1)
+      order[count++] = axis;
+  return count;
+}
+
+static AxisSet axesOfLoops(const Nest *nest, AxisSet loops) {
+  AxisSet axes = 0;
+  for (int axis = 0; axis < nest->builder.program.rank; ++axis)
+    axes |= (loops >> nest->loopOfAxis[axis] & 1) << axis;
+  return axes;
+}
+
+static int64_t pointsOn(const Program *program, AxisSet axes) {
+  int64_t points = 1;
+  for (int axis = 0; axis < program->rank; ++axis)
+    if (axes >> axis & 1)
+      points = saturatingMultiply(points, program->extents[axis]);
+  return points;
+}
+
+static bool chargeProgram(Engine *engine, const Program *program) {
+  for (ptrdiff_t r = 0; r < arrlen(program->code); ++r) {
+    const Instruction *instruction = &program->code[r];
+    if (instruction->opcode == OP_CONSTANT || instruction->opcode == OP_LOAD)
+      continue;
+    int64_t steps = pointsOn(program, instruction->axes);
+    int64_t weight = instructionWeight(program, instruction);
+    if (instruction->opcode == OP_DOT) {
+      steps = saturatingMultiply(steps, program->accesses[instruction->access].depth);
+      weight = WEIGHT_DOT;
+    }
+    if (!engineCharge(engine, steps, weight))
+      return false;
+  }
+  return true;
+}
+
+/// The requirements alone, on the axes that they vary along. Null if there are none.
+static Program *extractRequirements(const Program *program) {
+  AxisSet axes = 0;
+  bool any = false;
+  for (ptrdiff_t r = 0; r < arrlen(program->code); ++r)
+    if (program->code[r].opcode == OP_REQUIRE) {
+      any = true;
+      axes |= program->code[r].axes;
+    }
+  if (!any)
+    return NULL;
+  int order[MAX_AXES];
+  Program *checks = programExtract(program, NULL, 0, true, order, listAxes(program, axes, order, 0));
+  programMergeAxes(checks, -1);
+  return checks;
+}
+
+static Program *extractResult(const Nest *nest, const NestResult *result, bool keepRequirements) {
+  const Program *program = &nest->builder.program;
+  int order[MAX_AXES], rank = 0;
+  for (int d = 0; d < result->shape.rank; ++d)
+    if (result->loopOfDimension[d] >= 0)
+      rank = listAxes(program, axesOfLoops(nest, 1U << result->loopOfDimension[d]), order, rank);
+  Register root = result->element;
+  Program *extracted = programExtract(program, &root, 1, keepRequirements, order, rank);
+  if (root != arrlen(extracted->code) - 1)
+    programAppend(extracted,
+                  (Instruction){.opcode = OP_COPY,
+                                .size = extracted->code[root].size,
+                                .operands = {root, NO_REGISTER, NO_REGISTER}},
+                  NULL);
+  return extracted;
+}
+
+/// Whether checking apart would do most of the work of computing the result twice.
+static bool checksAreMostOfTheWork(const Nest *nest, const Program *checks) {
+  const Program *program = &nest->builder.program;
+  return productOf(checks->extents, checks->rank) == shapeElements(&nest->loops) &&
+         programWeight(checks) >= programWeight(program) / 2 &&
+         programWeight(checks) > 4L * WEIGHT_LANE;
+}
+
+bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **values) {
+  Builder *builder = &nest->builder;
+  Engine *engine = builder->engine;
+  if (builder->failure)
+    return engineFail(engine, builder->failure);
+  Program *checks = extractRequirements(&builder->program);
+  bool together = checks && numResults == 1 && checksAreMostOfTheWork(nest, checks);
+  bool holds =
+      !checks || together || (chargeProgram(engine, checks) && renderProgram(engine, checks, NULL));
+  programRelease(checks);
+
+  for (int i = 0; holds && i < numResults; ++i) {
+    const Instruction *element = instructionAt(builder, results[i].element);
+    if (element->opcode == OP_CONSTANT && !together) {
+      values[i] = valueOfSplat(&results[i].shape, element->size, element->constant);
+      continue;
+    }
+    Program *program = extractResult(nest, &results[i], together);
+    holds = chargeProgram(engine, program);
+    if (holds)
+      holds = (values[i] = valueOfProgram(engine, &results[i].shape, program)) != NULL;
+    else
+      programRelease(program);
+  }
+  return holds;
+}
+
+Value *nestFinishOne(Nest *nest, Register element) {
+  NestResult result = nestResultOverLoops(nest, element);
+  Value *value = NULL;
+  nestFinish(nest, &result, 1, &value);
+  return value;
+}
+
+/// Gives `access` the sequential axes as its depth. False unless they form a single run.
+static bool moveStepsToDepth(const Program *program, AxisSet sequential, Access *access) {
+  access->depth = 1;
+  for (int axis = program->rank - 1; axis >= 0; --axis) {
+    if (!(sequential >> axis & 1))
+      continue;
+    if (access->depth == 1)
+      access->depthStride = access->strides[axis];
+    if (access->strides[axis] != access->depthStride * access->depth)
+      return false;
+    access->depth *= program->extents[axis];
+    access->strides[axis] = 0;
+  }
+  return true;
+}
+
+/// If `update` is carry + load * load, with each load shared by several results: the OP_DOT.
+static Register emitMatrixProduct(Builder *builder, AxisSet sequential, Register initial,
+                                  Register update) {
+  const Program *program = &builder->program;
+  const Instruction *code = program->code, *add = &code[update];
+  for (ptrdiff_t r = 0; r < arrlen(code); ++r)
+    if (code[r].opcode == OP_REQUIRE)
+      return NO_REGISTER;
+  if (!builder->engine->kernels->dot[add->opcode][sizeClass(add->size)])
+    return NO_REGISTER;
+  int carry = code[add->operands[1]].opcode == OP_CARRY;
+  const Instruction *product = &code[add->operands[!carry]];
+  if (code[add->operands[carry]].opcode != OP_CARRY ||
+      product->opcode != (add->opcode == OP_ADD ? OP_MULTIPLY : OP_FLOAT_MULTIPLY))
+    return NO_REGISTER;
+  Access factors[2];
+  for (int i = 0; i < 2; ++i) {
+    const Instruction *load = &code[product->operands[i]], *other = &code[product->operands[!i]];
+    if (load->opcode != OP_LOAD || !(load->axes & ~other->axes & ~sequential))
+      return NO_REGISTER;
+    factors[i] = program->accesses[load->access];
+    if (!moveStepsToDepth(program, sequential, &factors[i]))
+      return NO_REGISTER;
+  }
+  return emitAccess(builder, OP_DOT, add->size, add->opcode, initial, factors);
+}
+
+/// Dense memory over `axes` that holds `initial`. `*access` reads it from the nest.
+static bool startResult(Builder *builder, AxisSet axes, Register initial, Access *access) {
+  int order[MAX_AXES], rank = listAxes(&builder->program, axes, order, 0);
+  int size = sizeOf(builder, initial);
+  Program *program = programExtract(&builder->program, &initial, 1, false, order, rank);
+  int64_t strides[MAX_AXES], elements = productOf(program->extents, rank);
+  denseStrides(strides, program->extents, rank, size);
+  for (int i = 0; i < rank; ++i)
+    access->strides[order[i]] = strides[i];
+  programMergeAxes(program, -1);
+  bool started = engineCharge(builder->engine, elements, WEIGHT_LANE) &&
+                 (access->buffer = engineAllocate(builder->engine, elements * size)) &&
+                 renderProgram(builder->engine, program, access->buffer->data);
+  programRelease(program);
+  return started;
+}
+
+static bool runReduction(Builder *builder, AxisSet sequential, AxisSet parallel, Register *updates,
+                         char *const *memory, int numResults) {
+  int order[MAX_AXES], numSequential = listAxes(&builder->program, sequential, order, 0);
+  int rank = listAxes(&builder->program, parallel, order, numSequential);
+  Program *program = programExtract(&builder->program, updates, numResults, true, order, rank);
+  numSequential = programMergeAxes(program, numSequential);
+  bool reduced =
+      reduce(builder->engine, &(Reduction){program, numSequential, numResults, updates, memory});
+  programRelease(program);
+  return reduced;
+}
+
+bool nestReduce(Nest *nest, AxisSet sequentialLoops, const Register *initial, NestResult *results,
+                int numResults) {
+  Builder *builder = &nest->builder;
+  if (builder->failure)
+    return engineFail(builder->engine, builder->failure);
+  AxisSet sequential = axesOfLoops(nest, sequentialLoops), parallel = 0;
+  Register product = numResults == 1
+                         ? emitMatrixProduct(builder, sequential, *initial, results->element)
+                         : NO_REGISTER;
+  if (product != NO_REGISTER) {
+    results->element = product;
+    return true;
+  }
+  // Results that nothing tells apart are computed once, so a splat stays a splat.
+  for (ptrdiff_t r = 0; r < arrlen(builder->program.code); ++r)
+    parallel |= builder->program.code[r].axes & ~sequential;
+
+  size_t count = (size_t)numResults;
+  Access *accesses = allocate(count, sizeof(Access));
+  Register *updates = allocate(count, sizeof(Register));
+  char **memory = allocate(count, sizeof(char *));
+  bool reduced = true;
+  for (int i = 0; reduced && i < numResults; ++i) {
+    int size = sizeOf(builder, initial[i]);
+    Register carry = emitAccess(builder, OP_CARRY, size, i, NO_REGISTER, NULL);
+    const Instruction *update = instructionAt(builder, updates[i] = results[i].element);
+    if (!update->dependsOnCarry || update->opcode == OP_CARRY)
+      updates[i] = emitLanes(builder, OP_COPY, size, 0, updates[i], carry, NO_REGISTER);
+    reduced = startResult(builder, parallel, initial[i], &accesses[i]);
+    memory[i] = reduced ? accesses[i].buffer->data : NULL;
+  }
+  reduced = reduced && runReduction(builder, sequential, parallel, updates, memory, numResults);
+
+  int *sizes = allocate(count, sizeof(int));
+  for (int i = 0; i < numResults; ++i)
+    sizes[i] = sizeOf(builder, initial[i]);
+  programClear(&builder->program);
+  for (int i = 0; i < numResults; ++i) {
+    if (reduced)
+      results[i].element = emitAccess(builder, OP_LOAD, sizes[i], 0, NO_REGISTER, &accesses[i]);
+    bufferRelease(accesses[i].buffer);
+  }
+  free(sizes);
+  free(memory);
+  free(updates);
+  free(accesses);
+  return reduced;
+}

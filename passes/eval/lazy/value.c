@@ -1,0 +1,257 @@
+#include "passes/eval/lazy/value.h"
+
+/// Up to here, computing a value costs less than carrying its recipe along.
+enum { EAGER_ELEMENTS = 256 };
+
+bool shapeIsValid(Engine *engine, const Shape *shape) {
+  int64_t bytes = MAX_LANE_SIZE;
+  for (int d = 0; d < shape->rank; ++d) {
+    if (shape->extents[d] < 0)
+      return engineFail(engine, REASON_OUT_OF_RANGE);
+    bytes = saturatingMultiply(bytes, maxInt(shape->extents[d], 1));
+  }
+  return bytes < INT64_MAX || engineFail(engine, REASON_WORK);
+}
+
+Value *valueOfSplat(const Shape *shape, int size, Lane lane) {
+  Value *value = allocate(1, sizeof(Value));
+  value->references = 1;
+  value->size = size;
+  value->shape = *shape;
+  memcpy(value->splat.bytes, lane.bytes, (size_t)size);
+  return value;
+}
+
+Value *valueOfInteger(int size, int64_t integer) {
+  Lane lane = {{0}};
+  memcpy(lane.bytes, &integer, sizeof integer);
+  return valueOfSplat(&(Shape){0}, size, lane);
+}
+
+Value *valueOfAttribute(MlirAttribute attribute) {
+  Value *value = valueOfInteger(0, 0);
+  value->attribute = attribute;
+  return value;
+}
+
+Value *valueUninitialised(const Shape *shape, int size) {
+  Value *value = valueOfSplat(shape, size, (Lane){{0}});
+  if (shapeElements(shape))
+    value->initialised = valueOfSplat(shape, 1, (Lane){{0}});
+  return value;
+}
+
+static void releaseRecipe(Value *value) {
+  programRelease(value->program);
+  value->program = NULL;
+  if (!value->patchwork)
+    return;
+  for (ptrdiff_t i = 0; i < arrlen(value->patchwork->pieces); ++i)
+    programRelease(value->patchwork->pieces[i].program);
+  arrfree(value->patchwork->pieces);
+  free(value->patchwork);
+  value->patchwork = NULL;
+}
+
+static void becomeMemory(Value *value, Buffer *buffer, int64_t offset) {
+  int64_t elements = shapeElements(&value->shape);
+  Access access = {.buffer = buffer, .offset = offset, .strides = {value->size}};
+  Program *view = elements > 1 ? programOfView(1, &elements, value->size, &access) : NULL;
+  if (elements == 1)
+    memcpy(value->splat.bytes, buffer->data + offset, (size_t)value->size);
+  releaseRecipe(value);
+  value->program = view;
+}
+
+Value *valueOfMemory(const Shape *shape, int size, Buffer *buffer, int64_t offset) {
+  Value *value = valueOfSplat(shape, size, (Lane){{0}});
+  becomeMemory(value, buffer, offset);
+  return value;
+}
+
+Value *valueOfTensor(const PrerunTensor *tensor, Buffer *owner) {
+  Shape shape = {.rank = tensor->rank};
+  memcpy(shape.extents, tensor->shape, (size_t)tensor->rank * sizeof(int64_t));
+  int size = (int)prerunDataTypeGetSize(tensor->dataType);
+  if (shapeElements(&shape) > 1 && prerunTensorIsContiguous(tensor))
+    return valueOfMemory(&shape, size, owner, (char *)tensor->data - owner->data);
+  Lane lane = {{0}};
+  if (shapeElements(&shape))
+    memcpy(lane.bytes, tensor->data, (size_t)size);
+  return valueOfSplat(&shape, size, lane);
+}
+
+Value *valueOfProgram(Engine *engine, const Shape *shape, Program *program) {
+  const Instruction *result = programResult(program);
+  Value *value = valueOfSplat(shape, result->size, result->constant);
+  if (result->opcode == OP_CONSTANT) {
+    programRelease(program);
+    return value;
+  }
+  programMergeAxes(program, -1);
+  value->program = program;
+  bool mustRunNow = shapeElements(shape) <= EAGER_ELEMENTS || !result->axes;
+  for (ptrdiff_t r = 0; r < arrlen(program->code); ++r)
+    mustRunNow |= program->code[r].opcode == OP_REQUIRE;
+  if (!mustRunNow || valueCompute(engine, value))
+    return value;
+  valueRelease(value);
+  return NULL;
+}
+
+Value *valueReshape(const Value *value, const Shape *shape) {
+  Value *result = valueOfSplat(shape, value->size, value->splat);
+  result->program = value->program ? programRetain(value->program) : NULL;
+  if (value->patchwork) {
+    result->patchwork = allocate(1, sizeof(Patchwork));
+    *result->patchwork = *value->patchwork;
+    result->patchwork->pieces = NULL;
+    for (ptrdiff_t i = 0; i < arrlen(value->patchwork->pieces); ++i) {
+      arrput(result->patchwork->pieces, value->patchwork->pieces[i]);
+      programRetain(value->patchwork->pieces[i].program);
+    }
+  }
+  if (value->initialised)
+    result->initialised = valueReshape(value->initialised, shape);
+  return result;
+}
+
+Value *valueRetain(Value *value) {
+  ++value->references;
+  return value;
+}
+
+void valueRelease(Value *value) {
+  if (!value || --value->references)
+    return;
+  releaseRecipe(value);
+  valueRelease(value->initialised);
+  free(value);
+}
+
+int64_t valueInteger(const Value *value, int bits) {
+  uint64_t raw;
+  memcpy(&raw, value->splat.bytes, sizeof raw);
+  return (int64_t)(raw << (64 - bits)) >> (64 - bits);
+}
+
+static bool readsTemporary(const Program *program) {
+  enum { FEW_PAGES = 16 << 10 };
+  for (ptrdiff_t i = 0; program && i < arrlen(program->accesses); ++i) {
+    const Buffer *buffer = program->accesses[i].buffer;
+    if (buffer && buffer->isWritable && buffer->size > FEW_PAGES)
+      return true;
+  }
+  return false;
+}
+
+bool valueHoldsTemporary(const Value *value) {
+  return value->patchwork || readsTemporary(value->program);
+}
+
+RenderJob valueRenderJob(const Value *value, Piece *single) {
+  const Patchwork *patchwork = value->patchwork;
+  if (patchwork)
+    return (RenderJob){.whole = boxOfExtents(patchwork->frame.rank, patchwork->frame.extents),
+                       .pieces = patchwork->pieces,
+                       .numPieces = arrlen(patchwork->pieces)};
+  *single = pieceOfProgram(value->program);
+  return (RenderJob){.whole = boxOfExtents(value->program->rank, value->program->extents),
+                     .pieces = single,
+                     .numPieces = 1};
+}
+
+static Buffer *allocateElements(Engine *engine, int64_t elements, int size) {
+  if (!engineCanAfford(engine, elements)) {
+    engineFail(engine, REASON_WORK);
+    return NULL;
+  }
+  return engineAllocate(engine, elements * size);
+}
+
+Buffer *valueCopyToBuffer(Engine *engine, const Value *value) {
+  int64_t elements = shapeElements(&value->shape);
+  Buffer *buffer = allocateElements(engine, elements, value->size);
+  if (!buffer || !elements)
+    return buffer;
+  if (valueIsSplat(value)) {
+    engine->kernels->copy[sizeClass(value->size)]((Plane){buffer->data, 0, value->size},
+                                                  (Plane){(char *)value->splat.bytes, 0, 0}, 1,
+                                                  elements);
+    return buffer;
+  }
+  Piece single;
+  RenderJob job = valueRenderJob(value, &single);
+  job.memory = buffer->data;
+  render(engine, &job, 1, (RenderSink){0});
+  return buffer;
+}
+
+/// The background's memory, if nothing else can see it. Writing the other pieces straight into it
+/// keeps a loop of insertions linear in time.
+static Buffer *reusableBackground(const Value *value) {
+  const Patchwork *patchwork = value->patchwork;
+  if (!patchwork || !patchwork->hasBackground)
+    return NULL;
+  const Program *background = patchwork->pieces->program;
+  char *data = programDenseData(background);
+  Buffer *buffer = data ? background->accesses->buffer : NULL;
+  return buffer && buffer->isWritable && buffer->data == data && background->references == 1 &&
+                 atomic_load(&buffer->references) == 1
+             ? buffer
+             : NULL;
+}
+
+bool valueMakeDense(Engine *engine, Value *value) {
+  if (value->program && value->program->rank == 1 && programDenseData(value->program))
+    return true;
+  Buffer *buffer = bufferRetain(reusableBackground(value));
+  if (buffer) {
+    Piece unused;
+    RenderJob job = valueRenderJob(value, &unused);
+    job.memory = buffer->data;
+    ++job.pieces;
+    --job.numPieces;
+    render(engine, &job, 1, (RenderSink){0});
+  } else if (!engineCharge(engine, shapeElements(&value->shape), WEIGHT_LANE) ||
+             !(buffer = valueCopyToBuffer(engine, value))) {
+    return false;
+  }
+  becomeMemory(value, buffer, 0);
+  bufferRelease(buffer);
+  return true;
+}
+
+bool valueCompute(Engine *engine, Value *value) {
+  if (value->patchwork)
+    return valueMakeDense(engine, value);
+  Program *program = value->program;
+  if (!program || programIsView(program))
+    return true;
+
+  Program distinct = *program;
+  AxisSet axes = 0;
+  for (ptrdiff_t r = 0; r < arrlen(program->code); ++r)
+    axes |= program->code[r].axes;
+  for (int axis = 0; axis < program->rank; ++axis)
+    if (!(axes >> axis & 1))
+      distinct.extents[axis] = 1;
+  Buffer *buffer = allocateElements(engine, productOf(distinct.extents, distinct.rank), value->size);
+  bool computed = buffer && renderProgram(engine, &distinct, buffer->data);
+  if (computed) {
+    value->program = NULL;
+    if (axes) {
+      Access access = {.buffer = buffer};
+      denseStrides(access.strides, distinct.extents, distinct.rank, value->size);
+      for (int axis = 0; axis < program->rank; ++axis)
+        access.strides[axis] *= axes >> axis & 1;
+      value->program = programOfView(program->rank, program->extents, value->size, &access);
+      programMergeAxes(value->program, -1);
+    } else {
+      memcpy(value->splat.bytes, buffer->data, (size_t)value->size);
+    }
+    programRelease(program);
+  }
+  bufferRelease(buffer);
+  return computed;
+}

@@ -1,0 +1,97 @@
+// The evaluator's values. A tensor stays a recipe, a program over its inputs' memory, until it is
+// stored or an op needs its elements.
+
+#ifndef PRERUN_EVAL_LAZY_VALUE_H
+#define PRERUN_EVAL_LAZY_VALUE_H
+
+#include "passes/eval/tiles/render.h"
+#include "prerun-c/Tensor.h"
+
+typedef struct {
+  int rank;
+  int64_t extents[PRERUN_MAX_RANK];
+} Shape;
+
+static inline int64_t shapeElements(const Shape *shape) {
+  return productOf(shape->extents, shape->rank);
+}
+
+static inline bool shapesAreEqual(const Shape *a, const Shape *b) {
+  return a->rank == b->rank &&
+         memcmp(a->extents, b->extents, (size_t)a->rank * sizeof(int64_t)) == 0;
+}
+
+/// False, with the engine's reason set, for a negative extent or more bytes than 64 bits count.
+bool shapeIsValid(Engine *engine, const Shape *shape);
+
+/// Pieces that together cover `frame`, such as the parts of a concatenation.
+typedef struct {
+  Shape frame;
+  /// An stb_ds array, which retains the programs. The first piece may lie under the others.
+  Piece *pieces;
+  bool hasBackground;
+} Patchwork;
+
+/// Reference-counted from one thread. Its elements never change, though their form may. A scalar
+/// has rank 0. Without a program, a patchwork or an attribute, it is a splat.
+typedef struct Value {
+  int references;
+  /// Bytes of an element.
+  int size;
+  Shape shape;
+  Lane splat;
+  /// These two give the elements in row-major order, but on axes of their own, so that a reshape
+  /// changes only `shape`.
+  Program *program;
+  Patchwork *patchwork;
+  /// For a type that is neither tensor nor scalar.
+  MlirAttribute attribute;
+  /// Null if every element is initialised. Otherwise, bytes that are 1 where one is.
+  struct Value *initialised;
+  /// How many ops have read all of it.
+  int reads;
+} Value;
+
+/// Functions that return a Value give the caller a reference, or null with the engine's reason
+/// set. They do not take over their arguments.
+Value *valueOfSplat(const Shape *shape, int size, Lane lane);
+Value *valueOfInteger(int size, int64_t integer);
+Value *valueOfAttribute(MlirAttribute attribute);
+Value *valueUninitialised(const Shape *shape, int size);
+
+/// Dense row-major memory that starts `offset` bytes into `buffer`.
+Value *valueOfMemory(const Shape *shape, int size, Buffer *buffer, int64_t offset);
+
+/// `tensor` is row-major or a splat, and lies in `owner`.
+Value *valueOfTensor(const PrerunTensor *tensor, Buffer *owner);
+
+/// Takes over `program`, which is not shared and has no axis of extent 1.
+Value *valueOfProgram(Engine *engine, const Shape *shape, Program *program);
+
+/// The same elements in another shape.
+Value *valueReshape(const Value *value, const Shape *shape);
+
+Value *valueRetain(Value *value);
+void valueRelease(Value *value);
+
+static inline bool valueIsSplat(const Value *value) { return !value->program && !value->patchwork; }
+
+/// A splat's element as an integer, sign-extended from `bits`.
+int64_t valueInteger(const Value *value, int bits);
+
+/// Whether it keeps memory alive that the evaluator allocated, beyond a few pages.
+bool valueHoldsTemporary(const Value *value);
+
+/// Turns a recipe into a splat or a view of memory. What a program merely repeats is computed once.
+bool valueCompute(Engine *engine, Value *value);
+
+/// Turns a value that is not a splat into a view of dense row-major memory.
+bool valueMakeDense(Engine *engine, Value *value);
+
+/// New memory with the elements in row-major order.
+Buffer *valueCopyToBuffer(Engine *engine, const Value *value);
+
+/// A job that renders a value that is not a splat. `*single` must live as long as the job.
+RenderJob valueRenderJob(const Value *value, Piece *single);
+
+#endif // PRERUN_EVAL_LAZY_VALUE_H

@@ -1,0 +1,87 @@
+#include "passes/eval/lazy/views.h"
+
+Slice sliceOfShape(const Shape *shape) {
+  Slice slice = {.shape = *shape};
+  for (int d = 0; d < shape->rank; ++d)
+    slice.steps[d] = 1;
+  return slice;
+}
+
+Value *valueView(Engine *engine, Value *value, const Shape *shape, const Subscript *subscripts) {
+  if (!shapeIsValid(engine, shape))
+    return NULL;
+  if (!shapeElements(shape))
+    return valueUninitialised(shape, value->size);
+  Nest nest;
+  nestInit(&nest, engine, shape);
+  Value *view = nestAdmit(&nest, value, subscripts, false)
+                    ? nestFinishOne(&nest, nestLoad(&nest, value, subscripts))
+                    : NULL;
+  nestDestroy(&nest);
+  if (view && value->initialised &&
+      !(view->initialised = valueView(engine, value->initialised, shape, subscripts))) {
+    valueRelease(view);
+    return NULL;
+  }
+  return view;
+}
+
+Value *valueSlice(Engine *engine, Value *value, const Slice *slice) {
+  Subscript subscripts[PRERUN_MAX_RANK];
+  bool isWhole = shapesAreEqual(&slice->shape, &value->shape);
+  for (int d = 0; d < value->shape.rank; ++d) {
+    subscripts[d] = (Subscript){.origin = slice->offsets[d]};
+    subscripts[d].steps[d] = slice->shape.extents[d] > 1 ? slice->steps[d] : 0;
+    isWhole &= slice->offsets[d] == 0 && slice->steps[d] == 1;
+  }
+  return isWhole ? valueRetain(value) : valueView(engine, value, &slice->shape, subscripts);
+}
+
+Value *valueTranspose(Engine *engine, Value *value, const int *permutation) {
+  Subscript subscripts[PRERUN_MAX_RANK];
+  Shape shape = {.rank = value->shape.rank};
+  for (int d = 0; d < shape.rank; ++d) {
+    shape.extents[d] = value->shape.extents[permutation[d]];
+    subscripts[permutation[d]] = (Subscript){0};
+    subscripts[permutation[d]].steps[d] = 1;
+  }
+  return valueView(engine, value, &shape, subscripts);
+}
+
+/// Loads all of `value` into a new nest over its shape. NO_REGISTER on failure.
+static Register loadWhole(Nest *nest, Engine *engine, Value *value, bool mayCutLoops) {
+  Subscript subscripts[PRERUN_MAX_RANK];
+  identitySubscripts(subscripts, value->shape.rank);
+  nestInit(nest, engine, &value->shape);
+  nest->mayCutLoops = mayCutLoops;
+  return nestAdmit(nest, value, subscripts, true) ? nestLoad(nest, value, subscripts) : NO_REGISTER;
+}
+
+Program *valueAsProgram(Engine *engine, Value *value) {
+  Nest nest;
+  Register element = loadWhole(&nest, engine, value, false);
+  int order[MAX_AXES];
+  for (int d = 0, axis = 0; d < value->shape.rank; ++d)
+    order[d] = value->shape.extents[d] > 1 ? axis++ : -1;
+  Program *program = element == NO_REGISTER ? NULL
+                                            : programExtract(&nest.builder.program, &element, 1,
+                                                             false, order, value->shape.rank);
+  nestDestroy(&nest);
+  return program;
+}
+
+bool valueRequireInitialised(Engine *engine, Value *value) {
+  if (!value->initialised)
+    return true;
+  Nest nest;
+  Register isInitialised = loadWhole(&nest, engine, value->initialised, true);
+  if (isInitialised != NO_REGISTER)
+    emitRequirement(&nest.builder, isInitialised, REASON_UNINITIALISED);
+  bool holds = isInitialised != NO_REGISTER && nestFinish(&nest, NULL, 0, NULL);
+  nestDestroy(&nest);
+  if (holds) {
+    valueRelease(value->initialised);
+    value->initialised = NULL;
+  }
+  return holds;
+}

@@ -1,0 +1,35 @@
+// The ops that only rearrange elements. Each carries along which elements are initialised.
+
+#ifndef PRERUN_EVAL_LAZY_VIEWS_H
+#define PRERUN_EVAL_LAZY_VIEWS_H
+
+#include "passes/eval/lazy/nest.h"
+
+/// A strided box inside a tensor of the same rank.
+typedef struct {
+  Shape shape;
+  int64_t offsets[PRERUN_MAX_RANK];
+  int64_t steps[PRERUN_MAX_RANK];
+} Slice;
+
+/// The slice of `shape` at the origin, without gaps.
+Slice sliceOfShape(const Shape *shape);
+
+/// The tensor of `shape` whose element at each point is that of `value` at `subscripts`.
+Value *valueView(Engine *engine, Value *value, const Shape *shape, const Subscript *subscripts);
+
+Value *valueSlice(Engine *engine, Value *value, const Slice *slice);
+
+/// Dimension d of the result is dimension permutation[d] of `value`.
+Value *valueTranspose(Engine *engine, Value *value, const int *permutation);
+
+/// `value` with `part` in the place of `slice`. `part` has the slice's count of elements.
+Value *valueInsert(Engine *engine, Value *value, Value *part, const Slice *slice);
+
+/// A program with one axis per dimension of a value that is not empty.
+Program *valueAsProgram(Engine *engine, Value *value);
+
+/// Fails unless every element is initialised.
+bool valueRequireInitialised(Engine *engine, Value *value);
+
+#endif // PRERUN_EVAL_LAZY_VIEWS_H

@@ -1,0 +1,117 @@
+#include "passes/eval/scalar/scalar.h"
+
+#include "mlir-c/AffineExpr.h"
+#include "passes/eval/libm.h"
+
+Register emitNot(Builder *builder, Register condition) {
+  return emitWithConstant(builder, OP_XOR, condition, 1);
+}
+
+Register useScalar(Builder *builder, Scalar scalar) {
+  if (scalar.poison != NO_REGISTER)
+    emitRequirement(builder, emitNot(builder, scalar.poison), REASON_POISON);
+  return scalar.value;
+}
+
+void addPoison(ScalarOp *op, Register condition) {
+  if (condition == NO_REGISTER ||
+      (isConstant(op->builder, condition) && !constantBits(op->builder, condition)))
+    return;
+  op->poison = op->poison == NO_REGISTER || op->poison == condition
+                   ? condition
+                   : emitBinary(op->builder, OP_OR, op->poison, condition);
+}
+
+Register maskInteger(Builder *builder, Register lane, Element type) {
+  if (type.bits == 8 * type.size)
+    return lane;
+  return emitWithConstant(builder, OP_AND, lane, ((uint64_t)1 << type.bits) - 1);
+}
+
+Register signExtendInteger(Builder *builder, Register lane, Element type) {
+  if (type.bits == 8 * type.size)
+    return lane;
+  uint64_t sign = (uint64_t)1 << (type.bits - 1);
+  return emitWithConstant(builder, OP_SUBTRACT, emitWithConstant(builder, OP_XOR, lane, sign),
+                          sign);
+}
+
+bool attributeMentions(MlirOperation op, const char *name, const char *word) {
+  MlirAttribute attribute = mlirOperationGetInherentAttributeByName(op, ref(name));
+  if (mlirAttributeIsNull(attribute))
+    return false;
+  char *text = attributeToText(attribute);
+  bool found = strstr(text, word) != NULL;
+  free(text);
+  return found;
+}
+
+ScalarRule findScalarRule(MlirStringRef opName) {
+  int libmRow = libmRowOf(opName);
+  const ScalarRule *const tables[] = {integerRules, floatRules, movementRules};
+  for (size_t i = 0; i < COUNT_OF(tables); ++i)
+    for (const ScalarRule *rule = tables[i]; rule->name; ++rule) {
+      if (libmRow >= 0 && rule->opcode == OP_FLOAT_LIBM)
+        return (ScalarRule){rule->name, rule->emit, OP_FLOAT_LIBM, libmRow};
+      if (refEquals(opName, rule->name))
+        return *rule;
+    }
+  return (ScalarRule){0};
+}
+
+bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation op,
+                  const Scalar *operands, Scalar *results) {
+  intptr_t numOperands = mlirOperationGetNumOperands(op);
+  intptr_t numResults = mlirOperationGetNumResults(op);
+  ScalarOp scalar = {.builder = builder,
+                     .op = op,
+                     .opcode = rule->opcode,
+                     .parameter = rule->parameter,
+                     .operands = operands,
+                     .in = {NO_REGISTER, NO_REGISTER, NO_REGISTER},
+                     .poison = NO_REGISTER};
+  for (intptr_t i = 0; i < numOperands; ++i) {
+    addPoison(&scalar, operands[i].poison);
+    if (i >= MAX_SCALAR_OPERANDS)
+      continue;
+    scalar.in[i] = operands[i].value;
+    if ((scalar.inType[i] = elementOf(operandType(op, i))).kind == ELEMENT_NONE)
+      return engineFail(builder->engine, REASON_UNSUPPORTED_TYPE);
+  }
+  if (numResults && (scalar.outType = elementOf(resultType(op, 0))).kind == ELEMENT_NONE)
+    return engineFail(builder->engine, REASON_UNSUPPORTED_TYPE);
+  if (numResults > MAX_SCALAR_RESULTS || !rule->emit(&scalar))
+    return engineFail(builder->engine, REASON_UNSUPPORTED_OP);
+  for (intptr_t i = 0; i < numResults; ++i)
+    results[i] = (Scalar){scalar.out[i], scalar.poison};
+  return true;
+}
+
+Register emitAffineExpression(Builder *builder, MlirAffineExpr expression,
+                              const Register *dimensions, const Register *symbols) {
+  if (mlirAffineExprIsADim(expression))
+    return dimensions[mlirAffineDimExprGetPosition(expression)];
+  if (mlirAffineExprIsASymbol(expression))
+    return symbols[mlirAffineSymbolExprGetPosition(expression)];
+  if (mlirAffineExprIsAConstant(expression))
+    return emitConstant(builder, sizeof(int64_t),
+                        (uint64_t)mlirAffineConstantExprGetValue(expression));
+  Register left =
+      emitAffineExpression(builder, mlirAffineBinaryOpExprGetLHS(expression), dimensions, symbols);
+  Register right =
+      emitAffineExpression(builder, mlirAffineBinaryOpExprGetRHS(expression), dimensions, symbols);
+  if (mlirAffineExprIsAAdd(expression))
+    return emitBinary(builder, OP_ADD, left, right);
+  if (mlirAffineExprIsAMul(expression))
+    return emitBinary(builder, OP_MULTIPLY, left, right);
+
+  Register zero = emitConstant(builder, sizeof(int64_t), 0);
+  emitRequirement(builder, emitCompare(builder, OP_COMPARE_SIGNED, GREATER, right, zero),
+                  REASON_DIVISION);
+  if (mlirAffineExprIsACeilDiv(expression))
+    return emitBinary(builder, OP_CEIL_DIVIDE_SIGNED, left, right);
+  Register quotient = emitBinary(builder, OP_FLOOR_DIVIDE_SIGNED, left, right);
+  if (mlirAffineExprIsAFloorDiv(expression))
+    return quotient;
+  return emitBinary(builder, OP_SUBTRACT, left, emitBinary(builder, OP_MULTIPLY, quotient, right));
+}

@@ -1,0 +1,77 @@
+// What each scalar op means, as instructions. One rule serves every type: an integer of an odd
+// width is computed in its lane and masked, and a narrow float is computed in f32 and rounded.
+
+#ifndef PRERUN_EVAL_SCALAR_SCALAR_H
+#define PRERUN_EVAL_SCALAR_SCALAR_H
+
+#include "capi/core/data_type.h"
+#include "capi/core/ir.h"
+#include "passes/eval/tiles/builder.h"
+
+/// Poison is undefined only once it is used, since a select may discard it.
+typedef struct {
+  Register value;
+  /// 1 in the lanes that are poison, or NO_REGISTER if none can be.
+  Register poison;
+} Scalar;
+
+static inline Scalar definedScalar(Register value) { return (Scalar){value, NO_REGISTER}; }
+
+/// Requires that no lane is poison.
+Register useScalar(Builder *builder, Scalar scalar);
+
+enum { MAX_SCALAR_OPERANDS = 3, MAX_SCALAR_RESULTS = 2 };
+
+/// One op, while its rule runs.
+typedef struct {
+  Builder *builder;
+  MlirOperation op;
+  /// From the rule's row.
+  Opcode opcode;
+  int parameter;
+  const Scalar *operands;
+  /// The operands' registers and types, and the first result's type.
+  Register in[MAX_SCALAR_OPERANDS];
+  Element inType[MAX_SCALAR_OPERANDS], outType;
+  Register out[MAX_SCALAR_RESULTS];
+  /// Starts as that of all operands.
+  Register poison;
+} ScalarOp;
+
+typedef struct {
+  const char *name;
+  /// False for a form of the op that it does not know.
+  bool (*emit)(ScalarOp *op);
+  Opcode opcode;
+  int parameter;
+} ScalarRule;
+
+/// Each ends with a null name.
+extern const ScalarRule integerRules[], floatRules[], movementRules[];
+
+/// Its `emit` is null if the op has no rule.
+ScalarRule findScalarRule(MlirStringRef opName);
+
+/// `op` may have tensor types, which stand for their elements. False, with the engine's reason
+/// set, for a type or form that is not supported.
+bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation op,
+                  const Scalar *operands, Scalar *results);
+
+/// `dimensions` and `symbols` are 64-bit integers.
+Register emitAffineExpression(Builder *builder, MlirAffineExpr expression,
+                              const Register *dimensions, const Register *symbols);
+
+// For the rules.
+void addPoison(ScalarOp *op, Register condition);
+Register emitNot(Builder *builder, Register condition);
+
+/// Clears the bits of a lane above the type's.
+Register maskInteger(Builder *builder, Register lane, Element type);
+
+/// Copies the type's sign into the bits of a lane above it.
+Register signExtendInteger(Builder *builder, Register lane, Element type);
+
+/// Whether the printed attribute `name` of `op` contains `word`. The C API cannot read enums.
+bool attributeMentions(MlirOperation op, const char *name, const char *word);
+
+#endif // PRERUN_EVAL_SCALAR_SCALAR_H
