@@ -136,14 +136,12 @@ Value *valueInsert(Engine *engine, Value *value, Value *part, const Slice *slice
   // Where the slice runs backward, the part is reversed instead.
   Slice forward = *slice, order = sliceOfShape(&slice->shape);
   for (int d = 0; fits && d < value->shape.rank; ++d) {
-    int64_t count = slice->shape.extents[d], first = slice->offsets[d], last;
+    int64_t count = slice->shape.extents[d], first = slice->offsets[d];
     int64_t step = count > 1 ? slice->steps[d] : 1;
-    fits = step && !__builtin_mul_overflow(step, count - 1, &last) &&
-           !__builtin_add_overflow(first, last, &last) && minInt(first, last) >= 0 &&
-           maxInt(first, last) < value->shape.extents[d];
+    fits = step && staysInside(first, &step, &count, 1, value->shape.extents[d]);
     forward.steps[d] = step;
     if (fits && step < 0) {
-      forward.offsets[d] = last;
+      forward.offsets[d] = first + step * (count - 1);
       forward.steps[d] = -step;
       order.offsets[d] = count - 1;
       order.steps[d] = -1;

@@ -25,11 +25,12 @@ void nestInit(Nest *nest, Engine *engine, const Shape *loops) {
 
 void nestDestroy(Nest *nest) { programClear(&nest->builder.program); }
 
-bool nestStaysInside(const Nest *nest, const Subscript *subscript, int64_t extent) {
-  int64_t lowest = subscript->origin, highest = subscript->origin, reach;
-  for (int loop = 0; loop < nest->loops.rank; ++loop) {
-    int64_t *end = subscript->steps[loop] < 0 ? &lowest : &highest;
-    if (__builtin_mul_overflow(subscript->steps[loop], nest->loops.extents[loop] - 1, &reach) ||
+bool staysInside(int64_t origin, const int64_t *steps, const int64_t *counts, int rank,
+                 int64_t extent) {
+  int64_t lowest = origin, highest = origin, reach;
+  for (int i = 0; i < rank; ++i) {
+    int64_t *end = steps[i] < 0 ? &lowest : &highest;
+    if (__builtin_mul_overflow(steps[i], counts[i] - 1, &reach) ||
         __builtin_add_overflow(*end, reach, end))
       return false;
   }
@@ -104,7 +105,7 @@ static bool isWorthComputingFirst(const Nest *nest, Value *value, bool isReadOnc
 bool nestAdmit(Nest *nest, Value *value, const Subscript *subscripts, bool isReadOnce) {
   Engine *engine = nest->builder.engine;
   for (int d = 0; d < value->shape.rank; ++d)
-    if (!nestStaysInside(nest, &subscripts[d], value->shape.extents[d]))
+    if (!staysInside(subscripts[d].origin, subscripts[d].steps, nest->loops.extents, nest->loops.rank, value->shape.extents[d]))
       return engineFail(engine, REASON_OUT_OF_RANGE);
   if (valueIsSplat(value))
     return true;

@@ -32,8 +32,9 @@ typedef struct {
 void nestInit(Nest *nest, Engine *engine, const Shape *loops);
 void nestDestroy(Nest *nest);
 
-/// Whether the subscript stays inside an extent.
-bool nestStaysInside(const Nest *nest, const Subscript *subscript, int64_t extent);
+/// Whether origin + the sum of steps[i] * i, with each i below counts[i], stays inside `extent`.
+bool staysInside(int64_t origin, const int64_t *steps, const int64_t *counts, int rank,
+                 int64_t extent);
 
 /// Checks the subscripts' bounds, and gets `value` and the axes ready for nestLoad. All operands
 /// are admitted before the first instruction. `isReadOnce` says that the loops that the subscripts

@@ -85,3 +85,63 @@ bool valueRequireInitialised(Engine *engine, Value *value) {
   }
   return holds;
 }
+
+Slice sliceOfPoint(int rank, const int64_t *point) {
+  Slice slice = {.shape.rank = rank};
+  for (int d = 0; d < rank; ++d) {
+    slice.shape.extents[d] = slice.steps[d] = 1;
+    slice.offsets[d] = point[d];
+  }
+  return slice;
+}
+
+Value *valueElement(Engine *engine, Value *value, const int64_t *point) {
+  Slice slice = sliceOfPoint(value->shape.rank, point);
+  Value *part = valueSlice(engine, value, &slice);
+  Value *element = part && valueRequireInitialised(engine, part) && valueCompute(engine, part)
+                       ? valueOfSplat(&(Shape){0}, part->size, part->splat)
+                       : NULL;
+  valueRelease(part);
+  return element;
+}
+
+Register nestExtract(Nest *nest, Value *value, const Register *indices) {
+  Builder *builder = &nest->builder;
+  if (!shapeElements(&value->shape)) {
+    engineFail(builder->engine, REASON_OUT_OF_RANGE);
+    return NO_REGISTER;
+  }
+  Program *view = valueRequireInitialised(builder->engine, value) &&
+                          valueCompute(builder->engine, value)
+                      ? valueAsProgram(builder->engine, value)
+                      : NULL;
+  if (!view)
+    return NO_REGISTER;
+
+  // Linear indices go into the strides; only the others are computed per lane.
+  const Access source = view->accesses ? *view->accesses : (Access){0};
+  Access access = {.buffer = source.buffer, .offset = source.offset}, linear;
+  Register displacement = emitConstant(builder, sizeof(int64_t), 0);
+  for (int d = 0; d < value->shape.rank; ++d) {
+    int64_t extent = value->shape.extents[d];
+    if (asLinear(builder, indices[d], &linear) &&
+        staysInside(linear.offset, linear.strides, builder->program.extents, builder->program.rank,
+                    extent)) {
+      access.offset += linear.offset * source.strides[d];
+      for (int axis = 0; axis < builder->program.rank; ++axis)
+        access.strides[axis] += linear.strides[axis] * source.strides[d];
+      continue;
+    }
+    Register limit = emitConstant(builder, sizeof(int64_t), (uint64_t)extent);
+    emitRequirement(builder, emitCompare(builder, OP_COMPARE_UNSIGNED, LESS, indices[d], limit),
+                    REASON_OUT_OF_RANGE);
+    displacement = emitBinary(
+        builder, OP_ADD, displacement,
+        emitWithConstant(builder, OP_MULTIPLY, indices[d], (uint64_t)source.strides[d]));
+  }
+  Register element = source.buffer
+                         ? emitAccess(builder, OP_GATHER, value->size, 0, displacement, &access)
+                         : emitLane(builder, value->size, programResult(view)->constant);
+  programRelease(view);
+  return element;
+}

@@ -15,6 +15,8 @@ typedef struct {
 /// The slice of `shape` at the origin, without gaps.
 Slice sliceOfShape(const Shape *shape);
 
+Slice sliceOfPoint(int rank, const int64_t *point);
+
 /// The tensor of `shape` whose element at each point is that of `value` at `subscripts`.
 Value *valueView(Engine *engine, Value *value, const Shape *shape, const Subscript *subscripts);
 
@@ -25,6 +27,13 @@ Value *valueTranspose(Engine *engine, Value *value, const int *permutation);
 
 /// `value` with `part` in the place of `slice`. `part` has the slice's count of elements.
 Value *valueInsert(Engine *engine, Value *value, Value *part, const Slice *slice);
+
+/// One element, which must be initialised, as a scalar.
+Value *valueElement(Engine *engine, Value *value, const int64_t *point);
+
+/// Reads `value` in a nest at computed 64-bit indices, which must be in range. NO_REGISTER on
+/// failure.
+Register nestExtract(Nest *nest, Value *value, const Register *indices);
 
 /// A program with one axis per dimension of a value that is not empty.
 Program *valueAsProgram(Engine *engine, Value *value);

@@ -1,0 +1,136 @@
+// Finds each op's rule, and runs it.
+
+#include "passes/eval/ops/conversion.h"
+#include "passes/eval/ops/rule.h"
+
+Evaluator *evaluatorCreate(MlirContext context, BridgeSymbolCache *symbols, EngineLimits limits) {
+  Evaluator *evaluator = allocate(1, sizeof(Evaluator));
+  engineInit(&evaluator->engine, context, limits);
+  evaluator->symbols = symbols;
+  return evaluator;
+}
+
+void evaluatorDestroy(Evaluator *evaluator) {
+  for (ptrdiff_t i = 0; i < hmlen(evaluator->bindings); ++i)
+    valueRelease(evaluator->bindings[i].value);
+  hmfree(evaluator->bindings);
+  for (ptrdiff_t i = 0; i < hmlen(evaluator->kinds); ++i)
+    free(evaluator->kinds[i].value);
+  hmfree(evaluator->kinds);
+  conversionCacheDestroy(evaluator->conversions);
+  engineDestroy(&evaluator->engine);
+  free(evaluator);
+}
+
+Engine *evaluatorEngine(Evaluator *evaluator) { return &evaluator->engine; }
+
+Value *evaluatorLookup(Evaluator *evaluator, MlirValue key) {
+  return hmget(evaluator->bindings, key);
+}
+
+void evaluatorBind(Evaluator *evaluator, MlirValue key, Value *value) {
+  valueRelease(hmget(evaluator->bindings, key));
+  hmput(evaluator->bindings, key, value);
+}
+
+void evaluatorForget(Evaluator *evaluator, MlirValue key) {
+  Value *value = hmget(evaluator->bindings, key);
+  if (!value)
+    return;
+  valueRelease(value);
+  (void)hmdel(evaluator->bindings, key);
+}
+
+static Rule findRule(MlirOperation op, const OpKind *kind) {
+  if (bridgeOpIsConstantLike(op))
+    return (Rule){NULL, runConstant, READS_ELEMENTS};
+  if (kind->descriptor && kind->descriptor->runTime.kernel)
+    return (Rule){NULL, runDescribed, READS_SHAPES};
+  const Rule *const tables[] = {tensorRules, indexingRules, packingRules, controlFlowRules};
+  for (size_t i = 0; i < COUNT_OF(tables); ++i)
+    for (const Rule *rule = tables[i]; rule->name; ++rule)
+      if (opIs(op, rule->name))
+        return *rule;
+  if (opIs(op, "ml_program.global_load_const") || opIs(op, "ml_program.global_load"))
+    return (Rule){NULL, runGlobalLoad, READS_ELEMENTS};
+  if (bridgeOpIsStructured(op))
+    return (Rule){NULL, runStructured, MOVES_ELEMENTS};
+  if (kind->scalarRule.emit)
+    return (Rule){NULL, runElementwise, READS_ELEMENTS};
+  return (Rule){NULL, kind->conversion ? runConverted : NULL, MOVES_ELEMENTS};
+}
+
+const OpKind *kindOf(Evaluator *evaluator, MlirOperation op) {
+  MlirIdentifier name = mlirOperationGetName(op);
+  OpKind *kind = hmget(evaluator->kinds, name);
+  if (kind)
+    return kind;
+  kind = allocate(1, sizeof(OpKind));
+  kind->scalarRule = findScalarRule(opName(op));
+  kind->descriptor = prerunOpDescriptorLookup(opName(op));
+  kind->conversion = findConversion(opName(op));
+  kind->rule = findRule(op, kind);
+  hmput(evaluator->kinds, name, kind);
+  return kind;
+}
+
+bool evaluatorKnowsOp(Evaluator *evaluator, MlirOperation op) {
+  return kindOf(evaluator, op)->rule.run != NULL;
+}
+
+/// Vectors, memrefs and encoded tensors have layouts or rules that the evaluator does not know.
+static bool isSupportedType(MlirType type) {
+  return !mlirTypeIsAShaped(type) ||
+         (mlirTypeIsATensor(type) && elementOf(type).kind != ELEMENT_NONE &&
+          (!mlirTypeIsARankedTensor(type) ||
+           mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type))));
+}
+
+static bool hasShapeOfType(const Value *value, MlirType type) {
+  if (!mlirTypeIsARankedTensor(type))
+    return true;
+  bool matches = mlirShapedTypeGetRank(type) == value->shape.rank;
+  for (int d = 0; matches && d < value->shape.rank; ++d)
+    matches = mlirShapedTypeIsDynamicDim(type, d) ||
+              mlirShapedTypeGetDimSize(type, d) == value->shape.extents[d];
+  return matches;
+}
+
+static bool runCall(Call *call) {
+  Engine *engine = call->engine;
+  if (!call->kind->rule.run)
+    return engineFail(engine, REASON_UNSUPPORTED_OP);
+  for (int i = 0; i < call->numResults; ++i)
+    if (!isSupportedType(resultType(call->op, i)))
+      return engineFail(engine, REASON_UNSUPPORTED_TYPE);
+  if ((call->evaluator->repeats && !engineCharge(engine, 1, WEIGHT_INTERPRETED)) ||
+      !takeOperands(call->evaluator, call->op, call->kind->rule.operandUse, call->operands) ||
+      !call->kind->rule.run(call))
+    return false;
+  for (int i = 0; i < call->numResults; ++i)
+    if (!hasShapeOfType(call->results[i], resultType(call->op, i)))
+      return engineFail(engine, REASON_OUT_OF_RANGE);
+  return true;
+}
+
+bool runOp(Evaluator *evaluator, MlirOperation op) {
+  Call call = {.evaluator = evaluator,
+               .engine = &evaluator->engine,
+               .op = op,
+               .kind = kindOf(evaluator, op),
+               .numOperands = (int)mlirOperationGetNumOperands(op),
+               .numResults = (int)mlirOperationGetNumResults(op)};
+  call.operands = allocate((size_t)call.numOperands + (size_t)call.numResults, sizeof(Value *));
+  call.results = call.operands + call.numOperands;
+  bool succeeded = runCall(&call);
+  for (int i = 0; succeeded && i < call.numResults; ++i)
+    evaluatorBind(evaluator, mlirOperationGetResult(op, i), valueRetain(call.results[i]));
+  releaseValues(call.operands, call.numOperands + call.numResults);
+  free(call.operands);
+  return succeeded;
+}
+
+Reason evaluatorRun(Evaluator *evaluator, MlirOperation op) {
+  evaluator->engine.workDone = 0;
+  return runOp(evaluator, op) ? REASON_NONE : evaluator->engine.reason;
+}

@@ -1,0 +1,35 @@
+// Evaluates ops whose inputs are known, without changing the IR.
+
+#ifndef PRERUN_EVAL_EVALUATOR_H
+#define PRERUN_EVAL_EVALUATOR_H
+
+#include "capi/bridge/queries.h"
+#include "passes/eval/lazy/value.h"
+
+typedef struct Evaluator Evaluator;
+
+/// Used from one thread. `symbols` is borrowed.
+Evaluator *evaluatorCreate(MlirContext context, BridgeSymbolCache *symbols, EngineLimits limits);
+void evaluatorDestroy(Evaluator *evaluator);
+
+Engine *evaluatorEngine(Evaluator *evaluator);
+
+/// Adds the dialects that evaluation loads.
+void evaluatorAddDependentDialects(MlirDialectRegistry registry);
+
+/// Lent until `key` is bound again or forgotten. Null if it is not bound.
+Value *evaluatorLookup(Evaluator *evaluator, MlirValue key);
+
+/// Takes over the caller's reference.
+void evaluatorBind(Evaluator *evaluator, MlirValue key, Value *value);
+void evaluatorForget(Evaluator *evaluator, MlirValue key);
+
+/// Evaluates `op`, which has no effects, on a fresh budget, and binds its results. An input that is
+/// not bound counts as uninitialised. Returns why it could not; for REASON_MALFORMED an error has
+/// been emitted.
+Reason evaluatorRun(Evaluator *evaluator, MlirOperation op);
+
+/// Whether the evaluator has a rule for ops of this kind, or can ask upstream for one.
+bool evaluatorKnowsOp(Evaluator *evaluator, MlirOperation op);
+
+#endif // PRERUN_EVAL_EVALUATOR_H

@@ -1,0 +1,246 @@
+// Branches, loops and calls.
+
+#include "passes/eval/ops/rule.h"
+
+static MlirRegion regionOf(const Call *call, intptr_t index) {
+  return mlirOperationGetRegion(call->op, index);
+}
+
+static bool runIf(Call *call) {
+  MlirRegion taken = regionOf(call, !valueInteger(call->operands[0], 1));
+  return mlirBlockIsNull(mlirRegionGetFirstBlock(taken)) ||
+         runRegion(call->evaluator, taken, call->operands + 1, call->results);
+}
+
+/// TOSA's conditions are tensors of one element.
+static bool runTosaIf(Call *call) {
+  return valueRequireInitialised(call->engine, call->operands[0]) && runIf(call);
+}
+
+static bool runSwitch(Call *call) {
+  MlirAttribute cases = opAttribute(call->op, "cases");
+  intptr_t taken = 0;
+  for (intptr_t i = 0; i < mlirDenseArrayGetNumElements(cases); ++i)
+    if (mlirDenseI64ArrayGetElement(cases, i) == operandInteger(call, 0))
+      taken = i + 1;
+  return runRegion(call->evaluator, regionOf(call, taken), NULL, call->results);
+}
+
+static bool runExecuteRegion(Call *call) {
+  return runRegion(call->evaluator, regionOf(call, 0), NULL, call->results);
+}
+
+static bool runRepeatedly(Call *call, MlirRegion region, Value *const *arguments, Value **results) {
+  ++call->evaluator->repeats;
+  bool succeeded = runRegion(call->evaluator, region, arguments, results);
+  --call->evaluator->repeats;
+  return succeeded;
+}
+
+static void retainAll(Value **to, Value *const *from, intptr_t count) {
+  for (intptr_t i = 0; i < count; ++i)
+    to[i] = valueRetain(from[i]);
+}
+
+static void moveAll(Value **to, Value **from, intptr_t count) {
+  for (intptr_t i = 0; i < count; ++i) {
+    valueRelease(to[i]);
+    to[i] = from[i];
+    from[i] = NULL;
+  }
+}
+
+/// False for a step that is not positive, or a loop that the budget cannot cover.
+static bool countTrips(Engine *engine, bool hasTrips, uint64_t distance, int64_t step,
+                       int64_t *trips) {
+  if (step <= 0)
+    return engineFail(engine, REASON_OUT_OF_RANGE);
+  uint64_t count = hasTrips ? (distance - 1) / (uint64_t)step + 1 : 0;
+  *trips = count > INT64_MAX ? INT64_MAX : (int64_t)count;
+  return engineCanAfford(engine, *trips) || engineFail(engine, REASON_WORK);
+}
+
+static bool runFor(Call *call) {
+  enum { NUM_BOUNDS = 3 };
+  Element counter = elementOf(operandType(call->op, 0));
+  uint64_t mask = UINT64_MAX >> (64 - counter.bits);
+  int64_t lower = operandInteger(call, 0), upper = operandInteger(call, 1), trips;
+  int64_t step = operandInteger(call, 2);
+  bool hasTrips = lower < upper;
+  if (!mlirAttributeIsNull(opAttribute(call->op, "unsignedCmp"))) {
+    hasTrips = ((uint64_t)lower & mask) < ((uint64_t)upper & mask);
+    step = (int64_t)((uint64_t)step & mask);
+  }
+  uint64_t distance = ((uint64_t)upper - (uint64_t)lower) & mask;
+  if (!countTrips(call->engine, hasTrips, distance, step, &trips))
+    return false;
+
+  Value **arguments = allocate((size_t)call->numResults + 1, sizeof(Value *));
+  retainAll(call->results, call->operands + NUM_BOUNDS, call->numResults);
+  bool succeeded = true;
+  for (int64_t trip = 0; succeeded && trip < trips; ++trip) {
+    uint64_t index = (uint64_t)wrappingMultiplyAdd(lower, trip, step) & mask;
+    arguments[0] = valueOfInteger(counter.size, (int64_t)index);
+    moveAll(arguments + 1, call->results, call->numResults);
+    succeeded = runRepeatedly(call, regionOf(call, 0), arguments, call->results);
+    releaseValues(arguments, call->numResults + 1);
+  }
+  free(arguments);
+  return succeeded;
+}
+
+/// scf's condition passes values on to the body; TOSA's body gets those that the condition got.
+static bool runWhile(Call *call) {
+  bool passesValues = opIs(call->op, "scf.while");
+  Value **carried = allocate((size_t)call->numOperands, sizeof(Value *));
+  Value **verdict = allocate((size_t)call->numResults + 1, sizeof(Value *));
+  retainAll(carried, call->operands, call->numOperands);
+  bool succeeded;
+  while ((succeeded = runRepeatedly(call, regionOf(call, 0), carried, verdict) &&
+                      valueRequireInitialised(call->engine, verdict[0]))) {
+    bool goesOn = valueInteger(verdict[0], 1);
+    moveAll(call->results, passesValues ? verdict + 1 : carried, call->numResults);
+    releaseValues(verdict, 1);
+    releaseValues(carried, call->numOperands);
+    if (!goesOn || !(succeeded = runRepeatedly(call, regionOf(call, 1), call->results, carried)))
+      break;
+    releaseValues(call->results, call->numResults);
+  }
+  releaseValues(carried, call->numOperands);
+  releaseValues(verdict, call->numResults + 1);
+  free(carried);
+  free(verdict);
+  return succeeded;
+}
+
+/// Applies the tensor.parallel_insert_slice ops of one trip to the results.
+static bool insertInParallel(Call *loop, MlirOperation terminator, int numLoops) {
+  FOR_EACH_OP(op, opBlock(terminator, 0)) {
+    if (!opIs(op, "tensor.parallel_insert_slice"))
+      return engineFail(loop->engine, REASON_UNSUPPORTED_OP);
+    Call call = {.engine = loop->engine, .op = op};
+    call.numOperands = (int)mlirOperationGetNumOperands(op);
+    call.operands = allocate((size_t)call.numOperands, sizeof(Value *));
+    Value **result =
+        &loop->results[mlirBlockArgumentGetArgNumber(mlirOperationGetOperand(op, 1)) - numLoops];
+    Slice slice;
+    Value *next =
+        takeOperands(loop->evaluator, op, MOVES_ELEMENTS, call.operands) &&
+                readSlice(&call, 2, &slice)
+            ? valueInsert(loop->engine, *result, call.operands[0], &slice)
+            : NULL;
+    releaseValues(call.operands, call.numOperands);
+    free(call.operands);
+    moveAll(result, &next, 1);
+    if (!*result)
+      return false;
+  }
+  return true;
+}
+
+/// Combines the operands of one trip's scf.reduce into the results.
+static bool reduceInParallel(Call *loop, MlirOperation terminator,
+                             __attribute__((unused)) int numLoops) {
+  Value **partials = allocate((size_t)loop->numResults, sizeof(Value *));
+  bool succeeded = takeOperands(loop->evaluator, terminator, MOVES_ELEMENTS, partials);
+  for (int i = 0; succeeded && i < loop->numResults; ++i) {
+    Value *combined = NULL;
+    succeeded = runRegion(loop->evaluator, mlirOperationGetRegion(terminator, i),
+                          (Value *[]){loop->results[i], partials[i]}, &combined);
+    moveAll(&loop->results[i], &combined, 1);
+  }
+  releaseValues(partials, loop->numResults);
+  free(partials);
+  return succeeded;
+}
+
+typedef struct {
+  int numLoops;
+  int64_t lower[PRERUN_MAX_RANK], upper[PRERUN_MAX_RANK], step[PRERUN_MAX_RANK];
+} Bounds;
+
+/// Runs the trips in order. The last operands are the results' first values.
+static bool runParallelLoop(Call *call, const Bounds *bounds,
+                            bool (*finishTrip)(Call *, MlirOperation, int)) {
+  int numLoops = bounds->numLoops;
+  int64_t trips[PRERUN_MAX_RANK], point[PRERUN_MAX_RANK] = {0};
+  for (int i = 0; i < numLoops; ++i)
+    if (!countTrips(call->engine, bounds->lower[i] < bounds->upper[i],
+                    (uint64_t)bounds->upper[i] - (uint64_t)bounds->lower[i], bounds->step[i],
+                    &trips[i]))
+      return false;
+  Value **initial = call->operands + call->numOperands - call->numResults;
+  retainAll(call->results, initial, call->numResults);
+  if (!productOf(trips, numLoops))
+    return true;
+
+  Value **arguments = allocate((size_t)numLoops + (size_t)call->numResults, sizeof(Value *));
+  memcpy(arguments + numLoops, initial, (size_t)call->numResults * sizeof(Value *));
+  bool succeeded;
+  ++call->evaluator->repeats;
+  do {
+    for (int i = 0; i < numLoops; ++i)
+      arguments[i] = valueOfInteger(
+          sizeof(int64_t), wrappingMultiplyAdd(bounds->lower[i], point[i], bounds->step[i]));
+    MlirOperation last = enterRegion(call->evaluator, regionOf(call, 0), arguments);
+    succeeded = !mlirOperationIsNull(last) && finishTrip(call, last, numLoops);
+    leaveRegion(call->evaluator, regionOf(call, 0));
+    releaseValues(arguments, numLoops);
+  } while (succeeded && nextPoint(point, trips, numLoops));
+  --call->evaluator->repeats;
+  free(arguments);
+  return succeeded;
+}
+
+static bool runForall(Call *call) {
+  Bounds bounds;
+  int next = 0;
+  return (bounds.numLoops = readMixedList(call, "staticLowerBound", &next, bounds.lower)) >= 0 &&
+         readMixedList(call, "staticUpperBound", &next, bounds.upper) >= 0 &&
+         readMixedList(call, "staticStep", &next, bounds.step) >= 0 &&
+         runParallelLoop(call, &bounds, insertInParallel);
+}
+
+static bool runParallel(Call *call) {
+  Bounds bounds = {.numLoops = (call->numOperands - call->numResults) / 3};
+  if (bounds.numLoops > PRERUN_MAX_RANK)
+    return engineFail(call->engine, REASON_LIMIT);
+  for (int i = 0; i < bounds.numLoops; ++i) {
+    bounds.lower[i] = operandInteger(call, i);
+    bounds.upper[i] = operandInteger(call, bounds.numLoops + i);
+    bounds.step[i] = operandInteger(call, 2 * bounds.numLoops + i);
+  }
+  return runParallelLoop(call, &bounds, reduceInParallel);
+}
+
+static bool runCallee(Call *call) {
+  Evaluator *evaluator = call->evaluator;
+  MlirOperation callee =
+      bridgeSymbolCacheLookup(evaluator->symbols, call->op, opAttribute(call->op, "callee"));
+  if (mlirOperationIsNull(callee))
+    return engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  ++evaluator->repeats;
+  bool succeeded = runFunction(evaluator, callee, call->operands, call->results);
+  --evaluator->repeats;
+  return succeeded;
+}
+
+static bool runLoopIndex(Call *call) {
+  int64_t loop = mlirIntegerAttrGetValueInt(opAttribute(call->op, "dim"));
+  return setResult(call, valueOfInteger(sizeof(int64_t), call->evaluator->point[loop]));
+}
+
+const Rule controlFlowRules[] = {
+    {"scf.if", runIf, READS_ELEMENTS},
+    {"scf.index_switch", runSwitch, READS_ELEMENTS},
+    {"scf.execute_region", runExecuteRegion, READS_ELEMENTS},
+    {"scf.for", runFor, MOVES_ELEMENTS},
+    {"scf.while", runWhile, MOVES_ELEMENTS},
+    {"scf.forall", runForall, MOVES_ELEMENTS},
+    {"scf.parallel", runParallel, MOVES_ELEMENTS},
+    {"tosa.cond_if", runTosaIf, MOVES_ELEMENTS},
+    {"tosa.while_loop", runWhile, MOVES_ELEMENTS},
+    {"func.call", runCallee, MOVES_ELEMENTS},
+    {"linalg.index", runLoopIndex, READS_ELEMENTS},
+    {0},
+};

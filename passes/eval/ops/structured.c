@@ -1,0 +1,78 @@
+// Reads linalg's structured ops, named or generic, as loops: they all have maps and a body.
+
+#include "mlir-c/AffineExpr.h"
+#include "mlir-c/Dialect/Linalg.h"
+#include "passes/eval/ops/loops.h"
+
+static bool runLoops(const Loops *loops, Value **results) {
+  if (!shapeElements(&loops->loops)) {
+    for (int i = 0; i < loops->numResults; ++i)
+      results[i] = valueRetain(loops->operands[loops->numInputs + i].value);
+    return true;
+  }
+  Compilation outcome = compileLoops(loops, results);
+  return outcome == NOT_COMPILABLE ? interpretLoops(loops, results) : outcome == COMPILED;
+}
+
+/// Each loop runs over the dimensions that it alone indexes, which must agree.
+static bool findLoopExtents(Engine *engine, Loops *loops) {
+  intptr_t rank = mlirAffineMapGetNumDims(loops->operands->map);
+  if (rank > PRERUN_MAX_RANK)
+    return engineFail(engine, REASON_LIMIT);
+  loops->loops.rank = (int)rank;
+  for (int loop = 0; loop < rank; ++loop)
+    loops->loops.extents[loop] = -1;
+  for (int i = 0; i < loops->numInputs + loops->numResults; ++i) {
+    const LoopOperand *operand = &loops->operands[i];
+    if (mlirAffineMapGetNumSymbols(operand->map) || !operand->value->size)
+      return engineFail(engine, REASON_UNSUPPORTED_OP);
+    for (int d = 0; d < operand->value->shape.rank; ++d) {
+      MlirAffineExpr subscript = mlirAffineMapGetResult(operand->map, d);
+      if (!mlirAffineExprIsADim(subscript))
+        continue;
+      int64_t *extent = &loops->loops.extents[mlirAffineDimExprGetPosition(subscript)];
+      if (*extent >= 0 && *extent != operand->value->shape.extents[d])
+        return engineFail(engine, REASON_OUT_OF_RANGE);
+      *extent = operand->value->shape.extents[d];
+    }
+  }
+  return shapeIsValid(engine, &loops->loops);
+}
+
+bool runStructured(Call *call) {
+  MlirAttribute maps = mlirLinalgGetIndexingMapsAttribute(call->op);
+  MlirBlock body = opBlock(call->op, 0);
+  if (!call->numResults || mlirBlockGetNumArguments(body) != call->numOperands)
+    return engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  Loops loops = {.evaluator = call->evaluator,
+                 .body = mlirOperationGetRegion(call->op, 0),
+                 .operands = allocate((size_t)call->numOperands, sizeof(LoopOperand)),
+                 .numInputs = call->numOperands - call->numResults,
+                 .numResults = call->numResults};
+  for (int i = 0; i < call->numOperands; ++i) {
+    MlirValue argument = mlirBlockGetArgument(body, i);
+    loops.operands[i] =
+        (LoopOperand){call->operands[i], mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, i)),
+                      valueIsUsed(argument) ? argument : (MlirValue){NULL}};
+  }
+  bool succeeded = findLoopExtents(call->engine, &loops) && runLoops(&loops, call->results);
+  free(loops.operands);
+  return succeeded;
+}
+
+Value *generateTensor(Call *call, const Shape *shape) {
+  LoopOperand output = {
+      .value = valueUninitialised(shape, elementOf(resultType(call->op, 0)).size),
+      .map = mlirAffineMapMultiDimIdentityGet(call->engine->context, shape->rank)};
+  Loops loops = {.evaluator = call->evaluator,
+                 .loops = *shape,
+                 .body = mlirOperationGetRegion(call->op, 0),
+                 .operands = &output,
+                 .numResults = 1,
+                 .takesCounters = true};
+  Value *result = NULL;
+  if (!runLoops(&loops, &result))
+    releaseValues(&result, 1);
+  valueRelease(output.value);
+  return result;
+}
