@@ -2,6 +2,7 @@
 
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
@@ -95,6 +96,19 @@ MlirOperation bridgeDialectMaterializeConstant(MlirDialect dialect, MlirAttribut
 }
 
 MlirDialect bridgeOpGetDialect(MlirOperation op) { return wrap(unwrap(op)->getDialect()); }
+
+MlirAttribute bridgeOpGetProperties(MlirOperation op) {
+  Attribute properties = unwrap(op)->getPropertiesAsAttribute();
+  return wrap(properties ? properties : UnitAttr::get(unwrap(op)->getContext()));
+}
+
+void bridgeOpGetOverflowFlags(MlirOperation op, bool *noSignedWrap, bool *noUnsignedWrap) {
+  auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(unwrap(op));
+  *noSignedWrap = flags && flags.hasNoSignedWrap();
+  *noUnsignedWrap = flags && flags.hasNoUnsignedWrap();
+}
+
+void bridgeOpDropReferences(MlirOperation op) { unwrap(op)->dropAllReferences(); }
 
 size_t bridgeOpHashSignature(MlirOperation op) {
   return OperationEquivalence::computeHash(unwrap(op), OperationEquivalence::ignoreHashValue,

@@ -39,6 +39,15 @@ MlirOperation bridgeDialectMaterializeConstant(MlirDialect dialect, MlirAttribut
 /// The dialect that defines `op`, or null if it is not loaded.
 MlirDialect bridgeOpGetDialect(MlirOperation op);
 
+/// The inherent attributes of `op` as one attribute, which is a unit attribute if it has none.
+MlirAttribute bridgeOpGetProperties(MlirOperation op);
+
+/// Whether an arith op carries nsw or nuw.
+void bridgeOpGetOverflowFlags(MlirOperation op, bool *noSignedWrap, bool *noUnsignedWrap);
+
+/// Makes `op` and the ops inside it use nothing, so that ops can be destroyed in any order.
+void bridgeOpDropReferences(MlirOperation op);
+
 /// Hashes the name, attributes and result types, but not the operands.
 size_t bridgeOpHashSignature(MlirOperation op);
 

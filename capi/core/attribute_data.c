@@ -273,3 +273,13 @@ MlirAttribute attributeFromBuffer(MlirType type, MlirStringRef name, const void 
   return mlirUnmanagedDenseResourceElementsAttrGet(type, name, (void *)data, size, alignment, false,
                                                    releaseBlob, owner);
 }
+
+MlirAttribute attributeFromMisalignedBuffer(MlirType type, MlirStringRef name, const void *data,
+                                            Buffer *owner) {
+  size_t size = elementOf(type).size;
+  if ((uintptr_t)data % size == 0)
+    return attributeFromBuffer(type, name, data, owner);
+  return mlirUnmanagedDenseResourceElementsAttrGet(type, name, (void *)data,
+                                                   (size_t)typeElementCount(type) * size, 1, false,
+                                                   releaseBlob, bufferRetain(owner));
+}

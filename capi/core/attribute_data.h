@@ -42,4 +42,8 @@ MlirAttribute attributeFromData(MlirType type, const void *data, bool isSplat);
 MlirAttribute attributeFromBuffer(MlirType type, MlirStringRef name, const void *data,
                                   Buffer *owner);
 
+/// As attributeFromBuffer, but misaligned data is not copied. Stock passes must not see the result.
+MlirAttribute attributeFromMisalignedBuffer(MlirType type, MlirStringRef name, const void *data,
+                                            Buffer *owner);
+
 #endif // PRERUN_CORE_ATTRIBUTE_DATA_H

@@ -8,6 +8,19 @@ int64_t typeElementCount(MlirType type) {
   return count;
 }
 
+MlirType withElementType(MlirType tensor, MlirType element) {
+  if (!mlirTypeIsARankedTensor(tensor))
+    return mlirUnrankedTensorTypeGet(element);
+  intptr_t rank = mlirShapedTypeGetRank(tensor);
+  int64_t *shape = allocate((size_t)rank, sizeof(int64_t));
+  for (intptr_t d = 0; d < rank; ++d)
+    shape[d] = mlirShapedTypeGetDimSize(tensor, d);
+  MlirType type =
+      mlirRankedTensorTypeGet(rank, shape, element, mlirRankedTensorTypeGetEncoding(tensor));
+  free(shape);
+  return type;
+}
+
 bool opIsUsed(MlirOperation op) {
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
     if (valueIsUsed(mlirOperationGetResult(op, i)))

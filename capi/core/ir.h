@@ -53,6 +53,9 @@ static inline MlirType elementTypeOf(MlirType type) {
   return mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
 }
 
+/// The tensor type of the same shape with another element type.
+MlirType withElementType(MlirType tensor, MlirType element);
+
 /// True for a type that is not shaped.
 static inline bool typeHasStaticShape(MlirType type) {
   return !mlirTypeIsAShaped(type) || mlirShapedTypeHasStaticShape(type);

@@ -96,11 +96,11 @@ static inline uint32_t encode(Narrow to, uint32_t bits) {
   uint32_t half = (1U << (to.shift - 1)) - 1 + (magnitude >> to.shift & 1);
   uint32_t normal = (magnitude - to.rebias + half) >> to.shift;
   uint32_t subnormal = bitsOfF32(fromBitsF32(magnitude) + to.aligner) - bitsOfF32(to.aligner);
-  uint32_t code = (int32_t)magnitude < (int32_t)(to.rebias + (1U << F32_MANTISSA)) ? subnormal
-                                                                                   : normal;
+  uint32_t code =
+      (int32_t)magnitude < (int32_t)(to.rebias + (1U << F32_MANTISSA)) ? subnormal : normal;
   code = (int32_t)code > (int32_t)to.largest ? to.overflow : code;
-  code = (int32_t)magnitude > F32_INFINITY ? to.nan | (magnitude >> to.shift & to.payloadMask)
-                                           : code;
+  code =
+      (int32_t)magnitude > F32_INFINITY ? to.nan | (magnitude >> to.shift & to.payloadMask) : code;
   return code | (bits >> 31 << to.signShift & (code ? ~0U : to.signOfZeroMask));
 }
 
@@ -137,9 +137,9 @@ LANE_KERNEL(encodeBFloat, U16, U32, U32, U32,
                 16)
 LANE_KERNEL(decodeBFloat, U32, U16, U16, U16, (uint32_t)a[i] << 16)
 LANE_KERNEL(encodeExponent, U8, U32, U32, U32,
-            a[i] < 0x600000         ? 0
+            a[i] < 0x600000        ? 0
             : a[i] >= F32_INFINITY ? 0xff
-                                    : (a[i] + F32_QUIET) >> F32_MANTISSA)
+                                   : (a[i] + F32_QUIET) >> F32_MANTISSA)
 LANE_KERNEL(decodeExponent, U32, U8, U8, U8,
             (uint32_t)a[i] << F32_MANTISSA | (a[i] == 0 || a[i] == 0xff ? F32_QUIET : 0U))
 

@@ -20,14 +20,14 @@
   FOLDING(OP_FLOAT_MAX_NUMBER, maxNumber, F, isnan(x) ? y : isnan(y) ? x : maximum##F(x, y))       \
   BINARY(OP_FLOAT_SUBTRACT, subtract, F, x - y)                                                    \
   BINARY(OP_FLOAT_DIVIDE, divide, F, x / y)                                                        \
-  BINARY(OP_FLOAT_COPY_SIGN, copySign, F, MATH(copysign, x)(x, y))                                          \
+  BINARY(OP_FLOAT_COPY_SIGN, copySign, F, MATH(copysign, x)(x, y))                                 \
   UNARY(OP_FLOAT_NEGATE, negate, F, -x)                                                            \
-  UNARY(OP_FLOAT_ABS, magnitude, F, MATH(fabs, x)(x))                                                       \
-  UNARY(OP_FLOAT_SQRT, root, F, MATH(sqrt, x)(x))                                                           \
-  UNARY(OP_FLOAT_FLOOR, down, F, MATH(floor, x)(x))                                                         \
-  UNARY(OP_FLOAT_CEIL, up, F, MATH(ceil, x)(x))                                                             \
-  UNARY(OP_FLOAT_TRUNCATE, towardZero, F, MATH(trunc, x)(x))                                                \
-  UNARY(OP_FLOAT_ROUND, nearestAway, F, MATH(trunc, x)(x + MATH(copysign, x)(belowHalf, x)))                         \
+  UNARY(OP_FLOAT_ABS, magnitude, F, MATH(fabs, x)(x))                                              \
+  UNARY(OP_FLOAT_SQRT, root, F, MATH(sqrt, x)(x))                                                  \
+  UNARY(OP_FLOAT_FLOOR, down, F, MATH(floor, x)(x))                                                \
+  UNARY(OP_FLOAT_CEIL, up, F, MATH(ceil, x)(x))                                                    \
+  UNARY(OP_FLOAT_TRUNCATE, towardZero, F, MATH(trunc, x)(x))                                       \
+  UNARY(OP_FLOAT_ROUND, nearestAway, F, MATH(trunc, x)(x + MATH(copysign, x)(belowHalf, x)))       \
   UNARY(OP_FLOAT_ROUND_EVEN, nearestEven, F, MATH(nearbyint, x)(x))
 
 /// Repeated squaring, in the order of the compiler runtime's powi, since each product rounds.

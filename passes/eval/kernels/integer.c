@@ -38,9 +38,9 @@ static inline uint64_t power(int64_t base, int64_t exponent) {
   BINARY(OP_DIVIDE_SIGNED, divide, S, SIGNED_QUOTIENT(U))                                          \
   BINARY(OP_CEIL_DIVIDE_UNSIGNED, ceilDivide, U, x ? (x - 1U) / UNSIGNED_DIVISOR + 1U : 0U)        \
   BINARY(OP_CEIL_DIVIDE_SIGNED, ceilDivide, S,                                                     \
-         SIGNED_QUOTIENT(U) + (U)(IS_INEXACT && (x < 0) == (y < 0)))                               \
+         (uint64_t)SIGNED_QUOTIENT(U) + (IS_INEXACT && (x < 0) == (y < 0) ? 1U : 0U))              \
   BINARY(OP_FLOOR_DIVIDE_SIGNED, floorDivide, S,                                                   \
-         SIGNED_QUOTIENT(U) - (U)(IS_INEXACT && (x < 0) != (y < 0)))                               \
+         (uint64_t)SIGNED_QUOTIENT(U) - (IS_INEXACT && (x < 0) != (y < 0) ? 1U : 0U))              \
   BINARY(OP_REMAINDER_UNSIGNED, remainder, U, x % UNSIGNED_DIVISOR)                                \
   BINARY(OP_REMAINDER_SIGNED, remainder, S, x % SIGNED_DIVISOR)                                    \
   BINARY(OP_MULTIPLY_HIGH_UNSIGNED, multiplyHigh, U, ((WideU)x * y) >> BITS(U))                    \

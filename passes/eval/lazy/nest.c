@@ -105,7 +105,8 @@ static bool isWorthComputingFirst(const Nest *nest, Value *value, bool isReadOnc
 bool nestAdmit(Nest *nest, Value *value, const Subscript *subscripts, bool isReadOnce) {
   Engine *engine = nest->builder.engine;
   for (int d = 0; d < value->shape.rank; ++d)
-    if (!staysInside(subscripts[d].origin, subscripts[d].steps, nest->loops.extents, nest->loops.rank, value->shape.extents[d]))
+    if (!staysInside(subscripts[d].origin, subscripts[d].steps, nest->loops.extents,
+                     nest->loops.rank, value->shape.extents[d]))
       return engineFail(engine, REASON_OUT_OF_RANGE);
   if (valueIsSplat(value))
     return true;
@@ -163,8 +164,8 @@ Register nestLoad(Nest *nest, const Value *value, const Subscript *subscripts) {
     Access accesses[2];
     for (int i = 0; i < accessesOf(instruction.opcode); ++i) {
       const Access *own = &program->accesses[instruction.access + i];
-      accesses[i] = (Access){
-          .buffer = own->buffer, .depth = own->depth, .depthStride = own->depthStride};
+      accesses[i] =
+          (Access){.buffer = own->buffer, .depth = own->depth, .depthStride = own->depthStride};
       accesses[i].offset = wrappingMultiplyAdd(
           own->offset, 1, offsetOfPoint(map.origin, own->strides, program->rank));
       for (int axis = 0; axis < builder->program.rank; ++axis)

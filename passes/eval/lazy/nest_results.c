@@ -62,7 +62,8 @@ static Program *extractRequirements(const Program *program) {
   if (!any)
     return NULL;
   int order[MAX_AXES];
-  Program *checks = programExtract(program, NULL, 0, true, order, listAxes(program, axes, order, 0));
+  Program *checks =
+      programExtract(program, NULL, 0, true, order, listAxes(program, axes, order, 0));
   programMergeAxes(checks, -1);
   return checks;
 }

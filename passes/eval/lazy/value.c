@@ -236,7 +236,8 @@ bool valueCompute(Engine *engine, Value *value) {
   for (int axis = 0; axis < program->rank; ++axis)
     if (!(axes >> axis & 1))
       distinct.extents[axis] = 1;
-  Buffer *buffer = allocateElements(engine, productOf(distinct.extents, distinct.rank), value->size);
+  Buffer *buffer =
+      allocateElements(engine, productOf(distinct.extents, distinct.rank), value->size);
   bool computed = buffer && renderProgram(engine, &distinct, buffer->data);
   if (computed) {
     value->program = NULL;

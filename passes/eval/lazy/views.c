@@ -111,10 +111,10 @@ Register nestExtract(Nest *nest, Value *value, const Register *indices) {
     engineFail(builder->engine, REASON_OUT_OF_RANGE);
     return NO_REGISTER;
   }
-  Program *view = valueRequireInitialised(builder->engine, value) &&
-                          valueCompute(builder->engine, value)
-                      ? valueAsProgram(builder->engine, value)
-                      : NULL;
+  Program *view =
+      valueRequireInitialised(builder->engine, value) && valueCompute(builder->engine, value)
+          ? valueAsProgram(builder->engine, value)
+          : NULL;
   if (!view)
     return NO_REGISTER;
 
@@ -135,9 +135,9 @@ Register nestExtract(Nest *nest, Value *value, const Register *indices) {
     Register limit = emitConstant(builder, sizeof(int64_t), (uint64_t)extent);
     emitRequirement(builder, emitCompare(builder, OP_COMPARE_UNSIGNED, LESS, indices[d], limit),
                     REASON_OUT_OF_RANGE);
-    displacement = emitBinary(
-        builder, OP_ADD, displacement,
-        emitWithConstant(builder, OP_MULTIPLY, indices[d], (uint64_t)source.strides[d]));
+    displacement =
+        emitBinary(builder, OP_ADD, displacement,
+                   emitWithConstant(builder, OP_MULTIPLY, indices[d], (uint64_t)source.strides[d]));
   }
   Register element = source.buffer
                          ? emitAccess(builder, OP_GATHER, value->size, 0, displacement, &access)

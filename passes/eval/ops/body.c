@@ -62,7 +62,8 @@ Compilation compileScalarOp(Evaluator *evaluator, Nest *nest, MlirOperation op,
   if (kind->scalarRule.emit)
     return compiledIf(emitScalarOp(&nest->builder, &kind->scalarRule, op, operands, results));
   if (opIs(op, "func.call")) {
-    MlirOperation callee = bridgeSymbolCacheLookup(evaluator->symbols, op, opAttribute(op, "callee"));
+    MlirOperation callee =
+        bridgeSymbolCacheLookup(evaluator->symbols, op, opAttribute(op, "callee"));
     return compileFunction(evaluator, nest, callee, operands, results);
   }
   if (kind->rule.run != runConverted)

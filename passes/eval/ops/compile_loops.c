@@ -64,8 +64,8 @@ static Register loadOperand(Nest *nest, const LoopOperand *operand, const Operan
   for (int loop = 0; loop < nest->loops.rank; ++loop)
     counters[loop] = nestIndex(nest, loop);
   for (int d = 0; d < operand->value->shape.rank; ++d)
-    indices[d] =
-        emitAffineExpression(&nest->builder, mlirAffineMapGetResult(operand->map, d), counters, NULL);
+    indices[d] = emitAffineExpression(&nest->builder, mlirAffineMapGetResult(operand->map, d),
+                                      counters, NULL);
   return nestExtract(nest, operand->value, indices);
 }
 

@@ -115,7 +115,7 @@ static bool runWhile(Call *call) {
 
 /// Applies the tensor.parallel_insert_slice ops of one trip to the results.
 static bool insertInParallel(Call *loop, MlirOperation terminator, int numLoops) {
-  FOR_EACH_OP(op, opBlock(terminator, 0)) {
+  FOR_EACH_OP (op, opBlock(terminator, 0)) {
     if (!opIs(op, "tensor.parallel_insert_slice"))
       return engineFail(loop->engine, REASON_UNSUPPORTED_OP);
     Call call = {.engine = loop->engine, .op = op};
@@ -124,11 +124,10 @@ static bool insertInParallel(Call *loop, MlirOperation terminator, int numLoops)
     Value **result =
         &loop->results[mlirBlockArgumentGetArgNumber(mlirOperationGetOperand(op, 1)) - numLoops];
     Slice slice;
-    Value *next =
-        takeOperands(loop->evaluator, op, MOVES_ELEMENTS, call.operands) &&
-                readSlice(&call, 2, &slice)
-            ? valueInsert(loop->engine, *result, call.operands[0], &slice)
-            : NULL;
+    Value *next = takeOperands(loop->evaluator, op, MOVES_ELEMENTS, call.operands) &&
+                          readSlice(&call, 2, &slice)
+                      ? valueInsert(loop->engine, *result, call.operands[0], &slice)
+                      : NULL;
     releaseValues(call.operands, call.numOperands);
     free(call.operands);
     moveAll(result, &next, 1);

@@ -1,6 +1,6 @@
 #include "passes/eval/ops/conversion.h"
 
-#include "capi/bridge/pass.h"
+#include "capi/bridge/lowering.h"
 #include "capi/core/attribute_data.h"
 #include "mlir-c/Diagnostics.h"
 #include "mlir-c/Dialect/Complex.h"
@@ -50,7 +50,6 @@ const Conversion *findConversion(MlirStringRef opName) {
 }
 
 void evaluatorAddDependentDialects(MlirDialectRegistry registry) {
-  bridgeRegisterConversionPasses();
   for (size_t i = 0; i < COUNT_OF(conversions); ++i)
     if (conversions[i].pipeline)
       bridgePipelineAddDependentDialects(conversions[i].pipeline, registry);
@@ -174,7 +173,8 @@ static void ignoreText(__attribute__((unused)) MlirStringRef text,
 
 static bool runPipeline(MlirPassManager *manager, const char *pipeline, MlirOperation function) {
   if (mlirPassManagerIsNull(*manager)) {
-    *manager = mlirPassManagerCreateOnOperation(mlirOperationGetContext(function), ref("func.func"));
+    *manager =
+        mlirPassManagerCreateOnOperation(mlirOperationGetContext(function), ref("func.func"));
     mlirOpPassManagerAddPipeline(mlirPassManagerGetAsOpPassManager(*manager), ref(pipeline),
                                  ignoreText, NULL);
   }
@@ -194,7 +194,7 @@ static bool lower(ConversionCache *cache, const Conversion *conversion, MlirOper
        !runPipeline(&cache->shapeInference, "tosa-infer-shapes", function)) ||
       !runPipeline(&cache->managers[conversion - conversions], conversion->pipeline, function))
     return false;
-  FOR_EACH_OP(left, opBlock(function, 0)) {
+  FOR_EACH_OP (left, opBlock(function, 0)) {
     if (mlirIdentifierEqual(mlirOperationGetName(left), mlirOperationGetName(op)))
       return false;
   }
@@ -221,9 +221,12 @@ MlirOperation convertOp(Evaluator *evaluator, MlirOperation op, Value *const *op
   Engine *engine = &evaluator->engine;
   if (!evaluator->conversions)
     evaluator->conversions = allocate(1, sizeof(ConversionCache));
-  Signature signature = {mlirOperationGetNumOperands(op), mlirOperationGetNumResults(op), NULL, NULL};
-  signature.types = allocate((size_t)(signature.numOperands + signature.numResults), sizeof(MlirType));
-  MlirAttribute *parts = allocate((size_t)signature.numOperands + FIRST_OPERAND, sizeof(MlirAttribute));
+  Signature signature = {mlirOperationGetNumOperands(op), mlirOperationGetNumResults(op), NULL,
+                         NULL};
+  signature.types =
+      allocate((size_t)(signature.numOperands + signature.numResults), sizeof(MlirType));
+  MlirAttribute *parts =
+      allocate((size_t)signature.numOperands + FIRST_OPERAND, sizeof(MlirAttribute));
   signature.inlined = parts + FIRST_OPERAND;
 
   MlirOperation function = {NULL};

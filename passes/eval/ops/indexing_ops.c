@@ -47,7 +47,8 @@ static bool readCoordinates(Call *call, int wholeOperand, const char *attribute,
     to->slice.extents[to->dimensions[i]] = 1;
   to->all = to->indices->shape;
   to->all.rank = to->numBatch + to->slice.rank;
-  memcpy(to->all.extents + to->numBatch, to->slice.extents, (size_t)to->slice.rank * sizeof(int64_t));
+  memcpy(to->all.extents + to->numBatch, to->slice.extents,
+         (size_t)to->slice.rank * sizeof(int64_t));
   return shapeIsValid(call->engine, &to->all) && valueRequireInitialised(call->engine, to->indices);
 }
 
@@ -87,7 +88,8 @@ static bool runGather(Call *call) {
   if (mlirShapedTypeGetRank(resultType(call->op, 0)) != shape.rank)
     for (int i = at.numCoordinates - 1; i >= 0; --i) {
       int64_t d = at.numBatch + at.dimensions[i];
-      memmove(shape.extents + d, shape.extents + d + 1, (size_t)(--shape.rank - d) * sizeof(int64_t));
+      memmove(shape.extents + d, shape.extents + d + 1,
+              (size_t)(--shape.rank - d) * sizeof(int64_t));
     }
   setResult(call, valueReshape(slices, &shape));
   valueRelease(slices);

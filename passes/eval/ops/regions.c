@@ -70,10 +70,10 @@ MlirOperation enterRegion(Evaluator *evaluator, MlirRegion region, Value *const 
 
 void leaveRegion(Evaluator *evaluator, MlirRegion region) {
   --evaluator->depth;
-  FOR_EACH_BLOCK(block, region) {
+  FOR_EACH_BLOCK (block, region) {
     for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i)
       evaluatorForget(evaluator, mlirBlockGetArgument(block, i));
-    FOR_EACH_OP(op, block) {
+    FOR_EACH_OP (op, block) {
       for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
         evaluatorForget(evaluator, mlirOperationGetResult(op, i));
     }

@@ -51,9 +51,9 @@ bool runStructured(Call *call) {
                  .numResults = call->numResults};
   for (int i = 0; i < call->numOperands; ++i) {
     MlirValue argument = mlirBlockGetArgument(body, i);
-    loops.operands[i] =
-        (LoopOperand){call->operands[i], mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, i)),
-                      valueIsUsed(argument) ? argument : (MlirValue){NULL}};
+    loops.operands[i] = (LoopOperand){call->operands[i],
+                                      mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, i)),
+                                      valueIsUsed(argument) ? argument : (MlirValue){NULL}};
   }
   bool succeeded = findLoopExtents(call->engine, &loops) && runLoops(&loops, call->results);
   free(loops.operands);
@@ -61,9 +61,9 @@ bool runStructured(Call *call) {
 }
 
 Value *generateTensor(Call *call, const Shape *shape) {
-  LoopOperand output = {
-      .value = valueUninitialised(shape, elementOf(resultType(call->op, 0)).size),
-      .map = mlirAffineMapMultiDimIdentityGet(call->engine->context, shape->rank)};
+  LoopOperand output = {.value = valueUninitialised(shape, elementOf(resultType(call->op, 0)).size),
+                        .map =
+                            mlirAffineMapMultiDimIdentityGet(call->engine->context, shape->rank)};
   Loops loops = {.evaluator = call->evaluator,
                  .loops = *shape,
                  .body = mlirOperationGetRegion(call->op, 0),

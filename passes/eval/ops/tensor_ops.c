@@ -116,7 +116,8 @@ static void dropUnitExtents(Shape *shape, MlirType type, const Call *call) {
 
 static bool runExtractSlice(Call *call) {
   Slice slice;
-  Value *part = readSlice(call, 1, &slice) ? valueSlice(call->engine, call->operands[0], &slice) : NULL;
+  Value *part =
+      readSlice(call, 1, &slice) ? valueSlice(call->engine, call->operands[0], &slice) : NULL;
   if (!part)
     return false;
   dropUnitExtents(&slice.shape, resultType(call->op, 0), call);
@@ -136,7 +137,8 @@ static bool runConcat(Call *call) {
   Shape shape = call->operands[0]->shape;
   for (int i = 1; i < call->numOperands; ++i) {
     Shape next = call->operands[i]->shape;
-    next.extents[axis] = shape.extents[axis] = saturatingAdd(shape.extents[axis], next.extents[axis]);
+    next.extents[axis] = shape.extents[axis] =
+        saturatingAdd(shape.extents[axis], next.extents[axis]);
     if (!shapesAreEqual(&next, &shape))
       return engineFail(call->engine, REASON_OUT_OF_RANGE);
   }

@@ -72,7 +72,8 @@ static bool fusedMultiplyAdd(ScalarOp *op) {
   Register wide[3];
   for (int i = 0; i < 3; ++i)
     wide[i] = emitConversion(op->builder, OP_FLOAT_TO_FLOAT, size, decoded(op, i));
-  op->out[0] = rounded(op, emitLanes(op->builder, OP_FLOAT_FMA, size, 0, wide[0], wide[1], wide[2]));
+  op->out[0] =
+      rounded(op, emitLanes(op->builder, OP_FLOAT_FMA, size, 0, wide[0], wide[1], wide[2]));
   return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "passes/eval/scalar/scalar.h"
 
+#include "capi/bridge/queries.h"
 #include "mlir-c/AffineMap.h"
 
 /// A rule's parameter: how it reads its operands.
@@ -79,16 +80,17 @@ static Register overflowed(ScalarOp *op, int signedness) {
                         : emitConstant(builder, type.size, 0);
     return differs(op, highProduct(op, signedness), maskInteger(builder, sign, type));
   }
-  Register movedBack = emitCompare(builder, compare, op->opcode == OP_ADD ? LESS : GREATER, result, a);
+  Register movedBack =
+      emitCompare(builder, compare, op->opcode == OP_ADD ? LESS : GREATER, result, a);
   return differs(op, movedBack, compareWith(op, compare, LESS, operand(op, 1, signedness), 0));
 }
 
 static void poisonOnOverflow(ScalarOp *op) {
-  if (bridgeOpHasNoOverflowFlag(op->op))
-    return;
-  if (attributeMentions(op->op, "overflowFlags", "nsw"))
+  bool noSignedWrap, noUnsignedWrap;
+  bridgeOpGetOverflowFlags(op->op, &noSignedWrap, &noUnsignedWrap);
+  if (noSignedWrap)
     addPoison(op, overflowed(op, SIGNED));
-  if (attributeMentions(op->op, "overflowFlags", "nuw"))
+  if (noUnsignedWrap)
     addPoison(op, overflowed(op, UNSIGNED));
 }
 
@@ -105,8 +107,8 @@ static bool isExact(const ScalarOp *op) {
 static bool shift(ScalarOp *op) {
   Builder *builder = op->builder;
   Register shifted = emitBinary(builder, op->opcode, operand(op, 0, op->parameter), op->in[1]);
-  op->out[0] = op->opcode == OP_SHIFT_RIGHT_UNSIGNED ? shifted
-                                                     : maskInteger(builder, shifted, op->outType);
+  op->out[0] =
+      op->opcode == OP_SHIFT_RIGHT_UNSIGNED ? shifted : maskInteger(builder, shifted, op->outType);
   addPoison(op, compareWith(op, OP_COMPARE_UNSIGNED, GREATER | EQUAL, op->in[1], op->outType.bits));
   if (op->opcode == OP_SHIFT_LEFT)
     poisonOnOverflow(op);
@@ -138,9 +140,9 @@ static bool divide(ScalarOp *op) {
 }
 
 static bool power(ScalarOp *op) {
-  Register hasInverse = emitBinary(
-      op->builder, OP_OR, compareWith(op, OP_COMPARE_UNSIGNED, GREATER, op->in[0], 0),
-      compareWith(op, OP_COMPARE_SIGNED, GREATER | EQUAL, operand(op, 1, SIGNED), 0));
+  Register hasInverse =
+      emitBinary(op->builder, OP_OR, compareWith(op, OP_COMPARE_UNSIGNED, GREATER, op->in[0], 0),
+                 compareWith(op, OP_COMPARE_SIGNED, GREATER | EQUAL, operand(op, 1, SIGNED), 0));
   emitRequirement(op->builder, hasInverse, REASON_DIVISION);
   return plain(op);
 }
@@ -199,10 +201,12 @@ static bool compareIntegers(ScalarOp *op) {
 }
 
 static bool compareIndices(ScalarOp *op) {
+  // The C API can read an enum attribute only as text.
+  char *text = attributeToText(opAttribute(op->op, "pred"));
   size_t predicate = 0;
-  while (predicate < COUNT_OF(predicates) &&
-         !attributeMentions(op->op, "pred", predicates[predicate].indexName))
+  while (predicate < COUNT_OF(predicates) && !strstr(text, predicates[predicate].indexName))
     ++predicate;
+  free(text);
   return compareAs(op, predicate);
 }
 

@@ -36,16 +36,6 @@ Register signExtendInteger(Builder *builder, Register lane, Element type) {
                           sign);
 }
 
-bool attributeMentions(MlirOperation op, const char *name, const char *word) {
-  MlirAttribute attribute = mlirOperationGetInherentAttributeByName(op, ref(name));
-  if (mlirAttributeIsNull(attribute))
-    return false;
-  char *text = attributeToText(attribute);
-  bool found = strstr(text, word) != NULL;
-  free(text);
-  return found;
-}
-
 ScalarRule findScalarRule(MlirStringRef opName) {
   int libmRow = libmRowOf(opName);
   const ScalarRule *const tables[] = {integerRules, floatRules, movementRules};

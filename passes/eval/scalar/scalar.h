@@ -71,7 +71,4 @@ Register maskInteger(Builder *builder, Register lane, Element type);
 /// Copies the type's sign into the bits of a lane above it.
 Register signExtendInteger(Builder *builder, Register lane, Element type);
 
-/// Whether the printed attribute `name` of `op` contains `word`. The C API cannot read enums.
-bool attributeMentions(MlirOperation op, const char *name, const char *word);
-
 #endif // PRERUN_EVAL_SCALAR_SCALAR_H

@@ -75,8 +75,8 @@ static bool intersect(const Piece *piece, const Box *chunk, Box *points) {
   for (int axis = 0; axis < chunk->rank; ++axis) {
     int64_t start = chunk->origin[axis] - piece->offsets[axis], step = piece->steps[axis];
     int64_t first = maxInt(0, divideRoundingUp(start, step));
-    int64_t end = minInt(piece->program->extents[axis],
-                         divideRoundingUp(start + chunk->extents[axis], step));
+    int64_t end =
+        minInt(piece->program->extents[axis], divideRoundingUp(start + chunk->extents[axis], step));
     if (first >= end)
       return false;
     points->origin[axis] = first;
@@ -117,8 +117,7 @@ static bool writeChunk(RenderSink sink, const RenderJob *job, const Box *chunk,
     run *= chunk->extents[--outer];
   int64_t start = offsetOfPoint(chunk->origin, wholeStrides, chunk->rank);
   do {
-    if (!sink.write(sink.userData, job->sinkIndex,
-                    start + offsetOfPoint(point, wholeStrides, outer),
+    if (!sink.write(sink.writer, job->sinkIndex, start + offsetOfPoint(point, wholeStrides, outer),
                     data + offsetOfPoint(point, dataStrides, outer), (size_t)run))
       return false;
   } while (nextPoint(point, chunk->extents, outer));
@@ -183,7 +182,7 @@ static void renderChunk(Rendering *rendering, Worker *worker, const RenderJob *j
   if (toSink && !writeChunk(sink, job, chunk, wholeStrides, out, strides))
     atomic_store(&rendering->stopped, true);
   if (sink.advance)
-    sink.advance(sink.userData, bytes);
+    sink.advance(sink.progress, bytes);
 }
 
 static void renderChunks(void *userData) {

@@ -28,10 +28,11 @@ typedef struct {
 /// Both functions are called from several threads at once, and may be null.
 typedef struct {
   /// Takes a run of a job's bytes. False stops the rendering.
-  bool (*write)(void *userData, size_t sinkIndex, int64_t offset, const void *data, size_t size);
+  bool (*write)(void *writer, size_t sinkIndex, int64_t offset, const void *data, size_t size);
+  void *writer;
   /// Is told of each chunk that is finished.
-  void (*advance)(void *userData, int64_t bytes);
-  void *userData;
+  void (*advance)(void *progress, int64_t bytes);
+  void *progress;
 } RenderSink;
 
 /// False if the sink refused, or a requirement failed; for the latter the engine has the reason.

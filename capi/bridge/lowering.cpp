@@ -1,0 +1,32 @@
+#include "capi/bridge/lowering.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
+#include "mlir/Conversion/TosaToArith/TosaToArith.h"
+#include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
+#include "mlir/Conversion/TosaToSCF/TosaToSCF.h"
+#include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/Quant/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+
+void bridgeRegisterLoweringPasses(void) {
+  registerPass([] { return createConvertComplexToStandardPass(); });
+  registerPass([] { return createTosaToArithPass(); });
+  registerPass([] { return createTosaToSCFPass(); });
+  registerPass([] { return createTosaToTensorPass(); });
+  registerPass([] { return tosa::createTosaToLinalg(); });
+  registerPass([] { return tosa::createTosaToLinalgNamed(); });
+  tosa::registerTosaInferShapesPass();
+  tosa::registerTosaOptionalDecompositionsPass();
+  quant::registerLowerQuantOps();
+  arith::registerArithExpandOpsPass();
+}
+
+void bridgePipelineAddDependentDialects(const char *pipeline, MlirDialectRegistry registry) {
+  OpPassManager passes;
+  if (succeeded(parsePassPipeline(pipeline, passes)))
+    passes.getDependentDialects(*unwrap(registry));
+}

@@ -1,0 +1,201 @@
+#include "passes/analysis/constants.h"
+
+#include "passes/analysis/purity.h"
+#include "passes/analysis/roles.h"
+
+#include <limits.h>
+
+/// The depth of what is outside every op, such as an effect.
+enum { OUTSIDE = -1 };
+
+/// An op whose regions are being walked. Its own depth is its position on the stack, and the
+/// blocks of its regions are one deeper.
+typedef struct {
+  MlirOperation op, next;
+  MlirBlock block;
+  intptr_t nextRegion;
+  /// The shallowest block whose run-time values the op or anything in it uses.
+  int shallowestUse;
+  /// The arrays' lengths when the op was entered.
+  int firstStep, firstValue, firstInput;
+} Frame;
+
+typedef struct {
+  Constants found;
+  Purity purity;
+  Frame *stack;
+  struct {
+    MlirBlock key;
+    int value;
+  } *depths;
+} Walk;
+
+int constantsFind(Constants *constants, MlirValue value) {
+  ptrdiff_t found = hmgeti(constants->positions, value);
+  return found < 0 ? -1 : constants->positions[found].value;
+}
+
+void constantsDestroy(Constants *constants) {
+  arrfree(constants->steps);
+  arrfree(constants->values);
+  arrfree(constants->inputs);
+  hmfree(constants->positions);
+}
+
+static void addValue(Constants *found, MlirValue value) {
+  hmput(found->positions, value, (int)arrlen(found->values));
+  arrput(found->values, ((ConstantValue){value, (int)arrlen(found->steps) - 1}));
+}
+
+static void addStep(Constants *found, MlirOperation op, StepKind kind, int numValues,
+                    int firstInput) {
+  Step step = {op,        kind,       (int)arrlen(found->values),
+               numValues, firstInput, (int)arrlen(found->inputs) - firstInput};
+  arrput(found->steps, step);
+}
+
+static int depthOfValue(Walk *walk, MlirValue value) {
+  MlirBlock block = mlirValueIsAOpResult(value) ? mlirOperationGetBlock(mlirOpResultGetOwner(value))
+                                                : mlirBlockArgumentGetOwner(value);
+  ptrdiff_t found = hmgeti(walk->depths, block);
+  return found < 0 ? OUTSIDE : walk->depths[found].value;
+}
+
+/// Whether the op on top of the stack, or one around it, may still turn out constant.
+static bool isUndecided(const Walk *walk) {
+  return arrlen(walk->stack) && arrlast(walk->stack).shallowestUse >= arrlen(walk->stack);
+}
+
+static Frame enterOp(Walk *walk, MlirOperation op) {
+  Constants *found = &walk->found;
+  Frame frame = {.op = op,
+                 .shallowestUse = INT_MAX,
+                 .firstStep = (int)arrlen(found->steps),
+                 .firstValue = (int)arrlen(found->values),
+                 .firstInput = (int)arrlen(found->inputs)};
+  bool mattersOutside = isUndecided(walk);
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
+    MlirValue operand = mlirOperationGetOperand(op, i);
+    int position = constantsFind(found, operand);
+    bool isRead = !operandIsUnread(op, i);
+    if (position >= 0)
+      arrput(found->inputs, ((StepInput){position, isRead}));
+    else if (isRead && mattersOutside)
+      frame.shallowestUse = (int)minInt(frame.shallowestUse, depthOfValue(walk, operand));
+    else if (isRead) {
+      frame.shallowestUse = OUTSIDE;
+      return frame;
+    }
+  }
+  if (opIs(op, "linalg.index"))
+    frame.shallowestUse = (int)arrlen(walk->stack);
+  else if (!opIsPure(&walk->purity, op))
+    frame.shallowestUse = OUTSIDE;
+  return frame;
+}
+
+static bool canBeStep(MlirOperation op) {
+  // What a buffer holds can change.
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
+    if (mlirTypeIsAMemRef(resultType(op, i)) || mlirTypeIsAUnrankedMemRef(resultType(op, i)))
+      return false;
+  return !bridgeOpIsTerminator(op) && !opIs(op, "tensor.parallel_insert_slice");
+}
+
+static StepKind kindOfStep(Walk *walk, MlirOperation op) {
+  if (!mlirOperationGetNumOperands(op) &&
+      (bridgeOpIsConstantLike(op) ||
+       !mlirOperationIsNull(loadedImmutableGlobal(op, walk->purity.symbols))))
+    return STEP_ROOT;
+  if (opIs(op, "tensor.empty"))
+    return STEP_EMPTY;
+  int source = mlirOperationGetNumOperands(op) && !mlirOperationGetNumRegions(op)
+                   ? constantsFind(&walk->found, mlirOperationGetOperand(op, 0))
+                   : -1;
+  if (source < 0 || walk->found.steps[walk->found.values[source].step].kind != STEP_EMPTY)
+    return STEP_WORK;
+  return roleOf(op) == ROLE_COMPUTE ? STEP_WORK : STEP_EMPTY;
+}
+
+/// Drops the steps inside a constant op, and keeps as its inputs what they use from outside.
+static void absorbInnerSteps(Constants *found, const Frame *frame) {
+  for (ptrdiff_t i = arrlen(found->values) - 1; i >= frame->firstValue; --i)
+    (void)hmdel(found->positions, found->values[i].value);
+  arrsetlen(found->values, (size_t)frame->firstValue);
+  arrsetlen(found->steps, (size_t)frame->firstStep);
+  size_t kept = (size_t)frame->firstInput;
+  for (size_t i = kept; i < arrlenu(found->inputs); ++i)
+    if (found->inputs[i].value < frame->firstValue)
+      found->inputs[kept++] = found->inputs[i];
+  arrsetlen(found->inputs, kept);
+}
+
+/// `frame` is off the stack.
+static void leaveOp(Walk *walk, const Frame *frame) {
+  Constants *found = &walk->found;
+  int depth = (int)arrlen(walk->stack);
+  if (!depth)
+    return;
+  if (frame->shallowestUse <= depth) {
+    Frame *parent = &arrlast(walk->stack);
+    parent->shallowestUse = (int)minInt(parent->shallowestUse, frame->shallowestUse);
+    return;
+  }
+  if (!canBeStep(frame->op))
+    return;
+  absorbInnerSteps(found, frame);
+  int numResults = (int)mlirOperationGetNumResults(frame->op);
+  addStep(found, frame->op, kindOfStep(walk, frame->op), numResults, frame->firstInput);
+  for (int i = 0; i < numResults; ++i)
+    addValue(found, mlirOperationGetResult(frame->op, i));
+}
+
+static void enterBlock(Walk *walk, MlirBlock block) {
+  if (isUndecided(walk)) {
+    hmput(walk->depths, block, (int)arrlen(walk->stack));
+    return;
+  }
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i)
+    if (isConstantArgument(mlirBlockGetArgument(block, i))) {
+      addStep(&walk->found, (MlirOperation){NULL}, STEP_ARGUMENT, 1,
+              (int)arrlen(walk->found.inputs));
+      addValue(&walk->found, mlirBlockGetArgument(block, i));
+    }
+}
+
+/// The next op inside the one on top of the stack, or null at its end.
+static MlirOperation nextInnerOp(Walk *walk) {
+  Frame *frame = &arrlast(walk->stack);
+  while (mlirOperationIsNull(frame->next)) {
+    if (!mlirBlockIsNull(frame->block))
+      frame->block = mlirBlockGetNextInRegion(frame->block);
+    else if (frame->nextRegion < mlirOperationGetNumRegions(frame->op))
+      frame->block = opBlock(frame->op, frame->nextRegion++);
+    else
+      return frame->next;
+    if (!mlirBlockIsNull(frame->block)) {
+      enterBlock(walk, frame->block);
+      frame->next = mlirBlockGetFirstOperation(frame->block);
+    }
+  }
+  MlirOperation op = frame->next;
+  frame->next = mlirOperationGetNextInBlock(op);
+  return op;
+}
+
+Constants findConstants(MlirOperation module, BridgeSymbolCache *symbols) {
+  Walk walk = {.purity = {.module = module, .symbols = symbols}};
+  arrput(walk.stack, ((Frame){.op = module, .shallowestUse = OUTSIDE}));
+  while (arrlen(walk.stack)) {
+    MlirOperation op = nextInnerOp(&walk);
+    Frame frame = mlirOperationIsNull(op) ? arrpop(walk.stack) : enterOp(&walk, op);
+    if (!mlirOperationIsNull(op) && mlirOperationGetNumRegions(op))
+      arrput(walk.stack, frame);
+    else
+      leaveOp(&walk, &frame);
+  }
+  arrfree(walk.stack);
+  hmfree(walk.depths);
+  purityDestroy(&walk.purity);
+  return walk.found;
+}

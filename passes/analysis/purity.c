@@ -1,0 +1,90 @@
+#include "passes/analysis/purity.h"
+
+#include "prerun-c/OpDescriptor.h"
+
+void purityDestroy(Purity *purity) { hmfree(purity->functions); }
+
+static bool hasNoEffect(MlirOperation op, BridgeSymbolCache *symbols) {
+  return bridgeOpHasNoOwnEffect(op) || opIs(op, "tensor.parallel_insert_slice") ||
+         !mlirOperationIsNull(loadedImmutableGlobal(op, symbols));
+}
+
+/// An op without effects or inputs, such as gpu.thread_id, may still depend on where it runs.
+static bool dependsOnlyOnInputs(MlirOperation op, BridgeSymbolCache *symbols) {
+  return mlirOperationGetNumOperands(op) || mlirOperationGetNumRegions(op) ||
+         !mlirOperationGetNumResults(op) || bridgeOpIsConstantLike(op) ||
+         opIs(op, "tensor.empty") || opIs(op, "tensor.from_elements") || opIs(op, "linalg.index") ||
+         refStartsWith(opName(op), "affine.") ||
+         !mlirOperationIsNull(loadedImmutableGlobal(op, symbols));
+}
+
+static bool isPureApartFromCalls(MlirOperation op, BridgeSymbolCache *symbols) {
+  if (hasNoEffect(op, symbols) ? dependsOnlyOnInputs(op, symbols) : opIs(op, "cf.assert"))
+    return true;
+  const PrerunOpDescriptor *descriptor = prerunOpDescriptorLookup(opName(op));
+  return descriptor && descriptor->runTime.kernel;
+}
+
+static MlirOperation calleeOf(const Purity *purity, MlirOperation call) {
+  return bridgeSymbolCacheLookup(purity->symbols, call, opAttribute(call, "callee"));
+}
+
+/// Starts from every function that is impure in itself, and spreads that to its callers.
+static void findPureFunctions(Purity *purity) {
+  struct {
+    MlirOperation key;
+    MlirOperation *value;
+  } *callers = NULL;
+  MlirOperation *functions = collectOps(purity->module, "func.func"), *impure = NULL;
+  for (ptrdiff_t f = 0; f < arrlen(functions); ++f) {
+    MlirOperation *ops = collectOps(functions[f], NULL);
+    bool isPure = !mlirBlockIsNull(opBlock(functions[f], 0));
+    for (ptrdiff_t i = 1; isPure && i < arrlen(ops); ++i) {
+      if (!opIs(ops[i], "func.call")) {
+        isPure = isPureApartFromCalls(ops[i], purity->symbols);
+        continue;
+      }
+      MlirOperation callee = calleeOf(purity, ops[i]), *known = hmget(callers, callee);
+      arrput(known, functions[f]);
+      hmput(callers, callee, known);
+    }
+    arrfree(ops);
+    hmput(purity->functions, functions[f], isPure);
+    if (!isPure)
+      arrput(impure, functions[f]);
+  }
+  while (arrlen(impure)) {
+    MlirOperation callee = arrpop(impure), *own = hmget(callers, callee);
+    for (ptrdiff_t i = 0; i < arrlen(own); ++i)
+      if (hmget(purity->functions, own[i])) {
+        hmput(purity->functions, own[i], false);
+        arrput(impure, own[i]);
+      }
+  }
+  for (ptrdiff_t i = 0; i < hmlen(callers); ++i)
+    arrfree(callers[i].value);
+  hmfree(callers);
+  arrfree(functions);
+  arrfree(impure);
+  purity->knowsFunctions = true;
+}
+
+bool opIsPure(Purity *purity, MlirOperation op) {
+  if (!opIs(op, "func.call"))
+    return isPureApartFromCalls(op, purity->symbols);
+  if (!purity->knowsFunctions)
+    findPureFunctions(purity);
+  MlirOperation callee = calleeOf(purity, op);
+  return hmget(purity->functions, callee);
+}
+
+bool opIsRemovable(MlirOperation op, BridgeSymbolCache *symbols) {
+  if (!mlirOperationGetNumRegions(op))
+    return hasNoEffect(op, symbols) && !bridgeOpIsTerminator(op);
+  MlirOperation *ops = collectOps(op, NULL);
+  bool isRemovable = !bridgeOpIsTerminator(op);
+  for (ptrdiff_t i = 0; isRemovable && i < arrlen(ops); ++i)
+    isRemovable = hasNoEffect(ops[i], symbols);
+  arrfree(ops);
+  return isRemovable;
+}

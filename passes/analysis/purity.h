@@ -1,0 +1,28 @@
+// Which ops give the same results for the same inputs, and do nothing else.
+
+#ifndef PRERUN_ANALYSIS_PURITY_H
+#define PRERUN_ANALYSIS_PURITY_H
+
+#include "capi/core/globals.h"
+
+/// Valid while the module's functions and symbols do not change.
+typedef struct {
+  MlirOperation module;
+  BridgeSymbolCache *symbols;
+  /// Per function, whether it is pure. Worked out at the first call.
+  struct {
+    MlirOperation key;
+    bool value;
+  } *functions;
+  bool knowsFunctions;
+} Purity;
+
+void purityDestroy(Purity *purity);
+
+/// Judges `op` apart from its regions. An assertion counts as pure, since evaluation settles it.
+bool opIsPure(Purity *purity, MlirOperation op);
+
+/// Whether `op`, with all inside it, can be erased unevaluated once its results are unused.
+bool opIsRemovable(MlirOperation op, BridgeSymbolCache *symbols);
+
+#endif // PRERUN_ANALYSIS_PURITY_H

@@ -1,0 +1,128 @@
+#include "passes/analysis/roles.h"
+
+#include "capi/bridge/queries.h"
+#include "capi/core/data_type.h"
+#include "capi/core/op_descriptor.h"
+#include "mlir-c/AffineExpr.h"
+#include "mlir-c/Dialect/Linalg.h"
+
+/// Whether the loops of a structured op write every element of an output.
+static bool overwritesAll(MlirOperation op, intptr_t output) {
+  MlirAffineMap map = mlirAffineMapAttrGetValue(
+      mlirArrayAttrGetElement(mlirLinalgGetIndexingMapsAttribute(op), output));
+  if (mlirAffineMapIsPermutation(map))
+    return true;
+  // A loop that runs no times writes nothing.
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
+    if (!typeHasStaticShape(operandType(op, i)) || !typeElementCount(operandType(op, i)))
+      return false;
+  for (intptr_t d = 0; d < mlirAffineMapGetNumResults(map); ++d) {
+    MlirAffineExpr subscript = mlirAffineMapGetResult(map, d);
+    bool isOwnLoop = mlirAffineExprIsADim(subscript);
+    for (intptr_t earlier = 0; earlier < d; ++earlier)
+      isOwnLoop &= !mlirAffineExprEqual(subscript, mlirAffineMapGetResult(map, earlier));
+    if (!isOwnLoop && mlirShapedTypeGetDimSize(operandType(op, output), d) != 1)
+      return false;
+  }
+  return true;
+}
+
+static bool readsStaticExtent(MlirOperation dim) {
+  MlirType type = operandType(dim, 0);
+  MlirOperation index = definingOp(mlirOperationGetOperand(dim, 1));
+  MlirAttribute value = !mlirOperationIsNull(index) && bridgeOpIsConstantLike(index)
+                            ? bridgeOpGetConstantValue(index)
+                            : mlirAttributeGetNull();
+  if (mlirAttributeIsNull(value) || !mlirAttributeIsAInteger(value))
+    return typeHasStaticShape(type);
+  int64_t d = mlirIntegerAttrGetValueInt(value);
+  return d >= 0 && d < mlirShapedTypeGetRank(type) && !mlirShapedTypeIsDynamicDim(type, d);
+}
+
+bool operandIsUnread(MlirOperation op, intptr_t operand) {
+  MlirType type = operandType(op, operand);
+  if (!mlirTypeIsARankedTensor(type))
+    return false;
+  if (opIs(op, "tensor.rank"))
+    return true;
+  if (opIs(op, "tensor.dim"))
+    return readsStaticExtent(op);
+  if (!typeHasStaticShape(type))
+    return false;
+  if (bridgeOpIsStructured(op)) {
+    MlirBlock body = opBlock(op, 0);
+    bool isOutput = operand >= mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
+    return operand < mlirBlockGetNumArguments(body) &&
+           !valueIsUsed(mlirBlockGetArgument(body, operand)) &&
+           (!isOutput || overwritesAll(op, operand));
+  }
+  if (opIs(op, "linalg.pack") || opIs(op, "linalg.unpack") || opIs(op, "linalg.softmax"))
+    return operand == 1;
+  const PrerunOpDescriptor *descriptor = prerunOpDescriptorLookup(opName(op));
+  return descriptor && descriptorReadsOnlyShape(descriptor, op, operand);
+}
+
+bool operandMustBeLiteral(MlirOperation op, intptr_t operand) {
+  static const struct {
+    const char *name;
+    intptr_t firstLiteral;
+  } ops[] = {
+      {"tosa.avg_pool2d", 1}, {"tosa.conv2d", 3},  {"tosa.conv3d", 3}, {"tosa.depthwise_conv2d", 3},
+      {"tosa.matmul", 2},     {"tosa.mul", 2},     {"tosa.negate", 1}, {"tosa.transpose_conv2d", 3},
+      {"tosa.pad", 1},        {"tosa.rescale", 1},
+  };
+  for (size_t i = 0; operand > 0 && i < COUNT_OF(ops); ++i)
+    if (opIs(op, ops[i].name))
+      return operand >= ops[i].firstLiteral;
+  return false;
+}
+
+bool valueMustBeLiteral(MlirValue value) {
+  FOR_EACH_USE (use, value) {
+    if (operandMustBeLiteral(mlirOpOperandGetOwner(use), mlirOpOperandGetOperandNumber(use)))
+      return true;
+  }
+  return false;
+}
+
+static Role roleOfStructured(MlirOperation op) {
+  MlirBlock body = opBlock(op, 0);
+  MlirOperation yield = mlirBlockGetTerminator(body);
+  if (opIs(op, "linalg.fill"))
+    return ROLE_FILL;
+  if (mlirOperationGetNumResults(op) != 1 ||
+      !mlirOperationEqual(mlirBlockGetFirstOperation(body), yield))
+    return ROLE_COMPUTE;
+  MlirValue element = mlirOperationGetOperand(yield, 0);
+  if (!mlirValueIsABlockArgument(element) ||
+      !mlirBlockEqual(mlirBlockArgumentGetOwner(element), body) ||
+      !mlirTypeIsAShaped(operandType(op, mlirBlockArgumentGetArgNumber(element))))
+    return ROLE_FILL;
+  return mlirBlockArgumentGetArgNumber(element) == 0 ? ROLE_COPY : ROLE_COMPUTE;
+}
+
+Role roleOf(MlirOperation op) {
+  static const struct {
+    const char *name;
+    Role role;
+  } ops[] = {
+      {"tensor.splat", ROLE_FILL},          {"tensor.extract_slice", ROLE_SLICE},
+      {"tosa.slice", ROLE_SLICE},           {"tensor.expand_shape", ROLE_COPY},
+      {"tensor.collapse_shape", ROLE_COPY}, {"tensor.reshape", ROLE_COPY},
+      {"tosa.reshape", ROLE_COPY},          {"tosa.transpose", ROLE_COPY},
+      {"tosa.identity", ROLE_COPY},         {"tosa.tile", ROLE_COPY},
+      {"tosa.reverse", ROLE_COPY},
+  };
+  if (bridgeOpIsStructured(op))
+    return roleOfStructured(op);
+  if (opIs(op, "tensor.cast") || opIs(op, "quant.scast")) {
+    MlirType type = resultType(op, 0);
+    return typeHasStaticShape(type) && mlirTypeEqual(storedTypeOf(type), elementTypeOf(type))
+               ? ROLE_COPY
+               : ROLE_RETYPE;
+  }
+  for (size_t i = 0; i < COUNT_OF(ops); ++i)
+    if (opIs(op, ops[i].name))
+      return ops[i].role;
+  return ROLE_COMPUTE;
+}

@@ -1,0 +1,33 @@
+// What an op does with its operands, as far as can be told without running it.
+
+#ifndef PRERUN_ANALYSIS_ROLES_H
+#define PRERUN_ANALYSIS_ROLES_H
+
+#include "capi/core/ir.h"
+
+static inline bool isTosaOp(MlirOperation op) { return refStartsWith(opName(op), "tosa."); }
+
+/// Whether the op's results are the same whatever the operand holds, because it reads only a part
+/// of the operand's shape that is static.
+bool operandIsUnread(MlirOperation op, intptr_t operand);
+
+/// Whether stock passes need the operand to be an inline constant, as they do a zero point.
+bool operandMustBeLiteral(MlirOperation op, intptr_t operand);
+bool valueMustBeLiteral(MlirValue value);
+
+typedef enum {
+  /// It computes something.
+  ROLE_COMPUTE,
+  /// Each element of the result is one of its first operand's: a reshape, a transpose, a broadcast.
+  ROLE_COPY,
+  /// A copy of a part.
+  ROLE_SLICE,
+  /// Every element of the result is one scalar operand or captured scalar.
+  ROLE_FILL,
+  /// It gives its operand a type that no constant can have.
+  ROLE_RETYPE
+} Role;
+
+Role roleOf(MlirOperation op);
+
+#endif // PRERUN_ANALYSIS_ROLES_H

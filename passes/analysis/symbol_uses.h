@@ -1,0 +1,23 @@
+// How many references each symbol of a module has.
+
+#ifndef PRERUN_ANALYSIS_SYMBOL_USES_H
+#define PRERUN_ANALYSIS_SYMBOL_USES_H
+
+#include "capi/core/globals.h"
+
+/// An entry of an stb_ds map.
+typedef struct {
+  MlirOperation key;
+  int value;
+} SymbolUses;
+
+/// The symbols that `root` and the ops inside it refer to, once per reference, as an stb_ds array.
+/// A function's calls of itself are left out.
+MlirOperation *collectReferencedSymbols(MlirOperation root, BridgeSymbolCache *symbols);
+
+SymbolUses *countSymbolUses(MlirOperation module, BridgeSymbolCache *symbols);
+
+/// Whether nothing outside its module can refer to the symbol.
+bool symbolIsPrivate(MlirOperation op);
+
+#endif // PRERUN_ANALYSIS_SYMBOL_USES_H

@@ -1,0 +1,15 @@
+// Gives extern globals and prerun.param arguments their values from the parameter file, as
+// resources over the mapped file, so that every later step sees ordinary constants.
+
+#ifndef PRERUN_PASSES_BIND_H
+#define PRERUN_PASSES_BIND_H
+
+#include "passes/session.h"
+
+/// Reads `parameters=`, if it is given. False after an error; bad input leaves the IR as it was.
+bool bindParameters(Session *session);
+
+/// False, after an error that names it, if the module refers to an extern global.
+bool checkNoExterns(MlirOperation module, const char *why);
+
+#endif // PRERUN_PASSES_BIND_H

@@ -1,0 +1,11 @@
+// Turns `const-args=` and `param-names=` into the argument attributes that they stand for.
+
+#ifndef PRERUN_PASSES_DECLARE_H
+#define PRERUN_PASSES_DECLARE_H
+
+#include "passes/session.h"
+
+/// False after an error.
+bool declareArguments(Session *session);
+
+#endif // PRERUN_PASSES_DECLARE_H

@@ -1,0 +1,17 @@
+// Runs the evaluator over a work graph, and frees each value after its last use.
+
+#ifndef PRERUN_FOLD_EVALUATE_H
+#define PRERUN_FOLD_EVALUATE_H
+
+#include "passes/analysis/work_graph.h"
+#include "passes/eval/evaluator.h"
+
+/// Fills in the facts of every step. What the per-call path uses stays bound in the evaluator.
+/// False after an error about malformed input.
+bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symbols);
+
+/// Binds the values in `wanted`, which has a flag per value, computing again what has been freed.
+/// Returns the reason if one of them could not be.
+Reason evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted);
+
+#endif // PRERUN_FOLD_EVALUATE_H

@@ -1,0 +1,25 @@
+// Writes a module's large constants to a parameter file, and leaves extern globals in their place.
+
+#ifndef PRERUN_FOLD_EXPORT_H
+#define PRERUN_FOLD_EXPORT_H
+
+#include "passes/analysis/dead_code.h"
+#include "passes/fold/results.h"
+
+/// Whether a value of this static type, defined by `op`, can come from a parameter file.
+bool canExport(MlirOperation op, MlirType type);
+
+typedef struct Export Export;
+
+/// Writes the exported results, whose names it makes unique, and the constants and globals that are
+/// not dead. It does not change the IR. Null after an error, and then no file has changed.
+Export *exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *results);
+
+/// Inserts before `anchor` a load of an exported result.
+MlirValue exportInsertLoad(Export *export, MlirOperation anchor, MlirLocation location,
+                           MlirStringRef name, MlirType type);
+
+/// Puts loads in the place of the exported constants, makes the globals extern, and frees `export`.
+void exportFinish(Export *export);
+
+#endif // PRERUN_FOLD_EXPORT_H

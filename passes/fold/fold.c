@@ -1,0 +1,157 @@
+// Everything that can fail comes before the first change to the IR: evaluate, plan, reserve memory,
+// find what dies, export, and only then rewrite.
+
+#include "passes/fold/fold.h"
+
+#include "capi/parameters/files.h"
+#include "passes/analysis/plan.h"
+#include "passes/analysis/roles.h"
+#include "passes/fold/evaluate.h"
+#include "passes/fold/export.h"
+#include "passes/fold/names.h"
+#include "passes/literal.h"
+
+typedef struct {
+  Session *session;
+  BridgeSymbolCache *symbols;
+  Evaluator *evaluator;
+  WorkGraph graph;
+  Result *results;
+  DeadCode dead;
+  /// Null without `export=`.
+  Export *export;
+} Fold;
+
+static void destroyResults(Fold *fold) {
+  for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i)
+    resultDestroy(&fold->results[i]);
+  arrfree(fold->results);
+}
+
+static void planAndReserve(Fold *fold) {
+  do {
+    destroyResults(fold);
+    planStorage(&fold->graph, fold->session->options.maxGrowth);
+  } while (!reserveResults(fold->session, &fold->graph, fold->evaluator, &fold->results));
+}
+
+/// Also drops the results that only dead ops would use, such as a function whose calls all folded.
+static void findDeadCode(Fold *fold) {
+  const Constants *constants = &fold->graph.constants;
+  for (int s = fold->graph.numSteps - 1; s >= 0; --s)
+    if (constants->steps[s].kind == STEP_WORK && !fold->graph.steps[s].stays)
+      deadCodeAdd(&fold->dead, constants->steps[s].op);
+  size_t numLive = 0;
+  for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i) {
+    Result *result = &fold->results[i];
+    size_t numPlaces = 0;
+    for (ptrdiff_t j = 0; j < arrlen(result->places); ++j)
+      if (!deadCodeUsesOnly(&fold->dead, constants->values[result->places[j]].value))
+        result->places[numPlaces++] = result->places[j];
+    arrsetlen(result->places, numPlaces);
+    if (numPlaces)
+      fold->results[numLive++] = *result;
+    else
+      resultDestroy(result);
+  }
+  arrsetlen(fold->results, numLive);
+}
+
+static void nameResults(Fold *fold) {
+  Names names = {.context = mlirOperationGetContext(fold->session->module)};
+  for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i)
+    if (fold->results[i].form != FORM_INLINE)
+      fold->results[i].name = namesTakeLike(
+          &names, suggestName(fold->session, &fold->graph, fold->symbols, &fold->results[i]));
+  namesDestroy(&names);
+}
+
+static void replacePlaces(Fold *fold, const Result *result) {
+  bool isExported = result->form == FORM_EXPORTED;
+  MlirAttribute attribute = isExported ? mlirAttributeGetNull() : attributeOfResult(result);
+  for (ptrdiff_t i = 0; i < arrlen(result->places); ++i) {
+    MlirValue place = fold->graph.constants.values[result->places[i]].value;
+    MlirOperation op = definingOp(place);
+    MlirLocation location = mlirOperationGetLocation(op);
+    MlirType type = mlirValueGetType(place);
+    mlirValueReplaceAllUsesOfWith(
+        place, isExported ? insertCasts(op, location,
+                                        exportInsertLoad(fold->export, op, location, result->name,
+                                                         result->type),
+                                        type)
+                          : insertLiteral(op, location, attribute, type, isTosaOp(op)));
+  }
+}
+
+static void describeInReport(Fold *fold) {
+  const WorkGraph *graph = &fold->graph;
+  Report *report = fold->session->report;
+  int *entries = allocate((size_t)graph->numSteps, sizeof(int));
+  for (int s = 0; s < graph->numSteps; ++s) {
+    const Step *step = &graph->constants.steps[s];
+    const StepFacts *facts = &graph->steps[s];
+    entries[s] = -1;
+    if (step->kind != STEP_WORK || (facts->stays && !facts->whyItStays))
+      continue;
+    int64_t bytes = 0;
+    FOR_EACH_RESULT (v, step) {
+      MlirType type = mlirValueGetType(graph->constants.values[v].value);
+      bytes =
+          saturatingAdd(bytes, facts->failure ? bytesOfType(type)
+                                              : graph->values[v].elements * graph->values[v].size);
+    }
+    entries[s] = reportAddOp(report, step->op, facts->stays ? OUTCOME_STAYED : OUTCOME_FOLDED,
+                             facts->stays ? facts->whyItStays : REASON_NONE, bytes);
+    FOR_EACH_INPUT (input, &graph->constants, step) {
+      reportAddInput(report, entries[s], entries[graph->constants.values[input->value].step]);
+    }
+  }
+  for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i) {
+    const Result *result = &fold->results[i];
+    reportAddConstant(report, entries[graph->constants.values[result->places[0]].step],
+                      result->name, bytesOf(&graph->values[result->places[0]]));
+  }
+  reportAddFreed(report, graph->freedBytes);
+  free(entries);
+}
+
+static bool runFold(Fold *fold) {
+  Session *session = fold->session;
+  Engine *engine = evaluatorEngine(fold->evaluator);
+  if (!evaluateAll(&fold->graph, fold->evaluator, fold->symbols))
+    return false;
+  planAndReserve(fold);
+  findDeadCode(fold);
+  nameResults(fold);
+  if (*session->options.exportPath &&
+      !(fold->export = exportWrite(session, engine, &fold->dead, fold->results)))
+    return false;
+  computeResults(engine, fold->results);
+  if (session->report)
+    describeInReport(fold);
+
+  for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i)
+    replacePlaces(fold, &fold->results[i]);
+  if (fold->export)
+    exportFinish(fold->export);
+  deadCodeErase(&fold->dead);
+  return true;
+}
+
+bool foldConstants(Session *session) {
+  const Options *options = &session->options;
+  char *spillFolder = *options->exportPath ? pathBeside(options->exportPath, ".") : NULL;
+  Fold fold = {.session = session, .symbols = bridgeSymbolCacheCreate()};
+  fold.evaluator = evaluatorCreate(mlirOperationGetContext(session->module), fold.symbols,
+                                   (EngineLimits){options->maxWork, spillFolder});
+  fold.graph = workGraphCreate(session->module, fold.symbols);
+  fold.dead = (DeadCode){.module = session->module, .symbols = fold.symbols};
+  bool succeeded = runFold(&fold);
+  destroyResults(&fold);
+  deadCodeDestroy(&fold.dead);
+  workGraphDestroy(&fold.graph);
+  evaluatorDestroy(fold.evaluator);
+  bridgeSymbolCacheDestroy(fold.symbols);
+  free(spillFolder);
+  return succeeded;
+}

@@ -1,0 +1,27 @@
+// The options that `prerun` shares with the passes that are its steps.
+
+#ifndef PRERUN_PASSES_OPTIONS_H
+#define PRERUN_PASSES_OPTIONS_H
+
+#include "capi/bridge/pass.h"
+
+extern const BridgePassOption parametersOption, paramNamesOption, exportOption, constArgsOption,
+    maxGrowthOption, maxWorkOption, reportOption;
+
+/// Texts are empty where an option was not given, and live as long as the pass runs.
+typedef struct {
+  const char *parameters, *paramNames, *exportPath, *constArgs, *entry, *report;
+  int64_t maxGrowth;
+  /// Negative for the default.
+  int64_t maxWork;
+} Options;
+
+/// Empty if the pass lacks the option.
+const char *optionText(const BridgePass *pass, const char *const *values,
+                       const BridgePassOption *option);
+
+/// False after an error that names the option.
+bool readOptions(const BridgePass *pass, const char *const *values, MlirLocation location,
+                 Options *options);
+
+#endif // PRERUN_PASSES_OPTIONS_H

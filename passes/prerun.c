@@ -1,0 +1,91 @@
+#include "passes/prerun.h"
+
+#include "mlir-c/Dialect/MLProgram.h"
+#include "passes/bind.h"
+#include "passes/declare.h"
+#include "passes/entry.h"
+#include "passes/eval/evaluator.h"
+#include "passes/fold/export_path.h"
+#include "passes/fold/fold.h"
+#include "passes/propagate.h"
+
+/// A list of stages ends with a null name.
+typedef struct {
+  const char *name;
+  bool (*run)(Session *session);
+} Stage;
+
+static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
+                                   const char *const *values, const Stage *stages) {
+  Session session = {.module = module};
+  MlirLocation location = mlirOperationGetLocation(module);
+  bool succeeded = readOptions(pass, values, location, &session.options);
+  if (succeeded && *session.options.report)
+    session.report = reportCreate();
+  for (; succeeded && stages->name; ++stages) {
+    double start = monotonicSeconds();
+    succeeded = stages->run(&session);
+    reportAddTime(session.report, stages->name, monotonicSeconds() - start);
+  }
+  if (succeeded && session.report)
+    succeeded = reportWrite(session.report, session.options.report, location);
+  reportDestroy(session.report);
+  hmfree(session.parameterNames);
+  if (!prerunParameterStoreIsNull(session.parameters))
+    prerunParameterStoreDestroy(session.parameters);
+  return logicalResult(succeeded);
+}
+
+static bool loadInputs(Session *session) {
+  return checkExportPath(session) && declareArguments(session) && bindParameters(session) &&
+         (!*session->options.exportPath ||
+          checkNoExterns(session->module, "so the export would lack it; give parameters="));
+}
+
+static void addFoldDialects(MlirDialectRegistry registry) {
+  evaluatorAddDependentDialects(registry);
+  mlirDialectHandleInsertDialect(mlirGetDialectHandle__ml_program__(), registry);
+}
+
+static MlirLogicalResult runConstPropagate(const BridgePass *pass, MlirOperation module,
+                                           const char *const *values) {
+  static const Stage stages[] = {{"load", declareArguments}, {"mark", markConstantOps}, {0}};
+  return runStages(pass, module, values, stages);
+}
+
+static MlirLogicalResult runFold(const BridgePass *pass, MlirOperation module,
+                                 const char *const *values) {
+  static const Stage stages[] = {{"load", loadInputs}, {"fold", foldConstants}, {0}};
+  return runStages(pass, module, values, stages);
+}
+
+static MlirLogicalResult runPrerun(const BridgePass *pass, MlirOperation module,
+                                   const char *const *values) {
+  static const Stage stages[] = {{"load", loadInputs}, {"fold", foldConstants}, {0}};
+  return runStages(pass, module, values, stages);
+}
+
+#define ARGUMENT_OPTIONS &constArgsOption, &paramNamesOption, &entryOption
+#define FOLD_OPTIONS                                                                               \
+  ARGUMENT_OPTIONS, &parametersOption, &exportOption, &maxGrowthOption, &maxWorkOption,            \
+      &reportOption
+
+const BridgePass constPropagatePass = {
+    .argument = "const-propagate",
+    .description = "Mark the ops that depend only on constants with pre_run = true",
+    .options = (const BridgePassOption *const[]){ARGUMENT_OPTIONS, NULL},
+    .run = runConstPropagate};
+
+const BridgePass foldPass = {
+    .argument = "prerun-fold",
+    .description = "Evaluate the ops that depend only on constants, and store their results",
+    .options = (const BridgePassOption *const[]){FOLD_OPTIONS, NULL},
+    .addDependentDialects = addFoldDialects,
+    .run = runFold};
+
+const BridgePass prerunPass = {.argument = "prerun",
+                               .description =
+                                   "Do a model's weight-only work once, instead of on every call",
+                               .options = (const BridgePassOption *const[]){FOLD_OPTIONS, NULL},
+                               .addDependentDialects = addFoldDialects,
+                               .run = runPrerun};

@@ -1,0 +1,26 @@
+// A progress bar on stderr, shown only on a terminal and only once a job has taken a while.
+
+#ifndef PRERUN_REPORT_PROGRESS_H
+#define PRERUN_REPORT_PROGRESS_H
+
+#include "capi/core/support.h"
+
+#include <pthread.h>
+
+typedef struct {
+  const char *activity;
+  int64_t totalBytes, doneBytes;
+  bool isEnabled, isShown;
+  double nextDrawing;
+  pthread_mutex_t lock;
+} Progress;
+
+void progressStart(Progress *progress, const char *activity, int64_t totalBytes);
+
+/// Thread-safe. It takes a Progress.
+void progressAdvance(void *progress, int64_t bytes);
+
+/// Clears the bar.
+void progressFinish(Progress *progress);
+
+#endif // PRERUN_REPORT_PROGRESS_H

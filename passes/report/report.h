@@ -1,0 +1,63 @@
+// What a run folded, what it left and why.
+
+#ifndef PRERUN_REPORT_REPORT_H
+#define PRERUN_REPORT_REPORT_H
+
+#include "capi/core/support.h"
+#include "passes/eval/reason.h"
+
+typedef enum { OUTCOME_FOLDED, OUTCOME_STAYED, NUM_OUTCOMES } OpOutcome;
+
+typedef struct {
+  MlirIdentifier op;
+  MlirLocation location;
+  OpOutcome outcome;
+  Reason reason;
+  /// Of its results, as if none were a splat.
+  int64_t bytes;
+  /// Of the constant that took its place, if that has a name.
+  MlirStringRef name;
+  /// An stb_ds array of the entries whose results it uses.
+  int *inputs;
+} ReportEntry;
+
+typedef struct {
+  const char *stage;
+  double seconds;
+} ReportTime;
+
+/// It refers to the context's names and locations, but not to any op.
+typedef struct {
+  ReportEntry *entries;
+  ReportTime *times;
+  int64_t numConstants, storedBytes, freedBytes, numExported, exportedBytes;
+} Report;
+
+Report *reportCreate(void);
+
+/// These do nothing to a null report, and ignore an entry of -1.
+void reportDestroy(Report *report);
+int reportAddOp(Report *report, MlirOperation op, OpOutcome outcome, Reason reason, int64_t bytes);
+void reportAddInput(Report *report, int entry, int input);
+void reportAddConstant(Report *report, int entry, MlirStringRef name, int64_t bytes);
+void reportAddFreed(Report *report, int64_t bytes);
+void reportAddExport(Report *report, int64_t numTensors, int64_t bytes);
+void reportAddTime(Report *report, const char *stage, double seconds);
+
+/// Whether it is "-", or a path that ends in ".json" or ".dot".
+bool isReportDestination(const char *destination);
+
+/// False after an error.
+bool reportWrite(const Report *report, const char *destination, MlirLocation location);
+
+/// 0 unless the type has a static shape and a known element type.
+int64_t bytesOfType(MlirType type);
+
+typedef struct {
+  char text[24];
+} SizeText;
+
+/// Such as "12 B" or "1.5 MiB".
+SizeText sizeText(int64_t bytes);
+
+#endif // PRERUN_REPORT_REPORT_H

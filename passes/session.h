@@ -1,0 +1,25 @@
+// What the steps of one run of a pass share.
+
+#ifndef PRERUN_PASSES_SESSION_H
+#define PRERUN_PASSES_SESSION_H
+
+#include "passes/options.h"
+#include "passes/report/report.h"
+#include "prerun-c/Parameters.h"
+
+typedef struct {
+  MlirOperation module;
+  Options options;
+  /// Null without `parameters=`.
+  PrerunParameterStore parameters;
+  /// The names of parameters that became resources, whose own keys MLIR may have changed. An
+  /// stb_ds map; the text lives as long as the context.
+  struct {
+    MlirAttribute key;
+    MlirStringRef value;
+  } *parameterNames;
+  /// Null without `report=`.
+  Report *report;
+} Session;
+
+#endif // PRERUN_PASSES_SESSION_H
