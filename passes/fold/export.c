@@ -109,6 +109,12 @@ static bool addAttribute(Export *export, const Holder *holder) {
            errorAt(location, "no memory to export '%.*s'", REF_ARGS(holder->name));
   addTensor(export, holder->name, mlirAttributeGetType(holder->attribute),
             valueOfTensor(&tensor, owner));
+  // An untouched parameter keeps its signedness, which a signless type does not tell.
+  ptrdiff_t bound = hmgeti(export->session->parameterNames, holder->attribute);
+  if (bound >= 0 &&
+      prerunParameterStoreLookup(export->session->parameters,
+                                 export->session->parameterNames[bound].value, &tensor))
+    arrlast(export->layouts).tensor.dataType = tensor.dataType;
   bufferRelease(owner);
   return true;
 }
