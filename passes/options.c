@@ -19,6 +19,8 @@ const BridgePassOption maxGrowthOption = {
     "max-growth", "How far stored values may exceed the bytes that they free (64KiB, or inf)",
     false};
 const BridgePassOption maxWorkOption = {"max-work", "Scalar steps allowed for one value", false};
+const BridgePassOption hoistOption = {
+    "hoist", "Move what cannot be evaluated now into @NAME_pre_run, which runs once", true};
 const BridgePassOption reportOption = {
     "report", "What was folded and what stayed: - for a table, FILE.json or FILE.dot", false};
 
@@ -72,7 +74,8 @@ bool readOptions(const BridgePass *pass, const char *const *values, MlirLocation
                        .entry = optionText(pass, values, &entryOption),
                        .report = optionText(pass, values, &reportOption),
                        .maxGrowth = 64 << 10,
-                       .maxWork = -1};
+                       .maxWork = -1,
+                       .hoist = *optionText(pass, values, &hoistOption)};
   const char *growth = optionText(pass, values, &maxGrowthOption);
   const char *work = optionText(pass, values, &maxWorkOption);
   if (!parseAmount(growth, sizeUnits, &options->maxGrowth))

@@ -6,7 +6,7 @@
 #include "capi/bridge/pass.h"
 
 extern const BridgePassOption parametersOption, paramNamesOption, exportOption, constArgsOption,
-    maxGrowthOption, maxWorkOption, reportOption;
+    maxGrowthOption, maxWorkOption, hoistOption, reportOption;
 
 /// Texts are empty where an option was not given, and live as long as the pass runs.
 typedef struct {
@@ -14,6 +14,7 @@ typedef struct {
   int64_t maxGrowth;
   /// Negative for the default.
   int64_t maxWork;
+  bool hoist;
 } Options;
 
 /// Empty if the pass lacks the option.

@@ -83,9 +83,9 @@ const BridgePass foldPass = {
     .addDependentDialects = addFoldDialects,
     .run = runFold};
 
-const BridgePass prerunPass = {.argument = "prerun",
-                               .description =
-                                   "Do a model's weight-only work once, instead of on every call",
-                               .options = (const BridgePassOption *const[]){FOLD_OPTIONS, NULL},
-                               .addDependentDialects = addFoldDialects,
-                               .run = runPrerun};
+const BridgePass prerunPass = {
+    .argument = "prerun",
+    .description = "Do a model's weight-only work once, instead of on every call",
+    .options = (const BridgePassOption *const[]){FOLD_OPTIONS, &hoistOption, NULL},
+    .addDependentDialects = addFoldDialects,
+    .run = runPrerun};
