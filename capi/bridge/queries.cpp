@@ -144,6 +144,85 @@ bool bridgeOpDecompose(MlirOperation op) {
   return true;
 }
 
+intptr_t bridgeOpGetTiedOperand(MlirOperation op, intptr_t result) {
+  auto destination = dyn_cast<DestinationStyleOpInterface>(unwrap(op));
+  if (!destination || destination.getNumDpsInits() != unwrap(op)->getNumResults())
+    return -1;
+  return destination.getDpsInitOperand(result)->getOperandNumber();
+}
+
+bool bridgeOpKeepsShape(MlirOperation op) {
+  static const NamedTrait elementwise(SPELLINGS(mlir::OpTrait::Elementwise));
+  static const NamedTrait sameShape(SPELLINGS(mlir::OpTrait::SameOperandsAndResultShape));
+  static const NamedTrait sameType(SPELLINGS(mlir::OpTrait::SameOperandsAndResultType));
+  return elementwise.isOn(op) || sameShape.isOn(op) || sameType.isOn(op);
+}
+
+bool bridgeOpBroadcasts(MlirOperation op) {
+  static const NamedTrait trait(SPELLINGS(mlir::OpTrait::ResultsBroadcastableShape));
+  return trait.isOn(op);
+}
+
+bool bridgeOpCanInferTypes(MlirOperation op) {
+  return isa<InferShapedTypeOpInterface, InferTypeOpInterface>(unwrap(op));
+}
+
+bool bridgeOpInferTypes(MlirOperation handle, MlirType *types) {
+  Operation *op = unwrap(handle);
+  SmallVector<Type> inferred;
+  SmallVector<ShapedTypeComponents> shapes;
+  if (isa<InferShapedTypeOpInterface>(op)
+          ? failed(cast<InferShapedTypeOpInterface>(op).inferReturnTypeComponents(
+                op->getContext(), op->getLoc(), op->getOperands(), op->getRawDictionaryAttrs(),
+                op->getPropertiesStorage(), op->getRegions(), shapes))
+          : failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
+                op->getContext(), op->getLoc(), op->getOperands(), op->getRawDictionaryAttrs(),
+                op->getPropertiesStorage(), op->getRegions(), inferred)))
+    return false;
+  Type bit = IntegerType::get(op->getContext(), 1);
+  for (const ShapedTypeComponents &shape : shapes)
+    inferred.push_back(shape.hasRank() ? Type(RankedTensorType::getChecked(
+                                             op->getLoc(), shape.getDims(), bit, Attribute()))
+                                       : UnrankedTensorType::get(bit));
+  if (inferred.size() != op->getNumResults())
+    return false;
+  llvm::transform(inferred, types, [](Type type) { return wrap(type); });
+  return true;
+}
+
+bool bridgeOpVerifyAlone(MlirOperation op) {
+  OperationName name = unwrap(op)->getName();
+  return succeeded(name.verifyInvariants(unwrap(op))) &&
+         succeeded(name.verifyRegionInvariants(unwrap(op)));
+}
+
+MlirAttribute bridgeOpFold(MlirOperation op, const MlirAttribute *operands) {
+  auto constants = llvm::map_to_vector(ArrayRef(operands, unwrap(op)->getNumOperands()),
+                                       [](MlirAttribute value) { return unwrap(value); });
+  SmallVector<OpFoldResult> results;
+  if (failed(unwrap(op)->fold(constants, results)) || results.size() != 1)
+    return {nullptr};
+  // An identity, such as x + 0, folds to the operand.
+  for (auto [operand, constant] : llvm::zip(unwrap(op)->getOperands(), constants))
+    if (dyn_cast<Value>(results[0]) == operand)
+      return wrap(constant);
+  return wrap(dyn_cast<Attribute>(results[0]));
+}
+
+bool bridgeOpIsRemovable(MlirOperation op) { return wouldOpBeTriviallyDead(unwrap(op)); }
+
+void bridgeOpReplaceTypes(MlirOperation op, const MlirType *from, size_t count, MlirType to) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](Type type) -> std::optional<Type> {
+    for (MlirType match : ArrayRef(from, count))
+      if (unwrap(match) == type)
+        return unwrap(to);
+    return std::nullopt;
+  });
+  replacer.recursivelyReplaceElementsIn(unwrap(op), /*replaceAttrs=*/true, /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
+}
+
 static BitVector toBitVector(const bool *flags, unsigned count) {
   BitVector bits(count);
   for (unsigned i = 0; i < count; ++i)

@@ -62,6 +62,33 @@ bool bridgeOpIsStructured(MlirOperation op);
 /// Puts upstream's decomposition of an aggregate op, such as linalg.softmax, in its place.
 bool bridgeOpDecompose(MlirOperation op);
 
+/// The operand that result `result` of a destination-style op is written into, or -1.
+intptr_t bridgeOpGetTiedOperand(MlirOperation op, intptr_t result);
+
+/// Whether, by its traits, the op's tensor operands and results all have one shape, or whether its
+/// operands broadcast to its result.
+bool bridgeOpKeepsShape(MlirOperation op);
+bool bridgeOpBroadcasts(MlirOperation op);
+
+/// Whether the op has an interface that infers its result types or shapes.
+bool bridgeOpCanInferTypes(MlirOperation op);
+
+/// Sets one type per result by that interface. An inferred shape comes with an element type of no
+/// meaning, and one that no tensor can have as a null type.
+bool bridgeOpInferTypes(MlirOperation op, MlirType *types);
+
+/// Runs the op's own verifiers, but not those of the ops inside it, nor a dominance check.
+bool bridgeOpVerifyAlone(MlirOperation op);
+
+/// What the folder of an op with one result makes of these constants, or null. It may change `op`.
+MlirAttribute bridgeOpFold(MlirOperation op, const MlirAttribute *operands);
+
+/// Whether the op could be erased if its results were unused.
+bool bridgeOpIsRemovable(MlirOperation op);
+
+/// Puts `to` for each of `from` throughout `op`, within other types and attributes too.
+void bridgeOpReplaceTypes(MlirOperation op, const MlirType *from, size_t count, MlirType to);
+
 /// Removes operands from a call, or arguments from a function, at the positions set in `erase`.
 void bridgeOpEraseOperands(MlirOperation op, const bool *erase);
 bool bridgeFunctionEraseArguments(MlirOperation function, const bool *erase);

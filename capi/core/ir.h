@@ -83,6 +83,12 @@ MlirOperation createOp(const char *name, MlirLocation location, intptr_t numOper
 /// Puts the detached `op` before `anchor`, and returns it.
 MlirOperation insertBefore(MlirOperation anchor, MlirOperation op);
 
+/// Puts a new op, with the location of `anchor`, before it, and returns its result. `result` and
+/// `attribute` may be null.
+MlirValue emitBefore(MlirOperation anchor, const char *name, intptr_t numOperands,
+                     const MlirValue *operands, MlirType result,
+                     const MlirNamedAttribute *attribute);
+
 /// `root` and every op inside it, parents first, as an stb_ds array that the caller frees. With
 /// `name`, only the ops of that name.
 MlirOperation *collectOps(MlirOperation root, const char *name);

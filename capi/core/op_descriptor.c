@@ -2,7 +2,9 @@
 
 #include "capi/core/op_descriptor.h"
 
+#include "capi/core/attribute_data.h"
 #include "capi/core/ir.h"
+#include "capi/core/tensor.h"
 
 #include <pthread.h>
 
@@ -43,9 +45,12 @@ static bool isWellFormed(const PrerunOpDescriptor *descriptor) {
   for (intptr_t i = 1; i < descriptor->numInputs; ++i)
     if (descriptor->inputs[i - 1].optional && !descriptor->inputs[i].optional)
       return false;
-  for (intptr_t i = 1; i < descriptor->numOutputs; ++i)
-    if (descriptor->outputs[i - 1].optional && !descriptor->outputs[i].optional)
+  for (intptr_t i = 0; i < descriptor->numOutputs; ++i) {
+    const PrerunOpOutputInfo *output = &descriptor->outputs[i];
+    if ((i && output[-1].optional && !output->optional) ||
+        (output->viewOf && prerunOpDescriptorFindInput(descriptor, ref(output->viewOf)) < 0))
       return false;
+  }
   return descriptor->name && namesOnlyParts(descriptor, descriptor->runTime.shapeParameters) &&
          namesOnlyParts(descriptor, descriptor->runTime.kernelParameters);
 }
@@ -120,10 +125,25 @@ bool descriptorReadsOnlyShape(const PrerunOpDescriptor *descriptor, MlirOperatio
   return false;
 }
 
+Buffer *attributeReadRowMajor(MlirAttribute attribute, PrerunTensor *tensor) {
+  PrerunTensor read;
+  Buffer *source;
+  if (attributeReadData(attribute, (MlirLocation){NULL}, &read, &source) != DATA_READ)
+    return NULL;
+  Buffer *copy = bufferAllocate((size_t)tensorByteSize(&read));
+  if (copy) {
+    tensorGather(&read, 0, prerunTensorGetNumElements(&read), copy->data);
+    *tensor = prerunTensorGet(read.dataType, read.rank, read.shape, copy->data);
+  }
+  bufferRelease(source);
+  return copy;
+}
+
 bool descriptorCall(const PrerunOpDescriptor *descriptor, PrerunOpFunction function,
                     const char *const *parameters, MlirOperation op, const PrerunArgument *operands,
                     PrerunArgument *outputs) {
   PrerunArgument *arguments = NULL;
+  Buffer **owners = NULL;
   for (; parameters && *parameters; ++parameters) {
     intptr_t input = prerunOpDescriptorFindInput(descriptor, ref(*parameters));
     intptr_t operand = input < 0 ? -1 : descriptorOperandOfInput(descriptor, op, input);
@@ -134,9 +154,14 @@ bool descriptorCall(const PrerunOpDescriptor *descriptor, PrerunOpFunction funct
       argument.attribute = descriptorInputAttribute(&descriptor->inputs[input], op);
     else
       argument.attribute = opAttribute(op, *parameters);
+    if (operand < 0)
+      arrput(owners, attributeReadRowMajor(argument.attribute, &argument.tensor));
     arrput(arguments, argument);
   }
   bool succeeded = mlirLogicalResultIsSuccess(function(op, arguments, outputs));
+  for (size_t i = 0; i < arrlenu(owners); ++i)
+    bufferRelease(owners[i]);
+  arrfree(owners);
   arrfree(arguments);
   return succeeded;
 }

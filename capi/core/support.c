@@ -3,7 +3,6 @@
 #include "mlir-c/Diagnostics.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <time.h>
 
 __attribute__((noreturn)) static void outOfMemory(void) {
@@ -62,6 +61,18 @@ char *attributeToText(MlirAttribute attribute) {
   return joinPieces(pieces);
 }
 
+void textBegin(TextBuilder *builder) {
+  builder->file = open_memstream(&builder->text, &builder->length);
+  if (!builder->file)
+    outOfMemory();
+}
+
+char *textEnd(TextBuilder *builder) {
+  if (fclose(builder->file) != 0)
+    outOfMemory();
+  return builder->text;
+}
+
 bool errorAt(MlirLocation location, const char *format, ...) {
   if (mlirLocationIsNull(location))
     return false;
@@ -70,6 +81,17 @@ bool errorAt(MlirLocation location, const char *format, ...) {
   char *message = formatList(format, list);
   va_end(list);
   mlirEmitError(location, message);
+  free(message);
+  return false;
+}
+
+bool errorAtOp(MlirOperation op, const char *format, ...) {
+  va_list list;
+  va_start(list, format);
+  char *message = formatList(format, list);
+  va_end(list);
+  errorAt(mlirOperationGetLocation(op), "'%.*s' op %s",
+          REF_ARGS(mlirIdentifierStr(mlirOperationGetName(op))), message);
   free(message);
   return false;
 }

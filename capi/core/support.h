@@ -9,6 +9,7 @@
 #define typeof __typeof__
 #include <stb/stb_ds.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,8 +57,22 @@ char *refToText(MlirStringRef text);
 char *typeToText(MlirType type);
 char *attributeToText(MlirAttribute attribute);
 
+/// Text that is written with stdio. It must not move between textBegin and textEnd.
+typedef struct {
+  FILE *file;
+  char *text;
+  size_t length;
+} TextBuilder;
+void textBegin(TextBuilder *builder);
+
+/// The text, which the caller frees.
+char *textEnd(TextBuilder *builder);
+
 /// Emits an error, unless `location` is null. Returns false, so that a caller can return it.
 PRINTF_LIKE(2) bool errorAt(MlirLocation location, const char *format, ...);
+
+/// As errorAt, for a message that goes on from "'dialect.name' op ".
+PRINTF_LIKE(2) bool errorAtOp(MlirOperation op, const char *format, ...);
 
 /// Seconds on a clock that never goes back.
 double monotonicSeconds(void);

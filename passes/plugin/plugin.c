@@ -5,13 +5,15 @@
 #include "capi/bridge/tool.h"
 #include "passes/fold/export_path.h"
 #include "passes/gpu/copy_attributes.h"
+#include "passes/lower_ts/lower_ts.h"
 #include "passes/prerun.h"
 #include "prerun-c/Passes.h"
+#include "prerun-c/TsDialect.h"
 
 #include <stddef.h>
 
 static const BridgePass *const passes[] = {
-    &prerunPass, &constPropagatePass, &foldPass, &copyAttributesToGpuPass, NULL,
+    &prerunPass, &constPropagatePass, &foldPass, &copyAttributesToGpuPass, &lowerTsPass, NULL,
 };
 
 void prerunRegisterPasses(void) {
@@ -25,7 +27,9 @@ static void registerPassesInTool(void) {
   prerunRegisterPasses();
 }
 
-static void registerDialects(MlirDialectRegistry registry) { (void)registry; }
+static void registerDialects(MlirDialectRegistry registry) {
+  mlirDialectHandleInsertDialect(mlirGetDialectHandle__ts__(), registry);
+}
 
 const BridgePlugin bridgePlugin = {"Prerun", PRERUN_VERSION, registerPassesInTool,
                                    registerDialects};
