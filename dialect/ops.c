@@ -62,7 +62,7 @@ static MlirLogicalResult verifyEnsureShape(MlirOperation op) {
   MlirType input = operandType(op, 0), output = resultType(op, 0);
   if (!verifyTensorRank(op, input) || !verifyTensorRank(op, output))
     return FAILURE;
-  Shape shape = shapeOfType(input), result = shapeOfType(output);
+  Shape shape = tensorShape(input), result = tensorShape(output);
   if (!mlirTypeEqual(elementTypeOf(input), elementTypeOf(output)) ||
       !mlirAttributeEqual(encodingOf(input), encodingOf(output)) || !shapeMerge(&shape, &result))
     return logicalResult(errorAtOp(op, "has a result type that its tensor cannot have"));
@@ -91,7 +91,7 @@ static bool readPair(const PrerunArgument *arguments, Shape *lhs, Shape *rhs) {
 /// The data's shape if there is any, as that is known even where the type's is not.
 static Shape shapeOfTensor(const PrerunArgument *argument) {
   if (!argument->tensor.data)
-    return shapeOfType(argument->type);
+    return tensorShape(argument->type);
   Shape shape = {.rank = argument->tensor.rank};
   memcpy(shape.extents, argument->tensor.shape, (size_t)shape.rank * sizeof(int64_t));
   return shape;
@@ -231,7 +231,7 @@ static const char isCompatibleBody[] =
 
 /// An asserted shape that is not constant tells nothing yet.
 KERNEL(ensuredType) {
-  Shape shape = shapeOfTensor(arguments), result = shapeOfType(outputs->type);
+  Shape shape = shapeOfTensor(arguments), result = tensorShape(outputs->type);
   Shape asserted = shapeOfAttribute(arguments[1].attribute);
   if (!shapeMerge(&shape, &asserted) || !shapeMerge(&shape, &result))
     return FAILURE;
@@ -240,7 +240,7 @@ KERNEL(ensuredType) {
 }
 
 KERNEL(ensureShape) {
-  Shape shape = shapeOfTensor(arguments), asserted, result = shapeOfType(outputs->type);
+  Shape shape = shapeOfTensor(arguments), asserted, result = tensorShape(outputs->type);
   if (!readShape(&arguments[1], &asserted) || !shapeMerge(&shape, &asserted) ||
       !shapeMerge(&shape, &result))
     return FAILURE;

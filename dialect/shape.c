@@ -10,7 +10,7 @@ Shape shapeOfRank(int rank) {
   return shape;
 }
 
-Shape shapeOfType(MlirType type) {
+Shape tensorShape(MlirType type) {
   if (!mlirTypeIsARankedTensor(type) || mlirShapedTypeGetRank(type) > MAX_SHAPE_RANK)
     return shapeOfRank(UNKNOWN);
   Shape shape = {.rank = (int)mlirShapedTypeGetRank(type)};

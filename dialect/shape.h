@@ -19,7 +19,7 @@ typedef struct {
 Shape shapeOfRank(int rank);
 
 /// Of unknown rank for a type that is no ranked tensor, or whose rank is too high.
-Shape shapeOfType(MlirType type);
+Shape tensorShape(MlirType type);
 
 /// The tensor type `like`, with this shape.
 MlirType shapeToType(const Shape *shape, MlirType like);

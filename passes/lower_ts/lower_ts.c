@@ -22,7 +22,7 @@ static MlirValue emitShape(MlirOperation op, const Shape *shape) {
 }
 
 static MlirValue emitShapeOfTensor(Runtime *runtime, MlirOperation op, MlirValue tensor) {
-  Shape shape = shapeOfType(mlirValueGetType(tensor));
+  Shape shape = tensorShape(mlirValueGetType(tensor));
   if (shape.rank == UNKNOWN)
     return runtimeShapeOfUnranked(runtime, op, tensor);
   MlirContext context = mlirOperationGetContext(op);
@@ -61,7 +61,7 @@ static MlirValue lowerView(Runtime *runtime, MlirOperation op, const PrerunOpDes
                            MlirValue *inputs) {
   MlirValue tensor = mlirOperationGetOperand(op, 0);
   MlirType type = resultType(op, 0);
-  Shape known = shapeOfType(mlirValueGetType(tensor)), claimed = shapeOfType(type);
+  Shape known = tensorShape(mlirValueGetType(tensor)), claimed = tensorShape(type);
   Shape asserted = shapeOfAttribute(descriptorInputAttribute(&descriptor->inputs[1], op));
   bool isFeasible = shapeMerge(&known, &asserted);
   Shape both = known;
