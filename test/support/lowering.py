@@ -1,6 +1,7 @@
 """Lowers the tensor dialects to the LLVM dialect with stock passes alone.
 
-The canonicaliser is left out, as some of its rewrites change floating-point results.
+The canonicaliser is left out, as some of its rewrites change floating-point results. Between the
+two runs of mlir-opt, a few edits of the generic form bridge the gaps that upstream leaves.
 """
 
 import re
@@ -10,15 +11,21 @@ from support.tools import mlir_opt
 
 _DECOMPOSITIONS = Path(__file__).with_name("decompose.mlir")
 
-_TO_LINALG = """
+_TO_SCALAR_OPS = """
     symbol-dce,
     func.func({decompose} tosa-to-scf, tosa-to-linalg-named, tosa-to-linalg,
-              tosa-to-arith{{include-apply-rescale}}, tosa-to-tensor, lower-quant-ops)"""
+              tosa-to-arith{{include-apply-rescale}}, tosa-to-tensor, lower-quant-ops),
+    transform-preload-library{{transform-library-paths={decompositions}}},
+    transform-interpreter,
+    linalg-generalize-named-ops,
+    convert-elementwise-to-linalg,
+    convert-complex-to-standard,
+    math-expand-ops{{ops=rsqrt,clampf}},
+    {soft_float}
+    math-extend-to-supported-types"""
 
 _TO_LLVM = """
     reconcile-unrealized-casts,
-    transform-preload-library{{transform-library-paths={decompositions}}},
-    transform-interpreter,
     convert-shape-to-std,
     convert-elementwise-to-linalg,
     one-shot-bufferize{{bufferize-function-boundaries allow-return-allocs-from-loops
@@ -28,28 +35,31 @@ _TO_LLVM = """
     convert-linalg-to-loops,
     expand-strided-metadata,
     lower-affine,
-    convert-complex-to-standard,
     convert-math-to-funcs{{min-width-of-fpowi-exponent=64}},
-    math-expand-ops{{ops=rsqrt,clampf}},
     {soft_float}
     arith-expand,
     convert-scf-to-cf,
+    convert-math-to-llvm{{approximate-log1p=false}},
     convert-math-to-libm,
-    convert-math-to-llvm,
     convert-vector-to-llvm,
     finalize-memref-to-llvm,
     convert-to-llvm,
     reconcile-unrealized-casts"""
 
 # LLVM has no floats below 16 bits, and its bf16 depends on the CPU: these go through APFloat.
-_NEEDS_SOFT_FLOAT = re.compile(r"bf16|f[468]E\d")
-_SOFT_FLOAT = """
-    math-extend-to-supported-types, convert-math-to-apfloat, convert-arith-to-apfloat,"""
+# So do math.isinf and math.isnormal, which have no other lowering.
+_NEEDS_SOFT_FLOAT = re.compile(r"bf16|f[468]E\d|math\.is(normal|inf)")
+
+_EXPM1 = """
+    func.func private @expm1f(f32) -> f32
+    func.func private @expm1(f64) -> f64
+"""
 
 
 def _run_passes(text: str, passes: str) -> str:
     pipeline = f"--pass-pipeline=builtin.module({' '.join(passes.split())})"
-    return mlir_opt(text, pipeline, "--mlir-print-op-generic", "--verify-each=false")
+    flags = "--mlir-print-op-generic", "--verify-each=false"
+    return _mend_casts(mlir_opt(text, pipeline, *flags))
 
 
 def _make_signless(text: str) -> str:
@@ -60,16 +70,33 @@ def _make_signless(text: str) -> str:
     return text.replace('"tensor.bitcast"', '"arith.bitcast"')
 
 
+def _keep_precision(text: str) -> str:
+    """Stock passes would compute expm1 as exp minus one, and skip roundings to narrow floats."""
+    for type, function in ("f32", "expm1f"), ("f64", "expm1"):
+        pattern = rf'"math\.expm1"(\(\S+\)).*( : \({type}\))'
+        text = re.sub(pattern, rf'"func.call"\1 <{{callee = @{function}}}>\2', text)
+    text = text.replace("\n})", _EXPM1 + "})")
+    return text.replace(" <{fastmath = #arith.fastmath<contract>}>", "")
+
+
 def _mend_casts(text: str) -> str:
     """The APFloat conversions widen every value to i64 and back, even that of an f64."""
-    pattern = r'"llvm\.(?:zext|trunc)"(\(\S+\)).* : \(i64\) -> i64'
-    return re.sub(pattern, r'"llvm.bitcast"\1 : (i64) -> i64', text)
+    pattern = r'"(llvm|arith)\.(?:zext|extui|trunci?)"(\(\S+\)).* : \(i64\) -> i64'
+    return re.sub(pattern, r'"\1.bitcast"\2 : (i64) -> i64', text)
+
+
+def variant(text: str) -> tuple[bool, bool]:
+    """Whether the module's TOSA is decomposed, and whether its floats go through APFloat."""
+    # The other decompositions are not needed, and may change the sign of a zero.
+    return "tosa.transpose_conv2d" in text, bool(_NEEDS_SOFT_FLOAT.search(text))
 
 
 def lower_to_llvm(text: str) -> str:
-    # The other decompositions are not needed, and may change the sign of a zero.
-    decompose = "tosa-optional-decompositions," * ("tosa.transpose_conv2d" in text)
-    text = _run_passes(text, _TO_LINALG.format(decompose=decompose))
-    soft_float = _SOFT_FLOAT if _NEEDS_SOFT_FLOAT.search(text) else ""
-    passes = _TO_LLVM.format(decompositions=_DECOMPOSITIONS, soft_float=soft_float)
-    return _mend_casts(_run_passes(_make_signless(text), passes))
+    is_decomposed, is_soft = variant(text)
+    passes = _TO_SCALAR_OPS.format(
+        decompose="tosa-optional-decompositions," * is_decomposed,
+        decompositions=_DECOMPOSITIONS,
+        soft_float="convert-math-to-apfloat," * is_soft,
+    )
+    text = _keep_precision(_make_signless(_run_passes(text, passes)))
+    return _run_passes(text, _TO_LLVM.format(soft_float="convert-arith-to-apfloat," * is_soft))

@@ -92,6 +92,9 @@ class Tensor:
         """An inline attribute, less its type. Short ones are spelled out."""
         if self.bits.size == 0:
             return "dense<>"
+        if not any(self.bits.strides[: len(self.shape)]):
+            first = self.bits[(0,) * len(self.shape)]
+            return f"dense<{Tensor(self.element, np.asarray(first)).literal()}>"
         if self.type.count <= 32:
             return f"dense<{self.literal()}>"
         is_packed = self.element.width == 1
