@@ -18,7 +18,7 @@ from support.constants import CONSTANT_OPS, Constants
 from support.generic_form import Module
 from support.models import STORAGES, SeededModel, model_names, seed_model
 from support.oracle import run
-from support.tensors import Tensor
+from support.tensors import Tensor, Type
 from support.tools import prerun_opt
 from support.weight_work import weight_only_ops
 
@@ -26,17 +26,21 @@ Parameters = dict[str, Tensor]
 
 
 def _prerun(text: str, source: Path | None, export: Path) -> tuple[str, Parameters]:
-    files = f" parameters={source} export={export}" if source else ""
-    folded = prerun_opt(text, f"--prerun=exact=true{files}")
+    files = f"=parameters={source} export={export}" if source else ""
+    folded = prerun_opt(text, f"--prerun-fold{files}")
     return folded, safetensors.read(export) if source else {}
+
+
+def _contents(parameters: Parameters) -> dict[str, tuple[Type, memoryview]]:
+    return {name: (tensor.type, tensor.data) for name, tensor in parameters.items()}
 
 
 def _fold(model: SeededModel) -> tuple[Module, Parameters]:
     first, second = (model.path.with_suffix(f".{n}.safetensors") for n in ("first", "second"))
     text, exported = _prerun(model.path.read_text(), model.parameters, first)
-    again, _ = _prerun(text, model.parameters and first, second)
+    again, exported_again = _prerun(text, model.parameters and first, second)
     assert again == text, "a second run changes the module"
-    assert not exported or first.read_bytes() == second.read_bytes(), "a second export differs"
+    assert _contents(exported_again) == _contents(exported), "a second export differs"
     module = Module.parse(text)
     left = weight_only_ops(module)
     assert not left["other"] + left["view"], [op.name for op in left["other"] + left["view"]]
