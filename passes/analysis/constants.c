@@ -63,7 +63,7 @@ static int depthOfValue(Walk *walk, MlirValue value) {
 
 /// Whether the op on top of the stack, or one around it, may still turn out constant.
 static bool isUndecided(const Walk *walk) {
-  return arrlen(walk->stack) && arrlast(walk->stack).shallowestUse >= arrlen(walk->stack);
+  return arrlen(walk->stack) && arrlast(walk->stack).shallowestUse != OUTSIDE;
 }
 
 static Frame enterOp(Walk *walk, MlirOperation op) {
