@@ -75,7 +75,7 @@ static bool fetchValue(Binder *binder, Parameter *parameter) {
   MlirType type = literalType(parameter->type, tensor.rank, tensor.shape);
   bool mayBeResource = isLargeTensor(type) && (mlirValueIsNull(parameter->argument) ||
                                                !valueMustBeLiteral(parameter->argument));
-  parameter->awaitsExport = mayBeResource && *session->options.exportPath &&
+  parameter->awaitsExport = mayBeResource && isExporting(&session->options) &&
                             writerAcceptsType(type) &&
                             mlirTypeEqual(elementTypeOf(type), elementTypeOf(parameter->type));
   if (!parameter->awaitsExport && !(mayBeResource && lowersAsResource(type))) {
@@ -221,12 +221,12 @@ static bool bindAll(Binder *binder) {
 }
 
 bool bindParameters(Session *session) {
-  if (!*session->options.parameters)
+  const char *path = session->options.parameters;
+  session->parameters = *path ? prerunParameterStoreCreate() : session->options.config.parameters;
+  if (prerunParameterStoreIsNull(session->parameters))
     return true;
-  session->parameters = prerunParameterStoreCreate();
-  if (mlirLogicalResultIsFailure(
-          prerunParameterStoreAddFile(session->parameters, ref(session->options.parameters),
-                                      mlirOperationGetLocation(session->module))))
+  if (*path && mlirLogicalResultIsFailure(prerunParameterStoreAddFile(
+                   session->parameters, ref(path), mlirOperationGetLocation(session->module))))
     return false;
   Binder binder = {.session = session,
                    .symbols = bridgeSymbolCacheCreate(),

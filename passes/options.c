@@ -76,6 +76,8 @@ bool readOptions(const BridgePass *pass, const char *const *values, MlirLocation
                        .maxGrowth = 64 << 10,
                        .maxWork = -1,
                        .hoist = *optionText(pass, values, &hoistOption)};
+  if (pass->attachment)
+    options->config = *(const PrerunPassConfig *)pass->attachment;
   const char *growth = optionText(pass, values, &maxGrowthOption);
   const char *work = optionText(pass, values, &maxWorkOption);
   if (!parseAmount(growth, sizeUnits, &options->maxGrowth))

@@ -4,6 +4,7 @@
 #define PRERUN_PASSES_OPTIONS_H
 
 #include "capi/bridge/pass.h"
+#include "prerun-c/Passes.h"
 
 extern const BridgePassOption parametersOption, paramNamesOption, exportOption, constArgsOption,
     maxGrowthOption, maxWorkOption, hoistOption, reportOption;
@@ -15,7 +16,14 @@ typedef struct {
   /// Negative for the default.
   int64_t maxWork;
   bool hoist;
+  /// From an embedder. Its `options` are not to be read.
+  PrerunPassConfig config;
 } Options;
+
+/// Whether large constants leave the IR, for a file or for a store.
+static inline bool isExporting(const Options *options) {
+  return *options->exportPath || !prerunParameterStoreIsNull(options->config.exported);
+}
 
 /// Empty if the pass lacks the option.
 const char *optionText(const BridgePass *pass, const char *const *values,

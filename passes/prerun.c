@@ -20,25 +20,28 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
   Session session = {.module = module};
   MlirLocation location = mlirOperationGetLocation(module);
   bool succeeded = readOptions(pass, values, location, &session.options);
-  if (succeeded && *session.options.report)
+  const PrerunPassConfig *config = &session.options.config;
+  if (succeeded && (*session.options.report || config->onReport))
     session.report = reportCreate();
   for (; succeeded && stages->name; ++stages) {
     double start = monotonicSeconds();
     succeeded = stages->run(&session);
     reportAddTime(session.report, stages->name, monotonicSeconds() - start);
   }
-  if (succeeded && session.report)
+  if (succeeded && *session.options.report)
     succeeded = reportWrite(session.report, session.options.report, location);
+  if (succeeded && config->onReport)
+    config->onReport((PrerunReport){session.report}, config->userData);
   reportDestroy(session.report);
   hmfree(session.parameterNames);
-  if (!prerunParameterStoreIsNull(session.parameters))
+  if (session.parameters.ptr != config->parameters.ptr)
     prerunParameterStoreDestroy(session.parameters);
   return logicalResult(succeeded);
 }
 
 static bool loadInputs(Session *session) {
   return checkExportPath(session) && declareArguments(session) && bindParameters(session) &&
-         (!*session->options.exportPath ||
+         (!isExporting(&session->options) ||
           checkNoExterns(session->module, "so the export would lack it; give parameters="));
 }
 

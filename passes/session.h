@@ -10,7 +10,7 @@
 typedef struct {
   MlirOperation module;
   Options options;
-  /// Null without `parameters=`.
+  /// Null without `parameters=` or an embedder's store.
   PrerunParameterStore parameters;
   /// The names of parameters that became resources, whose own keys MLIR may have changed. An
   /// stb_ds map; the text lives as long as the context.
@@ -18,7 +18,7 @@ typedef struct {
     MlirAttribute key;
     MlirStringRef value;
   } *parameterNames;
-  /// Null without `report=`.
+  /// Null unless somebody will read it.
   Report *report;
 } Session;
 

@@ -1,6 +1,7 @@
 #include "capi/bridge/pass.h"
 
 #include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Pass.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
@@ -10,8 +11,9 @@ namespace {
 
 class TablePass : public OperationPass<ModuleOp> {
 public:
-  explicit TablePass(const BridgePass *table)
-      : OperationPass(TypeID::getFromOpaquePointer(table)), table(table) {
+  explicit TablePass(const BridgePass *table, ArrayRef<char> attachment = {})
+      : OperationPass(TypeID::getFromOpaquePointer(table)), table(table),
+        attachment(attachment.vec()) {
     for (auto *option = table->options; option && *option; ++option) {
       llvm::cl::desc description((*option)->description);
       Slot &slot = slots.emplace_back();
@@ -20,6 +22,14 @@ public:
       else
         slot.text = std::make_unique<Option<std::string>>(*this, (*option)->name, description);
     }
+  }
+
+  void setOptions(const char *const *values) {
+    for (auto [i, slot] : llvm::enumerate(slots))
+      if (values[i] && slot.text)
+        *slot.text = values[i];
+      else if (values[i])
+        *slot.flag = StringRef(values[i]) == "true";
   }
 
   StringRef getName() const override { return table->argument; }
@@ -32,14 +42,18 @@ public:
   }
 
 protected:
-  std::unique_ptr<Pass> clonePass() const override { return std::make_unique<TablePass>(table); }
+  std::unique_ptr<Pass> clonePass() const override {
+    return std::make_unique<TablePass>(table, attachment);
+  }
 
   void runOnOperation() override {
     SmallVector<const char *> values;
     for (const Slot &slot : slots)
       values.push_back(slot.text ? slot.text->c_str() : (*slot.flag ? "true" : ""));
+    BridgePass copy = *table;
+    copy.attachment = attachment.empty() ? nullptr : attachment.data();
     if (mlirLogicalResultIsFailure(
-            table->run(table, wrap(getOperation().getOperation()), values.data())))
+            table->run(&copy, wrap(getOperation().getOperation()), values.data())))
       signalPassFailure();
   }
 
@@ -50,6 +64,7 @@ private:
   };
 
   const BridgePass *table;
+  std::vector<char> attachment;
   std::vector<Slot> slots;
 };
 
@@ -57,4 +72,11 @@ private:
 
 void bridgePassRegister(const BridgePass *pass) {
   registerPass([pass] { return std::make_unique<TablePass>(pass); });
+}
+
+MlirPass bridgePassCreate(const BridgePass *pass, const char *const *values, const void *attachment,
+                          size_t size) {
+  auto *created = new TablePass(pass, {static_cast<const char *>(attachment), size});
+  created->setOptions(values);
+  return wrap(created);
 }

@@ -3,7 +3,7 @@
 #ifndef PRERUN_BRIDGE_PASS_H
 #define PRERUN_BRIDGE_PASS_H
 
-#include "mlir-c/IR.h"
+#include "mlir-c/Pass.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -27,9 +27,16 @@ typedef struct BridgePass {
   /// `values` has one text per option, which is empty if it was not given and for a false flag.
   MlirLogicalResult (*run)(const struct BridgePass *pass, MlirOperation module,
                            const char *const *values);
+  /// Set only in the copy of the table that `run` receives: what bridgePassCreate was given.
+  const void *attachment;
 } BridgePass;
 
 void bridgePassRegister(const BridgePass *pass);
+
+/// `values` has one text per option, which is null if it is not given, and "true" for a flag that
+/// is set. The pass keeps a copy of the `size` bytes of `attachment`.
+MlirPass bridgePassCreate(const BridgePass *pass, const char *const *values, const void *attachment,
+                          size_t size);
 
 #ifdef __cplusplus
 }

@@ -9,6 +9,11 @@
 #define typeof __typeof__
 #include <stb/stb_ds.h>
 
+// A map's first entry advances a seed that all threads share, so that one is made under a lock.
+#undef stbds_hmput_key_wrapper
+#define stbds_hmput_key_wrapper mapPutKey
+void *mapPutKey(void *map, size_t entrySize, void *key, size_t keySize, int mode);
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -40,7 +40,7 @@ typedef struct {
   json_t *indexMetadata;
   /// The bytes of every `hostLayout` that is a copy.
   size_t copiedBytes;
-  /// Guards those.
+  /// Guards those, and orders storeMerge.
   pthread_mutex_t mutex;
 } Store;
 
@@ -160,9 +160,12 @@ static bool loadIndex(Store *store, const char *path, MlirLocation location) {
 /// Moves all of `added` into `store`, or nothing.
 static bool merge(Store *store, Store *added, MlirLocation location) {
   for (size_t i = 0; i < arrlenu(added->parameters); ++i)
-    if (find(store, ref(added->parameters[i].name)))
-      return errorAt(location, "parameter '%s' of '%s' is already in the store",
-                     added->parameters[i].name, added->parameters[i].path);
+    if (find(store, ref(added->parameters[i].name))) {
+      const Parameter *twin = &added->parameters[i];
+      return twin->path ? errorAt(location, "parameter '%s' of '%s' is already in the store",
+                                  twin->name, twin->path)
+                        : errorAt(location, "parameter '%s' is already in the store", twin->name);
+    }
   for (size_t i = 0; i < arrlenu(added->parameters); ++i)
     append(store, added->parameters[i]);
   for (size_t i = 0; i < arrlenu(added->files); ++i)
@@ -172,6 +175,14 @@ static bool merge(Store *store, Store *added, MlirLocation location) {
   json_object_update_missing(store->metadata, added->metadata);
   json_object_update_missing(store->indexMetadata, added->indexMetadata);
   return true;
+}
+
+bool storeMerge(PrerunParameterStore handle, PrerunParameterStore added, MlirLocation location) {
+  Store *store = handle.ptr;
+  pthread_mutex_lock(&store->mutex);
+  bool isMerged = merge(store, added.ptr, location);
+  pthread_mutex_unlock(&store->mutex);
+  return isMerged;
 }
 
 MlirLogicalResult prerunParameterStoreAddFile(PrerunParameterStore store, MlirStringRef path,

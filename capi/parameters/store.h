@@ -27,6 +27,10 @@ Buffer *storeView(PrerunParameterStore store, MlirStringRef name, MlirLocation l
 bool storeAdd(PrerunParameterStore store, MlirStringRef name, const PrerunTensor *tensor,
               bool isPacked, void (*release)(void *), void *userData, MlirLocation location);
 
+/// Moves all of `added` into `store`, or nothing after an error; `added` may then only be
+/// destroyed. Several threads may merge into one store.
+bool storeMerge(PrerunParameterStore store, PrerunParameterStore added, MlirLocation location);
+
 /// Whether `path` is one of the files that the store has read, under whatever name.
 bool storeReadsFile(PrerunParameterStore store, const char *path);
 

@@ -4,6 +4,7 @@
 #include "capi/core/tensor.h"
 #include "capi/parameters/writer.h"
 #include "passes/analysis/roles.h"
+#include "passes/fold/export_store.h"
 #include "passes/fold/names.h"
 #include "passes/literal.h"
 #include "passes/report/progress.h"
@@ -25,9 +26,10 @@ struct Export {
   Names names;
   /// The ops that hold exported data now.
   Holder *globals, *constants;
-  /// Parallel arrays, with an entry per tensor in the file.
+  /// Parallel arrays, with an entry per tensor in the file. A result has a null attribute.
   ParameterLayout *layouts;
   Value **values;
+  MlirAttribute *attributes;
   /// The name under which a constant's attribute is written.
   struct {
     MlirAttribute key;
@@ -92,11 +94,13 @@ static MlirWalkResult findHolders(MlirOperation op, void *userData) {
   return MlirWalkResultAdvance;
 }
 
-static void addTensor(Export *export, MlirStringRef name, MlirType type, Value *value) {
+static void addTensor(Export *export, MlirStringRef name, MlirType type, Value *value,
+                      MlirAttribute attribute) {
   ParameterLayout layout = {.name = name};
   tensorOfType(type, &layout.tensor);
   arrput(export->layouts, layout);
   arrput(export->values, value);
+  arrput(export->attributes, attribute);
 }
 
 static bool addAttribute(Export *export, const Holder *holder) {
@@ -108,7 +112,7 @@ static bool addAttribute(Export *export, const Holder *holder) {
     return status != DATA_MALFORMED &&
            errorAt(location, "no memory to export '%.*s'", REF_ARGS(holder->name));
   addTensor(export, holder->name, mlirAttributeGetType(holder->attribute),
-            valueOfTensor(&tensor, owner));
+            valueOfTensor(&tensor, owner), holder->attribute);
   // An untouched parameter keeps its signedness, which a signless type does not tell.
   ptrdiff_t bound = hmgeti(export->session->parameterNames, holder->attribute);
   if (bound >= 0 &&
@@ -179,7 +183,7 @@ static bool writeRun(void *writer, size_t index, int64_t offset, const void *dat
   return writerWrite(writer, index, offset, data, size);
 }
 
-static bool writeFile(Export *export, Engine *engine) {
+static bool writeFile(Export *export, Engine *engine, int64_t bytes) {
   Session *session = export->session;
   size_t count = arrlenu(export->layouts);
   ParameterWriter *writer =
@@ -189,11 +193,9 @@ static bool writeFile(Export *export, Engine *engine) {
     return false;
   Piece *pieces = allocate(count, sizeof(Piece));
   RenderJob *jobs = allocate(count, sizeof(RenderJob));
-  int64_t bytes = 0;
   for (size_t i = 0; i < count; ++i) {
     jobs[i] = valueRenderJob(export->values[i], &pieces[i]);
     jobs[i].sinkIndex = i;
-    bytes += tensorByteSize(&export->layouts[i].tensor);
   }
   Progress progress;
   progressStart(&progress, "exporting", bytes);
@@ -201,14 +203,26 @@ static bool writeFile(Export *export, Engine *engine) {
   progressFinish(&progress);
   free(jobs);
   free(pieces);
-  reportAddExport(session->report, (int64_t)count, bytes);
   return writerCommit(writer);
+}
+
+static bool writeTensors(Export *export, Engine *engine) {
+  Session *session = export->session;
+  size_t count = arrlenu(export->layouts);
+  int64_t bytes = 0;
+  for (size_t i = 0; i < count; ++i)
+    bytes = saturatingAdd(bytes, tensorByteSize(&export->layouts[i].tensor));
+  reportAddExport(session->report, (int64_t)count, bytes);
+  return *session->options.exportPath ? writeFile(export, engine, bytes)
+                                      : exportToStore(session, engine, export->layouts,
+                                                      export->values, export->attributes, count);
 }
 
 static void exportDestroy(Export *export) {
   for (ptrdiff_t i = 0; i < arrlen(export->values); ++i)
     valueRelease(export->values[i]);
   arrfree(export->values);
+  arrfree(export->attributes);
   arrfree(export->layouts);
   arrfree(export->globals);
   arrfree(export->constants);
@@ -227,9 +241,10 @@ Export *exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *re
   for (ptrdiff_t i = 0; added && i < arrlen(results); ++i)
     if (results[i].form == FORM_EXPORTED) {
       results[i].name = takeName(export, results[i].name, "folded");
-      addTensor(export, results[i].name, results[i].type, valueRetain(results[i].value));
+      addTensor(export, results[i].name, results[i].type, valueRetain(results[i].value),
+                mlirAttributeGetNull());
     }
-  if (added && writeFile(export, engine))
+  if (added && writeTensors(export, engine))
     return export;
   exportDestroy(export);
   return NULL;

@@ -1,4 +1,4 @@
-// Writes a module's large constants to a parameter file, and leaves extern globals in their place.
+// Writes a module's large constants to a parameter file or store, and leaves extern globals.
 
 #ifndef PRERUN_FOLD_EXPORT_H
 #define PRERUN_FOLD_EXPORT_H

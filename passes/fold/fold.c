@@ -18,7 +18,7 @@ typedef struct {
   WorkGraph graph;
   Result *results;
   DeadCode dead;
-  /// Null without `export=`.
+  /// Null unless it exports.
   Export *export;
 } Fold;
 
@@ -123,7 +123,7 @@ static bool runFold(Fold *fold) {
   planAndReserve(fold);
   findDeadCode(fold);
   nameResults(fold);
-  if (*session->options.exportPath &&
+  if (isExporting(&session->options) &&
       !(fold->export = exportWrite(session, engine, &fold->dead, fold->results)))
     return false;
   computeResults(engine, fold->results);

@@ -13,7 +13,7 @@
 static Form chooseForm(const Session *session, const WorkGraph *graph, const Result *result) {
   if (valueIsSplat(result->value) || !isLargeTensor(result->type))
     return FORM_INLINE;
-  bool isExported = *session->options.exportPath;
+  bool isExported = isExporting(&session->options);
   for (ptrdiff_t i = 0; i < arrlen(result->places); ++i) {
     MlirValue place = graph->constants.values[result->places[i]].value;
     if (valueMustBeLiteral(place))

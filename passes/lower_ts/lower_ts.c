@@ -142,5 +142,7 @@ static void addDependentDialects(MlirDialectRegistry registry) {
     mlirDialectHandleInsertDialect(dialects[i], registry);
 }
 
-const BridgePass lowerTsPass = {"ts-lower", "Turn the ts dialect into upstream dialects", NULL,
-                                addDependentDialects, run};
+const BridgePass lowerTsPass = {.argument = "ts-lower",
+                                .description = "Turn the ts dialect into upstream dialects",
+                                .addDependentDialects = addDependentDialects,
+                                .run = run};

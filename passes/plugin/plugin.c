@@ -1,39 +1,38 @@
-// The pass table, and the three ways in: as a plugin, as prerun-opt and as a library.
+#include "passes/plugin/plugin.h"
 
 #include "capi/bridge/lowering.h"
-#include "capi/bridge/pass.h"
-#include "capi/bridge/tool.h"
-#include "passes/fold/export_path.h"
+#include "capi/core/support.h"
 #include "passes/gpu/copy_attributes.h"
 #include "passes/lower_ts/lower_ts.h"
 #include "passes/prerun.h"
 #include "prerun-c/Passes.h"
-#include "prerun-c/TsDialect.h"
 
-#include <stddef.h>
+#include <pthread.h>
 
 static const BridgePass *const passes[] = {
     &prerunPass, &constPropagatePass, &foldPass, &copyAttributesToGpuPass, &lowerTsPass, NULL,
 };
 
-void prerunRegisterPasses(void) {
+intptr_t prerunGetNumPasses(void) { return (intptr_t)COUNT_OF(passes) - 1; }
+
+MlirStringRef prerunGetPassName(intptr_t index) {
+  return ref(index >= 0 && index < prerunGetNumPasses() ? passes[index]->argument : "");
+}
+
+const BridgePass *findPass(MlirStringRef name) {
+  const BridgePass *const *pass = passes;
+  while (*pass && !refEquals(name, (*pass)->argument))
+    ++pass;
+  return *pass;
+}
+
+static void registerAll(void) {
   bridgeRegisterLoweringPasses();
   for (const BridgePass *const *pass = passes; *pass; ++pass)
     bridgePassRegister(*pass);
 }
 
-static void registerPassesInTool(void) {
-  allowOneExportPerPath();
-  prerunRegisterPasses();
-}
-
-static void registerDialects(MlirDialectRegistry registry) {
-  mlirDialectHandleInsertDialect(mlirGetDialectHandle__ts__(), registry);
-}
-
-const BridgePlugin bridgePlugin = {"Prerun", PRERUN_VERSION, registerPassesInTool,
-                                   registerDialects};
-
-int prerunOptMain(int argc, char **argv) {
-  return bridgeOptMain(argc, argv, "mlir-opt with Prerun built in\n");
+void prerunRegisterPasses(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, registerAll);
 }
