@@ -14,7 +14,7 @@ static bool dependsOnlyOnInputs(MlirOperation op, BridgeSymbolCache *symbols) {
   return mlirOperationGetNumOperands(op) || mlirOperationGetNumRegions(op) ||
          !mlirOperationGetNumResults(op) || bridgeOpIsConstantLike(op) ||
          opIs(op, "tensor.empty") || opIs(op, "tensor.from_elements") || opIs(op, "linalg.index") ||
-         refStartsWith(opName(op), "affine.") ||
+         opIs(op, "index.sizeof") || refStartsWith(opName(op), "affine.") ||
          !mlirOperationIsNull(loadedImmutableGlobal(op, symbols));
 }
 

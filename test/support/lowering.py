@@ -79,6 +79,21 @@ def _keep_precision(text: str) -> str:
     return text.replace(" <{fastmath = #arith.fastmath<contract>}>", "")
 
 
+def _truncate_first(text: str) -> str:
+    """Upstream's APFloat wrapper rounds to the nearest integer, so it is given whole numbers."""
+
+    def rewrite(op: re.Match[str]) -> str:
+        result, name, value, source, target = op.groups()
+        wide = "f64" if source == "f64" else "f32"
+        widen = "bitcast" if source == wide else "extf"
+        return f"""%wide{result} = arith.{widen} {value} : {source} to {wide}
+            %whole{result} = math.trunc %wide{result} : {wide}
+            %{result} = {name} %whole{result} : {wide} to {target}"""
+
+    pattern = r'%(\d+) = "(arith\.fpto[su]i)"\((\S+)\) : \((\w+)\) -> (\w+)'
+    return re.sub(pattern, rewrite, text)
+
+
 def _mend_casts(text: str) -> str:
     """The APFloat conversions widen every value to i64 and back, even that of an f64."""
     pattern = r'"(llvm|arith)\.(?:zext|extui|trunci?)"(\(\S+\)).* : \(i64\) -> i64'
@@ -99,4 +114,5 @@ def lower_to_llvm(text: str) -> str:
         soft_float="convert-math-to-apfloat," * is_soft,
     )
     text = _keep_precision(_make_signless(_run_passes(text, passes)))
+    text = _truncate_first(text) if is_soft else text
     return _run_passes(text, _TO_LLVM.format(soft_float="convert-arith-to-apfloat," * is_soft))

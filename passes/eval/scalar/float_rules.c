@@ -77,12 +77,12 @@ static bool fusedMultiplyAdd(ScalarOp *op) {
   return true;
 }
 
+/// MLIR 22 both defines and expands it as max(min(value, first bound), second bound), although it
+/// names the first bound "min".
 static bool clamp(ScalarOp *op) {
   Builder *builder = op->builder;
-  Register low = decoded(op, 1), high = decoded(op, 2);
-  addPoison(op, emitCompare(builder, OP_COMPARE_FLOAT, GREATER, low, high));
-  Register below = emitBinary(builder, OP_FLOAT_MINIMUM, decoded(op, 0), high);
-  op->out[0] = rounded(op, emitBinary(builder, OP_FLOAT_MAXIMUM, below, low));
+  Register below = emitBinary(builder, OP_FLOAT_MINIMUM, decoded(op, 0), decoded(op, 1));
+  op->out[0] = rounded(op, emitBinary(builder, OP_FLOAT_MAXIMUM, below, decoded(op, 2)));
   return true;
 }
 

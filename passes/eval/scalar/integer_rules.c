@@ -174,6 +174,11 @@ static bool cast(ScalarOp *op) {
   return true;
 }
 
+static bool indexWidth(ScalarOp *op) {
+  op->out[0] = emitConstant(op->builder, op->outType.size, op->outType.bits);
+  return true;
+}
+
 /// In the order of arith's enum.
 static const struct {
   const char *indexName;
@@ -261,6 +266,7 @@ const ScalarRule integerRules[] = {
     {"arith.mulsi_extended", multiplyExtended, OP_MULTIPLY, SIGNED},
     {"arith.cmpi", compareIntegers, OP_COMPARE_SIGNED, 0},
     {"index.cmp", compareIndices, OP_COMPARE_SIGNED, 0},
+    {"index.sizeof", indexWidth, OP_CONSTANT, 0},
     {"math.absi", plain, OP_ABS, SIGNED},
     {"math.ctlz", countZeros, OP_LEADING_ZEROS, UNSIGNED},
     {"math.cttz", countZeros, OP_TRAILING_ZEROS, UNSIGNED},
