@@ -2,6 +2,7 @@
 
 #include "capi/core/support.h"
 #include "passes/entry.h"
+#include "passes/refine/refine.h"
 #include "passes/report/report.h"
 
 #include <ctype.h>
@@ -72,6 +73,7 @@ bool readOptions(const BridgePass *pass, const char *const *values, MlirLocation
                        .exportPath = optionText(pass, values, &exportOption),
                        .constArgs = optionText(pass, values, &constArgsOption),
                        .entry = optionText(pass, values, &entryOption),
+                       .inputShapes = optionText(pass, values, &inputShapesOption),
                        .report = optionText(pass, values, &reportOption),
                        .maxGrowth = 64 << 10,
                        .maxWork = -1,

@@ -11,7 +11,7 @@ extern const BridgePassOption parametersOption, paramNamesOption, exportOption, 
 
 /// Texts are empty where an option was not given, and live as long as the pass runs.
 typedef struct {
-  const char *parameters, *paramNames, *exportPath, *constArgs, *entry, *report;
+  const char *parameters, *paramNames, *exportPath, *constArgs, *entry, *inputShapes, *report;
   int64_t maxGrowth;
   /// Negative for the default.
   int64_t maxWork;

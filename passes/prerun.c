@@ -8,6 +8,7 @@
 #include "passes/fold/export_path.h"
 #include "passes/fold/fold.h"
 #include "passes/propagate.h"
+#include "passes/refine/refine.h"
 
 /// A list of stages ends with a null name.
 typedef struct {
@@ -45,9 +46,20 @@ static bool loadInputs(Session *session) {
           checkNoExterns(session->module, "so the export would lack it; give parameters="));
 }
 
+/// The arguments are declared first, since input-shapes may leave the constant ones out.
+static bool refine(Session *session) {
+  return declareArguments(session) &&
+         refineShapes(session->module, session->options.entry, session->options.inputShapes);
+}
+
 static void addFoldDialects(MlirDialectRegistry registry) {
   evaluatorAddDependentDialects(registry);
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__ml_program__(), registry);
+}
+
+static void addPrerunDialects(MlirDialectRegistry registry) {
+  addRefineShapesDialects(registry);
+  addFoldDialects(registry);
 }
 
 static MlirLogicalResult runConstPropagate(const BridgePass *pass, MlirOperation module,
@@ -64,7 +76,8 @@ static MlirLogicalResult runFold(const BridgePass *pass, MlirOperation module,
 
 static MlirLogicalResult runPrerun(const BridgePass *pass, MlirOperation module,
                                    const char *const *values) {
-  static const Stage stages[] = {{"load", loadInputs}, {"fold", foldConstants}, {0}};
+  static const Stage stages[] = {
+      {"refine", refine}, {"load", loadInputs}, {"fold", foldConstants}, {0}};
   return runStages(pass, module, values, stages);
 }
 
@@ -89,6 +102,7 @@ const BridgePass foldPass = {
 const BridgePass prerunPass = {
     .argument = "prerun",
     .description = "Do a model's weight-only work once, instead of on every call",
-    .options = (const BridgePassOption *const[]){FOLD_OPTIONS, &hoistOption, NULL},
-    .addDependentDialects = addFoldDialects,
+    .options =
+        (const BridgePassOption *const[]){FOLD_OPTIONS, &inputShapesOption, &hoistOption, NULL},
+    .addDependentDialects = addPrerunDialects,
     .run = runPrerun};

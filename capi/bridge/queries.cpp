@@ -144,6 +144,10 @@ bool bridgeOpDecompose(MlirOperation op) {
   return true;
 }
 
+bool bridgeOpIsDestinationStyle(MlirOperation op) {
+  return isa<DestinationStyleOpInterface>(unwrap(op));
+}
+
 intptr_t bridgeOpGetTiedOperand(MlirOperation op, intptr_t result) {
   auto destination = dyn_cast<DestinationStyleOpInterface>(unwrap(op));
   if (!destination || destination.getNumDpsInits() != unwrap(op)->getNumResults())
@@ -283,6 +287,10 @@ bool bridgeResourceGetBytes(MlirAttribute resource, MlirStringRef *bytes) {
   if (blob)
     *bytes = mlirStringRefCreate(blob->getData().data(), blob->getData().size());
   return blob != nullptr;
+}
+
+void bridgeEmitWarning(MlirLocation location, const char *message) {
+  emitWarning(unwrap(location), message);
 }
 
 void bridgeParallelFor(MlirContext context, size_t count, void (*task)(size_t, void *),

@@ -62,6 +62,8 @@ bool bridgeOpIsStructured(MlirOperation op);
 /// Puts upstream's decomposition of an aggregate op, such as linalg.softmax, in its place.
 bool bridgeOpDecompose(MlirOperation op);
 
+bool bridgeOpIsDestinationStyle(MlirOperation op);
+
 /// The operand that result `result` of a destination-style op is written into, or -1.
 intptr_t bridgeOpGetTiedOperand(MlirOperation op, intptr_t result);
 
@@ -114,6 +116,8 @@ MlirStringRef bridgeResourceGetName(MlirAttribute resource);
 
 /// False if the resource has no blob, as when it is elided.
 bool bridgeResourceGetBytes(MlirAttribute resource, MlirStringRef *bytes);
+
+void bridgeEmitWarning(MlirLocation location, const char *message);
 
 /// Calls `task` with each index below `count`, on the context's threads, and waits for them all.
 void bridgeParallelFor(MlirContext context, size_t count, void (*task)(size_t, void *),

@@ -5,12 +5,14 @@
 #include "passes/gpu/copy_attributes.h"
 #include "passes/lower_ts/lower_ts.h"
 #include "passes/prerun.h"
+#include "passes/refine/refine.h"
 #include "prerun-c/Passes.h"
 
 #include <pthread.h>
 
 static const BridgePass *const passes[] = {
-    &prerunPass, &constPropagatePass, &foldPass, &copyAttributesToGpuPass, &lowerTsPass, NULL,
+    &prerunPass,  &constPropagatePass, &foldPass, &copyAttributesToGpuPass,
+    &lowerTsPass, &refineShapesPass,   NULL,
 };
 
 intptr_t prerunGetNumPasses(void) { return (intptr_t)COUNT_OF(passes) - 1; }

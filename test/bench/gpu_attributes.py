@@ -1,12 +1,9 @@
 """Times copy-attributes-to-gpu beside gpu-kernel-outlining, as the number of kernels grows."""
 
 import argparse
-import json
-import os
-import subprocess
 from typing import Callable
 
-from support.tools import PRERUN_OPT
+from bench.pass_times import pass_milliseconds
 
 OUTLINE, COPY = "GpuKernelOutliningPass", "copy-attributes-to-gpu"
 BUFFER = "memref<128xf32>"
@@ -59,25 +56,6 @@ MODULES: dict[str, Callable[[int], str]] = {
 }
 
 
-def pass_milliseconds(module: str) -> dict[str, float]:
-    # The verifier is off: it would be counted as part of each pass, and is quadratic in kernels.
-    command = [
-        str(PRERUN_OPT),
-        "--gpu-kernel-outlining",
-        f"--{COPY}",
-        "--verify-each=false",
-        "--mlir-very-unsafe-disable-verifier-on-parsing",
-        "--mlir-print-assume-verified",
-        "--mlir-disable-threading",
-        "--mlir-timing",
-        "--mlir-timing-display=list",
-        "--mlir-output-format=json",
-        f"-o={os.devnull}",
-    ]
-    done = subprocess.run(command, input=module, text=True, capture_output=True, check=True)
-    return {row["name"]: 1e3 * row["wall"]["duration"] for row in json.loads(done.stderr) if row}
-
-
 def run(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="gpu_attributes", description=__doc__)
     parser.add_argument("--kernels", type=int, nargs="+", default=[1000, 3000, 10000])
@@ -89,7 +67,8 @@ def run(arguments: list[str]) -> None:
     for name, build in MODULES.items():
         for kernels in options.kernels:
             module = build(kernels)
-            runs = [pass_milliseconds(module) for _ in range(options.runs)]
+            passes = "--gpu-kernel-outlining", f"--{COPY}"
+            runs = [pass_milliseconds(module, *passes) for _ in range(options.runs)]
             outline, copy = (min(times[each] for times in runs) for each in (OUTLINE, COPY))
             outlining = f"{outline:.1f}" if "gpu.launch " in module else "-"
             print(

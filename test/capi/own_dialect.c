@@ -130,6 +130,17 @@ static void checkFolding(MlirContext context, const char *pipeline) {
   CHECK(!strstr(folded, "demo.scale") && !strstr(folded, "demo.count"));
 }
 
+static void checkRefinement(MlirContext context) {
+  const char *refined = after(context, "ts-refine-shapes{input-shapes=8}",
+                              "func.func @f(%x: tensor<?xf32>) -> (tensor<*xf32>, i64) {\n"
+                              "  %y = demo.scale %x, 3.0 : tensor<?xf32> -> tensor<*xf32>\n"
+                              "  %n = demo.count %y {unit = 2 : i32} : tensor<*xf32>\n"
+                              "  return %y, %n : tensor<*xf32>, i64\n"
+                              "}");
+  checkHas(refined, "tensor<8xf32> -> tensor<8xf32>");
+  checkHas(refined, "arith.constant 4 : i64");
+}
+
 static void checkBuilder(MlirContext context) {
   MlirLocation location = mlirLocationUnknownGet(context);
   MlirModule module = parseModule(context, "%0 = tensor.empty() : tensor<2xf32>");
@@ -210,6 +221,8 @@ int main(void) {
 
   checkSyntax(context);
   checkFolding(context, "canonicalize");
+  checkFolding(context, "prerun-fold");
+  checkRefinement(context);
   checkBuilder(context);
   checkReference();
   checkRefusedTables(context);

@@ -10,11 +10,11 @@ import re
 import subprocess
 from dataclasses import dataclass
 
-from support.tools import ROOT, llvm_prefix, prerun_opt, run_tool, stock_tool
+from support.tools import PRERUN_OPT, ROOT, llvm_prefix, prerun_opt, run_tool, stock_tool
 
 SHAPE, PARTIAL = "!ts.shape", "!ts.partial_shape"
 CASES_PER_OP = 14
-FOLDERS = "--canonicalize", "--sccp"
+FOLDERS = "--canonicalize", "--sccp", "--prerun-fold"
 TO_LLVM = (
     "--ts-lower",
     "--one-shot-bufferize=bufferize-function-boundaries",
@@ -138,10 +138,10 @@ def unfolded_ops(text):
 
 def check_results(cases):
     text = program(cases)
-    folded = {flag: prerun_opt(text, flag) for flag in FOLDERS}
+    folded = {flag: prerun_opt(text, flag) for flag in (*FOLDERS, "--ts-refine-shapes")}
     for flag, module in folded.items():
-        # SCCP finds constants, and the tensor that ensure_shape gives is none.
-        allowed = {"ensure_shape"} if flag == "--sccp" else set()
+        # These two fold only to constants, and the tensor that ensure_shape gives is none.
+        allowed = {"ensure_shape"} if flag in ("--sccp", "--prerun-fold") else set()
         assert unfolded_ops(module) <= allowed, f"{flag} leaves {unfolded_ops(module)}"
     for name, module in {"unfolded": text, **folded}.items():
         lines = run_tool(RUNNER, prerun_opt(module, *TO_LLVM)).splitlines()
@@ -158,6 +158,9 @@ def check_failures(cases):
     samples = [[case for case in cases if case.op == op][:2] for op in {case.op for case in cases}]
     for case in itertools.chain(*samples):
         lowered = prerun_opt(program([case]), *TO_LLVM)
+        refine = [PRERUN_OPT, "--ts-refine-shapes"]
+        done = subprocess.run(refine, input=program([case]), capture_output=True, text=True)
+        assert f"error: 'ts.{case.op}' op cannot take" in done.stderr, (case, done)
         quiet = {"LLVM_DISABLE_SYMBOLIZATION": "1"}
         done = subprocess.run(RUNNER, input=lowered, capture_output=True, text=True, env=quiet)
         assert done.returncode and f"'ts.{case.op}' failed" in done.stderr, (case, done)

@@ -10,7 +10,7 @@
 // RUN: prerun-opt --prerun=report=%t.json %s -o %t
 // RUN: %python -m json.tool --compact %t.json | FileCheck %s --check-prefix=JSON
 // JSON:      "counts":{"folded":2,{{.*}}"stayed":3
-// JSON-SAME: "stage_seconds":{"load":
+// JSON-SAME: "stage_seconds":{"refine":
 // JSON-SAME: {"op":"arith.negf","location":{{[^}]*}},"outcome":"folded","bytes":1024,"inputs":[0]}
 // JSON-SAME: {"op":"arith.divsi","location":"\"a \\22quote\\22 \\\\ &\"","outcome":"stayed","reason":"division"
 

@@ -1,0 +1,107 @@
+#include "passes/refine/probe.h"
+
+#include "capi/bridge/queries.h"
+
+// Per thread, since a context has one list of handlers for all the passes that run in it.
+static _Thread_local bool isProbing;
+static _Thread_local char message[512];
+
+static void appendPiece(MlirStringRef piece, void *userData) {
+  (void)userData;
+  size_t length = strlen(message);
+  snprintf(message + length, sizeof message - length, "%.*s", REF_ARGS(piece));
+}
+
+static MlirLogicalResult capture(MlirDiagnostic diagnostic, void *userData) {
+  if (isProbing && !*message)
+    mlirDiagnosticPrint(diagnostic, appendPiece, userData);
+  return logicalResult(isProbing);
+}
+
+MlirDiagnosticHandlerID probesBegin(MlirContext context) {
+  return mlirContextAttachDiagnosticHandler(context, capture, NULL, NULL);
+}
+
+void probesEnd(MlirContext context, MlirDiagnosticHandlerID handler) {
+  mlirContextDetachDiagnosticHandler(context, handler);
+}
+
+const char *probeMessage(void) {
+  const char *afterName = *message == '\'' ? strstr(message, "' op ") : NULL;
+  return afterName ? afterName + strlen("' op ") : message;
+}
+
+typedef struct {
+  MlirOperation op;
+  /// Holds the stand-ins for operands.
+  MlirBlock scratch;
+} Probe;
+
+/// With `showsConstants`, the op sees known operands as constants, as TOSA's inference needs.
+static Probe beginProbe(const Site *site, bool showsConstants) {
+  Probe probe = {mlirOperationClone(site->op), mlirBlockCreate(0, NULL, NULL)};
+  MlirLocation location = mlirOperationGetLocation(site->op);
+  for (int i = 0; i < site->numOperands; ++i) {
+    const Fact *fact = &site->operands[i];
+    MlirOperation source = definingOp(mlirOperationGetOperand(site->op, i));
+    bool isKnown = !mlirAttributeIsNull(fact->value) && mlirTypeEqual(fact->type, site->wanted[i]);
+    bool isUnchanged = mlirTypeEqual(site->wanted[i], operandType(site->op, i));
+    bool isConstant = !mlirOperationIsNull(source) && bridgeOpIsConstantLike(source);
+    if (showsConstants && isKnown && !isConstant) {
+      MlirOperation constant = factMaterialize(fact, location);
+      mlirBlockAppendOwnedOperation(probe.scratch, constant);
+      mlirOperationSetOperand(probe.op, i, mlirOperationGetResult(constant, 0));
+    } else if (!showsConstants || !isUnchanged) {
+      mlirOperationSetOperand(probe.op, i,
+                              mlirBlockAddArgument(probe.scratch, site->wanted[i], location));
+    }
+  }
+  isProbing = true;
+  *message = '\0';
+  return probe;
+}
+
+static void endProbe(Probe probe) {
+  isProbing = false;
+  mlirOperationDestroy(probe.op);
+  mlirBlockDestroy(probe.scratch);
+}
+
+static void retypeResults(const Site *site, MlirOperation copy) {
+  for (int i = 0; i < site->numResults; ++i)
+    mlirValueSetType(mlirOperationGetResult(copy, i), site->results[i].type);
+}
+
+bool probeVerifies(const Site *site) {
+  // This op is valid only inside its parent.
+  if (opIs(site->op, "tensor.parallel_insert_slice"))
+    return true;
+  Probe probe = beginProbe(site, true);
+  retypeResults(site, probe.op);
+  const SizeOperands *sizes = site->rule->sizes;
+  if (sizes)
+    dropStaticSizes(probe.op, sizes, sizedType(site->op, sizes));
+  bool verifies = bridgeOpVerifyAlone(probe.op);
+  endProbe(probe);
+  return verifies;
+}
+
+bool probeInferTypes(const Site *site, MlirType *types) {
+  // Inference takes its operands' ranks, and TOSA's their values too, on trust.
+  bool needsCheck = refStartsWith(opName(site->op), "tosa.");
+  for (int i = 0; i < site->numOperands; ++i)
+    needsCheck |= mlirTypeIsAUnrankedTensor(operandType(site->op, i));
+  Probe probe = beginProbe(site, true);
+  bool inferred =
+      (!needsCheck || bridgeOpVerifyAlone(probe.op)) && bridgeOpInferTypes(probe.op, types);
+  endProbe(probe);
+  return inferred;
+}
+
+MlirAttribute probeFold(const Site *site, const MlirAttribute *operands) {
+  Probe probe = beginProbe(site, false);
+  retypeResults(site, probe.op);
+  MlirAttribute result = bridgeOpFold(probe.op, operands);
+  endProbe(probe);
+  return result;
+}

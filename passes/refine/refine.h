@@ -1,0 +1,23 @@
+// ts-refine-shapes: makes every knowable shape static.
+//
+// call_graph.c numbers each function's ops and finds who calls whom. solve.c works out what is
+// known of every value, once per function and set of argument facts, by the rules in rules.c. Only
+// then does specialize.c choose which copies of a function are needed, and rewrite.c change them.
+
+#ifndef PRERUN_REFINE_REFINE_H
+#define PRERUN_REFINE_REFINE_H
+
+#include "capi/bridge/pass.h"
+
+extern const BridgePass refineShapesPass;
+
+/// The pass also takes `entryOption`, from passes/entry.h.
+extern const BridgePassOption inputShapesOption;
+
+void addRefineShapesDialects(MlirDialectRegistry registry);
+
+/// An option that was not given is an empty string. False after an error. A module that has no
+/// dynamic tensor and no `ts` computation is only read, once.
+bool refineShapes(MlirOperation module, const char *entry, const char *inputShapes);
+
+#endif // PRERUN_REFINE_REFINE_H

@@ -1,0 +1,52 @@
+// Finds the facts of every value, without changing the IR. A function is solved once for each set
+// of argument facts that it is called with; a loop goes round until its facts stop widening.
+
+#ifndef PRERUN_REFINE_SOLVE_H
+#define PRERUN_REFINE_SOLVE_H
+
+#include "passes/refine/call_graph.h"
+
+typedef struct {
+  Decision decision;
+  /// Of a call.
+  Instance *callee;
+  /// Of a loop: how often its facts have been set or widened.
+  int rounds;
+} StepState;
+
+struct Instance {
+  Function *function;
+  /// Per value, of which the arguments come first; per operand position; per step.
+  Fact *facts;
+  MlirType *wanted;
+  StepState *states;
+  Fact *results;
+  int numResults;
+  /// The step that is solved next.
+  int position;
+  Instance *nextWithHash;
+
+  /// Set by specialize.c: whether the final facts lead here, whether that is sure to run, and
+  /// whether it needs a body, which `version` then holds or shares.
+  bool isReached, isCertain, needsBody;
+  Instance *version;
+  /// Of a version.
+  MlirOperation op;
+};
+
+/// Gives each pinned function its `root`.
+void solveShapes(CallGraph *graph);
+
+void instanceDestroy(Instance *instance);
+
+/// The first step from `step` on that is in no branch ruled out, or the number of steps.
+int skipDeadBlocks(const Instance *instance, int step);
+
+#define FOR_EACH_LIVE_STEP(step, instance)                                                         \
+  for (int step = 0; step < arrlen((instance)->function->body.steps);                              \
+       step = skipDeadBlocks(instance, step + 1))
+
+/// The type that the function returns at `result` once rewritten as `instance`.
+MlirType returnedType(const Instance *instance, int result);
+
+#endif // PRERUN_REFINE_SOLVE_H

@@ -1,0 +1,174 @@
+#include "passes/refine/specialize.h"
+
+#include "capi/bridge/queries.h"
+#include "passes/refine/rewrite.h"
+
+static bool loopIsEmpty(const Instance *instance, const Step *loop) {
+  const int *operands = instance->function->body.operands + loop->firstOperand;
+  int64_t from = factInteger(&instance->facts[operands[0]]);
+  int64_t to = factInteger(&instance->facts[operands[1]]);
+  return from != NO_INTEGER && to != NO_INTEGER && from >= to;
+}
+
+/// Whether a block runs whenever the op that holds it does.
+static bool blockIsSureToRun(const Instance *instance, const Step *block) {
+  if (!block->isEntry || block->parent < 0)
+    return block->isEntry;
+  const Step *owner = &instance->function->body.steps[block->parent];
+  if (instance->states[block->parent].decision.action == ACTION_INLINE)
+    return true;
+  return owner->rule->flow && block->region == 0 && owner->rule->flow->runsFirstRegion &&
+         !(opIs(owner->op, "scf.for") && loopIsEmpty(instance, owner));
+}
+
+/// An op that may never run, or that only its verifier objects to, stays dynamic with a warning.
+static bool report(MlirOperation op, const Decision *decision, bool isCertain, bool hasInputs,
+                   bool warns) {
+  MlirLocation location = mlirOperationGetLocation(op);
+  if (decision->problem == PROBLEM_FATAL ||
+      (isCertain && (decision->problem == PROBLEM_CONTRADICTION || hasInputs)))
+    return errorAt(location, "%s", decision->message);
+  if (warns)
+    bridgeEmitWarning(location, decision->message);
+  return true;
+}
+
+/// Marks the instances that this one calls. Stops at the first error, as others follow from it.
+static bool followCalls(Instance *instance, bool hasInputs) {
+  const Step *steps = instance->function->body.steps;
+  bool *isCertain = allocate(arrlenu(steps), sizeof *isCertain);
+  bool succeeded = true;
+  FOR_EACH_LIVE_STEP (position, instance) {
+    const Step *step = &steps[position];
+    const StepState *state = &instance->states[position];
+    isCertain[position] = (step->parent < 0 ? instance->isCertain : isCertain[step->parent]) &&
+                          (step->kind != STEP_BLOCK || blockIsSureToRun(instance, step));
+    if (state->decision.problem && succeeded)
+      succeeded =
+          report(step->op, &state->decision, isCertain[position], hasInputs, instance->needsBody);
+    if (state->callee) {
+      state->callee->isReached = true;
+      state->callee->isCertain |= isCertain[position];
+      state->callee->needsBody |= instance->needsBody && !functionIsPinned(step->callee);
+    }
+  }
+  free(isCertain);
+  return succeeded;
+}
+
+static bool markInstances(CallGraph *graph) {
+  bool hasInputs = false;
+  for (size_t i = 0; i < arrlenu(graph->functions); ++i)
+    hasInputs |= graph->functions[i]->inputs != NULL;
+  for (size_t i = arrlenu(graph->functions); i-- > 0;) {
+    Function *function = graph->functions[i];
+    if (function->root) {
+      function->root->isReached = function->root->needsBody = true;
+      function->root->isCertain |= function->isPublic || function->inputs;
+    }
+    for (size_t k = 0; k < arrlenu(function->instances); ++k)
+      if (function->instances[k]->isReached && !followCalls(function->instances[k], hasInputs))
+        return false;
+  }
+  return true;
+}
+
+/// All that the rewrite of an instance depends on, as an stb_ds array.
+static uintptr_t *describeRewrite(const Instance *instance) {
+  uintptr_t *words = NULL;
+  FOR_EACH_LIVE_STEP (position, instance) {
+    const Step *step = &instance->function->body.steps[position];
+    const StepState *state = &instance->states[position];
+    arrput(words, state->decision.action);
+    arrput(words, (uintptr_t)state->decision.choice);
+    arrput(words, (uintptr_t)calledVersion(state));
+    for (int i = 0; i < step->numOperands; ++i)
+      arrput(words, (uintptr_t)instance->wanted[step->firstOperand + i].ptr);
+    for (int i = 0; i < step->numValues; ++i) {
+      const Fact *fact = &instance->facts[step->firstValue + i];
+      arrput(words, (uintptr_t)fact->type.ptr);
+      arrput(words, (uintptr_t)(becomesConstant(step, fact) ? fact->value.ptr : NULL));
+    }
+  }
+  return words;
+}
+
+/// Instances that differ only in facts which change nothing share a version. Returns the versions.
+static Instance **chooseVersions(Function *function) {
+  Instance **versions = NULL;
+  uintptr_t **rewrites = NULL;
+  struct {
+    size_t key;
+    size_t value;
+  } *byHash = NULL;
+  for (size_t i = 0; i < arrlenu(function->instances); ++i) {
+    Instance *instance = function->instances[i];
+    if (!instance->needsBody)
+      continue;
+    uintptr_t *words = arrlen(function->instances) > 1 ? describeRewrite(instance) : NULL;
+    size_t size = arrlenu(words) * sizeof *words;
+    size_t hash = words ? stbds_hash_bytes(words, size, 0) : 0;
+    ptrdiff_t found = hmgeti(byHash, hash);
+    size_t other = found < 0 ? 0 : byHash[found].value;
+    if (words && found >= 0 && arrlenu(rewrites[other]) == arrlenu(words) &&
+        memcmp(rewrites[other], words, size) == 0) {
+      instance->version = versions[other];
+      arrfree(words);
+      continue;
+    }
+    hmput(byHash, hash, arrlenu(versions));
+    instance->version = instance;
+    arrput(versions, instance);
+    arrput(rewrites, words);
+  }
+  for (size_t i = 0; i < arrlenu(rewrites); ++i)
+    arrfree(rewrites[i]);
+  arrfree(rewrites);
+  hmfree(byHash);
+  return versions;
+}
+
+/// A copy of `function` after `previous`, called NAME_1, NAME_2 and so on.
+static MlirOperation cloneFunction(MlirSymbolTable symbols, MlirOperation function,
+                                   MlirOperation previous, size_t *suffix) {
+  char *name = NULL;
+  do {
+    free(name);
+    name = formatText("%.*s_%zu", REF_ARGS(symbolName(function)), ++*suffix);
+  } while (!mlirOperationIsNull(mlirSymbolTableLookup(symbols, ref(name))));
+  MlirOperation clone = mlirOperationClone(function);
+  mlirOperationSetInherentAttributeByName(
+      clone, ref("sym_name"), mlirStringAttrGet(mlirOperationGetContext(function), ref(name)));
+  free(name);
+  mlirBlockInsertOwnedOperationAfter(mlirOperationGetBlock(previous), previous, clone);
+  mlirSymbolTableInsert(symbols, clone);
+  return clone;
+}
+
+static void rewriteVersions(CallGraph *graph, MlirSymbolTable symbols, Function *function) {
+  Instance **versions = chooseVersions(function);
+  size_t suffix = 0;
+  for (size_t i = 0; i < arrlenu(versions); ++i)
+    versions[i]->op =
+        i ? cloneFunction(symbols, function->op, versions[i - 1]->op, &suffix) : function->op;
+  for (size_t i = 0; i < arrlenu(versions); ++i) {
+    Body body = i ? bodyCreate(graph, versions[i]->op) : function->body;
+    rewriteFunction(versions[i], &body);
+    if (i)
+      bodyDestroy(&body);
+  }
+  // Its only calls were in branches that are gone.
+  if (!versions)
+    mlirSymbolTableErase(symbols, function->op);
+  arrfree(versions);
+}
+
+bool specialize(CallGraph *graph) {
+  if (!markInstances(graph))
+    return false;
+  MlirSymbolTable symbols = mlirSymbolTableCreate(graph->module);
+  for (size_t i = 0; i < arrlenu(graph->functions); ++i)
+    rewriteVersions(graph, symbols, graph->functions[i]);
+  mlirSymbolTableDestroy(symbols);
+  return true;
+}

@@ -1,0 +1,373 @@
+// The shapes of ops' results, from the shapes and sizes that they take.
+
+#include "capi/bridge/queries.h"
+#include "passes/refine/probe.h"
+
+#include "mlir-c/AffineExpr.h"
+#include "mlir-c/AffineMap.h"
+#include "mlir-c/Dialect/Linalg.h"
+
+#include <inttypes.h>
+
+static Shape operandShape(const Site *site, int operand) {
+  return tensorShape(site->operands[operand].type);
+}
+
+static bool isTensorOperand(const Site *site, int operand) {
+  return mlirTypeIsATensor(site->operands[operand].type);
+}
+
+static int64_t integerAttribute(const Site *site, const char *name) {
+  return mlirIntegerAttrGetValueInt(opAttribute(site->op, name));
+}
+
+/// Gives every tensor result the shape, and every tensor operand too.
+static void unify(Site *site, const Shape *shape) {
+  for (int i = 0; i < site->numResults; ++i)
+    if (mlirTypeIsATensor(site->results[i].type))
+      refineResult(site, i, shape);
+  for (int i = 0; i < site->numOperands; ++i)
+    if (isTensorOperand(site, i))
+      wantShape(site, i, shape);
+}
+
+// Casts make the types identical: these ops' syntax has room for only one.
+void inferSameShape(Site *site) {
+  acceptOperands(site);
+  Shape shape = shapeOfRank(UNKNOWN);
+  for (int i = 0; i < site->numOperands + site->numResults; ++i) {
+    Shape other = i < site->numOperands ? operandShape(site, i)
+                                        : tensorShape(site->results[i - site->numOperands].type);
+    if (!shapeMerge(&shape, &other)) {
+      contradict(site, "its operands and results must have one shape");
+      return;
+    }
+  }
+  unify(site, &shape);
+}
+
+static void inferSelect(Site *site) {
+  if (isTensorOperand(site, 0)) {
+    inferSameShape(site);
+    return;
+  }
+  acceptOperands(site);
+  int64_t condition = factInteger(&site->operands[0]);
+  Shape shape = operandShape(site, condition ? 1 : 2), other = operandShape(site, 2);
+  if (condition == NO_INTEGER) {
+    shapeJoin(&shape, &other);
+    unify(site, &shape);
+  } else {
+    site->decision->action = ACTION_FORWARD;
+    site->decision->choice = condition ? 1 : 2;
+    refineResult(site, 0, &shape);
+  }
+}
+
+static void inferCast(Site *site) {
+  Shape shape = operandShape(site, 0);
+  site->decision->action = ACTION_CAST;
+  refineResult(site, 0, &shape);
+}
+
+void inferFromDestination(Site *site) {
+  acceptOperands(site);
+  for (int i = 0; i < site->numResults; ++i) {
+    int tied = (int)bridgeOpGetTiedOperand(site->op, i);
+    if (tied >= 0 && isTensorOperand(site, tied))
+      site->results[i].type = site->wanted[tied];
+  }
+}
+
+/// Merges the extents of the loops with those of the dimensions that they index directly, both
+/// ways. Returns the first dimension that disagrees, or -1.
+static int matchLoops(MlirAffineMap map, Shape *shape, int64_t *loops) {
+  for (int d = 0; d < shape->rank; ++d) {
+    MlirAffineExpr index = mlirAffineMapGetResult(map, d);
+    if (!mlirAffineExprIsADim(index))
+      continue;
+    int64_t *loop = &loops[mlirAffineDimExprGetPosition(index)];
+    if (!mergeExtent(loop, shape->extents[d]))
+      return d;
+    shape->extents[d] = *loop;
+  }
+  return -1;
+}
+
+void inferStructured(Site *site) {
+  acceptOperands(site);
+  MlirAttribute maps = mlirLinalgGetIndexingMapsAttribute(site->op);
+  intptr_t numLoops =
+      mlirAffineMapGetNumDims(mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, 0)));
+  int64_t *loops = allocate((size_t)numLoops, sizeof *loops);
+  for (intptr_t i = 0; i < numLoops; ++i)
+    loops[i] = UNKNOWN;
+  // The first round learns the loops, and the second hands them to every operand.
+  for (int turn = 0; turn < 2 * site->numOperands; ++turn) {
+    int i = turn % site->numOperands;
+    Shape shape = operandShape(site, i);
+    if (shape.rank == UNKNOWN)
+      continue;
+    int d = matchLoops(mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, i)), &shape, loops);
+    if (d >= 0) {
+      contradict(site, "dimension %d of operand %d differs from another that its loop indexes", d,
+                 i);
+      break;
+    }
+    if (turn >= site->numOperands && typeIsDynamic(site->wanted[i]))
+      wantShape(site, i, &shape);
+  }
+  free(loops);
+  for (int i = 0; i < site->numResults; ++i)
+    site->results[i].type = site->wanted[site->numOperands - site->numResults + i];
+}
+
+/// Upstream's inference gives up on a dynamic extent beside a static one, and on a conflict.
+static bool inferBroadcast(Site *site, int numOperands) {
+  Shape shape = shapeOfRank(0);
+  for (int i = 0; i < numOperands; ++i) {
+    Shape other = operandShape(site, i);
+    if (isTensorOperand(site, i) && !shapeBroadcast(&shape, &other))
+      return contradict(site, "they do not broadcast");
+  }
+  return refineResult(site, 0, &shape);
+}
+
+void inferByInterface(Site *site) {
+  acceptOperands(site);
+  if (bridgeOpBroadcasts(site->op) && site->numResults == 1 &&
+      mlirTypeIsATensor(site->results[0].type)) {
+    inferBroadcast(site, site->numOperands);
+    return;
+  }
+  MlirType *types = allocate((size_t)site->numResults, sizeof *types);
+  bool inferred = bridgeOpCanInferTypes(site->op) && probeInferTypes(site, types);
+  for (int i = 0; inferred && i < site->numResults; ++i) {
+    if (mlirTypeIsNull(types[i])) {
+      contradict(site, "result %d would have a negative extent", i);
+    } else if (mlirTypeIsATensor(site->results[i].type)) {
+      Shape shape = tensorShape(types[i]);
+      refineResult(site, i, &shape);
+    }
+  }
+  free(types);
+}
+
+static void inferTosaMul(Site *site) {
+  acceptOperands(site);
+  inferBroadcast(site, 2);
+}
+
+static bool mergeSize(Site *site, Shape *shape, int dimension, int64_t size) {
+  if (size == NO_INTEGER || (size >= 0 && mergeExtent(&shape->extents[dimension], size)))
+    return true;
+  return contradict(site, "dimension %d cannot have the size %" PRId64, dimension, size);
+}
+
+static bool mergeSizeOperands(Site *site, Shape *shape) {
+  const SizeOperands *sizes = site->rule->sizes;
+  int first, dimensions[MAX_SHAPE_RANK];
+  int count = findSizeOperands(site->op, sizes, sizedType(site->op, sizes), &first, dimensions);
+  for (int i = 0; i < count; ++i)
+    if (!mergeSize(site, shape, dimensions[i], factInteger(&site->operands[first + i])))
+      return false;
+  return true;
+}
+
+static void inferFromSizes(Site *site) {
+  acceptOperands(site);
+  Shape shape = tensorShape(site->results[0].type);
+  if (mergeSizeOperands(site, &shape))
+    refineResult(site, 0, &shape);
+}
+
+static void inferAllocation(Site *site) {
+  bool copies = site->numOperands && isTensorOperand(site, 0);
+  (copies ? inferSameShape : inferFromSizes)(site);
+}
+
+static void inferInsertSlice(Site *site) {
+  acceptOperands(site);
+  Shape slice = operandShape(site, 0);
+  if (mergeSizeOperands(site, &slice))
+    wantShape(site, 0, &slice);
+  if (site->numResults)
+    site->results[0].type = site->wanted[1];
+}
+
+static void inferPad(Site *site) {
+  acceptOperands(site);
+  Shape shape = operandShape(site, 0);
+  const char *const sides[] = {"static_low", "static_high"};
+  for (int d = 0; d < shape.rank; ++d)
+    shape.extents[d] = shape.extents[d] == UNKNOWN ? NO_INTEGER : shape.extents[d];
+  for (int side = 0, operand = 1; side < 2; ++side) {
+    for (int d = 0; d < shape.rank; ++d) {
+      int64_t *extent = &shape.extents[d];
+      int64_t padding = mlirDenseI64ArrayGetElement(opAttribute(site->op, sides[side]), d);
+      if (mlirShapedTypeIsDynamicSize(padding))
+        padding = factInteger(&site->operands[operand++]);
+      if (*extent == NO_INTEGER || padding == NO_INTEGER ||
+          __builtin_add_overflow(*extent, padding, extent))
+        *extent = NO_INTEGER;
+    }
+  }
+  Shape padded = shapeOfRank(shape.rank);
+  for (int d = 0; d < shape.rank; ++d)
+    if (!mergeSize(site, &padded, d, shape.extents[d]))
+      return;
+  refineResult(site, 0, &padded);
+}
+
+static void inferConcat(Site *site) {
+  acceptOperands(site);
+  int64_t axis = integerAttribute(site, "dim"), total = 0;
+  Shape shape = shapeOfRank(UNKNOWN);
+  for (int i = 0; i < site->numOperands; ++i) {
+    Shape part = operandShape(site, i);
+    if (total == UNKNOWN || part.extents[axis] == UNKNOWN ||
+        __builtin_add_overflow(total, part.extents[axis], &total))
+      total = UNKNOWN;
+    part.extents[axis] = UNKNOWN;
+    if (!shapeMerge(&shape, &part)) {
+      contradict(site, "they differ outside dimension %" PRId64, axis);
+      return;
+    }
+  }
+  shape.extents[axis] = total;
+  refineResult(site, 0, &shape);
+}
+
+/// Fills in the one unknown among `extents`, if there is just one and `total` is known.
+static bool divideAmong(Site *site, int64_t total, int64_t *extents, int count) {
+  int64_t *open = NULL, product;
+  for (int d = 0; d < count; ++d) {
+    if (extents[d] == UNKNOWN && open)
+      return true;
+    open = extents[d] == UNKNOWN ? &extents[d] : open;
+  }
+  if (open)
+    *open = 1;
+  bool fits = multiplyExtents(extents, count, &product);
+  if (open)
+    *open = total == UNKNOWN || product <= 0 ? UNKNOWN : total / product;
+  if (fits && (total == UNKNOWN || (open && product ? total % product == 0 : total == product)))
+    return true;
+  return contradict(site, "the number of elements would change");
+}
+
+/// Each extent of `collapsed` is the product of a group of those of `expanded`, and must be dynamic
+/// in the IR exactly where one of the group is.
+static bool reassociate(Site *site, Shape *collapsed, Shape *expanded) {
+  MlirAttribute groups = opAttribute(site->op, "reassociation");
+  if (collapsed->rank == 0)
+    return divideAmong(site, 1, expanded->extents, expanded->rank);
+  int64_t *group = expanded->extents;
+  for (int d = 0; d < collapsed->rank; ++d) {
+    int count = (int)mlirArrayAttrGetNumElements(mlirArrayAttrGetElement(groups, d));
+    if (!divideAmong(site, collapsed->extents[d], group, count))
+      return false;
+    multiplyExtents(group, count, &collapsed->extents[d]);
+    for (int i = 0; i < count; ++i, ++group)
+      if (*group == UNKNOWN)
+        collapsed->extents[d] = UNKNOWN;
+  }
+  return true;
+}
+
+static void inferCollapse(Site *site) {
+  acceptOperands(site);
+  Shape source = operandShape(site, 0), result = tensorShape(site->results[0].type);
+  if (reassociate(site, &result, &source) && refineResult(site, 0, &result))
+    wantShape(site, 0, &source);
+}
+
+static void inferExpand(Site *site) {
+  acceptOperands(site);
+  Shape source = operandShape(site, 0), result = tensorShape(site->results[0].type);
+  if (mergeSizeOperands(site, &result) && reassociate(site, &source, &result) &&
+      refineResult(site, 0, &result))
+    wantShape(site, 0, &source);
+}
+
+/// For tensor.reshape, and for tosa.reshape, in which -1 stands for the elements left over.
+static void inferReshape(Site *site) {
+  acceptOperands(site);
+  Integers sizes;
+  if (!factIntegers(&site->operands[1], &sizes))
+    return;
+  Shape source = operandShape(site, 0), shape = shapeOfRank(sizes.count);
+  bool isTosa = !isTensorOperand(site, 1);
+  for (int d = 0; d < sizes.count; ++d)
+    if (!(isTosa && sizes.items[d] == -1) && !mergeSize(site, &shape, d, sizes.items[d]))
+      return;
+  int64_t total = UNKNOWN;
+  if (source.rank != UNKNOWN && !multiplyExtents(source.extents, source.rank, &total))
+    total = UNKNOWN;
+  if (!refineResult(site, 0, &shape))
+    return;
+  shape = tensorShape(site->results[0].type);
+  if (divideAmong(site, total, shape.extents, shape.rank))
+    refineResult(site, 0, &shape);
+}
+
+/// The indices' leading dimensions, then the source's, of which those gathered are 1 or dropped.
+static void inferGather(Site *site) {
+  acceptOperands(site);
+  Shape source = operandShape(site, 0), shape = operandShape(site, 1);
+  MlirAttribute gathered = opAttribute(site->op, "gather_dims");
+  int rank = tensorShape(site->results[0].type).rank;
+  bool keepsUnits = --shape.rank + source.rank == rank;
+  for (int d = 0, next = 0; d < source.rank && shape.rank < rank; ++d) {
+    bool isGathered = next < mlirDenseArrayGetNumElements(gathered) &&
+                      mlirDenseI64ArrayGetElement(gathered, next) == d;
+    next += isGathered;
+    if (!isGathered || keepsUnits)
+      shape.extents[shape.rank++] = isGathered ? 1 : source.extents[d];
+  }
+  refineResult(site, 0, &shape);
+}
+
+static void inferScatter(Site *site) {
+  acceptOperands(site);
+  site->results[0].type = site->wanted[1];
+}
+
+static const SizeOperands allOperands = {.segment = -1}, afterFirst = {.segment = -1, .first = 1};
+static const SizeOperands firstSegment = {.segment = 0};
+static const SizeOperands extractedSizes = {.segment = 2, .attribute = "static_sizes"};
+static const SizeOperands insertedSizes = {
+    .segment = 3, .attribute = "static_sizes", .describesOperand = true};
+static const SizeOperands expandedSizes = {
+    .segment = -1, .first = 1, .attribute = "static_output_shape"};
+
+const Rule tensorShapeRules[] = {
+    {"arith.select", .inferShapes = inferSelect},
+    {"bufferization.alloc_tensor", .inferShapes = inferAllocation, .sizes = &firstSegment},
+    {"linalg.softmax", .inferShapes = inferSameShape},
+    {"quant.dcast", .inferShapes = inferSameShape},
+    {"quant.qcast", .inferShapes = inferSameShape},
+    {"quant.scast", .inferShapes = inferSameShape},
+    {"tensor.bitcast", .inferShapes = inferSameShape},
+    {"tensor.cast", .inferShapes = inferCast},
+    {"tensor.collapse_shape", .inferShapes = inferCollapse},
+    {"tensor.concat", .inferShapes = inferConcat},
+    {"tensor.dim", .inferShapes = acceptOperands},
+    {"tensor.empty", .inferShapes = inferFromSizes, .sizes = &allOperands},
+    {"tensor.expand_shape", .inferShapes = inferExpand, .sizes = &expandedSizes},
+    {"tensor.extract", .inferShapes = acceptOperands},
+    {"tensor.extract_slice", .inferShapes = inferFromSizes, .sizes = &extractedSizes},
+    {"tensor.gather", .inferShapes = inferGather},
+    {"tensor.generate", .inferShapes = inferFromSizes, .sizes = &allOperands},
+    {"tensor.insert_slice", .inferShapes = inferInsertSlice, .sizes = &insertedSizes},
+    {"tensor.pad", .inferShapes = inferPad},
+    {"tensor.parallel_insert_slice", .inferShapes = inferInsertSlice, .sizes = &insertedSizes},
+    {"tensor.rank", .inferShapes = acceptOperands},
+    {"tensor.reshape", .inferShapes = inferReshape},
+    {"tensor.scatter", .inferShapes = inferScatter},
+    {"tensor.splat", .inferShapes = inferFromSizes, .sizes = &afterFirst},
+    {"tosa.dim", .inferShapes = acceptOperands},
+    {"tosa.mul", .inferShapes = inferTosaMul},
+    {"tosa.reshape", .inferShapes = inferReshape},
+    {.name = NULL},
+};

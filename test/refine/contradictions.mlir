@@ -1,0 +1,124 @@
+// A shape that contradicts the model is an error at the op concerned.
+// RUN: prerun-opt --ts-refine-shapes=input-shapes=2x3 --split-input-file --verify-diagnostics %s
+
+func.func @main(%x: tensor<?x?xf32>, %w: tensor<4x5xf32> {prerun.const}, %out: tensor<2x5xf32> {prerun.const}) {
+  // expected-error @+1 {{'linalg.matmul' op cannot take the shapes (2x3, 4x5, 2x5): dimension 0 of operand 1 differs}}
+  %0 = linalg.matmul ins(%x, %w : tensor<?x?xf32>, tensor<4x5xf32>) outs(%out : tensor<2x5xf32>) -> tensor<2x5xf32>
+  return
+}
+
+// -----
+func.func private @callee(%t: tensor<?x?xf32>) {
+  %other = tensor.empty() : tensor<5x3xf32>
+  // expected-error @+1 {{'tosa.add' op cannot take the shapes (2x3, 5x3): they do not broadcast}}
+  %0 = tosa.add %t, %other : (tensor<?x?xf32>, tensor<5x3xf32>) -> tensor<?x?xf32>
+  return
+}
+func.func @main(%x: tensor<?x?xf32>, %n: index) {
+  scf.for %i = %n to %n step %n {
+    func.call @callee(%x) : (tensor<?x?xf32>) -> ()
+  }
+  return
+}
+
+// -----
+func.func @main(%x: tensor<?x?xf32>) {
+  // expected-error @+1 {{they give 2x3, where the result is ?x4}}
+  %0 = tensor.cast %x : tensor<?x?xf32> to tensor<?x4xf32>
+  return
+}
+
+// -----
+func.func @main(%x: tensor<?x?xf32>) {
+  %shape = tosa.const_shape {values = dense<[-1, 4]> : tensor<2xindex>} : () -> !tosa.shape<2>
+  // expected-error @+1 {{the number of elements would change}}
+  %0 = tosa.reshape %x, %shape : (tensor<?x?xf32>, !tosa.shape<2>) -> tensor<?x4xf32>
+  return
+}
+
+// -----
+func.func @main(%x: tensor<?x?xf32>) {
+  // expected-error @+1 {{'tensor.extract_slice' op cannot take the shapes (2x3): slice along dimension 1 runs out-of-bounds}}
+  %0 = tensor.extract_slice %x[0, 0] [1, 4] [1, 1] : tensor<?x?xf32> to tensor<4xf32>
+  return
+}
+
+// -----
+func.func @main(%x: tensor<*xf32>) {
+  // expected-error @+1 {{'tosa.max_pool2d' op cannot take the shapes (2x3): operand #0 must be}}
+  %0 = tosa.max_pool2d %x {kernel = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
+    : (tensor<*xf32>) -> tensor<*xf32>
+  return
+}
+
+// -----
+func.func @main(%x: tensor<?x?xf32>) {
+  %c0 = arith.constant 0 : index
+  %rows = tensor.dim %x, %c0 : tensor<?x?xf32>
+  %n = affine.apply affine_map<(rows) -> (rows - 5)>(%rows)
+  // expected-error @+1 {{dimension 0 cannot have the size -3}}
+  %0 = tensor.empty(%n) : tensor<?xf32>
+  return
+}
+
+// -----
+func.func @main(%x: tensor<?x?xf32>) {
+  %c1 = arith.constant 1 : index
+  %columns = tensor.dim %x, %c1 : tensor<?x?xf32>
+  %one = arith.cmpi eq, %columns, %c1 : index
+  // expected-error @+1 {{for these shapes it fails with "one column"}}
+  cf.assert %one, "one column"
+  return
+}
+
+// -----
+func.func @main(%x: tensor<?x?xf32>) {
+  // expected-error @+1 {{'ts.ensure_shape' op cannot take the shapes (2x3): the tensor does not have the shape}}
+  %0 = ts.ensure_shape %x, [-1, 4] : tensor<?x?xf32>
+  return
+}
+
+// -----
+func.func @main(%x: tensor<2x3xf32>) {
+  %a = ts.build_partial_shape [2, -1]
+  %b = ts.build_partial_shape [3, 5]
+  // expected-error @+1 {{'ts.merge' op cannot take the shapes (2x?, 3x5): the shapes are not compatible}}
+  %0 = ts.merge %a, %b
+  return
+}
+
+// -----
+func.func @main(%x: tensor<2x3xf32>) {
+  %s = ts.build_shape [4294967296, 4294967296]
+  // expected-error @+1 {{the element count overflows a signed 64-bit integer}}
+  %0 = ts.get_num_elements %s
+  return
+}
+
+// -----
+// expected-error @+1 {{input-shapes gives 2x3 for argument 0, which is tensor<?x4xf32>}}
+func.func @main(%x: tensor<?x4xf32>) {
+  return
+}
+
+// -----
+// expected-error @+1 {{input-shapes lists 1 shapes, but @main takes 2 tensors, 2 of them dynamic}}
+func.func @main(%x: tensor<?xf32>, %y: tensor<?xf32>) {
+  return
+}
+
+// -----
+// expected-error @+1 {{input-shapes cannot change @main, which is recursive}}
+func.func @main(%x: tensor<?x?xf32>) {
+  call @main(%x) : (tensor<?x?xf32>) -> ()
+  return
+}
+
+// -----
+func.func @one(%x: tensor<?x?xf32>) {
+  return
+}
+// expected-error @+1 {{both @one and @two are public; choose the entry function with entry=NAME}}
+func.func @two(%x: tensor<?x?xf32>) {
+  return
+}
