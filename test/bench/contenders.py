@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Sequence
 
-from bench.catalogue import Workload
+import numpy as np
+
+from bench.catalogue import Case, Workload
 from support import safetensors
 from support.constants import Constants
 from support.generic_form import Module
-from support.tensors import Tensor, Type
+from support.tensors import Tensor
 from support.tools import PRERUN_OPT, mlir_opt, run_tool, stock_tool
 
 
@@ -20,9 +22,8 @@ from support.tools import PRERUN_OPT, mlir_opt, run_tool, stock_tool
 class Job:
     workload: Workload
     weights: Path
-    # For each group of weights, their names in that file.
+    # For each case, the names of its inputs in that file.
     names: list[list[str]]
-    result_types: list[Type]
     # Emptied before each timed run.
     outputs: Path
 
@@ -38,14 +39,14 @@ class Attempt:
     start: Callable[[], object] = lambda: None
 
 
-def _model(job: Job, spell: Callable[..., tuple[str, Type]], define: Callable[[str], str]) -> str:
-    """A function that returns every group's result. `define` gives the op that yields a weight."""
-    lines = []
-    for number, (names, types) in enumerate(zip(job.names, job.workload.groups)):
-        group = [f"%in{n} = {define(name)}" for n, name in enumerate(names)] + [spell(*types)[0]]
-        lines += [re.sub(r"%(?=[a-z])", f"%g{number}.", line) for line in group]
-    values = ", ".join(f"%g{number}.out" for number in range(len(job.names)))
-    types_text, body = ", ".join(map(str, job.result_types)), "\n".join(lines)
+def _model(job: Job, spell: Callable[[Case], str], define: Callable[[str], str]) -> str:
+    """A function that returns every case's result. `define` gives the op that yields a weight."""
+    lines, cases = [], job.workload.cases
+    for number, (names, case) in enumerate(zip(job.names, cases)):
+        own = [f"%in{n} = {define(name)}" for n, name in enumerate(names)] + [spell(case)]
+        lines += [re.sub(r"%(?=[a-z])", f"%g{number}.", line) for line in own]
+    values = ", ".join(f"%g{number}.out" for number in range(len(cases)))
+    types_text, body = ", ".join(str(case.result) for case in cases), "\n".join(lines)
     return f"func.func @main() -> ({types_text}) {{\n{body}\nreturn {values} : {types_text}\n}}\n"
 
 
@@ -62,34 +63,40 @@ def _command(command: Sequence[str | Path]) -> Callable[[], object]:
 
 def prerun(job: Job) -> Attempt:
     types = {name: tensor.type for name, tensor in safetensors.read(job.weights).items()}
-    model = job.weights.with_name("prerun.mlir")
-    model.write_text(
-        "".join(
-            f"ml_program.global private @{name}(#ml_program.extern<{type}>) : {type}\n"
-            for name, type in types.items()
-        )
-        + _model(
-            job, job.workload.mlir, lambda n: f"ml_program.global_load_const @{n} : {types[n]}"
-        )
+    model = job.weights.with_name("prerun.mlirbc")
+    text = "".join(
+        f"ml_program.global private @{name}(#ml_program.extern<{type}>) : {type}\n"
+        for name, type in types.items()
+    ) + _model(
+        job, lambda case: case.mlir, lambda n: f"ml_program.global_load_const @{n} : {types[n]}"
     )
-    folded, exported = job.outputs / "folded.mlir", job.outputs / "folded.safetensors"
+    mlir_opt(text, "--emit-bytecode", "-o", str(model))
+    folded, exported = job.outputs / "folded.mlirbc", job.outputs / "folded.safetensors"
     options = f"parameters={job.weights} export={exported} {job.workload.prerun_options}"
     return Attempt(
-        _command([PRERUN_OPT, f"--prerun={options.strip()}", model, "-o", folded]),
-        lambda: _returned(Module.read(folded), safetensors.read(exported)),
+        _command(
+            [PRERUN_OPT, f"--prerun={options.strip()}", model, "--emit-bytecode", "-o", folded]
+        ),
+        lambda: _returned(Module.parse(mlir_opt("", str(folded))), safetensors.read(exported)),
         _command([PRERUN_OPT]),
     )
 
 
+def _as_array(tensor: Tensor) -> np.ndarray:
+    """Without a copy."""
+    return tensor.bits.view(f"<{'f' if tensor.element.is_float else 'i'}{tensor.element.size}")
+
+
 def numpy(job: Job) -> Attempt:
     output = job.outputs / "numpy.safetensors"
-    types = {str(number): type for number, type in enumerate(job.result_types)}
+    types = {str(number): case.result for number, case in enumerate(job.workload.cases)}
 
     def perform() -> None:
         weights = safetensors.read(job.weights)
 
         def make(number: str) -> Tensor:
-            result = job.workload.numpy(*(weights[name].numbers for name in job.names[int(number)]))
+            inputs = (_as_array(weights[name]) for name in job.names[int(number)])
+            result = job.workload.cases[int(number)].numpy(*inputs)
             element = types[number].element
             return Tensor(element, result.view(element.storage))
 
@@ -98,13 +105,56 @@ def numpy(job: Job) -> Attempt:
     return Attempt(perform, lambda: list(map(safetensors.read(output).__getitem__, types)))
 
 
+def onnx_runtime(job: Job) -> Attempt:
+    """Its constant folder runs as a session is made, which saves the optimised model."""
+    import onnx
+    import onnxruntime
+
+    graph, weights = onnx.GraphProto(name="main"), safetensors.read(job.weights)
+    for number, (names, case) in enumerate(zip(job.names, job.workload.cases)):
+        for n, name in enumerate(names):
+            array = _as_array(weights[name])
+            graph.initializer.append(onnx.numpy_helper.from_array(array, f"g{number}.in{n}"))
+        own = onnx.parser.parse_graph(f"case () => (out) {{\n{case.onnx}\n}}")
+        for node in own.node:
+            node.input[:] = [f"g{number}.{name}" for name in node.input]
+            node.output[:] = [f"g{number}.{name}" for name in node.output]
+        graph.node.extend(own.node)
+        graph.output.add(name=f"g{number}.out")
+    model, folded = job.weights.with_name("model.onnx"), job.outputs / "folded.onnx"
+    versions = [onnx.helper.make_opsetid("", 21)]
+    proto = onnx.helper.make_model(graph, opset_imports=versions, ir_version=10)
+    onnx.save(proto, model, save_as_external_data=True, location="model.data")
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(folded)
+    options.add_session_config_entry(
+        "session.optimized_model_external_initializers_file_name", "folded.data"
+    )
+
+    def results() -> list[Tensor] | None:
+        saved = onnx.load(folded).graph
+        values = {value.name: onnx.numpy_helper.to_array(value) for value in saved.initializer}
+        if saved.node:
+            return None
+        return [
+            Tensor(case.result.element, values[f"g{n}.out"].view(case.result.element.storage))
+            for n, case in enumerate(job.workload.cases)
+        ]
+
+    return Attempt(lambda: onnxruntime.InferenceSession(model, options), results)
+
+
 def stock_mlir(job: Job) -> Attempt:
     """Stock folders read only inline constants, for which bytecode is the fastest file."""
+    if not job.workload.stock_flags:
+        return Attempt(lambda: None, lambda: None)
     weights = safetensors.read(job.weights)
     model, folded = job.weights.with_name("stock.mlirbc"), job.outputs / "folded.mlirbc"
     text = _model(
         job,
-        job.workload.stock_mlir or job.workload.mlir,
+        lambda case: case.stock_mlir or case.mlir,
         lambda name: f"arith.constant {weights[name].dense()} : {weights[name].type}",
     )
     mlir_opt(text, "--emit-bytecode", "-o", str(model))
@@ -118,16 +168,19 @@ def stock_mlir(job: Job) -> Attempt:
 
 def write_alone(job: Job) -> Attempt:
     """The floor: results that are already in memory are written with plain calls."""
-    attempt = numpy(job)
+    attempt = prerun(job)
     attempt.perform()
     results = [Tensor(result.element, result.bits.copy()) for result in attempt.results() or []]
     named = {str(number): result for number, result in enumerate(results)}
     return Attempt(lambda: safetensors.write(job.outputs / "plain", named), lambda: results)
 
 
+OURS, FLOOR = "Prerun", "write alone"
 CONTENDERS: dict[str, Callable[[Job], Attempt]] = {
-    "Prerun": prerun,
+    OURS: prerun,
     "NumPy": numpy,
+    "ONNX Runtime": onnx_runtime,
     "stock MLIR": stock_mlir,
-    "write alone": write_alone,
+    FLOOR: write_alone,
 }
+PEERS = [tool for tool in CONTENDERS if tool not in (OURS, FLOOR)]
