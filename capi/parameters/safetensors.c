@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { LENGTH_SIZE = sizeof(uint64_t), DATA_ALIGNMENT = 64, WIDEST_ELEMENT = 8 };
+enum { LENGTH_SIZE = sizeof(uint64_t), DATA_ALIGNMENT = 64 };
 
 int64_t safetensorsByteSize(PrerunDataType type, int64_t count) {
   if (!dataTypePacks(type) || count == INT64_MAX)
@@ -193,23 +193,32 @@ static int appendText(const char *text, size_t size, void *userData) {
   return arrlenu(*bytes) > SAFETENSORS_MAX_HEADER - DATA_ALIGNMENT ? -1 : 0;
 }
 
+/// The format allows no padding, so only the order can align the tensors: widest first.
+static int compareForLayout(const void *first, const void *second) {
+  const SafetensorsEntry *a = *(SafetensorsEntry *const *)first,
+                         *b = *(SafetensorsEntry *const *)second;
+  int wider = (int)prerunDataTypeGetSize(b->tensor.dataType) -
+              (int)prerunDataTypeGetSize(a->tensor.dataType);
+  return wider ? wider : strcmp(a->name, b->name);
+}
+
 char *safetensorsLayOut(SafetensorsEntry *entries, size_t count, json_t *metadata) {
   json_t *json = json_object();
   bool isComplete = json_object_size(metadata) == 0 ||
                     json_object_set(json, SAFETENSORS_METADATA_KEY, metadata) == 0;
-  // The format allows no padding, so only the order can align the tensors: widest first.
+  SafetensorsEntry **order = allocate(count, sizeof(SafetensorsEntry *));
+  for (size_t i = 0; i < count; ++i)
+    order[i] = &entries[i];
+  qsort(order, count, sizeof(SafetensorsEntry *), compareForLayout);
   int64_t dataSize = 0;
-  for (size_t width = WIDEST_ELEMENT; width > 0; width /= 2) {
-    for (SafetensorsEntry *entry = entries; entry != entries + count; ++entry) {
-      const PrerunTensor *tensor = &entry->tensor;
-      if (prerunDataTypeGetSize(tensor->dataType) != width)
-        continue;
-      entry->begin = dataSize;
-      entry->end = dataSize = saturatingAdd(
-          dataSize, safetensorsByteSize(tensor->dataType, prerunTensorGetNumElements(tensor)));
-      isComplete &= json_object_set_new(json, entry->name, entryToJson(entry)) == 0;
-    }
+  for (size_t i = 0; i < count; ++i) {
+    const PrerunTensor *tensor = &order[i]->tensor;
+    order[i]->begin = dataSize;
+    order[i]->end = dataSize = saturatingAdd(
+        dataSize, safetensorsByteSize(tensor->dataType, prerunTensorGetNumElements(tensor)));
+    isComplete &= json_object_set_new(json, order[i]->name, entryToJson(order[i])) == 0;
   }
+  free(order);
 
   char *bytes = NULL;
   arrsetlen(bytes, (size_t)LENGTH_SIZE);

@@ -10,12 +10,14 @@
   void addConversionKernels_##isa(Kernels *kernels);                                               \
   void addMovementKernels_##isa(Kernels *kernels);                                                 \
   void addDotKernels_##isa(Kernels *kernels);                                                      \
+  void addTranscendentalKernels_##isa(Kernels *kernels);                                           \
   static void addKernels_##isa(Kernels *kernels) {                                                 \
     addIntegerKernels_##isa(kernels);                                                              \
     addFloatKernels_##isa(kernels);                                                                \
     addConversionKernels_##isa(kernels);                                                           \
     addMovementKernels_##isa(kernels);                                                             \
     addDotKernels_##isa(kernels);                                                                  \
+    addTranscendentalKernels_##isa(kernels);                                                       \
   }
 
 DECLARE_BUILD(baseline)

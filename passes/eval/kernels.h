@@ -92,6 +92,7 @@ typedef enum {
   OP_UNSIGNED_TO_FLOAT,
   OP_SIGNED_TO_FLOAT,
   OP_FLOAT_TO_UNSIGNED,
+  /// Out of range, it gives the lowest integer.
   OP_FLOAT_TO_SIGNED,
   OP_FLOAT_TO_FLOAT,
   /// f64 to f32, rounding to odd, so that a second rounding to fewer bits is still exact.
@@ -105,7 +106,7 @@ typedef enum {
 
 typedef enum { LESS = 1, EQUAL = 2, GREATER = 4, UNORDERED = 8 } Outcome;
 
-enum { NUM_LANE_SIZES = 5, MAX_LANE_SIZE = 16 };
+enum { NUM_LANE_SIZES = 5, MAX_LANE_SIZE = 16, MAX_LIBM_ROWS = 32 };
 
 static inline int sizeClass(int size) { return __builtin_ctz((unsigned)size); }
 
@@ -128,9 +129,9 @@ typedef void CopyKernel(Plane to, Plane from, int64_t rows, int64_t columns);
 typedef void GatherKernel(void *restrict out, const char *from, int64_t stride, const void *offsets,
                           int64_t count);
 
-/// sum[i][j] += left[i][k] * right[k][j], for each k in turn. `right` is dense, and so are the
-/// rows of `sum`.
-typedef void DotKernel(Plane sum, Plane left, const void *right, int64_t rows, int64_t columns,
+/// sum[i][j] += left[i][k] * right[k][j], for each k in turn. The rows of `sum` and `right` are
+/// dense.
+typedef void DotKernel(Plane sum, Plane left, Plane right, int64_t rows, int64_t columns,
                        int64_t depth);
 
 typedef struct {
@@ -138,6 +139,11 @@ typedef struct {
   LaneKernel *lanes[NUM_OPCODES][NUM_LANE_SIZES][NUM_LANE_SIZES];
   /// Only for some commutative opcodes.
   FoldKernel *fold[NUM_OPCODES][NUM_LANE_SIZES];
+  /// Only for those whose order does not matter either. It combines each of `count` rows of
+  /// `steps` lanes into one lane of `running`.
+  FoldKernel *foldEachRow[NUM_OPCODES][NUM_LANE_SIZES];
+  /// Per row of the libm table, a faster kernel with the same results, or null.
+  LaneKernel *libmF32[MAX_LIBM_ROWS];
   /// For OP_ADD and OP_FLOAT_ADD.
   DotKernel *dot[NUM_OPCODES][NUM_LANE_SIZES];
   CopyKernel *copy[NUM_LANE_SIZES];

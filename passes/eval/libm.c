@@ -43,6 +43,8 @@ static const LibmRow rows[] = {
     BINARY("arith.remf", fmod),
 };
 
+_Static_assert(COUNT_OF(rows) <= MAX_LIBM_ROWS, "Kernels has a place per row");
+
 int libmRowOf(MlirStringRef opName) {
   for (int row = 0; row < (int)COUNT_OF(rows); ++row)
     if (refEquals(opName, rows[row].opName))

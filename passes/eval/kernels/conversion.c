@@ -17,7 +17,7 @@
   CAST(OP_UNSIGNED_TO_FLOAT, U, F64)                                                               \
   CAST(OP_SIGNED_TO_FLOAT, S, F32) CAST(OP_SIGNED_TO_FLOAT, S, F64)
 
-/// C leaves a float out of the integer's range undefined, so those lanes give 0.
+/// C leaves a float out of the integer's range undefined, so those lanes give the lowest integer.
 #define FLOAT_CASTS(CAST, F)                                                                       \
   CAST(OP_FLOAT_TO_SIGNED, F, S32, -0x1p31F, 0x1p31F)                                              \
   CAST(OP_FLOAT_TO_SIGNED, F, S64, -0x1p63F, 0x1p63F)                                              \
@@ -34,7 +34,8 @@
 
 #define DEFINE_CAST(opcode, From, To) LANE_KERNEL(cast##From##To, To, From, From, From, a[i])
 #define DEFINE_RANGED_CAST(opcode, From, To, low, high)                                            \
-  LANE_KERNEL(cast##From##To, To, From, From, From, (a[i] >= (low)) & (a[i] < (high)) ? a[i] : 0)
+  LANE_KERNEL(cast##From##To, To, From, From, From,                                                \
+              (a[i] >= (low)) & (a[i] < (high)) ? a[i] : (low))
 ALL_CASTS(DEFINE_CAST, DEFINE_RANGED_CAST)
 
 static inline float roundToOdd(double value) {

@@ -19,21 +19,35 @@ static inline uint64_t power(int64_t base, int64_t exponent) {
   return result;
 }
 
+/// No instruction set shifts narrow lanes by amounts of their own, but all can choose between
+/// fixed shifts.
+#define SHIFT_STEP(T, x, shift, bit)                                                               \
+  ((bit) < BITS(T) && y & (bit) ? (T)((x)shift((bit) % BITS(T))) : (x))
+#define SHIFTED(name, T, shift)                                                                    \
+  static inline T name##By##T(T x, T y) {                                                          \
+    if (BITS(T) > 16)                                                                              \
+      return (T)(x shift(y & (BITS(T) - 1)));                                                      \
+    x = SHIFT_STEP(T, x, shift, 1);                                                                \
+    x = SHIFT_STEP(T, x, shift, 2);                                                                \
+    x = SHIFT_STEP(T, x, shift, 4);                                                                \
+    return SHIFT_STEP(T, x, shift, 8);                                                             \
+  }
+
 /// U and S are the lane's types; WideU and WideS have twice the bits.
-#define INTEGER_OPS(UNARY, BINARY, FOLDING, U, S, WideU, WideS)                                    \
-  FOLDING(OP_ADD, add, U, x + y)                                                                   \
-  FOLDING(OP_MULTIPLY, multiply, U, 1U * x * y)                                                    \
-  FOLDING(OP_AND, both, U, (x & y))                                                                \
-  FOLDING(OP_OR, either, U, x | y)                                                                 \
-  FOLDING(OP_XOR, differ, U, x ^ y)                                                                \
-  FOLDING(OP_MIN_UNSIGNED, min, U, x < y ? x : y)                                                  \
-  FOLDING(OP_MIN_SIGNED, min, S, x < y ? x : y)                                                    \
-  FOLDING(OP_MAX_UNSIGNED, max, U, x > y ? x : y)                                                  \
-  FOLDING(OP_MAX_SIGNED, max, S, x > y ? x : y)                                                    \
+#define INTEGER_OPS(UNARY, BINARY, ANY_ORDER, U, S, WideU, WideS)                                  \
+  ANY_ORDER(OP_ADD, add, U, x + y)                                                                 \
+  ANY_ORDER(OP_MULTIPLY, multiply, U, 1U * x * y)                                                  \
+  ANY_ORDER(OP_AND, both, U, (x & y))                                                              \
+  ANY_ORDER(OP_OR, either, U, x | y)                                                               \
+  ANY_ORDER(OP_XOR, differ, U, x ^ y)                                                              \
+  ANY_ORDER(OP_MIN_UNSIGNED, min, U, x < y ? x : y)                                                \
+  ANY_ORDER(OP_MIN_SIGNED, min, S, x < y ? x : y)                                                  \
+  ANY_ORDER(OP_MAX_UNSIGNED, max, U, x > y ? x : y)                                                \
+  ANY_ORDER(OP_MAX_SIGNED, max, S, x > y ? x : y)                                                  \
   BINARY(OP_SUBTRACT, subtract, U, x - y)                                                          \
-  BINARY(OP_SHIFT_LEFT, shiftLeft, U, (0U + x) << (y % BITS(U)))                                   \
-  BINARY(OP_SHIFT_RIGHT_UNSIGNED, shiftRight, U, x >> (y % BITS(U)))                               \
-  BINARY(OP_SHIFT_RIGHT_SIGNED, shiftRight, S, x >> ((U)y % BITS(U)))                              \
+  BINARY(OP_SHIFT_LEFT, shiftLeft, U, leftBy##U(x, y))                                             \
+  BINARY(OP_SHIFT_RIGHT_UNSIGNED, shiftRight, U, rightBy##U(x, y))                                 \
+  BINARY(OP_SHIFT_RIGHT_SIGNED, shiftRight, S, rightBy##S(x, y))                                   \
   BINARY(OP_DIVIDE_UNSIGNED, divide, U, x / UNSIGNED_DIVISOR)                                      \
   BINARY(OP_DIVIDE_SIGNED, divide, S, SIGNED_QUOTIENT(U))                                          \
   BINARY(OP_CEIL_DIVIDE_UNSIGNED, ceilDivide, U, x ? (x - 1U) / UNSIGNED_DIVISOR + 1U : 0U)        \
@@ -58,13 +72,16 @@ static inline uint64_t power(int64_t base, int64_t exponent) {
   WIDTH(U64, S64, U128, S128)
 
 #define DEFINE_WIDTH(U, S, WideU, WideS)                                                           \
-  INTEGER_OPS(UNARY_KERNEL, BINARY_KERNEL, FOLDING_KERNEL, U, S, WideU, WideS)                     \
+  SHIFTED(left, U, <<)                                                                             \
+  SHIFTED(right, U, >>)                                                                            \
+  SHIFTED(right, S, >>)                                                                            \
+  INTEGER_OPS(UNARY_KERNEL, BINARY_KERNEL, ANY_ORDER_KERNEL, U, S, WideU, WideS)                   \
   COMPARE_KERNEL(U, a[i] & 0)                                                                      \
   COMPARE_KERNEL(S, a[i] & 0)
 FOR_EACH_WIDTH(DEFINE_WIDTH)
 
 #define ADD_WIDTH(U, S, WideU, WideS)                                                              \
-  INTEGER_OPS(ADD_KERNEL, ADD_KERNEL, ADD_FOLDING_KERNEL, U, S, WideU, WideS)                      \
+  INTEGER_OPS(ADD_KERNEL, ADD_KERNEL, ADD_ANY_ORDER_KERNEL, U, S, WideU, WideS)                    \
   LANES(OP_COMPARE_UNSIGNED, U, U8) = compare##U;                                                  \
   LANES(OP_COMPARE_SIGNED, S, U8) = compare##S;
 

@@ -56,7 +56,8 @@ typedef double LOOSE F64;
 /// A binary kernel that reductions commonly use, with its fold kernel.
 #define FOLDING_KERNEL(opcode, name, T, expression)                                                \
   BINARY_KERNEL(opcode, name, T, expression)                                                       \
-  static void name##T##Fold(void *restrict to, const void *rows, int64_t count, int64_t steps) {   \
+  static inline void name##T##Fold(void *restrict to, const void *rows, int64_t count,             \
+                                   int64_t steps) {                                                \
     T *restrict running = to;                                                                      \
     const T *row = rows;                                                                           \
     if (count == 1) {                                                                              \
@@ -71,10 +72,36 @@ typedef double LOOSE F64;
         running[i] = name##T(running[i], row[i]);                                                  \
   }
 
+/// A folding kernel whose result is the same in any order, so that vectors may run along a row.
+#define ANY_ORDER_KERNEL(opcode, name, T, expression)                                              \
+  FOLDING_KERNEL(opcode, name, T, expression)                                                      \
+  static void name##T##FoldEachRow(void *restrict to, const void *rows, int64_t count,             \
+                                   int64_t steps) {                                                \
+    enum { WIDTH = 128 / sizeof(T) };                                                              \
+    for (int64_t i = 0; i < count; ++i) {                                                          \
+      const T *row = (const T *)rows + i * steps;                                                  \
+      int64_t done = steps - steps % WIDTH;                                                        \
+      if (done) {                                                                                  \
+        T partial[WIDTH];                                                                          \
+        memcpy(partial, row, sizeof partial);                                                      \
+        name##T##Fold(partial, row + WIDTH, WIDTH, done / WIDTH - 1);                              \
+        for (int half = WIDTH / 2; half; half /= 2)                                                \
+          for (int j = 0; j < half; ++j)                                                           \
+            partial[j] = name##T(partial[j], partial[j + half]);                                   \
+        ((T *)to)[i] = name##T(((T *)to)[i], partial[0]);                                          \
+      }                                                                                            \
+      name##T##Fold((T *)to + i, row + done, 1, steps - done);                                     \
+    }                                                                                              \
+  }
+
 #define ADD_KERNEL(opcode, name, T, expression) LANES(opcode, T, T) = name##T##Lanes;
 #define ADD_FOLDING_KERNEL(opcode, name, T, expression)                                            \
   ADD_KERNEL(opcode, name, T, expression)                                                          \
   kernels->fold[opcode][CLASS_OF(T)] = name##T##Fold;
+
+#define ADD_ANY_ORDER_KERNEL(opcode, name, T, expression)                                          \
+  ADD_FOLDING_KERNEL(opcode, name, T, expression)                                                  \
+  kernels->foldEachRow[opcode][CLASS_OF(T)] = name##T##FoldEachRow;
 
 /// One loop per set of Outcomes, so that each is a single vector comparison.
 #define COMPARE_KERNEL(T, isUnordered)                                                             \

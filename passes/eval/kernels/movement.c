@@ -93,13 +93,46 @@ ALWAYS_INLINE bool transpose(Plane to, Plane from, int64_t rows, int64_t columns
   return true;
 }
 
+/// Repeats the first `bytes` of `to` until it has `total`.
+static void replicate(char *to, int64_t bytes, int64_t total) {
+  for (; bytes < total; bytes *= 2)
+    memcpy(to + bytes, to, (size_t)minInt(bytes, total - bytes));
+}
+
+/// With `count` fixed, the compiler turns these two loops into shuffles.
+#define NARROW_PLANES(T, count)                                                                    \
+  if (isPacked && columns == (count) && from.row == size) {                                        \
+    T *restrict out = (T *)to.data;                                                                \
+    for (int64_t row = 0; row < rows; ++row)                                                       \
+      for (int64_t i = 0; i < (count); ++i)                                                        \
+        out[row * (count) + i] = ((const T *)(from.data + i * from.column))[row];                  \
+    return;                                                                                        \
+  }                                                                                                \
+  if (isDense && from.column == (int64_t)(count) * size) {                                         \
+    for (int64_t row = 0; row < rows; ++row) {                                                     \
+      T *restrict out = (T *)(to.data + row * to.row);                                             \
+      for (int64_t i = 0; i < columns; ++i)                                                        \
+        out[i] = ((const T *)(from.data + row * from.row))[i * (count)];                           \
+    }                                                                                              \
+    return;                                                                                        \
+  }
+
 #define MOVEMENT_KERNELS(T)                                                                        \
   static void copy##T(Plane to, Plane from, int64_t rows, int64_t columns) {                       \
     const int size = sizeof(T);                                                                    \
-    bool isDense = to.column == size;                                                              \
+    bool isDense = to.column == size, isPacked = isDense && to.row == columns * size;              \
     if (isDense && from.row == size && from.column != size && from.column != 0 &&                  \
         transpose(to, from, rows, columns, size))                                                  \
       return;                                                                                      \
+    if (isPacked && from.row == 0 && rows > 1) {                                                   \
+      copy##T(to, from, 1, columns);                                                               \
+      replicate(to.data, to.row, rows * to.row);                                                   \
+      return;                                                                                      \
+    }                                                                                              \
+    NARROW_PLANES(T, 2)                                                                            \
+    NARROW_PLANES(T, 3)                                                                            \
+    NARROW_PLANES(T, 4)                                                                            \
+    NARROW_PLANES(T, 8)                                                                            \
     for (int64_t row = 0; row < rows; ++row) {                                                     \
       char *restrict out = to.data + row * to.row;                                                 \
       const char *in = from.data + row * from.row;                                                 \

@@ -10,14 +10,6 @@ NestResult nestResultOverLoops(const Nest *nest, Register element) {
   return result;
 }
 
-/// Appends the axes in `axes` to `order`, and returns its new length.
-static int listAxes(const Program *program, AxisSet axes, int *order, int count) {
-  for (int axis = 0; axis < program->rank; ++axis)
-    if (axes >> axis & 1)
-      order[count++] = axis;
-  return count;
-}
-
 static AxisSet axesOfLoops(const Nest *nest, AxisSet loops) {
   AxisSet axes = 0;
   for (int axis = 0; axis < nest->builder.program.rank; ++axis)
@@ -25,20 +17,12 @@ static AxisSet axesOfLoops(const Nest *nest, AxisSet loops) {
   return axes;
 }
 
-static int64_t pointsOn(const Program *program, AxisSet axes) {
-  int64_t points = 1;
-  for (int axis = 0; axis < program->rank; ++axis)
-    if (axes >> axis & 1)
-      points = saturatingMultiply(points, program->extents[axis]);
-  return points;
-}
-
 static bool chargeProgram(Engine *engine, const Program *program) {
   for (ptrdiff_t r = 0; r < arrlen(program->code); ++r) {
     const Instruction *instruction = &program->code[r];
     if (instruction->opcode == OP_CONSTANT || instruction->opcode == OP_LOAD)
       continue;
-    int64_t steps = pointsOn(program, instruction->axes);
+    int64_t steps = programPointsOn(program, instruction->axes);
     int64_t weight = instructionWeight(program, instruction);
     if (instruction->opcode == OP_DOT) {
       steps = saturatingMultiply(steps, program->accesses[instruction->access].depth);
@@ -63,7 +47,7 @@ static Program *extractRequirements(const Program *program) {
     return NULL;
   int order[MAX_AXES];
   Program *checks =
-      programExtract(program, NULL, 0, true, order, listAxes(program, axes, order, 0));
+      programExtract(program, NULL, 0, true, order, programListAxes(program, axes, order, 0));
   programMergeAxes(checks, -1);
   return checks;
 }
@@ -73,7 +57,8 @@ static Program *extractResult(const Nest *nest, const NestResult *result, bool k
   int order[MAX_AXES], rank = 0;
   for (int d = 0; d < result->shape.rank; ++d)
     if (result->loopOfDimension[d] >= 0)
-      rank = listAxes(program, axesOfLoops(nest, 1U << result->loopOfDimension[d]), order, rank);
+      rank = programListAxes(program, axesOfLoops(nest, 1U << result->loopOfDimension[d]), order,
+                             rank);
   Register root = result->element;
   Program *extracted = programExtract(program, &root, 1, keepRequirements, order, rank);
   if (root != arrlen(extracted->code) - 1)
@@ -148,10 +133,8 @@ static Register emitMatrixProduct(Builder *builder, AxisSet sequential, Register
                                   Register update) {
   const Program *program = &builder->program;
   const Instruction *code = program->code, *add = &code[update];
-  for (ptrdiff_t r = 0; r < arrlen(code); ++r)
-    if (code[r].opcode == OP_REQUIRE)
-      return NO_REGISTER;
-  if (!builder->engine->kernels->dot[add->opcode][sizeClass(add->size)])
+  if (programHas(program, OP_REQUIRE) ||
+      !builder->engine->kernels->dot[add->opcode][sizeClass(add->size)])
     return NO_REGISTER;
   int carry = code[add->operands[1]].opcode == OP_CARRY;
   const Instruction *product = &code[add->operands[!carry]];
@@ -172,25 +155,18 @@ static Register emitMatrixProduct(Builder *builder, AxisSet sequential, Register
 
 /// Dense memory over `axes` that holds `initial`. `*access` reads it from the nest.
 static bool startResult(Builder *builder, AxisSet axes, Register initial, Access *access) {
-  int order[MAX_AXES], rank = listAxes(&builder->program, axes, order, 0);
-  int size = sizeOf(builder, initial);
+  int order[MAX_AXES], rank = programListAxes(&builder->program, axes, order, 0);
   Program *program = programExtract(&builder->program, &initial, 1, false, order, rank);
-  int64_t strides[MAX_AXES], elements = productOf(program->extents, rank);
-  denseStrides(strides, program->extents, rank, size);
-  for (int i = 0; i < rank; ++i)
-    access->strides[order[i]] = strides[i];
-  programMergeAxes(program, -1);
-  bool started = engineCharge(builder->engine, elements, WEIGHT_LANE) &&
-                 (access->buffer = engineAllocate(builder->engine, elements * size)) &&
-                 renderProgram(builder->engine, program, access->buffer->data);
+  bool started = engineCharge(builder->engine, productOf(program->extents, rank), WEIGHT_LANE) &&
+                 renderTable(builder->engine, program, order, access);
   programRelease(program);
   return started;
 }
 
 static bool runReduction(Builder *builder, AxisSet sequential, AxisSet parallel, Register *updates,
                          char *const *memory, int numResults) {
-  int order[MAX_AXES], numSequential = listAxes(&builder->program, sequential, order, 0);
-  int rank = listAxes(&builder->program, parallel, order, numSequential);
+  int order[MAX_AXES], numSequential = programListAxes(&builder->program, sequential, order, 0);
+  int rank = programListAxes(&builder->program, parallel, order, numSequential);
   Program *program = programExtract(&builder->program, updates, numResults, true, order, rank);
   numSequential = programMergeAxes(program, numSequential);
   bool reduced =

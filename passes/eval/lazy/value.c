@@ -1,5 +1,7 @@
 #include "passes/eval/lazy/value.h"
 
+#include "passes/eval/tiles/invariants.h"
+
 /// Up to here, computing a value costs less than carrying its recipe along.
 enum { EAGER_ELEMENTS = 256 };
 
@@ -88,11 +90,11 @@ Value *valueOfProgram(Engine *engine, const Shape *shape, Program *program) {
     programRelease(program);
     return value;
   }
+  program = precomputeInvariants(engine, program);
   programMergeAxes(program, -1);
   value->program = program;
-  bool mustRunNow = shapeElements(shape) <= EAGER_ELEMENTS || !result->axes;
-  for (ptrdiff_t r = 0; r < arrlen(program->code); ++r)
-    mustRunNow |= program->code[r].opcode == OP_REQUIRE;
+  bool mustRunNow = shapeElements(shape) <= EAGER_ELEMENTS || !programResult(program)->axes ||
+                    programHas(program, OP_REQUIRE);
   if (!mustRunNow || valueCompute(engine, value))
     return value;
   valueRelease(value);

@@ -164,13 +164,23 @@ static bool toInteger(ScalarOp *op) {
   Builder *builder = op->builder;
   bool isSigned = op->opcode == OP_FLOAT_TO_SIGNED;
   int magnitudeBits = op->outType.bits - isSigned;
-  double limit = ldexp(1, magnitudeBits);
-  Register whole = emitUnary(builder, OP_FLOAT_TRUNCATE, decoded(op, 0));
-  addPoison(op, compareWith(builder, LESS | UNORDERED, whole, isSigned ? -limit : 0));
-  addPoison(op, compareWith(builder, GREATER | EQUAL, whole, limit));
+  Register wide = decoded(op, 0);
   Register integer =
       emitConversion(builder, magnitudeBits < 64 ? OP_FLOAT_TO_SIGNED : OP_FLOAT_TO_UNSIGNED,
-                     magnitudeBits < 32 ? sizeof(int32_t) : sizeof(int64_t), whole);
+                     magnitudeBits < 32 ? sizeof(int32_t) : sizeof(int64_t), wide);
+  if (op->outType.bits < 32) {
+    // One comparison does, as the kernel's answer for what i32 cannot hold is out of range too.
+    Register raised =
+        emitWithConstant(builder, OP_ADD, integer, (uint64_t)isSigned << magnitudeBits);
+    addPoison(op,
+              emitCompare(builder, OP_COMPARE_UNSIGNED, GREATER, raised,
+                          emitConstant(builder, sizeof(int32_t), (1U << op->outType.bits) - 1)));
+  } else {
+    double limit = ldexp(1, magnitudeBits);
+    Register whole = emitUnary(builder, OP_FLOAT_TRUNCATE, wide);
+    addPoison(op, compareWith(builder, LESS | UNORDERED, whole, isSigned ? -limit : 0));
+    addPoison(op, compareWith(builder, GREATER | EQUAL, whole, limit));
+  }
   op->out[0] = maskInteger(
       builder, emitConversion(builder, OP_ZERO_EXTEND, op->outType.size, integer), op->outType);
   return true;

@@ -4,6 +4,10 @@
 #include "passes/eval/libm.h"
 
 Register emitNot(Builder *builder, Register condition) {
+  Instruction test = *instructionAt(builder, condition);
+  if (test.opcode >= OP_COMPARE_UNSIGNED && test.opcode <= OP_COMPARE_FLOAT)
+    return emitCompare(builder, test.opcode, test.parameter ^ (LESS | EQUAL | GREATER | UNORDERED),
+                       test.operands[0], test.operands[1]);
   return emitWithConstant(builder, OP_XOR, condition, 1);
 }
 

@@ -159,6 +159,28 @@ char *programDenseData(const Program *program) {
   return program->accesses->buffer->data + program->accesses->offset;
 }
 
+bool programHas(const Program *program, Opcode opcode) {
+  for (ptrdiff_t r = 0; r < arrlen(program->code); ++r)
+    if (program->code[r].opcode == opcode)
+      return true;
+  return false;
+}
+
+int programListAxes(const Program *program, AxisSet axes, int *order, int count) {
+  for (int axis = 0; axis < program->rank; ++axis)
+    if (axes >> axis & 1)
+      order[count++] = axis;
+  return count;
+}
+
+int64_t programPointsOn(const Program *program, AxisSet axes) {
+  int64_t points = 1;
+  for (int axis = 0; axis < program->rank; ++axis)
+    if (axes >> axis & 1)
+      points = saturatingMultiply(points, program->extents[axis]);
+  return points;
+}
+
 bool programReads(const Program *program, const Buffer *buffer) {
   for (ptrdiff_t i = 0; i < arrlen(program->accesses); ++i)
     if (program->accesses[i].buffer == buffer)

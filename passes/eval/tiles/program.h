@@ -89,6 +89,14 @@ static inline bool programIsView(const Program *program) {
 /// Null unless it is a view of dense row-major memory.
 char *programDenseData(const Program *program);
 
+bool programHas(const Program *program, Opcode opcode);
+
+/// Appends the axes in `axes` to the `count` that `order` has, and returns its new length.
+int programListAxes(const Program *program, AxisSet axes, int *order, int count);
+
+/// Saturating.
+int64_t programPointsOn(const Program *program, AxisSet axes);
+
 bool programReads(const Program *program, const Buffer *buffer);
 
 /// The Weight of one lane of an instruction.

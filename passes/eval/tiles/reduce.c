@@ -6,6 +6,9 @@
 typedef struct {
   const Kernels *kernels;
   const Reduction *reduction;
+  /// The program that runs, and where its two kinds of axes start.
+  const Program *program;
+  int firstParallel, firstSequential;
   /// Dense in the results, and consecutive in the steps.
   int64_t tile[MAX_AXES];
   /// Cuts the program into tasks: all steps of one tile of results.
@@ -14,6 +17,8 @@ typedef struct {
   /// If the whole step is `carry = op(carry, folded)`: that op's kernel.
   FoldKernel *fold;
   Register folded;
+  /// If not null, the program with its steps last, for a `fold` that takes a row per result.
+  Program *byRows;
   atomic_int_fast64_t nextTask;
   atomic_int reason;
 } Reducing;
@@ -32,24 +37,56 @@ static void findFoldKernel(Reducing *reducing) {
     reducing->fold = fold;
 }
 
-static void chooseTiles(Reducing *reducing) {
-  enum { LANES_ACROSS_ROWS = 32, LANES_ALONG_ROWS = TILE_LANES / 4 };
-  const Program *program = reducing->reduction->program;
-  int split = reducing->reduction->numSequential;
-  int64_t lanes = LANES_ALONG_ROWS;
+/// Whether some input is denser along the steps than along the results.
+static bool stepsRunAlongRows(const Program *program, int split) {
   for (ptrdiff_t i = 0; i < arrlen(program->accesses); ++i) {
     const Access *access = &program->accesses[i];
     int fastest = access->buffer ? fastestAxis(program, access, 0) : -1;
     if (fastest >= 0 && fastest < split && access->strides[program->rank - 1])
-      lanes = LANES_ACROSS_ROWS;
+      return true;
   }
+  return false;
+}
+
+/// Where the order of the steps does not matter, long rows need no transposing.
+static void tryFoldingByRows(Reducing *reducing) {
+  enum { SHORTEST_ROW = 64 };
+  const Reduction *reduction = reducing->reduction;
+  const Program *program = reduction->program;
+  const Instruction *update = &program->code[reduction->updates[0]];
+  FoldKernel *fold = reducing->kernels->foldEachRow[update->opcode][sizeClass(update->size)];
+  int split = reduction->numSequential, order[MAX_AXES];
+  if (!reducing->fold || !fold || productOf(program->extents, split) < SHORTEST_ROW ||
+      !stepsRunAlongRows(program, split) || programHas(program, OP_REQUIRE))
+    return;
   for (int axis = 0; axis < program->rank; ++axis)
-    reducing->tile[axis] = 1;
-  growTile(reducing->tile + split, program->extents + split, program->rank - split, lanes);
-  growTile(reducing->tile, program->extents, split,
-           2L * TILE_LANES / productOf(reducing->tile, program->rank));
+    order[axis] = (axis + split) % program->rank;
+  reducing->fold = fold;
+  reducing->byRows = programExtract(program, &reducing->folded, 1, false, order, program->rank);
+  reducing->program = reducing->byRows;
+  reducing->firstParallel = 0;
+  reducing->firstSequential = program->rank - split;
+}
+
+static void chooseTiles(Reducing *reducing) {
+  enum { LANES_ACROSS_ROWS = 32, LANES_ALONG_ROWS = TILE_LANES / 4 };
+  const Program *program = reducing->program;
+  int numSequential = reducing->reduction->numSequential,
+      numParallel = program->rank - numSequential;
+  int64_t *tile = reducing->tile;
   for (int axis = 0; axis < program->rank; ++axis)
-    reducing->task[axis] = axis < split ? program->extents[axis] : reducing->tile[axis];
+    tile[axis] = 1;
+  if (reducing->byRows) {
+    growTile(tile, program->extents, program->rank, 2L * TILE_LANES);
+  } else {
+    growTile(tile + numSequential, program->extents + numSequential, numParallel,
+             stepsRunAlongRows(program, numSequential) ? LANES_ACROSS_ROWS : LANES_ALONG_ROWS);
+    growTile(tile, program->extents, numSequential,
+             2L * TILE_LANES / productOf(tile, program->rank));
+  }
+  memcpy(reducing->task, program->extents, sizeof reducing->task);
+  for (int axis = 0; axis < numParallel; ++axis)
+    reducing->task[reducing->firstParallel + axis] = tile[reducing->firstParallel + axis];
 }
 
 /// The lanes of `r` in one step of the tile.
@@ -86,8 +123,8 @@ static Reason runSteps(const Reduction *reduction, TileRunner *runner, int64_t f
 
 static Reason runTask(const Reducing *reducing, TileRunner *runner, const Box *task) {
   const Reduction *reduction = reducing->reduction;
-  const Program *program = reduction->program;
-  int split = reduction->numSequential, numParallel = program->rank - split;
+  const Program *program = reducing->program;
+  int split = reducing->firstParallel, numParallel = program->rank - reduction->numSequential;
   int64_t strides[MAX_AXES];
   denseStrides(strides, program->extents + split, numParallel, 1);
   int64_t firstResult = offsetOfPoint(task->origin + split, strides, numParallel);
@@ -95,7 +132,7 @@ static Reason runTask(const Reducing *reducing, TileRunner *runner, const Box *t
   Box tile = boxPart(task, reducing->tile, 0);
   Reason reason;
   do {
-    int64_t steps = productOf(tile.extents, split);
+    int64_t steps = productOf(tile.extents + reducing->firstSequential, reduction->numSequential);
     reason = runTile(runner, &tile, NULL, NULL);
     if (!reason && reducing->fold)
       reducing->fold(reduction->results[0] + firstResult * program->code[reducing->folded].size,
@@ -107,13 +144,19 @@ static Reason runTask(const Reducing *reducing, TileRunner *runner, const Box *t
 }
 
 static void runTasks(void *userData) {
+  enum { BATCHES = 64 };
   Reducing *reducing = userData;
-  const Program *program = reducing->reduction->program;
+  const Program *program = reducing->program;
   Box whole = boxOfExtents(program->rank, program->extents);
   TileRunner runner = {0};
   tileRunnerPrepare(&runner, reducing->kernels, program, productOf(reducing->tile, program->rank));
-  for (int64_t index; !atomic_load(&reducing->reason) &&
-                      (index = atomic_fetch_add(&reducing->nextTask, 1)) < reducing->numTasks;) {
+  // Neighbouring tasks go to one thread, so that it reads its input in long runs.
+  int64_t batch = maxInt(1, reducing->numTasks / BATCHES), index = 0, end = 0;
+  for (; !atomic_load(&reducing->reason); ++index) {
+    if (index == end)
+      end = (index = atomic_fetch_add(&reducing->nextTask, batch)) + batch;
+    if (index >= reducing->numTasks)
+      break;
     Box task = boxPart(&whole, reducing->task, index);
     Reason reason = runTask(reducing, &runner, &task);
     if (reason)
@@ -122,32 +165,39 @@ static void runTasks(void *userData) {
   tileRunnerDestroy(&runner);
 }
 
-bool reduce(Engine *engine, const Reduction *reduction) {
-  enum { POINTS_WORTH_A_THREAD = 1 << 16 };
-  const Program *program = reduction->program;
-  Reducing reducing = {.kernels = engine->kernels, .reduction = reduction};
-  findFoldKernel(&reducing);
-  chooseTiles(&reducing);
-
-  int split = reduction->numSequential;
+static bool chargeSteps(Engine *engine, const Reducing *reducing) {
+  const Program *program = reducing->reduction->program;
   int64_t points = productOf(program->extents, program->rank);
-  int64_t lanes = productOf(reducing.tile + split, program->rank - split);
+  int64_t lanes = productOf(reducing->tile + reducing->firstParallel,
+                            program->rank - reducing->reduction->numSequential);
   for (ptrdiff_t r = 0; r < arrlen(program->code); ++r) {
     const Instruction *instruction = &program->code[r];
     int64_t weight = instructionWeight(program, instruction);
     // A step on few lanes takes as long as a scalar one.
-    if (weight && instruction->dependsOnCarry)
-      weight += (reducing.fold ? WEIGHT_SCALAR / 4 : WEIGHT_SCALAR) / lanes;
-    bool isStep = instruction->opcode != OP_LOAD && weight;
-    if (isStep && !engineCharge(engine, points, weight))
+    if (weight && instruction->dependsOnCarry && !reducing->byRows)
+      weight += (reducing->fold ? WEIGHT_SCALAR / 4 : WEIGHT_SCALAR) / lanes;
+    if (instruction->opcode != OP_LOAD && weight && !engineCharge(engine, points, weight))
       return false;
   }
-  if (!engineCanAfford(engine, points))
-    return engineFail(engine, REASON_WORK);
+  return true;
+}
 
-  Box whole = boxOfExtents(program->rank, program->extents);
-  reducing.numTasks = boxCountParts(&whole, reducing.task);
-  engineRunWorkers(engine, minInt(reducing.numTasks, points / POINTS_WORTH_A_THREAD), runTasks,
-                   &reducing);
-  return !reducing.reason || engineFail(engine, (Reason)reducing.reason);
+bool reduce(Engine *engine, const Reduction *reduction) {
+  enum { POINTS_WORTH_A_THREAD = 1 << 16 };
+  Reducing reducing = {.kernels = engine->kernels,
+                       .reduction = reduction,
+                       .program = reduction->program,
+                       .firstParallel = reduction->numSequential};
+  findFoldKernel(&reducing);
+  tryFoldingByRows(&reducing);
+  chooseTiles(&reducing);
+  bool isAffordable = chargeSteps(engine, &reducing);
+  if (isAffordable) {
+    Box whole = boxOfExtents(reducing.program->rank, reducing.program->extents);
+    reducing.numTasks = boxCountParts(&whole, reducing.task);
+    int64_t threads = productOf(whole.extents, whole.rank) / POINTS_WORTH_A_THREAD;
+    engineRunWorkers(engine, minInt(reducing.numTasks, threads), runTasks, &reducing);
+  }
+  programRelease(reducing.byRows);
+  return isAffordable && (!reducing.reason || engineFail(engine, (Reason)reducing.reason));
 }

@@ -3,8 +3,9 @@
 #include "passes/eval/tiles/tile.h"
 #include "passes/eval/tiles/tiling.h"
 
-/// A chunk stays in cache until it is written, and is long enough to make a write efficient.
-enum { CHUNK_BYTES = 512 << 10, LARGEST_CHUNK_BYTES = 4 << 20 };
+/// A chunk is long enough to make a write efficient, and short enough to stay in cache until then
+/// and to leave every thread some.
+enum { SMALLEST_CHUNK_BYTES = 128 << 10, CHUNK_BYTES = 2 << 20, LARGEST_CHUNK_BYTES = 8 << 20 };
 
 typedef struct {
   int64_t chunk[MAX_AXES];
@@ -43,7 +44,7 @@ static int64_t programEffort(const Program *program) {
 }
 
 /// Fills in the chunk, and returns the job's effort.
-static int64_t planJob(const RenderJob *job, int64_t *chunk) {
+static int64_t planJob(const RenderJob *job, int64_t bytes, int64_t *chunk) {
   const Program *main = job->pieces->program;
   int64_t effort = 0, mainEffort = 0;
   for (ptrdiff_t i = 0; i < job->numPieces; ++i) {
@@ -56,13 +57,12 @@ static int64_t planJob(const RenderJob *job, int64_t *chunk) {
   }
   int rank = job->whole.rank, size = jobElementSize(job);
   chooseTile(main, chunk);
-  int64_t bytes = CHUNK_BYTES;
   // Whole rows of tiles, where they are not too long, are a single run in the file.
   for (int axis = 0; axis < rank; ++axis)
     if (chunk[axis] > 1) {
       int64_t rowBytes = saturatingMultiply(
           productOf(job->whole.extents + axis + 1, rank - axis - 1), chunk[axis] * size);
-      bytes = maxInt(bytes, minInt(rowBytes, LARGEST_CHUNK_BYTES));
+      bytes = maxInt(bytes, minInt(rowBytes, bytes * (LARGEST_CHUNK_BYTES / CHUNK_BYTES)));
       break;
     }
   growTile(chunk, job->whole.extents, rank, bytes / size);
@@ -203,11 +203,16 @@ static void renderChunks(void *userData) {
 }
 
 bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink) {
-  enum { EFFORT_WORTH_A_THREAD = 1 << 18 };
+  enum { EFFORT_WORTH_A_THREAD = 1 << 18, FEWEST_CHUNKS = 32 };
+  int64_t bytes = 0;
+  for (size_t i = 0; i < numJobs; ++i)
+    bytes = saturatingAdd(bytes, productOf(jobs[i].whole.extents, jobs[i].whole.rank) *
+                                     jobElementSize(&jobs[i]));
+  int64_t chunkBytes = maxInt(SMALLEST_CHUNK_BYTES, minInt(CHUNK_BYTES, bytes / FEWEST_CHUNKS));
   JobPlan *plans = allocate(numJobs, sizeof(JobPlan));
   int64_t numChunks = 0, effort = 0;
   for (size_t i = 0; i < numJobs; ++i) {
-    effort = saturatingAdd(effort, planJob(&jobs[i], plans[i].chunk));
+    effort = saturatingAdd(effort, planJob(&jobs[i], chunkBytes, plans[i].chunk));
     plans[i].end = numChunks += boxCountParts(&jobs[i].whole, plans[i].chunk);
   }
   Rendering rendering = {.kernels = engine->kernels,
@@ -228,4 +233,15 @@ bool renderProgram(Engine *engine, Program *program, char *memory) {
   Piece piece = pieceOfProgram(program);
   RenderJob job = {boxOfExtents(program->rank, program->extents), &piece, 1, memory, 0};
   return render(engine, &job, 1, (RenderSink){0});
+}
+
+bool renderTable(Engine *engine, Program *program, const int *order, Access *table) {
+  int size = programResult(program)->size;
+  int64_t strides[MAX_AXES];
+  denseStrides(strides, program->extents, program->rank, size);
+  for (int axis = 0; axis < program->rank; ++axis)
+    table->strides[order[axis]] = strides[axis];
+  programMergeAxes(program, -1);
+  table->buffer = engineAllocate(engine, productOf(program->extents, program->rank) * size);
+  return table->buffer && renderProgram(engine, program, table->buffer->data);
 }

@@ -42,4 +42,8 @@ bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink si
 /// Renders one program. `memory` may be null.
 bool renderProgram(Engine *engine, Program *program, char *memory);
 
+/// Renders a program that has no requirements and is not shared into new memory. `*table` gets a
+/// reference to that, and as stride order[i] that of the program's axis i.
+bool renderTable(Engine *engine, Program *program, const int *order, Access *table);
+
 #endif // PRERUN_EVAL_TILES_RENDER_H

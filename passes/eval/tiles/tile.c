@@ -1,5 +1,7 @@
 #include "passes/eval/tiles/tile.h"
 
+#include "passes/eval/tiles/tiling.h"
+
 enum { CACHE_LINE = 64, PANEL_BYTES = 32 << 10 };
 
 /// Gives each instruction a slot, reusing those whose last reader has run. Returns their number.
@@ -37,7 +39,7 @@ void tileRunnerPrepare(TileRunner *runner, const Kernels *kernels, const Program
     const Instruction *instruction = &program->code[r];
     widest = instruction->size > widest ? instruction->size : widest;
     if (instruction->opcode == OP_DOT)
-      panelBytes = PANEL_BYTES + (size_t)lanes * MAX_LANE_SIZE;
+      panelBytes = PANEL_BYTES + (size_t)lanes * SHALLOW_DOT * sizeof(double);
   }
   // An odd count of lines, so that the slots do not compete for the same cache sets.
   size_t slotBytes = (((size_t)lanes * widest / CACHE_LINE + 1) | 1) * CACHE_LINE;
@@ -139,23 +141,26 @@ static void runDot(const TileRunner *runner, const Instruction *instruction, con
   if (rows > 1)
     outer.extents[row] = 1;
 
-  int64_t point[MAX_AXES] = {0}, panelDepth = maxInt(1, PANEL_BYTES / (columns * size));
+  int64_t point[MAX_AXES] = {0}, panelDepth = maxInt(SHALLOW_DOT, PANEL_BYTES / (columns * size));
   do {
     Plane sum = {out + offsetOfPoint(point, sumStrides, tile->rank), sumStrides[row], size};
     int64_t leftAt = startOf(left, tile) + offsetOfPoint(point, left->strides, tile->rank);
     int64_t rightAt = startOf(right, tile) + offsetOfPoint(point, right->strides, tile->rank);
     for (int64_t k = 0; k < left->depth; k += panelDepth) {
       int64_t depth = minInt(panelDepth, left->depth - k);
-      runner->kernels->copy[sizeClass(size)](
-          (Plane){runner->panel, columns * size, size},
-          (Plane){right->buffer->data + rightAt + k * right->depthStride, right->depthStride,
-                  right->strides[column]},
-          depth, columns);
+      Plane factors = {right->buffer->data + rightAt + k * right->depthStride, right->depthStride,
+                       right->strides[column]};
+      // Few factors stay in cache where they are.
+      if (factors.column != size || left->depth > SHALLOW_DOT) {
+        Plane panel = {runner->panel, columns * size, size};
+        runner->kernels->copy[sizeClass(size)](panel, factors, depth, columns);
+        factors = panel;
+      }
       runner->kernels->dot[instruction->parameter][sizeClass(size)](
           sum,
           (Plane){left->buffer->data + leftAt + k * left->depthStride, left->strides[row],
                   left->depthStride},
-          runner->panel, rows, columns, depth);
+          factors, rows, columns, depth);
     }
   } while (nextPoint(point, outer.extents, tile->rank));
 }
@@ -166,8 +171,13 @@ Reason runLanes(const TileRunner *runner, const Instruction *instruction, char *
     return operands[0] && memchr(operands[0], 0, (size_t)count) ? (Reason)instruction->parameter
                                                                 : REASON_NONE;
   int firstSize = runner->program->code[instruction->operands[0]].size;
-  runner->kernels->lanes[instruction->opcode][sizeClass(firstSize)][sizeClass(instruction->size)](
-      out, operands[0], operands[1], operands[2], count, instruction->parameter);
+  LaneKernel *kernel =
+      runner->kernels
+          ->lanes[instruction->opcode][sizeClass(firstSize)][sizeClass(instruction->size)];
+  if (instruction->opcode == OP_FLOAT_LIBM && firstSize == sizeof(float) &&
+      runner->kernels->libmF32[instruction->parameter])
+    kernel = runner->kernels->libmF32[instruction->parameter];
+  kernel(out, operands[0], operands[1], operands[2], count, instruction->parameter);
   return REASON_NONE;
 }
 

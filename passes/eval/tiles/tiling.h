@@ -8,6 +8,9 @@
 /// Lanes of a tile: a few registers of them fit in the first-level cache.
 enum { TILE_LANES = 2048 };
 
+/// Up to this depth, a matrix product takes less time than its result takes to write.
+enum { SHALLOW_DOT = 32 };
+
 /// The axis along which `access` moves least, apart from `skipped`, or -1 if it moves along none.
 int fastestAxis(const Program *program, const Access *access, AxisSet skipped);
 
