@@ -259,10 +259,19 @@ MlirOperation bridgeSymbolCacheLookup(BridgeSymbolCache *cache, MlirOperation fr
 
 void bridgeOpWalkSymbolReferences(MlirOperation op, void (*visit)(MlirAttribute, void *),
                                   void *userData) {
-  unwrap(op)->getAttrDictionary().walk<WalkOrder::PreOrder>([&](SymbolRefAttr reference) {
-    visit(wrap(reference), userData);
-    return WalkResult::skip();
-  });
+  // Neither a dictionary nor a walker is made for the many attributes that hold no others.
+  NamedAttrList attributes(unwrap(op)->getRawDictionaryAttrs());
+  if (unwrap(op)->getPropertiesStorageSize())
+    unwrap(op)->getName().populateInherentAttrs(unwrap(op), attributes);
+  for (NamedAttribute named : attributes) {
+    bool holdsOthers = false;
+    named.getValue().walkImmediateSubElements([&](Attribute) { holdsOthers = true; }, [](Type) {});
+    if (holdsOthers)
+      named.getValue().walk<WalkOrder::PreOrder>([&](SymbolRefAttr reference) {
+        visit(wrap(reference), userData);
+        return WalkResult::skip();
+      });
+  }
 }
 
 bool bridgeAttributeHasSymbolReference(MlirAttribute attribute) {

@@ -11,10 +11,22 @@ __attribute__((noreturn)) static void outOfMemory(void) {
   abort();
 }
 
-void *allocate(size_t count, size_t size) {
-  void *memory = calloc(count ? count : 1, size ? size : 1);
+static void *orAbort(void *memory) {
   if (!memory)
     outOfMemory();
+  return memory;
+}
+
+void *allocateUninitialised(size_t size) { return orAbort(malloc(size ? size : 1)); }
+
+void *allocate(size_t count, size_t size) {
+  enum { LARGEST_CACHED = 1024 };
+  size_t bytes;
+  if (__builtin_mul_overflow(count, size, &bytes) || bytes > LARGEST_CACHED)
+    return orAbort(calloc(count, size));
+  // glibc's calloc bypasses the thread's cache, and compilers turn malloc and memset into calloc.
+  void *memory = allocateUninitialised(bytes);
+  explicit_bzero(memory, bytes);
   return memory;
 }
 

@@ -28,6 +28,8 @@ void *mapPutKey(void *map, size_t entrySize, void *key, size_t keySize, int mode
 /// through buffer.h, where failure is survivable.
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
 
+__attribute__((returns_nonnull)) void *allocateUninitialised(size_t size);
+
 static inline int64_t minInt(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t maxInt(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t divideRoundingUp(int64_t a, int64_t b) { return a / b + (a % b > 0); }

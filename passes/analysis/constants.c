@@ -99,7 +99,8 @@ static bool canBeStep(MlirOperation op) {
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
     if (mlirTypeIsAMemRef(resultType(op, i)) || mlirTypeIsAUnrankedMemRef(resultType(op, i)))
       return false;
-  return !bridgeOpIsTerminator(op) && !opIs(op, "tensor.parallel_insert_slice");
+  bool isLast = mlirOperationIsNull(mlirOperationGetNextInBlock(op));
+  return !(isLast && bridgeOpIsTerminator(op)) && !opIs(op, "tensor.parallel_insert_slice");
 }
 
 static StepKind kindOfStep(Walk *walk, MlirOperation op) {

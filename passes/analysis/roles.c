@@ -71,7 +71,7 @@ bool operandMustBeLiteral(MlirOperation op, intptr_t operand) {
       {"tosa.matmul", 2},     {"tosa.mul", 2},     {"tosa.negate", 1}, {"tosa.transpose_conv2d", 3},
       {"tosa.pad", 1},        {"tosa.rescale", 1},
   };
-  for (size_t i = 0; operand > 0 && i < COUNT_OF(ops); ++i)
+  for (size_t i = 0; operand > 0 && isTosaOp(op) && i < COUNT_OF(ops); ++i)
     if (opIs(op, ops[i].name))
       return operand >= ops[i].firstLiteral;
   return false;
@@ -121,8 +121,9 @@ Role roleOf(MlirOperation op) {
                ? ROLE_COPY
                : ROLE_RETYPE;
   }
+  MlirStringRef name = opName(op);
   for (size_t i = 0; i < COUNT_OF(ops); ++i)
-    if (opIs(op, ops[i].name))
+    if (refEquals(name, ops[i].name))
       return ops[i].role;
   return ROLE_COMPUTE;
 }

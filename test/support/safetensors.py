@@ -24,10 +24,10 @@ def read(path: Path | str) -> dict[str, Tensor]:
         return {name: data for shard in shards for name, data in read(path.parent / shard).items()}
     whole = np.asarray(np.memmap(path, np.uint8, "r"))
     start = 8 + int.from_bytes(whole[:8].tobytes(), "little")
-    header = json.loads(whole[8:start].tobytes())
-    header.pop("__metadata__", None)
+    entries = json.loads(whole[8:start].tobytes())
+    entries.pop("__metadata__", None)
     tensors, covered = {}, 0
-    for name, entry in sorted(header.items(), key=lambda item: item[1]["data_offsets"]):
+    for name, entry in sorted(entries.items(), key=lambda item: item[1]["data_offsets"]):
         begin, end = entry["data_offsets"]
         if begin != covered:
             raise ValueError(f"{path}: a gap or an overlap before {name}")
@@ -42,22 +42,32 @@ def write(path: Path | str, tensors: Mapping[str, Tensor]) -> None:
     write_each(path, {name: tensor.type for name, tensor in tensors.items()}, tensors.__getitem__)
 
 
-def write_each(path: Path | str, types: Mapping[str, Type], make: Callable[[str], Tensor]) -> None:
-    """Asks `make` for one tensor at a time, so that the file may be larger than memory."""
-    header, offset = {}, 0
-    # Wide elements go first, which keeps every tensor aligned.
-    for name, type in sorted(types.items(), key=lambda item: -item[1].element.size):
+def _in_file_order(types: Mapping[str, Type]) -> list[str]:
+    """Wide elements go first, which keeps every tensor aligned."""
+    return sorted(types, key=lambda name: -types[name].element.size)
+
+
+def header(types: Mapping[str, Type]) -> bytes:
+    """All that comes before the data."""
+    entries, offset = {}, 0
+    for name in _in_file_order(types):
+        type = types[name]
         if not type.element.safetensors:
             raise ValueError(f"{name}: safetensors has no {type.element}")
-        header[name] = {
+        entries[name] = {
             "dtype": type.element.safetensors,
             "shape": type.extents,
             "data_offsets": (offset, offset + type.size),
         }
         offset += type.size
-    text = json.dumps(header).encode()
+    text = json.dumps(entries).encode()
     text += b" " * (-len(text) % 8)
+    return len(text).to_bytes(8, "little") + text
+
+
+def write_each(path: Path | str, types: Mapping[str, Type], make: Callable[[str], Tensor]) -> None:
+    """Asks `make` for one tensor at a time, so that the file may be larger than memory."""
     with open(path, "wb") as file:
-        file.write(len(text).to_bytes(8, "little") + text)
-        for name in header:
+        file.write(header(types))
+        for name in _in_file_order(types):
             file.write(make(name).data)

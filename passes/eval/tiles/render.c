@@ -143,7 +143,7 @@ typedef struct {
 static char *stagingOf(Worker *worker, size_t bytes) {
   if (bytes > worker->stagingBytes) {
     free(worker->staging);
-    worker->staging = allocate(bytes, 1);
+    worker->staging = allocateUninitialised(bytes);
     worker->stagingBytes = bytes;
   }
   return worker->staging;

@@ -48,7 +48,7 @@ void tileRunnerPrepare(TileRunner *runner, const Kernels *kernels, const Program
   size_t needed = 2 * count * sizeof(char *) + CACHE_LINE + registerBytes + panelBytes;
   if (needed > runner->capacity) {
     free(runner->memory);
-    runner->memory = allocate(needed, 1);
+    runner->memory = allocateUninitialised(needed);
     runner->capacity = needed;
   }
   runner->kernels = kernels;
