@@ -198,6 +198,13 @@ MlirType storedTypeOf(MlirType type) {
   return type;
 }
 
+MlirType tosaStoredTypeOf(MlirType type) {
+  MlirType element = elementTypeOf(type), stored = storedTypeOf(type);
+  if (mlirTypeEqual(element, stored) || mlirQuantizedTypeIsSigned(element))
+    return stored;
+  return mlirIntegerTypeUnsignedGet(mlirTypeGetContext(type), mlirIntegerTypeGetWidth(stored));
+}
+
 Element elementOf(MlirType type) {
   type = storedTypeOf(type);
   PrerunDataType found = findType(type);

@@ -60,4 +60,7 @@ PrerunDataType dataTypeFromDLPack(uint8_t code, uint8_t bits);
 /// The element type of `type`, or its storage type if that is quantised.
 MlirType storedTypeOf(MlirType type);
 
+/// The same, but `uiN` for a quantised type whose storage is unsigned, as TOSA has it.
+MlirType tosaStoredTypeOf(MlirType type);
+
 #endif // PRERUN_CORE_DATA_TYPE_H

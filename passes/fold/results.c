@@ -1,6 +1,7 @@
 #include "passes/fold/results.h"
 
 #include "capi/core/attribute_data.h"
+#include "capi/core/data_type.h"
 #include "capi/parameters/value_data.h"
 #include "passes/analysis/roles.h"
 #include "passes/eval/lazy/views.h"
@@ -68,6 +69,8 @@ static bool reserveResult(Session *session, const WorkGraph *graph, Evaluator *e
     return hasConstantOp(engine, value->attribute, mlirValueGetType(first));
   engine->workDone = 0;
   result->type = literalType(mlirValueGetType(first), value->shape.rank, value->shape.extents);
+  if (isTosaOp(definingOp(first)) && mlirTypeIsATensor(result->type))
+    result->type = withElementType(result->type, tosaStoredTypeOf(mlirValueGetType(first)));
   result->form = chooseForm(session, graph, result);
   return valueRequireInitialised(engine, value) && reserveMemory(session, engine, result);
 }
