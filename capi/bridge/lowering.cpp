@@ -6,6 +6,7 @@
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
 #include "mlir/Conversion/TosaToSCF/TosaToSCF.h"
 #include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
+#include "mlir/Dialect/Affine/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Quant/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
@@ -21,6 +22,7 @@ void bridgeRegisterLoweringPasses(void) {
   registerPass([] { return tosa::createTosaToLinalgNamed(); });
   tosa::registerTosaInferShapesPass();
   tosa::registerTosaOptionalDecompositionsPass();
+  affine::registerAffineExpandIndexOps();
   quant::registerLowerQuantOps();
   arith::registerArithExpandOpsPass();
 }

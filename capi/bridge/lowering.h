@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/// Registers the passes that lower TOSA, quant, complex and arith ops to simpler ones.
+/// Registers the passes that lower TOSA, quant, complex, affine and arith ops to simpler ones.
 void bridgeRegisterLoweringPasses(void);
 
 /// `pipeline` is a list of registered passes.

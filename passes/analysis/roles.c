@@ -49,6 +49,8 @@ bool operandIsUnread(MlirOperation op, intptr_t operand) {
     return readsStaticExtent(op);
   if (!typeHasStaticShape(type))
     return false;
+  if (opIs(op, "tosa.dim"))
+    return true;
   if (bridgeOpIsStructured(op)) {
     MlirBlock body = opBlock(op, 0);
     bool isOutput = operand >= mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
@@ -117,9 +119,9 @@ Role roleOf(MlirOperation op) {
     return roleOfStructured(op);
   if (opIs(op, "tensor.cast") || opIs(op, "quant.scast")) {
     MlirType type = resultType(op, 0);
-    return typeHasStaticShape(type) && mlirTypeEqual(storedTypeOf(type), elementTypeOf(type))
-               ? ROLE_COPY
-               : ROLE_RETYPE;
+    bool isQuantised = !mlirTypeEqual(storedTypeOf(type), elementTypeOf(type));
+    return isQuantised || (opIs(op, "tensor.cast") && !typeHasStaticShape(type)) ? ROLE_RETYPE
+                                                                                 : ROLE_COPY;
   }
   MlirStringRef name = opName(op);
   for (size_t i = 0; i < COUNT_OF(ops); ++i)

@@ -46,7 +46,8 @@ static Rule findRule(MlirOperation op, const OpKind *kind) {
     return (Rule){NULL, runConstant, READS_ELEMENTS};
   if (kind->descriptor && kind->descriptor->runTime.kernel)
     return (Rule){NULL, runDescribed, READS_SHAPES};
-  const Rule *const tables[] = {tensorRules, indexingRules, packingRules, controlFlowRules};
+  const Rule *const tables[] = {tensorRules, indexingRules, packingRules, controlFlowRules,
+                                tosaShapeRules};
   for (size_t i = 0; i < COUNT_OF(tables); ++i)
     for (const Rule *rule = tables[i]; rule->name; ++rule)
       if (opIs(op, rule->name))

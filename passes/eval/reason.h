@@ -9,6 +9,7 @@
   ROW(UNSUPPORTED_OP, "unsupported-op", "the evaluator does not know the op")                      \
   ROW(UNSUPPORTED_TYPE, "unsupported-type", "the evaluator does not know the type")                \
   ROW(NO_CONVERSION, "no-conversion", "upstream does not lower the op")                            \
+  ROW(FAULTY_CONVERSION, "faulty-conversion", "upstream lowers this form of the op wrongly")       \
   ROW(KERNEL_FAILED, "kernel-failed", "the op's kernel failed")                                    \
   ROW(ELIDED, "elided", "a weight is elided")                                                      \
   ROW(NO_VALUE, "no-value", "a weight has no value until run time")                                \

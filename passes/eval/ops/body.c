@@ -43,8 +43,6 @@ static Compilation compileFunction(Evaluator *evaluator, Nest *nest, MlirOperati
   MlirBlock block = mlirOperationIsNull(function) ? (MlirBlock){NULL} : opBlock(function, 0);
   if (mlirBlockIsNull(block) || !mlirBlockIsNull(mlirBlockGetNextInRegion(block)))
     return NOT_COMPILABLE;
-  if (evaluator->depth >= MAX_DEPTH)
-    return compiledIf(engineFail(&evaluator->engine, REASON_LIMIT));
   // Calls that fan out could otherwise make a program of any size.
   if (!engineCharge(&evaluator->engine, 1, 16L * WEIGHT_INTERPRETED))
     return FAILED;
@@ -83,6 +81,10 @@ static Compilation compileExtract(Body *body, MlirOperation op, Scalar *operands
   Register indices[PRERUN_MAX_RANK];
   for (int d = 0; d < tensor->shape.rank; ++d) {
     indices[d] = useScalar(builder, operands[d + 1]);
+    // A lane that does not take this branch still reads, so it must read inside the tensor.
+    if (builder->waiver)
+      indices[d] = emitSelect(builder, *builder->waiver, emitConstant(builder, sizeof(int64_t), 0),
+                              indices[d]);
     if (instructionAt(builder, indices[d])->dependsOnCarry)
       return NOT_COMPILABLE;
   }
@@ -110,6 +112,32 @@ static Compilation runOnce(Body *body, MlirOperation op) {
   return compiledIf(runOp(body->evaluator, op));
 }
 
+static Compilation compileOps(Body *body, MlirBlock block, Scalar *results);
+
+/// Computes both branches of an scf.if in every lane, and then chooses.
+static Compilation compileIf(Body *body, MlirOperation op, Scalar condition, Scalar *results) {
+  Builder *builder = &body->nest->builder;
+  intptr_t count = mlirOperationGetNumResults(op);
+  Register holds = useScalar(builder, condition);
+  Scalar *arms = allocate(2 * (size_t)count, sizeof(Scalar));
+  const Register *outer = builder->waiver;
+  Compilation outcome = COMPILED;
+  for (int arm = 0; outcome == COMPILED && arm < 2; ++arm) {
+    Register isSkipped = arm ? holds : emitNot(builder, holds);
+    if (outer)
+      isSkipped = emitBinary(builder, OP_OR, isSkipped, *outer);
+    builder->waiver = &isSkipped;
+    if (!mlirBlockIsNull(opBlock(op, arm)))
+      outcome = compileOps(body, opBlock(op, arm), arms + arm * count);
+    builder->waiver = outer;
+  }
+  for (intptr_t i = 0; outcome == COMPILED && i < count; ++i)
+    results[i] = selectScalar(builder, definedScalar(holds), arms[i], arms[count + i]);
+  free(arms);
+  // What failed may lie in a branch that no point takes.
+  return outcome == COMPILED ? COMPILED : NOT_COMPILABLE;
+}
+
 static Compilation compileOp(Body *body, MlirOperation op) {
   intptr_t numOperands = mlirOperationGetNumOperands(op);
   intptr_t numResults = mlirOperationGetNumResults(op);
@@ -127,7 +155,9 @@ static Compilation compileOp(Body *body, MlirOperation op) {
   } else if (opIs(op, "tensor.extract")) {
     outcome = compileExtract(body, op, operands, results);
   } else if (givesScalars && findOperands(body, op, 0, operands)) {
-    outcome = compileScalarOp(body->evaluator, body->nest, op, operands, results);
+    outcome = opIs(op, "scf.if")
+                  ? compileIf(body, op, operands[0], results)
+                  : compileScalarOp(body->evaluator, body->nest, op, operands, results);
   }
   for (intptr_t i = 0; outcome == COMPILED && i < numResults; ++i) {
     MlirValue result = mlirOperationGetResult(op, i);
@@ -137,6 +167,21 @@ static Compilation compileOp(Body *body, MlirOperation op) {
   return outcome == NOT_COMPILABLE ? runOnce(body, op) : outcome;
 }
 
+static Compilation compileOps(Body *body, MlirBlock block, Scalar *results) {
+  Evaluator *evaluator = body->evaluator;
+  Compilation outcome =
+      compiledIf(++evaluator->depth <= MAX_DEPTH || engineFail(&evaluator->engine, REASON_LIMIT));
+  MlirOperation op = mlirBlockGetFirstOperation(block);
+  for (MlirOperation next;
+       outcome == COMPILED && !mlirOperationIsNull(next = mlirOperationGetNextInBlock(op));
+       op = next)
+    outcome = compileOp(body, op);
+  if (outcome == COMPILED && !findOperands(body, op, 0, results))
+    outcome = NOT_COMPILABLE;
+  leaveRegion(evaluator, mlirBlockGetParentRegion(block));
+  return outcome;
+}
+
 Compilation compileBlock(Evaluator *evaluator, Nest *nest, MlirBlock block, const Scalar *arguments,
                          Scalar *results) {
   Body body = {evaluator, nest, NULL};
@@ -144,16 +189,7 @@ Compilation compileBlock(Evaluator *evaluator, Nest *nest, MlirBlock block, cons
     MlirValue argument = mlirBlockGetArgument(block, i);
     hmput(body.scalars, argument, arguments[i]);
   }
-  ++evaluator->depth;
-  Compilation outcome = COMPILED;
-  MlirOperation op = mlirBlockGetFirstOperation(block);
-  for (MlirOperation next;
-       outcome == COMPILED && !mlirOperationIsNull(next = mlirOperationGetNextInBlock(op));
-       op = next)
-    outcome = compileOp(&body, op);
-  if (outcome == COMPILED && !findOperands(&body, op, 0, results))
-    outcome = NOT_COMPILABLE;
-  leaveRegion(evaluator, mlirBlockGetParentRegion(block));
+  Compilation outcome = compileOps(&body, block, results);
   hmfree(body.scalars);
   return outcome;
 }

@@ -1,20 +1,56 @@
 // Branches, loops and calls.
 
+#include "mlir-c/IntegerSet.h"
 #include "passes/eval/ops/rule.h"
 
 static MlirRegion regionOf(const Call *call, intptr_t index) {
   return mlirOperationGetRegion(call->op, index);
 }
 
-static bool runIf(Call *call) {
-  MlirRegion taken = regionOf(call, !valueInteger(call->operands[0], 1));
-  return mlirBlockIsNull(mlirRegionGetFirstBlock(taken)) ||
-         runRegion(call->evaluator, taken, call->operands + 1, call->results);
+/// TOSA's conditions are tensors of one element.
+static bool readCondition(Engine *engine, Value *condition, bool *holds) {
+  if (shapeElements(&condition->shape) != 1)
+    return engineFail(engine, REASON_OUT_OF_RANGE);
+  if (!valueRequireInitialised(engine, condition))
+    return false;
+  *holds = valueInteger(condition, 1);
+  return true;
 }
 
-/// TOSA's conditions are tensors of one element.
-static bool runTosaIf(Call *call) {
-  return valueRequireInitialised(call->engine, call->operands[0]) && runIf(call);
+static bool runBranch(Call *call, bool takesFirst, Value *const *arguments) {
+  MlirRegion taken = regionOf(call, !takesFirst);
+  MlirBlock block = mlirRegionGetFirstBlock(taken);
+  return mlirBlockIsNull(block) || runRegion(call->evaluator, taken, arguments, call->results);
+}
+
+static bool runIf(Call *call) {
+  bool holds = false;
+  return readCondition(call->engine, call->operands[0], &holds) &&
+         runBranch(call, holds, call->operands + 1);
+}
+
+/// Evaluates `expression` on `count` operands from `first` on.
+static bool applyToOperands(Call *call, MlirAffineExpr expression, intptr_t first, intptr_t count,
+                            intptr_t numDimensions, int64_t *result) {
+  int64_t *inputs = allocate((size_t)count, sizeof(int64_t));
+  for (intptr_t i = 0; i < count; ++i)
+    inputs[i] = operandInteger(call, (int)(first + i));
+  bool succeeded = evaluateAffine(call->engine, expression, inputs, count, numDimensions, result);
+  free(inputs);
+  return succeeded;
+}
+
+static bool runAffineIf(Call *call) {
+  MlirIntegerSet set = mlirIntegerSetAttrGetValue(opAttribute(call->op, "condition"));
+  bool holds = true;
+  for (intptr_t i = 0; i < mlirIntegerSetGetNumConstraints(set); ++i) {
+    int64_t value;
+    if (!applyToOperands(call, mlirIntegerSetGetConstraint(set, i), 0, call->numOperands,
+                         mlirIntegerSetGetNumDims(set), &value))
+      return false;
+    holds &= mlirIntegerSetIsConstraintEq(set, i) ? value == 0 : value >= 0;
+  }
+  return runBranch(call, holds, NULL);
 }
 
 static bool runSwitch(Call *call) {
@@ -60,23 +96,16 @@ static bool countTrips(Engine *engine, bool hasTrips, uint64_t distance, int64_t
   return engineCanAfford(engine, *trips) || engineFail(engine, REASON_WORK);
 }
 
-static bool runFor(Call *call) {
-  enum { NUM_BOUNDS = 3 };
-  Element counter = elementOf(operandType(call->op, 0));
+/// The last operands are the results' first values.
+static bool runCountedLoop(Call *call, bool hasTrips, int64_t lower, int64_t upper, int64_t step) {
+  Element counter = elementOf(mlirValueGetType(mlirBlockGetArgument(opBlock(call->op, 0), 0)));
   uint64_t mask = UINT64_MAX >> (64 - counter.bits);
-  int64_t lower = operandInteger(call, 0), upper = operandInteger(call, 1), trips;
-  int64_t step = operandInteger(call, 2);
-  bool hasTrips = lower < upper;
-  if (!mlirAttributeIsNull(opAttribute(call->op, "unsignedCmp"))) {
-    hasTrips = ((uint64_t)lower & mask) < ((uint64_t)upper & mask);
-    step = (int64_t)((uint64_t)step & mask);
-  }
-  uint64_t distance = ((uint64_t)upper - (uint64_t)lower) & mask;
-  if (!countTrips(call->engine, hasTrips, distance, step, &trips))
+  int64_t trips;
+  if (!countTrips(call->engine, hasTrips, ((uint64_t)upper - (uint64_t)lower) & mask, step, &trips))
     return false;
 
   Value **arguments = allocate((size_t)call->numResults + 1, sizeof(Value *));
-  retainAll(call->results, call->operands + NUM_BOUNDS, call->numResults);
+  retainAll(call->results, call->operands + call->numOperands - call->numResults, call->numResults);
   bool succeeded = true;
   for (int64_t trip = 0; succeeded && trip < trips; ++trip) {
     uint64_t index = (uint64_t)wrappingMultiplyAdd(lower, trip, step) & mask;
@@ -89,16 +118,49 @@ static bool runFor(Call *call) {
   return succeeded;
 }
 
+static bool runFor(Call *call) {
+  int64_t lower = operandInteger(call, 0), upper = operandInteger(call, 1);
+  int64_t step = operandInteger(call, 2);
+  if (mlirAttributeIsNull(opAttribute(call->op, "unsignedCmp")))
+    return runCountedLoop(call, lower < upper, lower, upper, step);
+  uint64_t mask = UINT64_MAX >> (64 - elementOf(operandType(call->op, 0)).bits);
+  return runCountedLoop(call, ((uint64_t)lower & mask) < ((uint64_t)upper & mask), lower, upper,
+                        (int64_t)((uint64_t)step & mask));
+}
+
+/// Combines the results of a bound's map, whose operands are at `*next`, which it advances.
+static bool readAffineBound(Call *call, const char *attribute, intptr_t *next,
+                            int64_t (*combine)(int64_t, int64_t), int64_t *bound) {
+  MlirAffineMap map = mlirAffineMapAttrGetValue(opAttribute(call->op, attribute));
+  for (intptr_t i = 0; i < mlirAffineMapGetNumResults(map); ++i) {
+    int64_t value;
+    if (!applyToOperands(call, mlirAffineMapGetResult(map, i), *next,
+                         mlirAffineMapGetNumInputs(map), mlirAffineMapGetNumDims(map), &value))
+      return false;
+    *bound = combine(*bound, value);
+  }
+  *next += mlirAffineMapGetNumInputs(map);
+  return true;
+}
+
+static bool runAffineFor(Call *call) {
+  int64_t lower = INT64_MIN, upper = INT64_MAX;
+  intptr_t next = 0;
+  return readAffineBound(call, "lowerBoundMap", &next, maxInt, &lower) &&
+         readAffineBound(call, "upperBoundMap", &next, minInt, &upper) &&
+         runCountedLoop(call, lower < upper, lower, upper,
+                        mlirIntegerAttrGetValueInt(opAttribute(call->op, "step")));
+}
+
 /// scf's condition passes values on to the body; TOSA's body gets those that the condition got.
 static bool runWhile(Call *call) {
   bool passesValues = opIs(call->op, "scf.while");
   Value **carried = allocate((size_t)call->numOperands, sizeof(Value *));
   Value **verdict = allocate((size_t)call->numResults + 1, sizeof(Value *));
   retainAll(carried, call->operands, call->numOperands);
-  bool succeeded;
+  bool succeeded, goesOn = false;
   while ((succeeded = runRepeatedly(call, regionOf(call, 0), carried, verdict) &&
-                      valueRequireInitialised(call->engine, verdict[0]))) {
-    bool goesOn = valueInteger(verdict[0], 1);
+                      readCondition(call->engine, verdict[0], &goesOn))) {
     moveAll(call->results, passesValues ? verdict + 1 : carried, call->numResults);
     releaseValues(verdict, 1);
     releaseValues(carried, call->numOperands);
@@ -237,7 +299,9 @@ const Rule controlFlowRules[] = {
     {"scf.while", runWhile, MOVES_ELEMENTS},
     {"scf.forall", runForall, MOVES_ELEMENTS},
     {"scf.parallel", runParallel, MOVES_ELEMENTS},
-    {"tosa.cond_if", runTosaIf, MOVES_ELEMENTS},
+    {"affine.if", runAffineIf, READS_ELEMENTS},
+    {"affine.for", runAffineFor, MOVES_ELEMENTS},
+    {"tosa.cond_if", runIf, MOVES_ELEMENTS},
     {"tosa.while_loop", runWhile, MOVES_ELEMENTS},
     {"func.call", runCallee, MOVES_ELEMENTS},
     {"linalg.index", runLoopIndex, READS_ELEMENTS},

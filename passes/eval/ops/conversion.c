@@ -7,16 +7,28 @@
 #include "mlir-c/Dialect/Func.h"
 #include "mlir-c/Pass.h"
 #include "passes/analysis/roles.h"
+#include "passes/eval/ops/tosa_forms.h"
 
 #include <pthread.h>
+
+typedef enum {
+  /// It is lowered for one element, and then fused like any scalar op.
+  ON_ELEMENTS,
+  /// Its result has the shape of its first operand.
+  KEEPS_SHAPE,
+  /// TOSA's shape inference gives the shapes that its results leave open.
+  INFERS_SHAPES
+} ShapeUse;
 
 struct Conversion {
   const char *namePrefix;
   /// Null for an op that decomposes itself.
   const char *pipeline;
-  /// Whether it is lowered for one element, and then fused like any scalar op.
-  bool isElementwise;
+  ShapeUse shapeUse;
 };
+
+/// A lowering takes about a millisecond, and a loop may ask for a new one on every trip.
+enum { WEIGHT_LOWERING = 1024 * WEIGHT_INTERPRETED, WEIGHT_LOOKUP = 4 * WEIGHT_INTERPRETED };
 
 #define TOSA_PIPELINE                                                                              \
   "tosa-to-scf,tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale=true},"     \
@@ -24,13 +36,15 @@ struct Conversion {
 
 /// The first that matches is taken.
 static const Conversion conversions[] = {
-    {"tosa.apply_scale", "tosa-to-arith{include-apply-rescale=true}", true},
-    {"tosa.transpose_conv2d", "tosa-optional-decompositions," TOSA_PIPELINE, false},
-    {"tosa.", TOSA_PIPELINE, false},
-    {"complex.", "convert-complex-to-standard", true},
-    {"quant.", "lower-quant-ops", false},
-    {"arith.scaling_", "arith-expand", true},
-    {"linalg.softmax", NULL, false},
+    {"tosa.apply_scale", "tosa-to-arith{include-apply-rescale=true}", ON_ELEMENTS},
+    {"tosa.transpose_conv2d", "tosa-optional-decompositions," TOSA_PIPELINE, INFERS_SHAPES},
+    {"tosa.", TOSA_PIPELINE, INFERS_SHAPES},
+    {"complex.", "convert-complex-to-standard", ON_ELEMENTS},
+    {"quant.", "lower-quant-ops", KEEPS_SHAPE},
+    {"arith.scaling_", "arith-expand", ON_ELEMENTS},
+    {"affine.delinearize_index", "affine-expand-index-ops", ON_ELEMENTS},
+    {"affine.linearize_index", "affine-expand-index-ops", ON_ELEMENTS},
+    {"linalg.softmax", NULL, KEEPS_SHAPE},
 };
 
 struct ConversionCache {
@@ -79,11 +93,11 @@ typedef struct {
   MlirAttribute *inlined;
 } Signature;
 
-/// `type` with `shape`, if given, and for TOSA with plain integers in place of quantised ones.
+/// `type` with `shape`, if given.
 static MlirType scratchType(MlirOperation op, MlirType type, const Shape *shape) {
   if (!mlirTypeIsATensor(type))
     return type;
-  MlirType element = isTosaOp(op) ? storedTypeOf(type) : elementTypeOf(type);
+  MlirType element = isTosaOp(op) ? tosaLoweredElement(op, type) : elementTypeOf(type);
   if (shape)
     return mlirRankedTensorTypeGet(shape->rank, shape->extents, element, mlirAttributeGetNull());
   return withElementType(type, element);
@@ -103,11 +117,14 @@ static bool describeOperand(Engine *engine, MlirOperation op, intptr_t i, Value 
   return data != NULL;
 }
 
-static bool describe(Engine *engine, MlirOperation op, Value *const *operands,
+static bool describe(Evaluator *evaluator, MlirOperation op, Value *const *operands,
                      Signature *signature) {
+  Engine *engine = &evaluator->engine;
+  bool keepsShape = operands && kindOf(evaluator, op)->conversion->shapeUse == KEEPS_SHAPE;
+  const Shape *shape = keepsShape ? &operands[0]->shape : NULL;
   for (intptr_t i = 0; i < signature->numResults; ++i)
     signature->types[signature->numOperands + i] =
-        operands ? scratchType(op, resultType(op, i), NULL) : elementTypeOf(resultType(op, i));
+        operands ? scratchType(op, resultType(op, i), shape) : elementTypeOf(resultType(op, i));
   for (intptr_t i = 0; i < signature->numOperands; ++i) {
     signature->inlined[i] = mlirUnitAttrGet(engine->context);
     signature->types[i] = elementTypeOf(operandType(op, i));
@@ -181,17 +198,37 @@ static bool runPipeline(MlirPassManager *manager, const char *pipeline, MlirOper
   return mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(*manager, function));
 }
 
+/// Inference gives negative extents for a window that does not fit, and lowering crashes on those.
+static bool hasProperResults(MlirOperation op) {
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i) {
+    MlirType type = resultType(op, i);
+    if (!typeHasStaticShape(type))
+      return false;
+    for (intptr_t d = 0; mlirTypeIsAShaped(type) && d < mlirShapedTypeGetRank(type); ++d)
+      if (mlirShapedTypeGetDimSize(type, d) <= 0)
+        return false;
+  }
+  return true;
+}
+
+/// Inference puts casts after the op, so it is found first.
+static bool inferShapes(ConversionCache *cache, MlirOperation function) {
+  MlirOperation last = mlirBlockGetTerminator(opBlock(function, 0));
+  if (!mlirOperationGetNumOperands(last))
+    return false;
+  MlirOperation op = definingOp(mlirOperationGetOperand(last, 0));
+  return hasProperResults(op) ||
+         (runPipeline(&cache->shapeInference, "tosa-infer-shapes", function) &&
+          hasProperResults(op));
+}
+
 static bool lower(ConversionCache *cache, const Conversion *conversion, MlirOperation op,
                   MlirOperation function) {
   if (!mlirOperationVerify(function))
     return false;
   if (!conversion->pipeline)
     return bridgeOpDecompose(mlirBlockGetFirstOperation(opBlock(function, 0)));
-  bool isStatic = true;
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
-    isStatic &= typeHasStaticShape(resultType(op, i));
-  if ((!isStatic && isTosaOp(op) &&
-       !runPipeline(&cache->shapeInference, "tosa-infer-shapes", function)) ||
+  if ((conversion->shapeUse == INFERS_SHAPES && !inferShapes(cache, function)) ||
       !runPipeline(&cache->managers[conversion - conversions], conversion->pipeline, function))
     return false;
   FOR_EACH_OP (left, opBlock(function, 0)) {
@@ -216,6 +253,22 @@ static MlirOperation buildAndLower(Evaluator *evaluator, MlirOperation op,
   return function;
 }
 
+static MlirOperation findOrLower(Evaluator *evaluator, MlirOperation op, const Signature *signature,
+                                 MlirAttribute key) {
+  ConversionCache *cache = evaluator->conversions;
+  ptrdiff_t found = hmgeti(cache->functions, key);
+  if (evaluator->repeats &&
+      !engineCharge(&evaluator->engine, 1, found < 0 ? WEIGHT_LOWERING : WEIGHT_LOOKUP))
+    return (MlirOperation){NULL};
+  MlirOperation function =
+      found < 0 ? buildAndLower(evaluator, op, signature) : cache->functions[found].value;
+  if (found < 0)
+    hmput(cache->functions, key, function);
+  if (mlirOperationIsNull(function))
+    engineFail(&evaluator->engine, REASON_NO_CONVERSION);
+  return function;
+}
+
 MlirOperation convertOp(Evaluator *evaluator, MlirOperation op, Value *const *operands) {
   enum { NAME, ATTRIBUTES, TYPES, FIRST_OPERAND };
   Engine *engine = &evaluator->engine;
@@ -230,19 +283,13 @@ MlirOperation convertOp(Evaluator *evaluator, MlirOperation op, Value *const *op
   signature.inlined = parts + FIRST_OPERAND;
 
   MlirOperation function = {NULL};
-  if (describe(engine, op, operands, &signature)) {
+  if (describe(evaluator, op, operands, &signature)) {
     parts[NAME] = mlirStringAttrGet(engine->context, opName(op));
     parts[ATTRIBUTES] = bridgeOpGetProperties(op);
     parts[TYPES] = functionTypeOf(engine->context, &signature);
     MlirAttribute key =
         mlirArrayAttrGet(engine->context, signature.numOperands + FIRST_OPERAND, parts);
-    ptrdiff_t found = hmgeti(evaluator->conversions->functions, key);
-    function = found >= 0 ? evaluator->conversions->functions[found].value
-                          : buildAndLower(evaluator, op, &signature);
-    if (found < 0)
-      hmput(evaluator->conversions->functions, key, function);
-    if (mlirOperationIsNull(function))
-      engineFail(engine, REASON_NO_CONVERSION);
+    function = findOrLower(evaluator, op, &signature, key);
   }
   free(parts);
   free(signature.types);
@@ -250,7 +297,7 @@ MlirOperation convertOp(Evaluator *evaluator, MlirOperation op, Value *const *op
 }
 
 bool runConverted(Call *call) {
-  bool isElementwise = call->kind->conversion->isElementwise;
+  bool isElementwise = call->kind->conversion->shapeUse == ON_ELEMENTS;
   for (int i = 0; isElementwise && i < call->numOperands; ++i)
     if (!valueRequireInitialised(call->engine, call->operands[i]))
       return false;
@@ -258,6 +305,8 @@ bool runConverted(Call *call) {
     return runElementwise(call);
   if (mlirOperationGetNumRegions(call->op))
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  if (isTosaOp(call->op) && tosaLoweringIsFaulty(call->op, call->operands))
+    return engineFail(call->engine, REASON_FAULTY_CONVERSION);
   MlirOperation function = convertOp(call->evaluator, call->op, call->operands);
   return !mlirOperationIsNull(function) &&
          runFunction(call->evaluator, function, call->operands, call->results);

@@ -5,16 +5,11 @@
 /// Where `operand` is read or written at `point`.
 static bool positionAt(const Loops *loops, const LoopOperand *operand, const int64_t *point,
                        int64_t *position) {
-  Builder builder = {.engine = &loops->evaluator->engine};
-  Register counters[PRERUN_MAX_RANK];
-  for (int loop = 0; loop < loops->loops.rank; ++loop)
-    counters[loop] = emitConstant(&builder, sizeof(int64_t), (uint64_t)point[loop]);
   for (int d = 0; d < operand->value->shape.rank; ++d)
-    position[d] = (int64_t)constantBits(
-        &builder,
-        emitAffineExpression(&builder, mlirAffineMapGetResult(operand->map, d), counters, NULL));
-  programClear(&builder.program);
-  return !builder.failure || engineFail(builder.engine, builder.failure);
+    if (!evaluateAffine(&loops->evaluator->engine, mlirAffineMapGetResult(operand->map, d), point,
+                        loops->loops.rank, loops->loops.rank, &position[d]))
+      return false;
+  return true;
 }
 
 static bool readArguments(const Loops *loops, const int64_t *point, Value *const *results,

@@ -34,7 +34,8 @@ typedef struct {
 } Rule;
 
 /// Each ends with a null name.
-extern const Rule tensorRules[], indexingRules[], packingRules[], controlFlowRules[];
+extern const Rule tensorRules[], indexingRules[], packingRules[], controlFlowRules[],
+    tosaShapeRules[];
 
 bool runConstant(Call *call);
 bool runGlobalLoad(Call *call);
@@ -105,6 +106,9 @@ bool shapeOfType(Engine *engine, MlirType type, Shape *shape);
 /// The static shape of result 0, with the operands from `firstSize` on as its dynamic extents.
 bool resultShape(Call *call, int firstSize, Shape *shape);
 
+/// Gives operand 0 as the result, in a shape that must have as many elements.
+bool reshapeTo(Call *call, const Shape *shape);
+
 /// Operand `i`, a scalar integer, sign-extended.
 int64_t operandInteger(const Call *call, int i);
 
@@ -114,6 +118,10 @@ int readMixedList(const Call *call, const char *attribute, int *next, int64_t *l
 
 /// Reads the offsets, sizes and strides of a slice op, whose dynamic ones start at `first`.
 bool readSlice(Call *call, int first, Slice *slice);
+
+/// The value of an affine expression, whose symbols follow its `numDimensions` in `inputs`.
+bool evaluateAffine(Engine *engine, MlirAffineExpr expression, const int64_t *inputs,
+                    intptr_t numInputs, intptr_t numDimensions, int64_t *result);
 
 static inline bool setResult(Call *call, Value *value) {
   return (call->results[0] = value) != NULL;

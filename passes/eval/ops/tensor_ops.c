@@ -37,7 +37,7 @@ static bool runGenerate(Call *call) {
 
 static bool runCast(Call *call) { return setResult(call, valueRetain(call->operands[0])); }
 
-static bool reshapeTo(Call *call, const Shape *shape) {
+bool reshapeTo(Call *call, const Shape *shape) {
   if (!shapeIsValid(call->engine, shape))
     return false;
   if (shapeElements(shape) != shapeElements(&call->operands[0]->shape))

@@ -15,17 +15,9 @@ static bool changeSignedness(ScalarOp *op) {
 }
 
 static bool choose(ScalarOp *op) {
-  Builder *builder = op->builder;
-  op->out[0] = emitSelect(builder, op->in[0], op->in[1], op->in[2]);
-  if (op->poison == NO_REGISTER)
-    return true;
-  Register arms[2];
-  for (int i = 0; i < 2; ++i) {
-    Register poison = op->operands[i + 1].poison;
-    arms[i] = poison == NO_REGISTER ? emitConstant(builder, 1, 0) : poison;
-  }
-  op->poison = op->operands[0].poison;
-  addPoison(op, emitSelect(builder, op->in[0], arms[0], arms[1]));
+  Scalar chosen = selectScalar(op->builder, op->operands[0], op->operands[1], op->operands[2]);
+  op->out[0] = chosen.value;
+  op->poison = chosen.poison;
   return true;
 }
 

@@ -26,6 +26,19 @@ void addPoison(ScalarOp *op, Register condition) {
                    : emitBinary(op->builder, OP_OR, op->poison, condition);
 }
 
+static Register poisonOf(Builder *builder, Scalar scalar) {
+  return scalar.poison == NO_REGISTER ? emitConstant(builder, 1, 0) : scalar.poison;
+}
+
+Scalar selectScalar(Builder *builder, Scalar condition, Scalar ifTrue, Scalar ifFalse) {
+  ScalarOp select = {.builder = builder, .poison = condition.poison};
+  if (ifTrue.poison != NO_REGISTER || ifFalse.poison != NO_REGISTER) {
+    Register first = poisonOf(builder, ifTrue), second = poisonOf(builder, ifFalse);
+    addPoison(&select, emitSelect(builder, condition.value, first, second));
+  }
+  return (Scalar){emitSelect(builder, condition.value, ifTrue.value, ifFalse.value), select.poison};
+}
+
 Register maskInteger(Builder *builder, Register lane, Element type) {
   if (type.bits == 8 * type.size)
     return lane;

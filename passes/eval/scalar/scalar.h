@@ -20,6 +20,9 @@ static inline Scalar definedScalar(Register value) { return (Scalar){value, NO_R
 /// Requires that no lane is poison.
 Register useScalar(Builder *builder, Scalar scalar);
 
+/// Poison only where the condition is, or the arm that it takes.
+Scalar selectScalar(Builder *builder, Scalar condition, Scalar ifTrue, Scalar ifFalse);
+
 enum { MAX_SCALAR_OPERANDS = 3, MAX_SCALAR_RESULTS = 2 };
 
 /// One op, while its rule runs.

@@ -163,6 +163,8 @@ Register emitLanes(Builder *builder, Opcode opcode, int size, int parameter, Reg
 }
 
 void emitRequirement(Builder *builder, Register condition, Reason reason) {
+  if (builder->waiver && !(isConstant(builder, condition) && constantBits(builder, condition)))
+    condition = emitBinary(builder, OP_OR, condition, *builder->waiver);
   if (!isConstant(builder, condition))
     findOrAppend(builder,
                  instructionOf(OP_REQUIRE, 1, (int)reason, condition, NO_REGISTER, NO_REGISTER),

@@ -11,6 +11,8 @@ typedef struct {
   Program program;
   /// The reason of the first requirement that is already known to fail.
   Reason failure;
+  /// If not null, requirements are waived where this is 1, as in a branch that is not taken.
+  const Register *waiver;
 } Builder;
 
 /// Adds `instruction`, or returns an earlier or simpler equal.
