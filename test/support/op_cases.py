@@ -1,0 +1,179 @@
+"""Checks that functions without arguments fold to constants, and to what mlir-runner computes.
+
+    python -m support.op_cases MODULE.mlir
+
+A test may also build its functions from tables, where a string stands for an operand:
+
+    "2x3xf32"         a tensor of seeded values; "xf32" has rank 0, and "f32" is a scalar
+    "?2x3xf32"        the same, as a tensor<?x3xf32>; with a leading "*", as a tensor<*xf32>
+    "2xi8 = [1, -1]"  a tensor or scalar of these values
+    "2xi8 in 0..8"    seeded values from this range, less its end
+    "[2, 3]"          a TOSA shape
+"""
+
+import re
+import sys
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Iterable, Sequence
+
+import numpy as np
+
+from support.compare import differences
+from support.constants import CONSTANT_OPS, Constants
+from support.generic_form import Module
+from support.oracle import Call, run_calls, supported_type
+from support.tensors import Tensor
+from support.tools import prerun_opt
+
+# A constant cannot have every type, so a cast may follow it.
+_AFTER_FOLDING = {*CONSTANT_OPS, "func.return", "tensor.cast"}
+_EXTENTS = re.compile(r"(\*?)(x|(?:\??\d+x)*)(.*)")
+
+
+@dataclass
+class Case:
+    label: str
+    lines: list[str]
+    results: list[str]
+
+    def function(self, name: str) -> str:
+        types = ", ".join(self.results)
+        values = ", ".join(f"%r#{n}" for n in range(len(self.results)))
+        body = "\n".join(self.lines)
+        return f"func.func @{name}() -> ({types}) {{\n{body}\nreturn {values} : {types}\n}}\n"
+
+
+def type_of(spec: str, is_exact: bool = False) -> str:
+    match = _EXTENTS.match(spec)
+    assert match
+    is_unranked, extents, element = match.groups()
+    if not extents:
+        return element
+    if is_exact:
+        extents = extents.replace("?", "")
+    else:
+        extents = "*x" if is_unranked else re.sub(r"\?\d+", "?", extents)
+    return f"tensor<{extents.lstrip('x')}{element}>"
+
+
+def _seeded(type: str, bounds: str, seed: str) -> str:
+    parsed = supported_type(type)
+    element, random = parsed.element, np.random.default_rng(zlib.crc32(seed.encode()))
+    numbers: np.ndarray
+    if element.is_integer:
+        low, high = map(int, bounds.split("..")) if bounds else (-(1 << 62), 1 << 62)
+        numbers = random.integers(low, high, parsed.bits_shape)
+    else:
+        numbers = random.uniform(*map(float, (bounds or "-4..4").split("..")), parsed.bits_shape)
+    return Tensor.of(element, numbers).literal() if parsed.count else ""
+
+
+def _define(name: str, spec: str, seed: str) -> tuple[list[str], str]:
+    """The ops that define an operand, and its type."""
+    if spec.startswith("["):
+        rank = len(re.findall(r"\d+", spec))
+        values = f"dense<{spec if rank else ''}> : tensor<{rank}xindex>"
+        type = f"!tosa.shape<{rank}>"
+        return [f"{name} = tosa.const_shape {{values = {values}}} : () -> {type}"], type
+    spec, _, literal = spec.partition(" = ")
+    spec, _, bounds = spec.partition(" in ")
+    exact, type = type_of(spec, is_exact=True), type_of(spec)
+    literal = literal or _seeded(exact, bounds, seed)
+    if exact.startswith("complex"):
+        part = exact[len("complex<") : -1]
+        real, imaginary = literal.strip("()").split(",")
+        constant = f"complex.constant [{real} : {part}, {imaginary} : {part}] : {exact}"
+    elif exact == "i1":
+        constant = f"arith.constant {literal}"
+    else:
+        literal = f"dense<{literal}>" if exact.startswith("tensor") else literal
+        constant = f"arith.constant {literal} : {exact}"
+    if exact == type:
+        return [f"{name} = {constant}"], type
+    cast = f"{name} = tensor.cast {name}_exact : {exact} to {type}"
+    return [f"{name}_exact = {constant}", cast], type
+
+
+def _case(
+    label: str,
+    operands: Sequence[str],
+    results: Sequence[str],
+    spell: Callable[[list[str], list[str]], str],
+) -> Case:
+    label = f"{label} ({', '.join(operands)}) -> {', '.join(results)}"
+    names = [f"%v{n}" for n in range(len(operands))]
+    defined = [_define(name, spec, label + name) for name, spec in zip(names, operands)]
+    op = f"%r:{len(results)} = {spell(names, [type for _, type in defined])}"
+    return Case(label, [*(line for lines, _ in defined for line in lines), op], list(results))
+
+
+def op(name: str, operands: Sequence[str], results: str, properties: str = "") -> Case:
+    """Any op without regions. Several `results` are separated by commas."""
+    types = [type_of(result) for result in results.split(", ")]
+
+    def spell(names: list[str], own: list[str]) -> str:
+        inherent = f"<{{{properties}}}>" if properties else ""
+        signature = f"({', '.join(own)}) -> ({', '.join(types)})"
+        return f'"{name}"({", ".join(names)}) {inherent} : {signature}'
+
+    return _case(f"{name} {properties}", operands, types, spell)
+
+
+def linalg(head: str, inputs: Sequence[str], output: str, tail: str | None = None) -> Case:
+    """A named linalg op. `tail` takes the place of its result type."""
+    result = type_of(output.partition(" ")[0])
+
+    def spell(names: list[str], types: list[str]) -> str:
+        ins = f"ins({', '.join(names[:-1])} : {', '.join(types[:-1])})"
+        return f"linalg.{head} {ins} outs({names[-1]} : {result}) {tail or '-> ' + result}"
+
+    return _case(f"linalg.{head} {tail or ''}", [*inputs, output], [result], spell)
+
+
+def fold(text: str) -> Module:
+    return Module.parse(prerun_opt(text, "--prerun-fold=max-growth=inf"))
+
+
+def ops_left(module: Module, function: str) -> list[str]:
+    ops = module.functions[function].blocks[0].ops
+    return [op.name for op in ops if op.name not in _AFTER_FOLDING]
+
+
+def _returned(module: Module, function: str) -> list[Tensor]:
+    """What a function that has folded returns."""
+    constants = Constants(module)
+    values: dict[str, Tensor] = {}
+    *ops, terminator = module.functions[function].blocks[0].ops
+    for op in ops:
+        values[op.result_name] = constants.value(op) or values[op.operands[0]]
+    return [values[name] for name in terminator.operands]
+
+
+def faults(text: str) -> dict[str, list[str]]:
+    """What is wrong with each public function."""
+    before, after = Module.parse(text), fold(text)
+    names = list(before.public_functions)
+    assert names, "there is no public function"
+    return {
+        name: [f"{left} was not folded" for left in ops_left(after, name)]
+        or differences(expected, _returned(after, name))
+        for name, expected in zip(names, run_calls(before, [Call(name) for name in names]))
+    }
+
+
+def _exit_on_faults(found: Iterable[tuple[str, list[str]]]) -> None:
+    lines = [f"{label}: {fault}" for label, own in found for fault in own]
+    if lines:
+        sys.exit("\n".join(lines))
+
+
+def check(cases: Iterable[Case]) -> None:
+    named = {f"case{n}": case for n, case in enumerate(cases)}
+    found = faults("".join(case.function(name) for name, case in named.items()))
+    _exit_on_faults((named[name].label, own) for name, own in found.items())
+
+
+if __name__ == "__main__":
+    _exit_on_faults(faults(Path(sys.argv[1]).read_text()).items())
