@@ -10,8 +10,8 @@ find_package(MLIR REQUIRED CONFIG)
 
 # The archive files, not their targets: the targets would pull in a second, static MLIR.
 set(PRERUN_MLIR_CAPI_ARCHIVES "")
-foreach(name IR Interfaces Transforms RegisterEverything Affine Arith Complex ControlFlow Func GPU
-    Index Linalg LLVM Math MemRef MLProgram Quant SCF Tensor Tosa Vector)
+foreach(name IR Interfaces Transforms RegisterEverything Affine Arith Bufferization Complex
+    ControlFlow Func GPU Index Linalg LLVM Math MemRef MLProgram Quant SCF Tensor Tosa Vector)
   list(APPEND PRERUN_MLIR_CAPI_ARCHIVES $<TARGET_FILE:MLIRCAPI${name}>)
 endforeach()
 

@@ -47,22 +47,18 @@ static void findGlobal(Binder *binder, MlirOperation global) {
                                           .location = mlirOperationGetLocation(global)}));
 }
 
-static bool findArguments(Binder *binder, MlirOperation function) {
+static void findArguments(Binder *binder, MlirOperation function) {
   MlirBlock entry = opBlock(function, 0);
   for (intptr_t i = 0; !mlirBlockIsNull(entry) && i < mlirBlockGetNumArguments(entry); ++i) {
     MlirValue argument = mlirBlockGetArgument(entry, i);
     MlirAttribute name = functionArgumentAttribute(function, i, PARAMETER_ARGUMENT_ATTRIBUTE);
     if (mlirAttributeIsNull(name))
       continue;
-    if (!mlirAttributeIsAString(name))
-      return errorAt(mlirValueGetLocation(argument), "%s must be a string, the parameter's name",
-                     PARAMETER_ARGUMENT_ATTRIBUTE);
     arrput(binder->parameters, ((Parameter){.argument = argument,
                                             .name = mlirStringAttrGetValue(name),
                                             .type = mlirValueGetType(argument),
                                             .location = mlirValueGetLocation(argument)}));
   }
-  return true;
 }
 
 static bool fetchValue(Binder *binder, Parameter *parameter) {
@@ -203,8 +199,8 @@ static bool bindAll(Binder *binder) {
   for (ptrdiff_t i = 0; i < arrlen(binder->ops); ++i)
     if (isExternGlobal(binder->ops[i]))
       findGlobal(binder, binder->ops[i]);
-    else if (opIs(binder->ops[i], "func.func") && !findArguments(binder, binder->ops[i]))
-      return false;
+    else if (opIs(binder->ops[i], "func.func"))
+      findArguments(binder, binder->ops[i]);
   for (ptrdiff_t i = 0; i < arrlen(binder->parameters); ++i)
     if (!fetchValue(binder, &binder->parameters[i]))
       return false;

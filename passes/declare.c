@@ -6,9 +6,8 @@
 
 #include <ctype.h>
 
-/// Adds `values[i]`, where it is not null, to the attributes of argument i.
-static void addArgumentAttributes(MlirOperation function, const char *name,
-                                  const MlirAttribute *values, intptr_t count) {
+void addArgumentAttributes(MlirOperation function, const char *name, const MlirAttribute *values,
+                           intptr_t count) {
   MlirContext context = mlirOperationGetContext(function);
   MlirAttribute before = opAttribute(function, "arg_attrs");
   MlirAttribute *after = allocate((size_t)count, sizeof(MlirAttribute));
@@ -99,8 +98,35 @@ static bool readNames(const char *path, MlirOperation function, MlirAttribute *n
   return isRead;
 }
 
+static MlirWalkResult checkMarks(MlirOperation op, void *isValid) {
+  MlirAttribute all =
+      mlirOperationGetNumRegions(op) ? opAttribute(op, "arg_attrs") : mlirAttributeGetNull();
+  if (mlirAttributeIsNull(all) || !mlirAttributeIsAArray(all))
+    return MlirWalkResultAdvance;
+  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(all); ++i) {
+    MlirAttribute mark = functionArgumentAttribute(op, i, CONST_ARGUMENT_ATTRIBUTE);
+    MlirAttribute name = functionArgumentAttribute(op, i, PARAMETER_ARGUMENT_ATTRIBUTE);
+    MlirBlock entry = opBlock(op, 0);
+    MlirLocation location = mlirBlockIsNull(entry) || i >= mlirBlockGetNumArguments(entry)
+                                ? mlirOperationGetLocation(op)
+                                : mlirValueGetLocation(mlirBlockGetArgument(entry, i));
+    if (!mlirAttributeIsNull(mark) && !mlirAttributeIsAUnit(mark) && !mlirAttributeIsABool(mark))
+      *(bool *)isValid =
+          errorAt(location, "%s takes no value, or true or false", CONST_ARGUMENT_ATTRIBUTE);
+    if (!mlirAttributeIsNull(name) &&
+        !(mlirAttributeIsAString(name) && mlirStringAttrGetValue(name).length))
+      *(bool *)isValid = errorAt(location, "%s must be a string, the parameter's name",
+                                 PARAMETER_ARGUMENT_ATTRIBUTE);
+  }
+  return MlirWalkResultSkip;
+}
+
 bool declareArguments(Session *session) {
   const Options *options = &session->options;
+  bool hasValidMarks = true;
+  mlirOperationWalk(session->module, checkMarks, &hasValidMarks, MlirWalkPreOrder);
+  if (!hasValidMarks)
+    return false;
   if (!*options->constArgs && !*options->paramNames)
     return true;
   MlirOperation function = findEntryFunction(session->module, options->entry);

@@ -25,7 +25,8 @@ MlirOperation findEntryFunction(MlirOperation module, const char *entry) {
     return findByName(module, entry);
   MlirOperation found = {NULL};
   FOR_EACH_OP (op, opBlock(module, 0)) {
-    if (!opIs(op, "func.func") || !symbolIsPublic(op) || !hasBody(op))
+    if (!opIs(op, "func.func") || !symbolIsPublic(op) || !hasBody(op) ||
+        !mlirAttributeIsNull(opAttribute(op, RUNS_ONCE_ATTRIBUTE)))
       continue;
     if (!mlirOperationIsNull(found)) {
       errorAt(mlirOperationGetLocation(op),

@@ -5,6 +5,9 @@
 
 #include "capi/bridge/pass.h"
 
+/// Marks a function that hoisting made, which is never taken for the entry function.
+#define RUNS_ONCE_ATTRIBUTE "prerun.runs_once"
+
 extern const BridgePassOption entryOption;
 
 /// The func.func named `entry`, or if that is empty the only public one with a body. Null after an

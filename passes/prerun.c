@@ -7,6 +7,7 @@
 #include "passes/eval/evaluator.h"
 #include "passes/fold/export_path.h"
 #include "passes/fold/fold.h"
+#include "passes/hoist/hoist.h"
 #include "passes/propagate.h"
 #include "passes/refine/refine.h"
 
@@ -57,9 +58,18 @@ static void addFoldDialects(MlirDialectRegistry registry) {
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__ml_program__(), registry);
 }
 
+static void addHoistDialects(MlirDialectRegistry registry) {
+  addFoldDialects(registry);
+  hoistAddDependentDialects(registry);
+}
+
 static void addPrerunDialects(MlirDialectRegistry registry) {
   addRefineShapesDialects(registry);
-  addFoldDialects(registry);
+  addHoistDialects(registry);
+}
+
+static bool hoistIfWanted(Session *session) {
+  return !sessionWillHoist(session) || hoistConstants(session);
 }
 
 static MlirLogicalResult runConstPropagate(const BridgePass *pass, MlirOperation module,
@@ -74,10 +84,19 @@ static MlirLogicalResult runFold(const BridgePass *pass, MlirOperation module,
   return runStages(pass, module, values, stages);
 }
 
+static MlirLogicalResult runHoist(const BridgePass *pass, MlirOperation module,
+                                  const char *const *values) {
+  static const Stage stages[] = {{"load", declareArguments}, {"hoist", hoistConstants}, {0}};
+  return runStages(pass, module, values, stages);
+}
+
 static MlirLogicalResult runPrerun(const BridgePass *pass, MlirOperation module,
                                    const char *const *values) {
-  static const Stage stages[] = {
-      {"refine", refine}, {"load", loadInputs}, {"fold", foldConstants}, {0}};
+  static const Stage stages[] = {{"refine", refine},
+                                 {"load", loadInputs},
+                                 {"fold", foldConstants},
+                                 {"hoist", hoistIfWanted},
+                                 {0}};
   return runStages(pass, module, values, stages);
 }
 
@@ -98,6 +117,14 @@ const BridgePass foldPass = {
     .options = (const BridgePassOption *const[]){FOLD_OPTIONS, NULL},
     .addDependentDialects = addFoldDialects,
     .run = runFold};
+
+const BridgePass hoistPass = {
+    .argument = "prerun-hoist",
+    .description = "Move the constant work that cannot be evaluated now into @NAME_pre_run",
+    .options = (const BridgePassOption *const[]){ARGUMENT_OPTIONS, &maxGrowthOption, &maxWorkOption,
+                                                 &reportOption, NULL},
+    .addDependentDialects = addHoistDialects,
+    .run = runHoist};
 
 const BridgePass prerunPass = {
     .argument = "prerun",

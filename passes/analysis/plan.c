@@ -15,6 +15,8 @@ typedef struct {
   int readers;
   /// For a root: the bytes that folding frees, if the per-call path does not need it.
   int64_t freeable;
+  /// For a root: the bytes that folded steps read, and those that slices which stay read.
+  Bytes readOnce, readPerCall;
   /// The value's share of the bytes that its sources free.
   double credit;
 } ValuePlan;
@@ -90,6 +92,41 @@ static int popCandidate(Planner *planner) {
   return top.value;
 }
 
+static bool isSource(const Planner *planner, int v) {
+  StepKind kind = stepAt(planner, stepOf(planner, v))->kind;
+  return kind == STEP_ROOT || kind == STEP_ARGUMENT;
+}
+
+/// A slice reads only its own range.
+static int64_t bytesRead(const Planner *planner, const Step *step, int v) {
+  const ValueFacts *part = &planner->graph->values[step->firstValue];
+  return roleOf(step->op) == ROLE_SLICE ? part->elements * part->size
+                                        : bytesOf(&planner->graph->values[v]);
+}
+
+static void updateFreeable(Planner *planner, int v) {
+  ValuePlan *plan = &planner->values[v];
+  Bytes rest = bytesOf(&planner->graph->values[v]) - plan->readPerCall;
+  int64_t freeable = rest < 0 ? 0 : (int64_t)(plan->readOnce < rest ? plan->readOnce : rest);
+  groupOf(planner, stepOf(planner, v))->growth -= freeable - plan->freeable;
+  plan->freeable = freeable;
+}
+
+/// Keeps on the per-call path the range of `v` that the step reads. False if that is all of it.
+static bool needRange(Planner *planner, const Step *step, int v) {
+  ValuePlan *plan = &planner->values[v];
+  if (!planner->graph->slicesNeedOnlyTheirRange || !isSource(planner, v) || plan->isNeeded ||
+      roleOf(step->op) != ROLE_SLICE || !typeHasStaticShape(resultType(step->op, 0)))
+    return false;
+  int64_t read = bytesRead(planner, step, v);
+  plan->readPerCall += read;
+  // Once the groups are formed, the slice has been counted as folded.
+  if (plan->readers)
+    plan->readOnce -= read;
+  updateFreeable(planner, v);
+  return true;
+}
+
 static void leaveOp(Planner *planner, int s, Reason reason) {
   WorkGraph *graph = planner->graph;
   graph->steps[s].stays = true;
@@ -100,7 +137,8 @@ static void leaveOp(Planner *planner, int s, Reason reason) {
     graph->values[v].isStored = false;
   }
   FOR_EACH_INPUT (input, &graph->constants, stepAt(planner, s)) {
-    arrput(planner->pending, originalOf(planner, input));
+    if (!needRange(planner, stepAt(planner, s), originalOf(planner, input)))
+      arrput(planner->pending, originalOf(planner, input));
   }
 }
 
@@ -114,7 +152,7 @@ static void need(Planner *planner, int v) {
   Group *group = groupOf(planner, s);
   bool isUnlimited = planner->maxGrowth == UNLIMITED_GROWTH;
   Reason reason = value->obstacle || isUnlimited ? value->obstacle : planner->wasteful[v];
-  if (step->kind == STEP_ROOT || step->kind == STEP_ARGUMENT) {
+  if (isSource(planner, v)) {
     group->growth += planner->values[v].freeable;
   } else if (step->kind == STEP_EMPTY || roleOf(step->op) == ROLE_RETYPE) {
     leaveOp(planner, s, REASON_NONE);
@@ -142,8 +180,7 @@ static void formGroups(Planner *planner) {
       continue;
     FOR_EACH_INPUT (input, &graph->constants, step) {
       int v = originalOf(planner, input), source = stepOf(planner, v);
-      int64_t bytes = bytesOf(&graph->values[v]);
-      if (!bytes)
+      if (!bytesOf(&graph->values[v]))
         continue;
       ValuePlan *plan = &planner->values[v];
       ++plan->readers;
@@ -154,12 +191,8 @@ static void formGroups(Planner *planner) {
       }
       if (stepAt(planner, source)->kind == STEP_WORK || plan->isNeeded)
         continue;
-      // A slice frees only its own range.
-      const ValueFacts *part = &graph->values[step->firstValue];
-      int64_t read = roleOf(step->op) == ROLE_SLICE ? part->elements * part->size : bytes;
-      read = minInt(read, bytes - plan->freeable);
-      plan->freeable += read;
-      other->growth -= read;
+      plan->readOnce += bytesRead(planner, step, v);
+      updateFreeable(planner, v);
     }
   }
 }
@@ -241,8 +274,10 @@ static void addUpBytes(Planner *planner) {
   for (int v = 0; v < graph->numValues; ++v) {
     if (graph->values[v].isStored)
       graph->storedBytes = saturatingAdd(graph->storedBytes, bytesOf(&graph->values[v]));
-    if (planner->values[v].freeable && !planner->values[v].isNeeded)
-      graph->freedBytes = saturatingAdd(graph->freedBytes, bytesOf(&graph->values[v]));
+    const ValuePlan *plan = &planner->values[v];
+    if (plan->freeable && !plan->isNeeded)
+      graph->freedBytes = saturatingAdd(
+          graph->freedBytes, plan->readPerCall ? plan->freeable : bytesOf(&graph->values[v]));
   }
 }
 

@@ -129,3 +129,11 @@ Role roleOf(MlirOperation op) {
       return ops[i].role;
   return ROLE_COMPUTE;
 }
+
+bool opIsView(MlirOperation op) {
+  if (bridgeOpIsStructured(op))
+    return false;
+  Role role = roleOf(op);
+  return role == ROLE_COPY ? !isTosaOp(op) || opIs(op, "tosa.reshape") || opIs(op, "tosa.identity")
+                           : role == ROLE_SLICE || role == ROLE_RETYPE;
+}

@@ -30,4 +30,7 @@ typedef enum {
 
 Role roleOf(MlirOperation op);
 
+/// Whether the op is a reshape, a slice or a cast, whose result can be its first operand's memory.
+bool opIsView(MlirOperation op);
+
 #endif // PRERUN_ANALYSIS_ROLES_H

@@ -39,6 +39,9 @@ typedef struct {
   int numSteps, numValues;
   StepFacts *steps;
   ValueFacts *values;
+  /// Whether a slice that stays needs only its own range of a source, as one of a caller's buffer
+  /// does. A constant in the IR is kept whole.
+  bool slicesNeedOnlyTheirRange;
   /// From the plan.
   int64_t storedBytes, freedBytes;
 } WorkGraph;
@@ -49,6 +52,12 @@ void workGraphDestroy(WorkGraph *graph);
 /// What a value takes when it is stored: nothing for a splat.
 static inline int64_t bytesOf(const ValueFacts *value) {
   return value->isSplat ? 0 : value->elements * value->size;
+}
+
+/// Whether the plan removes the step's op. Roots go by themselves, once nothing uses them.
+static inline bool stepIsRemoved(const WorkGraph *graph, int s) {
+  const Step *step = &graph->constants.steps[s];
+  return !graph->steps[s].stays && (step->kind == STEP_WORK || step->numInputs);
 }
 
 #endif // PRERUN_ANALYSIS_WORK_GRAPH_H

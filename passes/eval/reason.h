@@ -23,6 +23,13 @@
   ROW(MEMORY, "memory", "there is not enough memory")                                              \
   ROW(LIMIT, "limit", "the rank or the nesting is past the limit")                                 \
   ROW(INPUT_STAYED, "input-stayed", "an input could not be evaluated")                             \
+  ROW(FOLDABLE, "foldable", "it can be evaluated now, so it is not hoisted")                       \
+  ROW(GUARDED, "guarded", "it might trap, and is guarded")                                         \
+  ROW(PLACE, "place", "nothing is hoisted from where it is")                                       \
+  ROW(CALLERS, "callers", "the function's callers may pass different weights")                     \
+  ROW(LITERAL, "literal", "it gives an operand that must be a compile-time constant")              \
+  ROW(NO_GLOBAL, "no-global", "no global can have its type")                                       \
+  ROW(VIEW, "view", "a view is not worth storing")                                                 \
   ROW(FILL, "fill", "a fill is not worth storing")                                                 \
   ROW(BROADCAST, "broadcast", "a broadcast is not worth storing")                                  \
   ROW(WIDENING, "widening", "it would store a weight wider than it came")                          \

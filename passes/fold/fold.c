@@ -10,6 +10,7 @@
 #include "passes/fold/export.h"
 #include "passes/fold/names.h"
 #include "passes/literal.h"
+#include "passes/report/steps.h"
 
 typedef struct {
   Session *session;
@@ -39,7 +40,7 @@ static void planAndReserve(Fold *fold) {
 static void findDeadCode(Fold *fold) {
   const Constants *constants = &fold->graph.constants;
   for (int s = fold->graph.numSteps - 1; s >= 0; --s)
-    if (constants->steps[s].kind == STEP_WORK && !fold->graph.steps[s].stays)
+    if (stepIsRemoved(&fold->graph, s))
       deadCodeAdd(&fold->dead, constants->steps[s].op);
   size_t numLive = 0;
   for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i) {
@@ -86,26 +87,7 @@ static void replacePlaces(Fold *fold, const Result *result) {
 static void describeInReport(Fold *fold) {
   const WorkGraph *graph = &fold->graph;
   Report *report = fold->session->report;
-  int *entries = allocate((size_t)graph->numSteps, sizeof(int));
-  for (int s = 0; s < graph->numSteps; ++s) {
-    const Step *step = &graph->constants.steps[s];
-    const StepFacts *facts = &graph->steps[s];
-    entries[s] = -1;
-    if (step->kind != STEP_WORK || (facts->stays && !facts->whyItStays))
-      continue;
-    int64_t bytes = 0;
-    FOR_EACH_RESULT (v, step) {
-      MlirType type = mlirValueGetType(graph->constants.values[v].value);
-      bytes =
-          saturatingAdd(bytes, facts->failure ? bytesOfType(type)
-                                              : graph->values[v].elements * graph->values[v].size);
-    }
-    entries[s] = reportAddOp(report, step->op, facts->stays ? OUTCOME_STAYED : OUTCOME_FOLDED,
-                             facts->stays ? facts->whyItStays : REASON_NONE, bytes);
-    FOR_EACH_INPUT (input, &graph->constants, step) {
-      reportAddInput(report, entries[s], entries[graph->constants.values[input->value].step]);
-    }
-  }
+  int *entries = reportAddSteps(report, graph, OUTCOME_FOLDED);
   for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i) {
     const Result *result = &fold->results[i];
     reportAddConstant(report, entries[graph->constants.values[result->places[0]].step],

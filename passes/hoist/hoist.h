@@ -9,4 +9,10 @@
 /// has not been given its value. It walks the module's functions, so ask once, after loading.
 bool sessionWillHoist(const Session *session);
 
+/// Adds the dialects whose ops hoisting creates.
+void hoistAddDependentDialects(MlirDialectRegistry registry);
+
+/// False after an error about malformed input, and then the IR is as it was.
+bool hoistConstants(Session *session);
+
 #endif // PRERUN_HOIST_HOIST_H

@@ -11,7 +11,7 @@
 #include <pthread.h>
 
 static const BridgePass *const passes[] = {
-    &prerunPass,  &constPropagatePass, &foldPass, &copyAttributesToGpuPass,
+    &prerunPass,  &constPropagatePass, &foldPass, &hoistPass, &copyAttributesToGpuPass,
     &lowerTsPass, &refineShapesPass,   NULL,
 };
 

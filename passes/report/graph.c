@@ -18,12 +18,14 @@ static void printLine(MlirStringRef text, FILE *out) {
 }
 
 void printGraph(const Report *report, FILE *out) {
+  static const char *const colours[NUM_OUTCOMES] = {[OUTCOME_FOLDED] = "palegreen",
+                                                    [OUTCOME_HOISTED] = "lightblue",
+                                                    [OUTCOME_STAYED] = "mistyrose"};
   fputs("digraph prerun {\n  node [shape=box, style=filled];\n", out);
   for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i) {
     const ReportEntry *entry = &report->entries[i];
     char *location = locationToText(entry->location);
-    fprintf(out, "  op%td [fillcolor=%s, label=\"", i,
-            entry->outcome == OUTCOME_STAYED ? "mistyrose" : "palegreen");
+    fprintf(out, "  op%td [fillcolor=%s, label=\"", i, colours[entry->outcome]);
     printLine(mlirIdentifierStr(entry->op), out);
     printLine(ref(location), out);
     printLine(entry->name, out);

@@ -43,11 +43,13 @@ void printJson(const Report *report, FILE *out) {
   for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i)
     json_array_append_new(ops, jsonOfEntry(&report->entries[i]));
   json_t *root = json_pack(
-      "{s:o, s:I, s:I, s:I, s:I, s:I, s:f, s:o, s:o}", "counts", counts, "constants",
+      "{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:f, s:o, s:o}", "counts", counts, "constants",
       (json_int_t)report->numConstants, "stored_bytes", (json_int_t)report->storedBytes,
-      "freed_bytes", (json_int_t)report->freedBytes, "exported_tensors",
-      (json_int_t)report->numExported, "exported_bytes", (json_int_t)report->exportedBytes,
-      "seconds", totalSeconds(report), "stage_seconds", stages, "ops", ops);
+      "freed_bytes", (json_int_t)report->freedBytes, "hoisted_globals",
+      (json_int_t)report->numGlobals, "hoisted_bytes", (json_int_t)report->hoistedBytes,
+      "exported_tensors", (json_int_t)report->numExported, "exported_bytes",
+      (json_int_t)report->exportedBytes, "seconds", totalSeconds(report), "stage_seconds", stages,
+      "ops", ops);
   json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
   fputc('\n', out);
   json_decref(root);

@@ -10,6 +10,8 @@ PrerunReportTotals prerunReportGetTotals(PrerunReport handle) {
                               .freedBytes = report->freedBytes,
                               .numExported = report->numExported,
                               .exportedBytes = report->exportedBytes,
+                              .numGlobals = report->numGlobals,
+                              .hoistedBytes = report->hoistedBytes,
                               .seconds = totalSeconds(report)};
 }
 

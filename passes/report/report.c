@@ -14,6 +14,7 @@ void reportDestroy(Report *report) {
     arrfree(report->entries[i].inputs);
   arrfree(report->entries);
   arrfree(report->times);
+  hmfree(report->stayed);
   free(report);
 }
 
@@ -25,7 +26,22 @@ int reportAddOp(Report *report, MlirOperation op, OpOutcome outcome, Reason reas
                                          .outcome = outcome,
                                          .reason = reason,
                                          .bytes = bytes}));
-  return (int)arrlen(report->entries) - 1;
+  int entry = (int)arrlen(report->entries) - 1;
+  if (outcome == OUTCOME_STAYED)
+    hmput(report->stayed, op, entry);
+  return entry;
+}
+
+int reportFindStayed(Report *report, MlirOperation op) {
+  ptrdiff_t found = hmgeti(report->stayed, op);
+  if (found < 0)
+    return -1;
+  // Another op may have come to live at the address of one that was erased.
+  const ReportEntry *entry = &report->entries[report->stayed[found].value];
+  return mlirIdentifierEqual(entry->op, mlirOperationGetName(op)) &&
+                 mlirLocationEqual(entry->location, mlirOperationGetLocation(op))
+             ? report->stayed[found].value
+             : -1;
 }
 
 void reportAddInput(Report *report, int entry, int input) {
@@ -39,6 +55,15 @@ void reportAddConstant(Report *report, int entry, MlirStringRef name, int64_t by
   ++report->numConstants;
   report->storedBytes += bytes;
   if (entry >= 0 && name.length)
+    report->entries[entry].name = name;
+}
+
+void reportAddGlobal(Report *report, int entry, MlirStringRef name, int64_t bytes) {
+  if (!report)
+    return;
+  ++report->numGlobals;
+  report->hoistedBytes = saturatingAdd(report->hoistedBytes, bytes);
+  if (entry >= 0)
     report->entries[entry].name = name;
 }
 
@@ -60,8 +85,8 @@ void reportAddTime(Report *report, const char *stage, double seconds) {
 }
 
 const char *outcomeName(OpOutcome outcome) {
-  static const char *const names[NUM_OUTCOMES] = {[OUTCOME_FOLDED] = "folded",
-                                                  [OUTCOME_STAYED] = "stayed"};
+  static const char *const names[NUM_OUTCOMES] = {
+      [OUTCOME_FOLDED] = "folded", [OUTCOME_HOISTED] = "hoisted", [OUTCOME_STAYED] = "stayed"};
   return names[outcome];
 }
 

@@ -6,7 +6,7 @@
 #include "capi/core/support.h"
 #include "passes/eval/reason.h"
 
-typedef enum { OUTCOME_FOLDED, OUTCOME_STAYED, NUM_OUTCOMES } OpOutcome;
+typedef enum { OUTCOME_FOLDED, OUTCOME_HOISTED, OUTCOME_STAYED, NUM_OUTCOMES } OpOutcome;
 
 typedef struct {
   MlirIdentifier op;
@@ -15,7 +15,7 @@ typedef struct {
   Reason reason;
   /// Of its results, as if none were a splat.
   int64_t bytes;
-  /// Of the constant that took its place, if that has a name.
+  /// Of the constant or global that took its place, if that has a name.
   MlirStringRef name;
   /// An stb_ds array of the entries whose results it uses.
   int *inputs;
@@ -26,11 +26,17 @@ typedef struct {
   double seconds;
 } ReportTime;
 
-/// It refers to the context's names and locations, but not to any op.
+/// It refers to the context's names and locations, but never looks into an op that it has told of.
 typedef struct {
   ReportEntry *entries;
   ReportTime *times;
   int64_t numConstants, storedBytes, freedBytes, numExported, exportedBytes;
+  int64_t numGlobals, hoistedBytes;
+  /// The entries of the ops that stayed, which a later stage may yet move. An stb_ds map.
+  struct {
+    MlirOperation key;
+    int value;
+  } *stayed;
 } Report;
 
 Report *reportCreate(void);
@@ -40,9 +46,13 @@ void reportDestroy(Report *report);
 int reportAddOp(Report *report, MlirOperation op, OpOutcome outcome, Reason reason, int64_t bytes);
 void reportAddInput(Report *report, int entry, int input);
 void reportAddConstant(Report *report, int entry, MlirStringRef name, int64_t bytes);
+void reportAddGlobal(Report *report, int entry, MlirStringRef name, int64_t bytes);
 void reportAddFreed(Report *report, int64_t bytes);
 void reportAddExport(Report *report, int64_t numTensors, int64_t bytes);
 void reportAddTime(Report *report, const char *stage, double seconds);
+
+/// The entry that says that `op` stayed, or -1.
+int reportFindStayed(Report *report, MlirOperation op);
 
 /// Whether it is "-", or a path that ends in ".json" or ".dot".
 bool isReportDestination(const char *destination);

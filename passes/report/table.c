@@ -68,6 +68,9 @@ void printTable(const Report *report, FILE *out) {
   fprintf(out, "  stored %s in %" PRId64 " constant%s, freed %s",
           sizeText(report->storedBytes).text, report->numConstants,
           report->numConstants == 1 ? "" : "s", sizeText(report->freedBytes).text);
+  if (report->numGlobals)
+    fprintf(out, ", hoisted %s in %" PRId64 " global%s", sizeText(report->hoistedBytes).text,
+            report->numGlobals, report->numGlobals == 1 ? "" : "s");
   if (report->numExported)
     fprintf(out, ", exported %s in %" PRId64 " tensor%s", sizeText(report->exportedBytes).text,
             report->numExported, report->numExported == 1 ? "" : "s");

@@ -30,6 +30,7 @@ _TO_LLVM = """
     convert-elementwise-to-linalg,
     one-shot-bufferize{{bufferize-function-boundaries allow-return-allocs-from-loops
                        function-boundary-type-conversion=identity-layout-map}},
+    {deallocate}
     convert-bufferization-to-memref,
     scf-forall-to-for,
     convert-linalg-to-loops,
@@ -106,7 +107,8 @@ def variant(text: str) -> tuple[bool, bool]:
     return "tosa.transpose_conv2d" in text, bool(_NEEDS_SOFT_FLOAT.search(text))
 
 
-def lower_to_llvm(text: str) -> str:
+def lower_to_llvm(text: str, deallocate: bool = False) -> str:
+    """Deallocation runs the canonicaliser."""
     is_decomposed, is_soft = variant(text)
     passes = _TO_SCALAR_OPS.format(
         decompose="tosa-optional-decompositions," * is_decomposed,
@@ -115,4 +117,10 @@ def lower_to_llvm(text: str) -> str:
     )
     text = _keep_precision(_make_signless(_run_passes(text, passes)))
     text = _truncate_first(text) if is_soft else text
-    return _run_passes(text, _TO_LLVM.format(soft_float="convert-arith-to-apfloat," * is_soft))
+    return _run_passes(
+        text,
+        _TO_LLVM.format(
+            deallocate="buffer-deallocation-pipeline," * deallocate,
+            soft_float="convert-arith-to-apfloat," * is_soft,
+        ),
+    )

@@ -79,13 +79,23 @@ class SeededModel:
     parameters: Path | None
 
 
-def seed_model(name: str, storage: str, folder: Path, seed: int = 0) -> SeededModel:
-    """A weight has the same value in every storage. Real weights are kept."""
+def _seed(name: str, storage: str, seed: int) -> tuple[Module, str, dict[str, _Weight]]:
     module = Module.read(model_path(name))
     ((entry, function),) = module.public_functions.items()
     weights = _take_weights(name, module, function, seed)
     module.blobs = {}
     _store(weights, storage, module, function)
+    return module, entry, weights
+
+
+def model_without_values(name: str, storage: str) -> Module:
+    """As `seed_model` gives it in a storage that needs a file, which is not written."""
+    return _seed(name, storage, 0)[0]
+
+
+def seed_model(name: str, storage: str, folder: Path, seed: int = 0) -> SeededModel:
+    """A weight has the same value in every storage. Real weights are kept."""
+    module, entry, weights = _seed(name, storage, seed)
     folder.mkdir(parents=True, exist_ok=True)
     model = SeededModel(folder / f"{name}.mlir", entry, None)
     model.path.write_text(module.text())

@@ -41,17 +41,21 @@ def run_calls(
     module: Module,
     calls: Sequence[Call],
     parameters: Mapping[str, Tensor] = {},
+    as_deployed: bool = False,
 ) -> list[list[Tensor]]:
-    """Makes the calls in order, in one process."""
+    """Makes the calls in order, in one process.
+
+    `as_deployed` leaves the constants in place, frees buffers and optimises, as a user would.
+    """
     with tempfile.TemporaryFile() as data, tempfile.TemporaryFile() as output:
-        harness = _Harness(module.clone(), parameters, data, output)
+        harness = _Harness(module.clone(), parameters, data, output, not as_deployed)
         result_types = [harness.add_call(call) for call in calls]
         libraries = ",".join(f"{llvm_prefix()}/lib/libmlir_{name}.so" for name in _LIBRARIES)
         # Even for a ResNet, optimising takes longer than it saves.
-        flags = "-O0", "-e", "oracle_main", "--entry-point-result=void"
+        flags = "-O2" if as_deployed else "-O0", "-e", "oracle_main", "--entry-point-result=void"
         run_tool(
             [stock_tool("mlir-runner"), f"--shared-libs={libraries}", *flags],
-            lower_to_llvm(harness.finish()),
+            lower_to_llvm(harness.finish(), deallocate=as_deployed),
             descriptors=(data.fileno(), output.fileno()),
         )
         output.seek(0)
@@ -83,7 +87,12 @@ def _private_name(symbol: str) -> str:
 
 class _Harness:
     def __init__(
-        self, module: Module, parameters: Mapping[str, Tensor], data: IO[bytes], output: IO[bytes]
+        self,
+        module: Module,
+        parameters: Mapping[str, Tensor],
+        data: IO[bytes],
+        output: IO[bytes],
+        hides_constants: bool,
     ):
         self.module = module
         self.functions = module.functions
@@ -92,7 +101,7 @@ class _Harness:
         self.output = output
         self.callers: list[str] = []
         self.loaders: list[str] = []
-        for function in self.functions.values():
+        for function in self.functions.values() if hides_constants else ():
             self._hide_constants(function)
         self._make_private()
 

@@ -5,7 +5,7 @@
 prints how many there are of each kind:
 
     fill       repeats one value
-    view       reshapes or slices
+    view       reshapes or slices, or unwraps a tensor of rank 0
     broadcast  copies a tensor into a larger one
     other      anything else, which is the work that folding should remove
     in_body    scalar ops of a run-time linalg.generic that read only its constant operands
@@ -143,7 +143,7 @@ def _inputs(op: Op) -> set[str]:
 
 
 def _kind(op: Op) -> str:
-    if op.name in _VIEWS:
+    if op.name in _VIEWS or (op.name == "tensor.extract" and len(op.operands) == 1):
         return "view"
     if op.name == "tensor.splat":
         return "fill"

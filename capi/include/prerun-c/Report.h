@@ -18,6 +18,8 @@ typedef struct PrerunReportTotals {
   /// The values that were stored, their bytes, and the bytes that calls no longer read.
   int64_t numConstants, storedBytes, freedBytes;
   int64_t numExported, exportedBytes;
+  /// The globals that hold hoisted values, and their bytes.
+  int64_t numGlobals, hoistedBytes;
   double seconds;
 } PrerunReportTotals;
 
@@ -25,7 +27,7 @@ typedef struct PrerunReportTotals {
 typedef struct PrerunReportEntry {
   MlirStringRef opName;
   MlirLocation location;
-  /// Such as "folded" or "stayed".
+  /// Such as "folded", "hoisted" or "stayed".
   const char *outcome;
   /// Why it stayed: a key such as "max-growth", and the same in words. Null if there is no reason.
   const char *reason, *why;

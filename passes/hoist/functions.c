@@ -1,0 +1,176 @@
+#include "passes/hoist/functions.h"
+
+#include "passes/analysis/symbol_uses.h"
+#include "passes/entry.h"
+
+typedef struct {
+  /// stb_ds arrays: the calls of the function, and the function that each of its own calls goes to.
+  MlirOperation *calls;
+  int *callees;
+  /// The references to it, until they turn out to be calls from functions that have been judged.
+  int unexplained;
+  bool runsOnce;
+} Calls;
+
+typedef struct {
+  Functions functions;
+  WorkGraph *graph;
+  Calls *calls;
+} CallGraph;
+
+bool hasConstantArgument(MlirOperation function) {
+  MlirBlock entry = opBlock(function, 0);
+  for (intptr_t i = 0; !mlirBlockIsNull(entry) && i < mlirBlockGetNumArguments(entry); ++i)
+    if (isConstantArgument(mlirBlockGetArgument(entry, i)))
+      return true;
+  return false;
+}
+
+MlirOperation outermostInFunction(MlirOperation op) {
+  while (!mlirOperationIsNull(op) && !opIs(mlirOperationGetParentOperation(op), "func.func"))
+    op = mlirOperationGetParentOperation(op);
+  return op;
+}
+
+static int positionOf(Functions *functions, MlirOperation op) {
+  ptrdiff_t found = hmgeti(functions->positions, op);
+  return found < 0 ? -1 : functions->positions[found].value;
+}
+
+static int functionAround(Functions *functions, MlirOperation op) {
+  op = outermostInFunction(op);
+  return mlirOperationIsNull(op) ? -1 : positionOf(functions, mlirOperationGetParentOperation(op));
+}
+
+static bool liesInStep(WorkGraph *graph, MlirOperation op) {
+  for (; !opIs(op, "func.func"); op = mlirOperationGetParentOperation(op))
+    if (mlirOperationGetNumResults(op) &&
+        constantsFind(&graph->constants, mlirOperationGetResult(op, 0)) >= 0)
+      return true;
+  return false;
+}
+
+/// Whether two calls pass the same value, and one that cannot change between calls without a
+/// caller outside the module knowing of it.
+static bool passTheSame(CallGraph *graph, MlirOperation first, MlirOperation call, intptr_t i) {
+  MlirValue a = mlirOperationGetOperand(first, i), b = mlirOperationGetOperand(call, i);
+  int x = constantsFind(&graph->graph->constants, a),
+      y = constantsFind(&graph->graph->constants, b);
+  if (x >= 0 && y >= 0)
+    return graph->graph->values[x].original == graph->graph->values[y].original;
+  int caller = functionAround(&graph->functions, call);
+  MlirBlock block =
+      mlirValueIsAOpResult(b) ? mlirOperationGetBlock(definingOp(b)) : mlirBlockArgumentGetOwner(b);
+  return mlirValueEqual(a, b) && !arrlen(graph->calls[caller].calls) &&
+         mlirBlockEqual(block, opBlock(graph->functions.all[caller].op, 0));
+}
+
+/// Every reference to the function is a call, from a function that has been judged.
+static void judge(CallGraph *graph, int f) {
+  Function *function = &graph->functions.all[f];
+  MlirOperation *calls = graph->calls[f].calls;
+  MlirBlock entry = opBlock(function->op, 0);
+  bool runsOnce = arrlen(calls) && symbolIsPrivate(function->op), isSteady = true;
+  for (ptrdiff_t c = 0; c < arrlen(calls); ++c) {
+    int caller = functionAround(&graph->functions, calls[c]);
+    runsOnce &= graph->calls[caller].runsOnce || liesInStep(graph->graph, calls[c]);
+    for (intptr_t i = 0; isSteady && i < mlirBlockGetNumArguments(entry); ++i)
+      if (isConstantArgument(mlirBlockGetArgument(entry, i)))
+        isSteady =
+            graph->functions.all[caller].isSteady && passTheSame(graph, calls[0], calls[c], i);
+  }
+  graph->calls[f].runsOnce = runsOnce;
+  function->isOpen &= !runsOnce;
+  function->isSteady = isSteady;
+  // Where an argument of one caller reaches it, no other can pass the same.
+  int caller = arrlen(calls) ? functionAround(&graph->functions, calls[0]) : -1;
+  if (isSteady && caller >= 0 && hasConstantArgument(function->op) &&
+      hasConstantArgument(graph->functions.all[caller].op)) {
+    function->feeder = caller;
+    // The caller's run-once function could no longer be taught to renew this one's values.
+    function->isSteady = graph->functions.all[caller].isOpen;
+  }
+}
+
+/// Takes callers before their callees. A function that recursion or a pointer can reach is never
+/// taken.
+static void judgeAll(CallGraph *graph) {
+  int *ready = NULL;
+  for (int f = 0; f < arrlen(graph->functions.all); ++f)
+    if (!graph->calls[f].unexplained && !arrlen(graph->calls[f].calls))
+      arrput(ready, f);
+  while (arrlen(ready)) {
+    int f = arrpop(ready), *callees = graph->calls[f].callees;
+    judge(graph, f);
+    for (ptrdiff_t i = 0; i < arrlen(callees); ++i)
+      if (--graph->calls[callees[i]].unexplained == 0)
+        arrput(ready, callees[i]);
+  }
+  arrfree(ready);
+}
+
+static void findCalls(CallGraph *graph, MlirOperation module, BridgeSymbolCache *symbols) {
+  SymbolUses *uses = countSymbolUses(module, symbols);
+  for (int f = 0; f < arrlen(graph->functions.all); ++f)
+    graph->calls[f].unexplained = hmget(uses, graph->functions.all[f].op);
+  hmfree(uses);
+  MlirOperation *calls = collectOps(module, "func.call");
+  for (ptrdiff_t i = 0; i < arrlen(calls); ++i) {
+    int caller = functionAround(&graph->functions, calls[i]);
+    int callee =
+        positionOf(&graph->functions,
+                   bridgeSymbolCacheLookup(symbols, calls[i], opAttribute(calls[i], "callee")));
+    if (caller < 0 || callee < 0)
+      continue;
+    arrput(graph->calls[callee].calls, calls[i]);
+    arrput(graph->calls[caller].callees, callee);
+    // The count of uses leaves these out.
+    graph->calls[callee].unexplained += caller == callee;
+  }
+  arrfree(calls);
+}
+
+static void listFunctions(Functions *functions, MlirOperation module) {
+  MlirOperation *ops = collectOps(module, "func.func");
+  for (ptrdiff_t i = 0; i < arrlen(ops); ++i) {
+    if (mlirBlockIsNull(opBlock(ops[i], 0)) ||
+        !opIs(mlirOperationGetParentOperation(ops[i]), "builtin.module"))
+      continue;
+    bool isOpen = mlirAttributeIsNull(opAttribute(ops[i], HOISTED_ATTRIBUTE)) &&
+                  mlirAttributeIsNull(opAttribute(ops[i], RUNS_ONCE_ATTRIBUTE));
+    hmput(functions->positions, ops[i], (int)arrlen(functions->all));
+    arrput(functions->all, ((Function){ops[i], isOpen, !hasConstantArgument(ops[i]), -1, NULL}));
+  }
+  arrfree(ops);
+}
+
+Functions findFunctions(MlirOperation module, WorkGraph *graph, BridgeSymbolCache *symbols) {
+  CallGraph calls = {.graph = graph};
+  Functions *functions = &calls.functions;
+  listFunctions(functions, module);
+  for (int s = 0; s < graph->numSteps; ++s) {
+    const Step *step = &graph->constants.steps[s];
+    int f = step->kind != STEP_ARGUMENT
+                ? functionAround(functions, step->op)
+                : positionOf(functions, mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(
+                                            graph->constants.values[step->firstValue].value)));
+    if (f >= 0)
+      arrput(functions->all[f].steps, s);
+  }
+  calls.calls = allocate(arrlenu(functions->all), sizeof(Calls));
+  findCalls(&calls, module, symbols);
+  judgeAll(&calls);
+  for (ptrdiff_t f = 0; f < arrlen(functions->all); ++f) {
+    arrfree(calls.calls[f].calls);
+    arrfree(calls.calls[f].callees);
+  }
+  free(calls.calls);
+  return *functions;
+}
+
+void functionsDestroy(Functions *functions) {
+  for (ptrdiff_t f = 0; f < arrlen(functions->all); ++f)
+    arrfree(functions->all[f].steps);
+  arrfree(functions->all);
+  hmfree(functions->positions);
+}

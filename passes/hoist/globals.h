@@ -1,0 +1,23 @@
+// The globals that hold hoisted values, in the one form that stock bufferization gets right.
+
+#ifndef PRERUN_HOIST_GLOBALS_H
+#define PRERUN_HOIST_GLOBALS_H
+
+#include "capi/core/ir.h"
+
+/// Inserts before `anchor` a private, mutable global for a tensor or scalar of `type`. Its elements
+/// start with the bits of `initial`.
+MlirOperation insertGlobal(MlirOperation anchor, MlirLocation location, MlirStringRef name,
+                           MlirType type, uint8_t initial);
+
+/// These insert before `anchor`. A scalar's global is a tensor of rank 0.
+MlirValue insertGlobalLoad(MlirOperation anchor, MlirLocation location, MlirOperation global,
+                           MlirType type);
+void insertGlobalStore(MlirOperation anchor, MlirLocation location, MlirOperation global,
+                       MlirValue value);
+
+/// A load gives the global's own memory. This copies it wherever it, or a view of it, would be
+/// returned or stored. `loaded` is an stb_ds array.
+void copyWhereLoadsEscape(MlirValue *loaded);
+
+#endif // PRERUN_HOIST_GLOBALS_H

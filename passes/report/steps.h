@@ -1,0 +1,13 @@
+// Tells the report what a plan decided for each step.
+
+#ifndef PRERUN_REPORT_STEPS_H
+#define PRERUN_REPORT_STEPS_H
+
+#include "passes/analysis/work_graph.h"
+#include "passes/report/report.h"
+
+/// `outcome` is that of the ops that do not stay. An op that an earlier stage left keeps its one
+/// entry. Returns each step's entry or -1, which the caller frees.
+int *reportAddSteps(Report *report, const WorkGraph *graph, OpOutcome outcome);
+
+#endif // PRERUN_REPORT_STEPS_H
