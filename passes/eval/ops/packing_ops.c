@@ -1,4 +1,4 @@
-// linalg.pack is a pad, a reshape and a transpose; linalg.unpack undoes them.
+// linalg.pack and linalg.unpack, as slices, reshapes and transposes.
 
 #include "passes/eval/ops/rule.h"
 
@@ -7,6 +7,8 @@ typedef struct {
   Shape padded;
   /// The same, with each tiled dimension split into its tiles and their extent.
   Shape split;
+  /// Per plain dimension, or 0 where it is not tiled.
+  int64_t tiles[PRERUN_MAX_RANK];
   /// Packed dimension d is split dimension splitOfPacked[d].
   int splitOfPacked[PRERUN_MAX_RANK];
 } Packing;
@@ -34,7 +36,7 @@ static bool readPacking(Call *call, const Shape *plain, const Shape *packed, int
         if (tiles[i] <= 0 || tiles[i] != packed->extents[plain->rank + i])
           return engineFail(call->engine, REASON_OUT_OF_RANGE);
         packing->splitOfPacked[plain->rank + i] = packing->split.rank;
-        packing->split.extents[packing->split.rank++] = tile = tiles[i];
+        packing->split.extents[packing->split.rank++] = packing->tiles[d] = tile = tiles[i];
       }
     packing->padded.extents[d] = count * tile;
     if (count * tile < plain->extents[d])
@@ -43,26 +45,61 @@ static bool readPacking(Call *call, const Shape *plain, const Shape *packed, int
   return true;
 }
 
+/// One box of the plain tensor, packed into `*packed`. In each dimension of `remainders` the box is
+/// the last, partial tile; in the others it is all the whole tiles.
+static bool packBox(Engine *engine, const Packing *packing, Value *plain, unsigned remainders,
+                    Value **packed) {
+  Slice box = sliceOfShape(&plain->shape), target = sliceOfShape(&packing->split);
+  for (int d = 0, at = 0; d < plain->shape.rank; at += 1 + (packing->tiles[d++] != 0)) {
+    int64_t tile = maxInt(packing->tiles[d], 1), whole = plain->shape.extents[d] / tile;
+    box.shape.extents[d] = whole * tile;
+    target.shape.extents[at] = whole;
+    if (remainders >> d & 1) {
+      box.offsets[d] = whole * tile;
+      target.offsets[at] = whole;
+      target.shape.extents[at] = 1;
+      target.shape.extents[at + 1] = box.shape.extents[d] = plain->shape.extents[d] % tile;
+    }
+  }
+  if (!shapeElements(&box.shape))
+    return true;
+  Value *part = valueSlice(engine, plain, &box);
+  Value *split = part ? valueReshape(part, &target.shape) : NULL;
+  Value *moved = split ? valueTranspose(engine, split, packing->splitOfPacked) : NULL;
+  Value *next = NULL;
+  if (moved) {
+    Slice place = sliceOfShape(&moved->shape);
+    for (int d = 0; d < moved->shape.rank; ++d)
+      place.offsets[d] = target.offsets[packing->splitOfPacked[d]];
+    next = valueInsert(engine, *packed, moved, &place);
+  }
+  releaseValues((Value *[]){part, split, moved, *packed}, 4);
+  return (*packed = next) != NULL;
+}
+
 static bool runPack(Call *call) {
   Value *source = call->operands[0];
+  const Shape *shape = &call->operands[1]->shape;
   bool hasPadding = mlirDenseI32ArrayGetElement(opAttribute(call->op, "operandSegmentSizes"), 2);
   Packing packing;
-  if (!readPacking(call, &source->shape, &call->operands[1]->shape, 2 + hasPadding, &packing))
+  if (!readPacking(call, &source->shape, shape, 2 + hasPadding, &packing))
     return false;
   if (!hasPadding && !shapesAreEqual(&packing.padded, &source->shape))
     return engineFail(call->engine, REASON_OUT_OF_RANGE);
-  Value *padding =
-      valueOfSplat(&packing.padded, source->size, (hasPadding ? call->operands[2] : source)->splat);
-  Slice inner = sliceOfShape(&source->shape);
-  Value *padded = valueInsert(call->engine, padding, source, &inner);
-  valueRelease(padding);
-  if (!padded)
-    return false;
-  Value *split = valueReshape(padded, &packing.split);
-  valueRelease(padded);
-  setResult(call, valueTranspose(call->engine, split, packing.splitOfPacked));
-  valueRelease(split);
-  return call->results[0] != NULL;
+  unsigned uneven = 0;
+  for (int d = 0; d < source->shape.rank; ++d)
+    if (packing.tiles[d] && source->shape.extents[d] % packing.tiles[d])
+      uneven |= 1U << d;
+  setResult(call,
+            valueOfSplat(shape, source->size, (hasPadding ? call->operands[2] : source)->splat));
+  // Each subset of the uneven dimensions, so that the padded tensor is never written out.
+  unsigned remainders = 0;
+  do {
+    if (!packBox(call->engine, &packing, source, remainders, call->results))
+      return false;
+    remainders = (remainders - uneven) & uneven;
+  } while (remainders);
+  return true;
 }
 
 static bool runUnpack(Call *call) {
