@@ -26,7 +26,44 @@ Value *valueView(Engine *engine, Value *value, const Shape *shape, const Subscri
   return view;
 }
 
+bool valueIsConcatenation(const Value *value) {
+  const Patchwork *patchwork = value->patchwork;
+  if (!patchwork || value->initialised || !shapesAreEqual(&patchwork->frame, &value->shape))
+    return false;
+  int64_t covered = 0;
+  for (const Piece *piece = patchwork->pieces; piece <= &arrlast(patchwork->pieces); ++piece) {
+    covered = saturatingAdd(covered, productOf(piece->program->extents, value->shape.rank));
+    if (productOf(piece->steps, value->shape.rank) != 1)
+      return false;
+  }
+  return covered == shapeElements(&value->shape);
+}
+
+/// The program of the piece of a concatenation that is exactly `slice`, or null.
+static const Program *findPiece(const Value *value, const Slice *slice) {
+  size_t bytes = (size_t)value->shape.rank * sizeof(int64_t);
+  const Piece *pieces = valueIsConcatenation(value) ? value->patchwork->pieces : NULL;
+  for (ptrdiff_t i = 0; i < arrlen(pieces); ++i)
+    if (memcmp(pieces[i].offsets, slice->offsets, bytes) == 0 &&
+        memcmp(pieces[i].steps, slice->steps, bytes) == 0 &&
+        memcmp(pieces[i].program->extents, slice->shape.extents, bytes) == 0)
+      return pieces[i].program;
+  return NULL;
+}
+
+static Value *valueOfPiece(Engine *engine, const Program *piece, const Shape *shape) {
+  int order[MAX_AXES], rank = 0;
+  for (int d = 0; d < shape->rank; ++d)
+    if (shape->extents[d] > 1)
+      order[rank++] = d;
+  Register last = (Register)arrlen(piece->code) - 1;
+  return valueOfProgram(engine, shape, programExtract(piece, &last, 1, false, order, rank));
+}
+
 Value *valueSlice(Engine *engine, Value *value, const Slice *slice) {
+  const Program *piece = findPiece(value, slice);
+  if (piece)
+    return valueOfPiece(engine, piece, &slice->shape);
   Subscript subscripts[PRERUN_MAX_RANK];
   bool isWhole = shapesAreEqual(&slice->shape, &value->shape);
   for (int d = 0; d < value->shape.rank; ++d) {

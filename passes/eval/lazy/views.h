@@ -22,6 +22,9 @@ Value *valueView(Engine *engine, Value *value, const Shape *shape, const Subscri
 
 Value *valueSlice(Engine *engine, Value *value, const Slice *slice);
 
+/// Whether it is made of solid boxes that do not overlap, and that valueSlice gives for free.
+bool valueIsConcatenation(const Value *value);
+
 /// Dimension d of the result is dimension permutation[d] of `value`.
 Value *valueTranspose(Engine *engine, Value *value, const int *permutation);
 

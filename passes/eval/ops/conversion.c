@@ -30,15 +30,25 @@ struct Conversion {
 /// A lowering takes about a millisecond, and a loop may ask for a new one on every trip.
 enum { WEIGHT_LOWERING = 1024 * WEIGHT_INTERPRETED, WEIGHT_LOOKUP = 4 * WEIGHT_INTERPRETED };
 
-#define TOSA_PIPELINE                                                                              \
-  "tosa-to-scf,tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale=true},"     \
-  "tosa-to-tensor"
+#define NAMED_PIPELINE "tosa-to-linalg-named,tosa-to-linalg,tosa-to-tensor"
 
-/// The first that matches is taken.
+/// The first that matches is taken. Each pass costs about as much as a small op, so an op gets only
+/// those that it needs; the TOSA ops that they make are lowered in their turn.
 static const Conversion conversions[] = {
     {"tosa.apply_scale", "tosa-to-arith{include-apply-rescale=true}", ON_ELEMENTS},
-    {"tosa.transpose_conv2d", "tosa-optional-decompositions," TOSA_PIPELINE, INFERS_SHAPES},
-    {"tosa.", TOSA_PIPELINE, INFERS_SHAPES},
+    {"tosa.transpose_conv2d", "tosa-optional-decompositions," NAMED_PIPELINE, INFERS_SHAPES},
+    {"tosa.conv", NAMED_PIPELINE, INFERS_SHAPES},
+    {"tosa.depthwise_conv2d", NAMED_PIPELINE, INFERS_SHAPES},
+    {"tosa.avg_pool2d", NAMED_PIPELINE, INFERS_SHAPES},
+    {"tosa.max_pool2d", NAMED_PIPELINE, INFERS_SHAPES},
+    {"tosa.matmul", NAMED_PIPELINE, INFERS_SHAPES},
+    {"tosa.transpose", "tosa-to-linalg-named", INFERS_SHAPES},
+    {"tosa.scatter", "tosa-to-scf", INFERS_SHAPES},
+    {"tosa.reshape", "tosa-to-tensor", INFERS_SHAPES},
+    {"tosa.slice", "tosa-to-tensor", INFERS_SHAPES},
+    {"tosa.pad", "tosa-to-tensor", INFERS_SHAPES},
+    {"tosa.concat", "tosa-to-tensor", INFERS_SHAPES},
+    {"tosa.", "tosa-to-linalg,tosa-to-tensor", INFERS_SHAPES},
     {"complex.", "convert-complex-to-standard", ON_ELEMENTS},
     {"quant.", "lower-quant-ops", KEEPS_SHAPE},
     {"arith.scaling_", "arith-expand", ON_ELEMENTS},

@@ -1,5 +1,6 @@
 // Scalar ops, on scalars or on each element of tensors.
 
+#include "passes/eval/ops/by_pieces.h"
 #include "passes/eval/ops/loops.h"
 
 static bool findCommonShape(Call *call, Shape *shape) {
@@ -35,6 +36,16 @@ static bool compileOnElements(Call *call, Nest *nest, Scalar *scalars, NestResul
   return nestFinish(nest, results, call->numResults, call->results);
 }
 
+static bool runOnPieces(Call *call, int joined, const Shape *shape) {
+  Following *following = allocate((size_t)call->numOperands + 1, sizeof(Following));
+  for (int i = 0; i <= call->numOperands; ++i)
+    for (int d = 0; d < shape->rank; ++d)
+      following[i].loops[d] = d;
+  bool succeeded = runByPieces(call, joined, shape, following, runElementwise);
+  free(following);
+  return succeeded;
+}
+
 bool runElementwise(Call *call) {
   // A scalar condition picks a whole operand, whatever its shape or type.
   if (opIs(call->op, "arith.select") && !mlirTypeIsAShaped(operandType(call->op, 0)))
@@ -47,6 +58,9 @@ bool runElementwise(Call *call) {
       call->results[i] = valueUninitialised(&shape, elementOf(resultType(call->op, i)).size);
     return true;
   }
+  int joined = findConcatenation(call);
+  if (joined >= 0)
+    return runOnPieces(call, joined, &shape);
   Scalar *scalars = allocate((size_t)call->numOperands + (size_t)call->numResults, sizeof(Scalar));
   NestResult *results = allocate((size_t)call->numResults, sizeof(NestResult));
   Nest nest;

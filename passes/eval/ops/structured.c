@@ -2,6 +2,7 @@
 
 #include "mlir-c/AffineExpr.h"
 #include "mlir-c/Dialect/Linalg.h"
+#include "passes/eval/ops/by_pieces.h"
 #include "passes/eval/ops/loops.h"
 
 static bool runLoops(const Loops *loops, Value **results) {
@@ -39,6 +40,30 @@ static bool findLoopExtents(Engine *engine, Loops *loops) {
   return shapeIsValid(engine, &loops->loops);
 }
 
+static bool canRunByPieces(const Loops *loops, int joined) {
+  bool can = joined >= 0 && mlirAffineMapIsPermutation(loops->operands[joined].map) &&
+             mlirAffineMapIsPermutation(loops->operands[loops->numInputs].map);
+  for (int i = 0; can && i < loops->numInputs; ++i)
+    can = mlirAffineMapIsProjectedPermutation(loops->operands[i].map);
+  for (MlirOperation op = mlirBlockGetFirstOperation(mlirRegionGetFirstBlock(loops->body));
+       can && !mlirOperationIsNull(op); op = mlirOperationGetNextInBlock(op))
+    can = !opIs(op, "linalg.index");
+  return can;
+}
+
+static bool runOnPieces(Call *call, const Loops *loops, int joined) {
+  Following *following = allocate((size_t)call->numOperands + 1, sizeof(Following));
+  for (int i = 0; i <= call->numOperands; ++i) {
+    MlirAffineMap map = loops->operands[minInt(i, loops->numInputs)].map;
+    for (intptr_t d = 0; d < mlirAffineMapGetNumResults(map); ++d)
+      following[i].loops[d] = (int)mlirAffineDimExprGetPosition(mlirAffineMapGetResult(map, d));
+  }
+  bool succeeded =
+      runByPieces(call, joined, &call->operands[loops->numInputs]->shape, following, runStructured);
+  free(following);
+  return succeeded;
+}
+
 bool runStructured(Call *call) {
   MlirAttribute maps = mlirLinalgGetIndexingMapsAttribute(call->op);
   MlirBlock body = opBlock(call->op, 0);
@@ -55,7 +80,10 @@ bool runStructured(Call *call) {
                                       mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, i)),
                                       valueIsUsed(argument) ? argument : (MlirValue){NULL}};
   }
-  bool succeeded = findLoopExtents(call->engine, &loops) && runLoops(&loops, call->results);
+  int joined = findConcatenation(call);
+  bool succeeded = findLoopExtents(call->engine, &loops) &&
+                   (canRunByPieces(&loops, joined) ? runOnPieces(call, &loops, joined)
+                                                   : runLoops(&loops, call->results));
   free(loops.operands);
   return succeeded;
 }
