@@ -1,5 +1,6 @@
-cmake_minimum_required(VERSION 3.20)
-project(Prerun VERSION 0.1.0 LANGUAGES C CXX)
+cmake_minimum_required(VERSION 3.21)
+project(Prerun VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "MLIR plugin that does a model's weight-only work once")
 
 option(PRERUN_WERROR "Treat compiler warnings as errors" OFF)
 option(PRERUN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -9,9 +10,11 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/CompileOptions.cmake)
 
@@ -19,9 +22,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS capi/*.c capi/*.cpp dialect/*.c pass
 list(FILTER sources EXCLUDE REGEX "/passes/(plugin/prerun_opt|eval/kernels/[a-z_]+)\\.c$")
 
 add_library(prerun SHARED ${sources})
+add_library(Prerun::prerun ALIAS prerun)
 prerun_configure_source_target(prerun)
-target_include_directories(prerun PUBLIC capi/include)
-target_include_directories(prerun SYSTEM PUBLIC ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+prerun_publish_headers(prerun)
 target_compile_definitions(prerun PRIVATE PRERUN_VERSION="${PROJECT_VERSION}")
 # Whole archives, so that an embedder gets MLIR's C API from this one library.
 target_link_libraries(prerun PRIVATE
@@ -32,10 +35,20 @@ if(NOT PRERUN_SANITIZE)
 endif()
 
 include(cmake/Kernels.cmake)
+include(cmake/StaticLibrary.cmake)
 
 add_executable(prerun-opt passes/plugin/prerun_opt.c)
+add_executable(Prerun::prerun-opt ALIAS prerun-opt)
 prerun_configure_source_target(prerun-opt)
 target_link_libraries(prerun-opt PRIVATE prerun)
+
+# For an enclosing project, as find_package(Prerun) sets them.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(Prerun_MLIR_VERSION ${LLVM_PACKAGE_VERSION} CACHE INTERNAL "")
+  set(Prerun_MLIR_TOOLS_DIR ${LLVM_TOOLS_BINARY_DIR} CACHE INTERNAL "")
+endif()
+
+include(cmake/Install.cmake)
 
 if(PRERUN_BUILD_TESTS)
   enable_testing()

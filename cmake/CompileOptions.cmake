@@ -1,4 +1,4 @@
-# The language levels, warnings and sanitizers of every target.
+# The language levels, warnings, sanitizers and include paths of every target.
 
 function(prerun_configure_target target)
   set_target_properties(${target} PROPERTIES
@@ -21,8 +21,7 @@ function(prerun_configure_source_target target)
     C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${target} PRIVATE
     ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/capi/include)
-  target_include_directories(${target} SYSTEM PRIVATE
-    ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} ${PRERUN_DLPACK_INCLUDE_DIR})
+  target_include_directories(${target} SYSTEM PRIVATE ${PRERUN_PUBLIC_INCLUDE_DIRS})
   # Folded values must round as the unfolded ops do, so nothing may contract to FMA.
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:C>:-ffp-contract=off> $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
@@ -32,4 +31,11 @@ function(prerun_configure_source_target target)
   else()
     target_compile_definitions(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:NDEBUG>)
   endif()
+endfunction()
+
+function(prerun_publish_headers target)
+  target_include_directories(${target} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/capi/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_include_directories(${target} SYSTEM INTERFACE ${PRERUN_PUBLIC_INCLUDE_DIRS})
 endfunction()

@@ -7,11 +7,17 @@ if(PRERUN_LLVM_CONFIG)
   list(APPEND CMAKE_PREFIX_PATH ${llvm_prefix})
 endif()
 find_package(MLIR REQUIRED CONFIG)
+if(NOT LLVM_VERSION_MAJOR MATCHES "^(21|22)$")
+  message(FATAL_ERROR "Prerun needs MLIR 22 or 21, but ${MLIR_DIR} has ${LLVM_PACKAGE_VERSION}. "
+    "Set MLIR_DIR to another.")
+endif()
 
-# The archive files, not their targets: the targets would pull in a second, static MLIR.
+# The shared library takes the archive files: their targets would pull in a second, static MLIR.
+set(PRERUN_MLIR_CAPI_TARGETS "")
 set(PRERUN_MLIR_CAPI_ARCHIVES "")
 foreach(name IR Interfaces Transforms RegisterEverything Affine Arith Bufferization Complex
     ControlFlow Func GPU Index Linalg LLVM Math MemRef MLProgram Quant SCF Tensor Tosa Vector)
+  list(APPEND PRERUN_MLIR_CAPI_TARGETS MLIRCAPI${name})
   list(APPEND PRERUN_MLIR_CAPI_ARCHIVES $<TARGET_FILE:MLIRCAPI${name}>)
 endforeach()
 
@@ -19,3 +25,9 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PRERUN_LIBRARIES REQUIRED IMPORTED_TARGET jansson stb)
 find_path(PRERUN_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
+
+# What Prerun's own headers include.
+set(PRERUN_PUBLIC_INCLUDE_DIRS
+  ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} ${PRERUN_DLPACK_INCLUDE_DIR})
+list(REMOVE_DUPLICATES PRERUN_PUBLIC_INCLUDE_DIRS)
+list(REMOVE_ITEM PRERUN_PUBLIC_INCLUDE_DIRS ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES})

@@ -8,6 +8,8 @@ function(prerun_add_kernels library isa)
   # Nothing reads errno or the exception flags, and keeping them would keep the loops scalar.
   target_compile_options(prerun-kernels-${isa} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
   target_sources(${library} PRIVATE $<TARGET_OBJECTS:prerun-kernels-${isa}>)
+  set(PRERUN_KERNEL_OBJECTS ${PRERUN_KERNEL_OBJECTS} $<TARGET_OBJECTS:prerun-kernels-${isa}>
+    PARENT_SCOPE)
 endfunction()
 
 prerun_add_kernels(prerun baseline)

@@ -1,24 +1,34 @@
+function(prerun_add_test_program target source)
+  add_executable(${target} ${source})
+  prerun_configure_target(${target})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/test)
+  target_link_libraries(${target} PRIVATE prerun Threads::Threads m)
+endfunction()
+
+# The library hides its private functions, so a test of those links their objects.
+function(prerun_link_internals target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE
+    "$<FILTER:$<TARGET_OBJECTS:prerun>,INCLUDE,/capi/(core|parameters)/>"
+    prerun PkgConfig::PRERUN_LIBRARIES)
+endfunction()
+
 # Every C file here is one test program. lit runs them, by the RUN lines in their source.
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS *.c)
 list(FILTER programs EXCLUDE REGEX "/fuzz/[^/]*$")
 foreach(source ${programs})
   get_filename_component(name ${source} NAME_WE)
-  add_executable(test-${name} ${source})
-  prerun_configure_target(test-${name})
-  target_include_directories(test-${name} PRIVATE .)
-  target_include_directories(test-${name} SYSTEM PRIVATE ${PRERUN_DLPACK_INCLUDE_DIR})
-  target_link_libraries(test-${name} PRIVATE prerun Threads::Threads m)
-  # The library hides its private functions, so a test of those links their objects.
+  prerun_add_test_program(test-${name} ${source})
   if(source MATCHES "/internal/[^/]*$")
-    target_include_directories(test-${name} PRIVATE ${PROJECT_SOURCE_DIR})
-    target_link_libraries(test-${name} PRIVATE
-      "$<FILTER:$<TARGET_OBJECTS:prerun>,INCLUDE,/capi/(core|parameters)/>"
-      prerun PkgConfig::PRERUN_LIBRARIES)
+    prerun_link_internals(test-${name})
   endif()
 endforeach()
 
 add_subdirectory(fuzz)
 
+# conda-forge keeps FileCheck apart from the other tools.
+find_program(PRERUN_FILECHECK FileCheck
+  HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm REQUIRED)
 find_program(PRERUN_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 # The system's Python, which is the one that sees the distribution's NumPy.
 find_program(PRERUN_PYTHON python3 HINTS /usr/bin REQUIRED)

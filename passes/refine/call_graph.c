@@ -131,7 +131,7 @@ static void numberOperands(Body *body) {
 }
 
 Body bodyCreate(CallGraph *graph, MlirOperation function) {
-  Body body = {NULL};
+  Body body = {0};
   addRegions(graph, &body, function, -1);
   numberOperands(&body);
   return body;

@@ -4,20 +4,9 @@
 
 #include "capi/parameters/safetensors.h"
 #include "capi/parameters/shard_index.h"
-
-#include "mlir-c/Diagnostics.h"
+#include "fuzz/harness.h"
 
 static MlirLocation location;
-
-static void require(bool condition) {
-  if (!condition)
-    abort();
-}
-
-static MlirLogicalResult ignore(MlirDiagnostic diagnostic, void *userData) {
-  (void)diagnostic, (void)userData;
-  return mlirLogicalResultSuccess();
-}
 
 static void fuzzIndex(MlirStringRef bytes) {
   json_t *index = shardIndexParse(bytes, "index", location), *shard;
@@ -56,11 +45,7 @@ static void fuzzFile(MlirStringRef bytes) {
 }
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size) {
-  if (mlirLocationIsNull(location)) {
-    MlirContext context = mlirContextCreateWithThreading(false);
-    mlirContextAttachDiagnosticHandler(context, ignore, NULL, NULL);
-    location = mlirLocationUnknownGet(context);
-  }
+  location = mlirLocationUnknownGet(fuzzContext(NULL));
   fuzzIndex(mlirStringRefCreate(data, size));
   fuzzFile(mlirStringRefCreate(data, size));
 

@@ -1,0 +1,40 @@
+# What `cmake --install` and CPack deliver. An installed copy may be moved; MLIR may not.
+
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Prerun)
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(prerun-opt PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
+set_target_properties(prerun PROPERTIES INSTALL_RPATH ${LLVM_LIBRARY_DIR})
+
+install(TARGETS prerun prerun-opt EXPORT PrerunTargets)
+install(TARGETS prerun-static EXPORT PrerunStaticTargets)
+install(DIRECTORY capi/include/prerun-c TYPE INCLUDE)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+foreach(export PrerunTargets PrerunStaticTargets)
+  install(EXPORT ${export} NAMESPACE Prerun:: DESTINATION ${package_dir})
+endforeach()
+configure_file(cmake/PrerunConfig.cmake.in PrerunConfig.cmake @ONLY)
+write_basic_package_version_file(PrerunConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/PrerunConfig.cmake
+  ${PROJECT_BINARY_DIR}/PrerunConfigVersion.cmake DESTINATION ${package_dir})
+
+file(RELATIVE_PATH pkgconfig_to_include
+  ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+list(JOIN PRERUN_PUBLIC_INCLUDE_DIRS " -isystem " system_includes)
+configure_file(cmake/prerun.pc.in prerun.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/prerun.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The Prerun project")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "libc6, libstdc++6, libjansson4 (>= 2.14), libstb0, libmlir-${LLVM_VERSION_MAJOR}")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    "mlir-${LLVM_VERSION_MAJOR}-tools, libmlir-${LLVM_VERSION_MAJOR}-dev, libdlpack-dev")
+  include(CPack)
+endif()
