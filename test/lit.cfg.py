@@ -20,11 +20,13 @@ config.test_source_root = str(source)
 config.test_exec_root = str(build / "test")
 lit_config.maxIndividualTestTime = 240
 
+tool_folders = [str(build / "bin"), config.llvm_tools, os.path.dirname(config.filecheck)]
 config.environment.update(
-    PATH=os.pathsep.join([str(build / "bin"), config.llvm_tools, os.environ["PATH"]]),
+    PATH=os.pathsep.join([*tool_folders, os.environ["PATH"]]),
     PYTHONPATH=str(source),
     PYTHONDONTWRITEBYTECODE="1",
     PRERUN_BUILD=str(build),
+    PRERUN_MLIR_TOOLS=config.llvm_tools,
     PRERUN_SHARED=str(shared),
 )
 
@@ -32,18 +34,26 @@ stock_opt = "mlir-opt"
 if config.prerun_preload:
     config.available_features.add("sanitizer")
     stock_opt = f"env LD_PRELOAD={config.prerun_preload} mlir-opt"
+if config.mlir_major >= 22:
+    config.available_features.add("mlir-22")
+if foreign_opt := lit_config.params.get("foreign_opt"):
+    config.available_features.add("foreign-opt")
+    config.substitutions.append(("%foreign-opt", foreign_opt))
 if shared.is_dir():
     config.available_features.add("shared")
 
 runner_libraries = ",".join(
-    f"{config.llvm_libraries}/libmlir_{name}.so"
+    str(library)
     for name in ("runner_utils", "c_runner_utils", "apfloat_wrappers")
+    for library in Path(config.llvm_libraries).glob(f"libmlir_{name}.so.*")
 )
 # Before lit's own, of which %p and %s are prefixes of these.
 config.substitutions += [
     ("%plugin-opt", f"{stock_opt} --load-pass-plugin={plugin}"),
     ("%stock-opt", stock_opt),
     ("%plugin", str(plugin)),
+    ("%build", str(build)),
+    ("%checkout", str(source.parent)),
     ("%python", config.python),
     ("%shared", str(shared)),
     ("%runner", f"mlir-runner --entry-point-result=void --shared-libs={runner_libraries}"),

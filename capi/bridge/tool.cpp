@@ -8,8 +8,11 @@
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
 
+#include <cstdio>
+#include <cstdlib>
 #include <dlfcn.h>
 
 using namespace mlir;
@@ -29,11 +32,30 @@ static void registerFromPassPlugin() {
     option->second->addOccurrence(0, option->first, self.dli_fname);
 }
 
+// The plugin API's version stays the same while MLIR's classes change. This exits, since mlir-opt
+// gives no reason when it refuses a plugin, and goes on without it.
+static void requireOwnMajorVersion() {
+  // By name: a direct call would reach the LLVM that came with this library, not the tool's.
+  auto getVersion = reinterpret_cast<void (*)(unsigned *, unsigned *, unsigned *)>(
+      dlsym(RTLD_DEFAULT, "LLVMGetVersion"));
+  unsigned major = LLVM_VERSION_MAJOR;
+  if (getVersion)
+    getVersion(&major, nullptr, nullptr);
+  if (major == LLVM_VERSION_MAJOR)
+    return;
+  std::fprintf(stderr,
+               "error: this %s was built for MLIR %d, but the tool that loads it has MLIR %u\n",
+               bridgePlugin.name, LLVM_VERSION_MAJOR, major);
+  std::_Exit(EXIT_FAILURE);
+}
+
 extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
+  requireOwnMajorVersion();
   return {MLIR_PLUGIN_API_VERSION, bridgePlugin.name, bridgePlugin.version, registerFromPassPlugin};
 }
 
 extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
+  requireOwnMajorVersion();
   return {MLIR_PLUGIN_API_VERSION, bridgePlugin.name, bridgePlugin.version, registerEverything};
 }
 
