@@ -26,15 +26,15 @@ add_library(Prerun::prerun ALIAS prerun)
 prerun_configure_source_target(prerun)
 prerun_publish_headers(prerun)
 target_compile_definitions(prerun PRIVATE PRERUN_VERSION="${PROJECT_VERSION}")
+include(cmake/Kernels.cmake)
 # Whole archives, so that an embedder gets MLIR's C API from this one library.
 target_link_libraries(prerun PRIVATE
   -Wl,--whole-archive ${PRERUN_MLIR_CAPI_ARCHIVES} -Wl,--no-whole-archive
-  MLIR LLVM PkgConfig::PRERUN_LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
+  MLIR LLVM PkgConfig::PRERUN_LIBRARIES ${PRERUN_SYSTEM_LIBRARIES} ${CMAKE_DL_LIBS})
 if(NOT PRERUN_SANITIZE)
   target_link_options(prerun PRIVATE -Wl,-z,defs)
 endif()
 
-include(cmake/Kernels.cmake)
 include(cmake/StaticLibrary.cmake)
 
 add_executable(prerun-opt passes/plugin/prerun_opt.c)

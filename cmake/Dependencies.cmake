@@ -24,6 +24,7 @@ endforeach()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PRERUN_LIBRARIES REQUIRED IMPORTED_TARGET jansson stb)
+set(PRERUN_SYSTEM_LIBRARIES ${PRERUN_LIBRARIES_LINK_LIBRARIES} Threads::Threads m)
 find_path(PRERUN_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 # What Prerun's own headers include.

@@ -15,5 +15,4 @@ add_library(Prerun::static ALIAS prerun-static)
 set_target_properties(prerun-static PROPERTIES
   OUTPUT_NAME prerun EXPORT_NAME static LINKER_LANGUAGE CXX)
 prerun_publish_headers(prerun-static)
-target_link_libraries(prerun-static PRIVATE
-  ${PRERUN_MLIR_CAPI_TARGETS} ${PRERUN_LIBRARIES_LINK_LIBRARIES} Threads::Threads m)
+target_link_libraries(prerun-static PRIVATE ${PRERUN_MLIR_CAPI_TARGETS} ${PRERUN_SYSTEM_LIBRARIES})

@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 readonly model=examples/classifier.mlir
 readonly plugin=${PRERUN_BUILD:-build}/lib/libprerun.so
-libraries=$(llvm-config --libdir)
+libraries=("$(llvm-config --libdir)"/libmlir_{,c_}runner_utils.so.*)
 folded=$(mktemp)
 trap 'rm -f "$folded"' EXIT
 
@@ -16,7 +16,7 @@ run() {
     --convert-linalg-to-loops --expand-strided-metadata --lower-affine --convert-scf-to-cf \
     --convert-to-llvm --reconcile-unrealized-casts |
     mlir-runner --entry-point-result=void \
-      --shared-libs="$libraries/libmlir_runner_utils.so,$libraries/libmlir_c_runner_utils.so" |
+      --shared-libs="${libraries[0]},${libraries[1]}" |
     tail -n +2
 }
 

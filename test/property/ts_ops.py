@@ -10,7 +10,7 @@ import re
 import subprocess
 from dataclasses import dataclass
 
-from support.tools import PRERUN_OPT, ROOT, llvm_prefix, prerun_opt, run_tool, stock_tool
+from support.tools import PRERUN_OPT, ROOT, prerun_opt, run_tool, runner_libraries_flag, stock_tool
 
 SHAPE, PARTIAL = "!ts.shape", "!ts.partial_shape"
 CASES_PER_OP = 14
@@ -26,7 +26,7 @@ TO_LLVM = (
 RUNNER = [
     stock_tool("mlir-runner"),
     "--entry-point-result=void",
-    f"--shared-libs={llvm_prefix()}/lib/libmlir_c_runner_utils.so",
+    runner_libraries_flag(),
 ]
 FAILS = object()
 chance = random.Random(4)

@@ -14,10 +14,9 @@ from support.constants import Constants, compile_time_uses, constant_op
 from support.generic_form import Module, Op, arguments_of, quote, results_of, unquote
 from support.lowering import lower_to_llvm
 from support.tensors import DYNAMIC, Tensor, Type
-from support.tools import llvm_prefix, run_tool, stock_tool
+from support.tools import run_tool, runner_libraries_flag, stock_tool
 
 _ALIGNMENT = 64
-_LIBRARIES = "runner_utils", "c_runner_utils", "apfloat_wrappers"
 
 
 @dataclass
@@ -50,11 +49,10 @@ def run_calls(
     with tempfile.TemporaryFile() as data, tempfile.TemporaryFile() as output:
         harness = _Harness(module.clone(), parameters, data, output, not as_deployed)
         result_types = [harness.add_call(call) for call in calls]
-        libraries = ",".join(f"{llvm_prefix()}/lib/libmlir_{name}.so" for name in _LIBRARIES)
         # Even for a ResNet, optimising takes longer than it saves.
         flags = "-O2" if as_deployed else "-O0", "-e", "oracle_main", "--entry-point-result=void"
         run_tool(
-            [stock_tool("mlir-runner"), f"--shared-libs={libraries}", *flags],
+            [stock_tool("mlir-runner"), runner_libraries_flag(), *flags],
             lower_to_llvm(harness.finish(), deallocate=as_deployed),
             descriptors=(data.fileno(), output.fileno()),
         )

@@ -49,12 +49,23 @@ def run_tool(
 
 
 @functools.cache
-def llvm_prefix() -> Path:
-    return Path(run_tool(["llvm-config-22", "--prefix"]).strip())
+def _tool_folder() -> Path:
+    folder = os.environ.get("PRERUN_MLIR_TOOLS") or run_tool(["llvm-config-22", "--bindir"])
+    return Path(folder.strip())
+
+
+def runner_libraries_flag() -> str:
+    """For mlir-runner. conda-forge has only the versioned names, and MLIR 21 no APFloat library."""
+    libraries = (
+        str(library)
+        for name in ("runner_utils", "c_runner_utils", "apfloat_wrappers")
+        for library in _tool_folder().parent.glob(f"lib/libmlir_{name}.so.*")
+    )
+    return "--shared-libs=" + ",".join(libraries)
 
 
 def stock_tool(name: str) -> Path:
-    return llvm_prefix() / "bin" / name
+    return _tool_folder() / name
 
 
 def mlir_opt(text: str, *flags: str) -> str:
