@@ -33,7 +33,14 @@ static bool readAttribute(Call *call, MlirAttribute attribute) {
   if (elementOf(own).bits != elementOf(type).bits || elementOf(own).kind != elementOf(type).kind ||
       (tensor.rank && !mlirTypeIsAShaped(type)))
     return engineFail(call->engine, REASON_UNSUPPORTED_TYPE);
-  return shapeIsValid(call->engine, &call->results[0]->shape);
+  // Data that has to be unpacked is unpacked again on every trip of a loop.
+  bool isUnpacked =
+      !valueIsSplat(call->results[0]) &&
+      (mlirAttributeIsASparseElements(attribute) || elementOf(own).bits != 8 * elementOf(own).size);
+  const Shape *shape = &call->results[0]->shape;
+  return shapeIsValid(call->engine, shape) &&
+         (!isUnpacked || !call->evaluator->repeats ||
+          engineCharge(call->engine, shapeElements(shape), 4L * WEIGHT_LANE));
 }
 
 bool runConstant(Call *call) { return readAttribute(call, bridgeOpGetConstantValue(call->op)); }

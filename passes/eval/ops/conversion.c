@@ -221,7 +221,7 @@ static bool hasProperResults(MlirOperation op) {
   return true;
 }
 
-/// Inference puts casts after the op, so it is found first.
+/// Makes the results of the function's one TOSA op static.
 static bool inferShapes(ConversionCache *cache, MlirOperation function) {
   MlirOperation last = mlirBlockGetTerminator(opBlock(function, 0));
   if (!mlirOperationGetNumOperands(last))
