@@ -129,4 +129,7 @@ def pools():
             yield linalg(head, inputs, f"{shape(layout, RESULT)}x{element}")
 
 
-check([*elementwise(), *movement(), *products(), *convolutions(), *pools()])
+BATCHES = [[*elementwise(), *movement(), *products(), *convolutions(), *pools()]]
+
+if __name__ == "__main__":
+    check(BATCHES)

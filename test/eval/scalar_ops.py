@@ -85,6 +85,8 @@ def indices():
     for name in "eq ne slt sle sgt sge ult ule ugt uge".split():
         predicate = f"pred = #index<cmp_predicate {name}>"
         yield op("index.cmp", ["index = -1", "index = 1"], "i1", predicate)
+    yield op("index.constant", [], "index", "value = -4 : index")
+    yield op("index.bool.constant", [], "i1", "value = true")
     yield op("index.sizeof", [], "index")
     for name in "min", "max":
         bounds = "map = affine_map<(i)[n] -> (i floordiv 4, i ceildiv n, i mod n - 9)>"
@@ -112,6 +114,7 @@ def complex_numbers():
             yield op(f"complex.{name}", [type], part)
         for name in "eq", "neq":
             yield op(f"complex.{name}", [f"{type} = (1.0, -0.0)", f"{type} = (1.0, 0.0)"], "i1")
+        yield op("complex.bitcast", ["complex<f32>"], "i64" if part == "f32" else "f64")
         yield op("complex.create", [part, part], type)
         yield op("complex.powi", [type, "i32 = 3"], type)
         yield op("complex.div", [type, f"{type} = (0.0, 0.0)"], type)
@@ -131,5 +134,7 @@ def soft_floats():
         yield op(f"math.{name}", [SPECIAL], "8xi1")
 
 
-check([*integers(), *floats(), *casts(), *indices(), *complex_numbers()])
-check(soft_floats())
+BATCHES = [[*integers(), *floats(), *casts(), *indices(), *complex_numbers()], [*soft_floats()]]
+
+if __name__ == "__main__":
+    check(BATCHES)

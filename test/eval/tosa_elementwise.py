@@ -140,13 +140,16 @@ def dynamic_shapes():
     yield tosa("argmax", ["?4x?5xf32"], "?4xi32", "axis = 1 : i32")
 
 
-check([*unary(), *binary(), *casts(), *rescales(), *reductions(), *dynamic_shapes()])
-check(
+BATCHES = [
+    [*unary(), *binary(), *casts(), *rescales(), *reductions(), *dynamic_shapes()],
     [
         tosa("reduce_sum", ["2x300xbf16"], "2x1xbf16", "axis = 1 : i32"),
         tosa("add", ["8xbf16", "8xbf16"], "8xbf16"),
         *(tosa("cast", ["8xf32"], f"8x{narrow}") for narrow in ("bf16", "f8E4M3FN", "f8E5M2")),
         *(tosa("cast", [f"8x{narrow}"], "8xf32") for narrow in ("bf16", "f8E4M3FN", "f8E5M2")),
         tosa("cast", ["8xbf16"], "8xi8"),
-    ]
-)
+    ],
+]
+
+if __name__ == "__main__":
+    check(BATCHES)

@@ -106,4 +106,7 @@ def layouts():
     yield tosa("gather", ["?1x?4x?2xf32", "?1x?3xi64 in 0..4"], "?1x?3x?2xf32")
 
 
-check([*products(), *resizes(), *layouts()])
+BATCHES = [[*products(), *resizes(), *layouts()]]
+
+if __name__ == "__main__":
+    check(BATCHES)

@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from support.op_cases import Case, linalg, op
+from support.op_cases import Case, linalg, module_of, op
 from support.tools import prerun_opt
 
 AXIS = "axis = 0 : i32"
@@ -142,7 +142,7 @@ CASES = {
 }
 
 expected = [(reason, case) for reason, cases in CASES.items() for case in cases]
-module = "".join(case.function(f"case{n}") for n, (_, case) in enumerate(expected))
+module = module_of([case for _, case in expected])
 prerun_opt(module, f"--prerun-fold=max-growth=inf report={sys.argv[1]}")
 stayed = [
     op for op in json.loads(Path(sys.argv[1]).read_text())["ops"] if op["outcome"] == "stayed"

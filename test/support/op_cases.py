@@ -169,10 +169,15 @@ def _exit_on_faults(found: Iterable[tuple[str, list[str]]]) -> None:
         sys.exit("\n".join(lines))
 
 
-def check(cases: Iterable[Case]) -> None:
-    named = {f"case{n}": case for n, case in enumerate(cases)}
-    found = faults("".join(case.function(name) for name, case in named.items()))
-    _exit_on_faults((named[name].label, own) for name, own in found.items())
+def module_of(cases: Sequence[Case]) -> str:
+    return "".join(case.function(f"case{n}") for n, case in enumerate(cases))
+
+
+def check(batches: Iterable[Sequence[Case]]) -> None:
+    """Each batch is one module."""
+    for cases in batches:
+        found = faults(module_of(cases)).values()
+        _exit_on_faults(zip((case.label for case in cases), found, strict=True))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,58 @@
+# RUN: %python %s
+"""docs/supported-ops.md lists every op of its dialects once, and under the status that it has."""
+
+import importlib
+import re
+from pathlib import Path
+
+from support.constants import CONSTANT_OPS
+from support.generic_form import Module
+from support.op_cases import fold, module_of
+from support.tools import ROOT, llvm_prefix
+
+HERE = Path(__file__).parent
+TABLES = "linalg_named", "scalar_ops", "tosa_elementwise", "tosa_tensors"
+FILES = "beyond_the_runner", "control_flow", "linalg_generic", "quant_casts", "tensor_ops"
+# What a module that has folded is made of.
+RESULTS = {*CONSTANT_OPS, "tosa.const_shape", "tensor.cast", "func.func", "func.return"}
+
+
+def rows(heading):
+    """Per row of the table under the heading: the names in its first cell, and its second cell."""
+    section = (ROOT / "docs/supported-ops.md").read_text().split(f"## {heading}\n")[1]
+    cells = re.findall(r"^\| (`.*?) \| (.+) \|$", section.split("\n## ")[0], re.MULTILINE)
+    return [(names_in(first), second) for first, second in cells]
+
+
+def names_in(cell):
+    return re.findall(r"`(.+?)`", cell)
+
+
+def registered_ops(dialects):
+    definition = re.compile(r'getOperationName\(\) \{\s*return ::llvm::StringLiteral\("(.+?)"')
+    headers = (llvm_prefix() / "include/mlir/Dialect").glob("*/IR/*.h.inc")
+    names = {name for header in headers for name in definition.findall(header.read_text())}
+    return {name for name in names if name.split(".")[0] in dialects}
+
+
+def ops_of(module):
+    return {op.name for op in module.root.walk()}
+
+
+folding = rows("Ops that fold")
+said_to_fold = [f"{dialect}.{name}" for (dialect,), cell in folding for name in names_in(cell)]
+said_to_stay = [name for names, _ in rows("Ops that stay") for name in names]
+listed = said_to_fold + said_to_stay
+registered = registered_ops({dialect for (dialect,), _ in folding})
+assert len(listed) == len(set(listed)), "an op is listed twice"
+assert set(listed) == registered, set(listed) ^ registered
+
+modules = [(HERE / f"{name}.mlir").read_text() for name in FILES]
+modules += [module_of(batch) for name in TABLES for batch in importlib.import_module(name).BATCHES]
+folded = set()
+for text in modules:
+    folded |= ops_of(Module.parse(text)) - (ops_of(fold(text)) - RESULTS)
+assert folded & registered == set(said_to_fold), (folded & registered) ^ set(said_to_fold)
+
+stayed = ops_of(fold((HERE / "Inputs/unsupported_ops.mlir").read_text()))
+assert stayed >= set(said_to_stay), set(said_to_stay) - stayed
