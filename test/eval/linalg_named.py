@@ -4,6 +4,15 @@
 from support.op_cases import check, linalg
 
 UNARY = "abs ceil erf exp floor log negf reciprocal round rsqrt sqrt square tanh".split()
+CONVOLUTIONS = """
+    conv_1d_ncw_fcw conv_1d_nwc_wcf conv_2d_nchw_fchw conv_2d_nchw_fchw_q conv_2d_ngchw_fgchw
+    conv_2d_ngchw_gfchw conv_2d_ngchw_gfchw_q conv_2d_nhwc_fhwc conv_2d_nhwc_fhwc_q
+    conv_2d_nhwc_hwcf conv_2d_nhwc_hwcf_q conv_2d_nhwgc_gfhwc conv_2d_nhwgc_gfhwc_q
+    conv_3d_ncdhw_fcdhw conv_3d_ndhwc_dhwcf conv_3d_ndhwc_dhwcf_q depthwise_conv_1d_ncw_cw
+    depthwise_conv_1d_nwc_wc depthwise_conv_1d_nwc_wcm depthwise_conv_2d_nchw_chw
+    depthwise_conv_2d_nhwc_hwc depthwise_conv_2d_nhwc_hwc_q depthwise_conv_2d_nhwc_hwcm
+    depthwise_conv_2d_nhwc_hwcm_q depthwise_conv_3d_ncdhw_cdhw depthwise_conv_3d_ndhwc_dhwc
+    depthwise_conv_3d_ndhwc_dhwcm"""
 ZERO_POINTS = ["i32 = -3", "i32 = 7"]
 
 # The extent of each letter of a layout in an image, a filter and a result. The spatial ones fit a
@@ -97,15 +106,7 @@ def products():
 
 
 def convolutions():
-    for name in """
-        conv_1d_ncw_fcw conv_1d_nwc_wcf conv_2d_nchw_fchw conv_2d_nchw_fchw_q conv_2d_ngchw_fgchw
-        conv_2d_ngchw_gfchw conv_2d_ngchw_gfchw_q conv_2d_nhwc_fhwc conv_2d_nhwc_fhwc_q
-        conv_2d_nhwc_hwcf conv_2d_nhwc_hwcf_q conv_2d_nhwgc_gfhwc conv_2d_nhwgc_gfhwc_q
-        conv_3d_ncdhw_fcdhw conv_3d_ndhwc_dhwcf conv_3d_ndhwc_dhwcf_q depthwise_conv_1d_ncw_cw
-        depthwise_conv_1d_nwc_wc depthwise_conv_1d_nwc_wcm depthwise_conv_2d_nchw_chw
-        depthwise_conv_2d_nhwc_hwc depthwise_conv_2d_nhwc_hwc_q depthwise_conv_2d_nhwc_hwcm
-        depthwise_conv_2d_nhwc_hwcm_q depthwise_conv_3d_ncdhw_cdhw depthwise_conv_3d_ndhwc_dhwc
-        depthwise_conv_3d_ndhwc_dhwcm""".split():
+    for name in CONVOLUTIONS.split():
         image, weights = name.removesuffix("_q").split("_")[-2:]
         result = image.replace("c", "f") if "f" in weights else image + "m" * ("m" in weights)
         source, target, points = ("i8", "i32", ZERO_POINTS) if "_q" in name else ("f32", "f32", [])

@@ -3,8 +3,8 @@
 
 from support.op_cases import check, op
 
-LIBM = """acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 log log10 log1p log2
-    sin sinh tan tanh"""
+LIBM = """acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 log log10 log1p
+    log2 sin sinh tan tanh"""
 ROUNDING = "absf ceil floor round roundeven rsqrt sqrt trunc"
 SPECIAL = "8xf32 = [0x7FC00000, 0x7F800000, 0xFF800000, -0.0, 1.0e-40, 0.5, -2.5, 3.0]"
 

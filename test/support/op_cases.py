@@ -66,7 +66,8 @@ def _seeded(type: str, bounds: str, seed: str) -> str:
         low, high = map(int, bounds.split("..")) if bounds else (-(1 << 62), 1 << 62)
         numbers = random.integers(low, high, parsed.bits_shape)
     else:
-        numbers = random.uniform(*map(float, (bounds or "-4..4").split("..")), parsed.bits_shape)
+        least, most = map(float, (bounds or "-4..4").split(".."))
+        numbers = random.uniform(least, most, parsed.bits_shape)
     return Tensor.of(element, numbers).literal() if parsed.count else ""
 
 
