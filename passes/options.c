@@ -20,6 +20,7 @@ const BridgePassOption maxGrowthOption = {
     "max-growth", "How far stored values may exceed the bytes that they free (64KiB, or inf)",
     false};
 const BridgePassOption maxWorkOption = {"max-work", "Scalar steps allowed for one value", false};
+const BridgePassOption exactOption = {"exact", "Make only bit-exact rewrites: do not absorb", true};
 const BridgePassOption hoistOption = {
     "hoist", "Move what cannot be evaluated now into @NAME_pre_run, which runs once", true};
 const BridgePassOption reportOption = {
@@ -77,6 +78,7 @@ bool readOptions(const BridgePass *pass, const char *const *values, MlirLocation
                        .report = optionText(pass, values, &reportOption),
                        .maxGrowth = 64 << 10,
                        .maxWork = -1,
+                       .exact = *optionText(pass, values, &exactOption),
                        .hoist = *optionText(pass, values, &hoistOption)};
   if (pass->attachment)
     options->config = *(const PrerunPassConfig *)pass->attachment;

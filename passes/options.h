@@ -7,7 +7,7 @@
 #include "prerun-c/Passes.h"
 
 extern const BridgePassOption parametersOption, paramNamesOption, exportOption, constArgsOption,
-    maxGrowthOption, maxWorkOption, hoistOption, reportOption;
+    maxGrowthOption, maxWorkOption, exactOption, hoistOption, reportOption;
 
 /// Texts are empty where an option was not given, and live as long as the pass runs.
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
   int64_t maxGrowth;
   /// Negative for the default.
   int64_t maxWork;
-  bool hoist;
+  bool exact, hoist;
   /// From an embedder. Its `options` are not to be read.
   PrerunPassConfig config;
 } Options;

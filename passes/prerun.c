@@ -1,6 +1,7 @@
 #include "passes/prerun.h"
 
 #include "mlir-c/Dialect/MLProgram.h"
+#include "passes/absorb/absorb.h"
 #include "passes/bind.h"
 #include "passes/declare.h"
 #include "passes/entry.h"
@@ -10,6 +11,7 @@
 #include "passes/hoist/hoist.h"
 #include "passes/propagate.h"
 #include "passes/refine/refine.h"
+#include "passes/split/split.h"
 
 /// A list of stages ends with a null name.
 typedef struct {
@@ -84,6 +86,18 @@ static MlirLogicalResult runFold(const BridgePass *pass, MlirOperation module,
   return runStages(pass, module, values, stages);
 }
 
+static MlirLogicalResult runSplit(const BridgePass *pass, MlirOperation module,
+                                  const char *const *values) {
+  static const Stage stages[] = {{"load", loadInputs}, {"split", splitGenerics}, {0}};
+  return runStages(pass, module, values, stages);
+}
+
+static MlirLogicalResult runAbsorb(const BridgePass *pass, MlirOperation module,
+                                   const char *const *values) {
+  static const Stage stages[] = {{"load", loadInputs}, {"absorb", absorbScales}, {0}};
+  return runStages(pass, module, values, stages);
+}
+
 static MlirLogicalResult runHoist(const BridgePass *pass, MlirOperation module,
                                   const char *const *values) {
   static const Stage stages[] = {{"load", declareArguments}, {"hoist", hoistConstants}, {0}};
@@ -94,6 +108,8 @@ static MlirLogicalResult runPrerun(const BridgePass *pass, MlirOperation module,
                                    const char *const *values) {
   static const Stage stages[] = {{"refine", refine},
                                  {"load", loadInputs},
+                                 {"split", splitGenerics},
+                                 {"absorb", absorbScales},
                                  {"fold", foldConstants},
                                  {"hoist", hoistIfWanted},
                                  {0}};
@@ -118,6 +134,23 @@ const BridgePass foldPass = {
     .addDependentDialects = addFoldDialects,
     .run = runFold};
 
+#define REWRITE_OPTIONS                                                                            \
+  ARGUMENT_OPTIONS, &parametersOption, &maxGrowthOption, &maxWorkOption, &hoistOption, &reportOption
+
+const BridgePass splitPass = {.argument = "prerun-split",
+                              .description =
+                                  "Lift weight-only work out of the bodies of linalg.generic ops",
+                              .options = (const BridgePassOption *const[]){REWRITE_OPTIONS, NULL},
+                              .addDependentDialects = addFoldDialects,
+                              .run = runSplit};
+
+const BridgePass absorbPass = {
+    .argument = "prerun-absorb",
+    .description = "Move constant scales and shifts into the convolution or matmul before them",
+    .options = (const BridgePassOption *const[]){REWRITE_OPTIONS, &exactOption, NULL},
+    .addDependentDialects = addFoldDialects,
+    .run = runAbsorb};
+
 const BridgePass hoistPass = {
     .argument = "prerun-hoist",
     .description = "Move the constant work that cannot be evaluated now into @NAME_pre_run",
@@ -129,7 +162,7 @@ const BridgePass hoistPass = {
 const BridgePass prerunPass = {
     .argument = "prerun",
     .description = "Do a model's weight-only work once, instead of on every call",
-    .options =
-        (const BridgePassOption *const[]){FOLD_OPTIONS, &inputShapesOption, &hoistOption, NULL},
+    .options = (const BridgePassOption *const[]){FOLD_OPTIONS, &inputShapesOption, &exactOption,
+                                                 &hoistOption, NULL},
     .addDependentDialects = addPrerunDialects,
     .run = runPrerun};

@@ -5,6 +5,6 @@
 
 #include "capi/bridge/pass.h"
 
-extern const BridgePass prerunPass, constPropagatePass, foldPass, hoistPass;
+extern const BridgePass prerunPass, constPropagatePass, foldPass, splitPass, absorbPass, hoistPass;
 
 #endif // PRERUN_PASSES_PRERUN_H

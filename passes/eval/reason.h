@@ -33,7 +33,10 @@
   ROW(FILL, "fill", "a fill is not worth storing")                                                 \
   ROW(BROADCAST, "broadcast", "a broadcast is not worth storing")                                  \
   ROW(WIDENING, "widening", "it would store a weight wider than it came")                          \
-  ROW(GROWTH, "max-growth", "it would grow the model past max-growth")
+  ROW(GROWTH, "max-growth", "it would grow the model past max-growth")                             \
+  ROW(OTHER_USER, "other-user", "the convolution or matmul has another user")                      \
+  ROW(NO_FILTER, "no-filter", "no constant filter and bias of this type have the channel")         \
+  ROW(RANGE, "range", "a number is not finite, or would overflow or underflow")
 
 typedef enum {
 #define ROW(name, key, words) REASON_##name,

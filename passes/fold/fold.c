@@ -67,6 +67,13 @@ static void nameResults(Fold *fold) {
   namesDestroy(&names);
 }
 
+/// A TOSA model stays one, although absorb computes its new weights in linalg.
+static bool isForTosa(MlirValue value) {
+  MlirOperation op = definingOp(value);
+  return isTosaOp(op) || (opIs(op, "linalg.generic") && valueIsUsed(value) &&
+                          isTosaOp(mlirOpOperandGetOwner(mlirValueGetFirstUse(value))));
+}
+
 static void replacePlaces(Fold *fold, const Result *result) {
   bool isExported = result->form == FORM_EXPORTED;
   MlirAttribute attribute = isExported ? mlirAttributeGetNull() : attributeOfResult(result);
@@ -80,7 +87,7 @@ static void replacePlaces(Fold *fold, const Result *result) {
                                         exportInsertLoad(fold->export, op, location, result->name,
                                                          result->type),
                                         type)
-                          : insertLiteral(op, location, attribute, type, isTosaOp(op)));
+                          : insertLiteral(op, location, attribute, type, isForTosa(place)));
   }
 }
 

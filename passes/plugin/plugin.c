@@ -11,8 +11,8 @@
 #include <pthread.h>
 
 static const BridgePass *const passes[] = {
-    &prerunPass,  &constPropagatePass, &foldPass, &hoistPass, &copyAttributesToGpuPass,
-    &lowerTsPass, &refineShapesPass,   NULL,
+    &prerunPass, &constPropagatePass,      &foldPass,    &splitPass,        &absorbPass,
+    &hoistPass,  &copyAttributesToGpuPass, &lowerTsPass, &refineShapesPass, NULL,
 };
 
 intptr_t prerunGetNumPasses(void) { return (intptr_t)COUNT_OF(passes) - 1; }

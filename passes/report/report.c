@@ -86,7 +86,9 @@ void reportAddTime(Report *report, const char *stage, double seconds) {
 
 const char *outcomeName(OpOutcome outcome) {
   static const char *const names[NUM_OUTCOMES] = {
-      [OUTCOME_FOLDED] = "folded", [OUTCOME_HOISTED] = "hoisted", [OUTCOME_STAYED] = "stayed"};
+      [OUTCOME_FOLDED] = "folded", [OUTCOME_HOISTED] = "hoisted",   [OUTCOME_STAYED] = "stayed",
+      [OUTCOME_SPLIT] = "split",   [OUTCOME_ABSORBED] = "absorbed", [OUTCOME_MERGED] = "merged",
+      [OUTCOME_KEPT] = "kept"};
   return names[outcome];
 }
 

@@ -6,7 +6,19 @@
 #include "capi/core/support.h"
 #include "passes/eval/reason.h"
 
-typedef enum { OUTCOME_FOLDED, OUTCOME_HOISTED, OUTCOME_STAYED, NUM_OUTCOMES } OpOutcome;
+typedef enum {
+  OUTCOME_FOLDED,
+  OUTCOME_HOISTED,
+  OUTCOME_STAYED,
+  /// Lifted out of a body, or a broadcast that a body no longer reads.
+  OUTCOME_SPLIT,
+  /// Arithmetic on an activation that went into weights, or into one multiplication and addition.
+  OUTCOME_ABSORBED,
+  OUTCOME_MERGED,
+  /// Split or absorb had to leave it.
+  OUTCOME_KEPT,
+  NUM_OUTCOMES
+} OpOutcome;
 
 typedef struct {
   MlirIdentifier op;

@@ -1,0 +1,90 @@
+#include "passes/rewrite/rewriter.h"
+
+#include "passes/analysis/dead_code.h"
+#include "passes/analysis/purity.h"
+#include "passes/rewrite/structure.h"
+
+static MlirWalkResult collectRunTimeOp(MlirOperation op, void *userData) {
+  Rewriter *rewriter = userData;
+  if (mlirOperationGetNumResults(op) &&
+      constantsFind(&rewriter->constants, mlirOperationGetResult(op, 0)) >= 0)
+    return MlirWalkResultSkip;
+  arrput(rewriter->runTimeOps, op);
+  return MlirWalkResultAdvance;
+}
+
+Rewriter rewriterCreate(Session *session) {
+  Rewriter rewriter = {.session = session, .symbols = bridgeSymbolCacheCreate()};
+  rewriter.constants = findConstants(session->module, rewriter.symbols);
+  mlirOperationWalk(session->module, collectRunTimeOp, &rewriter, MlirWalkPreOrder);
+  return rewriter;
+}
+
+void rewriterFinish(Rewriter *rewriter) {
+  DeadCode dead = {.module = rewriter->session->module, .symbols = rewriter->symbols};
+  for (ptrdiff_t i = 0; i < arrlen(rewriter->released); ++i)
+    if (!opIsUsed(rewriter->released[i]) && opIsRemovable(rewriter->released[i], rewriter->symbols))
+      deadCodeAdd(&dead, rewriter->released[i]);
+  deadCodeErase(&dead);
+  deadCodeDestroy(&dead);
+  arrfree(rewriter->released);
+  arrfree(rewriter->runTimeOps);
+  constantsDestroy(&rewriter->constants);
+  bridgeSymbolCacheDestroy(rewriter->symbols);
+}
+
+bool isKnownConstant(Rewriter *rewriter, MlirValue value) {
+  const Constants *constants = &rewriter->constants;
+  int position = constantsFind(&rewriter->constants, value);
+  return position >= 0 && constants->steps[constants->values[position].step].kind != STEP_EMPTY;
+}
+
+void rewriterRelease(Rewriter *rewriter, MlirValue value) {
+  if (mlirValueIsAOpResult(value))
+    arrput(rewriter->released, definingOp(value));
+}
+
+void rewriterSetOperand(Rewriter *rewriter, MlirOperation op, int operand, MlirValue value) {
+  rewriterRelease(rewriter, mlirOperationGetOperand(op, operand));
+  mlirOperationSetOperand(op, operand, value);
+}
+
+static void removeUnusedInput(Rewriter *rewriter, MlirOperation generic, MlirValue argument) {
+  int position = (int)mlirBlockArgumentGetArgNumber(argument);
+  if (position >= mlirOperationGetNumOperands(generic) - mlirOperationGetNumResults(generic))
+    return;
+  rewriterRelease(rewriter, mlirOperationGetOperand(generic, position));
+  genericRemoveInput(generic, position);
+}
+
+void rewriterReplaceScalar(Rewriter *rewriter, MlirOperation op, MlirValue replacement) {
+  MlirBlock body = mlirOperationGetBlock(op);
+  MlirOperation generic = mlirBlockGetParentOperation(body), *unused = NULL;
+  mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 0), replacement);
+  arrput(unused, op);
+  while (arrlen(unused)) {
+    op = arrpop(unused);
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
+      MlirValue operand = mlirOperationGetOperand(op, i);
+      MlirOperation source = definingOp(operand);
+      // One use goes at a time, so that an operand that is given twice falls unused once.
+      mlirOperationSetOperand(op, i, replacement);
+      if (valueIsUsed(operand))
+        continue;
+      if (mlirOperationIsNull(source)) {
+        if (mlirBlockEqual(mlirBlockArgumentGetOwner(operand), body))
+          removeUnusedInput(rewriter, generic, operand);
+      } else if (!mlirBlockEqual(mlirOperationGetBlock(source), body)) {
+        rewriterRelease(rewriter, operand);
+      } else if (!opIsUsed(source) && opIsRemovable(source, rewriter->symbols)) {
+        arrput(unused, source);
+      }
+    }
+    mlirOperationDestroy(op);
+  }
+  arrfree(unused);
+}
+
+void rewriterReport(Rewriter *rewriter, MlirOperation op, OpOutcome outcome, Reason reason) {
+  reportAddOp(rewriter->session->report, op, outcome, reason, bytesOfType(resultType(op, 0)));
+}
