@@ -2,12 +2,15 @@
 
 #include "passes/analysis/dead_code.h"
 #include "passes/analysis/purity.h"
+#include "passes/entry.h"
 #include "passes/rewrite/structure.h"
 
 static MlirWalkResult collectRunTimeOp(MlirOperation op, void *userData) {
   Rewriter *rewriter = userData;
   if (mlirOperationGetNumResults(op) &&
       constantsFind(&rewriter->constants, mlirOperationGetResult(op, 0)) >= 0)
+    return MlirWalkResultSkip;
+  if (opIs(op, "func.func") && !mlirAttributeIsNull(opAttribute(op, RUNS_ONCE_ATTRIBUTE)))
     return MlirWalkResultSkip;
   arrput(rewriter->runTimeOps, op);
   return MlirWalkResultAdvance;

@@ -11,7 +11,7 @@ typedef struct {
   Session *session;
   BridgeSymbolCache *symbols;
   Constants constants;
-  /// The ops that are not constant and lie in none that is, parents first. An stb_ds array.
+  /// The ops of the per-call path, parents first, as an stb_ds array.
   MlirOperation *runTimeOps;
   /// The ops that have lost a use. An stb_ds array.
   MlirOperation *released;
