@@ -1,7 +1,7 @@
 """Lowers the tensor dialects to the LLVM dialect with stock passes alone.
 
-The canonicaliser is left out, as some of its rewrites change floating-point results. Between the
-two runs of mlir-opt, a few edits of the generic form bridge the gaps that upstream leaves.
+The canonicaliser and arith-expand are left out, as some of their rewrites change floating-point
+results. Between two runs of mlir-opt, edits of the generic form bridge the gaps that remain.
 """
 
 import re
@@ -38,7 +38,6 @@ _TO_LLVM = """
     lower-affine,
     convert-math-to-funcs{{min-width-of-fpowi-exponent=64}},
     {soft_float}
-    arith-expand,
     convert-scf-to-cf,
     convert-math-to-llvm{{approximate-log1p=false}},
     convert-math-to-libm,
@@ -51,10 +50,16 @@ _TO_LLVM = """
 # So do math.isinf and math.isnormal, which have no other lowering.
 _NEEDS_SOFT_FLOAT = re.compile(r"bf16|f[468]E\d|math\.is(normal|inf)")
 
-_EXPM1 = """
+_LIBM = """
     func.func private @expm1f(f32) -> f32
     func.func private @expm1(f64) -> f64
+    func.func private @fmodf(f32, f32) -> f32
+    func.func private @fmod(f64, f64) -> f64
 """
+
+
+def _libm_name(function: str, type: str) -> str:
+    return f"@{function}{'f' * (type == 'f32')}"
 
 
 def _run_passes(text: str, passes: str) -> str:
@@ -73,25 +78,35 @@ def _make_signless(text: str) -> str:
 
 def _keep_precision(text: str) -> str:
     """Stock passes would compute expm1 as exp minus one, and skip roundings to narrow floats."""
-    for type, function in ("f32", "expm1f"), ("f64", "expm1"):
+    for type in "f32", "f64":
         pattern = rf'"math\.expm1"(\(\S+\)).*( : \({type}\))'
-        text = re.sub(pattern, rf'"func.call"\1 <{{callee = @{function}}}>\2', text)
-    text = text.replace("\n})", _EXPM1 + "})")
+        callee = _libm_name("expm1", type)
+        text = re.sub(pattern, rf'"func.call"\1 <{{callee = {callee}}}>\2', text)
+    text = text.replace("\n})", _LIBM + "})")
     return text.replace(" <{fastmath = #arith.fastmath<contract>}>", "")
 
 
-def _truncate_first(text: str) -> str:
-    """Upstream's APFloat wrapper rounds to the nearest integer, so it is given whole numbers."""
+def _avoid_apfloat_faults(text: str) -> str:
+    """Upstream's wrappers round fptosi to nearest, and take remf for the IEEE remainder."""
 
     def rewrite(op: re.Match[str]) -> str:
-        result, name, value, source, target = op.groups()
+        number, name, operands, source, target = op.groups()
         wide = "f64" if source == "f64" else "f32"
-        widen = "bitcast" if source == wide else "extf"
-        return f"""%wide{result} = arith.{widen} {value} : {source} to {wide}
-            %whole{result} = math.trunc %wide{result} : {wide}
-            %{result} = {name} %whole{result} : {wide} to {target}"""
+        widen, narrow = ("bitcast", "bitcast") if source == wide else ("extf", "truncf")
+        x, y, exact = (f"%{prefix}{number}" for prefix in ("x", "y", "exact"))
+        lines = [
+            f"{widened} = arith.{widen} {operand} : {source} to {wide}"
+            for widened, operand in zip((x, y), operands.split(", "))
+        ]
+        if name == "remf":
+            callee = _libm_name("fmod", wide)
+            lines.append(f"{exact} = func.call {callee}({x}, {y}) : ({wide}, {wide}) -> {wide}")
+        else:
+            lines.append(f"{exact} = math.trunc {x} : {wide}")
+        last = narrow if name == "remf" else name
+        return "\n".join([*lines, f"%{number} = arith.{last} {exact} : {wide} to {target}"])
 
-    pattern = r'%(\d+) = "(arith\.fpto[su]i)"\((\S+)\) : \((\w+)\) -> (\w+)'
+    pattern = r'%(\d+) = "arith\.(fpto[su]i|remf)"\((.*?)\).* : \((\w+).*\) -> (\w+)'
     return re.sub(pattern, rewrite, text)
 
 
@@ -116,7 +131,7 @@ def lower_to_llvm(text: str, deallocate: bool = False) -> str:
         soft_float="convert-math-to-apfloat," * is_soft,
     )
     text = _keep_precision(_make_signless(_run_passes(text, passes)))
-    text = _truncate_first(text) if is_soft else text
+    text = _avoid_apfloat_faults(text) if is_soft else text
     return _run_passes(
         text,
         _TO_LLVM.format(

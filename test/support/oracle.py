@@ -97,36 +97,26 @@ class _Harness:
         self.constants = Constants(module, parameters)
         self.data = data
         self.output = output
-        self.callers: list[str] = []
-        self.loaders: list[str] = []
+        self.main: list[Op] = []
+        self.helpers: dict[str, str] = {}
         for function in self.functions.values() if hides_constants else ():
             self._hide_constants(function)
         self._make_private()
 
-    def _load(self, name: str, type: str, tensor: Tensor) -> Op:
-        """An op that defines `name` as the tensor, through a call that no folder sees into."""
+    def _helper(self, definition: str) -> str:
+        """The symbol of a function, given all that follows it. Sharing these saves compile time."""
+        return self.helpers.setdefault(definition, f"@oracle_{len(self.helpers)}")
+
+    def _load(self, name: str, type: str, tensor: Tensor) -> list[Op]:
+        """Ops that define `name` as the tensor, through a call that no folder sees into."""
         self.data.write(bytes(-self.data.tell() % _ALIGNMENT))
-        offset = self.data.tell()
+        offset = constant_op(f"%offset_{name[1:]}", "index", str(self.data.tell()))
         self.data.write(tensor.data)
-        memref, static = tensor.type.spelled_as("memref"), tensor.type
-        if supported_type(type).shape is None:
-            value = f"%value = memref.load %view[] : {memref}"
-        else:
-            # The copy is the caller's to overwrite, as bufferization takes a call's result to be.
-            value = f"""%stored = bufferization.to_tensor %view restrict : {memref} to {static}
-              %copy = bufferization.alloc_tensor() copy(%stored) : {static}
-              %value = tensor.cast %copy : {static} to {type}"""
-        symbol = f"@oracle_load_{len(self.loaders)}"
-        self.loaders.append(
-            f"""func.func private {symbol}() -> {type} {{
-              %data = memref.get_global @oracle_data : !oracle_data
-              %offset = arith.constant {offset} : index
-              %view = memref.view %data[%offset][] : !oracle_data to {memref}
-              {value}
-              return %value : {type}
-            }}"""
-        )
-        return Op("func.call", name, [type], properties={"callee": symbol})
+        callee = self._helper(_loader(supported_type(type), tensor.type))
+        return [
+            offset,
+            Op("func.call", name, [type], offset.results, ["index"], {"callee": callee}),
+        ]
 
     def _hide_constants(self, function: Op) -> None:
         values = {}
@@ -136,7 +126,7 @@ class _Harness:
             for op in block.ops:
                 if tensor := self.constants.value(op):
                     values[op.result_name] = tensor
-                    loads.append(self._load(op.result_name, op.result_types[0], tensor))
+                    loads += self._load(op.result_name, op.result_types[0], tensor)
                 else:
                     kept.append(op)
             block.ops = kept
@@ -163,74 +153,81 @@ class _Harness:
         if len(call.inputs) != sum(not argument.parameter for argument in arguments):
             raise ValueError(f"the wrong number of inputs for @{call.function}")
         inputs = iter(call.inputs)
-        lines: list[str] = []
+        number = len(self.main)
+        op = Op("func.call", f"%result{number}", results_of(function))
+        op.properties["callee"] = "@" + _private_name(call.function)
         for argument in arguments:
             type = supported_type(argument.type)
             name = argument.parameter
             tensor = self.constants.parameter(name, type) if name else next(inputs)
-            lines += self._load(argument.name, argument.type, tensor).lines()
-        op = Op(
-            "func.call",
-            "%result",
-            results_of(function),
-            [argument.name for argument in arguments],
-            [argument.type for argument in arguments],
-            {"callee": "@" + _private_name(call.function)},
-        )
-        lines += op.lines()
+            op.operands.append(f"{argument.name}_{number}")
+            op.operand_types.append(argument.type)
+            self.main += self._load(op.operands[-1], argument.type, tensor)
+        self.main.append(op)
         types = [supported_type(type) for type in op.result_types]
-        for number, (value, type) in enumerate(zip(op.results, types)):
-            lines += _write_result(value, type, f"%out{number}")
-        body = "\n".join(lines)
-        self.callers.append(
-            f"func.func private @oracle_call_{len(self.callers)}() {{\n{body}\nreturn\n}}"
-        )
+        for value, type in zip(op.results, types):
+            writer = {"callee": self._helper(_writer(type))}
+            self.main.append(Op("func.call", "", [], [value], [str(type)], writer))
         return types
 
     def finish(self) -> str:
         self.data.flush()
         size = self.data.tell()
-        calls = "\n".join(f"call @oracle_call_{n}() : () -> ()" for n in range(len(self.callers)))
+        calls = "\n".join(line for op in self.main for line in op.lines())
         main = _MAIN.format(
             data=self.data.fileno(), output=self.output.fileno(), size=size, calls=calls
         )
+        helpers = [f"func.func private {symbol}{text}" for text, symbol in self.helpers.items()]
         self.module.aliases["!oracle_data"] = f"memref<{size + _ALIGNMENT}xi8>"
         self.module.blobs = self._blobs_in_use()
-        return self.module.text([*self.loaders, *self.callers, main])
+        return self.module.text([*helpers, main])
 
     def _blobs_in_use(self) -> dict[str, str]:
         text = "".join(self.module.root.lines())
         return {key: blob for key, blob in self.module.blobs.items() if f"<{key}>" in text}
 
 
-def _write_result(value: str, type: Type, prefix: str) -> list[str]:
+def _loader(type: Type, stored: Type) -> str:
+    memref = stored.spelled_as("memref")
+    value = f"%value = memref.load %view[] : {memref}"
+    if type.shape is not None:
+        # The copy is the caller's to overwrite, as bufferization takes a call's result to be.
+        value = f"""%stored = bufferization.to_tensor %view restrict : {memref} to {stored}
+          %copy = bufferization.alloc_tensor() copy(%stored) : {stored}
+          %value = tensor.cast %copy : {stored} to {type}"""
+    return f"""(%offset: index) -> {type} {{
+      %data = memref.get_global @oracle_data : !oracle_data
+      %view = memref.view %data[%offset][] : !oracle_data to {memref}
+      {value}
+      return %value : {type}
+    }}"""
+
+
+def _writer(type: Type) -> str:
     """Writes a value's dynamic extents, then its bytes."""
     memref = type.spelled_as("memref")
-    static_size = type.element.size * int(np.prod([e for e in type.extents if e != DYNAMIC]))
-    size = f"{prefix}_size"
-    lines = [f"{size} = arith.constant {static_size} : index"]
-    extents = []
-    for axis in (axis for axis, extent in enumerate(type.extents) if extent == DYNAMIC):
-        extents.append(f"{prefix}_extent{axis}")
-        lines += [
-            f"{prefix}_axis{axis} = arith.constant {axis} : index",
-            f"{extents[-1]} = tensor.dim {value}, {prefix}_axis{axis} : {type}",
-            f"call @oracle_write_extent({extents[-1]}) : (index) -> ()",
-            f"{size}{axis} = arith.muli {size}, {extents[-1]} : index",
-        ]
-        size += str(axis)
-    lines.append(f"{prefix} = memref.alloc({', '.join(extents)}) : {memref}")
-    if type.shape is None:
-        lines.append(f"memref.store {value}, {prefix}[] : {memref}")
-    else:
-        lines.append(
-            f"bufferization.materialize_in_destination {value} in writable {prefix}"
-            f" : ({type}, {memref}) -> ()"
-        )
-    return lines + [
-        f"{prefix}_at = memref.extract_aligned_pointer_as_index {prefix} : {memref} -> index",
-        f"call @oracle_write({prefix}_at, {size}) : (index, index) -> ()",
-    ]
+    axes = [axis for axis, extent in enumerate(type.extents) if extent == DYNAMIC]
+    extents = "".join(
+        f"""%axis{n} = arith.constant {axis} : index
+        %extent{n} = tensor.dim %value, %axis{n} : {type}
+        call @oracle_write_extent(%extent{n}) : (index) -> ()
+        %size{n + 1} = arith.muli %size{n}, %extent{n} : index
+        """
+        for n, axis in enumerate(axes)
+    )
+    copy = f"memref.store %value, %buffer[] : {memref}"
+    if type.shape is not None:
+        copy = f"""bufferization.materialize_in_destination %value in writable %buffer
+          : ({type}, {memref}) -> ()"""
+    return f"""(%value: {type}) {{
+      %size0 = arith.constant {abs(type.size)} : index
+      {extents}
+      %buffer = memref.alloc({", ".join(f"%extent{n}" for n in range(len(axes)))}) : {memref}
+      {copy}
+      %address = memref.extract_aligned_pointer_as_index %buffer : {memref} -> index
+      call @oracle_write(%address, %size{len(axes)}) : (index, index) -> ()
+      return
+    }}"""
 
 
 _MAIN = """

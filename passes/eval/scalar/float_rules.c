@@ -3,6 +3,7 @@
 #include "passes/eval/libm.h"
 #include "passes/eval/scalar/scalar.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { F32_SIZE = sizeof(float), F64_SIZE = sizeof(double) };
@@ -66,12 +67,27 @@ static bool reciprocalRoot(ScalarOp *op) {
   return true;
 }
 
+/// An addend too small to survive in the f64 sum of narrow floats may still break a tie. This
+/// raises it to a size that survives, and is still far below the product's last bit.
+static Register keptVisible(Builder *builder, Register addend, Register product) {
+  Register least = emitBinary(builder, OP_FLOAT_MULTIPLY, emitUnary(builder, OP_FLOAT_ABS, product),
+                              emitFloat(builder, F64_SIZE, 0x1p-30));
+  least = emitBinary(builder, OP_FLOAT_MIN_NUMBER, least, emitFloat(builder, F64_SIZE, DBL_MAX));
+  Register magnitude =
+      emitBinary(builder, OP_FLOAT_MAXIMUM, emitUnary(builder, OP_FLOAT_ABS, addend), least);
+  return emitSelect(builder, compareWith(builder, EQUAL, addend, 0), addend,
+                    emitBinary(builder, OP_FLOAT_COPY_SIGN, magnitude, addend));
+}
+
 static bool fusedMultiplyAdd(ScalarOp *op) {
   // f32 would round a narrow sum twice.
   int size = op->outType.size == F32_SIZE ? F32_SIZE : F64_SIZE;
   Register wide[3];
   for (int i = 0; i < 3; ++i)
     wide[i] = emitConversion(op->builder, OP_FLOAT_TO_FLOAT, size, decoded(op, i));
+  if (op->outType.size < F32_SIZE)
+    wide[2] = keptVisible(op->builder, wide[2],
+                          emitBinary(op->builder, OP_FLOAT_MULTIPLY, wide[0], wide[1]));
   op->out[0] =
       rounded(op, emitLanes(op->builder, OP_FLOAT_FMA, size, 0, wide[0], wide[1], wide[2]));
   return true;
