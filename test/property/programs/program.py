@@ -1,0 +1,166 @@
+"""A generated program, and how several are spelled as one module."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Literal, Sequence
+
+from support.generic_form import resource_section
+from support.tensors import Tensor, Type
+
+Storage = Literal["inline", "resource", "global", "extern", "marked argument", "input"]
+
+
+@dataclass(frozen=True)
+class Value:
+    name: str
+    type: Type
+    # How many steps a right answer may be from the runner's. Nothing computes on such a value.
+    ulps: int = 0
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def typed(self) -> str:
+        return f"{self.name} : {self.type}"
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: Value
+    data: Tensor
+    storage: Storage
+    # What defines it, when that is an op.
+    op: str
+
+
+@dataclass
+class Statement:
+    results: list[Value]
+    text: str
+    # What the runner executes instead, for an op that upstream cannot lower.
+    reference: str | None = None
+
+    @property
+    def uses(self) -> set[str]:
+        return names_in(self.text) - {value.name for value in self.results}
+
+
+@dataclass
+class Program:
+    name: str
+    constants: list[Constant] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
+    callees: dict[str, str] = field(default_factory=dict)
+    results: list[Value] = field(default_factory=list)
+    # The outermost values that have one right answer, of a type that the oracle can return.
+    checkable: list[Value] = field(default_factory=list)
+    # Its result is undefined: it must not fold, and cannot be run.
+    is_undefined: bool = False
+
+    @property
+    def body(self) -> str:
+        return "\n".join([*self.callees.values(), *(each.text for each in self.statements)])
+
+    @property
+    def inputs(self) -> list[Tensor]:
+        return [constant.data for constant in self.constants if constant.storage == "input"]
+
+    def needed_for(self, results: list[Value], name: str) -> "Program":
+        """The part of the program that computes the given values."""
+        live, statements = {value.name for value in results}, []
+        for statement in reversed(self.statements):
+            if any(value.name in live for value in statement.results):
+                statements.append(statement)
+                live |= statement.uses
+        constants = [constant for constant in self.constants if constant.value.name in live]
+        callees = {}
+        for symbol, text in reversed(self.callees.items()):
+            if symbol in live:
+                callees[symbol] = text
+                live |= names_in(text)
+        callees = dict(reversed(callees.items()))
+        checkable = [value for value in self.checkable if value.name in live]
+        parts = constants, statements[::-1], callees, results, checkable
+        return Program(name, *parts, self.is_undefined)
+
+    def with_input(self) -> "Program":
+        """The same program with one of its constants, which TOSA does not fix, as an argument."""
+        free = [constant for constant in self.constants if constant.op != "tosa.const"]
+        chosen = free[len(self.body) % len(free)] if free else None
+        constants = [replace(c, storage="input") if c is chosen else c for c in self.constants]
+        return replace(self, constants=constants)
+
+
+def names_in(text: str) -> set[str]:
+    return set(re.findall(r"[%@]\w+", text))
+
+
+def join(values: Sequence[object]) -> str:
+    return ", ".join(map(str, values))
+
+
+def types_of(values: Sequence[Value]) -> str:
+    return join([value.type for value in values])
+
+
+def typed_list(values: Sequence[Value]) -> str:
+    return f"{join(values)} : {types_of(values)}" if values else ""
+
+
+def constant_text(op: str, type: Type, data: Tensor, attribute: str | None = None) -> str:
+    if op == "complex.constant":
+        halves = data.literal().strip("()").split(",")
+        return f"{op} [{join([f'{half} : {type.element.part}' for half in halves])}] : {type}"
+    if op.startswith("index."):
+        return f"{op} {data.literal()}"
+    if type.shape is None:
+        return f"{op} {data.literal()}" + f" : {type}" * (type.element.width > 1)
+    attribute = f"{attribute or data.dense()} : {type}"
+    if op == "tosa.const":
+        return f'"tosa.const"() {{values = {attribute}}} : () -> {type}'
+    return f"{op} {attribute}"
+
+
+class ModuleText:
+    """The programs as one module, with the values of its parameters."""
+
+    def __init__(self, programs: Sequence[Program], for_runner: bool = False):
+        self.parameters: dict[str, Tensor] = {}
+        self._blobs: dict[str, str] = {}
+        self._lines: list[str] = []
+        self._lines += {s: text for p in programs for s, text in p.callees.items()}.values()
+        for program in programs:
+            self._add(program, for_runner)
+        self.text = "\n".join([*self._lines, resource_section(self._blobs)])
+
+    def _add(self, program: Program, for_runner: bool) -> None:
+        arguments, body = [], []
+        for constant in program.constants:
+            value, data = constant.value, constant.data
+            key = f"{program.name}_{value.name[1:]}"
+            if constant.storage in ("extern", "marked argument"):
+                self.parameters[key] = data
+            if constant.storage in ("input", "marked argument"):
+                mark = f' {{prerun.param = "{key}"}}' * (constant.storage != "input")
+                arguments.append(f"{value}: {value.type}{mark}")
+            else:
+                body.append(f"{value} = {self._define(constant, key)}")
+        body += [(for_runner and each.reference) or each.text for each in program.statements]
+        self._lines += [
+            f"func.func @{program.name}({join(arguments)}) -> ({types_of(program.results)}) {{",
+            *("  " + line for text in body for line in text.split("\n")),
+            f"  return {typed_list(program.results)}\n}}",
+        ]
+
+    def _define(self, constant: Constant, key: str) -> str:
+        type, data = constant.value.type, constant.data
+        if constant.storage == "inline":
+            return constant_text(constant.op, type, data)
+        if constant.storage == "resource":
+            self._blobs[key] = data.blob()
+            return constant_text(constant.op, type, data, f"dense_resource<{key}>")
+        is_extern = constant.storage == "extern"
+        contents = f"#ml_program.extern<{type}>" if is_extern else f"{data.dense()} : {type}"
+        self._lines.append(f"ml_program.global private @{key}({contents}) : {type}")
+        return f"ml_program.global_load_const @{key} : {type}"
