@@ -17,8 +17,11 @@ set(PRERUN_MLIR_CAPI_TARGETS "")
 set(PRERUN_MLIR_CAPI_ARCHIVES "")
 foreach(name IR Interfaces Transforms RegisterEverything Affine Arith Bufferization Complex
     ControlFlow Func GPU Index Linalg LLVM Math MemRef MLProgram Quant SCF Tensor Tosa Vector)
-  list(APPEND PRERUN_MLIR_CAPI_TARGETS MLIRCAPI${name})
-  list(APPEND PRERUN_MLIR_CAPI_ARCHIVES $<TARGET_FILE:MLIRCAPI${name}>)
+  # MLIR 21 lacks a few.
+  if(TARGET MLIRCAPI${name})
+    list(APPEND PRERUN_MLIR_CAPI_TARGETS MLIRCAPI${name})
+    list(APPEND PRERUN_MLIR_CAPI_ARCHIVES $<TARGET_FILE:MLIRCAPI${name}>)
+  endif()
 endforeach()
 
 find_package(Threads REQUIRED)

@@ -59,6 +59,13 @@ extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, bridgePlugin.name, bridgePlugin.version, registerEverything};
 }
 
+const char *bridgeToolGetInputPath(void) {
+  for (llvm::cl::Option *option : llvm::cl::SubCommand::getTopLevel().PositionalOpts)
+    if (option->HelpStr == "<input file>" && option->getNumOccurrencesFlag() == llvm::cl::Optional)
+      return static_cast<llvm::cl::opt<std::string> *>(option)->c_str();
+  return "";
+}
+
 int bridgeOptMain(int argc, char **argv, const char *toolName) {
   DialectRegistry registry;
   registerAllPasses();

@@ -21,6 +21,9 @@ typedef struct BridgePlugin {
 /// Defined by the library that links the bridge.
 extern const BridgePlugin bridgePlugin;
 
+/// The input file on the tool's command line, once that is parsed. Empty if there is none.
+const char *bridgeToolGetInputPath(void);
+
 /// mlir-opt with every upstream dialect and pass, and `bridgePlugin`. Returns the exit status.
 int bridgeOptMain(int argc, char **argv, const char *toolName);
 

@@ -5,7 +5,7 @@
 #include "capi/core/narrow.h"
 #include "capi/core/tensor.h"
 
-#include "mlir-c/Dialect/Complex.h"
+#include "capi/bridge/newer_api.h"
 
 #include <inttypes.h>
 

@@ -2,6 +2,7 @@
 
 #include "prerun-c/Value.h"
 
+#include "capi/bridge/newer_api.h"
 #include "capi/core/data_type.h"
 #include "capi/core/ir.h"
 

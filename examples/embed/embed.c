@@ -2,7 +2,7 @@
 // op and a transpose, and reads the result back.
 
 #include "mlir-c/Dialect/Func.h"
-#include "mlir-c/Dialect/Tosa.h"
+#include "mlir-c/Dialect/Linalg.h"
 #include "prerun-c/DLPack.h"
 #include "prerun-c/Dialect.h"
 #include "prerun-c/Passes.h"
@@ -42,9 +42,10 @@ static const char model[] =
     "func.func @main(%x: tensor<32x16xf32>, %w: tensor<16x32xf32> {prerun.param = \"w\"})\n"
     "    -> tensor<32x16xf32> {\n"
     "  %squares = toy.square %w : tensor<16x32xf32> -> tensor<16x32xf32>\n"
-    "  %turned = tosa.transpose %squares {perms = array<i32: 1, 0>}\n"
-    "    : (tensor<16x32xf32>) -> tensor<32x16xf32>\n"
-    "  %y = tosa.add %x, %turned : (tensor<32x16xf32>, tensor<32x16xf32>) -> tensor<32x16xf32>\n"
+    "  %empty = tensor.empty() : tensor<32x16xf32>\n"
+    "  %turned = linalg.transpose ins(%squares : tensor<16x32xf32>)\n"
+    "    outs(%empty : tensor<32x16xf32>) permutation = [1, 0]\n"
+    "  %y = arith.addf %x, %turned : tensor<32x16xf32>\n"
     "  return %y : tensor<32x16xf32>\n"
     "}";
 
@@ -111,7 +112,8 @@ int main(void) {
   MlirContext context = mlirContextCreate();
   MlirLocation location = mlirLocationUnknownGet(context);
   mlirDialectHandleLoadDialect(mlirGetDialectHandle__func__(), context);
-  mlirDialectHandleLoadDialect(mlirGetDialectHandle__tosa__(), context);
+  // It brings arith and tensor along.
+  mlirDialectHandleLoadDialect(mlirGetDialectHandle__linalg__(), context);
   require(!mlirDialectIsNull(prerunDialectLoad(&toy, context)));
   MlirModule module = mlirModuleCreateParse(context, TEXT(model));
   require(!mlirModuleIsNull(module));

@@ -2,15 +2,19 @@
 
 #include "capi/parameters/files.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
+#include <unistd.h>
 
 static struct {
   pthread_mutex_t lock;
-  bool isEnforced;
+  /// Null outside a tool.
+  const char *(*getInputPath)(void);
   char **paths;
 } claims = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-void allowOneExportPerPath(void) { claims.isEnforced = true; }
+void guardToolFiles(const char *(*getInputPath)(void)) { claims.getInputPath = getInputPath; }
 
 /// The same text for every spelling of a path, whether or not the file exists.
 static char *canonicalPath(const char *path) {
@@ -51,15 +55,28 @@ static bool checkNotAnInput(const Session *session, const char *option, const ch
                     ? mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(location))
                     : ref(""));
   bool isInput = isSameFile(path, source) || isSameFile(path, session->options.parameters) ||
-                 isSameFile(path, session->options.paramNames);
+                 isSameFile(path, session->options.paramNames) ||
+                 (claims.getInputPath && isSameFile(path, claims.getInputPath()));
   free(source);
   return !isInput || errorAt(location, "%s=%s would overwrite an input", option, path);
+}
+
+static bool checkReportPath(const Session *session, const char *path) {
+  if (!checkNotAnInput(session, "report", path))
+    return false;
+  char *folder = pathBeside(path, ".");
+  bool mayWrite = faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 ||
+                  (errno == ENOENT && faccessat(AT_FDCWD, folder, W_OK, AT_EACCESS) == 0) ||
+                  errorAt(mlirOperationGetLocation(session->module),
+                          "cannot write the report '%s': %s", path, strerror(errno));
+  free(folder);
+  return mayWrite;
 }
 
 bool checkExportPath(const Session *session) {
   const char *path = session->options.exportPath, *report = session->options.report;
   MlirLocation location = mlirOperationGetLocation(session->module);
-  if (*report && strcmp(report, "-") != 0 && !checkNotAnInput(session, "report", report))
+  if (*report && strcmp(report, "-") != 0 && !checkReportPath(session, report))
     return false;
   if (!*path)
     return true;
@@ -67,6 +84,6 @@ bool checkExportPath(const Session *session) {
     return false;
   if (isSameFile(path, report))
     return errorAt(location, "export=%s is also the report", path);
-  return !claims.isEnforced || claim(path) ||
+  return !claims.getInputPath || claim(path) ||
          errorAt(location, "export=%s would overwrite what this invocation exported before", path);
 }

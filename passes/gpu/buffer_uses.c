@@ -1,5 +1,6 @@
 #include "passes/gpu/buffer_uses.h"
 
+#include "capi/bridge/newer_api.h"
 #include "passes/gpu/attributes.h"
 #include "passes/gpu/origins.h"
 

@@ -3,8 +3,8 @@
 
 #include "passes/hoist/hoist.h"
 
+#include "capi/bridge/newer_api.h"
 #include "mlir-c/Dialect/Arith.h"
-#include "mlir-c/Dialect/Bufferization.h"
 #include "mlir-c/Dialect/Func.h"
 #include "mlir-c/Dialect/MLProgram.h"
 #include "mlir-c/Dialect/SCF.h"

@@ -6,7 +6,7 @@
 #include "prerun-c/TsDialect.h"
 
 static void registerPasses(void) {
-  allowOneExportPerPath();
+  guardToolFiles(bridgeToolGetInputPath);
   prerunRegisterPasses();
 }
 

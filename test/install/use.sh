@@ -13,11 +13,11 @@ build() {
 }
 
 # CHECK:      toy.square folded
-# CHECK-NEXT: tosa.transpose folded
+# CHECK-NEXT: linalg.transpose folded
 # CHECK:      ml_program.global private @[[NAME:[^(]*]](#extern) : tensor<32x16xf32>
 # CHECK-NEXT: func.func @main(%arg0: tensor<32x16xf32>) ->
 # CHECK-NEXT: ml_program.global_load_const @[[NAME]]
-# CHECK-NEXT: tosa.add
+# CHECK-NEXT: arith.addf
 # CHECK:      [[NAME]] = 0, 1024, 4096, ...
 check_embed() { "$1" | FileCheck "$here/use.sh"; }
 

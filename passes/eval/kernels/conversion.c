@@ -35,7 +35,7 @@
 #define DEFINE_CAST(opcode, From, To) LANE_KERNEL(cast##From##To, To, From, From, From, a[i])
 #define DEFINE_RANGED_CAST(opcode, From, To, low, high)                                            \
   LANE_KERNEL(cast##From##To, To, From, From, From,                                                \
-              (a[i] >= (low)) & (a[i] < (high)) ? a[i] : (low))
+              ((a[i] >= (low)) & (a[i] < (high))) ? a[i] : (low))
 ALL_CASTS(DEFINE_CAST, DEFINE_RANGED_CAST)
 
 static inline float roundToOdd(double value) {

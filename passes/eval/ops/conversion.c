@@ -1,9 +1,9 @@
 #include "passes/eval/ops/conversion.h"
 
 #include "capi/bridge/lowering.h"
+#include "capi/bridge/newer_api.h"
 #include "capi/core/attribute_data.h"
 #include "mlir-c/Diagnostics.h"
-#include "mlir-c/Dialect/Complex.h"
 #include "mlir-c/Dialect/Func.h"
 #include "mlir-c/Pass.h"
 #include "passes/analysis/roles.h"
