@@ -1,9 +1,7 @@
 #include "capi/bridge/tool.h"
 
+#include "mlir-c/RegisterEverything.h"
 #include "mlir/CAPI/IR.h"
-#include "mlir/InitAllDialects.h"
-#include "mlir/InitAllExtensions.h"
-#include "mlir/InitAllPasses.h"
 #include "mlir/Target/LLVMIR/Dialect/All.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
@@ -29,7 +27,7 @@ static void registerFromPassPlugin() {
   auto &options = llvm::cl::getRegisteredOptions();
   auto option = options.find("load-dialect-plugin");
   if (option != options.end() && dladdr(reinterpret_cast<void *>(&registerEverything), &self))
-    option->second->addOccurrence(0, option->first, self.dli_fname);
+    option->second->addOccurrence(0, option->second->ArgStr, self.dli_fname);
 }
 
 // The plugin API's version stays the same while MLIR's classes change. This exits, since mlir-opt
@@ -68,9 +66,10 @@ const char *bridgeToolGetInputPath(void) {
 
 int bridgeOptMain(int argc, char **argv, const char *toolName) {
   DialectRegistry registry;
-  registerAllPasses();
-  registerAllDialects(registry);
-  registerAllExtensions(registry);
+  // Through the C API, which adds the extensions too: MLIR 21's C++ for it takes minutes to
+  // compile.
+  mlirRegisterAllPasses();
+  mlirRegisterAllDialects(wrap(&registry));
   registerAllGPUToLLVMIRTranslations(registry);
   registerEverything(&registry);
   return asMainReturnCode(MlirOptMain(argc, argv, toolName, registry));

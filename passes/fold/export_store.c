@@ -27,13 +27,15 @@ bool exportToStore(Session *session, Engine *engine, const ParameterLayout *layo
   Piece *pieces = allocate(count, sizeof(Piece));
   RenderJob *jobs = NULL;
   bool succeeded = true;
-  for (size_t i = 0; succeeded && i < count; ++i) {
+  for (size_t i = 0; i < count; ++i) {
     tensors[i] = layouts[i].tensor;
-    if ((owners[i] = shareParameter(session, attributes[i], &tensors[i])))
+    owners[i] = shareParameter(session, attributes[i], &tensors[i]);
+    if (owners[i])
       continue;
-    if (!(owners[i] = engineAllocate(engine, tensorByteSize(&tensors[i])))) {
+    owners[i] = engineAllocate(engine, tensorByteSize(&tensors[i]));
+    if (!owners[i]) {
       succeeded = errorAt(location, "no memory to export '%.*s'", REF_ARGS(layouts[i].name));
-      continue;
+      break;
     }
     arrput(jobs, valueRenderJob(values[i], &pieces[i]));
     tensors[i].data = arrlast(jobs).memory = owners[i]->data;
@@ -42,10 +44,12 @@ bool exportToStore(Session *session, Engine *engine, const ParameterLayout *layo
     render(engine, jobs, arrlenu(jobs), (RenderSink){0});
 
   PrerunParameterStore added = prerunParameterStoreCreate();
-  for (size_t i = 0; i < count; ++i)
-    if (!succeeded || !(succeeded = storeAdd(added, layouts[i].name, &tensors[i], false,
-                                             releaseBuffer, owners[i], location)))
+  for (size_t i = 0; i < count; ++i) {
+    succeeded = succeeded && storeAdd(added, layouts[i].name, &tensors[i], false, releaseBuffer,
+                                      owners[i], location);
+    if (!succeeded)
       bufferRelease(owners[i]);
+  }
   succeeded = succeeded && storeMerge(session->options.config.exported, added, location);
   prerunParameterStoreDestroy(added);
   arrfree(jobs);
