@@ -79,6 +79,9 @@ bool opIsPure(Purity *purity, MlirOperation op) {
 }
 
 bool opIsRemovable(MlirOperation op, BridgeSymbolCache *symbols) {
+  // It declares no effects, so that two of them are never merged.
+  if (opIs(op, "bufferization.alloc_tensor"))
+    return true;
   if (!mlirOperationGetNumRegions(op))
     return hasNoEffect(op, symbols) && !bridgeOpIsTerminator(op);
   MlirOperation *ops = collectOps(op, NULL);

@@ -184,3 +184,38 @@ func.func @complex_elements() -> (tensor<2xcomplex<f32>>, tensor<2xf32>) {
   } -> (tensor<2xcomplex<f32>>, tensor<2xf32>)
   return %r#0, %r#1 : tensor<2xcomplex<f32>>, tensor<2xf32>
 }
+
+// Far more points than the budget would allow one at a time.
+func.func @nested_branches_at_size() -> tensor<i32> {
+  %table = arith.constant dense<[10, 20, 30]> : tensor<3xi32>
+  %points = tensor.empty() : tensor<3000000xi1>
+  %zero = arith.constant dense<0> : tensor<i32>
+  %r = linalg.generic {indexing_maps = [#i, #all], iterator_types = ["reduction"]}
+      ins(%points : tensor<3000000xi1>) outs(%zero : tensor<i32>) {
+  ^bb0(%unused: i1, %sum: i32):
+    %i = linalg.index 0 : index
+    %c3 = arith.constant 3 : index
+    %c40 = arith.constant 40 : index
+    %n = arith.remui %i, %c40 : index
+    %x = arith.index_cast %n : index to i32
+    %is_small = arith.cmpi ult, %n, %c3 : index
+    %term = scf.if %is_small -> i32 {
+      %found = tensor.extract %table[%n] : tensor<3xi32>
+      scf.yield %found : i32
+    } else {
+      %c32 = arith.constant 32 : i32
+      %can_shift = arith.cmpi ult, %x, %c32 : i32
+      %y = scf.if %can_shift -> i32 {
+        %shifted = arith.shli %x, %x : i32
+        %q = arith.divui %shifted, %x : i32
+        scf.yield %q : i32
+      } else {
+        scf.yield %x : i32
+      }
+      scf.yield %y : i32
+    }
+    %next = arith.addi %sum, %term : i32
+    linalg.yield %next : i32
+  } -> tensor<i32>
+  return %r : tensor<i32>
+}

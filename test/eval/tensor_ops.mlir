@@ -148,3 +148,10 @@ func.func @packs() -> (tensor<2x2x3x2xi32>, tensor<2x2x4x3xi32>, tensor<4x6xi32>
   return %even, %padded, %plain, %open
     : tensor<2x2x3x2xi32>, tensor<2x2x4x3xi32>, tensor<4x6xi32>, tensor<?x6x?xi32>
 }
+
+func.func @allocation_that_is_overwritten() -> tensor<2xf32> {
+  %fresh = bufferization.alloc_tensor() : tensor<2xf32>
+  %x = arith.constant 1.5 : f32
+  %r = linalg.fill ins(%x : f32) outs(%fresh : tensor<2xf32>) -> tensor<2xf32>
+  return %r : tensor<2xf32>
+}
