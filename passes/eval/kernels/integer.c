@@ -22,7 +22,7 @@ static inline uint64_t power(int64_t base, int64_t exponent) {
 /// No instruction set shifts narrow lanes by amounts of their own, but all can choose between
 /// fixed shifts.
 #define SHIFT_STEP(T, x, shift, bit)                                                               \
-  ((bit) < BITS(T) && y & (bit) ? (T)((x)shift((bit) % BITS(T))) : (x))
+  (T)((bit) < BITS(T) && y & (bit) ? (T)((x)shift((bit) % BITS(T))) : (x))
 #define SHIFTED(name, T, shift)                                                                    \
   static inline T name##By##T(T x, T y) {                                                          \
     if (BITS(T) > 16)                                                                              \

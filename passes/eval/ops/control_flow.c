@@ -164,7 +164,8 @@ static bool runWhile(Call *call) {
     moveAll(call->results, passesValues ? verdict + 1 : carried, call->numResults);
     releaseValues(verdict, 1);
     releaseValues(carried, call->numOperands);
-    if (!goesOn || !(succeeded = runRepeatedly(call, regionOf(call, 1), call->results, carried)))
+    succeeded = !goesOn || runRepeatedly(call, regionOf(call, 1), call->results, carried);
+    if (!goesOn || !succeeded)
       break;
     releaseValues(call->results, call->numResults);
   }

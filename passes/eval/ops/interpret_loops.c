@@ -38,7 +38,8 @@ static bool writeResults(const Loops *loops, const int64_t *point, Value *const 
     Slice slice = sliceOfPoint(results[i]->shape.rank, position);
     Value *next = valueInsert(&loops->evaluator->engine, results[i], elements[i], &slice);
     valueRelease(results[i]);
-    if (!(results[i] = next))
+    results[i] = next;
+    if (!next)
       return false;
   }
   return true;

@@ -96,9 +96,12 @@ static bool runReshape(Call *call) {
     return engineFail(call->engine, REASON_LIMIT);
   Shape shape = {.rank = (int)rankOf(call->operands[1])};
   int open = -1;
-  for (int d = 0; d < shape.rank; ++d)
-    if ((shape.extents[d] = extentOf(call->operands[1], d)) == -1 && open < 0)
-      shape.extents[open = d] = 1;
+  for (int d = 0; d < shape.rank; ++d) {
+    int64_t extent = extentOf(call->operands[1], d);
+    if (extent == -1 && open < 0)
+      open = d;
+    shape.extents[d] = d == open ? 1 : extent;
+  }
   if (!shapeIsValid(call->engine, &shape))
     return false;
   if (open >= 0 && !shapeElements(&shape))

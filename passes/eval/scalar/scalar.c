@@ -82,10 +82,13 @@ bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation op,
     if (i >= MAX_SCALAR_OPERANDS)
       continue;
     scalar.in[i] = operands[i].value;
-    if ((scalar.inType[i] = elementOf(operandType(op, i))).kind == ELEMENT_NONE)
+    scalar.inType[i] = elementOf(operandType(op, i));
+    if (scalar.inType[i].kind == ELEMENT_NONE)
       return engineFail(builder->engine, REASON_UNSUPPORTED_TYPE);
   }
-  if (numResults && (scalar.outType = elementOf(resultType(op, 0))).kind == ELEMENT_NONE)
+  if (numResults)
+    scalar.outType = elementOf(resultType(op, 0));
+  if (numResults && scalar.outType.kind == ELEMENT_NONE)
     return engineFail(builder->engine, REASON_UNSUPPORTED_TYPE);
   if (numResults > MAX_SCALAR_RESULTS || !rule->emit(&scalar))
     return engineFail(builder->engine, REASON_UNSUPPORTED_OP);
