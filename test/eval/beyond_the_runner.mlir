@@ -56,6 +56,15 @@ func.func @unranked() -> tensor<*xi32> {
   return %negated : tensor<*xi32>
 }
 
+// The real part is the low half: the integer is 0x400000003F800000.
+// CHECK-LABEL: @complex_bits
+// CHECK-NEXT: arith.constant 4611686019492741120 : i64
+func.func @complex_bits() -> i64 {
+  %z = complex.constant [1.0 : f32, 2.0 : f32] : complex<f32>
+  %bits = complex.bitcast %z : complex<f32> to i64
+  return %bits : i64
+}
+
 // CHECK-LABEL: @scaled_casts
 // CHECK: dense<[2.000000e+00, -1.500000e+00]> : tensor<2xf32>
 // CHECK: dense<[5.000000e-01, -6.000000e+00]> : tensor<2xf4E2M1FN>

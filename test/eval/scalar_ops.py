@@ -114,7 +114,6 @@ def complex_numbers():
             yield op(f"complex.{name}", [type], part)
         for name in "eq", "neq":
             yield op(f"complex.{name}", [f"{type} = (1.0, -0.0)", f"{type} = (1.0, 0.0)"], "i1")
-        yield op("complex.bitcast", ["complex<f32>"], "i64" if part == "f32" else "f64")
         yield op("complex.create", [part, part], type)
         yield op("complex.powi", [type, "i32 = 3"], type)
         yield op("complex.div", [type, f"{type} = (0.0, 0.0)"], type)

@@ -8,7 +8,7 @@ from pathlib import Path
 from support.constants import CONSTANT_OPS
 from support.generic_form import Module
 from support.op_cases import fold, module_of
-from support.tools import ROOT, llvm_prefix
+from support.tools import ROOT, stock_tool
 
 HERE = Path(__file__).parent
 TABLES = "linalg_named", "scalar_ops", "tosa_elementwise", "tosa_tensors"
@@ -30,7 +30,9 @@ def names_in(cell):
 
 def registered_ops(dialects):
     definition = re.compile(r'getOperationName\(\) \{\s*return ::llvm::StringLiteral\("(.+?)"')
-    headers = (llvm_prefix() / "include/mlir/Dialect").glob("*/IR/*.h.inc")
+    headers = (stock_tool("mlir-opt").resolve().parents[1] / "include/mlir/Dialect").glob(
+        "*/IR/*.h.inc"
+    )
     names = {name for header in headers for name in definition.findall(header.read_text())}
     return {name for name in names if name.split(".")[0] in dialects}
 
