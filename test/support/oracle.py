@@ -41,16 +41,17 @@ def run_calls(
     calls: Sequence[Call],
     parameters: Mapping[str, Tensor] = {},
     as_deployed: bool = False,
+    optimisation: int = 0,
 ) -> list[list[Tensor]]:
     """Makes the calls in order, in one process.
 
-    `as_deployed` leaves the constants in place, frees buffers and optimises, as a user would.
+    `as_deployed` leaves the constants in place and frees buffers, as a user would. Even for a
+    ResNet, `optimisation` takes longer than it saves in one call.
     """
     with tempfile.TemporaryFile() as data, tempfile.TemporaryFile() as output:
         harness = _Harness(module.clone(), parameters, data, output, not as_deployed)
         result_types = [harness.add_call(call) for call in calls]
-        # Even for a ResNet, optimising takes longer than it saves.
-        flags = "-O2" if as_deployed else "-O0", "-e", "oracle_main", "--entry-point-result=void"
+        flags = f"-O{optimisation}", "-e", "oracle_main", "--entry-point-result=void"
         run_tool(
             [stock_tool("mlir-runner"), runner_libraries_flag(), *flags],
             lower_to_llvm(harness.finish(), deallocate=as_deployed),
