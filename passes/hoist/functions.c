@@ -148,7 +148,7 @@ Functions findFunctions(MlirOperation module, WorkGraph *graph, BridgeSymbolCach
   CallGraph calls = {.graph = graph};
   Functions *functions = &calls.functions;
   listFunctions(functions, module);
-  for (int s = 0; s < graph->numSteps; ++s) {
+  for (int s = 0; functions->all && s < graph->numSteps; ++s) {
     const Step *step = &graph->constants.steps[s];
     int f = step->kind != STEP_ARGUMENT
                 ? functionAround(functions, step->op)
