@@ -111,6 +111,17 @@ def race_of(before: Op, after: Op, pre_run: str | None, seconds: float) -> str:
     }}"""
 
 
+def what_it_adds(after: Module, before: Module) -> list[str]:
+    """The functions and hoisted globals of `after`, under names that `before` leaves free."""
+    taken = before.functions
+    for op in after.root.walk():
+        for key in ("sym_name", "callee") if op.name.startswith("func.") else ():
+            if (name := unquote(op.properties.get(key, ""))) in taken:
+                op.properties[key] = "@" * (key == "callee") + quote(f"after.{name}")
+    hoisted = [op for name, op in after.globals.items() if "_pre_run." in name]
+    return [after.resolve("\n".join(op.lines())) for op in [*hoisted, *after.functions.values()]]
+
+
 def time_calls(
     before: Module,
     after: Module,
@@ -125,11 +136,7 @@ def time_calls(
         pass_weights_as_arguments(module, function)
         function.properties["sym_name"] = quote(name)
     pre_run = f"{entry}_pre_run" if f"{entry}_pre_run" in after.functions else None
-    additions = [
-        after.resolve("\n".join(op.lines()))
-        for op in after.ops
-        if op.name == "func.func" or "is_mutable" in op.properties
-    ]
+    additions = what_it_adds(after, before)
     race = Module.parse(before.text([*additions, race_of(first, second, pre_run, options.seconds)]))
     ((old, new, *results),) = run_calls(
         race, [Call("race", inputs)], weights, as_deployed=True, optimisation=options.O
