@@ -26,8 +26,8 @@ Parameters = dict[str, Tensor]
 
 
 def _prerun(text: str, source: Path | None, export: Path) -> tuple[str, Parameters]:
-    files = f"=parameters={source} export={export}" if source else ""
-    folded = prerun_opt(text, f"--prerun-fold{files}")
+    files = f" parameters={source} export={export}" if source else ""
+    folded = prerun_opt(text, f"--prerun=exact=true{files}")
     return folded, safetensors.read(export) if source else {}
 
 

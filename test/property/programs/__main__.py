@@ -63,10 +63,13 @@ def main() -> None:
     batches = [seeds[start : start + _BATCH] for start in range(0, len(seeds), _BATCH)]
     totals: Counter[str] = Counter()
     with multiprocessing.Pool(options.jobs) as pool:
-        for counts, reports in pool.imap(functools.partial(_run_batch, options), batches):
+        outcomes = pool.imap(functools.partial(_run_batch, options), batches)
+        for batch, (counts, reports) in zip(batches, outcomes):
             totals += counts
             for report in reports:
                 print(report, flush=True)
+            if batch.stop % 1000 == 0:
+                print(f"checked up to program {batch.stop - 1}", file=sys.stderr)
     defined = options.count - totals["undefined"]
     share = 1 - (totals["not folded"] + totals["tool failed"]) / max(defined, 1)
     print(

@@ -103,7 +103,7 @@ def _check_partial(programs: Sequence[Program], expected: Results, folder: Path)
         if results and not any(statement.reference for statement in program.statements)
     ]
     partial = [program for program, _ in chosen]
-    actual = _execute(partial, _Subject(partial, folder).fold("--prerun-fold=max-growth=64KiB"), {})
+    actual = _execute(partial, _Subject(partial, folder).fold("--prerun=exact=true"), {})
     return _judge(partial, [results for _, results in chosen], actual, "with a run-time input:")
 
 
