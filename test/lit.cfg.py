@@ -26,7 +26,6 @@ config.environment.update(
     PYTHONPATH=str(source),
     PYTHONDONTWRITEBYTECODE="1",
     PRERUN_BUILD=str(build),
-    PRERUN_MLIR_TOOLS=config.llvm_tools,
     PRERUN_SHARED=str(shared),
 )
 

@@ -49,23 +49,18 @@ def run_tool(
 
 
 @functools.cache
-def _tool_folder() -> Path:
-    folder = os.environ.get("PRERUN_MLIR_TOOLS") or run_tool(["llvm-config-22", "--bindir"])
-    return Path(folder.strip())
+def llvm_prefix() -> Path:
+    """MLIR 22, whatever Prerun was built with: older ones cannot run the small floats."""
+    return Path(run_tool(["llvm-config-22", "--prefix"]).strip())
 
 
 def runner_libraries_flag() -> str:
-    """For mlir-runner. conda-forge has only the versioned names, and MLIR 21 no APFloat library."""
-    libraries = (
-        str(library)
-        for name in ("runner_utils", "c_runner_utils", "apfloat_wrappers")
-        for library in _tool_folder().parent.glob(f"lib/libmlir_{name}.so.*")
-    )
-    return "--shared-libs=" + ",".join(libraries)
+    names = "runner_utils", "c_runner_utils", "apfloat_wrappers"
+    return "--shared-libs=" + ",".join(f"{llvm_prefix()}/lib/libmlir_{name}.so" for name in names)
 
 
 def stock_tool(name: str) -> Path:
-    return _tool_folder() / name
+    return llvm_prefix() / "bin" / name
 
 
 def mlir_opt(text: str, *flags: str) -> str:
