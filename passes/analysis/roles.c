@@ -54,8 +54,8 @@ bool operandIsUnread(MlirOperation op, intptr_t operand) {
   if (bridgeOpIsStructured(op)) {
     MlirBlock body = opBlock(op, 0);
     bool isOutput = operand >= mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
-    return operand < mlirBlockGetNumArguments(body) &&
-           !valueIsUsed(mlirBlockGetArgument(body, operand)) &&
+    return (operand >= mlirBlockGetNumArguments(body) ||
+            !valueIsUsed(mlirBlockGetArgument(body, operand))) &&
            (!isOutput || overwritesAll(op, operand));
   }
   if (opIs(op, "linalg.pack") || opIs(op, "linalg.unpack") || opIs(op, "linalg.softmax"))

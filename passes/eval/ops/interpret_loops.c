@@ -51,7 +51,8 @@ bool interpretLoops(const Loops *loops, Value **results) {
     return false;
   for (int i = 0; i < loops->numResults; ++i)
     results[i] = valueRetain(loops->operands[loops->numInputs + i].value);
-  intptr_t numArguments = mlirBlockGetNumArguments(mlirRegionGetFirstBlock(loops->body));
+  intptr_t numArguments =
+      loops->takesCounters ? loops->loops.rank : loops->numInputs + loops->numResults;
   Value **arguments = allocate((size_t)(numArguments + loops->numResults), sizeof(Value *));
   Value **elements = arguments + numArguments;
 

@@ -67,7 +67,10 @@ static bool runOnPieces(Call *call, const Loops *loops, int joined) {
 bool runStructured(Call *call) {
   MlirAttribute maps = mlirLinalgGetIndexingMapsAttribute(call->op);
   MlirBlock body = opBlock(call->op, 0);
-  if (!call->numResults || mlirBlockGetNumArguments(body) != call->numOperands)
+  // A body may lack arguments for the outputs, as that of linalg.map does before MLIR 22.
+  intptr_t numArguments = mlirBlockGetNumArguments(body);
+  if (!call->numResults ||
+      (numArguments != call->numOperands && numArguments != call->numOperands - call->numResults))
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
   Loops loops = {.evaluator = call->evaluator,
                  .body = mlirOperationGetRegion(call->op, 0),
@@ -75,10 +78,10 @@ bool runStructured(Call *call) {
                  .numInputs = call->numOperands - call->numResults,
                  .numResults = call->numResults};
   for (int i = 0; i < call->numOperands; ++i) {
-    MlirValue argument = mlirBlockGetArgument(body, i);
+    bool isRead = i < numArguments && valueIsUsed(mlirBlockGetArgument(body, i));
     loops.operands[i] = (LoopOperand){call->operands[i],
                                       mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, i)),
-                                      valueIsUsed(argument) ? argument : (MlirValue){NULL}};
+                                      isRead ? mlirBlockGetArgument(body, i) : (MlirValue){NULL}};
   }
   int joined = findConcatenation(call);
   bool succeeded = findLoopExtents(call->engine, &loops) &&
