@@ -156,8 +156,8 @@ static void need(Planner *planner, int v) {
     group->growth += planner->values[v].freeable;
   } else if (step->kind == STEP_EMPTY || roleOf(step->op) == ROLE_RETYPE) {
     leaveOp(planner, s, REASON_NONE);
-  } else if (reason) {
-    leaveOp(planner, s, reason);
+  } else if (reason || value->staysInPlace) {
+    leaveOp(planner, s, reason ? reason : REASON_IN_PLACE);
   } else {
     value->isStored = true;
     group->growth += bytesOf(value);

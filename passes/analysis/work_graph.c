@@ -1,6 +1,7 @@
 #include "passes/analysis/work_graph.h"
 
 #include "capi/parameters/value_data.h"
+#include "passes/analysis/in_place.h"
 
 typedef struct {
   WorkGraph *graph;
@@ -71,6 +72,7 @@ WorkGraph workGraphCreate(MlirOperation module, BridgeSymbolCache *symbols) {
   graph.values = allocate((size_t)graph.numValues, sizeof(ValueFacts));
 
   Numbering numbering = {&graph, symbols, NULL};
+  CarriedTensors *carried = NULL;
   for (int s = 0; s < graph.numSteps; ++s) {
     const Step *step = &constants->steps[s];
     int original = graph.steps[s].original = findOriginal(&numbering, s);
@@ -79,11 +81,14 @@ WorkGraph workGraphCreate(MlirOperation module, BridgeSymbolCache *symbols) {
       FOR_EACH_USE (use, constants->values[v].value) {
         ++graph.values[v].runTimeUses;
       }
+      if (step->kind == STEP_WORK && resultMustStayInPlace(&carried, constants->values[v].value))
+        graph.values[graph.values[v].original].staysInPlace = true;
     }
     FOR_EACH_INPUT (input, constants, step) {
       --graph.values[input->value].runTimeUses;
     }
   }
+  hmfree(carried);
   hmfree(numbering.seen);
   return graph;
 }

@@ -22,6 +22,8 @@ typedef struct {
   int original;
   /// Uses by ops that are not steps.
   int runTimeUses;
+  /// Whether bufferization needs it, or a repeat of it, to remain the result of its op.
+  bool staysInPlace;
   /// Whoever evaluates the steps fills in these. All are 0 for a value that is not a number.
   int64_t elements;
   int size, bits;

@@ -23,6 +23,7 @@
   ROW(MEMORY, "memory", "there is not enough memory")                                              \
   ROW(LIMIT, "limit", "the rank or the nesting is past the limit")                                 \
   ROW(INPUT_STAYED, "input-stayed", "an input could not be evaluated")                             \
+  ROW(IN_PLACE, "in-place", "bufferization needs the result in its destination")                   \
   ROW(FOLDABLE, "foldable", "it can be evaluated now, so it is not hoisted")                       \
   ROW(GUARDED, "guarded", "it might trap, and is guarded")                                         \
   ROW(PLACE, "place", "nothing is hoisted from where it is")                                       \
