@@ -12,7 +12,8 @@ enum { OUTSIDE = -1 };
 /// blocks of its regions are one deeper.
 typedef struct {
   MlirOperation op, next;
-  MlirBlock block;
+  /// The current region's blocks that are yet to come, last first, as an stb_ds array.
+  MlirBlock *blocks;
   intptr_t nextRegion;
   /// The shallowest block whose run-time values the op or anything in it uses.
   int shallowestUse;
@@ -164,20 +165,62 @@ static void enterBlock(Walk *walk, MlirBlock block) {
     }
 }
 
+/// The region's blocks as an stb_ds array, each before those that dominate it.
+static MlirBlock *blocksInPostOrder(MlirRegion region) {
+  MlirBlock entry = mlirRegionGetFirstBlock(region), *order = NULL, *reachable = NULL, *path = NULL;
+  if (mlirBlockIsNull(entry))
+    return NULL;
+  arrput(path, entry);
+  if (mlirBlockIsNull(mlirBlockGetNextInRegion(entry)))
+    return path;
+  // Per block that has been reached: how many of its successors are yet to be followed.
+  struct {
+    MlirBlock key;
+    intptr_t value;
+  } *left = NULL;
+  hmput(left, entry, mlirBlockGetNumSuccessors(entry));
+  while (arrlen(path)) {
+    MlirBlock block = arrlast(path);
+    intptr_t successor = --hmget(left, block);
+    if (successor < 0) {
+      arrput(reachable, arrpop(path));
+      continue;
+    }
+    MlirBlock next = mlirBlockGetSuccessor(block, successor);
+    if (hmgeti(left, next) < 0) {
+      hmput(left, next, mlirBlockGetNumSuccessors(next));
+      arrput(path, next);
+    }
+  }
+  // Every reachable block dominates the others.
+  FOR_EACH_BLOCK (block, region) {
+    if (hmgeti(left, block) < 0)
+      arrput(path, block);
+  }
+  while (arrlen(path))
+    arrput(order, arrpop(path));
+  for (ptrdiff_t i = 0; i < arrlen(reachable); ++i)
+    arrput(order, reachable[i]);
+  hmfree(left);
+  arrfree(reachable);
+  arrfree(path);
+  return order;
+}
+
 /// The next op inside the one on top of the stack, or null at its end.
 static MlirOperation nextInnerOp(Walk *walk) {
   Frame *frame = &arrlast(walk->stack);
   while (mlirOperationIsNull(frame->next)) {
-    if (!mlirBlockIsNull(frame->block))
-      frame->block = mlirBlockGetNextInRegion(frame->block);
-    else if (frame->nextRegion < mlirOperationGetNumRegions(frame->op))
-      frame->block = opBlock(frame->op, frame->nextRegion++);
-    else
-      return frame->next;
-    if (!mlirBlockIsNull(frame->block)) {
-      enterBlock(walk, frame->block);
-      frame->next = mlirBlockGetFirstOperation(frame->block);
+    if (arrlen(frame->blocks)) {
+      MlirBlock block = arrpop(frame->blocks);
+      enterBlock(walk, block);
+      frame->next = mlirBlockGetFirstOperation(block);
+      continue;
     }
+    arrfree(frame->blocks);
+    if (frame->nextRegion == mlirOperationGetNumRegions(frame->op))
+      return frame->next;
+    frame->blocks = blocksInPostOrder(mlirOperationGetRegion(frame->op, frame->nextRegion++));
   }
   MlirOperation op = frame->next;
   frame->next = mlirOperationGetNextInBlock(op);
