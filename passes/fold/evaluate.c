@@ -3,6 +3,7 @@
 #include "capi/core/attribute_data.h"
 #include "capi/core/data_type.h"
 #include "capi/parameters/value_data.h"
+#include "passes/report/progress.h"
 
 typedef struct {
   WorkGraph *graph;
@@ -87,8 +88,11 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
     }
   }
 
+  // Reductions and loops run here, while the other ops only become recipes.
+  Progress progress;
+  progressStart(&progress, "evaluating", graph->numSteps, PROGRESS_OPS);
   bool isWellFormed = true;
-  for (int s = 0; isWellFormed && s < graph->numSteps; ++s) {
+  for (int s = 0; isWellFormed && s < graph->numSteps; ++s, progressAdvance(&progress, 1)) {
     const Step *step = &constants->steps[s];
     StepFacts *facts = &graph->steps[s];
     if (step->kind == STEP_ROOT) {
@@ -110,6 +114,7 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
     }
     releaseInputs(&run, step);
   }
+  progressFinish(&progress);
   free(run.claims);
   return isWellFormed;
 }

@@ -198,7 +198,7 @@ static bool writeFile(Export *export, Engine *engine, int64_t bytes) {
     jobs[i].sinkIndex = i;
   }
   Progress progress;
-  progressStart(&progress, "exporting", bytes);
+  progressStart(&progress, "exporting", bytes, PROGRESS_BYTES);
   render(engine, jobs, count, (RenderSink){writeRun, writer, progressAdvance, &progress});
   progressFinish(&progress);
   free(jobs);

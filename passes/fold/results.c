@@ -140,7 +140,7 @@ void computeResults(Engine *engine, Result *results) {
     bytes += (int64_t)results[i].buffer->size;
   }
   Progress progress;
-  progressStart(&progress, "folding", bytes);
+  progressStart(&progress, "folding", bytes, PROGRESS_BYTES);
   render(engine, jobs, arrlenu(jobs),
          (RenderSink){.advance = progressAdvance, .progress = &progress});
   progressFinish(&progress);

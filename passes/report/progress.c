@@ -9,10 +9,11 @@
 
 static const double secondsBeforeShowing = 0.5, secondsBetweenDrawings = 0.1;
 
-void progressStart(Progress *progress, const char *activity, int64_t totalBytes) {
+void progressStart(Progress *progress, const char *activity, int64_t total, ProgressUnit unit) {
   *progress = (Progress){.activity = activity,
-                         .totalBytes = totalBytes,
-                         .isEnabled = totalBytes > 0 && isatty(STDERR_FILENO),
+                         .total = total,
+                         .unit = unit,
+                         .isEnabled = total > 0 && isatty(STDERR_FILENO),
                          .nextDrawing = monotonicSeconds() + secondsBeforeShowing};
   pthread_mutex_init(&progress->lock, NULL);
 }
@@ -20,17 +21,20 @@ void progressStart(Progress *progress, const char *activity, int64_t totalBytes)
 static void draw(const Progress *progress) {
   static const char bar[] = "##############################";
   const int width = (int)strlen(bar);
-  double share = (double)progress->doneBytes / (double)progress->totalBytes;
+  double share = (double)progress->done / (double)progress->total;
+  SizeText total = sizeText(progress->total);
+  if (progress->unit == PROGRESS_OPS)
+    snprintf(total.text, sizeof total.text, "%d ops", (int)progress->total);
   fprintf(stderr, CLEAR_LINE "prerun: %s [%-*.*s] %3.0f%% of %s", progress->activity, width,
-          (int)(share * width), bar, 100 * share, sizeText(progress->totalBytes).text);
+          (int)(share * width), bar, 100 * share, total.text);
 }
 
-void progressAdvance(void *userData, int64_t bytes) {
+void progressAdvance(void *userData, int64_t amount) {
   Progress *progress = userData;
   if (!progress->isEnabled)
     return;
   pthread_mutex_lock(&progress->lock);
-  progress->doneBytes += bytes;
+  progress->done += amount;
   double now = monotonicSeconds();
   if (now >= progress->nextDrawing) {
     progress->nextDrawing = now + secondsBetweenDrawings;

@@ -7,18 +7,21 @@
 
 #include <pthread.h>
 
+typedef enum { PROGRESS_BYTES, PROGRESS_OPS } ProgressUnit;
+
 typedef struct {
   const char *activity;
-  int64_t totalBytes, doneBytes;
+  int64_t total, done;
+  ProgressUnit unit;
   bool isEnabled, isShown;
   double nextDrawing;
   pthread_mutex_t lock;
 } Progress;
 
-void progressStart(Progress *progress, const char *activity, int64_t totalBytes);
+void progressStart(Progress *progress, const char *activity, int64_t total, ProgressUnit unit);
 
 /// Thread-safe. It takes a Progress.
-void progressAdvance(void *progress, int64_t bytes);
+void progressAdvance(void *progress, int64_t amount);
 
 /// Clears the bar.
 void progressFinish(Progress *progress);
