@@ -8,8 +8,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define OPEN_FILES_FOLDER "/proc/self/fd"
-
 bool pathEndsWith(const char *path, const char *suffix) {
   size_t length = strlen(path), suffixLength = strlen(suffix);
   return length >= suffixLength && strcmp(path + length - suffixLength, suffix) == 0;

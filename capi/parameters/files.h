@@ -7,6 +7,8 @@
 
 #include <sys/stat.h>
 
+#define OPEN_FILES_FOLDER "/proc/self/fd"
+
 bool pathEndsWith(const char *path, const char *suffix);
 
 /// What follows the last slash.

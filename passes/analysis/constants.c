@@ -121,12 +121,13 @@ static StepKind kindOfStep(Walk *walk, MlirOperation op) {
 
 /// Drops the steps inside a constant op, and keeps as its inputs what they use from outside.
 static void absorbInnerSteps(Constants *found, const Frame *frame) {
-  for (ptrdiff_t i = arrlen(found->values) - 1; i >= frame->firstValue; --i)
-    (void)hmdel(found->positions, found->values[i].value);
-  arrsetlen(found->values, (size_t)frame->firstValue);
+  while (found->values && arrlen(found->values) > frame->firstValue) {
+    MlirValue inner = arrpop(found->values).value;
+    (void)hmdel(found->positions, inner);
+  }
   arrsetlen(found->steps, (size_t)frame->firstStep);
   size_t kept = (size_t)frame->firstInput;
-  for (size_t i = kept; i < arrlenu(found->inputs); ++i)
+  for (size_t i = kept; found->inputs && i < arrlenu(found->inputs); ++i)
     if (found->inputs[i].value < frame->firstValue)
       found->inputs[kept++] = found->inputs[i];
   arrsetlen(found->inputs, kept);

@@ -2,6 +2,7 @@
 
 #include "capi/parameters/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -36,15 +37,35 @@ static bool claim(const char *path) {
   return isFree;
 }
 
+static bool haveSameInode(const struct stat *a, const struct stat *b) {
+  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 static bool isSameFile(const char *a, const char *b) {
   struct stat first, second;
   if (stat(a, &first) == 0 && stat(b, &second) == 0)
-    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    return haveSameInode(&first, &second);
   char *one = canonicalPath(a), *other = canonicalPath(b);
   bool isSame = *b && strcmp(one, other) == 0;
   free(one);
   free(other);
   return isSame;
+}
+
+/// A tool opens its output before any pass runs, and would go on writing to the replaced file.
+static bool isOpenInThisProcess(const char *path) {
+  struct stat file, other;
+  DIR *open = stat(path, &file) == 0 && S_ISREG(file.st_mode) ? opendir(OPEN_FILES_FOLDER) : NULL;
+  if (!open)
+    return false;
+  bool isOpen = false;
+  for (const struct dirent *entry = readdir(open); entry && !isOpen; entry = readdir(open)) {
+    char *link = formatText(OPEN_FILES_FOLDER "/%s", entry->d_name);
+    isOpen = stat(link, &other) == 0 && haveSameInode(&file, &other);
+    free(link);
+  }
+  closedir(open);
+  return isOpen;
 }
 
 /// `option` names the output in the message.
@@ -84,6 +105,8 @@ bool checkExportPath(const Session *session) {
     return false;
   if (isSameFile(path, report))
     return errorAt(location, "export=%s is also the report", path);
+  if (claims.getInputPath && isOpenInThisProcess(path))
+    return errorAt(location, "export=%s is also the tool's input or output", path);
   return !claims.getInputPath || claim(path) ||
          errorAt(location, "export=%s would overwrite what this invocation exported before", path);
 }

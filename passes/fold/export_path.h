@@ -10,7 +10,7 @@
 /// `getInputPath` names the tool's input, as the module's location need not.
 void guardToolFiles(const char *(*getInputPath)(void));
 
-/// False, after an error, if `export=` is an input, the report, or a path that is already taken;
+/// False, after an error, if `export=` is an input, another output, or a path already taken;
 /// or if `report=` is an input or cannot be written, which must show before anything is exported.
 bool checkExportPath(const Session *session);
 

@@ -177,6 +177,10 @@ class Parameters(unittest.TestCase):
         for target in ("in.safetensors", "./link", "model.mlir"):
             self.assert_refused("overwrite an input", f"parameters=in.safetensors export={target}")
 
+    def test_the_output_is_not_replaced(self):
+        done = fold("parameters=in.safetensors export=out", MODEL, "-o", "out")
+        self.assertIn("export=out is also the tool's input or output", done.stderr)
+
     def test_one_path_takes_one_export(self):
         options = "parameters=in.safetensors export=out.safetensors"
         done = fold(options, MODEL + "// " + "-" * 5 + "\nmodule {}", "--split-input-file")
