@@ -95,17 +95,26 @@ bool reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, Re
   free(numbers);
 
   bool reservedAll = true, sawUninitialised = false;
+  int64_t leastRefusedBytes = INT64_MAX;
   for (ptrdiff_t i = 0; i < arrlen(*results); ++i)
     if (!reserveResult(session, graph, evaluator, &(*results)[i])) {
       int original = graph->values[(*results)[i].places[0]].original;
       graph->values[original].obstacle = evaluatorEngine(evaluator)->reason;
       sawUninitialised |= graph->values[original].obstacle == REASON_UNINITIALISED;
+      if (graph->values[original].obstacle == REASON_MEMORY && bytesOf(&graph->values[original]))
+        leastRefusedBytes = minInt(leastRefusedBytes, bytesOf(&graph->values[original]));
       reservedAll = false;
     }
-  // Otherwise a long chain of insertions would take a new plan per link.
-  for (int v = 0; sawUninitialised && v < graph->numValues; ++v)
-    if (graph->values[v].mayBeUninitialised && !graph->values[v].isStored)
-      graph->values[v].obstacle = REASON_UNINITIALISED;
+  // Otherwise a long chain of insertions, or of huge values, would take a new plan per link.
+  for (int v = 0; !reservedAll && v < graph->numValues; ++v) {
+    ValueFacts *value = &graph->values[v];
+    if (value->isStored || value->obstacle)
+      continue;
+    if (sawUninitialised && value->mayBeUninitialised)
+      value->obstacle = REASON_UNINITIALISED;
+    else if (bytesOf(value) >= leastRefusedBytes)
+      value->obstacle = REASON_MEMORY;
+  }
   return reservedAll;
 }
 

@@ -31,6 +31,19 @@ func.func @temporary() -> tensor<2xindex> {
   return %r : tensor<2xindex>
 }
 
+// CHECK-LABEL: @chain
+// CHECK-NEXT: dense<[1, 4]>
+// CHECK-COUNT-2: arith.addi
+func.func @chain() -> tensor<2x300000000xi32> {
+  %v = arith.constant dense<[1, 2]> : tensor<2xi32>
+  %squares = arith.muli %v, %v : tensor<2xi32>
+  %e = tensor.empty() : tensor<2x300000000xi32>
+  %0 = linalg.broadcast ins(%squares : tensor<2xi32>) outs(%e : tensor<2x300000000xi32>) dimensions = [1]
+  %1 = arith.addi %0, %0 : tensor<2x300000000xi32>
+  %2 = arith.addi %1, %0 : tensor<2x300000000xi32>
+  return %2 : tensor<2x300000000xi32>
+}
+
 // CHECK-LABEL: @small
 // CHECK-NEXT: dense<[1, 4]>
 func.func @small() -> tensor<2xi32> {
