@@ -20,8 +20,8 @@ typedef struct {
 
 void progressStart(Progress *progress, const char *activity, int64_t total, ProgressUnit unit);
 
-/// Thread-safe. It takes a Progress.
-void progressAdvance(void *progress, int64_t amount);
+/// Thread-safe. `userData` is a Progress.
+void progressAdvance(void *userData, int64_t amount);
 
 /// Clears the bar.
 void progressFinish(Progress *progress);
