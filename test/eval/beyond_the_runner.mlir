@@ -1,4 +1,5 @@
 // What upstream defines but mlir-runner cannot run. The values follow from the ops' definitions.
+// REQUIRES: mlir-22
 // RUN: prerun-opt --prerun-fold=max-growth=inf %s | FileCheck %s --implicit-check-not=tensor.gather \
 // RUN:   --implicit-check-not=tensor.scatter --implicit-check-not=scaling_ --implicit-check-not=pack
 

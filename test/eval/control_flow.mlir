@@ -1,4 +1,5 @@
 // Branches, loops and calls on constants fold.
+// REQUIRES: mlir-22
 // RUN: %python -m support.op_cases %s
 
 func.func @branch_not_taken_may_be_undefined() -> tensor<2xi32> {

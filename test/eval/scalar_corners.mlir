@@ -1,3 +1,4 @@
+// REQUIRES: mlir-22
 // RUN: prerun-opt --prerun-fold %s -o %t
 // RUN: FileCheck %s < %t
 // RUN: %python -m support.compare --folded %s %t

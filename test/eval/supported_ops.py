@@ -1,3 +1,4 @@
+# REQUIRES: mlir-22
 # RUN: %python %s
 """docs/supported-ops.md lists every op of its dialects once, and under the status that it has."""
 

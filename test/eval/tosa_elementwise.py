@@ -1,3 +1,4 @@
+# REQUIRES: mlir-22
 # RUN: %python %s
 """TOSA's elementwise ops, casts and reductions fold to what upstream's lowering computes."""
 

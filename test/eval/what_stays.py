@@ -1,3 +1,4 @@
+# REQUIRES: mlir-22
 # RUN: %python %s %t.json
 """An op whose result is undefined or in doubt stays, without an error, and the report says why."""
 

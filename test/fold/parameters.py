@@ -1,3 +1,4 @@
+# REQUIRES: mlir-22
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s
 """`parameters=` and `export=`: what is bound, what is written, and what is refused."""
 

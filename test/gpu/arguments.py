@@ -1,3 +1,4 @@
+# REQUIRES: mlir-22
 # RUN: %python %s
 """Each case states attributes on the host's %a, and says which the kernel's first argument gets."""
 

@@ -1,4 +1,5 @@
 // Part of a shape is passed on as far as it goes, through ops that stock passes cannot all run.
+// REQUIRES: mlir-22
 // RUN: %refine-twice
 // RUN: FileCheck %s < %t
 

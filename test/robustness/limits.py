@@ -51,9 +51,11 @@ def iota(shape):
 
 
 def nested_regions(depth):
-    opening = "".join(f"%r{i or ''} = scf.execute_region -> i32 {{\n" for i in range(depth))
-    closing = "".join(f"scf.yield %r{i} : i32 }}\n" for i in range(depth, 0, -1))
-    return function(f"{opening}%r{depth} = arith.constant 1 : i32\n{closing}", "i32")
+    opening = "".join(f"%r{i or ''} = scf.if %yes -> i1 {{\n" for i in range(depth))
+    ending = "} else { scf.yield %yes : i1 }\n"
+    closing = "".join(f"scf.yield %r{i} : i1 {ending}" for i in range(depth, 0, -1))
+    innermost = f"%r{depth} = arith.constant false\n"
+    return function(f"%yes = arith.constant true\n{opening}{innermost}{closing}", "i1")
 
 
 class Limits(unittest.TestCase):
