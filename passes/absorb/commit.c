@@ -21,21 +21,32 @@ static void redirectShapeUses(MlirValue value, MlirOperation except, MlirValue o
   arrfree(uses);
 }
 
-/// A tensor of the same type and shape that does not need `value` to be computed.
-static MlirValue destinationOf(MlirValue value) {
+/// What a linalg op with one result writes into. Null for another op.
+static MlirValue destinationOf(MlirOperation op) {
   Structure structure;
-  if (!readStructure(definingOp(value), &structure))
-    return value;
-  return mlirOperationGetOperand(structure.op,
-                                 structure.numInputs + mlirOpResultGetResultNumber(value));
+  return readStructure(op, &structure) ? mlirOperationGetOperand(op, structure.numInputs)
+                                       : (MlirValue){NULL};
+}
+
+/// A tensor with the type and shape of one that has a spread, without the work of spreading it.
+static MlirValue draftBlankLike(Draft *draft, MlirValue spread) {
+  MlirOperation op = definingOp(spread);
+  if (typeHasStaticShape(mlirValueGetType(spread)) || opIs(op, "tensor.splat"))
+    return draftEmptyLike(draft, spread);
+  if (!mlirValueIsNull(destinationOf(op)))
+    return destinationOf(op);
+  MlirValue source = draftBlankLike(draft, copiedValue(op));
+  MlirOperation copy = insertBefore(draft->anchor, mlirOperationClone(op));
+  mlirOperationSetOperand(copy, 0, source);
+  return mlirOperationGetResult(copy, 0);
 }
 
 /// An op that wrote over the result must not come to write over the input, which may be the
 /// caller's.
 static void bypass(Rewriter *rewriter, MlirOperation op, MlirValue replacement) {
   MlirValue result = mlirOperationGetResult(op, 0);
-  if (!mlirValueEqual(destinationOf(result), result))
-    redirectShapeUses(result, op, destinationOf(result));
+  if (!mlirValueIsNull(destinationOf(op)))
+    redirectShapeUses(result, op, destinationOf(op));
   rewriterRelease(rewriter, result);
   mlirValueReplaceAllUsesOfWith(result, replacement);
 }
@@ -58,9 +69,7 @@ static MlirValue draftBroadcast(Draft *draft, MlirValue compact, const Axes *axe
       axesAreEqual(axes, &own))
     return compact;
   MappedValue input = {compact, mapOfAxes(mlirTypeGetContext(type), rank, axes)};
-  MlirValue destination =
-      typeHasStaticShape(type) ? draftEmptyLike(draft, old) : destinationOf(old);
-  MlirBlock body = draftGeneric(draft, &input, 1, destination);
+  MlirBlock body = draftGeneric(draft, &input, 1, draftBlankLike(draft, old));
   return appendYield(body, mlirBlockGetArgument(body, 0));
 }
 
@@ -88,7 +97,10 @@ static void changeProducer(Rewriter *rewriter, Proposal *proposal) {
 static void absorbIntoProducer(Rewriter *rewriter, Proposal *proposal) {
   const Chain *chain = proposal->chain;
   MlirOperation op = proposal->producer.op;
-  MlirValue shape = destinationOf(destinationOf(mlirOperationGetResult(op, 0)));
+  Draft early = {op, mlirOperationGetLocation(op), NULL};
+  MlirValue shape = isTosaOp(op) ? chain->start : draftBlankLike(&early, destinationOf(op));
+  rewriterRelease(rewriter, shape);
+  draftKeep(&early);
   changeProducer(rewriter, proposal);
   for (const Hop *hop = chain->hops; hop < chain->hops + arrlen(chain->hops); ++hop) {
     if (hop->kind == HOP_LEAVE)

@@ -27,9 +27,15 @@ MlirValue draftEmptyLike(Draft *draft, MlirValue value) {
   MlirType type = mlirValueGetType(value), index = mlirIndexTypeGet(mlirTypeGetContext(type));
   MlirValue sizes[PRERUN_MAX_RANK];
   int numSizes = 0;
+  MlirOperation op = definingOp(value);
   for (int d = 0; d < mlirShapedTypeGetRank(type); ++d) {
     if (!mlirShapedTypeIsDynamicDim(type, d))
       continue;
+    if (opIs(op, "tensor.splat")) {
+      sizes[numSizes] = mlirOperationGetOperand(op, numSizes + 1);
+      ++numSizes;
+      continue;
+    }
     MlirNamedAttribute number = namedAttribute("value", mlirIntegerAttrGet(index, d));
     MlirValue dimension =
         add(draft, createOp("arith.constant", draft->location, 0, NULL, index, 1, &number));

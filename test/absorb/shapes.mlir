@@ -157,3 +157,23 @@ func.func @no_producer(%x: !rows) -> !rows {
   } -> !rows
   return %2 : !rows
 }
+
+// Neither the old filter nor the old bias is kept for its shape.
+// CHECK-LABEL: @dynamic_operands
+// CHECK-NOT: linalg.broadcast
+// CHECK-NOT: 1.000000e+00
+// CHECK: %[[PRODUCT:.*]] = linalg.batch_matmul
+// CHECK-NEXT: return %[[PRODUCT]]
+func.func @dynamic_operands(%x: tensor<1x?x2xf32>) -> tensor<1x?x2xf32> {
+  %w = arith.constant dense<[[[1.0, 2.0], [3.0, 4.0]]]> : tensor<1x2x2xf32>
+  %s = arith.constant dense<[2.0, 3.0]> : !vector
+  %cast = tensor.cast %w : tensor<1x2x2xf32> to tensor<1x?x?xf32>
+  %second = arith.constant 1 : index
+  %count = tensor.dim %x, %second : tensor<1x?x2xf32>
+  %empty = tensor.empty(%count) : !rows
+  %wide = linalg.broadcast ins(%s : !vector) outs(%empty : !rows) dimensions = [0]
+  %bias = tensor.expand_shape %wide [[0, 1], [2]] output_shape [1, %count, 2] : !rows into tensor<1x?x2xf32>
+  %0 = linalg.batch_matmul ins(%x, %cast : tensor<1x?x2xf32>, tensor<1x?x?xf32>) outs(%bias : tensor<1x?x2xf32>) -> tensor<1x?x2xf32>
+  %1 = arith.mulf %0, %bias : tensor<1x?x2xf32>
+  return %1 : tensor<1x?x2xf32>
+}
