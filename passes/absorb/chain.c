@@ -117,9 +117,10 @@ static bool readLink(Search *search, MlirOperation op, Link *link) {
        (!mlirTypeIsARankedTensor(type) || mlirShapedTypeGetRank(type) > PRERUN_MAX_RANK)))
     return false;
   Structure loops;
-  MlirOperation arithmetic = op;
-  if (isNamed && (opIs(op, "linalg.generic") || !readStructure(op, &loops) ||
-                  mlirOperationIsNull(arithmetic = soleScalarOp(&loops))))
+  if (isNamed && (opIs(op, "linalg.generic") || !readStructure(op, &loops)))
+    return false;
+  MlirOperation arithmetic = isNamed ? soleScalarOp(&loops) : op;
+  if (mlirOperationIsNull(arithmetic))
     return false;
   *link = (Link){.op = op};
   if (!kindOfArithmetic(arithmetic, &link->kind) || setContains(search->barred, result) ||

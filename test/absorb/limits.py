@@ -20,7 +20,7 @@ def constant(name, numbers, element):
 
 def model(weights=((1, 2), (3, 4)), scales=((2, 3),), element="f32", layers=1, **changes):
     """`layers` products with one filter, each followed by (y - 1) * scales... + 1."""
-    size = len(weights)
+    size, op = len(weights), changes.get("op", "mulf")
     scales = [np.resize(scale, size) for scale in scales]
     matrix, row = f"tensor<{size}x{size}x{element}>", f"tensor<1x{size}x{element}>"
     filter_type = changes.get("filter_type", matrix)
@@ -36,7 +36,7 @@ def model(weights=((1, 2), (3, 4)), scales=((2, 3),), element="f32", layers=1, *
         for n, scale in enumerate(scales):
             lines += [
                 constant(f"s{layer}_{n}", [scale * (layer + 1)], element),
-                f"%y{layer}_{n + 1} = arith.{changes.get('op', 'mulf')} %y{layer}_{n}, %s{layer}_{n} : {row}",
+                f"%y{layer}_{n + 1} = arith.{op} %y{layer}_{n}, %s{layer}_{n} : {row}",
             ]
         lines += [f"%x{layer + 1} = arith.addf %y{layer}_{len(scales)}, %one : {row}"]
     body = "\n".join(lines)

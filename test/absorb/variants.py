@@ -103,7 +103,8 @@ class Function:
             text = f"tensor.collapse_shape {value.name} {groups} : {value.type}"
         elif len(shape) > len(value.shape):
             groups = groups_of(shape, value.shape)
-            text = f"tensor.expand_shape {value.name} {groups} output_shape {list(shape)} : {value.type}"
+            text = f"tensor.expand_shape {value.name} {groups} output_shape {list(shape)}"
+            text += f" : {value.type}"
         else:
             return value
         return self.add(f"{text} into {tensor(shape)}", shape)
