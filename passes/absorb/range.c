@@ -20,8 +20,9 @@ static Reason readMagnitudes(Trial *trial, MlirValue key, Magnitudes *numbers) {
   Engine *engine = evaluatorEngine(trial->evaluator);
   Value *value = trialValue(trial, key);
   *numbers = (Magnitudes){0};
+  Reason failure = trialFailure(trial, key);
   if (!value)
-    return trialFailure(trial, key) ? trialFailure(trial, key) : REASON_MEMORY;
+    return failure ? failure : REASON_MEMORY;
   *numbers = (Magnitudes){.isSplat = valueIsSplat(value),
                           .size = value->size,
                           .count = shapeElements(&value->shape),
@@ -29,10 +30,12 @@ static Reason readMagnitudes(Trial *trial, MlirValue key, Magnitudes *numbers) {
   numbers->data = numbers->isSplat ? (const char *)value->splat.bytes
                   : value->program ? programDenseData(value->program)
                                    : NULL;
+  if (numbers->data)
+    return REASON_NONE;
   // A copy of our own is freed after the check, so that only one filter is held at a time.
-  if (!numbers->data && (numbers->buffer = valueCopyToBuffer(engine, value)))
-    numbers->data = numbers->buffer->data;
-  return numbers->data ? REASON_NONE : engine->reason;
+  numbers->buffer = valueCopyToBuffer(engine, value);
+  numbers->data = numbers->buffer ? numbers->buffer->data : NULL;
+  return numbers->data ? REASON_NONE : engine->reason == REASON_WORK ? REASON_WORK : REASON_MEMORY;
 }
 
 static inline uint64_t loadBits(const char *data, int size, int64_t index) {

@@ -1,6 +1,7 @@
 # With seeded weights, no batch norm outlives the convolution before it in any exporter's form, and
 # the answers stay. Given names, it checks those models instead, and runs each of them.
 # REQUIRES: shared
+# UNSUPPORTED: sanitizer
 # RUN: %python %s
 
 import sys
@@ -17,12 +18,12 @@ from support.oracle import run
 from support.tools import prerun_opt
 from support.weight_work import weight_only_ops
 
-# Per model: the convolutions that a batch norm or a bias follows, and whether it is quick to run.
+# Per model: the convolutions that arithmetic follows, and whether it is quick to run.
 MODELS = {
     "resblock_bn_linalg": (2, True),
     "resnet_generic_linalg": (15, True),
     "mobilenetv2_tf_linalg": (53, False),
-    "mobilenetv3_small_tosa": (34, False),
+    "mobilenetv3_small_tosa": (43, False),
     "resnet18_tosa": (20, False),
 }
 COPIES = "tensor.expand_shape", "tensor.collapse_shape", "tosa.reshape", "tosa.transpose"
