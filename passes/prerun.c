@@ -55,6 +55,12 @@ static bool refine(Session *session) {
          refineShapes(session->module, session->options.entry, session->options.inputShapes);
 }
 
+/// A parameter that was declared dynamic has a shape once it is loaded.
+static bool loadAndRefine(Session *session) {
+  return loadInputs(session) &&
+         (prerunParameterStoreIsNull(session->parameters) || refineShapes(session->module, "", ""));
+}
+
 static void addFoldDialects(MlirDialectRegistry registry) {
   evaluatorAddDependentDialects(registry);
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__ml_program__(), registry);
@@ -107,7 +113,7 @@ static MlirLogicalResult runHoist(const BridgePass *pass, MlirOperation module,
 static MlirLogicalResult runPrerun(const BridgePass *pass, MlirOperation module,
                                    const char *const *values) {
   static const Stage stages[] = {{"refine", refine},
-                                 {"load", loadInputs},
+                                 {"load", loadAndRefine},
                                  {"split", splitGenerics},
                                  {"absorb", absorbScales},
                                  {"fold", foldConstants},

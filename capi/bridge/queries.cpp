@@ -171,24 +171,26 @@ bool bridgeOpCanInferTypes(MlirOperation op) {
   return isa<InferShapedTypeOpInterface, InferTypeOpInterface>(unwrap(op));
 }
 
-bool bridgeOpInferTypes(MlirOperation handle, MlirType *types) {
-  Operation *op = unwrap(handle);
+bool bridgeOpInferTypes(MlirOperation op, MlirType *types) {
+  Operation *own = unwrap(op);
   SmallVector<Type> inferred;
   SmallVector<ShapedTypeComponents> shapes;
-  if (isa<InferShapedTypeOpInterface>(op)
-          ? failed(cast<InferShapedTypeOpInterface>(op).inferReturnTypeComponents(
-                op->getContext(), op->getLoc(), op->getOperands(), op->getRawDictionaryAttrs(),
-                op->getPropertiesStorage(), op->getRegions(), shapes))
-          : failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
-                op->getContext(), op->getLoc(), op->getOperands(), op->getRawDictionaryAttrs(),
-                op->getPropertiesStorage(), op->getRegions(), inferred)))
+  auto shaped = dyn_cast<InferShapedTypeOpInterface>(own);
+  if (failed(shaped ? shaped.inferReturnTypeComponents(
+                          own->getContext(), own->getLoc(), own->getOperands(),
+                          own->getRawDictionaryAttrs(), own->getPropertiesStorage(),
+                          own->getRegions(), shapes)
+                    : cast<InferTypeOpInterface>(own).inferReturnTypes(
+                          own->getContext(), own->getLoc(), own->getOperands(),
+                          own->getRawDictionaryAttrs(), own->getPropertiesStorage(),
+                          own->getRegions(), inferred)))
     return false;
-  Type bit = IntegerType::get(op->getContext(), 1);
+  Type bit = IntegerType::get(own->getContext(), 1);
   for (const ShapedTypeComponents &shape : shapes)
     inferred.push_back(shape.hasRank() ? Type(RankedTensorType::getChecked(
-                                             op->getLoc(), shape.getDims(), bit, Attribute()))
+                                             own->getLoc(), shape.getDims(), bit, Attribute()))
                                        : UnrankedTensorType::get(bit));
-  if (inferred.size() != op->getNumResults())
+  if (inferred.size() != own->getNumResults())
     return false;
   llvm::transform(inferred, types, [](Type type) { return wrap(type); });
   return true;

@@ -133,8 +133,8 @@ static bool fold(void *state, MlirOperation op, const MlirAttribute *operands,
   for (intptr_t i = 0; i < numResults; ++i)
     results[i] = (KnownValue){resultType(op, i), {NULL}};
 
-  intptr_t viewed = descriptorProvenView(descriptor, op, known, results[0].type);
-  if (viewed >= 0 && mlirTypeEqual(known[viewed].type, results[0].type)) {
+  intptr_t viewed = descriptorProvenView(descriptor, op, known, resultType(op, 0));
+  if (viewed >= 0 && mlirTypeEqual(operandType(op, viewed), resultType(op, 0))) {
     values[0] = mlirOperationGetOperand(op, viewed);
     return true;
   }

@@ -18,7 +18,8 @@ static Query beginQuery(const Site *site) {
   for (int i = 0; i < site->numOperands; ++i) {
     const Fact *fact = &site->operands[i];
     query.operands[i] = knownValueOf(mlirOperationGetOperand(site->op, i));
-    if (!mlirTypeEqual(query.operands[i].type, fact->type) || !mlirAttributeIsNull(fact->value))
+    if (!mlirTypeEqual(query.operands[i].type, fact->type) || !mlirAttributeIsNull(fact->value) ||
+        typeIsTs(fact->type))
       query.operands[i] = (KnownValue){fact->type, fact->value};
   }
   for (int i = 0; i < site->numResults; ++i)

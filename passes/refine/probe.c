@@ -73,9 +73,6 @@ static void retypeResults(const Site *site, MlirOperation copy) {
 }
 
 bool probeVerifies(const Site *site) {
-  // This op is valid only inside its parent.
-  if (opIs(site->op, "tensor.parallel_insert_slice"))
-    return true;
   Probe probe = beginProbe(site, true);
   retypeResults(site, probe.op);
   const SizeOperands *sizes = site->rule->sizes;

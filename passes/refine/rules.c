@@ -143,7 +143,7 @@ static void inferShapes(Site *site) {
     return;
   if (decision->action != ACTION_FORWARD && !hasRefinedOperand(site) && !hasRefinedResult(site)) {
     keepAsDeclared(site);
-  } else if (decision->action == ACTION_RETYPE && !probeVerifies(site)) {
+  } else if (decision->action == ACTION_RETYPE && !site->isSureToVerify && !probeVerifies(site)) {
     if (site->rule->isStrict)
       describe(site, PROBLEM_REFUSED, probeMessage());
     keepAsDeclared(site);

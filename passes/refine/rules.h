@@ -49,6 +49,8 @@ typedef struct {
   MlirType *wanted;
   Fact *results;
   Decision *decision;
+  /// Set by a rule that has checked all that the op's verifier would, which saves asking it.
+  bool isSureToVerify;
 } Site;
 
 /// Where an op has operands for the dynamic extents of a tensor, which go when those turn static.

@@ -42,8 +42,11 @@ static void fillSizeList(MlirOperation op, const char *name, const int64_t *exte
   int64_t *entries = allocate((size_t)length, sizeof *entries);
   for (intptr_t i = 0, next = 0; i < length; ++i) {
     entries[i] = mlirDenseI64ArrayGetElement(list, i);
-    if (isDynamicEntry(list, i) && next < count && extents[next++] != UNKNOWN)
-      entries[i] = extents[next - 1];
+    if (!isDynamicEntry(list, i) || next == count)
+      continue;
+    if (extents[next] != UNKNOWN)
+      entries[i] = extents[next];
+    ++next;
   }
   mlirOperationSetInherentAttributeByName(
       op, ref(name), mlirDenseI64ArrayGet(mlirOperationGetContext(op), length, entries));

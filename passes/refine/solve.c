@@ -15,8 +15,9 @@ typedef struct {
   size_t stepsLeft;
   /// The instances that are being solved, callers first.
   Instance **stack;
-  /// Scratch, for one op.
+  /// Scratch for one op's operands, with room for `capacity`.
   Fact *facts;
+  int capacity;
 } Solver;
 
 static MlirType signatureOf(const Function *function) {
@@ -113,7 +114,11 @@ static bool conform(Fact *fact, MlirType declared) {
 static Site siteOf(Solver *solver, Instance *instance, int position) {
   const Body *body = &instance->function->body;
   const Step *step = &body->steps[position];
-  arrsetlen(solver->facts, (size_t)step->numOperands);
+  if (step->numOperands > solver->capacity) {
+    free(solver->facts);
+    solver->capacity = step->numOperands;
+    solver->facts = allocate((size_t)solver->capacity, sizeof(Fact));
+  }
   for (int i = 0; i < step->numOperands; ++i)
     solver->facts[i] = instance->facts[body->operands[step->firstOperand + i]];
   return (Site){step->op,
@@ -123,7 +128,8 @@ static Site siteOf(Solver *solver, Instance *instance, int position) {
                 solver->facts,
                 instance->wanted + step->firstOperand,
                 instance->facts + step->firstValue,
-                &instance->states[position].decision};
+                &instance->states[position].decision,
+                .isSureToVerify = false};
 }
 
 /// Whether the numbers that a function is given can tell anything of a shape.
@@ -381,7 +387,9 @@ static void solveStack(Solver *solver) {
 void solveShapes(CallGraph *graph) {
   MlirContext context = mlirOperationGetContext(graph->module);
   MlirDiagnosticHandlerID handler = probesBegin(context);
-  Solver solver = {.stepsLeft = MAX_GROWTH * graph->numSteps + SPARE_STEPS};
+  Solver solver = {.stepsLeft = MAX_GROWTH * graph->numSteps + SPARE_STEPS,
+                   .facts = allocate(1, sizeof(Fact)),
+                   .capacity = 1};
   for (size_t i = 0; i < arrlenu(graph->functions); ++i) {
     Function *function = graph->functions[i];
     if (functionIsPinned(function)) {
@@ -390,6 +398,6 @@ void solveShapes(CallGraph *graph) {
     }
   }
   arrfree(solver.stack);
-  arrfree(solver.facts);
+  free(solver.facts);
   probesEnd(context, handler);
 }

@@ -39,8 +39,8 @@ void solveShapes(CallGraph *graph);
 
 void instanceDestroy(Instance *instance);
 
-/// The first step from `step` on that is in no branch ruled out, or the number of steps.
-int skipDeadBlocks(const Instance *instance, int step);
+/// The first step from `position` on that is in no branch ruled out, or the number of steps.
+int skipDeadBlocks(const Instance *instance, int position);
 
 #define FOR_EACH_LIVE_STEP(step, instance)                                                         \
   for (int step = 0; step < arrlen((instance)->function->body.steps);                              \

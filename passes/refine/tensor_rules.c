@@ -102,13 +102,18 @@ void inferStructured(Site *site) {
   int64_t *loops = allocate((size_t)numLoops, sizeof *loops);
   for (intptr_t i = 0; i < numLoops; ++i)
     loops[i] = UNKNOWN;
+  site->isSureToVerify = true;
   // The first round learns the loops, and the second hands them to every operand.
   for (int turn = 0; turn < 2 * site->numOperands; ++turn) {
     int i = turn % site->numOperands;
     Shape shape = operandShape(site, i);
-    if (shape.rank == UNKNOWN)
+    if (shape.rank == UNKNOWN) {
+      site->isSureToVerify &= !mlirTypeIsAShaped(site->operands[i].type);
       continue;
-    int d = matchLoops(mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, i)), &shape, loops);
+    }
+    MlirAffineMap map = mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, i));
+    site->isSureToVerify &= mlirAffineMapIsProjectedPermutation(map);
+    int d = matchLoops(map, &shape, loops);
     if (d >= 0) {
       contradict(site, "dimension %d of operand %d differs from another that its loop indexes", d,
                  i);
@@ -130,6 +135,13 @@ static bool inferBroadcast(Site *site, int numOperands) {
     if (isTensorOperand(site, i) && !shapeBroadcast(&shape, &other))
       return contradict(site, "they do not broadcast");
   }
+  // Beyond this, TOSA asks only for certain ranks, and that no tensor be empty.
+  site->isSureToVerify = refStartsWith(opName(site->op), "tosa.");
+  for (int i = 0; i < site->numOperands; ++i)
+    site->isSureToVerify &= i < numOperands ? mlirTypeIsARankedTensor(operandType(site->op, i))
+                                            : !typeIsDynamic(operandType(site->op, i));
+  for (int d = 0; d < shape.rank; ++d)
+    site->isSureToVerify &= shape.extents[d] != 0;
   return refineResult(site, 0, &shape);
 }
 
@@ -174,8 +186,14 @@ static bool mergeSizeOperands(Site *site, Shape *shape) {
   return true;
 }
 
+static void inferQuery(Site *site) {
+  acceptOperands(site);
+  site->isSureToVerify = mlirTypeIsARankedTensor(operandType(site->op, 0));
+}
+
 static void inferFromSizes(Site *site) {
   acceptOperands(site);
+  site->isSureToVerify = !site->numOperands || !isTensorOperand(site, 0);
   Shape shape = tensorShape(site->results[0].type);
   if (mergeSizeOperands(site, &shape))
     refineResult(site, 0, &shape);
@@ -193,6 +211,8 @@ static void inferInsertSlice(Site *site) {
     wantShape(site, 0, &slice);
   if (site->numResults)
     site->results[0].type = site->wanted[1];
+  // A parallel insertion is valid only inside its loop, so a copy of it cannot be asked.
+  site->isSureToVerify = site->numResults == 0;
 }
 
 static void inferPad(Site *site) {
@@ -352,21 +372,21 @@ const Rule tensorShapeRules[] = {
     {"tensor.cast", .inferShapes = inferCast},
     {"tensor.collapse_shape", .inferShapes = inferCollapse},
     {"tensor.concat", .inferShapes = inferConcat},
-    {"tensor.dim", .inferShapes = acceptOperands},
+    {"tensor.dim", .inferShapes = inferQuery},
     {"tensor.empty", .inferShapes = inferFromSizes, .sizes = &allOperands},
     {"tensor.expand_shape", .inferShapes = inferExpand, .sizes = &expandedSizes},
-    {"tensor.extract", .inferShapes = acceptOperands},
+    {"tensor.extract", .inferShapes = inferQuery},
     {"tensor.extract_slice", .inferShapes = inferFromSizes, .sizes = &extractedSizes},
     {"tensor.gather", .inferShapes = inferGather},
     {"tensor.generate", .inferShapes = inferFromSizes, .sizes = &allOperands},
     {"tensor.insert_slice", .inferShapes = inferInsertSlice, .sizes = &insertedSizes},
     {"tensor.pad", .inferShapes = inferPad},
     {"tensor.parallel_insert_slice", .inferShapes = inferInsertSlice, .sizes = &insertedSizes},
-    {"tensor.rank", .inferShapes = acceptOperands},
+    {"tensor.rank", .inferShapes = inferQuery},
     {"tensor.reshape", .inferShapes = inferReshape},
     {"tensor.scatter", .inferShapes = inferScatter},
     {"tensor.splat", .inferShapes = inferFromSizes, .sizes = &afterFirst},
-    {"tosa.dim", .inferShapes = acceptOperands},
+    {"tosa.dim", .inferShapes = inferQuery},
     {"tosa.mul", .inferShapes = inferTosaMul},
     {"tosa.reshape", .inferShapes = inferReshape},
     {.name = NULL},

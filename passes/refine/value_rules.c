@@ -37,7 +37,8 @@ static void foldLanes(Site *site, MlirAttribute *constants) {
       for (int i = 0; i < operand.count; ++i)
         operand.items[i] = item;
       factSetIntegers(&splat, &operand);
-      if (mlirAttributeIsNull(constants[numKnown] = splat.value))
+      constants[numKnown] = splat.value;
+      if (mlirAttributeIsNull(splat.value))
         break;
     }
     if (numKnown < site->numOperands)

@@ -7,7 +7,7 @@ from typing import Callable
 from bench.pass_times import pass_milliseconds
 
 T = "tensor<?x64xf32>"
-STOCK = "--tosa-infer-shapes", "--canonicalize"
+STOCK = "--tosa-infer-shapes", "--canonicalize"  # Neither refines through a call.
 
 
 def main_function(body: str, result: str, type: str = T) -> str:
@@ -75,9 +75,8 @@ MODULES: dict[str, Callable[[int], str]] = {
 
 def run(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="refine_shapes", description=__doc__)
-    parser.add_argument("--ops", type=int, nargs="+", default=[1000, 10000, 100000])
+    parser.add_argument("--ops", type=int, nargs="+", default=[10000, 100000])
     parser.add_argument("--runs", type=int, default=3, help="the fastest counts")
-    parser.add_argument("--stock-up-to", type=int, default=10000, metavar="OPS")
     options = parser.parse_args(arguments)
 
     def fastest(module: str, *flags: str) -> float:
@@ -91,7 +90,7 @@ def run(arguments: list[str]) -> None:
         for ops in options.ops:
             module = build(ops)
             ours = fastest(module, "--ts-refine-shapes")
-            stock = f"{fastest(module, *STOCK):.1f}" if ops <= options.stock_up_to else "-"
+            stock = f"{fastest(module, *STOCK):.1f}" if "call" not in module else "-"
             print(
                 f"| {name} | {ops:,} | {ours:.1f} | {1e3 * ours / ops:.2f} | {stock} |", flush=True
             )

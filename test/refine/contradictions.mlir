@@ -44,6 +44,22 @@ func.func @main(%x: tensor<?x?xf32>) {
 }
 
 // -----
+func.func @main(%x: tensor<?x?xf32>) {
+  %c0 = arith.constant 0 : index
+  %none = tensor.empty(%c0) : tensor<?x1xf32>
+  // expected-error @+1 {{'tosa.abs' op cannot take the shapes (0x1): operand #0 must be tosa-conformant}}
+  %0 = tosa.abs %none : (tensor<?x1xf32>) -> tensor<?x1xf32>
+  return
+}
+
+// -----
+func.func @main(%x: tensor<?x?xf32>, %kernel: tensor<3x3xf32> {prerun.const}, %out: tensor<1x1xf32> {prerun.const}) {
+  // expected-error @+1 {{'linalg.conv_2d' op cannot take the shapes (2x3, 3x3, 1x1): inferred input/output operand #0}}
+  %0 = linalg.conv_2d ins(%x, %kernel : tensor<?x?xf32>, tensor<3x3xf32>) outs(%out : tensor<1x1xf32>) -> tensor<1x1xf32>
+  return
+}
+
+// -----
 func.func @main(%x: tensor<*xf32>) {
   // expected-error @+1 {{'tosa.max_pool2d' op cannot take the shapes (2x3): operand #0 must be}}
   %0 = tosa.max_pool2d %x {kernel = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
