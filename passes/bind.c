@@ -145,6 +145,20 @@ static bool checkOnlyCalled(Binder *binder, Departures *departures) {
   return true;
 }
 
+static void eraseCallOperands(MlirOperation call, const bool *leaves) {
+  MlirAttribute before = opAttribute(call, "arg_attrs"), *kept = NULL;
+  if (!mlirAttributeIsNull(before)) {
+    for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(before); ++i)
+      if (i < mlirOperationGetNumOperands(call) && !leaves[i])
+        arrput(kept, mlirArrayAttrGetElement(before, i));
+    mlirOperationSetAttributeByName(
+        call, ref("arg_attrs"),
+        mlirArrayAttrGet(mlirOperationGetContext(call), arrlen(kept), kept));
+    arrfree(kept);
+  }
+  bridgeOpEraseOperands(call, leaves);
+}
+
 static void bindArguments(Binder *binder, Departures *departures) {
   for (ptrdiff_t i = arrlen(binder->parameters) - 1; i >= 0; --i) {
     const Parameter *parameter = &binder->parameters[i];
@@ -155,10 +169,8 @@ static void bindArguments(Binder *binder, Departures *departures) {
   }
   for (ptrdiff_t i = 0; hmlen(departures) && i < arrlen(binder->ops); ++i) {
     MlirOperation callee = calleeOf(binder, binder->ops[i]);
-    if (!mlirOperationIsNull(callee) && hmget(departures, callee)) {
-      bridgeOpEraseOperands(binder->ops[i], hmget(departures, callee));
-      mlirOperationRemoveAttributeByName(binder->ops[i], ref("arg_attrs"));
-    }
+    if (!mlirOperationIsNull(callee) && hmget(departures, callee))
+      eraseCallOperands(binder->ops[i], hmget(departures, callee));
   }
   for (ptrdiff_t i = 0; i < hmlen(departures); ++i)
     bridgeFunctionEraseArguments(departures[i].key, departures[i].value);

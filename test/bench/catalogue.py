@@ -12,7 +12,7 @@ from support.tensors import Tensor, Type
 
 @dataclass(frozen=True)
 class Case:
-    """One computation. In MLIR and in ONNX's text form, it takes in0, in1 and so on, and gives out."""
+    """One computation. In MLIR and in ONNX's text, it takes in0, in1 and so on, and gives out."""
 
     inputs: Sequence[Type]
     result: Type
@@ -46,7 +46,7 @@ def _narrow(name: str) -> Any:
 
 
 def _generic(out: str, result: Type, operands: dict[str, tuple[Type, str]], body: str) -> str:
-    """An elementwise linalg.generic. Each operand has its subscripts; the body reads %x0 and so on."""
+    """An elementwise linalg.generic. Each operand has subscripts; the body reads %x0 and so on."""
     loops = ", ".join("ijkl"[: len(result.extents)])
     subscripts = [own for _, own in operands.values()] + [loops]
     maps = ", ".join(f"affine_map<({loops}) -> ({own})>" for own in subscripts)

@@ -1,4 +1,4 @@
-"""Times `prerun` on long chains, beside `--canonicalize`, where all folds and where nothing does."""
+"""Times `prerun` on long chains, beside `--canonicalize`, where all folds or nothing does."""
 
 import argparse
 

@@ -69,7 +69,8 @@ class LargePaths(unittest.TestCase):
         ops = f"""%empty = tensor.empty() : {result}
           %pad = arith.constant 7.0 : f32
           %out = linalg.pack %a padding_value(%pad : f32) outer_dims_perm = [1, 0]
-            inner_dims_pos = [1, 0] inner_tiles = [16, 8] into %empty : tensor<301x291xf32> -> {result}"""
+            inner_dims_pos = [1, 0] inner_tiles = [16, 8] into %empty
+            : tensor<301x291xf32> -> {result}"""
         self.check({"%a": RANDOM.random((301, 291))}, ops, result)
 
     def test_a_maximum_along_rows(self):

@@ -137,12 +137,15 @@ class Parameters(unittest.TestCase):
           return %0 : !v
         }
         func.func @main(%b: !v {prerun.param = "bias"}, %x: !v) -> !v {
-          %0 = call @inner(%b, %x) : (!v, !v) -> !v
+          %0 = call @inner(%b, %x) {arg_attrs = [{my.b}, {my.x}]} : (!v, !v) -> !v
           return %0 : !v
         }""".replace(
             "!v", "tensor<2xf32>"
         )
-        self.assertIn("call @inner(%arg0)", self.folded("parameters=in.safetensors", model))
+        self.assertIn(
+            "call @inner(%arg0) {arg_attrs = [{my.x}]}",
+            self.folded("parameters=in.safetensors", model),
+        )
 
     def test_without_parameters_externs_stay(self):
         self.assertEqual(self.folded(""), mlir_opt(MODEL))
