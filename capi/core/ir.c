@@ -76,8 +76,9 @@ MlirOperation insertBefore(MlirOperation anchor, MlirOperation op) {
 MlirValue emitBefore(MlirOperation anchor, const char *name, intptr_t numOperands,
                      const MlirValue *operands, MlirType result,
                      const MlirNamedAttribute *attribute) {
-  MlirOperation op = insertBefore(anchor, createOp(name, mlirOperationGetLocation(anchor),
-                                                   numOperands, operands, result, attribute != NULL, attribute));
+  MlirOperation op =
+      insertBefore(anchor, createOp(name, mlirOperationGetLocation(anchor), numOperands, operands,
+                                    result, attribute != NULL, attribute));
   return mlirTypeIsNull(result) ? (MlirValue){NULL} : mlirOperationGetResult(op, 0);
 }
 
