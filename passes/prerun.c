@@ -55,10 +55,13 @@ static bool refine(Session *session) {
          refineShapes(session->module, session->options.entry, session->options.inputShapes);
 }
 
+/// Parameters and folded sizes may tell shapes that were not known before.
+static bool refineAgain(Session *session) { return refineShapes(session->module, "", ""); }
+
 /// A parameter that was declared dynamic has a shape once it is loaded.
 static bool loadAndRefine(Session *session) {
   return loadInputs(session) &&
-         (prerunParameterStoreIsNull(session->parameters) || refineShapes(session->module, "", ""));
+         (prerunParameterStoreIsNull(session->parameters) || refineAgain(session));
 }
 
 static void addFoldDialects(MlirDialectRegistry registry) {
@@ -112,13 +115,10 @@ static MlirLogicalResult runHoist(const BridgePass *pass, MlirOperation module,
 
 static MlirLogicalResult runPrerun(const BridgePass *pass, MlirOperation module,
                                    const char *const *values) {
-  static const Stage stages[] = {{"refine", refine},
-                                 {"load", loadAndRefine},
-                                 {"split", splitGenerics},
-                                 {"absorb", absorbScales},
-                                 {"fold", foldConstants},
-                                 {"hoist", hoistIfWanted},
-                                 {0}};
+  static const Stage stages[] = {{"refine", refine},       {"load", loadAndRefine},
+                                 {"split", splitGenerics}, {"absorb", absorbScales},
+                                 {"fold", foldConstants},  {"refine-again", refineAgain},
+                                 {"hoist", hoistIfWanted}, {0}};
   return runStages(pass, module, values, stages);
 }
 

@@ -127,7 +127,7 @@ static bool fold(void *state, MlirOperation op, const MlirAttribute *operands,
   intptr_t numResults = mlirOperationGetNumResults(op);
   if (numResults == 0 || !descriptor->runTime.kernel)
     return false;
-  KnownValue known[MAX_OP_PARTS], results[MAX_OP_PARTS];
+  KnownValue known[MAX_OP_PARTS] = {0}, results[MAX_OP_PARTS];
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
     known[i] = (KnownValue){operandType(op, i), operands[i]};
   for (intptr_t i = 0; i < numResults; ++i)

@@ -112,9 +112,11 @@ static bool runFold(Fold *fold) {
   planAndReserve(fold);
   findDeadCode(fold);
   nameResults(fold);
-  if (isExporting(&session->options) &&
-      !(fold->export = exportWrite(session, engine, &fold->dead, fold->results)))
-    return false;
+  if (isExporting(&session->options)) {
+    fold->export = exportWrite(session, engine, &fold->dead, fold->results);
+    if (!fold->export)
+      return false;
+  }
   computeResults(engine, fold->results);
   if (session->report)
     describeInReport(fold);

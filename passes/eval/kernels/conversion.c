@@ -114,8 +114,8 @@ static inline uint32_t decode(Narrow from, uint32_t code) {
                       : (magnitude << from.shift) + from.rebias;
   uint32_t special = from.pastLargest | payload | (payload ? F32_QUIET : 0U);
   bool isNegativeZeroNan = (magnitude | from.signOfZeroMask | ~sign >> 31) == 0;
-  return ((int32_t)magnitude > (int32_t)from.largest) | isNegativeZeroNan ? special | sign
-                                                                          : bits | sign;
+  bool isSpecial = ((int32_t)magnitude > (int32_t)from.largest) | isNegativeZeroNan;
+  return (isSpecial ? special : bits) | sign;
 }
 
 #define NARROW_KERNEL(name, Out, In, convert)                                                      \

@@ -19,7 +19,7 @@ static inline __attribute__((always_inline)) void run(F32 *restrict out, const F
   while (count >= VECTOR) {
     int batch = (int)minInt(count - count % VECTOR, BATCH), numDoubtful = 0;
     double results[BATCH];
-    uint8_t isDoubtful[BATCH], doubtful[BATCH];
+    uint8_t isDoubtful[BATCH], doubtful[BATCH] = {0};
     for (int i = 0; i < batch; i += VECTOR)
       _mm256_storeu_pd(results + i, wide(_mm256_cvtps_pd(_mm_loadu_ps((const void *)(in + i)))));
     for (int i = 0; i < batch; ++i) {

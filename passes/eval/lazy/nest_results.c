@@ -115,7 +115,7 @@ Value *nestFinishOne(Nest *nest, Register element) {
 /// Gives `access` the sequential axes as its depth. False unless they form a single run.
 static bool moveStepsToDepth(const Program *program, AxisSet sequential, Access *access) {
   access->depth = 1;
-  for (int axis = program->rank - 1; axis >= 0; --axis) {
+  for (int axis = MAX_AXES - 1; axis >= 0; --axis) {
     if (!(sequential >> axis & 1))
       continue;
     if (access->depth == 1)

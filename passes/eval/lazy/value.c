@@ -215,10 +215,11 @@ bool valueMakeDense(Engine *engine, Value *value) {
     ++job.pieces;
     --job.numPieces;
     render(engine, &job, 1, (RenderSink){0});
-  } else if (!engineCharge(engine, shapeElements(&value->shape), WEIGHT_LANE) ||
-             !(buffer = valueCopyToBuffer(engine, value))) {
-    return false;
+  } else if (engineCharge(engine, shapeElements(&value->shape), WEIGHT_LANE)) {
+    buffer = valueCopyToBuffer(engine, value);
   }
+  if (!buffer)
+    return false;
   becomeMemory(value, buffer, 0);
   bufferRelease(buffer);
   return true;

@@ -18,12 +18,13 @@ Value *valueView(Engine *engine, Value *value, const Shape *shape, const Subscri
                     ? nestFinishOne(&nest, nestLoad(&nest, value, subscripts))
                     : NULL;
   nestDestroy(&nest);
-  if (view && value->initialised &&
-      !(view->initialised = valueView(engine, value->initialised, shape, subscripts))) {
-    valueRelease(view);
-    return NULL;
-  }
-  return view;
+  if (!view || !value->initialised)
+    return view;
+  view->initialised = valueView(engine, value->initialised, shape, subscripts);
+  if (view->initialised)
+    return view;
+  valueRelease(view);
+  return NULL;
 }
 
 bool valueIsConcatenation(const Value *value) {

@@ -23,8 +23,9 @@ static bool passOperand(Call *call, int i, HostArguments *host) {
   if (mlirTypeIsATensor(argument->type))
     argument->type = mlirRankedTensorTypeGet(value->shape.rank, value->shape.extents,
                                              elementTypeOf(argument->type), mlirAttributeGetNull());
-  if (!readsOnlyShape && !(valueRequireInitialised(call->engine, value) &&
-                           (host->buffers[i] = valueCopyToBuffer(call->engine, value))))
+  if (!readsOnlyShape && valueRequireInitialised(call->engine, value))
+    host->buffers[i] = valueCopyToBuffer(call->engine, value);
+  if (!readsOnlyShape && !host->buffers[i])
     return false;
   argument->tensor =
       prerunTensorGet(elementOf(argument->type).storage, value->shape.rank, value->shape.extents,
@@ -38,8 +39,10 @@ static bool allocateOutput(Engine *engine, PrerunArgument *output, Buffer **buff
     return true;
   Shape shape;
   if (!shapeOfType(engine, output->type, &shape) || !shapeIsValid(engine, &shape) ||
-      !engineCharge(engine, shapeElements(&shape), WEIGHT_LANE) ||
-      !(*buffer = engineAllocate(engine, shapeElements(&shape) * element.size)))
+      !engineCharge(engine, shapeElements(&shape), WEIGHT_LANE))
+    return false;
+  *buffer = engineAllocate(engine, shapeElements(&shape) * element.size);
+  if (!*buffer)
     return false;
   memset((*buffer)->data, 0, (*buffer)->size);
   output->tensor = prerunTensorGet(element.storage, shape.rank, shape.extents, (*buffer)->data);

@@ -135,8 +135,9 @@ static bool runScatter(Call *call) {
   do {
     Value *part = NULL, *next = NULL;
     if (engineCharge(engine, 1, WEIGHT_INTERPRETED) &&
-        findTarget(engine, &at, source.offsets, &target) &&
-        (part = valueSlice(engine, slices, &source))) {
+        findTarget(engine, &at, source.offsets, &target))
+      part = valueSlice(engine, slices, &source);
+    if (part) {
       // The op promises that no two coordinates are the same.
       int64_t position = offsetOfPoint(target.offsets, spans, at.slice.rank);
       if (hmget(taken, position))

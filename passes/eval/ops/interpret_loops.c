@@ -22,8 +22,9 @@ static bool readArguments(const Loops *loops, const int64_t *point, Value *const
     int64_t position[PRERUN_MAX_RANK];
     if (mlirValueIsNull(operand->argument))
       arguments[i] = valueOfInteger(source->size, 0);
-    else if (!positionAt(loops, operand, point, position) ||
-             !(arguments[i] = valueElement(&loops->evaluator->engine, source, position)))
+    else if (positionAt(loops, operand, point, position))
+      arguments[i] = valueElement(&loops->evaluator->engine, source, position);
+    if (!arguments[i])
       return false;
   }
   return true;

@@ -53,7 +53,7 @@ void tileRunnerPrepare(TileRunner *runner, const Kernels *kernels, const Program
   }
   runner->kernels = kernels;
   runner->program = program;
-  runner->slots = (char **)(void *)runner->memory;
+  runner->slots = runner->memory;
   runner->lanes = (const char **)runner->slots + count;
   char *first = (char *)(runner->lanes + count);
   first += CACHE_LINE - (uintptr_t)first % CACHE_LINE;

@@ -12,7 +12,8 @@ typedef struct {
   /// Per instruction: the memory that it may write, and where its lanes now are.
   char **slots;
   const char **lanes;
-  char *memory, *panel;
+  char *panel;
+  void *memory;
   size_t capacity;
 } TileRunner;
 
