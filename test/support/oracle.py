@@ -84,6 +84,21 @@ def _private_name(symbol: str) -> str:
     return quote(f"subject.{symbol}")
 
 
+def _copy_results(function: Op) -> None:
+    """A caller may overwrite a result, even one that a folder has made a read-only constant."""
+    for number, block in enumerate(function.blocks):
+        end = block.ops[-1]
+        for position, text in enumerate(end.operand_types if end.name == "func.return" else []):
+            if (type := Type.parse(text)) and type.shape is not None:
+                name = f"%returned{number}_{position}"
+                copy = Op(
+                    "bufferization.alloc_tensor", name, [text], [end.operands[position]], [text]
+                )
+                copy.properties["operandSegmentSizes"] = "array<i32: 0, 1, 0>"
+                block.ops.insert(-1, copy)
+                end.operands[position] = name
+
+
 class _Harness:
     def __init__(
         self,
@@ -102,6 +117,7 @@ class _Harness:
         self.helpers: dict[str, str] = {}
         for function in self.functions.values() if hides_constants else ():
             self._hide_constants(function)
+            _copy_results(function)
         self._make_private()
 
     def _helper(self, definition: str) -> str:

@@ -17,6 +17,9 @@ from support.tools import ToolError, prerun_opt
 
 Results = list[list[Tensor] | None]
 
+# When this many programs in a row fail a tool, the fault is not in any one of them.
+_HOPELESS = 6
+
 # Flags and environments under which folding must give what it gives by default.
 _SETTINGS: dict[str, tuple[list[str], dict[str, str]]] = {
     "one thread": (["--mlir-disable-threading"], {}),
@@ -119,7 +122,12 @@ def _check_together(programs: Sequence[Program], partial: bool) -> list[Failure]
         if len(programs) == 1:
             return [Failure(programs[0], "tool failed", str(error))]
     half = len(programs) // 2
-    return _check_together(programs[:half], partial) + _check_together(programs[half:], partial)
+    failures = _check_together(programs[:half], partial)
+    if len(failures) == half >= _HOPELESS:
+        raise ToolError(
+            f"every program fails, as does {failures[0].program.name}: {failures[0].detail}"
+        )
+    return failures + _check_together(programs[half:], partial)
 
 
 def check(programs: Sequence[Program], partial: bool = False) -> list[Failure]:

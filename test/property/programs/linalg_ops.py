@@ -375,7 +375,8 @@ def _pack(b: Builder) -> None:
     x = b.tensor(data.NUMBERS, range(1, 5), may_be_empty=False)
     attributes, shape = _tiling(b, x.type.extents)
     type = replace(x.type, shape=shape)
-    if type.count != x.type.count or b.chance(0.2):
+    # Without a padding value, upstream's lowering makes a zero, and cannot for a complex type.
+    if type.count != x.type.count or b.chance(0.2) or type.element.is_complex:
         attributes = f"padding_value({b.value(Type(type.element)).typed}) {attributes}"
     b.emit(f"linalg.pack {x} {attributes} into {b.empty(type)} : {x.type} -> {type}", type)
 
