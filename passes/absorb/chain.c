@@ -1,5 +1,6 @@
 #include "passes/absorb/chain.h"
 
+#include "passes/analysis/in_place.h"
 #include "passes/analysis/purity.h"
 
 typedef struct {
@@ -7,6 +8,7 @@ typedef struct {
   ValueSet **barred;
   /// The results of the links that have a chain.
   ValueSet *taken;
+  CarriedTensors *carried;
   /// For each linalg.generic that has been looked into.
   struct {
     MlirOperation key;
@@ -126,6 +128,10 @@ static bool readLink(Search *search, MlirOperation op, Link *link) {
   if (!kindOfArithmetic(arithmetic, &link->kind) || setContains(search->barred, result) ||
       setContains(&search->taken, result) ||
       (isScalar && !readElementwiseGeneric(mlirOperationGetParentOperation(op), &loops)))
+    return false;
+  // Absorbing would give the result another destination.
+  MlirOperation owner = isScalar ? mlirOperationGetParentOperation(op) : op;
+  if (resultMustStayInPlace(&search->carried, mlirOperationGetResult(owner, 0)))
     return false;
   // Weight-only work within a body is for split.
   if (isScalar && findScalarTerm(search, &loops, result, &(Spread){0}))
@@ -300,6 +306,7 @@ Chain *findChains(Rewriter *rewriter, ValueSet **barred) {
     if (readLink(&search, rewriter->runTimeOps[i], &link))
       arrput(chains, growChain(&search, link));
   }
+  hmfree(search.carried);
   for (ptrdiff_t i = 0; i < hmlen(search.bodies); ++i)
     hmfree(search.bodies[i].value);
   hmfree(search.bodies);
