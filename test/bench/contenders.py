@@ -78,7 +78,7 @@ def prerun(job: Job) -> Attempt:
             [PRERUN_OPT, f"--prerun={options.strip()}", model, "--emit-bytecode", "-o", folded]
         ),
         lambda: _returned(Module.parse(mlir_opt("", str(folded))), safetensors.read(exported)),
-        _command([PRERUN_OPT]),
+        _command([PRERUN_OPT, "--prerun"]),
     )
 
 

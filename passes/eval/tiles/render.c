@@ -136,17 +136,20 @@ static void recordFailure(Rendering *rendering, int64_t index, Reason reason) {
 typedef struct {
   TileRunner runner;
   /// Holds a chunk on its way to the sink.
-  char *staging;
-  size_t stagingBytes;
+  Buffer *staging;
 } Worker;
 
+/// Null if there is no memory.
 static char *stagingOf(Worker *worker, size_t bytes) {
-  if (bytes > worker->stagingBytes) {
-    free(worker->staging);
-    worker->staging = allocateUninitialised(bytes);
-    worker->stagingBytes = bytes;
+  if (!worker->staging || bytes > worker->staging->size) {
+    bufferRelease(worker->staging);
+    // Sizes double, and reach that of huge pages, so that few pages are faulted in.
+    size_t size = SMALLEST_CHUNK_BYTES;
+    while (size < bytes)
+      size *= 2;
+    worker->staging = bufferAllocate(size);
   }
-  return worker->staging;
+  return worker->staging ? worker->staging->data : NULL;
 }
 
 static void renderChunk(Rendering *rendering, Worker *worker, const RenderJob *job,
@@ -168,6 +171,10 @@ static void renderChunk(Rendering *rendering, Worker *worker, const RenderJob *j
       denseStrides(chunkStrides, chunk->extents, chunk->rank, size);
       strides = chunkStrides;
       out = stagingOf(worker, (size_t)bytes);
+      if (!out) {
+        recordFailure(rendering, index, REASON_MEMORY);
+        return;
+      }
     } else if (job->memory) {
       out = job->memory + start;
     }
@@ -199,7 +206,7 @@ static void renderChunks(void *userData) {
     renderChunk(rendering, &worker, &rendering->jobs[job], &chunk, index);
   }
   tileRunnerDestroy(&worker.runner);
-  free(worker.staging);
+  bufferRelease(worker.staging);
 }
 
 bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink) {

@@ -37,7 +37,7 @@ static void coverRun(const Program *program, const Access *access, int inner, in
 
 /// Widens `tile` along an axis on which a product's rows share their right-hand factors.
 static void coverRows(const Program *program, const Access *pair, int inner, int64_t *tile) {
-  enum { FEW_ROWS = 4, MANY_ROWS = 64 };
+  enum { FEW_ROWS = 16, MANY_ROWS = 64 };
   const Access *right = pair[0].strides[inner] ? &pair[0] : &pair[1];
   for (int axis = inner - 1; axis >= 0; --axis)
     if (!right->strides[axis] && program->extents[axis] > 1) {
