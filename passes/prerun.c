@@ -56,7 +56,9 @@ static bool refine(Session *session) {
 }
 
 /// Parameters and folded sizes may tell shapes that were not known before.
-static bool refineAgain(Session *session) { return refineShapes(session->module, "", ""); }
+static bool refineAgain(Session *session) {
+  return refineShapesAgain(session->module, session->options.entry, *session->options.inputShapes);
+}
 
 /// A parameter that was declared dynamic has a shape once it is loaded.
 static bool loadAndRefine(Session *session) {

@@ -201,8 +201,13 @@ Reason judgeProposal(Trial *trial, const Proposal *proposal) {
   MlirValue scaled = isAbsorbing(proposal) ? proposal->scaledWeights : proposal->scale;
   Reason reason = judgeValue(trial, proposal, scaled, &knowsScale);
   reason = reason ? reason : judgeValue(trial, proposal, proposal->shift, &knowsShift);
+  bool followsProduct = !isAbsorbing(proposal) && !mlirValueIsNull(proposal->scale);
   if (!reason && knowsShift)
-    reason = checkFinite(trial, proposal->shift);
+    reason = checkShift(trial, proposal->shift, followsProduct);
+  // f16 overflows at ordinary sizes, so its numbers are never taken unchecked.
+  else if (!reason && followsProduct && !mlirValueIsNull(proposal->shift) &&
+           mlirTypeIsAF16(elementOfChain(proposal->chain)))
+    reason = REASON_NO_VALUE;
   if (!reason && knowsScale)
     reason = checkScale(trial, proposal->scale, proposal->smallestFactor);
   if (!reason && knowsScale && isAbsorbing(proposal))

@@ -64,11 +64,16 @@ static long double decode(const FloatFormat *format, uint64_t bits) {
                 (exponent ? exponent : 1) - format->bias - format->mantissaBits);
 }
 
-Reason checkFinite(Trial *trial, MlirValue value) {
+static uint64_t shiftLimit(const FloatFormat *format, bool followsProduct) {
+  enum { SPARE_EXPONENTS = 6 };
+  return infinityOf(format) - (followsProduct ? SPARE_EXPONENTS * smallestNormal(format) : 0);
+}
+
+Reason checkShift(Trial *trial, MlirValue shift, bool followsProduct) {
   Magnitudes numbers;
-  Reason reason = readMagnitudes(trial, value, &numbers);
+  Reason reason = readMagnitudes(trial, shift, &numbers);
   for (int64_t i = 0; !reason && i < (numbers.isSplat ? 1 : numbers.count); ++i)
-    if (bitsAt(&numbers, i) >= infinityOf(numbers.format))
+    if (bitsAt(&numbers, i) >= shiftLimit(numbers.format, followsProduct))
       reason = REASON_RANGE;
   bufferRelease(numbers.buffer);
   return reason;

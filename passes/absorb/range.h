@@ -7,7 +7,9 @@
 #include "passes/absorb/producer.h"
 #include "passes/rewrite/trial.h"
 
-Reason checkFinite(Trial *trial, MlirValue value);
+/// Each element must be finite. With `followsProduct` it must also be below 1/64 of the largest
+/// number, so that the product overflows only where the sum nearly would.
+Reason checkShift(Trial *trial, MlirValue shift, bool followsProduct);
 
 /// Each element must be a normal number, or be zero where `smallestFactor` is.
 Reason checkScale(Trial *trial, MlirValue scale, MlirValue smallestFactor);

@@ -54,6 +54,21 @@ static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
   return logicalResult(refineShapes(module, values[0], values[1]));
 }
 
+bool refineShapesAgain(MlirOperation module, const char *entry, bool fixesEntry) {
+  if (!fixesEntry)
+    return refineShapes(module, "", "");
+  MlirOperation function = findEntryFunction(module, entry);
+  if (mlirOperationIsNull(function))
+    return false;
+  MlirBlock body = opBlock(function, 0);
+  MlirType *inputs = allocate((size_t)mlirBlockGetNumArguments(body), sizeof(MlirType));
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i)
+    inputs[i] = mlirValueGetType(mlirBlockGetArgument(body, i));
+  bool succeeded = refineModule(module, function, inputs);
+  free(inputs);
+  return succeeded;
+}
+
 static const BridgePassOption *const options[] = {&entryOption, &inputShapesOption, NULL};
 
 const BridgePass refineShapesPass = {.argument = "ts-refine-shapes",

@@ -20,4 +20,8 @@ void addRefineShapesDialects(MlirDialectRegistry registry);
 /// dynamic tensor and no `ts` computation is only read, once.
 bool refineShapes(MlirOperation module, const char *entry, const char *inputShapes);
 
+/// A further run, after other changes. With `fixesEntry`, as after `input-shapes=`, the entry
+/// function's results are refined too.
+bool refineShapesAgain(MlirOperation module, const char *entry, bool fixesEntry);
+
 #endif // PRERUN_REFINE_REFINE_H

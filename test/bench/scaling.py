@@ -7,10 +7,15 @@ from support.models import model_names, model_path
 from support.tools import prerun_opt
 
 _VECTOR = "tensor<4xf32>"
+# Per dialect: a sum, a maximum (which absorb cannot merge), and what follows either name.
 _LINKS = {
-    "arith": f"arith.addf {{}}, %w : {_VECTOR}",
-    "TOSA": f"tosa.add {{}}, %w : ({_VECTOR}, {_VECTOR}) -> {_VECTOR}",
-    "linalg": f"linalg.add ins({{}}, %w : {_VECTOR}, {_VECTOR}) outs(%w : {_VECTOR}) -> {_VECTOR}",
+    "arith": ("arith.addf", "arith.maximumf", f"{{}}, %w : {_VECTOR}"),
+    "TOSA": ("tosa.add", "tosa.maximum", f"{{}}, %w : ({_VECTOR}, {_VECTOR}) -> {_VECTOR}"),
+    "linalg": (
+        "linalg.add",
+        "linalg.max",
+        f"ins({{}}, %w : {_VECTOR}, {_VECTOR}) outs(%w : {_VECTOR}) -> {_VECTOR}",
+    ),
 }
 
 
@@ -40,7 +45,8 @@ def run(arguments: list[str]) -> None:
 
     print("| Module | Ops | `prerun`, ms | `--canonicalize`, ms |\n|---|--:|--:|--:|")
     for first, outcome in ("%w", "all folds"), ("%x", "nothing folds"):
-        for dialect, link in _LINKS.items():
+        for dialect, (total, maximum, form) in _LINKS.items():
+            link = f"{total if first == '%w' else maximum} {form}"
             for ops in options.ops:
                 runs = options.runs if ops <= 100_000 else 1
                 ours, stock = _fastest(_chain(link, first, ops), runs)

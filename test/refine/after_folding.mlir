@@ -1,6 +1,8 @@
 // A size that only the fold can compute still makes the shapes static, in one run.
 // RUN: prerun-opt --prerun %s | tee %t | FileCheck %s
 // RUN: prerun-opt --prerun %t | cmp - %t
+// RUN: prerun-opt --prerun=input-shapes=8 %s | FileCheck %s --check-prefix=FIXED
+// FIXED: @main(%arg0: tensor<8xf32>) -> (tensor<3xf32>, index)
 // CHECK: math.exp {{.*}} : tensor<3xf32>
 // CHECK: arith.constant 9 : index
 
