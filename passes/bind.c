@@ -1,6 +1,7 @@
 #include "passes/bind.h"
 
 #include "capi/core/attribute_data.h"
+#include "capi/core/functions.h"
 #include "capi/parameters/store.h"
 #include "capi/parameters/writer.h"
 #include "passes/analysis/roles.h"
@@ -22,7 +23,9 @@ typedef struct {
 typedef struct {
   Session *session;
   BridgeSymbolCache *symbols;
+  /// Counted at the first extern global, as only those need it.
   SymbolUses *symbolUses;
+  bool hasCountedUses;
   MlirOperation *ops;
   Parameter *parameters;
   /// By name and type, so that a parameter that is used twice is still one.
@@ -37,6 +40,9 @@ static bool isExternGlobal(MlirOperation op) {
 }
 
 static void findGlobal(Binder *binder, MlirOperation global) {
+  if (!binder->hasCountedUses)
+    binder->symbolUses = countSymbolUses(binder->session->module, binder->symbols);
+  binder->hasCountedUses = true;
   PrerunTensor unused;
   if (!hmget(binder->symbolUses, global) &&
       !prerunParameterStoreLookup(binder->session->parameters, symbolName(global), &unused))
@@ -51,7 +57,7 @@ static void findArguments(Binder *binder, MlirOperation function) {
   MlirBlock entry = opBlock(function, 0);
   for (intptr_t i = 0; !mlirBlockIsNull(entry) && i < mlirBlockGetNumArguments(entry); ++i) {
     MlirValue argument = mlirBlockGetArgument(entry, i);
-    MlirAttribute name = functionArgumentAttribute(function, i, PARAMETER_ARGUMENT_ATTRIBUTE);
+    MlirAttribute name = argumentParameterName(argument);
     if (mlirAttributeIsNull(name))
       continue;
     arrput(binder->parameters, ((Parameter){.argument = argument,
@@ -124,25 +130,19 @@ static Departures *findDepartures(const Binder *binder) {
   return departures;
 }
 
-static MlirOperation calleeOf(const Binder *binder, MlirOperation op) {
-  return opIs(op, "func.call")
-             ? bridgeSymbolCacheLookup(binder->symbols, op, opAttribute(op, "callee"))
-             : (MlirOperation){NULL};
-}
-
 /// A signature can change only if every reference to the function is a call.
-static bool checkOnlyCalled(Binder *binder, Departures *departures) {
-  for (ptrdiff_t i = 0; hmlen(departures) && i < arrlen(binder->ops); ++i) {
-    MlirOperation callee = calleeOf(binder, binder->ops[i]);
-    if (!mlirOperationIsNull(callee) && hmget(binder->symbolUses, callee))
-      --hmget(binder->symbolUses, callee);
-  }
-  for (ptrdiff_t i = 0; i < hmlen(departures); ++i)
-    if (hmget(binder->symbolUses, departures[i].key))
-      return errorAt(mlirOperationGetLocation(departures[i].key),
-                     "the parameters of @%.*s cannot leave its signature, as its address is taken",
-                     REF_ARGS(symbolName(departures[i].key)));
-  return true;
+static bool checkOnlyCalled(const Binder *binder, const Departures *departures) {
+  SymbolSet *taken =
+      hmlen(departures) ? findAddressesTaken(binder->session->module, binder->symbols) : NULL;
+  bool isOnlyCalled = true;
+  for (ptrdiff_t i = 0; isOnlyCalled && i < hmlen(departures); ++i)
+    if (hmgeti(taken, departures[i].key) >= 0)
+      isOnlyCalled =
+          errorAt(mlirOperationGetLocation(departures[i].key),
+                  "the parameters of @%.*s cannot leave its signature, as its address is taken",
+                  REF_ARGS(symbolName(departures[i].key)));
+  hmfree(taken);
+  return isOnlyCalled;
 }
 
 static void eraseCallOperands(MlirOperation call, const bool *leaves) {
@@ -168,7 +168,7 @@ static void bindArguments(Binder *binder, Departures *departures) {
                        parameter->value);
   }
   for (ptrdiff_t i = 0; hmlen(departures) && i < arrlen(binder->ops); ++i) {
-    MlirOperation callee = calleeOf(binder, binder->ops[i]);
+    MlirOperation callee = calleeOf(binder->ops[i], binder->symbols);
     if (!mlirOperationIsNull(callee) && hmget(departures, callee))
       eraseCallOperands(binder->ops[i], hmget(departures, callee));
   }
@@ -239,7 +239,6 @@ bool bindParameters(Session *session) {
   Binder binder = {.session = session,
                    .symbols = bridgeSymbolCacheCreate(),
                    .ops = collectOps(session->module, NULL)};
-  binder.symbolUses = countSymbolUses(session->module, binder.symbols);
   bool isBound = bindAll(&binder);
   bridgeSymbolCacheDestroy(binder.symbols);
   hmfree(binder.symbolUses);

@@ -1,34 +1,11 @@
 #include "passes/declare.h"
 
+#include "capi/core/functions.h"
 #include "capi/core/globals.h"
 #include "capi/parameters/files.h"
 #include "passes/entry.h"
 
 #include <ctype.h>
-
-void addArgumentAttributes(MlirOperation function, const char *name, const MlirAttribute *values,
-                           intptr_t count) {
-  MlirContext context = mlirOperationGetContext(function);
-  MlirAttribute before = opAttribute(function, "arg_attrs");
-  MlirAttribute *after = allocate((size_t)count, sizeof(MlirAttribute));
-  for (intptr_t i = 0; i < count; ++i) {
-    MlirNamedAttribute *entries = NULL;
-    MlirAttribute own = mlirAttributeIsNull(before) ? mlirDictionaryAttrGet(context, 0, NULL)
-                                                    : mlirArrayAttrGetElement(before, i);
-    for (intptr_t j = 0; j < mlirDictionaryAttrGetNumElements(own); ++j) {
-      MlirNamedAttribute entry = mlirDictionaryAttrGetElement(own, j);
-      if (mlirAttributeIsNull(values[i]) || !refEquals(mlirIdentifierStr(entry.name), name))
-        arrput(entries, entry);
-    }
-    if (!mlirAttributeIsNull(values[i]))
-      arrput(entries, namedAttribute(name, values[i]));
-    after[i] = mlirDictionaryAttrGet(context, arrlen(entries), entries);
-    arrfree(entries);
-  }
-  mlirOperationSetAttributeByName(function, ref("arg_attrs"),
-                                  mlirArrayAttrGet(context, count, after));
-  free(after);
-}
 
 static bool readPosition(const char **text, int64_t *position) {
   char *rest;
@@ -74,7 +51,7 @@ static bool parseNames(const char *path, MlirStringRef text, MlirOperation funct
                        MlirAttribute *names, intptr_t count) {
   static const char byteOrderMark[] = "\xef\xbb\xbf";
   MlirLocation location = mlirOperationGetLocation(function);
-  if (memchr(text.data, 0, text.length))
+  if (text.length && memchr(text.data, 0, text.length))
     return errorAt(location, "'%s' is not UTF-8 text; it may be UTF-16", path);
   size_t start = refStartsWith(text, byteOrderMark) ? strlen(byteOrderMark) : 0;
   intptr_t numNames = 0;

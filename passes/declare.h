@@ -8,8 +8,4 @@
 /// Also checks the attributes that the IR came with. False after an error.
 bool declareArguments(Session *session);
 
-/// Adds `values[i]`, where it is not null, to the attributes of argument i.
-void addArgumentAttributes(MlirOperation function, const char *name, const MlirAttribute *values,
-                           intptr_t count);
-
 #endif // PRERUN_PASSES_DECLARE_H

@@ -1,17 +1,12 @@
 #include "passes/entry.h"
 
-#include "capi/core/ir.h"
-
-const BridgePassOption entryOption = {"entry", "The entry function, when several are public",
-                                      false};
-
-static bool hasBody(MlirOperation function) { return !mlirBlockIsNull(opBlock(function, 0)); }
+#include "capi/core/functions.h"
 
 static MlirOperation findByName(MlirOperation module, const char *entry) {
   FOR_EACH_OP (op, opBlock(module, 0)) {
     if (!opIs(op, "func.func") || !refEquals(symbolName(op), entry))
       continue;
-    if (hasBody(op))
+    if (functionHasBody(op))
       return op;
     errorAt(mlirOperationGetLocation(op), "entry function @%s has no body", entry);
     return (MlirOperation){NULL};
@@ -25,7 +20,7 @@ MlirOperation findEntryFunction(MlirOperation module, const char *entry) {
     return findByName(module, entry);
   MlirOperation found = {NULL};
   FOR_EACH_OP (op, opBlock(module, 0)) {
-    if (!opIs(op, "func.func") || !symbolIsPublic(op) || !hasBody(op) ||
+    if (!opIs(op, "func.func") || !symbolIsPublic(op) || !functionHasBody(op) ||
         !mlirAttributeIsNull(opAttribute(op, RUNS_ONCE_ATTRIBUTE)))
       continue;
     if (!mlirOperationIsNull(found)) {

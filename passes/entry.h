@@ -3,12 +3,10 @@
 #ifndef PRERUN_PASSES_ENTRY_H
 #define PRERUN_PASSES_ENTRY_H
 
-#include "capi/bridge/pass.h"
+#include "mlir-c/IR.h"
 
 /// Marks a function that hoisting made, which is never taken for the entry function.
 #define RUNS_ONCE_ATTRIBUTE "prerun.runs_once"
-
-extern const BridgePassOption entryOption;
 
 /// The func.func named `entry`, or if that is empty the only public one with a body. Null after an
 /// error, so ask only when an entry function is needed.

@@ -1,8 +1,6 @@
 #include "passes/options.h"
 
 #include "capi/core/support.h"
-#include "passes/entry.h"
-#include "passes/refine/refine.h"
 #include "passes/report/report.h"
 
 #include <ctype.h>
@@ -16,6 +14,10 @@ const BridgePassOption exportOption = {
     "export", "The .safetensors file or shard index to write constants of 1 KiB or more to", false};
 const BridgePassOption constArgsOption = {
     "const-args", "Arguments of the entry function that never change, such as 0-201,205", false};
+const BridgePassOption entryOption = {"entry", "The entry function, when several are public",
+                                      false};
+const BridgePassOption inputShapesOption = {
+    "input-shapes", "The entry function's input shapes, as in 1x3x224x224,1x128", false};
 const BridgePassOption maxGrowthOption = {
     "max-growth", "How far stored values may exceed the bytes that they free (64KiB, or inf)",
     false};

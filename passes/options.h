@@ -7,7 +7,8 @@
 #include "prerun-c/Passes.h"
 
 extern const BridgePassOption parametersOption, paramNamesOption, exportOption, constArgsOption,
-    maxGrowthOption, maxWorkOption, exactOption, hoistOption, reportOption;
+    entryOption, inputShapesOption, maxGrowthOption, maxWorkOption, exactOption, hoistOption,
+    reportOption;
 
 /// Texts are empty where an option was not given, and live as long as the pass runs.
 typedef struct {

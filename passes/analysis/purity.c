@@ -1,5 +1,6 @@
 #include "passes/analysis/purity.h"
 
+#include "capi/core/functions.h"
 #include "prerun-c/OpDescriptor.h"
 
 void purityDestroy(Purity *purity) { hmfree(purity->functions); }
@@ -25,10 +26,6 @@ static bool isPureApartFromCalls(MlirOperation op, BridgeSymbolCache *symbols) {
   return descriptor && descriptor->runTime.kernel;
 }
 
-static MlirOperation calleeOf(const Purity *purity, MlirOperation call) {
-  return bridgeSymbolCacheLookup(purity->symbols, call, opAttribute(call, "callee"));
-}
-
 /// Starts from every function that is impure in itself, and spreads that to its callers.
 static void findPureFunctions(Purity *purity) {
   struct {
@@ -38,13 +35,13 @@ static void findPureFunctions(Purity *purity) {
   MlirOperation *functions = collectOps(purity->module, "func.func"), *impure = NULL;
   for (ptrdiff_t f = 0; f < arrlen(functions); ++f) {
     MlirOperation *ops = collectOps(functions[f], NULL);
-    bool isPure = !mlirBlockIsNull(opBlock(functions[f], 0));
+    bool isPure = functionHasBody(functions[f]);
     for (ptrdiff_t i = 1; isPure && i < arrlen(ops); ++i) {
       if (!opIs(ops[i], "func.call")) {
         isPure = isPureApartFromCalls(ops[i], purity->symbols);
         continue;
       }
-      MlirOperation callee = calleeOf(purity, ops[i]), *known = hmget(callers, callee);
+      MlirOperation callee = calleeOf(ops[i], purity->symbols), *known = hmget(callers, callee);
       arrput(known, functions[f]);
       hmput(callers, callee, known);
     }
@@ -74,7 +71,7 @@ bool opIsPure(Purity *purity, MlirOperation op) {
     return isPureApartFromCalls(op, purity->symbols);
   if (!purity->knowsFunctions)
     findPureFunctions(purity);
-  MlirOperation callee = calleeOf(purity, op);
+  MlirOperation callee = calleeOf(op, purity->symbols);
   return hmget(purity->functions, callee);
 }
 

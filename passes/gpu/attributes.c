@@ -1,6 +1,6 @@
 #include "passes/gpu/attributes.h"
 
-#include "capi/bridge/queries.h"
+#include "capi/core/op_fold.h"
 
 void appendEntries(MlirNamedAttribute **entries, MlirAttribute dictionary) {
   intptr_t count = mlirDictionaryAttrGetNumElements(dictionary);
@@ -53,7 +53,5 @@ bool readInteger(MlirAttribute attribute, int64_t *value) {
 }
 
 bool readConstantInteger(MlirValue value, int64_t *integer) {
-  MlirOperation op = definingOp(value);
-  return !mlirOperationIsNull(op) && bridgeOpIsConstantLike(op) &&
-         readInteger(bridgeOpGetConstantValue(op), integer);
+  return readInteger(knownValueOf(value).value, integer);
 }

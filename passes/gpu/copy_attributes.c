@@ -4,6 +4,7 @@
 #include "passes/gpu/attributes.h"
 #include "passes/gpu/kernel_copies.h"
 #include "passes/gpu/launch_bounds.h"
+#include "passes/options.h"
 
 /// An entry of an stb_ds map from each host.
 typedef struct {
@@ -76,10 +77,16 @@ static void decideAttributes(Kernel *kernels, const SymbolScope *scope,
   hmfree(hosts);
 }
 
+static const BridgePassOption includeOption = {
+    "include", "Copy only the attributes with these comma-separated names or prefixes", false};
+static const BridgePassOption excludeOption = {
+    "exclude", "Do not copy the attributes with these comma-separated names or prefixes", false};
+static const BridgePassOption *const options[] = {&includeOption, &excludeOption, NULL};
+
 static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
                              const char *const *values) {
-  (void)pass;
-  Selection selection = {.include = values[0], .exclude = values[1]};
+  Selection selection = {.include = optionText(pass, values, &includeOption),
+                         .exclude = optionText(pass, values, &excludeOption)};
   SymbolScope scope = {module, bridgeSymbolCacheCreate()};
   Kernel *kernels;
   bool isWellFormed = findKernels(&scope, &kernels);
@@ -91,12 +98,6 @@ static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
   destroyKernels(kernels);
   return logicalResult(isWellFormed);
 }
-
-static const BridgePassOption includeOption = {
-    "include", "Copy only the attributes with these comma-separated names or prefixes", false};
-static const BridgePassOption excludeOption = {
-    "exclude", "Do not copy the attributes with these comma-separated names or prefixes", false};
-static const BridgePassOption *const options[] = {&includeOption, &excludeOption, NULL};
 
 const BridgePass copyAttributesToGpuPass = {
     .argument = "copy-attributes-to-gpu",

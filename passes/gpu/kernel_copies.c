@@ -1,5 +1,7 @@
 #include "passes/gpu/kernel_copies.h"
 
+#include "capi/core/functions.h"
+
 /// The symbol table of each gpu.module that has needed one, as an stb_ds map.
 typedef struct {
   void *key;
@@ -11,18 +13,6 @@ static MlirSymbolTable tableAround(TableMap **tables, MlirOperation kernel) {
   if (hmgeti(*tables, module.ptr) < 0)
     hmput(*tables, module.ptr, mlirSymbolTableCreate(module));
   return hmget(*tables, module.ptr);
-}
-
-/// Counts on from `suffix`. The table's own renaming would start from 0 for every copy.
-static MlirAttribute freshName(MlirSymbolTable table, MlirOperation kernel, size_t *suffix) {
-  MlirAttribute name = mlirAttributeGetNull();
-  while (mlirAttributeIsNull(name)) {
-    char *text = formatText("%.*s_%zu", REF_ARGS(symbolName(kernel)), (*suffix)++);
-    if (mlirOperationIsNull(mlirSymbolTableLookup(table, ref(text))))
-      name = mlirStringAttrGet(mlirOperationGetContext(kernel), ref(text));
-    free(text);
-  }
-  return name;
 }
 
 /// Points a launch at another function of the same gpu.module.
@@ -58,7 +48,8 @@ static void applyToKernel(const Kernel *kernel, TableMap **tables) {
       MlirSymbolTable table = tableAround(tables, kernel->op);
       MlirOperation copy = mlirOperationClone(kernel->op);
       bridgeOpSetAttributes(copy, caller->attributes);
-      mlirOperationSetAttributeByName(copy, ref("sym_name"), freshName(table, kernel->op, &suffix));
+      mlirOperationSetAttributeByName(copy, ref("sym_name"),
+                                      nameForCopy(table, kernel->op, &suffix));
       mlirBlockInsertOwnedOperationAfter(mlirOperationGetBlock(last), last, copy);
       mlirSymbolTableInsert(table, copy);
       hmput(copies, caller->attributes.ptr, copy);

@@ -1,5 +1,7 @@
 #include "passes/gpu/launches.h"
 
+#include "capi/core/functions.h"
+
 Launch launchOf(MlirOperation op) {
   enum { Dependencies = 0, ClusterX = 7, SharedMemory = 10, Arguments = 11 };
   MlirAttribute segments = opAttribute(op, "operandSegmentSizes");
@@ -72,7 +74,7 @@ static MlirOperation hostAround(const Search *search, MlirOperation op, bool *on
 
 /// MLIR's verifier checks this only for launches directly in a function's body.
 static bool checkFit(const Launch *launch, MlirOperation kernel) {
-  MlirType signature = mlirTypeAttrGetValue(opAttribute(kernel, "function_type"));
+  MlirType signature = functionSignature(kernel);
   MlirLocation location = mlirOperationGetLocation(launch->op);
   if (launch->numArguments != mlirFunctionTypeGetNumInputs(signature))
     return errorAt(location, "the launch passes %td arguments, but kernel @%.*s takes %td",
@@ -129,7 +131,7 @@ static void countFunction(Search *search, MlirOperation op) {
     bool onDevice;
     hostAround(search, op, &onDevice);
     if (!onDevice)
-      tally(mlirBlockIsNull(opBlock(op, 0)) ? &search->hostDeclarations : &search->hosts, op);
+      tally(functionHasBody(op) ? &search->hosts : &search->hostDeclarations, op);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "passes/hoist/functions.h"
 
+#include "capi/core/functions.h"
 #include "passes/analysis/symbol_uses.h"
 #include "passes/entry.h"
 
@@ -97,7 +98,7 @@ static void judge(CallGraph *graph, int f) {
 static void judgeAll(CallGraph *graph) {
   int *ready = NULL;
   for (int f = 0; f < arrlen(graph->functions.all); ++f)
-    if (!graph->calls[f].unexplained && !arrlen(graph->calls[f].calls))
+    if (!graph->calls[f].unexplained)
       arrput(ready, f);
   while (arrlen(ready)) {
     int f = arrpop(ready), *callees = graph->calls[f].callees;
@@ -110,22 +111,21 @@ static void judgeAll(CallGraph *graph) {
 }
 
 static void findCalls(CallGraph *graph, MlirOperation module, BridgeSymbolCache *symbols) {
-  SymbolUses *uses = countSymbolUses(module, symbols);
+  SymbolSet *taken = findAddressesTaken(module, symbols);
   for (int f = 0; f < arrlen(graph->functions.all); ++f)
-    graph->calls[f].unexplained = hmget(uses, graph->functions.all[f].op);
-  hmfree(uses);
+    graph->calls[f].unexplained = hmgeti(taken, graph->functions.all[f].op) >= 0;
+  hmfree(taken);
   MlirOperation *calls = collectOps(module, "func.call");
   for (ptrdiff_t i = 0; i < arrlen(calls); ++i) {
     int caller = functionAround(&graph->functions, calls[i]);
-    int callee =
-        positionOf(&graph->functions,
-                   bridgeSymbolCacheLookup(symbols, calls[i], opAttribute(calls[i], "callee")));
-    if (caller < 0 || callee < 0)
+    int callee = positionOf(&graph->functions, calleeOf(calls[i], symbols));
+    if (callee < 0)
+      continue;
+    ++graph->calls[callee].unexplained;
+    if (caller < 0)
       continue;
     arrput(graph->calls[callee].calls, calls[i]);
     arrput(graph->calls[caller].callees, callee);
-    // The count of uses leaves these out.
-    graph->calls[callee].unexplained += caller == callee;
   }
   arrfree(calls);
 }
@@ -133,7 +133,7 @@ static void findCalls(CallGraph *graph, MlirOperation module, BridgeSymbolCache 
 static void listFunctions(Functions *functions, MlirOperation module) {
   MlirOperation *ops = collectOps(module, "func.func");
   for (ptrdiff_t i = 0; i < arrlen(ops); ++i) {
-    if (mlirBlockIsNull(opBlock(ops[i], 0)) ||
+    if (!functionHasBody(ops[i]) ||
         !opIs(mlirOperationGetParentOperation(ops[i]), "builtin.module"))
       continue;
     bool isOpen = mlirAttributeIsNull(opAttribute(ops[i], HOISTED_ATTRIBUTE)) &&

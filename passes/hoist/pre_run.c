@@ -1,8 +1,8 @@
 #include "passes/hoist/pre_run.h"
 
+#include "capi/core/functions.h"
 #include "passes/analysis/purity.h"
 #include "passes/analysis/roles.h"
-#include "passes/declare.h"
 #include "passes/entry.h"
 #include "passes/hoist/globals.h"
 #include "passes/literal.h"

@@ -1,6 +1,7 @@
 #include "passes/refine/call_graph.h"
 
 #include "capi/bridge/queries.h"
+#include "capi/core/functions.h"
 #include "passes/analysis/symbol_uses.h"
 #include "passes/refine/solve.h"
 
@@ -222,7 +223,7 @@ CallGraph callGraphCreate(MlirOperation module) {
   CallGraph graph = {.module = module};
   Function **functions = NULL;
   FOR_EACH_OP (op, opBlock(module, 0)) {
-    if (!opIs(op, "func.func") || mlirBlockIsNull(opBlock(op, 0)))
+    if (!opIs(op, "func.func") || !functionHasBody(op))
       continue;
     Function *function = allocate(1, sizeof *function);
     *function = (Function){op, .isDynamic = hasDynamicShape(op), .isPublic = !symbolIsPrivate(op)};

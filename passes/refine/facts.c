@@ -7,7 +7,7 @@ bool typeIsRefinable(MlirType type) {
          (mlirTypeIsARankedTensor(type) && mlirShapedTypeGetRank(type) <= MAX_SHAPE_RANK);
 }
 
-bool typeIsInteger(MlirType type) {
+static bool typeIsInteger(MlirType type) {
   return mlirTypeIsAIndex(type) || (mlirTypeIsAInteger(type) && mlirIntegerTypeIsSignless(type) &&
                                     mlirIntegerTypeGetWidth(type) <= 64);
 }

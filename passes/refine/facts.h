@@ -33,7 +33,7 @@ static inline bool typeIsDynamic(MlirType type) {
   return mlirTypeIsATensor(type) && !mlirShapedTypeHasStaticShape(type);
 }
 
-bool typeIsInteger(MlirType type);
+/// Whether the type is one that `Integers` stands for.
 bool typeHoldsIntegers(MlirType type);
 
 static inline Fact factOfType(MlirType type) { return (Fact){.type = type}; }

@@ -1,6 +1,7 @@
 #include "passes/refine/probe.h"
 
 #include "capi/bridge/queries.h"
+#include "passes/analysis/roles.h"
 
 // Per thread, since a context has one list of handlers for all the passes that run in it.
 static _Thread_local bool isProbing;
@@ -85,7 +86,7 @@ bool probeVerifies(const Site *site) {
 
 bool probeInferTypes(const Site *site, MlirType *types) {
   // Inference takes its operands' ranks, and TOSA's their values too, on trust.
-  bool needsCheck = refStartsWith(opName(site->op), "tosa.");
+  bool needsCheck = isTosaOp(site->op);
   for (int i = 0; i < site->numOperands; ++i)
     needsCheck |= mlirTypeIsAUnrankedTensor(operandType(site->op, i));
   Probe probe = beginProbe(site, true);

@@ -1,15 +1,13 @@
 #include "passes/refine/refine.h"
 
 #include "passes/entry.h"
+#include "passes/options.h"
 #include "passes/refine/input_shapes.h"
 #include "passes/refine/solve.h"
 #include "passes/refine/specialize.h"
 
 #include "mlir-c/Dialect/Arith.h"
 #include "mlir-c/Dialect/Tensor.h"
-
-const BridgePassOption inputShapesOption = {
-    "input-shapes", "The entry function's input shapes, as in 1x3x224x224,1x128", false};
 
 static bool refineFunctionsOf(MlirOperation module, MlirOperation entry, const MlirType *inputs) {
   CallGraph graph = callGraphCreate(module);
@@ -43,17 +41,6 @@ bool refineShapes(MlirOperation module, const char *entry, const char *inputShap
   return succeeded;
 }
 
-void addRefineShapesDialects(MlirDialectRegistry registry) {
-  mlirDialectHandleInsertDialect(mlirGetDialectHandle__arith__(), registry);
-  mlirDialectHandleInsertDialect(mlirGetDialectHandle__tensor__(), registry);
-}
-
-static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
-                             const char *const *values) {
-  (void)pass;
-  return logicalResult(refineShapes(module, values[0], values[1]));
-}
-
 bool refineShapesAgain(MlirOperation module, const char *entry, bool fixesEntry) {
   if (!fixesEntry)
     return refineShapes(module, "", "");
@@ -67,6 +54,17 @@ bool refineShapesAgain(MlirOperation module, const char *entry, bool fixesEntry)
   bool succeeded = refineModule(module, function, inputs);
   free(inputs);
   return succeeded;
+}
+
+void addRefineShapesDialects(MlirDialectRegistry registry) {
+  mlirDialectHandleInsertDialect(mlirGetDialectHandle__arith__(), registry);
+  mlirDialectHandleInsertDialect(mlirGetDialectHandle__tensor__(), registry);
+}
+
+static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
+                             const char *const *values) {
+  return logicalResult(refineShapes(module, optionText(pass, values, &entryOption),
+                                    optionText(pass, values, &inputShapesOption)));
 }
 
 static const BridgePassOption *const options[] = {&entryOption, &inputShapesOption, NULL};

@@ -11,9 +11,6 @@
 
 extern const BridgePass refineShapesPass;
 
-/// The pass also takes `entryOption`, from passes/entry.h.
-extern const BridgePassOption inputShapesOption;
-
 void addRefineShapesDialects(MlirDialectRegistry registry);
 
 /// An option that was not given is an empty string. False after an error. A module that has no

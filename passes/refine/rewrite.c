@@ -1,6 +1,7 @@
 #include "passes/refine/rewrite.h"
 
 #include "capi/bridge/queries.h"
+#include "capi/core/functions.h"
 
 typedef struct {
   const Instance *instance;
@@ -97,7 +98,7 @@ static void redirectCall(const Step *step, const Instance *callee) {
   MlirAttribute name =
       mlirFlatSymbolRefAttrGet(mlirOperationGetContext(step->op), symbolName(callee->op));
   mlirOperationSetInherentAttributeByName(step->op, ref("callee"), name);
-  MlirType signature = mlirTypeAttrGetValue(opAttribute(callee->op, "function_type"));
+  MlirType signature = functionSignature(callee->op);
   for (int i = 0; i < step->numValues; ++i)
     mlirValueSetType(mlirOperationGetResult(step->op, i), mlirFunctionTypeGetResult(signature, i));
 }

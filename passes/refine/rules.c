@@ -3,6 +3,7 @@
 #include "passes/refine/rules.h"
 
 #include "capi/bridge/queries.h"
+#include "passes/analysis/roles.h"
 #include "passes/refine/probe.h"
 
 #include <stdarg.h>
@@ -14,7 +15,7 @@ static const Rule *findRow(const Rule *table, MlirStringRef name) {
 }
 
 static void chooseShapeRule(MlirOperation op, Rule *rule) {
-  bool isTosa = refStartsWith(opName(op), "tosa.");
+  bool isTosa = isTosaOp(op);
   bool hasRegions = mlirOperationGetNumRegions(op) > 0;
   bool infers = !hasRegions && (bridgeOpCanInferTypes(op) || bridgeOpBroadcasts(op));
   rule->isStrict = isTosa || bridgeOpIsStructured(op);

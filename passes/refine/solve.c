@@ -1,5 +1,6 @@
 #include "passes/refine/solve.h"
 
+#include "capi/core/functions.h"
 #include "passes/refine/probe.h"
 
 enum {
@@ -20,10 +21,6 @@ typedef struct {
   int capacity;
 } Solver;
 
-static MlirType signatureOf(const Function *function) {
-  return mlirTypeAttrGetValue(opAttribute(function->op, "function_type"));
-}
-
 static Instance *createInstance(Function *function, const Fact *arguments) {
   const Body *body = &function->body;
   Instance *instance = allocate(1, sizeof *instance);
@@ -31,7 +28,7 @@ static Instance *createInstance(Function *function, const Fact *arguments) {
   instance->facts = allocate(arrlenu(body->values), sizeof(Fact));
   instance->wanted = allocate(arrlenu(body->operands), sizeof(MlirType));
   instance->states = allocate(arrlenu(body->steps), sizeof(StepState));
-  instance->numResults = (int)mlirFunctionTypeGetNumResults(signatureOf(function));
+  instance->numResults = (int)mlirFunctionTypeGetNumResults(functionSignature(function->op));
   instance->results = allocate((size_t)instance->numResults, sizeof(Fact));
   for (int i = 0; i < arrlen(body->values); ++i)
     instance->facts[i] =
@@ -95,7 +92,7 @@ static Instance *generalInstance(Solver *solver, Function *function) {
 MlirType returnedType(const Instance *instance, int result) {
   const Function *function = instance->function;
   return functionIsPinned(function) && !function->inputs
-             ? mlirFunctionTypeGetResult(signatureOf(function), result)
+             ? mlirFunctionTypeGetResult(functionSignature(function->op), result)
              : instance->results[result].type;
 }
 
@@ -134,7 +131,7 @@ static Site siteOf(Solver *solver, Instance *instance, int position) {
 
 /// Whether the numbers that a function is given can tell anything of a shape.
 static bool usesNumbers(const Function *function) {
-  MlirType signature = signatureOf(function);
+  MlirType signature = functionSignature(function->op);
   for (intptr_t i = 0; i < mlirFunctionTypeGetNumResults(signature); ++i) {
     MlirType type = mlirFunctionTypeGetResult(signature, i);
     if (typeHoldsIntegers(type) || typeIsTs(type))
@@ -338,7 +335,8 @@ static void solveReturns(Instance *instance) {
       flowFrom(&channel, steps[block].lastOp);
   for (int i = 0; i < channel.count; ++i)
     if (mlirTypeIsNull(channel.facts[i].type))
-      channel.facts[i].type = mlirFunctionTypeGetResult(signatureOf(instance->function), i);
+      channel.facts[i].type =
+          mlirFunctionTypeGetResult(functionSignature(instance->function->op), i);
   for (int block = 0; block < arrlen(steps); block = steps[block].next)
     for (int i = 0; i < channel.count && opIs(steps[steps[block].lastOp].op, "func.return"); ++i)
       instance->wanted[lastOperands(&channel, steps[block].lastOp) + i] = returnedType(instance, i);

@@ -1,6 +1,7 @@
 #include "passes/refine/specialize.h"
 
 #include "capi/bridge/queries.h"
+#include "capi/core/functions.h"
 #include "passes/refine/rewrite.h"
 
 static bool loopIsEmpty(const Instance *instance, const Step *loop) {
@@ -131,15 +132,9 @@ static Instance **chooseVersions(Function *function) {
 /// A copy of `function` after `previous`, called NAME_1, NAME_2 and so on.
 static MlirOperation cloneFunction(MlirSymbolTable symbols, MlirOperation function,
                                    MlirOperation previous, size_t *suffix) {
-  char *name = NULL;
-  do {
-    free(name);
-    name = formatText("%.*s_%zu", REF_ARGS(symbolName(function)), ++*suffix);
-  } while (!mlirOperationIsNull(mlirSymbolTableLookup(symbols, ref(name))));
   MlirOperation clone = mlirOperationClone(function);
-  mlirOperationSetInherentAttributeByName(
-      clone, ref("sym_name"), mlirStringAttrGet(mlirOperationGetContext(function), ref(name)));
-  free(name);
+  mlirOperationSetInherentAttributeByName(clone, ref("sym_name"),
+                                          nameForCopy(symbols, function, suffix));
   mlirBlockInsertOwnedOperationAfter(mlirOperationGetBlock(previous), previous, clone);
   mlirSymbolTableInsert(symbols, clone);
   return clone;
@@ -147,7 +142,7 @@ static MlirOperation cloneFunction(MlirSymbolTable symbols, MlirOperation functi
 
 static void rewriteVersions(CallGraph *graph, MlirSymbolTable symbols, Function *function) {
   Instance **versions = chooseVersions(function);
-  size_t suffix = 0;
+  size_t suffix = 1;
   for (size_t i = 0; i < arrlenu(versions); ++i)
     versions[i]->op =
         i ? cloneFunction(symbols, function->op, versions[i - 1]->op, &suffix) : function->op;

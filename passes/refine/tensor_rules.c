@@ -1,6 +1,7 @@
 // The shapes of ops' results, from the shapes and sizes that they take.
 
 #include "capi/bridge/queries.h"
+#include "passes/analysis/roles.h"
 #include "passes/refine/probe.h"
 
 #include "mlir-c/AffineExpr.h"
@@ -136,7 +137,7 @@ static bool inferBroadcast(Site *site, int numOperands) {
       return contradict(site, "they do not broadcast");
   }
   // Beyond this, TOSA asks only for certain ranks, and that no tensor be empty.
-  site->isSureToVerify = refStartsWith(opName(site->op), "tosa.");
+  site->isSureToVerify = isTosaOp(site->op);
   for (int i = 0; i < site->numOperands; ++i)
     site->isSureToVerify &= i < numOperands ? mlirTypeIsARankedTensor(operandType(site->op, i))
                                             : !typeIsDynamic(operandType(site->op, i));

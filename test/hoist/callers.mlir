@@ -34,6 +34,22 @@ func.func @recursive(%w: f32 {prerun.const}, %again: i1) -> f32 {
 }
 
 // CHECK-NOT: pre_run
+// CHECK-LABEL: func.func @takes_own_address(
+// CHECK-NEXT: arith.negf
+func.func @takes_own_address(%w: f32 {prerun.const}, %again: i1) -> f32 {
+  %n = arith.negf %w : f32
+  %y = scf.if %again -> f32 {
+    %false = arith.constant false
+    %self = func.constant @takes_own_address : (f32, i1) -> f32
+    %inner = func.call_indirect %self(%n, %false) : (f32, i1) -> f32
+    scf.yield %inner : f32
+  } else {
+    scf.yield %n : f32
+  }
+  return %y : f32
+}
+
+// CHECK-NOT: pre_run
 // CHECK-LABEL: func.func private @step(
 // CHECK-NEXT: arith.muli
 func.func private @step(%w: index {prerun.const}) -> index {

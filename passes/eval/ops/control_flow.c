@@ -1,5 +1,6 @@
 // Branches, loops and calls.
 
+#include "capi/core/functions.h"
 #include "mlir-c/IntegerSet.h"
 #include "passes/eval/ops/rule.h"
 
@@ -277,8 +278,7 @@ static bool runParallel(Call *call) {
 
 static bool runCallee(Call *call) {
   Evaluator *evaluator = call->evaluator;
-  MlirOperation callee =
-      bridgeSymbolCacheLookup(evaluator->symbols, call->op, opAttribute(call->op, "callee"));
+  MlirOperation callee = calleeOf(call->op, evaluator->symbols);
   if (mlirOperationIsNull(callee))
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
   ++evaluator->repeats;

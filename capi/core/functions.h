@@ -1,0 +1,38 @@
+// Functions as symbols: their signatures, who calls them, and what their copies are called.
+
+#ifndef PRERUN_CORE_FUNCTIONS_H
+#define PRERUN_CORE_FUNCTIONS_H
+
+#include "capi/bridge/queries.h"
+#include "capi/core/ir.h"
+
+static inline bool functionHasBody(MlirOperation function) {
+  return !mlirBlockIsNull(opBlock(function, 0));
+}
+
+static inline MlirType functionSignature(MlirOperation function) {
+  return mlirTypeAttrGetValue(opAttribute(function, "function_type"));
+}
+
+/// Adds `values[i]`, where it is not null, to the attributes of argument i. There are `count`
+/// arguments.
+void addArgumentAttributes(MlirOperation function, const char *name, const MlirAttribute *values,
+                           intptr_t count);
+
+/// Null unless `op` is a func.call of a symbol that exists.
+MlirOperation calleeOf(MlirOperation op, BridgeSymbolCache *symbols);
+
+/// An entry of an stb_ds set.
+typedef struct {
+  MlirOperation key;
+} SymbolSet;
+
+/// The symbols that some other op names, but not as the callee of a func.call. Such a function may
+/// be called with anything, even from its own body. The caller frees the set.
+SymbolSet *findAddressesTaken(MlirOperation module, BridgeSymbolCache *symbols);
+
+/// The first of NAME_n, from n = `*suffix` on, that `table` lacks. It moves `*suffix` past that,
+/// where the table's own renaming would start again for every copy.
+MlirAttribute nameForCopy(MlirSymbolTable table, MlirOperation function, size_t *suffix);
+
+#endif // PRERUN_CORE_FUNCTIONS_H
