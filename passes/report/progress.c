@@ -1,6 +1,6 @@
 #include "passes/report/progress.h"
 
-#include "passes/report/report.h"
+#include "passes/report/formats.h"
 
 #include <stdio.h>
 #include <unistd.h>

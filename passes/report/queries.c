@@ -1,7 +1,6 @@
 // The report as an embedder reads it.
 
 #include "passes/report/formats.h"
-#include "prerun-c/Report.h"
 
 PrerunReportTotals prerunReportGetTotals(PrerunReport handle) {
   const Report *report = handle.ptr;
@@ -36,12 +35,7 @@ PrerunReportEntry prerunReportGetEntry(PrerunReport report, intptr_t index) {
 
 void prerunReportPrint(PrerunReport report, PrerunReportFormat format, MlirStringCallback callback,
                        void *userData) {
-  TextBuilder builder;
-  textBegin(&builder);
-  (format == PRERUN_REPORT_JSON  ? printJson
-   : format == PRERUN_REPORT_DOT ? printGraph
-                                 : printTable)(report.ptr, builder.file);
-  char *text = textEnd(&builder);
+  char *text = reportToText(report.ptr, format);
   callback(ref(text), userData);
   free(text);
 }

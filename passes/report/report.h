@@ -51,6 +51,7 @@ typedef struct {
   } *stayed;
 } Report;
 
+/// Empty, and owned by the caller.
 Report *reportCreate(void);
 
 /// These do nothing to a null report, and ignore an entry of -1.
@@ -63,23 +64,16 @@ void reportAddFreed(Report *report, int64_t bytes);
 void reportAddExport(Report *report, int64_t numTensors, int64_t bytes);
 void reportAddTime(Report *report, const char *stage, double seconds);
 
-/// The entry that says that `op` stayed, or -1.
+/// The entry that says that `op` stayed, or -1. `report` is not null.
 int reportFindStayed(Report *report, MlirOperation op);
 
 /// Whether it is "-", or a path that ends in ".json" or ".dot".
 bool isReportDestination(const char *destination);
 
-/// False after an error.
+/// A file is replaced whole or not at all, wherever it can be replaced. False after an error.
 bool reportWrite(const Report *report, const char *destination, MlirLocation location);
 
 /// 0 unless the type has a static shape and a known element type.
 int64_t bytesOfType(MlirType type);
-
-typedef struct {
-  char text[24];
-} SizeText;
-
-/// Such as "12 B" or "1.5 MiB".
-SizeText sizeText(int64_t bytes);
 
 #endif // PRERUN_REPORT_REPORT_H
