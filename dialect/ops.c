@@ -3,76 +3,7 @@
 
 #include "capi/core/tensor.h"
 #include "dialect/ts.h"
-
-#include <inttypes.h>
-
-#define SUCCESS mlirLogicalResultSuccess()
-#define FAILURE mlirLogicalResultFailure()
-
-//===------------------------------------------------------------------------------------------===//
-// Verifiers
-//===------------------------------------------------------------------------------------------===//
-
-static MlirLogicalResult verifyExtents(MlirOperation op, MlirAttribute extents, int64_t lowest) {
-  intptr_t rank = mlirArrayAttrGetNumElements(extents);
-  if (rank > MAX_SHAPE_RANK)
-    return logicalResult(errorAtOp(op, "has rank %td; the limit is %d", rank, MAX_SHAPE_RANK));
-  for (intptr_t d = 0; d < rank; ++d) {
-    int64_t extent = mlirIntegerAttrGetValueInt(mlirArrayAttrGetElement(extents, d));
-    if (extent < lowest)
-      return logicalResult(errorAtOp(op, "has the negative extent %" PRId64 " at index %td%s",
-                                     extent, d, lowest < 0 ? "; an unknown one is -1" : ""));
-  }
-  return SUCCESS;
-}
-
-static MlirLogicalResult verifyBuildShape(MlirOperation op) {
-  return verifyExtents(op, opAttribute(op, "value"), 0);
-}
-
-static MlirLogicalResult verifyBuildPartialShape(MlirOperation op) {
-  return verifyExtents(op, opAttribute(op, "value"), UNKNOWN);
-}
-
-static MlirLogicalResult verifyGetDimension(MlirOperation op) {
-  MlirAttribute index = opAttribute(op, "index");
-  return logicalResult(mlirAttributeIsNull(index) ||
-                       (mlirAttributeIsAInteger(index) && mlirIntegerAttrGetValueInt(index) >= 0) ||
-                       errorAtOp(op, "needs an index that is not negative"));
-}
-
-static bool verifyTensorRank(MlirOperation op, MlirType type) {
-  return !mlirTypeIsARankedTensor(type) || mlirShapedTypeGetRank(type) <= MAX_SHAPE_RANK ||
-         errorAtOp(op, "has a tensor of rank %" PRId64 "; the limit is %d",
-                   mlirShapedTypeGetRank(type), MAX_SHAPE_RANK);
-}
-
-static MlirLogicalResult verifyShapeOf(MlirOperation op) {
-  return logicalResult(verifyTensorRank(op, operandType(op, 0)));
-}
-
-static MlirAttribute encodingOf(MlirType tensor) {
-  return mlirTypeIsARankedTensor(tensor) ? mlirRankedTensorTypeGetEncoding(tensor)
-                                         : mlirAttributeGetNull();
-}
-
-// Whether the asserted shape fits is left to run time, so that folding it into the op, or inlining,
-// never turns valid IR into invalid.
-static MlirLogicalResult verifyEnsureShape(MlirOperation op) {
-  MlirType input = operandType(op, 0), output = resultType(op, 0);
-  if (!verifyTensorRank(op, input) || !verifyTensorRank(op, output))
-    return FAILURE;
-  Shape shape = tensorShape(input), result = tensorShape(output);
-  if (!mlirTypeEqual(elementTypeOf(input), elementTypeOf(output)) ||
-      !mlirAttributeEqual(encodingOf(input), encodingOf(output)) || !shapeMerge(&shape, &result))
-    return logicalResult(errorAtOp(op, "has a result type that its tensor cannot have"));
-  MlirAttribute asserted = opAttribute(op, "shape");
-  if (mlirAttributeIsNull(asserted) || mlirAttributeIsAUnit(asserted))
-    return SUCCESS;
-  if (!mlirAttributeIsAArray(asserted))
-    return logicalResult(errorAtOp(op, "needs an array of extents as its shape"));
-  return verifyExtents(op, asserted, UNKNOWN);
-}
+#include "dialect/verifiers.h"
 
 //===------------------------------------------------------------------------------------------===//
 // Kernels and run-time bodies
@@ -234,18 +165,18 @@ KERNEL(ensuredType) {
   Shape shape = shapeOfTensor(arguments), result = tensorShape(outputs->type);
   Shape asserted = shapeOfAttribute(arguments[1].attribute);
   if (!shapeMerge(&shape, &asserted) || !shapeMerge(&shape, &result))
-    return FAILURE;
+    return mlirLogicalResultFailure();
   outputs->type = shapeToType(&shape, outputs->type);
-  return SUCCESS;
+  return mlirLogicalResultSuccess();
 }
 
 KERNEL(ensureShape) {
   Shape shape = shapeOfTensor(arguments), asserted, result = tensorShape(outputs->type);
   if (!readShape(&arguments[1], &asserted) || !shapeMerge(&shape, &asserted) ||
       !shapeMerge(&shape, &result))
-    return FAILURE;
+    return mlirLogicalResultFailure();
   memcpy(outputs->tensor.data, arguments->tensor.data, (size_t)tensorByteSize(&outputs->tensor));
-  return SUCCESS;
+  return mlirLogicalResultSuccess();
 }
 static const char ensureShapeBody[] =
     "%holds = func.call @$compatible(%tensor, %shape) : (!shape, !shape) -> i1\n"

@@ -1,21 +1,11 @@
-// The functions that lowered `ts` ops call, written as MLIR text and added to the module that needs
-// them.
-//
-// A shape is a vector of i64. Lane i holds the i-th extent from the end, lanes past the rank hold
-// 1, and the last lane holds the rank; at unknown rank every lane is -1. So a shape needs no
-// memory, passes through any control flow, and broadcasts and merges lane by lane.
-//
-// An op's function takes its inputs by their names, a tensor as its shape. The body sets %result,
-// or else the result is the first input. In it, `!shape` and `!mask` are the vector types, RANK is
-// the last lane, @$name is a helper, and a line CHECK stops the program unless %holds.
+// Adds to a module the functions that its lowered `ts` ops call, and the calls of them.
 
 #ifndef PRERUN_LOWER_TS_RUNTIME_H
 #define PRERUN_LOWER_TS_RUNTIME_H
 
-#include "dialect/ts.h"
+#include "passes/lower_ts/runtime_source.h"
 
-#define RANK_LANE MAX_SHAPE_RANK
-
+/// What both shape types become, and a constant of it.
 MlirType shapeVectorType(MlirContext context);
 MlirAttribute shapeVector(const Shape *shape, MlirContext context);
 

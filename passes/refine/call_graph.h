@@ -95,6 +95,10 @@ void callGraphDestroy(CallGraph *graph);
 /// `inputs` must outlive the graph. False after an error, if the signature cannot change.
 bool callGraphSetInputs(CallGraph *graph, MlirOperation entry, const MlirType *inputs);
 
+/// The function of this module that a symbol reference begins with, or null.
+Function *callGraphFind(CallGraph *graph, MlirAttribute reference);
+
+/// `function` is one of the graph's, or a copy of one. The graph owns the steps' rules.
 Body bodyCreate(CallGraph *graph, MlirOperation function);
 void bodyDestroy(Body *body);
 

@@ -67,6 +67,17 @@ void factJoin(Fact *fact, const Fact *other) {
   *fact = joined;
 }
 
+bool factConform(Fact *fact, MlirType declared) {
+  if (mlirTypeEqual(fact->type, declared))
+    return true;
+  Shape shape = tensorShape(declared), known = tensorShape(fact->type);
+  bool agrees = shapeMerge(&shape, &known);
+  MlirType type = agrees && typeIsRefinable(declared) ? shapeToType(&shape, declared) : declared;
+  if (!mlirTypeEqual(type, fact->type))
+    *fact = factOfType(type);
+  return agrees;
+}
+
 int64_t factInteger(const Fact *fact) {
   return !mlirAttributeIsNull(fact->value) && mlirAttributeIsAInteger(fact->value)
              ? mlirIntegerAttrGetValueInt(fact->value)

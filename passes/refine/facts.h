@@ -46,6 +46,9 @@ bool factsEqual(const Fact *a, const Fact *b);
 /// What holds of a value of which either holds.
 void factJoin(Fact *fact, const Fact *other);
 
+/// Makes `fact` one of a value of type `declared`. False if the two conflict.
+bool factConform(Fact *fact, MlirType declared);
+
 /// NO_INTEGER unless the value is a known integer scalar.
 int64_t factInteger(const Fact *fact);
 
