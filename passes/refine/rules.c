@@ -6,6 +6,7 @@
 #include "passes/analysis/roles.h"
 #include "passes/refine/probe.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 
 static const Rule *findRow(const Rule *table, MlirStringRef name) {
@@ -101,6 +102,12 @@ bool refineResult(Site *site, int result, const Shape *shape) {
   free(inferredText);
   free(declaredText);
   return false;
+}
+
+bool mergeSize(Site *site, Shape *shape, int dimension, int64_t size) {
+  if (size == NO_INTEGER || (size >= 0 && mergeExtent(&shape->extents[dimension], size)))
+    return true;
+  return contradict(site, "dimension %d cannot have the size %" PRId64, dimension, size);
 }
 
 static void keepAsDeclared(Site *site) {

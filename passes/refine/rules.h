@@ -59,6 +59,8 @@ typedef struct {
   int segment, first;
   /// The attribute that lists static and dynamic sizes together, or null.
   const char *attribute;
+  /// Whether that list is of the tensor's last dimensions alone, as one of tile sizes is.
+  bool listsLastDimensions;
   /// Whether the tensor is operand 0 and not the result.
   bool describesOperand;
 } SizeOperands;
@@ -97,15 +99,29 @@ Rule findShapeRule(MlirOperation op);
 /// Fills in the site's wanted types, results and decision.
 void applyShapeRule(Site *site);
 
+static inline Shape operandShape(const Site *site, int operand) {
+  return tensorShape(site->operands[operand].type);
+}
+
 /// For rules. Each of those that returns a bool returns false after a contradiction.
 PRINTF_LIKE(2) bool contradict(Site *site, const char *format, ...);
 void acceptOperands(Site *site);
 bool refineResult(Site *site, int result, const Shape *shape);
 void wantShape(Site *site, int operand, const Shape *shape);
 
+/// `size` may be NO_INTEGER.
+bool mergeSize(Site *site, Shape *shape, int dimension, int64_t size);
+
+/// Merges what is known of the site's size operands into the shape of the tensor that they
+/// describe.
+bool mergeSizeOperands(Site *site, Shape *shape);
+
 /// The rows of the table, in tensor_rules.c, value_rules.c and control_flow.c. Each list ends with
 /// a null name.
 extern const Rule tensorShapeRules[], shapeArithmeticRules[], shapeFlowRules[];
+
+/// For linalg.pack and linalg.unpack.
+void inferPacking(Site *site);
 
 /// The rules for ops that no row names.
 void inferStructured(Site *site);

@@ -28,12 +28,23 @@ int findSizeOperands(MlirOperation op, const SizeOperands *sizes, MlirType decla
   Shape shape = tensorShape(declared);
   MlirAttribute list =
       sizes->attribute ? opAttribute(op, sizes->attribute) : mlirAttributeGetNull();
-  bool listsAll = sizes->attribute && mlirDenseArrayGetNumElements(list) == shape.rank;
-  int found = 0;
-  for (int d = 0; d < shape.rank && found < count; ++d)
-    if (listsAll ? isDynamicEntry(list, d) : shape.extents[d] == UNKNOWN)
+  int listed = sizes->attribute ? (int)mlirDenseArrayGetNumElements(list) : -1;
+  int start = sizes->listsLastDimensions ? shape.rank - listed : 0, found = 0;
+  for (int d = start; d < shape.rank && found < count; ++d)
+    if (start + listed == shape.rank ? isDynamicEntry(list, d - start)
+                                     : shape.extents[d] == UNKNOWN)
       dimensions[found++] = d;
   return found;
+}
+
+bool mergeSizeOperands(Site *site, Shape *shape) {
+  const SizeOperands *sizes = site->rule->sizes;
+  int first, dimensions[MAX_SHAPE_RANK];
+  int count = findSizeOperands(site->op, sizes, sizedType(site->op, sizes), &first, dimensions);
+  for (int i = 0; i < count; ++i)
+    if (!mergeSize(site, shape, dimensions[i], factInteger(&site->operands[first + i])))
+      return false;
+  return true;
 }
 
 static void fillSizeList(MlirOperation op, const char *name, const int64_t *extents, int count) {

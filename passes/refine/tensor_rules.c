@@ -4,15 +4,7 @@
 #include "passes/analysis/roles.h"
 #include "passes/refine/probe.h"
 
-#include "mlir-c/AffineExpr.h"
-#include "mlir-c/AffineMap.h"
-#include "mlir-c/Dialect/Linalg.h"
-
 #include <inttypes.h>
-
-static Shape operandShape(const Site *site, int operand) {
-  return tensorShape(site->operands[operand].type);
-}
 
 static bool isTensorOperand(const Site *site, int operand) {
   return mlirTypeIsATensor(site->operands[operand].type);
@@ -80,54 +72,6 @@ void inferFromDestination(Site *site) {
   }
 }
 
-/// Merges the extents of the loops with those of the dimensions that they index directly, both
-/// ways. Returns the first dimension that disagrees, or -1.
-static int matchLoops(MlirAffineMap map, Shape *shape, int64_t *loops) {
-  for (int d = 0; d < shape->rank; ++d) {
-    MlirAffineExpr index = mlirAffineMapGetResult(map, d);
-    if (!mlirAffineExprIsADim(index))
-      continue;
-    int64_t *loop = &loops[mlirAffineDimExprGetPosition(index)];
-    if (!mergeExtent(loop, shape->extents[d]))
-      return d;
-    shape->extents[d] = *loop;
-  }
-  return -1;
-}
-
-void inferStructured(Site *site) {
-  acceptOperands(site);
-  MlirAttribute maps = mlirLinalgGetIndexingMapsAttribute(site->op);
-  intptr_t numLoops =
-      mlirAffineMapGetNumDims(mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, 0)));
-  int64_t *loops = allocate((size_t)numLoops, sizeof *loops);
-  for (intptr_t i = 0; i < numLoops; ++i)
-    loops[i] = UNKNOWN;
-  site->isSureToVerify = true;
-  // The first round learns the loops, and the second hands them to every operand.
-  for (int turn = 0; turn < 2 * site->numOperands; ++turn) {
-    int i = turn % site->numOperands;
-    Shape shape = operandShape(site, i);
-    if (shape.rank == UNKNOWN) {
-      site->isSureToVerify &= !mlirTypeIsAShaped(site->operands[i].type);
-      continue;
-    }
-    MlirAffineMap map = mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, i));
-    site->isSureToVerify &= mlirAffineMapIsProjectedPermutation(map);
-    int d = matchLoops(map, &shape, loops);
-    if (d >= 0) {
-      contradict(site, "dimension %d of operand %d differs from another that its loop indexes", d,
-                 i);
-      break;
-    }
-    if (turn >= site->numOperands && typeIsDynamic(site->wanted[i]))
-      wantShape(site, i, &shape);
-  }
-  free(loops);
-  for (int i = 0; i < site->numResults; ++i)
-    site->results[i].type = site->wanted[site->numOperands - site->numResults + i];
-}
-
 /// Upstream's inference gives up on a dynamic extent beside a static one, and on a conflict.
 static bool inferBroadcast(Site *site, int numOperands) {
   Shape shape = shapeOfRank(0);
@@ -169,22 +113,6 @@ void inferByInterface(Site *site) {
 static void inferTosaMul(Site *site) {
   acceptOperands(site);
   inferBroadcast(site, 2);
-}
-
-static bool mergeSize(Site *site, Shape *shape, int dimension, int64_t size) {
-  if (size == NO_INTEGER || (size >= 0 && mergeExtent(&shape->extents[dimension], size)))
-    return true;
-  return contradict(site, "dimension %d cannot have the size %" PRId64, dimension, size);
-}
-
-static bool mergeSizeOperands(Site *site, Shape *shape) {
-  const SizeOperands *sizes = site->rule->sizes;
-  int first, dimensions[MAX_SHAPE_RANK];
-  int count = findSizeOperands(site->op, sizes, sizedType(site->op, sizes), &first, dimensions);
-  for (int i = 0; i < count; ++i)
-    if (!mergeSize(site, shape, dimensions[i], factInteger(&site->operands[first + i])))
-      return false;
-  return true;
 }
 
 static void inferQuery(Site *site) {
@@ -361,11 +289,20 @@ static const SizeOperands insertedSizes = {
     .segment = 3, .attribute = "static_sizes", .describesOperand = true};
 static const SizeOperands expandedSizes = {
     .segment = -1, .first = 1, .attribute = "static_output_shape"};
+static const SizeOperands packTiles = {
+    .segment = 3, .attribute = "static_inner_tiles", .listsLastDimensions = true};
+static const SizeOperands unpackTiles = {.segment = -1,
+                                         .first = 2,
+                                         .attribute = "static_inner_tiles",
+                                         .listsLastDimensions = true,
+                                         .describesOperand = true};
 
 const Rule tensorShapeRules[] = {
     {"arith.select", .inferShapes = inferSelect},
     {"bufferization.alloc_tensor", .inferShapes = inferAllocation, .sizes = &firstSegment},
+    {"linalg.pack", .inferShapes = inferPacking, .sizes = &packTiles},
     {"linalg.softmax", .inferShapes = inferSameShape},
+    {"linalg.unpack", .inferShapes = inferPacking, .sizes = &unpackTiles},
     {"quant.dcast", .inferShapes = inferSameShape},
     {"quant.qcast", .inferShapes = inferSameShape},
     {"quant.scast", .inferShapes = inferSameShape},

@@ -138,3 +138,59 @@ func.func @one(%x: tensor<?x?xf32>) {
 func.func @two(%x: tensor<?x?xf32>) {
   return
 }
+
+// -----
+func.func @main(%x: tensor<?x?xf32>, %pad: f32) {
+  %tile = arith.constant 3 : index
+  %static = tensor.empty() : tensor<2x1x4xf32>
+  %packed = tensor.cast %static : tensor<2x1x4xf32> to tensor<?x?x?xf32>
+  // expected-error @+1 {{'linalg.pack' op cannot take the shapes (2x3, 2x1x4): dimension 2 cannot have the size 3}}
+  %0 = linalg.pack %x padding_value(%pad : f32) inner_dims_pos = [1] inner_tiles = [%tile] into %packed
+    : tensor<?x?xf32> -> tensor<?x?x?xf32>
+  return
+}
+
+// -----
+func.func @main(%x: tensor<?x?xf32>, %pad: f32) {
+  %tile = arith.constant 2 : index
+  %static = tensor.empty() : tensor<2x2x2xf32>
+  %packed = tensor.cast %static : tensor<2x2x2xf32> to tensor<?x?x?xf32>
+  // expected-error @+1 {{tiles of 2 do not divide dimension 1, and it has no padding value}}
+  %0 = linalg.pack %x inner_dims_pos = [1] inner_tiles = [%tile] into %packed
+    : tensor<?x?xf32> -> tensor<?x?x?xf32>
+  return
+}
+
+// -----
+func.func @main(%x: tensor<?x?xf32>, %pad: f32) {
+  %c1 = arith.constant 1 : index
+  %tile = arith.subi %c1, %c1 : index
+  %static = tensor.empty() : tensor<2x1x0xf32>
+  %packed = tensor.cast %static : tensor<2x1x0xf32> to tensor<?x?x?xf32>
+  // expected-error @+1 {{the tiles of dimension 1 are empty}}
+  %0 = linalg.pack %x padding_value(%pad : f32) inner_dims_pos = [1] inner_tiles = [%tile] into %packed
+    : tensor<?x?xf32> -> tensor<?x?x?xf32>
+  return
+}
+
+// -----
+func.func @main(%x: tensor<?x?xf32>, %pad: f32) {
+  %tile = arith.constant 2 : index
+  %static = tensor.empty() : tensor<2x1x2xf32>
+  %packed = tensor.cast %static : tensor<2x1x2xf32> to tensor<?x?x?xf32>
+  // expected-error @+1 {{dimension 1 takes 2 tiles of 2, not 1}}
+  %0 = linalg.unpack %packed inner_dims_pos = [1] inner_tiles = [%tile] into %x
+    : tensor<?x?x?xf32> -> tensor<?x?xf32>
+  return
+}
+
+// -----
+func.func @main(%x: tensor<?x?xf32>, %pad: f32) {
+  %tile = arith.constant 3 : index
+  %static = tensor.empty() : tensor<4x1x3xf32>
+  %packed = tensor.cast %static : tensor<4x1x3xf32> to tensor<?x?x?xf32>
+  // expected-error @+1 {{dimension 0 is not tiled, yet changes its size}}
+  %0 = linalg.unpack %packed inner_dims_pos = [1] inner_tiles = [%tile] into %x
+    : tensor<?x?x?xf32> -> tensor<?x?xf32>
+  return
+}
