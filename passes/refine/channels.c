@@ -131,6 +131,24 @@ static void solveLeaving(Instance *instance, int position) {
   free(channel.facts);
 }
 
+/// An update in place takes the loop's own argument, not a cast of it. So one that has a problem
+/// stays valid only if the loop keeps its declared types. Returns whether it goes back to those.
+static bool widenForFailedUpdates(Instance *instance, int position) {
+  const Step *steps = instance->function->body.steps;
+  int terminator = steps[position + 1].lastOp;
+  bool hasFailed = false;
+  for (int update = terminator; update < steps[terminator].next; ++update) {
+    StepState *state = &instance->states[update];
+    state->isSettled =
+        state->decision.problem && opIs(steps[update].op, "tensor.parallel_insert_slice");
+    hasFailed |= state->isSettled;
+  }
+  if (!hasFailed)
+    return false;
+  instance->states[position].rounds = MAX_ROUNDS + 1;
+  return solveEntering(instance, position, false);
+}
+
 void enterRegions(Instance *instance, int position) {
   if (instance->function->body.steps[position].rule->flow->enterTo)
     solveEntering(instance, position, false);
@@ -141,7 +159,9 @@ int solveRegionBoundary(Instance *instance, int position) {
   const Flow *flow = step->parent >= 0 ? steps[step->parent].rule->flow : NULL;
   if (!flow)
     return position + 1;
-  if (step->kind == STEP_EXIT && flow->loopFrom && solveEntering(instance, step->parent, true))
+  if (step->kind == STEP_EXIT &&
+      ((flow->loopFrom && solveEntering(instance, step->parent, true)) ||
+       (flow->updatesInPlace && widenForFailedUpdates(instance, step->parent))))
     return step->parent + 1;
   if (step->kind == STEP_EXIT ? flow->exitFrom != 0 : inMask(flow->exitTo, step->region))
     solveLeaving(instance, step->parent);

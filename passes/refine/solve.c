@@ -193,6 +193,8 @@ static int solveStep(Solver *solver, Instance *instance, int position) {
   const Step *step = &instance->function->body.steps[position];
   if (step->kind != STEP_OP)
     return solveRegionBoundary(instance, position);
+  if (instance->states[position].isSettled)
+    return position + 1;
   Site site = siteOf(solver, instance, position);
   applyShapeRule(&site);
   if (step->callee && !solveCall(solver, &site, step->callee, &instance->states[position]))

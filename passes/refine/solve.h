@@ -12,6 +12,8 @@ typedef struct {
   Instance *callee;
   /// Of a loop: how often its facts have been set or widened.
   int rounds;
+  /// Its problem stands, although the facts that showed it have been given up.
+  bool isSettled;
 } StepState;
 
 struct Instance {

@@ -133,15 +133,43 @@ static void inferAllocation(Site *site) {
   (copies ? inferSameShape : inferFromSizes)(site);
 }
 
+static int64_t listEntry(const Site *site, const char *name, int index) {
+  return mlirDenseI64ArrayGetElement(opAttribute(site->op, name), index);
+}
+
+/// What the verifier of an insertion asks of the entries that will be static.
+static bool checkInBounds(Site *site, const Shape *slice) {
+  Shape whole = operandShape(site, 1);
+  int first, dimensions[MAX_SHAPE_RANK], next = 0;
+  int count =
+      findSizeOperands(site->op, site->rule->sizes, operandType(site->op, 0), &first, dimensions);
+  for (int d = 0; d < whole.rank; ++d) {
+    int64_t offset = listEntry(site, "static_offsets", d), last = offset;
+    int64_t size = listEntry(site, "static_sizes", d),
+            stride = listEntry(site, "static_strides", d);
+    if (mlirShapedTypeIsDynamicSize(size))
+      size = next < count ? slice->extents[dimensions[next++]] : UNKNOWN;
+    if (whole.extents[d] == UNKNOWN || mlirShapedTypeIsDynamicSize(offset))
+      continue;
+    if (size > 0 && stride > 0)
+      last = saturatingAdd(offset, saturatingMultiply(size - 1, stride));
+    if (last >= whole.extents[d])
+      return contradict(site, "the slice runs past the end of dimension %d", d);
+  }
+  return true;
+}
+
 static void inferInsertSlice(Site *site) {
   acceptOperands(site);
   Shape slice = operandShape(site, 0);
-  if (mergeSizeOperands(site, &slice))
-    wantShape(site, 0, &slice);
+  if (!mergeSizeOperands(site, &slice))
+    return;
+  wantShape(site, 0, &slice);
+  // A parallel insertion is valid only inside its loop, so a copy of it cannot be asked.
   if (site->numResults)
     site->results[0].type = site->wanted[1];
-  // A parallel insertion is valid only inside its loop, so a copy of it cannot be asked.
-  site->isSureToVerify = site->numResults == 0;
+  else
+    site->isSureToVerify = checkInBounds(site, &slice);
 }
 
 static void inferPad(Site *site) {
@@ -153,7 +181,7 @@ static void inferPad(Site *site) {
   for (int side = 0, operand = 1; side < 2; ++side) {
     for (int d = 0; d < shape.rank; ++d) {
       int64_t *extent = &shape.extents[d];
-      int64_t padding = mlirDenseI64ArrayGetElement(opAttribute(site->op, sides[side]), d);
+      int64_t padding = listEntry(site, sides[side], d);
       if (mlirShapedTypeIsDynamicSize(padding))
         padding = factInteger(&site->operands[operand++]);
       if (*extent == NO_INTEGER || padding == NO_INTEGER ||
