@@ -62,6 +62,20 @@ Buffer *attributeReadRowMajor(MlirAttribute attribute, PrerunTensor *tensor) {
   return copy;
 }
 
+/// A shape is known even where no host tensor can hold the elements, as for i128.
+static PrerunArgument withKnownShape(PrerunArgument argument) {
+  MlirType type = argument.type;
+  if (argument.tensor.dataType != PRERUN_UNDEFINED || !mlirTypeIsAShaped(type) ||
+      !typeHasStaticShape(type) || mlirShapedTypeGetRank(type) > PRERUN_MAX_RANK)
+    return argument;
+  int64_t shape[PRERUN_MAX_RANK];
+  int rank = (int)mlirShapedTypeGetRank(type);
+  for (int d = 0; d < rank; ++d)
+    shape[d] = mlirShapedTypeGetDimSize(type, d);
+  argument.tensor = prerunTensorGet(PRERUN_UNDEFINED, rank, shape, NULL);
+  return argument;
+}
+
 bool descriptorCall(const PrerunOpDescriptor *descriptor, PrerunOpFunction function,
                     const char *const *parameters, MlirOperation op, const PrerunArgument *operands,
                     PrerunArgument *outputs) {
@@ -72,7 +86,7 @@ bool descriptorCall(const PrerunOpDescriptor *descriptor, PrerunOpFunction funct
     intptr_t operand = input < 0 ? -1 : descriptorOperandOfInput(descriptor, op, input);
     PrerunArgument argument = {0};
     if (operand >= 0)
-      argument = operands[operand];
+      argument = withKnownShape(operands[operand]);
     else if (input >= 0)
       argument.attribute = descriptorInputAttribute(&descriptor->inputs[input], op);
     else

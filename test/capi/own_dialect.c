@@ -120,6 +120,12 @@ static const char foldable[] =
     "  return %a, %b#0, %b#1, %n : tensor<2xf32>, tensor<2xf32>, f32, i64\n"
     "}";
 
+static const char shapeWithoutDataType[] =
+    "func.func @f(%x: tensor<2x5xi128>) -> i64 {\n"
+    "  %n = demo.count %x {unit = 2 : i32} : tensor<2x5xi128>\n"
+    "  return %n : i64\n"
+    "}";
+
 static void checkFolding(MlirContext context, const char *pipeline) {
   const char *folded = after(context, pipeline, foldable);
   checkHas(folded, "dense<3.000000e+00> : tensor<2xf32>");
@@ -128,6 +134,7 @@ static void checkFolding(MlirContext context, const char *pipeline) {
   checkHas(folded, "arith.constant 6 : i64");
   checkHas(folded, "demo.wait()");
   CHECK(!strstr(folded, "demo.scale") && !strstr(folded, "demo.count"));
+  checkHas(after(context, pipeline, shapeWithoutDataType), "arith.constant 5 : i64");
 }
 
 static void checkRefinement(MlirContext context) {

@@ -48,6 +48,7 @@ typedef struct PrerunArgument {
   MlirType type;
   /// The elements of a tensor or scalar, aligned and in row-major order, whether an operand or an
   /// attribute gave them. `data` is null for other types, and where only the shape is known.
+  /// A shape that is not static, or whose rank is above PRERUN_MAX_RANK, is in `type` alone.
   PrerunTensor tensor;
   /// An attribute, or the value of an input or output that is neither tensor nor scalar.
   MlirAttribute attribute;
