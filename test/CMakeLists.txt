@@ -1,30 +1,33 @@
-function(prerun_add_test_program target source)
-  add_executable(${target} ${source})
-  prerun_configure_target(${target})
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/test)
-  target_link_libraries(${target} PRIVATE prerun Threads::Threads m)
-endfunction()
-
-# The library hides its private functions, so a test of those links their objects.
-function(prerun_link_internals target)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${target} PRIVATE
-    "$<FILTER:$<TARGET_OBJECTS:prerun>,INCLUDE,/capi/(core|parameters)/>"
-    prerun PkgConfig::PRERUN_LIBRARIES)
-endfunction()
-
-# Every C file here is one test program. lit runs them, by the RUN lines in their source.
-file(GLOB_RECURSE programs CONFIGURE_DEPENDS *.c)
-list(FILTER programs EXCLUDE REGEX "/fuzz/[^/]*$")
+# Every C file here is one program. lit runs test-NAME by the RUN lines in its source.
+file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(REMOVE_ITEM programs fuzz/replay.c)
 foreach(source ${programs})
   get_filename_component(name ${source} NAME_WE)
-  prerun_add_test_program(test-${name} ${source})
-  if(source MATCHES "/internal/[^/]*$")
-    prerun_link_internals(test-${name})
+  if(source MATCHES "^fuzz/")
+    # Without libFuzzer, a harness runs the inputs that it is given, once each.
+    set(target fuzz-${name})
+    if(PRERUN_SANITIZE MATCHES "fuzzer")
+      add_executable(${target} ${source})
+      target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+    else()
+      add_executable(${target} ${source} fuzz/replay.c)
+    endif()
+  else()
+    set(target test-${name})
+    add_executable(${target} ${source})
+  endif()
+  prerun_configure_target(${target})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE prerun Threads::Threads m)
+
+  # The library hides its private functions, so a test of those links their objects.
+  if(source MATCHES "/internal/|^fuzz/parameter_files")
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(${target} PRIVATE
+      "$<FILTER:$<TARGET_OBJECTS:prerun>,INCLUDE,/capi/(core|parameters)/>"
+      prerun PkgConfig::PRERUN_LIBRARIES)
   endif()
 endforeach()
-
-add_subdirectory(fuzz)
 
 # conda-forge keeps FileCheck apart from the other tools.
 find_program(PRERUN_FILECHECK FileCheck
