@@ -1,5 +1,6 @@
 #include "passes/literal.h"
 
+#include "capi/bridge/newer_api.h"
 #include "capi/bridge/queries.h"
 #include "capi/core/attribute_data.h"
 #include "capi/core/data_type.h"
@@ -60,6 +61,14 @@ static MlirOperation createConstant(const char *name, const char *attributeName,
   return createOp(name, location, 0, NULL, type, 1, &named);
 }
 
+static bool fitsTosaConst(MlirType stored, MlirType type) {
+  MlirType element = elementTypeOf(stored);
+  bool isUnsignedStorage =
+      !mlirTypeEqual(element, elementTypeOf(type)) && !mlirTypeEqual(element, signless(element));
+  return typeElementCount(stored) && elementOf(stored).kind != ELEMENT_COMPLEX &&
+         !mlirTypeIsAIndex(element) && (BRIDGE_TOSA_TAKES_UNSIGNED_STORAGE || !isUnsignedStorage);
+}
+
 MlirValue insertLiteral(MlirOperation anchor, MlirLocation location, MlirAttribute attribute,
                         MlirType type, bool prefersTosa) {
   MlirOperation op;
@@ -70,8 +79,7 @@ MlirValue insertLiteral(MlirOperation anchor, MlirLocation location, MlirAttribu
   }
   bool isTensor = mlirAttributeIsAElements(attribute);
   MlirType own = isTensor ? mlirAttributeGetType(attribute) : scalarAttributeType(attribute);
-  if (isTensor && prefersTosa && typeElementCount(own) && elementOf(own).kind != ELEMENT_COMPLEX &&
-      !mlirTypeIsAIndex(elementTypeOf(own))) {
+  if (isTensor && prefersTosa && fitsTosaConst(own, type)) {
     op = createConstant("tosa.const", "values", location, attribute,
                         withElementType(own, elementTypeOf(type)));
   } else if (mlirTypeIsAComplex(own)) {

@@ -26,6 +26,7 @@ config.environment.update(
     PYTHONPATH=str(source),
     PYTHONDONTWRITEBYTECODE="1",
     PRERUN_BUILD=str(build),
+    PRERUN_MLIR_MAJOR=str(config.mlir_major),
     PRERUN_SHARED=str(shared),
 )
 

@@ -6,6 +6,9 @@
 #include "mlir-c/IR.h"
 #include "llvm/Config/llvm-config.h"
 
+/// Whether a tosa.const of a quantised type with unsigned storage takes unsigned values.
+#define BRIDGE_TOSA_TAKES_UNSIGNED_STORAGE (LLVM_VERSION_MAJOR >= 22)
+
 #if LLVM_VERSION_MAJOR >= 22
 #include "mlir-c/Dialect/Bufferization.h"
 #include "mlir-c/Dialect/Complex.h"

@@ -56,7 +56,9 @@ bool bridgeOpIsSpeculatable(MlirOperation op) { return isSpeculatable(unwrap(op)
 bool bridgeOpHasNoOwnEffect(MlirOperation op) {
   if (auto effects = dyn_cast<MemoryEffectOpInterface>(unwrap(op)))
     return effects.hasNoEffect();
-  return unwrap(op)->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
+  // MLIR 21 forgets the trait on this op.
+  return unwrap(op)->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
+         (LLVM_VERSION_MAJOR < 22 && unwrap(op)->getName().getStringRef() == "scf.execute_region");
 }
 
 bool bridgeOpGetEffects(MlirOperation op, intptr_t operand, bool *reads, bool *writes) {

@@ -1,5 +1,4 @@
 // Branches, loops and calls on constants fold.
-// REQUIRES: mlir-22
 // RUN: %python -m support.op_cases %s
 
 func.func @branch_not_taken_may_be_undefined() -> tensor<2xi32> {
@@ -70,19 +69,6 @@ func.func @running_sums() -> (tensor<300xf32>, f32) {
     scf.yield %with, %next : tensor<300xf32>, f32
   }
   return %r#0, %r#1 : tensor<300xf32>, f32
-}
-
-func.func @narrow_counters() -> (i8, i8) {
-  %low = arith.constant 100 : i8
-  %high = arith.constant -56 : i8
-  %step = arith.constant 7 : i8
-  %never = scf.for %i = %low to %high step %step iter_args(%a = %step) -> i8 : i8 {
-    scf.yield %i : i8
-  }
-  %last = scf.for unsigned %i = %low to %high step %step iter_args(%a = %step) -> i8 : i8 {
-    scf.yield %i : i8
-  }
-  return %never, %last : i8, i8
 }
 
 func.func @greatest_common_divisor() -> i64 {

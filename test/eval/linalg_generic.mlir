@@ -1,5 +1,4 @@
 // linalg.generic folds whatever its maps and its body.
-// REQUIRES: mlir-22
 // RUN: %python -m support.op_cases %s
 
 #i = affine_map<(i) -> (i)>

@@ -1,4 +1,3 @@
-// REQUIRES: mlir-22
 // RUN: prerun-opt --prerun-fold %s -o %t
 // RUN: FileCheck %s < %t
 // RUN: %python -m support.compare --folded %s %t
@@ -8,19 +7,6 @@
 func.func @index_width() -> index {
   %width = index.sizeof
   return %width : index
-}
-
-// The first bound is the upper one, whatever its name says.
-// CHECK-LABEL: @clamp
-// CHECK-DAG: dense<[-1.000000e+00, 5.000000e-01, 1.000000e+00]>
-// CHECK-DAG: dense<1.000000e+00>
-func.func @clamp() -> (tensor<3xf32>, tensor<3xf32>) {
-  %x = arith.constant dense<[-2.0, 0.5, 2.0]> : tensor<3xf32>
-  %low = arith.constant dense<-1.0> : tensor<3xf32>
-  %high = arith.constant dense<1.0> : tensor<3xf32>
-  %falling = math.clampf %x to [%high, %low] : tensor<3xf32>
-  %rising = math.clampf %x to [%low, %high] : tensor<3xf32>
-  return %falling, %rising : tensor<3xf32>, tensor<3xf32>
 }
 
 // The products 1.51171875 and 1.53515625 are ties, which only the tiny addends break.

@@ -1,4 +1,3 @@
-# REQUIRES: mlir-22
 # RUN: %python %s
 """Each op of arith, math, index and complex folds to what it computes, on scalars and tensors."""
 

@@ -13,7 +13,7 @@ from support.tools import ROOT, stock_tool
 
 HERE = Path(__file__).parent
 TABLES = "linalg_named", "scalar_ops", "tosa_elementwise", "tosa_tensors"
-FILES = "beyond_the_runner", "control_flow", "linalg_generic", "quant_casts", "tensor_ops"
+FILES = "beyond_the_runner control_flow linalg_generic quant_casts tensor_ops tosa_in_mlir_22"
 # What a module that has folded is made of.
 RESULTS = {*CONSTANT_OPS, "tosa.const_shape", "tensor.cast", "func.func", "func.return"}
 
@@ -50,7 +50,7 @@ registered = registered_ops({dialect for (dialect,), _ in folding})
 assert len(listed) == len(set(listed)), "an op is listed twice"
 assert set(listed) == registered, set(listed) ^ registered
 
-modules = [(HERE / f"{name}.mlir").read_text() for name in FILES]
+modules = [(HERE / f"{name}.mlir").read_text() for name in FILES.split()]
 modules += [module_of(batch) for name in TABLES for batch in importlib.import_module(name).BATCHES]
 folded = set()
 for text in modules:

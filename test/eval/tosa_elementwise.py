@@ -1,4 +1,3 @@
-# REQUIRES: mlir-22
 # RUN: %python %s
 """TOSA's elementwise ops, casts and reductions fold to what upstream's lowering computes."""
 

@@ -1,4 +1,3 @@
-# REQUIRES: mlir-22
 # RUN: %python %s
 """TOSA's convolutions, pools, resizes and layout ops fold to what upstream's lowering computes."""
 

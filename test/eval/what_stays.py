@@ -1,4 +1,3 @@
-# REQUIRES: mlir-22
 # RUN: %python %s %t.json
 """An op whose result is undefined or in doubt stays, without an error, and the report says why."""
 
@@ -6,6 +5,7 @@ import json
 import sys
 from pathlib import Path
 
+from support import mlir_21
 from support.op_cases import Case, linalg, module_of, op
 from support.tools import prerun_opt
 
@@ -143,6 +143,7 @@ CASES = {
 }
 
 expected = [(reason, case) for reason, cases in CASES.items() for case in cases]
+expected = [(reason, case) for reason, case in expected if not mlir_21.lacks(case.label)]
 module = module_of([case for _, case in expected])
 prerun_opt(module, f"--prerun-fold=max-growth=inf report={sys.argv[1]}")
 stayed = [

@@ -1,4 +1,3 @@
-# REQUIRES: mlir-22
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s
 """`parameters=` and `export=`: what is bound, what is written, and what is refused."""
 
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support import safetensors
+from support import mlir_21, safetensors
 from support.elements import ELEMENTS
 from support.tensors import Tensor
 from support.tools import PRERUN_OPT, mlir_opt
@@ -53,7 +52,7 @@ def save(path, **changes):
 
 
 def fold(options, model=MODEL, *flags):
-    Path("model.mlir").write_text(model)
+    Path("model.mlir").write_text(mlir_21.from_22(model))
     command = [PRERUN_OPT, f"--prerun-fold={options}", "model.mlir", *flags]
     return subprocess.run(command, capture_output=True, text=True, timeout=60)
 

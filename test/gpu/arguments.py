@@ -1,9 +1,9 @@
-# REQUIRES: mlir-22
 # RUN: %python %s
 """Each case states attributes on the host's %a, and says which the kernel's first argument gets."""
 
 import re
 
+from support import mlir_21
 from support.tools import prerun_opt
 
 SIZES = "blocks in (%n, %n, %n) threads in (%n, %n, %n)"
@@ -112,7 +112,8 @@ loses("twice", launch("%a", "%a"))
 loses("twice at one launch of two", PLAIN + launch("%a", "%a"))
 loses("another buffer at one launch of two", PLAIN + launch("%b", "%a"))
 loses("a view", VIEW + WITH_V)
-loses("distinct objects", "%u, %v = memref.distinct_objects %b, %a : !b, !b\n" + WITH_V)
+if not mlir_21.IS_USED:
+    loses("distinct objects", "%u, %v = memref.distinct_objects %b, %a : !b, !b\n" + WITH_V)
 loses("a cast", "%v = builtin.unrealized_conversion_cast %a : !b to !b\n" + WITH_V)
 loses("a select", "%v = arith.select %c, %a, %b : !b\n" + WITH_V)
 loses("a select in its place", "%v = arith.select %c, %a, %b : !b\n" + launch("%v", "%d"))

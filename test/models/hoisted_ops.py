@@ -1,6 +1,6 @@
 # With no weight known until run time, no model's per-call path keeps a weight-only op but fills,
 # views and enlarging broadcasts, and a second run changes nothing.
-# REQUIRES: shared, mlir-22
+# REQUIRES: shared
 # RUN: %python %s
 
 from support.generic_form import Module

@@ -1,5 +1,5 @@
 # Every shared model goes through and verifies as it stands, and a second run changes nothing.
-# REQUIRES: shared, mlir-22
+# REQUIRES: shared
 # RUN: %python %s
 
 from support.models import model_names, model_path

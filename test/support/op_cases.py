@@ -20,6 +20,7 @@ from typing import Callable, Iterable, Sequence
 
 import numpy as np
 
+from support import mlir_21
 from support.compare import differences
 from support.constants import CONSTANT_OPS, Constants
 from support.generic_form import Module
@@ -176,7 +177,8 @@ def module_of(cases: Sequence[Case]) -> str:
 
 def check(batches: Iterable[Sequence[Case]]) -> None:
     """Each batch is one module."""
-    for cases in batches:
+    for batch in batches:
+        cases = [case for case in batch if not mlir_21.lacks(case.label)]
         found = faults(module_of(cases)).values()
         _exit_on_faults(zip((case.label for case in cases), found, strict=True))
 

@@ -10,6 +10,8 @@ import subprocess
 from pathlib import Path
 from typing import Mapping, Sequence
 
+from support import mlir_21
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PRERUN_BUILD", ROOT / "build"))
 SHARED = Path(os.environ.get("PRERUN_SHARED", ROOT.parent / "shared"))
@@ -68,4 +70,5 @@ def mlir_opt(text: str, *flags: str) -> str:
 
 
 def prerun_opt(text: str, *flags: str, environment: Mapping[str, str] = {}) -> str:
-    return run_tool([PRERUN_OPT, *flags], text, environment=environment)
+    output = run_tool([PRERUN_OPT, *flags], mlir_21.from_22(text), environment=environment)
+    return mlir_21.to_22(output)

@@ -19,6 +19,7 @@ from property.programs.program import (
     join,
     types_of,
 )
+from support import mlir_21
 from support.elements import Element
 from support.tensors import Tensor, Type
 
@@ -120,7 +121,7 @@ class Builder:
     def emit_all(
         self, text: str, types: Sequence[Type], ulps: int = 0, reference: str | None = None
     ) -> list[Value]:
-        require(self.is_outermost or not reference)
+        require((self.is_outermost or not reference) and not mlir_21.lacks(text))
         results = [Value(self.name(), type, ulps) for type in types]
         head = f"{join(results)} = "
         self.scope.statements.append(
