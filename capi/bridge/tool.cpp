@@ -72,5 +72,8 @@ int bridgeOptMain(int argc, char **argv, const char *toolName) {
   mlirRegisterAllDialects(wrap(&registry));
   registerAllGPUToLLVMIRTranslations(registry);
   registerEverything(&registry);
+  llvm::cl::AddExtraVersionPrinter([](llvm::raw_ostream &out) {
+    out << bridgePlugin.name << " version " << bridgePlugin.version << "\n";
+  });
   return asMainReturnCode(MlirOptMain(argc, argv, toolName, registry));
 }

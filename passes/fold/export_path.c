@@ -101,6 +101,8 @@ bool checkExportPath(const Session *session) {
     return false;
   if (!*path)
     return true;
+  if (strcmp(path, "-") == 0)
+    return errorAt(location, "export=- is not a file: weights cannot go to standard output");
   if (!checkNotAnInput(session, "export", path))
     return false;
   if (isSameFile(path, report))

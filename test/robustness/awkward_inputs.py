@@ -100,6 +100,12 @@ class AwkwardInputs(unittest.TestCase):
         self.assert_refused("report", "parameters=w.st export=early.st report=nowhere/r.json")
         self.assertFalse(Path("early.st").exists())
 
+    def test_export_to_standard_output(self):
+        self.assert_refused("export=- is not a file", "parameters=w.st export=-")
+
+    def test_version(self):
+        self.assertRegex(self.output("--version"), r"LLVM version[\s\S]*Prerun version \d+\.\d+")
+
     def test_misspelt_options(self):
         for name in "max_growth", "parameter", "Export":
             self.assert_refused(f"no such option {name}", f"{name}=1")
