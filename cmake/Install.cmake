@@ -10,8 +10,9 @@ set_target_properties(prerun PROPERTIES INSTALL_RPATH ${LLVM_LIBRARY_DIR})
 install(TARGETS prerun prerun-opt EXPORT PrerunTargets)
 install(TARGETS prerun-static EXPORT PrerunStaticTargets)
 install(DIRECTORY capi/include/prerun-c TYPE INCLUDE)
-install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
+# The demo runs from a build folder.
+install(DIRECTORY docs examples TYPE DOC PATTERN demo.sh EXCLUDE)
 
 foreach(export PrerunTargets PrerunStaticTargets)
   install(EXPORT ${export} NAMESPACE Prerun:: DESTINATION ${package_dir})

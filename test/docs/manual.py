@@ -1,5 +1,4 @@
 # UNSUPPORTED: sanitizer
-# REQUIRES: mlir-22
 # RUN: rm -rf %t && mkdir %t && cd %t && %python %s
 """The manual's commands run, its links lead somewhere, and the README's example is true."""
 
@@ -17,11 +16,15 @@ from support.tensors import Tensor
 from support.tools import BUILD, ROOT, mlir_opt, prerun_opt
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-MODEL = """!t = tensor<32x32xf32>
-func.func @main(%w: !t {prerun.param = "w"}) -> !t {
-  %0 = arith.negf %w : !t
-  return %0 : !t
-}"""
+INPUTS = {
+    "dynamic.mlir": "func.func @main(%x: tensor<?x32x32x3xf32>) { return }",
+    "shapes.mlir": """func.func @main() {
+      %shape = ts.build_shape [2, 3]
+      ts.print_shape %shape
+      return
+    }""",
+}
+WEIGHTS = {"fc.weight": np.eye(32, 16), "fc.bias": np.eye(16, 32)}
 
 
 def blocks(page, language):
@@ -38,8 +41,11 @@ class Manual(unittest.TestCase):
         os.symlink(BUILD, "build")
         os.symlink(ROOT / "examples", "examples")
         shutil.copy(ROOT / "examples" / "embed" / "embed.c", ".")
-        Path("model.mlir").write_text(MODEL)
-        safetensors.write("model.safetensors", {"w": Tensor.of("f32", np.eye(32))})
+        (model,) = blocks(ROOT / "docs" / "parameter-files.md", "mlir")
+        for name, text in {**INPUTS, "model.mlir": model}.items():
+            Path(name).write_text(text)
+        weights = {name: Tensor.of("f32", values) for name, values in WEIGHTS.items()}
+        safetensors.write("model.safetensors", weights)
         home = os.getcwd()
         environment = {
             **os.environ,
@@ -57,10 +63,16 @@ class Manual(unittest.TestCase):
                         continue
                     script = re.sub(r"^.*\./dev .*$", "", block, flags=re.M)
                     done = subprocess.run(
-                        ["bash", "-euc", script], env=environment, capture_output=True, text=True
+                        ["bash", "-euo", "pipefail", "-c", script],
+                        env=environment,
+                        capture_output=True,
+                        text=True,
                     )
                     self.assertEqual(done.returncode, 0, done.stderr)
                     self.assertNotIn("Request ignored", done.stderr)
+        self.assertEqual(
+            {*safetensors.read("folded.safetensors")}, {"fc.weight.transpose", "fc.bias"}
+        )
 
     def test_links(self):
         for page in PAGES:

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # use.sh PREFIX FORM...: runs the main job through each form of an installed Prerun, on copies of
-# the examples in the current folder.
+# its examples in the current folder.
 set -euo pipefail
 prefix=$1
 here=$(dirname "$(realpath "$0")")
-cp -r "$here/../../examples/"{embed,outside-project} .
+cp -r "$prefix"/share/doc/*/examples/{embed,outside-project} .
 
 # build PROJECT FOLDER [CMAKE OPTION...]
 build() {
