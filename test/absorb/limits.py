@@ -4,6 +4,7 @@
 import json
 import tempfile
 import unittest
+from pathlib import Path
 
 import numpy as np
 
@@ -55,7 +56,11 @@ class Limits(unittest.TestCase):
         with tempfile.NamedTemporaryFile(suffix=".json") as file:
             result = prerun_opt(text, f"--prerun-absorb={options} report={file.name}")
             self.assertEqual(
-                {(e["outcome"], e.get("reason")) for e in json.load(file)["ops"]}, outcomes
+                {
+                    (e["outcome"], e.get("reason"))
+                    for e in json.loads(Path(file.name).read_text())["ops"]
+                },
+                outcomes,
             )
         self.assertEqual(prerun_opt(result, f"--prerun-absorb={options}"), result)
         if all(outcome == "kept" for outcome, _ in outcomes):

@@ -4,6 +4,7 @@
 import json
 import tempfile
 import unittest
+from pathlib import Path
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class Limits(unittest.TestCase):
         """`left` is what remains in the body, besides the op that reads %x."""
         with tempfile.NamedTemporaryFile(suffix=".json") as file:
             result = prerun_opt(text, f"--prerun-split={options} report={file.name}")
-            entries = json.load(file)["ops"]
+            entries = json.loads(Path(file.name).read_text())["ops"]
         self.assertEqual(prerun_opt(result, f"--prerun-split={options}"), result)
         generic = Module.parse(result).functions["main"].blocks[0].ops[-2]
         self.assertEqual([op.name for op in generic.blocks[0].ops[:-2]], left)
