@@ -6,8 +6,8 @@
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/IR/Threading.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
 
@@ -306,7 +306,10 @@ void bridgeEmitWarning(MlirLocation location, const char *message) {
   emitWarning(unwrap(location), message);
 }
 
-void bridgeParallelFor(MlirContext context, size_t count, void (*task)(size_t, void *),
-                       void *userData) {
-  parallelFor(unwrap(context), 0, count, [&](size_t index) { task(index, userData); });
+void bridgeRunOnThreads(MlirContext context, size_t count, void (*task)(void *), void *userData) {
+  llvm::ThreadPoolTaskGroup others(unwrap(context)->getThreadPool());
+  for (size_t i = 1; i < count; ++i)
+    others.async([=] { task(userData); });
+  task(userData);
+  others.wait();
 }

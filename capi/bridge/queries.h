@@ -119,9 +119,9 @@ bool bridgeResourceGetBytes(MlirAttribute resource, MlirStringRef *bytes);
 
 void bridgeEmitWarning(MlirLocation location, const char *message);
 
-/// Calls `task` with each index below `count`, on the context's threads, and waits for them all.
-void bridgeParallelFor(MlirContext context, size_t count, void (*task)(size_t, void *),
-                       void *userData);
+/// Runs `task` `count` times at once, on this thread and on the context's, and waits for them all.
+/// The context must have threads.
+void bridgeRunOnThreads(MlirContext context, size_t count, void (*task)(void *), void *userData);
 
 #ifdef __cplusplus
 }

@@ -85,7 +85,7 @@ typedef struct {
   void *userData;
 } Workers;
 
-static void runInDefaultMode(__attribute__((unused)) size_t index, void *userData) {
+static void runInDefaultMode(void *userData) {
   const Workers *workers = userData;
   fenv_t before;
   fegetenv(&before);
@@ -97,8 +97,8 @@ static void runInDefaultMode(__attribute__((unused)) size_t index, void *userDat
 void engineRunWorkers(Engine *engine, int64_t most, void (*worker)(void *), void *userData) {
   int64_t count = most > 1 ? minInt(most, mlirContextGetNumThreads(engine->context)) : 1;
   if (count > 1)
-    bridgeParallelFor(engine->context, (size_t)count, runInDefaultMode,
-                      &(Workers){worker, userData});
+    bridgeRunOnThreads(engine->context, (size_t)count, runInDefaultMode,
+                       &(Workers){worker, userData});
   else
     worker(userData);
 }

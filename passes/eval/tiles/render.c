@@ -1,5 +1,6 @@
 #include "passes/eval/tiles/render.h"
 
+#include "passes/eval/tiles/outbox.h"
 #include "passes/eval/tiles/tile.h"
 #include "passes/eval/tiles/tiling.h"
 
@@ -19,6 +20,7 @@ typedef struct {
   const JobPlan *plans;
   size_t numJobs;
   RenderSink sink;
+  Outbox outbox;
   atomic_int_fast64_t nextChunk;
   atomic_bool stopped;
   /// The failure in the earliest chunk, as chunk * NUM_REASONS + reason, so that the reason is the
@@ -31,10 +33,6 @@ Piece pieceOfProgram(Program *program) {
   for (int axis = 0; axis < MAX_AXES; ++axis)
     piece.steps[axis] = 1;
   return piece;
-}
-
-static int jobElementSize(const RenderJob *job) {
-  return programResult(job->pieces->program)->size;
 }
 
 /// The time that all of a program takes, in lanes of a simple loop.
@@ -55,7 +53,7 @@ static int64_t planJob(const RenderJob *job, int64_t bytes, int64_t *chunk) {
       mainEffort = own;
     }
   }
-  int rank = job->whole.rank, size = jobElementSize(job);
+  int rank = job->whole.rank, size = renderJobElementSize(job);
   chooseTile(main, chunk);
   // Whole rows of tiles, where they are not too long, are a single run in the file.
   for (int axis = 0; axis < rank; ++axis)
@@ -108,22 +106,6 @@ static Reason renderPiece(const Rendering *rendering, TileRunner *runner, const 
   return reason;
 }
 
-/// Hands the sink each run of the chunk that is dense in the whole. `data` has `dataStrides`.
-static bool writeChunk(RenderSink sink, const RenderJob *job, const Box *chunk,
-                       const int64_t *wholeStrides, const char *data, const int64_t *dataStrides) {
-  int outer = chunk->rank;
-  int64_t run = jobElementSize(job), point[MAX_AXES] = {0};
-  while (outer > 0 && wholeStrides[outer - 1] == run)
-    run *= chunk->extents[--outer];
-  int64_t start = offsetOfPoint(chunk->origin, wholeStrides, chunk->rank);
-  do {
-    if (!sink.write(sink.writer, job->sinkIndex, start + offsetOfPoint(point, wholeStrides, outer),
-                    data + offsetOfPoint(point, dataStrides, outer), (size_t)run))
-      return false;
-  } while (nextPoint(point, chunk->extents, outer));
-  return true;
-}
-
 static void recordFailure(Rendering *rendering, int64_t index, Reason reason) {
   int_fast64_t failure = index * NUM_REASONS + reason;
   int_fast64_t known = atomic_load(&rendering->firstFailure);
@@ -133,68 +115,48 @@ static void recordFailure(Rendering *rendering, int64_t index, Reason reason) {
   atomic_store(&rendering->stopped, true);
 }
 
-typedef struct {
-  TileRunner runner;
-  /// Holds a chunk on its way to the sink.
-  Buffer *staging;
-} Worker;
-
-/// Null if there is no memory.
-static char *stagingOf(Worker *worker, size_t bytes) {
-  if (!worker->staging || bytes > worker->staging->size) {
-    bufferRelease(worker->staging);
-    // Sizes double, and reach that of huge pages, so that few pages are faulted in.
-    size_t size = SMALLEST_CHUNK_BYTES;
-    while (size < bytes)
-      size *= 2;
-    worker->staging = bufferAllocate(size);
-  }
-  return worker->staging ? worker->staging->data : NULL;
+static Reason renderPieces(const Rendering *rendering, TileRunner *runner, const RenderJob *job,
+                           const Box *chunk, char *out, const int64_t *outStrides) {
+  Reason reason = REASON_NONE;
+  for (ptrdiff_t i = 0; !reason && i < job->numPieces; ++i)
+    reason = renderPiece(rendering, runner, &job->pieces[i], chunk, out, outStrides);
+  return reason;
 }
 
-static void renderChunk(Rendering *rendering, Worker *worker, const RenderJob *job,
-                        const Box *chunk, int64_t index) {
-  RenderSink sink = rendering->sink;
-  int size = jobElementSize(job);
-  int64_t wholeStrides[MAX_AXES], chunkStrides[MAX_AXES];
-  int64_t bytes = productOf(chunk->extents, chunk->rank) * size;
-  denseStrides(wholeStrides, job->whole.extents, chunk->rank, size);
-  int64_t start = offsetOfPoint(chunk->origin, wholeStrides, chunk->rank);
-  const int64_t *strides = wholeStrides;
-  bool toSink = !job->memory && sink.write;
+static Reason renderChunk(Rendering *rendering, TileRunner *runner, const RenderJob *job,
+                          const Box *chunk) {
+  int size = renderJobElementSize(job);
+  Parcel parcel = {.job = job, .chunk = *chunk};
+  denseStrides(parcel.strides, job->whole.extents, chunk->rank, size);
+  int64_t start = offsetOfPoint(chunk->origin, parcel.strides, chunk->rank);
+  if (job->memory || !rendering->sink.write)
+    return renderPieces(rendering, runner, job, chunk, job->memory ? job->memory + start : NULL,
+                        parcel.strides);
 
-  char *out = toSink && job->numPieces == 1 ? programDenseData(job->pieces->program) : NULL;
-  if (out) {
-    out += start;
+  const char *source = job->numPieces == 1 ? programDenseData(job->pieces->program) : NULL;
+  if (source) {
+    parcel.data = source + start;
   } else {
-    if (toSink) {
-      denseStrides(chunkStrides, chunk->extents, chunk->rank, size);
-      strides = chunkStrides;
-      out = stagingOf(worker, (size_t)bytes);
-      if (!out) {
-        recordFailure(rendering, index, REASON_MEMORY);
-        return;
-      }
-    } else if (job->memory) {
-      out = job->memory + start;
+    denseStrides(parcel.strides, chunk->extents, chunk->rank, size);
+    parcel.staging =
+        outboxStaging(&rendering->outbox, (size_t)(productOf(chunk->extents, chunk->rank) * size));
+    Reason reason = parcel.staging ? renderPieces(rendering, runner, job, chunk,
+                                                  parcel.staging->data, parcel.strides)
+                                   : REASON_MEMORY;
+    if (reason) {
+      bufferRelease(parcel.staging);
+      return reason;
     }
-    for (ptrdiff_t i = 0; i < job->numPieces; ++i) {
-      Reason reason = renderPiece(rendering, &worker->runner, &job->pieces[i], chunk, out, strides);
-      if (reason) {
-        recordFailure(rendering, index, reason);
-        return;
-      }
-    }
+    parcel.data = parcel.staging->data;
   }
-  if (toSink && !writeChunk(sink, job, chunk, wholeStrides, out, strides))
+  if (!outboxPost(&rendering->outbox, &parcel))
     atomic_store(&rendering->stopped, true);
-  if (sink.advance)
-    sink.advance(sink.progress, bytes);
+  return REASON_NONE;
 }
 
 static void renderChunks(void *userData) {
   Rendering *rendering = userData;
-  Worker worker = {0};
+  TileRunner runner = {0};
   for (size_t job = 0; !atomic_load(&rendering->stopped);) {
     int64_t index = atomic_fetch_add(&rendering->nextChunk, 1);
     while (job < rendering->numJobs && index >= rendering->plans[job].end)
@@ -203,10 +165,15 @@ static void renderChunks(void *userData) {
       break;
     Box chunk = boxPart(&rendering->jobs[job].whole, rendering->plans[job].chunk,
                         index - (job ? rendering->plans[job - 1].end : 0));
-    renderChunk(rendering, &worker, &rendering->jobs[job], &chunk, index);
+    Reason reason = renderChunk(rendering, &runner, &rendering->jobs[job], &chunk);
+    if (reason)
+      recordFailure(rendering, index, reason);
+    else if (rendering->sink.advance)
+      rendering->sink.advance(rendering->sink.progress,
+                              productOf(chunk.extents, chunk.rank) *
+                                  renderJobElementSize(&rendering->jobs[job]));
   }
-  tileRunnerDestroy(&worker.runner);
-  bufferRelease(worker.staging);
+  tileRunnerDestroy(&runner);
 }
 
 bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink) {
@@ -214,7 +181,7 @@ bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink si
   int64_t bytes = 0;
   for (size_t i = 0; i < numJobs; ++i)
     bytes = saturatingAdd(bytes, productOf(jobs[i].whole.extents, jobs[i].whole.rank) *
-                                     jobElementSize(&jobs[i]));
+                                     renderJobElementSize(&jobs[i]));
   int64_t chunkBytes = maxInt(SMALLEST_CHUNK_BYTES, minInt(CHUNK_BYTES, bytes / FEWEST_CHUNKS));
   JobPlan *plans = allocate(numJobs, sizeof(JobPlan));
   int64_t numChunks = 0, effort = 0;
@@ -228,8 +195,10 @@ bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink si
                          .numJobs = numJobs,
                          .sink = sink,
                          .firstFailure = INT64_MAX};
+  outboxInit(&rendering.outbox, sink);
   engineRunWorkers(engine, minInt(numChunks, effort / EFFORT_WORTH_A_THREAD), renderChunks,
                    &rendering);
+  outboxDestroy(&rendering.outbox);
   free(plans);
   if (rendering.firstFailure != INT64_MAX)
     return engineFail(engine, (Reason)(rendering.firstFailure % NUM_REASONS));

@@ -25,7 +25,11 @@ typedef struct {
   size_t sinkIndex;
 } RenderJob;
 
-/// Both functions are called from several threads at once, and may be null.
+static inline int renderJobElementSize(const RenderJob *job) {
+  return programResult(job->pieces->program)->size;
+}
+
+/// Either function may be null, and is called from any thread; `write` from one at a time.
 typedef struct {
   /// Takes a run of a job's bytes. False stops the rendering.
   bool (*write)(void *writer, size_t sinkIndex, int64_t offset, const void *data, size_t size);
