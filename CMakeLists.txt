@@ -31,6 +31,8 @@ include(cmake/Kernels.cmake)
 target_link_libraries(prerun PRIVATE
   -Wl,--whole-archive ${PRERUN_MLIR_CAPI_ARCHIVES} -Wl,--no-whole-archive
   MLIR LLVM PkgConfig::PRERUN_LIBRARIES ${PRERUN_SYSTEM_LIBRARIES} ${CMAKE_DL_LIBS})
+# Calls into that API then go straight there. Data, which gives traits their identity, still merges.
+target_link_options(prerun PRIVATE -Wl,-Bsymbolic-functions)
 if(NOT PRERUN_SANITIZE)
   target_link_options(prerun PRIVATE -Wl,-z,defs)
 endif()

@@ -37,14 +37,19 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
   if (succeeded && config->onReport)
     config->onReport((PrerunReport){session.report}, config->userData);
   reportDestroy(session.report);
+  surveyDestroy(&session.survey);
   hmfree(session.parameterNames);
   if (session.parameters.ptr != config->parameters.ptr)
     prerunParameterStoreDestroy(session.parameters);
   return logicalResult(succeeded);
 }
 
+static bool checkPathsAndDeclare(Session *session) {
+  return checkExportPath(session) && declareArguments(session);
+}
+
 static bool loadInputs(Session *session) {
-  return checkExportPath(session) && declareArguments(session) && bindParameters(session) &&
+  return checkPathsAndDeclare(session) && bindParameters(session) &&
          (!isExporting(&session->options) ||
           checkNoExterns(session->module, "so the export would lack it; give parameters="));
 }
@@ -111,7 +116,7 @@ static MlirLogicalResult runAbsorb(const BridgePass *pass, MlirOperation module,
 
 static MlirLogicalResult runHoist(const BridgePass *pass, MlirOperation module,
                                   const char *const *values) {
-  static const Stage stages[] = {{"load", declareArguments}, {"hoist", hoistConstants}, {0}};
+  static const Stage stages[] = {{"load", checkPathsAndDeclare}, {"hoist", hoistConstants}, {0}};
   return runStages(pass, module, values, stages);
 }
 

@@ -3,6 +3,7 @@
 #ifndef PRERUN_PASSES_SESSION_H
 #define PRERUN_PASSES_SESSION_H
 
+#include "passes/analysis/survey.h"
 #include "passes/options.h"
 #include "passes/report/report.h"
 #include "prerun-c/Parameters.h"
@@ -18,6 +19,8 @@ typedef struct {
     MlirAttribute key;
     MlirStringRef value;
   } *parameterNames;
+  /// Left by a stage that did not change the module, for the next.
+  Survey survey;
   /// Null unless somebody will read it.
   Report *report;
 } Session;

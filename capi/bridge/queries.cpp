@@ -6,10 +6,33 @@
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
+
+MlirStringRef bridgeOpGetName(MlirOperation op) {
+  return wrap(unwrap(op)->getName().getStringRef());
+}
+
+MlirType bridgeTypeGetElementType(MlirType type) {
+  auto tensor = dyn_cast<RankedTensorType>(unwrap(type));
+  return wrap(tensor ? tensor.getElementType() : getElementTypeOrSelf(unwrap(type)));
+}
+
+intptr_t bridgeTypeGetShape(MlirType type, const int64_t **extents) {
+  ArrayRef<int64_t> shape;
+  if (auto tensor = dyn_cast<RankedTensorType>(unwrap(type))) {
+    shape = tensor.getShape();
+  } else if (auto shaped = dyn_cast<ShapedType>(unwrap(type))) {
+    if (!shaped.hasRank())
+      return -1;
+    shape = shaped.getShape();
+  }
+  *extents = shape.data();
+  return static_cast<intptr_t>(shape.size());
+}
 
 bool bridgeOpIsConstantLike(MlirOperation op) {
   return unwrap(op)->hasTrait<OpTrait::ConstantLike>();

@@ -9,6 +9,16 @@
 extern "C" {
 #endif
 
+/// These three stand for a few calls of the C API, which would take most of a walk's time.
+MlirStringRef bridgeOpGetName(MlirOperation op);
+
+/// The element type of a shaped type, and any other type itself.
+MlirType bridgeTypeGetElementType(MlirType type);
+
+/// The extents of a shaped type, which live as long as the context. Any other type has rank 0, and
+/// an unranked one -1.
+intptr_t bridgeTypeGetShape(MlirType type, const int64_t **extents);
+
 bool bridgeOpIsConstantLike(MlirOperation op);
 bool bridgeOpIsTerminator(MlirOperation op);
 bool bridgeOpIsSymbolTable(MlirOperation op);

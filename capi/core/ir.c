@@ -1,10 +1,19 @@
 #include "capi/core/ir.h"
 
-int64_t typeElementCount(MlirType type) {
-  int64_t count = 1;
-  int64_t rank = mlirTypeIsAShaped(type) ? mlirShapedTypeGetRank(type) : 0;
+bool typeHasStaticShape(MlirType type) {
+  const int64_t *extents;
+  intptr_t rank = bridgeTypeGetShape(type, &extents);
   for (intptr_t d = 0; d < rank; ++d)
-    count = saturatingMultiply(count, mlirShapedTypeGetDimSize(type, d));
+    if (extents[d] < 0)
+      return false;
+  return rank >= 0;
+}
+
+int64_t typeElementCount(MlirType type) {
+  const int64_t *extents;
+  int64_t count = 1;
+  for (intptr_t d = 0, rank = bridgeTypeGetShape(type, &extents); d < rank; ++d)
+    count = saturatingMultiply(count, extents[d]);
   return count;
 }
 

@@ -3,6 +3,7 @@
 #ifndef PRERUN_CORE_IR_H
 #define PRERUN_CORE_IR_H
 
+#include "capi/bridge/queries.h"
 #include "capi/core/support.h"
 
 #include "mlir-c/BuiltinAttributes.h"
@@ -19,9 +20,7 @@
   for (MlirOpOperand use = mlirValueGetFirstUse(value); !mlirOpOperandIsNull(use);                 \
        use = mlirOpOperandGetNextUse(use))
 
-static inline MlirStringRef opName(MlirOperation op) {
-  return mlirIdentifierStr(mlirOperationGetName(op));
-}
+static inline MlirStringRef opName(MlirOperation op) { return bridgeOpGetName(op); }
 static inline bool opIs(MlirOperation op, const char *name) {
   return !mlirOperationIsNull(op) && refEquals(opName(op), name);
 }
@@ -48,18 +47,20 @@ static inline MlirOperation definingOp(MlirValue value) {
   return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){NULL};
 }
 
-/// The element type of a shaped type, and any other type itself.
-static inline MlirType elementTypeOf(MlirType type) {
-  return mlirTypeIsAShaped(type) ? mlirShapedTypeGetElementType(type) : type;
+/// The block that has `value` as an argument, or that holds its op.
+static inline MlirBlock blockOfValue(MlirValue value) {
+  return mlirValueIsAOpResult(value) ? mlirOperationGetBlock(mlirOpResultGetOwner(value))
+                                     : mlirBlockArgumentGetOwner(value);
 }
+
+/// The element type of a shaped type, and any other type itself.
+static inline MlirType elementTypeOf(MlirType type) { return bridgeTypeGetElementType(type); }
 
 /// The tensor type of the same shape with another element type.
 MlirType withElementType(MlirType tensor, MlirType element);
 
 /// True for a type that is not shaped.
-static inline bool typeHasStaticShape(MlirType type) {
-  return !mlirTypeIsAShaped(type) || mlirShapedTypeHasStaticShape(type);
-}
+bool typeHasStaticShape(MlirType type);
 
 /// The elements of a type with a static shape, saturating. 1 for a type that is not shaped.
 int64_t typeElementCount(MlirType type);

@@ -252,11 +252,6 @@ static MlirValue findHop(Search *search, MlirValue value, MlirOpOperand use, Hop
   return mlirBlockGetArgument(generic.body, operand);
 }
 
-static MlirBlock blockOfValue(MlirValue value) {
-  return mlirValueIsAOpResult(value) ? mlirOperationGetBlock(definingOp(value))
-                                     : mlirBlockArgumentGetOwner(value);
-}
-
 /// Follows the last link's result to the next link, adding hops and carrying `channel` along.
 static bool findNextLink(Search *search, Chain *chain, Axes *channel, Link *link) {
   bool hasChannel = true;

@@ -29,6 +29,10 @@ typedef struct {
     MlirBlock key;
     int value;
   } *depths;
+  struct {
+    MlirIdentifier key;
+    UnreadTest *value;
+  } *unreadTests;
 } Walk;
 
 int constantsFind(Constants *constants, MlirValue value) {
@@ -56,8 +60,7 @@ static void addStep(Constants *found, MlirOperation op, StepKind kind, int numVa
 }
 
 static int depthOfValue(Walk *walk, MlirValue value) {
-  MlirBlock block = mlirValueIsAOpResult(value) ? mlirOperationGetBlock(mlirOpResultGetOwner(value))
-                                                : mlirBlockArgumentGetOwner(value);
+  MlirBlock block = blockOfValue(value);
   ptrdiff_t found = hmgeti(walk->depths, block);
   return found < 0 ? OUTSIDE : walk->depths[found].value;
 }
@@ -65,6 +68,16 @@ static int depthOfValue(Walk *walk, MlirValue value) {
 /// Whether the op on top of the stack, or one around it, may still turn out constant.
 static bool isUndecided(const Walk *walk) {
   return arrlen(walk->stack) && arrlast(walk->stack).shallowestUse != OUTSIDE;
+}
+
+static UnreadTest *findUnreadTest(Walk *walk, MlirOperation op) {
+  MlirIdentifier name = mlirOperationGetName(op);
+  ptrdiff_t found = hmgeti(walk->unreadTests, name);
+  if (found >= 0)
+    return walk->unreadTests[found].value;
+  UnreadTest *test = unreadTestFor(op);
+  hmput(walk->unreadTests, name, test);
+  return test;
 }
 
 static Frame enterOp(Walk *walk, MlirOperation op) {
@@ -75,10 +88,11 @@ static Frame enterOp(Walk *walk, MlirOperation op) {
                  .firstValue = (int)arrlen(found->values),
                  .firstInput = (int)arrlen(found->inputs)};
   bool mattersOutside = isUndecided(walk);
+  UnreadTest *isUnread = findUnreadTest(walk, op);
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
     MlirValue operand = mlirOperationGetOperand(op, i);
     int position = constantsFind(found, operand);
-    bool isRead = !operandIsUnread(op, i);
+    bool isRead = !isUnread || !isUnread(op, i);
     if (position >= 0)
       arrput(found->inputs, ((StepInput){position, isRead}));
     else if (isRead && mattersOutside)
@@ -241,6 +255,7 @@ Constants findConstants(MlirOperation module, BridgeSymbolCache *symbols) {
   }
   arrfree(walk.stack);
   hmfree(walk.depths);
+  hmfree(walk.unreadTests);
   purityDestroy(&walk.purity);
   return walk.found;
 }

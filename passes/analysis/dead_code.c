@@ -26,20 +26,30 @@ bool deadCodeUsesOnly(DeadCode *code, MlirValue value) {
   return true;
 }
 
+static int64_t countUses(MlirOperation op) {
+  int64_t uses = 0;
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i) {
+    FOR_EACH_USE (use, mlirOperationGetResult(op, i)) {
+      ++uses;
+    }
+  }
+  return uses;
+}
+
 static void releaseValue(Release *release, MlirValue value) {
   DeadCode *code = release->code;
   MlirOperation op = definingOp(value);
-  if (mlirOperationIsNull(op) || deadCodeContains(code, op))
+  if (mlirOperationIsNull(op))
     return;
-  int64_t uses = hmget(code->usesLeft, op);
-  if (!uses)
-    for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i) {
-      FOR_EACH_USE (use, mlirOperationGetResult(op, i)) {
-        ++uses;
-      }
-    }
-  hmput(code->usesLeft, op, uses - 1);
-  if (uses == 1 && opIsRemovable(op, code->symbols))
+  ptrdiff_t found = hmgeti(code->usesLeft, op);
+  if (found < 0) {
+    if (deadCodeContains(code, mlirOperationGetParentOperation(op)))
+      return;
+    hmput(code->usesLeft, op, countUses(op));
+    found = hmgeti(code->usesLeft, op);
+  }
+  int64_t *uses = &code->usesLeft[found].value;
+  if (*uses != DEAD && --*uses == 0 && opIsRemovable(op, code->symbols))
     arrput(release->doomed, op);
 }
 
@@ -66,18 +76,39 @@ static MlirWalkResult releaseUses(MlirOperation op, void *userData) {
   return MlirWalkResultAdvance;
 }
 
-void deadCodeAdd(DeadCode *code, MlirOperation op) {
-  Release release = {.code = code};
-  for (release.root = op;; release.root = arrpop(release.doomed)) {
-    if (!deadCodeContains(code, release.root)) {
-      hmput(code->usesLeft, release.root, DEAD);
-      arrput(code->dead, release.root);
-      mlirOperationWalk(release.root, releaseUses, &release, MlirWalkPreOrder);
-    }
-    if (!arrlen(release.doomed))
-      break;
+static void markDead(DeadCode *code, MlirOperation op) {
+  hmput(code->usesLeft, op, DEAD);
+  arrput(code->dead, op);
+}
+
+/// Releases what the dead `op` uses, and in turn what dies of that.
+static void releaseFrom(DeadCode *code, MlirOperation op) {
+  Release release = {code, op, NULL};
+  mlirOperationWalk(op, releaseUses, &release, MlirWalkPreOrder);
+  while (arrlen(release.doomed)) {
+    release.root = arrpop(release.doomed);
+    if (deadCodeContains(code, release.root))
+      continue;
+    markDead(code, release.root);
+    mlirOperationWalk(release.root, releaseUses, &release, MlirWalkPreOrder);
   }
   arrfree(release.doomed);
+}
+
+void deadCodeAdd(DeadCode *code, MlirOperation op) {
+  if (deadCodeContains(code, op))
+    return;
+  markDead(code, op);
+  releaseFrom(code, op);
+}
+
+void deadCodeAddRemovedSteps(DeadCode *code, const WorkGraph *graph) {
+  // All are marked first, so that the uses among them need no counting.
+  for (int s = graph->numSteps - 1; s >= 0; --s)
+    if (stepIsRemoved(graph, s))
+      markDead(code, graph->constants.steps[s].op);
+  for (ptrdiff_t i = 0, count = arrlen(code->dead); i < count; ++i)
+    releaseFrom(code, code->dead[i]);
 }
 
 void deadCodeErase(DeadCode *code) {

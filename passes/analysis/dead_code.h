@@ -5,6 +5,7 @@
 #define PRERUN_ANALYSIS_DEAD_CODE_H
 
 #include "passes/analysis/symbol_uses.h"
+#include "passes/analysis/work_graph.h"
 
 /// Start it with `module` and `symbols`, and zeros otherwise.
 typedef struct {
@@ -23,6 +24,9 @@ typedef struct {
 /// Counts `op` as dead, and so the pure ops, private functions and private globals that only dead
 /// ops use.
 void deadCodeAdd(DeadCode *code, MlirOperation op);
+
+/// The same for each op that the graph's plan removes. Nothing may be dead yet.
+void deadCodeAddRemovedSteps(DeadCode *code, const WorkGraph *graph);
 
 /// Whether `op`, or an op around it, is dead.
 bool deadCodeContains(DeadCode *code, MlirOperation op);

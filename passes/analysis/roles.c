@@ -27,8 +27,10 @@ static bool overwritesAll(MlirOperation op, intptr_t output) {
   return true;
 }
 
-static bool readsStaticExtent(MlirOperation dim) {
-  MlirType type = operandType(dim, 0);
+static bool readsStaticExtent(MlirOperation dim, intptr_t operand) {
+  MlirType type = operandType(dim, operand);
+  if (!mlirTypeIsARankedTensor(type))
+    return false;
   MlirOperation index = definingOp(mlirOperationGetOperand(dim, 1));
   MlirAttribute value = !mlirOperationIsNull(index) && bridgeOpIsConstantLike(index)
                             ? bridgeOpGetConstantValue(index)
@@ -39,29 +41,46 @@ static bool readsStaticExtent(MlirOperation dim) {
   return d >= 0 && d < mlirShapedTypeGetRank(type) && !mlirShapedTypeIsDynamicDim(type, d);
 }
 
-bool operandIsUnread(MlirOperation op, intptr_t operand) {
-  MlirType type = operandType(op, operand);
-  if (!mlirTypeIsARankedTensor(type))
-    return false;
-  if (opIs(op, "tensor.rank"))
-    return true;
-  if (opIs(op, "tensor.dim"))
-    return readsStaticExtent(op);
-  if (!typeHasStaticShape(type))
-    return false;
-  if (opIs(op, "tosa.dim"))
-    return true;
-  if (bridgeOpIsStructured(op)) {
-    MlirBlock body = opBlock(op, 0);
-    bool isOutput = operand >= mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
-    return (operand >= mlirBlockGetNumArguments(body) ||
-            !valueIsUsed(mlirBlockGetArgument(body, operand))) &&
-           (!isOutput || overwritesAll(op, operand));
-  }
-  if (opIs(op, "linalg.pack") || opIs(op, "linalg.unpack") || opIs(op, "linalg.softmax"))
-    return operand == 1;
-  const PrerunOpDescriptor *descriptor = prerunOpDescriptorLookup(opName(op));
-  return descriptor && descriptorReadsOnlyShape(descriptor, op, operand);
+static bool hasRank(MlirOperation op, intptr_t operand) {
+  return mlirTypeIsARankedTensor(operandType(op, operand));
+}
+
+static bool isStaticTensor(MlirOperation op, intptr_t operand) {
+  return hasRank(op, operand) && typeHasStaticShape(operandType(op, operand));
+}
+
+static bool isUnreadByBody(MlirOperation op, intptr_t operand) {
+  MlirBlock body = opBlock(op, 0);
+  bool isOutput = operand >= mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
+  return (operand >= mlirBlockGetNumArguments(body) ||
+          !valueIsUsed(mlirBlockGetArgument(body, operand))) &&
+         isStaticTensor(op, operand) && (!isOutput || overwritesAll(op, operand));
+}
+
+static bool isDestination(MlirOperation op, intptr_t operand) {
+  return operand == 1 && isStaticTensor(op, operand);
+}
+
+static bool isUnreadByKernel(MlirOperation op, intptr_t operand) {
+  return isStaticTensor(op, operand) &&
+         descriptorReadsOnlyShape(prerunOpDescriptorLookup(opName(op)), op, operand);
+}
+
+UnreadTest *unreadTestFor(MlirOperation op) {
+  static const struct {
+    const char *name;
+    UnreadTest *test;
+  } ops[] = {
+      {"tensor.rank", hasRank},         {"tensor.dim", readsStaticExtent},
+      {"tosa.dim", isStaticTensor},     {"linalg.pack", isDestination},
+      {"linalg.unpack", isDestination}, {"linalg.softmax", isDestination},
+  };
+  for (size_t i = 0; i < COUNT_OF(ops); ++i)
+    if (opIs(op, ops[i].name))
+      return ops[i].test;
+  if (bridgeOpIsStructured(op))
+    return isUnreadByBody;
+  return prerunOpDescriptorLookup(opName(op)) ? isUnreadByKernel : NULL;
 }
 
 bool operandMustBeLiteral(MlirOperation op, intptr_t operand) {

@@ -9,7 +9,15 @@ static inline bool isTosaOp(MlirOperation op) { return refStartsWith(opName(op),
 
 /// Whether the op's results are the same whatever the operand holds, because it reads only a part
 /// of the operand's shape that is static.
-bool operandIsUnread(MlirOperation op, intptr_t operand);
+typedef bool UnreadTest(MlirOperation op, intptr_t operand);
+
+/// The same for all ops of a name. Null if they read every operand.
+UnreadTest *unreadTestFor(MlirOperation op);
+
+static inline bool operandIsUnread(MlirOperation op, intptr_t operand) {
+  UnreadTest *test = unreadTestFor(op);
+  return test && test(op, operand);
+}
 
 /// Whether stock passes need the operand to be an inline constant, as they do a zero point.
 bool operandMustBeLiteral(MlirOperation op, intptr_t operand);

@@ -63,8 +63,8 @@ static int findOriginal(Numbering *numbering, int position) {
   return position;
 }
 
-WorkGraph workGraphCreate(MlirOperation module, BridgeSymbolCache *symbols) {
-  WorkGraph graph = {.constants = findConstants(module, symbols)};
+WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols) {
+  WorkGraph graph = {.constants = found};
   const Constants *constants = &graph.constants;
   graph.numSteps = (int)arrlen(constants->steps);
   graph.numValues = (int)arrlen(constants->values);

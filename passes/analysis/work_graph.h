@@ -48,7 +48,8 @@ typedef struct {
   int64_t storedBytes, freedBytes;
 } WorkGraph;
 
-WorkGraph workGraphCreate(MlirOperation module, BridgeSymbolCache *symbols);
+/// Takes over `found`.
+WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols);
 void workGraphDestroy(WorkGraph *graph);
 
 /// What a value takes when it is stored: nothing for a splat.

@@ -66,10 +66,10 @@ static bool fitsInMemory(size_t size) {
 }
 
 Buffer *engineAllocate(Engine *engine, int64_t bytes) {
-  enum { SMALLEST_FILE = 1 << 16 };
+  enum { SMALLEST_COUNTED = 1 << 12, SMALLEST_FILE = 1 << 16 };
   size_t size = (size_t)bytes;
   Buffer *buffer;
-  if (!engine->limits.spillFolder)
+  if (!engine->limits.spillFolder || size < SMALLEST_COUNTED)
     buffer = fitsInMemory(size) ? bufferAllocate(size) : NULL;
   else if (size < SMALLEST_FILE || engine->heapBytes + size <= heapBeforeSpilling)
     buffer = allocateCounted(engine, size);

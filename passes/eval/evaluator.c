@@ -75,25 +75,22 @@ const OpKind *kindOf(Evaluator *evaluator, MlirOperation op) {
   return kind;
 }
 
-bool evaluatorKnowsOp(Evaluator *evaluator, MlirOperation op) {
-  return kindOf(evaluator, op)->rule.run != NULL;
-}
-
 /// Vectors, memrefs and encoded tensors have layouts or rules that the evaluator does not know.
 static bool isSupportedType(MlirType type) {
+  if (mlirTypeIsARankedTensor(type))
+    return elementOf(type).kind != ELEMENT_NONE &&
+           mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type));
   return !mlirTypeIsAShaped(type) ||
-         (mlirTypeIsATensor(type) && elementOf(type).kind != ELEMENT_NONE &&
-          (!mlirTypeIsARankedTensor(type) ||
-           mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type))));
+         (mlirTypeIsATensor(type) && elementOf(type).kind != ELEMENT_NONE);
 }
 
 static bool hasShapeOfType(const Value *value, MlirType type) {
   if (!mlirTypeIsARankedTensor(type))
     return true;
-  bool matches = mlirShapedTypeGetRank(type) == value->shape.rank;
+  const int64_t *extents;
+  bool matches = bridgeTypeGetShape(type, &extents) == value->shape.rank;
   for (int d = 0; matches && d < value->shape.rank; ++d)
-    matches = mlirShapedTypeIsDynamicDim(type, d) ||
-              mlirShapedTypeGetDimSize(type, d) == value->shape.extents[d];
+    matches = extents[d] < 0 || extents[d] == value->shape.extents[d];
   return matches;
 }
 

@@ -29,7 +29,4 @@ void evaluatorForget(Evaluator *evaluator, MlirValue key);
 /// been emitted.
 Reason evaluatorRun(Evaluator *evaluator, MlirOperation op);
 
-/// Whether the evaluator has a rule for ops of this kind, or can ask upstream for one.
-bool evaluatorKnowsOp(Evaluator *evaluator, MlirOperation op);
-
 #endif // PRERUN_EVAL_EVALUATOR_H

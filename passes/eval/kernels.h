@@ -123,20 +123,30 @@ typedef struct {
   int64_t row, column;
 } Plane;
 
+static inline Plane planeFrom(Plane plane, int64_t row, int64_t column) {
+  plane.data += row * plane.row + column * plane.column;
+  return plane;
+}
+
 typedef void CopyKernel(Plane to, Plane from, int64_t rows, int64_t columns);
 
 /// Lane i comes from `from + i * stride + offsets[i]`.
 typedef void GatherKernel(void *restrict out, const char *from, int64_t stride, const void *offsets,
                           int64_t count);
 
-/// sum[i][j] += left[i][k] * right[k][j], for each k in turn. The rows of `sum` and `right` are
-/// dense.
-typedef void DotKernel(Plane sum, Plane left, Plane right, int64_t rows, int64_t columns,
-                       int64_t depth);
+/// sum[i][j] is start[i][j], plus left[i][k] * right[k][j] for each k in turn. `start` is laid out
+/// as `sum`, and may be it. Their rows are dense, as are those of `right`.
+typedef void DotKernel(Plane sum, const char *start, Plane left, Plane right, int64_t rows,
+                       int64_t columns, int64_t depth);
+
+/// A DotKernel is fastest on a multiple of this many rows.
+enum { DOT_ROWS = 6 };
 
 typedef struct {
   /// By the size class of the first operand, then of the result.
   LaneKernel *lanes[NUM_OPCODES][NUM_LANE_SIZES][NUM_LANE_SIZES];
+  /// Only for some binary opcodes: a kernel that reads just the first lane of its second operand.
+  LaneKernel *withUniform[NUM_OPCODES][NUM_LANE_SIZES];
   /// Only for some commutative opcodes.
   FoldKernel *fold[NUM_OPCODES][NUM_LANE_SIZES];
   /// Only for those whose order does not matter either. It combines each of `count` rows of
@@ -146,6 +156,8 @@ typedef struct {
   LaneKernel *libmF32[MAX_LIBM_ROWS];
   /// For OP_ADD and OP_FLOAT_ADD.
   DotKernel *dot[NUM_OPCODES][NUM_LANE_SIZES];
+  /// The width of the sums that a DotKernel keeps in registers.
+  int64_t dotStripBytes;
   CopyKernel *copy[NUM_LANE_SIZES];
   GatherKernel *gather[NUM_LANE_SIZES];
 } Kernels;

@@ -39,9 +39,7 @@ static void planAndReserve(Fold *fold) {
 /// Also drops the results that only dead ops would use, such as a function whose calls all folded.
 static void findDeadCode(Fold *fold) {
   const Constants *constants = &fold->graph.constants;
-  for (int s = fold->graph.numSteps - 1; s >= 0; --s)
-    if (stepIsRemoved(&fold->graph, s))
-      deadCodeAdd(&fold->dead, constants->steps[s].op);
+  deadCodeAddRemovedSteps(&fold->dead, &fold->graph);
   size_t numLive = 0;
   for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i) {
     Result *result = &fold->results[i];
@@ -132,17 +130,19 @@ static bool runFold(Fold *fold) {
 bool foldConstants(Session *session) {
   const Options *options = &session->options;
   char *spillFolder = *options->exportPath ? pathBeside(options->exportPath, ".") : NULL;
-  Fold fold = {.session = session, .symbols = bridgeSymbolCacheCreate()};
+  Survey survey = surveyTake(&session->survey, session->module);
+  Fold fold = {.session = session, .symbols = survey.symbols};
   fold.evaluator = evaluatorCreate(mlirOperationGetContext(session->module), fold.symbols,
                                    (EngineLimits){options->maxWork, spillFolder});
-  fold.graph = workGraphCreate(session->module, fold.symbols);
+  fold.graph = workGraphCreate(survey.constants, fold.symbols);
+  survey.constants = (Constants){0};
   fold.dead = (DeadCode){.module = session->module, .symbols = fold.symbols};
   bool succeeded = runFold(&fold);
   destroyResults(&fold);
   deadCodeDestroy(&fold.dead);
   workGraphDestroy(&fold.graph);
   evaluatorDestroy(fold.evaluator);
-  bridgeSymbolCacheDestroy(fold.symbols);
+  surveyDestroy(&survey);
   free(spillFolder);
   return succeeded;
 }

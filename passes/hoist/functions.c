@@ -60,8 +60,7 @@ static bool passTheSame(CallGraph *graph, MlirOperation first, MlirOperation cal
   if (x >= 0 && y >= 0)
     return graph->graph->values[x].original == graph->graph->values[y].original;
   int caller = functionAround(&graph->functions, call);
-  MlirBlock block =
-      mlirValueIsAOpResult(b) ? mlirOperationGetBlock(definingOp(b)) : mlirBlockArgumentGetOwner(b);
+  MlirBlock block = blockOfValue(b);
   return mlirValueEqual(a, b) && !arrlen(graph->calls[caller].calls) &&
          mlirBlockEqual(block, opBlock(graph->functions.all[caller].op, 0));
 }

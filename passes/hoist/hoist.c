@@ -180,9 +180,7 @@ static void passThroughGlobals(Hoist *hoist, const Function *function, MlirOpera
 
 static void eraseMovedSteps(Hoist *hoist) {
   DeadCode dead = {.module = hoist->session->module, .symbols = bridgeSymbolCacheCreate()};
-  for (int s = hoist->graph.numSteps - 1; s >= 0; --s)
-    if (stepIsRemoved(&hoist->graph, s))
-      deadCodeAdd(&dead, hoist->graph.constants.steps[s].op);
+  deadCodeAddRemovedSteps(&dead, &hoist->graph);
   deadCodeErase(&dead);
   bridgeSymbolCacheDestroy(dead.symbols);
   deadCodeDestroy(&dead);
@@ -210,7 +208,7 @@ bool hoistConstants(Session *session) {
   Hoist hoist = {.session = session,
                  .symbols = bridgeSymbolCacheCreate(),
                  .names.context = mlirOperationGetContext(session->module)};
-  hoist.graph = workGraphCreate(session->module, hoist.symbols);
+  hoist.graph = workGraphCreate(findConstants(session->module, hoist.symbols), hoist.symbols);
   hoist.functions = findFunctions(session->module, &hoist.graph, hoist.symbols);
   hoist.additions = allocate(arrlenu(hoist.functions.all), sizeof(Addition));
   bool isPlanned = plan(&hoist);

@@ -30,7 +30,7 @@ typedef struct {
 bool typeIsRefinable(MlirType type);
 
 static inline bool typeIsDynamic(MlirType type) {
-  return mlirTypeIsATensor(type) && !mlirShapedTypeHasStaticShape(type);
+  return !typeHasStaticShape(type) && mlirTypeIsATensor(type);
 }
 
 /// Whether the type is one that `Integers` stands for.

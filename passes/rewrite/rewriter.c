@@ -17,9 +17,10 @@ static MlirWalkResult collectRunTimeOp(MlirOperation op, void *userData) {
 }
 
 Rewriter rewriterCreate(Session *session) {
-  Rewriter rewriter = {.session = session, .symbols = bridgeSymbolCacheCreate()};
-  rewriter.constants = findConstants(session->module, rewriter.symbols);
-  mlirOperationWalk(session->module, collectRunTimeOp, &rewriter, MlirWalkPreOrder);
+  Survey survey = surveyTake(&session->survey, session->module);
+  Rewriter rewriter = {session, survey.symbols, survey.constants, survey.runTimeOps, NULL, false};
+  if (!rewriter.runTimeOps)
+    mlirOperationWalk(session->module, collectRunTimeOp, &rewriter, MlirWalkPreOrder);
   return rewriter;
 }
 
@@ -31,9 +32,10 @@ void rewriterFinish(Rewriter *rewriter) {
   deadCodeErase(&dead);
   deadCodeDestroy(&dead);
   arrfree(rewriter->released);
-  arrfree(rewriter->runTimeOps);
-  constantsDestroy(&rewriter->constants);
-  bridgeSymbolCacheDestroy(rewriter->symbols);
+  Survey *survey = &rewriter->session->survey;
+  *survey = (Survey){rewriter->symbols, rewriter->constants, rewriter->runTimeOps};
+  if (rewriter->hasChanged)
+    surveyDestroy(survey);
 }
 
 bool isKnownConstant(Rewriter *rewriter, MlirValue value) {
@@ -43,6 +45,7 @@ bool isKnownConstant(Rewriter *rewriter, MlirValue value) {
 }
 
 void rewriterRelease(Rewriter *rewriter, MlirValue value) {
+  rewriter->hasChanged = true;
   if (mlirValueIsAOpResult(value))
     arrput(rewriter->released, definingOp(value));
 }
@@ -61,6 +64,7 @@ static void removeUnusedInput(Rewriter *rewriter, MlirOperation generic, MlirVal
 }
 
 void rewriterReplaceScalar(Rewriter *rewriter, MlirOperation op, MlirValue replacement) {
+  rewriter->hasChanged = true;
   MlirBlock body = mlirOperationGetBlock(op);
   MlirOperation generic = mlirBlockGetParentOperation(body), *unused = NULL;
   mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 0), replacement);

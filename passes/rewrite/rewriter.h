@@ -15,6 +15,8 @@ typedef struct {
   MlirOperation *runTimeOps;
   /// The ops that have lost a use. An stb_ds array.
   MlirOperation *released;
+  /// Every rewrite sets it, by releasing a value or replacing a scalar.
+  bool hasChanged;
 } Rewriter;
 
 Rewriter rewriterCreate(Session *session);

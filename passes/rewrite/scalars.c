@@ -33,9 +33,7 @@ static int loopOfCounter(MlirOperation index) {
 }
 
 static bool isInBody(const Structure *generic, MlirValue value) {
-  MlirOperation op = definingOp(value);
-  return mlirBlockEqual(generic->body, mlirOperationIsNull(op) ? mlirBlockArgumentGetOwner(value)
-                                                               : mlirOperationGetBlock(op));
+  return mlirBlockEqual(generic->body, blockOfValue(value));
 }
 
 static bool describeOp(Rewriter *rewriter, const Structure *generic, KnownScalars **known,

@@ -154,7 +154,8 @@ bool trialRun(Trial *trial) {
     trial->willHoist = sessionWillHoist(session);
   }
   WorkGraph *graph = &trial->graph;
-  *graph = workGraphCreate(session->module, trial->rewriter->symbols);
+  BridgeSymbolCache *symbols = trial->rewriter->symbols;
+  *graph = workGraphCreate(findConstants(session->module, symbols), symbols);
   trial->failures = allocate((size_t)graph->numSteps, sizeof(Reason));
   trial->verdicts = allocate((size_t)graph->numSteps, sizeof(Reason));
   int *families = findFamilies(graph);

@@ -167,7 +167,7 @@ static bool liftScalars(Split *split) {
 bool splitGenerics(Session *session) {
   Split split = {.rewriter = rewriterCreate(session), .trial = {.rewriter = &split.rewriter}};
   bypassBroadcasts(&split.rewriter);
-  if (split.rewriter.released) {
+  if (split.rewriter.hasChanged) {
     rewriterFinish(&split.rewriter);
     split.rewriter = rewriterCreate(session);
   }

@@ -132,10 +132,11 @@ NARROW_KERNEL(decodeAny8, U32, U8, decode)
 NARROW_KERNEL(decodeAny16, U32, U16, decode)
 
 // bf16 and f8E8M0FNU have f32's exponent, so their subnormals need no arithmetic.
-LANE_KERNEL(encodeBFloat, U16, U32, U32, U32,
-            ((int32_t)(a[i] & 0x7fffffff) > F32_INFINITY ? a[i] | F32_QUIET
-                                                         : a[i] + 0x7fff + (a[i] >> 16 & 1)) >>
-                16)
+static inline uint32_t roundToBFloat(uint32_t bits) {
+  uint32_t isNan = isnan(fromBitsF32(bits)) ? ~0U : 0;
+  return ((bits | (isNan & F32_QUIET)) + (~isNan & (0x7fff + (bits >> 16 & 1)))) >> 16;
+}
+LANE_KERNEL(encodeBFloat, U16, U32, U32, U32, roundToBFloat(a[i]))
 LANE_KERNEL(decodeBFloat, U32, U16, U16, U16, (uint32_t)a[i] << 16)
 LANE_KERNEL(encodeExponent, U8, U32, U32, U32,
             a[i] < 0x600000        ? 0

@@ -10,47 +10,52 @@
 #define VECTOR_BYTES 16
 #endif
 
-/// The sums that stay in registers: BLOCK_ROWS rows of two vectors.
-enum { BLOCK_ROWS = 4 };
+enum { STRIP_BYTES = 2 * VECTOR_BYTES };
 
+/// A block is the sums that stay in registers: up to DOT_ROWS rows of two vectors.
 #define DOT_KERNEL(T, Scalar)                                                                      \
   typedef Scalar T##Vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));      \
-  static inline __attribute__((always_inline)) void block##T(Plane sum, Plane left, Plane right,   \
-                                                             int rows, int64_t depth) {            \
-    T##Vector sums[BLOCK_ROWS][2];                                                                 \
-    for (int row = 0; row < rows; ++row)                                                           \
-      for (int half = 0; half < 2; ++half)                                                         \
-        sums[row][half] = ((const T##Vector *)(sum.data + row * sum.row))[half];                   \
+  ALWAYS_INLINE void block##T(Plane sum, const char *start, Plane left, Plane right, int rows,     \
+                              int64_t depth) {                                                     \
+    T##Vector low[DOT_ROWS], high[DOT_ROWS];                                                       \
+    UNROLLED for (int row = 0; row < rows; ++row) {                                                \
+      low[row] = ((const T##Vector *)(start + row * sum.row))[0];                                  \
+      high[row] = ((const T##Vector *)(start + row * sum.row))[1];                                 \
+    }                                                                                              \
     for (int64_t k = 0; k < depth; ++k, right.data += right.row, left.data += left.column)         \
-      for (int row = 0; row < rows; ++row)                                                         \
-        for (int half = 0; half < 2; ++half)                                                       \
-          sums[row][half] +=                                                                       \
-              *(const T *)(left.data + row * left.row) * ((const T##Vector *)right.data)[half];    \
-    for (int row = 0; row < rows; ++row)                                                           \
-      for (int half = 0; half < 2; ++half)                                                         \
-        ((T##Vector *)(sum.data + row * sum.row))[half] = sums[row][half];                         \
-  }                                                                                                \
-  static void dot##T(Plane sum, Plane left, Plane right, int64_t rows, int64_t columns,            \
-                     int64_t depth) {                                                              \
-    const int64_t size = sizeof(T), width = 2L * VECTOR_BYTES / size;                              \
-    int64_t column = 0;                                                                            \
-    for (; column + width <= columns; column += width)                                             \
-      for (int64_t row = 0, height; row < rows; row += height) {                                   \
-        Plane to = {sum.data + row * sum.row + column * size, sum.row, size};                      \
-        Plane from = {left.data + row * left.row, left.row, left.column};                          \
-        Plane strip = {right.data + column * size, right.row, size};                               \
-        height = row + BLOCK_ROWS <= rows ? BLOCK_ROWS : 1;                                        \
-        if (height == 1)                                                                           \
-          block##T(to, from, strip, 1, depth);                                                     \
-        else                                                                                       \
-          block##T(to, from, strip, BLOCK_ROWS, depth);                                            \
+      UNROLLED for (int row = 0; row < rows; ++row) {                                              \
+        T factor = *(const T *)(left.data + row * left.row);                                       \
+        low[row] += factor * ((const T##Vector *)right.data)[0];                                   \
+        high[row] += factor * ((const T##Vector *)right.data)[1];                                  \
       }                                                                                            \
-    for (int64_t row = 0; column < columns && row < rows; ++row) {                                 \
-      T *restrict out = (T *)(sum.data + row * sum.row);                                           \
+    UNROLLED for (int row = 0; row < rows; ++row) {                                                \
+      ((T##Vector *)(sum.data + row * sum.row))[0] = low[row];                                     \
+      ((T##Vector *)(sum.data + row * sum.row))[1] = high[row];                                    \
+    }                                                                                              \
+  }                                                                                                \
+  static void dot##T(Plane sum, const char *start, Plane left, Plane right, int64_t rows,          \
+                     int64_t columns, int64_t depth) {                                             \
+    const int64_t width = STRIP_BYTES / sizeof(T), whole = columns - columns % width;              \
+    for (int64_t row = 0, height; row < rows; row += height) {                                     \
+      height = rows - row >= DOT_ROWS ? DOT_ROWS : rows - row >= 2 ? 2 : 1;                        \
+      for (int64_t column = 0; column < whole; column += width) {                                  \
+        Plane to = planeFrom(sum, row, column), strip = planeFrom(right, 0, column);               \
+        const char *first = start + (to.data - sum.data);                                          \
+        if (height == DOT_ROWS)                                                                    \
+          block##T(to, first, planeFrom(left, row, 0), strip, DOT_ROWS, depth);                    \
+        else if (height == 2)                                                                      \
+          block##T(to, first, planeFrom(left, row, 0), strip, 2, depth);                           \
+        else                                                                                       \
+          block##T(to, first, planeFrom(left, row, 0), strip, 1, depth);                           \
+      }                                                                                            \
+    }                                                                                              \
+    for (int64_t row = 0; whole < columns && row < rows; ++row) {                                  \
+      T *restrict out = (T *)planeFrom(sum, row, whole).data;                                      \
+      memmove(out, start + ((char *)out - sum.data), (size_t)(columns - whole) * sizeof(T));       \
       for (int64_t k = 0; k < depth; ++k) {                                                        \
-        T factor = *(const T *)(left.data + row * left.row + k * left.column);                     \
-        for (int64_t i = column; i < columns; ++i)                                                 \
-          out[i] += factor * ((const T *)(right.data + k * right.row))[i];                         \
+        T factor = *(const T *)planeFrom(left, row, k).data;                                       \
+        for (int64_t i = 0; i < columns - whole; ++i)                                              \
+          out[i] += factor * ((const T *)planeFrom(right, k, whole).data)[i];                      \
       }                                                                                            \
     }                                                                                              \
   }
@@ -63,4 +68,5 @@ DEFINE_ADDER(addDotKernels) {
   kernels->dot[OP_FLOAT_ADD][CLASS_OF(F32)] = dotF32;
   kernels->dot[OP_FLOAT_ADD][CLASS_OF(F64)] = dotF64;
   kernels->dot[OP_ADD][CLASS_OF(U32)] = dotU32;
+  kernels->dotStripBytes = STRIP_BYTES;
 }

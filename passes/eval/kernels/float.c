@@ -7,7 +7,7 @@
 #define MATH(function, x) _Generic((x), float: function##f, default: function)
 #define EITHER_IS_NAN (isnan(x) | isnan(y))
 
-#define FLOAT_OPS(UNARY, BINARY, FOLDING, ANY_ORDER, F, belowHalf)                                 \
+#define FLOAT_OPS(UNARY, BINARY, UNIFORM, FOLDING, ANY_ORDER, F, belowHalf)                        \
   FOLDING(OP_FLOAT_ADD, add, F, x + y)                                                             \
   FOLDING(OP_FLOAT_MULTIPLY, multiply, F, (x * y))                                                 \
   ANY_ORDER(OP_FLOAT_MINIMUM, minimum, F,                                                          \
@@ -18,8 +18,8 @@
                           : fromBits##F(bitsOf##F(x > y ? x : y) & bitsOf##F(y > x ? y : x)))      \
   ANY_ORDER(OP_FLOAT_MIN_NUMBER, minNumber, F, isnan(x) ? y : isnan(y) ? x : minimum##F(x, y))     \
   ANY_ORDER(OP_FLOAT_MAX_NUMBER, maxNumber, F, isnan(x) ? y : isnan(y) ? x : maximum##F(x, y))     \
-  BINARY(OP_FLOAT_SUBTRACT, subtract, F, x - y)                                                    \
-  BINARY(OP_FLOAT_DIVIDE, divide, F, x / y)                                                        \
+  UNIFORM(OP_FLOAT_SUBTRACT, subtract, F, x - y)                                                   \
+  UNIFORM(OP_FLOAT_DIVIDE, divide, F, x / y)                                                       \
   BINARY(OP_FLOAT_COPY_SIGN, copySign, F, MATH(copysign, x)(x, y))                                 \
   UNARY(OP_FLOAT_NEGATE, negate, F, -x)                                                            \
   UNARY(OP_FLOAT_ABS, magnitude, F, MATH(fabs, x)(x))                                              \
@@ -43,7 +43,8 @@
 #define FOR_EACH_WIDTH(WIDTH) WIDTH(F32, 0x1.fffffep-2F) WIDTH(F64, 0x1.fffffffffffffp-2)
 
 #define DEFINE_WIDTH(F, belowHalf)                                                                 \
-  FLOAT_OPS(UNARY_KERNEL, BINARY_KERNEL, FOLDING_KERNEL, ANY_ORDER_KERNEL, F, belowHalf)           \
+  FLOAT_OPS(UNARY_KERNEL, BINARY_KERNEL, UNIFORM_KERNEL, FOLDING_KERNEL, ANY_ORDER_KERNEL, F,      \
+            belowHalf)                                                                             \
   COMPARE_KERNEL(F, isunordered(a[i], b[i]))                                                       \
   INTEGER_POWER(F)                                                                                 \
   LANE_KERNEL(integerPowerLanes##F, F, F, S64, F, integerPower##F(a[i], b[i]))                     \
@@ -51,7 +52,8 @@
 FOR_EACH_WIDTH(DEFINE_WIDTH)
 
 #define ADD_WIDTH(F, belowHalf)                                                                    \
-  FLOAT_OPS(ADD_KERNEL, ADD_KERNEL, ADD_FOLDING_KERNEL, ADD_ANY_ORDER_KERNEL, F, belowHalf)        \
+  FLOAT_OPS(ADD_KERNEL, ADD_KERNEL, ADD_UNIFORM_KERNEL, ADD_FOLDING_KERNEL, ADD_ANY_ORDER_KERNEL,  \
+            F, belowHalf)                                                                          \
   LANES(OP_COMPARE_FLOAT, F, U8) = compare##F;                                                     \
   LANES(OP_FLOAT_POWER_INTEGER, F, F) = integerPowerLanes##F;                                      \
   LANES(OP_FLOAT_FMA, F, F) = fusedLanes##F;

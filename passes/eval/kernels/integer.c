@@ -34,7 +34,7 @@ static inline uint64_t power(int64_t base, int64_t exponent) {
   }
 
 /// U and S are the lane's types; WideU and WideS have twice the bits.
-#define INTEGER_OPS(UNARY, BINARY, ANY_ORDER, U, S, WideU, WideS)                                  \
+#define INTEGER_OPS(UNARY, BINARY, UNIFORM, ANY_ORDER, U, S, WideU, WideS)                         \
   ANY_ORDER(OP_ADD, add, U, x + y)                                                                 \
   ANY_ORDER(OP_MULTIPLY, multiply, U, 1U * x * y)                                                  \
   ANY_ORDER(OP_AND, both, U, (x & y))                                                              \
@@ -44,10 +44,10 @@ static inline uint64_t power(int64_t base, int64_t exponent) {
   ANY_ORDER(OP_MIN_SIGNED, min, S, x < y ? x : y)                                                  \
   ANY_ORDER(OP_MAX_UNSIGNED, max, U, x > y ? x : y)                                                \
   ANY_ORDER(OP_MAX_SIGNED, max, S, x > y ? x : y)                                                  \
-  BINARY(OP_SUBTRACT, subtract, U, x - y)                                                          \
-  BINARY(OP_SHIFT_LEFT, shiftLeft, U, leftBy##U(x, y))                                             \
-  BINARY(OP_SHIFT_RIGHT_UNSIGNED, shiftRight, U, rightBy##U(x, y))                                 \
-  BINARY(OP_SHIFT_RIGHT_SIGNED, shiftRight, S, rightBy##S(x, y))                                   \
+  UNIFORM(OP_SUBTRACT, subtract, U, x - y)                                                         \
+  UNIFORM(OP_SHIFT_LEFT, shiftLeft, U, leftBy##U(x, y))                                            \
+  UNIFORM(OP_SHIFT_RIGHT_UNSIGNED, shiftRight, U, rightBy##U(x, y))                                \
+  UNIFORM(OP_SHIFT_RIGHT_SIGNED, shiftRight, S, rightBy##S(x, y))                                  \
   BINARY(OP_DIVIDE_UNSIGNED, divide, U, x / UNSIGNED_DIVISOR)                                      \
   BINARY(OP_DIVIDE_SIGNED, divide, S, SIGNED_QUOTIENT(U))                                          \
   BINARY(OP_CEIL_DIVIDE_UNSIGNED, ceilDivide, U, x ? (x - 1U) / UNSIGNED_DIVISOR + 1U : 0U)        \
@@ -75,13 +75,14 @@ static inline uint64_t power(int64_t base, int64_t exponent) {
   SHIFTED(left, U, <<)                                                                             \
   SHIFTED(right, U, >>)                                                                            \
   SHIFTED(right, S, >>)                                                                            \
-  INTEGER_OPS(UNARY_KERNEL, BINARY_KERNEL, ANY_ORDER_KERNEL, U, S, WideU, WideS)                   \
+  INTEGER_OPS(UNARY_KERNEL, BINARY_KERNEL, UNIFORM_KERNEL, ANY_ORDER_KERNEL, U, S, WideU, WideS)   \
   COMPARE_KERNEL(U, a[i] & 0)                                                                      \
   COMPARE_KERNEL(S, a[i] & 0)
 FOR_EACH_WIDTH(DEFINE_WIDTH)
 
 #define ADD_WIDTH(U, S, WideU, WideS)                                                              \
-  INTEGER_OPS(ADD_KERNEL, ADD_KERNEL, ADD_ANY_ORDER_KERNEL, U, S, WideU, WideS)                    \
+  INTEGER_OPS(ADD_KERNEL, ADD_KERNEL, ADD_UNIFORM_KERNEL, ADD_ANY_ORDER_KERNEL, U, S, WideU,       \
+              WideS)                                                                               \
   LANES(OP_COMPARE_UNSIGNED, U, U8) = compare##U;                                                  \
   LANES(OP_COMPARE_SIGNED, S, U8) = compare##S;
 

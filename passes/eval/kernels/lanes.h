@@ -20,6 +20,9 @@ __extension__ typedef __int128 LOOSE S128;
 typedef float LOOSE F32;
 typedef double LOOSE F64;
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 8")
+
 #define JOIN_EXPANDED(a, b) a##_##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
 /// The function that puts this file's kernels, as built for KERNEL_ISA, into the table.
@@ -53,9 +56,14 @@ typedef double LOOSE F64;
   static inline T name##T(T x) { return (T)(expression); }                                         \
   LANE_KERNEL(name##T##Lanes, T, T, T, T, name##T(a[i]))
 
-/// A binary kernel that reductions commonly use, with its fold kernel.
-#define FOLDING_KERNEL(opcode, name, T, expression)                                                \
+/// A binary kernel whose second operand is commonly the same in every lane.
+#define UNIFORM_KERNEL(opcode, name, T, expression)                                                \
   BINARY_KERNEL(opcode, name, T, expression)                                                       \
+  LANE_KERNEL(name##T##Uniform, T, T, T, T, name##T(a[i], *b))
+
+/// One that reductions commonly use as well, with its fold kernel.
+#define FOLDING_KERNEL(opcode, name, T, expression)                                                \
+  UNIFORM_KERNEL(opcode, name, T, expression)                                                      \
   static inline void name##T##Fold(void *restrict to, const void *rows, int64_t count,             \
                                    int64_t steps) {                                                \
     T *restrict running = to;                                                                      \
@@ -85,8 +93,7 @@ typedef double LOOSE F64;
         T partial[WIDTH];                                                                          \
         memcpy(partial, row, sizeof partial);                                                      \
         name##T##Fold(partial, row + WIDTH, WIDTH, done / WIDTH - 1);                              \
-        for (int half = WIDTH / 2; half; half /= 2)                                                \
-          for (int j = 0; j < half; ++j)                                                           \
+        UNROLLED for (int half = WIDTH / 2; half; half /= 2) for (int j = 0; j < half; ++j)        \
             partial[j] = name##T(partial[j], partial[j + half]);                                   \
         ((T *)to)[i] = name##T(((T *)to)[i], partial[0]);                                          \
       }                                                                                            \
@@ -95,8 +102,12 @@ typedef double LOOSE F64;
   }
 
 #define ADD_KERNEL(opcode, name, T, expression) LANES(opcode, T, T) = name##T##Lanes;
-#define ADD_FOLDING_KERNEL(opcode, name, T, expression)                                            \
+#define ADD_UNIFORM_KERNEL(opcode, name, T, expression)                                            \
   ADD_KERNEL(opcode, name, T, expression)                                                          \
+  kernels->withUniform[opcode][CLASS_OF(T)] = name##T##Uniform;
+
+#define ADD_FOLDING_KERNEL(opcode, name, T, expression)                                            \
+  ADD_UNIFORM_KERNEL(opcode, name, T, expression)                                                  \
   kernels->fold[opcode][CLASS_OF(T)] = name##T##Fold;
 
 #define ADD_ANY_ORDER_KERNEL(opcode, name, T, expression)                                          \

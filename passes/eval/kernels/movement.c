@@ -2,8 +2,6 @@
 
 #include "passes/eval/kernels/lanes.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 // A transpose works on groups of 16 bytes, since wider shuffles that cross groups are slow.
 enum { GROUP = 16 };
 
@@ -99,6 +97,21 @@ static void replicate(char *to, int64_t bytes, int64_t total) {
     memcpy(to + bytes, to, (size_t)minInt(bytes, total - bytes));
 }
 
+ALWAYS_INLINE void copyRow(char *to, const char *from, int64_t bytes, int64_t fromRow) {
+  enum { SHORT_ROW = 256, ROWS_AHEAD = 12, VECTOR = sizeof(Vector) };
+  if (bytes < VECTOR || bytes > SHORT_ROW) {
+    memcpy(to, from, (size_t)bytes);
+    return;
+  }
+  // Short rows are far apart, and a call would cost more than the copy.
+  for (int64_t next = 0; next < bytes; next += VECTOR) {
+    int64_t at = minInt(next, bytes - VECTOR);
+    __builtin_prefetch(from + ROWS_AHEAD * fromRow + at + VECTOR - 1);
+    memcpy(to + at, from + at, VECTOR);
+  }
+  __builtin_prefetch(from + ROWS_AHEAD * fromRow);
+}
+
 /// With `count` fixed, the compiler turns these two loops into shuffles.
 #define NARROW_PLANES(T, count)                                                                    \
   if (isPacked && columns == (count) && from.row == size) {                                        \
@@ -137,7 +150,7 @@ static void replicate(char *to, int64_t bytes, int64_t total) {
       char *restrict out = to.data + row * to.row;                                                 \
       const char *in = from.data + row * from.row;                                                 \
       if (isDense && from.column == size)                                                          \
-        memcpy(out, in, (size_t)columns * sizeof(T));                                              \
+        copyRow(out, in, columns * size, from.row);                                                \
       else if (isDense && from.column == 0)                                                        \
         for (int64_t i = 0; i < columns; ++i)                                                      \
           ((T *)out)[i] = *(const T *)in;                                                          \

@@ -137,20 +137,6 @@ int64_t valueInteger(const Value *value, int bits) {
   return (int64_t)(raw << (64 - bits)) >> (64 - bits);
 }
 
-static bool readsTemporary(const Program *program) {
-  enum { FEW_PAGES = 16 << 10 };
-  for (ptrdiff_t i = 0; program && i < arrlen(program->accesses); ++i) {
-    const Buffer *buffer = program->accesses[i].buffer;
-    if (buffer && buffer->isWritable && buffer->size > FEW_PAGES)
-      return true;
-  }
-  return false;
-}
-
-bool valueHoldsTemporary(const Value *value) {
-  return value->patchwork || readsTemporary(value->program);
-}
-
 RenderJob valueRenderJob(const Value *value, Piece *single) {
   const Patchwork *patchwork = value->patchwork;
   if (patchwork)

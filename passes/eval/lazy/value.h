@@ -79,9 +79,6 @@ static inline bool valueIsSplat(const Value *value) { return !value->program && 
 /// A splat's element as an integer, sign-extended from `bits`.
 int64_t valueInteger(const Value *value, int bits);
 
-/// Whether it keeps memory alive that the evaluator allocated, beyond a few pages.
-bool valueHoldsTemporary(const Value *value);
-
 /// Turns a recipe into a splat or a view of memory. What a program merely repeats is computed once.
 bool valueCompute(Engine *engine, Value *value);
 

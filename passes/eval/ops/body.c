@@ -1,5 +1,6 @@
 // Turns the scalar ops of a body into instructions.
 
+#include "capi/core/functions.h"
 #include "passes/eval/ops/conversion.h"
 #include "passes/eval/ops/loops.h"
 
@@ -59,11 +60,8 @@ Compilation compileScalarOp(Evaluator *evaluator, Nest *nest, MlirOperation op,
   const OpKind *kind = kindOf(evaluator, op);
   if (kind->scalarRule.emit)
     return compiledIf(emitScalarOp(&nest->builder, &kind->scalarRule, op, operands, results));
-  if (opIs(op, "func.call")) {
-    MlirOperation callee =
-        bridgeSymbolCacheLookup(evaluator->symbols, op, opAttribute(op, "callee"));
-    return compileFunction(evaluator, nest, callee, operands, results);
-  }
+  if (opIs(op, "func.call"))
+    return compileFunction(evaluator, nest, calleeOf(op, evaluator->symbols), operands, results);
   if (kind->rule.run != runConverted)
     return NOT_COMPILABLE;
   MlirOperation converted = convertOp(evaluator, op, NULL);

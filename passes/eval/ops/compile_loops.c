@@ -4,7 +4,8 @@
 #include "passes/eval/ops/loops.h"
 
 typedef struct {
-  Subscript subscripts[PRERUN_MAX_RANK];
+  /// One per dimension.
+  Subscript *subscripts;
   bool isLinear;
 } OperandPlan;
 
@@ -30,6 +31,7 @@ static bool addLinear(MlirAffineExpr expression, int64_t factor, Subscript *sum)
 
 static void planOperand(const LoopOperand *operand, OperandPlan *plan) {
   plan->isLinear = true;
+  plan->subscripts = allocate((size_t)operand->value->shape.rank, sizeof(Subscript));
   for (int d = 0; d < operand->value->shape.rank; ++d)
     plan->isLinear &= addLinear(mlirAffineMapGetResult(operand->map, d), 1, &plan->subscripts[d]);
 }
@@ -158,6 +160,8 @@ Compilation compileLoops(const Loops *loops, Value **results) {
   nestInit(&nest, &loops->evaluator->engine, &loops->loops);
   Compilation outcome = compileInto(loops, &nest, &scratch, results);
   nestDestroy(&nest);
+  for (size_t i = 0; i < numOperands; ++i)
+    free(scratch.plans[i].subscripts);
   free(scratch.plans);
   free(scratch.results);
   free(scratch.arguments);

@@ -14,9 +14,7 @@ static void forgetSpentOperands(Evaluator *evaluator, MlirOperation op, MlirBloc
     if (!mlirTypeIsAShaped(mlirValueGetType(operand)) ||
         !mlirOpOperandIsNull(mlirOpOperandGetNextUse(mlirValueGetFirstUse(operand))))
       continue;
-    MlirOperation definition = definingOp(operand);
-    if (mlirBlockEqual(block, mlirOperationIsNull(definition) ? mlirBlockArgumentGetOwner(operand)
-                                                              : mlirOperationGetBlock(definition)))
+    if (mlirBlockEqual(block, blockOfValue(operand)))
       evaluatorForget(evaluator, operand);
   }
 }

@@ -54,6 +54,18 @@ int64_t offsetOfPoint(const int64_t *point, const int64_t *strides, int rank) {
   return offset;
 }
 
+int64_t boxStartIn(const Box *box, const Access *access) {
+  return wrappingMultiplyAdd(access->offset, 1,
+                             offsetOfPoint(box->origin, access->strides, box->rank));
+}
+
+int boxColumnAxis(const Box *box) {
+  int axis = box->rank - 1;
+  while (axis > 0 && box->extents[axis] == 1)
+    --axis;
+  return axis < 0 ? 0 : axis;
+}
+
 bool boxIsDense(const Box *box, const int64_t *strides, int size) {
   int64_t expected = size;
   for (int axis = box->rank - 1; axis >= 0; --axis) {

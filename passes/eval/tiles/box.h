@@ -28,6 +28,12 @@ bool nextPoint(int64_t *point, const int64_t *extents, int rank);
 /// The sum of point[i] * strides[i].
 int64_t offsetOfPoint(const int64_t *point, const int64_t *strides, int rank);
 
+/// Where `access` is at the box's first point.
+int64_t boxStartIn(const Box *box, const Access *access);
+
+/// The innermost axis along which the box extends, or else 0.
+int boxColumnAxis(const Box *box);
+
 /// Whether `strides` lay the box out as dense row-major elements of `size`.
 bool boxIsDense(const Box *box, const int64_t *strides, int size);
 

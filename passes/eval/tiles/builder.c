@@ -158,6 +158,11 @@ Register emitLanes(Builder *builder, Opcode opcode, int size, int parameter, Reg
     kernel(lane.bytes, constants[0], constants[1], constants[2], 1, parameter);
     return emitLane(builder, size, lane);
   }
+  // The operand that varies less goes second, where a kernel may take it as uniform.
+  if (builder->engine->kernels->fold[opcode][sizeClass(size)] &&
+      __builtin_popcount(instructionAt(builder, a)->axes) <
+          __builtin_popcount(instructionAt(builder, b)->axes))
+    instruction = instructionOf(opcode, size, parameter, b, a, c);
   Register simpler = simplify(builder, opcode, size, a, b, c);
   return simpler != NO_REGISTER ? simpler : findOrAppend(builder, instruction, NULL);
 }

@@ -92,7 +92,7 @@ static void chooseTiles(Reducing *reducing) {
 /// The lanes of `r` in one step of the tile.
 static const char *lanesInStep(const TileRunner *runner, Register r, int64_t firstLane) {
   const Instruction *instruction = &runner->program->code[r];
-  return runner->lanes[r] + (instruction->dependsOnCarry ? 0 : firstLane * instruction->size);
+  return runner->lanes[r].data + (instruction->dependsOnCarry ? 0 : firstLane * instruction->size);
 }
 
 /// `firstResult` is the position of the tile's `count` results.
@@ -102,12 +102,12 @@ static Reason runSteps(const Reduction *reduction, TileRunner *runner, int64_t f
   for (int64_t firstLane = 0; firstLane < steps * count; firstLane += count) {
     for (Register r = 0; r < arrlen(code); ++r) {
       if (code[r].opcode == OP_CARRY) {
-        runner->lanes[r] = reduction->results[code[r].parameter] + firstResult * code[r].size;
+        runner->lanes[r].data = reduction->results[code[r].parameter] + firstResult * code[r].size;
       } else if (code[r].dependsOnCarry) {
         const char *operands[3] = {NULL, NULL, NULL};
         for (int i = 0; i < 3 && code[r].operands[i] != NO_REGISTER; ++i)
           operands[i] = lanesInStep(runner, code[r].operands[i], firstLane);
-        Reason reason = runLanes(runner, &code[r], runner->slots[r], operands, count);
+        Reason reason = runLanes(runner, &code[r], runner->lanes[r].slot, operands, count);
         if (reason)
           return reason;
       }
@@ -136,7 +136,7 @@ static Reason runTask(const Reducing *reducing, TileRunner *runner, const Box *t
     reason = runTile(runner, &tile, NULL, NULL);
     if (!reason && reducing->fold)
       reducing->fold(reduction->results[0] + firstResult * program->code[reducing->folded].size,
-                     runner->lanes[reducing->folded], count, steps);
+                     runner->lanes[reducing->folded].data, count, steps);
     else if (!reason)
       reason = runSteps(reduction, runner, firstResult, count, steps);
   } while (!reason && boxNextPart(&tile, task, reducing->tile));

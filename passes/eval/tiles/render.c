@@ -205,7 +205,21 @@ bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink si
   return !rendering.stopped;
 }
 
+/// Planning would take longer than running.
+static bool renderAsOneTile(Engine *engine, const Program *program, char *memory) {
+  Box whole = boxOfExtents(program->rank, program->extents);
+  int64_t strides[MAX_AXES];
+  denseStrides(strides, whole.extents, whole.rank, programResult(program)->size);
+  TileRunner runner = {0};
+  tileRunnerPrepare(&runner, engine->kernels, program, productOf(whole.extents, whole.rank));
+  Reason reason = runTile(&runner, &whole, memory, strides);
+  tileRunnerDestroy(&runner);
+  return !reason || engineFail(engine, reason);
+}
+
 bool renderProgram(Engine *engine, Program *program, char *memory) {
+  if (productOf(program->extents, program->rank) <= TILE_LANES / 4 && !programHas(program, OP_DOT))
+    return renderAsOneTile(engine, program, memory);
   Piece piece = pieceOfProgram(program);
   RenderJob job = {boxOfExtents(program->rank, program->extents), &piece, 1, memory, 0};
   return render(engine, &job, 1, (RenderSink){0});

@@ -1,8 +1,8 @@
 #include "passes/eval/tiles/tile.h"
 
-#include "passes/eval/tiles/tiling.h"
+#include "passes/eval/tiles/product.h"
 
-enum { CACHE_LINE = 64, PANEL_BYTES = 32 << 10 };
+enum { CACHE_LINE = 64 };
 
 /// Gives each instruction a slot, reusing those whose last reader has run. Returns their number.
 static int assignSlots(const Program *program, int *slots) {
@@ -32,20 +32,37 @@ static int assignSlots(const Program *program, int *slots) {
   return numSlots;
 }
 
+/// Finds the loads and constants that need not be laid out as dense lanes.
+static void findLooseOperands(const Kernels *kernels, const Program *program, Lanes *lanes) {
+  Register last = (Register)arrlen(program->code) - 1;
+  // A reduction reads its registers as they lie.
+  bool isReduction = programHas(program, OP_CARRY);
+  for (Register r = 0; r <= last; ++r) {
+    const Instruction *instruction = &program->code[r];
+    bool isLoose = r < last && !isReduction;
+    lanes[r] = (Lanes){.mayBeStrided = isLoose, .mayBeUniform = isLoose};
+    bool takesUniform = kernels->withUniform[instruction->opcode][sizeClass(instruction->size)];
+    for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i) {
+      lanes[instruction->operands[i]].mayBeStrided &= !accessesOf(instruction->opcode);
+      lanes[instruction->operands[i]].mayBeUniform &= takesUniform && i == 1;
+    }
+  }
+}
+
 void tileRunnerPrepare(TileRunner *runner, const Kernels *kernels, const Program *program,
                        int64_t lanes) {
-  size_t count = arrlenu(program->code), widest = 1, panelBytes = 0;
+  size_t count = arrlenu(program->code), widest = 1, scratchBytes = 0;
   for (size_t r = 0; r < count; ++r) {
     const Instruction *instruction = &program->code[r];
     widest = instruction->size > widest ? instruction->size : widest;
     if (instruction->opcode == OP_DOT)
-      panelBytes = PANEL_BYTES + (size_t)lanes * SHALLOW_DOT * sizeof(double);
+      scratchBytes = PRODUCT_SCRATCH_BYTES;
   }
   // An odd count of lines, so that the slots do not compete for the same cache sets.
   size_t slotBytes = (((size_t)lanes * widest / CACHE_LINE + 1) | 1) * CACHE_LINE;
   int *slots = allocate(count, sizeof(int));
   size_t registerBytes = (size_t)assignSlots(program, slots) * slotBytes;
-  size_t needed = 2 * count * sizeof(char *) + CACHE_LINE + registerBytes + panelBytes;
+  size_t needed = count * sizeof(Lanes) + CACHE_LINE + registerBytes + scratchBytes;
   if (needed > runner->capacity) {
     free(runner->memory);
     runner->memory = allocateUninitialised(needed);
@@ -53,44 +70,34 @@ void tileRunnerPrepare(TileRunner *runner, const Kernels *kernels, const Program
   }
   runner->kernels = kernels;
   runner->program = program;
-  runner->slots = runner->memory;
-  runner->lanes = (const char **)runner->slots + count;
+  runner->lanes = runner->memory;
+  findLooseOperands(kernels, program, runner->lanes);
   char *first = (char *)(runner->lanes + count);
   first += CACHE_LINE - (uintptr_t)first % CACHE_LINE;
-  runner->panel = first + registerBytes;
+  runner->scratch = first + registerBytes;
   for (size_t r = 0; r < count; ++r) {
     const Instruction *instruction = &program->code[r];
-    runner->lanes[r] = runner->slots[r] = first + (size_t)slots[r] * slotBytes;
-    if (instruction->opcode == OP_CONSTANT)
-      kernels->copy[sizeClass(instruction->size)](
-          (Plane){runner->slots[r], 0, instruction->size},
-          (Plane){(char *)instruction->constant.bytes, 0, 0}, 1, lanes);
+    Lanes *own = &runner->lanes[r];
+    own->data = own->slot = first + (size_t)slots[r] * slotBytes;
+    if (instruction->opcode != OP_CONSTANT)
+      continue;
+    own->isUniform = own->mayBeUniform;
+    kernels->copy[sizeClass(instruction->size)]((Plane){own->slot, 0, instruction->size},
+                                                (Plane){(char *)instruction->constant.bytes, 0, 0},
+                                                1, own->isUniform ? 1 : lanes);
   }
   free(slots);
 }
 
 void tileRunnerDestroy(TileRunner *runner) { free(runner->memory); }
 
-static int64_t startOf(const Access *access, const Box *tile) {
-  return wrappingMultiplyAdd(access->offset, 1,
-                             offsetOfPoint(tile->origin, access->strides, tile->rank));
-}
-
-/// The innermost axis along which the tile extends, or else 0.
-static int columnAxis(const Box *tile) {
-  int axis = tile->rank - 1;
-  while (axis > 0 && tile->extents[axis] == 1)
-    --axis;
-  return axis < 0 ? 0 : axis;
-}
-
 static void runIndex(const Access *access, const Box *tile, char *out) {
-  int axis = columnAxis(tile);
+  int axis = boxColumnAxis(tile);
   int64_t columns = tile->rank ? tile->extents[axis] : 1, point[MAX_AXES] = {0};
   uint64_t step = (uint64_t)access->strides[axis];
   do {
     uint64_t index =
-        (uint64_t)startOf(access, tile) + (uint64_t)offsetOfPoint(point, access->strides, axis);
+        (uint64_t)boxStartIn(tile, access) + (uint64_t)offsetOfPoint(point, access->strides, axis);
     for (int64_t i = 0; i < columns; ++i, index += step, out += sizeof index)
       memcpy(out, &index, sizeof index);
   } while (nextPoint(point, tile->extents, axis));
@@ -98,13 +105,13 @@ static void runIndex(const Access *access, const Box *tile, char *out) {
 
 static void runGather(const TileRunner *runner, const Instruction *instruction,
                       const Access *access, const Box *tile, char *out) {
-  int axis = columnAxis(tile), size = instruction->size;
+  int axis = boxColumnAxis(tile), size = instruction->size;
   int64_t columns = tile->rank ? tile->extents[axis] : 1, point[MAX_AXES] = {0};
-  const char *offsets = runner->lanes[instruction->operands[0]];
+  const char *offsets = runner->lanes[instruction->operands[0]].data;
   bool movesWholeRows = !(runner->program->code[instruction->operands[0]].axes >> axis & 1);
   do {
     char *row = access->buffer->data +
-                (startOf(access, tile) + offsetOfPoint(point, access->strides, axis));
+                (boxStartIn(tile, access) + offsetOfPoint(point, access->strides, axis));
     if (movesWholeRows) {
       int64_t offset;
       memcpy(&offset, offsets, sizeof offset);
@@ -116,53 +123,6 @@ static void runGather(const TileRunner *runner, const Instruction *instruction,
     out += columns * size;
     offsets += columns * (int64_t)sizeof(int64_t);
   } while (nextPoint(point, tile->extents, axis));
-}
-
-static void runDot(const TileRunner *runner, const Instruction *instruction, const Access *pair,
-                   const Box *tile, char *out) {
-  int size = instruction->size, column = columnAxis(tile);
-  memcpy(out, runner->lanes[instruction->operands[0]],
-         (size_t)(productOf(tile->extents, tile->rank) * size));
-  bool swap = pair[0].strides[column] != 0;
-  const Access *left = &pair[swap], *right = &pair[!swap];
-
-  // The kernel takes a column axis on which `left` is fixed, and a row axis on which `right` is.
-  Box outer = *tile;
-  int64_t sumStrides[MAX_AXES] = {0}, rows = 1, columns = 1;
-  denseStrides(sumStrides, tile->extents, tile->rank, size);
-  if (tile->rank && !left->strides[column]) {
-    columns = outer.extents[column];
-    outer.extents[column] = 1;
-  }
-  int row = 0;
-  for (int axis = 0; axis < tile->rank; ++axis)
-    if (!right->strides[axis] && outer.extents[axis] > rows)
-      rows = outer.extents[row = axis];
-  if (rows > 1)
-    outer.extents[row] = 1;
-
-  int64_t point[MAX_AXES] = {0}, panelDepth = maxInt(SHALLOW_DOT, PANEL_BYTES / (columns * size));
-  do {
-    Plane sum = {out + offsetOfPoint(point, sumStrides, tile->rank), sumStrides[row], size};
-    int64_t leftAt = startOf(left, tile) + offsetOfPoint(point, left->strides, tile->rank);
-    int64_t rightAt = startOf(right, tile) + offsetOfPoint(point, right->strides, tile->rank);
-    for (int64_t k = 0; k < left->depth; k += panelDepth) {
-      int64_t depth = minInt(panelDepth, left->depth - k);
-      Plane factors = {right->buffer->data + rightAt + k * right->depthStride, right->depthStride,
-                       right->strides[column]};
-      // Few factors stay in cache where they are.
-      if (factors.column != size || left->depth > SHALLOW_DOT) {
-        Plane panel = {runner->panel, columns * size, size};
-        runner->kernels->copy[sizeClass(size)](panel, factors, depth, columns);
-        factors = panel;
-      }
-      runner->kernels->dot[instruction->parameter][sizeClass(size)](
-          sum,
-          (Plane){left->buffer->data + leftAt + k * left->depthStride, left->strides[row],
-                  left->depthStride},
-          factors, rows, columns, depth);
-    }
-  } while (nextPoint(point, outer.extents, tile->rank));
 }
 
 Reason runLanes(const TileRunner *runner, const Instruction *instruction, char *out,
@@ -177,48 +137,115 @@ Reason runLanes(const TileRunner *runner, const Instruction *instruction, char *
   if (instruction->opcode == OP_FLOAT_LIBM && firstSize == sizeof(float) &&
       runner->kernels->libmF32[instruction->parameter])
     kernel = runner->kernels->libmF32[instruction->parameter];
+  if (operands[1] && runner->lanes[instruction->operands[1]].isUniform)
+    kernel = runner->kernels->withUniform[instruction->opcode][sizeClass(firstSize)];
   kernel(out, operands[0], operands[1], operands[2], count, instruction->parameter);
   return REASON_NONE;
+}
+
+/// A tile as rows that are long enough for a kernel each.
+typedef struct {
+  /// 0 if it has other axes as well, or if its rows are short.
+  int64_t count;
+  int64_t length;
+  int axis, columnAxis;
+} Rows;
+
+static Rows rowsOf(const Box *tile, int64_t lanes) {
+  enum { SHORTEST_ROW = 96 };
+  int column = boxColumnAxis(tile), axis = column ? column - 1 : 0;
+  while (axis > 0 && tile->extents[axis] == 1)
+    --axis;
+  if (!tile->rank || tile->extents[column] < SHORTEST_ROW)
+    return (Rows){0};
+  int64_t length = tile->extents[column], count = axis < column ? tile->extents[axis] : 1;
+  return (Rows){count * length == lanes ? count : 0, length, axis, column};
+}
+
+static void runLoad(const TileRunner *runner, const Access *access, int size, const Box *tile,
+                    const Rows *rows, Lanes *lanes, char *to) {
+  const char *first = access->buffer->data + boxStartIn(tile, access);
+  int64_t step = access->strides[rows->columnAxis];
+  bool isDense = boxIsDense(tile, access->strides, size);
+  lanes->isUniform = rows->count && lanes->mayBeUniform && step == 0;
+  lanes->isStrided =
+      lanes->isUniform || (rows->count && lanes->mayBeStrided && step == size && !isDense);
+  lanes->rowStride = access->strides[rows->axis];
+  if (isDense || lanes->isStrided) {
+    lanes->data = first;
+    return;
+  }
+  int64_t strides[MAX_AXES];
+  denseStrides(strides, tile->extents, tile->rank, size);
+  copyBox(runner->kernels, tile, size, to, strides, first, access->strides);
+}
+
+/// `toRow` is the stride of the rows of `to`, or 0 if they are dense.
+static Reason runKernel(const TileRunner *runner, const Instruction *instruction, const Rows *rows,
+                        int64_t count, char *to, int64_t toRow) {
+  const char *operands[3] = {NULL, NULL, NULL};
+  int64_t rowStrides[3] = {0};
+  bool isByRows = toRow;
+  for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i) {
+    const Lanes *lanes = &runner->lanes[instruction->operands[i]];
+    operands[i] = lanes->data;
+    isByRows |= lanes->isStrided;
+    if (lanes->isStrided || lanes->isUniform)
+      rowStrides[i] = lanes->rowStride;
+    else
+      rowStrides[i] = rows->length * runner->program->code[instruction->operands[i]].size;
+  }
+  if (!isByRows)
+    return runLanes(runner, instruction, to, operands, count);
+  toRow = toRow ? toRow : rows->length * instruction->size;
+  Reason reason = REASON_NONE;
+  for (int64_t row = 0; !reason && row < rows->count; ++row) {
+    const char *inRow[3] = {NULL, NULL, NULL};
+    for (int i = 0; i < 3 && operands[i]; ++i)
+      inRow[i] = operands[i] + row * rowStrides[i];
+    reason = runLanes(runner, instruction, to + row * toRow, inRow, rows->length);
+  }
+  return reason;
 }
 
 Reason runTile(TileRunner *runner, const Box *tile, char *out, const int64_t *outStrides) {
   const Program *program = runner->program;
   Register last = (Register)arrlen(program->code) - 1;
-  int64_t count = productOf(tile->extents, tile->rank), strides[MAX_AXES];
+  int64_t count = productOf(tile->extents, tile->rank);
   int outSize = program->code[last].size;
+  Rows rows = rowsOf(tile, count);
   for (Register r = 0; r <= last; ++r) {
     const Instruction *instruction = &program->code[r];
-    if (instruction->opcode == OP_CONSTANT || instruction->dependsOnCarry)
+    Opcode opcode = instruction->opcode;
+    if (opcode == OP_CONSTANT || instruction->dependsOnCarry)
       continue;
-    char *to = r == last && out && boxIsDense(tile, outStrides, outSize) ? out : runner->slots[r];
-    runner->lanes[r] = to;
-    if (!accessesOf(instruction->opcode)) {
-      const char *operands[3] = {NULL, NULL, NULL};
-      for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i)
-        operands[i] = runner->lanes[instruction->operands[i]];
-      Reason reason = runLanes(runner, instruction, to, operands, count);
+    bool isDirect = r == last && out && boxIsDense(tile, outStrides, outSize);
+    bool isDirectByRows = r == last && out && !isDirect && !accessesOf(opcode) && rows.count &&
+                          outStrides[rows.columnAxis] == outSize;
+    char *to = isDirect || isDirectByRows ? out : runner->lanes[r].slot;
+    runner->lanes[r].data = to;
+    if (!accessesOf(opcode)) {
+      Reason reason = runKernel(runner, instruction, &rows, count, to,
+                                isDirectByRows ? outStrides[rows.axis] : 0);
       if (reason)
         return reason;
       continue;
     }
     const Access *access = &program->accesses[instruction->access];
-    if (instruction->opcode == OP_INDEX) {
+    if (opcode == OP_INDEX)
       runIndex(access, tile, to);
-    } else if (instruction->opcode == OP_GATHER) {
+    else if (opcode == OP_GATHER)
       runGather(runner, instruction, access, tile, to);
-    } else if (instruction->opcode == OP_DOT) {
-      runDot(runner, instruction, access, tile, to);
-    } else if (boxIsDense(tile, access->strides, instruction->size)) {
-      runner->lanes[r] = access->buffer->data + startOf(access, tile);
-    } else {
-      denseStrides(strides, tile->extents, tile->rank, instruction->size);
-      copyBox(runner->kernels, tile, instruction->size, to, strides,
-              access->buffer->data + startOf(access, tile), access->strides);
-    }
+    else if (opcode == OP_DOT)
+      runProduct(runner->kernels, instruction, access, tile,
+                 runner->lanes[instruction->operands[0]].data, to, runner->scratch);
+    else
+      runLoad(runner, access, instruction->size, tile, &rows, &runner->lanes[r], to);
   }
-  if (out && runner->lanes[last] != out) {
+  if (out && runner->lanes[last].data != out) {
+    int64_t strides[MAX_AXES];
     denseStrides(strides, tile->extents, tile->rank, outSize);
-    copyBox(runner->kernels, tile, outSize, out, outStrides, runner->lanes[last], strides);
+    copyBox(runner->kernels, tile, outSize, out, outStrides, runner->lanes[last].data, strides);
   }
   return REASON_NONE;
 }

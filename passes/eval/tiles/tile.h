@@ -5,14 +5,25 @@
 
 #include "passes/eval/tiles/box.h"
 
+/// Where an instruction's lanes are, in the tile that is running.
+typedef struct {
+  /// The memory that it may write.
+  char *slot;
+  const char *data;
+  /// A load that only lane kernels read may stay where it is, and they then run a row at a time.
+  bool mayBeStrided, isStrided;
+  int64_t rowStride;
+  /// If it is only ever the second operand of kernels that allow it, one lane may stand for a row.
+  bool mayBeUniform, isUniform;
+} Lanes;
+
 /// One thread's registers. Start it zeroed; it may serve one program after another.
 typedef struct {
   const Kernels *kernels;
   const Program *program;
-  /// Per instruction: the memory that it may write, and where its lanes now are.
-  char **slots;
-  const char **lanes;
-  char *panel;
+  /// Per instruction.
+  Lanes *lanes;
+  char *scratch;
   void *memory;
   size_t capacity;
 } TileRunner;

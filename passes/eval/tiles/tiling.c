@@ -35,18 +35,19 @@ static void coverRun(const Program *program, const Access *access, int inner, in
   }
 }
 
-/// Widens `tile` along an axis on which a product's rows share their right-hand factors.
-static void coverRows(const Program *program, const Access *pair, int inner, int64_t *tile) {
-  enum { FEW_ROWS = 16, MANY_ROWS = 64 };
+/// Widens `tile` along an axis on which a product's rows share their right-hand factors. Returns
+/// the lanes that the tile should have.
+static int64_t coverRows(const Program *program, const Access *pair, int inner, int64_t *tile) {
+  enum { SHALLOW_COLUMNS = 1024, DEEP_COLUMNS = 256 };
   const Access *right = pair[0].strides[inner] ? &pair[0] : &pair[1];
+  bool isShallow = right->depth <= SHALLOW_DOT && right->strides[inner] < right->depthStride;
+  int64_t rows = isShallow ? DOT_ROWS : DEEP_DOT_ROWS;
   for (int axis = inner - 1; axis >= 0; --axis)
     if (!right->strides[axis] && program->extents[axis] > 1) {
-      int64_t rows = right->depth <= SHALLOW_DOT && right->strides[inner] < right->depthStride
-                         ? FEW_ROWS
-                         : MANY_ROWS;
       tile[axis] = maxInt(tile[axis], minInt(program->extents[axis], rows));
-      return;
+      break;
     }
+  return rows * (isShallow ? SHALLOW_COLUMNS : DEEP_COLUMNS);
 }
 
 void chooseTile(const Program *program, int64_t *tile) {
@@ -55,13 +56,15 @@ void chooseTile(const Program *program, int64_t *tile) {
     --inner;
   for (int axis = 0; axis < rank; ++axis)
     tile[axis] = 1;
+  int64_t lanes = 0;
   for (ptrdiff_t r = 0; inner > 0 && r < arrlen(program->code); ++r) {
     const Instruction *instruction = &program->code[r];
     if (instruction->opcode == OP_LOAD)
       coverRun(program, &program->accesses[instruction->access], inner, tile);
     else if (instruction->opcode == OP_DOT)
-      coverRows(program, &program->accesses[instruction->access], inner, tile);
+      lanes =
+          maxInt(lanes, coverRows(program, &program->accesses[instruction->access], inner, tile));
   }
   bool isSquare = productOf(tile, rank) > 1;
-  growTile(tile, program->extents, rank, isSquare ? 2 * TILE_LANES : TILE_LANES);
+  growTile(tile, program->extents, rank, lanes ? lanes : isSquare ? 8 * TILE_LANES : TILE_LANES);
 }

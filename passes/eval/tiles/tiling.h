@@ -11,6 +11,9 @@ enum { TILE_LANES = 2048 };
 /// Up to this depth, a matrix product takes less time than its result takes to write.
 enum { SHALLOW_DOT = 32 };
 
+/// The rows of a deeper product that share one copy of their right-hand factors.
+enum { DEEP_DOT_ROWS = 16 * DOT_ROWS };
+
 /// The axis along which `access` moves least, apart from `skipped`, or -1 if it moves along none.
 int fastestAxis(const Program *program, const Access *access, AxisSet skipped);
 

@@ -1,0 +1,15 @@
+// Runs an OP_DOT on a tile, with its factors laid out so that they stay in cache.
+
+#ifndef PRERUN_EVAL_TILES_PRODUCT_H
+#define PRERUN_EVAL_TILES_PRODUCT_H
+
+#include "passes/eval/tiles/box.h"
+
+/// The scratch memory that runProduct needs.
+enum { PRODUCT_SCRATCH_BYTES = 128 << 10 };
+
+/// `start` has the lanes of the instruction's operand, and `pair` its accesses.
+void runProduct(const Kernels *kernels, const Instruction *instruction, const Access *pair,
+                const Box *tile, const char *start, char *out, char *scratch);
+
+#endif // PRERUN_EVAL_TILES_PRODUCT_H
