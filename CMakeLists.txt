@@ -26,6 +26,8 @@ add_library(Prerun::prerun ALIAS prerun)
 prerun_configure_source_target(prerun)
 prerun_publish_headers(prerun)
 target_compile_definitions(prerun PRIVATE PRERUN_VERSION="${PROJECT_VERSION}")
+# stb's hash shifts bytes into the sign bit.
+set_source_files_properties(capi/core/containers.c PROPERTIES COMPILE_OPTIONS -fwrapv)
 include(cmake/Kernels.cmake)
 # Whole archives, so that an embedder gets MLIR's C API from this one library.
 target_link_libraries(prerun PRIVATE

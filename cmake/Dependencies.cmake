@@ -26,8 +26,9 @@ endforeach()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(PRERUN_LIBRARIES REQUIRED IMPORTED_TARGET jansson stb)
+pkg_check_modules(PRERUN_LIBRARIES REQUIRED IMPORTED_TARGET jansson)
 set(PRERUN_SYSTEM_LIBRARIES ${PRERUN_LIBRARIES_LINK_LIBRARIES} Threads::Threads m)
+find_path(PRERUN_STB_INCLUDE_DIR stb/stb_ds.h REQUIRED)
 find_path(PRERUN_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 # What Prerun's own headers include.

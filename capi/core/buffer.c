@@ -16,22 +16,20 @@ Buffer *bufferBorrow(const void *data, size_t size, void (*destroy)(Buffer *), v
   return buffer;
 }
 
-static void freeBlock(Buffer *buffer) { free(buffer->userData); }
-
 static void unmap(Buffer *buffer) { munmap(buffer->data, buffer->size); }
 
 Buffer *bufferAllocate(size_t size) {
   size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
   // Aligned by hand: for small blocks, malloc is several times faster than aligned_alloc.
-  char *block = size <= PTRDIFF_MAX - alignment ? malloc(size + alignment) : NULL;
-  if (!block)
+  Buffer *buffer = size <= PTRDIFF_MAX / 2 ? malloc(sizeof(Buffer) + alignment + size) : NULL;
+  if (!buffer)
     return NULL;
-  char *data = block + (alignment - (uintptr_t)block % alignment);
+  char *data = (char *)(buffer + 1);
+  data += alignment - (uintptr_t)data % alignment;
   // Faulting in small pages takes longer than computing what goes into them.
   if (size >= HUGE_PAGE)
     madvise(data, size, MADV_HUGEPAGE);
-  Buffer *buffer = bufferBorrow(data, size, freeBlock, block);
-  buffer->isWritable = true;
+  *buffer = (Buffer){.data = data, .size = size, .isWritable = true, .references = 1};
   return buffer;
 }
 

@@ -2,7 +2,6 @@
 
 #include "mlir-c/Diagnostics.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <time.h>
 
@@ -28,16 +27,6 @@ void *allocate(size_t count, size_t size) {
   void *memory = allocateUninitialised(bytes);
   explicit_bzero(memory, bytes);
   return memory;
-}
-
-void *mapPutKey(void *map, size_t entrySize, void *key, size_t keySize, int mode) {
-  static pthread_mutex_t seedLock = PTHREAD_MUTEX_INITIALIZER;
-  if (map && stbds_header((char *)map - entrySize)->hash_table)
-    return stbds_hmput_key(map, entrySize, key, keySize, mode);
-  pthread_mutex_lock(&seedLock);
-  map = stbds_hmput_key(map, entrySize, key, keySize, mode);
-  pthread_mutex_unlock(&seedLock);
-  return map;
 }
 
 __attribute__((format(printf, 1, 0))) static char *formatList(const char *format, va_list list) {

@@ -9,10 +9,17 @@
 #define typeof __typeof__
 #include <stb/stb_ds.h>
 
-// A map's first entry advances a seed that all threads share, so that one is made under a lock.
+// Its maps go through containers.c.
+#undef stbds_hmget_key_wrapper
 #undef stbds_hmput_key_wrapper
+#undef stbds_hmdel_key_wrapper
+#define stbds_hmget_key_wrapper mapGetKey
 #define stbds_hmput_key_wrapper mapPutKey
+#define stbds_hmdel_key_wrapper mapDeleteKey
+void *mapGetKey(void *map, size_t entrySize, void *key, size_t keySize, int mode);
 void *mapPutKey(void *map, size_t entrySize, void *key, size_t keySize, int mode);
+void *mapDeleteKey(void *map, size_t entrySize, void *key, size_t keySize, size_t keyOffset,
+                   int mode);
 
 #include <stdio.h>
 #include <stdlib.h>
