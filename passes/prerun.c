@@ -21,7 +21,7 @@ typedef struct {
 
 static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
                                    const char *const *values, const Stage *stages) {
-  Session session = {.module = module};
+  Session session = {.module = module, .conversions = conversionCacheCreate()};
   MlirLocation location = mlirOperationGetLocation(module);
   bool succeeded = readOptions(pass, values, location, &session.options);
   const PrerunPassConfig *config = &session.options.config;
@@ -38,6 +38,7 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
     config->onReport((PrerunReport){session.report}, config->userData);
   reportDestroy(session.report);
   surveyDestroy(&session.survey);
+  conversionCacheDestroy(session.conversions);
   hmfree(session.parameterNames);
   if (session.parameters.ptr != config->parameters.ptr)
     prerunParameterStoreDestroy(session.parameters);

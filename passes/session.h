@@ -21,6 +21,7 @@ typedef struct {
   } *parameterNames;
   /// Left by a stage that did not change the module, for the next.
   Survey survey;
+  struct ConversionCache *conversions;
   /// Null unless somebody will read it.
   Report *report;
 } Session;

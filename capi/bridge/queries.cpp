@@ -291,6 +291,10 @@ void bridgeOpWalkSymbolReferences(MlirOperation op, void (*visit)(MlirAttribute,
   if (unwrap(op)->getPropertiesStorageSize())
     unwrap(op)->getName().populateInherentAttrs(unwrap(op), attributes);
   for (NamedAttribute named : attributes) {
+    if (isa<SymbolRefAttr>(named.getValue())) {
+      visit(wrap(named.getValue()), userData);
+      continue;
+    }
     bool holdsOthers = false;
     named.getValue().walkImmediateSubElements([&](Attribute) { holdsOthers = true; }, [](Type) {});
     if (holdsOthers)

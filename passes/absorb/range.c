@@ -1,51 +1,57 @@
 #include "passes/absorb/range.h"
 
 #include "capi/core/data_type.h"
+#include "passes/eval/lazy/nest.h"
 
 #include <math.h>
 
 /// The elements of a value of an IEEE type. They are read without their signs, so that their bits
 /// order as their magnitudes do.
 typedef struct {
+  /// Of a splat, it holds one element, whatever the index.
   Buffer *buffer;
-  /// A splat has one element, whatever the index.
-  const char *data;
-  bool isSplat;
   int size;
   int64_t count;
   const FloatFormat *format;
 } Magnitudes;
 
-static Reason readMagnitudes(Trial *trial, MlirValue key, Magnitudes *numbers) {
-  Engine *engine = evaluatorEngine(trial->evaluator);
-  Value *value = trialValue(trial, key);
-  *numbers = (Magnitudes){0};
-  Reason failure = trialFailure(trial, key);
-  if (!value)
-    return failure ? failure : REASON_MEMORY;
-  *numbers = (Magnitudes){.isSplat = valueIsSplat(value),
-                          .size = value->size,
-                          .count = shapeElements(&value->shape),
-                          .format = dataTypeFloatFormat(elementOf(mlirValueGetType(key)).storage)};
-  numbers->data = numbers->isSplat ? (const char *)value->splat.bytes
-                  : value->program ? programDenseData(value->program)
-                                   : NULL;
-  if (numbers->data)
-    return REASON_NONE;
-  // A copy of our own is freed after the check, so that only one filter is held at a time.
-  numbers->buffer = valueCopyToBuffer(engine, value);
-  numbers->data = numbers->buffer ? numbers->buffer->data : NULL;
-  return numbers->data ? REASON_NONE : engine->reason == REASON_WORK ? REASON_WORK : REASON_MEMORY;
+static Reason reasonOf(const Engine *engine) {
+  return engine->reason == REASON_WORK ? REASON_WORK : REASON_MEMORY;
 }
 
-static inline uint64_t loadBits(const char *data, int size, int64_t index) {
-  uint64_t bits = 0;
-  memcpy(&bits, data + index * size, (size_t)size);
-  return bits & UINT64_MAX >> (65 - 8 * size);
+static Reason copyMagnitudes(Engine *engine, const Value *value, const FloatFormat *format,
+                             Magnitudes *numbers) {
+  Value *distinct = valueReshape(value, valueIsSplat(value) ? &(Shape){0} : &value->shape);
+  *numbers = (Magnitudes){valueCopyToBuffer(engine, distinct), value->size,
+                          shapeElements(&distinct->shape), format};
+  valueRelease(distinct);
+  return numbers->buffer ? REASON_NONE : reasonOf(engine);
 }
+
+static const FloatFormat *formatOf(MlirValue value) {
+  return dataTypeFloatFormat(elementOf(mlirValueGetType(value)).storage);
+}
+
+static Reason whyNoValue(Trial *trial, MlirValue key) {
+  Reason failure = trialFailure(trial, key);
+  return failure ? failure : trialValue(trial, key) ? REASON_NONE : REASON_MEMORY;
+}
+
+static Reason readMagnitudes(Trial *trial, MlirValue key, Magnitudes *numbers) {
+  *numbers = (Magnitudes){0};
+  Reason reason = whyNoValue(trial, key);
+  return reason ? reason
+                : copyMagnitudes(evaluatorEngine(trial->evaluator), trialValue(trial, key),
+                                 formatOf(key), numbers);
+}
+
+static uint64_t magnitudeMask(int size) { return UINT64_MAX >> (65 - 8 * size); }
 
 static uint64_t bitsAt(const Magnitudes *numbers, int64_t index) {
-  return loadBits(numbers->data, numbers->size, numbers->isSplat ? 0 : index);
+  uint64_t bits = 0;
+  memcpy(&bits, numbers->buffer->data + (numbers->count > 1 ? index : 0) * numbers->size,
+         (size_t)numbers->size);
+  return bits & magnitudeMask(numbers->size);
 }
 
 static uint64_t smallestNormal(const FloatFormat *format) {
@@ -72,7 +78,7 @@ static uint64_t shiftLimit(const FloatFormat *format, bool followsProduct) {
 Reason checkShift(Trial *trial, MlirValue shift, bool followsProduct) {
   Magnitudes numbers;
   Reason reason = readMagnitudes(trial, shift, &numbers);
-  for (int64_t i = 0; !reason && i < (numbers.isSplat ? 1 : numbers.count); ++i)
+  for (int64_t i = 0; !reason && i < numbers.count; ++i)
     if (bitsAt(&numbers, i) >= shiftLimit(numbers.format, followsProduct))
       reason = REASON_RANGE;
   bufferRelease(numbers.buffer);
@@ -83,7 +89,7 @@ Reason checkScale(Trial *trial, MlirValue scale, MlirValue smallestFactor) {
   Magnitudes scales, factors = {0};
   Reason reason = readMagnitudes(trial, scale, &scales);
   reason = reason ? reason : readMagnitudes(trial, smallestFactor, &factors);
-  for (int64_t i = 0; !reason && i < (scales.isSplat && factors.isSplat ? 1 : scales.count); ++i) {
+  for (int64_t i = 0; !reason && i < maxInt(scales.count, factors.count); ++i) {
     uint64_t bits = bitsAt(&scales, i);
     if (bits >= infinityOf(scales.format) ||
         (bits < smallestNormal(scales.format) && bitsAt(&factors, i)))
@@ -94,82 +100,84 @@ Reason checkScale(Trial *trial, MlirValue scale, MlirValue smallestFactor) {
   return reason;
 }
 
-/// Per channel: the largest weight, and by how much the smallest normal one exceeds the least that
-/// there is. For a subnormal weight that difference wraps around, and so is never the smallest.
-typedef struct {
-  uint64_t largest, smallestExcess;
-} Extremes;
-
-/// Inlined for each size, so that the loads are plain ones. `step` is 0 if the row is one channel.
-static inline void scanRow(const char *data, int size, int64_t count, uint64_t least,
-                           Extremes *extremes, int64_t step) {
-  Extremes own = *extremes;
-  for (int64_t i = 0; i < count; ++i) {
-    uint64_t bits = loadBits(data, size, i), excess = bits - least;
-    own = step ? extremes[i * step] : own;
-    own.largest = bits > own.largest ? bits : own.largest;
-    own.smallestExcess = excess < own.smallestExcess ? excess : own.smallestExcess;
-    if (step)
-      extremes[i * step] = own;
+/// Per channel: the OP_MAX_UNSIGNED or OP_MIN_UNSIGNED of the weights' magnitudes, each less
+/// `base`.
+static Value *reduceChannels(Engine *engine, const Value *source, const Filter *filter,
+                             Opcode extreme, uint64_t base) {
+  const Axes *axes = &filter->weights.inValue;
+  Shape loops = {.rank = valueIsSplat(source) ? 0 : axes->count};
+  memcpy(loops.extents, axes->extents, (size_t)loops.rank * sizeof(int64_t));
+  NestResult result = {.shape.rank = loops.rank ? filter->channel.count : 0};
+  AxisSet sequential = (1U << loops.rank) - 1;
+  for (int d = 0; d < result.shape.rank; ++d) {
+    int loop = result.loopOfDimension[d] = axesFind(axes, filter->channel.dimensions[d]);
+    result.shape.extents[d] = loops.extents[loop];
+    sequential &= ~(1U << loop);
   }
-  if (!step)
-    *extremes = own;
+
+  Value *weights = valueReshape(source, &loops), *extremes = NULL;
+  Subscript subscripts[PRERUN_MAX_RANK];
+  identitySubscripts(subscripts, loops.rank);
+  Nest nest;
+  nestInit(&nest, engine, &loops);
+  Builder *builder = &nest.builder;
+  engine->workDone = 0;
+  if (nestAdmit(&nest, weights, subscripts, true)) {
+    Register bits = emitWithConstant(builder, OP_AND, nestLoad(&nest, weights, subscripts),
+                                     magnitudeMask(weights->size));
+    result.element = emitWithConstant(builder, OP_SUBTRACT, bits, base);
+    Register first = emitConstant(builder, weights->size, extreme == OP_MIN_UNSIGNED ? ~0ULL : 0);
+    if (sequential)
+      result.element =
+          emitBinary(builder, extreme, result.element,
+                     emitAccess(builder, OP_CARRY, weights->size, 0, NO_REGISTER, NULL));
+    if (!sequential || nestReduce(&nest, sequential, &first, &result, 1))
+      nestFinish(&nest, &result, 1, &extremes);
+  }
+  nestDestroy(&nest);
+  valueRelease(weights);
+  return extremes;
 }
 
-static void scanWeights(const Magnitudes *weights, const Filter *filter, Extremes *extremes) {
-  const Axes *shape = &filter->weights.inValue;
-  int64_t steps[PRERUN_MAX_RANK] = {0}, step = 1;
-  for (int i = filter->channel.count - 1; i >= 0; step *= filter->channel.extents[i--])
-    steps[axesFind(shape, filter->channel.dimensions[i])] = step;
-  int numOuter = shape->count;
-  int64_t length = 1, rowStep = numOuter ? steps[numOuter - 1] : 0;
-  while (numOuter && steps[numOuter - 1] == rowStep * length)
-    length *= shape->extents[--numOuter];
-
-  uint64_t least = smallestNormal(weights->format);
-  for (int64_t row = 0; row < weights->count / length; ++row) {
-    Extremes *first = extremes;
-    for (int64_t d = numOuter - 1, rest = row; d >= 0; rest /= shape->extents[d--])
-      first += rest % shape->extents[d] * steps[d];
-    const char *data = weights->data + row * length * weights->size;
-    if (weights->size == 2)
-      scanRow(data, 2, length, least, first, rowStep);
-    else if (weights->size == 4)
-      scanRow(data, 4, length, least, first, rowStep);
-    else
-      scanRow(data, 8, length, least, first, rowStep);
-  }
+static Reason readExtremes(Trial *trial, const Filter *filter, Opcode extreme, uint64_t base,
+                           Magnitudes *numbers) {
+  Engine *engine = evaluatorEngine(trial->evaluator);
+  MlirValue source = filter->weights.source;
+  Value *extremes = reduceChannels(engine, trialValue(trial, source), filter, extreme, base);
+  Reason reason =
+      extremes ? copyMagnitudes(engine, extremes, formatOf(source), numbers) : reasonOf(engine);
+  valueRelease(extremes);
+  return reason;
 }
 
-static bool staysInRange(const FloatFormat *format, Extremes weights, long double scale) {
+/// `excess` is by how much the smallest normal weight exceeds the least that there is.
+static bool staysInRange(const FloatFormat *format, uint64_t largestWeight, uint64_t excess,
+                         long double scale) {
   uint64_t least = smallestNormal(format), infinity = infinityOf(format);
-  long double largest = decode(format, weights.largest) * scale;
-  if (weights.largest >= infinity || largest > decode(format, infinity - 1))
+  long double largest = decode(format, largestWeight) * scale;
+  if (largestWeight >= infinity || largest > decode(format, infinity - 1))
     return false;
-  if (scale == 0 || scale >= 1 || !weights.largest)
+  if (scale == 0 || scale >= 1 || !largestWeight)
     return true;
   return largest >= decode(format, least) &&
-         decode(format, least + weights.smallestExcess) * scale >= decode(format, 1);
+         decode(format, least + excess) * scale >= decode(format, 1);
 }
 
 Reason checkScaledWeights(Trial *trial, const Filter *filter, MlirValue scale) {
-  Magnitudes weights, scales = {0};
-  Reason reason = readMagnitudes(trial, filter->weights.source, &weights);
+  const FloatFormat *format = formatOf(filter->weights.source);
+  Magnitudes largest = {0}, excess = {0}, scales = {0};
+  Reason reason = whyNoValue(trial, filter->weights.source);
   reason = reason ? reason : readMagnitudes(trial, scale, &scales);
-  int64_t count = reason ? 0 : weights.isSplat && scales.isSplat ? 1 : scales.count;
-  Extremes *extremes = allocate((size_t)count, sizeof(Extremes));
-  for (int64_t i = 0; i < count; ++i) {
-    uint64_t bits = bitsAt(&weights, 0);
-    extremes[i] = weights.isSplat ? (Extremes){bits, bits - smallestNormal(weights.format)}
-                                  : (Extremes){0, UINT64_MAX};
-  }
-  if (!reason && !weights.isSplat)
-    scanWeights(&weights, filter, extremes);
-  for (int64_t i = 0; !reason && i < count; ++i)
-    if (!staysInRange(weights.format, extremes[i], decode(scales.format, bitsAt(&scales, i))))
+  reason = reason ? reason : readExtremes(trial, filter, OP_MAX_UNSIGNED, 0, &largest);
+  // A subnormal weight wraps around, and so is never the smallest.
+  reason = reason ? reason
+                  : readExtremes(trial, filter, OP_MIN_UNSIGNED, smallestNormal(format), &excess);
+  for (int64_t i = 0; !reason && i < maxInt(scales.count, largest.count); ++i)
+    if (!staysInRange(format, bitsAt(&largest, i), bitsAt(&excess, i),
+                      decode(scales.format, bitsAt(&scales, i))))
       reason = REASON_RANGE;
-  free(extremes);
-  bufferRelease(weights.buffer);
+  bufferRelease(largest.buffer);
+  bufferRelease(excess.buffer);
   bufferRelease(scales.buffer);
   return reason;
 }

@@ -3,10 +3,12 @@
 #include "passes/eval/ops/conversion.h"
 #include "passes/eval/ops/rule.h"
 
-Evaluator *evaluatorCreate(MlirContext context, BridgeSymbolCache *symbols, EngineLimits limits) {
+Evaluator *evaluatorCreate(MlirContext context, BridgeSymbolCache *symbols,
+                           ConversionCache *conversions, EngineLimits limits) {
   Evaluator *evaluator = allocate(1, sizeof(Evaluator));
   engineInit(&evaluator->engine, context, limits);
   evaluator->symbols = symbols;
+  evaluator->conversions = conversions;
   return evaluator;
 }
 
@@ -17,7 +19,6 @@ void evaluatorDestroy(Evaluator *evaluator) {
   for (ptrdiff_t i = 0; i < hmlen(evaluator->kinds); ++i)
     free(evaluator->kinds[i].value);
   hmfree(evaluator->kinds);
-  conversionCacheDestroy(evaluator->conversions);
   engineDestroy(&evaluator->engine);
   free(evaluator);
 }

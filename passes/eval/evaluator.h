@@ -8,8 +8,14 @@
 
 typedef struct Evaluator Evaluator;
 
-/// Used from one thread. `symbols` is borrowed.
-Evaluator *evaluatorCreate(MlirContext context, BridgeSymbolCache *symbols, EngineLimits limits);
+/// The ops that upstream has lowered, which is slow. Evaluators may share one, in turn.
+typedef struct ConversionCache ConversionCache;
+ConversionCache *conversionCacheCreate(void);
+void conversionCacheDestroy(ConversionCache *cache);
+
+/// Used from one thread. `symbols` and `conversions` are borrowed.
+Evaluator *evaluatorCreate(MlirContext context, BridgeSymbolCache *symbols,
+                           ConversionCache *conversions, EngineLimits limits);
 void evaluatorDestroy(Evaluator *evaluator);
 
 Engine *evaluatorEngine(Evaluator *evaluator);

@@ -45,6 +45,11 @@ struct Export {
     MlirOperation key;
     MlirOperation value;
   } *lastAdded;
+  /// These can be made only by parsing, which is slow.
+  struct {
+    MlirType key;
+    MlirAttribute value;
+  } *externs;
 };
 
 /// The module whose symbols `op` sees, or null if that is another kind of symbol table.
@@ -229,6 +234,7 @@ static void exportDestroy(Export *export) {
   hmfree(export->written);
   hmfree(export->loadable);
   hmfree(export->lastAdded);
+  hmfree(export->externs);
   namesDestroy(&export->names);
   free(export);
 }
@@ -250,11 +256,15 @@ Export *exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *re
   return NULL;
 }
 
-static MlirAttribute externOfType(MlirType type) {
+static MlirAttribute externOfType(Export *export, MlirType type) {
+  MlirAttribute attribute = hmget(export->externs, type);
+  if (!mlirAttributeIsNull(attribute))
+    return attribute;
   char *typeText = typeToText(type), *text = formatText("#ml_program.extern<%s>", typeText);
-  MlirAttribute attribute = mlirAttributeParseGet(mlirTypeGetContext(type), ref(text));
+  attribute = mlirAttributeParseGet(mlirTypeGetContext(type), ref(text));
   free(text);
   free(typeText);
+  hmput(export->externs, type, attribute);
   return attribute;
 }
 
@@ -266,7 +276,8 @@ MlirValue exportInsertLoad(Export *export, MlirOperation anchor, MlirLocation lo
     MlirNamedAttribute attributes[] = {
         namedAttribute("sym_name", mlirStringAttrGet(context, name)),
         namedAttribute("sym_visibility", mlirStringAttrGet(context, ref("private"))),
-        namedAttribute("type", mlirTypeAttrGet(type)), namedAttribute("value", externOfType(type))};
+        namedAttribute("type", mlirTypeAttrGet(type)),
+        namedAttribute("value", externOfType(export, type))};
     MlirOperation global = createOp("ml_program.global", location, 0, NULL, (MlirType){NULL},
                                     COUNT_OF(attributes), attributes);
     mlirBlockInsertOwnedOperationAfter(opBlock(key.module, 0), hmget(export->lastAdded, key.module),
@@ -284,7 +295,7 @@ void exportFinish(Export *export) {
   for (ptrdiff_t i = 0; i < arrlen(export->globals); ++i)
     mlirOperationSetAttributeByName(
         export->globals[i].op, ref("value"),
-        externOfType(mlirTypeAttrGetValue(opAttribute(export->globals[i].op, "type"))));
+        externOfType(export, mlirTypeAttrGetValue(opAttribute(export->globals[i].op, "type"))));
   for (ptrdiff_t i = 0; i < arrlen(export->constants); ++i) {
     const Holder *constant = &export->constants[i];
     MlirLocation location = mlirOperationGetLocation(constant->op);

@@ -132,8 +132,9 @@ bool foldConstants(Session *session) {
   char *spillFolder = *options->exportPath ? pathBeside(options->exportPath, ".") : NULL;
   Survey survey = surveyTake(&session->survey, session->module);
   Fold fold = {.session = session, .symbols = survey.symbols};
-  fold.evaluator = evaluatorCreate(mlirOperationGetContext(session->module), fold.symbols,
-                                   (EngineLimits){options->maxWork, spillFolder});
+  fold.evaluator =
+      evaluatorCreate(mlirOperationGetContext(session->module), fold.symbols, session->conversions,
+                      (EngineLimits){options->maxWork, spillFolder});
   fold.graph = workGraphCreate(survey.constants, fold.symbols);
   survey.constants = (Constants){0};
   fold.dead = (DeadCode){.module = session->module, .symbols = fold.symbols};

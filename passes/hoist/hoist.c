@@ -72,8 +72,9 @@ void hoistAddDependentDialects(MlirDialectRegistry registry) {
 
 static bool plan(Hoist *hoist) {
   Session *session = hoist->session;
-  Evaluator *evaluator = evaluatorCreate(mlirOperationGetContext(session->module), hoist->symbols,
-                                         (EngineLimits){session->options.maxWork, NULL});
+  Evaluator *evaluator =
+      evaluatorCreate(mlirOperationGetContext(session->module), hoist->symbols,
+                      session->conversions, (EngineLimits){session->options.maxWork, NULL});
   bool isWellFormed = evaluateAll(&hoist->graph, evaluator, hoist->symbols);
   evaluatorDestroy(evaluator);
   if (!isWellFormed)

@@ -15,14 +15,17 @@ int loopOfSubscript(MlirAffineMap map, int dimension) {
 static bool readExtents(Structure *structure, int operand) {
   MlirType type = operandType(structure->op, operand);
   MlirAffineMap map = operandMap(structure, operand);
-  if (!mlirTypeIsAShaped(type))
-    return true;
-  if (!mlirTypeIsARankedTensor(type) || mlirAffineMapGetNumSymbols(map) ||
-      mlirShapedTypeGetRank(type) > PRERUN_MAX_RANK)
+  if (!mlirTypeIsARankedTensor(type))
+    return !mlirTypeIsAShaped(type);
+  const int64_t *extents;
+  intptr_t rank = bridgeTypeGetShape(type, &extents);
+  if (mlirAffineMapGetNumSymbols(map) || rank > PRERUN_MAX_RANK)
     return false;
-  for (int d = 0; d < mlirShapedTypeGetRank(type); ++d)
-    if (loopOfSubscript(map, d) >= 0 && !mlirShapedTypeIsDynamicDim(type, d))
-      structure->extents[loopOfSubscript(map, d)] = mlirShapedTypeGetDimSize(type, d);
+  for (int d = 0; d < rank; ++d) {
+    int loop = loopOfSubscript(map, d);
+    if (loop >= 0 && extents[d] >= 0)
+      structure->extents[loop] = extents[d];
+  }
   return true;
 }
 

@@ -150,7 +150,7 @@ bool trialRun(Trial *trial) {
   if (!trial->evaluator) {
     trial->evaluator =
         evaluatorCreate(mlirOperationGetContext(session->module), trial->rewriter->symbols,
-                        (EngineLimits){.maxWork = session->options.maxWork});
+                        session->conversions, (EngineLimits){.maxWork = session->options.maxWork});
     trial->willHoist = sessionWillHoist(session);
   }
   WorkGraph *graph = &trial->graph;

@@ -81,9 +81,9 @@ void evaluatorAddDependentDialects(MlirDialectRegistry registry) {
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__complex__(), registry);
 }
 
+ConversionCache *conversionCacheCreate(void) { return allocate(1, sizeof(ConversionCache)); }
+
 void conversionCacheDestroy(ConversionCache *cache) {
-  if (!cache)
-    return;
   for (ptrdiff_t i = 0; i < hmlen(cache->functions); ++i)
     if (!mlirOperationIsNull(cache->functions[i].value))
       mlirOperationDestroy(cache->functions[i].value);
@@ -282,8 +282,6 @@ static MlirOperation findOrLower(Evaluator *evaluator, MlirOperation op, const S
 MlirOperation convertOp(Evaluator *evaluator, MlirOperation op, Value *const *operands) {
   enum { NAME, ATTRIBUTES, TYPES, FIRST_OPERAND };
   Engine *engine = &evaluator->engine;
-  if (!evaluator->conversions)
-    evaluator->conversions = allocate(1, sizeof(ConversionCache));
   Signature signature = {mlirOperationGetNumOperands(op), mlirOperationGetNumResults(op), NULL,
                          NULL};
   signature.types =

@@ -7,16 +7,12 @@
 #include "passes/eval/ops/rule.h"
 
 typedef struct Conversion Conversion;
-typedef struct ConversionCache ConversionCache;
 
 /// Null if upstream has none for ops of that name.
 const Conversion *findConversion(MlirStringRef opName);
 
-/// A function with the op's operands and results, which lives as long as the evaluator, or null
+/// A function with the op's operands and results, which lives as long as its cache, or null
 /// with the engine's reason set. Without `operands`, it works on the elements of the op's types.
 MlirOperation convertOp(Evaluator *evaluator, MlirOperation op, Value *const *operands);
-
-/// Accepts null.
-void conversionCacheDestroy(ConversionCache *cache);
 
 #endif // PRERUN_EVAL_OPS_CONVERSION_H

@@ -68,7 +68,7 @@ struct Evaluator {
     MlirIdentifier key;
     OpKind *value;
   } *kinds;
-  struct ConversionCache *conversions;
+  ConversionCache *conversions;
   /// Regions that are running, and how many of them are loops or calls.
   int depth, repeats;
   /// The loop counters of the structured op that is running one point at a time.

@@ -8,7 +8,7 @@ typedef struct {
   const Reduction *reduction;
   /// The program that runs, and where its two kinds of axes start.
   const Program *program;
-  int firstParallel, firstSequential;
+  int firstParallel, firstSequential, numParallel;
   /// Dense in the results, and consecutive in the steps.
   int64_t tile[MAX_AXES];
   /// Cuts the program into tasks: all steps of one tile of results.
@@ -48,6 +48,19 @@ static bool stepsRunAlongRows(const Program *program, int split) {
   return false;
 }
 
+/// Sorts `axes` so that the program's first load reads its memory from start to end.
+static void sortByStride(const Program *program, int *axes, int count) {
+  const Access *load = program->accesses;
+  while (!load->buffer)
+    ++load;
+  for (int i = 1; i < count; ++i)
+    for (int j = i; j && llabs(load->strides[axes[j - 1]]) < llabs(load->strides[axes[j]]); --j) {
+      int outer = axes[j];
+      axes[j] = axes[j - 1];
+      axes[j - 1] = outer;
+    }
+}
+
 /// Where the order of the steps does not matter, long rows need no transposing.
 static void tryFoldingByRows(Reducing *reducing) {
   enum { SHORTEST_ROW = 64 };
@@ -61,18 +74,20 @@ static void tryFoldingByRows(Reducing *reducing) {
     return;
   for (int axis = 0; axis < program->rank; ++axis)
     order[axis] = (axis + split) % program->rank;
+  int numParallel = program->rank - split;
+  sortByStride(program, order + numParallel, split);
   reducing->fold = fold;
   reducing->byRows = programExtract(program, &reducing->folded, 1, false, order, program->rank);
   reducing->program = reducing->byRows;
   reducing->firstParallel = 0;
-  reducing->firstSequential = program->rank - split;
+  reducing->numParallel = reducing->firstSequential =
+      programMergeAxes(reducing->byRows, numParallel);
 }
 
 static void chooseTiles(Reducing *reducing) {
   enum { LANES_ACROSS_ROWS = 32, LANES_ALONG_ROWS = TILE_LANES / 4 };
   const Program *program = reducing->program;
-  int numSequential = reducing->reduction->numSequential,
-      numParallel = program->rank - numSequential;
+  int numParallel = reducing->numParallel, numSequential = program->rank - numParallel;
   int64_t *tile = reducing->tile;
   for (int axis = 0; axis < program->rank; ++axis)
     tile[axis] = 1;
@@ -124,7 +139,7 @@ static Reason runSteps(const Reduction *reduction, TileRunner *runner, int64_t f
 static Reason runTask(const Reducing *reducing, TileRunner *runner, const Box *task) {
   const Reduction *reduction = reducing->reduction;
   const Program *program = reducing->program;
-  int split = reducing->firstParallel, numParallel = program->rank - reduction->numSequential;
+  int split = reducing->firstParallel, numParallel = reducing->numParallel;
   int64_t strides[MAX_AXES];
   denseStrides(strides, program->extents + split, numParallel, 1);
   int64_t firstResult = offsetOfPoint(task->origin + split, strides, numParallel);
@@ -132,7 +147,8 @@ static Reason runTask(const Reducing *reducing, TileRunner *runner, const Box *t
   Box tile = boxPart(task, reducing->tile, 0);
   Reason reason;
   do {
-    int64_t steps = productOf(tile.extents + reducing->firstSequential, reduction->numSequential);
+    int64_t steps =
+        productOf(tile.extents + reducing->firstSequential, program->rank - numParallel);
     reason = runTile(runner, &tile, NULL, NULL);
     if (!reason && reducing->fold)
       reducing->fold(reduction->results[0] + firstResult * program->code[reducing->folded].size,
@@ -168,8 +184,7 @@ static void runTasks(void *userData) {
 static bool chargeSteps(Engine *engine, const Reducing *reducing) {
   const Program *program = reducing->reduction->program;
   int64_t points = productOf(program->extents, program->rank);
-  int64_t lanes = productOf(reducing->tile + reducing->firstParallel,
-                            program->rank - reducing->reduction->numSequential);
+  int64_t lanes = productOf(reducing->tile + reducing->firstParallel, reducing->numParallel);
   for (ptrdiff_t r = 0; r < arrlen(program->code); ++r) {
     const Instruction *instruction = &program->code[r];
     int64_t weight = instructionWeight(program, instruction);
@@ -187,7 +202,8 @@ bool reduce(Engine *engine, const Reduction *reduction) {
   Reducing reducing = {.kernels = engine->kernels,
                        .reduction = reduction,
                        .program = reduction->program,
-                       .firstParallel = reduction->numSequential};
+                       .firstParallel = reduction->numSequential,
+                       .numParallel = reduction->program->rank - reduction->numSequential};
   findFoldKernel(&reducing);
   tryFoldingByRows(&reducing);
   chooseTiles(&reducing);
