@@ -10,6 +10,10 @@ set_target_properties(prerun PROPERTIES INSTALL_RPATH ${LLVM_LIBRARY_DIR})
 install(TARGETS prerun prerun-opt EXPORT PrerunTargets)
 install(TARGETS prerun-static EXPORT PrerunStaticTargets)
 install(DIRECTORY capi/include/prerun-c TYPE INCLUDE)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # The enclosing project's folder has its own README.md and LICENSE.
+  set(CMAKE_INSTALL_DOCDIR ${CMAKE_INSTALL_DATAROOTDIR}/doc/Prerun)
+endif()
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 # The demo runs from a build folder.
 install(DIRECTORY docs examples TYPE DOC PATTERN demo.sh EXCLUDE)

@@ -4,7 +4,7 @@
 set -euo pipefail
 prefix=$1
 here=$(dirname "$(realpath "$0")")
-cp -r "$prefix"/share/doc/*/examples/{embed,outside-project} .
+cp -r "$prefix"/share/doc/Prerun/examples/{embed,outside-project} .
 
 # build PROJECT FOLDER [CMAKE OPTION...]
 build() {
