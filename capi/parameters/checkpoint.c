@@ -127,7 +127,7 @@ static int publishIndex(const Checkpoint *checkpoint, unsigned naming) {
     return EILSEQ;
   size_t size = strlen(text) + 1;
   text[size - 1] = '\n';
-  StagedFile file = {-1, NULL};
+  StagedFile file = {.descriptor = -1};
   int error = size > SAFETENSORS_MAX_HEADER
                   ? EFBIG
                   : stagedFileCreate(&file, checkpoint->indexPath, (int64_t)size);

@@ -3,9 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 bool pathEndsWith(const char *path, const char *suffix) {
@@ -63,8 +66,24 @@ static int reserve(int descriptor, int64_t size) {
   return 0;
 }
 
+enum { HUGE_PAGE = 2 << 20 };
+
+/// Only where reading reserved space makes zeros, and asks no disk or server.
+static Buffer *mapForPreparing(int descriptor, int64_t size) {
+  struct statfs system;
+  bool isWorthIt = size >= 4L * HUGE_PAGE && fstatfs(descriptor, &system) == 0 &&
+                   (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
+                    system.f_type == OVERLAYFS_SUPER_MAGIC);
+  Buffer *pages = isWorthIt ? bufferMapFile(descriptor, (size_t)size) : NULL;
+  if (pages) {
+    madvise(pages->data, pages->size, MADV_HUGEPAGE);
+    madvise(pages->data, pages->size, MADV_RANDOM);
+  }
+  return pages;
+}
+
 int stagedFileCreate(StagedFile *file, const char *path, int64_t size) {
-  *file = (StagedFile){-1, NULL};
+  *file = (StagedFile){.descriptor = -1};
   // A nameless file needs a file system that has them, and /proc to name it later.
   if (access(OPEN_FILES_FOLDER, X_OK) == 0) {
     char *folder = pathBeside(path, ".");
@@ -81,7 +100,19 @@ int stagedFileCreate(StagedFile *file, const char *path, int64_t size) {
     }
     file->temporaryPath = temporaryPath;
   }
-  return reserve(file->descriptor, size);
+  int error = reserve(file->descriptor, size);
+  file->pages = error ? NULL : mapForPreparing(file->descriptor, size);
+  return error;
+}
+
+void stagedFilePrepare(const StagedFile *file, int64_t offset, size_t size) {
+  // Each huge page is left to the range in which it starts.
+  int64_t first = divideRoundingUp(offset, HUGE_PAGE) * HUGE_PAGE;
+  int64_t end = divideRoundingUp(offset + (int64_t)size, HUGE_PAGE) * HUGE_PAGE;
+  if (!file->pages || first == end || end > (int64_t)file->pages->size)
+    return;
+  madvise(file->pages->data + first, (size_t)(end - first), MADV_POPULATE_READ);
+  madvise(file->pages->data + first, (size_t)(end - first), MADV_DONTNEED);
 }
 
 int stagedFileWrite(const StagedFile *file, int64_t offset, const void *data, size_t size) {
@@ -137,5 +168,6 @@ void stagedFileDrop(StagedFile *file) {
   if (file->temporaryPath)
     unlink(file->temporaryPath);
   free(file->temporaryPath);
-  *file = (StagedFile){-1, NULL};
+  bufferRelease(file->pages);
+  *file = (StagedFile){.descriptor = -1};
 }

@@ -30,6 +30,8 @@ typedef struct {
   int descriptor;
   /// Null while the file has no name, which lets it vanish with a killed process.
   char *temporaryPath;
+  /// A mapping that is never touched, or null.
+  Buffer *pages;
 } StagedFile;
 
 /// Creates a file beside `path` and reserves `size` bytes. Call stagedFileDrop even on failure.
@@ -44,5 +46,9 @@ int stagedFilePublish(StagedFile *file, const char *path);
 
 /// Removes the file unless it has been published.
 void stagedFileDrop(StagedFile *file);
+
+/// A hint that a range will be written soon. Most of a write's time goes to making its pages in the
+/// cache, under the file's lock. This makes them without that lock.
+void stagedFilePrepare(const StagedFile *file, int64_t offset, size_t size);
 
 #endif // PRERUN_PARAMETERS_FILES_H

@@ -248,6 +248,13 @@ bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const vo
   return !error;
 }
 
+void writerPrepare(ParameterWriter *writer, size_t index, int64_t offset, size_t size) {
+  const SafetensorsEntry *entry = &writer->entries[index];
+  if (!dataTypePacks(entry->tensor.dataType))
+    stagedFilePrepare(&writer->shards[writer->progress[index].shard].file, entry->begin + offset,
+                      size);
+}
+
 static bool publish(ParameterWriter *writer) {
   int error = atomic_load(&writer->error);
   for (size_t i = 0; i < writer->count && !error; ++i)

@@ -37,6 +37,9 @@ ParameterWriter *writerOpenWithShardSize(const char *path, const ParameterLayout
 bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const void *data,
                  size_t size);
 
+/// Does ahead the part of that write which threads can do at the same time. It is only a hint.
+void writerPrepare(ParameterWriter *writer, size_t index, int64_t offset, size_t size);
+
 /// Renames the file into place, or emits an error and removes it. A parameter that was not written
 /// in full is an error. Frees the writer.
 bool writerCommit(ParameterWriter *writer);

@@ -188,6 +188,10 @@ static bool writeRun(void *writer, size_t index, int64_t offset, const void *dat
   return writerWrite(writer, index, offset, data, size);
 }
 
+static void prepareRun(void *writer, size_t index, int64_t offset, size_t size) {
+  writerPrepare(writer, index, offset, size);
+}
+
 static bool writeFile(Export *export, Engine *engine, int64_t bytes) {
   Session *session = export->session;
   size_t count = arrlenu(export->layouts);
@@ -204,7 +208,8 @@ static bool writeFile(Export *export, Engine *engine, int64_t bytes) {
   }
   Progress progress;
   progressStart(&progress, "exporting", bytes, PROGRESS_BYTES);
-  render(engine, jobs, count, (RenderSink){writeRun, writer, progressAdvance, &progress});
+  render(engine, jobs, count,
+         (RenderSink){writeRun, prepareRun, writer, progressAdvance, &progress});
   progressFinish(&progress);
   free(jobs);
   free(pieces);

@@ -33,8 +33,10 @@ Buffer *outboxStaging(Outbox *outbox, size_t bytes) {
   return bufferAllocate(size);
 }
 
+typedef enum { ANNOUNCE, WRITE } Errand;
+
 /// Hands the sink each run of the chunk that is dense in the whole.
-static bool deliver(RenderSink sink, const Parcel *parcel) {
+static bool deliver(RenderSink sink, const Parcel *parcel, Errand errand) {
   const Box *chunk = &parcel->chunk;
   int outer = chunk->rank;
   int64_t run = renderJobElementSize(parcel->job), point[MAX_AXES] = {0}, wholeStrides[MAX_AXES];
@@ -43,9 +45,11 @@ static bool deliver(RenderSink sink, const Parcel *parcel) {
     run *= chunk->extents[--outer];
   int64_t start = offsetOfPoint(chunk->origin, wholeStrides, chunk->rank);
   do {
-    if (!sink.write(sink.writer, parcel->job->sinkIndex,
-                    start + offsetOfPoint(point, wholeStrides, outer),
-                    parcel->data + offsetOfPoint(point, parcel->strides, outer), (size_t)run))
+    int64_t offset = start + offsetOfPoint(point, wholeStrides, outer);
+    if (errand == ANNOUNCE)
+      sink.prepare(sink.writer, parcel->job->sinkIndex, offset, (size_t)run);
+    else if (!sink.write(sink.writer, parcel->job->sinkIndex, offset,
+                         parcel->data + offsetOfPoint(point, parcel->strides, outer), (size_t)run))
       return false;
   } while (nextPoint(point, chunk->extents, outer));
   return true;
@@ -60,7 +64,7 @@ static void deliverAll(Outbox *outbox) {
     bool isRefused = outbox->isRefused;
     pthread_mutex_unlock(&outbox->mutex);
     pthread_cond_broadcast(&outbox->hasRoom);
-    isRefused = isRefused || !deliver(outbox->sink, &parcel);
+    isRefused = isRefused || !deliver(outbox->sink, &parcel, WRITE);
     pthread_mutex_lock(&outbox->mutex);
     outbox->isRefused = isRefused;
     if (parcel.staging)
@@ -71,6 +75,12 @@ static void deliverAll(Outbox *outbox) {
 
 bool outboxPost(Outbox *outbox, const Parcel *parcel) {
   pthread_mutex_lock(&outbox->mutex);
+  // The sink is behind, so this thread has time to spare.
+  if (arrlen(outbox->waiting)) {
+    pthread_mutex_unlock(&outbox->mutex);
+    deliver(outbox->sink, parcel, ANNOUNCE);
+    pthread_mutex_lock(&outbox->mutex);
+  }
   arrput(outbox->waiting, *parcel);
   if (!outbox->isWriting)
     deliverAll(outbox);

@@ -29,10 +29,13 @@ static inline int renderJobElementSize(const RenderJob *job) {
   return programResult(job->pieces->program)->size;
 }
 
-/// Either function may be null, and is called from any thread; `write` from one at a time.
+/// The functions are called from any thread, and `write` from one at a time. `advance` may be null,
+/// and so may both of the others.
 typedef struct {
   /// Takes a run of a job's bytes. False stops the rendering.
   bool (*write)(void *writer, size_t sinkIndex, int64_t offset, const void *data, size_t size);
+  /// Is told of a run ahead of `write`, by a thread that has time to spare.
+  void (*prepare)(void *writer, size_t sinkIndex, int64_t offset, size_t size);
   void *writer;
   /// Is told of each chunk that is finished.
   void (*advance)(void *progress, int64_t bytes);
