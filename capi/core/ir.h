@@ -37,6 +37,11 @@ static inline bool valueIsUsed(MlirValue value) {
   return !mlirOpOperandIsNull(mlirValueGetFirstUse(value));
 }
 
+static inline bool valueHasOneUse(MlirValue value) {
+  return valueIsUsed(value) &&
+         mlirOpOperandIsNull(mlirOpOperandGetNextUse(mlirValueGetFirstUse(value)));
+}
+
 /// The entry block of region `index`, or null if the region is empty.
 static inline MlirBlock opBlock(MlirOperation op, intptr_t index) {
   return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, index));

@@ -24,6 +24,9 @@ typedef struct {
   int64_t workDone;
   size_t heapBytes;
   Reason reason;
+  /// Whether some value is to check its requirements only as it is stored, and whether one of those
+  /// has then failed, so that all must be evaluated again.
+  bool hasDeferredChecks, mustStartOver;
   fenv_t callersMode;
 } Engine;
 

@@ -121,6 +121,8 @@ bool runOp(Evaluator *evaluator, MlirOperation op) {
                .numResults = (int)mlirOperationGetNumResults(op)};
   call.operands = allocate((size_t)call.numOperands + (size_t)call.numResults, sizeof(Value *));
   call.results = call.operands + call.numOperands;
+  call.mayDeferChecks =
+      call.numResults == 1 && mlirValueEqual(mlirOperationGetResult(op, 0), evaluator->onlyStored);
   bool succeeded = runCall(&call);
   for (int i = 0; succeeded && i < call.numResults; ++i)
     evaluatorBind(evaluator, mlirOperationGetResult(op, i), valueRetain(call.results[i]));
@@ -132,4 +134,11 @@ bool runOp(Evaluator *evaluator, MlirOperation op) {
 Reason evaluatorRun(Evaluator *evaluator, MlirOperation op) {
   evaluator->engine.workDone = 0;
   return runOp(evaluator, op) ? REASON_NONE : evaluator->engine.reason;
+}
+
+Reason evaluatorRunToStore(Evaluator *evaluator, MlirOperation op) {
+  evaluator->onlyStored = mlirOperationGetResult(op, 0);
+  Reason reason = evaluatorRun(evaluator, op);
+  evaluator->onlyStored.ptr = NULL;
+  return reason;
 }

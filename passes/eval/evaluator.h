@@ -35,4 +35,8 @@ void evaluatorForget(Evaluator *evaluator, MlirValue key);
 /// been emitted.
 Reason evaluatorRun(Evaluator *evaluator, MlirOperation op);
 
+/// The same for an op whose one result no other op will read. It may succeed before its
+/// requirements are checked; renderResults then checks them.
+Reason evaluatorRunToStore(Evaluator *evaluator, MlirOperation op);
+
 #endif // PRERUN_EVAL_EVALUATOR_H

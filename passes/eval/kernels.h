@@ -92,7 +92,7 @@ typedef enum {
   OP_UNSIGNED_TO_FLOAT,
   OP_SIGNED_TO_FLOAT,
   OP_FLOAT_TO_UNSIGNED,
-  /// Out of range, it gives the lowest integer.
+  /// Out of range, it gives the lowest integer, or for 16 bits possibly the highest.
   OP_FLOAT_TO_SIGNED,
   OP_FLOAT_TO_FLOAT,
   /// f64 to f32, rounding to odd, so that a second rounding to fewer bits is still exact.

@@ -10,6 +10,9 @@ typedef struct {
   Evaluator *evaluator;
   /// Per value: the steps that have yet to use it, plus one if it is to stay bound.
   int *claims;
+  /// Per original value: whether a step reads it or a repeat of it. Null if no check may be
+  /// deferred.
+  bool *isReadByStep;
 } Run;
 
 static MlirValue keyOf(const Run *run, int value) {
@@ -29,7 +32,12 @@ static bool shareOriginal(const Run *run, const Step *step) {
 }
 
 static Reason runStep(const Run *run, const Step *step) {
-  return shareOriginal(run, step) ? REASON_NONE : evaluatorRun(run->evaluator, step->op);
+  if (shareOriginal(run, step))
+    return REASON_NONE;
+  const ValueFacts *value = run->graph->values + step->firstValue;
+  bool isOnlyStored = run->isReadByStep && step->numValues == 1 && value->runTimeUses &&
+                      !run->isReadByStep[value->original];
+  return (isOnlyStored ? evaluatorRunToStore : evaluatorRun)(run->evaluator, step->op);
 }
 
 static void releaseInputs(const Run *run, const Step *step) {
@@ -76,12 +84,16 @@ static bool checkRoot(const Step *root, BridgeSymbolCache *symbols) {
          attributeCheckSize(source.attribute, mlirOperationGetLocation(root->op));
 }
 
-bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symbols) {
+bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symbols,
+                 Checking checking) {
   const Constants *constants = &graph->constants;
-  Run run = {graph, evaluator, allocate((size_t)graph->numValues, sizeof(int))};
+  Run run = {graph, evaluator, allocate((size_t)graph->numValues, sizeof(int)),
+             checking == CHECK_AS_STORED ? allocate((size_t)graph->numValues, sizeof(bool)) : NULL};
   for (int s = 0; s < graph->numSteps; ++s) {
     FOR_EACH_INPUT (input, constants, &constants->steps[s]) {
       ++run.claims[input->value];
+      if (run.isReadByStep)
+        run.isReadByStep[graph->values[input->value].original] = true;
       // A root is read only if some step uses it, or one that repeats it.
       if (constants->steps[constants->values[input->value].step].kind == STEP_ROOT)
         ++run.claims[graph->values[input->value].original];
@@ -116,12 +128,13 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
   }
   progressFinish(&progress);
   free(run.claims);
+  free(run.isReadByStep);
   return isWellFormed;
 }
 
 Reason evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted) {
   const Constants *constants = &graph->constants;
-  Run run = {graph, evaluator, allocate((size_t)graph->numValues, sizeof(int))};
+  Run run = {graph, evaluator, allocate((size_t)graph->numValues, sizeof(int)), NULL};
   bool *isDue = allocate((size_t)graph->numSteps, sizeof(bool));
   for (int s = graph->numSteps - 1; s >= 0; --s) {
     const Step *step = &constants->steps[s];

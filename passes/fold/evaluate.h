@@ -6,9 +6,14 @@
 #include "passes/analysis/work_graph.h"
 #include "passes/eval/evaluator.h"
 
+/// When to check the requirements of a value that no step reads, such as that each element of a
+/// conversion is in range.
+typedef enum { CHECK_AT_ONCE, CHECK_AS_STORED } Checking;
+
 /// Fills in the facts of every step. What the per-call path uses stays bound in the evaluator.
 /// False after an error about malformed input.
-bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symbols);
+bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symbols,
+                 Checking checking);
 
 /// Binds the values in `wanted`, which has a flag per value, computing again what has been freed.
 /// Returns the reason if one of them could not be.

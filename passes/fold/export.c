@@ -208,12 +208,15 @@ static bool writeFile(Export *export, Engine *engine, int64_t bytes) {
   }
   Progress progress;
   progressStart(&progress, "exporting", bytes, PROGRESS_BYTES);
-  render(engine, jobs, count,
-         (RenderSink){writeRun, prepareRun, writer, progressAdvance, &progress});
+  bool isChecked = renderResults(
+      engine, jobs, count, (RenderSink){writeRun, prepareRun, writer, progressAdvance, &progress});
   progressFinish(&progress);
   free(jobs);
   free(pieces);
-  return writerCommit(writer);
+  if (isChecked)
+    return writerCommit(writer);
+  writerDiscard(writer);
+  return false;
 }
 
 static bool writeTensors(Export *export, Engine *engine) {
@@ -222,10 +225,13 @@ static bool writeTensors(Export *export, Engine *engine) {
   int64_t bytes = 0;
   for (size_t i = 0; i < count; ++i)
     bytes = saturatingAdd(bytes, tensorByteSize(&export->layouts[i].tensor));
-  reportAddExport(session->report, (int64_t)count, bytes);
-  return *session->options.exportPath ? writeFile(export, engine, bytes)
-                                      : exportToStore(session, engine, export->layouts,
-                                                      export->values, export->attributes, count);
+  bool isWritten = *session->options.exportPath
+                       ? writeFile(export, engine, bytes)
+                       : exportToStore(session, engine, export->layouts, export->values,
+                                       export->attributes, count);
+  if (isWritten)
+    reportAddExport(session->report, (int64_t)count, bytes);
+  return isWritten;
 }
 
 static void exportDestroy(Export *export) {

@@ -12,7 +12,8 @@ bool canExport(MlirOperation op, MlirType type);
 typedef struct Export Export;
 
 /// Writes the exported results, whose names it makes unique, and the constants and globals that are
-/// not dead. It does not change the IR. Null after an error, and then no file has changed.
+/// not dead. It does not change the IR. Null after an error or if the engine must start over, and
+/// then no file has changed.
 Export *exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *results);
 
 /// Inserts before `anchor` a load of an exported result.

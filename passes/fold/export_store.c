@@ -40,8 +40,7 @@ bool exportToStore(Session *session, Engine *engine, const ParameterLayout *layo
     arrput(jobs, valueRenderJob(values[i], &pieces[i]));
     tensors[i].data = arrlast(jobs).memory = owners[i]->data;
   }
-  if (succeeded)
-    render(engine, jobs, arrlenu(jobs), (RenderSink){0});
+  succeeded = succeeded && renderResults(engine, jobs, arrlenu(jobs), (RenderSink){0});
 
   PrerunParameterStore added = prerunParameterStoreCreate();
   for (size_t i = 0; i < count; ++i) {

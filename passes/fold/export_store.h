@@ -7,8 +7,8 @@
 #include "passes/eval/lazy/value.h"
 #include "passes/session.h"
 
-/// Adds every value under its layout's name, or none after an error. `attributes` has, per value,
-/// the attribute that it was read from, or null.
+/// Adds every value under its layout's name, or none after an error or if the engine must start
+/// over. `attributes` has, per value, the attribute that it was read from, or null.
 bool exportToStore(Session *session, Engine *engine, const ParameterLayout *layouts,
                    Value *const *values, const MlirAttribute *attributes, size_t count);
 

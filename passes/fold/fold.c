@@ -1,5 +1,6 @@
 // Everything that can fail comes before the first change to the IR: evaluate, plan, reserve memory,
-// find what dies, export, and only then rewrite.
+// find what dies, export, and only then rewrite. So a fold can expect its checks to hold, and start
+// over if one does not.
 
 #include "passes/fold/fold.h"
 
@@ -102,20 +103,21 @@ static void describeInReport(Fold *fold) {
   free(entries);
 }
 
-static bool runFold(Fold *fold) {
+static bool runFold(Fold *fold, Checking checking) {
   Session *session = fold->session;
   Engine *engine = evaluatorEngine(fold->evaluator);
-  if (!evaluateAll(&fold->graph, fold->evaluator, fold->symbols))
+  if (!evaluateAll(&fold->graph, fold->evaluator, fold->symbols, checking))
     return false;
   planAndReserve(fold);
   findDeadCode(fold);
   nameResults(fold);
+  if (!computeResults(engine, fold->results))
+    return false;
   if (isExporting(&session->options)) {
     fold->export = exportWrite(session, engine, &fold->dead, fold->results);
     if (!fold->export)
       return false;
   }
-  computeResults(engine, fold->results);
   if (session->report)
     describeInReport(fold);
 
@@ -127,7 +129,7 @@ static bool runFold(Fold *fold) {
   return true;
 }
 
-bool foldConstants(Session *session) {
+static bool attemptFold(Session *session, Checking checking, bool *mustStartOver) {
   const Options *options = &session->options;
   char *spillFolder = *options->exportPath ? pathBeside(options->exportPath, ".") : NULL;
   Survey survey = surveyTake(&session->survey, session->module);
@@ -138,7 +140,8 @@ bool foldConstants(Session *session) {
   fold.graph = workGraphCreate(survey.constants, fold.symbols);
   survey.constants = (Constants){0};
   fold.dead = (DeadCode){.module = session->module, .symbols = fold.symbols};
-  bool succeeded = runFold(&fold);
+  bool succeeded = runFold(&fold, checking);
+  *mustStartOver = evaluatorEngine(fold.evaluator)->mustStartOver;
   destroyResults(&fold);
   deadCodeDestroy(&fold.dead);
   workGraphDestroy(&fold.graph);
@@ -146,4 +149,10 @@ bool foldConstants(Session *session) {
   surveyDestroy(&survey);
   free(spillFolder);
   return succeeded;
+}
+
+bool foldConstants(Session *session) {
+  bool mustStartOver;
+  return attemptFold(session, CHECK_AS_STORED, &mustStartOver) ||
+         (mustStartOver && attemptFold(session, CHECK_AT_ONCE, &mustStartOver));
 }

@@ -136,7 +136,7 @@ MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbol
   return mlirIdentifierStr(name);
 }
 
-void computeResults(Engine *engine, Result *results) {
+bool computeResults(Engine *engine, Result *results) {
   Piece *pieces = allocate(arrlenu(results), sizeof(Piece));
   RenderJob *jobs = NULL;
   int64_t bytes = 0;
@@ -150,11 +150,12 @@ void computeResults(Engine *engine, Result *results) {
   }
   Progress progress;
   progressStart(&progress, "folding", bytes, PROGRESS_BYTES);
-  render(engine, jobs, arrlenu(jobs),
-         (RenderSink){.advance = progressAdvance, .progress = &progress});
+  bool isComputed = renderResults(engine, jobs, arrlenu(jobs),
+                                  (RenderSink){.advance = progressAdvance, .progress = &progress});
   progressFinish(&progress);
   arrfree(jobs);
   free(pieces);
+  return isComputed;
 }
 
 MlirAttribute attributeOfResult(const Result *result) {

@@ -32,8 +32,8 @@ bool reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, Re
 MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols,
                           const Result *result);
 
-/// Computes the elements of all results that are not exported.
-void computeResults(Engine *engine, Result *results);
+/// Computes the elements of all results that are not exported. False if the engine must start over.
+bool computeResults(Engine *engine, Result *results);
 
 /// For a computed result.
 MlirAttribute attributeOfResult(const Result *result);

@@ -75,7 +75,7 @@ static bool plan(Hoist *hoist) {
   Evaluator *evaluator =
       evaluatorCreate(mlirOperationGetContext(session->module), hoist->symbols,
                       session->conversions, (EngineLimits){session->options.maxWork, NULL});
-  bool isWellFormed = evaluateAll(&hoist->graph, evaluator, hoist->symbols);
+  bool isWellFormed = evaluateAll(&hoist->graph, evaluator, hoist->symbols, CHECK_AT_ONCE);
   evaluatorDestroy(evaluator);
   if (!isWellFormed)
     return false;

@@ -79,7 +79,7 @@ static bool evaluate(Trial *trial) {
   WorkGraph *graph = &trial->graph;
   addUses(trial, CHANGE_GAINS_USE, 1);
   addUses(trial, CHANGE_WATCHED, 1);
-  bool isWellFormed = evaluateAll(graph, trial->evaluator, trial->rewriter->symbols);
+  bool isWellFormed = evaluateAll(graph, trial->evaluator, trial->rewriter->symbols, CHECK_AT_ONCE);
   addUses(trial, CHANGE_GAINS_USE, -1);
   addUses(trial, CHANGE_WATCHED, -1);
   for (int s = 0; s < graph->numSteps; ++s)

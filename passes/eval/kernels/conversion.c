@@ -19,6 +19,7 @@
 
 /// C leaves a float out of the integer's range undefined, so those lanes give the lowest integer.
 #define FLOAT_CASTS(CAST, F)                                                                       \
+  CAST(OP_FLOAT_TO_SIGNED, F, S16, -0x1p15F, 0x1p15F)                                              \
   CAST(OP_FLOAT_TO_SIGNED, F, S32, -0x1p31F, 0x1p31F)                                              \
   CAST(OP_FLOAT_TO_SIGNED, F, S64, -0x1p63F, 0x1p63F)                                              \
   CAST(OP_FLOAT_TO_UNSIGNED, F, U64, 0.0F, 0x1p64F)
@@ -37,6 +38,22 @@
   LANE_KERNEL(cast##From##To, To, From, From, From,                                                \
               ((a[i] >= (low)) & (a[i] < (high))) ? a[i] : (low))
 ALL_CASTS(DEFINE_CAST, DEFINE_RANGED_CAST)
+
+/// Quantising takes this one, and the compiler does not find its two instructions.
+static void floatToShort(LANE_PARAMETERS) {
+  S16 *out = to;
+  const F32 *in = first;
+  int64_t i = 0;
+#ifdef __AVX2__
+  for (; i + 16 <= count; i += 16) {
+    __m256i low = _mm256_cvttps_epi32(_mm256_loadu_ps((const void *)(in + i)));
+    __m256i high = _mm256_cvttps_epi32(_mm256_loadu_ps((const void *)(in + i + 8)));
+    _mm256_storeu_si256((void *)(out + i), _mm256_permute4x64_epi64(_mm256_packs_epi32(low, high),
+                                                                    _MM_SHUFFLE(3, 1, 2, 0)));
+  }
+#endif
+  castF32S16(out + i, in + i, NULL, NULL, count - i, 0);
+}
 
 static inline float roundToOdd(double value) {
   float nearest = (float)value;
@@ -187,6 +204,7 @@ static void decode16(LANE_PARAMETERS) {
 
 DEFINE_ADDER(addConversionKernels) {
   ALL_CASTS(ADD_CAST, ADD_RANGED_CAST)
+  LANES(OP_FLOAT_TO_SIGNED, F32, S16) = floatToShort;
   LANES(OP_FLOAT_TO_ODD, F64, F32) = roundToOddLanes;
   LANES(OP_ENCODE, F32, U8) = encode8;
   LANES(OP_ENCODE, F32, U16) = encode16;

@@ -12,6 +12,8 @@
 
 enum { STRIP_BYTES = 2 * VECTOR_BYTES };
 
+#define UNROLLED _Pragma("GCC unroll 8")
+
 /// A block is the sums that stay in registers: up to DOT_ROWS rows of two vectors.
 #define DOT_KERNEL(T, Scalar)                                                                      \
   typedef Scalar T##Vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));      \

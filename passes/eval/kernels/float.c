@@ -30,6 +30,44 @@
   UNARY(OP_FLOAT_ROUND, nearestAway, F, MATH(trunc, x)(x + MATH(copysign, x)(belowHalf, x)))       \
   UNARY(OP_FLOAT_ROUND_EVEN, nearestEven, F, MATH(nearbyint, x)(x))
 
+// The integers of a float's width.
+typedef int32_t SignedF32;
+typedef int64_t SignedF64;
+typedef uint32_t UnsignedF32;
+typedef uint64_t UnsignedF64;
+
+/// A minimum or maximum. Read as integers, whose extremes are far cheaper, a row's bits give its
+/// largest number, its smallest, and a NaN if it has one.
+#define EXTREME_KERNEL(opcode, name, F, expression)                                                \
+  FOLDING_KERNEL(opcode, name, F, expression)                                                      \
+  static void name##F##FoldEachRow(void *restrict to, const void *rows, int64_t count,             \
+                                   int64_t steps) {                                                \
+    for (int64_t i = 0; i < count; ++i) {                                                          \
+      const F *row = (const F *)rows + i * steps;                                                  \
+      F extremes[NUM_EXTREMES];                                                                    \
+      bool hasNan = findExtremes##F(row, steps, extremes);                                         \
+      name##F##Fold((F *)to + i, hasNan ? row : extremes, 1, hasNan ? steps : NUM_EXTREMES);       \
+    }                                                                                              \
+  }
+
+enum { NUM_EXTREMES = 3 };
+
+#define FIND_EXTREMES(F)                                                                           \
+  static bool findExtremes##F(const F *row, int64_t count, F *extremes) {                          \
+    Unsigned##F highestUnsigned = bitsOf##F(*row);                                                 \
+    Signed##F highest = (Signed##F)highestUnsigned, lowest = highest;                              \
+    for (int64_t i = 0; i < count; ++i) {                                                          \
+      Unsigned##F bits = bitsOf##F(row[i]);                                                        \
+      highestUnsigned = bits > highestUnsigned ? bits : highestUnsigned;                           \
+      highest = (Signed##F)bits > highest ? (Signed##F)bits : highest;                             \
+      lowest = (Signed##F)bits < lowest ? (Signed##F)bits : lowest;                                \
+    }                                                                                              \
+    extremes[0] = fromBits##F(highestUnsigned);                                                    \
+    extremes[1] = fromBits##F((Unsigned##F)highest);                                               \
+    extremes[2] = fromBits##F((Unsigned##F)lowest);                                                \
+    return isnan(extremes[0]) || isnan(extremes[1]);                                               \
+  }
+
 /// Repeated squaring, in the order of the compiler runtime's powi, since each product rounds.
 #define INTEGER_POWER(F)                                                                           \
   static inline F integerPower##F(F base, int64_t exponent) {                                      \
@@ -43,7 +81,8 @@
 #define FOR_EACH_WIDTH(WIDTH) WIDTH(F32, 0x1.fffffep-2F) WIDTH(F64, 0x1.fffffffffffffp-2)
 
 #define DEFINE_WIDTH(F, belowHalf)                                                                 \
-  FLOAT_OPS(UNARY_KERNEL, BINARY_KERNEL, UNIFORM_KERNEL, FOLDING_KERNEL, ANY_ORDER_KERNEL, F,      \
+  FIND_EXTREMES(F)                                                                                 \
+  FLOAT_OPS(UNARY_KERNEL, BINARY_KERNEL, UNIFORM_KERNEL, FOLDING_KERNEL, EXTREME_KERNEL, F,        \
             belowHalf)                                                                             \
   COMPARE_KERNEL(F, isunordered(a[i], b[i]))                                                       \
   INTEGER_POWER(F)                                                                                 \

@@ -21,7 +21,6 @@ typedef float LOOSE F32;
 typedef double LOOSE F64;
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 8")
 
 #define JOIN_EXPANDED(a, b) a##_##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
@@ -80,25 +79,14 @@ typedef double LOOSE F64;
         running[i] = name##T(running[i], row[i]);                                                  \
   }
 
-/// A folding kernel whose result is the same in any order, so that vectors may run along a row.
+/// A folding kernel whose result is the same in any order, so that vectors may run along a row. The
+/// compiler does that by itself for integers.
 #define ANY_ORDER_KERNEL(opcode, name, T, expression)                                              \
   FOLDING_KERNEL(opcode, name, T, expression)                                                      \
   static void name##T##FoldEachRow(void *restrict to, const void *rows, int64_t count,             \
                                    int64_t steps) {                                                \
-    enum { WIDTH = 128 / sizeof(T) };                                                              \
-    for (int64_t i = 0; i < count; ++i) {                                                          \
-      const T *row = (const T *)rows + i * steps;                                                  \
-      int64_t done = steps - steps % WIDTH;                                                        \
-      if (done) {                                                                                  \
-        T partial[WIDTH];                                                                          \
-        memcpy(partial, row, sizeof partial);                                                      \
-        name##T##Fold(partial, row + WIDTH, WIDTH, done / WIDTH - 1);                              \
-        UNROLLED for (int half = WIDTH / 2; half; half /= 2) for (int j = 0; j < half; ++j)        \
-            partial[j] = name##T(partial[j], partial[j + half]);                                   \
-        ((T *)to)[i] = name##T(((T *)to)[i], partial[0]);                                          \
-      }                                                                                            \
-      name##T##Fold((T *)to + i, row + done, 1, steps - done);                                     \
-    }                                                                                              \
+    for (int64_t i = 0; i < count; ++i)                                                            \
+      name##T##Fold((T *)to + i, (const T *)rows + i * steps, 1, steps);                           \
   }
 
 #define ADD_KERNEL(opcode, name, T, expression) LANES(opcode, T, T) = name##T##Lanes;

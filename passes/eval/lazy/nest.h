@@ -23,6 +23,9 @@ typedef struct {
   Builder builder;
   Shape loops;
   bool mayCutLoops;
+  /// Set if nothing will read the result before it is stored. Checks that would take a temporary
+  /// then wait for that.
+  bool mayDeferChecks;
   /// Per axis of the builder's program: its loop, and how far one step moves that loop.
   int loopOfAxis[MAX_AXES];
   int64_t stepOfAxis[MAX_AXES];
@@ -58,7 +61,8 @@ typedef struct {
 NestResult nestResultOverLoops(const Nest *nest, Register element);
 
 /// Charges the work, checks the requirements, and makes the values. A value that exists can
-/// therefore no longer fail. On failure, the caller releases those that were made.
+/// therefore no longer fail, unless its checks were deferred. On failure, the caller releases those
+/// that were made.
 bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **values);
 
 /// nestFinish for one result over the loops.

@@ -102,7 +102,13 @@ bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **v
     else
       programRelease(program);
   }
-  return holds;
+  if (!holds || !together)
+    return holds;
+  enum { FEWEST_DEFERRED = 1 << 14 };
+  if (!nest->mayDeferChecks || shapeElements(&results->shape) < FEWEST_DEFERRED)
+    return valueCompute(engine, *values);
+  engine->hasDeferredChecks = true;
+  return true;
 }
 
 Value *nestFinishOne(Nest *nest, Register element) {

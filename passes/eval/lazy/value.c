@@ -93,8 +93,7 @@ Value *valueOfProgram(Engine *engine, const Shape *shape, Program *program) {
   program = precomputeInvariants(engine, program);
   programMergeAxes(program, -1);
   value->program = program;
-  bool mustRunNow = shapeElements(shape) <= EAGER_ELEMENTS || !programResult(program)->axes ||
-                    programHas(program, OP_REQUIRE);
+  bool mustRunNow = shapeElements(shape) <= EAGER_ELEMENTS || !programResult(program)->axes;
   if (!mustRunNow || valueCompute(engine, value))
     return value;
   valueRelease(value);

@@ -65,7 +65,8 @@ Value *valueOfMemory(const Shape *shape, int size, Buffer *buffer, int64_t offse
 /// `tensor` is row-major or a splat, and lies in `owner`.
 Value *valueOfTensor(const PrerunTensor *tensor, Buffer *owner);
 
-/// Takes over `program`, which is not shared and has no axis of extent 1.
+/// Takes over `program`, which is not shared and has no axis of extent 1. Its requirements
+/// are checked only when it is computed.
 Value *valueOfProgram(Engine *engine, const Shape *shape, Program *program);
 
 /// The same elements in another shape.

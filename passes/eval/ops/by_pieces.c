@@ -25,6 +25,7 @@ static Value *runOnBox(const Call *whole, const Slice *box, const Following *fol
   Call call = *whole;
   call.operands = allocate((size_t)call.numOperands, sizeof(Value *));
   call.results = &result;
+  call.mayDeferChecks = false;
   bool isSliced = true;
   for (int i = 0; isSliced && i < call.numOperands; ++i) {
     Slice slice = reachedBy(box, whole->operands[i]->shape.rank, &following[i]);

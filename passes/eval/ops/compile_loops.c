@@ -158,6 +158,7 @@ Compilation compileLoops(const Loops *loops, Value **results) {
                      .initial = allocate(numResults, sizeof(Register))};
   Nest nest;
   nestInit(&nest, &loops->evaluator->engine, &loops->loops);
+  nest.mayDeferChecks = loops->mayDeferChecks;
   Compilation outcome = compileInto(loops, &nest, &scratch, results);
   nestDestroy(&nest);
   for (size_t i = 0; i < numOperands; ++i)

@@ -316,6 +316,12 @@ bool runConverted(Call *call) {
   if (isTosaOp(call->op) && tosaLoweringIsFaulty(call->op, call->operands))
     return engineFail(call->engine, REASON_FAULTY_CONVERSION);
   MlirOperation function = convertOp(call->evaluator, call->op, call->operands);
-  return !mlirOperationIsNull(function) &&
-         runFunction(call->evaluator, function, call->operands, call->results);
+  if (mlirOperationIsNull(function))
+    return false;
+  if (call->mayDeferChecks) {
+    MlirValue returned = mlirOperationGetOperand(mlirBlockGetTerminator(opBlock(function, 0)), 0);
+    if (valueHasOneUse(returned))
+      call->evaluator->onlyStored = returned;
+  }
+  return runFunction(call->evaluator, function, call->operands, call->results);
 }

@@ -65,6 +65,7 @@ bool runElementwise(Call *call) {
   NestResult *results = allocate((size_t)call->numResults, sizeof(NestResult));
   Nest nest;
   nestInit(&nest, call->engine, &shape);
+  nest.mayDeferChecks = call->mayDeferChecks;
   bool succeeded = compileOnElements(call, &nest, scalars, results);
   nestDestroy(&nest);
   free(results);

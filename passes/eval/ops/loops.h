@@ -24,6 +24,8 @@ typedef struct {
   int numInputs, numResults;
   /// Whether the body's arguments are the loop counters, in place of the operands' elements.
   bool takesCounters;
+  /// As in Nest.
+  bool mayDeferChecks;
 } Loops;
 
 typedef enum {

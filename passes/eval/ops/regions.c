@@ -11,8 +11,7 @@ static void bindArguments(Evaluator *evaluator, MlirBlock block, Value *const *a
 static void forgetSpentOperands(Evaluator *evaluator, MlirOperation op, MlirBlock block) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
     MlirValue operand = mlirOperationGetOperand(op, i);
-    if (!mlirTypeIsAShaped(mlirValueGetType(operand)) ||
-        !mlirOpOperandIsNull(mlirOpOperandGetNextUse(mlirValueGetFirstUse(operand))))
+    if (!mlirTypeIsAShaped(mlirValueGetType(operand)) || !valueHasOneUse(operand))
       continue;
     if (mlirBlockEqual(block, blockOfValue(operand)))
       evaluatorForget(evaluator, operand);

@@ -16,6 +16,8 @@ typedef struct {
   const struct OpKind *kind;
   int numOperands, numResults;
   Value **operands, **results;
+  /// As in Nest.
+  bool mayDeferChecks;
 } Call;
 
 typedef enum {
@@ -73,6 +75,8 @@ struct Evaluator {
   int depth, repeats;
   /// The loop counters of the structured op that is running one point at a time.
   const int64_t *point;
+  /// The value that will only be stored, or null.
+  MlirValue onlyStored;
 };
 
 enum { MAX_DEPTH = 256 };

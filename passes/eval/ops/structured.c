@@ -76,7 +76,8 @@ bool runStructured(Call *call) {
                  .body = mlirOperationGetRegion(call->op, 0),
                  .operands = allocate((size_t)call->numOperands, sizeof(LoopOperand)),
                  .numInputs = call->numOperands - call->numResults,
-                 .numResults = call->numResults};
+                 .numResults = call->numResults,
+                 .mayDeferChecks = call->mayDeferChecks};
   for (int i = 0; i < call->numOperands; ++i) {
     bool isRead = i < numArguments && valueIsUsed(mlirBlockGetArgument(body, i));
     loops.operands[i] = (LoopOperand){call->operands[i],

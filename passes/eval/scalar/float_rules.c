@@ -181,16 +181,18 @@ static bool toInteger(ScalarOp *op) {
   bool isSigned = op->opcode == OP_FLOAT_TO_SIGNED;
   int magnitudeBits = op->outType.bits - isSigned;
   Register wide = decoded(op, 0);
-  Register integer =
-      emitConversion(builder, magnitudeBits < 64 ? OP_FLOAT_TO_SIGNED : OP_FLOAT_TO_UNSIGNED,
-                     magnitudeBits < 32 ? sizeof(int32_t) : sizeof(int64_t), wide);
+  int size = op->outType.size == 1 ? sizeof(int16_t)
+             : magnitudeBits < 32  ? sizeof(int32_t)
+                                   : sizeof(int64_t);
+  Register integer = emitConversion(
+      builder, magnitudeBits < 64 ? OP_FLOAT_TO_SIGNED : OP_FLOAT_TO_UNSIGNED, size, wide);
   if (op->outType.bits < 32) {
-    // One comparison does, as the kernel's answer for what i32 cannot hold is out of range too.
+    // One comparison does, as the kernel's answer for what its lane cannot hold is out of range
+    // too.
     Register raised =
         emitWithConstant(builder, OP_ADD, integer, (uint64_t)isSigned << magnitudeBits);
-    addPoison(op,
-              emitCompare(builder, OP_COMPARE_UNSIGNED, GREATER, raised,
-                          emitConstant(builder, sizeof(int32_t), (1U << op->outType.bits) - 1)));
+    addPoison(op, emitCompare(builder, OP_COMPARE_UNSIGNED, GREATER, raised,
+                              emitConstant(builder, size, (1U << op->outType.bits) - 1)));
   } else {
     double limit = ldexp(1, magnitudeBits);
     Register whole = emitUnary(builder, OP_FLOAT_TRUNCATE, wide);

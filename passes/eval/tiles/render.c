@@ -205,6 +205,13 @@ bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink si
   return !rendering.stopped;
 }
 
+bool renderResults(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink) {
+  engine->reason = REASON_NONE;
+  render(engine, jobs, numJobs, sink);
+  engine->mustStartOver |= engine->hasDeferredChecks && engine->reason;
+  return !engine->mustStartOver;
+}
+
 /// Planning would take longer than running.
 static bool renderAsOneTile(Engine *engine, const Program *program, char *memory) {
   Box whole = boxOfExtents(program->rank, program->extents);

@@ -46,6 +46,9 @@ typedef struct {
 /// A job with neither memory nor a sink only checks its requirements.
 bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink);
 
+/// render, for values that are being stored. False if the engine must start over.
+bool renderResults(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink);
+
 /// Renders one program. `memory` may be null.
 bool renderProgram(Engine *engine, Program *program, char *memory);
 
