@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+enum { ALIGNMENT = 64 };
 
 Buffer *bufferBorrow(const void *data, size_t size, void (*destroy)(Buffer *), void *userData) {
   Buffer *buffer = allocate(1, sizeof(Buffer));

@@ -18,6 +18,8 @@ typedef struct Buffer {
   void *userData;
 } Buffer;
 
+enum { HUGE_PAGE = 2 << 20 };
+
 /// Uninitialised memory, aligned to 64 bytes. Null if there is not enough.
 Buffer *bufferAllocate(size_t size);
 

@@ -66,8 +66,6 @@ static int reserve(int descriptor, int64_t size) {
   return 0;
 }
 
-enum { HUGE_PAGE = 2 << 20 };
-
 /// Only where reading reserved space makes zeros, and asks no disk or server.
 static Buffer *mapForPreparing(int descriptor, int64_t size) {
   struct statfs system;

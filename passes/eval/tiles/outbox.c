@@ -3,8 +3,11 @@
 /// Enough that the writing thread never runs dry while another one wakes.
 enum { MOST_WAITING = 1 };
 
-void outboxInit(Outbox *outbox, RenderSink sink) {
-  *outbox = (Outbox){.sink = sink};
+void outboxInit(Outbox *outbox, RenderSink sink, int64_t largestParcel) {
+  // A huge page is faulted in sooner than a quarter of its small ones.
+  size_t bytes = (size_t)largestParcel;
+  *outbox = (Outbox){
+      .sink = sink, .stagingBytes = bytes > HUGE_PAGE / 4 && bytes < HUGE_PAGE ? HUGE_PAGE : bytes};
   pthread_mutex_init(&outbox->mutex, NULL);
   pthread_cond_init(&outbox->hasRoom, NULL);
 }
@@ -18,19 +21,11 @@ void outboxDestroy(Outbox *outbox) {
   pthread_mutex_destroy(&outbox->mutex);
 }
 
-Buffer *outboxStaging(Outbox *outbox, size_t bytes) {
-  enum { SMALLEST_STAGING = 128 << 10 };
+Buffer *outboxStaging(Outbox *outbox) {
   pthread_mutex_lock(&outbox->mutex);
   Buffer *staging = arrlen(outbox->spare) ? arrpop(outbox->spare) : NULL;
   pthread_mutex_unlock(&outbox->mutex);
-  if (staging && staging->size >= bytes)
-    return staging;
-  bufferRelease(staging);
-  // Sizes double, and reach that of huge pages, so that few pages are faulted in.
-  size_t size = SMALLEST_STAGING;
-  while (size < bytes)
-    size *= 2;
-  return bufferAllocate(size);
+  return staging ? staging : bufferAllocate(outbox->stagingBytes);
 }
 
 typedef enum { ANNOUNCE, WRITE } Errand;

@@ -21,6 +21,7 @@ typedef struct {
 /// Its functions may be called from several threads at once. It is empty whenever none is running.
 typedef struct {
   RenderSink sink;
+  size_t stagingBytes;
   pthread_mutex_t mutex;
   pthread_cond_t hasRoom;
   /// stb_ds arrays.
@@ -29,11 +30,11 @@ typedef struct {
   bool isWriting, isRefused;
 } Outbox;
 
-void outboxInit(Outbox *outbox, RenderSink sink);
+void outboxInit(Outbox *outbox, RenderSink sink, int64_t largestParcel);
 void outboxDestroy(Outbox *outbox);
 
 /// Memory for a parcel's data, or null if there is none. Posting the parcel gives it back.
-Buffer *outboxStaging(Outbox *outbox, size_t bytes);
+Buffer *outboxStaging(Outbox *outbox);
 
 /// Waits while the sink is far behind. False once the sink has refused a write.
 bool outboxPost(Outbox *outbox, const Parcel *parcel);

@@ -138,8 +138,7 @@ static Reason renderChunk(Rendering *rendering, TileRunner *runner, const Render
     parcel.data = source + start;
   } else {
     denseStrides(parcel.strides, chunk->extents, chunk->rank, size);
-    parcel.staging =
-        outboxStaging(&rendering->outbox, (size_t)(productOf(chunk->extents, chunk->rank) * size));
+    parcel.staging = outboxStaging(&rendering->outbox);
     Reason reason = parcel.staging ? renderPieces(rendering, runner, job, chunk,
                                                   parcel.staging->data, parcel.strides)
                                    : REASON_MEMORY;
@@ -184,9 +183,11 @@ bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink si
                                      renderJobElementSize(&jobs[i]));
   int64_t chunkBytes = maxInt(SMALLEST_CHUNK_BYTES, minInt(CHUNK_BYTES, bytes / FEWEST_CHUNKS));
   JobPlan *plans = allocate(numJobs, sizeof(JobPlan));
-  int64_t numChunks = 0, effort = 0;
+  int64_t numChunks = 0, effort = 0, largestChunk = 0;
   for (size_t i = 0; i < numJobs; ++i) {
     effort = saturatingAdd(effort, planJob(&jobs[i], chunkBytes, plans[i].chunk));
+    largestChunk = maxInt(largestChunk, productOf(plans[i].chunk, jobs[i].whole.rank) *
+                                            renderJobElementSize(&jobs[i]));
     plans[i].end = numChunks += boxCountParts(&jobs[i].whole, plans[i].chunk);
   }
   Rendering rendering = {.kernels = engine->kernels,
@@ -195,7 +196,7 @@ bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink si
                          .numJobs = numJobs,
                          .sink = sink,
                          .firstFailure = INT64_MAX};
-  outboxInit(&rendering.outbox, sink);
+  outboxInit(&rendering.outbox, sink, largestChunk);
   engineRunWorkers(engine, minInt(numChunks, effort / EFFORT_WORTH_A_THREAD), renderChunks,
                    &rendering);
   outboxDestroy(&rendering.outbox);
