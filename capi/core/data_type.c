@@ -221,3 +221,8 @@ Element elementOf(MlirType type) {
   }
   return dataTypeElement(PRERUN_UNDEFINED);
 }
+
+int64_t bytesOfType(MlirType type) {
+  return typeHasStaticShape(type) ? saturatingMultiply(typeElementCount(type), elementOf(type).size)
+                                  : 0;
+}

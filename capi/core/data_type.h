@@ -63,4 +63,7 @@ MlirType storedTypeOf(MlirType type);
 /// The same, but `uiN` for a quantised type whose storage is unsigned, as TOSA has it.
 MlirType tosaStoredTypeOf(MlirType type);
 
+/// 0 unless the type has a static shape and a known element type.
+int64_t bytesOfType(MlirType type);
+
 #endif // PRERUN_CORE_DATA_TYPE_H

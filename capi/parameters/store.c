@@ -352,8 +352,10 @@ static bool elementTypeTakes(MlirType type, PrerunDataType data) {
                             prerunDataTypeGetBitWidth(data) == mlirIntegerTypeGetWidth(type));
 }
 
-bool storeCheck(PrerunParameterStore store, MlirStringRef name, MlirType type,
-                MlirLocation location) {
+/// The checks of storeFetch alone. It reads no data, where storeFetch unpacks a narrow type and
+/// copies a strided tensor.
+static bool storeCheck(PrerunParameterStore store, MlirStringRef name, MlirType type,
+                       MlirLocation location) {
   const Parameter *parameter = findUsable(store.ptr, name, location);
   if (!parameter)
     return false;

@@ -13,11 +13,6 @@
 bool storeFetch(PrerunParameterStore store, MlirStringRef name, MlirType type,
                 MlirLocation location, PrerunTensor *tensor, Buffer **owner);
 
-/// The checks of storeFetch alone. It reads no data, where storeFetch unpacks a narrow type and
-/// copies a strided tensor.
-bool storeCheck(PrerunParameterStore store, MlirStringRef name, MlirType type,
-                MlirLocation location);
-
 /// As prerunParameterStoreLookup. Returns the data's buffer, lent by the store, or null after an
 /// error.
 Buffer *storeView(PrerunParameterStore store, MlirStringRef name, MlirLocation location,

@@ -62,8 +62,10 @@ static bool checkGlobalValue(const ParameterSource *source, MlirValue value,
   return false;
 }
 
-DataStatus valueReadData(MlirValue value, const ParameterSource *source, PrerunParameterStore store,
-                         PrerunTensor *tensor, Buffer **owner) {
+/// As attributeReadData, for a value and its source. External data is DATA_ELIDED if `store` is
+/// null. Data that the store lacks, or that does not match the value's type, is DATA_MALFORMED.
+static DataStatus valueReadData(MlirValue value, const ParameterSource *source,
+                                PrerunParameterStore store, PrerunTensor *tensor, Buffer **owner) {
   *owner = NULL;
   MlirLocation location = mlirValueGetLocation(value);
   if (mlirAttributeIsNull(source->attribute)) {

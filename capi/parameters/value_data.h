@@ -20,9 +20,4 @@ typedef struct {
 /// prerun.param. Takes constant time and reads no data.
 bool valueFindSource(MlirValue value, BridgeSymbolCache *symbols, ParameterSource *source);
 
-/// As attributeReadData, for a value and its source. External data is DATA_ELIDED if `store` is
-/// null. Data that the store lacks, or that does not match the value's type, is DATA_MALFORMED.
-DataStatus valueReadData(MlirValue value, const ParameterSource *source, PrerunParameterStore store,
-                         PrerunTensor *tensor, Buffer **owner);
-
 #endif // PRERUN_PARAMETERS_VALUE_DATA_H

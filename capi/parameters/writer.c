@@ -41,7 +41,7 @@ static int64_t sizeInFile(const PrerunTensor *tensor) {
   return safetensorsByteSize(tensor->dataType, prerunTensorGetNumElements(tensor));
 }
 
-bool writerAcceptsTensor(const PrerunTensor *tensor) {
+static bool writerAcceptsTensor(const PrerunTensor *tensor) {
   return prerunDataTypeGetSafetensorsName(typeInFile(tensor->dataType)).length > 0 &&
          sizeInFile(tensor) >= 0 && sizeInFile(tensor) < INT64_MAX;
 }

@@ -13,8 +13,7 @@ typedef struct {
 
 typedef struct ParameterWriter ParameterWriter;
 
-/// Whether a tensor of this type and shape, and of this name, can be written.
-bool writerAcceptsTensor(const PrerunTensor *tensor);
+/// Whether a tensor of this name can be written.
 bool writerAcceptsName(MlirStringRef name);
 
 /// Whether a value of this static type can be written, and read back by storeFetch. Stricter than

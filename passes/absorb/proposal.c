@@ -34,8 +34,7 @@ static void startDrafts(Trial *trial, Proposal *proposal) {
       trialNote(trial, link->term, CHANGE_LOSES_USE);
     } else if (link->kind != LINK_NEGATE &&
                readStructure(mlirOperationGetParentOperation(link->op), &generic) &&
-               inputOfArgument(&generic, link->term) >= 0 &&
-               mlirOpOperandIsNull(mlirOpOperandGetNextUse(mlirValueGetFirstUse(link->term)))) {
+               inputOfArgument(&generic, link->term) >= 0 && valueHasOneUse(link->term)) {
       trialNote(trial, mlirOperationGetOperand(generic.op, inputOfArgument(&generic, link->term)),
                 CHANGE_LOSES_USE);
     }

@@ -3,6 +3,7 @@
 #include "capi/bridge/queries.h"
 #include "capi/core/data_type.h"
 #include "capi/core/op_descriptor.h"
+#include "capi/core/op_fold.h"
 #include "mlir-c/AffineExpr.h"
 #include "mlir-c/Dialect/Linalg.h"
 
@@ -31,10 +32,7 @@ static bool readsStaticExtent(MlirOperation dim, intptr_t operand) {
   MlirType type = operandType(dim, operand);
   if (!mlirTypeIsARankedTensor(type))
     return false;
-  MlirOperation index = definingOp(mlirOperationGetOperand(dim, 1));
-  MlirAttribute value = !mlirOperationIsNull(index) && bridgeOpIsConstantLike(index)
-                            ? bridgeOpGetConstantValue(index)
-                            : mlirAttributeGetNull();
+  MlirAttribute value = knownValueOf(mlirOperationGetOperand(dim, 1)).value;
   if (mlirAttributeIsNull(value) || !mlirAttributeIsAInteger(value))
     return typeHasStaticShape(type);
   int64_t d = mlirIntegerAttrGetValueInt(value);

@@ -5,7 +5,7 @@
 #define PRERUN_ANALYSIS_WORK_GRAPH_H
 
 #include "passes/analysis/constants.h"
-#include "passes/eval/reason.h"
+#include "passes/reason.h"
 
 typedef struct {
   /// The first step that computes the same, which may be this one. The plan decides only for that.

@@ -5,8 +5,8 @@
 #include "capi/parameters/writer.h"
 #include "passes/analysis/roles.h"
 #include "passes/fold/export_store.h"
-#include "passes/fold/names.h"
 #include "passes/literal.h"
+#include "passes/names.h"
 #include "passes/report/progress.h"
 
 typedef struct {

@@ -9,8 +9,8 @@
 #include "passes/analysis/roles.h"
 #include "passes/fold/evaluate.h"
 #include "passes/fold/export.h"
-#include "passes/fold/names.h"
 #include "passes/literal.h"
+#include "passes/names.h"
 #include "passes/report/steps.h"
 
 typedef struct {

@@ -7,8 +7,8 @@
 #include "passes/eval/lazy/views.h"
 #include "passes/fold/evaluate.h"
 #include "passes/fold/export.h"
-#include "passes/fold/names.h"
 #include "passes/literal.h"
+#include "passes/names.h"
 #include "passes/report/progress.h"
 
 static Form chooseForm(const Session *session, const WorkGraph *graph, const Result *result) {

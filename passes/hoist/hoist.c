@@ -12,10 +12,10 @@
 #include "passes/analysis/dead_code.h"
 #include "passes/analysis/plan.h"
 #include "passes/fold/evaluate.h"
-#include "passes/fold/names.h"
 #include "passes/hoist/facts.h"
 #include "passes/hoist/globals.h"
 #include "passes/hoist/pre_run.h"
+#include "passes/names.h"
 #include "passes/report/steps.h"
 
 /// What one function gains. Both ops are null if nothing is hoisted from it.

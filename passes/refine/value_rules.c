@@ -2,6 +2,7 @@
 
 #include "capi/bridge/queries.h"
 #include "passes/refine/probe.h"
+#include "passes/tosa_extents.h"
 
 #include <inttypes.h>
 
@@ -208,36 +209,15 @@ static void inferTosaSlice(Site *site) {
   site->results[0].isFromShape = true;
 }
 
-static int64_t applyTosaShapeOp(MlirOperation op, int64_t a, int64_t b) {
-  int64_t result;
-  if (opIs(op, "tosa.add_shape"))
-    return __builtin_add_overflow(a, b, &result) ? NO_INTEGER : result;
-  if (opIs(op, "tosa.sub_shape"))
-    return __builtin_sub_overflow(a, b, &result) ? NO_INTEGER : result;
-  if (opIs(op, "tosa.mul_shape"))
-    return __builtin_mul_overflow(a, b, &result) ? NO_INTEGER : result;
-  if (opIs(op, "tosa.min_shape") || opIs(op, "tosa.max_shape"))
-    return opIs(op, "tosa.min_shape") ? minInt(a, b) : maxInt(a, b);
-  if (opIs(op, "tosa.exp2_shape"))
-    return a >= 0 && a < 63 ? INT64_C(1) << a : NO_INTEGER;
-  if (a < 0 || b <= 0)
-    return NO_INTEGER;
-  if (opIs(op, "tosa.log2_floor_shape") || opIs(op, "tosa.log2_ceil_shape"))
-    return 63 - __builtin_clzll((uint64_t)a) + (opIs(op, "tosa.log2_ceil_shape") && (a & (a - 1)));
-  if (opIs(op, "tosa.mod_shape"))
-    return a % b;
-  return opIs(op, "tosa.div_ceil_shape") ? divideRoundingUp(a, b) : a / b;
-}
-
 static void inferTosaElementwise(Site *site) {
   Integers a, b;
   if (!factIntegers(&site->operands[0], &a) ||
       !factIntegers(&site->operands[site->numOperands - 1], &b) || a.count != b.count)
     return;
   for (int i = 0; i < a.count; ++i)
-    a.items[i] = a.items[i] == NO_INTEGER || b.items[i] == NO_INTEGER
-                     ? NO_INTEGER
-                     : applyTosaShapeOp(site->op, a.items[i], b.items[i]);
+    if (a.items[i] == NO_INTEGER || b.items[i] == NO_INTEGER ||
+        !applyTosaShapeOp(site->op, a.items[i], b.items[i], &a.items[i]))
+      a.items[i] = NO_INTEGER;
   setIntegers(site, &a);
   site->results[0].isFromShape = true;
 }

@@ -81,8 +81,3 @@ void reportAddTime(Report *report, const char *stage, double seconds) {
   if (report)
     arrput(report->times, ((ReportTime){stage, seconds}));
 }
-
-int64_t bytesOfType(MlirType type) {
-  return typeHasStaticShape(type) ? saturatingMultiply(typeElementCount(type), elementOf(type).size)
-                                  : 0;
-}

@@ -4,7 +4,7 @@
 #define PRERUN_REPORT_REPORT_H
 
 #include "capi/core/support.h"
-#include "passes/eval/reason.h"
+#include "passes/reason.h"
 
 typedef enum {
   OUTCOME_FOLDED,
@@ -72,8 +72,5 @@ bool isReportDestination(const char *destination);
 
 /// A file is replaced whole or not at all, wherever it can be replaced. False after an error.
 bool reportWrite(const Report *report, const char *destination, MlirLocation location);
-
-/// 0 unless the type has a static shape and a known element type.
-int64_t bytesOfType(MlirType type);
 
 #endif // PRERUN_REPORT_REPORT_H

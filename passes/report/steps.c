@@ -1,5 +1,7 @@
 #include "passes/report/steps.h"
 
+#include "capi/core/data_type.h"
+
 static int64_t bytesOfResults(const WorkGraph *graph, int s) {
   int64_t bytes = 0;
   FOR_EACH_RESULT (v, &graph->constants.steps[s]) {

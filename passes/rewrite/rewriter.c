@@ -1,5 +1,6 @@
 #include "passes/rewrite/rewriter.h"
 
+#include "capi/core/data_type.h"
 #include "passes/analysis/dead_code.h"
 #include "passes/analysis/purity.h"
 #include "passes/entry.h"

@@ -4,6 +4,7 @@
 
 #include "passes/split/split.h"
 
+#include "capi/core/data_type.h"
 #include "passes/rewrite/scalars.h"
 #include "passes/rewrite/spread.h"
 #include "passes/rewrite/trial.h"

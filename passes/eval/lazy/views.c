@@ -7,7 +7,9 @@ Slice sliceOfShape(const Shape *shape) {
   return slice;
 }
 
-Value *valueView(Engine *engine, Value *value, const Shape *shape, const Subscript *subscripts) {
+/// The tensor of `shape` whose element at each point is that of `value` at `subscripts`.
+static Value *valueView(Engine *engine, Value *value, const Shape *shape,
+                        const Subscript *subscripts) {
   if (!shapeIsValid(engine, shape))
     return NULL;
   if (!shapeElements(shape))

@@ -17,9 +17,6 @@ Slice sliceOfShape(const Shape *shape);
 
 Slice sliceOfPoint(int rank, const int64_t *point);
 
-/// The tensor of `shape` whose element at each point is that of `value` at `subscripts`.
-Value *valueView(Engine *engine, Value *value, const Shape *shape, const Subscript *subscripts);
-
 Value *valueSlice(Engine *engine, Value *value, const Slice *slice);
 
 /// Whether it is made of solid boxes that do not overlap, and that valueSlice gives for free.

@@ -2,6 +2,7 @@
 // whose lowering trips over open extents. A shape is held as the attribute of its tosa.const_shape.
 
 #include "passes/eval/ops/rule.h"
+#include "passes/tosa_extents.h"
 
 static intptr_t rankOf(const Value *shape) {
   return mlirElementsAttrGetNumElements(shape->attribute);
@@ -21,38 +22,12 @@ static bool setShape(Call *call, int64_t *extents) {
   return true;
 }
 
-/// False where TOSA leaves the result undefined. An op of one operand gets it twice.
-static bool computeExtent(MlirOperation op, int64_t a, int64_t b, int64_t *result) {
-  if (opIs(op, "tosa.add_shape"))
-    return !__builtin_add_overflow(a, b, result);
-  if (opIs(op, "tosa.sub_shape"))
-    return !__builtin_sub_overflow(a, b, result);
-  if (opIs(op, "tosa.mul_shape"))
-    return !__builtin_mul_overflow(a, b, result);
-  if (opIs(op, "tosa.max_shape"))
-    *result = maxInt(a, b);
-  else if (opIs(op, "tosa.min_shape"))
-    *result = minInt(a, b);
-  else if (opIs(op, "tosa.exp2_shape"))
-    return a >= 0 && a < 63 && (*result = (int64_t)1 << a);
-  else if (a < 0 || b <= 0)
-    return false;
-  else if (opIs(op, "tosa.div_ceil_shape"))
-    *result = divideRoundingUp(a, b);
-  else if (opIs(op, "tosa.div_floor_shape"))
-    *result = a / b;
-  else if (opIs(op, "tosa.mod_shape"))
-    *result = a % b;
-  else
-    *result = 63 - __builtin_clzll((uint64_t)a) + (opIs(op, "tosa.log2_ceil_shape") && a & (a - 1));
-  return true;
-}
-
 static bool runOnExtents(Call *call) {
   const Value *first = call->operands[0], *last = call->operands[call->numOperands - 1];
   int64_t *extents = NULL;
   for (intptr_t i = 0; i < rankOf(first); ++i)
-    if (!computeExtent(call->op, extentOf(first, i), extentOf(last, i), arraddnptr(extents, 1))) {
+    if (!applyTosaShapeOp(call->op, extentOf(first, i), extentOf(last, i),
+                          arraddnptr(extents, 1))) {
       arrfree(extents);
       return engineFail(call->engine, REASON_POISON);
     }

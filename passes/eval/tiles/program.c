@@ -14,7 +14,7 @@ void denseStrides(int64_t *strides, const int64_t *extents, int rank, int64_t si
   }
 }
 
-Program *programCreate(int rank, const int64_t *extents) {
+static Program *programCreate(int rank, const int64_t *extents) {
   Program *program = allocate(1, sizeof(Program));
   program->references = 1;
   program->rank = rank;

@@ -56,7 +56,6 @@ typedef struct {
   Access *accesses;
 } Program;
 
-Program *programCreate(int rank, const int64_t *extents);
 Program *programRetain(Program *program);
 void programRelease(Program *program);
 

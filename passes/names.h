@@ -1,7 +1,7 @@
 // Names for stored values that are unique, and the same from run to run.
 
-#ifndef PRERUN_FOLD_NAMES_H
-#define PRERUN_FOLD_NAMES_H
+#ifndef PRERUN_PASSES_NAMES_H
+#define PRERUN_PASSES_NAMES_H
 
 #include "passes/session.h"
 
@@ -27,4 +27,4 @@ void namesDestroy(Names *names);
 /// The parameter or resource that an attribute holds. Empty for an inline one.
 MlirStringRef nameOfAttribute(Session *session, MlirAttribute attribute);
 
-#endif // PRERUN_FOLD_NAMES_H
+#endif // PRERUN_PASSES_NAMES_H

@@ -1,7 +1,7 @@
 // Why an op that depends only on constants is left in the IR.
 
-#ifndef PRERUN_EVAL_REASON_H
-#define PRERUN_EVAL_REASON_H
+#ifndef PRERUN_PASSES_REASON_H
+#define PRERUN_PASSES_REASON_H
 
 /// Each row is a name, the key in the JSON report, and the words in the table.
 #define FOR_EACH_REASON(ROW)                                                                       \
@@ -46,4 +46,4 @@ typedef enum {
       NUM_REASONS
 } Reason;
 
-#endif // PRERUN_EVAL_REASON_H
+#endif // PRERUN_PASSES_REASON_H

@@ -1,4 +1,4 @@
-#include "passes/fold/names.h"
+#include "passes/names.h"
 
 #include "capi/bridge/queries.h"
 #include "capi/core/ir.h"
