@@ -72,6 +72,17 @@ static bool loadAndRefine(Session *session) {
          (prerunParameterStoreIsNull(session->parameters) || refineAgain(session));
 }
 
+/// Refinement does not evaluate TOSA or linalg. Folding the sizes that they compute may tell
+/// shapes, and those may make more ops constant.
+static bool settleSizes(Session *session) {
+  enum { MOST_ROUNDS = 8 };
+  bool hasFolded = true;
+  for (int round = 0; hasFolded && round < MOST_ROUNDS && hasDynamicShape(session->module); ++round)
+    if (!foldSizes(session, &hasFolded) || (hasFolded && !refineAgain(session)))
+      return false;
+  return true;
+}
+
 static void addFoldDialects(MlirDialectRegistry registry) {
   evaluatorAddDependentDialects(registry);
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__ml_program__(), registry);
@@ -123,10 +134,15 @@ static MlirLogicalResult runHoist(const BridgePass *pass, MlirOperation module,
 
 static MlirLogicalResult runPrerun(const BridgePass *pass, MlirOperation module,
                                    const char *const *values) {
-  static const Stage stages[] = {{"refine", refine},       {"load", loadAndRefine},
-                                 {"split", splitGenerics}, {"absorb", absorbScales},
-                                 {"fold", foldConstants},  {"refine-again", refineAgain},
-                                 {"hoist", hoistIfWanted}, {0}};
+  static const Stage stages[] = {{"refine", refine},
+                                 {"load", loadAndRefine},
+                                 {"sizes", settleSizes},
+                                 {"split", splitGenerics},
+                                 {"absorb", absorbScales},
+                                 {"fold", foldConstants},
+                                 {"refine-again", refineAgain},
+                                 {"hoist", hoistIfWanted},
+                                 {0}};
   return runStages(pass, module, values, stages);
 }
 

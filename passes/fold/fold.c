@@ -22,12 +22,26 @@ typedef struct {
   DeadCode dead;
   /// Null unless it exports.
   Export *export;
+  /// Whether it folds only small values, ahead of the fold proper.
+  bool isForSizes;
+  /// What came of it.
+  bool hasFolded, mustStartOver;
 } Fold;
 
 static void destroyResults(Fold *fold) {
   for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i)
     resultDestroy(&fold->results[i]);
   arrfree(fold->results);
+}
+
+/// Fails in advance the steps whose results are too large to be shapes.
+static void skipLargeSteps(WorkGraph *graph) {
+  enum { MOST_ELEMENTS = 2 * PRERUN_MAX_RANK };
+  for (int v = 0; v < graph->numValues; ++v) {
+    MlirType type = mlirValueGetType(graph->constants.values[v].value);
+    if (!typeHasStaticShape(type) || typeElementCount(type) > MOST_ELEMENTS)
+      graph->steps[graph->constants.values[v].step].failure = REASON_INPUT_STAYED;
+  }
 }
 
 static void planAndReserve(Fold *fold) {
@@ -91,8 +105,11 @@ static void replacePlaces(Fold *fold, const Result *result) {
 }
 
 static void describeInReport(Fold *fold) {
-  const WorkGraph *graph = &fold->graph;
+  WorkGraph *graph = &fold->graph;
   Report *report = fold->session->report;
+  // The fold proper will tell what stays.
+  for (int s = 0; fold->isForSizes && s < graph->numSteps; ++s)
+    graph->steps[s].whyItStays = REASON_NONE;
   int *entries = reportAddSteps(report, graph, OUTCOME_FOLDED);
   for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i) {
     const Result *result = &fold->results[i];
@@ -106,6 +123,8 @@ static void describeInReport(Fold *fold) {
 static bool runFold(Fold *fold, Checking checking) {
   Session *session = fold->session;
   Engine *engine = evaluatorEngine(fold->evaluator);
+  if (fold->isForSizes)
+    skipLargeSteps(&fold->graph);
   if (!evaluateAll(&fold->graph, fold->evaluator, fold->symbols, checking))
     return false;
   planAndReserve(fold);
@@ -113,7 +132,7 @@ static bool runFold(Fold *fold, Checking checking) {
   nameResults(fold);
   if (!computeResults(engine, fold->results))
     return false;
-  if (isExporting(&session->options)) {
+  if (isExporting(&session->options) && !fold->isForSizes) {
     fold->export = exportWrite(session, engine, &fold->dead, fold->results);
     if (!fold->export)
       return false;
@@ -125,34 +144,43 @@ static bool runFold(Fold *fold, Checking checking) {
     replacePlaces(fold, &fold->results[i]);
   if (fold->export)
     exportFinish(fold->export);
+  fold->hasFolded = arrlen(fold->dead.dead) > 0;
   deadCodeErase(&fold->dead);
   return true;
 }
 
-static bool attemptFold(Session *session, Checking checking, bool *mustStartOver) {
+static bool attemptFold(Fold *fold, Checking checking) {
+  Session *session = fold->session;
   const Options *options = &session->options;
   char *spillFolder = *options->exportPath ? pathBeside(options->exportPath, ".") : NULL;
   Survey survey = surveyTake(&session->survey, session->module);
-  Fold fold = {.session = session, .symbols = survey.symbols};
-  fold.evaluator =
-      evaluatorCreate(mlirOperationGetContext(session->module), fold.symbols, session->conversions,
+  fold->symbols = survey.symbols;
+  fold->evaluator =
+      evaluatorCreate(mlirOperationGetContext(session->module), fold->symbols, session->conversions,
                       (EngineLimits){options->maxWork, spillFolder});
-  fold.graph = workGraphCreate(survey.constants, fold.symbols);
+  fold->graph = workGraphCreate(survey.constants, fold->symbols);
   survey.constants = (Constants){0};
-  fold.dead = (DeadCode){.module = session->module, .symbols = fold.symbols};
-  bool succeeded = runFold(&fold, checking);
-  *mustStartOver = evaluatorEngine(fold.evaluator)->mustStartOver;
-  destroyResults(&fold);
-  deadCodeDestroy(&fold.dead);
-  workGraphDestroy(&fold.graph);
-  evaluatorDestroy(fold.evaluator);
+  fold->dead = (DeadCode){.module = session->module, .symbols = fold->symbols};
+  bool succeeded = runFold(fold, checking);
+  fold->mustStartOver = evaluatorEngine(fold->evaluator)->mustStartOver;
+  destroyResults(fold);
+  deadCodeDestroy(&fold->dead);
+  workGraphDestroy(&fold->graph);
+  evaluatorDestroy(fold->evaluator);
   surveyDestroy(&survey);
   free(spillFolder);
   return succeeded;
 }
 
 bool foldConstants(Session *session) {
-  bool mustStartOver;
-  return attemptFold(session, CHECK_AS_STORED, &mustStartOver) ||
-         (mustStartOver && attemptFold(session, CHECK_AT_ONCE, &mustStartOver));
+  Fold first = {.session = session}, second = first;
+  return attemptFold(&first, CHECK_AS_STORED) ||
+         (first.mustStartOver && attemptFold(&second, CHECK_AT_ONCE));
+}
+
+bool foldSizes(Session *session, bool *hasFolded) {
+  Fold fold = {.session = session, .isForSizes = true};
+  bool succeeded = attemptFold(&fold, CHECK_AT_ONCE);
+  *hasFolded = fold.hasFolded;
+  return succeeded;
 }

@@ -8,4 +8,7 @@
 /// Also writes `export=`. False after an error, and then the IR is as it was.
 bool foldConstants(Session *session);
 
+/// Folds only the values that are small enough to be shapes, and exports nothing.
+bool foldSizes(Session *session, bool *hasFolded);
+
 #endif // PRERUN_FOLD_FOLD_H

@@ -3,6 +3,7 @@
 #include "capi/bridge/queries.h"
 #include "capi/core/functions.h"
 #include "passes/analysis/symbol_uses.h"
+#include "passes/refine/refine.h"
 #include "passes/refine/solve.h"
 
 static bool blockHasDynamicShape(MlirBlock block) {

@@ -86,9 +86,6 @@ typedef struct {
   } *functionByName;
 } CallGraph;
 
-/// Whether anything in `op` is a dynamic tensor or computes a shape.
-bool hasDynamicShape(MlirOperation op);
-
 CallGraph callGraphCreate(MlirOperation module);
 void callGraphDestroy(CallGraph *graph);
 

@@ -14,6 +14,9 @@ extern const BridgePass refineShapesPass;
 
 void addRefineShapesDialects(MlirDialectRegistry registry);
 
+/// Whether anything in `op` is a dynamic tensor or computes a shape.
+bool hasDynamicShape(MlirOperation op);
+
 /// An option that was not given is an empty string. False after an error. A module that has no
 /// dynamic tensor and no `ts` computation is only read, once.
 bool refineShapes(MlirOperation module, const char *entry, const char *inputShapes);
