@@ -17,10 +17,10 @@ SPECIALISED void *mapGetKey(void *map, size_t entrySize, void *key, size_t keySi
 }
 
 SPECIALISED void *mapDeleteKey(void *map, size_t entrySize, void *key, size_t keySize,
-                               size_t keyOffset, int mode) {
-  return HAS_HANDLE_KEY
-             ? stbds_hmdel_key(map, entrySize, key, sizeof(void *), keyOffset, STBDS_HM_BINARY)
-             : stbds_hmdel_key(map, entrySize, key, keySize, keyOffset, mode);
+                               ptrdiff_t keyOffset, int mode) {
+  return HAS_HANDLE_KEY ? stbds_hmdel_key(map, entrySize, key, sizeof(void *), (size_t)keyOffset,
+                                          STBDS_HM_BINARY)
+                        : stbds_hmdel_key(map, entrySize, key, keySize, (size_t)keyOffset, mode);
 }
 
 SPECIALISED void *mapPutKey(void *map, size_t entrySize, void *key, size_t keySize, int mode) {

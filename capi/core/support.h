@@ -18,7 +18,7 @@
 #define stbds_hmdel_key_wrapper mapDeleteKey
 void *mapGetKey(void *map, size_t entrySize, void *key, size_t keySize, int mode);
 void *mapPutKey(void *map, size_t entrySize, void *key, size_t keySize, int mode);
-void *mapDeleteKey(void *map, size_t entrySize, void *key, size_t keySize, size_t keyOffset,
+void *mapDeleteKey(void *map, size_t entrySize, void *key, size_t keySize, ptrdiff_t keyOffset,
                    int mode);
 
 #include <stdio.h>
