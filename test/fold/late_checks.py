@@ -20,10 +20,11 @@ WEIGHT, BYTES = "tensor<2500x2000xf32>", "tensor<2500x2000xi8>"
 
 
 def model(ops, results):
+    types = ", ".join(results.values())
     return f"""func.func @main(%a: {WEIGHT} {{prerun.param = "a"}},
-                               %b: {WEIGHT} {{prerun.param = "b"}}) -> ({", ".join(results.values())}) {{
+                               %b: {WEIGHT} {{prerun.param = "b"}}) -> ({types}) {{
       {ops}
-      return {", ".join(results)} : {", ".join(results.values())}
+      return {", ".join(results)} : {types}
     }}"""
 
 
