@@ -49,7 +49,10 @@ static void releaseValue(Release *release, MlirValue value) {
     found = hmgeti(code->usesLeft, op);
   }
   int64_t *uses = &code->usesLeft[found].value;
-  if (*uses != DEAD && --*uses == 0 && opIsRemovable(op, code->symbols))
+  if (*uses == DEAD)
+    return;
+  --*uses;
+  if (*uses == 0 && opIsRemovable(op, code->symbols))
     arrput(release->doomed, op);
 }
 

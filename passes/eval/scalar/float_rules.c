@@ -181,9 +181,7 @@ static bool toInteger(ScalarOp *op) {
   bool isSigned = op->opcode == OP_FLOAT_TO_SIGNED;
   int magnitudeBits = op->outType.bits - isSigned;
   Register wide = decoded(op, 0);
-  int size = op->outType.size == 1 ? sizeof(int16_t)
-             : magnitudeBits < 32  ? sizeof(int32_t)
-                                   : sizeof(int64_t);
+  int size = op->outType.size == 1 ? 2 : magnitudeBits < 32 ? 4 : 8;
   Register integer = emitConversion(
       builder, magnitudeBits < 64 ? OP_FLOAT_TO_SIGNED : OP_FLOAT_TO_UNSIGNED, size, wide);
   if (op->outType.bits < 32) {
