@@ -105,7 +105,20 @@ CASES = {
                  }
                  tensor.yield %i : index
                } : tensor<300xindex>""",
-        )
+        ),
+        written(
+            "tensor<300xindex>",
+            """%r = tensor.generate {
+               ^bb0(%i: index):
+                 %square = arith.muli %i, %i : index
+                 %cube = arith.muli %square, %i : index
+                 %sum = arith.addi %cube, %square : index
+                 %holds = arith.cmpi ne, %sum, %i : index
+                 cf.assert %holds, "before a constant result"
+                 %result = arith.constant 77 : index
+                 tensor.yield %result : index
+               } : tensor<300xindex>""",
+        ),
     ],
     "unsupported-op": [
         op("arith.truncf", ["f32"], "f16", "roundingmode = 1 : i32"),

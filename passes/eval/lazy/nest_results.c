@@ -84,14 +84,16 @@ bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **v
   if (builder->failure)
     return engineFail(engine, builder->failure);
   Program *checks = extractRequirements(&builder->program);
-  bool together = checks && numResults == 1 && checksAreMostOfTheWork(nest, checks);
+  // A constant becomes a splat, which has no place for checks.
+  bool together = checks && numResults == 1 && !isConstant(builder, results->element) &&
+                  checksAreMostOfTheWork(nest, checks);
   bool holds =
       !checks || together || (chargeProgram(engine, checks) && renderProgram(engine, checks, NULL));
   programRelease(checks);
 
   for (int i = 0; holds && i < numResults; ++i) {
     const Instruction *element = instructionAt(builder, results[i].element);
-    if (element->opcode == OP_CONSTANT && !together) {
+    if (element->opcode == OP_CONSTANT) {
       values[i] = valueOfSplat(&results[i].shape, element->size, element->constant);
       continue;
     }
