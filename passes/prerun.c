@@ -1,5 +1,6 @@
 #include "passes/prerun.h"
 
+#include "capi/parameters/files.h"
 #include "mlir-c/Dialect/MLProgram.h"
 #include "passes/absorb/absorb.h"
 #include "passes/bind.h"
@@ -27,6 +28,8 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
   const PrerunPassConfig *config = &session.options.config;
   if (succeeded && (*session.options.report || config->onReport))
     session.report = reportCreate();
+  if (succeeded && *session.options.exportPath)
+    session.spillFolder = pathBeside(session.options.exportPath, ".");
   for (; succeeded && stages->name; ++stages) {
     double start = monotonicSeconds();
     succeeded = stages->run(&session);
@@ -40,6 +43,8 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
   surveyDestroy(&session.survey);
   conversionCacheDestroy(session.conversions);
   hmfree(session.parameterNames);
+  hmfree(session.warnings);
+  free(session.spillFolder);
   if (session.parameters.ptr != config->parameters.ptr)
     prerunParameterStoreDestroy(session.parameters);
   return logicalResult(succeeded);
@@ -58,12 +63,14 @@ static bool loadInputs(Session *session) {
 /// The arguments are declared first, since input-shapes may leave the constant ones out.
 static bool refine(Session *session) {
   return declareArguments(session) &&
-         refineShapes(session->module, session->options.entry, session->options.inputShapes);
+         refineShapes(session->module, session->options.entry, session->options.inputShapes,
+                      &session->warnings);
 }
 
 /// Parameters and folded sizes may tell shapes that were not known before.
 static bool refineAgain(Session *session) {
-  return refineShapesAgain(session->module, session->options.entry, *session->options.inputShapes);
+  return refineShapesAgain(session->module, session->options.entry, *session->options.inputShapes,
+                           &session->warnings);
 }
 
 /// A parameter that was declared dynamic has a shape once it is loaded.

@@ -5,6 +5,7 @@
 
 #include "passes/analysis/survey.h"
 #include "passes/options.h"
+#include "passes/refine/refine.h"
 #include "passes/report/report.h"
 #include "prerun-c/Parameters.h"
 
@@ -22,6 +23,10 @@ typedef struct {
   /// Left by a stage that did not change the module, for the next.
   Survey survey;
   struct ConversionCache *conversions;
+  /// Null without `export=`.
+  char *spillFolder;
+  /// Those that shape refinement has given.
+  Warnings *warnings;
   /// Null unless somebody will read it.
   Report *report;
 } Session;

@@ -15,6 +15,11 @@ typedef struct {
   bool *isReadByStep;
 } Run;
 
+Evaluator *evaluatorForSession(const Session *session, BridgeSymbolCache *symbols) {
+  return evaluatorCreate(mlirOperationGetContext(session->module), symbols, session->conversions,
+                         (EngineLimits){session->options.maxWork, session->spillFolder});
+}
+
 static MlirValue keyOf(const Run *run, int value) {
   return run->graph->constants.values[value].value;
 }

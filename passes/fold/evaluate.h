@@ -5,6 +5,10 @@
 
 #include "passes/analysis/work_graph.h"
 #include "passes/eval/evaluator.h"
+#include "passes/session.h"
+
+/// With the session's limits and lowered ops. `symbols` is borrowed.
+Evaluator *evaluatorForSession(const Session *session, BridgeSymbolCache *symbols);
 
 /// When to check the requirements of a value that no step reads, such as that each element of a
 /// conversion is in range.

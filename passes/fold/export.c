@@ -213,10 +213,12 @@ static bool writeFile(Export *export, Engine *engine, int64_t bytes) {
   progressFinish(&progress);
   free(jobs);
   free(pieces);
-  if (isChecked)
+  if (isChecked && engine->reason != REASON_MEMORY)
     return writerCommit(writer);
   writerDiscard(writer);
-  return false;
+  return isChecked &&
+         errorAt(mlirOperationGetLocation(session->module),
+                 "there is not enough memory to write '%s'", session->options.exportPath);
 }
 
 static bool writeTensors(Export *export, Engine *engine) {

@@ -4,7 +4,6 @@
 
 #include "passes/fold/fold.h"
 
-#include "capi/parameters/files.h"
 #include "passes/analysis/plan.h"
 #include "passes/analysis/roles.h"
 #include "passes/fold/evaluate.h"
@@ -151,13 +150,9 @@ static bool runFold(Fold *fold, Checking checking) {
 
 static bool attemptFold(Fold *fold, Checking checking) {
   Session *session = fold->session;
-  const Options *options = &session->options;
-  char *spillFolder = *options->exportPath ? pathBeside(options->exportPath, ".") : NULL;
   Survey survey = surveyTake(&session->survey, session->module);
   fold->symbols = survey.symbols;
-  fold->evaluator =
-      evaluatorCreate(mlirOperationGetContext(session->module), fold->symbols, session->conversions,
-                      (EngineLimits){options->maxWork, spillFolder});
+  fold->evaluator = evaluatorForSession(session, fold->symbols);
   fold->graph = workGraphCreate(survey.constants, fold->symbols);
   survey.constants = (Constants){0};
   fold->dead = (DeadCode){.module = session->module, .symbols = fold->symbols};
@@ -168,7 +163,6 @@ static bool attemptFold(Fold *fold, Checking checking) {
   workGraphDestroy(&fold->graph);
   evaluatorDestroy(fold->evaluator);
   surveyDestroy(&survey);
-  free(spillFolder);
   return succeeded;
 }
 

@@ -72,9 +72,7 @@ void hoistAddDependentDialects(MlirDialectRegistry registry) {
 
 static bool plan(Hoist *hoist) {
   Session *session = hoist->session;
-  Evaluator *evaluator =
-      evaluatorCreate(mlirOperationGetContext(session->module), hoist->symbols,
-                      session->conversions, (EngineLimits){session->options.maxWork, NULL});
+  Evaluator *evaluator = evaluatorForSession(session, hoist->symbols);
   bool isWellFormed = evaluateAll(&hoist->graph, evaluator, hoist->symbols, CHECK_AT_ONCE);
   evaluatorDestroy(evaluator);
   if (!isWellFormed)

@@ -22,20 +22,29 @@ static bool blockIsSureToRun(const Instance *instance, const Step *block) {
          !(opIs(owner->op, "scf.for") && loopIsEmpty(instance, owner));
 }
 
-/// An op that may never run, or that only its verifier objects to, stays dynamic with a warning.
+static void warnOnce(Warnings **warnings, MlirLocation location, const char *message) {
+  MlirLocation key = mlirLocationNameGet(mlirLocationGetContext(location), ref(message), location);
+  if (hmgeti(*warnings, key) >= 0)
+    return;
+  hmputs(*warnings, (Warnings){key});
+  bridgeEmitWarning(location, message);
+}
+
+/// An op that may never run, or that only its verifier objects to, stays dynamic with a warning,
+/// unless `warnings` is null.
 static bool report(MlirOperation op, const Decision *decision, bool isCertain, bool hasInputs,
-                   bool warns) {
+                   Warnings **warnings) {
   MlirLocation location = mlirOperationGetLocation(op);
   if (decision->problem == PROBLEM_FATAL ||
       (isCertain && (decision->problem == PROBLEM_CONTRADICTION || hasInputs)))
     return errorAt(location, "%s", decision->message);
-  if (warns)
-    bridgeEmitWarning(location, decision->message);
+  if (warnings)
+    warnOnce(warnings, location, decision->message);
   return true;
 }
 
 /// Marks the instances that this one calls. Stops at the first error, as others follow from it.
-static bool followCalls(Instance *instance, bool hasInputs) {
+static bool followCalls(Instance *instance, bool hasInputs, Warnings **warnings) {
   const Step *steps = instance->function->body.steps;
   bool *isCertain = allocate(arrlenu(steps), sizeof *isCertain);
   bool succeeded = true;
@@ -45,8 +54,8 @@ static bool followCalls(Instance *instance, bool hasInputs) {
     isCertain[position] = (step->parent < 0 ? instance->isCertain : isCertain[step->parent]) &&
                           (step->kind != STEP_BLOCK || blockIsSureToRun(instance, step));
     if (state->decision.problem && succeeded)
-      succeeded =
-          report(step->op, &state->decision, isCertain[position], hasInputs, instance->needsBody);
+      succeeded = report(step->op, &state->decision, isCertain[position], hasInputs,
+                         instance->needsBody ? warnings : NULL);
     if (state->callee) {
       state->callee->isReached = true;
       state->callee->isCertain |= isCertain[position];
@@ -57,7 +66,7 @@ static bool followCalls(Instance *instance, bool hasInputs) {
   return succeeded;
 }
 
-static bool markInstances(CallGraph *graph) {
+static bool markInstances(CallGraph *graph, Warnings **warnings) {
   bool hasInputs = false;
   for (size_t i = 0; i < arrlenu(graph->functions); ++i)
     hasInputs |= graph->functions[i]->inputs != NULL;
@@ -68,7 +77,8 @@ static bool markInstances(CallGraph *graph) {
       function->root->isCertain |= function->isPublic || function->inputs;
     }
     for (size_t k = 0; k < arrlenu(function->instances); ++k)
-      if (function->instances[k]->isReached && !followCalls(function->instances[k], hasInputs))
+      if (function->instances[k]->isReached &&
+          !followCalls(function->instances[k], hasInputs, warnings))
         return false;
   }
   return true;
@@ -158,8 +168,8 @@ static void rewriteVersions(CallGraph *graph, MlirSymbolTable symbols, Function 
   arrfree(versions);
 }
 
-bool specialize(CallGraph *graph) {
-  if (!markInstances(graph))
+bool specialize(CallGraph *graph, Warnings **warnings) {
+  if (!markInstances(graph, warnings))
     return false;
   MlirSymbolTable symbols = mlirSymbolTableCreate(graph->module);
   for (size_t i = 0; i < arrlenu(graph->functions); ++i)

@@ -5,8 +5,9 @@
 #define PRERUN_REFINE_SPECIALIZE_H
 
 #include "passes/refine/call_graph.h"
+#include "passes/refine/refine.h"
 
 /// False after an error, and the IR is then as it was.
-bool specialize(CallGraph *graph);
+bool specialize(CallGraph *graph, Warnings **warnings);
 
 #endif // PRERUN_REFINE_SPECIALIZE_H

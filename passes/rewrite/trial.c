@@ -148,9 +148,7 @@ bool trialRun(Trial *trial) {
   if (!arrlen(trial->changes))
     return true;
   if (!trial->evaluator) {
-    trial->evaluator =
-        evaluatorCreate(mlirOperationGetContext(session->module), trial->rewriter->symbols,
-                        session->conversions, (EngineLimits){.maxWork = session->options.maxWork});
+    trial->evaluator = evaluatorForSession(session, trial->rewriter->symbols);
     trial->willHoist = sessionWillHoist(session);
   }
   WorkGraph *graph = &trial->graph;

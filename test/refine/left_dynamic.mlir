@@ -1,6 +1,7 @@
 // What cannot be known, or is not ours to change, stays valid and as it was.
 // RUN: prerun-opt --ts-refine-shapes --allow-unregistered-dialect --verify-diagnostics %s -o %t
 // RUN: prerun-opt --ts-refine-shapes --allow-unregistered-dialect %t | diff %t -
+// RUN: prerun-opt --prerun --allow-unregistered-dialect --verify-diagnostics %s -o /dev/null
 // RUN: FileCheck %s < %t
 
 // CHECK-LABEL: @ping(%arg0: tensor<?xf32>, %arg1: i1) -> tensor<?xf32>

@@ -3,6 +3,7 @@
 """Input past each limit of docs/limits.md ends in a clear answer, under caps on heap and CPU."""
 
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -128,6 +129,27 @@ class Limits(unittest.TestCase):
     @unittest.skipIf("--uncapped-heap" in sys.argv, "it would succeed")
     def test_memory(self):
         self.assertEqual(self.reasons(iota("8192x8192")), {"memory"})
+
+    def test_an_export_keeps_the_temporaries_of_split_off_the_heap(self):
+        count, text = 300 << 20, "tensor<314572800x"
+        entry = {"dtype": "F16", "shape": [count], "data_offsets": [0, 2 * count]}
+        write_header(json.dumps({"w": entry}))
+        os.truncate("p", os.path.getsize("p") + 2 * count)
+        model = f"""#each = affine_map<(i) -> (i)>
+          func.func @main(%x: {text}i8>, %w: {text}f16> {{prerun.param = "w"}}) -> {text}i8> {{
+            %r = linalg.generic {{indexing_maps = [#each, #each], iterator_types = ["parallel"]}}
+                ins(%w : {text}f16>) outs(%x : {text}i8>) {{
+            ^bb0(%weight: f16, %input: i8):
+              %byte = arith.fptosi %weight : f16 to i8
+              %sum = arith.addi %input, %byte : i8
+              linalg.yield %sum : i8
+            }} -> {text}i8>
+            return %r : {text}i8>
+          }}"""
+        done = run(model, "parameters=p export=out")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertNotIn("arith.fptosi", done.stdout)
+        os.remove("out")
 
     def test_work(self):
         loop = f"""%zero = arith.constant 0 : index

@@ -46,7 +46,8 @@ typedef struct {
 /// A job with neither memory nor a sink only checks its requirements.
 bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink);
 
-/// render, for values that are being stored. False if the engine must start over.
+/// render, for values that are being stored. False if the engine must start over. Otherwise its
+/// reason is set only if memory ran out.
 bool renderResults(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink);
 
 /// Renders one program. `memory` may be null.
