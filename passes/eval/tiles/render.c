@@ -176,7 +176,7 @@ static void renderChunks(void *userData) {
 }
 
 bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink) {
-  enum { EFFORT_WORTH_A_THREAD = 1 << 18, FEWEST_CHUNKS = 32 };
+  enum { EFFORT_WORTH_A_THREAD = 1 << 18, FEWEST_CHUNKS = 32, MOST_STAGED_BYTES = 64 << 20 };
   int64_t bytes = 0;
   for (size_t i = 0; i < numJobs; ++i)
     bytes = saturatingAdd(bytes, productOf(jobs[i].whole.extents, jobs[i].whole.rank) *
@@ -197,8 +197,11 @@ bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink si
                          .sink = sink,
                          .firstFailure = INT64_MAX};
   outboxInit(&rendering.outbox, sink, largestChunk);
-  engineRunWorkers(engine, minInt(numChunks, effort / EFFORT_WORTH_A_THREAD), renderChunks,
-                   &rendering);
+  int64_t workers = minInt(numChunks, effort / EFFORT_WORTH_A_THREAD);
+  // Each holds a chunk on the heap, and a machine may have many cores.
+  if (sink.write)
+    workers = minInt(workers, MOST_STAGED_BYTES / maxInt(largestChunk, CHUNK_BYTES));
+  engineRunWorkers(engine, workers, renderChunks, &rendering);
   outboxDestroy(&rendering.outbox);
   free(plans);
   if (rendering.firstFailure != INT64_MAX)
