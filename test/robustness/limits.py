@@ -130,6 +130,7 @@ class Limits(unittest.TestCase):
     def test_memory(self):
         self.assertEqual(self.reasons(iota("8192x8192")), {"memory"})
 
+    @unittest.skipIf("--uncapped-heap" in sys.argv, "it needs the cap")
     def test_an_export_keeps_the_temporaries_of_split_off_the_heap(self):
         count, text = 300 << 20, "tensor<314572800x"
         entry = {"dtype": "F16", "shape": [count], "data_offsets": [0, 2 * count]}
