@@ -98,10 +98,6 @@ static bool fetchValue(Binder *binder, Parameter *parameter) {
   return true;
 }
 
-static bool feedsTosa(MlirValue value) {
-  return valueIsUsed(value) && isTosaOp(mlirOpOperandGetOwner(mlirValueGetFirstUse(value)));
-}
-
 static void replaceByLiteral(MlirValue value, MlirOperation anchor, MlirAttribute attribute) {
   if (valueIsUsed(value))
     mlirValueReplaceAllUsesOfWith(value,

@@ -29,37 +29,6 @@ MlirOperation calleeOf(MlirOperation op, BridgeSymbolCache *symbols) {
                                : (MlirOperation){NULL};
 }
 
-typedef struct {
-  BridgeSymbolCache *symbols;
-  MlirOperation user;
-  /// The user's callee, until the one reference that the call accounts for has been met.
-  MlirOperation callee;
-  SymbolSet *taken;
-} Search;
-
-static void noteReference(MlirAttribute reference, void *userData) {
-  Search *search = userData;
-  MlirOperation symbol = bridgeSymbolCacheLookup(search->symbols, search->user, reference);
-  if (mlirOperationEqual(symbol, search->callee))
-    search->callee = (MlirOperation){NULL};
-  else if (!mlirOperationIsNull(symbol) && !mlirOperationEqual(symbol, search->user))
-    hmputs(search->taken, (SymbolSet){symbol});
-}
-
-static MlirWalkResult searchOp(MlirOperation op, void *userData) {
-  Search *search = userData;
-  search->user = op;
-  search->callee = calleeOf(op, search->symbols);
-  bridgeOpWalkSymbolReferences(op, noteReference, search);
-  return MlirWalkResultAdvance;
-}
-
-SymbolSet *findAddressesTaken(MlirOperation module, BridgeSymbolCache *symbols) {
-  Search search = {.symbols = symbols};
-  mlirOperationWalk(module, searchOp, &search, MlirWalkPreOrder);
-  return search.taken;
-}
-
 MlirAttribute nameForCopy(MlirSymbolTable table, MlirOperation function, size_t *suffix) {
   MlirAttribute name = mlirAttributeGetNull();
   while (mlirAttributeIsNull(name)) {

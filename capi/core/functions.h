@@ -1,4 +1,4 @@
-// Functions as symbols: their signatures, who calls them, and what their copies are called.
+// Functions as symbols: their signatures, which one a call names, and what copies are called.
 
 #ifndef PRERUN_CORE_FUNCTIONS_H
 #define PRERUN_CORE_FUNCTIONS_H
@@ -21,15 +21,6 @@ void addArgumentAttributes(MlirOperation function, const char *name, const MlirA
 
 /// Null unless `op` is a func.call of a symbol that exists.
 MlirOperation calleeOf(MlirOperation op, BridgeSymbolCache *symbols);
-
-/// An entry of an stb_ds set.
-typedef struct {
-  MlirOperation key;
-} SymbolSet;
-
-/// The symbols that some other op names, but not as the callee of a func.call. Such a function may
-/// be called with anything, even from its own body. The caller frees the set.
-SymbolSet *findAddressesTaken(MlirOperation module, BridgeSymbolCache *symbols);
 
 /// The first of NAME_n, from n = `*suffix` on, that `table` lacks. It moves `*suffix` past that,
 /// where the table's own renaming would start again for every copy.

@@ -238,7 +238,7 @@ static MlirValue findHop(Search *search, MlirValue value, MlirOpOperand use, Hop
   if (opIs(user, "linalg.yield")) {
     if (!readStructure(mlirOperationGetParentOperation(user), &generic) ||
         mlirOperationGetNumResults(generic.op) != 1 ||
-        !opIsRemovable(generic.op, search->rewriter->symbols))
+        !opIsRemovable(generic.op, search->rewriter->survey.symbols))
       return (MlirValue){NULL};
     *hop = (Hop){HOP_LEAVE, generic.op, operandMap(&generic, generic.numInputs)};
     return mlirOperationGetResult(generic.op, 0);
@@ -296,9 +296,9 @@ static Chain growChain(Search *search, Link link) {
 Chain *findChains(Rewriter *rewriter, ValueSet **barred) {
   Search search = {.rewriter = rewriter, .barred = barred};
   Chain *chains = NULL;
-  for (ptrdiff_t i = 0; i < arrlen(rewriter->runTimeOps); ++i) {
+  for (ptrdiff_t i = 0; i < arrlen(rewriter->survey.runTimeOps); ++i) {
     Link link;
-    if (readLink(&search, rewriter->runTimeOps[i], &link))
+    if (readLink(&search, rewriter->survey.runTimeOps[i], &link))
       arrput(chains, growChain(&search, link));
   }
   hmfree(search.carried);

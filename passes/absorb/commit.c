@@ -56,7 +56,8 @@ static void bypassIfIdle(Rewriter *rewriter, MlirOperation op) {
   if (!readStructure(op, &generic) || mlirOperationGetNumResults(op) != 1)
     return;
   int input = inputOfArgument(&generic, yieldedValue(&generic));
-  if (input >= 0 && matchesResultLayout(&generic, input) && opIsRemovable(op, rewriter->symbols))
+  if (input >= 0 && matchesResultLayout(&generic, input) &&
+      opIsRemovable(op, rewriter->survey.symbols))
     bypass(rewriter, op, mlirOperationGetOperand(op, input));
 }
 

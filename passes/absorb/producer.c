@@ -5,10 +5,8 @@
 
 /// The user of a value with one use, or null.
 static MlirOperation soleUser(MlirValue value) {
-  MlirOpOperand use = mlirValueGetFirstUse(value);
-  return mlirOpOperandIsNull(use) || !mlirOpOperandIsNull(mlirOpOperandGetNextUse(use))
-             ? (MlirOperation){NULL}
-             : mlirOpOperandGetOwner(use);
+  return valueHasOneUse(value) ? mlirOpOperandGetOwner(mlirValueGetFirstUse(value))
+                               : (MlirOperation){NULL};
 }
 
 static bool isOnlyUsedBy(MlirValue value, MlirOperation op) {
@@ -47,7 +45,7 @@ bool readProducer(Rewriter *rewriter, MlirOperation op, Producer *producer) {
   *producer = (Producer){op, {0, 1}, -1};
   return opIs(op, "tosa.matmul") ||
          (readStructure(op, &structure) && mlirOperationGetNumResults(op) == 1 &&
-          readMultiplyAdd(&structure, producer) && opIsRemovable(op, rewriter->symbols));
+          readMultiplyAdd(&structure, producer) && opIsRemovable(op, rewriter->survey.symbols));
 }
 
 static bool isLastDimension(const Producer *producer, const Axes *channel) {

@@ -1,7 +1,7 @@
 #include "passes/absorb/range.h"
 
 #include "capi/core/data_type.h"
-#include "passes/eval/lazy/nest.h"
+#include "passes/eval/lazy/views.h"
 
 #include <math.h>
 
@@ -116,15 +116,12 @@ static Value *reduceChannels(Engine *engine, const Value *source, const Filter *
   }
 
   Value *weights = valueReshape(source, &loops), *extremes = NULL;
-  Subscript subscripts[PRERUN_MAX_RANK];
-  identitySubscripts(subscripts, loops.rank);
   Nest nest;
-  nestInit(&nest, engine, &loops);
-  Builder *builder = &nest.builder;
   engine->workDone = 0;
-  if (nestAdmit(&nest, weights, subscripts, true)) {
-    Register bits = emitWithConstant(builder, OP_AND, nestLoad(&nest, weights, subscripts),
-                                     magnitudeMask(weights->size));
+  Register weight = nestLoadWhole(&nest, engine, weights, true);
+  if (weight != NO_REGISTER) {
+    Builder *builder = &nest.builder;
+    Register bits = emitWithConstant(builder, OP_AND, weight, magnitudeMask(weights->size));
     result.element = emitWithConstant(builder, OP_SUBTRACT, bits, base);
     Register first = emitConstant(builder, weights->size, extreme == OP_MIN_UNSIGNED ? ~0ULL : 0);
     if (sequential)

@@ -7,6 +7,10 @@
 
 static inline bool isTosaOp(MlirOperation op) { return refStartsWith(opName(op), "tosa."); }
 
+static inline bool feedsTosa(MlirValue value) {
+  return valueIsUsed(value) && isTosaOp(mlirOpOperandGetOwner(mlirValueGetFirstUse(value)));
+}
+
 /// Whether the op's results are the same whatever the operand holds, because it reads only a part
 /// of the operand's shape that is static.
 typedef bool UnreadTest(MlirOperation op, intptr_t operand);

@@ -1,31 +1,60 @@
 #include "passes/analysis/symbol_uses.h"
 
+#include "capi/core/functions.h"
+
+typedef struct {
+  MlirOperation user;
+  MlirOperation symbol;
+  /// Set for the one reference that names a func.call's callee.
+  bool isCall;
+} Reference;
+
 typedef struct {
   BridgeSymbolCache *symbols;
+  void (*visit)(Reference reference, void *userData);
+  void *userData;
   MlirOperation user;
-  MlirOperation *found;
+  bool hasMetCallee;
 } Search;
 
-static void addReference(MlirAttribute reference, void *userData) {
+static void resolveReference(MlirAttribute name, void *userData) {
   Search *search = userData;
-  MlirOperation symbol = bridgeSymbolCacheLookup(search->symbols, search->user, reference);
-  MlirOperation around = search->user;
-  while (!mlirOperationIsNull(around) && !mlirOperationEqual(around, symbol))
-    around = mlirOperationGetParentOperation(around);
-  if (!mlirOperationIsNull(symbol) && mlirOperationIsNull(around))
-    arrput(search->found, symbol);
+  MlirOperation symbol = bridgeSymbolCacheLookup(search->symbols, search->user, name);
+  if (mlirOperationIsNull(symbol))
+    return;
+  bool isCall =
+      !search->hasMetCallee && mlirOperationEqual(symbol, calleeOf(search->user, search->symbols));
+  search->hasMetCallee |= isCall;
+  search->visit((Reference){search->user, symbol, isCall}, search->userData);
 }
 
 static MlirWalkResult searchOp(MlirOperation op, void *userData) {
-  ((Search *)userData)->user = op;
-  bridgeOpWalkSymbolReferences(op, addReference, userData);
+  Search *search = userData;
+  search->user = op;
+  search->hasMetCallee = false;
+  bridgeOpWalkSymbolReferences(op, resolveReference, search);
   return MlirWalkResultAdvance;
 }
 
-MlirOperation *collectReferencedSymbols(MlirOperation root, BridgeSymbolCache *symbols) {
-  Search search = {.symbols = symbols};
+/// Visits the references to symbols that exist, in `root` and the ops inside it.
+static void walkReferences(MlirOperation root, BridgeSymbolCache *symbols,
+                           void (*visit)(Reference, void *), void *userData) {
+  Search search = {.symbols = symbols, .visit = visit, .userData = userData};
   mlirOperationWalk(root, searchOp, &search, MlirWalkPreOrder);
-  return search.found;
+}
+
+static void addIfFromOutside(Reference reference, void *userData) {
+  MlirOperation **found = userData, around = reference.user;
+  while (!mlirOperationIsNull(around) && !mlirOperationEqual(around, reference.symbol))
+    around = mlirOperationGetParentOperation(around);
+  if (mlirOperationIsNull(around))
+    arrput(*found, reference.symbol);
+}
+
+MlirOperation *collectReferencedSymbols(MlirOperation root, BridgeSymbolCache *symbols) {
+  MlirOperation *found = NULL;
+  walkReferences(root, symbols, addIfFromOutside, &found);
+  return found;
 }
 
 SymbolUses *countSymbolUses(MlirOperation module, BridgeSymbolCache *symbols) {
@@ -37,6 +66,18 @@ SymbolUses *countSymbolUses(MlirOperation module, BridgeSymbolCache *symbols) {
   }
   arrfree(referenced);
   return uses;
+}
+
+static void addIfAddressTaken(Reference reference, void *userData) {
+  SymbolSet **taken = userData;
+  if (!reference.isCall && !mlirOperationEqual(reference.symbol, reference.user))
+    hmputs(*taken, (SymbolSet){reference.symbol});
+}
+
+SymbolSet *findAddressesTaken(MlirOperation module, BridgeSymbolCache *symbols) {
+  SymbolSet *taken = NULL;
+  walkReferences(module, symbols, addIfAddressTaken, &taken);
+  return taken;
 }
 
 bool symbolIsPrivate(MlirOperation op) {

@@ -82,8 +82,7 @@ static void nameResults(Fold *fold) {
 /// A TOSA model stays one, although absorb computes its new weights in linalg.
 static bool isForTosa(MlirValue value) {
   MlirOperation op = definingOp(value);
-  return isTosaOp(op) || (opIs(op, "linalg.generic") && valueIsUsed(value) &&
-                          isTosaOp(mlirOpOperandGetOwner(mlirValueGetFirstUse(value))));
+  return isTosaOp(op) || (opIs(op, "linalg.generic") && feedsTosa(value));
 }
 
 static void replacePlaces(Fold *fold, const Result *result) {

@@ -70,7 +70,7 @@ int reportFindStayed(Report *report, MlirOperation op);
 /// Whether it is "-", or a path that ends in ".json" or ".dot".
 bool isReportDestination(const char *destination);
 
-/// A file is replaced whole or not at all, wherever it can be replaced. False after an error.
+/// A file is written in place, since the caller may hold it open. False after an error.
 bool reportWrite(const Report *report, const char *destination, MlirLocation location);
 
 #endif // PRERUN_REPORT_REPORT_H

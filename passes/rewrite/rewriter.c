@@ -9,39 +9,38 @@
 static MlirWalkResult collectRunTimeOp(MlirOperation op, void *userData) {
   Rewriter *rewriter = userData;
   if (mlirOperationGetNumResults(op) &&
-      constantsFind(&rewriter->constants, mlirOperationGetResult(op, 0)) >= 0)
+      constantsFind(&rewriter->survey.constants, mlirOperationGetResult(op, 0)) >= 0)
     return MlirWalkResultSkip;
   if (opIs(op, "func.func") && !mlirAttributeIsNull(opAttribute(op, RUNS_ONCE_ATTRIBUTE)))
     return MlirWalkResultSkip;
-  arrput(rewriter->runTimeOps, op);
+  arrput(rewriter->survey.runTimeOps, op);
   return MlirWalkResultAdvance;
 }
 
 Rewriter rewriterCreate(Session *session) {
-  Survey survey = surveyTake(&session->survey, session->module);
-  Rewriter rewriter = {session, survey.symbols, survey.constants, survey.runTimeOps, NULL, false};
-  if (!rewriter.runTimeOps)
+  Rewriter rewriter = {.session = session, .survey = surveyTake(&session->survey, session->module)};
+  if (!rewriter.survey.runTimeOps)
     mlirOperationWalk(session->module, collectRunTimeOp, &rewriter, MlirWalkPreOrder);
   return rewriter;
 }
 
 void rewriterFinish(Rewriter *rewriter) {
-  DeadCode dead = {.module = rewriter->session->module, .symbols = rewriter->symbols};
+  DeadCode dead = {.module = rewriter->session->module, .symbols = rewriter->survey.symbols};
   for (ptrdiff_t i = 0; i < arrlen(rewriter->released); ++i)
-    if (!opIsUsed(rewriter->released[i]) && opIsRemovable(rewriter->released[i], rewriter->symbols))
+    if (!opIsUsed(rewriter->released[i]) &&
+        opIsRemovable(rewriter->released[i], rewriter->survey.symbols))
       deadCodeAdd(&dead, rewriter->released[i]);
   deadCodeErase(&dead);
   deadCodeDestroy(&dead);
   arrfree(rewriter->released);
-  Survey *survey = &rewriter->session->survey;
-  *survey = (Survey){rewriter->symbols, rewriter->constants, rewriter->runTimeOps};
   if (rewriter->hasChanged)
-    surveyDestroy(survey);
+    surveyDestroy(&rewriter->survey);
+  rewriter->session->survey = rewriter->survey;
 }
 
 bool isKnownConstant(Rewriter *rewriter, MlirValue value) {
-  const Constants *constants = &rewriter->constants;
-  int position = constantsFind(&rewriter->constants, value);
+  const Constants *constants = &rewriter->survey.constants;
+  int position = constantsFind(&rewriter->survey.constants, value);
   return position >= 0 && constants->steps[constants->values[position].step].kind != STEP_EMPTY;
 }
 
@@ -84,7 +83,7 @@ void rewriterReplaceScalar(Rewriter *rewriter, MlirOperation op, MlirValue repla
           removeUnusedInput(rewriter, generic, operand);
       } else if (!mlirBlockEqual(mlirOperationGetBlock(source), body)) {
         rewriterRelease(rewriter, operand);
-      } else if (!opIsUsed(source) && opIsRemovable(source, rewriter->symbols)) {
+      } else if (!opIsUsed(source) && opIsRemovable(source, rewriter->survey.symbols)) {
         arrput(unused, source);
       }
     }

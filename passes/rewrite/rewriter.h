@@ -3,16 +3,14 @@
 #ifndef PRERUN_REWRITE_REWRITER_H
 #define PRERUN_REWRITE_REWRITER_H
 
-#include "passes/analysis/constants.h"
+#include "passes/analysis/survey.h"
 #include "passes/session.h"
 
 /// It describes the module as it was at rewriterCreate, and knows nothing of later ops.
 typedef struct {
   Session *session;
-  BridgeSymbolCache *symbols;
-  Constants constants;
-  /// The ops of the per-call path, parents first, as an stb_ds array.
-  MlirOperation *runTimeOps;
+  /// Its `runTimeOps` are filled in.
+  Survey survey;
   /// The ops that have lost a use. An stb_ds array.
   MlirOperation *released;
   /// Every rewrite sets it, by releasing a value or replacing a scalar.

@@ -56,7 +56,7 @@ static bool describeOp(Rewriter *rewriter, const Structure *generic, KnownScalar
   bool isLookup = opIs(op, "tensor.extract");
   scalar->mayTrap |= isLookup || !bridgeOpIsSpeculatable(op);
   scalar->isWeightWork |= scalar->loops && (isLookup || refStartsWith(opName(op), "math."));
-  return opIsUsed(op) && opIsRemovable(op, rewriter->symbols) &&
+  return opIsUsed(op) && opIsRemovable(op, rewriter->survey.symbols) &&
          (mlirOperationGetNumOperands(op) || bridgeOpIsConstantLike(op)) &&
          !mlirTypeIsAShaped(resultType(op, 0)) && elementOf(resultType(op, 0)).kind != ELEMENT_NONE;
 }

@@ -8,7 +8,8 @@ enum { MOST_COPIES = 16, MOST_ARITHMETIC = 16 };
 
 MlirAttribute uniformAttribute(Rewriter *rewriter, MlirValue value) {
   ParameterSource source;
-  if (!valueFindSource(value, rewriter->symbols, &source) || mlirAttributeIsNull(source.attribute))
+  if (!valueFindSource(value, rewriter->survey.symbols, &source) ||
+      mlirAttributeIsNull(source.attribute))
     return mlirAttributeGetNull();
   if (mlirAttributeIsADenseElements(source.attribute) &&
       mlirDenseElementsAttrIsSplat(source.attribute))

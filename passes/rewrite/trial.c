@@ -79,7 +79,8 @@ static bool evaluate(Trial *trial) {
   WorkGraph *graph = &trial->graph;
   addUses(trial, CHANGE_GAINS_USE, 1);
   addUses(trial, CHANGE_WATCHED, 1);
-  bool isWellFormed = evaluateAll(graph, trial->evaluator, trial->rewriter->symbols, CHECK_AT_ONCE);
+  bool isWellFormed =
+      evaluateAll(graph, trial->evaluator, trial->rewriter->survey.symbols, CHECK_AT_ONCE);
   addUses(trial, CHANGE_GAINS_USE, -1);
   addUses(trial, CHANGE_WATCHED, -1);
   for (int s = 0; s < graph->numSteps; ++s)
@@ -135,7 +136,8 @@ static bool hasFailedGain(Trial *trial) {
 }
 
 static void judgeAsHoist(Trial *trial, const int *families) {
-  Purity purity = {.module = trial->rewriter->session->module, .symbols = trial->rewriter->symbols};
+  Purity purity = {.module = trial->rewriter->session->module,
+                   .symbols = trial->rewriter->survey.symbols};
   Functions functions = findFunctions(purity.module, &trial->graph, purity.symbols);
   restateForHoisting(&trial->graph, &functions, &purity);
   functionsDestroy(&functions);
@@ -148,11 +150,11 @@ bool trialRun(Trial *trial) {
   if (!arrlen(trial->changes))
     return true;
   if (!trial->evaluator) {
-    trial->evaluator = evaluatorForSession(session, trial->rewriter->symbols);
+    trial->evaluator = evaluatorForSession(session, trial->rewriter->survey.symbols);
     trial->willHoist = sessionWillHoist(session);
   }
   WorkGraph *graph = &trial->graph;
-  BridgeSymbolCache *symbols = trial->rewriter->symbols;
+  BridgeSymbolCache *symbols = trial->rewriter->survey.symbols;
   *graph = workGraphCreate(findConstants(session->module, symbols), symbols);
   trial->failures = allocate((size_t)graph->numSteps, sizeof(Reason));
   trial->verdicts = allocate((size_t)graph->numSteps, sizeof(Reason));

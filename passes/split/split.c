@@ -54,9 +54,9 @@ static void readFromSource(Rewriter *rewriter, const Structure *generic, int inp
 }
 
 static void bypassBroadcasts(Rewriter *rewriter) {
-  for (ptrdiff_t i = 0; i < arrlen(rewriter->runTimeOps); ++i) {
+  for (ptrdiff_t i = 0; i < arrlen(rewriter->survey.runTimeOps); ++i) {
     Structure generic;
-    if (!readGeneric(rewriter->runTimeOps[i], &generic))
+    if (!readGeneric(rewriter->survey.runTimeOps[i], &generic))
       continue;
     for (int input = 0; input < generic.numInputs; ++input)
       readFromSource(rewriter, &generic, input);
@@ -144,9 +144,9 @@ static void commit(Rewriter *rewriter, Site *site) {
 static bool liftScalars(Split *split) {
   bool isWellFormed = true, isAccepted = false;
   for (int round = 0; isWellFormed && !isAccepted && round < MOST_TRIALS; ++round) {
-    for (ptrdiff_t i = 0; i < arrlen(split->rewriter.runTimeOps); ++i) {
+    for (ptrdiff_t i = 0; i < arrlen(split->rewriter.survey.runTimeOps); ++i) {
       Structure generic;
-      if (readGeneric(split->rewriter.runTimeOps[i], &generic))
+      if (readGeneric(split->rewriter.survey.runTimeOps[i], &generic))
         propose(split, &generic);
     }
     isAccepted = isWellFormed = trialRun(&split->trial);

@@ -88,8 +88,7 @@ Value *valueTranspose(Engine *engine, Value *value, const int *permutation) {
   return valueView(engine, value, &shape, subscripts);
 }
 
-/// Loads all of `value` into a new nest over its shape. NO_REGISTER on failure.
-static Register loadWhole(Nest *nest, Engine *engine, Value *value, bool mayCutLoops) {
+Register nestLoadWhole(Nest *nest, Engine *engine, Value *value, bool mayCutLoops) {
   Subscript subscripts[PRERUN_MAX_RANK];
   identitySubscripts(subscripts, value->shape.rank);
   nestInit(nest, engine, &value->shape);
@@ -99,7 +98,7 @@ static Register loadWhole(Nest *nest, Engine *engine, Value *value, bool mayCutL
 
 Program *valueAsProgram(Engine *engine, Value *value) {
   Nest nest;
-  Register element = loadWhole(&nest, engine, value, false);
+  Register element = nestLoadWhole(&nest, engine, value, false);
   int order[MAX_AXES];
   for (int d = 0, axis = 0; d < value->shape.rank; ++d)
     order[d] = value->shape.extents[d] > 1 ? axis++ : -1;
@@ -114,7 +113,7 @@ bool valueRequireInitialised(Engine *engine, Value *value) {
   if (!value->initialised)
     return true;
   Nest nest;
-  Register isInitialised = loadWhole(&nest, engine, value->initialised, true);
+  Register isInitialised = nestLoadWhole(&nest, engine, value->initialised, true);
   if (isInitialised != NO_REGISTER)
     emitRequirement(&nest.builder, isInitialised, REASON_UNINITIALISED);
   bool holds = isInitialised != NO_REGISTER && nestFinish(&nest, NULL, 0, NULL);

@@ -35,6 +35,9 @@ Value *valueElement(Engine *engine, Value *value, const int64_t *point);
 /// failure.
 Register nestExtract(Nest *nest, Value *value, const Register *indices);
 
+/// Initialises a nest over the shape of `value`, and loads all of it. NO_REGISTER on failure.
+Register nestLoadWhole(Nest *nest, Engine *engine, Value *value, bool mayCutLoops);
+
 /// A program with one axis per dimension of a value that is not empty.
 Program *valueAsProgram(Engine *engine, Value *value);
 
