@@ -7,12 +7,15 @@
 #define FOR_EACH_REASON(ROW)                                                                       \
   ROW(NONE, "none", "")                                                                            \
   ROW(UNSUPPORTED_OP, "unsupported-op", "the evaluator does not know the op")                      \
+  ROW(UNKNOWN_OP, "unknown-op", "its inputs are constant, but its effects are not known")          \
   ROW(UNSUPPORTED_TYPE, "unsupported-type", "the evaluator does not know the type")                \
   ROW(NO_CONVERSION, "no-conversion", "upstream does not lower the op")                            \
   ROW(FAULTY_CONVERSION, "faulty-conversion", "upstream lowers this form of the op wrongly")       \
+  ROW(UNSPECIFIED, "unspecified", "the op's definition leaves this result to the back end")        \
   ROW(KERNEL_FAILED, "kernel-failed", "the op's kernel failed")                                    \
   ROW(ELIDED, "elided", "a weight is elided")                                                      \
   ROW(NO_VALUE, "no-value", "a weight has no value until run time")                                \
+  ROW(FOREIGN_PARAMETER, "foreign-parameter", "a weight is another tool's parameter")              \
   ROW(MALFORMED, "malformed", "a weight is malformed")                                             \
   ROW(DIVISION, "division", "division by zero, or one that overflows")                             \
   ROW(POISON, "poison", "the result is undefined")                                                 \
