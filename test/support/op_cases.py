@@ -11,8 +11,12 @@ A test may also build its functions from tables, where a string stands for an op
     "[2, 3]"          a TOSA shape
 """
 
+import bisect
+import itertools
+import json
 import re
 import sys
+import tempfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -111,6 +115,11 @@ def _case(
     return Case(label, [*(line for lines, _ in defined for line in lines), op], list(results))
 
 
+def written(results: str, text: str) -> Case:
+    """Any ops, of which one defines `%r`. Several `results` are separated by commas."""
+    return Case(text, [text], [type_of(result) for result in results.split(", ")])
+
+
 def op(name: str, operands: Sequence[str], results: str, properties: str = "") -> Case:
     """Any op without regions. Several `results` are separated by commas."""
     types = [type_of(result) for result in results.split(", ")]
@@ -173,6 +182,41 @@ def _exit_on_faults(found: Iterable[tuple[str, list[str]]]) -> None:
 
 def module_of(cases: Sequence[Case]) -> str:
     return "".join(case.function(f"case{n}") for n, case in enumerate(cases))
+
+
+def outcomes(cases: Sequence[Case], attributes: str = "") -> list[list[Tensor] | str]:
+    """Each case's results, or the reason why it stays. `attributes` are the module's."""
+    text = f"module attributes {{{attributes}}} {{ {module_of(cases)} }}"
+    with tempfile.NamedTemporaryFile("r", suffix=".json") as report:
+        flag = f"--prerun-fold=max-growth=inf report={report.name}"
+        module = Module.parse(prerun_opt(text, flag))
+        rows = json.loads(Path(report.name).read_text())["ops"]
+    last_lines = list(itertools.accumulate(case.function("f").count("\n") for case in cases))
+    reasons: dict[int, str] = {}
+    for row in rows:
+        if row["outcome"] == "stayed" and row["reason"] != "input-stayed":
+            line = int(row["location"].split(":")[1])
+            reasons.setdefault(bisect.bisect_left(last_lines, line), row["reason"])
+    return [
+        reasons[n] if ops_left(module, f"case{n}") else _returned(module, f"case{n}")
+        for n in range(len(cases))
+    ]
+
+
+def expect(table: Iterable[tuple[Case, object]], attributes: str = "") -> None:
+    """Each case comes with the numbers of its results, end to end, or the reason why it stays."""
+    rows = [row for row in table if not mlir_21.lacks(row[0].label)]
+    found = []
+    for (case, wanted), got in zip(rows, outcomes([case for case, _ in rows], attributes)):
+        if isinstance(got, str):
+            shown, matches = got, got == wanted
+        else:
+            numbers = [number for tensor in got for number in tensor.numbers.ravel().tolist()]
+            shown = str(numbers)
+            # As text, -0 differs from 0 and a NaN matches a NaN.
+            matches = shown == str(np.ravel(np.array(wanted, object)).tolist())
+        found.append((case.label, [] if matches else [f"expected {wanted}, got {shown}"]))
+    _exit_on_faults(found)
 
 
 def check(batches: Iterable[Sequence[Case]]) -> None:
