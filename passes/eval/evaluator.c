@@ -1,5 +1,6 @@
 // Finds each op's rule, and runs it.
 
+#include "capi/bridge/data_layout.h"
 #include "passes/eval/ops/conversion.h"
 #include "passes/eval/ops/rule.h"
 
@@ -47,8 +48,8 @@ static Rule findRule(MlirOperation op, const OpKind *kind) {
     return (Rule){NULL, runConstant, READS_ELEMENTS};
   if (kind->descriptor && kind->descriptor->runTime.kernel)
     return (Rule){NULL, runDescribed, READS_SHAPES};
-  const Rule *const tables[] = {tensorRules, indexingRules, packingRules, controlFlowRules,
-                                tosaShapeRules};
+  const Rule *const tables[] = {tensorRules,      indexingRules,  packingRules,
+                                controlFlowRules, quantCastRules, tosaShapeRules};
   for (size_t i = 0; i < COUNT_OF(tables); ++i)
     for (const Rule *rule = tables[i]; rule->name; ++rule)
       if (opIs(op, rule->name))
@@ -131,7 +132,13 @@ bool runOp(Evaluator *evaluator, MlirOperation op) {
   return succeeded;
 }
 
+int indexBitsAt(MlirOperation op) {
+  int64_t bits = bridgeOpGetIndexBitwidth(op);
+  return bits > 0 && bits <= HELD_INDEX_BITS ? (int)bits : HELD_INDEX_BITS + 1;
+}
+
 Reason evaluatorRun(Evaluator *evaluator, MlirOperation op) {
+  evaluator->indexBits = indexBitsAt(op);
   evaluator->engine.workDone = 0;
   return runOp(evaluator, op) ? REASON_NONE : evaluator->engine.reason;
 }

@@ -80,6 +80,8 @@ typedef enum {
   OP_FLOAT_POWER_INTEGER,
   /// The parameter is a row of the libm table.
   OP_FLOAT_LIBM,
+  /// On pairs of f32 or f64. The parameter is a row of the complex libm table.
+  OP_COMPLEX_LIBM,
 
   // The parameter is the set of Outcomes that give 1.
   OP_COMPARE_UNSIGNED,

@@ -1,4 +1,4 @@
-// The ops that execution hands to the C library, and that the evaluator therefore does too.
+// The real functions that the C library computes, each to within one ULP.
 
 #ifndef PRERUN_EVAL_LIBM_H
 #define PRERUN_EVAL_LIBM_H

@@ -178,9 +178,12 @@ func.func @complex_elements() -> (tensor<2xcomplex<f32>>, tensor<2xf32>) {
   ^bb0(%z: complex<f32>, %o0: complex<f32>, %o1: f32):
     %unit = complex.constant [0.0 : f32, 1.0 : f32] : complex<f32>
     %turned = complex.mul %z, %unit : complex<f32>
-    %w = complex.exp %turned : complex<f32>
-    %size = complex.abs %w : complex<f32>
-    linalg.yield %w, %size : complex<f32>, f32
+    %sum = complex.add %turned, %unit : complex<f32>
+    %w = complex.div %sum, %z : complex<f32>
+    %angle = complex.angle %unit : complex<f32>
+    %real = complex.re %w : complex<f32>
+    %scaled = arith.mulf %real, %angle : f32
+    linalg.yield %w, %scaled : complex<f32>, f32
   } -> (tensor<2xcomplex<f32>>, tensor<2xf32>)
   return %r#0, %r#1 : tensor<2xcomplex<f32>>, tensor<2xf32>
 }

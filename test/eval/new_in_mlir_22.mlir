@@ -3,17 +3,15 @@
 // RUN: FileCheck %s < %t
 // RUN: %python -m support.compare --folded %s %t
 
-// The first bound is the upper one, whatever its name says.
-// CHECK-LABEL: @clamp
-// CHECK-DAG: dense<[-1.000000e+00, 5.000000e-01, 1.000000e+00]>
-// CHECK-DAG: dense<1.000000e+00>
-func.func @clamp() -> (tensor<3xf32>, tensor<3xf32>) {
-  %x = arith.constant dense<[-2.0, 0.5, 2.0]> : tensor<3xf32>
-  %low = arith.constant dense<-1.0> : tensor<3xf32>
-  %high = arith.constant dense<1.0> : tensor<3xf32>
-  %falling = math.clampf %x to [%high, %low] : tensor<3xf32>
-  %rising = math.clampf %x to [%low, %high] : tensor<3xf32>
-  return %falling, %rising : tensor<3xf32>, tensor<3xf32>
+// MLIR 22's own expansion swaps the bounds, and would give 6 for each element.
+// CHECK-LABEL: @relu6
+// CHECK-NEXT: dense<[0.000000e+00, 3.000000e+00, 6.000000e+00]>
+func.func @relu6() -> tensor<3xf32> {
+  %x = arith.constant dense<[-1.0, 3.0, 9.0]> : tensor<3xf32>
+  %lo = arith.constant dense<0.0> : tensor<3xf32>
+  %hi = arith.constant dense<6.0> : tensor<3xf32>
+  %r = math.clampf %x to [%lo, %hi] : tensor<3xf32>
+  return %r : tensor<3xf32>
 }
 
 func.func @narrow_counters() -> (i8, i8) {

@@ -104,20 +104,19 @@ def indices():
 
 
 def complex_numbers():
+    """The transcendental ones are in complex_functions.py."""
     for part in "f32", "f64":
         type = f"complex<{part}>"
-        for name in "conj cos exp expm1 log log1p neg rsqrt sign sin sqrt tan tanh".split():
+        for name in "conj", "neg":
             yield op(f"complex.{name}", [type], type)
-        for name in "add", "atan2", "div", "mul", "pow", "sub":
+        for name in "add", "div", "mul", "sub":
             yield op(f"complex.{name}", [type, type], type)
-        for name in "abs", "angle", "im", "re":
+        for name in "angle", "im", "re":
             yield op(f"complex.{name}", [type], part)
         for name in "eq", "neq":
             yield op(f"complex.{name}", [f"{type} = (1.0, -0.0)", f"{type} = (1.0, 0.0)"], "i1")
         yield op("complex.create", [part, part], type)
-        yield op("complex.powi", [type, "i32 = 3"], type)
         yield op("complex.div", [type, f"{type} = (0.0, 0.0)"], type)
-        yield op("complex.sqrt", [f"{type} = (-4.0, -0.0)"], type)
 
 
 def soft_floats():

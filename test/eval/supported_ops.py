@@ -12,7 +12,7 @@ from support.op_cases import fold, module_of
 from support.tools import ROOT, stock_tool
 
 HERE = Path(__file__).parent
-TABLES = "linalg_named", "scalar_ops", "tosa_elementwise", "tosa_tensors"
+TABLES = "complex_functions", "linalg_named", "scalar_ops", "tosa_elementwise", "tosa_tensors"
 FILES = "beyond_the_runner control_flow linalg_generic quant_casts tensor_ops tosa_in_mlir_22"
 # What a module that has folded is made of.
 RESULTS = {*CONSTANT_OPS, "tosa.const_shape", "tensor.cast", "func.func", "func.return"}

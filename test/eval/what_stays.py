@@ -120,9 +120,6 @@ CASES = {
                } : tensor<300xindex>""",
         ),
     ],
-    "unsupported-op": [
-        op("arith.truncf", ["f32"], "f16", "roundingmode = 1 : i32"),
-    ],
     "unsupported-type": [
         op("arith.extsi", ["i64"], "i128"),
         op("arith.extf", ["f32"], "f80"),

@@ -4,6 +4,7 @@ The canonicaliser and arith-expand are left out, as some of their rewrites chang
 results. Between two runs of mlir-opt, edits of the generic form bridge the gaps that remain.
 """
 
+import platform
 import re
 from pathlib import Path
 
@@ -20,7 +21,7 @@ _TO_SCALAR_OPS = """
     linalg-generalize-named-ops,
     convert-elementwise-to-linalg,
     convert-complex-to-standard,
-    math-expand-ops{{ops=rsqrt,clampf}},
+    math-expand-ops{{ops=rsqrt}},
     {soft_float}
     math-extend-to-supported-types"""
 
@@ -57,6 +58,13 @@ _LIBM = """
     func.func private @fmod(f64, f64) -> f64
 """
 
+# The C library misses these by more than one ULP, so they are computed in a wider type.
+_WIDENED = {
+    "f32": "acosh asinh atan2 atanh cosh erfc log10 log1p sinh tan tanh".split(),
+    "f64": "acosh asinh atanh cbrt cosh erf erfc log10 sinh tanh".split(),
+}
+_LONG_DOUBLE = "f80" if platform.machine() == "x86_64" else "f128"
+
 
 def _libm_name(function: str, type: str) -> str:
     return f"@{function}{'f' * (type == 'f32')}"
@@ -84,6 +92,39 @@ def _keep_precision(text: str) -> str:
         text = re.sub(pattern, rf'"func.call"\1 <{{callee = {callee}}}>\2', text)
     text = text.replace("\n})", _LIBM + "})")
     return text.replace(" <{fastmath = #arith.fastmath<contract>}>", "")
+
+
+def _widen_functions(text: str) -> str:
+    """fpowi is widened too, since repeated squaring multiplies its error by the exponent."""
+    declarations: set[str] = set()
+
+    def rewrite(op: re.Match[str]) -> str:
+        number, name, operands, types, type = op.groups()
+        if name != "fpowi" and name not in _WIDENED[type]:
+            return op[0]
+        wide = "f64" if type == "f32" else _LONG_DOUBLE
+        names = [f"%wide{number}_{n}" for n in range(operands.count("%"))]
+        lines = [
+            f"{to} = arith.{'extf' if own == type else 'sitofp'} {operand} : {own} to {wide}"
+            for to, operand, own in zip(names, operands.split(", "), types.split(", "))
+        ]
+        callee = f"@{'pow' if name == 'fpowi' else name}{'l' * (type == 'f64')}"
+        signature = f"({', '.join([wide] * len(names))}) -> {wide}"
+        declarations.add(f"\nfunc.func private {callee}{signature}")
+        lines.append(f"%exact{number} = func.call {callee}({', '.join(names)}) : {signature}")
+        return "\n".join([*lines, f"%{number} = arith.truncf %exact{number} : {wide} to {type}"])
+
+    text = re.sub(r'%(\d+) = "math\.(\w+)"\((.*?)\).* : \((.*)\) -> (f32|f64)\b', rewrite, text)
+    return text.replace("\n})", "".join(sorted(declarations)) + "\n})")
+
+
+def _expand_clamps(text: str) -> str:
+    """MLIR 22's own expansion swaps the bounds."""
+    return re.sub(
+        r'%(\d+) = "math\.clampf"\((\S+), (\S+), (\S+)\).* -> (\w+)',
+        r"%capped\1 = arith.minimumf \2, \4 : \5\n%\1 = arith.maximumf %capped\1, \3 : \5",
+        text,
+    )
 
 
 def _avoid_apfloat_faults(text: str) -> str:
@@ -131,6 +172,7 @@ def lower_to_llvm(text: str, deallocate: bool = False) -> str:
         soft_float="convert-math-to-apfloat," * is_soft,
     )
     text = _keep_precision(_make_signless(_run_passes(text, passes)))
+    text = _expand_clamps(_widen_functions(text))
     text = _avoid_apfloat_faults(text) if is_soft else text
     return _run_passes(
         text,

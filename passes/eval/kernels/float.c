@@ -68,14 +68,18 @@ enum { NUM_EXTREMES = 3 };
     return isnan(extremes[0]) || isnan(extremes[1]);                                               \
   }
 
-/// Repeated squaring, in the order of the compiler runtime's powi, since each product rounds.
+/// Squaring multiplies the error by the exponent, so it is done in a wider type, and only for
+/// exponents that the spare bits cover.
 #define INTEGER_POWER(F)                                                                           \
   static inline F integerPower##F(F base, int64_t exponent) {                                      \
-    F result = 1;                                                                                  \
-    for (int64_t rest = exponent; rest; rest /= 2, base *= base)                                   \
+    enum { LARGEST_SQUARED = 256 };                                                                \
+    if (exponent > LARGEST_SQUARED || exponent < -LARGEST_SQUARED)                                 \
+      return (F)powl(base, (long double)exponent);                                                 \
+    Wider##F result = 1, factor = base;                                                            \
+    for (int64_t rest = exponent; rest; rest /= 2, factor *= factor)                               \
       if (rest & 1)                                                                                \
-        result *= base;                                                                            \
-    return exponent < 0 ? 1 / result : result;                                                     \
+        result *= factor;                                                                          \
+    return (F)(exponent < 0 ? 1 / result : result);                                                \
   }
 
 #define FOR_EACH_WIDTH(WIDTH) WIDTH(F32, 0x1.fffffep-2F) WIDTH(F64, 0x1.fffffffffffffp-2)

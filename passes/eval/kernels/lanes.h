@@ -20,6 +20,10 @@ __extension__ typedef __int128 LOOSE S128;
 typedef float LOOSE F32;
 typedef double LOOSE F64;
 
+/// A result that is a few ULPs off in one of these is within one ULP once it is rounded.
+typedef double WiderF32;
+typedef long double WiderF64;
+
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 #define JOIN_EXPANDED(a, b) a##_##b

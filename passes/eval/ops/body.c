@@ -3,6 +3,7 @@
 #include "capi/core/functions.h"
 #include "passes/eval/ops/conversion.h"
 #include "passes/eval/ops/loops.h"
+#include "passes/eval/scalar/complex_functions.h"
 
 typedef struct {
   Evaluator *evaluator;
@@ -41,7 +42,7 @@ static bool findOperands(Body *body, MlirOperation op, intptr_t first, Scalar *o
 
 static Compilation compileFunction(Evaluator *evaluator, Nest *nest, MlirOperation function,
                                    const Scalar *operands, Scalar *results) {
-  MlirBlock block = mlirOperationIsNull(function) ? (MlirBlock){NULL} : opBlock(function, 0);
+  MlirBlock block = opBlock(function, 0);
   if (mlirBlockIsNull(block) || !mlirBlockIsNull(mlirBlockGetNextInRegion(block)))
     return NOT_COMPILABLE;
   // Calls that fan out could otherwise make a program of any size.
@@ -55,19 +56,44 @@ static Compilation compileFunction(Evaluator *evaluator, Nest *nest, MlirOperati
   return outcome;
 }
 
+/// A basis that is not positive is undefined, but the lowering would compute with it.
+static void requirePositiveBasis(Builder *builder, MlirOperation op, const Scalar *operands) {
+  for (intptr_t i = 1; i < mlirOperationGetNumOperands(op); ++i)
+    emitRequirement(builder,
+                    emitCompare(builder, OP_COMPARE_SIGNED, GREATER,
+                                useScalar(builder, operands[i]),
+                                emitConstant(builder, sizeof(int64_t), 0)),
+                    REASON_DIVISION);
+}
+
+static Compilation compileLowered(Evaluator *evaluator, Nest *nest, MlirOperation op,
+                                  const Scalar *operands, Scalar *results) {
+  MlirOperation converted = convertOp(evaluator, op, NULL);
+  if (mlirOperationIsNull(converted))
+    return FAILED;
+  if (opIs(op, "affine.delinearize_index"))
+    requirePositiveBasis(&nest->builder, op, operands);
+  Compilation outcome = compileFunction(evaluator, nest, converted, operands, results);
+  int complexRow = complexLibmRowOf(opName(op));
+  if (outcome == COMPILED && complexRow >= 0)
+    *results =
+        emitComplexFunction(&nest->builder, op, (ComplexFunction)complexRow, operands, *results);
+  return outcome;
+}
+
 Compilation compileScalarOp(Evaluator *evaluator, Nest *nest, MlirOperation op,
                             const Scalar *operands, Scalar *results) {
   const OpKind *kind = kindOf(evaluator, op);
   if (kind->scalarRule.emit)
-    return compiledIf(emitScalarOp(&nest->builder, &kind->scalarRule, op, operands, results));
-  if (opIs(op, "func.call"))
-    return compileFunction(evaluator, nest, calleeOf(op, evaluator->symbols), operands, results);
-  if (kind->rule.run != runConverted)
+    return compiledIf(emitScalarOp(&nest->builder, &kind->scalarRule, op, evaluator->indexBits,
+                                   operands, results));
+  if (kind->rule.run == runConverted)
+    return compileLowered(evaluator, nest, op, operands, results);
+  MlirOperation callee =
+      opIs(op, "func.call") ? calleeOf(op, evaluator->symbols) : (MlirOperation){NULL};
+  if (mlirOperationIsNull(callee) || indexBitsAt(callee) != evaluator->indexBits)
     return NOT_COMPILABLE;
-  MlirOperation converted = convertOp(evaluator, op, NULL);
-  return mlirOperationIsNull(converted)
-             ? FAILED
-             : compileFunction(evaluator, nest, converted, operands, results);
+  return compileFunction(evaluator, nest, callee, operands, results);
 }
 
 static Compilation compileExtract(Body *body, MlirOperation op, Scalar *operands, Scalar *result) {

@@ -67,7 +67,7 @@ static Register loadOperand(Nest *nest, const LoopOperand *operand, const Operan
     counters[loop] = nestIndex(nest, loop);
   for (int d = 0; d < operand->value->shape.rank; ++d)
     indices[d] = emitAffineExpression(&nest->builder, mlirAffineMapGetResult(operand->map, d),
-                                      counters, NULL);
+                                      HELD_INDEX_BITS, counters, NULL);
   return nestExtract(nest, operand->value, indices);
 }
 

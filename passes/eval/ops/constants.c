@@ -4,6 +4,22 @@
 #include "capi/core/globals.h"
 #include "passes/eval/ops/rule.h"
 
+/// An attribute holds 64 bits of each index, of which the target keeps its own width.
+static bool wrapIndices(Call *call) {
+  Value *held = call->results[0];
+  int indexBits = call->evaluator->indexBits;
+  if (indexBits >= HELD_INDEX_BITS || !shapeElements(&held->shape) ||
+      !mlirTypeIsAIndex(elementTypeOf(resultType(call->op, 0))))
+    return true;
+  Nest nest;
+  Register lane = nestLoadWhole(&nest, call->engine, held, true);
+  Value *wrapped =
+      lane == NO_REGISTER ? NULL : nestFinishOne(&nest, wrapIndex(&nest.builder, lane, indexBits));
+  nestDestroy(&nest);
+  valueRelease(held);
+  return setResult(call, wrapped);
+}
+
 static bool readAttribute(Call *call, MlirAttribute attribute) {
   MlirType type = resultType(call->op, 0);
   if (mlirAttributeIsNull(attribute) || call->numResults != 1)
@@ -40,7 +56,8 @@ static bool readAttribute(Call *call, MlirAttribute attribute) {
   const Shape *shape = &call->results[0]->shape;
   return shapeIsValid(call->engine, shape) &&
          (!isUnpacked || !call->evaluator->repeats ||
-          engineCharge(call->engine, shapeElements(shape), 4L * WEIGHT_LANE));
+          engineCharge(call->engine, shapeElements(shape), 4L * WEIGHT_LANE)) &&
+         wrapIndices(call);
 }
 
 bool runConstant(Call *call) { return readAttribute(call, bridgeOpGetConstantValue(call->op)); }

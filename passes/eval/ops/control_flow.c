@@ -36,7 +36,8 @@ static bool applyToOperands(Call *call, MlirAffineExpr expression, intptr_t firs
   int64_t *inputs = allocate((size_t)count, sizeof(int64_t));
   for (intptr_t i = 0; i < count; ++i)
     inputs[i] = operandInteger(call, (int)(first + i));
-  bool succeeded = evaluateAffine(call->engine, expression, inputs, count, numDimensions, result);
+  bool succeeded =
+      evaluateAffine(call->evaluator, expression, inputs, count, numDimensions, result);
   free(inputs);
   return succeeded;
 }
@@ -54,11 +55,20 @@ static bool runAffineIf(Call *call) {
   return runBranch(call, holds, NULL);
 }
 
+/// The bits of an integer or an index.
+static int widthOf(const Call *call, MlirType type) {
+  return mlirTypeIsAIndex(type) ? (int)minInt(call->evaluator->indexBits, HELD_INDEX_BITS)
+                                : elementOf(type).bits;
+}
+
+static uint64_t maskOf(int bits) { return UINT64_MAX >> (64 - bits); }
+
 static bool runSwitch(Call *call) {
   MlirAttribute cases = opAttribute(call->op, "cases");
+  uint64_t mask = maskOf(widthOf(call, operandType(call->op, 0)));
   intptr_t taken = 0;
-  for (intptr_t i = 0; i < mlirDenseArrayGetNumElements(cases); ++i)
-    if (mlirDenseI64ArrayGetElement(cases, i) == operandInteger(call, 0))
+  for (intptr_t i = 0; !taken && i < mlirDenseArrayGetNumElements(cases); ++i)
+    if (!((uint64_t)(mlirDenseI64ArrayGetElement(cases, i) ^ operandInteger(call, 0)) & mask))
       taken = i + 1;
   return runRegion(call->evaluator, regionOf(call, taken), NULL, call->results);
 }
@@ -87,30 +97,51 @@ static void moveAll(Value **to, Value **from, intptr_t count) {
   }
 }
 
-/// False for a step that is not positive, or a loop that the budget cannot cover.
-static bool countTrips(Engine *engine, bool hasTrips, uint64_t distance, int64_t step,
-                       int64_t *trips) {
-  if (step <= 0)
+/// The values of a loop's counter. They are sign-extended, even if the loop is unsigned.
+typedef struct {
+  int64_t lower, upper, step;
+  bool isUnsigned;
+} Range;
+
+/// False for a step that is not positive, a counter that overflows, or a loop that the budget
+/// cannot cover.
+static bool countTrips(Call *call, Range range, int64_t *trips) {
+  Engine *engine = call->engine;
+  MlirType counter = mlirValueGetType(mlirBlockGetArgument(opBlock(call->op, 0), 0));
+  // Flipping the sign bit lets one unsigned comparison serve both kinds of loop.
+  uint64_t mask = maskOf(widthOf(call, counter)), sign = range.isUnsigned ? 0 : mask / 2 + 1;
+  uint64_t lower = ((uint64_t)range.lower ^ sign) & mask, step = (uint64_t)range.step & mask;
+  uint64_t upper = ((uint64_t)range.upper ^ sign) & mask;
+  if (!step || step & sign)
     return engineFail(engine, REASON_OUT_OF_RANGE);
-  uint64_t count = hasTrips ? (distance - 1) / (uint64_t)step + 1 : 0;
+  uint64_t count = lower < upper ? (upper - lower - 1) / step + 1 : 0;
   *trips = count > INT64_MAX ? INT64_MAX : (int64_t)count;
-  return engineCanAfford(engine, *trips) || engineFail(engine, REASON_WORK);
+  if (!engineCanAfford(engine, *trips))
+    return engineFail(engine, REASON_WORK);
+  // The lowering steps before it compares, so a counter that wraps around goes on.
+  return !count || step <= mask - (lower + (count - 1) * step) ||
+         engineFail(engine, REASON_FAULTY_CONVERSION);
+}
+
+/// The counter on one trip, in the form of its type's values.
+static Value *counterAt(const Call *call, Range range, int64_t trip) {
+  MlirType type = mlirValueGetType(mlirBlockGetArgument(opBlock(call->op, 0), 0));
+  uint64_t mask = maskOf(widthOf(call, type)), sign = mlirTypeIsAIndex(type) ? mask / 2 + 1 : 0;
+  uint64_t bits = (uint64_t)wrappingMultiplyAdd(range.lower, trip, range.step) & mask;
+  return valueOfInteger(elementOf(type).size, (int64_t)((bits ^ sign) - sign));
 }
 
 /// The last operands are the results' first values.
-static bool runCountedLoop(Call *call, bool hasTrips, int64_t lower, int64_t upper, int64_t step) {
-  Element counter = elementOf(mlirValueGetType(mlirBlockGetArgument(opBlock(call->op, 0), 0)));
-  uint64_t mask = UINT64_MAX >> (64 - counter.bits);
-  int64_t trips;
-  if (!countTrips(call->engine, hasTrips, ((uint64_t)upper - (uint64_t)lower) & mask, step, &trips))
+static bool runCountedLoop(Call *call, Range range) {
+  int64_t trips = 0;
+  if (!countTrips(call, range, &trips))
     return false;
 
   Value **arguments = allocate((size_t)call->numResults + 1, sizeof(Value *));
   retainAll(call->results, call->operands + call->numOperands - call->numResults, call->numResults);
   bool succeeded = true;
   for (int64_t trip = 0; succeeded && trip < trips; ++trip) {
-    uint64_t index = (uint64_t)wrappingMultiplyAdd(lower, trip, step) & mask;
-    arguments[0] = valueOfInteger(counter.size, (int64_t)index);
+    arguments[0] = counterAt(call, range, trip);
     moveAll(arguments + 1, call->results, call->numResults);
     succeeded = runRepeatedly(call, regionOf(call, 0), arguments, call->results);
     releaseValues(arguments, call->numResults + 1);
@@ -120,13 +151,9 @@ static bool runCountedLoop(Call *call, bool hasTrips, int64_t lower, int64_t upp
 }
 
 static bool runFor(Call *call) {
-  int64_t lower = operandInteger(call, 0), upper = operandInteger(call, 1);
-  int64_t step = operandInteger(call, 2);
-  if (mlirAttributeIsNull(opAttribute(call->op, "unsignedCmp")))
-    return runCountedLoop(call, lower < upper, lower, upper, step);
-  uint64_t mask = UINT64_MAX >> (64 - elementOf(operandType(call->op, 0)).bits);
-  return runCountedLoop(call, ((uint64_t)lower & mask) < ((uint64_t)upper & mask), lower, upper,
-                        (int64_t)((uint64_t)step & mask));
+  return runCountedLoop(call, (Range){operandInteger(call, 0), operandInteger(call, 1),
+                                      operandInteger(call, 2),
+                                      !mlirAttributeIsNull(opAttribute(call->op, "unsignedCmp"))});
 }
 
 /// Combines the results of a bound's map, whose operands are at `*next`, which it advances.
@@ -145,12 +172,12 @@ static bool readAffineBound(Call *call, const char *attribute, intptr_t *next,
 }
 
 static bool runAffineFor(Call *call) {
-  int64_t lower = INT64_MIN, upper = INT64_MAX;
+  Range range = {INT64_MIN, INT64_MAX, mlirIntegerAttrGetValueInt(opAttribute(call->op, "step")),
+                 false};
   intptr_t next = 0;
-  return readAffineBound(call, "lowerBoundMap", &next, maxInt, &lower) &&
-         readAffineBound(call, "upperBoundMap", &next, minInt, &upper) &&
-         runCountedLoop(call, lower < upper, lower, upper,
-                        mlirIntegerAttrGetValueInt(opAttribute(call->op, "step")));
+  return readAffineBound(call, "lowerBoundMap", &next, maxInt, &range.lower) &&
+         readAffineBound(call, "upperBoundMap", &next, minInt, &range.upper) &&
+         runCountedLoop(call, range);
 }
 
 /// scf's condition passes values on to the body; TOSA's body gets those that the condition got.
@@ -222,15 +249,17 @@ typedef struct {
   int64_t lower[PRERUN_MAX_RANK], upper[PRERUN_MAX_RANK], step[PRERUN_MAX_RANK];
 } Bounds;
 
+static Range rangeOf(const Bounds *bounds, int loop) {
+  return (Range){bounds->lower[loop], bounds->upper[loop], bounds->step[loop], false};
+}
+
 /// Runs the trips in order. The last operands are the results' first values.
 static bool runParallelLoop(Call *call, const Bounds *bounds,
                             bool (*finishTrip)(Call *, MlirOperation, int)) {
   int numLoops = bounds->numLoops;
   int64_t trips[PRERUN_MAX_RANK], point[PRERUN_MAX_RANK] = {0};
   for (int i = 0; i < numLoops; ++i)
-    if (!countTrips(call->engine, bounds->lower[i] < bounds->upper[i],
-                    (uint64_t)bounds->upper[i] - (uint64_t)bounds->lower[i], bounds->step[i],
-                    &trips[i]))
+    if (!countTrips(call, rangeOf(bounds, i), &trips[i]))
       return false;
   Value **initial = call->operands + call->numOperands - call->numResults;
   retainAll(call->results, initial, call->numResults);
@@ -243,8 +272,7 @@ static bool runParallelLoop(Call *call, const Bounds *bounds,
   ++call->evaluator->repeats;
   do {
     for (int i = 0; i < numLoops; ++i)
-      arguments[i] = valueOfInteger(
-          sizeof(int64_t), wrappingMultiplyAdd(bounds->lower[i], point[i], bounds->step[i]));
+      arguments[i] = counterAt(call, rangeOf(bounds, i), point[i]);
     MlirOperation last = enterRegion(call->evaluator, regionOf(call, 0), arguments);
     succeeded = !mlirOperationIsNull(last) && finishTrip(call, last, numLoops);
     leaveRegion(call->evaluator, regionOf(call, 0));
@@ -281,6 +309,9 @@ static bool runCallee(Call *call) {
   MlirOperation callee = calleeOf(call->op, evaluator->symbols);
   if (mlirOperationIsNull(callee))
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  // Each side would read the other's indices at its own width.
+  if (indexBitsAt(callee) != evaluator->indexBits)
+    return engineFail(call->engine, REASON_UNSPECIFIED);
   ++evaluator->repeats;
   bool succeeded = runFunction(evaluator, callee, call->operands, call->results);
   --evaluator->repeats;

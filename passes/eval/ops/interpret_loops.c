@@ -6,7 +6,7 @@
 static bool positionAt(const Loops *loops, const LoopOperand *operand, const int64_t *point,
                        int64_t *position) {
   for (int d = 0; d < operand->value->shape.rank; ++d)
-    if (!evaluateAffine(&loops->evaluator->engine, mlirAffineMapGetResult(operand->map, d), point,
+    if (!evaluateAffine(loops->evaluator, mlirAffineMapGetResult(operand->map, d), point,
                         loops->loops.rank, loops->loops.rank, &position[d]))
       return false;
   return true;

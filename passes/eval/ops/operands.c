@@ -84,14 +84,16 @@ bool readSlice(Call *call, int first, Slice *slice) {
          readMixedList(call, "static_strides", &first, slice->steps) >= 0;
 }
 
-bool evaluateAffine(Engine *engine, MlirAffineExpr expression, const int64_t *inputs,
+bool evaluateAffine(Evaluator *evaluator, MlirAffineExpr expression, const int64_t *inputs,
                     intptr_t numInputs, intptr_t numDimensions, int64_t *result) {
+  Engine *engine = &evaluator->engine;
   Builder builder = {.engine = engine};
   Register *constants = allocate((size_t)numInputs, sizeof(Register));
   for (intptr_t i = 0; i < numInputs; ++i)
     constants[i] = emitConstant(&builder, sizeof(int64_t), (uint64_t)inputs[i]);
-  *result = (int64_t)constantBits(
-      &builder, emitAffineExpression(&builder, expression, constants, constants + numDimensions));
+  *result = (int64_t)constantBits(&builder,
+                                  emitAffineExpression(&builder, expression, evaluator->indexBits,
+                                                       constants, constants + numDimensions));
   free(constants);
   programClear(&builder.program);
   return !builder.failure || engineFail(engine, builder.failure);

@@ -87,9 +87,13 @@ static bool runPack(Call *call) {
   if (!hasPadding && !shapesAreEqual(&packing.padded, &source->shape))
     return engineFail(call->engine, REASON_OUT_OF_RANGE);
   unsigned uneven = 0;
-  for (int d = 0; d < source->shape.rank; ++d)
-    if (packing.tiles[d] && source->shape.extents[d] % packing.tiles[d])
-      uneven |= 1U << d;
+  for (int d = 0; d < source->shape.rank; ++d) {
+    // To pad past the last tile is undefined.
+    int64_t padding = packing.padded.extents[d] - source->shape.extents[d];
+    if (padding >= maxInt(packing.tiles[d], 1))
+      return engineFail(call->engine, REASON_OUT_OF_RANGE);
+    uneven |= padding ? 1U << d : 0;
+  }
   setResult(call,
             valueOfSplat(shape, source->size, (hasPadding ? call->operands[2] : source)->splat));
   // Each subset of the uneven dimensions, so that the padded tensor is never written out.

@@ -37,7 +37,7 @@ typedef struct {
 
 /// Each ends with a null name.
 extern const Rule tensorRules[], indexingRules[], packingRules[], controlFlowRules[],
-    tosaShapeRules[];
+    quantCastRules[], tosaShapeRules[];
 
 bool runConstant(Call *call);
 bool runGlobalLoad(Call *call);
@@ -73,6 +73,8 @@ struct Evaluator {
   ConversionCache *conversions;
   /// Regions that are running, and how many of them are loops or calls.
   int depth, repeats;
+  /// The width of `index` in the data layout of the function that is running.
+  int indexBits;
   /// The loop counters of the structured op that is running one point at a time.
   const int64_t *point;
   /// The value that will only be stored, or null.
@@ -82,6 +84,9 @@ struct Evaluator {
 enum { MAX_DEPTH = 256 };
 
 const OpKind *kindOf(Evaluator *evaluator, MlirOperation op);
+
+/// The width of `index` where `op` is. One that the evaluator cannot hold is past HELD_INDEX_BITS.
+int indexBitsAt(MlirOperation op);
 
 /// Evaluates one op on the current budget, and binds its results.
 bool runOp(Evaluator *evaluator, MlirOperation op);
@@ -124,7 +129,7 @@ int readMixedList(const Call *call, const char *attribute, int *next, int64_t *l
 bool readSlice(Call *call, int first, Slice *slice);
 
 /// The value of an affine expression, whose symbols follow its `numDimensions` in `inputs`.
-bool evaluateAffine(Engine *engine, MlirAffineExpr expression, const int64_t *inputs,
+bool evaluateAffine(Evaluator *evaluator, MlirAffineExpr expression, const int64_t *inputs,
                     intptr_t numInputs, intptr_t numDimensions, int64_t *result);
 
 static inline bool setResult(Call *call, Value *value) {

@@ -1,45 +1,18 @@
 // The float ops of arith and math, and conversions to and from floats.
 
 #include "passes/eval/libm.h"
-#include "passes/eval/scalar/scalar.h"
+#include "passes/eval/scalar/floats.h"
 
 #include <float.h>
 #include <math.h>
 
-enum { F32_SIZE = sizeof(float), F64_SIZE = sizeof(double) };
-
 /// Operand `i` as an f32 or f64.
 static Register decoded(ScalarOp *op, int i) {
-  Element type = op->inType[i];
-  if (op->in[i] == NO_REGISTER || type.size >= F32_SIZE)
-    return op->in[i];
-  return emitLanes(op->builder, OP_DECODE, F32_SIZE, (int)type.storage, op->in[i], NO_REGISTER,
-                   NO_REGISTER);
+  return op->in[i] == NO_REGISTER ? NO_REGISTER
+                                  : decodeFloat(op->builder, op->in[i], op->inType[i]);
 }
 
-static Register compareWith(Builder *builder, int outcomes, Register a, double b) {
-  return emitCompare(builder, OP_COMPARE_FLOAT, outcomes, a,
-                     emitFloat(builder, sizeOf(builder, a), b));
-}
-
-/// Rounds an f32 or f64 to the result's type, in a single rounding.
-static Register rounded(ScalarOp *op, Register wide) {
-  Builder *builder = op->builder;
-  Element type = op->outType;
-  if (type.size >= F32_SIZE)
-    return emitConversion(builder, OP_FLOAT_TO_FLOAT, type.size, wide);
-  if (sizeOf(builder, wide) == F64_SIZE)
-    wide = emitConversion(builder, OP_FLOAT_TO_ODD, F32_SIZE, wide);
-  // What the format has no encoding for is undefined.
-  FloatSpecials specials = dataTypeFloatFormat(type.storage)->specials;
-  if (specials == FLOAT_FINITE)
-    addPoison(op, compareWith(builder, EQUAL | UNORDERED, emitUnary(builder, OP_FLOAT_ABS, wide),
-                              INFINITY));
-  if (specials == FLOAT_EXPONENT_ONLY)
-    addPoison(op, compareWith(builder, LESS | EQUAL, wide, 0));
-  return emitLanes(builder, OP_ENCODE, type.size, (int)type.storage, wide, NO_REGISTER,
-                   NO_REGISTER);
-}
+static Register rounded(ScalarOp *op, Register wide) { return roundFloat(op, wide, op->outType); }
 
 static Register applied(ScalarOp *op, int parameter) {
   Register a = decoded(op, 0);
@@ -58,7 +31,7 @@ static bool sineAndCosine(ScalarOp *op) {
   return true;
 }
 
-/// Execution rounds the root, then the quotient.
+/// It is defined as 1 / sqrt, so the root is rounded, and then the quotient.
 static bool reciprocalRoot(ScalarOp *op) {
   op->in[0] = applied(op, 0);
   Register root = decoded(op, 0);
@@ -75,7 +48,7 @@ static Register keptVisible(Builder *builder, Register addend, Register product)
   least = emitBinary(builder, OP_FLOAT_MIN_NUMBER, least, emitFloat(builder, F64_SIZE, DBL_MAX));
   Register magnitude =
       emitBinary(builder, OP_FLOAT_MAXIMUM, emitUnary(builder, OP_FLOAT_ABS, addend), least);
-  return emitSelect(builder, compareWith(builder, EQUAL, addend, 0), addend,
+  return emitSelect(builder, compareFloatWith(builder, EQUAL, addend, 0), addend,
                     emitBinary(builder, OP_FLOAT_COPY_SIGN, magnitude, addend));
 }
 
@@ -93,12 +66,13 @@ static bool fusedMultiplyAdd(ScalarOp *op) {
   return true;
 }
 
-/// MLIR 22 both defines and expands it as max(min(value, first bound), second bound), although it
-/// names the first bound "min".
+/// MLIR 22's description and expansion swap the bounds. Upstream has since corrected both to this.
 static bool clamp(ScalarOp *op) {
   Builder *builder = op->builder;
-  Register below = emitBinary(builder, OP_FLOAT_MINIMUM, decoded(op, 0), decoded(op, 1));
-  op->out[0] = rounded(op, emitBinary(builder, OP_FLOAT_MAXIMUM, below, decoded(op, 2)));
+  Register low = decoded(op, 1), high = decoded(op, 2);
+  addPoison(op, compareFloats(builder, GREATER, low, high));
+  Register capped = emitBinary(builder, OP_FLOAT_MINIMUM, decoded(op, 0), high);
+  op->out[0] = rounded(op, emitBinary(builder, OP_FLOAT_MAXIMUM, capped, low));
   return true;
 }
 
@@ -128,51 +102,63 @@ static bool compare(ScalarOp *op) {
 /// The parameter is how the magnitude compares with infinity.
 static bool classify(ScalarOp *op) {
   Register magnitude = emitUnary(op->builder, OP_FLOAT_ABS, decoded(op, 0));
-  op->out[0] = compareWith(op->builder, op->parameter, magnitude, INFINITY);
+  op->out[0] = compareFloatWith(op->builder, op->parameter, magnitude, INFINITY);
   return true;
 }
 
 static bool isNormal(ScalarOp *op) {
-  const FloatFormat *format = dataTypeFloatFormat(op->inType[0].storage);
-  double smallest = ldexp(1, (format->specials != FLOAT_EXPONENT_ONLY) - format->bias);
+  double smallest = smallestNormal(op->inType[0]);
   Register magnitude = emitUnary(op->builder, OP_FLOAT_ABS, decoded(op, 0));
   classify(op);
   op->out[0] = emitBinary(op->builder, OP_AND, op->out[0],
-                          compareWith(op->builder, GREATER | EQUAL, magnitude, smallest));
+                          compareFloatWith(op->builder, GREATER | EQUAL, magnitude, smallest));
   return true;
+}
+
+/// In the order of arith's enum.
+typedef enum { TO_NEAREST_EVEN, DOWNWARD, UPWARD, TOWARD_ZERO, TO_NEAREST_AWAY } RoundingMode;
+
+/// Where `mode` rounds `exact` to `nearest`, its nearest even value in the result's type.
+static Register roundsToNearest(ScalarOp *op, RoundingMode mode, Register exact, Register nearest) {
+  Builder *builder = op->builder;
+  if (mode == DOWNWARD || mode == UPWARD)
+    return compareFloats(builder, (mode == DOWNWARD ? LESS : GREATER) | EQUAL, nearest, exact);
+  Register magnitude = emitUnary(builder, OP_FLOAT_ABS, exact);
+  nearest = emitUnary(builder, OP_FLOAT_ABS, nearest);
+  if (mode == TOWARD_ZERO)
+    return compareFloats(builder, LESS | EQUAL, nearest, magnitude);
+  // A tie that went toward zero rounds the other way once it is the least bit larger.
+  Register raised = emitWithConstant(builder, OP_ADD, magnitude, 1);
+  ScalarOp trial = {.builder = builder, .poison = NO_REGISTER};
+  Register other = decodeFloat(builder, roundFloat(&trial, raised, op->outType), op->outType);
+  other = emitConversion(builder, OP_FLOAT_TO_FLOAT, sizeOf(builder, exact), other);
+  return emitBinary(builder, OP_OR, compareFloats(builder, GREATER | EQUAL, nearest, magnitude),
+                    compareFloats(builder, EQUAL, nearest, other));
 }
 
 static bool convertFloat(ScalarOp *op) {
-  // Execution only assumes another rounding mode, and does not apply it.
-  MlirAttribute mode = mlirOperationGetInherentAttributeByName(op->op, ref("roundingmode"));
-  if (!mlirAttributeIsNull(mode) && mlirIntegerAttrGetValueInt(mode) != 0)
-    return false;
-  op->out[0] = rounded(op, decoded(op, 0));
+  Builder *builder = op->builder;
+  Register exact = decoded(op, 0);
+  op->out[0] = rounded(op, exact);
+  MlirAttribute attribute = mlirOperationGetInherentAttributeByName(op->op, ref("roundingmode"));
+  RoundingMode mode = mlirAttributeIsNull(attribute)
+                          ? TO_NEAREST_EVEN
+                          : (RoundingMode)mlirIntegerAttrGetValueInt(attribute);
+  // f8E8M0FNU takes only exact numbers, on which all modes agree.
+  if (mode == TO_NEAREST_EVEN || op->outType.storage == PRERUN_FLOAT8_E8M0FNU)
+    return true;
+  // The lowering to LLVM only assumes that the mode is in force, and so rounds to nearest.
+  Register nearest = emitConversion(builder, OP_FLOAT_TO_FLOAT, sizeOf(builder, exact),
+                                    decodeFloat(builder, op->out[0], op->outType));
+  Register agrees = roundsToNearest(op, mode, exact, nearest);
+  requireUnlessPoison(op, emitBinary(builder, OP_OR, agrees, emitIsNan(builder, exact)),
+                      REASON_FAULTY_CONVERSION);
   return true;
 }
 
-/// A 64-bit integer that f64 holds exactly, and that rounds to 16 bits or fewer as `integer` does.
-static Register withStickyBit(Builder *builder, Register integer, bool isSigned) {
-  const uint64_t lost = 0x7ff, exactBelow = (uint64_t)1 << 53;
-  Register carried =
-      emitWithConstant(builder, OP_ADD, emitWithConstant(builder, OP_AND, integer, lost), lost);
-  Register sticky =
-      emitWithConstant(builder, OP_AND, emitBinary(builder, OP_OR, integer, carried), ~lost);
-  Register magnitude = isSigned ? emitUnary(builder, OP_ABS, integer) : integer;
-  Register isExact = emitCompare(builder, OP_COMPARE_UNSIGNED, LESS, magnitude,
-                                 emitConstant(builder, sizeof(int64_t), exactBelow));
-  return emitSelect(builder, isExact, integer, sticky);
-}
-
 static bool fromInteger(ScalarOp *op) {
-  Builder *builder = op->builder;
-  bool isSigned = op->opcode == OP_SIGNED_TO_FLOAT, isNarrow = op->outType.size < F32_SIZE;
-  int from = op->inType[0].size;
-  Register integer = isSigned ? signExtendInteger(builder, op->in[0], op->inType[0]) : op->in[0];
-  if (isNarrow && from == sizeof(int64_t))
-    integer = withStickyBit(builder, integer, isSigned);
-  int size = !isNarrow ? op->outType.size : from < F32_SIZE ? F32_SIZE : F64_SIZE;
-  op->out[0] = rounded(op, emitConversion(builder, op->opcode, size, integer));
+  op->out[0] =
+      roundInteger(op, op->in[0], op->inType[0], op->opcode == OP_SIGNED_TO_FLOAT, op->outType);
   return true;
 }
 
@@ -194,8 +180,8 @@ static bool toInteger(ScalarOp *op) {
   } else {
     double limit = ldexp(1, magnitudeBits);
     Register whole = emitUnary(builder, OP_FLOAT_TRUNCATE, wide);
-    addPoison(op, compareWith(builder, LESS | UNORDERED, whole, isSigned ? -limit : 0));
-    addPoison(op, compareWith(builder, GREATER | EQUAL, whole, limit));
+    addPoison(op, compareFloatWith(builder, LESS | UNORDERED, whole, isSigned ? -limit : 0));
+    addPoison(op, compareFloatWith(builder, GREATER | EQUAL, whole, limit));
   }
   op->out[0] = maskInteger(
       builder, emitConversion(builder, OP_ZERO_EXTEND, op->outType.size, integer), op->outType);

@@ -223,8 +223,9 @@ static bool affine(ScalarOp *op) {
   for (intptr_t i = 0; i < count; ++i)
     inputs[i] = op->operands[i].value;
   for (intptr_t i = 0; i < mlirAffineMapGetNumResults(map); ++i) {
-    Register result = emitAffineExpression(op->builder, mlirAffineMapGetResult(map, i), inputs,
-                                           inputs + mlirAffineMapGetNumDims(map));
+    Register result =
+        emitAffineExpression(op->builder, mlirAffineMapGetResult(map, i), op->indexBits, inputs,
+                             inputs + mlirAffineMapGetNumDims(map));
     op->out[0] = i ? emitBinary(op->builder, op->opcode, op->out[0], result) : result;
   }
   free(inputs);

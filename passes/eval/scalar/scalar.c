@@ -26,6 +26,12 @@ void addPoison(ScalarOp *op, Register condition) {
                    : emitBinary(op->builder, OP_OR, op->poison, condition);
 }
 
+void requireUnlessPoison(ScalarOp *op, Register condition, Reason reason) {
+  if (op->poison != NO_REGISTER)
+    condition = emitBinary(op->builder, OP_OR, condition, op->poison);
+  emitRequirement(op->builder, condition, reason);
+}
+
 static Register poisonOf(Builder *builder, Scalar scalar) {
   return scalar.poison == NO_REGISTER ? emitConstant(builder, 1, 0) : scalar.poison;
 }
@@ -55,7 +61,7 @@ Register signExtendInteger(Builder *builder, Register lane, Element type) {
 
 ScalarRule findScalarRule(MlirStringRef opName) {
   int libmRow = libmRowOf(opName);
-  const ScalarRule *const tables[] = {integerRules, floatRules, movementRules};
+  const ScalarRule *const tables[] = {integerRules, floatRules, movementRules, quantRules};
   for (size_t i = 0; i < COUNT_OF(tables); ++i)
     for (const ScalarRule *rule = tables[i]; rule->name; ++rule) {
       if (libmRow >= 0 && rule->opcode == OP_FLOAT_LIBM)
@@ -66,7 +72,25 @@ ScalarRule findScalarRule(MlirStringRef opName) {
   return (ScalarRule){0};
 }
 
-bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation op,
+Register wrapIndex(Builder *builder, Register lane, int indexBits) {
+  if (indexBits >= HELD_INDEX_BITS)
+    return lane;
+  uint64_t spare = (uint64_t)(HELD_INDEX_BITS - indexBits);
+  return emitWithConstant(builder, OP_SHIFT_RIGHT_SIGNED,
+                          emitWithConstant(builder, OP_SHIFT_LEFT, lane, spare), spare);
+}
+
+/// As elementOf, but an index has the data layout's width, which must fit its lane.
+static Element elementInLayout(MlirType type, int indexBits) {
+  Element element = elementOf(type);
+  if (element.storage == PRERUN_INDEX && indexBits > HELD_INDEX_BITS)
+    element.kind = ELEMENT_NONE;
+  else if (element.storage == PRERUN_INDEX)
+    element.bits = (uint8_t)indexBits;
+  return element;
+}
+
+bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation op, int indexBits,
                   const Scalar *operands, Scalar *results) {
   intptr_t numOperands = mlirOperationGetNumOperands(op);
   intptr_t numResults = mlirOperationGetNumResults(op);
@@ -74,6 +98,7 @@ bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation op,
                      .op = op,
                      .opcode = rule->opcode,
                      .parameter = rule->parameter,
+                     .indexBits = indexBits,
                      .operands = operands,
                      .in = {NO_REGISTER, NO_REGISTER, NO_REGISTER},
                      .poison = NO_REGISTER};
@@ -81,39 +106,45 @@ bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation op,
     addPoison(&scalar, operands[i].poison);
     if (i >= MAX_SCALAR_OPERANDS)
       continue;
-    scalar.in[i] = operands[i].value;
-    scalar.inType[i] = elementOf(operandType(op, i));
-    if (scalar.inType[i].kind == ELEMENT_NONE)
+    Element type = scalar.inType[i] = elementInLayout(operandType(op, i), indexBits);
+    if (type.kind == ELEMENT_NONE)
       return engineFail(builder->engine, REASON_UNSUPPORTED_TYPE);
+    scalar.in[i] = type.storage == PRERUN_INDEX ? maskInteger(builder, operands[i].value, type)
+                                                : operands[i].value;
   }
   if (numResults)
-    scalar.outType = elementOf(resultType(op, 0));
+    scalar.outType = elementInLayout(resultType(op, 0), indexBits);
   if (numResults && scalar.outType.kind == ELEMENT_NONE)
     return engineFail(builder->engine, REASON_UNSUPPORTED_TYPE);
   if (numResults > MAX_SCALAR_RESULTS || !rule->emit(&scalar))
     return engineFail(builder->engine, REASON_UNSUPPORTED_OP);
-  for (intptr_t i = 0; i < numResults; ++i)
+  for (intptr_t i = 0; i < numResults; ++i) {
     results[i] = (Scalar){scalar.out[i], scalar.poison};
+    if (indexBits < HELD_INDEX_BITS && mlirTypeIsAIndex(elementTypeOf(resultType(op, i))))
+      results[i].value = wrapIndex(builder, scalar.out[i], indexBits);
+  }
   return true;
 }
 
-Register emitAffineExpression(Builder *builder, MlirAffineExpr expression,
+Register emitAffineExpression(Builder *builder, MlirAffineExpr expression, int indexBits,
                               const Register *dimensions, const Register *symbols) {
   if (mlirAffineExprIsADim(expression))
     return dimensions[mlirAffineDimExprGetPosition(expression)];
   if (mlirAffineExprIsASymbol(expression))
     return symbols[mlirAffineSymbolExprGetPosition(expression)];
   if (mlirAffineExprIsAConstant(expression))
-    return emitConstant(builder, sizeof(int64_t),
-                        (uint64_t)mlirAffineConstantExprGetValue(expression));
-  Register left =
-      emitAffineExpression(builder, mlirAffineBinaryOpExprGetLHS(expression), dimensions, symbols);
-  Register right =
-      emitAffineExpression(builder, mlirAffineBinaryOpExprGetRHS(expression), dimensions, symbols);
+    return wrapIndex(builder,
+                     emitConstant(builder, sizeof(int64_t),
+                                  (uint64_t)mlirAffineConstantExprGetValue(expression)),
+                     indexBits);
+  Register left = emitAffineExpression(builder, mlirAffineBinaryOpExprGetLHS(expression), indexBits,
+                                       dimensions, symbols);
+  Register right = emitAffineExpression(builder, mlirAffineBinaryOpExprGetRHS(expression),
+                                        indexBits, dimensions, symbols);
   if (mlirAffineExprIsAAdd(expression))
-    return emitBinary(builder, OP_ADD, left, right);
+    return wrapIndex(builder, emitBinary(builder, OP_ADD, left, right), indexBits);
   if (mlirAffineExprIsAMul(expression))
-    return emitBinary(builder, OP_MULTIPLY, left, right);
+    return wrapIndex(builder, emitBinary(builder, OP_MULTIPLY, left, right), indexBits);
 
   Register zero = emitConstant(builder, sizeof(int64_t), 0);
   emitRequirement(builder, emitCompare(builder, OP_COMPARE_SIGNED, GREATER, right, zero),

@@ -32,8 +32,10 @@ typedef struct {
   /// From the rule's row.
   Opcode opcode;
   int parameter;
+  int indexBits;
   const Scalar *operands;
-  /// The operands' registers and types, and the first result's type.
+  /// The operands' registers and types, and the first result's type. An index is an integer of
+  /// `indexBits` here.
   Register in[MAX_SCALAR_OPERANDS];
   Element inType[MAX_SCALAR_OPERANDS], outType;
   Register out[MAX_SCALAR_RESULTS];
@@ -50,22 +52,32 @@ typedef struct {
 } ScalarRule;
 
 /// Each ends with a null name.
-extern const ScalarRule integerRules[], floatRules[], movementRules[];
+extern const ScalarRule integerRules[], floatRules[], movementRules[], quantRules[];
 
 /// Its `emit` is null if the op has no rule.
 ScalarRule findScalarRule(MlirStringRef opName);
 
 /// `op` may have tensor types, which stand for their elements. False, with the engine's reason
 /// set, for a type or form that is not supported.
-bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation op,
+bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation op, int indexBits,
                   const Scalar *operands, Scalar *results);
 
-/// `dimensions` and `symbols` are 64-bit integers.
-Register emitAffineExpression(Builder *builder, MlirAffineExpr expression,
+/// An index is held in 64 bits whatever its width in the data layout, and is sign-extended.
+enum { HELD_INDEX_BITS = 64 };
+
+/// The index that has the low `indexBits` of a 64-bit lane.
+Register wrapIndex(Builder *builder, Register lane, int indexBits);
+
+/// `dimensions` and `symbols` are indices.
+Register emitAffineExpression(Builder *builder, MlirAffineExpr expression, int indexBits,
                               const Register *dimensions, const Register *symbols);
 
 // For the rules.
 void addPoison(ScalarOp *op, Register condition);
+
+/// Keeps the op for `reason` unless `condition` holds wherever the result is not already poison.
+void requireUnlessPoison(ScalarOp *op, Register condition, Reason reason);
+
 Register emitNot(Builder *builder, Register condition);
 
 /// Clears the bits of a lane above the type's.

@@ -196,7 +196,7 @@ int64_t instructionWeight(const Program *program, const Instruction *instruction
     return saturatingMultiply(program->accesses[instruction->access].depth, WEIGHT_DOT);
   bool divides = opcode >= OP_DIVIDE_UNSIGNED && opcode <= OP_REMAINDER_SIGNED;
   return divides || opcode == OP_POWER || opcode == OP_FLOAT_POWER_INTEGER ||
-                 opcode == OP_FLOAT_LIBM
+                 opcode == OP_FLOAT_LIBM || opcode == OP_COMPLEX_LIBM
              ? WEIGHT_SCALAR
              : WEIGHT_LANE;
 }

@@ -69,6 +69,13 @@ def _execute(programs: Sequence[Program], text: str, parameters: dict[str, Tenso
     return [None if program.is_undefined else next(results) for program in programs]
 
 
+def _difference(expected: Tensor, actual: Tensor, ulps: int) -> str | None:
+    """The steps of a complex number are those of its larger part."""
+    element = expected.element
+    step = 2.0 ** (element.exponent_width + 1 - element.width) if element.is_complex else 0
+    return difference(expected, actual, ulps, ulps * step)
+
+
 def _judge(
     programs: Sequence[Program], expected: Results, actual: Results, setting: str = ""
 ) -> list[Failure]:
@@ -77,12 +84,12 @@ def _judge(
     for program, wanted, got in zip(programs, expected, actual):
         if wanted and got:
             for value, *pair in zip(program.results, wanted, got):
-                if how := difference(pair[0], pair[1], 0 if setting in _SETTINGS else value.ulps):
+                if how := _difference(pair[0], pair[1], 0 if setting in _SETTINGS else value.ulps):
                     failures.append(Failure(program, "wrong", f"{setting} {value}: {how}".strip()))
                     break
         elif got:
             failures.append(Failure(program, "wrong", f"{setting} an undefined result was folded"))
-        elif wanted:
+        elif wanted and (setting or not program.may_stay):
             failures.append(Failure(program, "not folded", setting))
     return failures
 

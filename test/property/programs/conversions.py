@@ -29,7 +29,9 @@ def _rounding_points(source: Element, target: Element) -> Tensor:
     past_the_end = 2 * values[-1] - values[-2]
     values = np.concatenate([[-past_the_end], values, [past_the_end]])
     midpoints = source.encode((values[1:] + values[:-1]) / 2)
-    return Tensor(source, np.concatenate([midpoints - 1, midpoints, midpoints + 1]))
+    return Tensor(
+        source, np.concatenate([midpoints - 1, midpoints, midpoints + 1, source.encode(values)])
+    )
 
 
 def _casts(source: Element, target: Element) -> list[str]:
@@ -55,7 +57,8 @@ def _is_defined(name: str, values: Tensor, target: Element) -> np.ndarray:
         # APFloat extends its NaN to infinity.
         return np.isfinite(numbers)
     if target == data.E8M0:
-        return numbers > 0
+        # Upstream rounds to it in two ways, so only its own values fold.
+        return np.isin(numbers, _every_value(target).numbers)
     return np.isfinite(numbers) | (target.is_integer or data.has_nan(target))
 
 

@@ -5,7 +5,7 @@ from typing import Callable, Sequence
 
 import numpy as np
 
-from property.programs import data, linalg_ops, scalar_ops, tensor_ops, tosa_ops
+from property.programs import data, linalg_ops, quant_ops, scalar_ops, tensor_ops, tosa_ops
 from property.programs.builder import Builder, Unsuitable, require
 from property.programs.data import I1, I32, INDEX
 from property.programs.program import Program, Value, join, typed_list, types_of
@@ -173,7 +173,7 @@ _ALL: list[Family] = [
     *_CHAIN,
     *[linalg_ops.generic_op, linalg_ops.named_op, tosa_ops.any_op] * 3,
     *[tensor_ops.any_op, scalar_ops.on_scalars] * 2,
-    tosa_ops.quant_op,
+    quant_ops.any_op,
     _control_flow,
 ]
 THEMES: dict[str, list[Family]] = {

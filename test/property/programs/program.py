@@ -9,6 +9,11 @@ from support.tensors import Tensor, Type
 
 Storage = Literal["inline", "resource", "global", "extern", "marked argument", "input"]
 
+_COMPLEX_FORMULA = re.compile(
+    r"complex\.(mul|div|abs|atan2|cos|exp|log|pow|r?sqrt|sign|sin|tan)"
+    r"|linalg\.\w*(mat|dot|mmt|contract|conv|mul|div|square|elementwise).*complex<"
+)
+
 
 @dataclass(frozen=True)
 class Value:
@@ -61,6 +66,11 @@ class Program:
     @property
     def body(self) -> str:
         return "\n".join([*self.callees.values(), *(each.text for each in self.statements)])
+
+    @property
+    def may_stay(self) -> bool:
+        """Upstream's complex formulas fail at some edge values, and their ops then stay."""
+        return bool(_COMPLEX_FORMULA.search(self.body))
 
     @property
     def inputs(self) -> list[Tensor]:

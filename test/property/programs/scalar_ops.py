@@ -35,6 +35,8 @@ _INTEGER_PREDICATES = "eq ne slt sle sgt sge ult ule ugt uge".split()
 _FLOAT_PREDICATES = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true".split()
 # For a formula of several transcendentals, each of which may be one step off.
 COMPOUND_ULPS = 8
+# How far upstream's formula for a complex function may be from the value that the op folds to.
+_COMPLEX_ULPS = 1024
 
 
 def _name(b: Builder, dialect: str, names: str) -> str:
@@ -285,7 +287,9 @@ def _fma(b: Builder, source: Source) -> Value:
 
 def _clamp(b: Builder, source: Source) -> Value:
     x = source(FLOATS)
-    return b.op("math.clampf", x, b.value(x.type), b.value(x.type))
+    bounds = b.value(x.type), b.value(x.type)
+    # It is poison if the lower bound is above the upper.
+    return b.op("math.clampf", x, b.op("arith.minimumf", *bounds), b.op("arith.maximumf", *bounds))
 
 
 def _transcendental(b: Builder, source: Source) -> Value:
@@ -305,7 +309,7 @@ def _sincos(b: Builder, source: Source) -> Value:
 def _float_power(b: Builder, source: Source) -> Value:
     x = source([F32, data.F64])
     exponent = b.integers(replace(x.type, element=b.pick([I32, I64])), -9, 9)
-    return b.op("math.fpowi", x, exponent, to=x.type, ulps=COMPOUND_ULPS)
+    return b.op("math.fpowi", x, exponent, to=x.type, ulps=1)
 
 
 # Complex numbers
@@ -349,7 +353,7 @@ def _complex_function(b: Builder, source: Source) -> Value:
     operands = [x, b.value(x.type)] if name in ("complex.atan2", "complex.pow") else [x]
     operands += [b.integers(Type(I32), -4, 4)] if name == "complex.powi" else []
     to = x.type.element.part if name in ("complex.abs", "complex.angle") else x.type.element
-    return b.op(name, *operands, to=to, ulps=COMPOUND_ULPS)
+    return b.op(name, *operands, to=to, ulps=_COMPLEX_ULPS if to.is_complex else COMPOUND_ULPS)
 
 
 EXACT: list[Recipe] = [

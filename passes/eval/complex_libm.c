@@ -1,0 +1,117 @@
+#include "passes/eval/complex_libm.h"
+
+#include "passes/eval/kernels/lanes.h"
+
+#include <complex.h>
+#include <math.h>
+
+static const char *const opNames[] = {
+    [COMPLEX_MUL] = "complex.mul",     [COMPLEX_DIV] = "complex.div",
+    [COMPLEX_ABS] = "complex.abs",     [COMPLEX_ATAN2] = "complex.atan2",
+    [COMPLEX_COS] = "complex.cos",     [COMPLEX_EXP] = "complex.exp",
+    [COMPLEX_EXPM1] = "complex.expm1", [COMPLEX_LOG] = "complex.log",
+    [COMPLEX_LOG1P] = "complex.log1p", [COMPLEX_POW] = "complex.pow",
+    [COMPLEX_POWI] = "complex.powi",   [COMPLEX_RSQRT] = "complex.rsqrt",
+    [COMPLEX_SIGN] = "complex.sign",   [COMPLEX_SIN] = "complex.sin",
+    [COMPLEX_SQRT] = "complex.sqrt",   [COMPLEX_TAN] = "complex.tan",
+    [COMPLEX_TANH] = "complex.tanh"};
+
+int complexLibmRowOf(MlirStringRef opName) {
+  for (int row = 0; row < (int)COUNT_OF(opNames); ++row)
+    if (refEquals(opName, opNames[row]))
+      return row;
+  return -1;
+}
+
+// The types that pairs of f32 and of f64 are computed in.
+typedef double complex ComplexF32;
+typedef long double complex ComplexF64;
+
+/// The functions that C lacks, and the kernel. `l` is the suffix of libm's names for the type.
+#define COMPLEX_KERNEL(F, l)                                                                       \
+  static inline Complex##F pair##F(Wider##F real, Wider##F imaginary) {                            \
+    return __builtin_complex(real, imaginary);                                                     \
+  }                                                                                                \
+  static Complex##F expm1##F(Complex##F z) {                                                       \
+    Wider##F x = creal##l(z), y = cimag##l(z), half = sin##l(y / 2);                               \
+    if (!(fabs##l(x) < 1))                                                                         \
+      return cexp##l(z) - 1;                                                                       \
+    return pair##F(expm1##l(x) * cos##l(y) - 2 * half * half, exp##l(x) * sin##l(y));              \
+  }                                                                                                \
+  static Complex##F log1p##F(Complex##F z) {                                                       \
+    Wider##F x = creal##l(z), y = cimag##l(z);                                                     \
+    if (!(cabs##l(z) < 0.5F))                                                                      \
+      return clog##l(1 + z);                                                                       \
+    return pair##F(log1p##l(x * (2 + x) + y * y) / 2, atan2##l(y, 1 + x));                         \
+  }                                                                                                \
+  static Complex##F atan2##F(Complex##F y, Complex##F x) {                                         \
+    Complex##F turned = pair##F(-cimag##l(y), creal##l(y));                                        \
+    /* x^2 + y^2 as a product, which does not cancel. The logarithm does, near 0. */               \
+    Complex##F angle = clog##l((x + turned) / csqrt##l((x + turned) * (x - turned)));              \
+    return cabs##l(angle) < 0.5F ? catan##l(y / x) : pair##F(cimag##l(angle), -creal##l(angle));   \
+  }                                                                                                \
+  static Complex##F powi##F(Complex##F base, int64_t exponent) {                                   \
+    Complex##F result = 1;                                                                         \
+    for (int64_t rest = exponent; rest; rest /= 2, base *= base)                                   \
+      if (rest & 1)                                                                                \
+        result *= base;                                                                            \
+    return exponent < 0 ? 1 / result : result;                                                     \
+  }                                                                                                \
+  ALWAYS_INLINE Complex##F load##F(const void *lanes, int64_t i) {                                 \
+    return pair##F(((const F *)lanes)[2 * i], ((const F *)lanes)[2 * i + 1]);                      \
+  }                                                                                                \
+  ALWAYS_INLINE Complex##F apply##F(ComplexFunction function, Complex##F z, const void *second,    \
+                                    int64_t i) {                                                   \
+    switch (function) {                                                                            \
+    case COMPLEX_MUL:                                                                              \
+      return z * load##F(second, i);                                                               \
+    case COMPLEX_DIV:                                                                              \
+      return z / load##F(second, i);                                                               \
+    case COMPLEX_ABS:                                                                              \
+      return cabs##l(z);                                                                           \
+    case COMPLEX_ATAN2:                                                                            \
+      return atan2##F(z, load##F(second, i));                                                      \
+    case COMPLEX_COS:                                                                              \
+      return ccos##l(z);                                                                           \
+    case COMPLEX_EXP:                                                                              \
+      return cexp##l(z);                                                                           \
+    case COMPLEX_EXPM1:                                                                            \
+      return expm1##F(z);                                                                          \
+    case COMPLEX_LOG:                                                                              \
+      return clog##l(z);                                                                           \
+    case COMPLEX_LOG1P:                                                                            \
+      return log1p##F(z);                                                                          \
+    case COMPLEX_POW:                                                                              \
+      return load##F(second, i) == 0 ? 1 : cpow##l(z, load##F(second, i));                         \
+    case COMPLEX_POWI:                                                                             \
+      return powi##F(z, ((const S64 *)second)[i]);                                                 \
+    case COMPLEX_RSQRT:                                                                            \
+      return 1 / csqrt##l(z);                                                                      \
+    case COMPLEX_SIGN:                                                                             \
+      return z == 0 ? z : z / cabs##l(z);                                                          \
+    case COMPLEX_SIN:                                                                              \
+      return csin##l(z);                                                                           \
+    case COMPLEX_SQRT:                                                                             \
+      return csqrt##l(z);                                                                          \
+    case COMPLEX_TAN:                                                                              \
+      return ctan##l(z);                                                                           \
+    case COMPLEX_TANH:                                                                             \
+      return ctanh##l(z);                                                                          \
+    }                                                                                              \
+    return z;                                                                                      \
+  }                                                                                                \
+  static void complexLibm##F(LANE_PARAMETERS) {                                                    \
+    F *out = to;                                                                                   \
+    for (int64_t i = 0; i < count; ++i) {                                                          \
+      Complex##F result = apply##F((ComplexFunction)parameter, load##F(first, i), second, i);      \
+      out[2 * i] = (F)creal##l(result);                                                            \
+      out[2 * i + 1] = (F)cimag##l(result);                                                        \
+    }                                                                                              \
+  }
+COMPLEX_KERNEL(F32, )
+COMPLEX_KERNEL(F64, l)
+
+void addComplexLibmKernels(Kernels *kernels) {
+  LANES(OP_COMPLEX_LIBM, U64, U64) = complexLibmF32;
+  LANES(OP_COMPLEX_LIBM, U128, U128) = complexLibmF64;
+}
