@@ -23,10 +23,20 @@ static bool kernelAvoids(const Passing *passing, unsigned uses) {
   return !(usesOfBuffer(passing->analysis->uses, passing->receiver) & uses);
 }
 
+/// Each thread is a call of the kernel, so noalias rules out the accesses of other threads too.
+/// Without synchronisation, two of which one is a write would be a race in any case.
+static bool mayShareWrites(const Passing *passing) {
+  ArgumentAnalysis *analysis = passing->analysis;
+  unsigned syncs = synchronizationOf(&analysis->synchronization, passing->kernel);
+  // The host's argument stands for all its launches, some of which may run beside this one.
+  MlirValue shared = syncs & SyncsWithAnyone ? passing->origin.root : passing->receiver;
+  return syncs && usesOfBuffer(analysis->uses, shared) & (UseWrites | UseEscapes);
+}
+
 /// The host's noalias leaves only pointers derived from the argument to rule out.
 static bool isSoleAccess(const Passing *passing) {
   BufferUses *uses = passing->analysis->uses;
-  if (passing->isPassedTwice || !kernelAvoids(passing, UseSynchronizes))
+  if (passing->isPassedTwice || !kernelAvoids(passing, UseSynchronizes) || mayShareWrites(passing))
     return false;
   return !escapesBefore(uses, passing->origin.root, passing->launch) ||
          (!passing->hasOpaqueNeighbor && !mayUseEscapedAddress(uses, passing->kernel));

@@ -7,11 +7,13 @@
 #include "passes/gpu/buffer_uses.h"
 #include "passes/gpu/origins.h"
 #include "passes/gpu/selection.h"
+#include "passes/gpu/synchronization.h"
 
 typedef struct {
   const Selection *selection;
   OriginMap *origins;
   BufferUses *uses;
+  Synchronization synchronization;
 } ArgumentAnalysis;
 
 /// Appends to `entries` the kernel's new arg_attrs, if the caller's launches add anything to them.

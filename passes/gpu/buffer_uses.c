@@ -1,15 +1,8 @@
 #include "passes/gpu/buffer_uses.h"
 
 #include "capi/bridge/newer_api.h"
-#include "passes/gpu/attributes.h"
 #include "passes/gpu/origins.h"
-
-typedef struct {
-  const void *key;
-  unsigned bits;
-  /// The nodes that this one is a view or a parameter of, as an stb_ds array.
-  ptrdiff_t *sources;
-} Node;
+#include "passes/gpu/synchronization.h"
 
 typedef struct {
   bool happens;
@@ -19,8 +12,8 @@ typedef struct {
 
 struct BufferUses {
   const SymbolScope *scope;
-  /// Nothing is deleted from this map, so its indices last and follow the order of insertion.
-  Node *nodes;
+  /// A buffer leads to its views, and to the arguments that receive it.
+  FlagGraph buffers;
   struct {
     const void *key;
     Escape value;
@@ -31,33 +24,16 @@ struct BufferUses {
   } *openKernels;
 };
 
-BufferUses *bufferUsesCreate(const SymbolScope *scope) {
-  BufferUses *uses = allocate(1, sizeof *uses);
-  uses->scope = scope;
-  return uses;
-}
-
-void bufferUsesDestroy(BufferUses *uses) {
-  for (ptrdiff_t i = 0; i < hmlen(uses->nodes); ++i)
-    arrfree(uses->nodes[i].sources);
-  hmfree(uses->nodes);
-  hmfree(uses->escapes);
-  hmfree(uses->openKernels);
-  free(uses);
-}
-
 /// The argument that receives this operand of a call or a launch, or null if it has no known one.
 static MlirValue receiverOf(const BufferUses *uses, MlirOperation op, intptr_t operand) {
-  MlirOperation callee = {NULL};
-  if (opIs(op, "func.call")) {
-    callee = scopeLookup(uses->scope, op, opAttribute(op, "callee"));
-  } else if (opIs(op, "gpu.launch_func")) {
+  MlirOperation callee = calledFunction(uses->scope, op);
+  if (opIs(op, "gpu.launch_func")) {
     Launch launch = launchOf(op);
     operand -= launch.arguments;
     if (operand >= 0 && operand < launch.numArguments)
       callee = scopeLookup(uses->scope, op, opAttribute(op, "kernel"));
   }
-  if (!opIs(callee, "func.func") && !opIs(callee, "gpu.func"))
+  if (mlirOperationIsNull(callee) || !opIsFunction(callee))
     return (MlirValue){NULL};
   MlirBlock body = opBlock(callee, 0);
   return !mlirBlockIsNull(body) && operand < mlirBlockGetNumArguments(body)
@@ -78,14 +54,6 @@ static bool definesAddress(MlirOperation op) {
   return false;
 }
 
-static bool synchronizes(MlirOperation op) {
-  MlirStringRef name = opName(op);
-  int64_t ordering;
-  return memmem(name.data, name.length, "atomic", strlen("atomic")) || opIs(op, "llvm.cmpxchg") ||
-         !mlirAttributeIsNull(opAttribute(op, "volatile_")) ||
-         (readInteger(opAttribute(op, "ordering"), &ordering) && ordering != 0);
-}
-
 /// For an op that neither makes a view of the operand nor passes it to a known function.
 static unsigned directUse(MlirOperation op, intptr_t operand) {
   if (opIs(op, "memref.dim") || opIs(op, "memref.rank"))
@@ -95,50 +63,42 @@ static unsigned directUse(MlirOperation op, intptr_t operand) {
   // An op that takes an address and does not access it wants the address itself.
   bool escapes = (!reads && !writes) || definesAddress(op);
   return (reads ? UseReads : 0U) | (writes ? UseWrites : 0U) | (escapes ? UseEscapes : 0U) |
-         (synchronizes(op) ? UseSynchronizes : 0U);
+         (isAtomicOrVolatile(op) ? UseSynchronizes : 0U);
 }
 
-static ptrdiff_t nodeOf(BufferUses *uses, MlirValue value) {
-  if (hmgeti(uses->nodes, value.ptr) < 0)
-    hmputs(uses->nodes, (Node){.key = value.ptr});
-  return hmgeti(uses->nodes, value.ptr);
-}
-
-/// Adds `bits` to a node and to all that flows into it.
-static void addUse(BufferUses *uses, ptrdiff_t index, unsigned bits) {
-  ptrdiff_t *pending = NULL;
-  arrput(pending, index);
-  while (arrlen(pending)) {
-    Node *node = &uses->nodes[arrpop(pending)];
-    if ((node->bits & bits) == bits)
-      continue;
-    node->bits |= bits;
-    for (ptrdiff_t i = 0; i < arrlen(node->sources); ++i)
-      arrput(pending, node->sources[i]);
+static unsigned visitBuffer(const void *buffer, void *userData) {
+  BufferUses *uses = userData;
+  unsigned bits = 0;
+  FOR_EACH_USE (use, (MlirValue){buffer}) {
+    MlirOperation op = mlirOpOperandGetOwner(use);
+    intptr_t operand = mlirOpOperandGetOperandNumber(use);
+    MlirValue target = viewOfOperand(op, operand);
+    if (mlirValueIsNull(target))
+      target = receiverOf(uses, op, operand);
+    if (mlirValueIsNull(target))
+      bits |= directUse(op, operand);
+    else
+      flagGraphAddEdge(&uses->buffers, target.ptr);
   }
-  arrfree(pending);
+  return bits;
+}
+
+BufferUses *bufferUsesCreate(const SymbolScope *scope) {
+  BufferUses *uses = allocate(1, sizeof *uses);
+  uses->scope = scope;
+  uses->buffers = (FlagGraph){.visit = visitBuffer, .userData = uses};
+  return uses;
+}
+
+void bufferUsesDestroy(BufferUses *uses) {
+  flagGraphDestroy(&uses->buffers);
+  hmfree(uses->escapes);
+  hmfree(uses->openKernels);
+  free(uses);
 }
 
 unsigned usesOfBuffer(BufferUses *uses, MlirValue buffer) {
-  ptrdiff_t next = hmlen(uses->nodes);
-  ptrdiff_t start = nodeOf(uses, buffer);
-  for (; next < hmlen(uses->nodes); ++next) {
-    FOR_EACH_USE (use, (MlirValue){uses->nodes[next].key}) {
-      MlirOperation op = mlirOpOperandGetOwner(use);
-      intptr_t operand = mlirOpOperandGetOperandNumber(use);
-      MlirValue target = viewOfOperand(op, operand);
-      if (mlirValueIsNull(target))
-        target = receiverOf(uses, op, operand);
-      if (mlirValueIsNull(target)) {
-        addUse(uses, next, directUse(op, operand));
-        continue;
-      }
-      ptrdiff_t index = nodeOf(uses, target);
-      arrput(uses->nodes[index].sources, next);
-      addUse(uses, next, uses->nodes[index].bits);
-    }
-  }
-  return uses->nodes[start].bits;
+  return flagGraphGet(&uses->buffers, buffer.ptr);
 }
 
 /// The op of the function's `entry` block that is or holds `op`. Null if `op` is in a later block.

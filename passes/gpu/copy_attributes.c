@@ -64,6 +64,7 @@ static void decideAttributes(Kernel *kernels, const SymbolScope *scope,
                              const Selection *selection) {
   Host *hosts = describeHosts(kernels, selection);
   ArgumentAnalysis analysis = {.selection = selection, .uses = bufferUsesCreate(scope)};
+  synchronizationInit(&analysis.synchronization, scope);
   for (ptrdiff_t k = 0; k < arrlen(kernels); ++k)
     for (ptrdiff_t c = 0; c < arrlen(kernels[k].callers); ++c) {
       Caller *caller = &kernels[k].callers[c];
@@ -71,6 +72,7 @@ static void decideAttributes(Kernel *kernels, const SymbolScope *scope,
       caller->attributes = attributesFor(kernels[k].op, caller, host, &analysis);
     }
   bufferUsesDestroy(analysis.uses);
+  synchronizationDestroy(&analysis.synchronization);
   hmfree(analysis.origins);
   for (ptrdiff_t i = 0; i < hmlen(hosts); ++i)
     arrfree(hosts[i].plain);

@@ -31,6 +31,16 @@ bool opIsFunction(MlirOperation op) {
   return bridgeOpIsIsolatedFromAbove(op) && !mlirAttributeIsNull(opAttribute(op, "function_type"));
 }
 
+MlirOperation calledFunction(const SymbolScope *scope, MlirOperation op) {
+  if ((!opIs(op, "func.call") && !opIs(op, "llvm.call")) ||
+      mlirAttributeIsNull(opAttribute(op, "callee")))
+    return (MlirOperation){NULL};
+  MlirOperation callee = scopeLookup(scope, op, opAttribute(op, "callee"));
+  return !mlirOperationIsNull(callee) && opIsFunction(callee) && functionHasBody(callee)
+             ? callee
+             : (MlirOperation){NULL};
+}
+
 /// Counts the ops of one kind, in case there is a single one to pair.
 typedef struct {
   MlirOperation last;

@@ -51,6 +51,9 @@ MlirOperation scopeLookup(const SymbolScope *scope, MlirOperation user, MlirAttr
 
 bool opIsFunction(MlirOperation op);
 
+/// Null unless `op` is a direct call of a function that has a body.
+MlirOperation calledFunction(const SymbolScope *scope, MlirOperation op);
+
 /// Finds each gpu.func that has a host, in the order of first launch. Fails, with an error, on a
 /// launch that does not fit its kernel. Either way the caller destroys `kernels`.
 bool findKernels(const SymbolScope *scope, Kernel **kernels);

@@ -46,6 +46,7 @@ def case(name, stated, expected, host, kernel="", *, takes="%x: !b, %y: !b", a="
         gpu.func @k({takes}) kernel {{
           %i = gpu.thread_id x
           %f = arith.constant 0.0 : f32
+          %true = arith.constant true
           {kernel}
           gpu.return
         }}
@@ -84,7 +85,8 @@ keeps("a select of others", "%v = arith.select %c, %b, %d : !b\n" + WITH_V)
 keeps("a result, while the address is unknown outside", PRODUCE + WITH_V)
 keeps("an escape that the kernel cannot use", LEAK + PLAIN, READ + "gpu.barrier")
 keeps("an escape afterwards", PRODUCE + WITH_V + LEAK)
-keeps("an escape in this launch only", PLAIN, OPAQUE_USE)
+keeps("an escape in this launch only", PLAIN, "%v = arith.select %true, %x, %y : !b")
+loses("a device function that may write and synchronise", PLAIN, OPAQUE_USE)
 keeps(
     "uses that keep no address",
     f"""memref.copy %b, %a : !b to !b
