@@ -1,6 +1,7 @@
 #include "passes/refine/channels.h"
 
 #include "capi/core/functions.h"
+#include "passes/analysis/roles.h"
 
 /// Past this many widenings a loop keeps its declared types, so that time stays linear.
 enum { MAX_ROUNDS = 64 };
@@ -11,6 +12,8 @@ typedef struct {
   int count;
   /// Null types until something flows in.
   Fact *facts;
+  /// TOSA's loops and branches take no static zero.
+  bool hidesZeros;
 } Channel;
 
 static int lastOperands(const Channel *channel, int position) {
@@ -40,6 +43,8 @@ static void flowFrom(Channel *channel, int position) {
 static Fact carried(const Channel *channel, int index, MlirType declared) {
   Fact fact =
       mlirTypeIsNull(channel->facts[index].type) ? factOfType(declared) : channel->facts[index];
+  if (channel->hidesZeros && typeIsEmpty(fact.type))
+    fact = factOfType(typeWithDynamicZeros(fact.type));
   factConform(&fact, declared);
   return fact;
 }
@@ -89,8 +94,8 @@ static bool flowToRegions(Channel *channel, int position, unsigned mask) {
   return changed;
 }
 
-static Channel openChannel(Instance *instance, int count) {
-  return (Channel){instance, count, allocate((size_t)count, sizeof(Fact))};
+static Channel openChannel(Instance *instance, const Step *step, int count) {
+  return (Channel){instance, count, allocate((size_t)count, sizeof(Fact)), isTosaOp(step->op)};
 }
 
 /// What enters the op's regions: its operands, joined with all that a loop has seen before, and
@@ -99,7 +104,8 @@ static bool solveEntering(Instance *instance, int position, bool afterRound) {
   const Step *step = &instance->function->body.steps[position];
   const Flow *flow = step->rule->flow;
   StepState *state = &instance->states[position];
-  Channel channel = openChannel(instance, flow->exitFrom ? step[1].numValues : step->numValues);
+  Channel channel =
+      openChannel(instance, step, flow->exitFrom ? step[1].numValues : step->numValues);
   if (state->rounds <= MAX_ROUNDS) {
     flowFrom(&channel, position);
     for (int i = 0; i < channel.count && flow->loopFrom && state->rounds; ++i)
@@ -123,7 +129,7 @@ static bool solveEntering(Instance *instance, int position, bool afterRound) {
 static void solveLeaving(Instance *instance, int position) {
   const Step *step = &instance->function->body.steps[position];
   const Flow *flow = step->rule->flow;
-  Channel channel = openChannel(instance, step->numValues);
+  Channel channel = openChannel(instance, step, step->numValues);
   forEachYield(&channel, position, flow->exitFrom, flowFrom);
   forEachYield(&channel, position, flow->exitFrom, wantChannelTypes);
   flowToRegions(&channel, position, flow->exitTo);
@@ -170,7 +176,7 @@ int solveRegionBoundary(Instance *instance, int position) {
 
 void solveReturns(Instance *instance) {
   const Step *steps = instance->function->body.steps;
-  Channel channel = {instance, instance->numResults, instance->results};
+  Channel channel = {instance, instance->numResults, instance->results, .hidesZeros = false};
   for (int block = 0; block < arrlen(steps); block = steps[block].next)
     if (opIs(steps[steps[block].lastOp].op, "func.return"))
       flowFrom(&channel, steps[block].lastOp);

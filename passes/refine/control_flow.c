@@ -19,14 +19,22 @@ static int chooseCase(MlirOperation op, int64_t selector) {
   return 0;
 }
 
+static Rounds roundsOfFor(MlirOperation op, int64_t from, int64_t to) {
+  if (from == NO_INTEGER || to == NO_INTEGER)
+    return ROUNDS_UNKNOWN;
+  bool isUnsigned = !mlirAttributeIsNull(opAttribute(op, "unsignedCmp"));
+  return (isUnsigned ? (uint64_t)from < (uint64_t)to : from < to) ? ROUNDS_SOME : ROUNDS_NONE;
+}
+
 #define FLOW(...)                                                                                  \
   .flow = &(const Flow) { __VA_ARGS__ }
 
 const Rule shapeFlowRules[] = {
-    {"affine.for", FLOW(.enterTo = FIRST, .loopFrom = FIRST)},
+    {"affine.for", FLOW(.enterTo = FIRST, .loopFrom = FIRST, .absorbsCasts = true)},
     {"affine.if", FLOW(.exitFrom = EVERY)},
     {"scf.execute_region", FLOW(.exitFrom = FIRST, .runsFirstRegion = true)},
-    {"scf.for", FLOW(.enterTo = FIRST, .loopFrom = FIRST, .runsFirstRegion = true)},
+    {"scf.for", FLOW(.enterTo = FIRST, .loopFrom = FIRST, .runsFirstRegion = true,
+                     .absorbsCasts = true, .rounds = roundsOfFor)},
     {"scf.forall", FLOW(.enterTo = FIRST, .updatesInPlace = true)},
     {"scf.if", FLOW(.exitFrom = EVERY, .choose = chooseBranch)},
     {"scf.index_switch", FLOW(.exitFrom = EVERY, .choose = chooseCase)},

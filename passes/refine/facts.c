@@ -7,6 +7,22 @@ bool typeIsRefinable(MlirType type) {
          (mlirTypeIsARankedTensor(type) && mlirShapedTypeGetRank(type) <= MAX_SHAPE_RANK);
 }
 
+bool typeIsEmpty(MlirType type) {
+  const int64_t *extents;
+  for (intptr_t d = bridgeTypeGetShape(type, &extents); d-- > 0;)
+    if (extents[d] == 0)
+      return mlirTypeIsATensor(type);
+  return false;
+}
+
+MlirType typeWithDynamicZeros(MlirType type) {
+  Shape shape = tensorShape(type);
+  for (int d = 0; d < shape.rank; ++d)
+    if (shape.extents[d] == 0)
+      shape.extents[d] = UNKNOWN;
+  return shapeToType(&shape, type);
+}
+
 static bool typeIsInteger(MlirType type) {
   return mlirTypeIsAIndex(type) || (mlirTypeIsAInteger(type) && mlirIntegerTypeIsSignless(type) &&
                                     mlirIntegerTypeGetWidth(type) <= 64);

@@ -33,6 +33,12 @@ static inline bool typeIsDynamic(MlirType type) {
   return !typeHasStaticShape(type) && mlirTypeIsATensor(type);
 }
 
+/// Whether the type is a tensor with a static extent of zero.
+bool typeIsEmpty(MlirType type);
+
+/// An empty tensor's type, with `?` for each zero.
+MlirType typeWithDynamicZeros(MlirType type);
+
 /// Whether the type is one that `Integers` stands for.
 bool typeHoldsIntegers(MlirType type);
 

@@ -51,9 +51,14 @@ void inferStructured(Site *site) {
     if (turn >= site->numOperands && typeIsDynamic(site->wanted[i]))
       wantShape(site, i, &shape);
   }
+  bool neverRuns = false;
+  for (intptr_t i = 0; i < numLoops; ++i)
+    neverRuns |= loops[i] == 0;
   free(loops);
   for (int i = 0; i < site->numResults; ++i)
     site->results[i].type = site->wanted[site->numOperands - site->numResults + i];
+  if (neverRuns && site->numResults)
+    forwardOperands(site, site->numOperands - site->numResults);
 }
 
 /// Relates dimension `d` of the plain tensor to its number of tiles. With `isExact` the tiles hold
@@ -114,4 +119,6 @@ void inferPacking(Site *site) {
   wantShape(site, 0, &source);
   wantShape(site, 1, &destination);
   site->results[0].type = site->wanted[1];
+  if (typeIsEmpty(site->wanted[1]))
+    forwardOperands(site, 1);
 }

@@ -2,6 +2,7 @@
 
 #include "capi/bridge/queries.h"
 #include "passes/analysis/roles.h"
+#include "passes/refine/empty_tensors.h"
 
 // Per thread, since a context has one list of handlers for all the passes that run in it.
 static _Thread_local bool isProbing;
@@ -73,13 +74,37 @@ static void retypeResults(const Site *site, MlirOperation copy) {
     mlirValueSetType(mlirOperationGetResult(copy, i), site->results[i].type);
 }
 
+/// TOSA's verifier refuses a static zero, but the op runs on an empty tensor of a dynamic type. So
+/// it is asked about that one.
+static void hideZeros(Probe probe) {
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(probe.op); ++i) {
+    MlirType type = operandType(probe.op, i);
+    if (typeIsEmpty(type))
+      mlirOperationSetOperand(probe.op, i,
+                              mlirBlockAddArgument(probe.scratch, typeWithDynamicZeros(type),
+                                                   mlirOperationGetLocation(probe.op)));
+  }
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(probe.op); ++i)
+    if (typeIsEmpty(resultType(probe.op, i)))
+      mlirValueSetType(mlirOperationGetResult(probe.op, i),
+                       typeWithDynamicZeros(resultType(probe.op, i)));
+}
+
+static bool verifyCopy(Probe probe) {
+  if (isTosaOp(probe.op))
+    hideZeros(probe);
+  return bridgeOpVerifyAlone(probe.op);
+}
+
 bool probeVerifies(const Site *site) {
   Probe probe = beginProbe(site, true);
   retypeResults(site, probe.op);
   const SizeOperands *sizes = site->rule->sizes;
   if (sizes)
     dropStaticSizes(probe.op, sizes, sizedType(site->op, sizes));
-  bool verifies = bridgeOpVerifyAlone(probe.op);
+  if (site->rule->isConcat)
+    dropEmptyOperands(probe.op);
+  bool verifies = verifyCopy(probe);
   endProbe(probe);
   return verifies;
 }
@@ -94,8 +119,12 @@ bool probeInferTypes(const Site *site, MlirType *types) {
   for (int i = 0; i < site->numOperands; ++i)
     needsCheck |= mlirTypeIsAUnrankedTensor(operandType(site->op, i));
   Probe probe = beginProbe(site, true);
-  bool inferred =
-      (!needsCheck || bridgeOpVerifyAlone(probe.op)) && bridgeOpInferTypes(probe.op, types);
+  bool isValid = !needsCheck || verifyCopy(probe);
+  // Inference is to see the zeros that the verifier did not.
+  for (int i = 0; i < site->numOperands; ++i)
+    if (!mlirTypeEqual(operandType(probe.op, i), site->wanted[i]))
+      mlirValueSetType(mlirOperationGetOperand(probe.op, i), site->wanted[i]);
+  bool inferred = isValid && bridgeOpInferTypes(probe.op, types);
   endProbe(probe);
   return inferred;
 }

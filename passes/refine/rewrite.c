@@ -2,6 +2,8 @@
 
 #include "capi/bridge/queries.h"
 #include "capi/core/functions.h"
+#include "passes/refine/emit.h"
+#include "passes/refine/empty_tensors.h"
 
 typedef struct {
   const Instance *instance;
@@ -44,6 +46,29 @@ static MlirValue valueAs(const Rewriter *rewriter, int value, MlirType type, Mli
   MlirOperation parent = mlirOperationGetParentOperation(user);
   return emitBefore(opIs(parent, "scf.forall.in_parallel") ? parent : user, "tensor.cast", 1, &best,
                     type, NULL);
+}
+
+/// Whether `type` leaves an extent of the value's type dynamic.
+static bool hidesExtent(MlirType type, MlirValue value) {
+  Shape wide = tensorShape(type), exact = tensorShape(mlirValueGetType(value));
+  for (int d = 0; wide.rank == exact.rank && d < wide.rank; ++d)
+    if (wide.extents[d] == UNKNOWN && exact.extents[d] != UNKNOWN)
+      return true;
+  return false;
+}
+
+/// For a loop that absorbs casts, and would then cut a growing tensor down to its first size.
+static MlirValue initialValueAs(const Rewriter *rewriter, int value, MlirType type,
+                                MlirOperation loop) {
+  MlirValue best = rewriter->best[value];
+  if (!hidesExtent(type, best))
+    return valueAs(rewriter, value, type, loop);
+  // A second run finds the reshape that the first one made.
+  if (!mlirValueEqual(best, rewriter->body->values[value]) || !valueHasOneUse(best) ||
+      !opIs(definingOp(best), "tensor.reshape"))
+    return emitOpaqueCast(loop, best, type);
+  mlirValueSetType(best, type);
+  return best;
 }
 
 static void replaceValue(Rewriter *rewriter, int value, MlirValue replacement) {
@@ -90,8 +115,19 @@ static void retype(const Rewriter *rewriter, const Step *step) {
     dropStaticSizes(step->op, sizes,
                     body->declared[sizes->describesOperand ? body->operands[step->firstOperand]
                                                            : step->firstValue]);
+  if (step->rule->isConcat)
+    dropEmptyOperands(step->op);
   if (opIs(step->op, "tosa.slice") || opIs(step->op, "tosa.reshape"))
     spellOutTosaSizes(rewriter, step);
+}
+
+static void replaceOp(Rewriter *rewriter, const Step *step) {
+  MlirValue *operands = allocate((size_t)step->numOperands, sizeof *operands);
+  for (int i = 0; i < step->numOperands; ++i)
+    operands[i] = rewriter->best[rewriter->body->operands[step->firstOperand + i]];
+  MlirType type = rewriter->instance->facts[step->firstValue].type;
+  replaceValue(rewriter, step->firstValue, emitReplacement(step->op, step->rule, operands, type));
+  free(operands);
 }
 
 static void redirectCall(const Step *step, const Instance *callee) {
@@ -112,12 +148,14 @@ static void rewriteOperands(Rewriter *rewriter, const Step *step, const Decision
       rewriter->best[step->firstValue] = source;
     return;
   }
+  bool absorbsCasts = step->rule->flow && step->rule->flow->absorbsCasts;
   for (int i = 0; i < step->numOperands; ++i) {
     // A parallel insertion must write to its loop's own argument.
     bool isLoopArgument = i == 1 && opIs(step->op, "tensor.parallel_insert_slice");
     MlirType type = rewriter->instance->wanted[step->firstOperand + i];
     if (!isLoopArgument)
-      setOperand(step->op, i, valueAs(rewriter, operands[i], type, step->op));
+      setOperand(step->op, i,
+                 (absorbsCasts ? initialValueAs : valueAs)(rewriter, operands[i], type, step->op));
   }
 }
 
@@ -133,9 +171,12 @@ static void rewriteOp(Rewriter *rewriter, const Step *step, const StepState *sta
     rewriteOperands(rewriter, step, decision);
   if (decision->action == ACTION_RETYPE)
     retype(rewriter, step);
-  if (decision->action == ACTION_FORWARD)
-    replaceValue(rewriter, step->firstValue,
-                 rewriter->best[rewriter->body->operands[step->firstOperand + decision->choice]]);
+  if (decision->action == ACTION_REPLACE)
+    replaceOp(rewriter, step);
+  for (int i = 0; decision->action == ACTION_FORWARD && i < step->numValues; ++i) {
+    int source = rewriter->body->operands[step->firstOperand + decision->choice + i];
+    replaceValue(rewriter, step->firstValue + i, rewriter->best[source]);
+  }
   if (state->callee)
     redirectCall(step, calledVersion(state));
   for (int value = step->firstValue; value < step->firstValue + step->numValues; ++value) {

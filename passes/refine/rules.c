@@ -40,7 +40,9 @@ Rule findShapeRule(MlirOperation op) {
   rule.inferValues = findRow(shapeArithmeticRules, name)->inferValues;
   rule.isStrict = true;
   if (descriptor && mlirOperationGetNumRegions(op) == 0)
-    return (Rule){.inferShapes = inferTypesByDescriptor, .inferValues = inferValuesByDescriptor};
+    return (Rule){.inferShapes = inferTypesByDescriptor,
+                  .inferValues = inferValuesByDescriptor,
+                  .allowsEmpty = true};
   if (!rule.inferShapes && !rule.flow)
     chooseShapeRule(op, &rule);
   if (!rule.inferValues && (refStartsWith(name, "arith.") || refStartsWith(name, "index.")))
@@ -67,6 +69,8 @@ static void describe(Site *site, Problem problem, const char *reason) {
   free(site->decision->message);
   site->decision->message = textEnd(&message);
   site->decision->problem = problem;
+  for (int i = 0; i < site->numOperands; ++i)
+    site->decision->hasEmptyOperand |= typeIsEmpty(site->operands[i].type);
 }
 
 bool contradict(Site *site, const char *format, ...) {
@@ -83,6 +87,13 @@ void acceptOperands(Site *site) {
   for (int i = 0; i < site->numOperands; ++i)
     site->wanted[i] = site->operands[i].type;
   site->decision->action = ACTION_RETYPE;
+}
+
+void forwardOperands(Site *site, int first) {
+  site->decision->action = ACTION_FORWARD;
+  site->decision->choice = first;
+  for (int i = 0; i < site->numResults; ++i)
+    site->results[i] = site->operands[first + i];
 }
 
 void wantShape(Site *site, int operand, const Shape *shape) {
@@ -144,18 +155,58 @@ static bool isWorthInferring(const Site *site) {
   return hasDynamic;
 }
 
+static bool hasEmptyTensor(const Site *site) {
+  for (int i = 0; i < site->numOperands + site->numResults; ++i)
+    if (typeIsEmpty(i < site->numOperands ? site->wanted[i]
+                                          : site->results[i - site->numOperands].type))
+      return true;
+  return false;
+}
+
+/// Whether the op does nothing but give an empty tensor, whose extents can be had without it.
+static bool isReplaceableByEmpty(const Site *site) {
+  const Rule *rule = site->rule;
+  if (site->numResults != 1 || !typeIsEmpty(site->results[0].type) || rule->allowsEmpty)
+    return false;
+  return (!typeIsDynamic(site->results[0].type) || rule->emitResultExtent) &&
+         bridgeOpIsRemovable(site->op);
+}
+
+/// Backs out of the exact types where the op cannot have them.
+static void checkExactTypes(Site *site) {
+  if (isReplaceableByEmpty(site)) {
+    site->decision->action = ACTION_REPLACE;
+  } else if (!site->isSureToVerify && !probeVerifies(site)) {
+    if (site->rule->isStrict)
+      describe(site, PROBLEM_REFUSED, probeMessage());
+    keepAsDeclared(site);
+  } else if (isTosaOp(site->op) && !site->rule->isConcat && hasEmptyTensor(site)) {
+    keepAsDeclared(site);
+  }
+}
+
 static void inferShapes(Site *site) {
   Decision *decision = site->decision;
   site->rule->inferShapes(site);
   if (decision->problem)
     return;
-  if (decision->action != ACTION_FORWARD && !hasRefinedOperand(site) && !hasRefinedResult(site)) {
+  if (decision->action < ACTION_FORWARD && !hasRefinedOperand(site) && !hasRefinedResult(site))
     keepAsDeclared(site);
-  } else if (decision->action == ACTION_RETYPE && !site->isSureToVerify && !probeVerifies(site)) {
-    if (site->rule->isStrict)
-      describe(site, PROBLEM_REFUSED, probeMessage());
-    keepAsDeclared(site);
-  }
+  else if (decision->action == ACTION_RETYPE)
+    checkExactTypes(site);
+}
+
+/// Folders compute `index` at 64 bits. A narrower one agrees with them, signed or unsigned, as long
+/// as no operand or result is negative or overflows.
+static void forgetWidthDependentIndices(Fact *fact, unsigned width) {
+  Integers integers;
+  if (!mlirTypeIsAIndex(elementTypeOf(fact->type)) || !factIntegers(fact, &integers))
+    return;
+  for (int i = 0; i < integers.count; ++i)
+    if (integers.items[i] < 0 || (uint64_t)integers.items[i] * 2 >> width)
+      integers.items[i] = NO_INTEGER;
+  *fact = (Fact){.type = fact->type, .isFromShape = fact->isFromShape};
+  factSetIntegers(fact, &integers);
 }
 
 void applyShapeRule(Site *site) {
@@ -168,4 +219,7 @@ void applyShapeRule(Site *site) {
     site->rule->inferValues(site);
   if (site->decision->problem)
     keepAsDeclared(site);
+  if (site->indexWidth < 64 && site->decision->action != ACTION_ERASE)
+    for (int i = 0; i < site->numResults; ++i)
+      forgetWidthDependentIndices(&site->results[i], site->indexWidth);
 }

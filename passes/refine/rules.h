@@ -12,8 +12,10 @@ typedef enum {
   ACTION_RETYPE,
   /// A tensor.cast, which stays for the users that need its type.
   ACTION_CAST,
-  /// With this one and those below, the op goes. Its result is operand `choice`.
+  /// With this one and those below, the op goes. Its results are its operands from `choice` on.
   ACTION_FORWARD,
+  /// It reads no element, so a tensor.empty takes its place, or for a pad a fill.
+  ACTION_REPLACE,
   /// Region `choice` takes its place.
   ACTION_INLINE,
   /// It is sure to succeed, and its results are known.
@@ -36,6 +38,8 @@ typedef struct {
   Problem problem;
   /// What the problem is. Owned.
   char *message;
+  /// Set along with a problem.
+  bool hasEmptyOperand;
 } Decision;
 
 typedef struct Rule Rule;
@@ -49,6 +53,8 @@ typedef struct {
   MlirType *wanted;
   Fact *results;
   Decision *decision;
+  /// The bits of `index` under the module's data layout.
+  unsigned indexWidth;
   /// Set by a rule that has checked all that the op's verifier would, which saves asking it.
   bool isSureToVerify;
 } Site;
@@ -65,6 +71,8 @@ typedef struct {
   bool describesOperand;
 } SizeOperands;
 
+typedef enum { ROUNDS_NONE, ROUNDS_UNKNOWN, ROUNDS_SOME } Rounds;
+
 /// How values pass between an op and its regions. Each mask has bit i for region i, and applies to
 /// the last of its arguments, or of its terminator's operands.
 typedef struct {
@@ -77,8 +85,13 @@ typedef struct {
   bool runsFirstRegion;
   /// The regions update tensors that they do not yield.
   bool updatesInPlace;
+  /// The canonicaliser folds a cast of an initial value into the loop, as if no round changed its
+  /// shape.
+  bool absorbsCasts;
   /// The region that operand 0 selects. May be null.
   int (*choose)(MlirOperation op, int64_t selector);
+  /// Whether a loop runs, given its first two operands. May be null.
+  Rounds (*rounds)(MlirOperation op, int64_t from, int64_t to);
 } Flow;
 
 struct Rule {
@@ -88,6 +101,12 @@ struct Rule {
   void (*inferValues)(Site *site);
   const SizeOperands *sizes;
   const Flow *flow;
+  /// Computes a dynamic extent of the result without the op. May be null.
+  MlirValue (*emitResultExtent)(MlirOperation op, const MlirValue *operands, int dimension);
+  /// Whether it joins its operands, and so does without the empty ones.
+  bool isConcat;
+  /// Whether it stays where its result is empty.
+  bool allowsEmpty;
   /// Whether a refusal of the exact types is worth reporting.
   bool isStrict;
   bool isConstant;
@@ -106,6 +125,7 @@ static inline Shape operandShape(const Site *site, int operand) {
 /// For rules. Each of those that returns a bool returns false after a contradiction.
 PRINTF_LIKE(2) bool contradict(Site *site, const char *format, ...);
 void acceptOperands(Site *site);
+void forwardOperands(Site *site, int first);
 bool refineResult(Site *site, int result, const Shape *shape);
 void wantShape(Site *site, int operand, const Shape *shape);
 
@@ -119,6 +139,9 @@ bool mergeSizeOperands(Site *site, Shape *shape);
 /// The rows of the table, in tensor_rules.c, value_rules.c and control_flow.c. Each list ends with
 /// a null name.
 extern const Rule tensorShapeRules[], shapeArithmeticRules[], shapeFlowRules[];
+
+/// For tensor.concat and tosa.concat.
+int concatAxis(MlirOperation op);
 
 /// For linalg.pack and linalg.unpack.
 void inferPacking(Site *site);

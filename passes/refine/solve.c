@@ -1,5 +1,6 @@
 #include "passes/refine/solve.h"
 
+#include "capi/bridge/data_layout.h"
 #include "capi/core/functions.h"
 #include "passes/refine/channels.h"
 #include "passes/refine/probe.h"
@@ -13,6 +14,7 @@ enum {
 
 typedef struct {
   size_t stepsLeft;
+  unsigned indexWidth;
   /// The instances that are being solved, callers first.
   Instance **stack;
   /// Scratch for one op's operands, with room for `capacity`.
@@ -113,6 +115,7 @@ static Site siteOf(Solver *solver, Instance *instance, int position) {
                 instance->wanted + step->firstOperand,
                 instance->facts + step->firstValue,
                 &instance->states[position].decision,
+                solver->indexWidth,
                 .isSureToVerify = false};
 }
 
@@ -166,7 +169,8 @@ int skipDeadBlocks(const Instance *instance, int position) {
   while (position < arrlen(steps) && steps[position].kind == STEP_BLOCK &&
          steps[position].parent >= 0) {
     const Decision *decision = &instance->states[steps[position].parent].decision;
-    if (decision->action != ACTION_INLINE || decision->choice == steps[position].region)
+    if (decision->action == ACTION_INLINE ? decision->choice == steps[position].region
+                                          : decision->action != ACTION_FORWARD)
       break;
     position = steps[position].next;
   }
@@ -188,6 +192,14 @@ static void chooseRegion(Site *site) {
   }
 }
 
+/// A loop over an empty tensor, whose body need not make sense for it.
+static bool shapesLeaveNoRound(const Site *site) {
+  const Flow *flow = site->rule->flow;
+  const Fact *bounds = site->operands;
+  return flow->rounds && (bounds[0].isFromShape || bounds[1].isFromShape) &&
+         flow->rounds(site->op, factInteger(&bounds[0]), factInteger(&bounds[1])) == ROUNDS_NONE;
+}
+
 /// Solves one step, and returns the next: the same one if a callee must come first.
 static int solveStep(Solver *solver, Instance *instance, int position) {
   const Step *step = &instance->function->body.steps[position];
@@ -199,6 +211,10 @@ static int solveStep(Solver *solver, Instance *instance, int position) {
   applyShapeRule(&site);
   if (step->callee && !solveCall(solver, &site, step->callee, &instance->states[position]))
     return position;
+  if (step->rule->flow && shapesLeaveNoRound(&site)) {
+    forwardOperands(&site, site.numOperands - site.numResults);
+    return step->next;
+  }
   if (step->rule->flow) {
     chooseRegion(&site);
     enterRegions(instance, position);
@@ -223,6 +239,7 @@ void solveShapes(CallGraph *graph) {
   MlirContext context = mlirOperationGetContext(graph->module);
   MlirDiagnosticHandlerID handler = probesBegin(context);
   Solver solver = {.stepsLeft = MAX_GROWTH * graph->numSteps + SPARE_STEPS,
+                   .indexWidth = bridgeOpGetIndexWidth(graph->module),
                    .facts = allocate(1, sizeof(Fact)),
                    .capacity = 1};
   for (size_t i = 0; i < arrlenu(graph->functions); ++i) {

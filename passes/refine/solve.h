@@ -16,6 +16,13 @@ typedef struct {
   bool isSettled;
 } StepState;
 
+typedef enum {
+  MAY_NOT_RUN,
+  /// It runs, unless a loop whose bounds are not known has no round.
+  RUNS_IF_LOOPS_DO,
+  SURE_TO_RUN
+} Certainty;
+
 struct Instance {
   Function *function;
   /// Per value, of which the arguments come first; per operand position; per step.
@@ -28,9 +35,10 @@ struct Instance {
   int position;
   Instance *nextWithHash;
 
-  /// Set by specialize.c: whether the final facts lead here, whether that is sure to run, and
-  /// whether it needs a body, which `version` then holds or shares.
-  bool isReached, isCertain, needsBody;
+  /// Set by specialize.c: whether the final facts lead here, whether it needs a body, which
+  /// `version` then holds or shares, and how sure it is to run.
+  bool isReached, needsBody;
+  Certainty certainty;
   Instance *version;
   /// Of a version.
   MlirOperation op;

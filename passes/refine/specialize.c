@@ -4,22 +4,24 @@
 #include "capi/core/functions.h"
 #include "passes/refine/rewrite.h"
 
-static bool loopIsEmpty(const Instance *instance, const Step *loop) {
-  const int *operands = instance->function->body.operands + loop->firstOperand;
-  int64_t from = factInteger(&instance->facts[operands[0]]);
-  int64_t to = factInteger(&instance->facts[operands[1]]);
-  return from != NO_INTEGER && to != NO_INTEGER && from >= to;
-}
-
 /// Whether a block runs whenever the op that holds it does.
-static bool blockIsSureToRun(const Instance *instance, const Step *block) {
-  if (!block->isEntry || block->parent < 0)
-    return block->isEntry;
+static Certainty certaintyOfBlock(const Instance *instance, const Step *block) {
+  if (!block->isEntry)
+    return MAY_NOT_RUN;
+  if (block->parent < 0 || instance->states[block->parent].decision.action == ACTION_INLINE)
+    return SURE_TO_RUN;
   const Step *owner = &instance->function->body.steps[block->parent];
-  if (instance->states[block->parent].decision.action == ACTION_INLINE)
-    return true;
-  return owner->rule->flow && block->region == 0 && owner->rule->flow->runsFirstRegion &&
-         !(opIs(owner->op, "scf.for") && loopIsEmpty(instance, owner));
+  const Flow *flow = owner->rule->flow;
+  if (!flow || block->region != 0 || !flow->runsFirstRegion)
+    return MAY_NOT_RUN;
+  if (!flow->rounds)
+    return SURE_TO_RUN;
+  const int *bounds = instance->function->body.operands + owner->firstOperand;
+  Rounds rounds = flow->rounds(owner->op, factInteger(&instance->facts[bounds[0]]),
+                               factInteger(&instance->facts[bounds[1]]));
+  return rounds == ROUNDS_NONE   ? MAY_NOT_RUN
+         : rounds == ROUNDS_SOME ? SURE_TO_RUN
+                                 : RUNS_IF_LOOPS_DO;
 }
 
 static void warnOnce(Warnings **warnings, MlirLocation location, const char *message) {
@@ -32,9 +34,11 @@ static void warnOnce(Warnings **warnings, MlirLocation location, const char *mes
 
 /// An op that may never run, or that only its verifier objects to, stays dynamic with a warning,
 /// unless `warnings` is null.
-static bool report(MlirOperation op, const Decision *decision, bool isCertain, bool hasInputs,
+static bool report(MlirOperation op, const Decision *decision, Certainty certainty, bool hasInputs,
                    Warnings **warnings) {
   MlirLocation location = mlirOperationGetLocation(op);
+  // A loop that reads an empty tensor is likely to be one that has no round.
+  bool isCertain = certainty >= (decision->hasEmptyOperand ? SURE_TO_RUN : RUNS_IF_LOOPS_DO);
   if (decision->problem == PROBLEM_FATAL ||
       (isCertain && (decision->problem == PROBLEM_CONTRADICTION || hasInputs)))
     return errorAt(location, "%s", decision->message);
@@ -46,23 +50,25 @@ static bool report(MlirOperation op, const Decision *decision, bool isCertain, b
 /// Marks the instances that this one calls. Stops at the first error, as others follow from it.
 static bool followCalls(Instance *instance, bool hasInputs, Warnings **warnings) {
   const Step *steps = instance->function->body.steps;
-  bool *isCertain = allocate(arrlenu(steps), sizeof *isCertain);
+  Certainty *certainties = allocate(arrlenu(steps), sizeof *certainties);
   bool succeeded = true;
   FOR_EACH_LIVE_STEP (position, instance) {
     const Step *step = &steps[position];
     const StepState *state = &instance->states[position];
-    isCertain[position] = (step->parent < 0 ? instance->isCertain : isCertain[step->parent]) &&
-                          (step->kind != STEP_BLOCK || blockIsSureToRun(instance, step));
+    Certainty certainty = step->parent < 0 ? instance->certainty : certainties[step->parent];
+    if (step->kind == STEP_BLOCK)
+      certainty = (Certainty)minInt(certainty, certaintyOfBlock(instance, step));
+    certainties[position] = certainty;
     if (state->decision.problem && succeeded)
-      succeeded = report(step->op, &state->decision, isCertain[position], hasInputs,
+      succeeded = report(step->op, &state->decision, certainty, hasInputs,
                          instance->needsBody ? warnings : NULL);
     if (state->callee) {
       state->callee->isReached = true;
-      state->callee->isCertain |= isCertain[position];
+      state->callee->certainty = (Certainty)maxInt(state->callee->certainty, certainty);
       state->callee->needsBody |= instance->needsBody && !functionIsPinned(step->callee);
     }
   }
-  free(isCertain);
+  free(certainties);
   return succeeded;
 }
 
@@ -74,7 +80,8 @@ static bool markInstances(CallGraph *graph, Warnings **warnings) {
     Function *function = graph->functions[i];
     if (function->root) {
       function->root->isReached = function->root->needsBody = true;
-      function->root->isCertain |= function->isPublic || function->inputs;
+      if (function->isPublic || function->inputs)
+        function->root->certainty = SURE_TO_RUN;
     }
     for (size_t k = 0; k < arrlenu(function->instances); ++k)
       if (function->instances[k]->isReached &&

@@ -2,16 +2,11 @@
 
 #include "capi/bridge/queries.h"
 #include "passes/analysis/roles.h"
+#include "passes/refine/empty_tensors.h"
 #include "passes/refine/probe.h"
-
-#include <inttypes.h>
 
 static bool isTensorOperand(const Site *site, int operand) {
   return mlirTypeIsATensor(site->operands[operand].type);
-}
-
-static int64_t integerAttribute(const Site *site, const char *name) {
-  return mlirIntegerAttrGetValueInt(opAttribute(site->op, name));
 }
 
 /// Gives every tensor result the shape, and every tensor operand too.
@@ -80,13 +75,11 @@ static bool inferBroadcast(Site *site, int numOperands) {
     if (isTensorOperand(site, i) && !shapeBroadcast(&shape, &other))
       return contradict(site, "they do not broadcast");
   }
-  // Beyond this, TOSA asks only for certain ranks, and that no tensor be empty.
+  // Beyond this, TOSA asks only for certain ranks.
   site->isSureToVerify = isTosaOp(site->op);
   for (int i = 0; i < site->numOperands; ++i)
     site->isSureToVerify &= i < numOperands ? mlirTypeIsARankedTensor(operandType(site->op, i))
                                             : !typeIsDynamic(operandType(site->op, i));
-  for (int d = 0; d < shape.rank; ++d)
-    site->isSureToVerify &= shape.extents[d] != 0;
   return refineResult(site, 0, &shape);
 }
 
@@ -115,6 +108,23 @@ static void inferTosaMul(Site *site) {
   inferBroadcast(site, 2);
 }
 
+/// Upstream infers nothing for an extent that the slice leaves empty.
+static void inferTosaSlice(Site *site) {
+  inferByInterface(site);
+  Integers start, size;
+  Shape source = operandShape(site, 0);
+  if (site->decision->problem || !factIntegers(&site->operands[1], &start) ||
+      !factIntegers(&site->operands[2], &size) || start.count != source.rank ||
+      size.count != source.rank)
+    return;
+  Shape shape = shapeOfRank(source.rank);
+  for (int d = 0; d < source.rank; ++d)
+    if (size.items[d] == 0 ||
+        (size.items[d] == -1 && start.items[d] >= 0 && start.items[d] == source.extents[d]))
+      shape.extents[d] = 0;
+  refineResult(site, 0, &shape);
+}
+
 static void inferQuery(Site *site) {
   acceptOperands(site);
   site->isSureToVerify = mlirTypeIsARankedTensor(operandType(site->op, 0));
@@ -137,18 +147,44 @@ static int64_t listEntry(const Site *site, const char *name, int index) {
   return mlirDenseI64ArrayGetElement(opAttribute(site->op, name), index);
 }
 
-/// What the verifier of an insertion asks of the entries that will be static.
-static bool checkInBounds(Site *site, const Shape *slice) {
-  Shape whole = operandShape(site, 1);
+/// The sizes of a slice in each dimension of the whole tensor, the dropped ones included.
+static Shape sliceSizes(const Site *site, const Shape *slice, int rank) {
+  const SizeOperands *operands = site->rule->sizes;
   int first, dimensions[MAX_SHAPE_RANK], next = 0;
   int count =
-      findSizeOperands(site->op, site->rule->sizes, operandType(site->op, 0), &first, dimensions);
+      findSizeOperands(site->op, operands, sizedType(site->op, operands), &first, dimensions);
+  Shape sizes = {.rank = rank};
+  for (int d = 0; d < rank; ++d) {
+    sizes.extents[d] = listEntry(site, "static_sizes", d);
+    if (mlirShapedTypeIsDynamicSize(sizes.extents[d]))
+      sizes.extents[d] = next < count ? slice->extents[dimensions[next++]] : UNKNOWN;
+  }
+  return sizes;
+}
+
+/// Whether a size is zero, or must be for the op to run, as the slice starts at the end.
+static bool sliceIsEmpty(const Site *site, const Shape *slice, const Shape *whole) {
+  Shape sizes = sliceSizes(site, slice, whole->rank);
+  for (int d = 0; d < whole->rank; ++d)
+    if (sizes.extents[d] == 0 || (sizes.extents[d] == UNKNOWN && whole->extents[d] != UNKNOWN &&
+                                  listEntry(site, "static_offsets", d) >= whole->extents[d]))
+      return true;
+  return false;
+}
+
+static void inferExtractSlice(Site *site) {
+  inferFromSizes(site);
+  Shape slice = tensorShape(site->results[0].type), whole = operandShape(site, 0);
+  if (sliceIsEmpty(site, &slice, &whole))
+    site->decision->action = ACTION_REPLACE;
+}
+
+/// What the verifier of an insertion asks of the entries that will be static.
+static bool checkInBounds(Site *site, const Shape *slice) {
+  Shape whole = operandShape(site, 1), sizes = sliceSizes(site, slice, whole.rank);
   for (int d = 0; d < whole.rank; ++d) {
     int64_t offset = listEntry(site, "static_offsets", d), last = offset;
-    int64_t size = listEntry(site, "static_sizes", d),
-            stride = listEntry(site, "static_strides", d);
-    if (mlirShapedTypeIsDynamicSize(size))
-      size = next < count ? slice->extents[dimensions[next++]] : UNKNOWN;
+    int64_t size = sizes.extents[d], stride = listEntry(site, "static_strides", d);
     if (whole.extents[d] == UNKNOWN || mlirShapedTypeIsDynamicSize(offset))
       continue;
     if (size > 0 && stride > 0)
@@ -161,9 +197,16 @@ static bool checkInBounds(Site *site, const Shape *slice) {
 
 static void inferInsertSlice(Site *site) {
   acceptOperands(site);
-  Shape slice = operandShape(site, 0);
+  Shape slice = operandShape(site, 0), whole = operandShape(site, 1);
   if (!mergeSizeOperands(site, &slice))
     return;
+  if (sliceIsEmpty(site, &slice, &whole)) {
+    if (site->numResults)
+      forwardOperands(site, 1);
+    else
+      site->decision->action = ACTION_ERASE;
+    return;
+  }
   wantShape(site, 0, &slice);
   // A parallel insertion is valid only inside its loop, so a copy of it cannot be asked.
   if (site->numResults)
@@ -174,10 +217,8 @@ static void inferInsertSlice(Site *site) {
 
 static void inferPad(Site *site) {
   acceptOperands(site);
-  Shape shape = operandShape(site, 0);
+  Shape source = operandShape(site, 0), shape = {.rank = source.rank};
   const char *const sides[] = {"static_low", "static_high"};
-  for (int d = 0; d < shape.rank; ++d)
-    shape.extents[d] = shape.extents[d] == UNKNOWN ? NO_INTEGER : shape.extents[d];
   for (int side = 0, operand = 1; side < 2; ++side) {
     for (int d = 0; d < shape.rank; ++d) {
       int64_t *extent = &shape.extents[d];
@@ -189,30 +230,73 @@ static void inferPad(Site *site) {
         *extent = NO_INTEGER;
     }
   }
-  Shape padded = shapeOfRank(shape.rank);
-  for (int d = 0; d < shape.rank; ++d)
-    if (!mergeSize(site, &padded, d, shape.extents[d]))
+  Shape padded = shapeOfRank(shape.rank), declared = tensorShape(site->results[0].type);
+  bool isAllPadding = typeIsEmpty(site->operands[0].type);
+  for (int d = 0; d < shape.rank; ++d) {
+    int64_t extent = shape.extents[d];
+    isAllPadding |= declared.extents[d] != UNKNOWN && extent == declared.extents[d];
+    if (extent == NO_INTEGER || source.extents[d] == UNKNOWN ||
+        __builtin_add_overflow(extent, source.extents[d], &extent))
+      extent = NO_INTEGER;
+    if (!mergeSize(site, &padded, d, extent))
       return;
-  refineResult(site, 0, &padded);
+  }
+  if (refineResult(site, 0, &padded) && isAllPadding)
+    site->decision->action = ACTION_REPLACE;
+}
+
+static void inferTosaPad(Site *site) {
+  inferByInterface(site);
+  MlirType result = site->results[0].type, element = elementTypeOf(result);
+  bool canSplat = mlirTypeIsAFloat(element) ||
+                  (mlirTypeIsAInteger(element) && mlirIntegerTypeIsSignless(element));
+  bool isKnown = mlirTypeIsARankedTensor(result) && !mlirAttributeIsNull(site->operands[1].value) &&
+                 mlirTypeIsARankedTensor(site->operands[2].type);
+  if (typeIsEmpty(site->operands[0].type) && canSplat && isKnown && probeVerifies(site))
+    site->decision->action = ACTION_REPLACE;
+}
+
+int concatAxis(MlirOperation op) {
+  return (int)mlirIntegerAttrGetValueInt(opAttribute(op, isTosaOp(op) ? "axis" : "dim"));
+}
+
+/// Where the parts of known length fill the declared result, the others are empty.
+static void findEmptyParts(Site *site, int axis) {
+  int64_t left = tensorShape(site->results[0].type).extents[axis];
+  for (int i = 0; left > 0 && i < site->numOperands; ++i)
+    left -= maxInt(operandShape(site, i).extents[axis], 0);
+  for (int i = 0; left == 0 && i < site->numOperands; ++i) {
+    Shape part = operandShape(site, i);
+    if (part.extents[axis] == UNKNOWN) {
+      part.extents[axis] = 0;
+      wantShape(site, i, &part);
+    }
+  }
 }
 
 static void inferConcat(Site *site) {
   acceptOperands(site);
-  int64_t axis = integerAttribute(site, "dim"), total = 0;
+  int axis = concatAxis(site->op);
+  int64_t total = 0;
   Shape shape = shapeOfRank(UNKNOWN);
   for (int i = 0; i < site->numOperands; ++i) {
     Shape part = operandShape(site, i);
+    if (part.rank <= axis || axis < 0) {
+      inferByInterface(site);
+      return;
+    }
     if (total == UNKNOWN || part.extents[axis] == UNKNOWN ||
         __builtin_add_overflow(total, part.extents[axis], &total))
       total = UNKNOWN;
     part.extents[axis] = UNKNOWN;
     if (!shapeMerge(&shape, &part)) {
-      contradict(site, "they differ outside dimension %" PRId64, axis);
+      contradict(site, "they differ outside dimension %d", axis);
       return;
     }
   }
   shape.extents[axis] = total;
-  refineResult(site, 0, &shape);
+  if (refineResult(site, 0, &shape) && total == UNKNOWN)
+    findEmptyParts(site, axis);
 }
 
 /// Fills in the one unknown among `extents`, if there is just one and `total` is known.
@@ -234,19 +318,21 @@ static bool divideAmong(Site *site, int64_t total, int64_t *extents, int count) 
 }
 
 /// Each extent of `collapsed` is the product of a group of those of `expanded`, and must be dynamic
-/// in the IR exactly where one of the group is.
+/// in the IR exactly where one of the group is. An op on an empty tensor goes, so that is spared.
 static bool reassociate(Site *site, Shape *collapsed, Shape *expanded) {
   MlirAttribute groups = opAttribute(site->op, "reassociation");
   if (collapsed->rank == 0)
     return divideAmong(site, 1, expanded->extents, expanded->rank);
   int64_t *group = expanded->extents;
+  if (typeIsEmpty(site->operands[0].type))
+    site->decision->action = ACTION_REPLACE;
   for (int d = 0; d < collapsed->rank; ++d) {
     int count = (int)mlirArrayAttrGetNumElements(mlirArrayAttrGetElement(groups, d));
     if (!divideAmong(site, collapsed->extents[d], group, count))
       return false;
     multiplyExtents(group, count, &collapsed->extents[d]);
     for (int i = 0; i < count; ++i, ++group)
-      if (*group == UNKNOWN)
+      if (*group == UNKNOWN && site->decision->action != ACTION_REPLACE)
         collapsed->extents[d] = UNKNOWN;
   }
   return true;
@@ -262,9 +348,14 @@ static void inferCollapse(Site *site) {
 static void inferExpand(Site *site) {
   acceptOperands(site);
   Shape source = operandShape(site, 0), result = tensorShape(site->results[0].type);
+  for (int d = 0; d < result.rank; ++d)
+    if (result.extents[d] == UNKNOWN)
+      result.extents[d] = maxInt(listEntry(site, "static_output_shape", d), UNKNOWN);
   if (mergeSizeOperands(site, &result) && reassociate(site, &source, &result) &&
       refineResult(site, 0, &result))
     wantShape(site, 0, &source);
+  if (typeIsEmpty(site->results[0].type))
+    site->decision->action = ACTION_REPLACE;
 }
 
 /// For tensor.reshape, and for tosa.reshape, in which -1 stands for the elements left over.
@@ -327,7 +418,8 @@ static const SizeOperands unpackTiles = {.segment = -1,
 
 const Rule tensorShapeRules[] = {
     {"arith.select", .inferShapes = inferSelect},
-    {"bufferization.alloc_tensor", .inferShapes = inferAllocation, .sizes = &firstSegment},
+    {"bufferization.alloc_tensor", .inferShapes = inferAllocation, .sizes = &firstSegment,
+     .allowsEmpty = true},
     {"linalg.pack", .inferShapes = inferPacking, .sizes = &packTiles},
     {"linalg.softmax", .inferShapes = inferSameShape},
     {"linalg.unpack", .inferShapes = inferPacking, .sizes = &unpackTiles},
@@ -336,24 +428,30 @@ const Rule tensorShapeRules[] = {
     {"quant.scast", .inferShapes = inferSameShape},
     {"tensor.bitcast", .inferShapes = inferSameShape},
     {"tensor.cast", .inferShapes = inferCast},
-    {"tensor.collapse_shape", .inferShapes = inferCollapse},
-    {"tensor.concat", .inferShapes = inferConcat},
+    {"tensor.collapse_shape", .inferShapes = inferCollapse,
+     .emitResultExtent = emitCollapsedExtent},
+    {"tensor.concat", .inferShapes = inferConcat, .emitResultExtent = emitConcatExtent,
+     .isConcat = true},
     {"tensor.dim", .inferShapes = inferQuery},
-    {"tensor.empty", .inferShapes = inferFromSizes, .sizes = &allOperands},
+    {"tensor.empty", .inferShapes = inferFromSizes, .sizes = &allOperands, .allowsEmpty = true},
     {"tensor.expand_shape", .inferShapes = inferExpand, .sizes = &expandedSizes},
     {"tensor.extract", .inferShapes = inferQuery},
-    {"tensor.extract_slice", .inferShapes = inferFromSizes, .sizes = &extractedSizes},
+    {"tensor.extract_slice", .inferShapes = inferExtractSlice, .sizes = &extractedSizes},
     {"tensor.gather", .inferShapes = inferGather},
     {"tensor.generate", .inferShapes = inferFromSizes, .sizes = &allOperands},
     {"tensor.insert_slice", .inferShapes = inferInsertSlice, .sizes = &insertedSizes},
-    {"tensor.pad", .inferShapes = inferPad},
+    {"tensor.pad", .inferShapes = inferPad, .emitResultExtent = emitPadExtent},
     {"tensor.parallel_insert_slice", .inferShapes = inferInsertSlice, .sizes = &insertedSizes},
     {"tensor.rank", .inferShapes = inferQuery},
-    {"tensor.reshape", .inferShapes = inferReshape},
+    {"tensor.reshape", .inferShapes = inferReshape, .allowsEmpty = true},
     {"tensor.scatter", .inferShapes = inferScatter},
     {"tensor.splat", .inferShapes = inferFromSizes, .sizes = &afterFirst},
+    {"tosa.concat", .inferShapes = inferConcat, .emitResultExtent = emitConcatExtent,
+     .isConcat = true},
     {"tosa.dim", .inferShapes = inferQuery},
     {"tosa.mul", .inferShapes = inferTosaMul},
+    {"tosa.pad", .inferShapes = inferTosaPad, .emitResultExtent = emitTosaPadExtent},
     {"tosa.reshape", .inferShapes = inferReshape},
+    {"tosa.slice", .inferShapes = inferTosaSlice},
     {.name = NULL},
 };

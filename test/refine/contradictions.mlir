@@ -44,15 +44,6 @@ func.func @main(%x: tensor<?x?xf32>) {
 }
 
 // -----
-func.func @main(%x: tensor<?x?xf32>) {
-  %c0 = arith.constant 0 : index
-  %none = tensor.empty(%c0) : tensor<?x1xf32>
-  // expected-error @+1 {{'tosa.abs' op cannot take the shapes (0x1): operand #0 must be tosa-conformant}}
-  %0 = tosa.abs %none : (tensor<?x1xf32>) -> tensor<?x1xf32>
-  return
-}
-
-// -----
 func.func @main(%x: tensor<?x?xf32>, %kernel: tensor<3x3xf32> {prerun.const}, %out: tensor<1x1xf32> {prerun.const}) {
   // expected-error @+1 {{'linalg.conv_2d' op cannot take the shapes (2x3, 3x3, 1x1): inferred input/output operand #0}}
   %0 = linalg.conv_2d ins(%x, %kernel : tensor<?x?xf32>, tensor<3x3xf32>) outs(%out : tensor<1x1xf32>) -> tensor<1x1xf32>
@@ -192,5 +183,20 @@ func.func @main(%x: tensor<?x?xf32>, %pad: f32) {
   // expected-error @+1 {{dimension 0 is not tiled, yet changes its size}}
   %0 = linalg.unpack %packed inner_dims_pos = [1] inner_tiles = [%tile] into %x
     : tensor<?x?x?xf32> -> tensor<?x?xf32>
+  return
+}
+
+// -----
+// No element of an empty tensor can be read, but a loop may have no round.
+func.func @main(%x: tensor<?x?xf32>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %none = tensor.empty(%c0) : tensor<?xf32>
+  scf.for %i = %c0 to %n step %c1 {
+    // expected-warning @+1 {{cannot take the shapes (0): offset 0 is out-of-bounds}}
+    %0 = tensor.extract_slice %none[0] [1] [1] : tensor<?xf32> to tensor<1xf32>
+  }
+  // expected-error @+1 {{cannot take the shapes (0): offset 0 is out-of-bounds}}
+  %1 = tensor.extract_slice %none[0] [1] [1] : tensor<?xf32> to tensor<1xf32>
   return
 }
