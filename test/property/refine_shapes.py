@@ -1,5 +1,6 @@
 """Random dynamic programs give the same answers once refined, and a second run changes nothing.
-Where no shape hangs on a run-time value, no `?` is left.
+Where no shape hangs on a run-time value, no `?` is left. In some programs the input and the
+slices may be empty, and those go through `prerun` and the canonicaliser as well.
 
 RUN: %python %s
 """
@@ -15,17 +16,24 @@ from support.compare import differences
 from support.generic_form import Module
 from support.oracle import Call, run_calls
 from support.tensors import Tensor
-from support.tools import prerun_opt
+from support.tools import mlir_opt, prerun_opt
 
 T = "tensor<?x?xf32>"
 PROGRAMS_PER_KIND = 12
+# The oracle does not verify between its passes.
+BUFFERIZE = (
+    "--pass-pipeline=builtin.module(func.func(tosa-to-linalg,tosa-to-arith),"
+    "convert-elementwise-to-linalg,"
+    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops},canonicalize)"
+)
 
 
 class Generator:
     """Values are matrices. With `varies`, their shapes may hang on %flag, %count and the input."""
 
-    def __init__(self, chance, name, varies):
-        self.chance, self.name, self.varies = chance, name, varies
+    def __init__(self, chance, name, varies, has_zeros):
+        self.chance, self.name, self.varies, self.has_zeros = chance, name, varies, has_zeros
+        self.shape = chance.choice([(2, 3), (0, 3), (2, 0)]) if has_zeros else (2, 3)
         self.names = (f"%v{number}" for number in itertools.count())
         self.helpers = []
         self.lines = []
@@ -58,6 +66,18 @@ class Generator:
         rows, columns = self.extents(x)
         half = self.emit(f"arith.ceildivui {rows}, %c2 : index")
         return self.emit(f"tensor.extract_slice {x}[0, 0] [{half}, {columns}] [1, 1] : {T} to {T}")
+
+    def tail(self, x):
+        """The rows after the first two, which may be none, at the very end."""
+        rows, columns = self.extents(x)
+        start = self.emit(f"arith.minui {rows}, %c2 : index")
+        left = self.emit(f"arith.subi {rows}, {start} : index")
+        ranges = f"[{start}, 0] [{left}, {columns}] [1, 1]"
+        return self.emit(f"tensor.extract_slice {x}{ranges} : {T} to {T}")
+
+    def append_tail(self, x):
+        parts = ", ".join(self.chance.sample([x, self.tail(x)], 2))
+        return self.emit(f"tensor.concat dim(0) {parts} : ({T}, {T}) -> {T}")
 
     def regroup(self, x):
         rows, columns = self.extents(x)
@@ -122,6 +142,7 @@ class Generator:
         if depth < 3 and self.chance.random() < 0.5:
             return self.chance.choice([self.branch, self.loop, self.call, self.call])(x, depth)
         ops = self.transpose, self.gram, self.stack, self.halve, self.regroup, self.pad
+        ops += (self.tail, self.append_tail) * 2 * self.has_zeros
         return self.chance.choice([*ops, self.same_shape])(x)
 
     def prologue(self):
@@ -136,35 +157,48 @@ class Generator:
                 x = self.step(x, 0)
             return x
 
+        rows, columns = self.shape
         source = (
-            "tensor<?x3xf32>" if self.varies and self.chance.random() < 0.5 else "tensor<2x3xf32>"
+            f"tensor<{'?' if self.varies and self.chance.random() < 0.5 else rows}x{columns}xf32>"
         )
         head = f"@{self.name}(%input: {source}, %flag: i1, %count: index) -> {T}"
         return f"func.func {head} {self.block(body, 'return')}\n" + "\n".join(self.helpers)
 
 
-def check(seed, varies):
+def matrix(rows, columns):
+    return Tensor.of("f32", (np.arange(rows * columns).reshape(rows, columns) - 2) / 4)
+
+
+def check(seed, varies, has_zeros):
     chance = random.Random(seed)
     names = [f"program{number}" for number in range(PROGRAMS_PER_KIND)]
-    text = "\n".join(Generator(chance, name, varies).program() for name in names)
-    refined = prerun_opt(text, "--ts-refine-shapes")
+    generators = [Generator(chance, name, varies, has_zeros) for name in names]
+    text = "\n".join(generator.program() for generator in generators)
+    refined = prerun_opt(text, "--ts-refine-shapes", "--verify-diagnostics")
     assert prerun_opt(refined, "--ts-refine-shapes") == refined, f"seed {seed}: not idempotent"
     if not varies:
         # All that may be left is what keeps a public function's signature.
         inner = re.sub(r"func\.func @.*|tensor\.cast.*\n *return .*", "", refined)
         assert "?" not in inner, f"seed {seed}:\n{inner}"
 
-    matrix = Tensor.of("f32", np.arange(-2, 4).reshape(2, 3) / 4)
     calls = [
-        Call(name, [matrix, Tensor.of("i1", flag), Tensor.of("index", count)])
-        for name in names
+        Call(each.name, [matrix(*each.shape), Tensor.of("i1", flag), Tensor.of("index", count)])
+        for each in generators
         for flag, count in ((0, 2), (1, 1), (1, 0))
     ]
-    expected, actual = (run_calls(Module.parse(module), calls) for module in (text, refined))
-    for call, wanted, got in zip(calls, expected, actual):
-        assert not differences(wanted, got), (seed, call.function, differences(wanted, got))
+    # Stock lowering sees through the cast of the input, and would stumble on its zeros.
+    dynamic = re.sub(r"(%input ?: )tensor<\S+>", rf"\1{T}", text)
+    expected = run_calls(Module.parse(dynamic), calls)
+    results = [refined]
+    if has_zeros:
+        results.append(mlir_opt(prerun_opt(text, "--prerun"), "--canonicalize"))
+        for result in results:
+            mlir_opt(result, BUFFERIZE)
+    for result in results:
+        for call, wanted, got in zip(calls, expected, run_calls(Module.parse(result), calls)):
+            assert not differences(wanted, got), (seed, call.function, differences(wanted, got))
 
 
 for seed in map(int, sys.argv[1:] or [0]):
-    check(seed, varies=False)
-    check(seed, varies=True)
+    for varies, has_zeros in itertools.product((False, True), repeat=2):
+        check(seed, varies, has_zeros)
