@@ -1,6 +1,8 @@
 #include "passes/options.h"
 
 #include "capi/core/support.h"
+#include "passes/eval/isa.h"
+#include "passes/option_text.h"
 #include "passes/report/report.h"
 
 #include <ctype.h>
@@ -28,12 +30,23 @@ const BridgePassOption hoistOption = {
 const BridgePassOption reportOption = {
     "report", "What was folded and what stayed: - for a table, FILE.json or FILE.dot", false};
 
+const BridgePassOption *const sharedOptions[] = {
+    &parametersOption, &paramNamesOption,  &exportOption,    &constArgsOption,
+    &entryOption,      &inputShapesOption, &maxGrowthOption, &maxWorkOption,
+    &exactOption,      &hoistOption,       &reportOption,    NULL};
+
+/// Negative if the pass lacks the option.
+static ptrdiff_t positionOf(const BridgePass *pass, const BridgePassOption *option) {
+  for (ptrdiff_t i = 0; pass->options && pass->options[i]; ++i)
+    if (pass->options[i] == option)
+      return i;
+  return -1;
+}
+
 const char *optionText(const BridgePass *pass, const char *const *values,
                        const BridgePassOption *option) {
-  for (size_t i = 0; pass->options && pass->options[i]; ++i)
-    if (pass->options[i] == option)
-      return values[i];
-  return "";
+  ptrdiff_t i = positionOf(pass, option);
+  return i >= 0 && values[i] ? values[i] : "";
 }
 
 typedef struct {
@@ -81,9 +94,12 @@ bool readOptions(const BridgePass *pass, const char *const *values, MlirLocation
                        .maxGrowth = 64 << 10,
                        .maxWork = -1,
                        .exact = *optionText(pass, values, &exactOption),
-                       .hoist = *optionText(pass, values, &hoistOption)};
+                       .hoist = *optionText(pass, values, &hoistOption),
+                       .folds = positionOf(pass, &exportOption) >= 0};
   if (pass->attachment)
     options->config = *(const PrerunPassConfig *)pass->attachment;
+  if (!checkOptionTexts(pass, values, location) || !checkIsaLimit(location))
+    return false;
   const char *growth = optionText(pass, values, &maxGrowthOption);
   const char *work = optionText(pass, values, &maxWorkOption);
   if (!parseAmount(growth, sizeUnits, &options->maxGrowth))

@@ -10,6 +10,9 @@ extern const BridgePassOption parametersOption, paramNamesOption, exportOption, 
     entryOption, inputShapesOption, maxGrowthOption, maxWorkOption, exactOption, hoistOption,
     reportOption;
 
+/// All of the above, ended by a null pointer.
+extern const BridgePassOption *const sharedOptions[];
+
 /// Texts are empty where an option was not given, and live as long as the pass runs.
 typedef struct {
   const char *parameters, *paramNames, *exportPath, *constArgs, *entry, *inputShapes, *report;
@@ -17,6 +20,8 @@ typedef struct {
   /// Negative for the default.
   int64_t maxWork;
   bool exact, hoist;
+  /// False for a pass that only prepares for a later fold, as split and absorb do.
+  bool folds;
   /// From an embedder. Its `options` are not to be read.
   PrerunPassConfig config;
 } Options;
@@ -30,7 +35,7 @@ static inline bool isExporting(const Options *options) {
 const char *optionText(const BridgePass *pass, const char *const *values,
                        const BridgePassOption *option);
 
-/// False after an error that names the option.
+/// False after an error that names the option, or the environment variable.
 bool readOptions(const BridgePass *pass, const char *const *values, MlirLocation location,
                  Options *options);
 

@@ -1,8 +1,11 @@
 #include "passes/eval/kernels.h"
 
+#include "passes/eval/isa.h"
 #include "passes/eval/libm.h"
 
 #include <pthread.h>
+
+#define ISA_VARIABLE "PRERUN_ISA"
 
 #define DECLARE_BUILD(isa)                                                                         \
   void addIntegerKernels_##isa(Kernels *kernels);                                                  \
@@ -26,14 +29,31 @@ DECLARE_BUILD(avx2)
 DECLARE_BUILD(avx512)
 #endif
 
+typedef enum { ISA_UNKNOWN, ISA_BASELINE, ISA_AVX2, ISA_AVX512 } Isa;
+
+static Isa widestAllowedIsa(void) {
+  const char *limit = getenv(ISA_VARIABLE);
+  if (!limit || !*limit || strcmp(limit, "avx512") == 0)
+    return ISA_AVX512;
+  if (strcmp(limit, "avx2") == 0)
+    return ISA_AVX2;
+  return strcmp(limit, "baseline") == 0 ? ISA_BASELINE : ISA_UNKNOWN;
+}
+
+bool checkIsaLimit(MlirLocation location) {
+  return widestAllowedIsa() != ISA_UNKNOWN ||
+         errorAt(location, ISA_VARIABLE "=%s is not baseline, avx2 or avx512",
+                 getenv(ISA_VARIABLE));
+}
+
 static Kernels chosen;
 
 static void choose(void) {
   addLibmKernels(&chosen);
 #ifdef __x86_64__
-  const char *limit = getenv("PRERUN_ISA");
-  bool avx2 = !(limit && strcmp(limit, "baseline") == 0) && __builtin_cpu_supports("x86-64-v3");
-  bool avx512 = !(limit && strcmp(limit, "avx2") == 0) && __builtin_cpu_supports("x86-64-v4");
+  Isa limit = widestAllowedIsa();
+  bool avx2 = limit >= ISA_AVX2 && __builtin_cpu_supports("x86-64-v3");
+  bool avx512 = limit >= ISA_AVX512 && __builtin_cpu_supports("x86-64-v4");
   if (avx2) {
     (avx512 ? addKernels_avx512 : addKernels_avx2)(&chosen);
     return;
