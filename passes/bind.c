@@ -4,9 +4,15 @@
 #include "capi/core/functions.h"
 #include "capi/parameters/store.h"
 #include "capi/parameters/writer.h"
+#include "mlir-c/Diagnostics.h"
 #include "passes/analysis/roles.h"
 #include "passes/analysis/symbol_uses.h"
 #include "passes/literal.h"
+#include "passes/marks.h"
+#include "passes/signatures.h"
+
+#define HOW_TO_NAME_WEIGHTS                                                                        \
+  "name the weights with param-names=, with prerun.param or as #ml_program.extern globals"
 
 /// An extern global, or else an argument.
 typedef struct {
@@ -28,6 +34,7 @@ typedef struct {
   bool hasCountedUses;
   MlirOperation *ops;
   Parameter *parameters;
+  Signatures signatures;
   /// By name and type, so that a parameter that is used twice is still one.
   struct {
     MlirAttribute key;
@@ -54,12 +61,12 @@ static void findGlobal(Binder *binder, MlirOperation global) {
 }
 
 static void findArguments(Binder *binder, MlirOperation function) {
-  MlirBlock entry = opBlock(function, 0);
-  for (intptr_t i = 0; !mlirBlockIsNull(entry) && i < mlirBlockGetNumArguments(entry); ++i) {
-    MlirValue argument = mlirBlockGetArgument(entry, i);
+  for (intptr_t i = 0, count = functionNumArguments(function); i < count; ++i) {
+    MlirValue argument = mlirBlockGetArgument(opBlock(function, 0), i);
     MlirAttribute name = argumentParameterName(argument);
     if (mlirAttributeIsNull(name))
       continue;
+    signaturesRemoveArgument(&binder->signatures, argument);
     arrput(binder->parameters, ((Parameter){.argument = argument,
                                             .name = mlirStringAttrGetValue(name),
                                             .type = mlirValueGetType(argument),
@@ -67,21 +74,45 @@ static void findArguments(Binder *binder, MlirOperation function) {
   }
 }
 
+static MlirOperation ownerOf(const Parameter *parameter) {
+  return mlirValueIsNull(parameter->argument)
+             ? parameter->global
+             : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(parameter->argument));
+}
+
+static bool checkHasConstant(const Parameter *parameter) {
+  MlirType type = parameter->type;
+  if (!mlirTypeIsAShaped(type) || mlirTypeIsATensor(type) ||
+      (mlirTypeIsAVector(type) && !mlirVectorTypeIsScalable(type)))
+    return true;
+  char *text = typeToText(type);
+  errorAt(parameter->location, "parameter '%.*s' cannot be bound, as no constant has type %s",
+          REF_ARGS(parameter->name), text);
+  free(text);
+  return false;
+}
+
 static bool fetchValue(Binder *binder, Parameter *parameter) {
   Session *session = binder->session;
   PrerunTensor tensor;
   Buffer *owner;
-  if (!storeFetch(session->parameters, parameter->name, parameter->type, parameter->location,
+  if (!checkHasConstant(parameter) ||
+      !storeFetch(session->parameters, parameter->name, parameter->type, parameter->location,
                   &tensor, &owner))
     return false;
   MlirType type = literalType(parameter->type, tensor.rank, tensor.shape);
-  bool mayBeResource = isLargeTensor(type) && (mlirValueIsNull(parameter->argument) ||
-                                               !valueMustBeLiteral(parameter->argument));
-  parameter->awaitsExport = mayBeResource && isExporting(&session->options) &&
+  bool isVector = mlirTypeIsAVector(parameter->type);
+  bool mayBeResource =
+      !isVector && isLargeTensor(type) &&
+      (mlirValueIsNull(parameter->argument) || !valueMustBeLiteral(parameter->argument));
+  bool isInModule = opIs(mlirOperationGetParentOperation(ownerOf(parameter)), "builtin.module");
+  parameter->awaitsExport = mayBeResource && isInModule && isExporting(&session->options) &&
                             writerAcceptsType(type) &&
                             mlirTypeEqual(elementTypeOf(type), elementTypeOf(parameter->type));
   if (!parameter->awaitsExport && !(mayBeResource && lowersAsResource(type))) {
     parameter->value = attributeFromData(type, tensor.data, false);
+    if (isVector)
+      parameter->value = mlirDenseElementsAttrReshapeGet(parameter->value, parameter->type);
     return true;
   }
   MlirAttribute key = mlirStringAttrTypedGet(type, parameter->name);
@@ -105,71 +136,18 @@ static void replaceByLiteral(MlirValue value, MlirOperation anchor, MlirAttribut
                                                 mlirValueGetType(value), feedsTosa(value)));
 }
 
-/// An entry of an stb_ds map: per function, which arguments leave it.
-typedef struct {
-  MlirOperation key;
-  bool *value;
-} Departures;
-
-static Departures *findDepartures(const Binder *binder) {
-  Departures *departures = NULL;
-  for (ptrdiff_t i = 0; i < arrlen(binder->parameters); ++i) {
-    MlirValue argument = binder->parameters[i].argument;
-    if (mlirValueIsNull(argument))
-      continue;
-    MlirBlock entry = mlirBlockArgumentGetOwner(argument);
-    MlirOperation function = mlirBlockGetParentOperation(entry);
-    if (!hmget(departures, function))
-      hmput(departures, function, allocate((size_t)mlirBlockGetNumArguments(entry), sizeof(bool)));
-    hmget(departures, function)[mlirBlockArgumentGetArgNumber(argument)] = true;
-  }
-  return departures;
-}
-
-/// A signature can change only if every reference to the function is a call.
-static bool checkOnlyCalled(const Binder *binder, const Departures *departures) {
-  SymbolSet *taken =
-      hmlen(departures) ? findAddressesTaken(binder->session->module, binder->symbols) : NULL;
-  bool isOnlyCalled = true;
-  for (ptrdiff_t i = 0; isOnlyCalled && i < hmlen(departures); ++i)
-    if (hmgeti(taken, departures[i].key) >= 0)
-      isOnlyCalled =
-          errorAt(mlirOperationGetLocation(departures[i].key),
-                  "the parameters of @%.*s cannot leave its signature, as its address is taken",
-                  REF_ARGS(symbolName(departures[i].key)));
-  hmfree(taken);
-  return isOnlyCalled;
-}
-
-static void eraseCallOperands(MlirOperation call, const bool *leaves) {
-  MlirAttribute before = opAttribute(call, "arg_attrs"), *kept = NULL;
-  if (!mlirAttributeIsNull(before)) {
-    for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(before); ++i)
-      if (i < mlirOperationGetNumOperands(call) && !leaves[i])
-        arrput(kept, mlirArrayAttrGetElement(before, i));
-    mlirOperationSetAttributeByName(
-        call, ref("arg_attrs"),
-        mlirArrayAttrGet(mlirOperationGetContext(call), arrlen(kept), kept));
-    arrfree(kept);
-  }
-  bridgeOpEraseOperands(call, leaves);
-}
-
-static void bindArguments(Binder *binder, Departures *departures) {
-  for (ptrdiff_t i = arrlen(binder->parameters) - 1; i >= 0; --i) {
-    const Parameter *parameter = &binder->parameters[i];
-    if (!mlirValueIsNull(parameter->argument))
-      replaceByLiteral(parameter->argument,
-                       mlirBlockGetFirstOperation(mlirBlockArgumentGetOwner(parameter->argument)),
-                       parameter->value);
-  }
-  for (ptrdiff_t i = 0; hmlen(departures) && i < arrlen(binder->ops); ++i) {
-    MlirOperation callee = calleeOf(binder->ops[i], binder->symbols);
-    if (!mlirOperationIsNull(callee) && hmget(departures, callee))
-      eraseCallOperands(binder->ops[i], hmget(departures, callee));
-  }
-  for (ptrdiff_t i = 0; i < hmlen(departures); ++i)
-    bridgeFunctionEraseArguments(departures[i].key, departures[i].value);
+/// A dialect such as llvm or spirv has a constant op of its own, and cannot translate arith's.
+static void bindArgument(const Parameter *parameter) {
+  MlirOperation anchor = mlirBlockGetFirstOperation(mlirBlockArgumentGetOwner(parameter->argument));
+  MlirOperation own = {NULL};
+  if (valueIsUsed(parameter->argument) && !mlirTypeIsATensor(parameter->type))
+    own = bridgeDialectMaterializeConstant(bridgeOpGetDialect(ownerOf(parameter)), parameter->value,
+                                           parameter->type, parameter->location);
+  if (mlirOperationIsNull(own))
+    replaceByLiteral(parameter->argument, anchor, parameter->value);
+  else
+    mlirValueReplaceAllUsesOfWith(parameter->argument,
+                                  mlirOperationGetResult(insertBefore(anchor, own), 0));
 }
 
 /// Stock passes cannot lower a load of an immutable global, so those become constants.
@@ -203,28 +181,95 @@ static void bindGlobals(Binder *binder) {
   hmfree(inlined);
 }
 
+/// Whether the store has the parameter. Its key is the last of the strings in <"scope"::"key">.
+static bool storeHasForeignKey(PrerunParameterStore store, MlirAttribute parameter) {
+  char *text = attributeToText(parameter), *scope = strstr(text, "\"::\"");
+  const char *quote = strchr(scope ? scope + 1 : text, '"');
+  PrerunTensor unused;
+  bool hasKey =
+      quote && prerunParameterStoreLookup(
+                   store, mlirStringRefCreate(quote + 1, strcspn(quote + 1, "\"")), &unused);
+  free(text);
+  return hasKey;
+}
+
+static bool refuseForeign(MlirOperation op, const char *consequence) {
+  char *text = attributeToText(foreignParameterOf(op));
+  errorAt(mlirOperationGetLocation(op), "%s is another tool's parameter, %s", text, consequence);
+  free(text);
+  return false;
+}
+
+/// A foreign parameter that the store lacks is left to its own tool.
+static bool checkNoneIsForeign(const Binder *binder) {
+  for (ptrdiff_t i = 0; i < arrlen(binder->ops); ++i) {
+    MlirAttribute foreign = foreignParameterOf(binder->ops[i]);
+    if (!mlirAttributeIsNull(foreign) && storeHasForeignKey(binder->session->parameters, foreign))
+      return refuseForeign(binder->ops[i], "which Prerun cannot bind; " HOW_TO_NAME_WEIGHTS);
+  }
+  return true;
+}
+
+/// The value of BOUND_ATTRIBUTE for this run's parameters.
+static MlirAttribute boundMark(const Session *session) {
+  return mlirStringAttrGet(mlirOperationGetContext(session->module),
+                           ref(session->options.parameters));
+}
+
+static const char *explainUnused(const Binder *binder) {
+  if (!mlirAttributeIsNull(opAttribute(binder->session->module, BOUND_ATTRIBUTE)))
+    return "an earlier pass has bound the model's parameters from another source";
+  for (ptrdiff_t i = 0; i < arrlen(binder->ops); ++i)
+    if (!mlirAttributeIsNull(foreignParameterOf(binder->ops[i])))
+      return "the model's weights are another tool's parameters; " HOW_TO_NAME_WEIGHTS;
+  return HOW_TO_NAME_WEIGHTS ", or give no parameters if the model holds its weights already";
+}
+
+/// For a run that has nothing to bind. That is a mistake, unless the store or the module is empty,
+/// or split or absorb has bound these parameters before.
+static bool checkUnused(const Binder *binder) {
+  const Session *session = binder->session;
+  if (!prerunParameterStoreGetNumParameters(session->parameters) ||
+      mlirOperationIsNull(mlirBlockGetFirstOperation(opBlock(session->module, 0))) ||
+      mlirAttributeEqual(opAttribute(session->module, BOUND_ATTRIBUTE), boundMark(session)))
+    return true;
+  const char *path = session->options.parameters;
+  char *message = formatText("none of the tensors of %s is used: %s",
+                             *path ? path : "the parameter store", explainUnused(binder));
+  // The pass may run on each of several nested modules, and the others may use them.
+  bool isNested = !mlirOperationIsNull(mlirOperationGetParentOperation(session->module));
+  (isNested ? bridgeEmitWarning : mlirEmitError)(mlirOperationGetLocation(session->module),
+                                                 message);
+  free(message);
+  return isNested;
+}
+
 static bool bindAll(Binder *binder) {
+  Session *session = binder->session;
   for (ptrdiff_t i = 0; i < arrlen(binder->ops); ++i)
     if (isExternGlobal(binder->ops[i]))
       findGlobal(binder, binder->ops[i]);
-    else if (opIs(binder->ops[i], "func.func"))
+    else if (opIsFunctionLike(binder->ops[i]) && functionHasBody(binder->ops[i]))
       findArguments(binder, binder->ops[i]);
+  if (!arrlen(binder->parameters))
+    return checkUnused(binder) && checkNoneIsForeign(binder);
+  if (!checkNoneIsForeign(binder) ||
+      !signaturesCheck(&binder->signatures, binder->ops, binder->symbols))
+    return false;
   for (ptrdiff_t i = 0; i < arrlen(binder->parameters); ++i)
     if (!fetchValue(binder, &binder->parameters[i]))
       return false;
-  Departures *departures = findDepartures(binder);
-  bool canBind = checkOnlyCalled(binder, departures);
-  if (canBind) {
-    bindArguments(binder, departures);
-    bindGlobals(binder);
-  }
-  for (ptrdiff_t i = 0; i < hmlen(departures); ++i)
-    free(departures[i].value);
-  hmfree(departures);
-  return canBind;
+  for (ptrdiff_t i = arrlen(binder->parameters) - 1; i >= 0; --i)
+    if (!mlirValueIsNull(binder->parameters[i].argument))
+      bindArgument(&binder->parameters[i]);
+  signaturesApply(&binder->signatures);
+  bindGlobals(binder);
+  mlirOperationSetDiscardableAttributeByName(session->module, ref(BOUND_ATTRIBUTE),
+                                             boundMark(session));
+  return true;
 }
 
-bool bindParameters(Session *session) {
+static bool openAndBind(Session *session) {
   const char *path = session->options.parameters;
   session->parameters = *path ? prerunParameterStoreCreate() : session->options.config.parameters;
   if (prerunParameterStoreIsNull(session->parameters))
@@ -237,6 +282,7 @@ bool bindParameters(Session *session) {
                    .ops = collectOps(session->module, NULL)};
   bool isBound = bindAll(&binder);
   bridgeSymbolCacheDestroy(binder.symbols);
+  signaturesDestroy(&binder.signatures);
   hmfree(binder.symbolUses);
   hmfree(binder.values);
   arrfree(binder.ops);
@@ -244,22 +290,34 @@ bool bindParameters(Session *session) {
   return isBound;
 }
 
+bool bindParameters(Session *session) {
+  if (!openAndBind(session))
+    return false;
+  if (session->options.folds)
+    mlirOperationRemoveDiscardableAttributeByName(session->module, ref(BOUND_ATTRIBUTE));
+  return true;
+}
+
 bool checkNoExterns(MlirOperation module, const char *why) {
-  MlirOperation *globals = collectOps(module, "ml_program.global");
+  MlirOperation *ops = collectOps(module, NULL);
   BridgeSymbolCache *symbols = bridgeSymbolCacheCreate();
   SymbolUses *uses = NULL;
   bool isCounted = false, hasNone = true;
-  for (ptrdiff_t i = 0; hasNone && i < arrlen(globals); ++i) {
-    if (!globalIsExtern(globals[i]))
+  for (ptrdiff_t i = 0; hasNone && i < arrlen(ops); ++i) {
+    bool isExtern = isExternGlobal(ops[i]);
+    if (!isExtern && mlirAttributeIsNull(foreignParameterOf(ops[i])))
       continue;
     uses = isCounted ? uses : countSymbolUses(module, symbols);
     isCounted = true;
-    if (hmget(uses, globals[i]))
-      hasNone = errorAt(mlirOperationGetLocation(globals[i]), "parameter '%.*s' has no value, %s",
-                        REF_ARGS(symbolName(globals[i])), why);
+    if (!hmget(uses, ops[i]) && !opIsUsed(ops[i]))
+      continue;
+    hasNone = isExtern
+                  ? errorAt(mlirOperationGetLocation(ops[i]), "parameter '%.*s' has no value, %s",
+                            REF_ARGS(symbolName(ops[i])), why)
+                  : refuseForeign(ops[i], "so the export would lack it");
   }
   hmfree(uses);
   bridgeSymbolCacheDestroy(symbols);
-  arrfree(globals);
+  arrfree(ops);
   return hasNone;
 }

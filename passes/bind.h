@@ -6,10 +6,12 @@
 
 #include "passes/session.h"
 
-/// Reads `parameters=`, if it is given. False after an error; bad input leaves the IR as it was.
+/// Reads `parameters=`, if it is given. False after an error, as when none of its tensors is used.
+/// Bad input leaves the IR as it was.
 bool bindParameters(Session *session);
 
-/// False, after an error that names it, if the module refers to an extern global.
+/// False, after an error that names it, if the module refers to an extern global, or to another
+/// tool's parameter.
 bool checkNoExterns(MlirOperation module, const char *why);
 
 #endif // PRERUN_PASSES_BIND_H

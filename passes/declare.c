@@ -4,6 +4,7 @@
 #include "capi/core/globals.h"
 #include "capi/parameters/files.h"
 #include "passes/entry.h"
+#include "passes/marks.h"
 
 #include <ctype.h>
 
@@ -75,41 +76,16 @@ static bool readNames(const char *path, MlirOperation function, MlirAttribute *n
   return isRead;
 }
 
-static MlirWalkResult checkMarks(MlirOperation op, void *isValid) {
-  MlirAttribute all =
-      mlirOperationGetNumRegions(op) ? opAttribute(op, "arg_attrs") : mlirAttributeGetNull();
-  if (mlirAttributeIsNull(all) || !mlirAttributeIsAArray(all))
-    return MlirWalkResultAdvance;
-  for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(all); ++i) {
-    MlirAttribute mark = functionArgumentAttribute(op, i, CONST_ARGUMENT_ATTRIBUTE);
-    MlirAttribute name = functionArgumentAttribute(op, i, PARAMETER_ARGUMENT_ATTRIBUTE);
-    MlirBlock entry = opBlock(op, 0);
-    MlirLocation location = mlirBlockIsNull(entry) || i >= mlirBlockGetNumArguments(entry)
-                                ? mlirOperationGetLocation(op)
-                                : mlirValueGetLocation(mlirBlockGetArgument(entry, i));
-    if (!mlirAttributeIsNull(mark) && !mlirAttributeIsAUnit(mark) && !mlirAttributeIsABool(mark))
-      *(bool *)isValid =
-          errorAt(location, "%s takes no value, or true or false", CONST_ARGUMENT_ATTRIBUTE);
-    if (!mlirAttributeIsNull(name) &&
-        !(mlirAttributeIsAString(name) && mlirStringAttrGetValue(name).length))
-      *(bool *)isValid = errorAt(location, "%s must be a string, the parameter's name",
-                                 PARAMETER_ARGUMENT_ATTRIBUTE);
-  }
-  return MlirWalkResultSkip;
-}
-
 bool declareArguments(Session *session) {
   const Options *options = &session->options;
-  bool hasValidMarks = true;
-  mlirOperationWalk(session->module, checkMarks, &hasValidMarks, MlirWalkPreOrder);
-  if (!hasValidMarks)
+  if (!checkMarks(session->module))
     return false;
   if (!*options->constArgs && !*options->paramNames)
-    return true;
-  MlirOperation function = findEntryFunction(session->module, options->entry);
+    return checkEntryOption(session->module, options->entry);
+  MlirOperation function = findEntry(session->module, options->entry);
   if (mlirOperationIsNull(function))
     return false;
-  intptr_t count = mlirBlockGetNumArguments(opBlock(function, 0));
+  intptr_t count = functionNumArguments(function);
   MlirAttribute *marks = allocate(2 * (size_t)count, sizeof(MlirAttribute)), *names = marks + count;
   bool isValid =
       (!*options->constArgs || parseRanges(options->constArgs, function, marks, count)) &&

@@ -5,7 +5,7 @@
 
 #include "passes/session.h"
 
-/// Also checks the attributes that the IR came with. False after an error.
+/// Also checks `entry=`, and the attributes that the IR came with. False after an error.
 bool declareArguments(Session *session);
 
 #endif // PRERUN_PASSES_DECLARE_H

@@ -8,8 +8,14 @@
 /// Marks a function that hoisting made, which is never taken for the entry function.
 #define RUNS_ONCE_ATTRIBUTE "prerun.runs_once"
 
-/// The func.func named `entry`, or if that is empty the only public one with a body. Null after an
-/// error, so ask only when an entry function is needed.
+/// The function of any dialect that is named `entry`, or if that is empty the only public one with
+/// a body. Null after an error, so ask only when an entry function is needed.
+MlirOperation findEntry(MlirOperation module, const char *entry);
+
+/// The same for `input-shapes=`, which can change only a func.func directly in the module.
 MlirOperation findEntryFunction(MlirOperation module, const char *entry);
+
+/// For a run that needs no entry function. False, after an error, if `entry` is given and wrong.
+bool checkEntryOption(MlirOperation module, const char *entry);
 
 #endif // PRERUN_PASSES_ENTRY_H

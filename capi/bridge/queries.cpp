@@ -3,6 +3,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
@@ -82,6 +83,10 @@ bool bridgeOpHasNoOwnEffect(MlirOperation op) {
   // MLIR 21 forgets the trait on this op.
   return unwrap(op)->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
          (LLVM_VERSION_MAJOR < 22 && unwrap(op)->getName().getStringRef() == "scf.execute_region");
+}
+
+bool bridgeOpHasUnknownEffects(MlirOperation op) {
+  return !isa<MemoryEffectOpInterface>(unwrap(op)) && !bridgeOpHasNoOwnEffect(op);
 }
 
 bool bridgeOpGetEffects(MlirOperation op, intptr_t operand, bool *reads, bool *writes) {
@@ -265,9 +270,45 @@ void bridgeOpEraseOperands(MlirOperation op, const bool *erase) {
   unwrap(op)->eraseOperands(toBitVector(erase, unwrap(op)->getNumOperands()));
 }
 
-bool bridgeFunctionEraseArguments(MlirOperation function, const bool *erase) {
-  auto callable = cast<FunctionOpInterface>(unwrap(function));
-  return succeeded(callable.eraseArguments(toBitVector(erase, callable.getNumArguments())));
+intptr_t bridgeFunctionGetNumArguments(MlirOperation op) {
+  auto function = dyn_cast<FunctionOpInterface>(unwrap(op));
+  return function ? static_cast<intptr_t>(function.getNumArguments()) : -1;
+}
+
+MlirType bridgeFunctionGetTypeWithout(MlirOperation op, const bool *erase) {
+  auto function = cast<FunctionOpInterface>(unwrap(op));
+  SmallVector<Type> storage;
+  TypeRange kept = filterTypesOut(function.getArgumentTypes(),
+                                  toBitVector(erase, function.getNumArguments()), storage);
+  // The interface cannot clone the type of an llvm.func that returns void.
+  if (auto type = dyn_cast<LLVM::LLVMFunctionType>(function.getFunctionType()))
+    return wrap(type.clone(kept, type.getReturnType()));
+  return wrap(function.cloneTypeWith(kept, function.getResultTypes()));
+}
+
+// The interface's own method assumes that the body has no further arguments, which a gpu.func may.
+void bridgeFunctionEraseArguments(MlirOperation op, const bool *erase) {
+  auto function = cast<FunctionOpInterface>(unwrap(op));
+  BitVector erased = toBitVector(erase, function.getNumArguments());
+  SmallVector<DictionaryAttr> kept;
+  for (unsigned i = 0; i < erased.size(); ++i)
+    if (!erased[i])
+      kept.push_back(function.getArgAttrDict(i));
+  function.setType(unwrap(bridgeFunctionGetTypeWithout(op, erase)));
+  function.setAllArgAttrs(kept);
+  erased.resize(function.front().getNumArguments());
+  function.front().eraseArguments(erased);
+}
+
+bool bridgeOpIsCall(MlirOperation op) { return isa<CallOpInterface>(unwrap(op)); }
+
+MlirAttribute bridgeCallGetCallee(MlirOperation call) {
+  return wrap(dyn_cast_if_present<SymbolRefAttr>(
+      cast<CallOpInterface>(unwrap(call)).getCallableForCallee()));
+}
+
+intptr_t bridgeCallGetFirstArgument(MlirOperation call) {
+  return cast<CallOpInterface>(unwrap(call)).getArgOperands().getBeginOperandIndex();
 }
 
 struct BridgeSymbolCache {
@@ -281,14 +322,19 @@ void bridgeSymbolCacheDestroy(BridgeSymbolCache *cache) { delete cache; }
 MlirOperation bridgeSymbolCacheLookup(BridgeSymbolCache *cache, MlirOperation from,
                                       MlirAttribute reference) {
   auto symbol = dyn_cast_or_null<SymbolRefAttr>(unwrap(reference));
-  return wrap(symbol ? cache->tables.lookupNearestSymbolFrom(unwrap(from), symbol) : nullptr);
+  // MLIR's own search gives up at an unregistered op, and would miss the uses inside it.
+  while (from.ptr && !bridgeOpIsSymbolTable(from))
+    from = mlirOperationGetParentOperation(from);
+  return wrap(symbol && from.ptr ? cache->tables.lookupSymbolIn(unwrap(from), symbol) : nullptr);
 }
 
 void bridgeOpWalkSymbolReferences(MlirOperation op, void (*visit)(MlirAttribute, void *),
                                   void *userData) {
   // Neither a dictionary nor a walker is made for the many attributes that hold no others.
   NamedAttrList attributes(unwrap(op)->getRawDictionaryAttrs());
-  if (unwrap(op)->getPropertiesStorageSize())
+  if (!unwrap(op)->isRegistered())
+    attributes.append("properties", unwrap(bridgeOpGetProperties(op)));
+  else if (unwrap(op)->getPropertiesStorageSize())
     unwrap(op)->getName().populateInherentAttrs(unwrap(op), attributes);
   for (NamedAttribute named : attributes) {
     if (isa<SymbolRefAttr>(named.getValue())) {

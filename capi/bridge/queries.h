@@ -28,6 +28,9 @@ bool bridgeOpIsSpeculatable(MlirOperation op);
 /// Whether `op` is known to have no memory effect of its own, whatever its regions do.
 bool bridgeOpHasNoOwnEffect(MlirOperation op);
 
+/// Whether `op` says nothing of its effects, as is so of every unregistered op.
+bool bridgeOpHasUnknownEffects(MlirOperation op);
+
 /// Whether `op` lists its memory effects. If so, and `operand` is not negative, sets whether it
 /// reads, and whether it writes or frees, the memory behind that operand.
 bool bridgeOpGetEffects(MlirOperation op, intptr_t operand, bool *reads, bool *writes);
@@ -101,9 +104,24 @@ bool bridgeOpIsRemovable(MlirOperation op);
 /// Puts `to` for each of `from` throughout `op`, within other types and attributes too.
 void bridgeOpReplaceTypes(MlirOperation op, const MlirType *from, size_t count, MlirType to);
 
-/// Removes operands from a call, or arguments from a function, at the positions set in `erase`.
+/// Removes the operands at the positions set in `erase`.
 void bridgeOpEraseOperands(MlirOperation op, const bool *erase);
-bool bridgeFunctionEraseArguments(MlirOperation function, const bool *erase);
+
+/// -1 unless `op` has FunctionOpInterface.
+intptr_t bridgeFunctionGetNumArguments(MlirOperation op);
+
+/// The function's type without the arguments set in `erase`. Null if it cannot have that type.
+MlirType bridgeFunctionGetTypeWithout(MlirOperation op, const bool *erase);
+
+/// Gives a function with a body that type. The arguments must be unused.
+void bridgeFunctionEraseArguments(MlirOperation op, const bool *erase);
+
+/// Whether `op` has CallOpInterface. The callee is a symbol reference, or null if it is a value.
+bool bridgeOpIsCall(MlirOperation op);
+MlirAttribute bridgeCallGetCallee(MlirOperation call);
+
+/// The operand that a call passes first. It must pass one.
+intptr_t bridgeCallGetFirstArgument(MlirOperation call);
 
 /// The op that `reference` names, seen from `from`, or null. `cache` keeps the symbol tables, and
 /// must be destroyed before a symbol is added or removed.

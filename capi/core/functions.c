@@ -1,5 +1,16 @@
 #include "capi/core/functions.h"
 
+bool opIsFunctionLike(MlirOperation op) {
+  return mlirOperationGetNumRegions(op) &&
+         (bridgeFunctionGetNumArguments(op) >= 0 ||
+          (symbolName(op).length && !mlirAttributeIsNull(opAttribute(op, "function_type"))));
+}
+
+intptr_t functionNumArguments(MlirOperation function) {
+  intptr_t count = bridgeFunctionGetNumArguments(function);
+  return count >= 0 ? count : mlirBlockGetNumArguments(opBlock(function, 0));
+}
+
 void addArgumentAttributes(MlirOperation function, const char *name, const MlirAttribute *values,
                            intptr_t count) {
   MlirContext context = mlirOperationGetContext(function);
@@ -7,8 +18,8 @@ void addArgumentAttributes(MlirOperation function, const char *name, const MlirA
   MlirAttribute *after = allocate((size_t)count, sizeof(MlirAttribute));
   for (intptr_t i = 0; i < count; ++i) {
     MlirNamedAttribute *entries = NULL;
-    MlirAttribute own = mlirAttributeIsNull(before) ? mlirDictionaryAttrGet(context, 0, NULL)
-                                                    : mlirArrayAttrGetElement(before, i);
+    MlirAttribute own = dictionaryAt(before, i);
+    own = mlirAttributeIsNull(own) ? mlirDictionaryAttrGet(context, 0, NULL) : own;
     for (intptr_t j = 0; j < mlirDictionaryAttrGetNumElements(own); ++j) {
       MlirNamedAttribute entry = mlirDictionaryAttrGetElement(own, j);
       if (mlirAttributeIsNull(values[i]) || !refEquals(mlirIdentifierStr(entry.name), name))

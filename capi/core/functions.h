@@ -6,6 +6,12 @@
 #include "capi/bridge/queries.h"
 #include "capi/core/ir.h"
 
+/// Whether `op` has FunctionOpInterface, or is an unknown op with the parts of a function.
+bool opIsFunctionLike(MlirOperation op);
+
+/// For a function with a body. Its entry block may have more, as that of a gpu.func does.
+intptr_t functionNumArguments(MlirOperation function);
+
 static inline bool functionHasBody(MlirOperation function) {
   return !mlirBlockIsNull(opBlock(function, 0));
 }

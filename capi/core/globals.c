@@ -20,6 +20,39 @@ MlirOperation loadedImmutableGlobal(MlirOperation op, BridgeSymbolCache *symbols
   return (MlirOperation){NULL};
 }
 
+/// No interface tells what an attribute of an unknown dialect is, so this goes by its name.
+static bool isForeignParameter(MlirAttribute attribute) {
+  if (!mlirAttributeIsAOpaque(attribute) &&
+      (mlirAttributeIsAElements(attribute) ||
+       refEquals(mlirDialectGetNamespace(mlirAttributeGetDialect(attribute)), "builtin")))
+    return false;
+  // The text is #dialect.name<...> or #dialect<name ...>.
+  char *text = attributeToText(attribute), *name = text + strcspn(text, ".<");
+  name += *name != '\0';
+  name[strcspn(name, "<\" ")] = '\0';
+  bool isParameter = strstr(name, "param") != NULL;
+  free(text);
+  return isParameter;
+}
+
+MlirAttribute foreignParameterOf(MlirOperation op) {
+  // Whatever it is called, only its own tool can turn an opaque value into a weight.
+  if (opIs(op, "ml_program.global") && !globalIsMutable(op)) {
+    MlirAttribute value = opAttribute(op, "value");
+    if (!mlirAttributeIsNull(value) && mlirAttributeIsAOpaque(value))
+      return value;
+  }
+  bool mayHoldValue = !mlirOperationGetNumOperands(op) && !mlirOperationGetNumRegions(op) &&
+                      (symbolName(op).length || bridgeOpHasUnknownEffects(op));
+  return mayHoldValue ? opFindAttribute(op, isForeignParameter) : mlirAttributeGetNull();
+}
+
+MlirOperation valueHolderOf(MlirOperation op, BridgeSymbolCache *symbols) {
+  MlirOperation global =
+      bridgeSymbolCacheLookup(symbols, op, opFindAttribute(op, mlirAttributeIsASymbolRef));
+  return mlirOperationIsNull(global) || globalIsMutable(global) ? op : global;
+}
+
 static MlirAttribute argumentAttribute(MlirValue value, const char *name) {
   if (!mlirValueIsABlockArgument(value))
     return mlirAttributeGetNull();

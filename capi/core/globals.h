@@ -17,6 +17,14 @@ bool globalIsExtern(MlirOperation global);
 /// The immutable ml_program.global that `op` loads, or null if `op` is no such load.
 MlirOperation loadedImmutableGlobal(MlirOperation op, BridgeSymbolCache *symbols);
 
+/// The attribute by which a global or a constant names a weight in another tool's parameter file,
+/// such as IREE's #stream.parameter.named<"scope"::"key">. Null if `op` has none.
+MlirAttribute foreignParameterOf(MlirOperation op);
+
+/// For an op of any dialect that has no inputs: the immutable global that it names, or else the op
+/// itself. That is where its value would be written.
+MlirOperation valueHolderOf(MlirOperation op, BridgeSymbolCache *symbols);
+
 /// Whether `value` is a function argument that is marked prerun.const (unit or true) or
 /// prerun.param.
 bool isConstantArgument(MlirValue value);

@@ -50,14 +50,29 @@ bool symbolIsPublic(MlirOperation op) {
   return visibility.length == 0 || refEquals(visibility, "public");
 }
 
-MlirAttribute functionArgumentAttribute(MlirOperation function, intptr_t index, const char *name) {
-  MlirAttribute all = opAttribute(function, "arg_attrs");
-  if (mlirAttributeIsNull(all) || !mlirAttributeIsAArray(all) ||
-      index >= mlirArrayAttrGetNumElements(all))
+MlirAttribute opFindAttribute(MlirOperation op, bool (*test)(MlirAttribute)) {
+  const MlirAttribute parts[] = {bridgeOpGetProperties(op), bridgeOpGetDiscardableAttributes(op)};
+  for (size_t p = 0; p < COUNT_OF(parts); ++p) {
+    if (!mlirAttributeIsADictionary(parts[p]))
+      continue;
+    for (intptr_t i = 0; i < mlirDictionaryAttrGetNumElements(parts[p]); ++i)
+      if (test(mlirDictionaryAttrGetElement(parts[p], i).attribute))
+        return mlirDictionaryAttrGetElement(parts[p], i).attribute;
+  }
+  return mlirAttributeGetNull();
+}
+
+MlirAttribute dictionaryAt(MlirAttribute array, intptr_t index) {
+  if (mlirAttributeIsNull(array) || !mlirAttributeIsAArray(array) ||
+      index >= mlirArrayAttrGetNumElements(array))
     return mlirAttributeGetNull();
-  MlirAttribute own = mlirArrayAttrGetElement(all, index);
-  return mlirAttributeIsADictionary(own) ? mlirDictionaryAttrGetElementByName(own, ref(name))
-                                         : mlirAttributeGetNull();
+  MlirAttribute element = mlirArrayAttrGetElement(array, index);
+  return mlirAttributeIsADictionary(element) ? element : mlirAttributeGetNull();
+}
+
+MlirAttribute functionArgumentAttribute(MlirOperation function, intptr_t index, const char *name) {
+  MlirAttribute own = dictionaryAt(opAttribute(function, "arg_attrs"), index);
+  return mlirAttributeIsNull(own) ? own : mlirDictionaryAttrGetElementByName(own, ref(name));
 }
 
 MlirNamedAttribute namedAttribute(const char *name, MlirAttribute value) {

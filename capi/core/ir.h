@@ -76,6 +76,12 @@ bool opIsUsed(MlirOperation op);
 MlirStringRef symbolName(MlirOperation op);
 bool symbolIsPublic(MlirOperation op);
 
+/// The first attribute of `op`, or property if it is unregistered, that passes `test`, or null.
+MlirAttribute opFindAttribute(MlirOperation op, bool (*test)(MlirAttribute));
+
+/// An element of a list such as `arg_attrs`. Null if the list is null or malformed.
+MlirAttribute dictionaryAt(MlirAttribute array, intptr_t index);
+
 /// Null if the argument has no such attribute.
 MlirAttribute functionArgumentAttribute(MlirOperation function, intptr_t index, const char *name);
 

@@ -103,6 +103,8 @@ static void checkRefusals(MlirModule empty, PrerunParameterStore store) {
       {"prerun", "pass 'prerun' has no option 'max_growth'", {OPTION("max_growth", "0")}},
       {"prerun", "lacks its name or value", {OPTION("max-growth", NULL)}},
       {"prerun", "max-growth=lots is not a size", {OPTION("max-growth", "lots")}},
+      {"prerun", "entry=main names no function", {OPTION("entry", "main")}},
+      {"prerun", "runs into another option", {OPTION("export", "a,exact=true")}},
       {"prerun", "both a file and a store", {OPTION("parameters", "p"), .parameters = store}},
       {"prerun", "both a file and a store", {OPTION("export", "p"), .exported = store}},
       {"prerun", "the store that it reads", {.parameters = store, .exported = store}},
@@ -112,12 +114,29 @@ static void checkRefusals(MlirModule empty, PrerunParameterStore store) {
     CHECK_FAILS(runPass(cases[i].pass, &cases[i].config, empty), cases[i].error);
 }
 
+static void checkUnusedStore(MlirContext context, PrerunParameterStore parameters) {
+  MlirModule module = parseModule(context, "func.func @main(%w: f32) { return }");
+  CHECK_FAILS(runPass("prerun", &(PrerunPassConfig){.parameters = parameters}, module),
+              "none of the tensors of the parameter store is used");
+  mlirModuleDestroy(module);
+}
+
+static void checkStagesShareStore(MlirContext context, PrerunParameterStore parameters) {
+  MlirModule module = parseModule(context, embeddedModel);
+  const PrerunPassConfig config = {.parameters = parameters};
+  CHECK_SUCCEEDS(runPass("prerun-split", &config, module));
+  CHECK_SUCCEEDS(runPass("prerun-fold", &config, module));
+  mlirModuleDestroy(module);
+}
+
 int main(void) {
   checkStoreToStore();
   MlirContext context = createTestContext();
   PrerunParameterStore parameters = lendWeights(&weights, mlirLocationUnknownGet(context));
   checkStoreToModule(context, parameters);
   checkStoreToFile(context, parameters);
+  checkUnusedStore(context, parameters);
+  checkStagesShareStore(context, parameters);
   MlirModule empty = parseModule(context, "module {}");
   checkEveryPass(empty);
   checkRefusals(empty, parameters);
