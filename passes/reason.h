@@ -7,7 +7,7 @@
 #define FOR_EACH_REASON(ROW)                                                                       \
   ROW(NONE, "none", "")                                                                            \
   ROW(UNSUPPORTED_OP, "unsupported-op", "the evaluator does not know the op")                      \
-  ROW(UNKNOWN_OP, "unknown-op", "its inputs are constant, but its effects are not known")          \
+  ROW(UNKNOWN_OP, "unknown-op", "its inputs are constant, but Prerun does not know what it does")  \
   ROW(UNSUPPORTED_TYPE, "unsupported-type", "the evaluator does not know the type")                \
   ROW(NO_CONVERSION, "no-conversion", "upstream does not lower the op")                            \
   ROW(FAULTY_CONVERSION, "faulty-conversion", "upstream lowers this form of the op wrongly")       \

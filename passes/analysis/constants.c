@@ -242,9 +242,9 @@ static MlirOperation nextInnerOp(Walk *walk) {
   return op;
 }
 
-Constants findConstants(MlirOperation module, BridgeSymbolCache *symbols) {
-  Walk walk = {.purity = {.module = module, .symbols = symbols}};
-  arrput(walk.stack, ((Frame){.op = module, .shallowestUse = OUTSIDE}));
+static Constants findWith(Purity purity) {
+  Walk walk = {.found.module = purity.module, .purity = purity};
+  arrput(walk.stack, ((Frame){.op = purity.module, .shallowestUse = OUTSIDE}));
   while (arrlen(walk.stack)) {
     MlirOperation op = nextInnerOp(&walk);
     Frame frame = mlirOperationIsNull(op) ? arrpop(walk.stack) : enterOp(&walk, op);
@@ -258,4 +258,12 @@ Constants findConstants(MlirOperation module, BridgeSymbolCache *symbols) {
   hmfree(walk.unreadTests);
   purityDestroy(&walk.purity);
   return walk.found;
+}
+
+Constants findConstants(MlirOperation module, BridgeSymbolCache *symbols) {
+  return findWith((Purity){.module = module, .symbols = symbols});
+}
+
+Constants findLikelyConstants(MlirOperation module, BridgeSymbolCache *symbols) {
+  return findWith((Purity){.module = module, .symbols = symbols, .trustsUnknownOps = true});
 }

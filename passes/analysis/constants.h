@@ -45,9 +45,14 @@ typedef struct {
     MlirValue key;
     int value;
   } *positions;
+  MlirOperation module;
 } Constants;
 
 Constants findConstants(MlirOperation module, BridgeSymbolCache *symbols);
+
+/// What would be constant if unknown ops were pure. It is for reports, and no rewrite may use it.
+Constants findLikelyConstants(MlirOperation module, BridgeSymbolCache *symbols);
+
 void constantsDestroy(Constants *constants);
 
 /// The position of `value` in `values`, or -1 if it is not constant or lies inside a step.

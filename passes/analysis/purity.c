@@ -19,11 +19,47 @@ static bool dependsOnlyOnInputs(MlirOperation op, BridgeSymbolCache *symbols) {
          !mlirOperationIsNull(loadedImmutableGlobal(op, symbols));
 }
 
-static bool isPureApartFromCalls(MlirOperation op, BridgeSymbolCache *symbols) {
+/// It declares no effects, so that two of them are never merged.
+static bool isTensorAllocation(MlirOperation op) { return opIs(op, "bufferization.alloc_tensor"); }
+
+bool opIsUnknown(MlirOperation op, BridgeSymbolCache *symbols) {
+  if (!bridgeOpHasUnknownEffects(op) || bridgeOpIsCall(op) || hasNoEffect(op, symbols) ||
+      isTensorAllocation(op) || prerunOpDescriptorLookup(opName(op)))
+    return false;
+  // One that names a declaration calls an external function.
+  MlirOperation named =
+      bridgeSymbolCacheLookup(symbols, op, opFindAttribute(op, mlirAttributeIsASymbolRef));
+  return mlirOperationIsNull(named) || !opIsFunctionLike(named) || functionHasBody(named);
+}
+
+/// For an unknown op without inputs, which may read anything. It passes for a constant if a value
+/// is written on it or on its global, or if its name says so, as torch.constant.none does.
+static bool looksConstant(MlirOperation op, BridgeSymbolCache *symbols) {
+  MlirOperation holder = valueHolderOf(op, symbols);
+  char *name = refToText(opName(op));
+  bool isNamedSo = strcasestr(name, ".const") || strcasestr(name, ".iota");
+  free(name);
+  return isNamedSo || !mlirAttributeIsNull(opAttribute(holder, "value")) ||
+         !mlirAttributeIsNull(opFindAttribute(holder, mlirAttributeIsAElements)) ||
+         !mlirAttributeIsNull(foreignParameterOf(holder));
+}
+
+/// For an unknown op. Without results it is there for its effect, unless it ends a block.
+static bool looksPure(MlirOperation op, BridgeSymbolCache *symbols) {
+  if (!mlirOperationGetNumResults(op))
+    return !mlirOperationGetNumRegions(op) && mlirOperationIsNull(mlirOperationGetNextInBlock(op));
+  return mlirOperationGetNumOperands(op) || mlirOperationGetNumRegions(op) ||
+         looksConstant(op, symbols);
+}
+
+static bool isPureApartFromCalls(const Purity *purity, MlirOperation op) {
+  BridgeSymbolCache *symbols = purity->symbols;
   if (hasNoEffect(op, symbols) ? dependsOnlyOnInputs(op, symbols) : opIs(op, "cf.assert"))
     return true;
   const PrerunOpDescriptor *descriptor = prerunOpDescriptorLookup(opName(op));
-  return descriptor && descriptor->runTime.kernel;
+  if (descriptor)
+    return descriptor->runTime.kernel != NULL;
+  return purity->trustsUnknownOps && opIsUnknown(op, symbols) && looksPure(op, symbols);
 }
 
 /// Starts from every function that is impure in itself, and spreads that to its callers.
@@ -38,7 +74,7 @@ static void findPureFunctions(Purity *purity) {
     bool isPure = functionHasBody(functions[f]);
     for (ptrdiff_t i = 1; isPure && i < arrlen(ops); ++i) {
       if (!opIs(ops[i], "func.call")) {
-        isPure = isPureApartFromCalls(ops[i], purity->symbols);
+        isPure = isPureApartFromCalls(purity, ops[i]);
         continue;
       }
       MlirOperation callee = calleeOf(ops[i], purity->symbols), *known = hmget(callers, callee);
@@ -68,7 +104,7 @@ static void findPureFunctions(Purity *purity) {
 
 bool opIsPure(Purity *purity, MlirOperation op) {
   if (!opIs(op, "func.call"))
-    return isPureApartFromCalls(op, purity->symbols);
+    return isPureApartFromCalls(purity, op);
   if (!purity->knowsFunctions)
     findPureFunctions(purity);
   MlirOperation callee = calleeOf(op, purity->symbols);
@@ -76,8 +112,7 @@ bool opIsPure(Purity *purity, MlirOperation op) {
 }
 
 bool opIsRemovable(MlirOperation op, BridgeSymbolCache *symbols) {
-  // It declares no effects, so that two of them are never merged.
-  if (opIs(op, "bufferization.alloc_tensor"))
+  if (isTensorAllocation(op))
     return true;
   if (!mlirOperationGetNumRegions(op))
     return hasNoEffect(op, symbols) && !bridgeOpIsTerminator(op);

@@ -15,12 +15,17 @@ typedef struct {
     bool value;
   } *functions;
   bool knowsFunctions;
+  /// Whether an unknown op counts as pure. That is a guess, so only a report may rest on it.
+  bool trustsUnknownOps;
 } Purity;
 
 void purityDestroy(Purity *purity);
 
 /// Judges `op` apart from its regions. An assertion counts as pure, since evaluation settles it.
 bool opIsPure(Purity *purity, MlirOperation op);
+
+/// Whether nothing tells what `op` does: it is unregistered or declares no effects, and is no call.
+bool opIsUnknown(MlirOperation op, BridgeSymbolCache *symbols);
 
 /// Whether `op`, with all inside it, can be erased unevaluated once its results are unused.
 bool opIsRemovable(MlirOperation op, BridgeSymbolCache *symbols);

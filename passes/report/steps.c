@@ -1,6 +1,7 @@
 #include "passes/report/steps.h"
 
 #include "capi/core/data_type.h"
+#include "passes/report/unknown_ops.h"
 
 static int64_t bytesOfResults(const WorkGraph *graph, int s) {
   int64_t bytes = 0;
@@ -34,5 +35,6 @@ int *reportAddSteps(Report *report, const WorkGraph *graph, OpOutcome outcome) {
       report->entries[entries[s]].reason = reason;
     }
   }
+  reportAddUnknownOps(report, &graph->constants, entries);
   return entries;
 }

@@ -7,7 +7,8 @@
 #include "passes/report/report.h"
 
 /// `outcome` is that of the ops that do not stay. An op that an earlier stage left keeps its one
-/// entry. Returns each step's entry or -1, which the caller frees.
+/// entry. The work that unknown ops keep from being steps is added too. Returns each step's entry
+/// or -1, which the caller frees.
 int *reportAddSteps(Report *report, const WorkGraph *graph, OpOutcome outcome);
 
 #endif // PRERUN_REPORT_STEPS_H
