@@ -1,5 +1,5 @@
-// Moves constant scales and shifts into the convolution or matmul before them, and merges the
-// others into one multiplication and one addition. This changes rounding.
+// Moves constant scales and shifts into the convolution or matmul before them. This changes
+// rounding.
 
 #ifndef PRERUN_ABSORB_ABSORB_H
 #define PRERUN_ABSORB_ABSORB_H

@@ -2,7 +2,6 @@
 
 #include "passes/analysis/purity.h"
 #include "passes/analysis/roles.h"
-#include "passes/literal.h"
 
 typedef struct {
   MlirOperation op;
@@ -85,12 +84,12 @@ static void changeProducer(Rewriter *rewriter, Proposal *proposal) {
                            : draftBroadcast(&proposal->draft, proposal->scaledWeights,
                                             &filter->weights.inValue, old));
   }
-  if (producer->bias >= 0 && !mlirValueIsNull(proposal->shift)) {
+  if (!mlirValueIsNull(proposal->bias)) {
     MlirValue old = mlirOperationGetOperand(producer->op, producer->bias);
     rewriterSetOperand(rewriter, producer->op, producer->bias,
-                       isTosaOp(producer->op) ? proposal->shift
-                                              : draftBroadcast(&proposal->draft, proposal->shift,
-                                                               &proposal->shiftAxes, old));
+                       isTosaOp(producer->op) ? proposal->bias
+                                              : draftBroadcast(&proposal->draft, proposal->bias,
+                                                               &proposal->biasAxes, old));
   }
 }
 
@@ -112,75 +111,44 @@ static void absorbIntoProducer(Rewriter *rewriter, Proposal *proposal) {
   }
 }
 
-typedef struct {
-  const char *scalarOp, *tosaOp;
-  MlirValue term;
-  const Axes *axes;
-} Tail;
-
-static MlirValue addScalarTail(MlirOperation link, const Tail *tail, MlirValue x) {
+static MlirValue addInBody(MlirOperation link, MlirValue x, MlirValue addend, const Axes *axes) {
   MlirOperation generic = mlirOperationGetParentOperation(link);
-  MlirLocation location = mlirOperationGetLocation(link);
   int numLoops = (int)mlirArrayAttrGetNumElements(opAttribute(generic, "iterator_types"));
-  MappedValue input = {tail->term, mapOfAxes(mlirOperationGetContext(link), numLoops, tail->axes)};
-  MlirValue operands[] = {x, genericAddInput(generic, input, location)};
-  MlirOperation op = createOp(tail->scalarOp, location, 2, operands, mlirValueGetType(x), 0, NULL);
-  return mlirOperationGetResult(insertBefore(link, op), 0);
+  MappedValue input = {addend, mapOfAxes(mlirOperationGetContext(link), numLoops, axes)};
+  MlirValue operands[] = {x, genericAddInput(generic, input, mlirOperationGetLocation(link))};
+  return emitBefore(link, "arith.addf", 2, operands, mlirValueGetType(x), NULL);
 }
 
-static MlirValue addTosaTail(Draft *draft, const Tail *tail, MlirValue x) {
-  MlirValue operands[3] = {x, tail->term};
-  bool takesShift = strcmp(tail->tosaOp, "tosa.mul") == 0;
-  if (takesShift) {
-    MlirType byte = mlirIntegerTypeGet(mlirLocationGetContext(draft->location), 8);
-    MlirType type = mlirRankedTensorTypeGet(1, (int64_t[]){1}, byte, mlirAttributeGetNull());
-    operands[2] = insertLiteral(draft->anchor, draft->location,
-                                mlirDenseElementsAttrUInt8SplatGet(type, 0), type, true);
-  }
-  return draftOp(draft, tail->tosaOp, 2 + takesShift, operands, mlirValueGetType(x));
-}
-
-static MlirValue addGenericTails(Draft *draft, const Tail *tails, int numTails, MlirValue x) {
+static MlirValue addInGeneric(Draft *draft, MlirValue x, MlirValue addend, const Axes *axes) {
   MlirType type = mlirValueGetType(x);
   MlirContext context = mlirTypeGetContext(type);
   int rank = (int)mlirShapedTypeGetRank(type);
-  MappedValue inputs[3] = {{x, mlirAffineMapMultiDimIdentityGet(context, rank)}};
-  for (int i = 0; i < numTails; ++i)
-    inputs[i + 1] = (MappedValue){tails[i].term, mapOfAxes(context, rank, tails[i].axes)};
-  MlirBlock body = draftGeneric(draft, inputs, numTails + 1, draftEmptyLike(draft, x));
-  MlirValue element = mlirBlockGetArgument(body, 0);
-  for (int i = 0; i < numTails; ++i)
-    element = appendScalarOp(body, tails[i].scalarOp, element, mlirBlockGetArgument(body, i + 1),
-                             elementTypeOf(type));
-  return appendYield(body, element);
+  MappedValue inputs[] = {{x, mlirAffineMapMultiDimIdentityGet(context, rank)},
+                          {addend, mapOfAxes(context, rank, axes)}};
+  MlirBlock body = draftGeneric(draft, inputs, 2, draftEmptyLike(draft, x));
+  return appendYield(body, appendScalarOp(body, "arith.addf", mlirBlockGetArgument(body, 0),
+                                          mlirBlockGetArgument(body, 1), elementTypeOf(type)));
 }
 
-/// Applies to `x` what no producer has taken, in the style of the last link.
-static MlirValue addTails(Proposal *proposal, const Link *last, MlirValue x) {
-  Tail tails[2];
-  int numTails = 0;
-  if (!isAbsorbing(proposal) && !mlirValueIsNull(proposal->scale))
-    tails[numTails++] = (Tail){"arith.mulf", "tosa.mul", proposal->scale, &proposal->scaleAxes};
-  if ((!isAbsorbing(proposal) || proposal->producer.bias < 0) && !mlirValueIsNull(proposal->shift))
-    tails[numTails++] = (Tail){"arith.addf", "tosa.add", proposal->shift, &proposal->shiftAxes};
-  if (numTails && !linkIsScalar(last) && !isTosaOp(last->op))
-    return addGenericTails(&proposal->draft, tails, numTails, x);
-  for (int i = 0; i < numTails; ++i)
-    x = linkIsScalar(last) ? addScalarTail(last->op, &tails[i], x)
-                           : addTosaTail(&proposal->draft, &tails[i], x);
-  return x;
+/// Adds the shift that the producer has not taken, in the style of the last link.
+static MlirValue addAddend(Proposal *proposal, const Link *last, MlirValue x) {
+  const Axes *axes = &proposal->chain->channel;
+  if (linkIsScalar(last))
+    return addInBody(last->op, x, proposal->addend, axes);
+  if (!isTosaOp(last->op))
+    return addInGeneric(&proposal->draft, x, proposal->addend, axes);
+  return draftOp(&proposal->draft, "tosa.add", 2, (MlirValue[]){x, proposal->addend},
+                 mlirValueGetType(x));
 }
 
 void commitProposal(Rewriter *rewriter, Proposal *proposal) {
   const Chain *chain = proposal->chain;
-  if (isAbsorbing(proposal))
-    absorbIntoProducer(rewriter, proposal);
+  absorbIntoProducer(rewriter, proposal);
   for (const Link *link = chain->links; link < chain->links + arrlen(chain->links); ++link) {
     MlirValue x = mlirOperationGetOperand(link->op, link->operand);
-    if (link == &arrlast(chain->links))
-      x = addTails(proposal, link, x);
-    rewriterReport(rewriter, link->op, isAbsorbing(proposal) ? OUTCOME_ABSORBED : OUTCOME_MERGED,
-                   proposal->obstacle);
+    if (link == &arrlast(chain->links) && !mlirValueIsNull(proposal->addend))
+      x = addAddend(proposal, link, x);
+    rewriterReport(rewriter, link->op, OUTCOME_ABSORBED, REASON_NONE);
     if (linkIsScalar(link)) {
       MlirOperation generic = mlirOperationGetParentOperation(link->op);
       rewriterReplaceScalar(rewriter, link->op, x);

@@ -7,7 +7,7 @@ Layout compactLayout(const Axes *axes, MlirType element) {
 }
 
 MlirType workingTypeOf(MlirType element) {
-  return mlirTypeIsAF64(element) ? element : mlirF32TypeGet(mlirTypeGetContext(element));
+  return isNarrowFloat(element) ? mlirF32TypeGet(mlirTypeGetContext(element)) : element;
 }
 
 void draftTerms(Draft *draft, Rewriter *rewriter, Chain *chain) {
@@ -73,17 +73,14 @@ static MlirValue appendNumber(Draft *draft, MlirBlock body, MlirType type, doubl
   return mlirOperationGetResult(op, 0);
 }
 
-typedef enum { SCALE, SMALLEST_FACTOR, SHIFT } Formula;
+typedef enum { SCALE, SHIFT } Formula;
 
 static bool readsTerm(Formula formula, const Link *link) {
-  if (formula == SHIFT)
-    return link->kind != LINK_NEGATE;
-  return link->kind == LINK_MULTIPLY || (formula == SCALE && link->kind == LINK_DIVIDE);
+  return link->kind != LINK_NEGATE && (formula == SHIFT || !linkShifts(link));
 }
 
 /// The scale and the shift both go through the chain as x does, but the scale skips additions.
-static MlirValue appendLink(MlirBlock body, Formula formula, const Link *link, MlirValue x,
-                            MlirValue term) {
+static MlirValue appendLink(MlirBlock body, const Link *link, MlirValue x, MlirValue term) {
   static const char *const names[] = {[LINK_ADD] = "arith.addf",
                                       [LINK_SUBTRACT] = "arith.subf",
                                       [LINK_MULTIPLY] = "arith.mulf",
@@ -91,12 +88,7 @@ static MlirValue appendLink(MlirBlock body, Formula formula, const Link *link, M
                                       [LINK_DIVIDE] = "arith.divf"};
   MlirType type = mlirValueGetType(x);
   if (mlirValueIsNull(term))
-    return formula != SMALLEST_FACTOR && linkScales(link)
-               ? appendScalarOp(body, "arith.negf", x, noValue, type)
-               : x;
-  if (formula == SMALLEST_FACTOR)
-    return appendScalarOp(body, "arith.minimumf", x,
-                          appendScalarOp(body, "math.absf", term, noValue, type), type);
+    return linkScales(link) ? appendScalarOp(body, "arith.negf", x, noValue, type) : x;
   return link->kind == LINK_SUBTRACT_FROM ? appendScalarOp(body, names[link->kind], term, x, type)
                                           : appendScalarOp(body, names[link->kind], x, term, type);
 }
@@ -122,17 +114,13 @@ static MlirValue draftFormula(Draft *draft, Formula formula, const Chain *chain,
     MlirValue term = readsTerm(formula, link)
                          ? appendConversion(body, mlirBlockGetArgument(body, next++), type)
                          : noValue;
-    x = appendLink(body, formula, link, x, term);
+    x = appendLink(body, link, x, term);
   }
   return appendYield(body, appendConversion(body, x, layout->element));
 }
 
-MlirValue draftScale(Draft *draft, const Chain *chain, const Layout *layout) {
-  return draftFormula(draft, SCALE, chain, NULL, layout);
-}
-
-MlirValue draftSmallestFactor(Draft *draft, const Chain *chain, const Layout *layout) {
-  return draftFormula(draft, SMALLEST_FACTOR, chain, NULL, layout);
+MlirValue draftScale(Draft *draft, const Chain *chain, const Spread *bias, const Layout *layout) {
+  return draftFormula(draft, SCALE, chain, bias, layout);
 }
 
 MlirValue draftShift(Draft *draft, const Chain *chain, const Spread *bias, const Layout *layout) {

@@ -18,15 +18,15 @@ typedef struct {
 /// Without dimensions of extent 1.
 Layout compactLayout(const Axes *axes, MlirType element);
 
+static inline bool isNarrowFloat(MlirType type) { return mlirFloatTypeGetWidth(type) < 32; }
+
 MlirType workingTypeOf(MlirType element);
 
 /// Gives each link whose term is computed in a body a source, which the formulas need.
 void draftTerms(Draft *draft, Rewriter *rewriter, Chain *chain);
 
-MlirValue draftScale(Draft *draft, const Chain *chain, const Layout *layout);
-
-/// Zero where a factor of the scale is, which tells a true zero from an underflow.
-MlirValue draftSmallestFactor(Draft *draft, const Chain *chain, const Layout *layout);
+/// What the chain's scale makes of `bias`, or of one if that is null.
+MlirValue draftScale(Draft *draft, const Chain *chain, const Spread *bias, const Layout *layout);
 
 /// What the chain makes of `bias`, or of zero if that is null.
 MlirValue draftShift(Draft *draft, const Chain *chain, const Spread *bias, const Layout *layout);

@@ -12,10 +12,15 @@ typedef struct {
   int factors[2];
   /// The position of the operand that the sums start from, or -1.
   int bias;
+  /// The type in which it adds.
+  MlirType sums;
 } Producer;
 
 /// Any linalg op whose body adds a product to its destination, and TOSA's convolutions and matmul.
 bool readProducer(Rewriter *rewriter, MlirOperation op, Producer *producer);
+
+/// Dynamic extents count as 1.
+int64_t productsPerSum(const Producer *producer);
 
 /// An operand that can take a scale.
 typedef struct {

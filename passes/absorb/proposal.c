@@ -1,88 +1,11 @@
 #include "passes/absorb/proposal.h"
 
-#include "passes/absorb/range.h"
+#include "passes/absorb/accuracy.h"
+#include "passes/absorb/weights.h"
 #include "passes/analysis/roles.h"
-
-typedef struct {
-  int numScaling, numShifting;
-  bool divides, scaleVaries;
-} Tally;
-
-static Tally tallyLinks(const Chain *chain) {
-  Tally tally = {0};
-  for (const Link *link = chain->links; link < chain->links + arrlen(chain->links); ++link) {
-    tally.numScaling += linkScales(link);
-    tally.numShifting += linkShifts(link);
-    tally.divides |= link->kind == LINK_DIVIDE;
-    tally.scaleVaries |= !linkShifts(link) && link->spread.inValue.count;
-  }
-  return tally;
-}
 
 static MlirType elementOfChain(const Chain *chain) {
   return elementTypeOf(resultType(chain->links->op, 0));
-}
-
-static void startDrafts(Trial *trial, Proposal *proposal) {
-  Chain *chain = proposal->chain;
-  proposal->draft = proposal->checks =
-      (Draft){chain->end, mlirOperationGetLocation(chain->end), NULL};
-  draftTerms(&proposal->draft, trial->rewriter, chain);
-  for (const Link *link = chain->links; link < chain->links + arrlen(chain->links); ++link) {
-    Structure generic;
-    if (!linkIsScalar(link)) {
-      trialNote(trial, link->term, CHANGE_LOSES_USE);
-    } else if (link->kind != LINK_NEGATE &&
-               readStructure(mlirOperationGetParentOperation(link->op), &generic) &&
-               inputOfArgument(&generic, link->term) >= 0 && valueHasOneUse(link->term)) {
-      trialNote(trial, mlirOperationGetOperand(generic.op, inputOfArgument(&generic, link->term)),
-                CHANGE_LOSES_USE);
-    }
-  }
-}
-
-static void proposeScale(Trial *trial, Proposal *proposal, const Layout *layout, ChangeKind kind) {
-  proposal->scale = draftScale(&proposal->draft, proposal->chain, layout);
-  proposal->smallestFactor = draftSmallestFactor(&proposal->checks, proposal->chain, layout);
-  trialNote(trial, proposal->scale, kind);
-  trialNote(trial, proposal->smallestFactor, CHANGE_WATCHED);
-}
-
-static void proposeShift(Trial *trial, Proposal *proposal, const Spread *bias,
-                         const Layout *layout) {
-  proposal->shift = draftShift(&proposal->draft, proposal->chain, bias, layout);
-  trialNote(trial, proposal->shift, CHANGE_GAINS_USE);
-}
-
-/// TOSA broadcasts only between tensors of one rank.
-static Layout layoutAtEnd(const Chain *chain, const Axes *axes) {
-  if (!isTosaOp(chain->end))
-    return compactLayout(axes, elementOfChain(chain));
-  return (Layout){(int)mlirShapedTypeGetRank(resultType(chain->end, 0)), *axes,
-                  elementOfChain(chain)};
-}
-
-static void proposeShiftAtEnd(Trial *trial, Proposal *proposal) {
-  proposal->shiftAxes = proposal->chain->channel;
-  Layout layout = layoutAtEnd(proposal->chain, &proposal->shiftAxes);
-  proposeShift(trial, proposal, NULL, &layout);
-}
-
-bool proposeMerging(Trial *trial, Proposal *proposal) {
-  const Chain *chain = proposal->chain;
-  Tally tally = tallyLinks(chain);
-  ptrdiff_t numOps = (tally.numScaling > 0) + (tally.numShifting > 0);
-  if (arrlen(chain->links) < 2 || (arrlen(chain->links) == numOps && !tally.divides))
-    return false;
-  startDrafts(trial, proposal);
-  if (tally.numScaling) {
-    proposal->scaleAxes = tally.scaleVaries ? chain->channel : (Axes){0};
-    Layout layout = layoutAtEnd(chain, &proposal->scaleAxes);
-    proposeScale(trial, proposal, &layout, CHANGE_GAINS_USE);
-  }
-  if (tally.numShifting)
-    proposeShiftAtEnd(trial, proposal);
-  return true;
 }
 
 static bool hasOtherUsers(MlirValue value, MlirOperation next) {
@@ -114,14 +37,6 @@ static bool canMoveToEnd(const Chain *chain, const Producer *producer) {
   return true;
 }
 
-static bool isZero(Rewriter *rewriter, MlirValue value) {
-  MlirAttribute number = uniformAttribute(rewriter, value);
-  if (!mlirAttributeIsNull(number) && mlirAttributeIsADenseElements(number))
-    number = mlirDenseElementsAttrGetSplatValue(number);
-  return !mlirAttributeIsNull(number) && mlirAttributeIsAFloat(number) &&
-         mlirFloatAttrGetValueDouble(number) == 0;
-}
-
 /// Finds the old bias, and the axes of the new one.
 static bool findBias(Rewriter *rewriter, const Producer *producer, Axes channel, Spread *bias,
                      Axes *axes) {
@@ -135,81 +50,144 @@ static bool findBias(Rewriter *rewriter, const Producer *producer, Axes channel,
   return !bias->inValue.count || axesAreEqual(axes, &bias->inValue);
 }
 
-static void proposeWeights(Trial *trial, Proposal *proposal) {
+/// Narrow sums that started from the shift would round each product to the shift's last digit.
+static bool biasCanTakeShift(const Producer *producer) {
+  return producer->bias >= 0 && !isNarrowFloat(producer->sums);
+}
+
+static bool shiftsBias(const Proposal *proposal) {
+  return proposal->shifts && biasCanTakeShift(&proposal->producer);
+}
+
+static const Spread *oldBiasOf(const Proposal *proposal) {
+  return mlirValueIsNull(proposal->oldBias.source) ? NULL : &proposal->oldBias;
+}
+
+static Reason findOperands(Rewriter *rewriter, Proposal *proposal, bool scaleVaries) {
+  const Chain *chain = proposal->chain;
+  const Producer *producer = &proposal->producer;
+  if (!proposal->scales && !biasCanTakeShift(producer))
+    return REASON_PRECISION;
+  if (chain->isStartShared || !canMoveToEnd(chain, producer))
+    return REASON_OTHER_USER;
+  Axes channel;
+  if (!chainChannelAtStart(chain, &channel) ||
+      (proposal->scales &&
+       !findFilter(rewriter, producer, scaleVaries ? &channel : &(Axes){0}, &proposal->filter)) ||
+      (producer->bias >= 0 &&
+       !findBias(rewriter, producer, channel, &proposal->oldBias, &proposal->biasAxes)))
+    return REASON_NO_FILTER;
+  if (oldBiasOf(proposal) && uniformFloat(rewriter, proposal->oldBias.source) == 0)
+    proposal->oldBias = (Spread){0};
+  return REASON_NONE;
+}
+
+bool readProposal(Rewriter *rewriter, Chain *chain, Proposal *proposal, Reason *reason) {
+  *proposal = (Proposal){.chain = chain};
+  bool scaleVaries = false;
+  for (const Link *link = chain->links; link < chain->links + arrlen(chain->links); ++link) {
+    proposal->scales |= linkScales(link);
+    proposal->shifts |= linkShifts(link);
+    scaleVaries |= !linkShifts(link) && link->spread.inValue.count;
+  }
+  if (mlirValueIsNull(chain->start) ||
+      !readProducer(rewriter, definingOp(chain->start), &proposal->producer) ||
+      (proposal->producer.bias < 0 && !proposal->scales))
+    return false;
+  *reason = findOperands(rewriter, proposal, scaleVaries);
+  // A lone op after a product of two activations, such as attention's scale, is not worth a report.
+  return *reason != REASON_NO_FILTER || arrlen(chain->links) > 1;
+}
+
+static void noteTerms(Trial *trial, const Chain *chain) {
+  for (const Link *link = chain->links; link < chain->links + arrlen(chain->links); ++link) {
+    Structure generic;
+    trialNote(trial, link->spread.source, CHANGE_WATCHED);
+    if (!linkIsScalar(link)) {
+      trialNote(trial, link->term, CHANGE_LOSES_USE);
+    } else if (link->kind != LINK_NEGATE &&
+               readStructure(mlirOperationGetParentOperation(link->op), &generic) &&
+               inputOfArgument(&generic, link->term) >= 0 && valueHasOneUse(link->term)) {
+      trialNote(trial, mlirOperationGetOperand(generic.op, inputOfArgument(&generic, link->term)),
+                CHANGE_LOSES_USE);
+    }
+  }
+}
+
+static void draftWeights(Trial *trial, Proposal *proposal) {
   const Filter *filter = &proposal->filter;
   MlirValue old = mlirOperationGetOperand(proposal->producer.op, filter->operand);
   Layout layout = compactLayout(&filter->channel, workingTypeOf(elementOfChain(proposal->chain)));
-  proposeScale(trial, proposal, &layout, CHANGE_WATCHED);
+  proposal->scale = draftScale(&proposal->draft, proposal->chain, NULL, &layout);
   proposal->scaledWeights = draftScaledWeights(&proposal->draft, filter, old, proposal->scale);
+  trialNote(trial, proposal->scale, CHANGE_WATCHED);
   trialNote(trial, proposal->scaledWeights, CHANGE_GAINS_USE);
   trialNote(trial, filter->weights.source, CHANGE_WATCHED);
   trialNote(trial, old, CHANGE_LOSES_USE);
 }
 
-bool proposeAbsorbing(Trial *trial, Proposal *proposal) {
-  Rewriter *rewriter = trial->rewriter;
-  const Chain *chain = proposal->chain;
-  Tally tally = tallyLinks(chain);
-  Producer producer;
-  if (mlirValueIsNull(chain->start) ||
-      !readProducer(rewriter, definingOp(chain->start), &producer) ||
-      (producer.bias < 0 && !tally.numScaling))
-    return false;
-  proposal->obstacle = REASON_OTHER_USER;
-  if (chain->isStartShared || !canMoveToEnd(chain, &producer))
-    return false;
-  proposal->obstacle = REASON_NO_FILTER;
-  Axes channel, biasAxes;
-  Spread bias;
-  if (!chainChannelAtStart(chain, &channel) ||
-      (tally.numScaling &&
-       !findFilter(rewriter, &producer, tally.scaleVaries ? &channel : &(Axes){0},
-                   &proposal->filter)) ||
-      (producer.bias >= 0 && !findBias(rewriter, &producer, channel, &bias, &biasAxes)))
-    return false;
-
-  proposal->obstacle = REASON_NONE;
-  proposal->producer = producer;
-  startDrafts(trial, proposal);
-  if (tally.numScaling)
-    proposeWeights(trial, proposal);
-  bool hasBias = producer.bias >= 0 && !isZero(rewriter, bias.source);
-  if (producer.bias < 0 && tally.numShifting) {
-    proposeShiftAtEnd(trial, proposal);
-  } else if (hasBias || tally.numShifting) {
-    proposal->shiftAxes = biasAxes;
-    Layout layout = compactLayout(&biasAxes, elementOfChain(chain));
-    layout.rank = isTosaOp(producer.op) ? 1 : layout.rank;
-    proposeShift(trial, proposal, hasBias ? &bias : NULL, &layout);
-    trialNote(trial, mlirOperationGetOperand(producer.op, producer.bias), CHANGE_LOSES_USE);
-  }
-  return true;
+static void draftBias(Trial *trial, Proposal *proposal) {
+  const Producer *producer = &proposal->producer;
+  Layout layout = compactLayout(&proposal->biasAxes, elementOfChain(proposal->chain));
+  layout.rank = isTosaOp(producer->op) ? 1 : layout.rank;
+  proposal->bias = (shiftsBias(proposal) ? draftShift : draftScale)(
+      &proposal->draft, proposal->chain, oldBiasOf(proposal), &layout);
+  trialNote(trial, proposal->oldBias.source, CHANGE_WATCHED);
+  trialNote(trial, proposal->bias, CHANGE_GAINS_USE);
+  trialNote(trial, mlirOperationGetOperand(producer->op, producer->bias), CHANGE_LOSES_USE);
 }
 
-/// Hoist may compute a merged chain's numbers, unchecked. A producer changes only on known values.
-static Reason judgeValue(Trial *trial, const Proposal *proposal, MlirValue value, bool *isKnown) {
-  *isKnown = !mlirValueIsNull(value) && !trialFailure(trial, value);
-  if (mlirValueIsNull(value))
-    return REASON_NONE;
-  return *isKnown || !isAbsorbing(proposal) ? trialVerdict(trial, value)
-                                            : trialFailure(trial, value);
+static void draftAddend(Trial *trial, Proposal *proposal) {
+  const Chain *chain = proposal->chain;
+  Layout layout = compactLayout(&chain->channel, elementOfChain(chain));
+  // TOSA broadcasts only between tensors of one rank.
+  if (isTosaOp(chain->end))
+    layout = (Layout){(int)mlirShapedTypeGetRank(resultType(chain->end, 0)), chain->channel,
+                      layout.element};
+  proposal->addend = draftShift(&proposal->draft, chain, NULL, &layout);
+  trialNote(trial, proposal->addend, CHANGE_GAINS_USE);
+}
+
+void draftProposal(Trial *trial, Proposal *proposal) {
+  Chain *chain = proposal->chain;
+  proposal->draft = (Draft){chain->end, mlirOperationGetLocation(chain->end), NULL};
+  draftTerms(&proposal->draft, trial->rewriter, chain);
+  noteTerms(trial, chain);
+  if (proposal->scales)
+    draftWeights(trial, proposal);
+  if (oldBiasOf(proposal) || shiftsBias(proposal))
+    draftBias(trial, proposal);
+  if (proposal->shifts && !shiftsBias(proposal))
+    draftAddend(trial, proposal);
+}
+
+/// A new weight in f16 or bf16 adds a rounding, which must be no worse than those of the sums. So
+/// the sums must be as narrow as the weights, and long enough not to be exact.
+static Reason checkNumbers(Trial *trial, const Proposal *proposal) {
+  enum { FEWEST_PRODUCTS = 8 };
+  const Producer *producer = &proposal->producer;
+  bool isExact;
+  Reason reason = checkChainAccuracy(trial, proposal->chain, oldBiasOf(proposal),
+                                     shiftsBias(proposal), &isExact);
+  bool needsRoundedSums = !isExact && isNarrowFloat(elementOfChain(proposal->chain));
+  if (!reason && needsRoundedSums &&
+      (!isNarrowFloat(producer->sums) || productsPerSum(producer) < FEWEST_PRODUCTS))
+    reason = REASON_PRECISION;
+  return reason || !proposal->scales
+             ? reason
+             : checkScaledWeights(trial, &proposal->filter, proposal->scale, needsRoundedSums);
 }
 
 Reason judgeProposal(Trial *trial, const Proposal *proposal) {
-  bool knowsScale, knowsShift = false;
-  MlirValue scaled = isAbsorbing(proposal) ? proposal->scaledWeights : proposal->scale;
-  Reason reason = judgeValue(trial, proposal, scaled, &knowsScale);
-  reason = reason ? reason : judgeValue(trial, proposal, proposal->shift, &knowsShift);
-  bool followsProduct = !isAbsorbing(proposal) && !mlirValueIsNull(proposal->scale);
-  if (!reason && knowsShift)
-    reason = checkShift(trial, proposal->shift, followsProduct);
-  // f16 overflows at ordinary sizes, so its numbers are never taken unchecked.
-  else if (!reason && followsProduct && !mlirValueIsNull(proposal->shift) &&
-           mlirTypeIsAF16(elementOfChain(proposal->chain)))
-    reason = REASON_NO_VALUE;
-  if (!reason && knowsScale)
-    reason = checkScale(trial, proposal->scale, proposal->smallestFactor);
-  if (!reason && knowsScale && isAbsorbing(proposal))
-    reason = checkScaledWeights(trial, &proposal->filter, proposal->scale);
-  return reason;
+  const MlirValue stored[] = {proposal->scaledWeights, proposal->bias, proposal->addend};
+  for (size_t i = 0; i < COUNT_OF(stored); ++i) {
+    if (mlirValueIsNull(stored[i]))
+      continue;
+    // What hoisting would compute cannot be checked.
+    Reason reason = trialFailure(trial, stored[i]);
+    reason = reason ? reason : trialVerdict(trial, stored[i]);
+    if (reason)
+      return reason;
+  }
+  return checkNumbers(trial, proposal);
 }

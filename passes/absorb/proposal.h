@@ -9,30 +9,28 @@
 /// Values that the chain has no need of are null.
 typedef struct {
   Chain *chain;
-  /// `checks` holds what only the trial needs.
-  Draft draft, checks;
-  MlirValue scale, smallestFactor, shift;
-  /// Its op is null if the chain is only to be merged into a multiplication and an addition.
   Producer producer;
-  /// For a merged chain: why it is not absorbed, if there is a producer.
-  Reason obstacle;
+  bool scales, shifts;
+  /// What the sums start from now. Its source is null if that is zero.
+  Spread oldBias;
   Filter filter;
-  MlirValue scaledWeights;
-  /// Where the scale and the shift lie: in the producer's bias if that takes the shift, or else as
-  /// the last link sees them.
-  Axes scaleAxes, shiftAxes;
+  /// Where the new bias lies in the producer's operand.
+  Axes biasAxes;
+
+  Draft draft;
+  MlirValue scale, scaledWeights, bias;
+  /// A shift that is added after the sums, along the chain's channel.
+  MlirValue addend;
 } Proposal;
 
-/// These draft ops and note changes in the trial, or give false if there is nothing to gain. The
-/// first may then set the obstacle.
-bool proposeAbsorbing(Trial *trial, Proposal *proposal);
-bool proposeMerging(Trial *trial, Proposal *proposal);
+/// Fills in all but the draft. False if the chain follows no producer, or has nothing to give it.
+/// Otherwise `*reason` tells why the producer cannot take it, if so.
+bool readProposal(Rewriter *rewriter, Chain *chain, Proposal *proposal, Reason *reason);
+
+/// Drafts the new operands, and notes the changes in the trial.
+void draftProposal(Trial *trial, Proposal *proposal);
 
 /// Why the trial refuses the proposal, if it does.
 Reason judgeProposal(Trial *trial, const Proposal *proposal);
-
-static inline bool isAbsorbing(const Proposal *proposal) {
-  return !mlirOperationIsNull(proposal->producer.op);
-}
 
 #endif // PRERUN_ABSORB_PROPOSAL_H

@@ -3,6 +3,8 @@
 #include "capi/parameters/value_data.h"
 #include "passes/analysis/roles.h"
 
+#include <math.h>
+
 /// Bounds on one search, which keep the passes linear in the ops.
 enum { MOST_COPIES = 16, MOST_ARITHMETIC = 16 };
 
@@ -15,6 +17,15 @@ MlirAttribute uniformAttribute(Rewriter *rewriter, MlirValue value) {
       mlirDenseElementsAttrIsSplat(source.attribute))
     return source.attribute;
   return mlirTypeIsAShaped(mlirValueGetType(value)) ? mlirAttributeGetNull() : source.attribute;
+}
+
+double uniformFloat(Rewriter *rewriter, MlirValue value) {
+  MlirAttribute number = uniformAttribute(rewriter, value);
+  if (!mlirAttributeIsNull(number) && mlirAttributeIsADenseElements(number))
+    number = mlirDenseElementsAttrGetSplatValue(number);
+  return !mlirAttributeIsNull(number) && mlirAttributeIsAFloat(number)
+             ? mlirFloatAttrGetValueDouble(number)
+             : (double)NAN;
 }
 
 static bool isElementwiseArithmetic(MlirOperation op) {

@@ -27,4 +27,7 @@ MlirAffineMap mapOfSource(const Spread *spread, int numLoops, const MlirAffineEx
 /// The constant's attribute if it holds a single number, however often. Otherwise null.
 MlirAttribute uniformAttribute(Rewriter *rewriter, MlirValue value);
 
+/// That number if it is a float, and otherwise NaN.
+double uniformFloat(Rewriter *rewriter, MlirValue value);
+
 #endif // PRERUN_REWRITE_SPREAD_H

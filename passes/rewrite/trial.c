@@ -179,11 +179,6 @@ Reason trialVerdict(Trial *trial, MlirValue value) {
   return s < 0 ? REASON_UNSUPPORTED_OP : trial->verdicts[s];
 }
 
-bool trialWouldHoist(Trial *trial, MlirValue value) {
-  int s = stepOfValue(trial, value);
-  return s >= 0 && trial->failures[s] && !trial->graph.steps[s].failure;
-}
-
 Value *trialValue(Trial *trial, MlirValue value) {
   return trialFailure(trial, value) ? NULL : evaluatorLookup(trial->evaluator, value);
 }

@@ -42,13 +42,11 @@ void trialNote(Trial *trial, MlirValue value, ChangeKind kind);
 /// Judges the changes noted. False after an error about malformed input.
 bool trialRun(Trial *trial);
 
-/// These four are for the values that gain a use, and for the constants that they come from.
+/// These three are for the values that gain a use, and for the constants that they come from.
 /// Why the value cannot be evaluated now.
 Reason trialFailure(Trial *trial, MlirValue value);
 /// Why neither fold nor hoist would take the op that computes it off the per-call path.
 Reason trialVerdict(Trial *trial, MlirValue value);
-/// Whether hoist can compute it, although it has a failure.
-bool trialWouldHoist(Trial *trial, MlirValue value);
 /// Only for a value that gains a use or is watched. Null if it has a failure. It is lent.
 Value *trialValue(Trial *trial, MlirValue value);
 

@@ -1,5 +1,5 @@
 # RUN: %python %s
-"""When a scale may go into the weights, when it is only merged, and when it is left."""
+"""When a scale may go into the weights, and when it is left."""
 
 import json
 import tempfile
@@ -12,6 +12,7 @@ from support.tensors import Tensor
 from support.tools import prerun_opt
 
 ABSORBED = {("absorbed", None)}
+RANGE, PRECISION = {("kept", "range")}, {("kept", "precision")}
 
 
 def constant(name, numbers, element):
@@ -68,7 +69,7 @@ class Limits(unittest.TestCase):
 
     def test_each_float_type(self):
         for element in "f16", "bf16", "f32", "f64":
-            self.check(model(element=element), ABSORBED)
+            self.check(model(noise(8), [(0.7, 0.9)], element), ABSORBED)
         self.check(model(element="f8E4M3FN"), set())
 
     def test_exact(self):
@@ -79,59 +80,71 @@ class Limits(unittest.TestCase):
 
     def test_numbers_that_are_not_finite_change_nothing(self):
         for scale in np.inf, np.nan:
-            self.check(model(scales=[(2, scale)]), {("kept", "range")})
-        self.check(model(scales=[(2, 0)], op="divf"), {("kept", "range")})
+            self.check(model(scales=[(2, scale)]), RANGE)
+        self.check(model(scales=[(2, 0)], op="divf"), RANGE)
 
     def test_a_scale_that_leaves_the_range_changes_nothing(self):
-        self.check(model(scales=[(1, 1e30), (1, 1e30)]), {("kept", "range")})
-        self.check(model(scales=[(1, 1e-30), (1, 1e-30)]), {("kept", "range")})
-        self.check(model(scales=[(1, 1e-200), (1, 1e-200)], element="f64"), {("kept", "range")})
+        self.check(model(scales=[(1, 1e30), (1, 1e30)]).replace("%p0, %one", "%p0, %zero"), RANGE)
+        self.check(model(scales=[(1, 1e-30), (1, 1e-30)]), RANGE)
+        self.check(model(scales=[(1, 1e-200), (1, 1e-200)], element="f64"), RANGE)
 
     def test_weights_may_not_overflow(self):
-        weights = (1, 1000), (1, 1)
-        self.check(model(weights, [(100, 1)], "f16"), ABSORBED)
-        self.check(model(weights, [(1, 100)], "f16"), {("merged", "range")})
-        self.check(model(((1, 1), (1e30, 1)), [(-1e10, 1)]), {("merged", "range")})
-        self.check(model(((1000, 1000), (1000, 1000)), [(1, 100)], "f16"), {("merged", "range")})
+        self.check(model(((1, 1), (1e15, 1)), [(-100, 1)]), ABSORBED)
+        self.check(model(((1, 1), (1e18, 1)), [(-100, 1)]), RANGE)
+        self.check(model(((1, 1), (1e38, 1)), [(0.5, 100)]), ABSORBED)
+
+    def test_f16_sums_may_not_grow(self):
+        self.check(model(noise(8), [(0.7, 1.1)], "f16"), RANGE)
+        self.check(model(noise(8), [(0.7, 1.1)], "bf16"), ABSORBED)
 
     def test_weights_may_not_underflow(self):
-        self.check(model(((1, 1e-3), (1, 1e-3)), [(1, 1e-2)], "f16"), {("merged", "range")})
-        self.check(model(((1, 1e-30), (1, 1)), [(1, 1e-20)]), {("merged", "range")})
-        self.check(model(((1, 1e-3), (1, 1)), [(1, 1e-2)], "f16"), ABSORBED)
+        self.check(model(noise(8) / 1000, [(1, 0.5)], "f16"), RANGE)
+        self.check(model(noise(8) / 100, [(1, 0.5)], "f16"), ABSORBED)
+        self.check(model(((1, 1e-30), (1, 1)), [(1, 1e-20)]), RANGE)
+
+    def test_narrow_sums_that_may_be_exact_take_only_a_power_of_two(self):
+        for weights in noise(4), np.round(noise(8) * 9), 1 + noise(8) / 32:
+            self.check(model(weights, [(0.7,)], "bf16"), PRECISION)
+            self.check(model(weights, [(0.25,)], "bf16"), ABSORBED)
+
+    def test_a_large_shift_stays(self):
+        self.check(model(scales=[(2, 1000)]), ABSORBED)
+        self.check(model(scales=[(2, 2000)]), PRECISION)
+        self.check(model(noise(8), [(0.7, 30)], "bf16"), PRECISION)
 
     def test_a_shared_filter_is_copied_within_the_growth_rule(self):
         self.check(model(noise(100), layers=2), ABSORBED)
-        self.check(model(noise(200), layers=2), {("merged", "max-growth")})
+        self.check(model(noise(200), layers=2), {("kept", "max-growth")})
         self.check(model(noise(200), layers=2), ABSORBED, "max-growth=inf")
-        self.check(model(noise(100), layers=3), {("merged", "max-growth")})
+        self.check(model(noise(100), layers=3), {("kept", "max-growth")})
 
     def test_a_splat_filter_stays_small(self):
-        self.check(model(np.ones((200, 200))), {("merged", "max-growth")})
+        self.check(model(np.ones((200, 200))), {("kept", "max-growth")})
         self.check(model(np.ones((200, 200)), [(2,)]), ABSORBED)
 
     def test_work_is_limited(self):
-        self.check(model(noise(100)), {("merged", "max-work")}, "max-work=5000")
+        self.check(model(noise(100)), {("kept", "max-work")}, "max-work=5000")
 
     def test_a_dequantised_filter_is_not_stored(self):
         widened = constant("q", noise(32) * 50, "i8")
         widened += "\n%w = arith.sitofp %q : tensor<32x32xi8> to tensor<32x32xf32>"
-        self.check(model(noise(32), filter=widened), {("merged", "widening")})
+        self.check(model(noise(32), filter=widened), {("kept", "widening")})
 
     def test_a_filter_narrower_than_the_sums_is_not_rounded_again(self):
         narrow = constant("w", noise(2), "f16")
-        self.check(model(filter=narrow, filter_type="tensor<2x2xf16>"), {("merged", "no-filter")})
+        self.check(model(filter=narrow, filter_type="tensor<2x2xf16>"), {("kept", "no-filter")})
 
     def test_an_unknown_filter_is_left_alone(self):
         elided = "%w = arith.constant dense_resource<__elided__> : tensor<2x2xf32>"
-        self.check(model(filter=elided), {("merged", "elided")})
+        self.check(model(filter=elided), {("kept", "elided")})
         argument = ", %w: tensor<2x2xf32>"
-        self.check(model(filter="", argument=argument), {("merged", "no-filter")})
-        self.check(model(filter="", argument=argument), {("merged", "no-value")}, "const-args=1")
+        self.check(model(filter="", argument=argument), {("kept", "no-filter")})
+        self.check(model(filter="", argument=argument + " {prerun.const}"), {("kept", "no-value")})
 
-    def test_unknown_terms_are_merged_only_for_hoist(self):
+    def test_an_unknown_term_stops_the_chain(self):
         scale = constant("s0_0", [(2, 3)], "f32")
         text = model(argument=", %s0_0: tensor<1x2xf32> {prerun.const}").replace(scale, "")
-        self.check(text, {("merged", "no-value")})
+        self.check(text, ABSORBED | {("kept", "no-value")})
         elided = "%s0_0 = arith.constant dense_resource<__elided__> : tensor<1x2xf32>"
         self.check(model().replace(scale, elided), ABSORBED | {("kept", "elided")})
 

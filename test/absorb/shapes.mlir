@@ -130,14 +130,10 @@ func.func @across_a_loop(%x: !square, %times: index) -> !square {
   return %2 : !square
 }
 
-// The merged op does not come to write over the argument.
+// Without a product before it, a chain keeps its ops.
 // CHECK-LABEL: @no_producer
-// CHECK: %[[EMPTY:.*]] = tensor.empty(%
-// CHECK: linalg.generic {{.*}} ins(%arg0, {{.*}} outs(%[[EMPTY]] :
-// CHECK-NEXT: ^bb0
-// CHECK-NEXT: arith.mulf
-// CHECK-NEXT: arith.addf
-// CHECK-NOT: linalg.generic
+// CHECK: arith.subf
+// CHECK: arith.divf
 func.func @no_producer(%x: !rows) -> !rows {
   %s = arith.constant dense<[2.0, 3.0]> : !vector
   %first = arith.constant 0 : index

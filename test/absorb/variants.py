@@ -335,14 +335,14 @@ def check(flags, tolerance):
     return module
 
 
-check(["--prerun=exact=true"], 0)
+exact = check(["--prerun=exact=true"], 0)
 check(["--prerun-absorb"], 1e-5)
 absorbed = check(["--prerun"], 1e-5)
 assert not any(weight_only_ops(absorbed)[kind] for kind in ("other", "in_body"))
 for name, is_shared in names.items():
     left = arithmetic_of(absorbed.functions[name])
     if is_shared:
-        is_right = len(left) == 1 or (len(left) == 2 and "div" not in left)
+        is_right = left == arithmetic_of(exact.functions[name])
     else:
         is_right = left in ([], ["add"], ["sub"]) if "tosa.matmul" in sources[name] else not left
     assert is_right, f"{left} is left of\n{sources[name]}"

@@ -1,0 +1,207 @@
+# Seeded products with arithmetic after them, in each float type, on the numbers that make moving
+# that arithmetic dangerous. The answers before and after are both compared with wider arithmetic.
+# Given numbers, it runs that seed with that many cases of each kind.
+# RUN: %python %s
+
+import operator
+import sys
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from support.generic_form import Module
+from support.oracle import Call, run_calls
+from support.tensors import Tensor
+from support.tools import prerun_opt
+
+SEED, COUNT = map(int, sys.argv[1:]) if len(sys.argv) > 1 else (0, 4)
+random = np.random.default_rng(SEED)
+ROWS, CHANNELS = 48, 4
+# Per type: its digits, and its largest power of two.
+TYPES = {"f16": (11, 15), "bf16": (8, 127), "f32": (24, 127), "f64": (53, 1023)}
+LINKS = {"addf": operator.add, "subf": operator.sub, "mulf": operator.mul, "divf": operator.truediv}
+
+
+def pick(*choices):
+    return choices[random.integers(len(choices))]
+
+
+def vector(low, high):
+    return random.uniform(low, high, CHANNELS)
+
+
+@dataclass
+class Case:
+    x: np.ndarray
+    w: np.ndarray
+    links: list
+    bias: np.ndarray | float = 0.0
+    # An op on the result that its last bit can change.
+    consumer: str = ""
+
+
+def ordinary(digits, top):
+    depth = pick(9, 16, 48)
+    links = [("subf", vector(-1, 1)), ("divf", vector(1, 2)), ("mulf", vector(0.5, 1))]
+    links += [("addf", vector(0.5, 1))]
+    x, w = random.normal(0, 1, (ROWS, depth)), random.uniform(0.1, 0.5, (depth, CHANNELS))
+    return Case(x, w * random.choice([-1, 1], w.shape), links, pick(0.0, vector(-1, 1)))
+
+
+def large_mean(digits, top):
+    case, mean = ordinary(digits, top), 2.0 ** random.uniform(2, min(digits, top - 4))
+    case.x += mean
+    case.w = pick(case.w, np.eye(*case.w.shape))
+    case.links[0] = "subf", mean * case.w.sum(0)
+    return case
+
+
+def large_bias(digits, top):
+    case = ordinary(digits, top)
+    case.x = np.abs(case.x) / 2.0 ** random.uniform(0, 8)
+    case.w = np.abs(case.w)
+    case.links = case.links[pick(1, 3) :] + [("addf", vector(1, 2) * 2.0 ** random.uniform(0, 12))]
+    return case
+
+
+def tiny_scale(digits, top):
+    case, scale = ordinary(digits, top), 2.0 ** -(top * random.uniform(0.1, 1))
+    case.x /= pick(1, 64)
+    case.links = case.links[: pick(0, 1)] + [("mulf", vector(1, 2) * scale)]
+    return case
+
+
+def whole_numbers(digits, top):
+    depth = pick(1, 4, 16)
+    x, w = random.integers(-3, 4, (ROWS, depth)), random.integers(-2, 3, (depth, CHANNELS))
+    w = pick(w, random.uniform(-1, 1, w.shape))
+    return Case(x, w, [("subf", pick(0, 1, 5)), ("divf", pick(3, 41, 0.7, 8))])
+
+
+def near_overflow(digits, top):
+    """Pairs of products that nearly cancel, each of which would overflow if it were scaled."""
+    size, scale, depth, low = 2.0 ** (top - 3), pick(0.7, 1.9, 34), pick(2, 8), pick(0.99, 0.7)
+    in_weights = top > 15 or pick(True, False)
+    x = random.uniform(low, low + 0.01, (ROWS, depth)) * (2 if in_weights else size)
+    w = random.uniform(low, low + 0.01, (depth, CHANNELS)) * (size if in_weights else 2)
+    w[1::2] *= -1
+    return Case(x, w, [("mulf", scale)])
+
+
+def with_a_consumer(digits, top):
+    """The product meets the first term exactly, or misses it by a multiple of the second."""
+    divisors = random.integers(3, 20, CHANNELS)
+    x = 1 + random.integers(0, 3, (ROWS, CHANNELS)) * divisors
+    consumer = pick("math.floor", "math.ceil", "math.trunc", "math.sqrt", "math.log")
+    return Case(x, np.eye(CHANNELS), [("subf", 1), ("divf", divisors)], consumer=consumer)
+
+
+def lost_addend(digits, top):
+    """The product is -1 or 0, and reaches that through a larger partial sum."""
+    small = 2.0 ** -(digits + random.uniform(0, 2))
+    first = pick(0, 1)
+    x = np.tile([3, -3 - first], (ROWS, 1))
+    return Case(x, np.ones((2, CHANNELS)), [("addf", first), ("addf", small), ("mulf", 0.75)])
+
+
+def rounding_by_adding(digits, top):
+    case, large = ordinary(digits, top), 1.5 * 2.0 ** (digits - pick(1, 3))
+    case.links = [("addf", large), ("subf", large), ("mulf", 0.75)]
+    return case
+
+
+KINDS = [ordinary, large_mean, large_bias, tiny_scale, whole_numbers, near_overflow]
+MUST_KEEP_BITS = [with_a_consumer, lost_addend, rounding_by_adding]
+
+
+def rounded(element, numbers, shape):
+    return Tensor.of(element, np.broadcast_to(np.array(numbers, np.float64), shape))
+
+
+def spell(name, element, case):
+    x, w = (rounded(element, value, value.shape) for value in (case.x, case.w))
+    bias = rounded(element, case.bias, (CHANNELS,))
+    rows, row = f"tensor<{ROWS}x{CHANNELS}x{element}>", bias.type
+    lines = [f"%w = arith.constant {w.dense()} : {w.type}", f"%empty = tensor.empty() : {rows}"]
+
+    def spread(name, value):
+        lines.append(f"%{name}.row = arith.constant {value.dense()} : {row}")
+        lines.append(
+            f"%{name} = linalg.broadcast ins(%{name}.row : {row}) outs(%empty : {rows})"
+            " dimensions = [0]"
+        )
+
+    spread("bias", bias)
+    lines.append(
+        f"%y0 = linalg.matmul ins(%x, %w : {x.type}, {w.type}) outs(%bias : {rows}) -> {rows}"
+    )
+    for n, (op, term) in enumerate(case.links):
+        spread(f"t{n}", rounded(element, term, (CHANNELS,)))
+        lines.append(f"%y{n + 1} = arith.{op} %y{n}, %t{n} : {rows}")
+    result = f"%y{len(case.links)}"
+    if case.consumer:
+        lines.append(f"%result = {case.consumer} {result} : {rows}")
+        result = "%result"
+    body = "\n".join(lines)
+    return f"func.func @{name}(%x: {x.type}) -> {rows} {{\n{body}\nreturn {result} : {rows}\n}}\n"
+
+
+def compute_wide(element, case):
+    """The answers, and the sum of the magnitudes of all that goes into each."""
+
+    def wide(numbers, shape=(CHANNELS,)):
+        return rounded(element, numbers, shape).numbers.astype(np.longdouble)
+
+    x, w = wide(case.x, case.x.shape), wide(case.w, case.w.shape)
+    y, size = x @ w + wide(case.bias), abs(x) @ abs(w) + abs(wide(case.bias))
+    for op, term in case.links:
+        y = LINKS[op](y, wide(term))
+        size = LINKS["addf" if op == "subf" else op](size, abs(wide(term)))
+    return y, size
+
+
+def fault(kind, element, case, before, after):
+    if kind in MUST_KEEP_BITS:
+        return None if np.array_equal(before.bits, after.bits) else "the bits changed"
+    exact, size = compute_wide(element, case)
+    assert np.isfinite(before.numbers).all(), "the case itself overflows"
+    if not np.isfinite(after.numbers).all():
+        return "it overflows"
+    old, new = (abs(value.numbers.astype(np.longdouble) - exact) for value in (before, after))
+    digits, _ = TYPES[element]
+    if digits < 24:
+        ratio = np.sqrt((new**2).mean() / max((old**2).mean(), 1e-300))
+        return f"the error grew {ratio:.2f} times" if ratio > 2 else None
+    roundings = len(case.w) + len(case.links) + 1
+    is_close = new <= np.maximum(old, size * roundings * 2.0**-digits)
+    return None if is_close.all() else "the error passes that of reordering the sum"
+
+
+def check(element):
+    cases = {
+        f"{kind.__name__}_{n}": (kind, kind(*TYPES[element]))
+        for kind in KINDS + MUST_KEEP_BITS
+        for n in range(COUNT)
+    }
+    sources = {name: spell(name, element, case) for name, (_, case) in cases.items()}
+    text = "".join(sources.values())
+    result = prerun_opt(text, "--prerun")
+    assert prerun_opt(result, "--prerun") == result, f"a second run changes the {element} module"
+    original, changed = Module.parse(text), Module.parse(result)
+    calls = [Call(name, [rounded(element, c.x, c.x.shape)]) for name, (_, c) in cases.items()]
+    moved, faults = Counter(), []
+    for name, (before,), (after,) in zip(
+        cases, *(run_calls(m, calls) for m in (original, changed))
+    ):
+        kind, case = cases[name]
+        moved[kind.__name__] += not np.array_equal(before.bits, after.bits)
+        if how := fault(kind, element, case, before, after):
+            faults.append(f"{element}: {how} in\n{sources[name]}")
+    print(element, "cases whose bits moved:", dict(moved))
+    assert moved["ordinary"] > COUNT // 2, f"ordinary {element} batch norms are not absorbed"
+    return faults
+
+
+if faults := [fault for element in TYPES for fault in check(element)]:
+    sys.exit("\n".join(faults))
