@@ -40,6 +40,8 @@
   ROW(GROWTH, "max-growth", "it would grow the model past max-growth")                             \
   ROW(OTHER_USER, "other-user", "the convolution or matmul has another user")                      \
   ROW(NO_FILTER, "no-filter", "no constant filter and bias of this type have the channel")         \
+  ROW(PRECISION, "precision", "absorbing it would lose digits that it keeps")                      \
+  ROW(SENSITIVE, "sensitive", "it feeds an op that a last bit can change, such as a floor")        \
   ROW(RANGE, "range", "a number is not finite, or would overflow or underflow")
 
 typedef enum {

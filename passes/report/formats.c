@@ -3,8 +3,7 @@
 const char *outcomeName(OpOutcome outcome) {
   static const char *const names[NUM_OUTCOMES] = {
       [OUTCOME_FOLDED] = "folded", [OUTCOME_HOISTED] = "hoisted",   [OUTCOME_STAYED] = "stayed",
-      [OUTCOME_SPLIT] = "split",   [OUTCOME_ABSORBED] = "absorbed", [OUTCOME_MERGED] = "merged",
-      [OUTCOME_KEPT] = "kept"};
+      [OUTCOME_SPLIT] = "split",   [OUTCOME_ABSORBED] = "absorbed", [OUTCOME_KEPT] = "kept"};
   return names[outcome];
 }
 

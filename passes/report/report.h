@@ -12,9 +12,8 @@ typedef enum {
   OUTCOME_STAYED,
   /// Lifted out of a body, or a broadcast that a body no longer reads.
   OUTCOME_SPLIT,
-  /// Arithmetic on an activation that went into weights, or into one multiplication and addition.
+  /// Arithmetic on an activation that went into a filter and a bias.
   OUTCOME_ABSORBED,
-  OUTCOME_MERGED,
   /// Split or absorb had to leave it.
   OUTCOME_KEPT,
   NUM_OUTCOMES
