@@ -1,6 +1,7 @@
 #include "passes/gpu/buffer_uses.h"
 
 #include "capi/bridge/newer_api.h"
+#include "capi/core/functions.h"
 #include "passes/gpu/origins.h"
 #include "passes/gpu/synchronization.h"
 
@@ -33,7 +34,7 @@ static MlirValue receiverOf(const BufferUses *uses, MlirOperation op, intptr_t o
     if (operand >= 0 && operand < launch.numArguments)
       callee = scopeLookup(uses->scope, op, opAttribute(op, "kernel"));
   }
-  if (mlirOperationIsNull(callee) || !opIsFunction(callee))
+  if (mlirOperationIsNull(callee) || !opIsFunctionLike(callee))
     return (MlirValue){NULL};
   MlirBlock body = opBlock(callee, 0);
   return !mlirBlockIsNull(body) && operand < mlirBlockGetNumArguments(body)

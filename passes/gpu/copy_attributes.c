@@ -4,6 +4,7 @@
 #include "passes/gpu/attributes.h"
 #include "passes/gpu/kernel_copies.h"
 #include "passes/gpu/launch_bounds.h"
+#include "passes/option_text.h"
 #include "passes/options.h"
 
 /// An entry of an stb_ds map from each host.
@@ -87,6 +88,8 @@ static const BridgePassOption *const options[] = {&includeOption, &excludeOption
 
 static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
                              const char *const *values) {
+  if (!checkOptionTexts(pass, values, mlirOperationGetLocation(module)))
+    return mlirLogicalResultFailure();
   Selection selection = {.include = optionText(pass, values, &includeOption),
                          .exclude = optionText(pass, values, &excludeOption)};
   SymbolScope scope = {module, bridgeSymbolCacheCreate()};

@@ -27,16 +27,12 @@ MlirOperation scopeLookup(const SymbolScope *scope, MlirOperation user, MlirAttr
   }
 }
 
-bool opIsFunction(MlirOperation op) {
-  return bridgeOpIsIsolatedFromAbove(op) && !mlirAttributeIsNull(opAttribute(op, "function_type"));
-}
-
 MlirOperation calledFunction(const SymbolScope *scope, MlirOperation op) {
   if ((!opIs(op, "func.call") && !opIs(op, "llvm.call")) ||
       mlirAttributeIsNull(opAttribute(op, "callee")))
     return (MlirOperation){NULL};
   MlirOperation callee = scopeLookup(scope, op, opAttribute(op, "callee"));
-  return !mlirOperationIsNull(callee) && opIsFunction(callee) && functionHasBody(callee)
+  return !mlirOperationIsNull(callee) && opIsFunctionLike(callee) && functionHasBody(callee)
              ? callee
              : (MlirOperation){NULL};
 }
@@ -76,7 +72,7 @@ static MlirOperation hostAround(const Search *search, MlirOperation op, bool *on
   while (!mlirOperationEqual(op, search->scope->root)) {
     op = mlirOperationGetParentOperation(op);
     *onDevice |= opIs(op, "gpu.module") || opIs(op, "gpu.launch");
-    if (mlirOperationIsNull(host) && opIsFunction(op))
+    if (mlirOperationIsNull(host) && opIsFunctionLike(op))
       host = op;
   }
   return host;

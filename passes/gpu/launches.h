@@ -49,8 +49,6 @@ typedef struct {
 /// The op that `reference` names in the nearest symbol table around `user` that has it, or null.
 MlirOperation scopeLookup(const SymbolScope *scope, MlirOperation user, MlirAttribute reference);
 
-bool opIsFunction(MlirOperation op);
-
 /// Null unless `op` is a direct call of a function that has a body.
 MlirOperation calledFunction(const SymbolScope *scope, MlirOperation op);
 

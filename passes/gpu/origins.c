@@ -1,5 +1,6 @@
 #include "passes/gpu/origins.h"
 
+#include "capi/core/functions.h"
 #include "passes/gpu/attributes.h"
 #include "passes/gpu/launches.h"
 
@@ -102,7 +103,7 @@ static OriginKind kindOfRoot(MlirValue root) {
   if (mlirValueIsABlockArgument(root)) {
     MlirBlock block = mlirBlockArgumentGetOwner(root);
     MlirOperation owner = mlirBlockGetParentOperation(block);
-    if (opIsFunction(owner) && mlirBlockEqual(block, opBlock(owner, 0)))
+    if (opIsFunctionLike(owner) && mlirBlockEqual(block, opBlock(owner, 0)))
       return OriginArgument;
   }
   return !typeMayBeAddress(mlirValueGetType(root)) || opGivesIndependentBuffer(definingOp(root))

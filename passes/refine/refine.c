@@ -1,6 +1,7 @@
 #include "passes/refine/refine.h"
 
 #include "passes/entry.h"
+#include "passes/option_text.h"
 #include "passes/options.h"
 #include "passes/refine/input_shapes.h"
 #include "passes/refine/solve.h"
@@ -67,6 +68,9 @@ void addRefineShapesDialects(MlirDialectRegistry registry) {
 
 static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
                              const char *const *values) {
+  if (!checkOptionTexts(pass, values, mlirOperationGetLocation(module)) ||
+      !checkEntryOption(module, optionText(pass, values, &entryOption)))
+    return mlirLogicalResultFailure();
   Warnings *warnings = NULL;
   bool succeeded = refineShapes(module, optionText(pass, values, &entryOption),
                                 optionText(pass, values, &inputShapesOption), &warnings);

@@ -198,7 +198,7 @@ static void inferShapes(Site *site) {
 
 /// Folders compute `index` at 64 bits. A narrower one agrees with them, signed or unsigned, as long
 /// as no operand or result is negative or overflows.
-static void forgetWidthDependentIndices(Fact *fact, unsigned width) {
+static void forgetWidthDependentIndices(Fact *fact, int64_t width) {
   Integers integers;
   if (!mlirTypeIsAIndex(elementTypeOf(fact->type)) || !factIntegers(fact, &integers))
     return;

@@ -66,5 +66,7 @@ bool runGlobalLoad(Call *call) {
   MlirOperation global = loadedImmutableGlobal(call->op, call->evaluator->symbols);
   if (mlirOperationIsNull(global) || globalIsExtern(global))
     return engineFail(call->engine, REASON_NO_VALUE);
+  if (!mlirAttributeIsNull(foreignParameterOf(global)))
+    return engineFail(call->engine, REASON_FOREIGN_PARAMETER);
   return readAttribute(call, opAttribute(global, "value"));
 }
