@@ -4,7 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { ALIGNMENT = 64 };
+/// Smaller blocks count as bookkeeping, as the values that hold them do.
+enum { ALIGNMENT = 64, SMALLEST_RESERVED = 1 << 12 };
 
 Buffer *bufferBorrow(const void *data, size_t size, void (*destroy)(Buffer *), void *userData) {
   Buffer *buffer = allocate(1, sizeof(Buffer));
@@ -18,18 +19,30 @@ Buffer *bufferBorrow(const void *data, size_t size, void (*destroy)(Buffer *), v
 
 static void unmap(Buffer *buffer) { munmap(buffer->data, buffer->size); }
 
-Buffer *bufferAllocate(size_t size) {
+static void releaseReservation(Buffer *buffer) { memoryRelease((Reservation *)(buffer + 1)); }
+
+Buffer *bufferAllocateFor(size_t size, MemoryNeed need) {
   size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
+  bool isReserved = size >= SMALLEST_RESERVED;
+  size_t header = sizeof(Buffer) + (isReserved ? sizeof(Reservation) : 0);
   // Aligned by hand: for small blocks, malloc is several times faster than aligned_alloc.
-  Buffer *buffer = size <= PTRDIFF_MAX / 2 ? malloc(sizeof(Buffer) + alignment + size) : NULL;
+  Buffer *buffer = size <= PTRDIFF_MAX / 2 ? malloc(header + alignment + size) : NULL;
   if (!buffer)
     return NULL;
-  char *data = (char *)(buffer + 1);
+  char *data = (char *)buffer + header;
   data += alignment - (uintptr_t)data % alignment;
+  if (isReserved && !memoryReserve((Reservation *)(buffer + 1), data, size, need)) {
+    free(buffer);
+    return NULL;
+  }
   // Faulting in small pages takes longer than computing what goes into them.
   if (size >= HUGE_PAGE)
     madvise(data, size, MADV_HUGEPAGE);
-  *buffer = (Buffer){.data = data, .size = size, .isWritable = true, .references = 1};
+  *buffer = (Buffer){.data = data,
+                     .size = size,
+                     .isWritable = true,
+                     .references = 1,
+                     .destroy = isReserved ? releaseReservation : NULL};
   return buffer;
 }
 

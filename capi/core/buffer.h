@@ -3,7 +3,7 @@
 #ifndef PRERUN_CORE_BUFFER_H
 #define PRERUN_CORE_BUFFER_H
 
-#include "capi/core/support.h"
+#include "capi/core/memory_limit.h"
 
 #include <stdatomic.h>
 
@@ -20,8 +20,12 @@ typedef struct Buffer {
 
 enum { HUGE_PAGE = 2 << 20 };
 
-/// Uninitialised memory, aligned to 64 bytes. Null if there is not enough.
-Buffer *bufferAllocate(size_t size);
+/// Uninitialised memory, aligned to 64 bytes. Null if the machine or the container has no room.
+Buffer *bufferAllocateFor(size_t size, MemoryNeed need);
+
+static inline Buffer *bufferAllocate(size_t size) {
+  return bufferAllocateFor(size, MEMORY_REQUIRED);
+}
 
 /// Zeroed memory that is backed by a nameless file in `folder`, and so takes no heap. Null if the
 /// disk has no room.

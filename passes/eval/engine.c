@@ -2,8 +2,6 @@
 
 #include "capi/bridge/queries.h"
 
-#include <unistd.h>
-
 /// A few seconds on one core: 2^34 simple steps, or 2^37 multiply-adds of a matrix product.
 static const int64_t defaultWeightedWork = (int64_t)WEIGHT_LANE << 34;
 static const size_t heapBeforeSpilling = (size_t)256 << 20;
@@ -46,8 +44,8 @@ static void releaseCounted(Buffer *buffer) {
   free(counted);
 }
 
-static Buffer *allocateCounted(Engine *engine, size_t size) {
-  Buffer *memory = bufferAllocate(size);
+static Buffer *allocateCounted(Engine *engine, size_t size, MemoryNeed need) {
+  Buffer *memory = bufferAllocateFor(size, need);
   if (!memory)
     return NULL;
   CountedBuffer *counted = allocate(1, sizeof(CountedBuffer));
@@ -58,22 +56,18 @@ static Buffer *allocateCounted(Engine *engine, size_t size) {
   return buffer;
 }
 
-/// The kernel would grant more, and kill the process once it was touched.
-static bool fitsInMemory(size_t size) {
-  enum { SURELY_FITS = 1 << 26 };
-  return size < SURELY_FITS ||
-         size / (size_t)sysconf(_SC_PAGESIZE) < (size_t)sysconf(_SC_PHYS_PAGES) / 4 * 3;
-}
-
 Buffer *engineAllocate(Engine *engine, int64_t bytes) {
   enum { SMALLEST_COUNTED = 1 << 12, SMALLEST_FILE = 1 << 16 };
   size_t size = (size_t)bytes;
-  Buffer *buffer;
-  if (!engine->limits.spillFolder || size < SMALLEST_COUNTED)
-    buffer = fitsInMemory(size) ? bufferAllocate(size) : NULL;
-  else if (size < SMALLEST_FILE || engine->heapBytes + size <= heapBeforeSpilling)
-    buffer = allocateCounted(engine, size);
-  else
+  bool maySpill = engine->limits.spillFolder && size >= SMALLEST_COUNTED;
+  Buffer *buffer = NULL;
+  if (!maySpill)
+    buffer = bufferAllocateFor(size, MEMORY_FOR_VALUE);
+  else if (size < SMALLEST_FILE)
+    buffer = allocateCounted(engine, size, MEMORY_FOR_VALUE);
+  else if (engine->heapBytes + size <= heapBeforeSpilling)
+    buffer = allocateCounted(engine, size, MEMORY_OPTIONAL);
+  if (!buffer && maySpill)
     buffer = bufferAllocateOnDisk(size, engine->limits.spillFolder);
   if (!buffer)
     engineFail(engine, REASON_MEMORY);
