@@ -7,7 +7,7 @@
 #include "passes/declare.h"
 #include "passes/entry.h"
 #include "passes/eval/evaluator.h"
-#include "passes/fold/export_path.h"
+#include "passes/files/guard.h"
 #include "passes/fold/fold.h"
 #include "passes/hoist/hoist.h"
 #include "passes/propagate.h"
@@ -24,7 +24,8 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
                                    const char *const *values, const Stage *stages) {
   Session session = {.module = module, .conversions = conversionCacheCreate()};
   MlirLocation location = mlirOperationGetLocation(module);
-  bool succeeded = readOptions(pass, values, location, &session.options);
+  bool succeeded =
+      readOptions(pass, values, location, &session.options) && checkFiles(&session, pass, values);
   const PrerunPassConfig *config = &session.options.config;
   if (succeeded && (*session.options.report || config->onReport))
     session.report = reportCreate();
@@ -44,18 +45,15 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
   conversionCacheDestroy(session.conversions);
   hmfree(session.parameterNames);
   hmfree(session.warnings);
+  fileIdsFree(session.inputFiles);
   free(session.spillFolder);
   if (session.parameters.ptr != config->parameters.ptr)
     prerunParameterStoreDestroy(session.parameters);
   return logicalResult(succeeded);
 }
 
-static bool checkPathsAndDeclare(Session *session) {
-  return checkExportPath(session) && declareArguments(session);
-}
-
 static bool loadInputs(Session *session) {
-  return checkPathsAndDeclare(session) && bindParameters(session) &&
+  return declareArguments(session) && bindParameters(session) &&
          (!isExporting(&session->options) ||
           checkNoExterns(session->module, "so the export would lack it; give parameters="));
 }
@@ -135,7 +133,7 @@ static MlirLogicalResult runAbsorb(const BridgePass *pass, MlirOperation module,
 
 static MlirLogicalResult runHoist(const BridgePass *pass, MlirOperation module,
                                   const char *const *values) {
-  static const Stage stages[] = {{"load", checkPathsAndDeclare}, {"hoist", hoistConstants}, {0}};
+  static const Stage stages[] = {{"load", declareArguments}, {"hoist", hoistConstants}, {0}};
   return runStages(pass, module, values, stages);
 }
 
@@ -153,6 +151,7 @@ static MlirLogicalResult runPrerun(const BridgePass *pass, MlirOperation module,
   return runStages(pass, module, values, stages);
 }
 
+#define FILE_HOOKS .declare = declareFiles, .retract = retractFiles
 #define ARGUMENT_OPTIONS &constArgsOption, &paramNamesOption, &entryOption
 #define FOLD_OPTIONS                                                                               \
   ARGUMENT_OPTIONS, &parametersOption, &exportOption, &maxGrowthOption, &maxWorkOption,            \
@@ -162,14 +161,16 @@ const BridgePass constPropagatePass = {
     .argument = "const-propagate",
     .description = "Mark the ops that depend only on constants with pre_run = true",
     .options = (const BridgePassOption *const[]){ARGUMENT_OPTIONS, NULL},
-    .run = runConstPropagate};
+    .run = runConstPropagate,
+    FILE_HOOKS};
 
 const BridgePass foldPass = {
     .argument = "prerun-fold",
     .description = "Evaluate the ops that depend only on constants, and store their results",
     .options = (const BridgePassOption *const[]){FOLD_OPTIONS, NULL},
     .addDependentDialects = addFoldDialects,
-    .run = runFold};
+    .run = runFold,
+    FILE_HOOKS};
 
 #define REWRITE_OPTIONS                                                                            \
   ARGUMENT_OPTIONS, &parametersOption, &maxGrowthOption, &maxWorkOption, &hoistOption, &reportOption
@@ -179,14 +180,16 @@ const BridgePass splitPass = {.argument = "prerun-split",
                                   "Lift weight-only work out of the bodies of linalg.generic ops",
                               .options = (const BridgePassOption *const[]){REWRITE_OPTIONS, NULL},
                               .addDependentDialects = addFoldDialects,
-                              .run = runSplit};
+                              .run = runSplit,
+                              FILE_HOOKS};
 
 const BridgePass absorbPass = {
     .argument = "prerun-absorb",
     .description = "Move constant scales and shifts into the convolution or matmul before them",
     .options = (const BridgePassOption *const[]){REWRITE_OPTIONS, &exactOption, NULL},
     .addDependentDialects = addFoldDialects,
-    .run = runAbsorb};
+    .run = runAbsorb,
+    FILE_HOOKS};
 
 const BridgePass hoistPass = {
     .argument = "prerun-hoist",
@@ -194,7 +197,8 @@ const BridgePass hoistPass = {
     .options = (const BridgePassOption *const[]){ARGUMENT_OPTIONS, &maxGrowthOption, &maxWorkOption,
                                                  &reportOption, NULL},
     .addDependentDialects = addHoistDialects,
-    .run = runHoist};
+    .run = runHoist,
+    FILE_HOOKS};
 
 const BridgePass prerunPass = {
     .argument = "prerun",
@@ -202,4 +206,5 @@ const BridgePass prerunPass = {
     .options = (const BridgePassOption *const[]){FOLD_OPTIONS, &inputShapesOption, &exactOption,
                                                  &hoistOption, NULL},
     .addDependentDialects = addPrerunDialects,
-    .run = runPrerun};
+    .run = runPrerun,
+    FILE_HOOKS};

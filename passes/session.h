@@ -3,6 +3,7 @@
 #ifndef PRERUN_PASSES_SESSION_H
 #define PRERUN_PASSES_SESSION_H
 
+#include "capi/parameters/file_id.h"
 #include "passes/analysis/survey.h"
 #include "passes/options.h"
 #include "passes/refine/refine.h"
@@ -23,6 +24,8 @@ typedef struct {
   /// Left by a stage that did not change the module, for the next.
   Survey survey;
   struct ConversionCache *conversions;
+  /// All that the pipeline reads, as an stb_ds array.
+  FileId *inputFiles;
   /// Null without `export=`.
   char *spillFolder;
   /// Those that shape refinement has given.

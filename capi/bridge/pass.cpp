@@ -43,21 +43,44 @@ public:
 
 protected:
   std::unique_ptr<Pass> clonePass() const override {
-    return std::make_unique<TablePass>(table, attachment);
+    auto clone = std::make_unique<TablePass>(table, attachment);
+    clone->declaration = declaration;
+    return clone;
+  }
+
+  LogicalResult initialize(MLIRContext *context) override {
+    declaration.reset();
+    BridgePass copy = copyTable();
+    if (table->declare)
+      declaration.reset(table->declare(&copy, wrap(context), getValues().data()), table->retract);
+    return success();
   }
 
   void runOnOperation() override {
-    SmallVector<const char *> values;
-    for (const Slot &slot : slots)
-      values.push_back(slot.text ? slot.text->c_str() : (*slot.flag ? "true" : ""));
-    BridgePass copy = *table;
-    copy.attachment = attachment.empty() ? nullptr : attachment.data();
+    // MLIR may skip that for a pass that joins a pipeline which has already run.
+    if (!declaration)
+      (void)initialize(&getContext());
+    BridgePass copy = copyTable();
     if (mlirLogicalResultIsFailure(
-            table->run(&copy, wrap(getOperation().getOperation()), values.data())))
+            table->run(&copy, wrap(getOperation().getOperation()), getValues().data())))
       signalPassFailure();
   }
 
 private:
+  SmallVector<const char *> getValues() const {
+    SmallVector<const char *> values;
+    for (const Slot &slot : slots)
+      values.push_back(slot.text ? slot.text->c_str() : (*slot.flag ? "true" : ""));
+    return values;
+  }
+
+  BridgePass copyTable() const {
+    BridgePass copy = *table;
+    copy.attachment = attachment.empty() ? nullptr : attachment.data();
+    copy.declaration = declaration.get();
+    return copy;
+  }
+
   struct Slot {
     std::unique_ptr<Option<std::string>> text;
     std::unique_ptr<Option<bool>> flag;
@@ -66,6 +89,7 @@ private:
   const BridgePass *table;
   std::vector<char> attachment;
   std::vector<Slot> slots;
+  std::shared_ptr<void> declaration;
 };
 
 } // namespace

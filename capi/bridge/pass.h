@@ -27,8 +27,14 @@ typedef struct BridgePass {
   /// `values` has one text per option, which is empty if it was not given and for a false flag.
   MlirLogicalResult (*run)(const struct BridgePass *pass, MlirOperation module,
                            const char *const *values);
-  /// Set only in the copy of the table that `run` receives: what bridgePassCreate was given.
+  /// Is called for each pass of a pipeline in turn, before any runs. May be null. The result goes
+  /// to `retract` once the pass and its clones are gone, or are about to declare again.
+  void *(*declare)(const struct BridgePass *pass, MlirContext context, const char *const *values);
+  void (*retract)(void *declaration);
+  /// Set only in the copy of the table that `run` and `declare` receive: what bridgePassCreate was
+  /// given, and what `declare` returned.
   const void *attachment;
+  void *declaration;
 } BridgePass;
 
 void bridgePassRegister(const BridgePass *pass);

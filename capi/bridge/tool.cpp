@@ -2,12 +2,17 @@
 
 #include "mlir-c/RegisterEverything.h"
 #include "mlir/CAPI/IR.h"
+#include "mlir/Support/FileUtilities.h"
 #include "mlir/Target/LLVMIR/Dialect/All.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -57,14 +62,75 @@ extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, bridgePlugin.name, bridgePlugin.version, registerEverything};
 }
 
-const char *bridgeToolGetInputPath(void) {
+static llvm::cl::Option *findOption(StringRef name) {
+  if (name != BRIDGE_TOOL_INPUT)
+    return llvm::cl::getRegisteredOptions().lookup(name);
   for (llvm::cl::Option *option : llvm::cl::SubCommand::getTopLevel().PositionalOpts)
-    if (option->HelpStr == "<input file>" && option->getNumOccurrencesFlag() == llvm::cl::Optional)
-      return static_cast<llvm::cl::opt<std::string> *>(option)->c_str();
-  return "";
+    if (option->HelpStr == "<input file>")
+      return option;
+  return nullptr;
 }
 
-int bridgeOptMain(int argc, char **argv, const char *toolName) {
+// An option that keeps its text elsewhere is of another class.
+template <typename Visitor> static void visitTextOption(const char *name, Visitor visit) {
+  llvm::cl::Option *option = findOption(name);
+  if (auto *own = dynamic_cast<llvm::cl::opt<std::string> *>(option))
+    visit(*own);
+  else if (auto *external = dynamic_cast<llvm::cl::opt<std::string, true> *>(option))
+    visit(*external);
+}
+
+const char *bridgeToolGetOption(const char *name) {
+  const char *text = "";
+  visitTextOption(name, [&](auto &option) { text = option.getValue().c_str(); });
+  return text;
+}
+
+bool bridgeToolHasOption(const char *name) {
+  llvm::cl::Option *option = findOption(name);
+  return option && option->getNumOccurrences() > 0;
+}
+
+void bridgeToolWatchOption(const char *name, void (*onChange)(void)) {
+  visitTextOption(name, [=](auto &option) {
+    option.setCallback([=, earlier = option.Callback](const std::string &text) {
+      if (earlier)
+        earlier(text);
+      onChange();
+    });
+  });
+}
+
+void bridgeToolRemoveOnSignal(const char *path) { llvm::sys::RemoveFileOnSignal(path); }
+
+static LogicalResult runOpt(int argc, char **argv, const char *toolName, DialectRegistry &registry,
+                            BridgeToolOutput output) {
+  auto [inputPath, outputPath] = registerAndParseCLIOptions(argc, argv, toolName, registry);
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return MlirOptMain(argc, argv, inputPath, "-", registry);
+  llvm::InitLLVM handlers(argc, argv);
+  if (inputPath == "-" && llvm::sys::Process::StandardInIsUserInput())
+    llvm::errs() << "(reading the module from standard input; Ctrl-D ends it)\n";
+  std::string message;
+  std::unique_ptr<llvm::MemoryBuffer> input = openInputFile(inputPath, &message);
+  if (!input) {
+    llvm::errs() << message << "\n";
+    return failure();
+  }
+  int descriptor = output.open(outputPath.c_str(), argv + 1, static_cast<size_t>(argc - 1));
+  if (descriptor < 0)
+    return failure();
+  llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/false);
+  uint64_t start = stream.tell();
+  bool hasRun = succeeded(MlirOptMain(stream, std::move(input), registry, config));
+  stream.flush();
+  int error = stream.error().value();
+  stream.clear_error();
+  return success(hasRun && output.close(error, stream.tell() == start));
+}
+
+int bridgeOptMain(int argc, char **argv, const char *toolName, BridgeToolOutput output) {
   DialectRegistry registry;
   // Through the C API, which adds the extensions too: MLIR 21's C++ for it takes minutes to
   // compile.
@@ -75,5 +141,15 @@ int bridgeOptMain(int argc, char **argv, const char *toolName) {
   llvm::cl::AddExtraVersionPrinter([](llvm::raw_ostream &out) {
     out << bridgePlugin.name << " version " << bridgePlugin.version << "\n";
   });
-  return asMainReturnCode(MlirOptMain(argc, argv, toolName, registry));
+  // Here, and not by the parser, since a response file that is a pipe can be read only once.
+  llvm::BumpPtrAllocator allocator;
+  SmallVector<const char *> arguments(argv, argv + argc);
+  if (llvm::Error error = llvm::cl::ExpansionContext(allocator, llvm::cl::TokenizeGNUCommandLine)
+                              .expandResponseFiles(arguments)) {
+    llvm::errs() << toString(std::move(error)) << "\n";
+    return EXIT_FAILURE;
+  }
+  return asMainReturnCode(runOpt(static_cast<int>(arguments.size()),
+                                 const_cast<char **>(arguments.data()), toolName, registry,
+                                 output));
 }

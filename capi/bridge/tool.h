@@ -21,11 +21,30 @@ typedef struct BridgePlugin {
 /// Defined by the library that links the bridge.
 extern const BridgePlugin bridgePlugin;
 
-/// The input file on the tool's command line, once that is parsed. Empty if there is none.
-const char *bridgeToolGetInputPath(void);
+/// Stands for the input file among the names of options.
+#define BRIDGE_TOOL_INPUT ""
+
+/// The text of the tool's option, as far as its command line is parsed. Empty if there is none.
+const char *bridgeToolGetOption(const char *name);
+bool bridgeToolHasOption(const char *name);
+
+/// Calls `onChange` whenever that option gets a text. The input gets its own after all the others.
+void bridgeToolWatchOption(const char *name, void (*onChange)(void));
+
+/// Removes the file if a signal or a fatal error ends the tool.
+void bridgeToolRemoveOnSignal(const char *path);
+
+/// Takes the place of mlir-opt's own handling of -o.
+typedef struct BridgeToolOutput {
+  /// Is given -o, and the command line with its response files expanded. Returns the descriptor to
+  /// print to, which stays the callee's, or -1 to fail.
+  int (*open)(const char *path, const char *const *arguments, size_t count);
+  /// Is called if all else has succeeded, with the errno value of a failed write. False to fail.
+  bool (*close)(int error, bool isEmpty);
+} BridgeToolOutput;
 
 /// mlir-opt with every upstream dialect and pass, and `bridgePlugin`. Returns the exit status.
-int bridgeOptMain(int argc, char **argv, const char *toolName);
+int bridgeOptMain(int argc, char **argv, const char *toolName, BridgeToolOutput output);
 
 #ifdef __cplusplus
 }

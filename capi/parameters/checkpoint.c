@@ -4,8 +4,8 @@
 
 #include "capi/parameters/checkpoint.h"
 
+#include "capi/parameters/safetensors.h"
 #include "capi/parameters/shard_index.h"
-#include "capi/parameters/store.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -14,170 +14,188 @@
 #define SHARD_SUFFIX ".safetensors"
 #define FIVE_DIGITS "[0-9][0-9][0-9][0-9][0-9]"
 
-typedef struct {
-  const char *indexPath;
-  /// The index's path without its suffixes.
-  char *stem;
-  Shard *shards;
-  size_t numShards;
-  PrerunParameterStore source;
-} Checkpoint;
+/// The path of `name` in the resolved folder of the index.
+static char *pathInFolder(const char *indexPath, const char *name) {
+  char *beside = pathBeside(indexPath, "."), *folder = pathResolve(beside);
+  char *path = pathBeside(folder, name);
+  free(folder);
+  free(beside);
+  return path;
+}
 
+/// The index's path without its suffixes.
 static char *stemOf(const char *indexPath) {
-  char *stem = refToText(mlirStringRefCreate(indexPath, strlen(indexPath) - strlen(INDEX_SUFFIX)));
+  char *stem = pathInFolder(indexPath, pathFileName(indexPath));
+  stem[strlen(stem) - strlen(INDEX_SUFFIX)] = '\0';
   if (pathEndsWith(stem, SHARD_SUFFIX))
     stem[strlen(stem) - strlen(SHARD_SUFFIX)] = '\0';
   return stem;
 }
 
-/// Naming 0 is the usual one. The caller frees the path.
-static char *shardPath(const Checkpoint *checkpoint, unsigned naming, size_t shard) {
-  char *tag = naming ? formatText(".%u", naming) : NULL;
-  char *path = formatText("%s-%05zu-of-%05zu%s" SHARD_SUFFIX, checkpoint->stem, shard + 1,
-                          checkpoint->numShards, tag ? tag : "");
+/// The shards' paths under a naming, of which 0 is the usual one. Free them with pathsFree.
+static char **shardPaths(const Checkpoint *checkpoint, unsigned naming) {
+  char *stem = stemOf(checkpoint->indexPath), *tag = naming ? formatText(".%u", naming) : NULL;
+  char **paths = NULL;
+  for (size_t i = 0, count = arrlenu(checkpoint->shards); i < count; ++i)
+    arrput(paths,
+           formatText("%s-%05zu-of-%05zu%s" SHARD_SUFFIX, stem, i + 1, count, tag ? tag : ""));
   free(tag);
-  return path;
+  free(stem);
+  return paths;
 }
 
-/// Whether shardPath could have given `path`, for any number of shards.
-static bool isShardPath(const Checkpoint *checkpoint, const char *path) {
-  return refStartsWith(ref(path), checkpoint->stem) &&
-         fnmatch("-" FIVE_DIGITS "-of-" FIVE_DIGITS "?(.+([0-9]))" SHARD_SUFFIX,
-                 path + strlen(checkpoint->stem), FNM_EXTMATCH) == 0;
+static void pathsFree(char **paths) {
+  for (ptrdiff_t i = 0; i < arrlen(paths); ++i)
+    free(paths[i]);
+  arrfree(paths);
 }
 
-/// The shards that the index now on disk names, as the keys of an object.
-static json_t *readEarlierShards(const char *indexPath) {
+bool checkpointMayName(const char *indexPath, const char *path) {
+  char *stem = stemOf(indexPath);
+  bool matches = refStartsWith(ref(path), stem) &&
+                 fnmatch("-" FIVE_DIGITS "-of-" FIVE_DIGITS "?(.+([0-9]))" SHARD_SUFFIX,
+                         path + strlen(stem), FNM_EXTMATCH) == 0;
+  free(stem);
+  return matches;
+}
+
+FileId *checkpointListShards(const char *indexPath) {
   const MlirLocation silent = {NULL};
   struct stat status;
   Buffer *file = fileMap(indexPath, &status, silent);
   json_t *index = file ? shardIndexParse(bufferBytes(file), indexPath, silent) : NULL;
-  json_t *shards = json_object(), *shard;
+  json_t *seen = json_object(), *value;
+  FileId *shards = NULL;
   const char *name;
-  json_object_foreach (json_object_get(index, INDEX_MAP_KEY), name, shard)
-    json_object_set_new(shards, json_string_value(shard), json_true());
+  json_object_foreach (json_object_get(index, INDEX_MAP_KEY), name, value) {
+    if (json_object_get(seen, json_string_value(value)))
+      continue;
+    json_object_set_new(seen, json_string_value(value), json_true());
+    FileId shard = {.path = pathInFolder(indexPath, json_string_value(value))};
+    if (stat(shard.path, &shard.status) != 0)
+      shard.status = (struct stat){0};
+    arrput(shards, shard);
+  }
+  json_decref(seen);
   json_decref(index);
   bufferRelease(file);
   return shards;
 }
 
-static bool namingIsFree(const Checkpoint *checkpoint, unsigned naming, const json_t *earlier) {
+static bool namingIsFree(const Checkpoint *checkpoint, unsigned naming) {
+  char **paths = shardPaths(checkpoint, naming);
   bool isFree = true;
-  for (size_t i = 0; isFree && i < checkpoint->numShards; ++i) {
-    char *path = shardPath(checkpoint, naming, i);
+  for (ptrdiff_t i = 0; isFree && i < arrlen(paths); ++i) {
     struct stat status;
-    isFree = lstat(path, &status) != 0 && !json_object_get(earlier, pathFileName(path));
-    free(path);
+    isFree = lstat(paths[i], &status) != 0 && !fileIdsContain(checkpoint->earlierShards, paths[i]);
   }
+  pathsFree(paths);
   return isFree;
 }
 
-static void removeShards(const Checkpoint *checkpoint, unsigned naming, size_t count) {
-  for (size_t i = 0; i < count; ++i) {
-    char *path = shardPath(checkpoint, naming, i);
-    unlink(path);
-    free(path);
-  }
-}
-
-/// Shards under other names may belong to another index as well, so they stay.
-static void removeEarlierShards(const Checkpoint *checkpoint, json_t *earlier) {
-  const char *name;
-  json_t *unused;
-  json_object_foreach (earlier, name, unused) {
-    char *path = pathBeside(checkpoint->indexPath, name);
-    if (isShardPath(checkpoint, path) && !storeReadsFile(checkpoint->source, path))
-      unlink(path);
-    free(path);
-  }
+static void removeFiles(char *const *paths, size_t count) {
+  for (size_t i = 0; i < count; ++i)
+    unlink(paths[i]);
 }
 
 /// Null if the shards' names are not UTF-8.
-static json_t *buildIndex(const Checkpoint *checkpoint, unsigned naming) {
-  json_t *map = json_object(), *metadata = json_object();
-  json_int_t bytes = 0, elements = 0;
+static char *printIndex(const Checkpoint *checkpoint, char *const *paths) {
+  json_t *map = json_object(), *position;
+  const char *name;
   bool isComplete = true;
-  for (size_t i = 0; i < checkpoint->numShards; ++i) {
-    const Shard *shard = &checkpoint->shards[i];
-    char *path = shardPath(checkpoint, naming, i);
-    for (size_t j = 0; j < shard->numEntries; ++j) {
-      const SafetensorsEntry *entry = &shard->entries[j];
-      isComplete &= json_object_set_new(map, entry->name, json_string(pathFileName(path))) == 0;
-      bytes += entry->end - entry->begin;
-      elements += prerunTensorGetNumElements(&entry->tensor);
-    }
-    free(path);
+  json_object_foreach (checkpoint->shardOfTensor, name, position) {
+    const char *shard = pathFileName(paths[json_integer_value(position)]);
+    isComplete &= json_object_set_new(map, name, json_string(shard)) == 0;
   }
-  json_object_update(metadata, storeIndexMetadata(checkpoint->source));
-  json_object_set_new(metadata, "total_size", json_integer(bytes));
-  if (json_object_get(metadata, "total_parameters"))
-    json_object_set_new(metadata, "total_parameters", json_integer(elements));
-  json_t *index = json_pack("{s:o, s:o}", INDEX_METADATA_KEY, metadata, INDEX_MAP_KEY, map);
-  if (isComplete)
-    return index;
+  json_t *index =
+      json_pack("{s:O, s:o}", INDEX_METADATA_KEY, checkpoint->metadata, INDEX_MAP_KEY, map);
+  char *text = isComplete ? json_dumps(index, JSON_INDENT(2)) : NULL;
   json_decref(index);
-  return NULL;
+  return text;
 }
 
-static int publishIndex(const Checkpoint *checkpoint, unsigned naming) {
-  json_t *index = buildIndex(checkpoint, naming);
-  char *text = json_dumps(index, JSON_INDENT(2));
-  json_decref(index);
+static int stageIndex(const Checkpoint *checkpoint, char *const *paths, StagedFile *file,
+                      bool syncs) {
+  char *text = printIndex(checkpoint, paths);
   if (!text)
     return EILSEQ;
   size_t size = strlen(text) + 1;
   text[size - 1] = '\n';
-  StagedFile file = {.descriptor = -1};
   int error = size > SAFETENSORS_MAX_HEADER
                   ? EFBIG
-                  : stagedFileCreate(&file, checkpoint->indexPath, (int64_t)size);
+                  : stagedFileCreate(file, checkpoint->indexPath, (int64_t)size);
   if (!error)
-    error = stagedFileWrite(&file, 0, text, size);
-  if (!error)
-    error = stagedFilePublish(&file, checkpoint->indexPath);
-  stagedFileDrop(&file);
+    error = stagedFileWrite(file, 0, text, size);
+  if (!error && syncs) {
+    // The shards' names must reach the disk before an index that lists them.
+    syncFolderOf(checkpoint->indexPath);
+    error = fileSync(file->descriptor);
+  }
   free(text);
   return error;
 }
 
-/// Gives the shards the names of `naming`, then points the index at them. With `linkFrom` they
-/// already lie under that naming.
-static int publishUnder(const Checkpoint *checkpoint, unsigned naming, const unsigned *linkFrom) {
+int checkpointPlaceShards(Checkpoint *checkpoint, StagedFile *index, bool syncs) {
+  checkpoint->earlierShards = checkpointListShards(checkpoint->indexPath);
+  while (!namingIsFree(checkpoint, checkpoint->naming))
+    ++checkpoint->naming;
+  char **paths = shardPaths(checkpoint, checkpoint->naming);
   int error = 0;
-  size_t named = 0;
-  while (!error && named < checkpoint->numShards) {
-    char *path = shardPath(checkpoint, naming, named);
-    if (linkFrom) {
-      char *existing = shardPath(checkpoint, *linkFrom, named);
-      error = link(existing, path) == 0 ? 0 : errno;
-      free(existing);
-    } else {
-      error = stagedFilePublish(&checkpoint->shards[named].file, path);
-    }
-    free(path);
-    named += !error;
+  for (ptrdiff_t i = 0; !error && i < arrlen(paths); ++i) {
+    error = stagedFilePublish(&checkpoint->shards[i], paths[i]);
+    checkpoint->numPlaced += !error;
   }
   if (!error)
-    error = publishIndex(checkpoint, naming);
-  if (error)
-    removeShards(checkpoint, naming, named);
+    error = stageIndex(checkpoint, paths, index, syncs);
+  pathsFree(paths);
   return error;
 }
 
-int checkpointPublish(const char *indexPath, Shard *shards, PrerunParameterStore source) {
-  Checkpoint checkpoint = {indexPath, stemOf(indexPath), shards, arrlenu(shards), source};
-  json_t *earlier = readEarlierShards(indexPath);
-  unsigned naming = 0;
-  while (!namingIsFree(&checkpoint, naming, earlier))
-    ++naming;
-  int error = publishUnder(&checkpoint, naming, NULL);
-  if (!error) {
-    removeEarlierShards(&checkpoint, earlier);
-    // Where this fails, the checkpoint is whole under the names that it has.
-    if (naming != 0 && publishUnder(&checkpoint, 0, &naming) == 0)
-      removeShards(&checkpoint, naming, checkpoint.numShards);
+void checkpointRemoveShards(Checkpoint *checkpoint) {
+  char **paths = shardPaths(checkpoint, checkpoint->naming);
+  removeFiles(paths, (size_t)minInt((int64_t)checkpoint->numPlaced, arrlen(paths)));
+  pathsFree(paths);
+}
+
+/// Where this fails, the checkpoint is whole under the names that it has.
+static void takeUsualNames(const Checkpoint *checkpoint, bool syncs) {
+  char **current = shardPaths(checkpoint, checkpoint->naming), **usual = shardPaths(checkpoint, 0);
+  size_t linked = 0;
+  while (linked < arrlenu(usual) && linked < arrlenu(current) &&
+         link(current[linked], usual[linked]) == 0)
+    ++linked;
+  StagedFile index = {.descriptor = -1};
+  bool isMoved = linked == arrlenu(usual) && stageIndex(checkpoint, usual, &index, syncs) == 0 &&
+                 stagedFilePublish(&index, checkpoint->indexPath) == 0;
+  if (isMoved && syncs)
+    syncFolderOf(checkpoint->indexPath);
+  removeFiles(isMoved ? current : usual, linked);
+  stagedFileDrop(&index);
+  pathsFree(usual);
+  pathsFree(current);
+}
+
+void checkpointFinish(Checkpoint *checkpoint, bool syncs) {
+  // Shards under other names may belong to another index as well, so they stay.
+  for (ptrdiff_t i = 0; i < arrlen(checkpoint->earlierShards); ++i) {
+    const char *path = checkpoint->earlierShards[i].path;
+    if (checkpointMayName(checkpoint->indexPath, path) && !fileIdsContain(checkpoint->inputs, path))
+      unlink(path);
   }
-  json_decref(earlier);
-  free(checkpoint.stem);
-  return error;
+  if (checkpoint->naming != 0)
+    takeUsualNames(checkpoint, syncs);
+}
+
+void checkpointDestroy(Checkpoint *checkpoint) {
+  if (!checkpoint)
+    return;
+  for (ptrdiff_t i = 0; i < arrlen(checkpoint->shards); ++i)
+    stagedFileDrop(&checkpoint->shards[i]);
+  arrfree(checkpoint->shards);
+  json_decref(checkpoint->metadata);
+  json_decref(checkpoint->shardOfTensor);
+  fileIdsFree(checkpoint->inputs);
+  fileIdsFree(checkpoint->earlierShards);
+  free(checkpoint->indexPath);
+  free(checkpoint);
 }

@@ -4,18 +4,43 @@
 #ifndef PRERUN_PARAMETERS_CHECKPOINT_H
 #define PRERUN_PARAMETERS_CHECKPOINT_H
 
+#include "capi/parameters/file_id.h"
 #include "capi/parameters/files.h"
-#include "capi/parameters/safetensors.h"
-#include "prerun-c/Parameters.h"
 
+#include <jansson.h>
+
+/// It owns all that it points to. The arrays are stb_ds arrays.
 typedef struct {
-  StagedFile file;
-  const SafetensorsEntry *entries;
-  size_t numEntries;
-} Shard;
+  char *indexPath;
+  StagedFile *shards;
+  /// The index's metadata, and an object that gives the position of each tensor's shard.
+  json_t *metadata, *shardOfTensor;
+  /// Inputs, which stay even if the earlier index lists them.
+  FileId *inputs;
+  /// Set by checkpointPlaceShards.
+  FileId *earlierShards;
+  unsigned naming;
+  size_t numPlaced;
+} Checkpoint;
 
-/// `shards` is an stb_ds array. No file of `source` is replaced or removed. Returns 0 or an errno
-/// value, and in that case leaves the folder as it was.
-int checkpointPublish(const char *indexPath, Shard *shards, PrerunParameterStore source);
+/// Gives the shards names that nothing else has, and stages an index of them, which the caller
+/// publishes and drops. Returns 0 or an errno value.
+int checkpointPlaceShards(Checkpoint *checkpoint, StagedFile *index, bool syncs);
+
+/// Undoes that, when the index is not published after all.
+void checkpointRemoveShards(Checkpoint *checkpoint);
+
+/// Once the index is published: removes the earlier shards, and gives the new ones the usual names.
+void checkpointFinish(Checkpoint *checkpoint, bool syncs);
+
+/// Accepts null.
+void checkpointDestroy(Checkpoint *checkpoint);
+
+/// The shards that the index on disk lists, as an stb_ds array. Their paths are resolved only as
+/// far as the folder. Empty if there is no valid index.
+FileId *checkpointListShards(const char *indexPath);
+
+/// Whether an export to `indexPath` could give a shard the resolved path `path`.
+bool checkpointMayName(const char *indexPath, const char *path);
 
 #endif // PRERUN_PARAMETERS_CHECKPOINT_H

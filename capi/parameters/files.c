@@ -44,7 +44,7 @@ Buffer *fileMap(const char *path, struct stat *status, MlirLocation location) {
   return buffer;
 }
 
-static char *temporaryPathBeside(const char *path) {
+char *temporaryPathBeside(const char *path) {
   uint64_t unique = (uint64_t)getpid();
   (void)!getrandom(&unique, sizeof unique, 0);
   char name[sizeof ".prerun-0123456789abcdef.tmp"];
@@ -52,12 +52,31 @@ static char *temporaryPathBeside(const char *path) {
   return pathBeside(path, name);
 }
 
+static void (*removeOnSignal)(const char *path);
+
+void removeTemporariesOnSignal(void (*remove)(const char *path)) { removeOnSignal = remove; }
+
+int fileSync(int descriptor) {
+  // Some file systems have nothing to sync.
+  return fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
+}
+
+void syncFolderOf(const char *path) {
+  char *folder = pathBeside(path, ".");
+  int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  free(folder);
+  if (descriptor < 0)
+    return;
+  fsync(descriptor);
+  close(descriptor);
+}
+
 static int reserve(int descriptor, int64_t size) {
   // Past this limit the kernel would send SIGXFSZ.
   struct rlimit limit;
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)size > limit.rlim_cur)
     return EFBIG;
-  while (fallocate(descriptor, 0, 0, size) != 0) {
+  while (size > 0 && fallocate(descriptor, 0, 0, size) != 0) {
     if (errno == EOPNOTSUPP)
       return ftruncate(descriptor, size) == 0 ? 0 : errno;
     if (errno != EINTR)
@@ -90,6 +109,8 @@ int stagedFileCreate(StagedFile *file, const char *path, int64_t size) {
   }
   if (file->descriptor < 0) {
     char *temporaryPath = temporaryPathBeside(path);
+    if (removeOnSignal)
+      removeOnSignal(temporaryPath);
     file->descriptor = open(temporaryPath, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
     if (file->descriptor < 0) {
       int error = errno;
@@ -129,9 +150,14 @@ int stagedFileRead(const StagedFile *file, int64_t offset, void *data, size_t si
   return pread(file->descriptor, data, size, offset) == (ssize_t)size ? 0 : EIO;
 }
 
+char *stagedFilePath(const StagedFile *file) {
+  return file->temporaryPath ? refToText(ref(file->temporaryPath))
+                             : formatText(OPEN_FILES_FOLDER "/%d", file->descriptor);
+}
+
 /// A link cannot replace a file, so a nameless file first gets a temporary name.
 static int giveName(StagedFile *file, const char *path) {
-  char *source = formatText(OPEN_FILES_FOLDER "/%d", file->descriptor);
+  char *source = stagedFilePath(file);
   char *name = temporaryPathBeside(path);
   int error = linkat(AT_FDCWD, source, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
   free(source);
@@ -142,10 +168,18 @@ static int giveName(StagedFile *file, const char *path) {
   return error;
 }
 
-int stagedFilePublish(StagedFile *file, const char *path) {
+void stagedFileTakePermissions(const StagedFile *file, const char *path) {
   struct stat earlier;
-  if (stat(path, &earlier) == 0)
-    fchmod(file->descriptor, earlier.st_mode & 0777);
+  if (stat(path, &earlier) != 0)
+    return;
+  fchmod(file->descriptor, earlier.st_mode & 0777);
+  // Only root may give a file away, but a member of the group may keep that.
+  if (fchown(file->descriptor, earlier.st_uid, earlier.st_gid) != 0)
+    (void)!fchown(file->descriptor, (uid_t)-1, earlier.st_gid);
+}
+
+int stagedFilePublish(StagedFile *file, const char *path) {
+  stagedFileTakePermissions(file, path);
   int error = file->temporaryPath ? 0 : giveName(file, path);
   // A network file system reports a failed write only now.
   if (close(file->descriptor) != 0 && !error)

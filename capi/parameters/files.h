@@ -24,7 +24,18 @@ static inline MlirStringRef bufferBytes(const Buffer *buffer) {
   return mlirStringRefCreate(buffer->data, buffer->size);
 }
 
+/// A path in the same folder that nothing else has. The caller frees it.
+char *temporaryPathBeside(const char *path);
+
+/// `remove` is told of each temporary file that has a name, which would outlast a signal.
+void removeTemporariesOnSignal(void (*remove)(const char *path));
+
+/// Makes the names in the folder of `path` outlast the machine, where the file system can.
+void syncFolderOf(const char *path);
+
 /// The functions below return 0 or an errno value.
+int fileSync(int descriptor);
+
 typedef struct {
   /// -1 when closed.
   int descriptor;
@@ -37,9 +48,15 @@ typedef struct {
 /// Creates a file beside `path` and reserves `size` bytes. Call stagedFileDrop even on failure.
 int stagedFileCreate(StagedFile *file, const char *path, int64_t size);
 
+/// A path by which this process can open the file. The caller frees it.
+char *stagedFilePath(const StagedFile *file);
+
 /// Thread-safe.
 int stagedFileWrite(const StagedFile *file, int64_t offset, const void *data, size_t size);
 int stagedFileRead(const StagedFile *file, int64_t offset, void *data, size_t size);
+
+/// Takes the mode of the file at `path`, if there is one, and its owner where that is allowed.
+void stagedFileTakePermissions(const StagedFile *file, const char *path);
 
 /// Closes the file and renames it to `path`. It takes the permissions of a file that it replaces.
 int stagedFilePublish(StagedFile *file, const char *path);

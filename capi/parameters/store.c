@@ -3,8 +3,10 @@
 #include "capi/core/ir.h"
 #include "capi/core/narrow.h"
 #include "capi/parameters/files.h"
+#include "capi/parameters/foreign_formats.h"
 #include "capi/parameters/safetensors.h"
 #include "capi/parameters/shard_index.h"
+#include "capi/parameters/transaction.h"
 
 #include <pthread.h>
 
@@ -25,8 +27,6 @@ typedef struct {
 
 typedef struct {
   char *path;
-  dev_t device;
-  ino_t inode;
   /// Whether the user named it, as opposed to an index.
   bool isGiven;
 } SourceFile;
@@ -35,7 +35,9 @@ typedef struct {
   Parameter *parameters;
   /// From name to position. Unlike an stb_ds map, it may be read by several threads at once.
   json_t *positions;
+  /// Parallel arrays.
   SourceFile *files;
+  FileId *fileIds;
   json_t *metadata;
   json_t *indexMetadata;
   /// The bytes of every `hostLayout` that is a copy.
@@ -66,6 +68,7 @@ void prerunParameterStoreDestroy(PrerunParameterStore handle) {
     free(store->files[i].path);
   arrfree(store->parameters);
   arrfree(store->files);
+  fileIdsFree(store->fileIds);
   json_decref(store->positions);
   json_decref(store->metadata);
   json_decref(store->indexMetadata);
@@ -85,20 +88,25 @@ static void append(Store *store, Parameter parameter) {
   arrput(store->parameters, parameter);
 }
 
-/// Maps a file and records it as the last of the store's files.
-static Buffer *openSource(Store *store, const char *path, bool isGiven, MlirLocation location) {
+/// Maps the file at `place`, and records it as the last of the store's files, named `path`.
+static Buffer *openSource(Store *store, const char *path, const char *place, bool isGiven,
+                          MlirLocation location) {
   struct stat status;
-  Buffer *file = fileMap(path, &status, location);
-  if (file)
-    arrput(store->files,
-           ((SourceFile){refToText(ref(path)), status.st_dev, status.st_ino, isGiven}));
+  Buffer *file =
+      !isGiven || checkInputExtension(path, location) ? fileMap(place, &status, location) : NULL;
+  if (!file || !checkInputMagic(path, bufferBytes(file), location)) {
+    bufferRelease(file);
+    return NULL;
+  }
+  arrput(store->files, ((SourceFile){refToText(ref(path)), isGiven}));
+  arrput(store->fileIds, ((FileId){pathResolve(path), status}));
   return file;
 }
 
-/// With the `weightMap` of an index, adds only the tensors that it places in this file.
-static bool loadSafetensors(Store *store, const char *path, const json_t *weightMap,
+/// Adds the tensors of the last of the store's files, and releases `file`, which may be null. With
+/// the `weightMap` of an index, adds only those that it places in this file.
+static bool loadSafetensors(Store *store, Buffer *file, const char *path, const json_t *weightMap,
                             MlirLocation location) {
-  Buffer *file = openSource(store, path, !weightMap, location);
   SafetensorsHeader header;
   if (!file || !safetensorsParse(bufferBytes(file), path, location, &header)) {
     bufferRelease(file);
@@ -132,7 +140,8 @@ static bool loadShards(Store *store, const char *path, json_t *weightMap, MlirLo
     if (!json_object_get(loaded, shard)) {
       json_object_set_new(loaded, shard, json_true());
       char *shardPath = pathBeside(path, shard);
-      succeeded = loadSafetensors(store, shardPath, weightMap, location);
+      Buffer *file = openSource(store, shardPath, shardPath, false, location);
+      succeeded = loadSafetensors(store, file, shardPath, weightMap, location);
       free(shardPath);
     }
     if (succeeded && !find(store, ref(name)))
@@ -146,7 +155,7 @@ static bool loadShards(Store *store, const char *path, json_t *weightMap, MlirLo
 }
 
 static bool loadIndex(Store *store, const char *path, MlirLocation location) {
-  Buffer *file = openSource(store, path, true, location);
+  Buffer *file = openSource(store, path, path, true, location);
   json_t *index = file ? shardIndexParse(bufferBytes(file), path, location) : NULL;
   bufferRelease(file);
   if (!index)
@@ -154,6 +163,31 @@ static bool loadIndex(Store *store, const char *path, MlirLocation location) {
   json_object_update_missing(store->indexMetadata, json_object_get(index, INDEX_METADATA_KEY));
   bool succeeded = loadShards(store, path, json_object_get(index, INDEX_MAP_KEY), location);
   json_decref(index);
+  return succeeded;
+}
+
+static bool loadStaged(Store *store, const StagedFile *staged, const char *path, bool isGiven,
+                       MlirLocation location) {
+  char *place = stagedFilePath(staged);
+  Buffer *file = openSource(store, path, place, isGiven, location);
+  free(place);
+  return loadSafetensors(store, file, path, NULL, location);
+}
+
+/// An earlier pass's export may not have reached its path yet.
+static bool load(Store *store, const char *path, MlirLocation location) {
+  const Output *export = transactionFindExport(path);
+  if (!export && pathEndsWith(path, ".json"))
+    return loadIndex(store, path, location);
+  if (!export)
+    return loadSafetensors(store, openSource(store, path, path, true, location), path, NULL,
+                           location);
+  if (!export->checkpoint)
+    return loadStaged(store, &export->file, path, true, location);
+  json_object_update(store->indexMetadata, export->checkpoint->metadata);
+  bool succeeded = true;
+  for (ptrdiff_t i = 0; succeeded && i < arrlen(export->checkpoint->shards); ++i)
+    succeeded = loadStaged(store, &export->checkpoint->shards[i], path, i == 0, location);
   return succeeded;
 }
 
@@ -168,8 +202,11 @@ static bool merge(Store *store, Store *added, MlirLocation location) {
     }
   for (size_t i = 0; i < arrlenu(added->parameters); ++i)
     append(store, added->parameters[i]);
-  for (size_t i = 0; i < arrlenu(added->files); ++i)
+  for (size_t i = 0; i < arrlenu(added->files); ++i) {
     arrput(store->files, added->files[i]);
+    arrput(store->fileIds, added->fileIds[i]);
+  }
+  arrfree(added->fileIds);
   arrfree(added->parameters);
   arrfree(added->files);
   json_object_update_missing(store->metadata, added->metadata);
@@ -189,9 +226,7 @@ MlirLogicalResult prerunParameterStoreAddFile(PrerunParameterStore store, MlirSt
                                               MlirLocation location) {
   PrerunParameterStore added = prerunParameterStoreCreate();
   char *text = refToText(path);
-  bool succeeded = pathEndsWith(text, ".json") ? loadIndex(added.ptr, text, location)
-                                               : loadSafetensors(added.ptr, text, NULL, location);
-  succeeded = succeeded && merge(store.ptr, added.ptr, location);
+  bool succeeded = load(added.ptr, text, location) && merge(store.ptr, added.ptr, location);
   free(text);
   prerunParameterStoreDestroy(added);
   return logicalResult(succeeded);
@@ -246,8 +281,11 @@ MlirStringRef prerunParameterStoreGetName(PrerunParameterStore store, intptr_t i
 static Buffer *allocateCopy(Store *store, const Parameter *parameter) {
   size_t size = (size_t)tensorByteSize(&parameter->tensor);
   store->copiedBytes += size;
-  Buffer *copy = NULL;
-  if (parameter->path && size >= MIN_COPY_ON_DISK && store->copiedBytes > MAX_COPIES_ON_HEAP) {
+  bool maySpill = parameter->path && size >= MIN_COPY_ON_DISK;
+  Buffer *copy = maySpill && store->copiedBytes <= MAX_COPIES_ON_HEAP
+                     ? bufferAllocateFor(size, MEMORY_OPTIONAL)
+                     : NULL;
+  if (!copy && maySpill) {
     const char *folder = getenv("TMPDIR");
     copy = bufferAllocateOnDisk(size, folder && *folder ? folder : "/var/tmp");
   }
@@ -380,15 +418,8 @@ bool storeFetch(PrerunParameterStore store, MlirStringRef name, MlirType type,
   return *owner != NULL;
 }
 
-bool storeReadsFile(PrerunParameterStore handle, const char *path) {
-  const Store *store = handle.ptr;
-  struct stat status;
-  if (!store || stat(path, &status) != 0)
-    return false;
-  for (size_t i = 0; i < arrlenu(store->files); ++i)
-    if (store->files[i].device == status.st_dev && store->files[i].inode == status.st_ino)
-      return true;
-  return false;
+const FileId *storeFiles(PrerunParameterStore store) {
+  return store.ptr ? ((Store *)store.ptr)->fileIds : NULL;
 }
 
 json_t *storeMetadata(PrerunParameterStore store) {

@@ -4,6 +4,7 @@
 #define PRERUN_PARAMETERS_STORE_H
 
 #include "capi/core/buffer.h"
+#include "capi/parameters/file_id.h"
 #include "prerun-c/Parameters.h"
 
 /// The parameter `name` as a value of `type`, which is a tensor or scalar type: row-major, with
@@ -26,8 +27,8 @@ bool storeAdd(PrerunParameterStore store, MlirStringRef name, const PrerunTensor
 /// destroyed. Several threads may merge into one store.
 bool storeMerge(PrerunParameterStore store, PrerunParameterStore added, MlirLocation location);
 
-/// Whether `path` is one of the files that the store has read, under whatever name.
-bool storeReadsFile(PrerunParameterStore store, const char *path);
+/// The files that the store has read, as an stb_ds array that it lends. The store may be null.
+const FileId *storeFiles(PrerunParameterStore store);
 
 /// The metadata of the store's safetensors files, and of its indexes, as JSON objects that it
 /// lends.

@@ -1,9 +1,11 @@
 #include "capi/parameters/writer.h"
 
 #include "capi/core/narrow.h"
-#include "capi/parameters/checkpoint.h"
+#include "capi/parameters/foreign_formats.h"
+#include "capi/parameters/safetensors.h"
 #include "capi/parameters/shard_index.h"
 #include "capi/parameters/store.h"
+#include "capi/parameters/transaction.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -26,7 +28,8 @@ struct ParameterWriter {
   SafetensorsEntry *entries;
   Progress *progress;
   /// An stb_ds array; a single file is one shard without an index.
-  Shard *shards;
+  StagedFile *shards;
+  FileId *inputs;
   /// The first errno value of a write.
   atomic_int error;
   /// Guards the bytes of a packed type that two writes share.
@@ -65,11 +68,12 @@ void writerDiscard(ParameterWriter *writer) {
   if (!writer)
     return;
   for (size_t i = 0; i < arrlenu(writer->shards); ++i)
-    stagedFileDrop(&writer->shards[i].file);
+    stagedFileDrop(&writer->shards[i]);
   for (size_t i = 0; i < writer->count; ++i)
     free((char *)writer->entries[i].name);
   pthread_mutex_destroy(&writer->mutex);
   arrfree(writer->shards);
+  fileIdsFree(writer->inputs);
   free(writer->progress);
   free(writer->entries);
   free(writer->target);
@@ -102,7 +106,7 @@ static bool resolveTarget(ParameterWriter *writer) {
     return cannotWrite(writer, strerror(errno));
   if (exists && (stat(path, &status) != 0 || !S_ISREG(status.st_mode)))
     return cannotWrite(writer, "it exists and is not a regular file");
-  if (storeReadsFile(writer->source, path))
+  if (fileIdsContain(writer->inputs, path))
     return cannotWrite(writer, "it is one of the input files");
   if (!isSharded(writer) && pathEndsWith(path, ".json"))
     return cannotWrite(writer, "the name of a shard index must end in '" INDEX_SUFFIX "'");
@@ -142,10 +146,10 @@ static bool openShard(ParameterWriter *writer, size_t first, size_t count) {
     size = maxInt(size, entries[i].end);
     writer->progress[first + i].shard = arrlenu(writer->shards);
   }
-  Shard shard = {.entries = entries, .numEntries = count};
-  int error = stagedFileCreate(&shard.file, writer->target, size);
+  StagedFile shard;
+  int error = stagedFileCreate(&shard, writer->target, size);
   if (!error)
-    error = stagedFileWrite(&shard.file, 0, header, arrlenu(header));
+    error = stagedFileWrite(&shard, 0, header, arrlenu(header));
   arrput(writer->shards, shard);
   arrfree(header);
   return !error || cannotWrite(writer, strerror(error));
@@ -166,6 +170,11 @@ static bool openShards(ParameterWriter *writer, int64_t maxShardSize) {
   return true;
 }
 
+void writerSpare(ParameterWriter *writer, const FileId *inputs) {
+  for (ptrdiff_t i = 0; i < arrlen(inputs); ++i)
+    arrput(writer->inputs, fileIdCopy(&inputs[i]));
+}
+
 ParameterWriter *writerOpenWithShardSize(const char *path, const ParameterLayout *parameters,
                                          size_t count, PrerunParameterStore source,
                                          int64_t maxShardSize, MlirLocation location) {
@@ -177,7 +186,9 @@ ParameterWriter *writerOpenWithShardSize(const char *path, const ParameterLayout
   writer->entries = allocate(count, sizeof(SafetensorsEntry));
   writer->progress = allocate(count, sizeof(Progress));
   pthread_mutex_init(&writer->mutex, NULL);
-  if (resolveTarget(writer) && takeEntries(writer, parameters) && openShards(writer, maxShardSize))
+  writerSpare(writer, storeFiles(source));
+  if (checkOutputExtension(path, location) && resolveTarget(writer) &&
+      takeEntries(writer, parameters) && openShards(writer, maxShardSize))
     return writer;
   writerDiscard(writer);
   return NULL;
@@ -233,7 +244,7 @@ bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const vo
   if (atomic_load(&writer->error))
     return false;
   const SafetensorsEntry *entry = &writer->entries[index];
-  const StagedFile *file = &writer->shards[writer->progress[index].shard].file;
+  const StagedFile *file = &writer->shards[writer->progress[index].shard];
   int error, none = 0;
   if (offset < 0 || saturatingAdd(offset, (int64_t)size) > tensorByteSize(&entry->tensor))
     error = ERANGE;
@@ -251,23 +262,52 @@ bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const vo
 void writerPrepare(ParameterWriter *writer, size_t index, int64_t offset, size_t size) {
   const SafetensorsEntry *entry = &writer->entries[index];
   if (!dataTypePacks(entry->tensor.dataType))
-    stagedFilePrepare(&writer->shards[writer->progress[index].shard].file, entry->begin + offset,
-                      size);
+    stagedFilePrepare(&writer->shards[writer->progress[index].shard], entry->begin + offset, size);
 }
 
-static bool publish(ParameterWriter *writer) {
+/// Takes the writer's shards and inputs.
+static Checkpoint *takeCheckpoint(ParameterWriter *writer) {
+  json_t *shardOfTensor = json_object(), *metadata = json_object();
+  json_int_t bytes = 0, elements = 0;
+  for (size_t i = 0; i < writer->count; ++i) {
+    const SafetensorsEntry *entry = &writer->entries[i];
+    json_object_set_new(shardOfTensor, entry->name,
+                        json_integer((json_int_t)writer->progress[i].shard));
+    bytes += entry->end - entry->begin;
+    elements += prerunTensorGetNumElements(&entry->tensor);
+  }
+  json_object_update(metadata, storeIndexMetadata(writer->source));
+  json_object_set_new(metadata, "total_size", json_integer(bytes));
+  if (json_object_get(metadata, "total_parameters"))
+    json_object_set_new(metadata, "total_parameters", json_integer(elements));
+  Checkpoint *checkpoint = allocate(1, sizeof(Checkpoint));
+  *checkpoint = (Checkpoint){.indexPath = refToText(ref(writer->target)),
+                             .shards = writer->shards,
+                             .metadata = metadata,
+                             .shardOfTensor = shardOfTensor,
+                             .inputs = writer->inputs};
+  writer->shards = NULL;
+  writer->inputs = NULL;
+  return checkpoint;
+}
+
+static bool submit(ParameterWriter *writer) {
   int error = atomic_load(&writer->error);
-  for (size_t i = 0; i < writer->count && !error; ++i)
+  if (error)
+    return cannotWrite(writer, strerror(error));
+  for (size_t i = 0; i < writer->count; ++i)
     if (atomic_load(&writer->progress[i].bytesWritten) < tensorByteSize(&writer->entries[i].tensor))
       return cannotWriteEntry(writer, i, "was not written in full");
-  if (!error)
-    error = isSharded(writer) ? checkpointPublish(writer->target, writer->shards, writer->source)
-                              : stagedFilePublish(&writer->shards[0].file, writer->target);
-  return !error || cannotWrite(writer, strerror(error));
+  Output *output = outputCreate(OUTPUT_EXPORT, writer->path, writer->target);
+  if (isSharded(writer))
+    output->checkpoint = takeCheckpoint(writer);
+  else
+    output->file = arrpop(writer->shards);
+  return transactionAdd(output, writer->location);
 }
 
 bool writerCommit(ParameterWriter *writer) {
-  bool succeeded = publish(writer);
+  bool succeeded = submit(writer);
   writerDiscard(writer);
   return succeeded;
 }

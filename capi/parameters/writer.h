@@ -3,6 +3,7 @@
 #ifndef PRERUN_PARAMETERS_WRITER_H
 #define PRERUN_PARAMETERS_WRITER_H
 
+#include "capi/parameters/file_id.h"
 #include "prerun-c/Parameters.h"
 
 typedef struct {
@@ -31,6 +32,10 @@ ParameterWriter *writerOpenWithShardSize(const char *path, const ParameterLayout
                                          size_t count, PrerunParameterStore source,
                                          int64_t maxShardSize, MlirLocation location);
 
+/// Names more inputs, which stay even if they are shards of the checkpoint that it replaces.
+/// `inputs` is an stb_ds array, and is copied.
+void writerSpare(ParameterWriter *writer, const FileId *inputs);
+
 /// Writes `size` bytes of parameter `index`, which are in the host layout and start `offset` bytes
 /// into it. Thread-safe. A failure is kept for writerCommit to report.
 bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const void *data,
@@ -39,8 +44,8 @@ bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const vo
 /// Does ahead the part of that write which threads can do at the same time. It is only a hint.
 void writerPrepare(ParameterWriter *writer, size_t index, int64_t offset, size_t size);
 
-/// Renames the file into place, or emits an error and removes it. A parameter that was not written
-/// in full is an error. Frees the writer.
+/// Hands the file to transactionAdd, or emits an error and removes it. A parameter that was not
+/// written in full is an error. Frees the writer.
 bool writerCommit(ParameterWriter *writer);
 
 /// Removes the temporary file and frees the writer.

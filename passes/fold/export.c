@@ -200,6 +200,7 @@ static bool writeFile(Export *export, Engine *engine, int64_t bytes) {
                  mlirOperationGetLocation(session->module));
   if (!writer)
     return false;
+  writerSpare(writer, session->inputFiles);
   Piece *pieces = allocate(count, sizeof(Piece));
   RenderJob *jobs = allocate(count, sizeof(RenderJob));
   for (size_t i = 0; i < count; ++i) {

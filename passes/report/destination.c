@@ -1,23 +1,25 @@
-// Where `report=` sends a report. A file is written in place, as mlir-opt's own output is, so that
-// a caller who holds it open sees the report.
+// Where `report=` sends a report.
 
-#include "capi/parameters/files.h"
+#include "capi/parameters/transaction.h"
 #include "passes/report/formats.h"
-
-#include <errno.h>
 
 bool isReportDestination(const char *destination) {
   return strcmp(destination, "-") == 0 || pathEndsWith(destination, ".json") ||
          pathEndsWith(destination, ".dot");
 }
 
-/// Returns 0 or an errno value.
-static int writeFile(const char *path, MlirStringRef text) {
-  FILE *out = fopen(path, "we");
-  if (!out)
-    return errno;
-  int error = fwrite(text.data, 1, text.length, out) == text.length ? 0 : errno;
-  return fclose(out) == 0 || error ? error : errno;
+static bool writeFile(const char *path, MlirStringRef text, MlirLocation location) {
+  Output *output;
+  int error = outputOpen(OUTPUT_REPORT, path, false, &output);
+  if (!error)
+    error = stagedFileWrite(&output->file, 0, text.data, text.length);
+  if (!error)
+    return transactionAdd(output, location);
+  char *message = outputDescribeError(output, error);
+  errorAt(location, "%s", message);
+  free(message);
+  outputDestroy(output);
+  return false;
 }
 
 bool reportWrite(const Report *report, const char *destination, MlirLocation location) {
@@ -29,8 +31,7 @@ bool reportWrite(const Report *report, const char *destination, MlirLocation loc
   }
   char *text = reportToText(report, pathEndsWith(destination, ".json") ? PRERUN_REPORT_JSON
                                                                        : PRERUN_REPORT_DOT);
-  int error = writeFile(destination, ref(text));
+  bool isWritten = writeFile(destination, ref(text), location);
   free(text);
-  return !error ||
-         errorAt(location, "cannot write the report '%s': %s", destination, strerror(error));
+  return isWritten;
 }

@@ -27,6 +27,7 @@ PRERUN_CAPI_EXPORTED void prerunParameterStoreDestroy(PrerunParameterStore store
 
 /// Maps a safetensors file, or the shards of an index whose name ends in ".json", and adds the
 /// tensors. No file may be changed in place while the store, or an attribute made from it, lives.
+/// A file that has the extension or the first bytes of another format, such as GGUF, is refused.
 /// On failure, emits an error that names the file at `location` and leaves the store as it was.
 PRERUN_CAPI_EXPORTED MlirLogicalResult prerunParameterStoreAddFile(PrerunParameterStore store,
                                                                    MlirStringRef path,
@@ -42,8 +43,8 @@ PRERUN_CAPI_EXPORTED MlirLogicalResult prerunParameterStoreAddTensor(
 
 /// Writes every parameter, with the metadata of the files that were added, as a safetensors file;
 /// or, if `path` ends in ".index.json", as an index and shards of at most `maxShardSize` bytes of
-/// data. A file that the store reads is refused. On failure, emits an error at `location` and
-/// leaves what was there before.
+/// data. A file that the store reads is refused, as is the extension of another format. A file that
+/// replaces another is synced. On failure, emits an error at `location` and leaves what was there.
 PRERUN_CAPI_EXPORTED MlirLogicalResult prerunParameterStoreSave(PrerunParameterStore store,
                                                                 MlirStringRef path,
                                                                 int64_t maxShardSize,

@@ -51,8 +51,8 @@ typedef struct PrerunPassConfig {
 PRERUN_CAPI_EXPORTED MlirPass prerunPassCreate(MlirStringRef name, const PrerunPassConfig *config,
                                                MlirLocation location);
 
-/// The whole of `prerun-opt`: mlir-opt with Prerun built in. Returns the exit status. Only the
-/// shared library has it.
+/// The whole of `prerun-opt`: mlir-opt with Prerun built in. Returns the exit status. The process
+/// should then exit, since signals are left blocked. Only the shared library has it.
 PRERUN_CAPI_EXPORTED int prerunOptMain(int argc, char **argv);
 
 #ifdef __cplusplus

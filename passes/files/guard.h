@@ -1,0 +1,22 @@
+// Keeps the passes of a pipeline from losing one another's files, or the tool's.
+
+#ifndef PRERUN_FILES_GUARD_H
+#define PRERUN_FILES_GUARD_H
+
+#include "passes/files/conflicts.h"
+#include "passes/session.h"
+
+/// The two hooks of a BridgePass that takes files. They make its files known before any pass runs.
+void *declareFiles(const BridgePass *pass, MlirContext context, const char *const *values);
+void retractFiles(void *declaration);
+
+/// From now on, each path takes one export. A tool's process is one invocation, in which
+/// --split-input-file or nested modules may run a pass several times; an embedder's is not.
+/// `addToolUses` adds the tool's own files.
+void guardToolFiles(void (*addToolUses)(FileUse **uses));
+
+/// False, after an error, if an output of the pipeline is an input or another output, or if one of
+/// this pass cannot be written, which must show before anything is exported. Sets `inputFiles`.
+bool checkFiles(Session *session, const BridgePass *pass, const char *const *values);
+
+#endif // PRERUN_FILES_GUARD_H
