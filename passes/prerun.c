@@ -12,6 +12,7 @@
 #include "passes/hoist/hoist.h"
 #include "passes/propagate.h"
 #include "passes/refine/refine.h"
+#include "passes/report/unknown_ops.h"
 #include "passes/split/split.h"
 
 /// A list of stages ends with a null name.
@@ -107,6 +108,15 @@ static bool hoistIfWanted(Session *session) {
   return !sessionWillHoist(session) || hoistConstants(session);
 }
 
+/// Fold and hoist list them as they report their own steps.
+static bool listUnknownOps(Session *session) {
+  if (session->report) {
+    session->survey = surveyTake(&session->survey, session->module);
+    reportAddUnknownOps(session->report, &session->survey.constants, NULL);
+  }
+  return true;
+}
+
 static MlirLogicalResult runConstPropagate(const BridgePass *pass, MlirOperation module,
                                            const char *const *values) {
   static const Stage stages[] = {{"load", declareArguments}, {"mark", markConstantOps}, {0}};
@@ -121,13 +131,15 @@ static MlirLogicalResult runFold(const BridgePass *pass, MlirOperation module,
 
 static MlirLogicalResult runSplit(const BridgePass *pass, MlirOperation module,
                                   const char *const *values) {
-  static const Stage stages[] = {{"load", loadInputs}, {"split", splitGenerics}, {0}};
+  static const Stage stages[] = {
+      {"load", loadInputs}, {"split", splitGenerics}, {"report", listUnknownOps}, {0}};
   return runStages(pass, module, values, stages);
 }
 
 static MlirLogicalResult runAbsorb(const BridgePass *pass, MlirOperation module,
                                    const char *const *values) {
-  static const Stage stages[] = {{"load", loadInputs}, {"absorb", absorbScales}, {0}};
+  static const Stage stages[] = {
+      {"load", loadInputs}, {"absorb", absorbScales}, {"report", listUnknownOps}, {0}};
   return runStages(pass, module, values, stages);
 }
 

@@ -70,7 +70,10 @@ private:
   SmallVector<const char *> getValues() const {
     SmallVector<const char *> values;
     for (const Slot &slot : slots)
-      values.push_back(slot.text ? slot.text->c_str() : (*slot.flag ? "true" : ""));
+      if (slot.text)
+        values.push_back(slot.text->hasValue() ? slot.text->c_str() : nullptr);
+      else
+        values.push_back(!slot.flag->hasValue() ? nullptr : (*slot.flag ? "true" : ""));
     return values;
   }
 

@@ -24,7 +24,7 @@ typedef struct BridgePass {
   const BridgePassOption *const *options;
   /// Adds the dialects whose ops the pass may create. May be null.
   void (*addDependentDialects)(MlirDialectRegistry registry);
-  /// `values` has one text per option, which is empty if it was not given and for a false flag.
+  /// `values` has one text per option, which is null if it was not given, and empty if false.
   MlirLogicalResult (*run)(const struct BridgePass *pass, MlirOperation module,
                            const char *const *values);
   /// Is called for each pass of a pipeline in turn, before any runs. May be null. The result goes

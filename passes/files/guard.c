@@ -51,7 +51,7 @@ static uint64_t findPipeline(MlirContext context) {
 static FileUse *findUses(const BridgePass *pass, const char *const *values) {
   FileUse *uses = NULL;
   for (size_t i = 0; pass->options[i]; ++i)
-    addOptionUse(&uses, 0, ref(pass->options[i]->name), values[i]);
+    addOptionUse(&uses, 0, ref(pass->options[i]->name), optionText(pass, values, pass->options[i]));
   const PrerunPassConfig *config = pass->attachment;
   const FileId *files = config ? storeFiles(config->parameters) : NULL;
   for (ptrdiff_t i = 0; i < arrlen(files); ++i)

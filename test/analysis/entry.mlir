@@ -5,6 +5,7 @@
 // RUN: not prerun-opt --prerun-absorb=entry=mian %s 2>&1 | FileCheck %s
 // RUN: not prerun-opt --prerun-hoist=entry=mian %s 2>&1 | FileCheck %s
 // RUN: not prerun-opt --const-propagate=entry=mian %s 2>&1 | FileCheck %s
+// RUN: not prerun-opt --ts-refine-shapes=entry=mian %s 2>&1 | FileCheck %s
 // CHECK: error: entry=mian names no function of this module; it has main, kernel, helper
 // RUN: not prerun-opt --prerun=entry=@main %s 2>&1 | FileCheck %s --check-prefix=AT
 // AT: error: entry=@main names no function of this module; write the name without '@'

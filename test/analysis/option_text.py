@@ -2,9 +2,10 @@
 """Slips in the text of options, and file names that only look like them."""
 
 import os
+import subprocess
 import unittest
 
-from support.tools import ToolError, prerun_opt
+from support.tools import PRERUN_OPT, ToolError, prerun_opt
 
 MODEL = "func.func @main(%x: f32) { return }"
 
@@ -26,6 +27,23 @@ class OptionText(unittest.TestCase):
             self.assert_refused("runs into another option", f"--prerun-fold=export=a{rest}")
         self.assert_refused("runs into another option", '--prerun=export="a max-growth=0"')
         self.assert_refused("ends in a comma", "--prerun=export=a, exact=true")
+
+    def test_passes_with_options_of_their_own(self):
+        for flag in (
+            "--ts-refine-shapes=entry=main,input-shapes=scalar",
+            "--copy-attributes-to-gpu=include=a,exclude=b",
+        ):
+            self.assert_refused("runs into another option", flag)
+
+    def test_empty_values(self):
+        for option in "export=", "parameters= exact", 'report=""', "max-growth=":
+            self.assert_refused("has an empty value", f"--prerun={option}")
+
+    def test_a_printed_pipeline_runs(self):
+        command = [PRERUN_OPT, "--prerun=exact", "--dump-pass-pipeline"]
+        printed = subprocess.run(command, input=MODEL, capture_output=True, text=True).stderr
+        self.assertIn("export= ", printed)
+        prerun_opt(MODEL, "--pass-pipeline=" + printed[printed.index("builtin.module") :])
 
     def test_stray_quotes(self):
         for text in "\u201ca\u201d", '"a':

@@ -7,7 +7,7 @@
 // CHECK-DAG: stayed util.global.load 1 8 B [[FOREIGN]]
 // CHECK-DAG: stayed flow.tensor.constant 1 8 B [[FOREIGN]]
 // CHECK-DAG: stayed math.exp 1 8 B [[FOREIGN]]
-// CHECK-DAG: stayed arith.negf 1 8 B
+// CHECK-DAG: stayed arith.negf 1 8 B [[FOREIGN]]
 // RUN: prerun-opt --allow-unregistered-dialect %s | cmp out.mlir -
 
 // RUN: not prerun-opt --allow-unregistered-dialect --prerun=export=out.safetensors %s 2>&1 \

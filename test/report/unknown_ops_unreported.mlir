@@ -4,6 +4,8 @@
 // RUN: prerun-opt --allow-unregistered-dialect --prerun='parameters=%t.safetensors report=-' %s -o %t 2>&1 | FileCheck %s
 // RUN: prerun-opt --allow-unregistered-dialect --prerun=report=- %s -o %t 2>&1 | FileCheck %s
 // RUN: prerun-opt --allow-unregistered-dialect --prerun-hoist=report=- %s -o %t 2>&1 | FileCheck %s
+// RUN: prerun-opt --allow-unregistered-dialect --prerun-split=report=- %s -o %t 2>&1 | FileCheck %s
+// RUN: prerun-opt --allow-unregistered-dialect --prerun-absorb=report=- %s -o %t 2>&1 | FileCheck %s
 // CHECK:      prerun: 0 folded, 1 stayed
 // CHECK-NEXT: outcome
 // CHECK-NEXT: stayed stablehlo.transpose 1 256.0 KiB its inputs are constant, but Prerun does not know what it does
