@@ -45,10 +45,10 @@ uint64_t bitsAt(const Numbers *numbers, int64_t index) {
 }
 
 double numberAt(const Numbers *numbers, int64_t index) {
-  return decodeFloat(numbers->format, bitsAt(numbers, index));
+  return floatOfBits(numbers->format, bitsAt(numbers, index));
 }
 
-double decodeFloat(const FloatFormat *format, uint64_t bits) {
+double floatOfBits(const FloatFormat *format, uint64_t bits) {
   int exponent = (int)((bits & (signBit(format) - 1)) >> format->mantissaBits);
   uint64_t fraction = bits & (smallestNormalBits(format) - 1);
   double magnitude = fraction ? (double)NAN : (double)INFINITY;

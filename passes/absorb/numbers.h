@@ -24,7 +24,7 @@ Reason numbersOfSpread(Trial *trial, const Spread *spread, Numbers *numbers);
 
 uint64_t bitsAt(const Numbers *numbers, int64_t index);
 double numberAt(const Numbers *numbers, int64_t index);
-double decodeFloat(const FloatFormat *format, uint64_t bits);
+double floatOfBits(const FloatFormat *format, uint64_t bits);
 
 static inline const FloatFormat *floatFormatOf(MlirType type) {
   return dataTypeFloatFormat(elementOf(type).storage);
@@ -36,10 +36,10 @@ static inline uint64_t signBit(const FloatFormat *format) {
   return smallestNormalBits(format) << format->exponentBits;
 }
 static inline double smallestNormal(const FloatFormat *format) {
-  return decodeFloat(format, smallestNormalBits(format));
+  return floatOfBits(format, smallestNormalBits(format));
 }
 static inline double largestFinite(const FloatFormat *format) {
-  return decodeFloat(format, signBit(format) - smallestNormalBits(format) - 1);
+  return floatOfBits(format, signBit(format) - smallestNormalBits(format) - 1);
 }
 
 #endif // PRERUN_ABSORB_NUMBERS_H

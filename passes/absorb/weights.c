@@ -68,7 +68,7 @@ static bool staysInRange(const FloatFormat *format, double largest, uint64_t exc
     return true;
   // A weight that became zero would turn an infinite input into a NaN.
   return largest * scale >= smallestNormal(format) * (isHalf ? 0x1p6 : 0x1p24) &&
-         decodeFloat(format, smallestNormalBits(format) + excess) * scale >= decodeFloat(format, 1);
+         floatOfBits(format, smallestNormalBits(format) + excess) * scale >= floatOfBits(format, 1);
 }
 
 static Reason checkRange(Trial *trial, const Filter *filter, MlirValue scale,

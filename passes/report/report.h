@@ -69,7 +69,7 @@ int reportFindStayed(Report *report, MlirOperation op);
 /// Whether it is "-", or a path that ends in ".json" or ".dot".
 bool isReportDestination(const char *destination);
 
-/// A file is written in place, since the caller may hold it open. False after an error.
+/// In prerun-opt, a file waits for the end of the pipeline. False after an error.
 bool reportWrite(const Report *report, const char *destination, MlirLocation location);
 
 #endif // PRERUN_REPORT_REPORT_H
