@@ -1,9 +1,14 @@
 # RUN: %python %s
-"""TOSA's elementwise ops, casts and reductions fold to what upstream's lowering computes."""
+"""TOSA's elementwise ops, casts and reductions fold to what upstream's lowering computes.
+
+The inputs are ones on which that lowering is right. tosa_stays.py has the others.
+"""
 
 from support.op_cases import check, op
 
 NO_SHIFT = "1xi8 = 0"
+# Ranges in which a few integers can be added.
+ROOMY = {"i32": " in -400000000..400000000", "i8": " in -60..60"}
 NAN_MODES = [f"nan_mode = #tosa.nan_mode<{mode}>" for mode in ("PROPAGATE", "IGNORE")]
 SPECIAL = "2x3xf32 = [[0x7FC00000, 1.0, 0xFF800000], [0x7FC00000, 0x7FC00000, 0x7FC00000]]"
 
@@ -19,7 +24,7 @@ def unary():
     for name in "abs", "bitwise_not", "clz", "identity":
         for type in "5xi8", "xi32":
             yield tosa(name, [type], type)
-    yield tosa("abs", ["2xi32 = [-2147483648, -1]"], "2xi32")
+    yield tosa("abs", ["2xi32 = [-2147483647, -1]"], "2xi32")
     yield tosa("logical_not", ["9xi1"], "9xi1")
     yield tosa("negate", ["4xf32", "1xf32 = 0.0", "1xf32 = 0.0"], "4xf32")
     yield tosa("negate", ["4xi32", "1xi32 = 0", "1xi32 = 0"], "4xi32")
@@ -29,14 +34,14 @@ def unary():
             "clamp", [SPECIAL], "2x3xf32", f"min_val = -1.0 : f32, max_val = 0.5 : f32, {mode}"
         )
     yield tosa("clamp", ["9xi8"], "9xi8", "min_val = -50 : i8, max_val = 60 : i8")
-    yield tosa("clamp", ["9xui8"], "9xui8", "min_val = 50 : ui8, max_val = 200 : ui8")
+    yield tosa("clamp", ["9xui8"], "9xui8", "min_val = 50 : ui8, max_val = 127 : ui8")
     yield tosa("table", ["2x9xi8", "256xi8"], "2x9xi8")
-    yield tosa("table", ["3xi16 = [-32768, 77, 32767]", "513xi16"], "3xi32")
+    yield tosa("table", ["3xi16 = [-32768, 77, 32767]", "513xi16 in -16000..16000"], "3xi32")
 
 
 def binary():
     for element in "f32", "f16", "i32", "i8":
-        pair = [f"2x1x3x{element}", f"1x4x3x{element}"]
+        pair = [f"{shape}x{element}{ROOMY.get(element, '')}" for shape in ("2x1x3", "1x4x3")]
         for name in "add", "sub", "maximum", "minimum":
             yield tosa(name, pair, f"2x4x3x{element}")
         for name in "equal", "greater", "greater_equal":
@@ -56,7 +61,7 @@ def binary():
         for rounds in "true", "false":
             yield tosa("arithmetic_right_shift", shifted, type, f"round = {rounds}")
     yield tosa("add", ["xf32", "xf32"], "xf32")
-    yield tosa("add", ["4xui8", "4xui8"], "4xui8")
+    yield tosa("add", ["4xui8 in 0..128", "4xui8 in 0..128"], "4xui8")
     yield tosa("intdiv", ["6xi32", "6xi32 in -9..0"], "6xi32")
     yield tosa("pow", ["6xf32 in 0..4", "6xf32"], "6xf32")
     yield tosa("mul", ["6xi8", "6xi8", NO_SHIFT], "6xi32")
@@ -114,7 +119,8 @@ def reductions():
         along = f"axis = {axis} : i32"
         for element in "f32", "f16", "i32":
             for name in "max", "min", "product", "sum":
-                yield tosa(f"reduce_{name}", [f"4x5x{element}"], f"{result}x{element}", along)
+                x = f"4x5x{element}{ROOMY.get(element, '')}"
+                yield tosa(f"reduce_{name}", [x], f"{result}x{element}", along)
             yield tosa("argmax", [f"4x5x{element}"], f"{5 - axis}xi32", along)
         for name in "all", "any":
             yield tosa(f"reduce_{name}", ["4x5xi1"], f"{result}xi1", along)
@@ -131,7 +137,7 @@ def reductions():
 
 def dynamic_shapes():
     yield tosa("add", ["?1x?3xf32", "?2x?1xf32"], "?2x?3xf32")
-    yield tosa("sub", ["?2x3xi32", "2x3xi32"], "2x3xi32")
+    yield tosa("sub", ["?2x3xi32 in 0..99", "2x3xi32 in 0..99"], "2x3xi32")
     yield tosa("mul", ["2x3xf32", "2x3xf32", NO_SHIFT], "?2x3xf32")
     yield tosa("select", ["?1xi1", "?4xf32", "?4xf32"], "?4xf32")
     yield tosa("cast", ["?4xf32"], "?4xi8")

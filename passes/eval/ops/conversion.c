@@ -7,7 +7,9 @@
 #include "mlir-c/Dialect/Func.h"
 #include "mlir-c/Pass.h"
 #include "passes/analysis/roles.h"
+#include "passes/eval/ops/tosa_faults.h"
 #include "passes/eval/ops/tosa_forms.h"
+#include "passes/eval/ops/tosa_requirements.h"
 
 #include <pthread.h>
 
@@ -323,5 +325,7 @@ bool runConverted(Call *call) {
     if (valueHasOneUse(returned))
       call->evaluator->onlyStored = returned;
   }
-  return runFunction(call->evaluator, function, call->operands, call->results);
+  if (!runFunction(call->evaluator, function, call->operands, call->results))
+    return false;
+  return !isTosaOp(call->op) || (tosaResultIsRight(call, function) && tosaResultIsDefined(call));
 }

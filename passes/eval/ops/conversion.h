@@ -1,5 +1,6 @@
-// Brings an op to the evaluator's core through upstream's own lowering, so that it folds to what
-// execution gives. The op is lowered alone, in a scratch function whose arguments are its data.
+// Brings an op to the evaluator's core through upstream's own lowering. The op is lowered alone, in
+// a scratch function whose arguments are its data. A TOSA op stays where that lowering does not
+// give what the specification does.
 
 #ifndef PRERUN_EVAL_OPS_CONVERSION_H
 #define PRERUN_EVAL_OPS_CONVERSION_H

@@ -1,4 +1,8 @@
-"""The TOSA ops that upstream lowers, and the casts of the quant dialect."""
+"""The TOSA ops that upstream lowers, and the casts of the quant dialect.
+
+An op stays where TOSA leaves its result open or upstream lowers it wrongly, so its operands are
+first kept clear of those values. `property.tosa` checks the ops on them.
+"""
 
 import math
 from dataclasses import replace
@@ -6,7 +10,7 @@ from typing import Sequence
 
 import numpy as np
 
-from property.programs import scalar_ops, tensor_ops
+from property.programs import data, scalar_ops, tensor_ops
 from property.programs.builder import Builder, require
 from property.programs.data import BF16, F16, F32, F64, I1, I8, I16, I32
 from property.programs.program import Value, join, typed_list, types_of
@@ -16,6 +20,8 @@ from support.tensors import Type
 _FLOATS = [F32, F16, BF16]
 _INTEGERS = [I8, I16, I32]
 _ALL = [*_FLOATS, *_INTEGERS, I1]
+# A sum of so many products of i8 differences fills half of an i32.
+_MOST_TERMS = 1 << 14
 
 
 def _operand(b: Builder, elements: Sequence[Element], ranks: Sequence[int] = range(1, 6)) -> Value:
@@ -55,6 +61,40 @@ def _and(*attributes: str) -> str:
     return join([attribute for attribute in attributes if attribute])
 
 
+# Guards
+
+
+def _unless(b: Builder, x: Value, predicate: str, number: float) -> Value:
+    return scalar_ops.unless(b, scalar_ops.compare(b, predicate, x, number), x, 1)
+
+
+def _finite(b: Builder, x: Value) -> Value:
+    if x.type.element.is_integer:
+        return x
+    return scalar_ops.unless(b, scalar_ops.compare(b, "ueq", b.op("math.absf", x), np.inf), x, 1)
+
+
+def _negatable(b: Builder, x: Value) -> Value:
+    element = x.type.element
+    return x if element.is_float else _unless(b, x, "eq", -(1 << element.width - 1))
+
+
+def _with_room(b: Builder, x: Value, bits: int = 1) -> Value:
+    """An integer that can grow by so many bits."""
+    if x.type.element.is_float or bits < 1:
+        return x
+    require(bits < x.type.element.width)
+    return b.op("arith.shrsi", x, b.exactly(x.type, bits))
+
+
+def _beyond_start(b: Builder, x: Value, name: str) -> Value:
+    """Upstream starts a maximum or a minimum from the furthest finite number."""
+    if x.type.element.is_integer:
+        return x
+    top = data.largest(x.type.element)
+    return _unless(b, x, "oge", top) if name == "min" else _unless(b, x, "ole", -top)
+
+
 # Elementwise
 
 
@@ -66,12 +106,13 @@ def _unary(b: Builder) -> None:
         names = " ".join(["abs ceil floor reciprocal rsqrt", *inexact * b.is_outermost])
     name = b.pick([*names.split(), "identity"])
     ulps = scalar_ops.COMPOUND_ULPS if name == "sigmoid" else int(name in inexact)
-    b.op(f"tosa.{name}", x, ulps=ulps)
+    b.op(f"tosa.{name}", _negatable(b, x) if name == "abs" else x, ulps=ulps)
 
 
 def _negate(b: Builder) -> None:
     x = _operand(b, [*_FLOATS, *_INTEGERS])
     element = x.type.element
+    x = _negatable(b, x) if element == I32 else x
     b.op("tosa.negate", x, _zero_point(b, element), _zero_point(b, element), to=x.type)
 
 
@@ -84,6 +125,11 @@ def _binary(b: Builder) -> None:
         names += " bitwise_and bitwise_or bitwise_xor"
     name = b.pick((names + " pow" * (x.type.element.is_float and b.is_outermost)).split())
     operands = b.random.sample([x, b.value(_broadcastable(b, x.type))], 2)
+    if name in ("add", "sub"):
+        operands = [_with_room(b, operand) for operand in operands]
+    elif name == "pow":
+        base, exponent = (_finite(b, operand) for operand in operands)
+        operands = [_unless(b, b.op("math.absf", base), "oeq", 0), exponent]
     type = replace(x.type, element=I1) if name.startswith(("equal", "greater")) else x.type
     attributes = _nan_mode(b, x) if name.endswith("mum") else ""
     b.op(f"tosa.{name}", *operands, to=type, attributes=attributes, ulps=int(name == "pow"))
@@ -92,9 +138,11 @@ def _binary(b: Builder) -> None:
 def _multiply(b: Builder) -> None:
     x = _operand(b, [*_FLOATS, *_INTEGERS])
     element = x.type.element
-    shift = _fixed(b, I8, b.pick([0, b.between(1, 62)]) if element == I32 else 0)
+    shift = b.pick([0, b.between(1, 62)]) if element == I32 else 0
+    room = (33 - shift) // 2 if shift else 0
+    factors = [_with_room(b, each, room) for each in (x, b.value(_broadcastable(b, x.type)))]
     type = replace(x.type, element=I32) if element.is_integer else x.type
-    b.op("tosa.mul", x, b.value(_broadcastable(b, x.type)), shift, to=type)
+    b.op("tosa.mul", *factors, _fixed(b, I8, shift), to=type)
 
 
 def _divide(b: Builder) -> None:
@@ -138,6 +186,7 @@ def _rescale(b: Builder) -> None:
     bits = 31 if is_wide else 15
     multipliers = [b.between(1 << bits - 1, (1 << bits) - 1) for _ in range(count)]
     shifts = [b.between(bits - 5, bits + 12) for _ in range(count)]
+    x = _with_room(b, x, bits + 2 - min(shifts)) if x.type.element == I32 else x
     operands = [_fixed(b, I32 if is_wide else I16, *multipliers), _fixed(b, I8, *shifts)]
     operands += [_zero_point(b, x.type.element), _zero_point(b, to)]
     may_be_unsigned = I32 not in (x.type.element, to)
@@ -161,6 +210,7 @@ def _table(b: Builder) -> None:
     x = _operand(b, [I8, I16])
     is_narrow = x.type.element == I8
     table = b.fresh(Type(x.type.element, (256 if is_narrow else 513,)), 0.9)
+    table = table if is_narrow else _with_room(b, table)
     b.op("tosa.table", x, table, to=replace(x.type, element=I8 if is_narrow else I32))
 
 
@@ -173,6 +223,10 @@ def _reduce(b: Builder) -> None:
     names = "all any" if x.type.element == I1 else "sum product max min argmax"
     name = b.pick(names.split())
     attributes = _and(f"axis = {axis} : i32", _nan_mode(b, x) if name[-3:] in "max min" else "")
+    if name == "sum":
+        x = _with_room(b, x, (shape[axis] - 1).bit_length())
+    elif name.endswith(("max", "min")):
+        x = _beyond_start(b, x, name)
     if name == "argmax":
         b.op(
             "tosa.argmax", x, to=Type(I32, shape[:axis] + shape[axis + 1 :]), attributes=attributes
@@ -190,6 +244,7 @@ def _accumulated(b: Builder) -> tuple[Element, Element, Element]:
 def _matmul(b: Builder) -> None:
     element, _, result = b.pick([_accumulated(b), (F16, F32, F32), (BF16, F32, F32)])
     batch, m, k, n = b.shape(4, may_be_empty=False, share=4)
+    require(element != I8 or k < _MOST_TERMS)
     operands = [b.value(Type(element, shape)) for shape in ((batch, m, k), (batch, k, n))]
     zero_points = _zero_point(b, element), _zero_point(b, element)
     b.op("tosa.matmul", *operands, *zero_points, to=Type(result, (batch, m, n)))
@@ -228,10 +283,12 @@ def _convolution(b: Builder) -> None:
     elif name == "transpose_conv2d":
         inputs, outputs = outputs, inputs
         attributes = _and(window.attributes("stride"), _array("out_pad", [-p for p in window.pad]))
+    require(element != I8 or math.prod(weights) // filters < _MOST_TERMS)
+    x, kernel = b.value(Type(element, (batch, *inputs, channels))), b.value(Type(element, weights))
     operands = [
-        b.value(Type(element, (batch, *inputs, channels))),
-        b.value(Type(element, weights)),
-        b.value(Type(result, (filters if b.chance(0.8) else 1,))),
+        _finite(b, x) if name == "transpose_conv2d" else x,
+        _finite(b, kernel) if name == "transpose_conv2d" or any(window.pad) else kernel,
+        _with_room(b, b.value(Type(result, (filters if b.chance(0.8) else 1,)))),
         *(_zero_point(b, element) for _ in range(2)),
     ]
     type = Type(result, (batch, *outputs, filters))
@@ -246,7 +303,9 @@ def _pool(b: Builder) -> None:
     type = Type(element, (batch, *outputs, channels))
     attributes = window.attributes("kernel", "stride", "pad")
     if b.chance(0.5):
-        b.op("tosa.max_pool2d", x, to=type, attributes=_and(attributes, _nan_mode(b, x)))
+        mode = _nan_mode(b, x)
+        x = _beyond_start(b, scalar_ops.without_nan(b, x) if mode else x, "max")
+        b.op("tosa.max_pool2d", x, to=type, attributes=_and(attributes, mode))
     else:
         operands = x, _zero_point(b, element), _zero_point(b, element)
         b.op("tosa.avg_pool2d", *operands, to=type, attributes=f"{attributes}, acc_type = {total}")
@@ -258,9 +317,10 @@ def _fourier(b: Builder) -> None:
     type = Type(F32, shape)
     if b.chance(0.5):
         halves = [Type(F32, (*shape[:2], shape[2] // 2 + 1))] * 2
-        b.op_all("tosa.rfft2d", [b.value(type)], halves, ulps=scalar_ops.COMPOUND_ULPS)
+        b.op_all("tosa.rfft2d", [_finite(b, b.value(type))], halves, ulps=scalar_ops.COMPOUND_ULPS)
     else:
-        operands, inverse = [b.value(type), b.value(type)], b.pick(["true", "false"])
+        operands = [_finite(b, b.value(type)) for _ in range(2)]
+        inverse = b.pick(["true", "false"])
         b.op_all(
             "tosa.fft2d", operands, [type] * 2, f"inverse = {inverse}", scalar_ops.COMPOUND_ULPS
         )
@@ -338,10 +398,12 @@ def _resize(b: Builder) -> None:
         borders.append(-((extent - 1) * numerator % denominator))
         scale += [numerator, denominator]
         outputs.append((extent - 1) * numerator // denominator + 1)
+    require(max(*extents, *outputs) < 16384)
     mode = b.pick(["NEAREST_NEIGHBOR", "BILINEAR"])
     element = I32 if (x.type.element, mode) == (I8, "BILINEAR") else x.type.element
     type = Type(element, b.fits([batch, *outputs, channels]))
     operands = _shape(b, scale), _shape(b, [0, 0]), _shape(b, borders)
+    x = _finite(b, x) if mode == "BILINEAR" else x
     b.op("tosa.resize", x, *operands, to=type, attributes=f"mode = #tosa.resize_mode<{mode}>")
 
 
@@ -349,7 +411,8 @@ def _resize(b: Builder) -> None:
 
 
 def _step(b: Builder, x: Value) -> Value:
-    return b.op(f"tosa.{b.pick(['add', 'sub', 'maximum'])}", x, b.value(x.type))
+    operands = (_with_room(b, each) for each in (x, b.value(x.type)))
+    return b.op(f"tosa.{b.pick(['add', 'sub', 'maximum'])}", *operands)
 
 
 def _if(b: Builder) -> None:
