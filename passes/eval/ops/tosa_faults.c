@@ -277,7 +277,7 @@ bool tosaResultIsRight(Call *call, MlirOperation function) {
   if (inputElement(call).kind == ELEMENT_FLOAT)
     return checkFloats(call, function);
   // Without zero points, MLIR 21 wraps where it should saturate.
-  if (LLVM_VERSION_MAJOR < 22 && opIs(call->op, "tosa.negate") &&
+  if (LLVM_VERSION_MAJOR < 22 && opIs(call->op, "tosa.negate") && inputElement(call).bits < 32 &&
       !valueInteger(call->operands[1], 8) && !valueInteger(call->operands[2], 8))
     return requireNoLeastInteger(call, REASON_FAULTY_CONVERSION);
   return true;
