@@ -7,7 +7,6 @@
 #include "mlir/Conversion/TosaToSCF/TosaToSCF.h"
 #include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
-#include "mlir/Dialect/Quant/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Config/llvm-config.h"
 
@@ -29,7 +28,6 @@ void bridgeRegisterLoweringPasses(void) {
   tosa::registerTosaInferShapesPass();
   tosa::registerTosaOptionalDecompositionsPass();
   affine::registerAffineExpandIndexOps();
-  quant::registerLowerQuantOps();
   arith::registerArithExpandOpsPass();
 }
 

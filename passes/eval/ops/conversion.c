@@ -52,7 +52,6 @@ static const Conversion conversions[] = {
     {"tosa.concat", "tosa-to-tensor", INFERS_SHAPES},
     {"tosa.", "tosa-to-linalg,tosa-to-tensor", INFERS_SHAPES},
     {"complex.", "convert-complex-to-standard", ON_ELEMENTS},
-    {"quant.", "lower-quant-ops", KEEPS_SHAPE},
     {"arith.scaling_", "arith-expand", ON_ELEMENTS},
     {"affine.delinearize_index", "affine-expand-index-ops", ON_ELEMENTS},
     {"affine.linearize_index", "affine-expand-index-ops", ON_ELEMENTS},

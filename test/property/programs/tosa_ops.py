@@ -1,4 +1,4 @@
-"""The TOSA ops that upstream lowers, and the casts of the quant dialect.
+"""The TOSA ops that upstream lowers.
 
 An op stays where TOSA leaves its result open or upstream lowers it wrongly, so its operands are
 first kept clear of those values. `property.tosa` checks the ops on them.
@@ -12,9 +12,9 @@ import numpy as np
 
 from property.programs import data, scalar_ops, tensor_ops
 from property.programs.builder import Builder, require
-from property.programs.data import BF16, F16, F32, F64, I1, I8, I16, I32
+from property.programs.data import BF16, F16, F32, I1, I8, I16, I32
 from property.programs.program import Value, join, typed_list, types_of
-from support.elements import ELEMENTS, Element
+from support.elements import Element
 from support.tensors import Type
 
 _FLOATS = [F32, F16, BF16]
@@ -448,38 +448,3 @@ def any_op(b: Builder) -> None:
     arithmetic = [_negate, _multiply, _divide, _shift, _select, _clamp, _apply_scale, _table]
     layout = [_reshape, _transpose, _reverse, _slice, _tile, _pad, _concat, _gather_or_scatter]
     b.attempt([*common * 3, *arithmetic, *layout, _matmul, _pool, _fourier, _resize, _if, _while])
-
-
-# Quantized types
-
-
-def _quantized_type(b: Builder, x: Value, storage: Element, expressed: Element) -> Type:
-    def parameters() -> str:
-        zero_point = b.between(0, 7) if storage.is_unsigned else b.between(-7, 7)
-        return f"{b.pick([0.5, 0.1, 0.037, 2.0, 3.0])}:{b.pick([0, zero_point])}"
-
-    name = storage.name.replace("ui", "u")
-    name += b.pick(["", "", "<1:7>" if storage.is_unsigned else "<-7:7>"])
-    axes = [axis for axis, extent in enumerate(x.type.extents) if 0 < extent < 40]
-    tail = f", {parameters()}"
-    if axes and b.chance(0.5):
-        axis = b.pick(axes)
-        tail = f":{axis}, {{{join([parameters() for _ in range(x.type.extents[axis])])}}}"
-    return replace(x.type, element=Element(f"!quant.uniform<{name}:{expressed}{tail}>", 0))
-
-
-def quant_op(b: Builder) -> None:
-    storage = ELEMENTS[b.pick(["i8", "i8", "ui8", "i16", "i32"])]
-    signless, expressed = ELEMENTS[f"i{storage.width}"], b.pick([F32, F32, F16, F64])
-    if b.chance(0.5):
-        x = b.tensor([signless]) if b.chance(0.8) else b.scalar([signless])
-        quantized = b.op("quant.scast", x, to=_quantized_type(b, x, storage, expressed))
-        b.scope.pool.pop()
-        b.op("quant.dcast", quantized, to=expressed)
-        return
-    # Upstream converts before it clamps, so a value past the storage type's range is undefined.
-    type = Type(expressed, b.shape() if b.chance(0.8) else None)
-    x = b.exactly(type, b.data_random.uniform(0 if storage.is_unsigned else -4, 4, type.extents))
-    quantized = b.op("quant.qcast", x, to=_quantized_type(b, x, storage, expressed))
-    b.scope.pool.pop()
-    b.op("quant.scast", quantized, to=signless)
