@@ -29,4 +29,14 @@ SymbolSet *findAddressesTaken(MlirOperation module, BridgeSymbolCache *symbols);
 /// Whether nothing outside its module can refer to the symbol.
 bool symbolIsPrivate(MlirOperation op);
 
+static inline bool functionHasCInterface(MlirOperation function) {
+  return !mlirAttributeIsNull(opAttribute(function, "llvm.emit_c_interface"));
+}
+
+/// Whether code outside the module may call the function. The C interface of a private one is
+/// exported too.
+static inline bool hostMayCall(MlirOperation function) {
+  return !symbolIsPrivate(function) || functionHasCInterface(function);
+}
+
 #endif // PRERUN_ANALYSIS_SYMBOL_USES_H

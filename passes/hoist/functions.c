@@ -51,18 +51,13 @@ static bool liesInStep(WorkGraph *graph, MlirOperation op) {
   return false;
 }
 
-/// Whether two calls pass the same value, and one that cannot change between calls without a
-/// caller outside the module knowing of it.
-static bool passTheSame(CallGraph *graph, MlirOperation first, MlirOperation call, intptr_t i) {
-  MlirValue a = mlirOperationGetOperand(first, i), b = mlirOperationGetOperand(call, i);
-  int x = constantsFind(&graph->graph->constants, a),
-      y = constantsFind(&graph->graph->constants, b);
-  if (x >= 0 && y >= 0)
-    return graph->graph->values[x].original == graph->graph->values[y].original;
-  int caller = functionAround(&graph->functions, call);
-  MlirBlock block = blockOfValue(b);
-  return mlirValueEqual(a, b) && !arrlen(graph->calls[caller].calls) &&
-         mlirBlockEqual(block, opBlock(graph->functions.all[caller].op, 0));
+/// A run-time value never counts, even if both calls pass the same one: the host may call their
+/// caller again with other inputs, and nothing would say so.
+static bool passTheSameConstant(WorkGraph *graph, MlirOperation first, MlirOperation call,
+                                intptr_t i) {
+  int x = constantsFind(&graph->constants, mlirOperationGetOperand(first, i)),
+      y = constantsFind(&graph->constants, mlirOperationGetOperand(call, i));
+  return x >= 0 && y >= 0 && graph->values[x].original == graph->values[y].original;
 }
 
 /// Every reference to the function is a call, from a function that has been judged.
@@ -70,14 +65,16 @@ static void judge(CallGraph *graph, int f) {
   Function *function = &graph->functions.all[f];
   MlirOperation *calls = graph->calls[f].calls;
   MlirBlock entry = opBlock(function->op, 0);
-  bool runsOnce = arrlen(calls) && symbolIsPrivate(function->op), isSteady = true;
+  bool isInternal = !hostMayCall(function->op);
+  bool runsOnce = arrlen(calls) && isInternal, isSteady = true;
   for (ptrdiff_t c = 0; c < arrlen(calls); ++c) {
     int caller = functionAround(&graph->functions, calls[c]);
     runsOnce &= graph->calls[caller].runsOnce || liesInStep(graph->graph, calls[c]);
     for (intptr_t i = 0; isSteady && i < mlirBlockGetNumArguments(entry); ++i)
+      // The host's weights need not be those that the module passes.
       if (isConstantArgument(mlirBlockGetArgument(entry, i)))
-        isSteady =
-            graph->functions.all[caller].isSteady && passTheSame(graph, calls[0], calls[c], i);
+        isSteady = isInternal && graph->functions.all[caller].isSteady &&
+                   passTheSameConstant(graph->graph, calls[0], calls[c], i);
   }
   graph->calls[f].runsOnce = runsOnce;
   function->isOpen &= !runsOnce;

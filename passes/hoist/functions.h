@@ -12,7 +12,7 @@ typedef struct {
   MlirOperation op;
   /// False if hoisting made it or has changed it, or if only constant work calls it.
   bool isOpen;
-  /// False if the module's own calls may give its constant arguments different values.
+  /// False if its constant arguments may change while its hoisted values are not due.
   bool isSteady;
   /// The function whose constant arguments reach this one's, or -1.
   int feeder;
