@@ -1,19 +1,34 @@
-// Some results must lie in the memory of an operand, or bufferization fails. No constant can take
-// their place.
+// Some tensors must be written in place, or bufferization fails: one that a loop carries, and the
+// destination of bufferization.materialize_in_destination. No constant can take their place, nor
+// share a buffer with them.
 
 #ifndef PRERUN_ANALYSIS_IN_PLACE_H
 #define PRERUN_ANALYSIS_IN_PLACE_H
 
-#include "capi/core/ir.h"
+#include "passes/analysis/aliases.h"
 
-/// An entry of an stb_ds map: whether a tensor lies in memory that a loop carries.
+/// An entry of an stb_ds set: a tensor that lies in a buffer that a loop carries, or a module that
+/// has been searched for those.
 typedef struct {
-  MlirValue key;
-  bool value;
+  const void *key;
 } CarriedTensors;
 
-/// Whether the result overwrites a tensor that a loop carries, or is itself to be overwritten by
-/// bufferization.materialize_in_destination. `*known` keeps many queries linear in time.
+/// Whether the value is all of a buffer that a loop carries, in its function or in a caller, or is
+/// itself to be overwritten in place. `*known` starts null, and keeps many queries linear in time.
 bool resultMustStayInPlace(CarriedTensors **known, MlirValue result);
+
+/// An entry of an stb_ds map from tensors to their alias sets, as a disjoint-set forest.
+typedef struct {
+  MlirValue key;
+  ptrdiff_t parent;
+  /// At a root: whether the set has a tensor that must be written in place.
+  bool isPinned;
+} AliasSets;
+
+/// Bufferization puts two tensors in one set if a third may be either, as a select's result is. It
+/// writes none of a set in place if one is read-only. The caller frees the map.
+AliasSets *findAliasSets(Aliases *aliases);
+
+bool aliasSetIsPinned(AliasSets **sets, MlirValue value);
 
 #endif // PRERUN_ANALYSIS_IN_PLACE_H

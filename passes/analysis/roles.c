@@ -7,8 +7,7 @@
 #include "mlir-c/AffineExpr.h"
 #include "mlir-c/Dialect/Linalg.h"
 
-/// Whether the loops of a structured op write every element of an output.
-static bool overwritesAll(MlirOperation op, intptr_t output) {
+bool structuredOpOverwritesAll(MlirOperation op, intptr_t output) {
   MlirAffineMap map = mlirAffineMapAttrGetValue(
       mlirArrayAttrGetElement(mlirLinalgGetIndexingMapsAttribute(op), output));
   if (mlirAffineMapIsPermutation(map))
@@ -52,7 +51,7 @@ static bool isUnreadByBody(MlirOperation op, intptr_t operand) {
   bool isOutput = operand >= mlirOperationGetNumOperands(op) - mlirOperationGetNumResults(op);
   return (operand >= mlirBlockGetNumArguments(body) ||
           !valueIsUsed(mlirBlockGetArgument(body, operand))) &&
-         isStaticTensor(op, operand) && (!isOutput || overwritesAll(op, operand));
+         isStaticTensor(op, operand) && (!isOutput || structuredOpOverwritesAll(op, operand));
 }
 
 static bool isDestination(MlirOperation op, intptr_t operand) {
@@ -153,4 +152,12 @@ bool opIsView(MlirOperation op) {
   Role role = roleOf(op);
   return role == ROLE_COPY ? !isTosaOp(op) || opIs(op, "tosa.reshape") || opIs(op, "tosa.identity")
                            : role == ROLE_SLICE || role == ROLE_RETYPE;
+}
+
+bool opIsReinterpretation(MlirOperation op) {
+  return opIs(op, "tensor.bitcast") || opIs(op, "builtin.unrealized_conversion_cast");
+}
+
+bool tosaOpMayWrite(MlirOperation op, intptr_t operand) {
+  return (operand == 0 && opIs(op, "tosa.scatter")) || !bridgeOpHasNoOwnEffect(op);
 }

@@ -23,6 +23,9 @@ static inline bool operandIsUnread(MlirOperation op, intptr_t operand) {
   return test && test(op, operand);
 }
 
+/// Whether the loops of a structured op write every element of the output at this operand position.
+bool structuredOpOverwritesAll(MlirOperation op, intptr_t output);
+
 /// Whether stock passes need the operand to be an inline constant, as they do a zero point.
 bool operandMustBeLiteral(MlirOperation op, intptr_t operand);
 bool valueMustBeLiteral(MlirValue value);
@@ -44,5 +47,11 @@ Role roleOf(MlirOperation op);
 
 /// Whether the op is a reshape, a slice or a cast, whose result can be its first operand's memory.
 bool opIsView(MlirOperation op);
+
+/// Whether the op gives the bits of its operands another element type.
+bool opIsReinterpretation(MlirOperation op);
+
+/// Whether a TOSA op, once it is lowered, may write into the operand or keep it.
+bool tosaOpMayWrite(MlirOperation op, intptr_t operand);
 
 #endif // PRERUN_ANALYSIS_ROLES_H

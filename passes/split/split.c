@@ -5,6 +5,7 @@
 #include "passes/split/split.h"
 
 #include "capi/core/data_type.h"
+#include "passes/analysis/in_place.h"
 #include "passes/rewrite/scalars.h"
 #include "passes/rewrite/spread.h"
 #include "passes/rewrite/trial.h"
@@ -33,7 +34,8 @@ static bool readGeneric(MlirOperation op, Structure *generic) {
   return mlirOperationGetNumRegions(op) && opIs(op, "linalg.generic") && readStructure(op, generic);
 }
 
-static void readFromSource(Rewriter *rewriter, const Structure *generic, int input) {
+static void readFromSource(Rewriter *rewriter, CarriedTensors **carried, const Structure *generic,
+                           int input) {
   MlirValue operand = mlirOperationGetOperand(generic->op, input);
   MlirType type = mlirValueGetType(operand);
   Spread spread;
@@ -41,6 +43,9 @@ static void readFromSource(Rewriter *rewriter, const Structure *generic, int inp
       !findSpread(rewriter, operand, &spread) ||
       (typeHasStaticShape(type) && typeElementCount(type) <= axesElements(&spread.inSource)) ||
       !axesHaveSameExtents(&spread.inSource, &spread.inValue))
+    return;
+  // Reading it this late could keep a loop from overwriting it in place.
+  if (resultMustStayInPlace(carried, spread.source))
     return;
   MlirAffineExpr subscripts[PRERUN_MAX_RANK];
   for (int i = 0; i < spread.inValue.count; ++i)
@@ -54,13 +59,15 @@ static void readFromSource(Rewriter *rewriter, const Structure *generic, int inp
 }
 
 static void bypassBroadcasts(Rewriter *rewriter) {
+  CarriedTensors *carried = NULL;
   for (ptrdiff_t i = 0; i < arrlen(rewriter->survey.runTimeOps); ++i) {
     Structure generic;
     if (!readGeneric(rewriter->survey.runTimeOps[i], &generic))
       continue;
     for (int input = 0; input < generic.numInputs; ++input)
-      readFromSource(rewriter, &generic, input);
+      readFromSource(rewriter, &carried, &generic, input);
   }
+  hmfree(carried);
 }
 
 static bool hasOnlyKnownUsers(KnownScalars **known, MlirValue value) {

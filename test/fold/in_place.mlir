@@ -54,3 +54,26 @@ func.func private @destination(%x: !v) -> !v {
   %1 = bufferization.materialize_in_destination %x in %0 : (!v, !v) -> !v
   return %1 : !v
 }
+
+// What a loop gives back is carried no longer, and nor is the argument of a callee that keeps it.
+// CHECK-LABEL: func.func private @keeps
+// CHECK-NEXT: arith.constant dense<[49, 64]>
+// CHECK-LABEL: func.func private @after_loop
+// CHECK:      arith.constant dense<[14, 16]>
+func.func private @keeps(%x: !v, %i: index) -> i32 {
+  %w = arith.constant dense<[7, 8]> : !v
+  %0 = linalg.mul ins(%w, %w : !v, !v) outs(%x : !v) -> !v
+  %1 = tensor.extract %0[%i] : !v
+  return %1 : i32
+}
+func.func private @after_loop(%x: !v, %n: index) -> (!v, !v) {
+  %w = arith.constant dense<[7, 8]> : !v
+  %c1 = arith.constant 1 : index
+  %r = scf.for %i = %c1 to %n step %c1 iter_args(%state = %x) -> !v {
+    %0 = func.call @keeps(%state, %i) : (!v, index) -> i32
+    %1 = tensor.insert %0 into %state[%i] : !v
+    scf.yield %1 : !v
+  }
+  %2 = linalg.add ins(%w, %w : !v, !v) outs(%r : !v) -> !v
+  return %r, %2 : !v, !v
+}
