@@ -84,7 +84,8 @@ static MlirWalkResult findExit(MlirOperation op, void *userData) {
     return MlirWalkResultSkip;
   bool reads, writes;
   search->isFound = opIs(op, "cf.assert") ||
-                    (!opIsPure(search->purity, op) && !bridgeOpGetEffects(op, -1, &reads, &writes));
+                    (!opIsPure(search->purity, op) && !opIs(op, "bufferization.alloc_tensor") &&
+                     !bridgeOpGetEffects(op, -1, &reads, &writes));
   return search->isFound ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
 }
 

@@ -6,6 +6,7 @@
 
 #include "passes/analysis/plan.h"
 #include "passes/analysis/roles.h"
+#include "passes/fold/copies.h"
 #include "passes/fold/evaluate.h"
 #include "passes/fold/export.h"
 #include "passes/literal.h"
@@ -93,12 +94,14 @@ static void replacePlaces(Fold *fold, const Result *result) {
     MlirOperation op = definingOp(place);
     MlirLocation location = mlirOperationGetLocation(op);
     MlirType type = mlirValueGetType(place);
-    mlirValueReplaceAllUsesOfWith(
-        place, isExported ? insertCasts(op, location,
-                                        exportInsertLoad(fold->export, op, location, result->name,
-                                                         result->type),
-                                        type)
-                          : insertLiteral(op, location, attribute, type, isForTosa(place)));
+    MlirValue constant =
+        isExported
+            ? insertCasts(op, location,
+                          exportInsertLoad(fold->export, op, location, result->name, result->type),
+                          type)
+            : insertLiteral(op, location, attribute, type, isForTosa(place));
+    mlirValueReplaceAllUsesOfWith(place, constant);
+    markNewConstant(constant);
   }
 }
 
@@ -140,10 +143,13 @@ static bool runFold(Fold *fold, Checking checking) {
 
   for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i)
     replacePlaces(fold, &fold->results[i]);
-  if (fold->export)
-    exportFinish(fold->export);
   fold->hasFolded = arrlen(fold->dead.dead) > 0;
   deadCodeErase(&fold->dead);
+  // Before the export replaces the marked constants that it holds.
+  if (!fold->isForSizes)
+    copyWhereNewConstantsEscape(session->module);
+  if (fold->export)
+    exportFinish(fold->export);
   return true;
 }
 

@@ -2,7 +2,7 @@
 
 #include "capi/bridge/queries.h"
 #include "capi/core/attribute_data.h"
-#include "passes/analysis/roles.h"
+#include "passes/fold/copies.h"
 
 static MlirType tensorHolding(MlirType type) {
   return mlirTypeIsAShaped(type) ? type
@@ -18,16 +18,6 @@ static MlirValue insertUnary(MlirOperation anchor, const char *name, MlirLocatio
 static MlirNamedAttribute referenceTo(MlirOperation global) {
   return namedAttribute(
       "global", mlirFlatSymbolRefAttrGet(mlirOperationGetContext(global), symbolName(global)));
-}
-
-static MlirValue insertCopy(MlirOperation anchor, MlirLocation location, MlirValue value) {
-  static const int32_t onlyCopy[] = {0, 1, 0};
-  MlirNamedAttribute segments =
-      namedAttribute("operandSegmentSizes", mlirDenseI32ArrayGet(mlirLocationGetContext(location),
-                                                                 COUNT_OF(onlyCopy), onlyCopy));
-  MlirOperation copy = createOp("bufferization.alloc_tensor", location, 1, &value,
-                                mlirValueGetType(value), 1, &segments);
-  return mlirOperationGetResult(insertBefore(anchor, copy), 0);
 }
 
 MlirOperation insertGlobal(MlirOperation anchor, MlirLocation location, MlirStringRef name,
@@ -64,75 +54,4 @@ void insertGlobalStore(MlirOperation anchor, MlirLocation location, MlirOperatio
   MlirNamedAttribute symbol = referenceTo(global);
   insertBefore(anchor, createOp("ml_program.global_store", location, 1, &value, (MlirType){NULL}, 1,
                                 &symbol));
-}
-
-typedef struct {
-  /// The values that may be a global's memory, and those of them whose uses are yet to be seen.
-  struct {
-    MlirValue key;
-  } *aliases;
-  MlirValue *pending;
-} Escapes;
-
-static void addAlias(Escapes *escapes, MlirValue value) {
-  if (!mlirTypeIsATensor(mlirValueGetType(value)) || hmgeti(escapes->aliases, value) >= 0)
-    return;
-  hmputs(escapes->aliases, (typeof(*escapes->aliases)){value});
-  arrput(escapes->pending, value);
-}
-
-static void addArguments(Escapes *escapes, MlirBlock block) {
-  for (intptr_t i = 0; !mlirBlockIsNull(block) && i < mlirBlockGetNumArguments(block); ++i)
-    addAlias(escapes, mlirBlockGetArgument(block, i));
-}
-
-/// Bufferization never writes into a load, so what an op computes lies elsewhere.
-static bool givesOtherMemory(MlirOperation op) {
-  MlirStringRef name = opName(op);
-  if (opIsView(op) || opIs(op, "arith.select") || opIs(op, "tensor.bitcast"))
-    return false;
-  return refStartsWith(name, "linalg.") || refStartsWith(name, "tensor.") ||
-         refStartsWith(name, "arith.") || refStartsWith(name, "math.") ||
-         opIs(op, "bufferization.alloc_tensor") ||
-         (isTosaOp(op) && !mlirOperationGetNumRegions(op) && !bridgeOpIsTerminator(op));
-}
-
-static void addAliasesThrough(Escapes *escapes, MlirOperation op) {
-  for (intptr_t i = 0; i < mlirOperationGetNumSuccessors(op); ++i)
-    addArguments(escapes, mlirOperationGetSuccessor(op, i));
-  if (mlirOperationGetNumSuccessors(op) || givesOtherMemory(op))
-    return;
-  if (bridgeOpIsTerminator(op))
-    op = mlirOperationGetParentOperation(op);
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
-    addAlias(escapes, mlirOperationGetResult(op, i));
-  for (intptr_t i = 0; i < mlirOperationGetNumRegions(op); ++i)
-    addArguments(escapes, opBlock(op, i));
-}
-
-void copyWhereLoadsEscape(MlirValue *loaded) {
-  Escapes escapes = {0};
-  MlirOpOperand *exits = NULL;
-  for (ptrdiff_t i = 0; i < arrlen(loaded); ++i)
-    addAlias(&escapes, loaded[i]);
-  while (arrlen(escapes.pending)) {
-    MlirValue alias = arrpop(escapes.pending);
-    FOR_EACH_USE (use, alias) {
-      MlirOperation user = mlirOpOperandGetOwner(use);
-      if (opIs(user, "func.return") || opIs(user, "ml_program.global_store"))
-        arrput(exits, use);
-      else
-        addAliasesThrough(&escapes, user);
-    }
-  }
-  for (ptrdiff_t i = 0; i < arrlen(exits); ++i) {
-    MlirOperation user = mlirOpOperandGetOwner(exits[i]);
-    MlirValue value = mlirOpOperandGetValue(exits[i]);
-    if (mlirTypeIsARankedTensor(mlirValueGetType(value)))
-      mlirOperationSetOperand(user, mlirOpOperandGetOperandNumber(exits[i]),
-                              insertCopy(user, mlirOperationGetLocation(user), value));
-  }
-  arrfree(exits);
-  arrfree(escapes.pending);
-  hmfree(escapes.aliases);
 }

@@ -16,8 +16,4 @@ MlirValue insertGlobalLoad(MlirOperation anchor, MlirLocation location, MlirOper
 void insertGlobalStore(MlirOperation anchor, MlirLocation location, MlirOperation global,
                        MlirValue value);
 
-/// A load gives the global's own memory. This copies it wherever it, or a view of it, would be
-/// returned or stored. `loaded` is an stb_ds array.
-void copyWhereLoadsEscape(MlirValue *loaded);
-
 #endif // PRERUN_HOIST_GLOBALS_H

@@ -3,7 +3,6 @@
 
 #include "passes/hoist/hoist.h"
 
-#include "capi/bridge/newer_api.h"
 #include "mlir-c/Dialect/Arith.h"
 #include "mlir-c/Dialect/Func.h"
 #include "mlir-c/Dialect/MLProgram.h"
@@ -11,6 +10,7 @@
 #include "mlir-c/Dialect/Tensor.h"
 #include "passes/analysis/dead_code.h"
 #include "passes/analysis/plan.h"
+#include "passes/fold/copies.h"
 #include "passes/fold/evaluate.h"
 #include "passes/hoist/facts.h"
 #include "passes/hoist/globals.h"
@@ -45,6 +45,9 @@ typedef struct {
     GlobalKey key;
     MlirOperation value;
   } *globals;
+  /// stb_ds arrays: the loads of hoisted values, and the other tensors that hoisting keeps from
+  /// being overwritten. Those are weights, and the values that repeated steps now share.
+  MlirValue *loads, *locals;
 } Hoist;
 
 static MlirWalkResult findConstantArgument(MlirOperation op, void *isFound) {
@@ -62,12 +65,12 @@ bool sessionWillHoist(const Session *session) {
 }
 
 void hoistAddDependentDialects(MlirDialectRegistry registry) {
-  MlirDialectHandle dialects[] = {
-      mlirGetDialectHandle__arith__(), mlirGetDialectHandle__bufferization__(),
-      mlirGetDialectHandle__func__(),  mlirGetDialectHandle__ml_program__(),
-      mlirGetDialectHandle__scf__(),   mlirGetDialectHandle__tensor__()};
+  MlirDialectHandle dialects[] = {mlirGetDialectHandle__arith__(), mlirGetDialectHandle__func__(),
+                                  mlirGetDialectHandle__ml_program__(),
+                                  mlirGetDialectHandle__scf__(), mlirGetDialectHandle__tensor__()};
   for (size_t i = 0; i < COUNT_OF(dialects); ++i)
     mlirDialectHandleInsertDialect(dialects[i], registry);
+  copiesAddDependentDialects(registry);
 }
 
 static bool plan(Hoist *hoist) {
@@ -155,7 +158,6 @@ static MlirOperation globalFor(Hoist *hoist, MlirOperation preRun, int v) {
 static void passThroughGlobals(Hoist *hoist, const Function *function, MlirOperation preRun,
                                MlirValue *copies) {
   const WorkGraph *graph = &hoist->graph;
-  MlirValue *loaded = NULL;
   for (ptrdiff_t i = 0; i < arrlen(function->steps); ++i) {
     const Step *step = &graph->constants.steps[function->steps[i]];
     FOR_EACH_RESULT (v, step) {
@@ -168,13 +170,11 @@ static void passThroughGlobals(Hoist *hoist, const Function *function, MlirOpera
       if (!mlirValueIsNull(*copy))
         insertGlobalStore(mlirBlockGetTerminator(opBlock(preRun, 0)), location, global, *copy);
       *copy = (MlirValue){NULL};
-      arrput(loaded, insertGlobalLoad(outermostInFunction(step->op), location, global,
-                                      mlirValueGetType(place)));
-      mlirValueReplaceAllUsesOfWith(place, arrlast(loaded));
+      arrput(hoist->loads, insertGlobalLoad(outermostInFunction(step->op), location, global,
+                                            mlirValueGetType(place)));
+      mlirValueReplaceAllUsesOfWith(place, arrlast(hoist->loads));
     }
   }
-  copyWhereLoadsEscape(loaded);
-  arrfree(loaded);
 }
 
 static void eraseMovedSteps(Hoist *hoist) {
@@ -183,6 +183,17 @@ static void eraseMovedSteps(Hoist *hoist) {
   deadCodeErase(&dead);
   bridgeSymbolCacheDestroy(dead.symbols);
   deadCodeDestroy(&dead);
+}
+
+/// Appends the function's arguments, and the results of the ops directly in it.
+static void collectValues(MlirOperation function, MlirValue **values) {
+  MlirBlock body = opBlock(function, 0);
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i)
+    arrput(*values, mlirBlockGetArgument(body, i));
+  FOR_EACH_OP (op, body) {
+    for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
+      arrput(*values, mlirOperationGetResult(op, i));
+  }
 }
 
 static void rewrite(Hoist *hoist) {
@@ -194,12 +205,15 @@ static void rewrite(Hoist *hoist) {
     if (!addition->isWanted)
       continue;
     copySteps(&hoist->graph, &functions[f], addition->preRun, hoist->symbols, copies);
+    collectValues(addition->preRun, &hoist->locals);
     passThroughGlobals(hoist, &functions[f], addition->preRun, copies);
     setFlag(addition->preRun, addition->flag, false);
     insertFirstCall(functions[f].op, addition->preRun, addition->flag);
-    protectArguments(&hoist->graph, &functions[f], addition->preRun);
+    protectArguments(&hoist->graph, &functions[f], addition->preRun, &hoist->locals);
   }
   free(copies);
+  copyWhereValuesEscape(hoist->session->module, hoist->loads, READ_ONLY_LOADS);
+  copyWhereValuesEscape(hoist->session->module, hoist->locals, READ_ONLY_LOCALS);
   eraseMovedSteps(hoist);
 }
 
@@ -218,6 +232,8 @@ bool hoistConstants(Session *session) {
     rewrite(&hoist);
   }
   hmfree(hoist.globals);
+  arrfree(hoist.loads);
+  arrfree(hoist.locals);
   namesDestroy(&hoist.names);
   free(hoist.entries);
   free(hoist.additions);

@@ -210,7 +210,8 @@ void insertFirstCall(MlirOperation function, MlirOperation preRun, MlirOperation
                                              mlirUnitAttrGet(context));
 }
 
-void protectArguments(WorkGraph *graph, const Function *function, MlirOperation preRun) {
+void protectArguments(WorkGraph *graph, const Function *function, MlirOperation preRun,
+                      MlirValue **protected) {
   intptr_t count = mlirBlockGetNumArguments(opBlock(function->op, 0));
   bool *isReadPerCall = allocate((size_t)count, sizeof(bool));
   for (ptrdiff_t i = 0; i < arrlen(function->steps); ++i) {
@@ -227,8 +228,10 @@ void protectArguments(WorkGraph *graph, const Function *function, MlirOperation 
     if ((isReadPerCall[number] ||
          graph->values[constantsFind(&graph->constants, arguments[i])].runTimeUses) &&
         mlirTypeIsATensor(mlirValueGetType(arguments[i])) &&
-        valueIsUsed(mlirBlockGetArgument(opBlock(preRun, 0), i)))
+        valueIsUsed(mlirBlockGetArgument(opBlock(preRun, 0), i))) {
       marks[number] = mlirBoolAttrGet(mlirOperationGetContext(preRun), false);
+      arrput(*protected, arguments[i]);
+    }
   }
   if (arguments)
     addArgumentAttributes(function->op, WRITABLE_ATTRIBUTE, marks, count);

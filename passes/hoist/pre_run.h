@@ -20,7 +20,9 @@ void setFlag(MlirOperation preRun, MlirOperation flag, bool isDue);
 /// Makes `function` start by calling `preRun`, if `flag` says that it is due.
 void insertFirstCall(MlirOperation function, MlirOperation preRun, MlirOperation flag);
 
-/// Keeps bufferization from overwriting the weights that both functions read.
-void protectArguments(WorkGraph *graph, const Function *function, MlirOperation preRun);
+/// Keeps bufferization from overwriting the weights that both functions read, and appends those
+/// to the stb_ds array `*protected`.
+void protectArguments(WorkGraph *graph, const Function *function, MlirOperation preRun,
+                      MlirValue **protected);
 
 #endif // PRERUN_HOIST_PRE_RUN_H

@@ -46,6 +46,7 @@ func.func @not_ours(%x: i32) -> i32 {
 // A run-time op that only lent its shape dies with the op that borrowed it.
 // CHECK-LABEL: func.func @lent_shape
 // CHECK-NEXT: arith.constant dense<[-1.000000e+00, -2.000000e+00]>
+// CHECK-NEXT: bufferization.alloc_tensor
 // CHECK-NEXT: return
 func.func @lent_shape(%x: !v) -> !v {
   %w = arith.constant dense<[1.0, 2.0]> : !v

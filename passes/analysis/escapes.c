@@ -1,0 +1,212 @@
+// The search goes forward from the read-only values, and records the edges that it takes. Then the
+// need for writable memory goes back along them, to the nearest use that can be given a copy.
+//
+// Bufferization takes a call's result to be writable. So past a return the value is "disguised":
+// any write to it is a fault, and the copy belongs before that return.
+
+#include "passes/analysis/escapes.h"
+
+#include "capi/core/data_type.h"
+#include "passes/analysis/in_place.h"
+#include "passes/analysis/roles.h"
+#include "passes/analysis/symbol_uses.h"
+
+typedef struct {
+  MlirValue value;
+  /// As wide as a pointer, since a key must have no padding.
+  intptr_t isDisguised;
+} NodeKey;
+
+typedef struct {
+  NodeKey key;
+  /// The last edge that leads here, or -1.
+  ptrdiff_t lastEdge;
+  bool mustBeWritable;
+} Node;
+
+typedef struct {
+  ptrdiff_t from;
+  MlirOpOperand use;
+  /// The edge before it that leads to the same node, or -1.
+  ptrdiff_t previous;
+} Edge;
+
+typedef struct {
+  ReadOnlyKind kind;
+  Aliases aliases;
+  /// An stb_ds map, in the order of discovery.
+  Node *nodes;
+  Edge *edges;
+  /// The nodes that must be writable, and whose edges have yet to be told.
+  ptrdiff_t *pending;
+  /// An stb_ds set: the answer.
+  struct {
+    MlirOpOperand key;
+  } *escapes;
+  /// These are worked out when they are first needed.
+  AliasSets *sets;
+  SymbolSet *addressesTaken;
+  bool knowsAddresses;
+  struct {
+    MlirOperation key;
+    bool value;
+  } *givesResultsAway;
+} Search;
+
+/// Whether a buffer can be allocated for the type.
+static bool canBeCopied(MlirType type) {
+  return mlirTypeIsARankedTensor(type) &&
+         mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type)) &&
+         mlirTypeEqual(storedTypeOf(type), elementTypeOf(type));
+}
+
+static Node *findNode(Search *search, MlirValue value, bool isDisguised) {
+  NodeKey key = {value, isDisguised};
+  if (hmgeti(search->nodes, key) < 0)
+    hmputs(search->nodes, ((Node){key, -1, false}));
+  return hmgetp(search->nodes, key);
+}
+
+static void addEdge(Search *search, ptrdiff_t from, MlirOpOperand use, MlirValue to,
+                    bool isDisguised) {
+  Node *node = findNode(search, to, isDisguised);
+  arrput(search->edges, ((Edge){from, use, node->lastEdge}));
+  node->lastEdge = arrlen(search->edges) - 1;
+}
+
+/// The use needs writable memory: a copy if it can have one, or else the node itself.
+static void demandWritable(Search *search, ptrdiff_t n, MlirOpOperand use) {
+  Node *node = &search->nodes[n];
+  if (!node->key.isDisguised && canBeCopied(mlirValueGetType(node->key.value))) {
+    hmputs(search->escapes, (typeof(*search->escapes)){use});
+  } else if (!node->mustBeWritable) {
+    node->mustBeWritable = true;
+    arrput(search->pending, n);
+  }
+}
+
+/// Calls, and the loads that an export leaves, belong in a TOSA model too.
+static bool isWhollyInTosa(MlirOperation function) {
+  MlirOperation *ops = collectOps(function, NULL);
+  bool hasTosa = false, hasOther = false;
+  for (ptrdiff_t i = 0; i < arrlen(ops); ++i) {
+    hasTosa |= isTosaOp(ops[i]);
+    hasOther |= !isTosaOp(ops[i]) && !refStartsWith(opName(ops[i]), "func.") &&
+                !opIs(ops[i], "ml_program.global_load_const");
+  }
+  arrfree(ops);
+  return hasTosa && !hasOther;
+}
+
+/// A public function without arguments is taken to give a constant that the user wants to see, and
+/// one in TOSA to go to a compiler that may take nothing else. A C interface overrules both.
+static bool hostMayWriteResults(MlirOperation function) {
+  return functionHasCInterface(function) ||
+         (hostMayCall(function) && mlirBlockGetNumArguments(opBlock(function, 0)) &&
+          !isWhollyInTosa(function));
+}
+
+/// Whether the function's results go to code that cannot be seen, and that may write or free them.
+static bool givesResultsAway(Search *search, MlirOperation function) {
+  if (!search->knowsAddresses)
+    search->addressesTaken = findAddressesTaken(search->aliases.module, search->aliases.symbols);
+  search->knowsAddresses = true;
+  if (hmgeti(search->givesResultsAway, function) < 0) {
+    bool answer = hmgeti(search->addressesTaken, function) >= 0 || hostMayWriteResults(function);
+    hmput(search->givesResultsAway, function, answer);
+  }
+  return hmget(search->givesResultsAway, function);
+}
+
+static void followReturn(Search *search, ptrdiff_t n, MlirOpOperand use) {
+  MlirOperation function = mlirOperationGetParentOperation(mlirOpOperandGetOwner(use));
+  if (search->kind == READ_ONLY_LOCALS)
+    return;
+  if (search->kind == READ_ONLY_LOADS || givesResultsAway(search, function)) {
+    demandWritable(search, n, use);
+    return;
+  }
+  MlirOperation *calls = aliasesCallsOf(&search->aliases, function);
+  for (ptrdiff_t i = 0; i < arrlen(calls); ++i)
+    addEdge(search, n, use, mlirOperationGetResult(calls[i], mlirOpOperandGetOperandNumber(use)),
+            true);
+}
+
+/// Whether the op's results may be another tensor than this operand, as those of a select may.
+static bool mayChoose(MlirOperation op) {
+  int tensors = 0;
+  for (intptr_t i = 0; tensors < 2 && i < mlirOperationGetNumOperands(op); ++i)
+    tensors += mlirTypeIsATensor(operandType(op, i));
+  return tensors == 2 || bridgeOpIsTerminator(op);
+}
+
+/// Whether the use would bring read-only memory into an alias set that must be written in place.
+static bool joinsPinnedSet(Search *search, MlirOpOperand use, const BufferUse *own) {
+  for (const Alias *alias = own->aliases; alias < own->aliases + arrlen(own->aliases); ++alias) {
+    if (alias->isWritten || alias->leavesLoop || alias->isAssumed ||
+        !mayChoose(mlirOpOperandGetOwner(use)))
+      continue;
+    if (!search->sets)
+      search->sets = findAliasSets(&search->aliases);
+    if (aliasSetIsPinned(&search->sets, alias->value))
+      return true;
+  }
+  return false;
+}
+
+static void followUse(Search *search, ptrdiff_t n, MlirOpOperand use) {
+  bool isDisguised = search->nodes[n].key.isDisguised;
+  BufferUse own = aliasesDescribeUse(&search->aliases, use);
+  bool escapes = isDisguised ? own.writes
+                             : own.needsWritableCopy || useMustWriteInPlace(use) ||
+                                   joinsPinnedSet(search, use, &own);
+  if (escapes)
+    demandWritable(search, n, use);
+  // What an unknown op makes of a constant is for its own compiler to keep safe.
+  for (ptrdiff_t i = 0; !escapes && i < arrlen(own.aliases); ++i)
+    if (!own.aliases[i].isWritten && (!own.aliases[i].isAssumed || search->kind == READ_ONLY_LOADS))
+      addEdge(search, n, use, own.aliases[i].value, isDisguised);
+  arrfree(own.aliases);
+}
+
+static void searchForward(Search *search) {
+  for (ptrdiff_t n = 0; n < hmlen(search->nodes); ++n) {
+    FOR_EACH_USE (use, search->nodes[n].key.value) {
+      if (opIs(mlirOpOperandGetOwner(use), "func.return"))
+        followReturn(search, n, use);
+      else
+        followUse(search, n, use);
+    }
+  }
+}
+
+static void demandBackward(Search *search) {
+  while (arrlen(search->pending)) {
+    ptrdiff_t e = search->nodes[arrpop(search->pending)].lastEdge;
+    for (; e >= 0; e = search->edges[e].previous)
+      demandWritable(search, search->edges[e].from, search->edges[e].use);
+  }
+}
+
+MlirOpOperand *findEscapes(MlirOperation module, const MlirValue *values, ReadOnlyKind kind) {
+  Search search = {.kind = kind,
+                   .aliases = {.module = module, .symbols = bridgeSymbolCacheCreate()}};
+  for (ptrdiff_t i = 0; i < arrlen(values); ++i)
+    if (valueIsTensor(values[i]))
+      findNode(&search, values[i], false);
+  searchForward(&search);
+  demandBackward(&search);
+  MlirOpOperand *escapes = NULL;
+  for (ptrdiff_t i = 0; i < hmlen(search.escapes); ++i)
+    arrput(escapes, search.escapes[i].key);
+  aliasesDestroy(&search.aliases);
+  bridgeSymbolCacheDestroy(search.aliases.symbols);
+  hmfree(search.nodes);
+  arrfree(search.edges);
+  arrfree(search.pending);
+  hmfree(search.escapes);
+  hmfree(search.sets);
+  hmfree(search.addressesTaken);
+  hmfree(search.givesResultsAway);
+  return escapes;
+}
