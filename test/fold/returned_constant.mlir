@@ -1,10 +1,10 @@
 // A caller may write into a folded value that is returned to it.
 // RUN: prerun-opt --prerun %s -o %t
 // RUN: %python -m support.bufferized < %t | FileCheck %s
+// RUN: %python -m support.weight_work %t | FileCheck %s --check-prefix=WORK
 // RUN: prerun-opt --prerun=report=- %t 2>%t.report | diff - %t
 // RUN: FileCheck %s --check-prefix=AGAIN < %t.report
 // RUN: prerun-opt --prerun=hoist %t | diff - %t
-// RUN: %python -m support.weight_work %t | FileCheck %s --check-prefix=WORK
 // CHECK:      [7, 2],
 // CHECK-NEXT: [3, 4]
 // AGAIN: 0 folded, 0 stayed

@@ -1,7 +1,7 @@
 // The host calls @step twice. It declares nothing constant, so @layer may keep nothing for it.
-// RUN: prerun-opt --prerun %s -o %t
-// RUN: echo 'func.func @main() { call @step() : () -> ()  call @step() : () -> ()  return } }' > %t.host
-// RUN: sed '/^}$/d' %t | cat - %t.host | %python -m support.bufferized | FileCheck %s --match-full-lines
+// RUN: prerun-opt --prerun %s \
+// RUN:   | sed 's/^}$/func.func @main() { call @step() : () -> () call @step() : () -> () return } }/' \
+// RUN:   | %python -m support.bufferized | FileCheck %s --match-full-lines
 // CHECK:      6
 // CHECK-NEXT: 10
 
