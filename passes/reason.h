@@ -7,7 +7,7 @@
 #define FOR_EACH_REASON(ROW)                                                                       \
   ROW(NONE, "none", "")                                                                            \
   ROW(UNSUPPORTED_OP, "unsupported-op", "the evaluator does not know the op")                      \
-  ROW(UNKNOWN_OP, "unknown-op", "its inputs are constant, but its effects are not known")          \
+  ROW(UNKNOWN_OP, "unknown-op", "its inputs are constant, but Prerun does not know what it does")  \
   ROW(UNSUPPORTED_TYPE, "unsupported-type", "the evaluator does not know the type")                \
   ROW(NO_CONVERSION, "no-conversion", "upstream does not lower the op")                            \
   ROW(FAULTY_CONVERSION, "faulty-conversion", "upstream lowers this form of the op wrongly")       \
@@ -40,6 +40,8 @@
   ROW(GROWTH, "max-growth", "it would grow the model past max-growth")                             \
   ROW(OTHER_USER, "other-user", "the convolution or matmul has another user")                      \
   ROW(NO_FILTER, "no-filter", "no constant filter and bias of this type have the channel")         \
+  ROW(PRECISION, "precision", "absorbing it would lose digits that it keeps")                      \
+  ROW(SENSITIVE, "sensitive", "it feeds an op that a last bit can change, such as a floor")        \
   ROW(RANGE, "range", "a number is not finite, or would overflow or underflow")
 
 typedef enum {

@@ -4,6 +4,7 @@
 #include "passes/gpu/attributes.h"
 #include "passes/gpu/kernel_copies.h"
 #include "passes/gpu/launch_bounds.h"
+#include "passes/option_text.h"
 #include "passes/options.h"
 
 /// An entry of an stb_ds map from each host.
@@ -64,6 +65,7 @@ static void decideAttributes(Kernel *kernels, const SymbolScope *scope,
                              const Selection *selection) {
   Host *hosts = describeHosts(kernels, selection);
   ArgumentAnalysis analysis = {.selection = selection, .uses = bufferUsesCreate(scope)};
+  synchronizationInit(&analysis.synchronization, scope);
   for (ptrdiff_t k = 0; k < arrlen(kernels); ++k)
     for (ptrdiff_t c = 0; c < arrlen(kernels[k].callers); ++c) {
       Caller *caller = &kernels[k].callers[c];
@@ -71,6 +73,7 @@ static void decideAttributes(Kernel *kernels, const SymbolScope *scope,
       caller->attributes = attributesFor(kernels[k].op, caller, host, &analysis);
     }
   bufferUsesDestroy(analysis.uses);
+  synchronizationDestroy(&analysis.synchronization);
   hmfree(analysis.origins);
   for (ptrdiff_t i = 0; i < hmlen(hosts); ++i)
     arrfree(hosts[i].plain);
@@ -85,6 +88,8 @@ static const BridgePassOption *const options[] = {&includeOption, &excludeOption
 
 static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
                              const char *const *values) {
+  if (!checkOptionTexts(pass, values, mlirOperationGetLocation(module)))
+    return mlirLogicalResultFailure();
   Selection selection = {.include = optionText(pass, values, &includeOption),
                          .exclude = optionText(pass, values, &excludeOption)};
   SymbolScope scope = {module, bridgeSymbolCacheCreate()};

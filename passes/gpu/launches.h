@@ -49,7 +49,8 @@ typedef struct {
 /// The op that `reference` names in the nearest symbol table around `user` that has it, or null.
 MlirOperation scopeLookup(const SymbolScope *scope, MlirOperation user, MlirAttribute reference);
 
-bool opIsFunction(MlirOperation op);
+/// Null unless `op` is a direct call of a function that has a body.
+MlirOperation calledFunction(const SymbolScope *scope, MlirOperation op);
 
 /// Finds each gpu.func that has a host, in the order of first launch. Fails, with an error, on a
 /// launch that does not fit its kernel. Either way the caller destroys `kernels`.
