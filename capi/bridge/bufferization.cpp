@@ -39,7 +39,7 @@ bool bridgeUseGetBufferAccess(MlirOpOperand use, BridgeBufferAccess *access,
       isa<CallOpInterface>(operand.getOwner()))
     return false;
   auto op = cast<BufferizableOpInterface>(operand.getOwner());
-  BufferizationOptions options;
+  static const BufferizationOptions options;
   AnalysisState state(options);
   // A loop's model would search its body for a read.
   *access = {isa<LoopLikeOpInterface>(*op) || op.bufferizesToMemoryRead(operand, state),

@@ -158,7 +158,7 @@ static void followUse(Search *search, ptrdiff_t n, MlirOpOperand use) {
   bool isDisguised = search->nodes[n].key.isDisguised;
   BufferUse own = aliasesDescribeUse(&search->aliases, use);
   bool escapes = isDisguised ? own.writes
-                             : own.needsWritableCopy || useMustWriteInPlace(use) ||
+                             : own.needsWritableCopy || (own.writes && useMustWriteInPlace(use)) ||
                                    joinsPinnedSet(search, use, &own);
   if (escapes)
     demandWritable(search, n, use);

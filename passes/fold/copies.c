@@ -4,7 +4,8 @@
 #include "capi/bridge/newer_api.h"
 #include "passes/analysis/buffer_use.h"
 
-#define NEW_CONSTANT_ATTRIBUTE "prerun.new_constant"
+/// Outside the `prerun.` prefix, which is for the marks that a user may write.
+#define NEW_CONSTANT_ATTRIBUTE "prerun_new_constant"
 
 void copiesAddDependentDialects(MlirDialectRegistry registry) {
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__bufferization__(), registry);
@@ -44,7 +45,8 @@ void markNewConstant(MlirValue literal) {
 
 static MlirWalkResult takeMark(MlirOperation op, void *userData) {
   MlirValue **constants = userData;
-  if (!mlirOperationGetNumOperands(op) && mlirOperationGetNumResults(op) == 1 &&
+  if (!mlirOperationGetNumOperands(op) && mlirOperationGetNumDiscardableAttributes(op) &&
+      mlirOperationGetNumResults(op) == 1 &&
       mlirOperationRemoveDiscardableAttributeByName(op, ref(NEW_CONSTANT_ATTRIBUTE)))
     arrput(*constants, mlirOperationGetResult(op, 0));
   return MlirWalkResultAdvance;

@@ -126,8 +126,8 @@ def with_host(text, names, weight=False):
             %z{n} = linalg.add ins(%y{n}, %ones : !v, !v) outs(%y{n} : !v) -> !v
             call @show(%z{n}) : (!v) -> ()"""
         )
-    if "module {" in text:
-        text = f"!v = tensor<{SIZE}xi32>\n" + re.sub(r"^module {$|^}$", "", text, flags=re.M)
+    if "module" in text:
+        text = f"!v = tensor<{SIZE}xi32>\n" + re.sub(r"^module.*{$|^}$", "", text, flags=re.M)
     return f"""{text}
     func.func @main() {{
       %zero = arith.constant 0 : index
@@ -244,7 +244,7 @@ class Escapes(unittest.TestCase):
           return %r : tensor<1xindex>
         }}"""
         after = prerun_opt(model, "--prerun")
-        self.assertNotIn("prerun.", after)
+        self.assertNotIn("prerun", after)
         self.assertEqual(
             {name for name, count in copies(after).items() if count},
             {"c_interface", "address_taken", "tosa_c_interface", "unranked", "for_external"}
