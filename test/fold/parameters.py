@@ -188,7 +188,7 @@ class Parameters(unittest.TestCase):
         options = "parameters=in.safetensors export=out.safetensors"
         done = fold(options, MODEL + "// " + "-" * 5 + "\nmodule {}", "--split-input-file")
         self.assertIn("would overwrite what this invocation exported", done.stderr)
-        self.assertEqual(len(safetensors.read("out.safetensors")), 4)
+        self.assertFalse(Path("out.safetensors").exists())
 
     def test_bad_options_are_named(self):
         for option in ("max-growth=-1", "max-growth=1XB", "max-work=many", "report=out.txt"):
