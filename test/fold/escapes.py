@@ -147,9 +147,9 @@ def copies(text):
 class Escapes(unittest.TestCase):
     ALL = {**ROUTES, **SAFE_ROUTES}
 
-    def check(self, after, expected):
+    def check(self, after, expected, again="--prerun"):
         self.assertEqual(run_main(with_host(after, self.ALL)), expected)
-        self.assertEqual(prerun_opt(after, "--prerun"), after)
+        self.assertEqual(prerun_opt(after, again), after)
         found = copies(after)
         self.assertEqual(
             {name: found[name] for name in self.ALL}, {name: +(name in ROUTES) for name in self.ALL}
@@ -169,8 +169,8 @@ class Escapes(unittest.TestCase):
         model = self.model(source="", weight='%k: !v {prerun.param = "w"}, ')
         expected = run_main(with_host(model, self.ALL, weight=True))
         safetensors.write("w.safetensors", {"w": Tensor.of("i32", W)})
-        for name in "prerun", "prerun-split":
-            self.check(prerun_opt(model, f"--{name}=parameters=w.safetensors"), expected)
+        for flag in "--prerun", "--prerun-split":
+            self.check(prerun_opt(model, f"{flag}=parameters=w.safetensors"), expected, flag)
         exported = prerun_opt(model, "--prerun=parameters=w.safetensors export=bound.safetensors")
         self.check(prerun_opt(exported, "--prerun=parameters=bound.safetensors"), expected)
 
