@@ -7,6 +7,7 @@
 #include "mlir-c/Diagnostics.h"
 #include "passes/analysis/roles.h"
 #include "passes/analysis/symbol_uses.h"
+#include "passes/fold/copies.h"
 #include "passes/literal.h"
 #include "passes/marks.h"
 #include "passes/signatures.h"
@@ -130,10 +131,14 @@ static bool fetchValue(Binder *binder, Parameter *parameter) {
 }
 
 static void replaceByLiteral(MlirValue value, MlirOperation anchor, MlirAttribute attribute) {
-  if (valueIsUsed(value))
-    mlirValueReplaceAllUsesOfWith(value,
-                                  insertLiteral(anchor, mlirValueGetLocation(value), attribute,
-                                                mlirValueGetType(value), feedsTosa(value)));
+  if (!valueIsUsed(value))
+    return;
+  MlirValue literal = insertLiteral(anchor, mlirValueGetLocation(value), attribute,
+                                    mlirValueGetType(value), feedsTosa(value));
+  // A global was read-only already.
+  if (mlirValueIsABlockArgument(value))
+    markNewConstant(literal);
+  mlirValueReplaceAllUsesOfWith(value, literal);
 }
 
 /// A dialect such as llvm or spirv has a constant op of its own, and cannot translate arith's.

@@ -8,6 +8,7 @@
 #include "passes/entry.h"
 #include "passes/eval/evaluator.h"
 #include "passes/files/guard.h"
+#include "passes/fold/copies.h"
 #include "passes/fold/fold.h"
 #include "passes/hoist/hoist.h"
 #include "passes/propagate.h"
@@ -37,6 +38,7 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
     succeeded = stages->run(&session);
     reportAddTime(session.report, stages->name, monotonicSeconds() - start);
   }
+  copyWhereNewConstantsEscape(module);
   if (succeeded && *session.options.report)
     succeeded = reportWrite(session.report, session.options.report, location);
   if (succeeded && config->onReport)
@@ -91,6 +93,7 @@ static bool settleSizes(Session *session) {
 
 static void addFoldDialects(MlirDialectRegistry registry) {
   evaluatorAddDependentDialects(registry);
+  copiesAddDependentDialects(registry);
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__ml_program__(), registry);
 }
 

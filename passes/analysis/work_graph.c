@@ -1,5 +1,6 @@
 #include "passes/analysis/work_graph.h"
 
+#include "capi/bridge/data_layout.h"
 #include "capi/parameters/value_data.h"
 #include "passes/analysis/in_place.h"
 
@@ -32,7 +33,7 @@ static bool haveSameOriginal(MlirValue a, MlirValue b, void *userData) {
 }
 
 static bool computeTheSame(const Numbering *numbering, const Step *a, const Step *b) {
-  if (a->kind != b->kind)
+  if (a->kind != b->kind || bridgeOpGetIndexBitwidth(a->op) != bridgeOpGetIndexBitwidth(b->op))
     return false;
   if (a->kind != STEP_ROOT)
     return bridgeOpsAreEquivalent(a->op, b->op, haveSameOriginal, numbering->graph);

@@ -1,5 +1,6 @@
 #include "passes/fold/results.h"
 
+#include "capi/bridge/data_layout.h"
 #include "capi/core/attribute_data.h"
 #include "capi/core/data_type.h"
 #include "capi/parameters/value_data.h"
@@ -17,7 +18,9 @@ static Form chooseForm(const Session *session, const WorkGraph *graph, const Res
   bool isExported = isExporting(&session->options);
   for (ptrdiff_t i = 0; i < arrlen(result->places); ++i) {
     MlirValue place = graph->constants.values[result->places[i]].value;
-    if (valueMustBeLiteral(place))
+    // A blob holds 64 bits of each index, and no lowering converts it to another width.
+    if (valueMustBeLiteral(place) || (mlirTypeIsAIndex(elementTypeOf(result->type)) &&
+                                      bridgeOpGetIndexBitwidth(definingOp(place)) != 64))
       return FORM_INLINE;
     isExported = isExported && canExport(definingOp(place), result->type);
   }
@@ -41,8 +44,10 @@ static bool reserveMemory(const Session *session, Engine *engine, Result *result
     result->isComputed = true;
     return true;
   }
-  result->buffer =
-      mustOutliveEngine ? bufferAllocate((size_t)bytes) : engineAllocate(engine, bytes);
+  // MLIR copies an inline value. The second half is never touched, and keeps room for that.
+  int64_t room = saturatingMultiply(bytes, result->form == FORM_INLINE ? 2 : 1);
+  result->buffer = mustOutliveEngine ? bufferAllocateFor((size_t)room, MEMORY_FOR_VALUE)
+                                     : engineAllocate(engine, room);
   result->data = result->buffer ? result->buffer->data : NULL;
   return result->buffer || engineFail(engine, REASON_MEMORY);
 }
@@ -146,7 +151,7 @@ bool computeResults(Engine *engine, Result *results) {
     arrput(jobs, valueRenderJob(results[i].value, &pieces[i]));
     arrlast(jobs).memory = results[i].data;
     results[i].isComputed = true;
-    bytes += (int64_t)results[i].buffer->size;
+    bytes += shapeElements(&results[i].value->shape) * results[i].value->size;
   }
   Progress progress;
   progressStart(&progress, "folding", bytes, PROGRESS_BYTES);

@@ -1,6 +1,7 @@
 #include "passes/refine/refine.h"
 
 #include "passes/entry.h"
+#include "passes/fold/copies.h"
 #include "passes/option_text.h"
 #include "passes/options.h"
 #include "passes/refine/input_shapes.h"
@@ -64,6 +65,7 @@ bool refineShapesAgain(MlirOperation module, const char *entry, bool fixesEntry,
 void addRefineShapesDialects(MlirDialectRegistry registry) {
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__arith__(), registry);
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__tensor__(), registry);
+  copiesAddDependentDialects(registry);
 }
 
 static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
@@ -74,6 +76,7 @@ static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
   Warnings *warnings = NULL;
   bool succeeded = refineShapes(module, optionText(pass, values, &entryOption),
                                 optionText(pass, values, &inputShapesOption), &warnings);
+  copyWhereNewConstantsEscape(module);
   hmfree(warnings);
   return logicalResult(succeeded);
 }

@@ -2,6 +2,7 @@
 
 #include "capi/bridge/queries.h"
 #include "capi/core/functions.h"
+#include "passes/fold/copies.h"
 #include "passes/refine/emit.h"
 #include "passes/refine/empty_tensors.h"
 
@@ -185,6 +186,7 @@ static void rewriteOp(Rewriter *rewriter, const Step *step, const StepState *sta
       continue;
     MlirOperation constant = factMaterialize(fact, mlirOperationGetLocation(step->op));
     replaceValue(rewriter, value, mlirOperationGetResult(insertBefore(step->op, constant), 0));
+    markNewConstant(mlirOperationGetResult(constant, 0));
   }
 }
 
