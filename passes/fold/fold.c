@@ -6,6 +6,7 @@
 
 #include "passes/analysis/plan.h"
 #include "passes/analysis/roles.h"
+#include "passes/emit.h"
 #include "passes/fold/copies.h"
 #include "passes/fold/evaluate.h"
 #include "passes/fold/export.h"
@@ -86,6 +87,24 @@ static bool isForTosa(MlirValue value) {
   return isTosaOp(op) || (opIs(op, "linalg.generic") && feedsTosa(value));
 }
 
+/// The canonicaliser would fold a cast into a loop, and so cut a tensor that grows there down to
+/// its first size.
+static MlirValue hideCastFromLoops(MlirValue constant, MlirValue place) {
+  MlirOperation cast = definingOp(constant);
+  MlirType type = mlirValueGetType(place);
+  FOR_EACH_USE (use, place) {
+    if (!opIs(cast, "tensor.cast") || !mlirTypeIsARankedTensor(type))
+      break;
+    if (!opIs(mlirOpOperandGetOwner(use), "scf.for") &&
+        !opIs(mlirOpOperandGetOwner(use), "affine.for"))
+      continue;
+    MlirValue opaque = emitOpaqueCast(cast, mlirOperationGetOperand(cast, 0), type);
+    mlirOperationDestroy(cast);
+    return opaque;
+  }
+  return constant;
+}
+
 static void replacePlaces(Fold *fold, const Result *result) {
   bool isExported = result->form == FORM_EXPORTED;
   MlirAttribute attribute = isExported ? mlirAttributeGetNull() : attributeOfResult(result);
@@ -100,8 +119,8 @@ static void replacePlaces(Fold *fold, const Result *result) {
                           exportInsertLoad(fold->export, op, location, result->name, result->type),
                           type)
             : insertLiteral(op, location, attribute, type, isForTosa(place));
-    mlirValueReplaceAllUsesOfWith(place, constant);
     markNewConstant(constant);
+    mlirValueReplaceAllUsesOfWith(place, hideCastFromLoops(constant, place));
   }
 }
 

@@ -1,7 +1,7 @@
 #include "passes/refine/empty_tensors.h"
 
 #include "capi/bridge/queries.h"
-#include "passes/refine/emit.h"
+#include "passes/emit.h"
 
 void dropEmptyOperands(MlirOperation op) {
   intptr_t count = mlirOperationGetNumOperands(op);

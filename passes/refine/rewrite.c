@@ -2,8 +2,8 @@
 
 #include "capi/bridge/queries.h"
 #include "capi/core/functions.h"
+#include "passes/emit.h"
 #include "passes/fold/copies.h"
-#include "passes/refine/emit.h"
 #include "passes/refine/empty_tensors.h"
 
 typedef struct {

@@ -45,7 +45,10 @@ def run(command, text):
 
 
 cases = {}
-for seed in range(0, int(sys.argv[1]), 50):
+for seed in range(0, 1000, 50):
+    # A pool is known to crash upstream, so the programs must have one.
+    if seed >= int(sys.argv[1]) and ("tosa.max_pool2d", 0) in cases:
+        break
     text = ModuleText([generate(seed + n) for n in range(50)]).text
     cases.update(variants(mlir_opt(text, "--mlir-print-op-generic", "--mlir-print-local-scope")))
 assert ("tosa.max_pool2d", 0) in cases

@@ -1,9 +1,9 @@
-// The ops that the rewrite adds. Each goes before `anchor`, and is one that a second run keeps.
+// Ops for sizes and shapes. Each goes before `anchor`, and is one that a second run keeps.
 
-#ifndef PRERUN_REFINE_EMIT_H
-#define PRERUN_REFINE_EMIT_H
+#ifndef PRERUN_PASSES_EMIT_H
+#define PRERUN_PASSES_EMIT_H
 
-#include "dialect/shape.h"
+#include "capi/core/ir.h"
 
 MlirValue emitIndex(MlirOperation anchor, int64_t value);
 
@@ -14,4 +14,4 @@ MlirValue emitExtent(MlirOperation anchor, MlirValue tensor, int dimension);
 /// not see through.
 MlirValue emitOpaqueCast(MlirOperation anchor, MlirValue tensor, MlirType type);
 
-#endif // PRERUN_REFINE_EMIT_H
+#endif // PRERUN_PASSES_EMIT_H

@@ -1,4 +1,6 @@
-#include "passes/refine/emit.h"
+#include "passes/emit.h"
+
+#include "dialect/shape.h"
 
 static MlirType indexType(MlirOperation anchor) {
   return mlirIndexTypeGet(mlirOperationGetContext(anchor));
