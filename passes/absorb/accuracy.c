@@ -4,6 +4,9 @@
 //   y / 41 has lost the digits that the result needs.
 // - No addend vanishes beside the shift before it. (y + 1) + 1e-8 is not zero at y = -1.
 // - The shift does not cancel. (y + 512) - 512 rounds y on purpose.
+//
+// In f16 and bf16, the new numbers must also be exact. A rounded weight costs little where the sums
+// round too, but they do not for inputs such as a one-hot vector, and the inputs are not known.
 
 #include "passes/absorb/accuracy.h"
 
@@ -12,24 +15,11 @@
 
 #include <math.h>
 
-typedef struct {
-  /// The chain's own type, and the one in which its numbers are combined.
-  const FloatFormat *format, *working;
-  double largestShift;
-  /// The smallest ratio of an addend to the shift that it joins.
-  double leastAddend;
-  /// By how much a shift along the way may exceed the final shift and the scale.
-  double mostCancellation;
-} Limits;
+/// These leave room for the batch norms of trained networks, whose means reach about 100.
+static const double largestShift = 0x1p10, mostCancellation = 0x1p8, leastAddend = 0x1p-18;
 
-/// The limits for f32 and f64 leave room for the batch norms of trained networks, whose means reach
-/// about 100. The narrow types have no digits to spare, so an addend need only keep one bit.
-static Limits limitsFor(MlirType element) {
-  const FloatFormat *format = floatFormatOf(element);
-  bool isNarrow = isNarrowFloat(element);
-  return (Limits){format, floatFormatOf(workingTypeOf(element)), isNarrow ? 0x1p4 : 0x1p10,
-                  ldexp(isNarrow ? 1 : 0x1p5, -format->mantissaBits), isNarrow ? 0x1p4 : 0x1p8};
-}
+/// A shift below this in every channel is taken for a guard against zero, such as an epsilon.
+static const double largestGuard = 0x1p-12;
 
 /// What the links so far make of a sum y that started from some bias: y * scale + shift.
 typedef struct {
@@ -45,22 +35,22 @@ static void multiply(Channel *channel, double factor, double divisor) {
                        channel->hasZeroFactor || factor == 0};
 }
 
-static Reason applyLink(const Limits *limits, LinkKind kind, double term, Channel *channel) {
+/// `working` is the format in which the numbers are combined.
+static Reason applyLink(const FloatFormat *working, LinkKind kind, double term, Channel *channel) {
   if (kind == LINK_NEGATE || kind == LINK_SUBTRACT_FROM)
     multiply(channel, -1, 1);
   if (kind == LINK_MULTIPLY || kind == LINK_DIVIDE)
     multiply(channel, kind == LINK_MULTIPLY ? term : 1, kind == LINK_DIVIDE ? term : 1);
   double addend = kind == LINK_SUBTRACT ? -term : kind <= LINK_SUBTRACT_FROM ? term : 0;
-  bool losesAddend = addend != 0 && fabs(addend) < fabs(channel->shift) * limits->leastAddend;
+  bool losesAddend = addend != 0 && fabs(addend) < fabs(channel->shift) * leastAddend;
   channel->shift += addend;
   channel->peak = fmax(channel->peak, fabs(channel->shift));
 
-  double largest = largestFinite(limits->working), scale = fabs(channel->scale);
+  double largest = largestFinite(working), scale = fabs(channel->scale);
   if (!isfinite(term) || !(scale <= largest && fabs(channel->bias) <= largest) ||
-      (scale < smallestNormal(limits->working) && !channel->hasZeroFactor))
+      (scale < smallestNormal(working) && !channel->hasZeroFactor))
     return REASON_RANGE;
-  return losesAddend || fabs(channel->shift) > limits->largestShift ? REASON_PRECISION
-                                                                    : REASON_NONE;
+  return losesAddend || fabs(channel->shift) > largestShift ? REASON_PRECISION : REASON_NONE;
 }
 
 static bool needsNoRounding(const FloatFormat *format, double number, int digits) {
@@ -70,22 +60,24 @@ static bool needsNoRounding(const FloatFormat *format, double number, int digits
          (significand == trunc(significand) && fabs(number) >= smallestNormal(format));
 }
 
-static Reason checkEnd(const Limits *limits, const Channel *channel, bool *isExact) {
-  int digits = limits->format->mantissaBits + 1;
-  *isExact = *isExact && needsNoRounding(limits->working, channel->scale, 1) &&
-             needsNoRounding(limits->format, channel->shift, digits) &&
-             needsNoRounding(limits->format, channel->bias, digits);
-  if (fabs(channel->bias) > largestFinite(limits->format))
+static Reason checkEnd(MlirType element, const Channel *channel) {
+  const FloatFormat *format = floatFormatOf(element);
+  int digits = format->mantissaBits + 1;
+  if (fabs(channel->bias) > largestFinite(format))
     return REASON_RANGE;
-  return channel->peak > limits->mostCancellation * fmax(fabs(channel->shift), fabs(channel->scale))
+  if (isNarrowFloat(element) && !(needsNoRounding(format, channel->scale, 1) &&
+                                  needsNoRounding(format, channel->shift, digits) &&
+                                  needsNoRounding(format, channel->bias, digits)))
+    return REASON_PRECISION;
+  return channel->peak > mostCancellation * fmax(fabs(channel->shift), fabs(channel->scale))
              ? REASON_PRECISION
              : REASON_NONE;
 }
 
 /// `numbers` has each link's term, and then the bias. An entry without a buffer is zero.
-static Reason checkChannels(const Chain *chain, const Numbers *numbers, bool shiftsBias,
-                            bool *isExact) {
-  Limits limits = limitsFor(elementTypeOf(resultType(chain->links->op, 0)));
+static Reason checkChannels(const Chain *chain, const Numbers *numbers, bool shiftsBias) {
+  MlirType element = elementOfChain(chain);
+  const FloatFormat *working = floatFormatOf(workingTypeOf(element));
   ptrdiff_t numLinks = arrlen(chain->links);
   int64_t numChannels = 1;
   for (ptrdiff_t i = 0; i <= numLinks; ++i)
@@ -96,29 +88,26 @@ static Reason checkChannels(const Chain *chain, const Numbers *numbers, bool shi
     Channel channel = {1, shiftsBias ? bias : 0, bias, shiftsBias ? fabs(bias) : 0, false};
     Reason reason = REASON_NONE;
     for (ptrdiff_t i = 0; !reason && i < numLinks; ++i)
-      reason = applyLink(&limits, chain->links[i].kind,
+      reason = applyLink(working, chain->links[i].kind,
                          numbers[i].buffer ? numberAt(&numbers[i], c) : 0, &channel);
-    reason = reason ? reason : checkEnd(&limits, &channel, isExact);
+    reason = reason ? reason : checkEnd(element, &channel);
     if (reason)
       return reason;
     hasShift |= channel.shift != 0;
-    hasLargeShift |= fabs(channel.shift) > fabs(channel.scale) * limits.leastAddend;
+    hasLargeShift |= channel.peak > fabs(channel.scale) * largestGuard;
   }
-  // A shift that is tiny in every channel is a guard against zero. Sums that started from it would
-  // lose it at their first product.
+  // Sums that started from a guard would lose it at their first large product.
   return shiftsBias && hasShift && !hasLargeShift ? REASON_PRECISION : REASON_NONE;
 }
 
-Reason checkChainAccuracy(Trial *trial, const Chain *chain, const Spread *bias, bool shiftsBias,
-                          bool *isExact) {
+Reason checkChainAccuracy(Trial *trial, const Chain *chain, const Spread *bias, bool shiftsBias) {
   ptrdiff_t numLinks = arrlen(chain->links);
   Numbers *numbers = allocate((size_t)numLinks + 1, sizeof(Numbers));
   Reason reason = bias ? numbersOfSpread(trial, bias, &numbers[numLinks]) : REASON_NONE;
   for (ptrdiff_t i = 0; !reason && i < numLinks; ++i)
     if (chain->links[i].kind != LINK_NEGATE)
       reason = numbersOfSpread(trial, &chain->links[i].spread, &numbers[i]);
-  *isExact = true;
-  reason = reason ? reason : checkChannels(chain, numbers, shiftsBias, isExact);
+  reason = reason ? reason : checkChannels(chain, numbers, shiftsBias);
   for (ptrdiff_t i = 0; i <= numLinks; ++i)
     bufferRelease(numbers[i].buffer);
   free(numbers);

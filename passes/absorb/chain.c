@@ -16,7 +16,7 @@ typedef struct {
   } *bodies;
 } Search;
 
-static bool kindOfArithmetic(MlirOperation op, LinkKind *kind) {
+bool kindOfArithmetic(MlirOperation op, LinkKind *kind) {
   static const struct {
     const char *name;
     LinkKind kind;

@@ -70,9 +70,15 @@ void chainDestroy(Chain *chain);
 /// The channel as `start` has it. False if it does not get there.
 bool chainChannelAtStart(const Chain *chain, Axes *channel);
 
+/// False unless the op is one of those that a link may be.
+bool kindOfArithmetic(MlirOperation op, LinkKind *kind);
+
 /// Whether an op takes a value only for its shape.
 bool usesOnlyShape(MlirOpOperand use);
 
+static inline MlirType elementOfChain(const Chain *chain) {
+  return elementTypeOf(resultType(chain->links->op, 0));
+}
 static inline bool linkIsScalar(const Link *link) {
   return !mlirTypeIsAShaped(resultType(link->op, 0));
 }

@@ -49,31 +49,6 @@ bool readProducer(Rewriter *rewriter, MlirOperation op, Producer *producer) {
           readMultiplyAdd(&structure, producer) && opIsRemovable(op, rewriter->survey.symbols));
 }
 
-static int64_t staticExtent(MlirType type, int dimension) {
-  return mlirTypeIsARankedTensor(type) ? maxInt(mlirShapedTypeGetDimSize(type, dimension), 1) : 1;
-}
-
-int64_t productsPerSum(const Producer *producer) {
-  MlirOperation op = producer->op;
-  Structure structure;
-  int64_t count = 1;
-  if (readStructure(op, &structure)) {
-    MlirAffineMap result = operandMap(&structure, structure.numInputs);
-    for (int d = 0; d < mlirAffineMapGetNumResults(result); ++d)
-      if (loopOfSubscript(result, d) >= 0)
-        structure.extents[loopOfSubscript(result, d)] = 1;
-    for (int loop = 0; loop < structure.numLoops; ++loop)
-      count = saturatingMultiply(count, maxInt(structure.extents[loop], 1));
-    return count;
-  }
-  MlirType filter = operandType(op, 1);
-  if (opIs(op, "tosa.matmul"))
-    return staticExtent(filter, 1);
-  if (opIs(op, "tosa.depthwise_conv2d"))
-    return saturatingMultiply(staticExtent(filter, 0), staticExtent(filter, 1));
-  return typeHasStaticShape(filter) ? typeElementCount(filter) / staticExtent(filter, 0) : 1;
-}
-
 static bool isLastDimension(const Producer *producer, const Axes *channel) {
   return channel->count == 1 &&
          channel->dimensions[0] == mlirShapedTypeGetRank(resultType(producer->op, 0)) - 1;

@@ -19,9 +19,6 @@ typedef struct {
 /// Any linalg op whose body adds a product to its destination, and TOSA's convolutions and matmul.
 bool readProducer(Rewriter *rewriter, MlirOperation op, Producer *producer);
 
-/// Dynamic extents count as 1.
-int64_t productsPerSum(const Producer *producer);
-
 /// An operand that can take a scale.
 typedef struct {
   int operand;

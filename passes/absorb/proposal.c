@@ -4,10 +4,6 @@
 #include "passes/absorb/weights.h"
 #include "passes/analysis/roles.h"
 
-static MlirType elementOfChain(const Chain *chain) {
-  return elementTypeOf(resultType(chain->links->op, 0));
-}
-
 static bool hasOtherUsers(MlirValue value, MlirOperation next) {
   FOR_EACH_USE (use, value) {
     if (!mlirOperationEqual(mlirOpOperandGetOwner(use), next))
@@ -161,23 +157,6 @@ void draftProposal(Trial *trial, Proposal *proposal) {
     draftAddend(trial, proposal);
 }
 
-/// A new weight in f16 or bf16 adds a rounding, which must be no worse than those of the sums. So
-/// the sums must be as narrow as the weights, and long enough not to be exact.
-static Reason checkNumbers(Trial *trial, const Proposal *proposal) {
-  enum { FEWEST_PRODUCTS = 8 };
-  const Producer *producer = &proposal->producer;
-  bool isExact;
-  Reason reason = checkChainAccuracy(trial, proposal->chain, oldBiasOf(proposal),
-                                     shiftsBias(proposal), &isExact);
-  bool needsRoundedSums = !isExact && isNarrowFloat(elementOfChain(proposal->chain));
-  if (!reason && needsRoundedSums &&
-      (!isNarrowFloat(producer->sums) || productsPerSum(producer) < FEWEST_PRODUCTS))
-    reason = REASON_PRECISION;
-  return reason || !proposal->scales
-             ? reason
-             : checkScaledWeights(trial, &proposal->filter, proposal->scale, needsRoundedSums);
-}
-
 Reason judgeProposal(Trial *trial, const Proposal *proposal) {
   const MlirValue stored[] = {proposal->scaledWeights, proposal->bias, proposal->addend};
   for (size_t i = 0; i < COUNT_OF(stored); ++i) {
@@ -189,5 +168,9 @@ Reason judgeProposal(Trial *trial, const Proposal *proposal) {
     if (reason)
       return reason;
   }
-  return checkNumbers(trial, proposal);
+  Reason reason =
+      checkChainAccuracy(trial, proposal->chain, oldBiasOf(proposal), shiftsBias(proposal));
+  return reason || !proposal->scales
+             ? reason
+             : checkScaledWeights(trial, &proposal->filter, proposal->scale);
 }

@@ -1,12 +1,12 @@
-// The search goes backwards from each sensitive op, through arithmetic, copies, regions and calls.
+// The search goes backwards from each sensitive op, through arithmetic, copies, memory and calls.
 // It stops at a sum and at a function such as exp, since no program can rely on their last bit. So
 // in floor(max(y, 0) * 255) it finds y, and in 1 / (1 + exp(-y)) it does not.
 
 #include "passes/absorb/sensitivity.h"
 
-#include "capi/core/data_type.h"
 #include "capi/core/functions.h"
-#include "passes/rewrite/spread.h"
+#include "passes/absorb/chain.h"
+#include "passes/absorb/numbers.h"
 
 #include <math.h>
 
@@ -42,24 +42,90 @@ static MlirValue outsideBody(MlirValue value) {
              : value;
 }
 
-/// NaN unless the value is a constant that repeats one float.
-static double uniformNumber(Rewriter *rewriter, MlirValue value) {
+/// The earliest value that gives the same numbers, in or out of linalg bodies and before casts.
+static MlirValue sourceOf(MlirValue value) {
+  static const char *const casts[] = {"arith.extf", "arith.sitofp", "arith.truncf", NULL};
+  enum { MOST_STEPS = 8 };
+  for (int step = 0; step < MOST_STEPS; ++step) {
+    value = outsideBody(value);
+    MlirOperation op = definingOp(value);
+    Structure structure;
+    if (!mlirOperationIsNull(op) && opIsAnyOf(op, casts))
+      value = mlirOperationGetOperand(op, 0);
+    else if (!mlirOperationIsNull(op) && mlirOperationGetNumResults(op) == 1 &&
+             readStructure(op, &structure) && isElementwise(&structure))
+      value = yieldedValue(&structure);
+    else
+      break;
+  }
+  return value;
+}
+
+/// What `value` is when `x`, which may be null, is `number`. NaN if that is not known.
+static double valueAt(Rewriter *rewriter, MlirValue value, MlirValue x, double number, int depth) {
+  static const struct {
+    const char *name;
+    double (*function)(double);
+  } functions[] = {{"math.exp", exp},     {"math.expm1", expm1}, {"math.log", log},
+                   {"math.log1p", log1p}, {"tosa.exp", exp},     {"tosa.log", log}};
+  enum { DEEPEST = 6 };
   Spread spread;
-  return findNarrowestSpread(rewriter, outsideBody(value), &spread)
-             ? uniformFloat(rewriter, spread.source)
-             : (double)NAN;
+  LinkKind kind;
+  value = sourceOf(value);
+  MlirOperation op = definingOp(value);
+  if (mlirValueEqual(value, x))
+    return number;
+  if (findNarrowestSpread(rewriter, value, &spread) &&
+      !isnan(uniformFloat(rewriter, spread.source)))
+    return uniformFloat(rewriter, spread.source);
+  if (depth == DEEPEST || mlirOperationIsNull(op))
+    return NAN;
+  for (size_t i = 0; i < COUNT_OF(functions); ++i)
+    if (opIs(op, functions[i].name))
+      return functions[i].function(
+          valueAt(rewriter, mlirOperationGetOperand(op, 0), x, number, depth + 1));
+  if (!kindOfArithmetic(op, &kind))
+    return NAN;
+  double a = valueAt(rewriter, mlirOperationGetOperand(op, 0), x, number, depth + 1);
+  if (kind == LINK_NEGATE)
+    return -a;
+  double b = valueAt(rewriter, mlirOperationGetOperand(op, 1), x, number, depth + 1);
+  // A slope need not be known at zero.
+  if (kind == LINK_MULTIPLY)
+    return a == 0 || b == 0 ? 0 : a * b;
+  return kind == LINK_ADD ? a + b : kind == LINK_SUBTRACT ? a - b : a / b;
 }
 
-/// Whether the select gives `x` on one side of a threshold, and has no known jump there.
-static bool clamps(Rewriter *rewriter, MlirOperation select, MlirValue x, MlirValue threshold) {
-  for (int arm = 1; arm <= 2 && !isKnownConstant(rewriter, outsideBody(x)); ++arm)
-    if (mlirValueEqual(outsideBody(mlirOperationGetOperand(select, arm)), outsideBody(x)))
-      return !islessgreater(uniformNumber(rewriter, threshold),
-                            uniformNumber(rewriter, mlirOperationGetOperand(select, 3 - arm)));
-  return false;
+static double uniformNumber(Rewriter *rewriter, MlirValue value) {
+  return valueAt(rewriter, value, (MlirValue){NULL}, 0, 0);
 }
 
-/// Exporters spell a ReLU, a maximum or a clamp as a comparison and a select, which is continuous.
+/// Whether both arms of the select are the same where `x` meets the threshold.
+static bool isContinuous(Rewriter *rewriter, MlirOperation select, MlirValue x,
+                         MlirValue threshold) {
+  MlirValue first = mlirOperationGetOperand(select, 1), second = mlirOperationGetOperand(select, 2);
+  x = sourceOf(x);
+  if (mlirValueEqual(sourceOf(first), x) && mlirValueEqual(sourceOf(second), sourceOf(threshold)))
+    return true;
+  double number = uniformNumber(rewriter, threshold);
+  double a = valueAt(rewriter, first, x, number, 0), b = valueAt(rewriter, second, x, number, 0);
+  // The arms of a softplus differ by less than f32 can tell.
+  return fabs(a - b) <= fabs(a) * 0x1p-24;
+}
+
+/// Such as the index that a softmax finds along with its maximum.
+static bool isYieldedInVain(MlirValue value) {
+  FOR_EACH_USE (use, value) {
+    MlirOperation user = mlirOpOperandGetOwner(use), parent = mlirOperationGetParentOperation(user);
+    intptr_t n = mlirOpOperandGetOperandNumber(use);
+    if (!opIs(user, "linalg.yield") || n >= mlirOperationGetNumResults(parent) ||
+        valueIsUsed(mlirOperationGetResult(parent, n)))
+      return false;
+  }
+  return true;
+}
+
+/// Exporters spell a ReLU, a maximum or a clamp as a comparison and a select that has no jump.
 static bool onlyClamps(Rewriter *rewriter, MlirOperation comparison, MlirValue condition,
                        int depth) {
   enum { MOST_STEPS = 4 };
@@ -68,7 +134,9 @@ static bool onlyClamps(Rewriter *rewriter, MlirOperation comparison, MlirValue c
     MlirOperation user = mlirOpOperandGetOwner(use);
     intptr_t n = mlirOpOperandGetOperandNumber(use);
     if (opIsAnyOf(user, (const char *[]){"arith.select", "tosa.select", NULL}) && n == 0 &&
-        (clamps(rewriter, user, a, b) || clamps(rewriter, user, b, a)))
+        (isContinuous(rewriter, user, a, b) || isContinuous(rewriter, user, b, a) ||
+         (!mlirTypeIsAFloat(resultType(user, 0)) &&
+          isYieldedInVain(mlirOperationGetResult(user, 0)))))
       continue;
     MlirOperation parent = mlirOperationGetParentOperation(user);
     MlirValue next = {NULL};
@@ -109,6 +177,14 @@ static bool isSensitiveTo(Rewriter *rewriter, MlirOperation op, intptr_t operand
   if (operand == 0 && opIsAnyOf(op, powers)) {
     double exponent = uniformNumber(rewriter, mlirOperationGetOperand(op, 1));
     return exponent != fabs(trunc(exponent));
+  }
+  // Adding a number this large rounds away the fraction, which some programs rely on.
+  LinkKind kind;
+  if (operand < 2 && kindOfArithmetic(op, &kind) && kind <= LINK_SUBTRACT) {
+    MlirValue other = outsideBody(mlirOperationGetOperand(op, 1 - operand));
+    const FloatFormat *format = floatFormatOf(operandType(op, operand));
+    return format && isKnownConstant(rewriter, other) &&
+           fabs(uniformNumber(rewriter, other)) >= ldexp(1, format->mantissaBits - 2);
   }
   return opIsAnyOf(op, operand == 1 ? secondOperand : (const char *[]){NULL}) ||
          opIsAnyOf(op, everyOperand) || hasDiscreteResult(op);
@@ -220,6 +296,10 @@ ValueSet *findSensitiveValues(Rewriter *rewriter) {
   }
   while (arrlen(search.pending)) {
     MlirValue value = arrpop(search.pending);
+    // Whatever uses a buffer may have stored to it.
+    if (mlirTypeIsAMemRef(mlirValueGetType(value)))
+      FOR_EACH_USE (use, value)
+        markOperands(&search, mlirOpOperandGetOwner(use));
     (mlirValueIsAOpResult(value) ? markSourcesOfResult : markSourcesOfArgument)(&search, value);
   }
   for (ptrdiff_t i = 0; i < hmlen(search.calls); ++i)

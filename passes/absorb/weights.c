@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/// Per channel: the OP_MAX_UNSIGNED, OP_MIN_UNSIGNED or OP_OR of the weights' bits, each without
+/// Per channel: the OP_MAX_UNSIGNED or OP_MIN_UNSIGNED of the weights' bits, each without
 /// its sign and less `base`. Those bits order as the magnitudes do.
 static Value *reduceChannels(Engine *engine, const Value *source, const Filter *filter,
                              Opcode reduction, uint64_t base) {
@@ -54,61 +54,39 @@ static Reason readChannels(Trial *trial, const Filter *filter, Opcode reduction,
 }
 
 /// The inputs are not known, so a channel that grows must leave them half of the exponents, and one
-/// that shrinks must leave room for small ones. The sums of f16 overflow on ordinary inputs, so
-/// there no channel may grow at all.
+/// that shrinks must leave room for small ones. Ordinary inputs reach both ends of f16, so there a
+/// channel may not grow, and may shrink only by half, which at most doubles what underflow costs.
 ///
 /// `excess` is by how much the bits of the smallest normal weight exceed the least that there are.
 static bool staysInRange(const FloatFormat *format, double largest, uint64_t excess, double scale) {
   bool isHalf = format == dataTypeFloatFormat(PRERUN_FLOAT16);
   if (!isfinite(largest))
     return false;
-  if (scale > 1)
-    return largest * scale <= (isHalf ? 0 : sqrt(largestFinite(format)));
   if (scale == 0 || scale == 1 || largest == 0)
     return true;
+  if (scale > 1)
+    return !isHalf && largest * scale <= sqrt(largestFinite(format));
   // A weight that became zero would turn an infinite input into a NaN.
-  return largest * scale >= smallestNormal(format) * (isHalf ? 0x1p6 : 0x1p24) &&
+  return (!isHalf || scale >= 0.5) &&
+         largest * scale >= smallestNormal(format) * (isHalf ? 0x1p6 : 0x1p24) &&
          floatOfBits(format, smallestNormalBits(format) + excess) * scale >= floatOfBits(format, 1);
 }
 
-static Reason checkRange(Trial *trial, const Filter *filter, MlirValue scale,
-                         const Numbers *largest) {
-  const FloatFormat *format = largest->format;
-  Numbers scales, excess = {0};
+Reason checkScaledWeights(Trial *trial, const Filter *filter, MlirValue scale) {
+  const FloatFormat *format = floatFormatOf(mlirValueGetType(filter->weights.source));
+  Numbers scales, largest = {0}, excess = {0};
   Axes axes = axesOfType(mlirValueGetType(scale));
   Reason reason = numbersOfSpread(trial, &(Spread){scale, axes, axes}, &scales);
+  reason = reason ? reason : readChannels(trial, filter, OP_MAX_UNSIGNED, 0, &largest);
   // A subnormal weight wraps around, and so is never the smallest.
   if (!reason)
     reason = readChannels(trial, filter, OP_MIN_UNSIGNED, smallestNormalBits(format), &excess);
-  for (int64_t i = 0; !reason && i < maxInt(scales.count, largest->count); ++i)
-    if (!staysInRange(format, numberAt(largest, i), bitsAt(&excess, i), fabs(numberAt(&scales, i))))
+  for (int64_t i = 0; !reason && i < maxInt(scales.count, largest.count); ++i)
+    if (!staysInRange(format, numberAt(&largest, i), bitsAt(&excess, i),
+                      fabs(numberAt(&scales, i))))
       reason = REASON_RANGE;
   bufferRelease(scales.buffer);
-  bufferRelease(excess.buffer);
-  return reason;
-}
-
-/// Sums are often exact if the weights are whole numbers or lie near powers
-/// of two. So each channel needs a weight that uses one of its last two digits, and one that is an
-/// eighth away from a power of two: adding that eighth then sets one of its first two.
-static Reason checkSumsAreRounded(Trial *trial, const Filter *filter, const Numbers *largest) {
-  uint64_t eighth = smallestNormalBits(largest->format) / 8, firstTwo = 6 * eighth, lastTwo = 3;
-  Numbers digits;
-  Reason reason = readChannels(trial, filter, OP_OR, 0 - eighth, &digits);
-  for (int64_t i = 0; !reason && i < digits.count; ++i)
-    if (bitsAt(largest, i) && !(bitsAt(&digits, i) & firstTwo && bitsAt(&digits, i) & lastTwo))
-      reason = REASON_PRECISION;
-  bufferRelease(digits.buffer);
-  return reason;
-}
-
-Reason checkScaledWeights(Trial *trial, const Filter *filter, MlirValue scale,
-                          bool needsRoundedSums) {
-  Numbers largest;
-  Reason reason = readChannels(trial, filter, OP_MAX_UNSIGNED, 0, &largest);
-  reason = reason ? reason : checkRange(trial, filter, scale, &largest);
-  if (!reason && needsRoundedSums)
-    reason = checkSumsAreRounded(trial, filter, &largest);
   bufferRelease(largest.buffer);
+  bufferRelease(excess.buffer);
   return reason;
 }

@@ -6,11 +6,8 @@
 #include "passes/absorb/producer.h"
 #include "passes/rewrite/trial.h"
 
-/// Gives REASON_RANGE if the scaled weights or their sums would come near overflow or underflow.
-/// With `needsRoundedSums`, gives REASON_PRECISION if the sums are likely to be exact now, which
-/// those of the scaled weights would not be. Any other reason says why the values cannot be had.
-/// The trial must have watched the filter and `scale`.
-Reason checkScaledWeights(Trial *trial, const Filter *filter, MlirValue scale,
-                          bool needsRoundedSums);
+/// Gives REASON_RANGE if the scaled weights or their sums would come near overflow or underflow, or
+/// why the values cannot be had. The trial must have watched the filter and `scale`.
+Reason checkScaledWeights(Trial *trial, const Filter *filter, MlirValue scale);
 
 #endif // PRERUN_ABSORB_WEIGHTS_H

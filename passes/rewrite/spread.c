@@ -1,5 +1,6 @@
 #include "passes/rewrite/spread.h"
 
+#include "capi/core/data_type.h"
 #include "capi/parameters/value_data.h"
 #include "passes/analysis/roles.h"
 
@@ -23,6 +24,9 @@ double uniformFloat(Rewriter *rewriter, MlirValue value) {
   MlirAttribute number = uniformAttribute(rewriter, value);
   if (!mlirAttributeIsNull(number) && mlirAttributeIsADenseElements(number))
     number = mlirDenseElementsAttrGetSplatValue(number);
+  if (!mlirAttributeIsNull(number) && mlirAttributeIsAInteger(number) &&
+      elementOf(mlirAttributeGetType(number)).kind == ELEMENT_INTEGER)
+    return (double)mlirIntegerAttrGetValueSInt(number);
   return !mlirAttributeIsNull(number) && mlirAttributeIsAFloat(number)
              ? mlirFloatAttrGetValueDouble(number)
              : (double)NAN;

@@ -27,7 +27,7 @@ MlirAffineMap mapOfSource(const Spread *spread, int numLoops, const MlirAffineEx
 /// The constant's attribute if it holds a single number, however often. Otherwise null.
 MlirAttribute uniformAttribute(Rewriter *rewriter, MlirValue value);
 
-/// That number if it is a float, and otherwise NaN.
+/// That number, with an integer taken as signed. NaN if there is none.
 double uniformFloat(Rewriter *rewriter, MlirValue value);
 
 #endif // PRERUN_REWRITE_SPREAD_H

@@ -5,7 +5,6 @@
 
 import operator
 import sys
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,6 +48,13 @@ def ordinary(digits, top):
     return Case(x, w * random.choice([-1, 1], w.shape), links, pick(0.0, vector(-1, 1)))
 
 
+def exact_numbers(digits, top):
+    case = ordinary(digits, top)
+    case.links = [(op, 2.0 ** -random.integers(0, 2, CHANNELS)) for op, _ in case.links]
+    case.links[1] = "divf", -1
+    return case
+
+
 def large_mean(digits, top):
     case, mean = ordinary(digits, top), 2.0 ** random.uniform(2, min(digits, top - 4))
     case.x += mean
@@ -65,10 +71,19 @@ def large_bias(digits, top):
     return case
 
 
+def one_hot(digits, top):
+    """The sums are exact, and lie near the mean."""
+    case, mean = ordinary(digits, top), pick(2, 12)
+    case.x = np.eye(len(case.w))[random.integers(len(case.w), size=ROWS)]
+    case.w, case.links[0] = case.w + mean, ("subf", mean)
+    return case
+
+
 def tiny_scale(digits, top):
     case, scale = ordinary(digits, top), 2.0 ** -(top * random.uniform(0.1, 1))
-    case.x /= pick(1, 64)
-    case.links = case.links[: pick(0, 1)] + [("mulf", vector(1, 2) * scale)]
+    case.x /= pick(1, 64, 1024)
+    scale = pick(vector(1, 2) * scale, 2.0 ** np.ceil(np.log2(scale)))
+    case.links = case.links[: pick(0, 1)] + [("mulf", scale)]
     return case
 
 
@@ -81,7 +96,7 @@ def whole_numbers(digits, top):
 
 def near_overflow(digits, top):
     """Pairs of products that nearly cancel, each of which would overflow if it were scaled."""
-    size, scale, depth, low = 2.0 ** (top - 3), pick(0.7, 1.9, 34), pick(2, 8), pick(0.99, 0.7)
+    size, scale, depth, low = 2.0 ** (top - 3), pick(0.5, 0.7, 32, 34), pick(2, 8), pick(0.99, 0.7)
     in_weights = top > 15 or pick(True, False)
     x = random.uniform(low, low + 0.01, (ROWS, depth)) * (2 if in_weights else size)
     w = random.uniform(low, low + 0.01, (depth, CHANNELS)) * (size if in_weights else 2)
@@ -99,10 +114,12 @@ def with_a_consumer(digits, top):
 
 def lost_addend(digits, top):
     """The product is -1 or 0, and reaches that through a larger partial sum."""
-    small = 2.0 ** -(digits + random.uniform(0, 2))
     first = pick(0, 1)
-    x = np.tile([3, -3 - first], (ROWS, 1))
-    return Case(x, np.ones((2, CHANNELS)), [("addf", first), ("addf", small), ("mulf", 0.75)])
+    small = 2.0 ** -(digits + random.uniform(0, 2)) if first else pick(1e-4, 1e-5)
+    x = np.tile([3000, -3000] if not first else [3, -4], (ROWS, 1))
+    return Case(
+        x, np.ones((2, CHANNELS)), [("addf", first), ("addf", small), ("mulf", pick(0.5, 0.75))]
+    )
 
 
 def rounding_by_adding(digits, top):
@@ -111,7 +128,16 @@ def rounding_by_adding(digits, top):
     return case
 
 
-KINDS = [ordinary, large_mean, large_bias, tiny_scale, whole_numbers, near_overflow]
+KINDS = [
+    ordinary,
+    exact_numbers,
+    large_mean,
+    large_bias,
+    one_hot,
+    tiny_scale,
+    whole_numbers,
+    near_overflow,
+]
 MUST_KEEP_BITS = [with_a_consumer, lost_addend, rounding_by_adding]
 
 
@@ -190,16 +216,16 @@ def check(element):
     assert prerun_opt(result, "--prerun") == result, f"a second run changes the {element} module"
     original, changed = Module.parse(text), Module.parse(result)
     calls = [Call(name, [rounded(element, c.x, c.x.shape)]) for name, (_, c) in cases.items()]
-    moved, faults = Counter(), []
+    faults = []
     for name, (before,), (after,) in zip(
         cases, *(run_calls(m, calls) for m in (original, changed))
     ):
         kind, case = cases[name]
-        moved[kind.__name__] += not np.array_equal(before.bits, after.bits)
+        must_go = kind is exact_numbers or (kind is ordinary and element in ("f32", "f64"))
+        if must_go and "arith.divf" in {op.name for op in changed.functions[name].walk()}:
+            faults.append(f"{element}: nothing is absorbed in\n{sources[name]}")
         if how := fault(kind, element, case, before, after):
             faults.append(f"{element}: {how} in\n{sources[name]}")
-    print(element, "cases whose bits moved:", dict(moved))
-    assert moved["ordinary"] > COUNT // 2, f"ordinary {element} batch norms are not absorbed"
     return faults
 
 

@@ -56,6 +56,17 @@ SENSITIVE = [
     ("%r = arith.truncf %y : !t to tensor<2x2xf8E4M3FN>", "tensor<2x2xf8E4M3FN>"),
     "%k = arith.cmpf oge, %y, %half : !t\n%r = arith.select %k, %three, %zero : !b, !t",
     "%k = arith.cmpf oge, %y, %half : !t\n%r = arith.select %k, %y, %zero : !b, !t",
+    "%k = arith.cmpf oge, %y, %w : !t\n%r = arith.select %k, %y, %zero : !b, !t",
+    "%k = arith.cmpf oge, %y, %half : !t\n%r = arith.select %k, %y, %x : !b, !t",
+    body(
+        "%d = arith.constant 1.0 : f64\n%t = arith.truncf %d : f64 to f32\n"
+        "%k = arith.cmpf oge, %a, %t : f32\n%s = arith.select %k, %a, %z : f32"
+    ),
+    "%large = arith.constant dense<12582912.0> : !t\n%u = arith.maximumf %y, %zero : !t\n"
+    "%v = arith.addf %u, %large : !t\n%r = arith.subf %v, %large : !t",
+    "%m = memref.alloc() : memref<2x2xf32>\n"
+    "bufferization.materialize_in_destination %y in writable %m : (!t, memref<2x2xf32>) -> ()\n"
+    "%v = bufferization.to_tensor %m restrict : memref<2x2xf32> to !t" + FLOOR,
     body("%k = arith.fptoui %a : f32 to i8\n%s = arith.uitofp %k : i8 to f32"),
     "%v = arith.maximumf %y, %zero : !t" + FLOOR,
     "%v = arith.addf %y, %x : !t" + FLOOR,
@@ -75,6 +86,29 @@ SMOOTH = [
     body("%k = arith.cmpf ugt, %a, %z : f32\n%s = arith.select %k, %a, %z : f32"),
     "%k = tosa.greater_equal %y, %zero : (!t, !t) -> !b\n%v = arith.mulf %y, %half : !t\n"
     "%r = tosa.select %k, %y, %v : (!b, !t, !t) -> !t",
+    "%k = arith.cmpf oge, %y, %w : !t\n%r = arith.select %k, %w, %y : !b, !t",
+    "%k = arith.cmpf oge, %y, %zero : !t\n%v = arith.mulf %y, %w : !t\n"
+    "%r = arith.select %k, %y, %v : !b, !t",
+    body(
+        "%one = arith.constant 1.0 : f32\n%u = math.exp %a : f32\n%v = arith.subf %u, %one : f32\n"
+        "%k = arith.cmpf ugt, %a, %z : f32\n%s = arith.select %k, %a, %v : f32"
+    ),
+    "%far = arith.constant dense<20.0> : !t\n%k = arith.cmpf ogt, %y, %far : !t\n"
+    "%u = math.exp %y : !t\n%v = math.log1p %u : !t\n%r = arith.select %k, %y, %v : !b, !t",
+    body(
+        "%two = arith.constant 2 : i64\n%t = arith.sitofp %two : i64 to f32\n"
+        "%s = math.powf %a, %t : f32"
+    ),
+    """%places = arith.constant dense<0> : !i
+    %r, %unused = linalg.generic {indexing_maps = [#all, #all, #all],
+        iterator_types = ["parallel", "parallel"]} ins(%y : !t) outs(%zero, %places : !t, !i) {
+      ^bb0(%a: f32, %most: f32, %place: i32):
+        %one = arith.constant 1 : i32
+        %s = arith.maximumf %a, %most : f32
+        %k = arith.cmpf ogt, %a, %most : f32
+        %next = arith.select %k, %one, %place : i32
+        linalg.yield %s, %next : f32, i32
+    } -> (!t, !i)""",
     "%v = math.exp %y : !t\n%r = arith.divf %x, %v : !t",
     "%v = linalg.matmul ins(%y, %x : !t, !t) outs(%zero : !t) -> !t" + FLOOR,
     "%u = tensor.cast %y : !t to tensor<*xf32>\ncall @use(%u) : (tensor<*xf32>) -> ()\n"

@@ -69,7 +69,7 @@ class Limits(unittest.TestCase):
 
     def test_each_float_type(self):
         for element in "f16", "bf16", "f32", "f64":
-            self.check(model(noise(8), [(0.7, 0.9)], element), ABSORBED)
+            self.check(model(scales=[(0.5, -1)], element=element), ABSORBED)
         self.check(model(element="f8E4M3FN"), set())
 
     def test_exact(self):
@@ -93,24 +93,23 @@ class Limits(unittest.TestCase):
         self.check(model(((1, 1), (1e18, 1)), [(-100, 1)]), RANGE)
         self.check(model(((1, 1), (1e38, 1)), [(0.5, 100)]), ABSORBED)
 
-    def test_f16_sums_may_not_grow(self):
-        self.check(model(noise(8), [(0.7, 1.1)], "f16"), RANGE)
-        self.check(model(noise(8), [(0.7, 1.1)], "bf16"), ABSORBED)
+    def test_f16_sums_keep_their_range(self):
+        for scale in 2, 0.25:
+            self.check(model(scales=[(1, scale)], element="f16"), RANGE)
+            self.check(model(scales=[(1, scale)], element="bf16"), ABSORBED)
 
     def test_weights_may_not_underflow(self):
         self.check(model(noise(8) / 1000, [(1, 0.5)], "f16"), RANGE)
         self.check(model(noise(8) / 100, [(1, 0.5)], "f16"), ABSORBED)
         self.check(model(((1, 1e-30), (1, 1)), [(1, 1e-20)]), RANGE)
 
-    def test_narrow_sums_that_may_be_exact_take_only_a_power_of_two(self):
-        for weights in noise(4), np.round(noise(8) * 9), 1 + noise(8) / 32:
-            self.check(model(weights, [(0.7,)], "bf16"), PRECISION)
-            self.check(model(weights, [(0.25,)], "bf16"), ABSORBED)
+    def test_narrow_numbers_must_be_exact(self):
+        self.check(model(scales=[(0.75,)], element="bf16"), PRECISION)
+        self.check(model(scales=[(2**-12,)], element="bf16"), PRECISION)
 
     def test_a_large_shift_stays(self):
         self.check(model(scales=[(2, 1000)]), ABSORBED)
         self.check(model(scales=[(2, 2000)]), PRECISION)
-        self.check(model(noise(8), [(0.7, 30)], "bf16"), PRECISION)
 
     def test_a_shared_filter_is_copied_within_the_growth_rule(self):
         self.check(model(noise(100), layers=2), ABSORBED)

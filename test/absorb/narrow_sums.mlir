@@ -47,7 +47,7 @@ func.func @scale_and_shift(%x: tensor<1x2xbf16>) -> tensor<1x2xbf16> {
   return %2 : tensor<1x2xbf16>
 }
 
-// Sums in f32 have no rounding of their own to hide that of a new f16 weight.
+// Even with sums in f32, a new f16 weight would add a rounding.
 !image = tensor<1x2x2x8xf16>
 !filter = tensor<1x1x1x8xf16>
 !result = tensor<1x2x2x1xf16>
