@@ -2,11 +2,13 @@
 
 #include "capi/core/attribute_data.h"
 #include "capi/core/functions.h"
+#include "capi/parameters/files.h"
 #include "capi/parameters/store.h"
 #include "capi/parameters/writer.h"
 #include "mlir-c/Diagnostics.h"
 #include "passes/analysis/roles.h"
 #include "passes/analysis/symbol_uses.h"
+#include "passes/files/guard.h"
 #include "passes/fold/copies.h"
 #include "passes/literal.h"
 #include "passes/marks.h"
@@ -215,10 +217,11 @@ static bool checkNoneIsForeign(const Binder *binder) {
   return true;
 }
 
-/// The value of BOUND_ATTRIBUTE for this run's parameters.
+/// The value of BOUND_ATTRIBUTE for this run's parameters. It has no folder, so that any spelling
+/// of the path gives the same.
 static MlirAttribute boundMark(const Session *session) {
   return mlirStringAttrGet(mlirOperationGetContext(session->module),
-                           ref(session->options.parameters));
+                           ref(pathFileName(session->options.parameters)));
 }
 
 static const char *explainUnused(const Binder *binder) {
@@ -230,23 +233,32 @@ static const char *explainUnused(const Binder *binder) {
   return HOW_TO_NAME_WEIGHTS ", or give no parameters if the model holds its weights already";
 }
 
+/// Whether the pass may run on other modules too, which may use the parameters.
+static bool mayHaveSiblings(MlirOperation module) {
+  MlirOperation parent = mlirOperationGetParentOperation(module);
+  if (mlirOperationIsNull(parent))
+    return toolSplitsInput();
+  return !mlirOperationEqual(mlirBlockGetFirstOperation(mlirOperationGetBlock(module)), module) ||
+         !mlirOperationIsNull(mlirOperationGetNextInBlock(module)) || mayHaveSiblings(parent);
+}
+
 /// For a run that has nothing to bind. That is a mistake, unless the store or the module is empty,
-/// or split or absorb has bound these parameters before.
+/// or these parameters have been bound before.
 static bool checkUnused(const Binder *binder) {
   const Session *session = binder->session;
+  const char *path = session->options.parameters;
   if (!prerunParameterStoreGetNumParameters(session->parameters) ||
       mlirOperationIsNull(mlirBlockGetFirstOperation(opBlock(session->module, 0))) ||
-      mlirAttributeEqual(opAttribute(session->module, BOUND_ATTRIBUTE), boundMark(session)))
+      mlirAttributeEqual(opAttribute(session->module, BOUND_ATTRIBUTE), boundMark(session)) ||
+      (*path && toolHasBoundFile(path)))
     return true;
-  const char *path = session->options.parameters;
   char *message = formatText("none of the tensors of %s is used: %s",
                              *path ? path : "the parameter store", explainUnused(binder));
-  // The pass may run on each of several nested modules, and the others may use them.
-  bool isNested = !mlirOperationIsNull(mlirOperationGetParentOperation(session->module));
-  (isNested ? bridgeEmitWarning : mlirEmitError)(mlirOperationGetLocation(session->module),
-                                                 message);
+  bool isDoubtful = !isExporting(&session->options) && mayHaveSiblings(session->module);
+  (isDoubtful ? bridgeEmitWarning : mlirEmitError)(mlirOperationGetLocation(session->module),
+                                                   message);
   free(message);
-  return isNested;
+  return isDoubtful;
 }
 
 static bool bindAll(Binder *binder) {
@@ -269,6 +281,8 @@ static bool bindAll(Binder *binder) {
       bindArgument(&binder->parameters[i]);
   signaturesApply(&binder->signatures);
   bindGlobals(binder);
+  if (*session->options.parameters)
+    noteFileIsBound(session->options.parameters);
   mlirOperationSetDiscardableAttributeByName(session->module, ref(BOUND_ATTRIBUTE),
                                              boundMark(session));
   return true;

@@ -37,15 +37,17 @@ static bool startsWithOption(const char *text, const BridgePassOption *const *op
   return false;
 }
 
-/// The end of `text` that is meant as further options, or null. A misspelt flag counts too.
+/// The end of `text` that is meant as further options, or null. A misspelt option counts too, if
+/// the text does not end as the name of one of our files does.
 static const char *findJoinedOption(const BridgePass *pass, const char *text) {
-  bool endsLikeFlag = pathEndsWith(text, "=true") || pathEndsWith(text, "=false");
+  bool endsLikeFile = pathEndsWith(text, ".safetensors") || pathEndsWith(text, ".json") ||
+                      pathEndsWith(text, ".dot");
   for (; *text; ++text) {
     size_t length = matchPrefix(text, separators);
     const char *next = text + length;
     for (int dashes = 0; length && dashes < 2 && *next == '-'; ++dashes)
       ++next;
-    if (length && (endsLikeFlag || startsWithOption(next, pass->options) ||
+    if (length && ((!endsLikeFile && strchr(next, '=')) || startsWithOption(next, pass->options) ||
                    startsWithOption(next, sharedOptions)))
       return next;
   }

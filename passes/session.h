@@ -26,6 +26,8 @@ typedef struct {
   struct ConversionCache *conversions;
   /// All that the pipeline reads, as an stb_ds array.
   FileId *inputFiles;
+  /// Whether a later pass has `export=` as its `parameters=`.
+  bool isExportReadLater;
   /// Null without `export=`.
   char *spillFolder;
   /// Those that shape refinement has given.

@@ -3,6 +3,7 @@
 #include "capi/core/data_type.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 enum { LENGTH_SIZE = sizeof(uint64_t), DATA_ALIGNMENT = 64 };
 
@@ -139,6 +140,19 @@ static bool parseEntries(const Source *source, SafetensorsHeader *header) {
     }
   }
   return checkCoverage(source, header->entries);
+}
+
+bool fileLooksLikeSafetensors(const char *path) {
+  struct stat status;
+  bool isRegular = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+  FILE *file = isRegular ? fopen(path, "re") : NULL;
+  if (!file)
+    return false;
+  uint64_t length;
+  bool matches = fread(&length, sizeof length, 1, file) == 1 && length <= SAFETENSORS_MAX_HEADER &&
+                 fgetc(file) == '{';
+  fclose(file);
+  return matches;
 }
 
 bool safetensorsParse(MlirStringRef bytes, const char *path, MlirLocation location,

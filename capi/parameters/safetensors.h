@@ -34,6 +34,9 @@ typedef struct {
 /// The bytes that `count` elements take in a file, saturating. -1 if they end within a byte.
 int64_t safetensorsByteSize(PrerunDataType type, int64_t count);
 
+/// Whether it is a regular file that starts as a safetensors file does.
+bool fileLooksLikeSafetensors(const char *path);
+
 /// Parses the header of the whole file `bytes`, and checks it against the format and the file's
 /// size. False after an error that names `path`, and then there is nothing to free.
 bool safetensorsParse(MlirStringRef bytes, const char *path, MlirLocation location,

@@ -101,15 +101,6 @@ void transactionBegin(void) { transaction.isOpen = true; }
 
 static void hold(Output *output) {
   pthread_mutex_lock(&transaction.lock);
-  for (size_t i = arrlenu(transaction.outputs); i-- > 0;) {
-    Output *other = transaction.outputs[i];
-    // A stream takes all that is sent to it.
-    if (other->kind == output->kind && other->method != PUBLISH_TO_STREAM &&
-        strcmp(other->target, output->target) == 0) {
-      outputDestroy(other);
-      arrdel(transaction.outputs, i);
-    }
-  }
   arrput(transaction.outputs, output);
   Output **outputs = transaction.outputs;
   for (size_t i = arrlenu(outputs) - 1; i > 0 && outputs[i - 1]->kind > output->kind; --i) {

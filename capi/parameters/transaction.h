@@ -8,8 +8,7 @@
 /// From now on, all of the process's outputs wait for transactionCommit.
 void transactionBegin(void);
 
-/// Takes a complete output, which supersedes one that waits for the same path. False after an error
-/// at `location`. Thread-safe.
+/// Takes a complete output. False after an error at `location`. Thread-safe.
 bool transactionAdd(Output *output, MlirLocation location);
 
 /// The export that waits to be published at `path`, or null. It lives as long as the transaction.

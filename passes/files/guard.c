@@ -3,7 +3,6 @@
 
 #include "passes/files/guard.h"
 
-#include "capi/core/globals.h"
 #include "capi/core/ir.h"
 #include "capi/parameters/files.h"
 #include "capi/parameters/foreign_formats.h"
@@ -30,11 +29,15 @@ static struct {
   uint64_t numPipelines;
   /// Null outside a tool.
   void (*addToolUses)(FileUse **uses);
-  /// The paths that the tool has exported to.
-  FileId *exports;
+  bool (*splitsInput)(void);
+  /// The paths that the tool has exported or reported to, and those that it has bound weights from.
+  FileId *written, *bound;
 } guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-void guardToolFiles(void (*addToolUses)(FileUse **uses)) { guard.addToolUses = addToolUses; }
+void guardToolFiles(void (*addToolUses)(FileUse **uses), bool (*splitsInput)(void)) {
+  guard.addToolUses = addToolUses;
+  guard.splitsInput = splitsInput;
+}
 
 /// In a tool, a pipeline that a pass starts as it runs is part of the whole.
 static uint64_t findPipeline(MlirContext context) {
@@ -114,40 +117,12 @@ static void addModelUse(FileUse **uses, MlirLocation location) {
   free(source);
 }
 
-static MlirWalkResult findMarkedArgument(MlirOperation op, void *isFound) {
-  MlirAttribute lists = opAttribute(op, "arg_attrs");
-  bool isArray = !mlirAttributeIsNull(lists) && mlirAttributeIsAArray(lists);
-  for (intptr_t i = 0; isArray && i < mlirArrayAttrGetNumElements(lists); ++i) {
-    MlirAttribute list = mlirArrayAttrGetElement(lists, i);
-    *(bool *)isFound |=
-        mlirAttributeIsADictionary(list) && !mlirAttributeIsNull(mlirDictionaryAttrGetElementByName(
-                                                list, ref(PARAMETER_ARGUMENT_ATTRIBUTE)));
-  }
-  return MlirWalkResultAdvance;
-}
-
-/// Whether arguments will still be parameters after this pass, or become so in `reader`.
-static bool leavesArguments(const Session *session, const FileUse *uses, const FileUse *reader) {
-  const Options *options = &session->options;
-  bool leaves = false;
-  if (!*options->parameters && prerunParameterStoreIsNull(options->config.parameters)) {
-    leaves = *options->paramNames;
-    mlirOperationWalk(session->module, findMarkedArgument, &leaves, MlirWalkPreOrder);
-  }
-  for (ptrdiff_t i = 0; i < arrlen(uses); ++i)
-    leaves |= uses[i].pass == reader->pass && uses[i].kind == USE_OTHER_INPUT;
-  return leaves;
-}
-
-/// A later pass may read this one's export. But if it has arguments to bind, which the export
-/// cannot hold, then it means the file that is there now.
-static char *findLostWeights(const Session *session, const FileUse *uses, int pass) {
+static bool isExportReadLater(const FileUse *uses, int pass) {
   for (ptrdiff_t i = 0; i < arrlen(uses); ++i)
     for (ptrdiff_t j = 0; uses[i].pass == pass && j < arrlen(uses); ++j)
-      if (readsExport(&uses[j], &uses[i]) && access(uses[j].path, F_OK) == 0 &&
-          leavesArguments(session, uses, &uses[j]))
-        return formatText("%s would overwrite an input: %s", uses[i].label, uses[j].label);
-  return NULL;
+      if (readsExport(&uses[j], &uses[i]))
+        return true;
+  return false;
 }
 
 static bool checkConflicts(Session *session, const BridgePass *running, const char *const *values) {
@@ -158,29 +133,46 @@ static bool checkConflicts(Session *session, const BridgePass *running, const ch
   if (guard.addToolUses)
     guard.addToolUses(&uses);
   char *message = findConflict(uses, CONFLICTS_OF_PASSES, &session->inputFiles);
-  message = message ? message : findLostWeights(session, uses, pass);
+  session->isExportReadLater = isExportReadLater(uses, pass);
   bool isFree = !message || errorAt(location, "%s", message);
   free(message);
   freeUses(uses);
   return isFree;
 }
 
-static bool checkReportPath(const char *path, MlirLocation location) {
-  char *folder = pathBeside(path, ".");
-  bool mayWrite = faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 ||
-                  (errno == ENOENT && faccessat(AT_FDCWD, folder, W_OK, AT_EACCESS) == 0) ||
-                  errorAt(location, "cannot write the report '%s': %s", path, strerror(errno));
-  free(folder);
-  return mayWrite;
-}
-
-static bool claimExport(const char *path) {
+/// False if the tool has claimed the path before. `*claimed` holds paths alone, as the files
+/// change.
+static bool claim(FileId **claimed, const char *path) {
   pthread_mutex_lock(&guard.lock);
-  bool isFree = !fileIdsContain(guard.exports, path);
-  // By its path alone, since the file there will change.
-  arrput(guard.exports, (FileId){.path = pathResolve(path)});
+  bool isFree = !fileIdsContain(*claimed, path);
+  if (isFree && guard.addToolUses)
+    arrput(*claimed, (FileId){.path = pathResolve(path)});
   pthread_mutex_unlock(&guard.lock);
   return isFree;
+}
+
+void noteFileIsBound(const char *path) { claim(&guard.bound, path); }
+
+bool toolHasBoundFile(const char *path) {
+  pthread_mutex_lock(&guard.lock);
+  bool isBound = fileIdsContain(guard.bound, path);
+  pthread_mutex_unlock(&guard.lock);
+  return isBound;
+}
+
+bool toolSplitsInput(void) { return guard.addToolUses && guard.splitsInput(); }
+
+static bool checkReportPath(const char *path, MlirLocation location) {
+  struct stat status;
+  bool exists = stat(path, &status) == 0;
+  char *folder = pathBeside(path, ".");
+  int error = faccessat(AT_FDCWD, exists ? path : folder, W_OK, AT_EACCESS) == 0 ? 0 : errno;
+  free(folder);
+  if (error || (exists && S_ISDIR(status.st_mode)))
+    return errorAt(location, "cannot write the report '%s': %s", path,
+                   strerror(error ? error : EISDIR));
+  return (exists && !S_ISREG(status.st_mode)) || claim(&guard.written, path) ||
+         errorAt(location, "report=%s would overwrite what this invocation reported before", path);
 }
 
 static bool checkExportPath(const char *path, MlirLocation location) {
@@ -193,7 +185,7 @@ static bool checkExportPath(const char *path, MlirLocation location) {
   // Whatever has the file open would go on writing to the one that is replaced.
   if (fileIsOpenInThisProcess(path))
     return errorAt(location, "export=%s is also the tool's input or output", path);
-  return claimExport(path) ||
+  return claim(&guard.written, path) ||
          errorAt(location, "export=%s would overwrite what this invocation exported before", path);
 }
 

@@ -10,13 +10,19 @@
 void *declareFiles(const BridgePass *pass, MlirContext context, const char *const *values);
 void retractFiles(void *declaration);
 
-/// From now on, each path takes one export. A tool's process is one invocation, in which
+/// From now on, each path takes one export or report. A tool's process is one invocation, in which
 /// --split-input-file or nested modules may run a pass several times; an embedder's is not.
 /// `addToolUses` adds the tool's own files.
-void guardToolFiles(void (*addToolUses)(FileUse **uses));
+void guardToolFiles(void (*addToolUses)(FileUse **uses), bool (*splitsInput)(void));
+
+/// What one run of a pass may know of the tool's other runs. Both give false outside a tool.
+void noteFileIsBound(const char *path);
+bool toolHasBoundFile(const char *path);
+bool toolSplitsInput(void);
 
 /// False, after an error, if an output of the pipeline is an input or another output, or if one of
-/// this pass cannot be written, which must show before anything is exported. Sets `inputFiles`.
+/// this pass cannot be written, which must show before anything is exported. Sets `inputFiles` and
+/// `isExportReadLater`.
 bool checkFiles(Session *session, const BridgePass *pass, const char *const *values);
 
 #endif // PRERUN_FILES_GUARD_H

@@ -9,6 +9,8 @@
 #include "passes/names.h"
 #include "passes/report/progress.h"
 
+#include <unistd.h>
+
 typedef struct {
   MlirOperation op;
   MlirAttribute attribute;
@@ -192,6 +194,29 @@ static void prepareRun(void *writer, size_t index, int64_t offset, size_t size) 
   writerPrepare(writer, index, offset, size);
 }
 
+/// A later pass that reads the export's path may mean the file that is there now. That is safe to
+/// replace only if the export has all of its tensors, as it does when a command is run again.
+static bool checkNoTensorIsLost(const Export *export) {
+  const char *path = export->session->options.exportPath;
+  if (!export->session->isExportReadLater || access(path, F_OK) != 0)
+    return true;
+  MlirLocation location = mlirOperationGetLocation(export->session->module);
+  PrerunParameterStore earlier = prerunParameterStoreCreate();
+  bool isSafe =
+      mlirLogicalResultIsSuccess(prerunParameterStoreAddFile(earlier, ref(path), location));
+  intptr_t numKept = 0;
+  PrerunTensor tensor;
+  for (ptrdiff_t i = 0; i < arrlen(export->layouts); ++i)
+    numKept += prerunParameterStoreLookup(earlier, export->layouts[i].name, &tensor);
+  if (isSafe && numKept < prerunParameterStoreGetNumParameters(earlier))
+    isSafe = errorAt(location,
+                     "export=%s would overwrite an input: a later pass has it as parameters=, and "
+                     "the export lacks some of its tensors",
+                     path);
+  prerunParameterStoreDestroy(earlier);
+  return isSafe;
+}
+
 static bool writeFile(Export *export, Engine *engine, int64_t bytes) {
   Session *session = export->session;
   size_t count = arrlenu(export->layouts);
@@ -229,7 +254,7 @@ static bool writeTensors(Export *export, Engine *engine) {
   for (size_t i = 0; i < count; ++i)
     bytes = saturatingAdd(bytes, tensorByteSize(&export->layouts[i].tensor));
   bool isWritten = *session->options.exportPath
-                       ? writeFile(export, engine, bytes)
+                       ? checkNoTensorIsLost(export) && writeFile(export, engine, bytes)
                        : exportToStore(session, engine, export->layouts, export->values,
                                        export->attributes, count);
   if (isWritten)

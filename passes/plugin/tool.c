@@ -2,6 +2,7 @@
 
 #include "capi/bridge/tool.h"
 #include "capi/core/memory_limit.h"
+#include "capi/parameters/safetensors.h"
 #include "capi/parameters/transaction.h"
 #include "passes/files/guard.h"
 #include "passes/files/pipeline_text.h"
@@ -90,10 +91,20 @@ static bool succeedsUnless(char *message) {
   return succeeds;
 }
 
+/// Weights are never the place for a module, even if the command names them nowhere else, or only
+/// in an option that is mistyped.
+static char *findToolConflict(const FileUse *uses) {
+  const char *output = bridgeToolGetOption("o");
+  char *message = findConflict(uses, CONFLICTS_OF_TOOL, NULL);
+  return message || isStandardStream(output) || !fileLooksLikeSafetensors(output)
+             ? message
+             : formatText("-o %s would overwrite an input: it is a safetensors file", output);
+}
+
 /// mlir-opt empties its output before it builds a pass, so only an exit is early enough.
 static void exitOnConflict(void) {
   FileUse *uses = findCommandLineUses(NULL, 0);
-  char *message = findConflict(uses, CONFLICTS_OF_TOOL, NULL);
+  char *message = findToolConflict(uses);
   // A pass gives its error a location, but by then an earlier output is gone.
   struct stat earlier;
   if (!message && stat(bridgeToolGetOption("o"), &earlier) == 0 && S_ISREG(earlier.st_mode))
@@ -115,8 +126,10 @@ static void watchCommandLine(void) {
 
 static bool printsText(void) { return !bridgeToolHasOption("emit-bytecode"); }
 
+static bool splitsInput(void) { return bridgeToolHasOption("split-input-file"); }
+
 static void registerPasses(void) {
-  guardToolFiles(addToolUses);
+  guardToolFiles(addToolUses, splitsInput);
   removeTemporariesOnSignal(bridgeToolRemoveOnSignal);
   memoryKeepRoomForText(printsText);
   prerunRegisterPasses();
@@ -153,7 +166,7 @@ static int openOutput(const char *path, const char *const *arguments, size_t cou
   signal(SIGXFSZ, SIG_IGN);
   FileUse *uses = findCommandLineUses(arguments, count);
   int descriptor = -1;
-  if (succeedsUnless(findConflict(uses, CONFLICTS_OF_TOOL, NULL))) {
+  if (succeedsUnless(findToolConflict(uses))) {
     int error = outputOpen(OUTPUT_MODULE, path, replacesInput(path), &module);
     streamsModule = isStreamed(module, uses);
     if (succeedsUnless(error ? outputDescribeError(module, error) : NULL))

@@ -35,6 +35,10 @@ class OptionText(unittest.TestCase):
         ):
             self.assert_refused("runs into another option", flag)
 
+    def test_a_misspelt_option_after_a_comma(self):
+        for tail in "max_growth=0", "Exact=True":
+            self.assert_refused("runs into another option", f"--prerun=export=e.safetensors,{tail}")
+
     def test_empty_values(self):
         for option in "export=", "parameters= exact", 'report=""', "max-growth=":
             self.assert_refused("has an empty value", f"--prerun={option}")

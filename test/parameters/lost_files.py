@@ -59,6 +59,7 @@ class Case(unittest.TestCase):
             safetensors.write(name, {"w": Tensor(ELEMENTS["f32"], W.view(np.uint32))})
         Path("w.index.json").write_text(json.dumps({"weight_map": {"w": SHARD}}))
         Path("m.mlir").write_text(MODEL)
+        Path("earlier.mlir").write_text("module {}")
         Path("names.json").write_text("w\n")
 
     def succeed(self, *command, **keywords):
@@ -121,6 +122,12 @@ class OutputOfTheTool(Case):
         ):
             self.assert_refused("overwrite an input", *TOOLS[1], pipeline(text), "-o", output)
 
+    def test_weights_that_no_option_names(self):
+        for tool in TOOLS:
+            for options in "exact=true,parameters=w.st", "parameter=w.st", "parameters= w.st", "":
+                command = *tool, "m.mlir", pipeline(f"prerun{{{options}}}"), "-o", "w.st"
+                self.assert_refused("-o w.st would overwrite", *command)
+
     def test_the_pipeline_of_a_reproducer(self):
         flags = pipeline("prerun{parameters=w.st}"), "--mlir-generate-reproducer=again.mlir"
         self.succeed(PRERUN_OPT, "m.mlir", *flags)
@@ -168,10 +175,28 @@ class PassesOfOnePipeline(Case):
             text = pipeline(f"prerun-fold{{{first}}}", "cse", f"prerun{{{second}}}")
             self.assert_both_refuse("would overwrite an input", text)
 
+    def test_an_export_that_lacks_the_weights_of_a_later_pass(self):
+        Path("m.mlir").write_text(MODEL.replace(' {prerun.param = "w"}', ""))
+        for tool in TOOLS:
+            for path in "w.st", "w.index.json":
+                passes = pipeline(f"prerun{{export={path}}}", f"prerun{{parameters={path}}}")
+                self.assert_refused("would overwrite an input", *tool, "m.mlir", passes)
+
+    def test_a_report_for_each_part(self):
+        Path("m.mlir").write_text(MODEL + "// -----" + MODEL)
+        flags = "--split-input-file", "--prerun=report=r.json"
+        self.assert_refused("reported before", PRERUN_OPT, "m.mlir", *flags)
+
+    def test_a_report_path_that_is_a_folder(self):
+        with tempfile.TemporaryDirectory(".json", dir=ROOT) as folder:
+            passes = pipeline(f"prerun{{parameters=w.st export=e.st report={folder}}}")
+            for tool in TOOLS:
+                self.assert_refused("Is a directory", *tool, "m.mlir", passes)
+
     def test_two_outputs_to_one_path(self):
         for option in "export=e.st", "report=r.json":
             text = pipeline(f"prerun{{parameters=w.st {option}}}", f"prerun{{{option}}}")
-            self.assert_both_refuse("is also", text, "-o", "my w.st")
+            self.assert_both_refuse("is also", text, "-o", "names.json")
 
     def test_an_export_spares_the_shards_that_another_pass_reads(self):
         shutil.copy("w.index.json", "copy.json")
@@ -183,12 +208,13 @@ class PassesOfOnePipeline(Case):
     def test_a_later_pass_reads_the_export(self):
         for tool in TOOLS:
             for path in "e.st", "w.index.json":
-                shutil.copy("w.st", "e.st")
+                Path(path).unlink(missing_ok=True)
                 passes = (
                     f"prerun{{parameters=w.st export={path}}}",
                     f"prerun{{parameters=./{path}}}",
                 )
-                self.assertIn(FOLDED, self.succeed(*tool, "m.mlir", pipeline(*passes)))
+                for _ in "first", "again":
+                    self.assertIn(FOLDED, self.succeed(*tool, "m.mlir", pipeline(*passes)))
                 self.assert_exported(path)
 
 
@@ -207,7 +233,7 @@ class PrerunOpt(Case):
             self.assert_refused("would overwrite an input", *tool, "m.mlir", "-o", "m.mlir")
 
     def test_a_failed_run_changes_nothing(self):
-        for output in "new.mlir", "my w.st":
+        for output in "new.mlir", "earlier.mlir":
             command = PRERUN_OPT, "m.mlir", "-o", output
             self.assert_refused("wrong", *command, pipeline(self.ALL, FAILING))
         Path("m.mlir").write_text(MODEL + f"// {'-' * 5}\nnot an op")
@@ -221,9 +247,9 @@ class PrerunOpt(Case):
         command = PRERUN_OPT, "m.mlir", pipeline(self.ALL), "-o"
         self.assert_refused("'full': No space left", *command, "full")
         self.assert_refused("'no/m.mlir': No such file", *command, "no/m.mlir")
-        text = pipeline(self.ALL, "prerun{parameters=w.index.json}")
-        command = PRERUN_OPT, "m.mlir", text, "-o", "my w.st"
-        self.assert_refused("'my w.st': File too large", *command, preexec_fn=cap)
+        text = pipeline(self.ALL.replace("w.index", "e.index"), "prerun{parameters=e.index.json}")
+        command = PRERUN_OPT, "m.mlir", text, "-o", "earlier.mlir"
+        self.assert_refused("'earlier.mlir': File too large", *command, preexec_fn=cap)
 
     def test_an_expected_failure_exports_nothing(self):
         Path("m.mlir").write_text(f"// expected-error @below {{{{wrong}}}}\nmodule {{{MODEL}}}")
