@@ -19,7 +19,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/CompileOptions.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS capi/*.c capi/*.cpp dialect/*.c passes/*.c)
-list(FILTER sources EXCLUDE REGEX "/passes/(plugin/prerun_opt|eval/kernels/[a-z_]+)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/passes/(driver/prerun_opt|eval/kernels/[a-z_]+)\\.c$")
 
 add_library(prerun SHARED ${sources})
 add_library(Prerun::prerun ALIAS prerun)
@@ -41,7 +41,7 @@ endif()
 
 include(cmake/StaticLibrary.cmake)
 
-add_executable(prerun-opt passes/plugin/prerun_opt.c)
+add_executable(prerun-opt passes/driver/prerun_opt.c)
 add_executable(Prerun::prerun-opt ALIAS prerun-opt)
 prerun_configure_source_target(prerun-opt)
 target_link_libraries(prerun-opt PRIVATE prerun)

@@ -1,7 +1,7 @@
 #include "passes/analysis/buffer_use.h"
 
 #include "capi/bridge/bufferization.h"
-#include "passes/analysis/roles.h"
+#include "passes/ops/roles.h"
 
 typedef struct {
   MlirOpOperand use;

@@ -1,7 +1,7 @@
 #include "passes/analysis/constants.h"
 
 #include "passes/analysis/purity.h"
-#include "passes/analysis/roles.h"
+#include "passes/ops/roles.h"
 
 #include <limits.h>
 

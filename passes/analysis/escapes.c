@@ -8,8 +8,8 @@
 
 #include "capi/core/data_type.h"
 #include "passes/analysis/in_place.h"
-#include "passes/analysis/roles.h"
 #include "passes/analysis/symbol_uses.h"
+#include "passes/ops/roles.h"
 
 typedef struct {
   MlirValue value;

@@ -1,7 +1,7 @@
 #include "passes/analysis/in_place.h"
 
 #include "capi/bridge/bufferization.h"
-#include "passes/analysis/roles.h"
+#include "passes/ops/roles.h"
 
 static MlirWalkResult addLoopArguments(MlirOperation op, void *userData) {
   MlirValue **found = userData;

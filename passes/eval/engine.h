@@ -5,7 +5,7 @@
 
 #include "capi/core/buffer.h"
 #include "passes/eval/kernels.h"
-#include "passes/reason.h"
+#include "passes/eval/reason.h"
 
 #include <fenv.h>
 

@@ -1,0 +1,72 @@
+// Makes a pass from an embedder's options and stores.
+
+#include "capi/core/support.h"
+#include "passes/driver/options.h"
+#include "passes/driver/plugin.h"
+#include "prerun-c/Passes.h"
+
+/// The position of the pass's option of that name, or -1.
+static ptrdiff_t findOption(const BridgePass *pass, const char *name) {
+  for (ptrdiff_t i = 0; pass->options && pass->options[i]; ++i)
+    if (strcmp(pass->options[i]->name, name) == 0)
+      return i;
+  return -1;
+}
+
+static bool setOption(const BridgePass *pass, PrerunPassOption option, MlirLocation location,
+                      const char **values) {
+  if (!option.name || !option.value)
+    return errorAt(location, "an option of pass '%s' lacks its name or value", pass->argument);
+  ptrdiff_t i = findOption(pass, option.name);
+  if (i < 0)
+    return errorAt(location, "pass '%s' has no option '%s'", pass->argument, option.name);
+  if (pass->options[i]->isFlag && strcmp(option.value, "true") != 0 &&
+      strcmp(option.value, "false") != 0)
+    return errorAt(location, "%s=%s is not true or false", option.name, option.value);
+  values[i] = option.value;
+  return true;
+}
+
+/// A store stands for an option, which the pass must have and must not be given too.
+static bool checkStore(const BridgePass *pass, const char *const *values,
+                       const BridgePassOption *option, PrerunParameterStore store,
+                       MlirLocation location) {
+  if (prerunParameterStoreIsNull(store))
+    return true;
+  ptrdiff_t i = findOption(pass, option->name);
+  if (i < 0)
+    return errorAt(location, "pass '%s' takes no store for '%s'", pass->argument, option->name);
+  return !values[i] || errorAt(location, "'%s' is given as both a file and a store", option->name);
+}
+
+static bool readConfig(const BridgePass *pass, const PrerunPassConfig *config,
+                       MlirLocation location, const char **values) {
+  for (intptr_t i = 0; i < config->numOptions; ++i)
+    if (!setOption(pass, config->options[i], location, values))
+      return false;
+  if (config->onReport && findOption(pass, reportOption.name) < 0)
+    return errorAt(location, "pass '%s' makes no report", pass->argument);
+  if (config->exported.ptr && config->exported.ptr == config->parameters.ptr)
+    return errorAt(location, "a pass cannot export to the store that it reads");
+  return checkStore(pass, values, &parametersOption, config->parameters, location) &&
+         checkStore(pass, values, &exportOption, config->exported, location);
+}
+
+MlirPass prerunPassCreate(MlirStringRef name, const PrerunPassConfig *config,
+                          MlirLocation location) {
+  MlirPass created = {NULL};
+  const BridgePass *pass = findPass(name);
+  if (!pass) {
+    errorAt(location, "Prerun has no pass '%.*s'", REF_ARGS(name));
+    return created;
+  }
+  prerunRegisterPasses();
+  size_t numOptions = 0;
+  while (pass->options && pass->options[numOptions])
+    ++numOptions;
+  const char **values = allocate(numOptions, sizeof *values);
+  if (!config || readConfig(pass, config, location, values))
+    created = bridgePassCreate(pass, values, config, config ? sizeof *config : 0);
+  free(values);
+  return created;
+}

@@ -1,0 +1,112 @@
+#include "passes/driver/options.h"
+
+#include "capi/core/support.h"
+#include "passes/driver/option_text.h"
+#include "passes/eval/isa.h"
+#include "passes/plan/report.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+const BridgePassOption parametersOption = {
+    "parameters", "A .safetensors file or shard index with the values of the parameters", false};
+const BridgePassOption paramNamesOption = {
+    "param-names", "A file with a parameter name, or -, per argument of the entry function", false};
+const BridgePassOption exportOption = {
+    "export", "The .safetensors file or shard index to write constants of 1 KiB or more to", false};
+const BridgePassOption constArgsOption = {
+    "const-args", "Arguments of the entry function that never change, such as 0-201,205", false};
+const BridgePassOption entryOption = {"entry", "The entry function, when several are public",
+                                      false};
+const BridgePassOption inputShapesOption = {
+    "input-shapes", "The entry function's input shapes, as in 1x3x224x224,1x128", false};
+const BridgePassOption maxGrowthOption = {
+    "max-growth", "How far stored values may exceed the bytes that they free (64KiB, or inf)",
+    false};
+const BridgePassOption maxWorkOption = {"max-work", "Scalar steps allowed for one value", false};
+const BridgePassOption exactOption = {"exact", "Make only bit-exact rewrites: do not absorb", true};
+const BridgePassOption hoistOption = {
+    "hoist", "Move what cannot be evaluated now into @NAME_pre_run, which runs once", true};
+const BridgePassOption reportOption = {
+    "report", "What was folded and what stayed: - for a table, FILE.json or FILE.dot", false};
+
+const BridgePassOption *const sharedOptions[] = {
+    &parametersOption, &paramNamesOption,  &exportOption,    &constArgsOption,
+    &entryOption,      &inputShapesOption, &maxGrowthOption, &maxWorkOption,
+    &exactOption,      &hoistOption,       &reportOption,    NULL};
+
+/// Negative if the pass lacks the option.
+static ptrdiff_t positionOf(const BridgePass *pass, const BridgePassOption *option) {
+  for (ptrdiff_t i = 0; pass->options && pass->options[i]; ++i)
+    if (pass->options[i] == option)
+      return i;
+  return -1;
+}
+
+const char *optionText(const BridgePass *pass, const char *const *values,
+                       const BridgePassOption *option) {
+  ptrdiff_t i = positionOf(pass, option);
+  return i >= 0 && values[i] ? values[i] : "";
+}
+
+typedef struct {
+  const char *suffix;
+  int64_t factor;
+} Unit;
+
+static const Unit sizeUnits[] = {
+    {"", 1},           {"B", 1},     {"KiB", 1L << 10}, {"MiB", 1L << 20},  {"GiB", 1L << 30},
+    {"TiB", 1L << 40}, {"KB", 1000}, {"MB", 1000000},   {"GB", 1000000000}, {"TB", 1000000000000},
+    {NULL, 0},
+};
+static const Unit noUnits[] = {{"", 1}, {NULL, 0}};
+
+/// Digits, an optional power of ten, and a unit; or "inf". Leaves `*amount` as it is for no text.
+static bool parseAmount(const char *text, const Unit *units, int64_t *amount) {
+  if (!*text || strcmp(text, "inf") == 0) {
+    *amount = *text ? INT64_MAX : *amount;
+    return true;
+  }
+  if (!isdigit((unsigned char)*text))
+    return false;
+  char *rest;
+  int64_t number = strtoll(text, &rest, 10);
+  if (*rest == 'e' && isdigit((unsigned char)rest[1]))
+    for (int64_t power = minInt(strtoll(rest + 1, &rest, 10), 19); power > 0; --power)
+      number = saturatingMultiply(number, 10);
+  for (; units->suffix; ++units)
+    if (strcasecmp(rest, units->suffix) == 0) {
+      *amount = saturatingMultiply(number, units->factor);
+      return true;
+    }
+  return false;
+}
+
+bool readOptions(const BridgePass *pass, const char *const *values, MlirLocation location,
+                 Options *options) {
+  *options = (Options){.parameters = optionText(pass, values, &parametersOption),
+                       .paramNames = optionText(pass, values, &paramNamesOption),
+                       .exportPath = optionText(pass, values, &exportOption),
+                       .constArgs = optionText(pass, values, &constArgsOption),
+                       .entry = optionText(pass, values, &entryOption),
+                       .inputShapes = optionText(pass, values, &inputShapesOption),
+                       .report = optionText(pass, values, &reportOption),
+                       .maxGrowth = 64 << 10,
+                       .maxWork = -1,
+                       .exact = *optionText(pass, values, &exactOption),
+                       .hoist = *optionText(pass, values, &hoistOption),
+                       .folds = positionOf(pass, &exportOption) >= 0};
+  if (pass->attachment)
+    options->config = *(const PrerunPassConfig *)pass->attachment;
+  if (!checkOptionTexts(pass, values, location) || !checkIsaLimit(location))
+    return false;
+  const char *growth = optionText(pass, values, &maxGrowthOption);
+  const char *work = optionText(pass, values, &maxWorkOption);
+  if (!parseAmount(growth, sizeUnits, &options->maxGrowth))
+    return errorAt(location, "max-growth=%s is not a size such as 0, 4096, 64KiB or inf", growth);
+  if (!parseAmount(work, noUnits, &options->maxWork))
+    return errorAt(location, "max-work=%s is not a count such as 1000000, 1e9 or inf", work);
+  if (*options->report && !isReportDestination(options->report))
+    return errorAt(location, "report=%s is not -, FILE.json or FILE.dot", options->report);
+  return true;
+}

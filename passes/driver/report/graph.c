@@ -1,0 +1,40 @@
+// The report as a Graphviz graph: one node per op, with an edge from each that it uses.
+
+#include "passes/driver/report/formats.h"
+
+/// One line of a quoted label.
+static void printLine(MlirStringRef text, FILE *out) {
+  for (size_t i = 0; i < text.length; ++i) {
+    unsigned char c = (unsigned char)text.data[i];
+    if (c == '"' || c == '\\')
+      fprintf(out, "\\%c", c);
+    else if (c == '&')
+      fputs("&amp;", out);
+    else
+      fputc(c < ' ' ? ' ' : c, out);
+  }
+  if (text.length)
+    fputs("\\n", out);
+}
+
+void printGraph(const Report *report, FILE *out) {
+  static const char *const colours[NUM_OUTCOMES] = {
+      [OUTCOME_FOLDED] = "palegreen", [OUTCOME_HOISTED] = "lightblue",
+      [OUTCOME_STAYED] = "mistyrose", [OUTCOME_SPLIT] = "khaki",
+      [OUTCOME_ABSORBED] = "khaki",   [OUTCOME_KEPT] = "mistyrose"};
+  fputs("digraph prerun {\n  node [shape=box, style=filled];\n", out);
+  for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i) {
+    const ReportEntry *entry = &report->entries[i];
+    char *location = locationToText(entry->location);
+    fprintf(out, "  op%td [fillcolor=%s, label=\"", i, colours[entry->outcome]);
+    printLine(mlirIdentifierStr(entry->op), out);
+    printLine(ref(location), out);
+    printLine(entry->name, out);
+    printLine(ref(reasonWords(entry->reason)), out);
+    fprintf(out, "%s, %s\"];\n", outcomeName(entry->outcome), sizeText(entry->bytes).text);
+    free(location);
+    for (ptrdiff_t j = 0; j < arrlen(entry->inputs); ++j)
+      fprintf(out, "  op%d -> op%td;\n", entry->inputs[j], i);
+  }
+  fputs("}\n", out);
+}

@@ -1,0 +1,56 @@
+// The report as JSON: totals, then one object per op.
+
+#include "capi/core/ir.h"
+#include "passes/driver/report/formats.h"
+
+#include <jansson.h>
+
+/// Names in the IR may be any bytes, but JSON holds only Unicode; others are shown as MLIR escapes
+/// them.
+static json_t *jsonOfName(MlirContext context, MlirStringRef name) {
+  json_t *string = json_stringn(name.data, name.length);
+  if (string)
+    return string;
+  char *escaped = attributeToText(mlirStringAttrGet(context, name));
+  string = json_stringn(escaped + 1, strlen(escaped) - 2);
+  free(escaped);
+  return string;
+}
+
+static json_t *jsonOfEntry(const ReportEntry *entry) {
+  MlirContext context = mlirLocationGetContext(entry->location);
+  json_t *inputs = json_array();
+  for (ptrdiff_t i = 0; i < arrlen(entry->inputs); ++i)
+    json_array_append_new(inputs, json_integer(entry->inputs[i]));
+  char *location = locationToText(entry->location);
+  json_t *object = json_pack(
+      "{s:o, s:o, s:s, s:s*, s:s*, s:I, s:o*, s:o}", "op",
+      jsonOfName(context, mlirIdentifierStr(entry->op)), "location",
+      jsonOfName(context, ref(location)), "outcome", outcomeName(entry->outcome), "reason",
+      entry->reason ? reasonKey(entry->reason) : NULL, "why",
+      entry->reason ? reasonWords(entry->reason) : NULL, "bytes", (json_int_t)entry->bytes, "name",
+      entry->name.length ? jsonOfName(context, entry->name) : NULL, "inputs", inputs);
+  free(location);
+  return object;
+}
+
+void printJson(const Report *report, FILE *out) {
+  json_t *counts = json_object(), *stages = json_object(), *ops = json_array();
+  for (OpOutcome outcome = 0; outcome < NUM_OUTCOMES; ++outcome)
+    json_object_set_new(counts, outcomeName(outcome), json_integer(countOutcome(report, outcome)));
+  for (ptrdiff_t i = 0; i < arrlen(report->times); ++i)
+    json_object_set_new(stages, report->times[i].stage, json_real(report->times[i].seconds));
+  for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i)
+    json_array_append_new(ops, jsonOfEntry(&report->entries[i]));
+  json_t *root = json_pack(
+      "{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:f, s:o, s:o}", "counts", counts, "constants",
+      (json_int_t)report->numConstants, "stored_bytes", (json_int_t)report->storedBytes,
+      "freed_bytes", (json_int_t)report->freedBytes, "hoisted_globals",
+      (json_int_t)report->numGlobals, "hoisted_bytes", (json_int_t)report->hoistedBytes,
+      "exported_tensors", (json_int_t)report->numExported, "exported_bytes",
+      (json_int_t)report->exportedBytes, "seconds", totalSeconds(report), "stage_seconds", stages,
+      "ops", ops);
+  json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
+  fputc('\n', out);
+  json_decref(root);
+}

@@ -1,0 +1,78 @@
+// The report as a table for a terminal: one row per outcome, reason and op name.
+
+#include "passes/driver/report/formats.h"
+
+#include <inttypes.h>
+
+typedef struct {
+  MlirIdentifier op;
+  OpOutcome outcome;
+  Reason reason;
+} RowKey;
+
+typedef struct {
+  RowKey key;
+  int64_t count, bytes;
+  ptrdiff_t first;
+} Row;
+
+static int compareRows(const void *first, const void *second) {
+  const Row *a = first, *b = second;
+  if (a->key.outcome != b->key.outcome)
+    return a->key.outcome < b->key.outcome ? -1 : 1;
+  if (a->key.reason != b->key.reason)
+    return a->key.reason < b->key.reason ? -1 : 1;
+  return (a->first > b->first) - (a->first < b->first);
+}
+
+static void printRows(const Report *report, FILE *out) {
+  Row *rows = NULL;
+  int width = (int)strlen("op");
+  for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i) {
+    const ReportEntry *entry = &report->entries[i];
+    RowKey key = {entry->op, entry->outcome, entry->reason};
+    if (hmgeti(rows, key) < 0)
+      hmputs(rows, ((Row){.key = key, .first = i}));
+    Row *row = hmgetp(rows, key);
+    ++row->count;
+    row->bytes = saturatingAdd(row->bytes, entry->bytes);
+    width = (int)maxInt(width, (int64_t)mlirIdentifierStr(entry->op).length);
+  }
+  if (!rows)
+    return;
+  qsort(rows, hmlenu(rows), sizeof(Row), compareRows);
+  fprintf(out, "  %-8s  %-*s  %7s  %10s  %s\n", "outcome", width, "op", "count", "results", "why");
+  for (const Row *row = rows; row < rows + hmlen(rows); ++row) {
+    fprintf(out, "  %-8s  %-*.*s  %7" PRId64 "  %10s", outcomeName(row->key.outcome), width,
+            REF_ARGS(mlirIdentifierStr(row->key.op)), row->count, sizeText(row->bytes).text);
+    if (row->key.reason) {
+      char *where = locationToText(report->entries[row->first].location);
+      fprintf(out, "  %s (%s %.100s)", reasonWords(row->key.reason),
+              row->count > 1 ? "first at" : "at", where);
+      free(where);
+    }
+    fputc('\n', out);
+  }
+  hmfree(rows);
+}
+
+void printTable(const Report *report, FILE *out) {
+  fputs("prerun:", out);
+  for (OpOutcome outcome = 0; outcome < NUM_OUTCOMES; ++outcome) {
+    int64_t count = countOutcome(report, outcome);
+    if (count || outcome == OUTCOME_FOLDED || outcome == OUTCOME_STAYED)
+      fprintf(out, " %" PRId64 " %s,", count, outcomeName(outcome));
+  }
+  fprintf(out, " in %.1f ms\n", 1e3 * totalSeconds(report));
+  printRows(report, out);
+  fprintf(out, "  stored %s in %" PRId64 " constant%s, freed %s",
+          sizeText(report->storedBytes).text, report->numConstants,
+          report->numConstants == 1 ? "" : "s", sizeText(report->freedBytes).text);
+  if (report->numGlobals)
+    fprintf(out, ", hoisted %s in %" PRId64 " global%s", sizeText(report->hoistedBytes).text,
+            report->numGlobals, report->numGlobals == 1 ? "" : "s");
+  if (report->numExported)
+    fprintf(out, ", exported %s in %" PRId64 " tensor%s", sizeText(report->exportedBytes).text,
+            report->numExported, report->numExported == 1 ? "" : "s");
+  fputc('\n', out);
+}

@@ -1,0 +1,201 @@
+// The two ways in that are a whole process: as mlir-opt's plugin, and as prerun-opt.
+
+#include "capi/bridge/tool.h"
+#include "capi/core/memory_limit.h"
+#include "capi/parameters/safetensors.h"
+#include "capi/parameters/transaction.h"
+#include "passes/driver/files/guard.h"
+#include "passes/driver/files/pipeline_text.h"
+#include "prerun-c/Passes.h"
+#include "prerun-c/TsDialect.h"
+
+#include <signal.h>
+
+/// mlir-opt's options that name a file, apart from its input and its output.
+static const struct {
+  const char *name;
+  UseKind kind;
+} fileOptions[] = {{"irdl-file", USE_OTHER_INPUT},
+                   {"mlir-generate-reproducer", USE_TOOL_OUTPUT},
+                   {"mlir-pass-pipeline-crash-reproducer", USE_TOOL_OUTPUT},
+                   {"remarks-output-file", USE_TOOL_OUTPUT},
+                   {"log-actions-to", USE_TOOL_OUTPUT},
+                   {"profile-actions-to", USE_TOOL_OUTPUT},
+                   {"info-output-file", USE_TOOL_OUTPUT}};
+
+static bool isPrerunOpt;
+
+/// Of prerun-opt, until the transaction takes it.
+static Output *module;
+static bool streamsModule;
+
+static bool isStandardStream(const char *path) { return strcmp(path, "-") == 0; }
+
+static const char *inputPath(void) {
+  const char *path = bridgeToolGetOption(BRIDGE_TOOL_INPUT);
+  return isStandardStream(path) ? "/dev/stdin" : path;
+}
+
+/// --verify-diagnostics succeeds without printing the parts of the input that fail.
+static bool mayReplaceInput(void) {
+  return isPrerunOpt && !bridgeToolHasOption("verify-diagnostics");
+}
+
+static void addToolUses(FileUse **uses) {
+  addUse(uses, USE_MODEL, NO_PASS, "the model ", inputPath());
+  const char *output = bridgeToolGetOption("o");
+  if (isStandardStream(output))
+    addUse(uses, USE_TOOL_OUTPUT, NO_PASS, "", "/dev/stdout");
+  else
+    addUse(uses, mayReplaceInput() ? USE_STAGED_MODULE : USE_TOOL_OUTPUT, NO_PASS, "-o ", output);
+  for (size_t i = 0; i < COUNT_OF(fileOptions); ++i) {
+    const char *path = bridgeToolGetOption(fileOptions[i].name);
+    char *prefix = formatText("--%s=", fileOptions[i].name);
+    addUse(uses, fileOptions[i].kind, NO_PASS, prefix, isStandardStream(path) ? "" : path);
+    free(prefix);
+  }
+}
+
+/// A reproducer holds its pipeline in a resource at its end.
+static void addReproducerUses(FileUse **uses, int *numPasses) {
+  struct stat status;
+  Buffer *file = fileMap(inputPath(), &status, (MlirLocation){NULL});
+  MlirStringRef key = ref("mlir_reproducer");
+  const char *resource = file ? memmem(file->data, file->size, key.data, key.length) : NULL;
+  if (resource)
+    addUsesInText(uses, mlirStringRefCreate(resource, (size_t)(file->data + file->size - resource)),
+                  numPasses);
+  bufferRelease(file);
+}
+
+/// `arguments` may have passes as flags.
+static FileUse *findCommandLineUses(const char *const *arguments, size_t count) {
+  FileUse *uses = NULL;
+  int numPasses = 0;
+  addToolUses(&uses);
+  const char *pipeline = bridgeToolGetOption("pass-pipeline");
+  addUsesInText(&uses, ref(pipeline), &numPasses);
+  for (size_t i = 0; i < count && !*pipeline; ++i)
+    addUsesInText(&uses, ref(arguments[i][0] == '-' ? arguments[i] : ""), &numPasses);
+  if (bridgeToolHasOption("run-reproducer"))
+    addReproducerUses(&uses, &numPasses);
+  return uses;
+}
+
+/// Prints and frees the message of an error. True if there is none.
+static bool succeedsUnless(char *message) {
+  bool succeeds = !message;
+  if (message)
+    fprintf(stderr, "error: %s\n", message);
+  free(message);
+  return succeeds;
+}
+
+/// Weights are never the place for a module, even if the command names them nowhere else, or only
+/// in an option that is mistyped.
+static char *findToolConflict(const FileUse *uses) {
+  const char *output = bridgeToolGetOption("o");
+  char *message = findConflict(uses, CONFLICTS_OF_TOOL, NULL);
+  return message || isStandardStream(output) || !fileLooksLikeSafetensors(output)
+             ? message
+             : formatText("-o %s would overwrite an input: it is a safetensors file", output);
+}
+
+/// mlir-opt empties its output before it builds a pass, so only an exit is early enough.
+static void exitOnConflict(void) {
+  FileUse *uses = findCommandLineUses(NULL, 0);
+  char *message = findToolConflict(uses);
+  // A pass gives its error a location, but by then an earlier output is gone.
+  struct stat earlier;
+  if (!message && stat(bridgeToolGetOption("o"), &earlier) == 0 && S_ISREG(earlier.st_mode))
+    message = findConflict(uses, CONFLICTS_OF_PASSES, NULL);
+  if (!succeedsUnless(message))
+    _Exit(EXIT_FAILURE);
+  freeUses(uses);
+}
+
+/// The plugin is loaded midway through the command line, so it checks again at each later option.
+static void watchCommandLine(void) {
+  bridgeToolWatchOption(BRIDGE_TOOL_INPUT, exitOnConflict);
+  bridgeToolWatchOption("o", exitOnConflict);
+  bridgeToolWatchOption("pass-pipeline", exitOnConflict);
+  for (size_t i = 0; i < COUNT_OF(fileOptions); ++i)
+    bridgeToolWatchOption(fileOptions[i].name, exitOnConflict);
+  exitOnConflict();
+}
+
+static bool printsText(void) { return !bridgeToolHasOption("emit-bytecode"); }
+
+static bool splitsInput(void) { return bridgeToolHasOption("split-input-file"); }
+
+static void registerPasses(void) {
+  guardToolFiles(addToolUses, splitsInput);
+  removeTemporariesOnSignal(bridgeToolRemoveOnSignal);
+  memoryKeepRoomForText(printsText);
+  prerunRegisterPasses();
+  if (!isPrerunOpt)
+    watchCommandLine();
+}
+
+static void registerDialects(MlirDialectRegistry registry) {
+  mlirDialectHandleInsertDialect(mlirGetDialectHandle__ts__(), registry);
+}
+
+const BridgePlugin bridgePlugin = {"Prerun", PRERUN_VERSION, registerPasses, registerDialects};
+
+static bool replacesInput(const char *path) {
+  FileId input = fileIdOf(inputPath()), output = fileIdOf(path);
+  bool replaces = !isStandardStream(path) && fileIdEquals(&input, &output);
+  free(output.path);
+  free(input.path);
+  return replaces;
+}
+
+/// A stream gets the module as it is printed, unless that would put it on disk before its export.
+static bool isStreamed(const Output *output, const FileUse *uses) {
+  bool exports = false;
+  for (ptrdiff_t i = 0; i < arrlen(uses); ++i)
+    exports |= uses[i].kind == USE_EXPORT;
+  struct stat status;
+  return output->method == PUBLISH_TO_STREAM &&
+         !(exports && fstat(output->destination, &status) == 0 && S_ISREG(status.st_mode));
+}
+
+static int openOutput(const char *path, const char *const *arguments, size_t count) {
+  // A write past the limit on file size is then an error, and not a crash.
+  signal(SIGXFSZ, SIG_IGN);
+  FileUse *uses = findCommandLineUses(arguments, count);
+  int descriptor = -1;
+  if (succeedsUnless(findToolConflict(uses))) {
+    int error = outputOpen(OUTPUT_MODULE, path, replacesInput(path), &module);
+    streamsModule = isStreamed(module, uses);
+    if (succeedsUnless(error ? outputDescribeError(module, error) : NULL))
+      descriptor = streamsModule ? module->destination : module->file.descriptor;
+  }
+  freeUses(uses);
+  return descriptor;
+}
+
+static bool closeOutput(int error, bool isEmpty) {
+  if (error)
+    return succeedsUnless(outputDescribeError(module, error));
+  // The pipeline has failed, as --verify-diagnostics expected.
+  if (isEmpty)
+    transactionDiscard();
+  if (!streamsModule) {
+    transactionAdd(module, (MlirLocation){NULL});
+    module = NULL;
+  }
+  return succeedsUnless(transactionCommit());
+}
+
+int prerunOptMain(int argc, char **argv) {
+  isPrerunOpt = true;
+  transactionBegin();
+  int status = bridgeOptMain(argc, argv, "mlir-opt with Prerun built in\n",
+                             (BridgeToolOutput){openOutput, closeOutput});
+  transactionDiscard();
+  outputDestroy(module);
+  module = NULL;
+  return status;
+}

@@ -1,0 +1,219 @@
+// Turns the scalar ops of a body into instructions.
+
+#include "capi/core/functions.h"
+#include "passes/eval/scalar/complex_functions.h"
+#include "passes/ops/interpreter/conversion.h"
+#include "passes/ops/interpreter/loops.h"
+
+typedef struct {
+  Evaluator *evaluator;
+  Nest *nest;
+  struct {
+    MlirValue key;
+    Scalar value;
+  } *scalars;
+} Body;
+
+static Compilation compiledIf(bool succeeded) { return succeeded ? COMPILED : FAILED; }
+
+static bool isScalarType(MlirType type) {
+  return !mlirTypeIsAShaped(type) && elementOf(type).kind != ELEMENT_NONE;
+}
+
+/// A value of the body, or a scalar that it captures.
+static bool findScalar(Body *body, MlirValue key, Scalar *scalar) {
+  ptrdiff_t found = hmgeti(body->scalars, key);
+  const Value *captured = found < 0 ? evaluatorLookup(body->evaluator, key) : NULL;
+  if (found >= 0)
+    *scalar = body->scalars[found].value;
+  else if (captured && isScalarType(mlirValueGetType(key)))
+    *scalar = definedScalar(emitLane(&body->nest->builder, captured->size, captured->splat));
+  else
+    return false;
+  return true;
+}
+
+static bool findOperands(Body *body, MlirOperation op, intptr_t first, Scalar *operands) {
+  for (intptr_t i = first; i < mlirOperationGetNumOperands(op); ++i)
+    if (!findScalar(body, mlirOperationGetOperand(op, i), &operands[i]))
+      return false;
+  return true;
+}
+
+static Compilation compileFunction(Evaluator *evaluator, Nest *nest, MlirOperation function,
+                                   const Scalar *operands, Scalar *results) {
+  MlirBlock block = opBlock(function, 0);
+  if (mlirBlockIsNull(block) || !mlirBlockIsNull(mlirBlockGetNextInRegion(block)))
+    return NOT_COMPILABLE;
+  // Calls that fan out could otherwise make a program of any size.
+  if (!engineCharge(&evaluator->engine, 1, 16L * WEIGHT_INTERPRETED))
+    return FAILED;
+  Binding *callers = evaluator->bindings;
+  evaluator->bindings = NULL;
+  Compilation outcome = compileBlock(evaluator, nest, block, operands, results);
+  hmfree(evaluator->bindings);
+  evaluator->bindings = callers;
+  return outcome;
+}
+
+/// A basis that is not positive is undefined, but the lowering would compute with it.
+static void requirePositiveBasis(Builder *builder, MlirOperation op, const Scalar *operands) {
+  for (intptr_t i = 1; i < mlirOperationGetNumOperands(op); ++i)
+    emitRequirement(builder,
+                    emitCompare(builder, OP_COMPARE_SIGNED, GREATER,
+                                useScalar(builder, operands[i]),
+                                emitConstant(builder, sizeof(int64_t), 0)),
+                    REASON_DIVISION);
+}
+
+static Compilation compileLowered(Evaluator *evaluator, Nest *nest, MlirOperation op,
+                                  const Scalar *operands, Scalar *results) {
+  MlirOperation converted = convertOp(evaluator, op, NULL);
+  if (mlirOperationIsNull(converted))
+    return FAILED;
+  if (opIs(op, "affine.delinearize_index"))
+    requirePositiveBasis(&nest->builder, op, operands);
+  Compilation outcome = compileFunction(evaluator, nest, converted, operands, results);
+  int complexRow = complexLibmRowOf(opName(op));
+  if (outcome == COMPILED && complexRow >= 0)
+    *results =
+        emitComplexFunction(&nest->builder, op, (ComplexFunction)complexRow, operands, *results);
+  return outcome;
+}
+
+Compilation compileScalarOp(Evaluator *evaluator, Nest *nest, MlirOperation op,
+                            const Scalar *operands, Scalar *results) {
+  const OpKind *kind = kindOf(evaluator, op);
+  if (kind->scalarRule.emit)
+    return compiledIf(emitScalarOp(&nest->builder, &kind->scalarRule, op, evaluator->indexBits,
+                                   operands, results));
+  if (kind->rule.run == runConverted)
+    return compileLowered(evaluator, nest, op, operands, results);
+  MlirOperation callee =
+      opIs(op, "func.call") ? calleeOf(op, evaluator->symbols) : (MlirOperation){NULL};
+  if (mlirOperationIsNull(callee) || indexBitsAt(callee) != evaluator->indexBits)
+    return NOT_COMPILABLE;
+  return compileFunction(evaluator, nest, callee, operands, results);
+}
+
+static Compilation compileExtract(Body *body, MlirOperation op, Scalar *operands, Scalar *result) {
+  Value *tensor = evaluatorLookup(body->evaluator, mlirOperationGetOperand(op, 0));
+  // The interpreter can tell whether the elements that are read are initialised.
+  if (!tensor || tensor->initialised || !findOperands(body, op, 1, operands))
+    return NOT_COMPILABLE;
+  Builder *builder = &body->nest->builder;
+  Register indices[PRERUN_MAX_RANK];
+  for (int d = 0; d < tensor->shape.rank; ++d) {
+    indices[d] = useScalar(builder, operands[d + 1]);
+    // A lane that does not take this branch still reads, so it must read inside the tensor.
+    if (builder->waiver)
+      indices[d] = emitSelect(builder, *builder->waiver, emitConstant(builder, sizeof(int64_t), 0),
+                              indices[d]);
+    if (instructionAt(builder, indices[d])->dependsOnCarry)
+      return NOT_COMPILABLE;
+  }
+  *result = definedScalar(nestExtract(body->nest, tensor, indices));
+  return compiledIf(result->value != NO_REGISTER);
+}
+
+/// An op that gives the same at every point, such as a constant or a tensor.dim, is just run.
+static Compilation runOnce(Body *body, MlirOperation op) {
+  const Builder *builder = &body->nest->builder;
+  if (mlirOperationGetNumRegions(op))
+    return NOT_COMPILABLE;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
+    MlirValue operand = mlirOperationGetOperand(op, i);
+    ptrdiff_t found = hmgeti(body->scalars, operand);
+    if (found < 0)
+      continue;
+    Scalar scalar = body->scalars[found].value;
+    if (!isConstant(builder, scalar.value) || scalar.poison != NO_REGISTER)
+      return NOT_COMPILABLE;
+    const Instruction *constant = instructionAt(builder, scalar.value);
+    evaluatorBind(body->evaluator, operand,
+                  valueOfSplat(&(Shape){0}, constant->size, constant->constant));
+  }
+  return compiledIf(runOp(body->evaluator, op));
+}
+
+static Compilation compileOps(Body *body, MlirBlock block, Scalar *results);
+
+/// Computes both branches of an scf.if in every lane, and then chooses.
+static Compilation compileIf(Body *body, MlirOperation op, Scalar condition, Scalar *results) {
+  Builder *builder = &body->nest->builder;
+  intptr_t count = mlirOperationGetNumResults(op);
+  Register holds = useScalar(builder, condition);
+  Scalar *arms = allocate(2 * (size_t)count, sizeof(Scalar));
+  const Register *outer = builder->waiver;
+  Compilation outcome = COMPILED;
+  for (int arm = 0; outcome == COMPILED && arm < 2; ++arm) {
+    Register isSkipped = arm ? holds : emitNot(builder, holds);
+    if (outer)
+      isSkipped = emitBinary(builder, OP_OR, isSkipped, *outer);
+    builder->waiver = &isSkipped;
+    if (!mlirBlockIsNull(opBlock(op, arm)))
+      outcome = compileOps(body, opBlock(op, arm), arms + arm * count);
+    builder->waiver = outer;
+  }
+  for (intptr_t i = 0; outcome == COMPILED && i < count; ++i)
+    results[i] = selectScalar(builder, definedScalar(holds), arms[i], arms[count + i]);
+  free(arms);
+  // What failed may lie in a branch that no point takes.
+  return outcome == COMPILED ? COMPILED : NOT_COMPILABLE;
+}
+
+static Compilation compileOp(Body *body, MlirOperation op) {
+  intptr_t numOperands = mlirOperationGetNumOperands(op);
+  intptr_t numResults = mlirOperationGetNumResults(op);
+  Scalar *operands = allocate((size_t)(numOperands + numResults + 1), sizeof(Scalar));
+  Scalar *results = operands + numOperands;
+  bool givesScalars = true;
+  for (intptr_t i = 0; i < numResults; ++i)
+    givesScalars &= isScalarType(resultType(op, i));
+
+  Compilation outcome = NOT_COMPILABLE;
+  if (opIs(op, "linalg.index")) {
+    int loop = (int)mlirIntegerAttrGetValueInt(opAttribute(op, "dim"));
+    *results = definedScalar(nestIndex(body->nest, loop));
+    outcome = COMPILED;
+  } else if (opIs(op, "tensor.extract")) {
+    outcome = compileExtract(body, op, operands, results);
+  } else if (givesScalars && findOperands(body, op, 0, operands)) {
+    outcome = opIs(op, "scf.if")
+                  ? compileIf(body, op, operands[0], results)
+                  : compileScalarOp(body->evaluator, body->nest, op, operands, results);
+  }
+  for (intptr_t i = 0; outcome == COMPILED && i < numResults; ++i) {
+    MlirValue result = mlirOperationGetResult(op, i);
+    hmput(body->scalars, result, results[i]);
+  }
+  free(operands);
+  return outcome == NOT_COMPILABLE ? runOnce(body, op) : outcome;
+}
+
+static Compilation compileOps(Body *body, MlirBlock block, Scalar *results) {
+  Evaluator *evaluator = body->evaluator;
+  Compilation outcome =
+      compiledIf(++evaluator->depth <= MAX_DEPTH || engineFail(&evaluator->engine, REASON_LIMIT));
+  MlirOperation op = mlirBlockGetFirstOperation(block);
+  for (MlirOperation next;
+       outcome == COMPILED && !mlirOperationIsNull(next = mlirOperationGetNextInBlock(op));
+       op = next)
+    outcome = compileOp(body, op);
+  if (outcome == COMPILED && !findOperands(body, op, 0, results))
+    outcome = NOT_COMPILABLE;
+  leaveRegion(evaluator, mlirBlockGetParentRegion(block));
+  return outcome;
+}
+
+Compilation compileBlock(Evaluator *evaluator, Nest *nest, MlirBlock block, const Scalar *arguments,
+                         Scalar *results) {
+  Body body = {evaluator, nest, NULL};
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i) {
+    MlirValue argument = mlirBlockGetArgument(block, i);
+    hmput(body.scalars, argument, arguments[i]);
+  }
+  Compilation outcome = compileOps(&body, block, results);
+  hmfree(body.scalars);
+  return outcome;
+}

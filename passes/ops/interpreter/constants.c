@@ -1,0 +1,72 @@
+// Constant ops and loads of immutable globals: where values come from.
+
+#include "capi/core/attribute_data.h"
+#include "capi/core/globals.h"
+#include "passes/ops/interpreter/rule.h"
+
+/// An attribute holds 64 bits of each index, of which the target keeps its own width.
+static bool wrapIndices(Call *call) {
+  Value *held = call->results[0];
+  int indexBits = call->evaluator->indexBits;
+  if (indexBits >= HELD_INDEX_BITS || !shapeElements(&held->shape) ||
+      !mlirTypeIsAIndex(elementTypeOf(resultType(call->op, 0))))
+    return true;
+  Nest nest;
+  Register lane = nestLoadWhole(&nest, call->engine, held, true);
+  Value *wrapped =
+      lane == NO_REGISTER ? NULL : nestFinishOne(&nest, wrapIndex(&nest.builder, lane, indexBits));
+  nestDestroy(&nest);
+  valueRelease(held);
+  return setResult(call, wrapped);
+}
+
+static bool readAttribute(Call *call, MlirAttribute attribute) {
+  MlirType type = resultType(call->op, 0);
+  if (mlirAttributeIsNull(attribute) || call->numResults != 1)
+    return engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  if (elementOf(type).kind == ELEMENT_NONE) {
+    // A number too wide to hold must not pass for a value of a dialect's own type.
+    if (refEquals(mlirDialectGetNamespace(mlirTypeGetDialect(type)), "builtin"))
+      return engineFail(call->engine, REASON_UNSUPPORTED_TYPE);
+    return setResult(call, valueOfAttribute(attribute));
+  }
+
+  static const Reason reasons[] = {[DATA_ELIDED] = REASON_ELIDED,
+                                   [DATA_UNSUPPORTED] = REASON_UNSUPPORTED_TYPE,
+                                   [DATA_NO_MEMORY] = REASON_MEMORY,
+                                   [DATA_MALFORMED] = REASON_MALFORMED};
+  PrerunTensor tensor;
+  Buffer *owner;
+  DataStatus status =
+      attributeReadData(attribute, mlirOperationGetLocation(call->op), &tensor, &owner);
+  if (status != DATA_READ)
+    return engineFail(call->engine, opIs(call->op, "ub.poison") ? REASON_POISON : reasons[status]);
+  setResult(call, valueOfTensor(&tensor, owner));
+  bufferRelease(owner);
+  // A global's value need not have the global's type.
+  MlirType own = mlirAttributeIsAElements(attribute) ? mlirAttributeGetType(attribute)
+                                                     : scalarAttributeType(attribute);
+  if (elementOf(own).bits != elementOf(type).bits || elementOf(own).kind != elementOf(type).kind ||
+      (tensor.rank && !mlirTypeIsAShaped(type)))
+    return engineFail(call->engine, REASON_UNSUPPORTED_TYPE);
+  // Data that has to be unpacked is unpacked again on every trip of a loop.
+  bool isUnpacked =
+      !valueIsSplat(call->results[0]) &&
+      (mlirAttributeIsASparseElements(attribute) || elementOf(own).bits != 8 * elementOf(own).size);
+  const Shape *shape = &call->results[0]->shape;
+  return shapeIsValid(call->engine, shape) &&
+         (!isUnpacked || !call->evaluator->repeats ||
+          engineCharge(call->engine, shapeElements(shape), 4L * WEIGHT_LANE)) &&
+         wrapIndices(call);
+}
+
+bool runConstant(Call *call) { return readAttribute(call, bridgeOpGetConstantValue(call->op)); }
+
+bool runGlobalLoad(Call *call) {
+  MlirOperation global = loadedImmutableGlobal(call->op, call->evaluator->symbols);
+  if (mlirOperationIsNull(global) || globalIsExtern(global))
+    return engineFail(call->engine, REASON_NO_VALUE);
+  if (!mlirAttributeIsNull(foreignParameterOf(global)))
+    return engineFail(call->engine, REASON_FOREIGN_PARAMETER);
+  return readAttribute(call, opAttribute(global, "value"));
+}

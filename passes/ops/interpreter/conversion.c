@@ -1,0 +1,330 @@
+#include "passes/ops/interpreter/conversion.h"
+
+#include "capi/bridge/lowering.h"
+#include "capi/bridge/newer_api.h"
+#include "capi/core/attribute_data.h"
+#include "mlir-c/Diagnostics.h"
+#include "mlir-c/Dialect/Func.h"
+#include "mlir-c/Pass.h"
+#include "passes/ops/roles.h"
+#include "passes/ops/tosa/faults.h"
+#include "passes/ops/tosa/forms.h"
+#include "passes/ops/tosa/requirements.h"
+
+#include <pthread.h>
+
+typedef enum {
+  /// It is lowered for one element, and then fused like any scalar op.
+  ON_ELEMENTS,
+  /// Its result has the shape of its first operand.
+  KEEPS_SHAPE,
+  /// TOSA's shape inference gives the shapes that its results leave open.
+  INFERS_SHAPES
+} ShapeUse;
+
+struct Conversion {
+  const char *namePrefix;
+  /// Null for an op that decomposes itself.
+  const char *pipeline;
+  ShapeUse shapeUse;
+};
+
+/// A lowering takes about a millisecond, and a loop may ask for a new one on every trip.
+enum { WEIGHT_LOWERING = 1024 * WEIGHT_INTERPRETED, WEIGHT_LOOKUP = 4 * WEIGHT_INTERPRETED };
+
+#define NAMED_PIPELINE "tosa-to-linalg-named,tosa-to-linalg,tosa-to-tensor"
+
+/// The first that matches is taken. Each pass costs about as much as a small op, so an op gets only
+/// those that it needs; the TOSA ops that they make are lowered in their turn.
+static const Conversion conversions[] = {
+    {"tosa.apply_scale", "tosa-to-arith{include-apply-rescale=true}", ON_ELEMENTS},
+    {"tosa.transpose_conv2d", "tosa-optional-decompositions," NAMED_PIPELINE, INFERS_SHAPES},
+    {"tosa.conv", NAMED_PIPELINE, INFERS_SHAPES},
+    {"tosa.depthwise_conv2d", NAMED_PIPELINE, INFERS_SHAPES},
+    {"tosa.avg_pool2d", NAMED_PIPELINE, INFERS_SHAPES},
+    {"tosa.max_pool2d", NAMED_PIPELINE, INFERS_SHAPES},
+    {"tosa.matmul", NAMED_PIPELINE, INFERS_SHAPES},
+    {"tosa.transpose", "tosa-to-linalg-named", INFERS_SHAPES},
+    {"tosa.scatter", "tosa-to-scf", INFERS_SHAPES},
+    {"tosa.reshape", "tosa-to-tensor", INFERS_SHAPES},
+    {"tosa.slice", "tosa-to-tensor", INFERS_SHAPES},
+    {"tosa.pad", "tosa-to-tensor", INFERS_SHAPES},
+    {"tosa.concat", "tosa-to-tensor", INFERS_SHAPES},
+    {"tosa.", "tosa-to-linalg,tosa-to-tensor", INFERS_SHAPES},
+    {"complex.", "convert-complex-to-standard", ON_ELEMENTS},
+    {"arith.scaling_", "arith-expand", ON_ELEMENTS},
+    {"affine.delinearize_index", "affine-expand-index-ops", ON_ELEMENTS},
+    {"affine.linearize_index", "affine-expand-index-ops", ON_ELEMENTS},
+    {"linalg.softmax", NULL, KEEPS_SHAPE},
+};
+
+struct ConversionCache {
+  MlirPassManager managers[COUNT_OF(conversions)], shapeInference;
+  /// By a description of the op. A function is null where lowering failed.
+  struct {
+    MlirAttribute key;
+    MlirOperation value;
+  } *functions;
+};
+
+const Conversion *findConversion(MlirStringRef opName) {
+  for (size_t i = 0; i < COUNT_OF(conversions); ++i)
+    if (refStartsWith(opName, conversions[i].namePrefix))
+      return &conversions[i];
+  return NULL;
+}
+
+void evaluatorAddDependentDialects(MlirDialectRegistry registry) {
+  for (size_t i = 0; i < COUNT_OF(conversions); ++i)
+    if (conversions[i].pipeline)
+      bridgePipelineAddDependentDialects(conversions[i].pipeline, registry);
+  mlirDialectHandleInsertDialect(mlirGetDialectHandle__func__(), registry);
+  mlirDialectHandleInsertDialect(mlirGetDialectHandle__complex__(), registry);
+}
+
+ConversionCache *conversionCacheCreate(void) { return allocate(1, sizeof(ConversionCache)); }
+
+void conversionCacheDestroy(ConversionCache *cache) {
+  for (ptrdiff_t i = 0; i < hmlen(cache->functions); ++i)
+    if (!mlirOperationIsNull(cache->functions[i].value))
+      mlirOperationDestroy(cache->functions[i].value);
+  hmfree(cache->functions);
+  for (size_t i = 0; i < COUNT_OF(conversions); ++i)
+    mlirPassManagerDestroy(cache->managers[i]);
+  mlirPassManagerDestroy(cache->shapeInference);
+  free(cache);
+}
+
+/// The op as the scratch function has it.
+typedef struct {
+  intptr_t numOperands, numResults;
+  /// The operands', then the results'.
+  MlirType *types;
+  /// Per operand: its value if the lowering must see it, or else a unit attribute.
+  MlirAttribute *inlined;
+} Signature;
+
+/// `type` with `shape`, if given.
+static MlirType scratchType(MlirOperation op, MlirType type, const Shape *shape) {
+  if (!mlirTypeIsATensor(type))
+    return type;
+  MlirType element = isTosaOp(op) ? tosaLoweredElement(op, type) : elementTypeOf(type);
+  if (shape)
+    return mlirRankedTensorTypeGet(shape->rank, shape->extents, element, mlirAttributeGetNull());
+  return withElementType(type, element);
+}
+
+static bool describeOperand(Engine *engine, MlirOperation op, intptr_t i, Value *value,
+                            Signature *signature) {
+  signature->types[i] = scratchType(op, operandType(op, i), &value->shape);
+  if (!mlirAttributeIsNull(value->attribute))
+    signature->inlined[i] = value->attribute;
+  if (!value->size || !operandMustBeLiteral(op, i))
+    return true;
+  Buffer *data = valueRequireInitialised(engine, value) ? valueCopyToBuffer(engine, value) : NULL;
+  if (data)
+    signature->inlined[i] = attributeFromData(signature->types[i], data->data, false);
+  bufferRelease(data);
+  return data != NULL;
+}
+
+static bool describe(Evaluator *evaluator, MlirOperation op, Value *const *operands,
+                     Signature *signature) {
+  Engine *engine = &evaluator->engine;
+  bool keepsShape = operands && kindOf(evaluator, op)->conversion->shapeUse == KEEPS_SHAPE;
+  const Shape *shape = keepsShape ? &operands[0]->shape : NULL;
+  for (intptr_t i = 0; i < signature->numResults; ++i)
+    signature->types[signature->numOperands + i] =
+        operands ? scratchType(op, resultType(op, i), shape) : elementTypeOf(resultType(op, i));
+  for (intptr_t i = 0; i < signature->numOperands; ++i) {
+    signature->inlined[i] = mlirUnitAttrGet(engine->context);
+    signature->types[i] = elementTypeOf(operandType(op, i));
+    if (operands && !describeOperand(engine, op, i, operands[i], signature))
+      return false;
+  }
+  return true;
+}
+
+static MlirAttribute functionTypeOf(MlirContext context, const Signature *signature) {
+  return mlirTypeAttrGet(mlirFunctionTypeGet(context, signature->numOperands, signature->types,
+                                             signature->numResults,
+                                             signature->types + signature->numOperands));
+}
+
+static MlirOperation buildFunction(MlirContext context, MlirOperation op,
+                                   const Signature *signature) {
+  MlirLocation location = mlirLocationUnknownGet(context);
+  MlirBlock block = mlirBlockCreate(0, NULL, NULL);
+  MlirOperation copy = mlirOperationClone(op);
+  for (intptr_t i = 0; i < signature->numOperands; ++i) {
+    MlirValue operand = mlirBlockAddArgument(block, signature->types[i], location);
+    MlirOperation literal =
+        mlirAttributeIsAUnit(signature->inlined[i])
+            ? (MlirOperation){NULL}
+            : bridgeDialectMaterializeConstant(bridgeOpGetDialect(op), signature->inlined[i],
+                                               signature->types[i], location);
+    if (!mlirOperationIsNull(literal)) {
+      mlirBlockAppendOwnedOperation(block, literal);
+      operand = mlirOperationGetResult(literal, 0);
+    }
+    mlirOperationSetOperand(copy, i, operand);
+  }
+  mlirBlockAppendOwnedOperation(block, copy);
+  MlirValue *results = allocate((size_t)signature->numResults, sizeof(MlirValue));
+  for (intptr_t i = 0; i < signature->numResults; ++i) {
+    results[i] = mlirOperationGetResult(copy, i);
+    mlirValueSetType(results[i], signature->types[signature->numOperands + i]);
+  }
+  mlirBlockAppendOwnedOperation(block, createOp("func.return", location, signature->numResults,
+                                                results, (MlirType){NULL}, 0, NULL));
+  free(results);
+
+  MlirRegion body = mlirRegionCreate();
+  mlirRegionAppendOwnedBlock(body, block);
+  MlirNamedAttribute attributes[] = {
+      namedAttribute("sym_name", mlirStringAttrGet(context, ref("scratch"))),
+      namedAttribute("function_type", functionTypeOf(context, signature))};
+  MlirOperationState state = mlirOperationStateGet(ref("func.func"), location);
+  mlirOperationStateAddAttributes(&state, COUNT_OF(attributes), attributes);
+  mlirOperationStateAddOwnedRegions(&state, 1, &body);
+  return mlirOperationCreate(&state);
+}
+
+/// Handlers belong to the context, so those of other threads' passes are let through.
+static MlirLogicalResult silenceOwnThread(__attribute__((unused)) MlirDiagnostic diagnostic,
+                                          void *thread) {
+  return logicalResult(pthread_equal(*(pthread_t *)thread, pthread_self()));
+}
+
+static void ignoreText(__attribute__((unused)) MlirStringRef text,
+                       __attribute__((unused)) void *userData) {}
+
+static bool runPipeline(MlirPassManager *manager, const char *pipeline, MlirOperation function) {
+  if (mlirPassManagerIsNull(*manager)) {
+    *manager =
+        mlirPassManagerCreateOnOperation(mlirOperationGetContext(function), ref("func.func"));
+    mlirOpPassManagerAddPipeline(mlirPassManagerGetAsOpPassManager(*manager), ref(pipeline),
+                                 ignoreText, NULL);
+  }
+  return mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(*manager, function));
+}
+
+/// Inference gives negative extents for a window that does not fit, and lowering crashes on those.
+static bool hasProperResults(MlirOperation op) {
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i) {
+    MlirType type = resultType(op, i);
+    if (!typeHasStaticShape(type))
+      return false;
+    for (intptr_t d = 0; mlirTypeIsAShaped(type) && d < mlirShapedTypeGetRank(type); ++d)
+      if (mlirShapedTypeGetDimSize(type, d) <= 0)
+        return false;
+  }
+  return true;
+}
+
+/// Makes the results of the function's one TOSA op static.
+static bool inferShapes(ConversionCache *cache, MlirOperation function) {
+  MlirOperation last = mlirBlockGetTerminator(opBlock(function, 0));
+  if (!mlirOperationGetNumOperands(last))
+    return false;
+  MlirOperation op = definingOp(mlirOperationGetOperand(last, 0));
+  return hasProperResults(op) ||
+         (runPipeline(&cache->shapeInference, "tosa-infer-shapes", function) &&
+          hasProperResults(op));
+}
+
+static bool lower(ConversionCache *cache, const Conversion *conversion, MlirOperation op,
+                  MlirOperation function) {
+  if (!mlirOperationVerify(function))
+    return false;
+  if (!conversion->pipeline)
+    return bridgeOpDecompose(mlirBlockGetFirstOperation(opBlock(function, 0)));
+  if ((conversion->shapeUse == INFERS_SHAPES && !inferShapes(cache, function)) ||
+      !runPipeline(&cache->managers[conversion - conversions], conversion->pipeline, function))
+    return false;
+  FOR_EACH_OP (left, opBlock(function, 0)) {
+    if (mlirIdentifierEqual(mlirOperationGetName(left), mlirOperationGetName(op)))
+      return false;
+  }
+  return true;
+}
+
+static MlirOperation buildAndLower(Evaluator *evaluator, MlirOperation op,
+                                   const Signature *signature) {
+  MlirContext context = evaluator->engine.context;
+  pthread_t thread = pthread_self();
+  MlirDiagnosticHandlerID handler =
+      mlirContextAttachDiagnosticHandler(context, silenceOwnThread, &thread, NULL);
+  MlirOperation function = buildFunction(context, op, signature);
+  if (!lower(evaluator->conversions, kindOf(evaluator, op)->conversion, op, function)) {
+    mlirOperationDestroy(function);
+    function.ptr = NULL;
+  }
+  mlirContextDetachDiagnosticHandler(context, handler);
+  return function;
+}
+
+static MlirOperation findOrLower(Evaluator *evaluator, MlirOperation op, const Signature *signature,
+                                 MlirAttribute key) {
+  ConversionCache *cache = evaluator->conversions;
+  ptrdiff_t found = hmgeti(cache->functions, key);
+  if (evaluator->repeats &&
+      !engineCharge(&evaluator->engine, 1, found < 0 ? WEIGHT_LOWERING : WEIGHT_LOOKUP))
+    return (MlirOperation){NULL};
+  MlirOperation function =
+      found < 0 ? buildAndLower(evaluator, op, signature) : cache->functions[found].value;
+  if (found < 0)
+    hmput(cache->functions, key, function);
+  if (mlirOperationIsNull(function))
+    engineFail(&evaluator->engine, REASON_NO_CONVERSION);
+  return function;
+}
+
+MlirOperation convertOp(Evaluator *evaluator, MlirOperation op, Value *const *operands) {
+  enum { NAME, ATTRIBUTES, TYPES, FIRST_OPERAND };
+  Engine *engine = &evaluator->engine;
+  Signature signature = {mlirOperationGetNumOperands(op), mlirOperationGetNumResults(op), NULL,
+                         NULL};
+  signature.types =
+      allocate((size_t)(signature.numOperands + signature.numResults), sizeof(MlirType));
+  MlirAttribute *parts =
+      allocate((size_t)signature.numOperands + FIRST_OPERAND, sizeof(MlirAttribute));
+  signature.inlined = parts + FIRST_OPERAND;
+
+  MlirOperation function = {NULL};
+  if (describe(evaluator, op, operands, &signature)) {
+    parts[NAME] = mlirStringAttrGet(engine->context, opName(op));
+    parts[ATTRIBUTES] = bridgeOpGetProperties(op);
+    parts[TYPES] = functionTypeOf(engine->context, &signature);
+    MlirAttribute key =
+        mlirArrayAttrGet(engine->context, signature.numOperands + FIRST_OPERAND, parts);
+    function = findOrLower(evaluator, op, &signature, key);
+  }
+  free(parts);
+  free(signature.types);
+  return function;
+}
+
+bool runConverted(Call *call) {
+  bool isElementwise = call->kind->conversion->shapeUse == ON_ELEMENTS;
+  for (int i = 0; isElementwise && i < call->numOperands; ++i)
+    if (!valueRequireInitialised(call->engine, call->operands[i]))
+      return false;
+  if (isElementwise)
+    return runElementwise(call);
+  if (mlirOperationGetNumRegions(call->op))
+    return engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  if (isTosaOp(call->op) && tosaLoweringIsFaulty(call->op, call->operands))
+    return engineFail(call->engine, REASON_FAULTY_CONVERSION);
+  MlirOperation function = convertOp(call->evaluator, call->op, call->operands);
+  if (mlirOperationIsNull(function))
+    return false;
+  if (call->mayDeferChecks) {
+    MlirValue returned = mlirOperationGetOperand(mlirBlockGetTerminator(opBlock(function, 0)), 0);
+    if (valueHasOneUse(returned))
+      call->evaluator->onlyStored = returned;
+  }
+  if (!runFunction(call->evaluator, function, call->operands, call->results))
+    return false;
+  return !isTosaOp(call->op) || (tosaResultIsRight(call, function) && tosaResultIsDefined(call));
+}

@@ -1,0 +1,151 @@
+// Finds each op's rule, and runs it.
+
+#include "capi/bridge/data_layout.h"
+#include "passes/ops/interpreter/conversion.h"
+#include "passes/ops/interpreter/rule.h"
+
+Evaluator *evaluatorCreate(MlirContext context, BridgeSymbolCache *symbols,
+                           ConversionCache *conversions, EngineLimits limits) {
+  Evaluator *evaluator = allocate(1, sizeof(Evaluator));
+  engineInit(&evaluator->engine, context, limits);
+  evaluator->symbols = symbols;
+  evaluator->conversions = conversions;
+  return evaluator;
+}
+
+void evaluatorDestroy(Evaluator *evaluator) {
+  for (ptrdiff_t i = 0; i < hmlen(evaluator->bindings); ++i)
+    valueRelease(evaluator->bindings[i].value);
+  hmfree(evaluator->bindings);
+  for (ptrdiff_t i = 0; i < hmlen(evaluator->kinds); ++i)
+    free(evaluator->kinds[i].value);
+  hmfree(evaluator->kinds);
+  engineDestroy(&evaluator->engine);
+  free(evaluator);
+}
+
+Engine *evaluatorEngine(Evaluator *evaluator) { return &evaluator->engine; }
+
+Value *evaluatorLookup(Evaluator *evaluator, MlirValue key) {
+  return hmget(evaluator->bindings, key);
+}
+
+void evaluatorBind(Evaluator *evaluator, MlirValue key, Value *value) {
+  valueRelease(hmget(evaluator->bindings, key));
+  hmput(evaluator->bindings, key, value);
+}
+
+void evaluatorForget(Evaluator *evaluator, MlirValue key) {
+  Value *value = hmget(evaluator->bindings, key);
+  if (!value)
+    return;
+  valueRelease(value);
+  (void)hmdel(evaluator->bindings, key);
+}
+
+static Rule findRule(MlirOperation op, const OpKind *kind) {
+  if (bridgeOpIsConstantLike(op))
+    return (Rule){NULL, runConstant, READS_ELEMENTS};
+  if (kind->descriptor && kind->descriptor->runTime.kernel)
+    return (Rule){NULL, runDescribed, READS_SHAPES};
+  const Rule *const tables[] = {tensorRules,      indexingRules,  packingRules,
+                                controlFlowRules, quantCastRules, tosaShapeRules};
+  for (size_t i = 0; i < COUNT_OF(tables); ++i)
+    for (const Rule *rule = tables[i]; rule->name; ++rule)
+      if (opIs(op, rule->name))
+        return *rule;
+  if (opIs(op, "ml_program.global_load_const") || opIs(op, "ml_program.global_load"))
+    return (Rule){NULL, runGlobalLoad, READS_ELEMENTS};
+  if (bridgeOpIsStructured(op))
+    return (Rule){NULL, runStructured, MOVES_ELEMENTS};
+  if (kind->scalarRule.emit)
+    return (Rule){NULL, runElementwise, READS_ELEMENTS};
+  return (Rule){NULL, kind->conversion ? runConverted : NULL, MOVES_ELEMENTS};
+}
+
+const OpKind *kindOf(Evaluator *evaluator, MlirOperation op) {
+  MlirIdentifier name = mlirOperationGetName(op);
+  OpKind *kind = hmget(evaluator->kinds, name);
+  if (kind)
+    return kind;
+  kind = allocate(1, sizeof(OpKind));
+  kind->scalarRule = findScalarRule(opName(op));
+  kind->descriptor = prerunOpDescriptorLookup(opName(op));
+  kind->conversion = findConversion(opName(op));
+  kind->rule = findRule(op, kind);
+  hmput(evaluator->kinds, name, kind);
+  return kind;
+}
+
+/// Vectors, memrefs and encoded tensors have layouts or rules that the evaluator does not know.
+static bool isSupportedType(MlirType type) {
+  if (mlirTypeIsARankedTensor(type))
+    return elementOf(type).kind != ELEMENT_NONE &&
+           mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type));
+  return !mlirTypeIsAShaped(type) ||
+         (mlirTypeIsATensor(type) && elementOf(type).kind != ELEMENT_NONE);
+}
+
+static bool hasShapeOfType(const Value *value, MlirType type) {
+  if (!mlirTypeIsARankedTensor(type))
+    return true;
+  const int64_t *extents;
+  bool matches = bridgeTypeGetShape(type, &extents) == value->shape.rank;
+  for (int d = 0; matches && d < value->shape.rank; ++d)
+    matches = extents[d] < 0 || extents[d] == value->shape.extents[d];
+  return matches;
+}
+
+static bool runCall(Call *call) {
+  Engine *engine = call->engine;
+  if (!call->kind->rule.run)
+    return engineFail(engine, REASON_UNSUPPORTED_OP);
+  for (int i = 0; i < call->numResults; ++i)
+    if (!isSupportedType(resultType(call->op, i)))
+      return engineFail(engine, REASON_UNSUPPORTED_TYPE);
+  if ((call->evaluator->repeats && !engineCharge(engine, 1, WEIGHT_INTERPRETED)) ||
+      !takeOperands(call->evaluator, call->op, call->kind->rule.operandUse, call->operands) ||
+      !call->kind->rule.run(call))
+    return false;
+  for (int i = 0; i < call->numResults; ++i)
+    if (!hasShapeOfType(call->results[i], resultType(call->op, i)))
+      return engineFail(engine, REASON_OUT_OF_RANGE);
+  return true;
+}
+
+bool runOp(Evaluator *evaluator, MlirOperation op) {
+  Call call = {.evaluator = evaluator,
+               .engine = &evaluator->engine,
+               .op = op,
+               .kind = kindOf(evaluator, op),
+               .numOperands = (int)mlirOperationGetNumOperands(op),
+               .numResults = (int)mlirOperationGetNumResults(op)};
+  call.operands = allocate((size_t)call.numOperands + (size_t)call.numResults, sizeof(Value *));
+  call.results = call.operands + call.numOperands;
+  call.mayDeferChecks =
+      call.numResults == 1 && mlirValueEqual(mlirOperationGetResult(op, 0), evaluator->onlyStored);
+  bool succeeded = runCall(&call);
+  for (int i = 0; succeeded && i < call.numResults; ++i)
+    evaluatorBind(evaluator, mlirOperationGetResult(op, i), valueRetain(call.results[i]));
+  releaseValues(call.operands, call.numOperands + call.numResults);
+  free(call.operands);
+  return succeeded;
+}
+
+int indexBitsAt(MlirOperation op) {
+  int64_t bits = bridgeOpGetIndexBitwidth(op);
+  return bits > 0 && bits <= HELD_INDEX_BITS ? (int)bits : HELD_INDEX_BITS + 1;
+}
+
+Reason evaluatorRun(Evaluator *evaluator, MlirOperation op) {
+  evaluator->indexBits = indexBitsAt(op);
+  evaluator->engine.workDone = 0;
+  return runOp(evaluator, op) ? REASON_NONE : evaluator->engine.reason;
+}
+
+Reason evaluatorRunToStore(Evaluator *evaluator, MlirOperation op) {
+  evaluator->onlyStored = mlirOperationGetResult(op, 0);
+  Reason reason = evaluatorRun(evaluator, op);
+  evaluator->onlyStored.ptr = NULL;
+  return reason;
+}

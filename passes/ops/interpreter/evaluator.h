@@ -1,0 +1,42 @@
+// Evaluates ops whose inputs are known, without changing the IR.
+
+#ifndef PRERUN_OPS_INTERPRETER_EVALUATOR_H
+#define PRERUN_OPS_INTERPRETER_EVALUATOR_H
+
+#include "capi/bridge/queries.h"
+#include "passes/eval/lazy/value.h"
+
+typedef struct Evaluator Evaluator;
+
+/// The ops that upstream has lowered, which is slow. Evaluators may share one, in turn.
+typedef struct ConversionCache ConversionCache;
+ConversionCache *conversionCacheCreate(void);
+void conversionCacheDestroy(ConversionCache *cache);
+
+/// Used from one thread. `symbols` and `conversions` are borrowed.
+Evaluator *evaluatorCreate(MlirContext context, BridgeSymbolCache *symbols,
+                           ConversionCache *conversions, EngineLimits limits);
+void evaluatorDestroy(Evaluator *evaluator);
+
+Engine *evaluatorEngine(Evaluator *evaluator);
+
+/// Adds the dialects that evaluation loads.
+void evaluatorAddDependentDialects(MlirDialectRegistry registry);
+
+/// Lent until `key` is bound again or forgotten. Null if it is not bound.
+Value *evaluatorLookup(Evaluator *evaluator, MlirValue key);
+
+/// Takes over the caller's reference.
+void evaluatorBind(Evaluator *evaluator, MlirValue key, Value *value);
+void evaluatorForget(Evaluator *evaluator, MlirValue key);
+
+/// Evaluates `op`, which has no effects, on a fresh budget, and binds its results. An input that is
+/// not bound counts as uninitialised. Returns why it could not; for REASON_MALFORMED an error has
+/// been emitted.
+Reason evaluatorRun(Evaluator *evaluator, MlirOperation op);
+
+/// The same for an op whose one result no other op will read. It may succeed before its
+/// requirements are checked; renderResults then checks them.
+Reason evaluatorRunToStore(Evaluator *evaluator, MlirOperation op);
+
+#endif // PRERUN_OPS_INTERPRETER_EVALUATOR_H

@@ -1,0 +1,109 @@
+// Runs the ops of a region, one after another.
+
+#include "passes/ops/interpreter/rule.h"
+
+static void bindArguments(Evaluator *evaluator, MlirBlock block, Value *const *arguments) {
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i)
+    evaluatorBind(evaluator, mlirBlockGetArgument(block, i), valueRetain(arguments[i]));
+}
+
+/// Frees the tensors that only `op` reads, so that the next insertion may reuse their memory.
+static void forgetSpentOperands(Evaluator *evaluator, MlirOperation op, MlirBlock block) {
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
+    MlirValue operand = mlirOperationGetOperand(op, i);
+    if (!mlirTypeIsAShaped(mlirValueGetType(operand)) || !valueHasOneUse(operand))
+      continue;
+    if (mlirBlockEqual(block, blockOfValue(operand)))
+      evaluatorForget(evaluator, operand);
+  }
+}
+
+/// Successor 0 of a cf.switch is its default.
+static intptr_t chooseSuccessor(MlirOperation branch, const Value *flag) {
+  int64_t number = valueInteger(flag, elementOf(operandType(branch, 0)).bits);
+  if (opIs(branch, "cf.cond_br"))
+    return !number;
+  MlirAttribute cases = opAttribute(branch, "case_values");
+  for (uint64_t i = 0; i + 1 < (uint64_t)mlirOperationGetNumSuccessors(branch); ++i)
+    if (mlirIntegerAttrGetValueInt(mlirElementsAttrGetValue(cases, 1, &i)) == number)
+      return (intptr_t)i + 1;
+  return 0;
+}
+
+/// Binds the arguments of the block that `branch` goes to, and returns it. Null on failure.
+static MlirBlock takeBranch(Evaluator *evaluator, MlirOperation branch) {
+  MlirBlock target = {NULL};
+  bool hasFlag = opIs(branch, "cf.cond_br") || opIs(branch, "cf.switch");
+  if (!hasFlag && !opIs(branch, "cf.br")) {
+    engineFail(&evaluator->engine, REASON_UNSUPPORTED_OP);
+    return target;
+  }
+  intptr_t count = mlirOperationGetNumOperands(branch);
+  Value **operands = allocate((size_t)count, sizeof(Value *));
+  if (engineCharge(&evaluator->engine, mlirOperationGetNumSuccessors(branch), WEIGHT_INTERPRETED) &&
+      takeOperands(evaluator, branch, MOVES_ELEMENTS, operands)) {
+    intptr_t taken = hasFlag ? chooseSuccessor(branch, operands[0]) : 0, first = hasFlag;
+    for (intptr_t i = 0; i < taken; ++i)
+      first += mlirBlockGetNumArguments(mlirOperationGetSuccessor(branch, i));
+    target = mlirOperationGetSuccessor(branch, taken);
+    bindArguments(evaluator, target, operands + first);
+  }
+  releaseValues(operands, count);
+  free(operands);
+  return target;
+}
+
+MlirOperation enterRegion(Evaluator *evaluator, MlirRegion region, Value *const *arguments) {
+  const MlirOperation failed = {NULL};
+  MlirBlock block = mlirRegionGetFirstBlock(region);
+  if (++evaluator->depth > MAX_DEPTH || mlirBlockIsNull(block)) {
+    engineFail(&evaluator->engine, mlirBlockIsNull(block) ? REASON_UNSUPPORTED_OP : REASON_LIMIT);
+    return failed;
+  }
+  if (evaluator->repeats && !engineCharge(&evaluator->engine, 1, WEIGHT_INTERPRETED))
+    return failed;
+  bindArguments(evaluator, block, arguments);
+  while (!mlirBlockIsNull(block)) {
+    MlirOperation op = mlirBlockGetFirstOperation(block);
+    for (MlirOperation next; !mlirOperationIsNull(next = mlirOperationGetNextInBlock(op));
+         op = next) {
+      if (!runOp(evaluator, op))
+        return failed;
+      forgetSpentOperands(evaluator, op, block);
+    }
+    if (!mlirOperationGetNumSuccessors(op))
+      return op;
+    block = takeBranch(evaluator, op);
+  }
+  return failed;
+}
+
+void leaveRegion(Evaluator *evaluator, MlirRegion region) {
+  --evaluator->depth;
+  FOR_EACH_BLOCK (block, region) {
+    for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i)
+      evaluatorForget(evaluator, mlirBlockGetArgument(block, i));
+    FOR_EACH_OP (op, block) {
+      for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
+        evaluatorForget(evaluator, mlirOperationGetResult(op, i));
+    }
+  }
+}
+
+bool runRegion(Evaluator *evaluator, MlirRegion region, Value *const *arguments, Value **results) {
+  MlirOperation last = enterRegion(evaluator, region, arguments);
+  bool succeeded =
+      !mlirOperationIsNull(last) && takeOperands(evaluator, last, MOVES_ELEMENTS, results);
+  leaveRegion(evaluator, region);
+  return succeeded;
+}
+
+bool runFunction(Evaluator *evaluator, MlirOperation function, Value *const *arguments,
+                 Value **results) {
+  Binding *callers = evaluator->bindings;
+  evaluator->bindings = NULL;
+  bool succeeded = runRegion(evaluator, mlirOperationGetRegion(function, 0), arguments, results);
+  hmfree(evaluator->bindings);
+  evaluator->bindings = callers;
+  return succeeded;
+}

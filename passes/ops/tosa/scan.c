@@ -1,0 +1,140 @@
+#include "passes/ops/tosa/scan.h"
+
+#include <assert.h>
+#include <math.h>
+
+static Shape broadcastShape(Value *const *values, int count) {
+  Shape shape = {0};
+  for (int i = 0; i < count; ++i)
+    shape.rank = (int)maxInt(shape.rank, values[i]->shape.rank);
+  for (int i = 0; i < count; ++i) {
+    int64_t *extents = shape.extents + shape.rank - values[i]->shape.rank;
+    for (int d = 0; d < values[i]->shape.rank; ++d)
+      extents[d] = maxInt(extents[d], values[i]->shape.extents[d]);
+  }
+  return shape;
+}
+
+Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count) {
+  assert(count <= MAX_SCANNED);
+  Shape loops = broadcastShape(values, count);
+  Subscript subscripts[MAX_SCANNED][PRERUN_MAX_RANK];
+  nestInit(&scan->nest, engine, &loops);
+  for (int i = 0; i < count; ++i) {
+    const Shape *shape = &values[i]->shape;
+    for (int d = 0; d < shape->rank; ++d) {
+      subscripts[i][d] = (Subscript){0};
+      subscripts[i][d].steps[d + loops.rank - shape->rank] = shape->extents[d] > 1;
+    }
+    // The scan is never the only reader, so a costly recipe is computed now, and only once.
+    ++values[i]->reads;
+    if (!valueRequireInitialised(engine, values[i]) ||
+        !nestAdmit(&scan->nest, values[i], subscripts[i], false)) {
+      nestDestroy(&scan->nest);
+      return NULL;
+    }
+  }
+  for (int i = 0; i < count; ++i)
+    scan->elements[i] = nestLoad(&scan->nest, values[i], subscripts[i]);
+  return &scan->nest.builder;
+}
+
+bool scanRequire(Scan *scan, Register condition, Reason reason) {
+  emitRequirement(&scan->nest.builder, condition, reason);
+  bool holds = nestFinish(&scan->nest, NULL, 0, NULL);
+  nestDestroy(&scan->nest);
+  return holds;
+}
+
+/// Ends the scan with the greatest value of the unsigned integer `lane`.
+static bool findGreatest(Scan *scan, Register lane, uint64_t *greatest) {
+  Builder *builder = &scan->nest.builder;
+  NestResult result = {.element = lane};
+  bool isFound = true;
+  if (!isConstant(builder, lane)) {
+    int size = sizeOf(builder, lane);
+    Register zero = emitConstant(builder, size, 0);
+    Register carry = emitAccess(builder, OP_CARRY, size, 0, NO_REGISTER, NULL);
+    result.element = emitBinary(builder, OP_MAX_UNSIGNED, carry, lane);
+    isFound = nestReduce(&scan->nest, (1U << scan->nest.loops.rank) - 1, &zero, &result, 1);
+  }
+  *greatest = isFound ? constantBits(builder, result.element) : 0;
+  nestDestroy(&scan->nest);
+  return isFound;
+}
+
+bool scanTest(Scan *scan, Register condition, bool *holds) {
+  uint64_t fails;
+  bool isTested = findGreatest(scan, emitNot(&scan->nest.builder, condition), &fails);
+  *holds = !fails;
+  return isTested;
+}
+
+Value *scanMap(Scan *scan, Register element) {
+  Value *value = nestFinishOne(&scan->nest, element);
+  nestDestroy(&scan->nest);
+  return value;
+}
+
+bool scanDistance(Engine *engine, Value *value, Element type, int64_t origin, int64_t *distance) {
+  Scan scan;
+  Builder *builder = scanBegin(&scan, engine, &value, 1);
+  if (!builder)
+    return false;
+  Register wide = emitSigned64(builder, scan.elements[0], type);
+  Register difference = emitWithConstant(builder, OP_SUBTRACT, wide, (uint64_t)origin);
+  uint64_t greatest;
+  bool isFound = findGreatest(&scan, emitUnary(builder, OP_ABS, difference), &greatest);
+  *distance = greatest > INT64_MAX ? INT64_MAX : (int64_t)greatest;
+  return isFound;
+}
+
+Register emitSigned64(Builder *builder, Register lane, Element type) {
+  return emitConversion(builder, OP_SIGN_EXTEND, sizeof(int64_t),
+                        signExtendInteger(builder, lane, type));
+}
+
+static Register decoded(Builder *builder, Register lane, Element type) {
+  if (type.size >= sizeof(float))
+    return lane;
+  return emitLanes(builder, OP_DECODE, sizeof(float), (int)type.storage, lane, NO_REGISTER,
+                   NO_REGISTER);
+}
+
+static Register compared(Builder *builder, Register wide, int outcomes, double number) {
+  return emitCompare(builder, OP_COMPARE_FLOAT, outcomes, wide,
+                     emitFloat(builder, sizeOf(builder, wide), number));
+}
+
+Register emitFloatTest(Builder *builder, Register lane, Element type, int outcomes, double number) {
+  return compared(builder, decoded(builder, lane, type), outcomes, number);
+}
+
+Register emitMagnitudeTest(Builder *builder, Register lane, Element type, int outcomes,
+                           double number) {
+  Register magnitude = emitUnary(builder, OP_FLOAT_ABS, decoded(builder, lane, type));
+  return compared(builder, magnitude, outcomes, number);
+}
+
+bool requireFiniteOperand(Call *call, int i, Reason reason) {
+  Element type = elementOf(operandType(call->op, i));
+  if (type.kind != ELEMENT_FLOAT)
+    return true;
+  Scan scan;
+  Builder *builder = scanBegin(&scan, call->engine, &call->operands[i], 1);
+  return builder &&
+         scanRequire(&scan, emitMagnitudeTest(builder, scan.elements[0], type, LESS, INFINITY),
+                     reason);
+}
+
+bool requireNoLeastInteger(Call *call, Reason reason) {
+  Element type = elementOf(operandType(call->op, 0));
+  Scan scan;
+  Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
+  if (!builder)
+    return false;
+  Register least = emitConstant(builder, type.size, (uint64_t)1 << (type.bits - 1));
+  return scanRequire(
+      &scan, emitCompare(builder, OP_COMPARE_UNSIGNED, LESS | GREATER, scan.elements[0], least),
+      reason);
+}

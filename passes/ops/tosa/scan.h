@@ -1,0 +1,46 @@
+// Tests on every element of an op's operands or results, run as vector code.
+
+#ifndef PRERUN_OPS_TOSA_SCAN_H
+#define PRERUN_OPS_TOSA_SCAN_H
+
+#include "passes/ops/interpreter/rule.h"
+
+enum { MAX_SCANNED = 3 };
+
+/// A nest over values that are broadcast against each other, with their last dimensions aligned.
+typedef struct {
+  Nest nest;
+  Register elements[MAX_SCANNED];
+} Scan;
+
+/// No value is empty. Returns the builder, or null with the engine's reason set. A scan that has
+/// begun is ended by scanRequire, scanTest or scanMap.
+Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count);
+
+/// Fails with `reason` unless `condition` holds everywhere.
+bool scanRequire(Scan *scan, Register condition, Reason reason);
+
+/// Sets `*holds` to whether `condition` holds everywhere. Fails only if a budget is spent.
+bool scanTest(Scan *scan, Register condition, bool *holds);
+
+/// The tensor of `element`, or null with the engine's reason set.
+Value *scanMap(Scan *scan, Register element);
+
+/// The greatest distance of a signed integer in `value` from `origin`, up to INT64_MAX.
+bool scanDistance(Engine *engine, Value *value, Element type, int64_t origin, int64_t *distance);
+
+/// A lane of a signed integer type, as a 64-bit integer.
+Register emitSigned64(Builder *builder, Register lane, Element type);
+
+/// Compares a lane of a float type, or its magnitude, with a number.
+Register emitFloatTest(Builder *builder, Register lane, Element type, int outcomes, double number);
+Register emitMagnitudeTest(Builder *builder, Register lane, Element type, int outcomes,
+                           double number);
+
+/// Fails with `reason` unless every float of operand `i` is finite.
+bool requireFiniteOperand(Call *call, int i, Reason reason);
+
+/// Fails with `reason` if operand 0 holds the least signed integer of its type.
+bool requireNoLeastInteger(Call *call, Reason reason);
+
+#endif // PRERUN_OPS_TOSA_SCAN_H

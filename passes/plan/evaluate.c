@@ -1,0 +1,168 @@
+#include "passes/plan/evaluate.h"
+
+#include "capi/core/attribute_data.h"
+#include "capi/core/data_type.h"
+#include "capi/parameters/value_data.h"
+#include "passes/plan/progress.h"
+
+typedef struct {
+  WorkGraph *graph;
+  Evaluator *evaluator;
+  /// Per value: the steps that have yet to use it, plus one if it is to stay bound.
+  int *claims;
+  /// Per original value: whether a step reads it or a repeat of it. Null if no check may be
+  /// deferred.
+  bool *isReadByStep;
+} Run;
+
+Evaluator *evaluatorForSession(const Session *session, BridgeSymbolCache *symbols) {
+  return evaluatorCreate(mlirOperationGetContext(session->module), symbols, session->conversions,
+                         (EngineLimits){session->options.maxWork, session->spillFolder});
+}
+
+static MlirValue keyOf(const Run *run, int value) {
+  return run->graph->constants.values[value].value;
+}
+
+/// Takes the values of the step that this one repeats, if they are still there.
+static bool shareOriginal(const Run *run, const Step *step) {
+  FOR_EACH_RESULT (v, step) {
+    int original = run->graph->values[v].original;
+    Value *value = original == v ? NULL : evaluatorLookup(run->evaluator, keyOf(run, original));
+    if (!value)
+      return false;
+    evaluatorBind(run->evaluator, keyOf(run, v), valueRetain(value));
+  }
+  return step->numValues > 0;
+}
+
+static Reason runStep(const Run *run, const Step *step) {
+  if (shareOriginal(run, step))
+    return REASON_NONE;
+  const ValueFacts *value = run->graph->values + step->firstValue;
+  bool isOnlyStored = run->isReadByStep && step->numValues == 1 && value->runTimeUses &&
+                      !run->isReadByStep[value->original];
+  return (isOnlyStored ? evaluatorRunToStore : evaluatorRun)(run->evaluator, step->op);
+}
+
+static void releaseInputs(const Run *run, const Step *step) {
+  FOR_EACH_INPUT (input, &run->graph->constants, step) {
+    if (--run->claims[input->value] == 0)
+      evaluatorForget(run->evaluator, keyOf(run, input->value));
+  }
+  FOR_EACH_RESULT (v, step) {
+    if (!run->claims[v])
+      evaluatorForget(run->evaluator, keyOf(run, v));
+  }
+}
+
+static void recordFacts(const Run *run, int v) {
+  Engine *engine = evaluatorEngine(run->evaluator);
+  ValueFacts *facts = &run->graph->values[v];
+  const Value *value = evaluatorLookup(run->evaluator, keyOf(run, v));
+  facts->size = value->size;
+  facts->elements = value->size ? shapeElements(&value->shape) : 0;
+  facts->bits = elementOf(mlirValueGetType(keyOf(run, v))).bits;
+  facts->isSplat = valueIsSplat(value);
+  facts->mayBeUninitialised = value->initialised != NULL;
+  if (!facts->isSplat && !engineCanAfford(engine, facts->elements))
+    facts->obstacle = REASON_WORK;
+}
+
+static Reason failureOfInputs(const WorkGraph *graph, const Step *step) {
+  FOR_EACH_INPUT (input, &graph->constants, step) {
+    int source = graph->constants.values[input->value].step;
+    Reason failure = graph->steps[source].failure;
+    if (!failure || !input->isRead)
+      continue;
+    bool isAboutWeight = failure == REASON_ELIDED || failure == REASON_NO_VALUE ||
+                         graph->constants.steps[source].kind != STEP_WORK;
+    return isAboutWeight ? failure : REASON_INPUT_STAYED;
+  }
+  return REASON_NONE;
+}
+
+static bool checkRoot(const Step *root, BridgeSymbolCache *symbols) {
+  ParameterSource source;
+  return !root->numValues ||
+         !valueFindSource(mlirOperationGetResult(root->op, 0), symbols, &source) ||
+         attributeCheckSize(source.attribute, mlirOperationGetLocation(root->op));
+}
+
+bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symbols,
+                 Checking checking) {
+  const Constants *constants = &graph->constants;
+  Run run = {graph, evaluator, allocate((size_t)graph->numValues, sizeof(int)),
+             checking == CHECK_AS_STORED ? allocate((size_t)graph->numValues, sizeof(bool)) : NULL};
+  for (int s = 0; s < graph->numSteps; ++s) {
+    FOR_EACH_INPUT (input, constants, &constants->steps[s]) {
+      ++run.claims[input->value];
+      if (run.isReadByStep)
+        run.isReadByStep[graph->values[input->value].original] = true;
+      // A root is read only if some step uses it, or one that repeats it.
+      if (constants->steps[constants->values[input->value].step].kind == STEP_ROOT)
+        ++run.claims[graph->values[input->value].original];
+    }
+  }
+
+  // Reductions and loops run here, while the other ops only become recipes.
+  Progress progress;
+  progressStart(&progress, "evaluating", graph->numSteps, PROGRESS_OPS);
+  bool isWellFormed = true;
+  for (int s = 0; isWellFormed && s < graph->numSteps; ++s, progressAdvance(&progress, 1)) {
+    const Step *step = &constants->steps[s];
+    StepFacts *facts = &graph->steps[s];
+    if (step->kind == STEP_ROOT) {
+      isWellFormed = checkRoot(step, symbols);
+      if (!isWellFormed || !step->numValues || !run.claims[step->firstValue])
+        continue;
+    }
+    Reason failure =
+        step->kind == STEP_ARGUMENT ? REASON_NO_VALUE : graph->steps[facts->original].failure;
+    failure = failure ? failure : failureOfInputs(graph, step);
+    facts->failure = failure ? failure : runStep(&run, step);
+    isWellFormed = facts->failure != REASON_MALFORMED;
+    // The inputs of a step that stays will be wanted.
+    if (facts->failure)
+      continue;
+    FOR_EACH_RESULT (v, step) {
+      recordFacts(&run, v);
+      run.claims[v] += graph->values[v].runTimeUses > 0;
+    }
+    releaseInputs(&run, step);
+  }
+  progressFinish(&progress);
+  free(run.claims);
+  free(run.isReadByStep);
+  return isWellFormed;
+}
+
+Reason evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted) {
+  const Constants *constants = &graph->constants;
+  Run run = {graph, evaluator, allocate((size_t)graph->numValues, sizeof(int)), NULL};
+  bool *isDue = allocate((size_t)graph->numSteps, sizeof(bool));
+  for (int s = graph->numSteps - 1; s >= 0; --s) {
+    const Step *step = &constants->steps[s];
+    FOR_EACH_RESULT (v, step) {
+      if (!wanted[v] && !run.claims[v])
+        continue;
+      bool isBound = evaluatorLookup(evaluator, keyOf(&run, v)) != NULL;
+      isDue[s] |= !isBound && !graph->steps[s].failure;
+      run.claims[v] += wanted[v] || isBound;
+    }
+    FOR_EACH_INPUT (input, constants, step) {
+      run.claims[input->value] += isDue[s];
+    }
+  }
+  Reason failure = REASON_NONE;
+  for (int s = 0; s < graph->numSteps; ++s) {
+    if (!isDue[s])
+      continue;
+    Reason own = runStep(&run, &constants->steps[s]);
+    failure = failure ? failure : own;
+    releaseInputs(&run, &constants->steps[s]);
+  }
+  free(isDue);
+  free(run.claims);
+  return failure;
+}

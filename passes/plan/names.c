@@ -1,0 +1,31 @@
+#include "passes/plan/names.h"
+
+#include "capi/bridge/queries.h"
+#include "capi/core/ir.h"
+
+bool namesTake(Names *names, MlirStringRef name) {
+  MlirIdentifier key = mlirIdentifierGet(names->context, name);
+  if (hmgeti(names->taken, key) >= 0)
+    return false;
+  hmput(names->taken, key, 0);
+  return true;
+}
+
+MlirStringRef namesTakeLike(Names *names, MlirStringRef wanted) {
+  MlirIdentifier stem = mlirIdentifierGet(names->context, wanted), name = stem;
+  while (!namesTake(names, mlirIdentifierStr(name))) {
+    char *text = formatText("%.*s_%d", REF_ARGS(wanted), ++hmget(names->taken, stem));
+    name = mlirIdentifierGet(names->context, ref(text));
+    free(text);
+  }
+  return mlirIdentifierStr(name);
+}
+
+void namesDestroy(Names *names) { hmfree(names->taken); }
+
+MlirStringRef nameOfAttribute(Session *session, MlirAttribute attribute) {
+  if (mlirAttributeIsNull(attribute) || !mlirAttributeIsADenseResourceElements(attribute))
+    return ref("");
+  ptrdiff_t found = hmgeti(session->parameterNames, attribute);
+  return found >= 0 ? session->parameterNames[found].value : bridgeResourceGetName(attribute);
+}

@@ -1,0 +1,110 @@
+#include "passes/plan/rewrite/draft.h"
+
+void draftKeep(Draft *draft) { arrfree(draft->ops); }
+
+void draftWithdraw(Draft *draft) {
+  while (arrlen(draft->ops))
+    mlirOperationDestroy(arrpop(draft->ops));
+  arrfree(draft->ops);
+}
+
+static MlirValue add(Draft *draft, MlirOperation op) {
+  arrput(draft->ops, insertBefore(draft->anchor, op));
+  return mlirOperationGetResult(op, 0);
+}
+
+MlirValue draftOp(Draft *draft, const char *name, int numOperands, const MlirValue *operands,
+                  MlirType result) {
+  return add(draft, createOp(name, draft->location, numOperands, operands, result, 0, NULL));
+}
+
+MlirValue draftEmpty(Draft *draft, int rank, const int64_t *shape, MlirType element) {
+  return draftOp(draft, "tensor.empty", 0, NULL,
+                 mlirRankedTensorTypeGet(rank, shape, element, mlirAttributeGetNull()));
+}
+
+MlirValue draftEmptyLike(Draft *draft, MlirValue value) {
+  MlirType type = mlirValueGetType(value), index = mlirIndexTypeGet(mlirTypeGetContext(type));
+  MlirValue sizes[PRERUN_MAX_RANK];
+  int numSizes = 0;
+  MlirOperation op = definingOp(value);
+  for (int d = 0; d < mlirShapedTypeGetRank(type); ++d) {
+    if (!mlirShapedTypeIsDynamicDim(type, d))
+      continue;
+    if (opIs(op, "tensor.splat")) {
+      sizes[numSizes] = mlirOperationGetOperand(op, numSizes + 1);
+      ++numSizes;
+      continue;
+    }
+    MlirNamedAttribute number = namedAttribute("value", mlirIntegerAttrGet(index, d));
+    MlirValue dimension =
+        add(draft, createOp("arith.constant", draft->location, 0, NULL, index, 1, &number));
+    sizes[numSizes++] = draftOp(draft, "tensor.dim", 2, (MlirValue[]){value, dimension}, index);
+  }
+  return draftOp(draft, "tensor.empty", numSizes, sizes, type);
+}
+
+MlirValue draftFlatten(Draft *draft, MlirValue value) {
+  MlirType type = mlirValueGetType(value);
+  MlirContext context = mlirTypeGetContext(type);
+  MlirAttribute dimensions[PRERUN_MAX_RANK];
+  for (int d = 0; d < mlirShapedTypeGetRank(type); ++d)
+    dimensions[d] = mlirIntegerAttrGet(mlirIntegerTypeGet(context, 64), d);
+  MlirAttribute group = mlirArrayAttrGet(context, mlirShapedTypeGetRank(type), dimensions);
+  MlirNamedAttribute groups = namedAttribute("reassociation", mlirArrayAttrGet(context, 1, &group));
+  int64_t elements = typeElementCount(type);
+  MlirType flat =
+      mlirRankedTensorTypeGet(1, &elements, elementTypeOf(type), mlirAttributeGetNull());
+  return add(draft,
+             createOp("tensor.collapse_shape", draft->location, 1, &value, flat, 1, &groups));
+}
+
+MlirBlock draftGeneric(Draft *draft, const MappedValue *inputs, int numInputs,
+                       MlirValue destination) {
+  MlirType type = mlirValueGetType(destination);
+  MlirContext context = mlirTypeGetContext(type);
+  intptr_t rank = mlirShapedTypeGetRank(type);
+  MappedValue *operands = allocate((size_t)numInputs + 1, sizeof(MappedValue));
+  MlirBlock body = mlirBlockCreate(0, NULL, NULL);
+  for (int i = 0; i <= numInputs; ++i) {
+    operands[i] = i < numInputs
+                      ? inputs[i]
+                      : (MappedValue){destination, mlirAffineMapMultiDimIdentityGet(context, rank)};
+    mlirBlockAddArgument(body, elementTypeOf(mlirValueGetType(operands[i].value)), draft->location);
+  }
+  MlirAttribute kinds[PRERUN_MAX_RANK];
+  kinds[0] = mlirAttributeParseGet(context, ref("#linalg.iterator_type<parallel>"));
+  for (int loop = 1; loop < rank; ++loop)
+    kinds[loop] = kinds[0];
+  MlirNamedAttribute iterators =
+      namedAttribute("iterator_types", mlirArrayAttrGet(context, rank, kinds));
+
+  MlirRegion region = mlirRegionCreate();
+  mlirRegionAppendOwnedBlock(region, body);
+  MlirOperationState state = mlirOperationStateGet(ref("linalg.generic"), draft->location);
+  mlirOperationStateAddOperands(&state, 1, &destination);
+  mlirOperationStateAddResults(&state, 1, &type);
+  mlirOperationStateAddAttributes(&state, 1, &iterators);
+  mlirOperationStateAddOwnedRegions(&state, 1, &region);
+  MlirOperation generic = mlirOperationCreate(&state);
+  genericSetOperands(generic, operands, numInputs + 1);
+  add(draft, generic);
+  free(operands);
+  return body;
+}
+
+MlirValue appendScalarOp(MlirBlock body, const char *name, MlirValue first, MlirValue second,
+                         MlirType result) {
+  MlirLocation location = mlirOperationGetLocation(mlirBlockGetParentOperation(body));
+  MlirOperation op = createOp(name, location, mlirValueIsNull(second) ? 1 : 2,
+                              (MlirValue[]){first, second}, result, 0, NULL);
+  mlirBlockAppendOwnedOperation(body, op);
+  return mlirOperationGetResult(op, 0);
+}
+
+MlirValue appendYield(MlirBlock body, MlirValue element) {
+  MlirOperation generic = mlirBlockGetParentOperation(body);
+  mlirBlockAppendOwnedOperation(body, createOp("linalg.yield", mlirOperationGetLocation(generic), 1,
+                                               &element, (MlirType){NULL}, 0, NULL));
+  return mlirOperationGetResult(generic, 0);
+}

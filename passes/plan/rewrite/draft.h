@@ -1,0 +1,42 @@
+// New ops that stand in the IR, unused, until a rewrite is accepted or withdrawn.
+
+#ifndef PRERUN_PLAN_REWRITE_DRAFT_H
+#define PRERUN_PLAN_REWRITE_DRAFT_H
+
+#include "passes/plan/rewrite/structure.h"
+
+/// Ops go before `anchor`. Start it with that, a location and no ops.
+typedef struct {
+  MlirOperation anchor;
+  MlirLocation location;
+  MlirOperation *ops;
+} Draft;
+
+void draftKeep(Draft *draft);
+void draftWithdraw(Draft *draft);
+
+/// Adds an op with one result and no region, and returns that result.
+MlirValue draftOp(Draft *draft, const char *name, int numOperands, const MlirValue *operands,
+                  MlirType result);
+
+MlirValue draftEmpty(Draft *draft, int rank, const int64_t *shape, MlirType element);
+
+/// An uninitialised tensor with the type and shape of `value`.
+MlirValue draftEmptyLike(Draft *draft, MlirValue value);
+
+/// A tensor with a static shape, as one dimension.
+MlirValue draftFlatten(Draft *draft, MlirValue value);
+
+/// Adds a linalg.generic with one parallel loop per dimension of `destination`, and returns its
+/// body, which has an argument per input and no ops yet.
+MlirBlock draftGeneric(Draft *draft, const MappedValue *inputs, int numInputs,
+                       MlirValue destination);
+
+/// Appends an op on scalars to such a body. `second` may be null.
+MlirValue appendScalarOp(MlirBlock body, const char *name, MlirValue first, MlirValue second,
+                         MlirType result);
+
+/// Ends the body, and returns the result of its op.
+MlirValue appendYield(MlirBlock body, MlirValue element);
+
+#endif // PRERUN_PLAN_REWRITE_DRAFT_H

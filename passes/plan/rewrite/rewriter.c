@@ -1,0 +1,97 @@
+#include "passes/plan/rewrite/rewriter.h"
+
+#include "capi/core/data_type.h"
+#include "passes/analysis/entry.h"
+#include "passes/analysis/purity.h"
+#include "passes/plan/dead_code.h"
+#include "passes/plan/rewrite/structure.h"
+
+static MlirWalkResult collectRunTimeOp(MlirOperation op, void *userData) {
+  Rewriter *rewriter = userData;
+  if (mlirOperationGetNumResults(op) &&
+      constantsFind(&rewriter->survey.constants, mlirOperationGetResult(op, 0)) >= 0)
+    return MlirWalkResultSkip;
+  if (opIs(op, "func.func") && !mlirAttributeIsNull(opAttribute(op, RUNS_ONCE_ATTRIBUTE)))
+    return MlirWalkResultSkip;
+  arrput(rewriter->survey.runTimeOps, op);
+  return MlirWalkResultAdvance;
+}
+
+Rewriter rewriterCreate(Session *session) {
+  Rewriter rewriter = {.session = session, .survey = surveyTake(&session->survey, session->module)};
+  if (!rewriter.survey.runTimeOps)
+    mlirOperationWalk(session->module, collectRunTimeOp, &rewriter, MlirWalkPreOrder);
+  return rewriter;
+}
+
+void rewriterFinish(Rewriter *rewriter) {
+  DeadCode dead = {.module = rewriter->session->module, .symbols = rewriter->survey.symbols};
+  for (ptrdiff_t i = 0; i < arrlen(rewriter->released); ++i)
+    if (!opIsUsed(rewriter->released[i]) &&
+        opIsRemovable(rewriter->released[i], rewriter->survey.symbols))
+      deadCodeAdd(&dead, rewriter->released[i]);
+  deadCodeErase(&dead);
+  deadCodeDestroy(&dead);
+  arrfree(rewriter->released);
+  if (rewriter->hasChanged)
+    surveyDestroy(&rewriter->survey);
+  rewriter->session->survey = rewriter->survey;
+}
+
+bool isKnownConstant(Rewriter *rewriter, MlirValue value) {
+  const Constants *constants = &rewriter->survey.constants;
+  int position = constantsFind(&rewriter->survey.constants, value);
+  return position >= 0 && constants->steps[constants->values[position].step].kind != STEP_EMPTY;
+}
+
+void rewriterRelease(Rewriter *rewriter, MlirValue value) {
+  rewriter->hasChanged = true;
+  if (mlirValueIsAOpResult(value))
+    arrput(rewriter->released, definingOp(value));
+}
+
+void rewriterSetOperand(Rewriter *rewriter, MlirOperation op, int operand, MlirValue value) {
+  rewriterRelease(rewriter, mlirOperationGetOperand(op, operand));
+  mlirOperationSetOperand(op, operand, value);
+}
+
+static void removeUnusedInput(Rewriter *rewriter, MlirOperation generic, MlirValue argument) {
+  int position = (int)mlirBlockArgumentGetArgNumber(argument);
+  if (position >= mlirOperationGetNumOperands(generic) - mlirOperationGetNumResults(generic))
+    return;
+  rewriterRelease(rewriter, mlirOperationGetOperand(generic, position));
+  genericRemoveInput(generic, position);
+}
+
+void rewriterReplaceScalar(Rewriter *rewriter, MlirOperation op, MlirValue replacement) {
+  rewriter->hasChanged = true;
+  MlirBlock body = mlirOperationGetBlock(op);
+  MlirOperation generic = mlirBlockGetParentOperation(body), *unused = NULL;
+  mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 0), replacement);
+  arrput(unused, op);
+  while (arrlen(unused)) {
+    op = arrpop(unused);
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
+      MlirValue operand = mlirOperationGetOperand(op, i);
+      MlirOperation source = definingOp(operand);
+      // One use goes at a time, so that an operand that is given twice falls unused once.
+      mlirOperationSetOperand(op, i, replacement);
+      if (valueIsUsed(operand))
+        continue;
+      if (mlirOperationIsNull(source)) {
+        if (mlirBlockEqual(mlirBlockArgumentGetOwner(operand), body))
+          removeUnusedInput(rewriter, generic, operand);
+      } else if (!mlirBlockEqual(mlirOperationGetBlock(source), body)) {
+        rewriterRelease(rewriter, operand);
+      } else if (!opIsUsed(source) && opIsRemovable(source, rewriter->survey.symbols)) {
+        arrput(unused, source);
+      }
+    }
+    mlirOperationDestroy(op);
+  }
+  arrfree(unused);
+}
+
+void rewriterReport(Rewriter *rewriter, MlirOperation op, OpOutcome outcome, Reason reason) {
+  reportAddOp(rewriter->session->report, op, outcome, reason, bytesOfType(resultType(op, 0)));
+}

@@ -1,0 +1,120 @@
+#include "passes/plan/rewrite/spread.h"
+
+#include "capi/core/data_type.h"
+#include "capi/parameters/value_data.h"
+#include "passes/ops/roles.h"
+
+#include <math.h>
+
+/// Bounds on one search, which keep the passes linear in the ops.
+enum { MOST_COPIES = 16, MOST_ARITHMETIC = 16 };
+
+MlirAttribute uniformAttribute(Rewriter *rewriter, MlirValue value) {
+  ParameterSource source;
+  if (!valueFindSource(value, rewriter->survey.symbols, &source) ||
+      mlirAttributeIsNull(source.attribute))
+    return mlirAttributeGetNull();
+  if (mlirAttributeIsADenseElements(source.attribute) &&
+      mlirDenseElementsAttrIsSplat(source.attribute))
+    return source.attribute;
+  return mlirTypeIsAShaped(mlirValueGetType(value)) ? mlirAttributeGetNull() : source.attribute;
+}
+
+double uniformFloat(Rewriter *rewriter, MlirValue value) {
+  MlirAttribute number = uniformAttribute(rewriter, value);
+  if (!mlirAttributeIsNull(number) && mlirAttributeIsADenseElements(number))
+    number = mlirDenseElementsAttrGetSplatValue(number);
+  if (!mlirAttributeIsNull(number) && mlirAttributeIsAInteger(number) &&
+      elementOf(mlirAttributeGetType(number)).kind == ELEMENT_INTEGER)
+    return (double)mlirIntegerAttrGetValueSInt(number);
+  return !mlirAttributeIsNull(number) && mlirAttributeIsAFloat(number)
+             ? mlirFloatAttrGetValueDouble(number)
+             : (double)NAN;
+}
+
+static bool isElementwiseArithmetic(MlirOperation op) {
+  static const char *const prefixes[] = {"arith.",     "math.",     "tosa.add",
+                                         "tosa.sub",   "tosa.mul",  "tosa.negate",
+                                         "tosa.rsqrt", "tosa.cast", "tosa.reciprocal"};
+  for (size_t i = 0; !mlirOperationIsNull(op) && i < COUNT_OF(prefixes); ++i)
+    if (refStartsWith(opName(op), prefixes[i]))
+      return mlirOperationGetNumOperands(op) > 0;
+  return false;
+}
+
+static bool search(Rewriter *rewriter, MlirValue value, Spread *spread, int *budget);
+
+/// Without a budget, these are all of the value's axes.
+static Axes varyingAxes(Rewriter *rewriter, MlirValue value, int *budget) {
+  Axes all = axesOfType(mlirValueGetType(value)), varying = {0};
+  MlirOperation op = definingOp(value);
+  if (!budget || !all.count)
+    return all;
+  if (!mlirAttributeIsNull(uniformAttribute(rewriter, value)))
+    return varying;
+  if (!isElementwiseArithmetic(op) || --*budget < 0)
+    return all;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
+    Spread operand;
+    if (operandMustBeLiteral(op, i))
+      continue;
+    if (!search(rewriter, mlirOperationGetOperand(op, i), &operand, budget) ||
+        operand.inValue.count > 1 ||
+        (varying.count && operand.inValue.count && !axesAreEqual(&varying, &operand.inValue)))
+      return all;
+    varying = operand.inValue.count ? operand.inValue : varying;
+  }
+  return varying;
+}
+
+static bool canBeSource(Rewriter *rewriter, MlirValue value) {
+  MlirType type = mlirValueGetType(value);
+  if (mlirTypeIsAShaped(type) &&
+      (!mlirTypeIsARankedTensor(type) || !typeHasStaticShape(type) || !typeElementCount(type) ||
+       mlirShapedTypeGetRank(type) > PRERUN_MAX_RANK))
+    return false;
+  return isKnownConstant(rewriter, value);
+}
+
+/// Of equally small sources it takes the nearest, so that a transpose before a broadcast is folded.
+static bool search(Rewriter *rewriter, MlirValue value, Spread *spread, int *budget) {
+  MlirOperation copies[MOST_COPIES];
+  int64_t fewest = INT64_MAX;
+  for (int depth = 0; depth < MOST_COPIES && !mlirValueIsNull(value) && fewest > 1; ++depth) {
+    if (canBeSource(rewriter, value)) {
+      Spread found = {.source = value, .inSource = varyingAxes(rewriter, value, budget)};
+      found.inValue = found.inSource;
+      bool isBetter = axesElements(&found.inSource) < fewest;
+      for (int i = depth - 1; isBetter && i >= 0; --i)
+        isBetter = axesThroughCopy(&found.inValue, copies[i], TO_RESULT);
+      if (isBetter) {
+        *spread = found;
+        fewest = axesElements(&found.inSource);
+      }
+    }
+    copies[depth] = definingOp(value);
+    value = copiedValue(copies[depth]);
+  }
+  return fewest < INT64_MAX;
+}
+
+bool findSpread(Rewriter *rewriter, MlirValue value, Spread *spread) {
+  return search(rewriter, value, spread, NULL);
+}
+
+bool findNarrowestSpread(Rewriter *rewriter, MlirValue value, Spread *spread) {
+  int budget = MOST_ARITHMETIC;
+  return search(rewriter, value, spread, &budget);
+}
+
+MlirAffineMap mapOfSource(const Spread *spread, int numLoops, const MlirAffineExpr *subscripts) {
+  MlirType type = mlirValueGetType(spread->source);
+  MlirContext context = mlirTypeGetContext(type);
+  int rank = mlirTypeIsAShaped(type) ? (int)mlirShapedTypeGetRank(type) : 0;
+  MlirAffineExpr all[PRERUN_MAX_RANK];
+  for (int d = 0; d < rank; ++d) {
+    int axis = axesFind(&spread->inSource, d);
+    all[d] = axis < 0 ? mlirAffineConstantExprGet(context, 0) : subscripts[axis];
+  }
+  return mlirAffineMapGet(context, numLoops, 0, rank, all);
+}

@@ -1,0 +1,33 @@
+// Finds the small constant that a tensor merely repeats.
+
+#ifndef PRERUN_PLAN_REWRITE_SPREAD_H
+#define PRERUN_PLAN_REWRITE_SPREAD_H
+
+#include "passes/plan/rewrite/axes.h"
+#include "passes/plan/rewrite/rewriter.h"
+
+/// A value's elements are those of `source` along `inSource`, laid along `inValue`, and repeated
+/// along every other dimension. The two may cut the same elements into different extents.
+typedef struct {
+  MlirValue source;
+  Axes inSource, inValue;
+} Spread;
+
+/// Looks through broadcasts, fills and the copies between them for the smallest constant, which
+/// may be `value` itself. False if there is none. A broadcast to a dynamic shape has one too.
+bool findSpread(Rewriter *rewriter, MlirValue value, Spread *spread);
+
+/// As findSpread, and also drops the axes along which the source is known not to change, as with a
+/// splat. `inSource` then lacks some of the source's dimensions, and has at most one.
+bool findNarrowestSpread(Rewriter *rewriter, MlirValue value, Spread *spread);
+
+/// The map that reads the source, given a subscript for each axis of `inSource`.
+MlirAffineMap mapOfSource(const Spread *spread, int numLoops, const MlirAffineExpr *subscripts);
+
+/// The constant's attribute if it holds a single number, however often. Otherwise null.
+MlirAttribute uniformAttribute(Rewriter *rewriter, MlirValue value);
+
+/// That number, with an integer taken as signed. NaN if there is none.
+double uniformFloat(Rewriter *rewriter, MlirValue value);
+
+#endif // PRERUN_PLAN_REWRITE_SPREAD_H

@@ -1,0 +1,58 @@
+// The loops, maps and body of a linalg op on tensors, read and changed in place.
+
+#ifndef PRERUN_PLAN_REWRITE_STRUCTURE_H
+#define PRERUN_PLAN_REWRITE_STRUCTURE_H
+
+#include "capi/core/ir.h"
+#include "mlir-c/AffineExpr.h"
+#include "prerun-c/Support.h"
+
+/// Stale once the op's operands change.
+typedef struct {
+  MlirOperation op;
+  MlirAttribute maps;
+  MlirBlock body;
+  int numInputs, numOperands, numLoops;
+  /// Negative where no operand gives a static extent.
+  int64_t extents[PRERUN_MAX_RANK];
+} Structure;
+
+/// A value, and the map through which a linalg.generic reads it.
+typedef struct {
+  MlirValue value;
+  MlirAffineMap map;
+} MappedValue;
+
+/// False for any other op, and past PRERUN_MAX_RANK.
+bool readStructure(MlirOperation op, Structure *structure);
+
+MlirAffineMap operandMap(const Structure *structure, int operand);
+
+/// The loop that alone gives a subscript, or -1.
+int loopOfSubscript(MlirAffineMap map, int dimension);
+
+/// Whether the loops visit each element of the operand exactly once.
+bool visitsEachOnce(const Structure *structure, int operand);
+
+/// Whether the op writes each element of each result once, and reads no destination.
+bool isElementwise(const Structure *structure);
+
+/// Whether an input and the first result have the same type, and are visited in step.
+bool matchesResultLayout(const Structure *structure, int input);
+
+/// The position of the input that `scalar` is the body's argument for, or -1.
+int inputOfArgument(const Structure *structure, MlirValue scalar);
+
+/// What the body of an op with one result yields.
+MlirValue yieldedValue(const Structure *structure);
+
+/// These change a linalg.generic. Replacing and removing give false, and change nothing, if the
+/// input is all that gives some loop its extent. Adding returns the body's new argument.
+MlirValue genericAddInput(MlirOperation generic, MappedValue input, MlirLocation location);
+bool genericReplaceInput(MlirOperation generic, int position, MappedValue input);
+bool genericRemoveInput(MlirOperation generic, int position);
+
+/// Sets the operands of a linalg.generic and their maps.
+void genericSetOperands(MlirOperation generic, const MappedValue *operands, int numOperands);
+
+#endif // PRERUN_PLAN_REWRITE_STRUCTURE_H

@@ -1,0 +1,57 @@
+// Asks the evaluator and the plan what fold and hoist would do with drafted ops, before any rewrite
+// relies on them. This is what keeps the per-call path from gaining work.
+
+#ifndef PRERUN_PLAN_TRIAL_H
+#define PRERUN_PLAN_TRIAL_H
+
+#include "passes/ops/interpreter/evaluator.h"
+#include "passes/plan/rewrite/rewriter.h"
+#include "passes/plan/work_graph.h"
+
+/// Refusing one rewrite changes what the others cost, so trials repeat until all pass. Nothing is
+/// rewritten if this many do not get there.
+enum { MOST_TRIALS = 16 };
+
+typedef enum {
+  /// The per-call path would read the value once more, or once less.
+  CHANGE_GAINS_USE,
+  CHANGE_LOSES_USE,
+  /// The rewrite wants to see its elements.
+  CHANGE_WATCHED
+} ChangeKind;
+
+typedef struct {
+  MlirValue value;
+  ChangeKind kind;
+} Change;
+
+/// Start it with `rewriter`, and zeros otherwise.
+typedef struct {
+  Rewriter *rewriter;
+  Evaluator *evaluator;
+  bool willHoist;
+  Change *changes;
+  WorkGraph graph;
+  /// Per step: why it has no values now, and why it would remain on the per-call path.
+  Reason *failures, *verdicts;
+} Trial;
+
+/// Values that are null or not constant are ignored.
+void trialNote(Trial *trial, MlirValue value, ChangeKind kind);
+
+/// Judges the changes noted. False after an error about malformed input.
+bool trialRun(Trial *trial);
+
+/// These three are for the values that gain a use, and for the constants that they come from.
+/// Why the value cannot be evaluated now.
+Reason trialFailure(Trial *trial, MlirValue value);
+/// Why neither fold nor hoist would take the op that computes it off the per-call path.
+Reason trialVerdict(Trial *trial, MlirValue value);
+/// Only for a value that gains a use or is watched. Null if it has a failure. It is lent.
+Value *trialValue(Trial *trial, MlirValue value);
+
+/// Forgets the changes and the answers. Call it before a draft is withdrawn.
+void trialReset(Trial *trial);
+void trialDestroy(Trial *trial);
+
+#endif // PRERUN_PLAN_TRIAL_H

@@ -1,0 +1,117 @@
+#include "passes/plan/unknown_ops.h"
+
+#include "capi/core/data_type.h"
+#include "passes/analysis/purity.h"
+
+/// What has been found of a likely step.
+typedef struct {
+  int entry;
+  /// REASON_NONE if the step is known to be constant.
+  Reason reason;
+} Finding;
+
+typedef struct {
+  Report *report;
+  BridgeSymbolCache *symbols;
+  /// A copy that shares its arrays, since a lookup needs one that is not const.
+  Constants known;
+  const int *knownEntries;
+  Constants likely;
+  Finding *findings;
+} Search;
+
+/// The known step that gives `value`, or -1.
+static int findKnownStep(Search *search, MlirValue value) {
+  int position = search->known.positions ? constantsFind(&search->known, value) : -1;
+  return position < 0 ? -1 : search->known.values[position].step;
+}
+
+static bool hasNoInputs(MlirOperation op) {
+  return !mlirOperationGetNumOperands(op) && !mlirOperationGetNumRegions(op);
+}
+
+static bool readsForeignParameter(const Search *search, const Step *step) {
+  return step->kind != STEP_ARGUMENT && hasNoInputs(step->op) &&
+         !mlirAttributeIsNull(foreignParameterOf(valueHolderOf(step->op, search->symbols)));
+}
+
+static Finding *sourceOf(const Search *search, const StepInput *input) {
+  return &search->findings[search->likely.values[input->value].step];
+}
+
+/// The entry of step `s`, which is added if there is none.
+static int entryOf(Search *search, int s) {
+  MlirOperation op = search->likely.steps[s].op;
+  Finding *finding = &search->findings[s];
+  finding->entry = reportFindStayed(search->report, op);
+  if (finding->entry >= 0)
+    return finding->entry;
+  int64_t bytes = 0;
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
+    bytes = saturatingAdd(bytes, bytesOfType(resultType(op, i)));
+  return finding->entry = reportAddOp(search->report, op, OUTCOME_STAYED, finding->reason, bytes);
+}
+
+/// A known op stays for its inputs' sake, or else for an unknown op in its regions or its callee.
+static Reason explainKnownOp(Search *search, const Step *step) {
+  Reason reason = REASON_UNKNOWN_OP;
+  FOR_EACH_INPUT (input, &search->likely, step) {
+    const Finding *source = sourceOf(search, input);
+    if (!source->reason || !input->isRead)
+      continue;
+    // An unknown constant is no work, so it has an entry only where it holds a known op back.
+    if (source->entry < 0)
+      entryOf(search, search->likely.values[input->value].step);
+    if (reason != REASON_FOREIGN_PARAMETER)
+      reason = source->reason == REASON_FOREIGN_PARAMETER ? source->reason : REASON_INPUT_STAYED;
+  }
+  return reason;
+}
+
+static void addInputs(Search *search, const Step *step, int entry) {
+  // The inputs that an earlier stage listed have lower numbers than those that are new.
+  const int *listed = search->report->entries[entry].inputs;
+  int64_t lastListed = -1;
+  for (ptrdiff_t i = 0; i < arrlen(listed); ++i)
+    lastListed = maxInt(lastListed, listed[i]);
+  FOR_EACH_INPUT (input, &search->likely, step) {
+    if (sourceOf(search, input)->entry > lastListed)
+      reportAddInput(search->report, entry, sourceOf(search, input)->entry);
+  }
+}
+
+static void examineStep(Search *search, int s) {
+  const Step *step = &search->likely.steps[s];
+  Finding *finding = &search->findings[s];
+  *finding = (Finding){.entry = -1};
+  if (!step->numValues || step->kind == STEP_EMPTY)
+    return;
+  int known = findKnownStep(search, search->likely.values[step->firstValue].value);
+  if (readsForeignParameter(search, step)) {
+    finding->reason = REASON_FOREIGN_PARAMETER;
+    entryOf(search, s);
+  } else if (known >= 0) {
+    finding->entry = search->knownEntries ? search->knownEntries[known] : -1;
+  } else if (!opIsUnknown(step->op, search->symbols)) {
+    finding->reason = explainKnownOp(search, step);
+    addInputs(search, step, entryOf(search, s));
+  } else {
+    finding->reason = REASON_UNKNOWN_OP;
+    if (!hasNoInputs(step->op))
+      addInputs(search, step, entryOf(search, s));
+  }
+}
+
+void reportAddUnknownOps(Report *report, const Constants *known, const int *entries) {
+  Search search = {.report = report,
+                   .symbols = bridgeSymbolCacheCreate(),
+                   .known = *known,
+                   .knownEntries = entries};
+  search.likely = findLikelyConstants(known->module, search.symbols);
+  search.findings = allocate(arrlenu(search.likely.steps), sizeof(Finding));
+  for (int s = 0; s < arrlen(search.likely.steps); ++s)
+    examineStep(&search, s);
+  free(search.findings);
+  constantsDestroy(&search.likely);
+  bridgeSymbolCacheDestroy(search.symbols);
+}

@@ -1,0 +1,101 @@
+#include "passes/plan/work_graph.h"
+
+#include "capi/bridge/data_layout.h"
+#include "capi/parameters/value_data.h"
+#include "passes/analysis/in_place.h"
+
+typedef struct {
+  WorkGraph *graph;
+  BridgeSymbolCache *symbols;
+  /// Steps by hash. One that collides takes the next hash.
+  struct {
+    size_t key;
+    int value;
+  } *seen;
+} Numbering;
+
+/// What a root holds: its attribute, or else the global that it loads.
+static const void *contentsOf(const Numbering *numbering, const Step *root) {
+  ParameterSource source;
+  if (root->numValues != 1 ||
+      !valueFindSource(mlirOperationGetResult(root->op, 0), numbering->symbols, &source))
+    return root->op.ptr;
+  return mlirAttributeIsNull(source.attribute) ? source.global.ptr : source.attribute.ptr;
+}
+
+static bool haveSameOriginal(MlirValue a, MlirValue b, void *userData) {
+  WorkGraph *graph = userData;
+  if (mlirValueEqual(a, b))
+    return true;
+  int first = constantsFind(&graph->constants, a), second = constantsFind(&graph->constants, b);
+  return first >= 0 && second >= 0 &&
+         graph->values[first].original == graph->values[second].original;
+}
+
+static bool computeTheSame(const Numbering *numbering, const Step *a, const Step *b) {
+  if (a->kind != b->kind || bridgeOpGetIndexBitwidth(a->op) != bridgeOpGetIndexBitwidth(b->op))
+    return false;
+  if (a->kind != STEP_ROOT)
+    return bridgeOpsAreEquivalent(a->op, b->op, haveSameOriginal, numbering->graph);
+  return contentsOf(numbering, a) == contentsOf(numbering, b) &&
+         mlirTypeEqual(resultType(a->op, 0), resultType(b->op, 0));
+}
+
+static int findOriginal(Numbering *numbering, int position) {
+  enum { MOST_COLLISIONS = 8 };
+  const Constants *constants = &numbering->graph->constants;
+  const Step *step = &constants->steps[position];
+  if (step->kind == STEP_ARGUMENT)
+    return position;
+  size_t hash = step->kind == STEP_ROOT ? (size_t)contentsOf(numbering, step)
+                                        : bridgeOpHashSignature(step->op);
+  FOR_EACH_INPUT (input, constants, step) {
+    hash = (hash + (size_t)numbering->graph->values[input->value].original) * 0x9e3779b97f4a7c15U;
+  }
+  for (int collisions = 0; collisions < MOST_COLLISIONS; ++collisions, ++hash) {
+    ptrdiff_t found = hmgeti(numbering->seen, hash);
+    if (found < 0) {
+      hmput(numbering->seen, hash, position);
+      break;
+    }
+    if (computeTheSame(numbering, &constants->steps[numbering->seen[found].value], step))
+      return numbering->seen[found].value;
+  }
+  return position;
+}
+
+WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols) {
+  WorkGraph graph = {.constants = found};
+  const Constants *constants = &graph.constants;
+  graph.numSteps = (int)arrlen(constants->steps);
+  graph.numValues = (int)arrlen(constants->values);
+  graph.steps = allocate((size_t)graph.numSteps, sizeof(StepFacts));
+  graph.values = allocate((size_t)graph.numValues, sizeof(ValueFacts));
+
+  Numbering numbering = {&graph, symbols, NULL};
+  CarriedTensors *carried = NULL;
+  for (int s = 0; s < graph.numSteps; ++s) {
+    const Step *step = &constants->steps[s];
+    int original = graph.steps[s].original = findOriginal(&numbering, s);
+    FOR_EACH_RESULT (v, step) {
+      graph.values[v].original = v - step->firstValue + constants->steps[original].firstValue;
+      FOR_EACH_USE (use, constants->values[v].value) {
+        ++graph.values[v].runTimeUses;
+      }
+      if (step->kind == STEP_WORK && resultMustStayInPlace(&carried, constants->values[v].value))
+        graph.values[graph.values[v].original].staysInPlace = true;
+    }
+    FOR_EACH_INPUT (input, constants, step) {
+      --graph.values[input->value].runTimeUses;
+    }
+  }
+  hmfree(carried);
+  hmfree(numbering.seen);
+  return graph;
+}
+
+void workGraphDestroy(WorkGraph *graph) {
+  constantsDestroy(&graph->constants);
+  free(graph->steps);
+  free(graph->values);
+}

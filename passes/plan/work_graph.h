@@ -1,0 +1,66 @@
+// The constant steps of a module, with what is known about each: which repeat others, what the
+// per-call path uses, what evaluation found, and what the plan decided.
+
+#ifndef PRERUN_PLAN_WORK_GRAPH_H
+#define PRERUN_PLAN_WORK_GRAPH_H
+
+#include "passes/analysis/constants.h"
+#include "passes/eval/reason.h"
+
+typedef struct {
+  /// The first step that computes the same, which may be this one. The plan decides only for that.
+  int original;
+  /// Not REASON_NONE if the step has no values, so that it and all that it uses must remain.
+  Reason failure;
+  /// From the plan: whether the op remains in the IR, and why, if that is worth telling.
+  bool stays;
+  Reason whyItStays;
+} StepFacts;
+
+typedef struct {
+  /// The same result of the original step.
+  int original;
+  /// Uses by ops that are not steps.
+  int runTimeUses;
+  /// Whether bufferization needs it, or a repeat of it, to remain the result of its op.
+  bool staysInPlace;
+  /// Whoever evaluates the steps fills in these. All are 0 for a value that is not a number.
+  int64_t elements;
+  int size, bits;
+  bool isSplat, mayBeUninitialised;
+  /// Not REASON_NONE if the value exists but cannot be stored.
+  Reason obstacle;
+  /// From the plan: whether a constant takes its place, and the root that gave most of its data.
+  bool isStored;
+  int mainSource;
+} ValueFacts;
+
+/// `steps` and `values` run parallel to those of `constants`.
+typedef struct {
+  Constants constants;
+  int numSteps, numValues;
+  StepFacts *steps;
+  ValueFacts *values;
+  /// Whether a slice that stays needs only its own range of a source, as one of a caller's buffer
+  /// does. A constant in the IR is kept whole.
+  bool slicesNeedOnlyTheirRange;
+  /// From the plan.
+  int64_t storedBytes, freedBytes;
+} WorkGraph;
+
+/// Takes over `found`.
+WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols);
+void workGraphDestroy(WorkGraph *graph);
+
+/// What a value takes when it is stored: nothing for a splat.
+static inline int64_t bytesOf(const ValueFacts *value) {
+  return value->isSplat ? 0 : value->elements * value->size;
+}
+
+/// Whether the plan removes the step's op. Roots go by themselves, once nothing uses them.
+static inline bool stepIsRemoved(const WorkGraph *graph, int s) {
+  const Step *step = &graph->constants.steps[s];
+  return !graph->steps[s].stays && (step->kind == STEP_WORK || step->numInputs);
+}
+
+#endif // PRERUN_PLAN_WORK_GRAPH_H

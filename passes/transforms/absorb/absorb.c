@@ -1,0 +1,127 @@
+// A chain is a run of arithmetic with constants, such as a batch norm, and amounts to
+// y * scale + shift. If y = x * w + b comes from a convolution or matmul, the producer, then
+// x * (w * scale) + (b * scale + shift) gives the same but for rounding, and the chain can go.
+//
+// The new operands are drafted, and a trial evaluates them. A chain whose numbers would lose too
+// much, or whose operands would not be stored, is refused, and the others are tried again.
+
+#include "passes/transforms/absorb/absorb.h"
+
+#include "passes/transforms/absorb/commit.h"
+#include "passes/transforms/absorb/sensitivity.h"
+
+typedef struct {
+  Rewriter rewriter;
+  Trial trial;
+  /// The results of links that must stay as they are.
+  ValueSet *barred;
+  /// By first link: why its chain stays.
+  struct {
+    MlirOperation key;
+    Reason value;
+  } *refusals;
+  /// Found when the first chain needs them.
+  ValueSet *sensitive;
+  bool knowsSensitive;
+  /// Whether absorbing has left a chain on other axes next to a producer.
+  bool hasUncovered;
+} Absorb;
+
+static bool feedsSensitiveOp(Absorb *absorb, const Chain *chain) {
+  if (!absorb->knowsSensitive)
+    absorb->sensitive = findSensitiveValues(&absorb->rewriter);
+  absorb->knowsSensitive = true;
+  return setContains(&absorb->sensitive, mlirOperationGetResult(arrlast(chain->links).op, 0));
+}
+
+static Proposal *proposeAll(Absorb *absorb, Chain *chains) {
+  Proposal *proposals = NULL;
+  for (Chain *chain = chains; chain < chains + arrlen(chains); ++chain) {
+    Proposal proposal;
+    Reason reason = hmget(absorb->refusals, chain->links->op);
+    if (reason || !readProposal(&absorb->rewriter, chain, &proposal, &reason))
+      continue;
+    if (!reason && feedsSensitiveOp(absorb, chain))
+      reason = REASON_SENSITIVE;
+    if (reason) {
+      hmput(absorb->refusals, chain->links->op, reason);
+      continue;
+    }
+    draftProposal(&absorb->trial, &proposal);
+    arrput(proposals, proposal);
+  }
+  return proposals;
+}
+
+/// A term without a value stops only its own link, and the links before it may still be absorbed.
+static bool barLinksWithoutValues(Absorb *absorb, const Chain *chain) {
+  bool barredAny = false;
+  for (const Link *link = chain->links; link < chain->links + arrlen(chain->links); ++link) {
+    Reason reason =
+        link->kind == LINK_NEGATE ? REASON_NONE : trialFailure(&absorb->trial, link->spread.source);
+    if (!reason)
+      continue;
+    rewriterReport(&absorb->rewriter, link->op, OUTCOME_KEPT, reason);
+    hmputs(absorb->barred, (ValueSet){mlirOperationGetResult(link->op, 0)});
+    barredAny = true;
+  }
+  return barredAny;
+}
+
+static bool review(Absorb *absorb, const Proposal *proposal) {
+  Reason reason = judgeProposal(&absorb->trial, proposal);
+  if (reason && !barLinksWithoutValues(absorb, proposal->chain))
+    hmput(absorb->refusals, proposal->chain->links->op, reason);
+  return !reason;
+}
+
+static void reportRefusals(Absorb *absorb, const Chain *chains) {
+  for (const Chain *chain = chains; chain < chains + arrlen(chains); ++chain) {
+    Reason reason = hmget(absorb->refusals, chain->links->op);
+    for (ptrdiff_t i = 0; reason && i < arrlen(chain->links); ++i)
+      rewriterReport(&absorb->rewriter, chain->links[i].op, OUTCOME_KEPT, reason);
+  }
+}
+
+/// Proposes, tries and, if all pass, commits.
+static bool runRound(Absorb *absorb, bool isLastSweep, bool *isAccepted) {
+  Chain *chains = findChains(&absorb->rewriter, &absorb->barred);
+  Proposal *proposals = proposeAll(absorb, chains);
+  bool isWellFormed = *isAccepted = trialRun(&absorb->trial);
+  for (ptrdiff_t i = 0; isWellFormed && i < arrlen(proposals); ++i)
+    *isAccepted &= review(absorb, &proposals[i]);
+  trialReset(&absorb->trial);
+  for (ptrdiff_t i = 0; *isAccepted && !isLastSweep && i < arrlen(proposals); ++i)
+    absorb->hasUncovered |= proposals[i].chain->isCutShort;
+  // Another sweep would meet the same chains.
+  if (*isAccepted && !absorb->hasUncovered)
+    reportRefusals(absorb, chains);
+  for (ptrdiff_t i = 0; i < arrlen(proposals); ++i)
+    if (*isAccepted)
+      commitProposal(&absorb->rewriter, &proposals[i]);
+    else
+      draftWithdraw(&proposals[i].draft);
+  for (ptrdiff_t i = 0; i < arrlen(chains); ++i)
+    chainDestroy(&chains[i]);
+  arrfree(chains);
+  arrfree(proposals);
+  return isWellFormed;
+}
+
+bool absorbScales(Session *session) {
+  enum { MOST_CHAINS_PER_PRODUCER = 8 };
+  bool isWellFormed = true, mayFindMore = !session->options.exact;
+  for (int sweep = 1; isWellFormed && mayFindMore; ++sweep) {
+    Absorb absorb = {.rewriter = rewriterCreate(session), .trial = {.rewriter = &absorb.rewriter}};
+    bool isAccepted = false;
+    for (int round = 0; isWellFormed && !isAccepted && round < MOST_TRIALS; ++round)
+      isWellFormed = runRound(&absorb, sweep == MOST_CHAINS_PER_PRODUCER, &isAccepted);
+    mayFindMore = absorb.hasUncovered;
+    hmfree(absorb.barred);
+    hmfree(absorb.refusals);
+    hmfree(absorb.sensitive);
+    trialDestroy(&absorb.trial);
+    rewriterFinish(&absorb.rewriter);
+  }
+  return isWellFormed;
+}

@@ -1,0 +1,90 @@
+// Finds runs of float additions, subtractions, multiplications and divisions by constants, whether
+// they are ops on tensors or lie in the bodies of linalg.generic ops, with copies between them.
+
+#ifndef PRERUN_ABSORB_CHAIN_H
+#define PRERUN_ABSORB_CHAIN_H
+
+#include "passes/plan/rewrite/scalars.h"
+#include "passes/plan/rewrite/spread.h"
+
+/// What a link does to x, with its term t.
+typedef enum {
+  LINK_ADD,
+  LINK_SUBTRACT,
+  /// t - x
+  LINK_SUBTRACT_FROM,
+  LINK_MULTIPLY,
+  LINK_DIVIDE,
+  /// It has no term.
+  LINK_NEGATE
+} LinkKind;
+
+typedef struct {
+  MlirOperation op;
+  LinkKind kind;
+  /// The position of x among the op's operands.
+  int operand;
+  /// As the op takes it.
+  MlirValue term;
+  /// Its source is null if the body around the op computes the term.
+  Spread spread;
+} Link;
+
+typedef enum {
+  /// Through a copy, or a link on tensors.
+  HOP_COPY,
+  HOP_LINK,
+  /// From an input of a linalg.generic to its loops, and from these to its result.
+  HOP_ENTER,
+  HOP_LEAVE
+} HopKind;
+
+typedef struct {
+  HopKind kind;
+  MlirOperation op;
+  /// For entering and leaving.
+  MlirAffineMap map;
+} Hop;
+
+/// Nothing but the chain reads the elements of a value within it. All of it is in one block.
+typedef struct {
+  /// stb_ds arrays. The hops lead from `start` to the last link.
+  Link *links;
+  Hop *hops;
+  /// The earliest tensor from which only copies lead to the first link. Null if there is none.
+  MlirValue start;
+  /// Whether other ops read `start` too.
+  bool isStartShared;
+  /// The op in the block that is, or holds, the last link.
+  MlirOperation end;
+  /// Where the terms that are not uniform vary, as the last link sees them.
+  Axes channel;
+  /// Whether a link on other axes follows.
+  bool isCutShort;
+} Chain;
+
+/// In the order of their first links, as an stb_ds array. No link has its result in `barred`.
+Chain *findChains(Rewriter *rewriter, ValueSet **barred);
+void chainDestroy(Chain *chain);
+
+/// The channel as `start` has it. False if it does not get there.
+bool chainChannelAtStart(const Chain *chain, Axes *channel);
+
+/// False unless the op is one of those that a link may be.
+bool kindOfArithmetic(MlirOperation op, LinkKind *kind);
+
+/// Whether an op takes a value only for its shape.
+bool usesOnlyShape(MlirOpOperand use);
+
+static inline MlirType elementOfChain(const Chain *chain) {
+  return elementTypeOf(resultType(chain->links->op, 0));
+}
+static inline bool linkIsScalar(const Link *link) {
+  return !mlirTypeIsAShaped(resultType(link->op, 0));
+}
+static inline bool linkScales(const Link *link) {
+  return link->kind != LINK_ADD && link->kind != LINK_SUBTRACT;
+}
+static inline bool linkShifts(const Link *link) { return link->kind <= LINK_SUBTRACT_FROM; }
+
+#endif // PRERUN_ABSORB_CHAIN_H

@@ -1,0 +1,59 @@
+#include "passes/transforms/absorb/numbers.h"
+
+#include "passes/eval/lazy/views.h"
+
+#include <math.h>
+
+Reason numbersOfValue(Engine *engine, const Value *value, const FloatFormat *format,
+                      Numbers *numbers) {
+  *numbers = (Numbers){0};
+  if (value) {
+    Value *distinct = valueReshape(value, valueIsSplat(value) ? &(Shape){0} : &value->shape);
+    *numbers = (Numbers){valueCopyToBuffer(engine, distinct), value->size,
+                         shapeElements(&distinct->shape), format};
+    valueRelease(distinct);
+  }
+  return numbers->buffer                 ? REASON_NONE
+         : engine->reason == REASON_WORK ? REASON_WORK
+                                         : REASON_MEMORY;
+}
+
+Reason numbersOfSpread(Trial *trial, const Spread *spread, Numbers *numbers) {
+  *numbers = (Numbers){0};
+  Value *source = trialValue(trial, spread->source);
+  if (!source)
+    return trialFailure(trial, spread->source) ? trialFailure(trial, spread->source)
+                                               : REASON_MEMORY;
+  Engine *engine = evaluatorEngine(trial->evaluator);
+  Slice slice = sliceOfShape(&source->shape);
+  for (int d = 0; d < slice.shape.rank; ++d)
+    if (axesFind(&spread->inSource, d) < 0)
+      slice.shape.extents[d] = 1;
+  engine->workDone = 0;
+  Value *along = valueSlice(engine, source, &slice);
+  Reason reason =
+      numbersOfValue(engine, along, floatFormatOf(mlirValueGetType(spread->source)), numbers);
+  valueRelease(along);
+  return reason;
+}
+
+uint64_t bitsAt(const Numbers *numbers, int64_t index) {
+  uint64_t bits = 0;
+  memcpy(&bits, numbers->buffer->data + (numbers->count > 1 ? index : 0) * numbers->size,
+         (size_t)numbers->size);
+  return bits;
+}
+
+double numberAt(const Numbers *numbers, int64_t index) {
+  return floatOfBits(numbers->format, bitsAt(numbers, index));
+}
+
+double floatOfBits(const FloatFormat *format, uint64_t bits) {
+  int exponent = (int)((bits & (signBit(format) - 1)) >> format->mantissaBits);
+  uint64_t fraction = bits & (smallestNormalBits(format) - 1);
+  double magnitude = fraction ? (double)NAN : (double)INFINITY;
+  if (exponent + 1 < 1 << format->exponentBits)
+    magnitude = ldexp((double)(fraction + (exponent ? smallestNormalBits(format) : 0)),
+                      (exponent ? exponent : 1) - format->bias - format->mantissaBits);
+  return bits & signBit(format) ? -magnitude : magnitude;
+}

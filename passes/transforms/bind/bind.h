@@ -1,0 +1,17 @@
+// Gives extern globals and prerun.param arguments their values from the parameter file, as
+// resources over the mapped file, so that every later step sees ordinary constants.
+
+#ifndef PRERUN_BIND_BIND_H
+#define PRERUN_BIND_BIND_H
+
+#include "passes/plan/session.h"
+
+/// Reads `parameters=`, if it is given. False after an error, as when none of its tensors is used.
+/// Bad input leaves the IR as it was.
+bool bindParameters(Session *session);
+
+/// False, after an error that names it, if the module refers to an extern global, or to another
+/// tool's parameter.
+bool checkNoExterns(MlirOperation module, const char *why);
+
+#endif // PRERUN_BIND_BIND_H

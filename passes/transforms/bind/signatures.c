@@ -1,0 +1,112 @@
+#include "passes/transforms/bind/signatures.h"
+
+#define CANNOT_CHANGE "the parameters of @%.*s cannot leave its signature, as "
+
+void signaturesRemoveArgument(Signatures *signatures, MlirValue argument) {
+  MlirOperation function = mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(argument));
+  if (!hmget(signatures->erased, function))
+    hmput(signatures->erased, function,
+          allocate((size_t)functionNumArguments(function), sizeof(bool)));
+  hmget(signatures->erased, function)[mlirBlockArgumentGetArgNumber(argument)] = true;
+}
+
+typedef struct {
+  Signatures *signatures;
+  BridgeSymbolCache *symbols;
+  MlirOperation user;
+  bool isOnlyCalled;
+} Search;
+
+/// A signature can change only if every reference to the function is the callee of a call.
+static void checkReference(MlirAttribute reference, void *userData) {
+  Search *search = userData;
+  Signatures *signatures = search->signatures;
+  MlirOperation user = search->user;
+  MlirOperation function = bridgeSymbolCacheLookup(search->symbols, user, reference);
+  if (!search->isOnlyCalled || !hmget(signatures->erased, function) ||
+      mlirOperationEqual(function, user))
+    return;
+  if (bridgeOpIsCall(user) && mlirAttributeEqual(bridgeCallGetCallee(user), reference) &&
+      hmgeti(signatures->callees, user) < 0) {
+    hmput(signatures->callees, user, function);
+    return;
+  }
+  bool takesAddress = mlirOperationGetNumResults(user) && !mlirOperationGetNumOperands(user);
+  search->isOnlyCalled =
+      errorAt(mlirOperationGetLocation(function), CANNOT_CHANGE "%s by '%.*s'",
+              REF_ARGS(symbolName(function)),
+              takesAddress ? "its address is taken" : "it is launched or referred to",
+              REF_ARGS(opName(user)));
+}
+
+bool signaturesCheck(Signatures *signatures, const MlirOperation *ops, BridgeSymbolCache *symbols) {
+  for (ptrdiff_t i = 0; i < hmlen(signatures->erased); ++i) {
+    MlirOperation function = signatures->erased[i].key;
+    if (bridgeFunctionGetNumArguments(function) < 0 ||
+        mlirTypeIsNull(bridgeFunctionGetTypeWithout(function, signatures->erased[i].value)))
+      return errorAt(mlirOperationGetLocation(function),
+                     CANNOT_CHANGE "Prerun does not know how to change a '%.*s'",
+                     REF_ARGS(symbolName(function)), REF_ARGS(opName(function)));
+  }
+  Search search = {.signatures = signatures, .symbols = symbols, .isOnlyCalled = true};
+  for (ptrdiff_t i = 0; hmlen(signatures->erased) && i < arrlen(ops); ++i) {
+    search.user = ops[i];
+    bridgeOpWalkSymbolReferences(ops[i], checkReference, &search);
+  }
+  return search.isOnlyCalled;
+}
+
+/// The call interface's mutable range should do this, but that of llvm.call does not.
+static void shrinkOperandSegments(MlirOperation op, const bool *isErased) {
+  MlirAttribute before = opAttribute(op, "operandSegmentSizes");
+  if (mlirAttributeIsNull(before) || !mlirAttributeIsADenseI32Array(before))
+    return;
+  intptr_t count = mlirDenseArrayGetNumElements(before), operand = 0;
+  int32_t *sizes = allocate((size_t)count, sizeof(int32_t));
+  for (intptr_t s = 0; s < count; ++s)
+    for (int32_t left = mlirDenseI32ArrayGetElement(before, s);
+         left > 0 && operand < mlirOperationGetNumOperands(op); --left)
+      sizes[s] += !isErased[operand++];
+  mlirOperationSetAttributeByName(op, ref("operandSegmentSizes"),
+                                  mlirDenseI32ArrayGet(mlirOperationGetContext(op), count, sizes));
+  free(sizes);
+}
+
+/// A variadic call has more operands than its callee has arguments, and repeats the callee's type.
+static void updateCall(MlirOperation call, MlirOperation callee, const bool *erased) {
+  intptr_t count = functionNumArguments(callee);
+  MlirAttribute before = opAttribute(call, "arg_attrs"), *kept = NULL;
+  if (!mlirAttributeIsNull(before) && mlirAttributeIsAArray(before)) {
+    for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(before); ++i)
+      if (i < mlirOperationGetNumOperands(call) && (i >= count || !erased[i]))
+        arrput(kept, mlirArrayAttrGetElement(before, i));
+    mlirOperationSetAttributeByName(
+        call, ref("arg_attrs"),
+        mlirArrayAttrGet(mlirOperationGetContext(call), arrlen(kept), kept));
+    arrfree(kept);
+  }
+  if (!mlirAttributeIsNull(opAttribute(call, "var_callee_type")))
+    mlirOperationSetAttributeByName(call, ref("var_callee_type"),
+                                    mlirTypeAttrGet(bridgeFunctionGetTypeWithout(callee, erased)));
+  bool *isErased = allocate((size_t)mlirOperationGetNumOperands(call), sizeof(bool));
+  memcpy(isErased + bridgeCallGetFirstArgument(call), erased, (size_t)count * sizeof(bool));
+  shrinkOperandSegments(call, isErased);
+  bridgeOpEraseOperands(call, isErased);
+  free(isErased);
+}
+
+void signaturesApply(Signatures *signatures) {
+  for (ptrdiff_t i = 0; i < hmlen(signatures->callees); ++i) {
+    MlirOperation callee = signatures->callees[i].value;
+    updateCall(signatures->callees[i].key, callee, hmget(signatures->erased, callee));
+  }
+  for (ptrdiff_t i = 0; i < hmlen(signatures->erased); ++i)
+    bridgeFunctionEraseArguments(signatures->erased[i].key, signatures->erased[i].value);
+}
+
+void signaturesDestroy(Signatures *signatures) {
+  for (ptrdiff_t i = 0; i < hmlen(signatures->erased); ++i)
+    free(signatures->erased[i].value);
+  hmfree(signatures->erased);
+  hmfree(signatures->callees);
+}

@@ -1,0 +1,349 @@
+#include "passes/transforms/fold/export.h"
+
+#include "capi/core/attribute_data.h"
+#include "capi/core/tensor.h"
+#include "capi/parameters/writer.h"
+#include "passes/ops/literal.h"
+#include "passes/ops/roles.h"
+#include "passes/plan/names.h"
+#include "passes/plan/progress.h"
+#include "passes/transforms/fold/export_store.h"
+
+#include <unistd.h>
+
+typedef struct {
+  MlirOperation op;
+  MlirAttribute attribute;
+  MlirStringRef name;
+} Holder;
+
+typedef struct {
+  MlirOperation module;
+  MlirIdentifier name;
+} GlobalKey;
+
+struct Export {
+  Session *session;
+  DeadCode *dead;
+  Names names;
+  /// The ops that hold exported data now.
+  Holder *globals, *constants;
+  /// Parallel arrays, with an entry per tensor in the file. A result has a null attribute.
+  ParameterLayout *layouts;
+  Value **values;
+  MlirAttribute *attributes;
+  /// The name under which a constant's attribute is written.
+  struct {
+    MlirAttribute key;
+    MlirStringRef value;
+  } *written;
+  /// The exported globals, old and new.
+  struct {
+    GlobalKey key;
+    MlirOperation value;
+  } *loadable;
+  /// Per module, the last global that was added.
+  struct {
+    MlirOperation key;
+    MlirOperation value;
+  } *lastAdded;
+  /// These can be made only by parsing, which is slow.
+  struct {
+    MlirType key;
+    MlirAttribute value;
+  } *externs;
+};
+
+/// The module whose symbols `op` sees, or null if that is another kind of symbol table.
+static MlirOperation moduleAround(MlirOperation op) {
+  do
+    op = mlirOperationGetParentOperation(op);
+  while (!mlirOperationIsNull(op) && !bridgeOpIsSymbolTable(op));
+  return opIs(op, "builtin.module") ? op : (MlirOperation){NULL};
+}
+
+bool canExport(MlirOperation op, MlirType type) {
+  return isLargeTensor(type) && mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type)) &&
+         writerAcceptsType(type) && !mlirOperationIsNull(moduleAround(op));
+}
+
+/// Whether the attribute has all its elements at hand, and they are worth a place in the file.
+static bool holdsExportableData(MlirOperation op, MlirAttribute attribute) {
+  MlirStringRef blob;
+  if (mlirAttributeIsNull(attribute))
+    return false;
+  bool hasData = mlirAttributeIsADenseElements(attribute)
+                     ? !mlirDenseElementsAttrIsSplat(attribute)
+                     : mlirAttributeIsADenseResourceElements(attribute) &&
+                           bridgeResourceGetBytes(attribute, &blob);
+  return hasData && canExport(op, mlirAttributeGetType(attribute));
+}
+
+static MlirWalkResult findHolders(MlirOperation op, void *userData) {
+  Export *export = userData;
+  bool isGlobal = opIs(op, "ml_program.global");
+  if (!isGlobal && !opIs(op, "arith.constant") && !opIs(op, "tosa.const")) {
+    MlirOperation parent = mlirOperationGetParentOperation(op);
+    if (!mlirOperationIsNull(parent) && bridgeOpIsSymbolTable(parent))
+      namesTake(&export->names, symbolName(op));
+    return MlirWalkResultAdvance;
+  }
+  Holder holder = {op, isGlobal ? opAttribute(op, "value") : bridgeOpGetConstantValue(op),
+                   symbolName(op)};
+  if (isGlobal)
+    namesTake(&export->names, holder.name);
+  if (!holdsExportableData(op, holder.attribute) || deadCodeContains(export->dead, op))
+    return MlirWalkResultAdvance;
+  if (isGlobal && writerAcceptsName(holder.name))
+    arrput(export->globals, holder);
+  else if (!isGlobal && !valueMustBeLiteral(mlirOperationGetResult(op, 0)))
+    arrput(export->constants, holder);
+  return MlirWalkResultAdvance;
+}
+
+static void addTensor(Export *export, MlirStringRef name, MlirType type, Value *value,
+                      MlirAttribute attribute) {
+  ParameterLayout layout = {.name = name};
+  tensorOfType(type, &layout.tensor);
+  arrput(export->layouts, layout);
+  arrput(export->values, value);
+  arrput(export->attributes, attribute);
+}
+
+static bool addAttribute(Export *export, const Holder *holder) {
+  MlirLocation location = mlirOperationGetLocation(holder->op);
+  PrerunTensor tensor;
+  Buffer *owner;
+  DataStatus status = attributeReadData(holder->attribute, location, &tensor, &owner);
+  if (status != DATA_READ)
+    return status != DATA_MALFORMED &&
+           errorAt(location, "no memory to export '%.*s'", REF_ARGS(holder->name));
+  addTensor(export, holder->name, mlirAttributeGetType(holder->attribute),
+            valueOfTensor(&tensor, owner), holder->attribute);
+  // An untouched parameter keeps its signedness, which a signless type does not tell.
+  ptrdiff_t bound = hmgeti(export->session->parameterNames, holder->attribute);
+  if (bound >= 0 &&
+      prerunParameterStoreLookup(export->session->parameters,
+                                 export->session->parameterNames[bound].value, &tensor))
+    arrlast(export->layouts).tensor.dataType = tensor.dataType;
+  bufferRelease(owner);
+  return true;
+}
+
+static GlobalKey keyOf(MlirOperation user, MlirStringRef name) {
+  return (GlobalKey){moduleAround(user), mlirIdentifierGet(mlirOperationGetContext(user), name)};
+}
+
+/// Globals keep their names. Of two in different modules with one name but other data, the second
+/// keeps its data too.
+static bool addGlobals(Export *export) {
+  struct {
+    MlirIdentifier key;
+    MlirAttribute value;
+  } *byName = NULL;
+  bool added = true;
+  ptrdiff_t kept = 0;
+  for (ptrdiff_t i = 0; added && i < arrlen(export->globals); ++i) {
+    Holder global = export->globals[i];
+    GlobalKey key = keyOf(global.op, global.name);
+    MlirAttribute earlier = hmget(byName, key.name);
+    if (mlirAttributeIsNull(earlier))
+      added = addAttribute(export, &global);
+    else if (!mlirAttributeEqual(earlier, global.attribute))
+      continue;
+    hmput(byName, key.name, global.attribute);
+    export->globals[kept++] = global;
+    bool hasOwnType = mlirTypeEqual(mlirTypeAttrGetValue(opAttribute(global.op, "type")),
+                                    mlirAttributeGetType(global.attribute));
+    if (!globalIsMutable(global.op) && hasOwnType &&
+        mlirOperationEqual(key.module, export->session->module)) {
+      hmput(export->loadable, key, global.op);
+      hmput(export->written, global.attribute, global.name);
+    }
+  }
+  arrsetlen(export->globals, (size_t)kept);
+  hmfree(byName);
+  return added;
+}
+
+static MlirStringRef takeName(Export *export, MlirStringRef wanted, const char *otherwise) {
+  return namesTakeLike(&export->names,
+                       wanted.length && writerAcceptsName(wanted) ? wanted : ref(otherwise));
+}
+
+static bool addConstants(Export *export) {
+  for (ptrdiff_t i = 0; i < arrlen(export->constants); ++i) {
+    Holder *constant = &export->constants[i];
+    constant->name = hmget(export->written, constant->attribute);
+    if (constant->name.length)
+      continue;
+    constant->name =
+        takeName(export, nameOfAttribute(export->session, constant->attribute), "constant");
+    hmput(export->written, constant->attribute, constant->name);
+    if (!addAttribute(export, constant))
+      return false;
+  }
+  return true;
+}
+
+static bool writeRun(void *writer, size_t index, int64_t offset, const void *data, size_t size) {
+  return writerWrite(writer, index, offset, data, size);
+}
+
+static void prepareRun(void *writer, size_t index, int64_t offset, size_t size) {
+  writerPrepare(writer, index, offset, size);
+}
+
+/// A later pass that reads the export's path may mean the file that is there now. That is safe to
+/// replace only if the export has all of its tensors, as it does when a command is run again.
+static bool checkNoTensorIsLost(const Export *export) {
+  const char *path = export->session->options.exportPath;
+  if (!export->session->isExportReadLater || access(path, F_OK) != 0)
+    return true;
+  MlirLocation location = mlirOperationGetLocation(export->session->module);
+  PrerunParameterStore earlier = prerunParameterStoreCreate();
+  bool isSafe =
+      mlirLogicalResultIsSuccess(prerunParameterStoreAddFile(earlier, ref(path), location));
+  intptr_t numKept = 0;
+  PrerunTensor tensor;
+  for (ptrdiff_t i = 0; i < arrlen(export->layouts); ++i)
+    numKept += prerunParameterStoreLookup(earlier, export->layouts[i].name, &tensor);
+  if (isSafe && numKept < prerunParameterStoreGetNumParameters(earlier))
+    isSafe = errorAt(location,
+                     "export=%s would overwrite an input: a later pass has it as parameters=, and "
+                     "the export lacks some of its tensors",
+                     path);
+  prerunParameterStoreDestroy(earlier);
+  return isSafe;
+}
+
+static bool writeFile(Export *export, Engine *engine, int64_t bytes) {
+  Session *session = export->session;
+  size_t count = arrlenu(export->layouts);
+  ParameterWriter *writer =
+      writerOpen(session->options.exportPath, export->layouts, count, session->parameters,
+                 mlirOperationGetLocation(session->module));
+  if (!writer)
+    return false;
+  writerSpare(writer, session->inputFiles);
+  Piece *pieces = allocate(count, sizeof(Piece));
+  RenderJob *jobs = allocate(count, sizeof(RenderJob));
+  for (size_t i = 0; i < count; ++i) {
+    jobs[i] = valueRenderJob(export->values[i], &pieces[i]);
+    jobs[i].sinkIndex = i;
+  }
+  Progress progress;
+  progressStart(&progress, "exporting", bytes, PROGRESS_BYTES);
+  bool isChecked = renderResults(
+      engine, jobs, count, (RenderSink){writeRun, prepareRun, writer, progressAdvance, &progress});
+  progressFinish(&progress);
+  free(jobs);
+  free(pieces);
+  if (isChecked && engine->reason != REASON_MEMORY)
+    return writerCommit(writer);
+  writerDiscard(writer);
+  return isChecked &&
+         errorAt(mlirOperationGetLocation(session->module),
+                 "there is not enough memory to write '%s'", session->options.exportPath);
+}
+
+static bool writeTensors(Export *export, Engine *engine) {
+  Session *session = export->session;
+  size_t count = arrlenu(export->layouts);
+  int64_t bytes = 0;
+  for (size_t i = 0; i < count; ++i)
+    bytes = saturatingAdd(bytes, tensorByteSize(&export->layouts[i].tensor));
+  bool isWritten = *session->options.exportPath
+                       ? checkNoTensorIsLost(export) && writeFile(export, engine, bytes)
+                       : exportToStore(session, engine, export->layouts, export->values,
+                                       export->attributes, count);
+  if (isWritten)
+    reportAddExport(session->report, (int64_t)count, bytes);
+  return isWritten;
+}
+
+static void exportDestroy(Export *export) {
+  for (ptrdiff_t i = 0; i < arrlen(export->values); ++i)
+    valueRelease(export->values[i]);
+  arrfree(export->values);
+  arrfree(export->attributes);
+  arrfree(export->layouts);
+  arrfree(export->globals);
+  arrfree(export->constants);
+  hmfree(export->written);
+  hmfree(export->loadable);
+  hmfree(export->lastAdded);
+  hmfree(export->externs);
+  namesDestroy(&export->names);
+  free(export);
+}
+
+Export *exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *results) {
+  Export *export = allocate(1, sizeof(Export));
+  *export = (Export){.session = session, .dead = dead, .names.context = engine->context};
+  mlirOperationWalk(session->module, findHolders, export, MlirWalkPreOrder);
+  bool added = addGlobals(export) && addConstants(export);
+  for (ptrdiff_t i = 0; added && i < arrlen(results); ++i)
+    if (results[i].form == FORM_EXPORTED) {
+      results[i].name = takeName(export, results[i].name, "folded");
+      addTensor(export, results[i].name, results[i].type, valueRetain(results[i].value),
+                mlirAttributeGetNull());
+    }
+  if (added && writeTensors(export, engine))
+    return export;
+  exportDestroy(export);
+  return NULL;
+}
+
+static MlirAttribute externOfType(Export *export, MlirType type) {
+  MlirAttribute attribute = hmget(export->externs, type);
+  if (!mlirAttributeIsNull(attribute))
+    return attribute;
+  char *typeText = typeToText(type), *text = formatText("#ml_program.extern<%s>", typeText);
+  attribute = mlirAttributeParseGet(mlirTypeGetContext(type), ref(text));
+  free(text);
+  free(typeText);
+  hmput(export->externs, type, attribute);
+  return attribute;
+}
+
+MlirValue exportInsertLoad(Export *export, MlirOperation anchor, MlirLocation location,
+                           MlirStringRef name, MlirType type) {
+  MlirContext context = mlirTypeGetContext(type);
+  GlobalKey key = keyOf(anchor, name);
+  if (hmgeti(export->loadable, key) < 0) {
+    MlirNamedAttribute attributes[] = {
+        namedAttribute("sym_name", mlirStringAttrGet(context, name)),
+        namedAttribute("sym_visibility", mlirStringAttrGet(context, ref("private"))),
+        namedAttribute("type", mlirTypeAttrGet(type)),
+        namedAttribute("value", externOfType(export, type))};
+    MlirOperation global = createOp("ml_program.global", location, 0, NULL, (MlirType){NULL},
+                                    COUNT_OF(attributes), attributes);
+    mlirBlockInsertOwnedOperationAfter(opBlock(key.module, 0), hmget(export->lastAdded, key.module),
+                                       global);
+    hmput(export->lastAdded, key.module, global);
+    hmput(export->loadable, key, global);
+  }
+  MlirNamedAttribute symbol = namedAttribute("global", mlirFlatSymbolRefAttrGet(context, name));
+  MlirOperation load =
+      createOp("ml_program.global_load_const", location, 0, NULL, type, 1, &symbol);
+  return mlirOperationGetResult(insertBefore(anchor, load), 0);
+}
+
+void exportFinish(Export *export) {
+  for (ptrdiff_t i = 0; i < arrlen(export->globals); ++i)
+    mlirOperationSetAttributeByName(
+        export->globals[i].op, ref("value"),
+        externOfType(export, mlirTypeAttrGetValue(opAttribute(export->globals[i].op, "type"))));
+  for (ptrdiff_t i = 0; i < arrlen(export->constants); ++i) {
+    const Holder *constant = &export->constants[i];
+    MlirLocation location = mlirOperationGetLocation(constant->op);
+    MlirValue before = mlirOperationGetResult(constant->op, 0);
+    MlirValue load = exportInsertLoad(export, constant->op, location, constant->name,
+                                      mlirAttributeGetType(constant->attribute));
+    mlirValueReplaceAllUsesOfWith(
+        before, insertCasts(constant->op, location, load, mlirValueGetType(before)));
+    mlirOperationDestroy(constant->op);
+  }
+  exportDestroy(export);
+}

@@ -1,0 +1,204 @@
+// Everything that can fail comes before the first change to the IR: evaluate, plan, reserve memory,
+// find what dies, export, and only then rewrite. So a fold can expect its checks to hold, and start
+// over if one does not.
+
+#include "passes/transforms/fold/fold.h"
+
+#include "passes/ops/emit.h"
+#include "passes/ops/literal.h"
+#include "passes/ops/roles.h"
+#include "passes/plan/copies.h"
+#include "passes/plan/evaluate.h"
+#include "passes/plan/names.h"
+#include "passes/plan/plan.h"
+#include "passes/plan/report_steps.h"
+#include "passes/transforms/fold/export.h"
+
+typedef struct {
+  Session *session;
+  BridgeSymbolCache *symbols;
+  Evaluator *evaluator;
+  WorkGraph graph;
+  Result *results;
+  DeadCode dead;
+  /// Null unless it exports.
+  Export *export;
+  /// Whether it folds only small values, ahead of the fold proper.
+  bool isForSizes;
+  /// What came of it.
+  bool hasFolded, mustStartOver;
+} Fold;
+
+static void destroyResults(Fold *fold) {
+  for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i)
+    resultDestroy(&fold->results[i]);
+  arrfree(fold->results);
+}
+
+/// Fails in advance the steps whose results are too large to be shapes.
+static void skipLargeSteps(WorkGraph *graph) {
+  enum { MOST_ELEMENTS = 2 * PRERUN_MAX_RANK };
+  for (int v = 0; v < graph->numValues; ++v) {
+    MlirType type = mlirValueGetType(graph->constants.values[v].value);
+    if (!typeHasStaticShape(type) || typeElementCount(type) > MOST_ELEMENTS)
+      graph->steps[graph->constants.values[v].step].failure = REASON_INPUT_STAYED;
+  }
+}
+
+static void planAndReserve(Fold *fold) {
+  do {
+    destroyResults(fold);
+    planStorage(&fold->graph, fold->session->options.maxGrowth);
+  } while (!reserveResults(fold->session, &fold->graph, fold->evaluator, &fold->results));
+}
+
+/// Also drops the results that only dead ops would use, such as a function whose calls all folded.
+static void findDeadCode(Fold *fold) {
+  const Constants *constants = &fold->graph.constants;
+  deadCodeAddRemovedSteps(&fold->dead, &fold->graph);
+  size_t numLive = 0;
+  for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i) {
+    Result *result = &fold->results[i];
+    size_t numPlaces = 0;
+    for (ptrdiff_t j = 0; j < arrlen(result->places); ++j)
+      if (!deadCodeUsesOnly(&fold->dead, constants->values[result->places[j]].value))
+        result->places[numPlaces++] = result->places[j];
+    arrsetlen(result->places, numPlaces);
+    if (numPlaces)
+      fold->results[numLive++] = *result;
+    else
+      resultDestroy(result);
+  }
+  arrsetlen(fold->results, numLive);
+}
+
+static void nameResults(Fold *fold) {
+  Names names = {.context = mlirOperationGetContext(fold->session->module)};
+  for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i)
+    if (fold->results[i].form != FORM_INLINE)
+      fold->results[i].name = namesTakeLike(
+          &names, suggestName(fold->session, &fold->graph, fold->symbols, &fold->results[i]));
+  namesDestroy(&names);
+}
+
+/// A TOSA model stays one, although absorb computes its new weights in linalg.
+static bool isForTosa(MlirValue value) {
+  MlirOperation op = definingOp(value);
+  return isTosaOp(op) || (opIs(op, "linalg.generic") && feedsTosa(value));
+}
+
+/// The canonicaliser would fold a cast into a loop, and so cut a tensor that grows there down to
+/// its first size.
+static MlirValue hideCastFromLoops(MlirValue constant, MlirValue place) {
+  MlirOperation cast = definingOp(constant);
+  MlirType type = mlirValueGetType(place);
+  FOR_EACH_USE (use, place) {
+    if (!opIs(cast, "tensor.cast") || !mlirTypeIsARankedTensor(type))
+      break;
+    if (!opIs(mlirOpOperandGetOwner(use), "scf.for") &&
+        !opIs(mlirOpOperandGetOwner(use), "affine.for"))
+      continue;
+    MlirValue opaque = emitOpaqueCast(cast, mlirOperationGetOperand(cast, 0), type);
+    mlirOperationDestroy(cast);
+    return opaque;
+  }
+  return constant;
+}
+
+static void replacePlaces(Fold *fold, const Result *result) {
+  bool isExported = result->form == FORM_EXPORTED;
+  MlirAttribute attribute = isExported ? mlirAttributeGetNull() : attributeOfResult(result);
+  for (ptrdiff_t i = 0; i < arrlen(result->places); ++i) {
+    MlirValue place = fold->graph.constants.values[result->places[i]].value;
+    MlirOperation op = definingOp(place);
+    MlirLocation location = mlirOperationGetLocation(op);
+    MlirType type = mlirValueGetType(place);
+    MlirValue constant =
+        isExported
+            ? insertCasts(op, location,
+                          exportInsertLoad(fold->export, op, location, result->name, result->type),
+                          type)
+            : insertLiteral(op, location, attribute, type, isForTosa(place));
+    markNewConstant(constant);
+    mlirValueReplaceAllUsesOfWith(place, hideCastFromLoops(constant, place));
+  }
+}
+
+static void describeInReport(Fold *fold) {
+  WorkGraph *graph = &fold->graph;
+  Report *report = fold->session->report;
+  // The fold proper will tell what stays.
+  for (int s = 0; fold->isForSizes && s < graph->numSteps; ++s)
+    graph->steps[s].whyItStays = REASON_NONE;
+  int *entries = reportAddSteps(report, graph, OUTCOME_FOLDED);
+  for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i) {
+    const Result *result = &fold->results[i];
+    reportAddConstant(report, entries[graph->constants.values[result->places[0]].step],
+                      result->name, bytesOf(&graph->values[result->places[0]]));
+  }
+  reportAddFreed(report, graph->freedBytes);
+  free(entries);
+}
+
+static bool runFold(Fold *fold, Checking checking) {
+  Session *session = fold->session;
+  Engine *engine = evaluatorEngine(fold->evaluator);
+  if (fold->isForSizes)
+    skipLargeSteps(&fold->graph);
+  if (!evaluateAll(&fold->graph, fold->evaluator, fold->symbols, checking))
+    return false;
+  planAndReserve(fold);
+  findDeadCode(fold);
+  nameResults(fold);
+  if (!computeResults(engine, fold->results))
+    return false;
+  if (isExporting(&session->options) && !fold->isForSizes) {
+    fold->export = exportWrite(session, engine, &fold->dead, fold->results);
+    if (!fold->export)
+      return false;
+  }
+  if (session->report)
+    describeInReport(fold);
+
+  for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i)
+    replacePlaces(fold, &fold->results[i]);
+  fold->hasFolded = arrlen(fold->dead.dead) > 0;
+  deadCodeErase(&fold->dead);
+  // Before the export replaces the marked constants that it holds.
+  if (!fold->isForSizes)
+    copyWhereNewConstantsEscape(session->module);
+  if (fold->export)
+    exportFinish(fold->export);
+  return true;
+}
+
+static bool attemptFold(Fold *fold, Checking checking) {
+  Session *session = fold->session;
+  Survey survey = surveyTake(&session->survey, session->module);
+  fold->symbols = survey.symbols;
+  fold->evaluator = evaluatorForSession(session, fold->symbols);
+  fold->graph = workGraphCreate(survey.constants, fold->symbols);
+  survey.constants = (Constants){0};
+  fold->dead = (DeadCode){.module = session->module, .symbols = fold->symbols};
+  bool succeeded = runFold(fold, checking);
+  fold->mustStartOver = evaluatorEngine(fold->evaluator)->mustStartOver;
+  destroyResults(fold);
+  deadCodeDestroy(&fold->dead);
+  workGraphDestroy(&fold->graph);
+  evaluatorDestroy(fold->evaluator);
+  surveyDestroy(&survey);
+  return succeeded;
+}
+
+bool foldConstants(Session *session) {
+  Fold first = {.session = session}, second = first;
+  return attemptFold(&first, CHECK_AS_STORED) ||
+         (first.mustStartOver && attemptFold(&second, CHECK_AT_ONCE));
+}
+
+bool foldSizes(Session *session, bool *hasFolded) {
+  Fold fold = {.session = session, .isForSizes = true};
+  bool succeeded = attemptFold(&fold, CHECK_AT_ONCE);
+  *hasFolded = fold.hasFolded;
+  return succeeded;
+}

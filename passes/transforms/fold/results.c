@@ -1,0 +1,180 @@
+#include "passes/transforms/fold/results.h"
+
+#include "capi/bridge/data_layout.h"
+#include "capi/core/attribute_data.h"
+#include "capi/core/data_type.h"
+#include "capi/parameters/value_data.h"
+#include "passes/eval/lazy/views.h"
+#include "passes/ops/literal.h"
+#include "passes/ops/roles.h"
+#include "passes/plan/evaluate.h"
+#include "passes/plan/names.h"
+#include "passes/plan/progress.h"
+#include "passes/transforms/fold/export.h"
+
+static Form chooseForm(const Session *session, const WorkGraph *graph, const Result *result) {
+  if (valueIsSplat(result->value) || !isLargeTensor(result->type))
+    return FORM_INLINE;
+  bool isExported = isExporting(&session->options);
+  for (ptrdiff_t i = 0; i < arrlen(result->places); ++i) {
+    MlirValue place = graph->constants.values[result->places[i]].value;
+    // A blob holds 64 bits of each index, and no lowering converts it to another width.
+    if (valueMustBeLiteral(place) || (mlirTypeIsAIndex(elementTypeOf(result->type)) &&
+                                      bridgeOpGetIndexBitwidth(definingOp(place)) != 64))
+      return FORM_INLINE;
+    isExported = isExported && canExport(definingOp(place), result->type);
+  }
+  return isExported ? FORM_EXPORTED : lowersAsResource(result->type) ? FORM_RESOURCE : FORM_INLINE;
+}
+
+/// A value that is already dense in memory needs none of its own.
+static bool reserveMemory(const Session *session, Engine *engine, Result *result) {
+  const Value *value = result->value;
+  if (result->form == FORM_EXPORTED || valueIsSplat(value))
+    return true;
+  int64_t bytes = shapeElements(&value->shape) * value->size;
+  char *data = value->program ? programDenseData(value->program) : NULL;
+  Buffer *source = data ? value->program->accesses->buffer : NULL;
+  // A resource outlives the engine, whose memory during an export is its own.
+  bool mustOutliveEngine = result->form == FORM_RESOURCE && *session->options.exportPath;
+  if (source && !mustOutliveEngine && (uintptr_t)data % (size_t)value->size == 0 &&
+      (!source->isWritable || source->size == (size_t)bytes)) {
+    result->buffer = bufferRetain(source);
+    result->data = data;
+    result->isComputed = true;
+    return true;
+  }
+  // MLIR copies an inline value. The second half is never touched, and keeps room for that.
+  int64_t room = saturatingMultiply(bytes, result->form == FORM_INLINE ? 2 : 1);
+  result->buffer = mustOutliveEngine ? bufferAllocateFor((size_t)room, MEMORY_FOR_VALUE)
+                                     : engineAllocate(engine, room);
+  result->data = result->buffer ? result->buffer->data : NULL;
+  return result->buffer || engineFail(engine, REASON_MEMORY);
+}
+
+/// A value of a dialect's own type needs that dialect to have a constant op for it.
+static bool hasConstantOp(Engine *engine, MlirAttribute attribute, MlirType type) {
+  MlirOperation op = bridgeDialectMaterializeConstant(mlirTypeGetDialect(type), attribute, type,
+                                                      mlirLocationUnknownGet(engine->context));
+  if (mlirOperationIsNull(op))
+    return engineFail(engine, REASON_UNSUPPORTED_TYPE);
+  mlirOperationDestroy(op);
+  return true;
+}
+
+static bool reserveResult(Session *session, const WorkGraph *graph, Evaluator *evaluator,
+                          Result *result) {
+  Engine *engine = evaluatorEngine(evaluator);
+  MlirValue first = graph->constants.values[result->places[0]].value;
+  Value *value = evaluatorLookup(evaluator, first);
+  if (!value)
+    return engineFail(engine, REASON_MEMORY);
+  result->value = valueRetain(value);
+  if (!value->size)
+    return hasConstantOp(engine, value->attribute, mlirValueGetType(first));
+  engine->workDone = 0;
+  result->type = literalType(mlirValueGetType(first), value->shape.rank, value->shape.extents);
+  if (isTosaOp(definingOp(first)) && mlirTypeIsATensor(result->type))
+    result->type = withElementType(result->type, tosaStoredTypeOf(mlirValueGetType(first)));
+  result->form = chooseForm(session, graph, result);
+  return valueRequireInitialised(engine, value) && reserveMemory(session, engine, result);
+}
+
+bool reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, Result **results) {
+  // Per original value: one more than the position of its result.
+  int *numbers = allocate((size_t)graph->numValues, sizeof(int));
+  bool *wanted = allocate((size_t)graph->numValues, sizeof(bool));
+  for (int v = 0; v < graph->numValues; ++v) {
+    if (!graph->values[v].isStored)
+      continue;
+    int *number = &numbers[graph->values[v].original];
+    if (!*number) {
+      arrput(*results, (Result){0});
+      *number = (int)arrlen(*results);
+      wanted[v] = true;
+    }
+    arrput((*results)[*number - 1].places, v);
+  }
+  evaluateWanted(graph, evaluator, wanted);
+  free(wanted);
+  free(numbers);
+
+  bool reservedAll = true, sawUninitialised = false;
+  int64_t leastRefusedBytes = INT64_MAX;
+  for (ptrdiff_t i = 0; i < arrlen(*results); ++i)
+    if (!reserveResult(session, graph, evaluator, &(*results)[i])) {
+      int original = graph->values[(*results)[i].places[0]].original;
+      graph->values[original].obstacle = evaluatorEngine(evaluator)->reason;
+      sawUninitialised |= graph->values[original].obstacle == REASON_UNINITIALISED;
+      if (graph->values[original].obstacle == REASON_MEMORY && bytesOf(&graph->values[original]))
+        leastRefusedBytes = minInt(leastRefusedBytes, bytesOf(&graph->values[original]));
+      reservedAll = false;
+    }
+  // Otherwise a long chain of insertions, or of huge values, would take a new plan per link.
+  for (int v = 0; !reservedAll && v < graph->numValues; ++v) {
+    ValueFacts *value = &graph->values[v];
+    if (value->isStored || value->obstacle)
+      continue;
+    if (sawUninitialised && value->mayBeUninitialised)
+      value->obstacle = REASON_UNINITIALISED;
+    else if (bytesOf(value) >= leastRefusedBytes)
+      value->obstacle = REASON_MEMORY;
+  }
+  return reservedAll;
+}
+
+MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols,
+                          const Result *result) {
+  int place = result->places[0], source = graph->values[place].mainSource;
+  MlirStringRef stem = ref("");
+  ParameterSource found;
+  if (source >= 0 && valueFindSource(graph->constants.values[source].value, symbols, &found))
+    stem =
+        mlirOperationIsNull(found.global) ? nameOfAttribute(session, found.attribute) : found.name;
+  char *op = refToText(opName(definingOp(graph->constants.values[place].value)));
+  const char *dot = strrchr(op, '.');
+  char *text =
+      formatText("%.*s.%s", REF_ARGS(stem.length ? stem : ref("folded")), dot ? dot + 1 : op);
+  MlirIdentifier name = mlirIdentifierGet(mlirOperationGetContext(session->module), ref(text));
+  free(text);
+  free(op);
+  return mlirIdentifierStr(name);
+}
+
+bool computeResults(Engine *engine, Result *results) {
+  Piece *pieces = allocate(arrlenu(results), sizeof(Piece));
+  RenderJob *jobs = NULL;
+  int64_t bytes = 0;
+  for (ptrdiff_t i = 0; i < arrlen(results); ++i) {
+    if (!results[i].buffer || results[i].isComputed)
+      continue;
+    arrput(jobs, valueRenderJob(results[i].value, &pieces[i]));
+    arrlast(jobs).memory = results[i].data;
+    results[i].isComputed = true;
+    bytes += shapeElements(&results[i].value->shape) * results[i].value->size;
+  }
+  Progress progress;
+  progressStart(&progress, "folding", bytes, PROGRESS_BYTES);
+  bool isComputed = renderResults(engine, jobs, arrlenu(jobs),
+                                  (RenderSink){.advance = progressAdvance, .progress = &progress});
+  progressFinish(&progress);
+  arrfree(jobs);
+  free(pieces);
+  return isComputed;
+}
+
+MlirAttribute attributeOfResult(const Result *result) {
+  const Value *value = result->value;
+  if (!value->size)
+    return value->attribute;
+  if (result->form == FORM_RESOURCE)
+    return attributeFromBuffer(result->type, result->name, result->data, result->buffer);
+  return attributeFromData(result->type, result->data ? result->data : (char *)value->splat.bytes,
+                           !result->data);
+}
+
+void resultDestroy(Result *result) {
+  valueRelease(result->value);
+  bufferRelease(result->buffer);
+  arrfree(result->places);
+}

@@ -1,0 +1,43 @@
+// The values that a fold stores, on their way from recipes to constants.
+
+#ifndef PRERUN_FOLD_RESULTS_H
+#define PRERUN_FOLD_RESULTS_H
+
+#include "passes/ops/interpreter/evaluator.h"
+#include "passes/plan/session.h"
+#include "passes/plan/work_graph.h"
+
+typedef enum { FORM_INLINE, FORM_RESOURCE, FORM_EXPORTED } Form;
+
+/// One value, however many ops compute it.
+typedef struct {
+  Value *value;
+  /// The values in the IR that it replaces, as an stb_ds array of positions in the graph.
+  int *places;
+  /// Of its attribute or global.
+  MlirType type;
+  Form form;
+  MlirStringRef name;
+  /// For all but exported values and splats: the memory of its elements, which may be a source's.
+  Buffer *buffer;
+  char *data;
+  bool isComputed;
+} Result;
+
+/// Makes a Result, with its memory, of each stored value of the graph, as an stb_ds array. Where it
+/// cannot, it sets the value's obstacle and returns false, and the plan must be made again.
+bool reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, Result **results);
+
+/// A name that tells where the result came from. The text lives as long as the context.
+MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols,
+                          const Result *result);
+
+/// Computes the elements of all results that are not exported. False if the engine must start over.
+bool computeResults(Engine *engine, Result *results);
+
+/// For a computed result.
+MlirAttribute attributeOfResult(const Result *result);
+
+void resultDestroy(Result *result);
+
+#endif // PRERUN_FOLD_RESULTS_H

@@ -1,0 +1,244 @@
+// The fold's evaluation says what is left for run time, and its plan says what of that is worth
+// keeping. The steps are then copied rather than moved, as the per-call path may need some too.
+
+#include "passes/transforms/hoist/hoist.h"
+
+#include "mlir-c/Dialect/Arith.h"
+#include "mlir-c/Dialect/Func.h"
+#include "mlir-c/Dialect/MLProgram.h"
+#include "mlir-c/Dialect/SCF.h"
+#include "mlir-c/Dialect/Tensor.h"
+#include "passes/plan/copies.h"
+#include "passes/plan/dead_code.h"
+#include "passes/plan/evaluate.h"
+#include "passes/plan/names.h"
+#include "passes/plan/plan.h"
+#include "passes/plan/report_steps.h"
+#include "passes/transforms/hoist/facts.h"
+#include "passes/transforms/hoist/globals.h"
+#include "passes/transforms/hoist/pre_run.h"
+
+/// What one function gains. Both ops are null if nothing is hoisted from it.
+typedef struct {
+  bool isWanted;
+  MlirOperation preRun, flag;
+} Addition;
+
+typedef struct {
+  MlirOperation module;
+  int original;
+  int padding;
+} GlobalKey;
+
+typedef struct {
+  Session *session;
+  BridgeSymbolCache *symbols;
+  WorkGraph graph;
+  Functions functions;
+  /// Per function.
+  Addition *additions;
+  /// Per step, its entry in the report. Null without one.
+  int *entries;
+  Names names;
+  /// Functions that compute the same value share its global.
+  struct {
+    GlobalKey key;
+    MlirOperation value;
+  } *globals;
+  /// stb_ds arrays: the loads of hoisted values, and the other tensors that hoisting keeps from
+  /// being overwritten. Those are weights, and the values that repeated steps now share.
+  MlirValue *loads, *locals;
+} Hoist;
+
+static MlirWalkResult findConstantArgument(MlirOperation op, void *isFound) {
+  if (!opIs(op, "func.func"))
+    return MlirWalkResultAdvance;
+  *(bool *)isFound |= hasConstantArgument(op);
+  return MlirWalkResultSkip;
+}
+
+bool sessionWillHoist(const Session *session) {
+  bool willHoist = session->options.hoist;
+  if (!willHoist)
+    mlirOperationWalk(session->module, findConstantArgument, &willHoist, MlirWalkPreOrder);
+  return willHoist;
+}
+
+void hoistAddDependentDialects(MlirDialectRegistry registry) {
+  MlirDialectHandle dialects[] = {mlirGetDialectHandle__arith__(), mlirGetDialectHandle__func__(),
+                                  mlirGetDialectHandle__ml_program__(),
+                                  mlirGetDialectHandle__scf__(), mlirGetDialectHandle__tensor__()};
+  for (size_t i = 0; i < COUNT_OF(dialects); ++i)
+    mlirDialectHandleInsertDialect(dialects[i], registry);
+  copiesAddDependentDialects(registry);
+}
+
+static bool plan(Hoist *hoist) {
+  Session *session = hoist->session;
+  Evaluator *evaluator = evaluatorForSession(session, hoist->symbols);
+  bool isWellFormed = evaluateAll(&hoist->graph, evaluator, hoist->symbols, CHECK_AT_ONCE);
+  evaluatorDestroy(evaluator);
+  if (!isWellFormed)
+    return false;
+  Purity purity = {.module = session->module, .symbols = hoist->symbols};
+  restateForHoisting(&hoist->graph, &hoist->functions, &purity);
+  purityDestroy(&purity);
+  planStorage(&hoist->graph, session->options.maxGrowth);
+  return true;
+}
+
+static bool storesAnything(const WorkGraph *graph, const Function *function) {
+  for (ptrdiff_t i = 0; i < arrlen(function->steps); ++i) {
+    FOR_EACH_RESULT (v, &graph->constants.steps[function->steps[i]]) {
+      if (graph->values[v].isStored)
+        return true;
+    }
+  }
+  return false;
+}
+
+/// A function with nothing to store is left as it is, unless it passes weights to one that has.
+static void chooseFunctions(Hoist *hoist) {
+  const Function *functions = hoist->functions.all;
+  for (int f = 0; f < arrlen(functions); ++f)
+    if (storesAnything(&hoist->graph, &functions[f]))
+      for (int g = f; g >= 0 && !hoist->additions[g].isWanted; g = functions[g].feeder)
+        hoist->additions[g].isWanted = true;
+  for (int f = 0; f < arrlen(functions); ++f)
+    for (ptrdiff_t i = 0; !hoist->additions[f].isWanted && i < arrlen(functions[f].steps); ++i)
+      hoist->graph.steps[functions[f].steps[i]].stays = true;
+}
+
+static MlirWalkResult takeSymbolName(MlirOperation op, void *names) {
+  namesTake(names, symbolName(op));
+  return opIs(op, "func.func") ? MlirWalkResultSkip : MlirWalkResultAdvance;
+}
+
+static MlirStringRef takeName(Hoist *hoist, MlirOperation symbol, const char *suffix) {
+  char *wanted = formatText("%.*s%s", REF_ARGS(symbolName(symbol)), suffix);
+  MlirStringRef name = namesTakeLike(&hoist->names, ref(wanted));
+  free(wanted);
+  return name;
+}
+
+static void addPreRuns(Hoist *hoist) {
+  const Function *functions = hoist->functions.all;
+  MlirType bit = mlirIntegerTypeGet(hoist->names.context, 1);
+  mlirOperationWalk(hoist->session->module, takeSymbolName, &hoist->names, MlirWalkPreOrder);
+  for (int f = 0; f < arrlen(functions); ++f) {
+    Addition *addition = &hoist->additions[f];
+    if (!addition->isWanted)
+      continue;
+    addition->preRun = insertPreRun(functions[f].op, takeName(hoist, functions[f].op, "_pre_run"));
+    addition->flag = insertGlobal(addition->preRun, mlirOperationGetLocation(functions[f].op),
+                                  takeName(hoist, addition->preRun, ".due"), bit, true);
+  }
+  // New weights make a callee's values stale. This comes first, as a step may call it.
+  for (int f = 0; f < arrlen(functions); ++f)
+    if (hoist->additions[f].isWanted && functions[f].feeder >= 0)
+      setFlag(hoist->additions[functions[f].feeder].preRun, hoist->additions[f].flag, true);
+}
+
+static MlirOperation globalFor(Hoist *hoist, MlirOperation preRun, int v) {
+  const ConstantValue *value = &hoist->graph.constants.values[v];
+  GlobalKey key = {mlirOperationGetParentOperation(preRun), hoist->graph.values[v].original, 0};
+  if (hmgeti(hoist->globals, key) < 0) {
+    MlirStringRef name = takeName(hoist, preRun, ".value");
+    hmput(hoist->globals, key,
+          insertGlobal(preRun, mlirValueGetLocation(value->value), name,
+                       mlirValueGetType(value->value), 0));
+    if (hoist->entries)
+      reportAddGlobal(hoist->session->report, hoist->entries[value->step], name,
+                      bytesOf(&hoist->graph.values[v]));
+  }
+  return hmget(hoist->globals, key);
+}
+
+/// Stores each value once, and loads it where it was computed, or before the loop or branch there.
+static void passThroughGlobals(Hoist *hoist, const Function *function, MlirOperation preRun,
+                               MlirValue *copies) {
+  const WorkGraph *graph = &hoist->graph;
+  for (ptrdiff_t i = 0; i < arrlen(function->steps); ++i) {
+    const Step *step = &graph->constants.steps[function->steps[i]];
+    FOR_EACH_RESULT (v, step) {
+      if (!graph->values[v].isStored)
+        continue;
+      MlirValue place = graph->constants.values[v].value,
+                *copy = &copies[graph->values[v].original];
+      MlirLocation location = mlirOperationGetLocation(step->op);
+      MlirOperation global = globalFor(hoist, preRun, v);
+      if (!mlirValueIsNull(*copy))
+        insertGlobalStore(mlirBlockGetTerminator(opBlock(preRun, 0)), location, global, *copy);
+      *copy = (MlirValue){NULL};
+      arrput(hoist->loads, insertGlobalLoad(outermostInFunction(step->op), location, global,
+                                            mlirValueGetType(place)));
+      mlirValueReplaceAllUsesOfWith(place, arrlast(hoist->loads));
+    }
+  }
+}
+
+static void eraseMovedSteps(Hoist *hoist) {
+  DeadCode dead = {.module = hoist->session->module, .symbols = bridgeSymbolCacheCreate()};
+  deadCodeAddRemovedSteps(&dead, &hoist->graph);
+  deadCodeErase(&dead);
+  bridgeSymbolCacheDestroy(dead.symbols);
+  deadCodeDestroy(&dead);
+}
+
+/// Appends the function's arguments, and the results of the ops directly in it.
+static void collectValues(MlirOperation function, MlirValue **values) {
+  MlirBlock body = opBlock(function, 0);
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i)
+    arrput(*values, mlirBlockGetArgument(body, i));
+  FOR_EACH_OP (op, body) {
+    for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
+      arrput(*values, mlirOperationGetResult(op, i));
+  }
+}
+
+static void rewrite(Hoist *hoist) {
+  const Function *functions = hoist->functions.all;
+  MlirValue *copies = allocate((size_t)hoist->graph.numValues, sizeof(MlirValue));
+  addPreRuns(hoist);
+  for (int f = 0; f < arrlen(functions); ++f) {
+    const Addition *addition = &hoist->additions[f];
+    if (!addition->isWanted)
+      continue;
+    copySteps(&hoist->graph, &functions[f], addition->preRun, hoist->symbols, copies);
+    collectValues(addition->preRun, &hoist->locals);
+    passThroughGlobals(hoist, &functions[f], addition->preRun, copies);
+    setFlag(addition->preRun, addition->flag, false);
+    insertFirstCall(functions[f].op, addition->preRun, addition->flag);
+    protectArguments(&hoist->graph, &functions[f], addition->preRun, &hoist->locals);
+  }
+  free(copies);
+  copyWhereValuesEscape(hoist->session->module, hoist->loads, READ_ONLY_LOADS);
+  copyWhereValuesEscape(hoist->session->module, hoist->locals, READ_ONLY_LOCALS);
+  eraseMovedSteps(hoist);
+}
+
+bool hoistConstants(Session *session) {
+  Hoist hoist = {.session = session,
+                 .symbols = bridgeSymbolCacheCreate(),
+                 .names.context = mlirOperationGetContext(session->module)};
+  hoist.graph = workGraphCreate(findConstants(session->module, hoist.symbols), hoist.symbols);
+  hoist.functions = findFunctions(session->module, &hoist.graph, hoist.symbols);
+  hoist.additions = allocate(arrlenu(hoist.functions.all), sizeof(Addition));
+  bool isPlanned = plan(&hoist);
+  if (isPlanned) {
+    chooseFunctions(&hoist);
+    if (session->report)
+      hoist.entries = reportAddSteps(session->report, &hoist.graph, OUTCOME_HOISTED);
+    rewrite(&hoist);
+  }
+  hmfree(hoist.globals);
+  arrfree(hoist.loads);
+  arrfree(hoist.locals);
+  namesDestroy(&hoist.names);
+  free(hoist.entries);
+  free(hoist.additions);
+  functionsDestroy(&hoist.functions);
+  workGraphDestroy(&hoist.graph);
+  bridgeSymbolCacheDestroy(hoist.symbols);
+  return isPlanned;
+}

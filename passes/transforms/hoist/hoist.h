@@ -1,0 +1,18 @@
+// Moves constant work that cannot be evaluated now into functions that run once.
+
+#ifndef PRERUN_HOIST_HOIST_H
+#define PRERUN_HOIST_HOIST_H
+
+#include "passes/plan/session.h"
+
+/// Whether `hoist=true` was given, or some function has an argument that is declared constant and
+/// has not been given its value. It walks the module's functions, so ask once, after loading.
+bool sessionWillHoist(const Session *session);
+
+/// Adds the dialects whose ops hoisting creates.
+void hoistAddDependentDialects(MlirDialectRegistry registry);
+
+/// False after an error about malformed input, and then the IR is as it was.
+bool hoistConstants(Session *session);
+
+#endif // PRERUN_HOIST_HOIST_H

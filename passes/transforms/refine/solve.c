@@ -1,0 +1,255 @@
+#include "passes/transforms/refine/solve.h"
+
+#include "capi/bridge/data_layout.h"
+#include "capi/core/functions.h"
+#include "passes/transforms/refine/channels.h"
+#include "passes/transforms/refine/probe.h"
+
+enum {
+  /// Calls may multiply the steps solved by this much, and add that many, before further ones
+  /// share their callee's declared signature.
+  MAX_GROWTH = 16,
+  SPARE_STEPS = 1 << 18
+};
+
+typedef struct {
+  size_t stepsLeft;
+  int64_t indexWidth;
+  /// The instances that are being solved, callers first.
+  Instance **stack;
+  /// Scratch for one op's operands, with room for `capacity`.
+  Fact *facts;
+  int capacity;
+} Solver;
+
+static Instance *createInstance(Function *function, const Fact *arguments) {
+  const Body *body = &function->body;
+  Instance *instance = allocate(1, sizeof *instance);
+  instance->function = function;
+  instance->facts = allocate(arrlenu(body->values), sizeof(Fact));
+  instance->wanted = allocate(arrlenu(body->operands), sizeof(MlirType));
+  instance->states = allocate(arrlenu(body->steps), sizeof(StepState));
+  instance->numResults = (int)mlirFunctionTypeGetNumResults(functionSignature(function->op));
+  instance->results = allocate((size_t)instance->numResults, sizeof(Fact));
+  for (int i = 0; i < arrlen(body->values); ++i)
+    instance->facts[i] =
+        i < body->steps[0].numValues ? arguments[i] : factOfType(body->declared[i]);
+  arrput(function->instances, instance);
+  return instance;
+}
+
+void instanceDestroy(Instance *instance) {
+  for (int i = 0; i < arrlen(instance->function->body.steps); ++i)
+    free(instance->states[i].decision.message);
+  free(instance->facts);
+  free(instance->wanted);
+  free(instance->states);
+  free(instance->results);
+  free(instance);
+}
+
+/// Null if there is none yet and `mayCreate` is false. A new one is put on the stack.
+static Instance *findInstance(Solver *solver, Function *function, const Fact *arguments,
+                              bool mayCreate) {
+  int count = function->body.steps[0].numValues;
+  size_t hash = 0;
+  for (int i = 0; i < count; ++i) {
+    const void *parts[] = {arguments[i].type.ptr, arguments[i].value.ptr, arguments[i].part.ptr};
+    hash = stbds_hash_bytes(parts, sizeof parts, hash);
+  }
+  Instance *first = hmget(function->instanceByHash, hash);
+  for (Instance *instance = first; instance; instance = instance->nextWithHash) {
+    int same = 0;
+    while (same < count && factsEqual(&instance->facts[same], &arguments[same]))
+      ++same;
+    if (same == count)
+      return instance;
+  }
+  if (!mayCreate)
+    return NULL;
+  Instance *instance = createInstance(function, arguments);
+  instance->nextWithHash = first;
+  hmput(function->instanceByHash, hash, instance);
+  solver->stepsLeft -= (size_t)minInt((int64_t)solver->stepsLeft, arrlen(function->body.steps));
+  arrput(solver->stack, instance);
+  return instance;
+}
+
+static MlirType argumentType(const Function *function, int argument) {
+  return function->inputs ? function->inputs[argument] : function->body.declared[argument];
+}
+
+/// The instance for callers of which nothing is known.
+static Instance *generalInstance(Solver *solver, Function *function) {
+  int count = function->body.steps[0].numValues;
+  Fact *arguments = allocate((size_t)count, sizeof *arguments);
+  for (int i = 0; i < count; ++i)
+    arguments[i] = factOfType(argumentType(function, i));
+  Instance *instance = findInstance(solver, function, arguments, true);
+  free(arguments);
+  return instance;
+}
+
+MlirType returnedType(const Instance *instance, int result) {
+  const Function *function = instance->function;
+  return functionIsPinned(function) && !function->inputs
+             ? mlirFunctionTypeGetResult(functionSignature(function->op), result)
+             : instance->results[result].type;
+}
+
+static Site siteOf(Solver *solver, Instance *instance, int position) {
+  const Body *body = &instance->function->body;
+  const Step *step = &body->steps[position];
+  if (step->numOperands > solver->capacity) {
+    free(solver->facts);
+    solver->capacity = step->numOperands;
+    solver->facts = allocate((size_t)solver->capacity, sizeof(Fact));
+  }
+  for (int i = 0; i < step->numOperands; ++i)
+    solver->facts[i] = instance->facts[body->operands[step->firstOperand + i]];
+  return (Site){step->op,
+                step->rule,
+                step->numOperands,
+                step->numValues,
+                solver->facts,
+                instance->wanted + step->firstOperand,
+                instance->facts + step->firstValue,
+                &instance->states[position].decision,
+                solver->indexWidth,
+                .isSureToVerify = false};
+}
+
+/// Whether the numbers that a function is given can tell anything of a shape.
+static bool usesNumbers(const Function *function) {
+  MlirType signature = functionSignature(function->op);
+  for (intptr_t i = 0; i < mlirFunctionTypeGetNumResults(signature); ++i) {
+    MlirType type = mlirFunctionTypeGetResult(signature, i);
+    if (typeHoldsIntegers(type) || typeIsTs(type))
+      return true;
+  }
+  return function->isDynamic;
+}
+
+/// False if the callee must be solved first.
+static bool solveCall(Solver *solver, Site *site, Function *callee, StepState *state) {
+  state->callee = NULL;
+  if (callee->isRecursive)
+    return true;
+  bool keepsNumbers = usesNumbers(callee), isFromShape = false;
+  for (int i = 0; i < site->numOperands; ++i) {
+    Fact argument = site->operands[i];
+    if (!factConform(&argument, argumentType(callee, i))) {
+      contradict(site, "argument %d differs from input-shapes", i);
+      site->decision->problem = PROBLEM_FATAL;
+      return true;
+    }
+    isFromShape |= argument.isFromShape;
+    argument.isFromShape = false;
+    solver->facts[i] =
+        keepsNumbers && !mlirTypeIsAFloat(argument.type) ? argument : factOfType(argument.type);
+  }
+  bool isAffordable = solver->stepsLeft >= arrlenu(callee->body.steps);
+  Instance *instance = findInstance(solver, callee, solver->facts, isAffordable);
+  state->callee = instance = instance ? instance : generalInstance(solver, callee);
+  if (instance->position < arrlen(callee->body.steps))
+    return false;
+  const Instance *target = functionIsPinned(callee) ? callee->root : instance;
+  for (int i = 0; i < site->numOperands; ++i)
+    site->wanted[i] = target->facts[i].type;
+  for (int i = 0; i < site->numResults; ++i) {
+    site->results[i] = instance->results[i];
+    factConform(&site->results[i], returnedType(target, i));
+    site->results[i].isFromShape |= isFromShape;
+  }
+  return true;
+}
+
+int skipDeadBlocks(const Instance *instance, int position) {
+  const Step *steps = instance->function->body.steps;
+  while (position < arrlen(steps) && steps[position].kind == STEP_BLOCK &&
+         steps[position].parent >= 0) {
+    const Decision *decision = &instance->states[steps[position].parent].decision;
+    if (decision->action == ACTION_INLINE ? decision->choice == steps[position].region
+                                          : decision->action != ACTION_FORWARD)
+      break;
+    position = steps[position].next;
+  }
+  return position;
+}
+
+/// A branch is decided only where that is our business: by a shape, or for the sake of one.
+static void chooseRegion(Site *site) {
+  const Flow *flow = site->rule->flow;
+  site->decision->action = ACTION_RETYPE;
+  if (!flow->choose || factInteger(site->operands) == NO_INTEGER)
+    return;
+  bool concernsShapes = site->operands[0].isFromShape;
+  for (int i = 0; i < site->numResults; ++i)
+    concernsShapes |= typeIsDynamic(site->results[i].type) || typeIsTs(site->results[i].type);
+  if (concernsShapes) {
+    site->decision->action = ACTION_INLINE;
+    site->decision->choice = flow->choose(site->op, factInteger(site->operands));
+  }
+}
+
+/// A loop over an empty tensor, whose body need not make sense for it.
+static bool shapesLeaveNoRound(const Site *site) {
+  const Flow *flow = site->rule->flow;
+  const Fact *bounds = site->operands;
+  return flow->rounds && (bounds[0].isFromShape || bounds[1].isFromShape) &&
+         flow->rounds(site->op, factInteger(&bounds[0]), factInteger(&bounds[1])) == ROUNDS_NONE;
+}
+
+/// Solves one step, and returns the next: the same one if a callee must come first.
+static int solveStep(Solver *solver, Instance *instance, int position) {
+  const Step *step = &instance->function->body.steps[position];
+  if (step->kind != STEP_OP)
+    return solveRegionBoundary(instance, position);
+  if (instance->states[position].isSettled)
+    return position + 1;
+  Site site = siteOf(solver, instance, position);
+  applyShapeRule(&site);
+  if (step->callee && !solveCall(solver, &site, step->callee, &instance->states[position]))
+    return position;
+  if (step->rule->flow && shapesLeaveNoRound(&site)) {
+    forwardOperands(&site, site.numOperands - site.numResults);
+    return step->next;
+  }
+  if (step->rule->flow) {
+    chooseRegion(&site);
+    enterRegions(instance, position);
+  }
+  return position + 1;
+}
+
+static void solveStack(Solver *solver) {
+  while (arrlen(solver->stack)) {
+    Instance *instance = arrlast(solver->stack);
+    if (instance->position < arrlen(instance->function->body.steps)) {
+      instance->position =
+          skipDeadBlocks(instance, solveStep(solver, instance, instance->position));
+    } else {
+      solveReturns(instance);
+      arrsetlen(solver->stack, arrlenu(solver->stack) - 1);
+    }
+  }
+}
+
+void solveShapes(CallGraph *graph) {
+  MlirContext context = mlirOperationGetContext(graph->module);
+  MlirDiagnosticHandlerID handler = probesBegin(context);
+  Solver solver = {.stepsLeft = MAX_GROWTH * graph->numSteps + SPARE_STEPS,
+                   .indexWidth = bridgeOpGetIndexBitwidth(graph->module),
+                   .facts = allocate(1, sizeof(Fact)),
+                   .capacity = 1};
+  for (size_t i = 0; i < arrlenu(graph->functions); ++i) {
+    Function *function = graph->functions[i];
+    if (functionIsPinned(function)) {
+      function->root = generalInstance(&solver, function);
+      solveStack(&solver);
+    }
+  }
+  arrfree(solver.stack);
+  free(solver.facts);
+  probesEnd(context, handler);
+}

@@ -1,0 +1,62 @@
+// Finds the facts of every value, without changing the IR. A function is solved once for each set
+// of argument facts that it is called with; a loop goes round until its facts stop widening.
+
+#ifndef PRERUN_REFINE_SOLVE_H
+#define PRERUN_REFINE_SOLVE_H
+
+#include "passes/transforms/refine/call_graph.h"
+
+typedef struct {
+  Decision decision;
+  /// Of a call.
+  Instance *callee;
+  /// Of a loop: how often its facts have been set or widened.
+  int rounds;
+  /// Its problem stands, although the facts that showed it have been given up.
+  bool isSettled;
+} StepState;
+
+typedef enum {
+  MAY_NOT_RUN,
+  /// It runs, unless a loop whose bounds are not known has no round.
+  RUNS_IF_LOOPS_DO,
+  SURE_TO_RUN
+} Certainty;
+
+struct Instance {
+  Function *function;
+  /// Per value, of which the arguments come first; per operand position; per step.
+  Fact *facts;
+  MlirType *wanted;
+  StepState *states;
+  Fact *results;
+  int numResults;
+  /// The step that is solved next.
+  int position;
+  Instance *nextWithHash;
+
+  /// Set by specialize.c: whether the final facts lead here, whether it needs a body, which
+  /// `version` then holds or shares, and how sure it is to run.
+  bool isReached, needsBody;
+  Certainty certainty;
+  Instance *version;
+  /// Of a version.
+  MlirOperation op;
+};
+
+/// Gives each pinned function its `root`.
+void solveShapes(CallGraph *graph);
+
+void instanceDestroy(Instance *instance);
+
+/// The first step from `position` on that is in no branch ruled out, or the number of steps.
+int skipDeadBlocks(const Instance *instance, int position);
+
+#define FOR_EACH_LIVE_STEP(step, instance)                                                         \
+  for (int step = 0; step < arrlen((instance)->function->body.steps);                              \
+       step = skipDeadBlocks(instance, step + 1))
+
+/// The type that the function returns at `result` once rewritten as `instance`.
+MlirType returnedType(const Instance *instance, int result);
+
+#endif // PRERUN_REFINE_SOLVE_H

@@ -1,0 +1,187 @@
+// Broadcasts go first, since an input that is read from its source depends on fewer loops. Then
+// each body's constant part is lifted where it meets the rest. If a trial refuses a value, that op
+// is barred, and the next trial lifts what comes before it.
+
+#include "passes/transforms/split/split.h"
+
+#include "capi/core/data_type.h"
+#include "passes/analysis/in_place.h"
+#include "passes/plan/rewrite/scalars.h"
+#include "passes/plan/rewrite/spread.h"
+#include "passes/plan/trial.h"
+
+typedef struct {
+  MlirOperation op;
+  MappedValue tensor;
+  bool mayTrap;
+} Lift;
+
+/// One linalg.generic with something to lift.
+typedef struct {
+  Structure generic;
+  Draft draft;
+  Lift *lifts;
+} Site;
+
+typedef struct {
+  Rewriter rewriter;
+  Trial trial;
+  ValueSet *barred;
+  Site *sites;
+} Split;
+
+static bool readGeneric(MlirOperation op, Structure *generic) {
+  return mlirOperationGetNumRegions(op) && opIs(op, "linalg.generic") && readStructure(op, generic);
+}
+
+static void readFromSource(Rewriter *rewriter, CarriedTensors **carried, const Structure *generic,
+                           int input) {
+  MlirValue operand = mlirOperationGetOperand(generic->op, input);
+  MlirType type = mlirValueGetType(operand);
+  Spread spread;
+  if (!valueIsUsed(mlirBlockGetArgument(generic->body, input)) ||
+      !findSpread(rewriter, operand, &spread) ||
+      (typeHasStaticShape(type) && typeElementCount(type) <= axesElements(&spread.inSource)) ||
+      !axesHaveSameExtents(&spread.inSource, &spread.inValue))
+    return;
+  // Reading it this late could keep a loop from overwriting it in place.
+  if (resultMustStayInPlace(carried, spread.source))
+    return;
+  MlirAffineExpr subscripts[PRERUN_MAX_RANK];
+  for (int i = 0; i < spread.inValue.count; ++i)
+    subscripts[i] =
+        mlirAffineMapGetResult(operandMap(generic, input), spread.inValue.dimensions[i]);
+  MappedValue source = {spread.source, mapOfSource(&spread, generic->numLoops, subscripts)};
+  if (!genericReplaceInput(generic->op, input, source))
+    return;
+  rewriterReport(rewriter, definingOp(operand), OUTCOME_SPLIT, REASON_NONE);
+  rewriterRelease(rewriter, operand);
+}
+
+static void bypassBroadcasts(Rewriter *rewriter) {
+  CarriedTensors *carried = NULL;
+  for (ptrdiff_t i = 0; i < arrlen(rewriter->survey.runTimeOps); ++i) {
+    Structure generic;
+    if (!readGeneric(rewriter->survey.runTimeOps[i], &generic))
+      continue;
+    for (int input = 0; input < generic.numInputs; ++input)
+      readFromSource(rewriter, &carried, &generic, input);
+  }
+  hmfree(carried);
+}
+
+static bool hasOnlyKnownUsers(KnownScalars **known, MlirValue value) {
+  FOR_EACH_USE (use, value) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    if (mlirOperationGetNumResults(user) != 1 ||
+        !lookUpScalar(known, mlirOperationGetResult(user, 0)))
+      return false;
+  }
+  return true;
+}
+
+static void propose(Split *split, const Structure *generic) {
+  Site site = {*generic, {generic->op, mlirOperationGetLocation(generic->op), NULL}, NULL};
+  KnownScalars *known = findKnownScalars(&split->rewriter, generic, &split->barred);
+  for (ptrdiff_t i = 0; i < hmlen(known); ++i) {
+    MlirValue value = known[i].key;
+    int input = inputOfArgument(generic, value);
+    bool isInterior = hasOnlyKnownUsers(&known, value);
+    if (input >= 0 && isInterior && valueIsUsed(value))
+      trialNote(&split->trial, mlirOperationGetOperand(generic->op, input), CHANGE_LOSES_USE);
+    if (input >= 0 || isInterior || !known[i].value.isWeightWork)
+      continue;
+    Lift lift = {definingOp(value), liftScalar(&site.draft, generic, &known, value),
+                 known[i].value.mayTrap};
+    trialNote(&split->trial, lift.tensor.value, CHANGE_GAINS_USE);
+    arrput(site.lifts, lift);
+  }
+  hmfree(known);
+  if (site.lifts)
+    arrput(split->sites, site);
+}
+
+static void bar(Split *split, MlirValue value) { hmputs(split->barred, (ValueSet){value}); }
+
+/// Bars at once the inputs that are to blame, which saves a trial for each op that they lead to.
+static void barInputs(Split *split, const Structure *generic, Reason reason) {
+  if (reason != REASON_ELIDED && reason != REASON_NO_VALUE)
+    return;
+  for (int i = 0; i < generic->numInputs; ++i)
+    if (trialFailure(&split->trial, mlirOperationGetOperand(generic->op, i)) == reason)
+      bar(split, mlirBlockGetArgument(generic->body, i));
+}
+
+static bool review(Split *split, const Site *site, bool isLate) {
+  bool isAccepted = true;
+  for (const Lift *lift = site->lifts; lift < site->lifts + arrlen(site->lifts); ++lift) {
+    Reason verdict = trialVerdict(&split->trial, lift->tensor.value);
+    Reason reason =
+        verdict || !lift->mayTrap ? verdict : trialFailure(&split->trial, lift->tensor.value);
+    if (!reason)
+      continue;
+    rewriterReport(&split->rewriter, lift->op, OUTCOME_KEPT, reason);
+    bar(split, mlirOperationGetResult(lift->op, 0));
+    if (isAccepted && verdict)
+      barInputs(split, &site->generic, reason);
+    isAccepted = false;
+  }
+  // A long body would otherwise use up the trials of all the others.
+  if (!isAccepted && isLate) {
+    FOR_EACH_OP (op, site->generic.body) {
+      if (mlirOperationGetNumResults(op))
+        bar(split, mlirOperationGetResult(op, 0));
+    }
+  }
+  return isAccepted;
+}
+
+/// Earlier values go first, so that replacing one never erases another that is still to come.
+static void commit(Rewriter *rewriter, Site *site) {
+  for (const Lift *lift = site->lifts; lift < site->lifts + arrlen(site->lifts); ++lift) {
+    reportAddOp(rewriter->session->report, lift->op, OUTCOME_SPLIT, REASON_NONE,
+                bytesOfType(mlirValueGetType(lift->tensor.value)));
+    MlirValue argument =
+        genericAddInput(site->generic.op, lift->tensor, mlirOperationGetLocation(lift->op));
+    rewriterReplaceScalar(rewriter, lift->op, argument);
+  }
+  draftKeep(&site->draft);
+}
+
+static bool liftScalars(Split *split) {
+  bool isWellFormed = true, isAccepted = false;
+  for (int round = 0; isWellFormed && !isAccepted && round < MOST_TRIALS; ++round) {
+    for (ptrdiff_t i = 0; i < arrlen(split->rewriter.survey.runTimeOps); ++i) {
+      Structure generic;
+      if (readGeneric(split->rewriter.survey.runTimeOps[i], &generic))
+        propose(split, &generic);
+    }
+    isAccepted = isWellFormed = trialRun(&split->trial);
+    for (ptrdiff_t i = 0; isWellFormed && i < arrlen(split->sites); ++i)
+      isAccepted &= review(split, &split->sites[i], round >= MOST_TRIALS / 2);
+    trialReset(&split->trial);
+    for (ptrdiff_t i = 0; i < arrlen(split->sites); ++i) {
+      if (isAccepted)
+        commit(&split->rewriter, &split->sites[i]);
+      else
+        draftWithdraw(&split->sites[i].draft);
+      arrfree(split->sites[i].lifts);
+    }
+    arrfree(split->sites);
+  }
+  return isWellFormed;
+}
+
+bool splitGenerics(Session *session) {
+  Split split = {.rewriter = rewriterCreate(session), .trial = {.rewriter = &split.rewriter}};
+  bypassBroadcasts(&split.rewriter);
+  if (split.rewriter.hasChanged) {
+    rewriterFinish(&split.rewriter);
+    split.rewriter = rewriterCreate(session);
+  }
+  bool succeeded = liftScalars(&split);
+  hmfree(split.barred);
+  trialDestroy(&split.trial);
+  rewriterFinish(&split.rewriter);
+  return succeeded;
+}
