@@ -124,7 +124,7 @@ static bool describeByRegions(Query *query) {
   if (!bridgeUseVisitSuccessorInputs(query->use, addAlias, query))
     for (intptr_t i = 0; i < mlirOperationGetNumRegions(query->op); ++i)
       addAlias(matchingArgument(query, opBlock(query->op, i)), true, query);
-  return query->found.aliases || isTosaOp(query->op);
+  return query->found.aliases || opIsFrontEnd(query->op);
 }
 
 /// convert-elementwise-to-linalg writes a result over the first operand of its type.
@@ -144,13 +144,14 @@ static void addElementwiseDestination(Query *query) {
 /// For ops that are lowered to others before bufferization.
 static bool describeByRole(Query *query) {
   MlirOperation op = query->op;
-  if (opIsView(op) || opIsReinterpretation(op)) {
+  if (opIsView(op) || opHas(op, TRAIT_REINTERPRETS)) {
     if (query->position < mlirOperationGetNumResults(op))
-      addAlias(mlirOperationGetResult(op, query->position), roleOf(op) != ROLE_SLICE, query);
+      addAlias(mlirOperationGetResult(op, query->position), copyKindOf(op) != COPY_SLICE, query);
     return true;
   }
-  query->found.writes = isTosaOp(op) && tosaOpMayWrite(op, query->position);
-  return isTosaOp(op) || bridgeOpKeepsShape(op);
+  query->found.writes = (query->position == 0 && opHas(op, TRAIT_WRITES_OPERAND)) ||
+                        (opIsFrontEnd(op) && !bridgeOpHasNoOwnEffect(op));
+  return opIsFrontEnd(op) || bridgeOpKeepsShape(op);
 }
 
 static void assumeTheWorst(Query *query) {
@@ -172,7 +173,7 @@ BufferUse describeBufferUse(MlirOpOperand use) {
   else if (!describeByModel(&query) && !describeByDestination(&query) &&
            !describeByRegions(&query) && !describeByRole(&query))
     assumeTheWorst(&query);
-  if (!isTosaOp(op) && bridgeOpKeepsShape(op))
+  if (!opIsFrontEnd(op) && bridgeOpKeepsShape(op))
     addElementwiseDestination(&query);
   return query.found;
 }

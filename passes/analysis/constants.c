@@ -29,10 +29,6 @@ typedef struct {
     MlirBlock key;
     int value;
   } *depths;
-  struct {
-    MlirIdentifier key;
-    UnreadTest *value;
-  } *unreadTests;
 } Walk;
 
 int constantsFind(Constants *constants, MlirValue value) {
@@ -70,16 +66,6 @@ static bool isUndecided(const Walk *walk) {
   return arrlen(walk->stack) && arrlast(walk->stack).shallowestUse != OUTSIDE;
 }
 
-static UnreadTest *findUnreadTest(Walk *walk, MlirOperation op) {
-  MlirIdentifier name = mlirOperationGetName(op);
-  ptrdiff_t found = hmgeti(walk->unreadTests, name);
-  if (found >= 0)
-    return walk->unreadTests[found].value;
-  UnreadTest *test = unreadTestFor(op);
-  hmput(walk->unreadTests, name, test);
-  return test;
-}
-
 static Frame enterOp(Walk *walk, MlirOperation op) {
   Constants *found = &walk->found;
   Frame frame = {.op = op,
@@ -88,11 +74,11 @@ static Frame enterOp(Walk *walk, MlirOperation op) {
                  .firstValue = (int)arrlen(found->values),
                  .firstInput = (int)arrlen(found->inputs)};
   bool mattersOutside = isUndecided(walk);
-  UnreadTest *isUnread = findUnreadTest(walk, op);
+  const OpRow *row = opRowOf(op);
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
     MlirValue operand = mlirOperationGetOperand(op, i);
     int position = constantsFind(found, operand);
-    bool isRead = !isUnread || !isUnread(op, i);
+    bool isRead = !row->isUnread || !row->isUnread(op, i);
     if (position >= 0)
       arrput(found->inputs, ((StepInput){position, isRead}));
     else if (isRead && mattersOutside)
@@ -102,7 +88,7 @@ static Frame enterOp(Walk *walk, MlirOperation op) {
       return frame;
     }
   }
-  if (opIs(op, "linalg.index"))
+  if (opHas(op, TRAIT_LOOP_INDEX))
     frame.shallowestUse = (int)arrlen(walk->stack);
   else if (!opIsPure(&walk->purity, op))
     frame.shallowestUse = OUTSIDE;
@@ -115,7 +101,7 @@ static bool canBeStep(MlirOperation op) {
     if (mlirTypeIsAMemRef(resultType(op, i)) || mlirTypeIsAUnrankedMemRef(resultType(op, i)))
       return false;
   bool isLast = mlirOperationIsNull(mlirOperationGetNextInBlock(op));
-  return !(isLast && bridgeOpIsTerminator(op)) && !opIs(op, "tensor.parallel_insert_slice");
+  return !(isLast && bridgeOpIsTerminator(op)) && !opHas(op, TRAIT_UPDATES_LOOP);
 }
 
 static StepKind kindOfStep(Walk *walk, MlirOperation op) {
@@ -123,14 +109,14 @@ static StepKind kindOfStep(Walk *walk, MlirOperation op) {
       (bridgeOpIsConstantLike(op) ||
        !mlirOperationIsNull(loadedImmutableGlobal(op, walk->purity.symbols))))
     return STEP_ROOT;
-  if (opIs(op, "tensor.empty"))
+  if (opHas(op, TRAIT_EMPTY))
     return STEP_EMPTY;
   int source = mlirOperationGetNumOperands(op) && !mlirOperationGetNumRegions(op)
                    ? constantsFind(&walk->found, mlirOperationGetOperand(op, 0))
                    : -1;
   if (source < 0 || walk->found.steps[walk->found.values[source].step].kind != STEP_EMPTY)
     return STEP_WORK;
-  return roleOf(op) == ROLE_COMPUTE ? STEP_WORK : STEP_EMPTY;
+  return copyKindOf(op) ? STEP_EMPTY : STEP_WORK;
 }
 
 /// Drops the steps inside a constant op, and keeps as its inputs what they use from outside.
@@ -255,7 +241,6 @@ static Constants findWith(Purity purity) {
   }
   arrfree(walk.stack);
   hmfree(walk.depths);
-  hmfree(walk.unreadTests);
   purityDestroy(&walk.purity);
   return walk.found;
 }

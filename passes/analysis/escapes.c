@@ -90,8 +90,8 @@ static bool isWhollyInTosa(MlirOperation function) {
   MlirOperation *ops = collectOps(function, NULL);
   bool hasTosa = false, hasOther = false;
   for (ptrdiff_t i = 0; i < arrlen(ops); ++i) {
-    hasTosa |= isTosaOp(ops[i]);
-    hasOther |= !isTosaOp(ops[i]) && !refStartsWith(opName(ops[i]), "func.") &&
+    hasTosa |= opIsFrontEnd(ops[i]);
+    hasOther |= !opIsFrontEnd(ops[i]) && !refStartsWith(opName(ops[i]), "func.") &&
                 !opIs(ops[i], "ml_program.global_load_const");
   }
   arrfree(ops);

@@ -8,7 +8,7 @@ static MlirWalkResult addLoopArguments(MlirOperation op, void *userData) {
   if (!mlirOperationGetNumRegions(op))
     return MlirWalkResultAdvance;
   // No op of TOSA has a destination, so its loops allocate what they yield.
-  bool carries = bridgeOpIsLoop(op) && !isTosaOp(op);
+  bool carries = bridgeOpIsLoop(op) && !opIsFrontEnd(op);
   for (intptr_t r = 0; carries && r < mlirOperationGetNumRegions(op); ++r) {
     MlirBlock entry = opBlock(op, r);
     for (intptr_t i = 0; !mlirBlockIsNull(entry) && i < mlirBlockGetNumArguments(entry); ++i)

@@ -1,12 +1,13 @@
 #include "passes/analysis/purity.h"
 
 #include "capi/core/functions.h"
-#include "prerun-c/OpDescriptor.h"
+#include "passes/ops/roles.h"
+#include "passes/ops/table.h"
 
 void purityDestroy(Purity *purity) { hmfree(purity->functions); }
 
 static bool hasNoEffect(MlirOperation op, BridgeSymbolCache *symbols) {
-  return bridgeOpHasNoOwnEffect(op) || opIs(op, "tensor.parallel_insert_slice") ||
+  return bridgeOpHasNoOwnEffect(op) || opHas(op, TRAIT_UPDATES_LOOP) ||
          !mlirOperationIsNull(loadedImmutableGlobal(op, symbols));
 }
 
@@ -14,17 +15,13 @@ static bool hasNoEffect(MlirOperation op, BridgeSymbolCache *symbols) {
 static bool dependsOnlyOnInputs(MlirOperation op, BridgeSymbolCache *symbols) {
   return mlirOperationGetNumOperands(op) || mlirOperationGetNumRegions(op) ||
          !mlirOperationGetNumResults(op) || bridgeOpIsConstantLike(op) ||
-         opIs(op, "tensor.empty") || opIs(op, "tensor.from_elements") || opIs(op, "linalg.index") ||
-         opIs(op, "index.sizeof") || refStartsWith(opName(op), "affine.") ||
+         opHas(op, TRAIT_SELF_CONTAINED) ||
          !mlirOperationIsNull(loadedImmutableGlobal(op, symbols));
 }
 
-/// It declares no effects, so that two of them are never merged.
-static bool isTensorAllocation(MlirOperation op) { return opIs(op, "bufferization.alloc_tensor"); }
-
 bool opIsUnknown(MlirOperation op, BridgeSymbolCache *symbols) {
   if (!bridgeOpHasUnknownEffects(op) || bridgeOpIsCall(op) || hasNoEffect(op, symbols) ||
-      isTensorAllocation(op) || prerunOpDescriptorLookup(opName(op)))
+      opHas(op, TRAIT_ALLOCATES) || opRowOf(op)->descriptor)
     return false;
   // One that names a declaration calls an external function.
   MlirOperation named =
@@ -54,9 +51,9 @@ static bool looksPure(MlirOperation op, BridgeSymbolCache *symbols) {
 
 static bool isPureApartFromCalls(const Purity *purity, MlirOperation op) {
   BridgeSymbolCache *symbols = purity->symbols;
-  if (hasNoEffect(op, symbols) ? dependsOnlyOnInputs(op, symbols) : opIs(op, "cf.assert"))
+  if (hasNoEffect(op, symbols) ? dependsOnlyOnInputs(op, symbols) : opHas(op, TRAIT_ASSERTS))
     return true;
-  const PrerunOpDescriptor *descriptor = prerunOpDescriptorLookup(opName(op));
+  const PrerunOpDescriptor *descriptor = opRowOf(op)->descriptor;
   if (descriptor)
     return descriptor->runTime.kernel != NULL;
   return purity->trustsUnknownOps && opIsUnknown(op, symbols) && looksPure(op, symbols);
@@ -112,7 +109,7 @@ bool opIsPure(Purity *purity, MlirOperation op) {
 }
 
 bool opIsRemovable(MlirOperation op, BridgeSymbolCache *symbols) {
-  if (isTensorAllocation(op))
+  if (opHas(op, TRAIT_ALLOCATES))
     return true;
   if (!mlirOperationGetNumRegions(op))
     return hasNoEffect(op, symbols) && !bridgeOpIsTerminator(op);

@@ -5,6 +5,7 @@
 #include "passes/analysis/entry.h"
 #include "passes/driver/files/guard.h"
 #include "passes/ops/interpreter/evaluator.h"
+#include "passes/ops/table.h"
 #include "passes/plan/copies.h"
 #include "passes/plan/unknown_ops.h"
 #include "passes/transforms/absorb/absorb.h"
@@ -24,6 +25,7 @@ typedef struct {
 
 static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
                                    const char *const *values, const Stage *stages) {
+  opTableOpen();
   Session session = {.module = module, .conversions = conversionCacheCreate()};
   MlirLocation location = mlirOperationGetLocation(module);
   bool succeeded =
@@ -52,6 +54,7 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
   free(session.spillFolder);
   if (session.parameters.ptr != config->parameters.ptr)
     prerunParameterStoreDestroy(session.parameters);
+  opTableClose();
   return logicalResult(succeeded);
 }
 

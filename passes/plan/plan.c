@@ -100,8 +100,8 @@ static bool isSource(const Planner *planner, int v) {
 /// A slice reads only its own range.
 static int64_t bytesRead(const Planner *planner, const Step *step, int v) {
   const ValueFacts *part = &planner->graph->values[step->firstValue];
-  return roleOf(step->op) == ROLE_SLICE ? part->elements * part->size
-                                        : bytesOf(&planner->graph->values[v]);
+  return copyKindOf(step->op) == COPY_SLICE ? part->elements * part->size
+                                            : bytesOf(&planner->graph->values[v]);
 }
 
 static void updateFreeable(Planner *planner, int v) {
@@ -116,7 +116,7 @@ static void updateFreeable(Planner *planner, int v) {
 static bool needRange(Planner *planner, const Step *step, int v) {
   ValuePlan *plan = &planner->values[v];
   if (!planner->graph->slicesNeedOnlyTheirRange || !isSource(planner, v) || plan->isNeeded ||
-      roleOf(step->op) != ROLE_SLICE || !typeHasStaticShape(resultType(step->op, 0)))
+      copyKindOf(step->op) != COPY_SLICE || !typeHasStaticShape(resultType(step->op, 0)))
     return false;
   int64_t read = bytesRead(planner, step, v);
   plan->readPerCall += read;
@@ -154,7 +154,7 @@ static void need(Planner *planner, int v) {
   Reason reason = value->obstacle || isUnlimited ? value->obstacle : planner->wasteful[v];
   if (isSource(planner, v)) {
     group->growth += planner->values[v].freeable;
-  } else if (step->kind == STEP_EMPTY || roleOf(step->op) == ROLE_RETYPE) {
+  } else if (step->kind == STEP_EMPTY || opHidesConstant(step->op)) {
     leaveOp(planner, s, REASON_NONE);
   } else if (reason || value->staysInPlace) {
     leaveOp(planner, s, reason ? reason : REASON_IN_PLACE);

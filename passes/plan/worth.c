@@ -25,8 +25,8 @@ static int findMainInput(const WorkGraph *graph, const Lineage *lineages, const 
   return best;
 }
 
-static Reason judge(const ValueFacts *value, const Lineage *lineage, Role role) {
-  if (role == ROLE_FILL)
+static Reason judge(const ValueFacts *value, const Lineage *lineage, CopyKind copy) {
+  if (copy == COPY_FILL)
     return REASON_FILL;
   if (value->elements * value->size < SMALL_VALUE_BYTES)
     return REASON_NONE;
@@ -43,8 +43,8 @@ Reason *findWastefulValues(WorkGraph *graph) {
   for (int s = 0; s < graph->numSteps; ++s) {
     const Step *step = &constants->steps[s];
     bool isWork = step->kind == STEP_WORK && !graph->steps[s].failure;
-    Role role = isWork ? roleOf(step->op) : ROLE_COMPUTE;
-    bool copies = role != ROLE_COMPUTE && role != ROLE_FILL;
+    CopyKind copy = isWork ? copyKindOf(step->op) : COPY_NONE;
+    bool copies = copy != COPY_NONE && copy != COPY_FILL;
     int main = findMainInput(graph, lineages, step);
     FOR_EACH_RESULT (v, step) {
       ValueFacts *value = &graph->values[v];
@@ -64,7 +64,7 @@ Reason *findWastefulValues(WorkGraph *graph) {
         lineage->distinctElements = minInt(
             value->elements, lineages[constants->inputs[step->firstInput].value].distinctElements);
       if (isWork)
-        verdicts[v] = judge(value, lineage, role);
+        verdicts[v] = judge(value, lineage, copy);
     }
   }
   free(lineages);

@@ -108,7 +108,7 @@ typedef struct {
 static MlirType scratchType(MlirOperation op, MlirType type, const Shape *shape) {
   if (!mlirTypeIsATensor(type))
     return type;
-  MlirType element = isTosaOp(op) ? tosaLoweredElement(op, type) : elementTypeOf(type);
+  MlirType element = opIsFrontEnd(op) ? tosaLoweredElement(op, type) : elementTypeOf(type);
   if (shape)
     return mlirRankedTensorTypeGet(shape->rank, shape->extents, element, mlirAttributeGetNull());
   return withElementType(type, element);
@@ -314,7 +314,7 @@ bool runConverted(Call *call) {
     return runElementwise(call);
   if (mlirOperationGetNumRegions(call->op))
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
-  if (isTosaOp(call->op) && tosaLoweringIsFaulty(call->op, call->operands))
+  if (opIsFrontEnd(call->op) && tosaLoweringIsFaulty(call->op, call->operands))
     return engineFail(call->engine, REASON_FAULTY_CONVERSION);
   MlirOperation function = convertOp(call->evaluator, call->op, call->operands);
   if (mlirOperationIsNull(function))
@@ -326,5 +326,6 @@ bool runConverted(Call *call) {
   }
   if (!runFunction(call->evaluator, function, call->operands, call->results))
     return false;
-  return !isTosaOp(call->op) || (tosaResultIsRight(call, function) && tosaResultIsDefined(call));
+  return !opIsFrontEnd(call->op) ||
+         (tosaResultIsRight(call, function) && tosaResultIsDefined(call));
 }

@@ -1,5 +1,7 @@
 #include "passes/plan/rewrite/axes.h"
 
+#include "passes/ops/roles.h"
+
 void axesAppend(Axes *axes, int dimension, int64_t extent) {
   if (extent == 1)
     return;
@@ -73,42 +75,13 @@ bool axesOutOfLoops(Axes *axes, MlirAffineMap map) {
   return true;
 }
 
-typedef enum {
-  NOT_A_COPY,
-  /// The elements keep their row-major order.
-  RESHAPE,
-  /// The same, and dimensions are only cut or joined, even dynamic ones.
-  REGROUP,
-  PERMUTE,
-  /// The result has the same dimensions. Those whose extent is unchanged are untouched.
-  RESIZE,
-  /// Only the type changes.
-  RETYPE
-} CopyKind;
-
 static bool hasUnitStrides(MlirOperation slice) {
   MlirAttribute strides = opAttribute(slice, "static_strides");
-  for (intptr_t d = 0; d < mlirDenseArrayGetNumElements(strides); ++d)
+  for (intptr_t d = 0; !mlirAttributeIsNull(strides) && d < mlirDenseArrayGetNumElements(strides);
+       ++d)
     if (mlirDenseI64ArrayGetElement(strides, d) != 1)
       return false;
   return true;
-}
-
-static CopyKind kindOfCopy(MlirOperation op) {
-  static const struct {
-    const char *name;
-    CopyKind kind;
-  } copies[] = {{"tosa.reshape", RESHAPE},        {"tensor.reshape", RESHAPE},
-                {"tensor.expand_shape", REGROUP}, {"tensor.collapse_shape", REGROUP},
-                {"tosa.transpose", PERMUTE},      {"tosa.tile", RESIZE},
-                {"tosa.slice", RESIZE},           {"tensor.extract_slice", RESIZE},
-                {"tosa.identity", RETYPE},        {"tosa.cast", RETYPE},
-                {"tensor.cast", RETYPE},          {"tensor.splat", RETYPE}};
-  MlirStringRef name = opName(op);
-  for (size_t i = 0; i < COUNT_OF(copies); ++i)
-    if (refEquals(name, copies[i].name))
-      return copies[i].kind;
-  return NOT_A_COPY;
 }
 
 static bool hasSupportedRank(MlirType type) {
@@ -132,15 +105,15 @@ MlirValue copiedValue(MlirOperation op) {
   if (mlirOperationGetNumRegions(op)) {
     Structure structure;
     MlirBlock body = opBlock(op, 0);
-    bool onlyYields =
-        !mlirBlockIsNull(body) && opIs(mlirBlockGetFirstOperation(body), "linalg.yield");
+    bool onlyYields = !mlirBlockIsNull(body) && opIsBodyYield(mlirBlockGetFirstOperation(body));
     return onlyYields && readStructure(op, &structure) ? copiedByLoops(&structure) : none;
   }
   MlirType from = operandType(op, 0), to = resultType(op, 0);
-  if (!kindOfCopy(op) || !hasSupportedRank(from) || !hasSupportedRank(to) ||
+  CopyKind kind = copyKindOf(op);
+  if (!kind || kind == COPY_OTHER || !hasSupportedRank(from) || !hasSupportedRank(to) ||
       !mlirTypeEqual(elementTypeOf(from), elementTypeOf(to)))
     return none;
-  if (opIs(op, "tensor.extract_slice") &&
+  if (kind == COPY_SLICE &&
       (mlirShapedTypeGetRank(from) != mlirShapedTypeGetRank(to) || !hasUnitStrides(op)))
     return none;
   return mlirOperationGetOperand(op, 0);
@@ -159,7 +132,7 @@ static bool throughReshape(Axes *axes, MlirType fromType, MlirType toType, CopyK
   int numDynamic = 0, first = axesFind(&from, axes->dimensions[0]);
   for (int i = 0; i < from.count; ++i)
     numDynamic += from.extents[i] < 0;
-  if (axesHaveSameExtents(&from, &to) && (kind == REGROUP || numDynamic <= 1)) {
+  if (axesHaveSameExtents(&from, &to) && (kind == COPY_REGROUP || numDynamic <= 1)) {
     for (int i = 0; i < axes->count; ++i)
       axes->dimensions[i] = to.dimensions[axesFind(&from, axes->dimensions[i])];
     return true;
@@ -196,18 +169,18 @@ bool axesThroughCopy(Axes *axes, MlirOperation op, Direction direction) {
   }
   MlirType from = isForward ? operandType(op, 0) : resultType(op, 0);
   MlirType to = isForward ? resultType(op, 0) : operandType(op, 0);
-  CopyKind kind = kindOfCopy(op);
-  if (kind == RESHAPE || kind == REGROUP)
+  CopyKind kind = copyKindOf(op);
+  if (kind == COPY_RESHAPE || kind == COPY_REGROUP)
     return throughReshape(axes, from, to, kind);
-  if (kind == PERMUTE) {
-    MlirAttribute order = opAttribute(op, "perms");
+  if (kind == COPY_PERMUTE) {
+    MlirAttribute order = opAttribute(op, opRowOf(op)->permutation);
     Axes permutation = {.count = (int)mlirDenseArrayGetNumElements(order)};
     for (int d = 0; d < permutation.count; ++d)
       permutation.dimensions[d] = mlirDenseI32ArrayGetElement(order, d);
     MlirAffineMap map = mapOfAxes(mlirOperationGetContext(op), permutation.count, &permutation);
     return isForward ? axesOutOfLoops(axes, map) : axesIntoLoops(axes, map);
   }
-  for (int i = 0; kind == RESIZE && i < axes->count; ++i)
+  for (int i = 0; (kind == COPY_TILE || kind == COPY_SLICE) && i < axes->count; ++i)
     if (mlirShapedTypeGetDimSize(from, axes->dimensions[i]) != axes->extents[i] ||
         mlirShapedTypeGetDimSize(to, axes->dimensions[i]) != axes->extents[i])
       return false;

@@ -1,5 +1,7 @@
 #include "passes/plan/rewrite/draft.h"
 
+#include "passes/ops/roles.h"
+
 void draftKeep(Draft *draft) { arrfree(draft->ops); }
 
 void draftWithdraw(Draft *draft) {
@@ -31,7 +33,7 @@ MlirValue draftEmptyLike(Draft *draft, MlirValue value) {
   for (int d = 0; d < mlirShapedTypeGetRank(type); ++d) {
     if (!mlirShapedTypeIsDynamicDim(type, d))
       continue;
-    if (opIs(op, "tensor.splat")) {
+    if (opRowOf(op)->copy == COPY_FILL && !mlirOperationGetNumRegions(op)) {
       sizes[numSizes] = mlirOperationGetOperand(op, numSizes + 1);
       ++numSizes;
       continue;

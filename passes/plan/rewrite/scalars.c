@@ -2,6 +2,7 @@
 
 #include "capi/core/data_type.h"
 #include "passes/analysis/purity.h"
+#include "passes/ops/roles.h"
 
 KnownScalar *lookUpScalar(KnownScalars **known, MlirValue value) {
   ptrdiff_t found = *known ? hmgeti(*known, value) : -1;
@@ -40,7 +41,7 @@ static bool describeOp(Rewriter *rewriter, const Structure *generic, KnownScalar
                        MlirOperation op, KnownScalar *scalar) {
   if (mlirOperationGetNumResults(op) != 1 || mlirOperationGetNumRegions(op))
     return false;
-  if (!mlirOperationGetNumOperands(op) && opIs(op, "linalg.index"))
+  if (!mlirOperationGetNumOperands(op) && opHas(op, TRAIT_LOOP_INDEX))
     return addLoop(generic, loopOfCounter(op), scalar);
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
     MlirValue value = mlirOperationGetOperand(op, i);
@@ -53,9 +54,9 @@ static bool describeOp(Rewriter *rewriter, const Structure *generic, KnownScalar
       scalar->mayTrap |= operand->mayTrap;
     }
   }
-  bool isLookup = opIs(op, "tensor.extract");
+  bool isLookup = opHas(op, TRAIT_GIVES_ELEMENT);
   scalar->mayTrap |= isLookup || !bridgeOpIsSpeculatable(op);
-  scalar->isWeightWork |= scalar->loops && (isLookup || refStartsWith(opName(op), "math."));
+  scalar->isWeightWork |= scalar->loops && (isLookup || opHas(op, TRAIT_COSTLY));
   return opIsUsed(op) && opIsRemovable(op, rewriter->survey.symbols) &&
          (mlirOperationGetNumOperands(op) || bridgeOpIsConstantLike(op)) &&
          !mlirTypeIsAShaped(resultType(op, 0)) && elementOf(resultType(op, 0)).kind != ELEMENT_NONE;
@@ -148,7 +149,7 @@ static void copyOp(Cone *cone, const Axes *loops, MlirOperation op, MlirBlock bo
     if (hmgeti(cone->copies, operand) >= 0)
       mlirOperationSetOperand(copy, i, hmget(cone->copies, operand));
   }
-  if (opIs(op, "linalg.index"))
+  if (opHas(op, TRAIT_LOOP_INDEX))
     mlirOperationSetInherentAttributeByName(
         copy, ref("dim"),
         mlirIntegerAttrGet(mlirIntegerTypeGet(mlirOperationGetContext(op), 64),

@@ -32,16 +32,6 @@ double uniformFloat(Rewriter *rewriter, MlirValue value) {
              : (double)NAN;
 }
 
-static bool isElementwiseArithmetic(MlirOperation op) {
-  static const char *const prefixes[] = {"arith.",     "math.",     "tosa.add",
-                                         "tosa.sub",   "tosa.mul",  "tosa.negate",
-                                         "tosa.rsqrt", "tosa.cast", "tosa.reciprocal"};
-  for (size_t i = 0; !mlirOperationIsNull(op) && i < COUNT_OF(prefixes); ++i)
-    if (refStartsWith(opName(op), prefixes[i]))
-      return mlirOperationGetNumOperands(op) > 0;
-  return false;
-}
-
 static bool search(Rewriter *rewriter, MlirValue value, Spread *spread, int *budget);
 
 /// Without a budget, these are all of the value's axes.
@@ -52,7 +42,7 @@ static Axes varyingAxes(Rewriter *rewriter, MlirValue value, int *budget) {
     return all;
   if (!mlirAttributeIsNull(uniformAttribute(rewriter, value)))
     return varying;
-  if (!isElementwiseArithmetic(op) || --*budget < 0)
+  if (!opHas(op, TRAIT_ELEMENTWISE) || !mlirOperationGetNumOperands(op) || --*budget < 0)
     return all;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
     Spread operand;

@@ -41,7 +41,9 @@ static Reason applyLink(const FloatFormat *working, LinkKind kind, double term, 
     multiply(channel, -1, 1);
   if (kind == LINK_MULTIPLY || kind == LINK_DIVIDE)
     multiply(channel, kind == LINK_MULTIPLY ? term : 1, kind == LINK_DIVIDE ? term : 1);
-  double addend = kind == LINK_SUBTRACT ? -term : kind <= LINK_SUBTRACT_FROM ? term : 0;
+  double addend = kind == LINK_SUBTRACT                            ? -term
+                  : kind == LINK_ADD || kind == LINK_SUBTRACT_FROM ? term
+                                                                   : 0;
   bool losesAddend = addend != 0 && fabs(addend) < fabs(channel->shift) * leastAddend;
   channel->shift += addend;
   channel->peak = fmax(channel->peak, fabs(channel->shift));

@@ -2,6 +2,7 @@
 
 #include "passes/analysis/in_place.h"
 #include "passes/analysis/purity.h"
+#include "passes/ops/roles.h"
 
 typedef struct {
   Rewriter *rewriter;
@@ -16,21 +17,8 @@ typedef struct {
   } *bodies;
 } Search;
 
-bool kindOfArithmetic(MlirOperation op, LinkKind *kind) {
-  static const struct {
-    const char *name;
-    LinkKind kind;
-  } ops[] = {
-      {"arith.addf", LINK_ADD},    {"tosa.add", LINK_ADD},        {"arith.subf", LINK_SUBTRACT},
-      {"tosa.sub", LINK_SUBTRACT}, {"arith.mulf", LINK_MULTIPLY}, {"tosa.mul", LINK_MULTIPLY},
-      {"arith.negf", LINK_NEGATE}, {"tosa.negate", LINK_NEGATE},  {"arith.divf", LINK_DIVIDE}};
-  MlirStringRef name = opName(op);
-  for (size_t i = 0; i < COUNT_OF(ops); ++i)
-    if (refEquals(name, ops[i].name)) {
-      *kind = ops[i].kind;
-      return true;
-    }
-  return false;
+static bool isAffineArithmetic(MlirOperation op) {
+  return opRowOf(op)->arithmetic >= ARITHMETIC_ADD && opRowOf(op)->arithmetic <= ARITHMETIC_NEGATE;
 }
 
 /// Formats below 16 bits have too few digits for a scale to be rounded once more.
@@ -40,7 +28,7 @@ static bool isSupportedFloat(MlirType type) {
 }
 
 static bool readElementwiseGeneric(MlirOperation op, Structure *generic) {
-  return opIs(op, "linalg.generic") && readStructure(op, generic) && isElementwise(generic);
+  return opHas(op, TRAIT_GENERIC) && readStructure(op, generic) && isElementwise(generic);
 }
 
 static bool findInputSpread(Rewriter *rewriter, const Structure *structure, int input,
@@ -83,7 +71,7 @@ static bool findTensorTerm(Rewriter *rewriter, MlirValue tensor, MlirType result
 static MlirOperation soleScalarOp(const Structure *named) {
   MlirOperation op = mlirBlockGetFirstOperation(named->body);
   bool isAlone = mlirOperationEqual(op, definingOp(yieldedValue(named))) &&
-                 opIs(mlirOperationGetNextInBlock(op), "linalg.yield");
+                 opIsBodyYield(mlirOperationGetNextInBlock(op));
   return isAlone && isElementwise(named) ? op : (MlirOperation){NULL};
 }
 
@@ -119,13 +107,13 @@ static bool readLink(Search *search, MlirOperation op, Link *link) {
        (!mlirTypeIsARankedTensor(type) || mlirShapedTypeGetRank(type) > PRERUN_MAX_RANK)))
     return false;
   Structure loops;
-  if (isNamed && (opIs(op, "linalg.generic") || !readStructure(op, &loops)))
+  if (isNamed && (opHas(op, TRAIT_GENERIC) || !readStructure(op, &loops)))
     return false;
   MlirOperation arithmetic = isNamed ? soleScalarOp(&loops) : op;
   if (mlirOperationIsNull(arithmetic))
     return false;
-  *link = (Link){.op = op};
-  if (!kindOfArithmetic(arithmetic, &link->kind) || setContains(search->barred, result) ||
+  *link = (Link){.op = op, .kind = (LinkKind)opRowOf(arithmetic)->arithmetic};
+  if (!isAffineArithmetic(arithmetic) || setContains(search->barred, result) ||
       setContains(&search->taken, result) ||
       (isScalar && !readElementwiseGeneric(mlirOperationGetParentOperation(op), &loops)))
     return false;
@@ -151,7 +139,7 @@ bool usesOnlyShape(MlirOpOperand use) {
   if (!mlirTypeIsATensor(operandType(op, operand)))
     return false;
   if (!readStructure(op, &structure))
-    return opIs(op, "tensor.dim");
+    return opHas(op, TRAIT_GIVES_EXTENT);
   return !valueIsUsed(mlirBlockGetArgument(structure.body, operand)) &&
          (operand < structure.numInputs || visitsEachOnce(&structure, operand));
 }
@@ -177,7 +165,7 @@ static bool isPlainCopy(MlirOperation op, MlirValue of) {
     return false;
   return readStructure(op, &structure)
              ? visitsEachOnce(&structure, inputOfArgument(&structure, yieldedValue(&structure)))
-             : !opIs(op, "tosa.tile");
+             : copyKindOf(op) != COPY_TILE;
 }
 
 static bool carry(Axes *axes, const Hop *hop, Direction direction) {
@@ -235,7 +223,7 @@ static MlirValue findHop(Search *search, MlirValue value, MlirOpOperand use, Hop
   MlirOperation user = mlirOpOperandGetOwner(use);
   int operand = (int)mlirOpOperandGetOperandNumber(use);
   Structure generic;
-  if (opIs(user, "linalg.yield")) {
+  if (opIsBodyYield(user)) {
     if (!readStructure(mlirOperationGetParentOperation(user), &generic) ||
         mlirOperationGetNumResults(generic.op) != 1 ||
         !opIsRemovable(generic.op, search->rewriter->survey.symbols))

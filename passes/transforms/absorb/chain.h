@@ -4,19 +4,20 @@
 #ifndef PRERUN_ABSORB_CHAIN_H
 #define PRERUN_ABSORB_CHAIN_H
 
+#include "passes/ops/roles.h"
 #include "passes/plan/rewrite/scalars.h"
 #include "passes/plan/rewrite/spread.h"
 
 /// What a link does to x, with its term t.
 typedef enum {
-  LINK_ADD,
-  LINK_SUBTRACT,
-  /// t - x
-  LINK_SUBTRACT_FROM,
-  LINK_MULTIPLY,
-  LINK_DIVIDE,
+  LINK_ADD = ARITHMETIC_ADD,
+  LINK_SUBTRACT = ARITHMETIC_SUBTRACT,
+  LINK_MULTIPLY = ARITHMETIC_MULTIPLY,
+  LINK_DIVIDE = ARITHMETIC_DIVIDE,
   /// It has no term.
-  LINK_NEGATE
+  LINK_NEGATE = ARITHMETIC_NEGATE,
+  /// t - x
+  LINK_SUBTRACT_FROM
 } LinkKind;
 
 typedef struct {
@@ -70,9 +71,6 @@ void chainDestroy(Chain *chain);
 /// The channel as `start` has it. False if it does not get there.
 bool chainChannelAtStart(const Chain *chain, Axes *channel);
 
-/// False unless the op is one of those that a link may be.
-bool kindOfArithmetic(MlirOperation op, LinkKind *kind);
-
 /// Whether an op takes a value only for its shape.
 bool usesOnlyShape(MlirOpOperand use);
 
@@ -85,6 +83,8 @@ static inline bool linkIsScalar(const Link *link) {
 static inline bool linkScales(const Link *link) {
   return link->kind != LINK_ADD && link->kind != LINK_SUBTRACT;
 }
-static inline bool linkShifts(const Link *link) { return link->kind <= LINK_SUBTRACT_FROM; }
+static inline bool linkShifts(const Link *link) {
+  return !linkScales(link) || link->kind == LINK_SUBTRACT_FROM;
+}
 
 #endif // PRERUN_ABSORB_CHAIN_H

@@ -30,7 +30,8 @@ static MlirValue destinationOf(MlirOperation op) {
 /// A tensor with the type and shape of one that has a spread, without the work of spreading it.
 static MlirValue draftBlankLike(Draft *draft, MlirValue spread) {
   MlirOperation op = definingOp(spread);
-  if (typeHasStaticShape(mlirValueGetType(spread)) || opIs(op, "tensor.splat"))
+  if (typeHasStaticShape(mlirValueGetType(spread)) ||
+      (copyKindOf(op) == COPY_FILL && !mlirOperationGetNumRegions(op)))
     return draftEmptyLike(draft, spread);
   if (!mlirValueIsNull(destinationOf(op)))
     return destinationOf(op);
@@ -87,9 +88,9 @@ static void changeProducer(Rewriter *rewriter, Proposal *proposal) {
   if (!mlirValueIsNull(proposal->bias)) {
     MlirValue old = mlirOperationGetOperand(producer->op, producer->bias);
     rewriterSetOperand(rewriter, producer->op, producer->bias,
-                       isTosaOp(producer->op) ? proposal->bias
-                                              : draftBroadcast(&proposal->draft, proposal->bias,
-                                                               &proposal->biasAxes, old));
+                       opIsFrontEnd(producer->op) ? proposal->bias
+                                                  : draftBroadcast(&proposal->draft, proposal->bias,
+                                                                   &proposal->biasAxes, old));
   }
 }
 
@@ -98,7 +99,7 @@ static void absorbIntoProducer(Rewriter *rewriter, Proposal *proposal) {
   const Chain *chain = proposal->chain;
   MlirOperation op = proposal->producer.op;
   Draft early = {op, mlirOperationGetLocation(op), NULL};
-  MlirValue shape = isTosaOp(op) ? chain->start : draftBlankLike(&early, destinationOf(op));
+  MlirValue shape = opIsFrontEnd(op) ? chain->start : draftBlankLike(&early, destinationOf(op));
   rewriterRelease(rewriter, shape);
   draftKeep(&early);
   changeProducer(rewriter, proposal);
@@ -135,7 +136,7 @@ static MlirValue addAddend(Proposal *proposal, const Link *last, MlirValue x) {
   const Axes *axes = &proposal->chain->channel;
   if (linkIsScalar(last))
     return addInBody(last->op, x, proposal->addend, axes);
-  if (!isTosaOp(last->op))
+  if (!opIsFrontEnd(last->op))
     return addInGeneric(&proposal->draft, x, proposal->addend, axes);
   return draftOp(&proposal->draft, "tosa.add", 2, (MlirValue[]){x, proposal->addend},
                  mlirValueGetType(x));

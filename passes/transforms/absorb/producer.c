@@ -17,13 +17,13 @@ static bool isOnlyUsedBy(MlirValue value, MlirOperation op) {
 static bool readMultiplyAdd(const Structure *structure, Producer *producer) {
   MlirValue total = mlirBlockGetArgument(structure->body, structure->numInputs);
   MlirOperation sum = definingOp(yieldedValue(structure));
-  if (!opIs(sum, "arith.addf") || !isOnlyUsedBy(total, sum) ||
+  if (opRowOf(sum)->arithmetic != ARITHMETIC_ADD || !isOnlyUsedBy(total, sum) ||
       mlirOperationIsNull(soleUser(yieldedValue(structure))))
     return false;
   MlirValue product =
       mlirOperationGetOperand(sum, mlirValueEqual(mlirOperationGetOperand(sum, 0), total));
   MlirOperation multiply = definingOp(product);
-  if (!opIs(multiply, "arith.mulf") || !isOnlyUsedBy(product, sum))
+  if (opRowOf(multiply)->arithmetic != ARITHMETIC_MULTIPLY || !isOnlyUsedBy(product, sum))
     return false;
   for (int side = 0; side < 2; ++side) {
     MlirValue factor = mlirOperationGetOperand(multiply, side);
@@ -35,18 +35,17 @@ static bool readMultiplyAdd(const Structure *structure, Producer *producer) {
 }
 
 bool readProducer(Rewriter *rewriter, MlirOperation op, Producer *producer) {
-  static const char *const convolutions[] = {"tosa.conv2d", "tosa.conv3d", "tosa.depthwise_conv2d",
-                                             "tosa.transpose_conv2d"};
+  const Contraction *layout = opRowOf(op)->contraction;
   Structure structure;
-  for (size_t i = 0; i < COUNT_OF(convolutions); ++i)
-    if (opIs(op, convolutions[i])) {
-      *producer = (Producer){op, {-1, 1}, 2, mlirTypeAttrGetValue(opAttribute(op, "acc_type"))};
-      return true;
-    }
-  *producer = (Producer){op, {0, 1}, -1, elementTypeOf(resultType(op, 0))};
-  return opIs(op, "tosa.matmul") ||
-         (readStructure(op, &structure) && mlirOperationGetNumResults(op) == 1 &&
-          readMultiplyAdd(&structure, producer) && opIsRemovable(op, rewriter->survey.symbols));
+  *producer = (Producer){.op = op, .sums = elementTypeOf(resultType(op, 0))};
+  if (!layout)
+    return readStructure(op, &structure) && mlirOperationGetNumResults(op) == 1 &&
+           readMultiplyAdd(&structure, producer) && opIsRemovable(op, rewriter->survey.symbols);
+  memcpy(producer->factors, layout->factors, sizeof layout->factors);
+  producer->bias = layout->bias;
+  if (layout->accumulator)
+    producer->sums = mlirTypeAttrGetValue(opAttribute(op, layout->accumulator));
+  return true;
 }
 
 static bool isLastDimension(const Producer *producer, const Axes *channel) {
@@ -55,32 +54,34 @@ static bool isLastDimension(const Producer *producer, const Axes *channel) {
 }
 
 bool axesIntoBias(const Producer *producer, Axes *channel) {
-  if (!isTosaOp(producer->op) || !channel->count)
+  if (!opIsFrontEnd(producer->op) || !channel->count)
     return true;
   bool fits = isLastDimension(producer, channel);
   channel->dimensions[0] = 0;
   return fits;
 }
 
-/// TOSA's ops have no maps, so their layouts are spelled out.
 static bool axesIntoFactor(const Producer *producer, int operand, Axes *channel) {
   MlirOperation op = producer->op;
   Structure structure;
   if (readStructure(op, &structure))
     return axesIntoLoops(channel, operandMap(&structure, structure.numInputs)) &&
            axesOutOfLoops(channel, operandMap(&structure, operand));
-  // [N, H, C] times [N, C, W] is [N, H, W].
-  if (opIs(op, "tosa.matmul"))
-    return axesFind(channel, operand == 0 ? 2 : 1) < 0;
-  if (!channel->count || !opIs(op, "tosa.depthwise_conv2d"))
-    return axesIntoBias(producer, channel);
-  // A filter of [KH, KW, C, M] gives C * M channels.
-  Axes both = {0};
-  for (int d = 2; d < 4; ++d)
-    axesAppend(&both, d, mlirShapedTypeGetDimSize(operandType(op, operand), d));
-  bool fits = isLastDimension(producer, channel) && typeHasStaticShape(operandType(op, operand)) &&
-              axesElements(&both) == axesElements(channel);
-  *channel = both;
+  const Contraction *layout = opRowOf(op)->contraction;
+  if (!layout->numChannels)
+    return axesFind(channel, layout->lacks[operand]) < 0;
+  if (!channel->count)
+    return true;
+  bool fits = isLastDimension(producer, channel);
+  channel->dimensions[0] = layout->firstChannel;
+  if (layout->numChannels == 1)
+    return fits;
+  Axes inFilter = {0};
+  MlirType filter = operandType(op, operand);
+  for (int d = layout->firstChannel; d < layout->firstChannel + layout->numChannels; ++d)
+    axesAppend(&inFilter, d, mlirShapedTypeGetDimSize(filter, d));
+  fits = fits && typeHasStaticShape(filter) && axesElements(&inFilter) == axesElements(channel);
+  *channel = inFilter;
   return fits;
 }
 

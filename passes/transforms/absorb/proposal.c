@@ -16,7 +16,7 @@ static bool hasOtherUsers(MlirValue value, MlirOperation next) {
 /// can take it from its destination, but only until a copy changes it.
 static bool canMoveToEnd(const Chain *chain, const Producer *producer) {
   MlirValue value = chain->start;
-  bool hasProducersShape = !isTosaOp(producer->op);
+  bool hasProducersShape = !opIsFrontEnd(producer->op);
   for (const Hop *hop = chain->hops; hop < chain->hops + arrlen(chain->hops); ++hop) {
     if (hop->kind != HOP_LEAVE && !hasProducersShape && hasOtherUsers(value, hop->op))
       return false;
@@ -41,7 +41,7 @@ static bool findBias(Rewriter *rewriter, const Producer *producer, Axes channel,
       !findNarrowestSpread(rewriter, value, bias))
     return false;
   *axes = channel.count ? channel : bias->inValue;
-  if (!axes->count && isTosaOp(producer->op) && typeHasStaticShape(mlirValueGetType(value)))
+  if (!axes->count && opIsFrontEnd(producer->op) && typeHasStaticShape(mlirValueGetType(value)))
     *axes = axesOfType(mlirValueGetType(value));
   return !bias->inValue.count || axesAreEqual(axes, &bias->inValue);
 }
@@ -125,7 +125,7 @@ static void draftWeights(Trial *trial, Proposal *proposal) {
 static void draftBias(Trial *trial, Proposal *proposal) {
   const Producer *producer = &proposal->producer;
   Layout layout = compactLayout(&proposal->biasAxes, elementOfChain(proposal->chain));
-  layout.rank = isTosaOp(producer->op) ? 1 : layout.rank;
+  layout.rank = opIsFrontEnd(producer->op) ? 1 : layout.rank;
   proposal->bias = (shiftsBias(proposal) ? draftShift : draftScale)(
       &proposal->draft, proposal->chain, oldBiasOf(proposal), &layout);
   trialNote(trial, proposal->oldBias.source, CHANGE_WATCHED);
@@ -137,7 +137,7 @@ static void draftAddend(Trial *trial, Proposal *proposal) {
   const Chain *chain = proposal->chain;
   Layout layout = compactLayout(&chain->channel, elementOfChain(chain));
   // TOSA broadcasts only between tensors of one rank.
-  if (isTosaOp(chain->end))
+  if (opIsFrontEnd(chain->end))
     layout = (Layout){(int)mlirShapedTypeGetRank(resultType(chain->end, 0)), chain->channel,
                       layout.element};
   proposal->addend = draftShift(&proposal->draft, chain, NULL, &layout);

@@ -5,6 +5,7 @@
 #include "passes/transforms/absorb/sensitivity.h"
 
 #include "capi/core/functions.h"
+#include "passes/ops/roles.h"
 #include "passes/transforms/absorb/chain.h"
 #include "passes/transforms/absorb/numbers.h"
 
@@ -25,13 +26,6 @@ typedef struct {
   } *calls;
 } Search;
 
-static bool opIsAnyOf(MlirOperation op, const char *const *names) {
-  MlirStringRef name = opName(op);
-  while (*names && !refEquals(name, *names))
-    ++names;
-  return *names;
-}
-
 static bool isFloat(MlirType type) { return mlirTypeIsAFloat(elementTypeOf(type)); }
 
 /// The operand for an argument of a linalg body, and any other value itself.
@@ -44,13 +38,12 @@ static MlirValue outsideBody(MlirValue value) {
 
 /// The earliest value that gives the same numbers, in or out of linalg bodies and before casts.
 static MlirValue sourceOf(MlirValue value) {
-  static const char *const casts[] = {"arith.extf", "arith.sitofp", "arith.truncf", NULL};
   enum { MOST_STEPS = 8 };
   for (int step = 0; step < MOST_STEPS; ++step) {
     value = outsideBody(value);
     MlirOperation op = definingOp(value);
     Structure structure;
-    if (!mlirOperationIsNull(op) && opIsAnyOf(op, casts))
+    if (opRowOf(op)->arithmetic == ARITHMETIC_CONVERT)
       value = mlirOperationGetOperand(op, 0);
     else if (!mlirOperationIsNull(op) && mlirOperationGetNumResults(op) == 1 &&
              readStructure(op, &structure) && isElementwise(&structure))
@@ -63,14 +56,8 @@ static MlirValue sourceOf(MlirValue value) {
 
 /// What `value` is when `x`, which may be null, is `number`. NaN if that is not known.
 static double valueAt(Rewriter *rewriter, MlirValue value, MlirValue x, double number, int depth) {
-  static const struct {
-    const char *name;
-    double (*function)(double);
-  } functions[] = {{"math.exp", exp},     {"math.expm1", expm1}, {"math.log", log},
-                   {"math.log1p", log1p}, {"tosa.exp", exp},     {"tosa.log", log}};
   enum { DEEPEST = 6 };
   Spread spread;
-  LinkKind kind;
   value = sourceOf(value);
   MlirOperation op = definingOp(value);
   if (mlirValueEqual(value, x))
@@ -78,22 +65,18 @@ static double valueAt(Rewriter *rewriter, MlirValue value, MlirValue x, double n
   if (findNarrowestSpread(rewriter, value, &spread) &&
       !isnan(uniformFloat(rewriter, spread.source)))
     return uniformFloat(rewriter, spread.source);
-  if (depth == DEEPEST || mlirOperationIsNull(op))
-    return NAN;
-  for (size_t i = 0; i < COUNT_OF(functions); ++i)
-    if (opIs(op, functions[i].name))
-      return functions[i].function(
-          valueAt(rewriter, mlirOperationGetOperand(op, 0), x, number, depth + 1));
-  if (!kindOfArithmetic(op, &kind))
+  const OpRow *row = opRowOf(op);
+  Arithmetic kind = row->arithmetic;
+  if (depth == DEEPEST || (!row->function && (!kind || kind > ARITHMETIC_NEGATE)))
     return NAN;
   double a = valueAt(rewriter, mlirOperationGetOperand(op, 0), x, number, depth + 1);
-  if (kind == LINK_NEGATE)
-    return -a;
+  if (row->function || kind == ARITHMETIC_NEGATE)
+    return row->function ? row->function(a) : -a;
   double b = valueAt(rewriter, mlirOperationGetOperand(op, 1), x, number, depth + 1);
   // A slope need not be known at zero.
-  if (kind == LINK_MULTIPLY)
+  if (kind == ARITHMETIC_MULTIPLY)
     return a == 0 || b == 0 ? 0 : a * b;
-  return kind == LINK_ADD ? a + b : kind == LINK_SUBTRACT ? a - b : a / b;
+  return kind == ARITHMETIC_ADD ? a + b : kind == ARITHMETIC_SUBTRACT ? a - b : a / b;
 }
 
 static double uniformNumber(Rewriter *rewriter, MlirValue value) {
@@ -118,7 +101,7 @@ static bool isYieldedInVain(MlirValue value) {
   FOR_EACH_USE (use, value) {
     MlirOperation user = mlirOpOperandGetOwner(use), parent = mlirOperationGetParentOperation(user);
     intptr_t n = mlirOpOperandGetOperandNumber(use);
-    if (!opIs(user, "linalg.yield") || n >= mlirOperationGetNumResults(parent) ||
+    if (!opIsBodyYield(user) || n >= mlirOperationGetNumResults(parent) ||
         valueIsUsed(mlirOperationGetResult(parent, n)))
       return false;
   }
@@ -133,14 +116,14 @@ static bool onlyClamps(Rewriter *rewriter, MlirOperation comparison, MlirValue c
   FOR_EACH_USE (use, condition) {
     MlirOperation user = mlirOpOperandGetOwner(use);
     intptr_t n = mlirOpOperandGetOperandNumber(use);
-    if (opIsAnyOf(user, (const char *[]){"arith.select", "tosa.select", NULL}) && n == 0 &&
+    if (opRowOf(user)->arithmetic == ARITHMETIC_SELECT && n == 0 &&
         (isContinuous(rewriter, user, a, b) || isContinuous(rewriter, user, b, a) ||
          (!mlirTypeIsAFloat(resultType(user, 0)) &&
           isYieldedInVain(mlirOperationGetResult(user, 0)))))
       continue;
     MlirOperation parent = mlirOperationGetParentOperation(user);
     MlirValue next = {NULL};
-    if (opIs(user, "linalg.yield") && n < mlirOperationGetNumResults(parent))
+    if (opIsBodyYield(user) && n < mlirOperationGetNumResults(parent))
       next = mlirOperationGetResult(parent, n);
     else if (bridgeOpIsStructured(user) && n < mlirBlockGetNumArguments(opBlock(user, 0)))
       next = mlirBlockGetArgument(opBlock(user, 0), n);
@@ -163,31 +146,21 @@ static bool hasDiscreteResult(MlirOperation op) {
 }
 
 static bool isSensitiveTo(Rewriter *rewriter, MlirOperation op, intptr_t operand) {
-  static const char *const everyOperand[] = {
-      "arith.remf", "math.acos",  "math.acosh",     "math.asin",  "math.atan2", "math.atanh",
-      "math.ceil",  "math.floor", "math.log",       "math.log10", "math.log1p", "math.log2",
-      "math.round", "math.rsqrt", "math.roundeven", "math.sqrt",  "math.trunc", "tosa.reciprocal",
-      "tosa.ceil",  "tosa.floor", "tosa.log",       "tosa.rsqrt", NULL};
-  static const char *const secondOperand[] = {"arith.divf", "math.copysign", NULL};
-  static const char *const powers[] = {"math.powf", "tosa.pow", NULL};
-  static const char *const comparisons[] = {"arith.cmpf", "tosa.greater", "tosa.greater_equal",
-                                            NULL};
-  if (opIsAnyOf(op, comparisons))
+  Arithmetic kind = opRowOf(op)->arithmetic;
+  if (kind == ARITHMETIC_COMPARE)
     return !onlyClamps(rewriter, op, mlirOperationGetResult(op, 0), 0);
-  if (operand == 0 && opIsAnyOf(op, powers)) {
+  if (operand == 0 && kind == ARITHMETIC_POWER) {
     double exponent = uniformNumber(rewriter, mlirOperationGetOperand(op, 1));
     return exponent != fabs(trunc(exponent));
   }
   // Adding a number this large rounds away the fraction, which some programs rely on.
-  LinkKind kind;
-  if (operand < 2 && kindOfArithmetic(op, &kind) && kind <= LINK_SUBTRACT) {
+  if (kind == ARITHMETIC_ADD || kind == ARITHMETIC_SUBTRACT) {
     MlirValue other = outsideBody(mlirOperationGetOperand(op, 1 - operand));
     const FloatFormat *format = floatFormatOf(operandType(op, operand));
     return format && isKnownConstant(rewriter, other) &&
            fabs(uniformNumber(rewriter, other)) >= ldexp(1, format->mantissaBits - 2);
   }
-  return opIsAnyOf(op, operand == 1 ? secondOperand : (const char *[]){NULL}) ||
-         opIsAnyOf(op, everyOperand) || hasDiscreteResult(op);
+  return (operand < 2 && opRowOf(op)->sensitiveOperands >> operand & 1) || hasDiscreteResult(op);
 }
 
 static bool isRunningSum(MlirValue value) {
@@ -200,26 +173,10 @@ static bool isRunningSum(MlirValue value) {
 }
 
 static bool endsSearch(MlirOperation op) {
-  static const char *const names[] = {"linalg.softmax",
-                                      "math.erf",
-                                      "math.exp",
-                                      "math.exp2",
-                                      "math.tanh",
-                                      "tosa.conv2d",
-                                      "tosa.avg_pool2d",
-                                      "tosa.depthwise_conv2d",
-                                      "tosa.conv3d",
-                                      "tosa.erf",
-                                      "tosa.reduce_sum",
-                                      "tosa.transpose_conv2d",
-                                      "tosa.exp",
-                                      "tosa.matmul",
-                                      "tosa.sigmoid",
-                                      "tosa.tanh",
-                                      NULL};
-  return opIs(op, "arith.addf") ? isRunningSum(mlirOperationGetOperand(op, 0)) ||
-                                      isRunningSum(mlirOperationGetOperand(op, 1))
-                                : opIsAnyOf(op, names);
+  return opRowOf(op)->arithmetic == ARITHMETIC_ADD
+             ? isRunningSum(mlirOperationGetOperand(op, 0)) ||
+                   isRunningSum(mlirOperationGetOperand(op, 1))
+             : opHas(op, TRAIT_INEXACT);
 }
 
 static void mark(Search *search, MlirValue value) {

@@ -108,7 +108,7 @@ static bool fetchValue(Binder *binder, Parameter *parameter) {
   bool mayBeResource =
       !isVector && isLargeTensor(type) &&
       (mlirValueIsNull(parameter->argument) || !valueMustBeLiteral(parameter->argument));
-  bool isInModule = opIs(mlirOperationGetParentOperation(ownerOf(parameter)), "builtin.module");
+  bool isInModule = opIsModule(mlirOperationGetParentOperation(ownerOf(parameter)));
   parameter->awaitsExport = mayBeResource && isInModule && isExporting(&session->options) &&
                             writerAcceptsType(type) &&
                             mlirTypeEqual(elementTypeOf(type), elementTypeOf(parameter->type));
@@ -136,7 +136,7 @@ static void replaceByLiteral(MlirValue value, MlirOperation anchor, MlirAttribut
   if (!valueIsUsed(value))
     return;
   MlirValue literal = insertLiteral(anchor, mlirValueGetLocation(value), attribute,
-                                    mlirValueGetType(value), feedsTosa(value));
+                                    mlirValueGetType(value), feedsFrontEnd(value));
   // A global was read-only already.
   if (mlirValueIsABlockArgument(value))
     markNewConstant(literal);

@@ -59,7 +59,7 @@ static MlirOperation moduleAround(MlirOperation op) {
   do
     op = mlirOperationGetParentOperation(op);
   while (!mlirOperationIsNull(op) && !bridgeOpIsSymbolTable(op));
-  return opIs(op, "builtin.module") ? op : (MlirOperation){NULL};
+  return opIsModule(op) ? op : (MlirOperation){NULL};
 }
 
 bool canExport(MlirOperation op, MlirType type) {

@@ -84,7 +84,7 @@ static void nameResults(Fold *fold) {
 /// A TOSA model stays one, although absorb computes its new weights in linalg.
 static bool isForTosa(MlirValue value) {
   MlirOperation op = definingOp(value);
-  return isTosaOp(op) || (opIs(op, "linalg.generic") && feedsTosa(value));
+  return opIsFrontEnd(op) || (opHas(op, TRAIT_GENERIC) && feedsFrontEnd(value));
 }
 
 /// The canonicaliser would fold a cast into a loop, and so cut a tensor that grows there down to
@@ -93,10 +93,10 @@ static MlirValue hideCastFromLoops(MlirValue constant, MlirValue place) {
   MlirOperation cast = definingOp(constant);
   MlirType type = mlirValueGetType(place);
   FOR_EACH_USE (use, place) {
-    if (!opIs(cast, "tensor.cast") || !mlirTypeIsARankedTensor(type))
+    if (copyKindOf(cast) != COPY_RETYPE || typeHasStaticShape(type) ||
+        !mlirTypeIsARankedTensor(type))
       break;
-    if (!opIs(mlirOpOperandGetOwner(use), "scf.for") &&
-        !opIs(mlirOpOperandGetOwner(use), "affine.for"))
+    if (!opHas(mlirOpOperandGetOwner(use), TRAIT_ABSORBS_CASTS))
       continue;
     MlirValue opaque = emitOpaqueCast(cast, mlirOperationGetOperand(cast, 0), type);
     mlirOperationDestroy(cast);

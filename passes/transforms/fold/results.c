@@ -74,7 +74,7 @@ static bool reserveResult(Session *session, const WorkGraph *graph, Evaluator *e
     return hasConstantOp(engine, value->attribute, mlirValueGetType(first));
   engine->workDone = 0;
   result->type = literalType(mlirValueGetType(first), value->shape.rank, value->shape.extents);
-  if (isTosaOp(definingOp(first)) && mlirTypeIsATensor(result->type))
+  if (opIsFrontEnd(definingOp(first)) && mlirTypeIsATensor(result->type))
     result->type = withElementType(result->type, tosaStoredTypeOf(mlirValueGetType(first)));
   result->form = chooseForm(session, graph, result);
   return valueRequireInitialised(engine, value) && reserveMemory(session, engine, result);

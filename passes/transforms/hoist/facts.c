@@ -24,14 +24,9 @@ static bool isFault(Reason failure) {
 
 /// Whether the ops around `op` are plain branches and loops, which run where their function does.
 static bool canLeaveItsPlace(MlirOperation op) {
-  static const char *const dialects[] = {"affine.", "linalg.", "scf.", "tensor.", "tosa."};
-  while (!opIs(op = mlirOperationGetParentOperation(op), "func.func")) {
-    bool isPlain = false;
-    for (size_t i = 0; i < COUNT_OF(dialects); ++i)
-      isPlain |= refStartsWith(opName(op), dialects[i]);
-    if (!isPlain || bridgeOpIsIsolatedFromAbove(op))
+  while (!opIs(op = mlirOperationGetParentOperation(op), "func.func"))
+    if (!opHas(op, TRAIT_PLAIN_REGIONS) || bridgeOpIsIsolatedFromAbove(op))
       return false;
-  }
   return true;
 }
 

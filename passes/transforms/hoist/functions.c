@@ -3,6 +3,7 @@
 #include "capi/core/functions.h"
 #include "passes/analysis/entry.h"
 #include "passes/analysis/symbol_uses.h"
+#include "passes/ops/roles.h"
 
 typedef struct {
   /// stb_ds arrays: the calls of the function, and the function that each of its own calls goes to.
@@ -129,8 +130,7 @@ static void findCalls(CallGraph *graph, MlirOperation module, BridgeSymbolCache 
 static void listFunctions(Functions *functions, MlirOperation module) {
   MlirOperation *ops = collectOps(module, "func.func");
   for (ptrdiff_t i = 0; i < arrlen(ops); ++i) {
-    if (!functionHasBody(ops[i]) ||
-        !opIs(mlirOperationGetParentOperation(ops[i]), "builtin.module"))
+    if (!functionHasBody(ops[i]) || !opIsModule(mlirOperationGetParentOperation(ops[i])))
       continue;
     bool isOpen = mlirAttributeIsNull(opAttribute(ops[i], HOISTED_ATTRIBUTE)) &&
                   mlirAttributeIsNull(opAttribute(ops[i], RUNS_ONCE_ATTRIBUTE));

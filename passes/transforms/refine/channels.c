@@ -95,7 +95,7 @@ static bool flowToRegions(Channel *channel, int position, unsigned mask) {
 }
 
 static Channel openChannel(Instance *instance, const Step *step, int count) {
-  return (Channel){instance, count, allocate((size_t)count, sizeof(Fact)), isTosaOp(step->op)};
+  return (Channel){instance, count, allocate((size_t)count, sizeof(Fact)), opIsFrontEnd(step->op)};
 }
 
 /// What enters the op's regions: its operands, joined with all that a loop has seen before, and

@@ -91,7 +91,7 @@ static void hideZeros(Probe probe) {
 }
 
 static bool verifyCopy(Probe probe) {
-  if (isTosaOp(probe.op))
+  if (opIsFrontEnd(probe.op))
     hideZeros(probe);
   return bridgeOpVerifyAlone(probe.op);
 }
@@ -115,7 +115,7 @@ bool probeInferTypes(const Site *site, MlirType *types) {
       mlirTypeIsAUnrankedTensor(site->wanted[0]))
     return false;
   // Inference takes its operands' ranks, and TOSA's their values too, on trust.
-  bool needsCheck = isTosaOp(site->op);
+  bool needsCheck = opIsFrontEnd(site->op);
   for (int i = 0; i < site->numOperands; ++i)
     needsCheck |= mlirTypeIsAUnrankedTensor(operandType(site->op, i));
   Probe probe = beginProbe(site, true);

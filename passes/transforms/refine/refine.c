@@ -3,6 +3,7 @@
 #include "passes/analysis/entry.h"
 #include "passes/driver/option_text.h"
 #include "passes/driver/options.h"
+#include "passes/ops/table.h"
 #include "passes/plan/copies.h"
 #include "passes/transforms/refine/input_shapes.h"
 #include "passes/transforms/refine/solve.h"
@@ -74,9 +75,11 @@ static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
       !checkEntryOption(module, optionText(pass, values, &entryOption)))
     return mlirLogicalResultFailure();
   Warnings *warnings = NULL;
+  opTableOpen();
   bool succeeded = refineShapes(module, optionText(pass, values, &entryOption),
                                 optionText(pass, values, &inputShapesOption), &warnings);
   copyWhereNewConstantsEscape(module);
+  opTableClose();
   hmfree(warnings);
   return logicalResult(succeeded);
 }

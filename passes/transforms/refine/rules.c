@@ -16,7 +16,7 @@ static const Rule *findRow(const Rule *table, MlirStringRef name) {
 }
 
 static void chooseShapeRule(MlirOperation op, Rule *rule) {
-  bool isTosa = isTosaOp(op);
+  bool isTosa = opIsFrontEnd(op);
   bool hasRegions = mlirOperationGetNumRegions(op) > 0;
   bool infers = !hasRegions && (bridgeOpCanInferTypes(op) || bridgeOpBroadcasts(op));
   rule->isStrict = isTosa || bridgeOpIsStructured(op);
@@ -180,7 +180,7 @@ static void checkExactTypes(Site *site) {
     if (site->rule->isStrict)
       describe(site, PROBLEM_REFUSED, probeMessage());
     keepAsDeclared(site);
-  } else if (isTosaOp(site->op) && !site->rule->isConcat && hasEmptyTensor(site)) {
+  } else if (opIsFrontEnd(site->op) && !site->rule->isConcat && hasEmptyTensor(site)) {
     keepAsDeclared(site);
   }
 }

@@ -76,7 +76,7 @@ static bool inferBroadcast(Site *site, int numOperands) {
       return contradict(site, "they do not broadcast");
   }
   // Beyond this, TOSA asks only for certain ranks.
-  site->isSureToVerify = isTosaOp(site->op);
+  site->isSureToVerify = opIsFrontEnd(site->op);
   for (int i = 0; i < site->numOperands; ++i)
     site->isSureToVerify &= i < numOperands ? mlirTypeIsARankedTensor(operandType(site->op, i))
                                             : !typeIsDynamic(operandType(site->op, i));
@@ -257,7 +257,7 @@ static void inferTosaPad(Site *site) {
 }
 
 int concatAxis(MlirOperation op) {
-  return (int)mlirIntegerAttrGetValueInt(opAttribute(op, isTosaOp(op) ? "axis" : "dim"));
+  return (int)mlirIntegerAttrGetValueInt(opAttribute(op, opIsFrontEnd(op) ? "axis" : "dim"));
 }
 
 /// Where the parts of known length fill the declared result, the others are empty.

@@ -6,6 +6,7 @@
 
 #include "capi/core/data_type.h"
 #include "passes/analysis/in_place.h"
+#include "passes/ops/roles.h"
 #include "passes/plan/rewrite/scalars.h"
 #include "passes/plan/rewrite/spread.h"
 #include "passes/plan/trial.h"
@@ -31,7 +32,7 @@ typedef struct {
 } Split;
 
 static bool readGeneric(MlirOperation op, Structure *generic) {
-  return mlirOperationGetNumRegions(op) && opIs(op, "linalg.generic") && readStructure(op, generic);
+  return mlirOperationGetNumRegions(op) && opHas(op, TRAIT_GENERIC) && readStructure(op, generic);
 }
 
 static void readFromSource(Rewriter *rewriter, CarriedTensors **carried, const Structure *generic,

@@ -1,0 +1,144 @@
+// The one home for what an op means. Each op has a row, in the folder of its dialect. What a row
+// leaves out comes from its dialect's row, from MLIR's traits and interfaces, and from the op's
+// public descriptor, so an op that nobody has named still has a row.
+
+#ifndef PRERUN_OPS_TABLE_H
+#define PRERUN_OPS_TABLE_H
+
+#include "capi/core/ir.h"
+#include "prerun-c/OpDescriptor.h"
+
+typedef enum {
+  /// Of a front end's dialect, such as TOSA. Its tensors are values, it is lowered before
+  /// bufferization, and a model stays in that dialect.
+  TRAIT_FRONT_END = 1 << 0,
+  /// Its result is the same wherever it runs, even if it has no operands.
+  TRAIT_SELF_CONTAINED = 1 << 1,
+  /// Its regions are plain branches, loops or bodies, which run where the op does.
+  TRAIT_PLAIN_REGIONS = 1 << 2,
+  /// A structured op whose body and inputs may be changed.
+  TRAIT_GENERIC = 1 << 3,
+  /// It gives a loop counter of the structured op around it.
+  TRAIT_LOOP_INDEX = 1 << 4,
+  /// It has no result and no effect, but updates a tensor of the loop around it.
+  TRAIT_UPDATES_LOOP = 1 << 5,
+  /// The canonicaliser folds a cast of an initial value into this loop.
+  TRAIT_ABSORBS_CASTS = 1 << 6,
+  /// Its result is uninitialised.
+  TRAIT_EMPTY = 1 << 7,
+  /// It allocates a tensor. It declares no effects, so that two of them are never merged.
+  TRAIT_ALLOCATES = 1 << 8,
+  /// It stops the program unless its operand is true.
+  TRAIT_ASSERTS = 1 << 9,
+  /// It gives the bits of its operands another type.
+  TRAIT_REINTERPRETS = 1 << 10,
+  /// Once it is lowered, it writes into its first operand.
+  TRAIT_WRITES_OPERAND = 1 << 11,
+  /// It gives an extent of its first operand.
+  TRAIT_GIVES_EXTENT = 1 << 12,
+  /// It gives one element of its first operand.
+  TRAIT_GIVES_ELEMENT = 1 << 13,
+  /// Each element of its result comes from those at the same place, after broadcasting.
+  TRAIT_ELEMENTWISE = 1 << 14,
+  /// It costs more than a load.
+  TRAIT_COSTLY = 1 << 15,
+  /// No program can rely on the last bit of its result, as with a sum or exp.
+  TRAIT_INEXACT = 1 << 16,
+} OpTrait;
+
+/// How an op that computes nothing arranges the elements of its first operand.
+typedef enum {
+  COPY_NONE,
+  /// The elements keep their row-major order.
+  COPY_RESHAPE,
+  /// The same, and dimensions are only cut or joined, even dynamic ones.
+  COPY_REGROUP,
+  /// Only the shape's type changes, or the element type to one with the same bits.
+  COPY_RETYPE,
+  COPY_SLICE,
+  /// The kinds above are views. Those below give a new tensor.
+  COPY_PERMUTE,
+  /// Dimensions are repeated. Those whose extent is unchanged are untouched.
+  COPY_TILE,
+  /// Every element is one scalar.
+  COPY_FILL,
+  /// A conversion, which is a copy only if it is to the same type.
+  COPY_CONVERT,
+  /// A structured op that yields its first input. Its maps tell where the elements go.
+  COPY_BY_MAPS,
+  COPY_OTHER
+} CopyKind;
+
+/// What an op does to floats, for the rewrites that look into arithmetic.
+typedef enum {
+  ARITHMETIC_OTHER,
+  ARITHMETIC_ADD,
+  ARITHMETIC_SUBTRACT,
+  ARITHMETIC_MULTIPLY,
+  ARITHMETIC_DIVIDE,
+  ARITHMETIC_NEGATE,
+  ARITHMETIC_POWER,
+  /// The same number in another type.
+  ARITHMETIC_CONVERT,
+  /// Greater or less.
+  ARITHMETIC_COMPARE,
+  ARITHMETIC_SELECT
+} Arithmetic;
+
+/// Where a convolution or matmul without indexing maps keeps its operands.
+typedef struct {
+  /// Operand positions, or -1: the factors that may be a filter, and what the sums start from.
+  int factors[2], bias;
+  /// The filter's dimensions that together are the result's last one. With none, each factor has
+  /// the result's dimensions, apart from the one that it lacks.
+  int firstChannel, numChannels, lacks[2];
+  /// The attribute with the type of the sums, or null if that is the result's.
+  const char *accumulator;
+} Contraction;
+
+typedef struct OpRow {
+  /// A dialect's own row is named by its prefix, as in "tosa.", and comes last.
+  const char *name;
+  /// OpTrait bits.
+  unsigned traits;
+  CopyKind copy;
+  /// For COPY_PERMUTE: the attribute that lists each result dimension's source.
+  const char *permutation;
+  /// Whether the results are the same whatever the operand holds, because the op reads only a part
+  /// of its shape that is static. Null if it reads every operand.
+  bool (*isUnread)(MlirOperation op, intptr_t operand);
+  /// If positive: the operands from here on must be inline constants, as a zero point must.
+  int firstLiteral;
+  /// Whether it may stop the program, given static shapes. By default, MLIR's word decides.
+  bool (*mayTrap)(MlirOperation op);
+  Arithmetic arithmetic;
+  /// The same function of one number in the C library, or null.
+  double (*function)(double);
+  /// A bit for each operand in which the result has a jump, or an edge to its domain.
+  unsigned sensitiveOperands;
+  const Contraction *contraction;
+  /// Filled in by the lookup.
+  const PrerunOpDescriptor *descriptor;
+} OpRow;
+
+/// Between these calls, which may nest, the thread keeps its rows by identifier. One context only.
+void opTableOpen(void);
+void opTableClose(void);
+
+/// Never null, even for a null op. It lives until the table is closed or, if that is not open,
+/// until the next lookup.
+const OpRow *opRowOf(MlirOperation op);
+
+/// Whether the op has any of these traits.
+static inline bool opHas(MlirOperation op, unsigned traits) { return opRowOf(op)->traits & traits; }
+
+// For the rows.
+bool operandHasStaticShape(MlirOperation op, intptr_t operand);
+bool alwaysMayTrap(MlirOperation op);
+bool neverTraps(MlirOperation op);
+/// Unless operand 1 is a positive literal.
+bool mayDivideByZero(MlirOperation op);
+/// False unless the value is a constant integer of at most 64 bits, or a splat of one.
+bool readLiteralInteger(MlirValue value, int64_t *number);
+
+#endif // PRERUN_OPS_TABLE_H
