@@ -26,13 +26,14 @@ typedef struct {
   PrerunArgument *operands;
   PrerunArgument *outputs;
   Buffer **owners;
-} Call;
+} FolderCall;
 
-static Call beginCall(const PrerunOpDescriptor *descriptor, MlirOperation op,
-                      const KnownValue *operands, const KnownValue *results) {
+static FolderCall beginCall(const PrerunOpDescriptor *descriptor, MlirOperation op,
+                            const KnownValue *operands, const KnownValue *results) {
   intptr_t numOperands = mlirOperationGetNumOperands(op);
   intptr_t numResults = mlirOperationGetNumResults(op);
-  Call call = {allocate((size_t)(numOperands + numResults), sizeof(PrerunArgument)), NULL, NULL};
+  FolderCall call = {allocate((size_t)(numOperands + numResults), sizeof(PrerunArgument)), NULL,
+                     NULL};
   call.outputs = call.operands + numOperands;
   for (intptr_t i = 0; i < numResults; ++i)
     call.outputs[i].type = results[i].type;
@@ -50,7 +51,7 @@ static Call beginCall(const PrerunOpDescriptor *descriptor, MlirOperation op,
   return call;
 }
 
-static void endCall(Call *call) {
+static void endCall(FolderCall *call) {
   for (size_t i = 0; i < arrlenu(call->owners); ++i)
     bufferRelease(call->owners[i]);
   arrfree(call->owners);
@@ -62,7 +63,7 @@ FoldStatus descriptorInferTypes(const PrerunOpDescriptor *descriptor, MlirOperat
   const PrerunOpRunTimeInfo *runTime = &descriptor->runTime;
   if (!runTime->shapeFunction)
     return FOLD_NOT_KNOWN;
-  Call call = beginCall(descriptor, op, operands, results);
+  FolderCall call = beginCall(descriptor, op, operands, results);
   bool succeeded = descriptorCall(descriptor, runTime->shapeFunction, runTime->shapeParameters, op,
                                   call.operands, call.outputs);
   for (intptr_t i = 0; succeeded && i < mlirOperationGetNumResults(op); ++i)
@@ -85,7 +86,7 @@ static bool operandsAreKnown(const PrerunOpDescriptor *descriptor, MlirOperation
 }
 
 static bool operandsWereRead(const PrerunOpDescriptor *descriptor, MlirOperation op,
-                             const Call *call) {
+                             const FolderCall *call) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
     if (holdsElements(call->operands[i].type) && !call->operands[i].tensor.data &&
         !descriptorReadsOnlyShape(descriptor, op, i))
@@ -93,7 +94,7 @@ static bool operandsWereRead(const PrerunOpDescriptor *descriptor, MlirOperation
   return true;
 }
 
-static bool allocateOutputs(Call *call, intptr_t count) {
+static bool allocateOutputs(FolderCall *call, intptr_t count) {
   for (PrerunArgument *output = call->outputs; output != call->outputs + count; ++output) {
     if (!holdsElements(output->type))
       continue;
@@ -117,7 +118,7 @@ FoldStatus descriptorFold(const PrerunOpDescriptor *descriptor, MlirOperation op
   if (!runTime->kernel || !operandsAreKnown(descriptor, op, operands, -1))
     return FOLD_NOT_KNOWN;
   intptr_t numResults = mlirOperationGetNumResults(op);
-  Call call = beginCall(descriptor, op, operands, results);
+  FolderCall call = beginCall(descriptor, op, operands, results);
   FoldStatus status = FOLD_NOT_KNOWN;
   if (operandsWereRead(descriptor, op, &call) && allocateOutputs(&call, numResults))
     status = descriptorCall(descriptor, runTime->kernel, runTime->kernelParameters, op,

@@ -86,10 +86,10 @@ typedef struct {
   DLManagedTensor dlpack;
   PrerunTensor tensor;
   Buffer *owner;
-} Export;
+} DLPackExport;
 
 static void deleteExport(DLManagedTensor *dlpack) {
-  Export *export = dlpack->manager_ctx;
+  DLPackExport *export = dlpack->manager_ctx;
   bufferRelease(export->owner);
   free(export);
 }
@@ -119,7 +119,7 @@ static DLManagedTensor *exportTensor(PrerunTensor tensor, Buffer *owner, MlirLoc
     }
     tensor = prerunTensorGet(tensor.dataType, tensor.rank, tensor.shape, owner->data);
   }
-  Export *export = allocate(1, sizeof(Export));
+  DLPackExport *export = allocate(1, sizeof(DLPackExport));
   export->tensor = tensor;
   export->owner = owner;
   export->dlpack = (DLManagedTensor){viewOf(&export->tensor), export, deleteExport};

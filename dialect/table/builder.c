@@ -17,9 +17,9 @@ typedef struct {
   MlirType resultTypes[MAX_OP_PARTS];
   MlirNamedAttribute attributes[2 * MAX_OP_PARTS];
   intptr_t numOperands, numResults, numAttributes;
-} Draft;
+} OpDraft;
 
-static bool addInputs(Draft *draft, const PrerunOpDescriptor *descriptor, MlirLocation location,
+static bool addInputs(OpDraft *draft, const PrerunOpDescriptor *descriptor, MlirLocation location,
                       const PrerunOpInput *inputs) {
   const char *absent = NULL;
   for (intptr_t i = 0; i < descriptor->numInputs; ++i) {
@@ -41,7 +41,7 @@ static bool addInputs(Draft *draft, const PrerunOpDescriptor *descriptor, MlirLo
   return true;
 }
 
-static bool addOutputs(Draft *draft, const LoadedOp *loaded, MlirLocation location,
+static bool addOutputs(OpDraft *draft, const LoadedOp *loaded, MlirLocation location,
                        const MlirType *resultTypes) {
   const PrerunOpDescriptor *descriptor = loaded->descriptor;
   for (intptr_t i = 0; i < descriptor->numOutputs; ++i) {
@@ -84,7 +84,7 @@ intptr_t prerunDialectBuildOp(const PrerunDialectDescriptor *dialect, MlirRewrit
     return -1;
   }
   const PrerunOpDescriptor *descriptor = loaded->descriptor;
-  Draft draft = {.numOperands = 0};
+  OpDraft draft = {.numOperands = 0};
   if (!addInputs(&draft, descriptor, location, inputs) ||
       !addOutputs(&draft, loaded, location, resultTypes))
     return -1;

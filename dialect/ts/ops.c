@@ -10,25 +10,25 @@
 //===------------------------------------------------------------------------------------------===//
 
 /// False for a constant that is no shape, such as ub.poison.
-static bool readShape(const PrerunArgument *argument, Shape *shape) {
+static bool readShape(const PrerunArgument *argument, PartialShape *shape) {
   *shape = shapeOfAttribute(argument->attribute);
   return attributeIsShape(argument->attribute);
 }
 
-static bool readPair(const PrerunArgument *arguments, Shape *lhs, Shape *rhs) {
+static bool readPair(const PrerunArgument *arguments, PartialShape *lhs, PartialShape *rhs) {
   return readShape(&arguments[0], lhs) && readShape(&arguments[1], rhs);
 }
 
 /// The data's shape if there is any, as that is known even where the type's is not.
-static Shape shapeOfTensor(const PrerunArgument *argument) {
+static PartialShape shapeOfTensor(const PrerunArgument *argument) {
   if (!argument->tensor.data)
     return tensorShape(argument->type);
-  Shape shape = {.rank = argument->tensor.rank};
+  PartialShape shape = {.rank = argument->tensor.rank};
   memcpy(shape.extents, argument->tensor.shape, (size_t)shape.rank * sizeof(int64_t));
   return shape;
 }
 
-static bool writeShape(MlirOperation op, PrerunArgument *output, const Shape *shape) {
+static bool writeShape(MlirOperation op, PrerunArgument *output, const PartialShape *shape) {
   output->attribute = shapeToAttribute(shape, mlirOperationGetContext(op));
   return true;
 }
@@ -49,28 +49,28 @@ static bool writeBool(PrerunArgument *output, bool value) {
                                 PrerunArgument *outputs)
 
 KERNEL(sameShape) {
-  Shape shape;
+  PartialShape shape;
   return logicalResult(readShape(arguments, &shape) && writeShape(op, outputs, &shape));
 }
 
 KERNEL(unrankedShape) {
-  Shape shape = shapeOfRank(UNKNOWN);
+  PartialShape shape = shapeOfRank(UNKNOWN);
   return logicalResult(writeShape(op, outputs, &shape));
 }
 
 KERNEL(shapeOf) {
-  Shape shape = shapeOfTensor(arguments);
+  PartialShape shape = shapeOfTensor(arguments);
   return logicalResult(shapeIsStatic(&shape) && writeShape(op, outputs, &shape));
 }
 
 KERNEL(getRank) {
-  Shape shape;
+  PartialShape shape;
   return logicalResult(readShape(arguments, &shape) && writeInteger(outputs, shape.rank));
 }
 static const char getRankBody[] = "%result = vector.extract %shape[RANK] : i64 from !shape\n";
 
 KERNEL(getDimension) {
-  Shape shape;
+  PartialShape shape;
   int32_t index = arguments[1].tensor.data ? *(const int32_t *)arguments[1].tensor.data : -1;
   return logicalResult(readShape(arguments, &shape) && index >= 0 && index < shape.rank &&
                        writeInteger(outputs, shape.extents[index]));
@@ -83,7 +83,7 @@ static const char getDimensionBody[] = "%rank = vector.extract %shape[RANK] : i6
                                        "    : (!shape, i64) -> i64\n";
 
 KERNEL(getNumElements) {
-  Shape shape;
+  PartialShape shape;
   int64_t count;
   return logicalResult(readShape(arguments, &shape) &&
                        multiplyExtents(shape.extents, shape.rank, &count) &&
@@ -107,7 +107,7 @@ static const char getNumElementsBody[] =
     "CHECK\n";
 
 KERNEL(equalShape) {
-  Shape lhs, rhs;
+  PartialShape lhs, rhs;
   return logicalResult(readPair(arguments, &lhs, &rhs) &&
                        writeBool(outputs, shapesEqual(&lhs, &rhs)));
 }
@@ -115,7 +115,7 @@ static const char equalShapeBody[] = "%same = arith.cmpi eq, %lhs, %rhs : !shape
                                      "%result = vector.reduction <and>, %same : !mask into i1\n";
 
 KERNEL(toShape) {
-  Shape shape;
+  PartialShape shape;
   return logicalResult(readShape(arguments, &shape) && shapeIsStatic(&shape) &&
                        writeShape(op, outputs, &shape));
 }
@@ -125,7 +125,7 @@ static const char toShapeBody[] = "%lowest = vector.reduction <minsi>, %shape : 
                                   "CHECK\n";
 
 KERNEL(broadcast) {
-  Shape lhs, rhs;
+  PartialShape lhs, rhs;
   return logicalResult(readPair(arguments, &lhs, &rhs) && shapeBroadcast(&lhs, &rhs) &&
                        writeShape(op, outputs, &lhs));
 }
@@ -143,7 +143,7 @@ static const char broadcastBody[] = "%ones = arith.constant dense<1> : !shape\n"
                                     "CHECK\n";
 
 KERNEL(merge) {
-  Shape lhs, rhs;
+  PartialShape lhs, rhs;
   return logicalResult(readPair(arguments, &lhs, &rhs) && shapeMerge(&lhs, &rhs) &&
                        writeShape(op, outputs, &lhs));
 }
@@ -153,7 +153,7 @@ static const char mergeBody[] =
     "%result = arith.maxsi %lhs, %rhs : !shape\n";
 
 KERNEL(isCompatible) {
-  Shape lhs, rhs;
+  PartialShape lhs, rhs;
   return logicalResult(readPair(arguments, &lhs, &rhs) &&
                        writeBool(outputs, shapeMerge(&lhs, &rhs)));
 }
@@ -162,8 +162,8 @@ static const char isCompatibleBody[] =
 
 /// An asserted shape that is not constant tells nothing yet.
 KERNEL(ensuredType) {
-  Shape shape = shapeOfTensor(arguments), result = tensorShape(outputs->type);
-  Shape asserted = shapeOfAttribute(arguments[1].attribute);
+  PartialShape shape = shapeOfTensor(arguments), result = tensorShape(outputs->type);
+  PartialShape asserted = shapeOfAttribute(arguments[1].attribute);
   if (!shapeMerge(&shape, &asserted) || !shapeMerge(&shape, &result))
     return mlirLogicalResultFailure();
   outputs->type = shapeToType(&shape, outputs->type);
@@ -171,7 +171,7 @@ KERNEL(ensuredType) {
 }
 
 KERNEL(ensureShape) {
-  Shape shape = shapeOfTensor(arguments), asserted, result = tensorShape(outputs->type);
+  PartialShape shape = shapeOfTensor(arguments), asserted, result = tensorShape(outputs->type);
   if (!readShape(&arguments[1], &asserted) || !shapeMerge(&shape, &asserted) ||
       !shapeMerge(&shape, &result))
     return mlirLogicalResultFailure();

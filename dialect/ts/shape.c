@@ -3,23 +3,23 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-Shape shapeOfRank(int rank) {
-  Shape shape = {.rank = rank};
+PartialShape shapeOfRank(int rank) {
+  PartialShape shape = {.rank = rank};
   for (int d = 0; d < rank; ++d)
     shape.extents[d] = UNKNOWN;
   return shape;
 }
 
-Shape tensorShape(MlirType type) {
+PartialShape tensorShape(MlirType type) {
   if (!mlirTypeIsARankedTensor(type) || mlirShapedTypeGetRank(type) > MAX_SHAPE_RANK)
     return shapeOfRank(UNKNOWN);
-  Shape shape = {.rank = (int)mlirShapedTypeGetRank(type)};
+  PartialShape shape = {.rank = (int)mlirShapedTypeGetRank(type)};
   for (int d = 0; d < shape.rank; ++d)
     shape.extents[d] = maxInt(mlirShapedTypeGetDimSize(type, d), UNKNOWN);
   return shape;
 }
 
-MlirType shapeToType(const Shape *shape, MlirType like) {
+MlirType shapeToType(const PartialShape *shape, MlirType like) {
   MlirType element = mlirShapedTypeGetElementType(like);
   if (shape->rank == UNKNOWN)
     return mlirUnrankedTensorTypeGet(element);
@@ -47,16 +47,16 @@ bool attributeIsShape(MlirAttribute attribute) {
   return true;
 }
 
-Shape shapeOfAttribute(MlirAttribute attribute) {
+PartialShape shapeOfAttribute(MlirAttribute attribute) {
   if (!attributeIsShape(attribute) || mlirAttributeIsAUnit(attribute))
     return shapeOfRank(UNKNOWN);
-  Shape shape = {.rank = (int)mlirArrayAttrGetNumElements(attribute)};
+  PartialShape shape = {.rank = (int)mlirArrayAttrGetNumElements(attribute)};
   for (int d = 0; d < shape.rank; ++d)
     shape.extents[d] = mlirIntegerAttrGetValueInt(mlirArrayAttrGetElement(attribute, d));
   return shape;
 }
 
-MlirAttribute shapeToAttribute(const Shape *shape, MlirContext context) {
+MlirAttribute shapeToAttribute(const PartialShape *shape, MlirContext context) {
   if (shape->rank == UNKNOWN)
     return mlirUnitAttrGet(context);
   MlirAttribute extents[MAX_SHAPE_RANK];
@@ -65,7 +65,7 @@ MlirAttribute shapeToAttribute(const Shape *shape, MlirContext context) {
   return mlirArrayAttrGet(context, shape->rank, extents);
 }
 
-char *shapeToText(const Shape *shape) {
+char *shapeToText(const PartialShape *shape) {
   if (shape->rank <= 0)
     return formatText("%s", shape->rank == 0 ? "scalar" : "*");
   char text[MAX_SHAPE_RANK * sizeof "x9223372036854775807"], *end = text;
@@ -75,14 +75,14 @@ char *shapeToText(const Shape *shape) {
   return formatText("%s", text + 1);
 }
 
-bool shapeIsStatic(const Shape *shape) {
+bool shapeIsStatic(const PartialShape *shape) {
   for (int d = 0; d < shape->rank; ++d)
     if (shape->extents[d] == UNKNOWN)
       return false;
   return shape->rank != UNKNOWN;
 }
 
-bool shapesEqual(const Shape *a, const Shape *b) {
+bool shapesEqual(const PartialShape *a, const PartialShape *b) {
   return a->rank == b->rank &&
          memcmp(a->extents, b->extents, (size_t)maxInt(a->rank, 0) * sizeof(int64_t)) == 0;
 }
@@ -93,7 +93,7 @@ bool mergeExtent(int64_t *extent, int64_t other) {
   return other == UNKNOWN || other == *extent;
 }
 
-bool shapeMerge(Shape *shape, const Shape *other) {
+bool shapeMerge(PartialShape *shape, const PartialShape *other) {
   if (shape->rank == UNKNOWN)
     *shape = *other;
   if (other->rank == UNKNOWN)
@@ -104,16 +104,16 @@ bool shapeMerge(Shape *shape, const Shape *other) {
   return agree;
 }
 
-static int64_t extentFromEnd(const Shape *shape, int distance) {
+static int64_t extentFromEnd(const PartialShape *shape, int distance) {
   return distance < shape->rank ? shape->extents[shape->rank - 1 - distance] : 1;
 }
 
-bool shapeBroadcast(Shape *shape, const Shape *other) {
+bool shapeBroadcast(PartialShape *shape, const PartialShape *other) {
   if (shape->rank == UNKNOWN || other->rank == UNKNOWN) {
     shape->rank = UNKNOWN;
     return true;
   }
-  Shape result = {.rank = (int)maxInt(shape->rank, other->rank)};
+  PartialShape result = {.rank = (int)maxInt(shape->rank, other->rank)};
   for (int distance = 0; distance < result.rank; ++distance) {
     int64_t a = extentFromEnd(shape, distance), b = extentFromEnd(other, distance);
     if (a == 1)
@@ -126,7 +126,7 @@ bool shapeBroadcast(Shape *shape, const Shape *other) {
   return true;
 }
 
-void shapeJoin(Shape *shape, const Shape *other) {
+void shapeJoin(PartialShape *shape, const PartialShape *other) {
   if (shape->rank != other->rank)
     shape->rank = UNKNOWN;
   for (int d = 0; d < shape->rank; ++d)

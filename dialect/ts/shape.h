@@ -13,39 +13,39 @@ typedef struct {
   /// The rank, and any extent, may be UNKNOWN.
   int rank;
   int64_t extents[MAX_SHAPE_RANK];
-} Shape;
+} PartialShape;
 
 /// A shape whose extents are all unknown. `rank` may be UNKNOWN.
-Shape shapeOfRank(int rank);
+PartialShape shapeOfRank(int rank);
 
 /// Of unknown rank for a type that is no ranked tensor, or whose rank is too high.
-Shape tensorShape(MlirType type);
+PartialShape tensorShape(MlirType type);
 
 /// The tensor type `like`, with this shape.
-MlirType shapeToType(const Shape *shape, MlirType like);
+MlirType shapeToType(const PartialShape *shape, MlirType like);
 
 /// A constant shape is an array of i64, or `unit` if its rank is unknown.
 bool attributeIsShape(MlirAttribute attribute);
-Shape shapeOfAttribute(MlirAttribute attribute);
-MlirAttribute shapeToAttribute(const Shape *shape, MlirContext context);
+PartialShape shapeOfAttribute(MlirAttribute attribute);
+MlirAttribute shapeToAttribute(const PartialShape *shape, MlirContext context);
 
 /// As in "2x?x3" or "*". The caller frees it.
-char *shapeToText(const Shape *shape);
+char *shapeToText(const PartialShape *shape);
 
-bool shapeIsStatic(const Shape *shape);
-bool shapesEqual(const Shape *a, const Shape *b);
+bool shapeIsStatic(const PartialShape *shape);
+bool shapesEqual(const PartialShape *a, const PartialShape *b);
 
 /// These update their first argument, and return false if there is no result.
 bool mergeExtent(int64_t *extent, int64_t other);
 
 /// What holds of a tensor that has both shapes.
-bool shapeMerge(Shape *shape, const Shape *other);
+bool shapeMerge(PartialShape *shape, const PartialShape *other);
 
 /// NumPy's rule: shapes line up at their last extent, and 1 stretches.
-bool shapeBroadcast(Shape *shape, const Shape *other);
+bool shapeBroadcast(PartialShape *shape, const PartialShape *other);
 
 /// What holds of a tensor that has either shape.
-void shapeJoin(Shape *shape, const Shape *other);
+void shapeJoin(PartialShape *shape, const PartialShape *other);
 
 /// The product of `count` extents, which may be UNKNOWN. False if it overflows.
 bool multiplyExtents(const int64_t *extents, int count, int64_t *product);

@@ -50,7 +50,7 @@ static MlirValue buildConstant(MlirRewriterBase builder, MlirLocation location, 
     errorAt(location, "a shape's rank is from 0 to %d, not %td", MAX_SHAPE_RANK, rank);
     return result;
   }
-  Shape shape = {.rank = (int)rank};
+  PartialShape shape = {.rank = (int)rank};
   for (int d = 0; d < shape.rank; ++d)
     shape.extents[d] = extents[d];
   MlirAttribute value = shapeToAttribute(&shape, mlirLocationGetContext(location));

@@ -53,7 +53,7 @@ MlirLogicalResult verifyEnsureShape(MlirOperation op) {
   MlirType input = operandType(op, 0), output = resultType(op, 0);
   if (!verifyTensorRank(op, input) || !verifyTensorRank(op, output))
     return mlirLogicalResultFailure();
-  Shape shape = tensorShape(input), result = tensorShape(output);
+  PartialShape shape = tensorShape(input), result = tensorShape(output);
   if (!mlirTypeEqual(elementTypeOf(input), elementTypeOf(output)) ||
       !mlirAttributeEqual(encodingOf(input), encodingOf(output)) || !shapeMerge(&shape, &result))
     return logicalResult(errorAtOp(op, "has a result type that its tensor cannot have"));

@@ -51,7 +51,7 @@ typedef struct {
     MlirOperation key;
     bool value;
   } *givesResultsAway;
-} Search;
+} EscapeSearch;
 
 /// Whether a buffer can be allocated for the type.
 static bool canBeCopied(MlirType type) {
@@ -60,14 +60,14 @@ static bool canBeCopied(MlirType type) {
          mlirTypeEqual(storedTypeOf(type), elementTypeOf(type));
 }
 
-static Node *findNode(Search *search, MlirValue value, bool isDisguised) {
+static Node *findNode(EscapeSearch *search, MlirValue value, bool isDisguised) {
   NodeKey key = {value, isDisguised};
   if (hmgeti(search->nodes, key) < 0)
     hmputs(search->nodes, ((Node){key, -1, false}));
   return hmgetp(search->nodes, key);
 }
 
-static void addEdge(Search *search, ptrdiff_t from, MlirOpOperand use, MlirValue to,
+static void addEdge(EscapeSearch *search, ptrdiff_t from, MlirOpOperand use, MlirValue to,
                     bool isDisguised) {
   Node *node = findNode(search, to, isDisguised);
   arrput(search->edges, ((Edge){from, use, node->lastEdge}));
@@ -75,7 +75,7 @@ static void addEdge(Search *search, ptrdiff_t from, MlirOpOperand use, MlirValue
 }
 
 /// The use needs writable memory: a copy if it can have one, or else the node itself.
-static void demandWritable(Search *search, ptrdiff_t n, MlirOpOperand use) {
+static void demandWritable(EscapeSearch *search, ptrdiff_t n, MlirOpOperand use) {
   Node *node = &search->nodes[n];
   if (!node->key.isDisguised && canBeCopied(mlirValueGetType(node->key.value))) {
     hmputs(search->escapes, (typeof(*search->escapes)){use});
@@ -107,7 +107,7 @@ static bool hostMayWriteResults(MlirOperation function) {
 }
 
 /// Whether the function's results go to code that cannot be seen, and that may write or free them.
-static bool givesResultsAway(Search *search, MlirOperation function) {
+static bool givesResultsAway(EscapeSearch *search, MlirOperation function) {
   if (!search->knowsAddresses)
     search->addressesTaken = findAddressesTaken(search->aliases.module, search->aliases.symbols);
   search->knowsAddresses = true;
@@ -118,7 +118,7 @@ static bool givesResultsAway(Search *search, MlirOperation function) {
   return hmget(search->givesResultsAway, function);
 }
 
-static void followReturn(Search *search, ptrdiff_t n, MlirOpOperand use) {
+static void followReturn(EscapeSearch *search, ptrdiff_t n, MlirOpOperand use) {
   MlirOperation function = mlirOperationGetParentOperation(mlirOpOperandGetOwner(use));
   if (search->kind == READ_ONLY_LOCALS)
     return;
@@ -141,7 +141,7 @@ static bool mayChoose(MlirOperation op) {
 }
 
 /// Whether the use would bring read-only memory into an alias set that must be written in place.
-static bool joinsPinnedSet(Search *search, MlirOpOperand use, const BufferUse *own) {
+static bool joinsPinnedSet(EscapeSearch *search, MlirOpOperand use, const BufferUse *own) {
   for (const Alias *alias = own->aliases; alias < own->aliases + arrlen(own->aliases); ++alias) {
     if (alias->isWritten || alias->leavesLoop || alias->isAssumed ||
         !mayChoose(mlirOpOperandGetOwner(use)))
@@ -154,7 +154,7 @@ static bool joinsPinnedSet(Search *search, MlirOpOperand use, const BufferUse *o
   return false;
 }
 
-static void followUse(Search *search, ptrdiff_t n, MlirOpOperand use) {
+static void followUse(EscapeSearch *search, ptrdiff_t n, MlirOpOperand use) {
   bool isDisguised = search->nodes[n].key.isDisguised;
   BufferUse own = aliasesDescribeUse(&search->aliases, use);
   bool escapes = isDisguised ? own.writes
@@ -169,7 +169,7 @@ static void followUse(Search *search, ptrdiff_t n, MlirOpOperand use) {
   arrfree(own.aliases);
 }
 
-static void searchForward(Search *search) {
+static void searchForward(EscapeSearch *search) {
   for (ptrdiff_t n = 0; n < hmlen(search->nodes); ++n) {
     FOR_EACH_USE (use, search->nodes[n].key.value) {
       if (opIs(mlirOpOperandGetOwner(use), "func.return"))
@@ -180,7 +180,7 @@ static void searchForward(Search *search) {
   }
 }
 
-static void demandBackward(Search *search) {
+static void demandBackward(EscapeSearch *search) {
   while (arrlen(search->pending)) {
     ptrdiff_t e = search->nodes[arrpop(search->pending)].lastEdge;
     for (; e >= 0; e = search->edges[e].previous)
@@ -189,8 +189,8 @@ static void demandBackward(Search *search) {
 }
 
 MlirOpOperand *findEscapes(MlirOperation module, const MlirValue *values, ReadOnlyKind kind) {
-  Search search = {.kind = kind,
-                   .aliases = {.module = module, .symbols = bridgeSymbolCacheCreate()}};
+  EscapeSearch search = {.kind = kind,
+                         .aliases = {.module = module, .symbols = bridgeSymbolCacheCreate()}};
   for (ptrdiff_t i = 0; i < arrlen(values); ++i)
     if (valueIsTensor(values[i]))
       findNode(&search, values[i], false);

@@ -15,10 +15,10 @@ typedef struct {
   void *userData;
   MlirOperation user;
   bool hasMetCallee;
-} Search;
+} ReferenceSearch;
 
 static void resolveReference(MlirAttribute name, void *userData) {
-  Search *search = userData;
+  ReferenceSearch *search = userData;
   MlirOperation symbol = bridgeSymbolCacheLookup(search->symbols, search->user, name);
   if (mlirOperationIsNull(symbol))
     return;
@@ -29,7 +29,7 @@ static void resolveReference(MlirAttribute name, void *userData) {
 }
 
 static MlirWalkResult searchOp(MlirOperation op, void *userData) {
-  Search *search = userData;
+  ReferenceSearch *search = userData;
   search->user = op;
   search->hasMetCallee = false;
   bridgeOpWalkSymbolReferences(op, resolveReference, search);
@@ -39,7 +39,7 @@ static MlirWalkResult searchOp(MlirOperation op, void *userData) {
 /// Visits the references to symbols that exist, in `root` and the ops inside it.
 static void walkReferences(MlirOperation root, BridgeSymbolCache *symbols,
                            void (*visit)(Reference, void *), void *userData) {
-  Search search = {.symbols = symbols, .visit = visit, .userData = userData};
+  ReferenceSearch search = {.symbols = symbols, .visit = visit, .userData = userData};
   mlirOperationWalk(root, searchOp, &search, MlirWalkPreOrder);
 }
 

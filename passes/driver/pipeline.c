@@ -46,7 +46,7 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
   if (succeeded && config->onReport)
     config->onReport((PrerunReport){session.report}, config->userData);
   reportDestroy(session.report);
-  surveyDestroy(&session.survey);
+  analysisCacheDestroy(&session.analyses);
   conversionCacheDestroy(session.conversions);
   hmfree(session.parameterNames);
   hmfree(session.warnings);
@@ -117,8 +117,8 @@ static bool hoistIfWanted(Session *session) {
 /// Fold and hoist list them as they report their own steps.
 static bool listUnknownOps(Session *session) {
   if (session->report) {
-    session->survey = surveyTake(&session->survey, session->module);
-    reportAddUnknownOps(session->report, &session->survey.constants, NULL);
+    session->analyses = analysisCacheTake(&session->analyses, session->module);
+    reportAddUnknownOps(session->report, &session->analyses.constants, NULL);
   }
   return true;
 }

@@ -12,7 +12,7 @@ MlirValue emitIndex(MlirOperation anchor, int64_t value) {
 }
 
 MlirValue emitExtent(MlirOperation anchor, MlirValue tensor, int dimension) {
-  Shape shape = tensorShape(mlirValueGetType(tensor));
+  PartialShape shape = tensorShape(mlirValueGetType(tensor));
   if (dimension < shape.rank && shape.extents[dimension] != UNKNOWN)
     return emitIndex(anchor, shape.extents[dimension]);
   MlirValue operands[] = {tensor, emitIndex(anchor, dimension)};

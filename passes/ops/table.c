@@ -6,8 +6,9 @@
 /// Each has the rows NAMERows, in NAME/rows.c.
 #define FOR_EACH_DIALECT(DO)                                                                       \
   DO(affine)                                                                                       \
-  DO(arith) DO(bufferization) DO(builtin) DO(cf) DO(index) DO(linalg) DO(math) DO(ml_program)      \
-      DO(quant) DO(scf) DO(tensor) DO(tosa)
+  DO(arith)                                                                                        \
+  DO(bufferization) DO(builtin) DO(cf) DO(index) DO(linalg) DO(math) DO(ml_program) DO(quant)      \
+      DO(scf) DO(tensor) DO(tosa)
 
 #define DECLARE(name) extern const OpRow name##Rows[];
 FOR_EACH_DIALECT(DECLARE)

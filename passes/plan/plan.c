@@ -130,7 +130,7 @@ static bool needRange(Planner *planner, const Step *step, int v) {
 static void leaveOp(Planner *planner, int s, Reason reason) {
   WorkGraph *graph = planner->graph;
   graph->steps[s].stays = true;
-  graph->steps[s].whyItStays = reason;
+  graph->steps[s].reason = reason;
   FOR_EACH_RESULT (v, stepAt(planner, s)) {
     if (graph->values[v].isStored)
       groupOf(planner, s)->growth -= bytesOf(&graph->values[v]);
@@ -259,7 +259,7 @@ static void extendToRepeats(Planner *planner) {
     }
     if (!facts->failure) {
       facts->stays = anyUsed && graph->steps[facts->original].stays;
-      facts->whyItStays = graph->steps[facts->original].whyItStays;
+      facts->reason = graph->steps[facts->original].reason;
     }
     FOR_EACH_INPUT (input, &graph->constants, stepAt(planner, s)) {
       isUsed[input->value] |= facts->stays;
@@ -290,7 +290,7 @@ void planStorage(WorkGraph *graph, int64_t maxGrowth) {
   for (int s = 0; s < graph->numSteps; ++s) {
     planner.groups[s].parent = s;
     graph->steps[s].stays = false;
-    graph->steps[s].whyItStays = REASON_NONE;
+    graph->steps[s].reason = REASON_NONE;
     FOR_EACH_RESULT (v, stepAt(&planner, s)) {
       graph->values[v].isStored = false;
       if (graph->values[v].runTimeUses)

@@ -20,7 +20,7 @@ int *reportAddSteps(Report *report, const WorkGraph *graph, OpOutcome outcome) {
     const Step *step = &graph->constants.steps[s];
     const StepFacts *facts = &graph->steps[s];
     OpOutcome own = facts->stays ? OUTCOME_STAYED : outcome;
-    Reason reason = facts->stays ? facts->whyItStays : REASON_NONE;
+    Reason reason = facts->stays ? facts->reason : REASON_NONE;
     entries[s] = step->kind == STEP_WORK ? reportFindStayed(report, step->op) : -1;
     if (step->kind != STEP_WORK || (facts->stays && !reason))
       continue;

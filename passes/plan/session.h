@@ -4,7 +4,7 @@
 #define PRERUN_PLAN_SESSION_H
 
 #include "capi/parameters/file_id.h"
-#include "passes/analysis/survey.h"
+#include "passes/analysis/cache.h"
 #include "passes/driver/options.h"
 #include "passes/plan/report.h"
 #include "passes/transforms/refine/refine.h"
@@ -22,7 +22,7 @@ typedef struct {
     MlirStringRef value;
   } *parameterNames;
   /// Left by a stage that did not change the module, for the next.
-  Survey survey;
+  AnalysisCache analyses;
   struct ConversionCache *conversions;
   /// All that the pipeline reads, as an stb_ds array.
   FileId *inputFiles;

@@ -80,7 +80,7 @@ static bool evaluate(Trial *trial) {
   addUses(trial, CHANGE_GAINS_USE, 1);
   addUses(trial, CHANGE_WATCHED, 1);
   bool isWellFormed =
-      evaluateAll(graph, trial->evaluator, trial->rewriter->survey.symbols, CHECK_AT_ONCE);
+      evaluateAll(graph, trial->evaluator, trial->rewriter->analyses.symbols, CHECK_AT_ONCE);
   addUses(trial, CHANGE_GAINS_USE, -1);
   addUses(trial, CHANGE_WATCHED, -1);
   for (int s = 0; s < graph->numSteps; ++s)
@@ -121,7 +121,7 @@ static void judge(Trial *trial, const int *families, bool onlyFailed) {
   }
   for (int s = 0; s < graph->numSteps; ++s)
     if (trial->failures[s] || !onlyFailed)
-      trial->verdicts[s] = graph->steps[s].stays    ? graph->steps[s].whyItStays
+      trial->verdicts[s] = graph->steps[s].stays    ? graph->steps[s].reason
                            : isCrowded[families[s]] ? REASON_GROWTH
                                                     : REASON_NONE;
   free(wasStored);
@@ -137,7 +137,7 @@ static bool hasFailedGain(Trial *trial) {
 
 static void judgeAsHoist(Trial *trial, const int *families) {
   Purity purity = {.module = trial->rewriter->session->module,
-                   .symbols = trial->rewriter->survey.symbols};
+                   .symbols = trial->rewriter->analyses.symbols};
   Functions functions = findFunctions(purity.module, &trial->graph, purity.symbols);
   restateForHoisting(&trial->graph, &functions, &purity);
   functionsDestroy(&functions);
@@ -150,11 +150,11 @@ bool trialRun(Trial *trial) {
   if (!arrlen(trial->changes))
     return true;
   if (!trial->evaluator) {
-    trial->evaluator = evaluatorForSession(session, trial->rewriter->survey.symbols);
+    trial->evaluator = evaluatorForSession(session, trial->rewriter->analyses.symbols);
     trial->willHoist = sessionWillHoist(session);
   }
   WorkGraph *graph = &trial->graph;
-  BridgeSymbolCache *symbols = trial->rewriter->survey.symbols;
+  BridgeSymbolCache *symbols = trial->rewriter->analyses.symbols;
   *graph = workGraphCreate(findConstants(session->module, symbols), symbols);
   trial->failures = allocate((size_t)graph->numSteps, sizeof(Reason));
   trial->verdicts = allocate((size_t)graph->numSteps, sizeof(Reason));

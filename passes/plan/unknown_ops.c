@@ -18,10 +18,10 @@ typedef struct {
   const int *knownEntries;
   Constants likely;
   Finding *findings;
-} Search;
+} UnknownOpSearch;
 
 /// The known step that gives `value`, or -1.
-static int findKnownStep(Search *search, MlirValue value) {
+static int findKnownStep(UnknownOpSearch *search, MlirValue value) {
   int position = search->known.positions ? constantsFind(&search->known, value) : -1;
   return position < 0 ? -1 : search->known.values[position].step;
 }
@@ -30,17 +30,17 @@ static bool hasNoInputs(MlirOperation op) {
   return !mlirOperationGetNumOperands(op) && !mlirOperationGetNumRegions(op);
 }
 
-static bool readsForeignParameter(const Search *search, const Step *step) {
+static bool readsForeignParameter(const UnknownOpSearch *search, const Step *step) {
   return step->kind != STEP_ARGUMENT && hasNoInputs(step->op) &&
          !mlirAttributeIsNull(foreignParameterOf(valueHolderOf(step->op, search->symbols)));
 }
 
-static Finding *sourceOf(const Search *search, const StepInput *input) {
+static Finding *sourceOf(const UnknownOpSearch *search, const StepInput *input) {
   return &search->findings[search->likely.values[input->value].step];
 }
 
 /// The entry of step `s`, which is added if there is none.
-static int entryOf(Search *search, int s) {
+static int entryOf(UnknownOpSearch *search, int s) {
   MlirOperation op = search->likely.steps[s].op;
   Finding *finding = &search->findings[s];
   finding->entry = reportFindStayed(search->report, op);
@@ -53,7 +53,7 @@ static int entryOf(Search *search, int s) {
 }
 
 /// A known op stays for its inputs' sake, or else for an unknown op in its regions or its callee.
-static Reason explainKnownOp(Search *search, const Step *step) {
+static Reason explainKnownOp(UnknownOpSearch *search, const Step *step) {
   Reason reason = REASON_UNKNOWN_OP;
   FOR_EACH_INPUT (input, &search->likely, step) {
     const Finding *source = sourceOf(search, input);
@@ -68,7 +68,7 @@ static Reason explainKnownOp(Search *search, const Step *step) {
   return reason;
 }
 
-static void addInputs(Search *search, const Step *step, int entry) {
+static void addInputs(UnknownOpSearch *search, const Step *step, int entry) {
   // The inputs that an earlier stage listed have lower numbers than those that are new.
   const int *listed = search->report->entries[entry].inputs;
   int64_t lastListed = -1;
@@ -80,7 +80,7 @@ static void addInputs(Search *search, const Step *step, int entry) {
   }
 }
 
-static void examineStep(Search *search, int s) {
+static void examineStep(UnknownOpSearch *search, int s) {
   const Step *step = &search->likely.steps[s];
   Finding *finding = &search->findings[s];
   *finding = (Finding){.entry = -1};
@@ -103,10 +103,10 @@ static void examineStep(Search *search, int s) {
 }
 
 void reportAddUnknownOps(Report *report, const Constants *known, const int *entries) {
-  Search search = {.report = report,
-                   .symbols = bridgeSymbolCacheCreate(),
-                   .known = *known,
-                   .knownEntries = entries};
+  UnknownOpSearch search = {.report = report,
+                            .symbols = bridgeSymbolCacheCreate(),
+                            .known = *known,
+                            .knownEntries = entries};
   search.likely = findLikelyConstants(known->module, search.symbols);
   search.findings = allocate(arrlenu(search.likely.steps), sizeof(Finding));
   for (int s = 0; s < arrlen(search.likely.steps); ++s)

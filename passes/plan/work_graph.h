@@ -14,7 +14,7 @@ typedef struct {
   Reason failure;
   /// From the plan: whether the op remains in the IR, and why, if that is worth telling.
   bool stays;
-  Reason whyItStays;
+  Reason reason;
 } StepFacts;
 
 typedef struct {

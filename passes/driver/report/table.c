@@ -14,10 +14,10 @@ typedef struct {
   RowKey key;
   int64_t count, bytes;
   ptrdiff_t first;
-} Row;
+} TableRow;
 
 static int compareRows(const void *first, const void *second) {
-  const Row *a = first, *b = second;
+  const TableRow *a = first, *b = second;
   if (a->key.outcome != b->key.outcome)
     return a->key.outcome < b->key.outcome ? -1 : 1;
   if (a->key.reason != b->key.reason)
@@ -26,23 +26,23 @@ static int compareRows(const void *first, const void *second) {
 }
 
 static void printRows(const Report *report, FILE *out) {
-  Row *rows = NULL;
+  TableRow *rows = NULL;
   int width = (int)strlen("op");
   for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i) {
     const ReportEntry *entry = &report->entries[i];
     RowKey key = {entry->op, entry->outcome, entry->reason};
     if (hmgeti(rows, key) < 0)
-      hmputs(rows, ((Row){.key = key, .first = i}));
-    Row *row = hmgetp(rows, key);
+      hmputs(rows, ((TableRow){.key = key, .first = i}));
+    TableRow *row = hmgetp(rows, key);
     ++row->count;
     row->bytes = saturatingAdd(row->bytes, entry->bytes);
     width = (int)maxInt(width, (int64_t)mlirIdentifierStr(entry->op).length);
   }
   if (!rows)
     return;
-  qsort(rows, hmlenu(rows), sizeof(Row), compareRows);
+  qsort(rows, hmlenu(rows), sizeof(TableRow), compareRows);
   fprintf(out, "  %-8s  %-*s  %7s  %10s  %s\n", "outcome", width, "op", "count", "results", "why");
-  for (const Row *row = rows; row < rows + hmlen(rows); ++row) {
+  for (const TableRow *row = rows; row < rows + hmlen(rows); ++row) {
     fprintf(out, "  %-8s  %-*.*s  %7" PRId64 "  %10s", outcomeName(row->key.outcome), width,
             REF_ARGS(mlirIdentifierStr(row->key.op)), row->count, sizeText(row->bytes).text);
     if (row->key.reason) {

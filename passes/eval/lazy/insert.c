@@ -15,12 +15,12 @@ static bool piecesOverlap(const Piece *a, const Piece *b) {
   return true;
 }
 
-static bool backgroundIsHidden(const Patchwork *patchwork) {
-  const Piece *pieces = patchwork->pieces;
+static bool backgroundIsHidden(const PiecewiseTensor *piecewise) {
+  const Piece *pieces = piecewise->pieces;
   int64_t covered = 0;
   for (ptrdiff_t i = 1; i < arrlen(pieces); ++i)
-    covered = saturatingAdd(covered, productOf(pieces[i].program->extents, patchwork->frame.rank));
-  if (covered != shapeElements(&patchwork->frame))
+    covered = saturatingAdd(covered, productOf(pieces[i].program->extents, piecewise->frame.rank));
+  if (covered != shapeElements(&piecewise->frame))
     return false;
   for (ptrdiff_t i = 1; i < arrlen(pieces); ++i)
     for (ptrdiff_t j = 1; j < i; ++j)
@@ -30,10 +30,10 @@ static bool backgroundIsHidden(const Patchwork *patchwork) {
 }
 
 /// The constant that every piece gives, or null.
-static const Lane *commonConstant(const Patchwork *patchwork) {
-  const Lane *first = &programResult(patchwork->pieces->program)->constant;
-  for (ptrdiff_t i = 0; i < arrlen(patchwork->pieces); ++i) {
-    const Instruction *result = programResult(patchwork->pieces[i].program);
+static const Lane *commonConstant(const PiecewiseTensor *piecewise) {
+  const Lane *first = &programResult(piecewise->pieces->program)->constant;
+  for (ptrdiff_t i = 0; i < arrlen(piecewise->pieces); ++i) {
+    const Instruction *result = programResult(piecewise->pieces[i].program);
     if (result->opcode != OP_CONSTANT || memcmp(&result->constant, first, sizeof(Lane)) != 0)
       return NULL;
   }
@@ -41,10 +41,10 @@ static const Lane *commonConstant(const Patchwork *patchwork) {
 }
 
 /// A new value with the elements of `value`, as a patchwork over its shape with room for a piece.
-static Value *startPatchwork(Engine *engine, Value *value) {
-  const Patchwork *patchwork = value->patchwork;
-  if (patchwork && arrlen(patchwork->pieces) < MOST_PIECES &&
-      shapesAreEqual(&patchwork->frame, &value->shape)) {
+static Value *startPiecewise(Engine *engine, Value *value) {
+  const PiecewiseTensor *piecewise = value->piecewise;
+  if (piecewise && arrlen(piecewise->pieces) < MOST_PIECES &&
+      shapesAreEqual(&piecewise->frame, &value->shape)) {
     Value elementsOnly = *value;
     elementsOnly.initialised = NULL;
     return valueReshape(&elementsOnly, &value->shape);
@@ -53,15 +53,15 @@ static Value *startPatchwork(Engine *engine, Value *value) {
   if (!background)
     return NULL;
   Value *result = valueOfSplat(&value->shape, value->size, (Lane){{0}});
-  result->patchwork = allocate(1, sizeof(Patchwork));
-  *result->patchwork = (Patchwork){.frame = value->shape, .hasBackground = true};
-  arrput(result->patchwork->pieces, pieceOfProgram(background));
+  result->piecewise = allocate(1, sizeof(PiecewiseTensor));
+  *result->piecewise = (PiecewiseTensor){.frame = value->shape, .hasBackground = true};
+  arrput(result->piecewise->pieces, pieceOfProgram(background));
   return result;
 }
 
 /// The program of `part`, which does not read the memory that it may be written into.
-static Program *programOfPart(Engine *engine, Value *part, const Patchwork *patchwork) {
-  const Program *background = patchwork->pieces->program;
+static Program *programOfPart(Engine *engine, Value *part, const PiecewiseTensor *piecewise) {
+  const Program *background = piecewise->pieces->program;
   const Buffer *target = programIsView(background) ? background->accesses->buffer : NULL;
   if (!part->program || !target || !target->isWritable || !programReads(part->program, target))
     return valueAsProgram(engine, part);
@@ -76,22 +76,22 @@ static Program *programOfPart(Engine *engine, Value *part, const Patchwork *patc
 }
 
 static Value *insertElements(Engine *engine, Value *value, Value *part, const Slice *slice) {
-  Value *result = startPatchwork(engine, value);
-  Piece piece = {.program = result ? programOfPart(engine, part, result->patchwork) : NULL};
+  Value *result = startPiecewise(engine, value);
+  Piece piece = {.program = result ? programOfPart(engine, part, result->piecewise) : NULL};
   if (!piece.program) {
     valueRelease(result);
     return NULL;
   }
-  Patchwork *patchwork = result->patchwork;
+  PiecewiseTensor *piecewise = result->piecewise;
   memcpy(piece.offsets, slice->offsets, sizeof piece.offsets);
   memcpy(piece.steps, slice->steps, sizeof piece.steps);
-  arrput(patchwork->pieces, piece);
-  if (patchwork->hasBackground && backgroundIsHidden(patchwork)) {
-    programRelease(patchwork->pieces->program);
-    arrdel(patchwork->pieces, 0);
-    patchwork->hasBackground = false;
+  arrput(piecewise->pieces, piece);
+  if (piecewise->hasBackground && backgroundIsHidden(piecewise)) {
+    programRelease(piecewise->pieces->program);
+    arrdel(piecewise->pieces, 0);
+    piecewise->hasBackground = false;
   }
-  const Lane *constant = commonConstant(patchwork);
+  const Lane *constant = commonConstant(piecewise);
   if (!constant)
     return result;
   Value *splat = valueOfSplat(&value->shape, value->size, *constant);

@@ -110,7 +110,7 @@ bool nestAdmit(Nest *nest, Value *value, const Subscript *subscripts, bool isRea
       return engineFail(engine, REASON_OUT_OF_RANGE);
   if (valueIsSplat(value))
     return true;
-  if ((value->patchwork || isWorthComputingFirst(nest, value, isReadOnce)) &&
+  if ((value->piecewise || isWorthComputingFirst(nest, value, isReadOnce)) &&
       !valueCompute(engine, value))
     return false;
   return valueIsSplat(value) || alignAxes(nest, value, subscripts) || valueMakeDense(engine, value);

@@ -87,8 +87,8 @@ bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **v
   // A constant becomes a splat, which has no place for checks.
   bool together = checks && numResults == 1 && !isConstant(builder, results->element) &&
                   checksAreMostOfTheWork(nest, checks);
-  bool holds =
-      !checks || together || (chargeProgram(engine, checks) && renderProgram(engine, checks, NULL));
+  bool holds = !checks || together ||
+               (chargeProgram(engine, checks) && materialiseProgram(engine, checks, NULL));
   programRelease(checks);
 
   for (int i = 0; holds && i < numResults; ++i) {
@@ -166,7 +166,7 @@ static bool startResult(Builder *builder, AxisSet axes, Register initial, Access
   int order[MAX_AXES], rank = programListAxes(&builder->program, axes, order, 0);
   Program *program = programExtract(&builder->program, &initial, 1, false, order, rank);
   bool started = engineCharge(builder->engine, productOf(program->extents, rank), WEIGHT_LANE) &&
-                 renderTable(builder->engine, program, order, access);
+                 materialiseTable(builder->engine, program, order, access);
   programRelease(program);
   return started;
 }

@@ -46,13 +46,13 @@ Value *valueUninitialised(const Shape *shape, int size) {
 static void releaseRecipe(Value *value) {
   programRelease(value->program);
   value->program = NULL;
-  if (!value->patchwork)
+  if (!value->piecewise)
     return;
-  for (ptrdiff_t i = 0; i < arrlen(value->patchwork->pieces); ++i)
-    programRelease(value->patchwork->pieces[i].program);
-  arrfree(value->patchwork->pieces);
-  free(value->patchwork);
-  value->patchwork = NULL;
+  for (ptrdiff_t i = 0; i < arrlen(value->piecewise->pieces); ++i)
+    programRelease(value->piecewise->pieces[i].program);
+  arrfree(value->piecewise->pieces);
+  free(value->piecewise);
+  value->piecewise = NULL;
 }
 
 static void becomeMemory(Value *value, Buffer *buffer, int64_t offset) {
@@ -103,13 +103,13 @@ Value *valueOfProgram(Engine *engine, const Shape *shape, Program *program) {
 Value *valueReshape(const Value *value, const Shape *shape) {
   Value *result = valueOfSplat(shape, value->size, value->splat);
   result->program = value->program ? programRetain(value->program) : NULL;
-  if (value->patchwork) {
-    result->patchwork = allocate(1, sizeof(Patchwork));
-    *result->patchwork = *value->patchwork;
-    result->patchwork->pieces = NULL;
-    for (ptrdiff_t i = 0; i < arrlen(value->patchwork->pieces); ++i) {
-      arrput(result->patchwork->pieces, value->patchwork->pieces[i]);
-      programRetain(value->patchwork->pieces[i].program);
+  if (value->piecewise) {
+    result->piecewise = allocate(1, sizeof(PiecewiseTensor));
+    *result->piecewise = *value->piecewise;
+    result->piecewise->pieces = NULL;
+    for (ptrdiff_t i = 0; i < arrlen(value->piecewise->pieces); ++i) {
+      arrput(result->piecewise->pieces, value->piecewise->pieces[i]);
+      programRetain(value->piecewise->pieces[i].program);
     }
   }
   if (value->initialised)
@@ -136,16 +136,16 @@ int64_t valueInteger(const Value *value, int bits) {
   return (int64_t)(raw << (64 - bits)) >> (64 - bits);
 }
 
-RenderJob valueRenderJob(const Value *value, Piece *single) {
-  const Patchwork *patchwork = value->patchwork;
-  if (patchwork)
-    return (RenderJob){.whole = boxOfExtents(patchwork->frame.rank, patchwork->frame.extents),
-                       .pieces = patchwork->pieces,
-                       .numPieces = arrlen(patchwork->pieces)};
+MaterialiseJob valueMaterialiseJob(const Value *value, Piece *single) {
+  const PiecewiseTensor *piecewise = value->piecewise;
+  if (piecewise)
+    return (MaterialiseJob){.whole = boxOfExtents(piecewise->frame.rank, piecewise->frame.extents),
+                            .pieces = piecewise->pieces,
+                            .numPieces = arrlen(piecewise->pieces)};
   *single = pieceOfProgram(value->program);
-  return (RenderJob){.whole = boxOfExtents(value->program->rank, value->program->extents),
-                     .pieces = single,
-                     .numPieces = 1};
+  return (MaterialiseJob){.whole = boxOfExtents(value->program->rank, value->program->extents),
+                          .pieces = single,
+                          .numPieces = 1};
 }
 
 static Buffer *allocateElements(Engine *engine, int64_t elements, int size) {
@@ -168,19 +168,19 @@ Buffer *valueCopyToBuffer(Engine *engine, const Value *value) {
     return buffer;
   }
   Piece single;
-  RenderJob job = valueRenderJob(value, &single);
+  MaterialiseJob job = valueMaterialiseJob(value, &single);
   job.memory = buffer->data;
-  render(engine, &job, 1, (RenderSink){0});
+  materialise(engine, &job, 1, (MaterialiseSink){0});
   return buffer;
 }
 
 /// The background's memory, if nothing else can see it. Writing the other pieces straight into it
 /// keeps a loop of insertions linear in time.
 static Buffer *reusableBackground(const Value *value) {
-  const Patchwork *patchwork = value->patchwork;
-  if (!patchwork || !patchwork->hasBackground)
+  const PiecewiseTensor *piecewise = value->piecewise;
+  if (!piecewise || !piecewise->hasBackground)
     return NULL;
-  const Program *background = patchwork->pieces->program;
+  const Program *background = piecewise->pieces->program;
   char *data = programDenseData(background);
   Buffer *buffer = data ? background->accesses->buffer : NULL;
   return buffer && buffer->isWritable && buffer->data == data && background->references == 1 &&
@@ -195,11 +195,11 @@ bool valueMakeDense(Engine *engine, Value *value) {
   Buffer *buffer = bufferRetain(reusableBackground(value));
   if (buffer) {
     Piece unused;
-    RenderJob job = valueRenderJob(value, &unused);
+    MaterialiseJob job = valueMaterialiseJob(value, &unused);
     job.memory = buffer->data;
     ++job.pieces;
     --job.numPieces;
-    render(engine, &job, 1, (RenderSink){0});
+    materialise(engine, &job, 1, (MaterialiseSink){0});
   } else if (engineCharge(engine, shapeElements(&value->shape), WEIGHT_LANE)) {
     buffer = valueCopyToBuffer(engine, value);
   }
@@ -211,7 +211,7 @@ bool valueMakeDense(Engine *engine, Value *value) {
 }
 
 bool valueCompute(Engine *engine, Value *value) {
-  if (value->patchwork)
+  if (value->piecewise)
     return valueMakeDense(engine, value);
   Program *program = value->program;
   if (!program || programIsView(program))
@@ -226,7 +226,7 @@ bool valueCompute(Engine *engine, Value *value) {
       distinct.extents[axis] = 1;
   Buffer *buffer =
       allocateElements(engine, productOf(distinct.extents, distinct.rank), value->size);
-  bool computed = buffer && renderProgram(engine, &distinct, buffer->data);
+  bool computed = buffer && materialiseProgram(engine, &distinct, buffer->data);
   if (computed) {
     value->program = NULL;
     if (axes) {

@@ -4,7 +4,7 @@
 #ifndef PRERUN_EVAL_LAZY_VALUE_H
 #define PRERUN_EVAL_LAZY_VALUE_H
 
-#include "passes/eval/tiles/render.h"
+#include "passes/eval/tiles/materialise.h"
 #include "prerun-c/Tensor.h"
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
   /// An stb_ds array, which retains the programs. The first piece may lie under the others.
   Piece *pieces;
   bool hasBackground;
-} Patchwork;
+} PiecewiseTensor;
 
 /// Reference-counted from one thread. Its elements never change, though their form may. A scalar
 /// has rank 0. Without a program, a patchwork or an attribute, it is a splat.
@@ -43,7 +43,7 @@ typedef struct Value {
   /// These two give the elements in row-major order, but on axes of their own, so that a reshape
   /// changes only `shape`.
   Program *program;
-  Patchwork *patchwork;
+  PiecewiseTensor *piecewise;
   /// For a type that is neither tensor nor scalar.
   MlirAttribute attribute;
   /// Null if every element is initialised. Otherwise, bytes that are 1 where one is.
@@ -75,7 +75,7 @@ Value *valueReshape(const Value *value, const Shape *shape);
 Value *valueRetain(Value *value);
 void valueRelease(Value *value);
 
-static inline bool valueIsSplat(const Value *value) { return !value->program && !value->patchwork; }
+static inline bool valueIsSplat(const Value *value) { return !value->program && !value->piecewise; }
 
 /// A splat's element as an integer, sign-extended from `bits`.
 int64_t valueInteger(const Value *value, int bits);
@@ -89,7 +89,7 @@ bool valueMakeDense(Engine *engine, Value *value);
 /// New memory with the elements in row-major order.
 Buffer *valueCopyToBuffer(Engine *engine, const Value *value);
 
-/// A job that renders a value that is not a splat. `*single` must live as long as the job.
-RenderJob valueRenderJob(const Value *value, Piece *single);
+/// A job that materialises a value that is not a splat. `*single` must live as long as the job.
+MaterialiseJob valueMaterialiseJob(const Value *value, Piece *single);
 
 #endif // PRERUN_EVAL_LAZY_VALUE_H

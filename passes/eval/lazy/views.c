@@ -30,11 +30,11 @@ static Value *valueView(Engine *engine, Value *value, const Shape *shape,
 }
 
 bool valueIsConcatenation(const Value *value) {
-  const Patchwork *patchwork = value->patchwork;
-  if (!patchwork || value->initialised || !shapesAreEqual(&patchwork->frame, &value->shape))
+  const PiecewiseTensor *piecewise = value->piecewise;
+  if (!piecewise || value->initialised || !shapesAreEqual(&piecewise->frame, &value->shape))
     return false;
   int64_t covered = 0;
-  for (const Piece *piece = patchwork->pieces; piece <= &arrlast(patchwork->pieces); ++piece) {
+  for (const Piece *piece = piecewise->pieces; piece <= &arrlast(piecewise->pieces); ++piece) {
     covered = saturatingAdd(covered, productOf(piece->program->extents, value->shape.rank));
     if (productOf(piece->steps, value->shape.rank) != 1)
       return false;
@@ -45,7 +45,7 @@ bool valueIsConcatenation(const Value *value) {
 /// The program of the piece of a concatenation that is exactly `slice`, or null.
 static const Program *findPiece(const Value *value, const Slice *slice) {
   size_t bytes = (size_t)value->shape.rank * sizeof(int64_t);
-  const Piece *pieces = valueIsConcatenation(value) ? value->patchwork->pieces : NULL;
+  const Piece *pieces = valueIsConcatenation(value) ? value->piecewise->pieces : NULL;
   for (ptrdiff_t i = 0; i < arrlen(pieces); ++i)
     if (memcmp(pieces[i].offsets, slice->offsets, bytes) == 0 &&
         memcmp(pieces[i].steps, slice->steps, bytes) == 0 &&

@@ -1,6 +1,6 @@
 #include "passes/eval/tiles/invariants.h"
 
-#include "passes/eval/tiles/render.h"
+#include "passes/eval/tiles/materialise.h"
 
 enum { FEWEST_POINTS = 1 << 13, FEWEST_REPEATS = 8, LARGEST_TABLE = 1 << 22 };
 
@@ -17,7 +17,7 @@ static bool replaceByTable(Engine *engine, Program *program, Register r, bool is
   // A gather is safe only once the requirements on its indices have held.
   Access table = {0};
   bool isReplaced =
-      (isChecked || !programHas(part, OP_GATHER)) && renderTable(engine, part, order, &table);
+      (isChecked || !programHas(part, OP_GATHER)) && materialiseTable(engine, part, order, &table);
   programRelease(part);
   if (isReplaced) {
     Instruction *instruction = &program->code[r];

@@ -42,7 +42,7 @@ bool runByPieces(Call *call, int joined, const Shape *shape, const Following *fo
                  bool (*runWhole)(Call *)) {
   // Copied first, as running the op may compute the concatenation after all.
   Slice *boxes = NULL;
-  const Piece *pieces = call->operands[joined]->patchwork->pieces;
+  const Piece *pieces = call->operands[joined]->piecewise->pieces;
   for (ptrdiff_t p = 0; p < arrlen(pieces); ++p) {
     Slice box = sliceOfShape(shape);
     for (int d = 0; d < shape->rank; ++d) {

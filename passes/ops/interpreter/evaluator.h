@@ -36,7 +36,7 @@ void evaluatorForget(Evaluator *evaluator, MlirValue key);
 Reason evaluatorRun(Evaluator *evaluator, MlirOperation op);
 
 /// The same for an op whose one result no other op will read. It may succeed before its
-/// requirements are checked; renderResults then checks them.
+/// requirements are checked; materialiseResults then checks them.
 Reason evaluatorRunToStore(Evaluator *evaluator, MlirOperation op);
 
 #endif // PRERUN_OPS_INTERPRETER_EVALUATOR_H

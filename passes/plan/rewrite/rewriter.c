@@ -9,38 +9,39 @@
 static MlirWalkResult collectRunTimeOp(MlirOperation op, void *userData) {
   Rewriter *rewriter = userData;
   if (mlirOperationGetNumResults(op) &&
-      constantsFind(&rewriter->survey.constants, mlirOperationGetResult(op, 0)) >= 0)
+      constantsFind(&rewriter->analyses.constants, mlirOperationGetResult(op, 0)) >= 0)
     return MlirWalkResultSkip;
   if (opIs(op, "func.func") && !mlirAttributeIsNull(opAttribute(op, RUNS_ONCE_ATTRIBUTE)))
     return MlirWalkResultSkip;
-  arrput(rewriter->survey.runTimeOps, op);
+  arrput(rewriter->analyses.runTimeOps, op);
   return MlirWalkResultAdvance;
 }
 
 Rewriter rewriterCreate(Session *session) {
-  Rewriter rewriter = {.session = session, .survey = surveyTake(&session->survey, session->module)};
-  if (!rewriter.survey.runTimeOps)
+  Rewriter rewriter = {.session = session,
+                       .analyses = analysisCacheTake(&session->analyses, session->module)};
+  if (!rewriter.analyses.runTimeOps)
     mlirOperationWalk(session->module, collectRunTimeOp, &rewriter, MlirWalkPreOrder);
   return rewriter;
 }
 
 void rewriterFinish(Rewriter *rewriter) {
-  DeadCode dead = {.module = rewriter->session->module, .symbols = rewriter->survey.symbols};
+  DeadCode dead = {.module = rewriter->session->module, .symbols = rewriter->analyses.symbols};
   for (ptrdiff_t i = 0; i < arrlen(rewriter->released); ++i)
     if (!opIsUsed(rewriter->released[i]) &&
-        opIsRemovable(rewriter->released[i], rewriter->survey.symbols))
+        opIsRemovable(rewriter->released[i], rewriter->analyses.symbols))
       deadCodeAdd(&dead, rewriter->released[i]);
   deadCodeErase(&dead);
   deadCodeDestroy(&dead);
   arrfree(rewriter->released);
   if (rewriter->hasChanged)
-    surveyDestroy(&rewriter->survey);
-  rewriter->session->survey = rewriter->survey;
+    analysisCacheDestroy(&rewriter->analyses);
+  rewriter->session->analyses = rewriter->analyses;
 }
 
 bool isKnownConstant(Rewriter *rewriter, MlirValue value) {
-  const Constants *constants = &rewriter->survey.constants;
-  int position = constantsFind(&rewriter->survey.constants, value);
+  const Constants *constants = &rewriter->analyses.constants;
+  int position = constantsFind(&rewriter->analyses.constants, value);
   return position >= 0 && constants->steps[constants->values[position].step].kind != STEP_EMPTY;
 }
 
@@ -83,7 +84,7 @@ void rewriterReplaceScalar(Rewriter *rewriter, MlirOperation op, MlirValue repla
           removeUnusedInput(rewriter, generic, operand);
       } else if (!mlirBlockEqual(mlirOperationGetBlock(source), body)) {
         rewriterRelease(rewriter, operand);
-      } else if (!opIsUsed(source) && opIsRemovable(source, rewriter->survey.symbols)) {
+      } else if (!opIsUsed(source) && opIsRemovable(source, rewriter->analyses.symbols)) {
         arrput(unused, source);
       }
     }

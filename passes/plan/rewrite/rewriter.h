@@ -3,14 +3,14 @@
 #ifndef PRERUN_PLAN_REWRITE_REWRITER_H
 #define PRERUN_PLAN_REWRITE_REWRITER_H
 
-#include "passes/analysis/survey.h"
+#include "passes/analysis/cache.h"
 #include "passes/plan/session.h"
 
 /// It describes the module as it was at rewriterCreate, and knows nothing of later ops.
 typedef struct {
   Session *session;
   /// Its `runTimeOps` are filled in.
-  Survey survey;
+  AnalysisCache analyses;
   /// The ops that have lost a use. An stb_ds array.
   MlirOperation *released;
   /// Every rewrite sets it, by releasing a value or replacing a scalar.

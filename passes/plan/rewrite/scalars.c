@@ -57,7 +57,7 @@ static bool describeOp(Rewriter *rewriter, const Structure *generic, KnownScalar
   bool isLookup = opHas(op, TRAIT_GIVES_ELEMENT);
   scalar->mayTrap |= isLookup || !bridgeOpIsSpeculatable(op);
   scalar->isWeightWork |= scalar->loops && (isLookup || opHas(op, TRAIT_COSTLY));
-  return opIsUsed(op) && opIsRemovable(op, rewriter->survey.symbols) &&
+  return opIsUsed(op) && opIsRemovable(op, rewriter->analyses.symbols) &&
          (mlirOperationGetNumOperands(op) || bridgeOpIsConstantLike(op)) &&
          !mlirTypeIsAShaped(resultType(op, 0)) && elementOf(resultType(op, 0)).kind != ELEMENT_NONE;
 }

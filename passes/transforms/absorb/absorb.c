@@ -57,8 +57,9 @@ static Proposal *proposeAll(Absorb *absorb, Chain *chains) {
 static bool barLinksWithoutValues(Absorb *absorb, const Chain *chain) {
   bool barredAny = false;
   for (const Link *link = chain->links; link < chain->links + arrlen(chain->links); ++link) {
-    Reason reason =
-        link->kind == LINK_NEGATE ? REASON_NONE : trialFailure(&absorb->trial, link->spread.source);
+    Reason reason = link->kind == LINK_NEGATE
+                        ? REASON_NONE
+                        : trialFailure(&absorb->trial, link->broadcast.source);
     if (!reason)
       continue;
     rewriterReport(&absorb->rewriter, link->op, OUTCOME_KEPT, reason);

@@ -102,13 +102,14 @@ static Reason checkChannels(const Chain *chain, const Numbers *numbers, bool shi
   return shiftsBias && hasShift && !hasLargeShift ? REASON_PRECISION : REASON_NONE;
 }
 
-Reason checkChainAccuracy(Trial *trial, const Chain *chain, const Spread *bias, bool shiftsBias) {
+Reason checkChainAccuracy(Trial *trial, const Chain *chain, const BroadcastSource *bias,
+                          bool shiftsBias) {
   ptrdiff_t numLinks = arrlen(chain->links);
   Numbers *numbers = allocate((size_t)numLinks + 1, sizeof(Numbers));
-  Reason reason = bias ? numbersOfSpread(trial, bias, &numbers[numLinks]) : REASON_NONE;
+  Reason reason = bias ? numbersOfBroadcastSource(trial, bias, &numbers[numLinks]) : REASON_NONE;
   for (ptrdiff_t i = 0; !reason && i < numLinks; ++i)
     if (chain->links[i].kind != LINK_NEGATE)
-      reason = numbersOfSpread(trial, &chain->links[i].spread, &numbers[i]);
+      reason = numbersOfBroadcastSource(trial, &chain->links[i].broadcast, &numbers[i]);
   reason = reason ? reason : checkChannels(chain, numbers, shiftsBias);
   for (ptrdiff_t i = 0; i <= numLinks; ++i)
     bufferRelease(numbers[i].buffer);

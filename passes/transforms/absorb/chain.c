@@ -15,7 +15,7 @@ typedef struct {
     MlirOperation key;
     KnownScalars *value;
   } *bodies;
-} Search;
+} ChainSearch;
 
 static bool isAffineArithmetic(MlirOperation op) {
   return opRowOf(op)->arithmetic >= ARITHMETIC_ADD && opRowOf(op)->arithmetic <= ARITHMETIC_NEGATE;
@@ -31,19 +31,20 @@ static bool readElementwiseGeneric(MlirOperation op, Structure *generic) {
   return opHas(op, TRAIT_GENERIC) && readStructure(op, generic) && isElementwise(generic);
 }
 
-static bool findInputSpread(Rewriter *rewriter, const Structure *structure, int input,
-                            Spread *spread) {
-  return findNarrowestSpread(rewriter, mlirOperationGetOperand(structure->op, input), spread) &&
-         axesIntoLoops(&spread->inValue, operandMap(structure, input));
+static bool findInputBroadcastSource(Rewriter *rewriter, const Structure *structure, int input,
+                                     BroadcastSource *broadcast) {
+  return findNarrowestBroadcastSource(rewriter, mlirOperationGetOperand(structure->op, input),
+                                      broadcast) &&
+         axesIntoLoops(&broadcast->inValue, operandMap(structure, input));
 }
 
-static bool findScalarTerm(Search *search, const Structure *generic, MlirValue scalar,
-                           Spread *spread) {
+static bool findScalarTerm(ChainSearch *search, const Structure *generic, MlirValue scalar,
+                           BroadcastSource *broadcast) {
   int input = inputOfArgument(generic, scalar);
   if (input >= 0)
-    return findInputSpread(search->rewriter, generic, input, spread);
+    return findInputBroadcastSource(search->rewriter, generic, input, broadcast);
   MlirOperation op = definingOp(scalar);
-  *spread = (Spread){.source = scalar};
+  *broadcast = (BroadcastSource){.source = scalar};
   if (mlirOperationIsNull(op) || !mlirBlockEqual(mlirOperationGetBlock(op), generic->body))
     return isKnownConstant(search->rewriter, scalar);
   if (hmgeti(search->bodies, generic->op) < 0) {
@@ -52,17 +53,18 @@ static bool findScalarTerm(Search *search, const Structure *generic, MlirValue s
   }
   const KnownScalar *known = lookUpScalar(&hmget(search->bodies, generic->op), scalar);
   if (known)
-    *spread = (Spread){.inValue = axesOfScalar(generic, known)};
+    *broadcast = (BroadcastSource){.inValue = axesOfScalar(generic, known)};
   return known && !known->mayTrap;
 }
 
 /// TOSA would also broadcast x, even along a dynamic dimension.
-static bool findTensorTerm(Rewriter *rewriter, MlirValue tensor, MlirType result, Spread *spread) {
-  if (!findNarrowestSpread(rewriter, tensor, spread))
+static bool findTensorTerm(Rewriter *rewriter, MlirValue tensor, MlirType result,
+                           BroadcastSource *broadcast) {
+  if (!findNarrowestBroadcastSource(rewriter, tensor, broadcast))
     return false;
-  for (int i = 0; i < spread->inValue.count; ++i)
-    if (mlirShapedTypeGetDimSize(result, spread->inValue.dimensions[i]) !=
-        spread->inValue.extents[i])
+  for (int i = 0; i < broadcast->inValue.count; ++i)
+    if (mlirShapedTypeGetDimSize(result, broadcast->inValue.dimensions[i]) !=
+        broadcast->inValue.extents[i])
       return false;
   return true;
 }
@@ -76,8 +78,8 @@ static MlirOperation soleScalarOp(const Structure *named) {
 }
 
 /// Reads the link with x as operand `side` of `arithmetic`. `loops` is the op that this lies in.
-static bool readSide(Search *search, MlirOperation arithmetic, const Structure *loops, int side,
-                     Link *link) {
+static bool readSide(ChainSearch *search, MlirOperation arithmetic, const Structure *loops,
+                     int side, Link *link) {
   bool isNamed = !mlirOperationEqual(arithmetic, link->op), hasTerm = link->kind != LINK_NEGATE;
   MlirValue x = mlirOperationGetOperand(arithmetic, side);
   link->operand = isNamed ? inputOfArgument(loops, x) : side;
@@ -88,15 +90,15 @@ static bool readSide(Search *search, MlirOperation arithmetic, const Structure *
     return true;
   link->term = mlirOperationGetOperand(arithmetic, 1 - side);
   if (!loops)
-    return findTensorTerm(search->rewriter, link->term, resultType(link->op, 0), &link->spread);
-  if (!findScalarTerm(search, loops, link->term, &link->spread))
+    return findTensorTerm(search->rewriter, link->term, resultType(link->op, 0), &link->broadcast);
+  if (!findScalarTerm(search, loops, link->term, &link->broadcast))
     return false;
   if (isNamed && inputOfArgument(loops, link->term) >= 0)
     link->term = mlirOperationGetOperand(link->op, inputOfArgument(loops, link->term));
-  return !isNamed || axesOutOfLoops(&link->spread.inValue, operandMap(loops, loops->numInputs));
+  return !isNamed || axesOutOfLoops(&link->broadcast.inValue, operandMap(loops, loops->numInputs));
 }
 
-static bool readLink(Search *search, MlirOperation op, Link *link) {
+static bool readLink(ChainSearch *search, MlirOperation op, Link *link) {
   if (mlirOperationGetNumResults(op) != 1)
     return false;
   MlirValue result = mlirOperationGetResult(op, 0);
@@ -122,7 +124,7 @@ static bool readLink(Search *search, MlirOperation op, Link *link) {
   if (resultMustStayInPlace(&search->carried, mlirOperationGetResult(owner, 0)))
     return false;
   // Weight-only work within a body is for split.
-  if (isScalar && findScalarTerm(search, &loops, result, &(Spread){0}))
+  if (isScalar && findScalarTerm(search, &loops, result, &(BroadcastSource){0}))
     return false;
   const Structure *around = isScalar || isNamed ? &loops : NULL;
   if (readSide(search, arithmetic, around, 0, link))
@@ -219,14 +221,14 @@ static void findStart(Chain *chain, const Link *first) {
 }
 
 /// The way on from a value to another with the same elements. Null if `use` is not one.
-static MlirValue findHop(Search *search, MlirValue value, MlirOpOperand use, Hop *hop) {
+static MlirValue findHop(ChainSearch *search, MlirValue value, MlirOpOperand use, Hop *hop) {
   MlirOperation user = mlirOpOperandGetOwner(use);
   int operand = (int)mlirOpOperandGetOperandNumber(use);
   Structure generic;
   if (opIsBodyYield(user)) {
     if (!readStructure(mlirOperationGetParentOperation(user), &generic) ||
         mlirOperationGetNumResults(generic.op) != 1 ||
-        !opIsRemovable(generic.op, search->rewriter->survey.symbols))
+        !opIsRemovable(generic.op, search->rewriter->analyses.symbols))
       return (MlirValue){NULL};
     *hop = (Hop){HOP_LEAVE, generic.op, operandMap(&generic, generic.numInputs)};
     return mlirOperationGetResult(generic.op, 0);
@@ -241,7 +243,7 @@ static MlirValue findHop(Search *search, MlirValue value, MlirOpOperand use, Hop
 }
 
 /// Follows the last link's result to the next link, adding hops and carrying `channel` along.
-static bool findNextLink(Search *search, Chain *chain, Axes *channel, Link *link) {
+static bool findNextLink(ChainSearch *search, Chain *chain, Axes *channel, Link *link) {
   bool hasChannel = true;
   for (MlirValue value = mlirOperationGetResult(arrlast(chain->links).op, 0);;) {
     MlirOpOperand use = soleReader(value);
@@ -258,12 +260,12 @@ static bool findNextLink(Search *search, Chain *chain, Axes *channel, Link *link
     arrput(chain->hops, hop);
     hasChannel = hasChannel && carry(channel, &hop, TO_RESULT);
   }
-  const Axes *own = &link->spread.inValue;
+  const Axes *own = &link->broadcast.inValue;
   chain->isCutShort = !hasChannel || (channel->count && own->count && !axesAreEqual(channel, own));
   return !chain->isCutShort;
 }
 
-static Chain growChain(Search *search, Link link) {
+static Chain growChain(ChainSearch *search, Link link) {
   Chain chain = {0};
   Axes channel = {0};
   size_t numHops;
@@ -273,7 +275,7 @@ static Chain growChain(Search *search, Link link) {
     arrput(chain.links, link);
     if (!linkIsScalar(&link))
       arrput(chain.hops, ((Hop){.kind = HOP_LINK, .op = link.op}));
-    chain.channel = channel = channel.count ? channel : link.spread.inValue;
+    chain.channel = channel = channel.count ? channel : link.broadcast.inValue;
     chain.end = opInBlock(&link);
     numHops = arrlenu(chain.hops);
   } while (findNextLink(search, &chain, &channel, &link));
@@ -282,11 +284,11 @@ static Chain growChain(Search *search, Link link) {
 }
 
 Chain *findChains(Rewriter *rewriter, ValueSet **barred) {
-  Search search = {.rewriter = rewriter, .barred = barred};
+  ChainSearch search = {.rewriter = rewriter, .barred = barred};
   Chain *chains = NULL;
-  for (ptrdiff_t i = 0; i < arrlen(rewriter->survey.runTimeOps); ++i) {
+  for (ptrdiff_t i = 0; i < arrlen(rewriter->analyses.runTimeOps); ++i) {
     Link link;
-    if (readLink(&search, rewriter->survey.runTimeOps[i], &link))
+    if (readLink(&search, rewriter->analyses.runTimeOps[i], &link))
       arrput(chains, growChain(&search, link));
   }
   hmfree(search.carried);

@@ -5,8 +5,8 @@
 #define PRERUN_ABSORB_CHAIN_H
 
 #include "passes/ops/roles.h"
+#include "passes/plan/rewrite/broadcast_source.h"
 #include "passes/plan/rewrite/scalars.h"
-#include "passes/plan/rewrite/spread.h"
 
 /// What a link does to x, with its term t.
 typedef enum {
@@ -28,7 +28,7 @@ typedef struct {
   /// As the op takes it.
   MlirValue term;
   /// Its source is null if the body around the op computes the term.
-  Spread spread;
+  BroadcastSource broadcast;
 } Link;
 
 typedef enum {

@@ -28,11 +28,11 @@ static MlirValue destinationOf(MlirOperation op) {
 }
 
 /// A tensor with the type and shape of one that has a spread, without the work of spreading it.
-static MlirValue draftBlankLike(Draft *draft, MlirValue spread) {
-  MlirOperation op = definingOp(spread);
-  if (typeHasStaticShape(mlirValueGetType(spread)) ||
+static MlirValue draftBlankLike(Draft *draft, MlirValue broadcast) {
+  MlirOperation op = definingOp(broadcast);
+  if (typeHasStaticShape(mlirValueGetType(broadcast)) ||
       (copyKindOf(op) == COPY_FILL && !mlirOperationGetNumRegions(op)))
-    return draftEmptyLike(draft, spread);
+    return draftEmptyLike(draft, broadcast);
   if (!mlirValueIsNull(destinationOf(op)))
     return destinationOf(op);
   MlirValue source = draftBlankLike(draft, copiedValue(op));
@@ -57,7 +57,7 @@ static void bypassIfIdle(Rewriter *rewriter, MlirOperation op) {
     return;
   int input = inputOfArgument(&generic, yieldedValue(&generic));
   if (input >= 0 && matchesResultLayout(&generic, input) &&
-      opIsRemovable(op, rewriter->survey.symbols))
+      opIsRemovable(op, rewriter->analyses.symbols))
     bypass(rewriter, op, mlirOperationGetOperand(op, input));
 }
 

@@ -14,30 +14,30 @@ void draftTerms(Draft *draft, Rewriter *rewriter, Chain *chain) {
   Structure generic = {0};
   KnownScalars *known = NULL;
   for (Link *link = chain->links; link < chain->links + arrlen(chain->links); ++link) {
-    if (link->kind == LINK_NEGATE || !mlirValueIsNull(link->spread.source))
+    if (link->kind == LINK_NEGATE || !mlirValueIsNull(link->broadcast.source))
       continue;
     MlirOperation parent = mlirOperationGetParentOperation(link->op);
     if (!mlirOperationEqual(parent, generic.op) && readStructure(parent, &generic)) {
       hmfree(known);
       known = findKnownScalars(rewriter, &generic, &(ValueSet *){NULL});
     }
-    link->spread.source = liftScalar(draft, &generic, &known, link->term).value;
-    link->spread.inSource = axesOfType(mlirValueGetType(link->spread.source));
+    link->broadcast.source = liftScalar(draft, &generic, &known, link->term).value;
+    link->broadcast.inSource = axesOfType(mlirValueGetType(link->broadcast.source));
   }
   hmfree(known);
 }
 
 /// Reads the elements of a spread along the axes of `layout`, however its source cuts them up.
-static MappedValue readAlong(Draft *draft, Spread spread, const Layout *layout) {
+static MappedValue readAlong(Draft *draft, BroadcastSource broadcast, const Layout *layout) {
   MlirContext context = mlirTypeGetContext(layout->element);
   const Axes *loops = &layout->axes;
   MlirAffineExpr subscripts[PRERUN_MAX_RANK];
   for (int i = 0; i < loops->count; ++i)
     subscripts[i] = mlirAffineDimExprGet(context, loops->dimensions[i]);
-  if (spread.inSource.count && !axesHaveSameExtents(&spread.inSource, loops)) {
-    if (spread.inSource.count > 1) {
-      spread.source = draftFlatten(draft, spread.source);
-      spread.inSource = axesOfType(mlirValueGetType(spread.source));
+  if (broadcast.inSource.count && !axesHaveSameExtents(&broadcast.inSource, loops)) {
+    if (broadcast.inSource.count > 1) {
+      broadcast.source = draftFlatten(draft, broadcast.source);
+      broadcast.inSource = axesOfType(mlirValueGetType(broadcast.source));
     }
     for (int i = 1; i < loops->count; ++i) {
       MlirAffineExpr extent = mlirAffineConstantExprGet(context, loops->extents[i]);
@@ -45,7 +45,7 @@ static MappedValue readAlong(Draft *draft, Spread spread, const Layout *layout) 
           mlirAffineAddExprGet(mlirAffineMulExprGet(subscripts[0], extent), subscripts[i]);
     }
   }
-  return (MappedValue){spread.source, mapOfSource(&spread, layout->rank, subscripts)};
+  return (MappedValue){broadcast.source, mapOfSource(&broadcast, layout->rank, subscripts)};
 }
 
 static MlirValue draftDestination(Draft *draft, const Layout *layout) {
@@ -93,15 +93,15 @@ static MlirValue appendLink(MlirBlock body, const Link *link, MlirValue x, MlirV
                                           : appendScalarOp(body, names[link->kind], x, term, type);
 }
 
-static MlirValue draftFormula(Draft *draft, Formula formula, const Chain *chain, const Spread *bias,
-                              const Layout *layout) {
+static MlirValue draftFormula(Draft *draft, Formula formula, const Chain *chain,
+                              const BroadcastSource *bias, const Layout *layout) {
   const Link *end = chain->links + arrlen(chain->links);
   MappedValue *inputs = NULL;
   if (bias)
     arrput(inputs, readAlong(draft, *bias, layout));
   for (const Link *link = chain->links; link < end; ++link)
     if (readsTerm(formula, link))
-      arrput(inputs, readAlong(draft, link->spread, layout));
+      arrput(inputs, readAlong(draft, link->broadcast, layout));
   MlirBlock body =
       draftGeneric(draft, inputs, (int)arrlen(inputs), draftDestination(draft, layout));
   arrfree(inputs);
@@ -119,16 +119,18 @@ static MlirValue draftFormula(Draft *draft, Formula formula, const Chain *chain,
   return appendYield(body, appendConversion(body, x, layout->element));
 }
 
-MlirValue draftScale(Draft *draft, const Chain *chain, const Spread *bias, const Layout *layout) {
+MlirValue draftScale(Draft *draft, const Chain *chain, const BroadcastSource *bias,
+                     const Layout *layout) {
   return draftFormula(draft, SCALE, chain, bias, layout);
 }
 
-MlirValue draftShift(Draft *draft, const Chain *chain, const Spread *bias, const Layout *layout) {
+MlirValue draftShift(Draft *draft, const Chain *chain, const BroadcastSource *bias,
+                     const Layout *layout) {
   return draftFormula(draft, SHIFT, chain, bias, layout);
 }
 
 MlirValue draftScaledWeights(Draft *draft, const Filter *filter, MlirValue old, MlirValue scale) {
-  const Spread *weights = &filter->weights;
+  const BroadcastSource *weights = &filter->weights;
   MlirType type = mlirValueGetType(old), working = elementTypeOf(mlirValueGetType(scale));
   MlirContext context = mlirTypeGetContext(type);
   Layout layout = {(int)mlirShapedTypeGetRank(type), weights->inValue, elementTypeOf(type)};

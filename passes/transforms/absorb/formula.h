@@ -26,10 +26,12 @@ MlirType workingTypeOf(MlirType element);
 void draftTerms(Draft *draft, Rewriter *rewriter, Chain *chain);
 
 /// What the chain's scale makes of `bias`, or of one if that is null.
-MlirValue draftScale(Draft *draft, const Chain *chain, const Spread *bias, const Layout *layout);
+MlirValue draftScale(Draft *draft, const Chain *chain, const BroadcastSource *bias,
+                     const Layout *layout);
 
 /// What the chain makes of `bias`, or of zero if that is null.
-MlirValue draftShift(Draft *draft, const Chain *chain, const Spread *bias, const Layout *layout);
+MlirValue draftShift(Draft *draft, const Chain *chain, const BroadcastSource *bias,
+                     const Layout *layout);
 
 /// `scale` has the compact layout of the filter's channel. The result has the filter's own type,
 /// unless that is a broadcast; then it has the compact layout of `filter->weights.inValue`.

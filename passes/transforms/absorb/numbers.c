@@ -18,21 +18,21 @@ Reason numbersOfValue(Engine *engine, const Value *value, const FloatFormat *for
                                          : REASON_MEMORY;
 }
 
-Reason numbersOfSpread(Trial *trial, const Spread *spread, Numbers *numbers) {
+Reason numbersOfBroadcastSource(Trial *trial, const BroadcastSource *broadcast, Numbers *numbers) {
   *numbers = (Numbers){0};
-  Value *source = trialValue(trial, spread->source);
+  Value *source = trialValue(trial, broadcast->source);
   if (!source)
-    return trialFailure(trial, spread->source) ? trialFailure(trial, spread->source)
-                                               : REASON_MEMORY;
+    return trialFailure(trial, broadcast->source) ? trialFailure(trial, broadcast->source)
+                                                  : REASON_MEMORY;
   Engine *engine = evaluatorEngine(trial->evaluator);
   Slice slice = sliceOfShape(&source->shape);
   for (int d = 0; d < slice.shape.rank; ++d)
-    if (axesFind(&spread->inSource, d) < 0)
+    if (axesFind(&broadcast->inSource, d) < 0)
       slice.shape.extents[d] = 1;
   engine->workDone = 0;
   Value *along = valueSlice(engine, source, &slice);
   Reason reason =
-      numbersOfValue(engine, along, floatFormatOf(mlirValueGetType(spread->source)), numbers);
+      numbersOfValue(engine, along, floatFormatOf(mlirValueGetType(broadcast->source)), numbers);
   valueRelease(along);
   return reason;
 }

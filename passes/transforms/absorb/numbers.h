@@ -4,7 +4,7 @@
 #define PRERUN_ABSORB_NUMBERS_H
 
 #include "capi/core/data_type.h"
-#include "passes/plan/rewrite/spread.h"
+#include "passes/plan/rewrite/broadcast_source.h"
 #include "passes/plan/trial.h"
 
 /// Elements of f16, bf16, f32 or f64. A single one stands for every index.
@@ -20,7 +20,7 @@ typedef struct {
 Reason numbersOfValue(Engine *engine, const Value *value, const FloatFormat *format,
                       Numbers *numbers);
 /// The elements along the spread's axes. The trial must have watched its source.
-Reason numbersOfSpread(Trial *trial, const Spread *spread, Numbers *numbers);
+Reason numbersOfBroadcastSource(Trial *trial, const BroadcastSource *broadcast, Numbers *numbers);
 
 uint64_t bitsAt(const Numbers *numbers, int64_t index);
 double numberAt(const Numbers *numbers, int64_t index);

@@ -40,7 +40,7 @@ bool readProducer(Rewriter *rewriter, MlirOperation op, Producer *producer) {
   *producer = (Producer){.op = op, .sums = elementTypeOf(resultType(op, 0))};
   if (!layout)
     return readStructure(op, &structure) && mlirOperationGetNumResults(op) == 1 &&
-           readMultiplyAdd(&structure, producer) && opIsRemovable(op, rewriter->survey.symbols);
+           readMultiplyAdd(&structure, producer) && opIsRemovable(op, rewriter->analyses.symbols);
   memcpy(producer->factors, layout->factors, sizeof layout->factors);
   producer->bias = layout->bias;
   if (layout->accumulator)
@@ -85,7 +85,7 @@ static bool axesIntoFactor(const Producer *producer, int operand, Axes *channel)
   return fits;
 }
 
-static bool hasAxes(const Spread *weights, const Axes *channel) {
+static bool hasAxes(const BroadcastSource *weights, const Axes *channel) {
   for (int i = 0; i < channel->count; ++i) {
     int axis = axesFind(&weights->inValue, channel->dimensions[i]);
     if (axis < 0 || weights->inValue.extents[axis] != channel->extents[i])
@@ -100,11 +100,11 @@ static bool readFilter(Rewriter *rewriter, const Producer *producer, Filter *fil
   if (!mlirTypeIsARankedTensor(type) ||
       !mlirTypeEqual(elementTypeOf(type), elementTypeOf(resultType(producer->op, 0))) ||
       !axesIntoFactor(producer, filter->operand, &filter->channel) ||
-      !findSpread(rewriter, value, &filter->weights))
+      !findBroadcastSource(rewriter, value, &filter->weights))
     return false;
   if (hasAxes(&filter->weights, &filter->channel))
     return true;
-  filter->weights = (Spread){value, axesOfType(type), axesOfType(type)};
+  filter->weights = (BroadcastSource){value, axesOfType(type), axesOfType(type)};
   return typeHasStaticShape(type) && isKnownConstant(rewriter, value) &&
          hasAxes(&filter->weights, &filter->channel);
 }

@@ -4,7 +4,7 @@
 #ifndef PRERUN_ABSORB_PRODUCER_H
 #define PRERUN_ABSORB_PRODUCER_H
 
-#include "passes/plan/rewrite/spread.h"
+#include "passes/plan/rewrite/broadcast_source.h"
 
 typedef struct {
   MlirOperation op;
@@ -23,7 +23,7 @@ bool readProducer(Rewriter *rewriter, MlirOperation op, Producer *producer);
 typedef struct {
   int operand;
   /// The filter may be a broadcast of the weights.
-  Spread weights;
+  BroadcastSource weights;
   /// The channel, among the filter's dimensions. All of them are axes of `weights.inValue`.
   Axes channel;
 } Filter;

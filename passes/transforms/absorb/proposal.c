@@ -34,11 +34,11 @@ static bool canMoveToEnd(const Chain *chain, const Producer *producer) {
 }
 
 /// Finds the old bias, and the axes of the new one.
-static bool findBias(Rewriter *rewriter, const Producer *producer, Axes channel, Spread *bias,
-                     Axes *axes) {
+static bool findBias(Rewriter *rewriter, const Producer *producer, Axes channel,
+                     BroadcastSource *bias, Axes *axes) {
   MlirValue value = mlirOperationGetOperand(producer->op, producer->bias);
   if (!mlirTypeIsARankedTensor(mlirValueGetType(value)) || !axesIntoBias(producer, &channel) ||
-      !findNarrowestSpread(rewriter, value, bias))
+      !findNarrowestBroadcastSource(rewriter, value, bias))
     return false;
   *axes = channel.count ? channel : bias->inValue;
   if (!axes->count && opIsFrontEnd(producer->op) && typeHasStaticShape(mlirValueGetType(value)))
@@ -55,7 +55,7 @@ static bool shiftsBias(const Proposal *proposal) {
   return proposal->shifts && biasCanTakeShift(&proposal->producer);
 }
 
-static const Spread *oldBiasOf(const Proposal *proposal) {
+static const BroadcastSource *oldBiasOf(const Proposal *proposal) {
   return mlirValueIsNull(proposal->oldBias.source) ? NULL : &proposal->oldBias;
 }
 
@@ -74,7 +74,7 @@ static Reason findOperands(Rewriter *rewriter, Proposal *proposal, bool scaleVar
        !findBias(rewriter, producer, channel, &proposal->oldBias, &proposal->biasAxes)))
     return REASON_NO_FILTER;
   if (oldBiasOf(proposal) && uniformFloat(rewriter, proposal->oldBias.source) == 0)
-    proposal->oldBias = (Spread){0};
+    proposal->oldBias = (BroadcastSource){0};
   return REASON_NONE;
 }
 
@@ -84,7 +84,7 @@ bool readProposal(Rewriter *rewriter, Chain *chain, Proposal *proposal, Reason *
   for (const Link *link = chain->links; link < chain->links + arrlen(chain->links); ++link) {
     proposal->scales |= linkScales(link);
     proposal->shifts |= linkShifts(link);
-    scaleVaries |= !linkShifts(link) && link->spread.inValue.count;
+    scaleVaries |= !linkShifts(link) && link->broadcast.inValue.count;
   }
   if (mlirValueIsNull(chain->start) ||
       !readProducer(rewriter, definingOp(chain->start), &proposal->producer) ||
@@ -98,7 +98,7 @@ bool readProposal(Rewriter *rewriter, Chain *chain, Proposal *proposal, Reason *
 static void noteTerms(Trial *trial, const Chain *chain) {
   for (const Link *link = chain->links; link < chain->links + arrlen(chain->links); ++link) {
     Structure generic;
-    trialNote(trial, link->spread.source, CHANGE_WATCHED);
+    trialNote(trial, link->broadcast.source, CHANGE_WATCHED);
     if (!linkIsScalar(link)) {
       trialNote(trial, link->term, CHANGE_LOSES_USE);
     } else if (link->kind != LINK_NEGATE &&

@@ -12,7 +12,7 @@ typedef struct {
   Producer producer;
   bool scales, shifts;
   /// What the sums start from now. Its source is null if that is zero.
-  Spread oldBias;
+  BroadcastSource oldBias;
   Filter filter;
   /// Where the new bias lies in the producer's operand.
   Axes biasAxes;

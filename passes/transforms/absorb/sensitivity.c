@@ -24,7 +24,7 @@ typedef struct {
     MlirOperation key;
     MlirOperation *value;
   } *calls;
-} Search;
+} SensitivitySearch;
 
 static bool isFloat(MlirType type) { return mlirTypeIsAFloat(elementTypeOf(type)); }
 
@@ -57,14 +57,14 @@ static MlirValue sourceOf(MlirValue value) {
 /// What `value` is when `x`, which may be null, is `number`. NaN if that is not known.
 static double valueAt(Rewriter *rewriter, MlirValue value, MlirValue x, double number, int depth) {
   enum { DEEPEST = 6 };
-  Spread spread;
+  BroadcastSource broadcast;
   value = sourceOf(value);
   MlirOperation op = definingOp(value);
   if (mlirValueEqual(value, x))
     return number;
-  if (findNarrowestSpread(rewriter, value, &spread) &&
-      !isnan(uniformFloat(rewriter, spread.source)))
-    return uniformFloat(rewriter, spread.source);
+  if (findNarrowestBroadcastSource(rewriter, value, &broadcast) &&
+      !isnan(uniformFloat(rewriter, broadcast.source)))
+    return uniformFloat(rewriter, broadcast.source);
   const OpRow *row = opRowOf(op);
   Arithmetic kind = row->arithmetic;
   if (depth == DEEPEST || (!row->function && (!kind || kind > ARITHMETIC_NEGATE)))
@@ -179,20 +179,20 @@ static bool endsSearch(MlirOperation op) {
              : opHas(op, TRAIT_INEXACT);
 }
 
-static void mark(Search *search, MlirValue value) {
+static void mark(SensitivitySearch *search, MlirValue value) {
   if (!isFloat(mlirValueGetType(value)) || setContains(&search->found, value))
     return;
   hmputs(search->found, (ValueSet){value});
   arrput(search->pending, value);
 }
 
-static void markOperands(Search *search, MlirOperation op) {
+static void markOperands(SensitivitySearch *search, MlirOperation op) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
     mark(search, mlirOperationGetOperand(op, i));
 }
 
 /// Any value that enters or leaves a block of the op may be the one that was found.
-static void markControlFlow(Search *search, MlirOperation op) {
+static void markControlFlow(SensitivitySearch *search, MlirOperation op) {
   if (hmgeti(search->entered, op) >= 0)
     return;
   hmputs(search->entered, (__typeof__(*search->entered)){op});
@@ -207,7 +207,7 @@ static void markControlFlow(Search *search, MlirOperation op) {
     }
 }
 
-static void markSourcesOfArgument(Search *search, MlirValue argument) {
+static void markSourcesOfArgument(SensitivitySearch *search, MlirValue argument) {
   MlirBlock block = mlirBlockArgumentGetOwner(argument);
   MlirOperation parent = mlirBlockGetParentOperation(block);
   if (bridgeOpIsStructured(parent)) {
@@ -222,12 +222,12 @@ static void markSourcesOfArgument(Search *search, MlirValue argument) {
 }
 
 /// Null unless the op calls a function with a body.
-static MlirOperation calleeWithBody(Search *search, MlirOperation op) {
-  MlirOperation callee = calleeOf(op, search->rewriter->survey.symbols);
+static MlirOperation calleeWithBody(SensitivitySearch *search, MlirOperation op) {
+  MlirOperation callee = calleeOf(op, search->rewriter->analyses.symbols);
   return mlirOperationIsNull(callee) || functionHasBody(callee) ? callee : (MlirOperation){NULL};
 }
 
-static void markSourcesOfResult(Search *search, MlirValue result) {
+static void markSourcesOfResult(SensitivitySearch *search, MlirValue result) {
   MlirOperation op = definingOp(result), callee = calleeWithBody(search, op);
   if (bridgeOpIsStructured(op))
     mark(search, mlirOperationGetOperand(mlirBlockGetTerminator(opBlock(op, 0)),
@@ -237,9 +237,9 @@ static void markSourcesOfResult(Search *search, MlirValue result) {
 }
 
 ValueSet *findSensitiveValues(Rewriter *rewriter) {
-  Search search = {.rewriter = rewriter};
-  for (ptrdiff_t i = 0; i < arrlen(rewriter->survey.runTimeOps); ++i) {
-    MlirOperation op = rewriter->survey.runTimeOps[i], callee = calleeWithBody(&search, op);
+  SensitivitySearch search = {.rewriter = rewriter};
+  for (ptrdiff_t i = 0; i < arrlen(rewriter->analyses.runTimeOps); ++i) {
+    MlirOperation op = rewriter->analyses.runTimeOps[i], callee = calleeWithBody(&search, op);
     if (!mlirOperationIsNull(callee)) {
       MlirOperation *calls = hmget(search.calls, callee);
       arrput(calls, op);

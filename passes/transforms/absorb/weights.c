@@ -76,7 +76,7 @@ Reason checkScaledWeights(Trial *trial, const Filter *filter, MlirValue scale) {
   const FloatFormat *format = floatFormatOf(mlirValueGetType(filter->weights.source));
   Numbers scales, largest = {0}, excess = {0};
   Axes axes = axesOfType(mlirValueGetType(scale));
-  Reason reason = numbersOfSpread(trial, &(Spread){scale, axes, axes}, &scales);
+  Reason reason = numbersOfBroadcastSource(trial, &(BroadcastSource){scale, axes, axes}, &scales);
   reason = reason ? reason : readChannels(trial, filter, OP_MAX_UNSIGNED, 0, &largest);
   // A subnormal weight wraps around, and so is never the smallest.
   if (!reason)

@@ -27,7 +27,7 @@ typedef struct {
   MlirAttribute value;
   /// Whether it remains a global, to be extern again once it is exported.
   bool awaitsExport;
-} Parameter;
+} ModelParameter;
 
 typedef struct {
   Session *session;
@@ -36,7 +36,7 @@ typedef struct {
   SymbolUses *symbolUses;
   bool hasCountedUses;
   MlirOperation *ops;
-  Parameter *parameters;
+  ModelParameter *parameters;
   Signatures signatures;
   /// By name and type, so that a parameter that is used twice is still one.
   struct {
@@ -57,10 +57,11 @@ static void findGlobal(Binder *binder, MlirOperation global) {
   if (!hmget(binder->symbolUses, global) &&
       !prerunParameterStoreLookup(binder->session->parameters, symbolName(global), &unused))
     return;
-  arrput(binder->parameters, ((Parameter){.global = global,
-                                          .name = symbolName(global),
-                                          .type = mlirTypeAttrGetValue(opAttribute(global, "type")),
-                                          .location = mlirOperationGetLocation(global)}));
+  arrput(binder->parameters,
+         ((ModelParameter){.global = global,
+                           .name = symbolName(global),
+                           .type = mlirTypeAttrGetValue(opAttribute(global, "type")),
+                           .location = mlirOperationGetLocation(global)}));
 }
 
 static void findArguments(Binder *binder, MlirOperation function) {
@@ -70,20 +71,20 @@ static void findArguments(Binder *binder, MlirOperation function) {
     if (mlirAttributeIsNull(name))
       continue;
     signaturesRemoveArgument(&binder->signatures, argument);
-    arrput(binder->parameters, ((Parameter){.argument = argument,
-                                            .name = mlirStringAttrGetValue(name),
-                                            .type = mlirValueGetType(argument),
-                                            .location = mlirValueGetLocation(argument)}));
+    arrput(binder->parameters, ((ModelParameter){.argument = argument,
+                                                 .name = mlirStringAttrGetValue(name),
+                                                 .type = mlirValueGetType(argument),
+                                                 .location = mlirValueGetLocation(argument)}));
   }
 }
 
-static MlirOperation ownerOf(const Parameter *parameter) {
+static MlirOperation ownerOf(const ModelParameter *parameter) {
   return mlirValueIsNull(parameter->argument)
              ? parameter->global
              : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(parameter->argument));
 }
 
-static bool checkHasConstant(const Parameter *parameter) {
+static bool checkHasConstant(const ModelParameter *parameter) {
   MlirType type = parameter->type;
   if (!mlirTypeIsAShaped(type) || mlirTypeIsATensor(type) ||
       (mlirTypeIsAVector(type) && !mlirVectorTypeIsScalable(type)))
@@ -95,7 +96,7 @@ static bool checkHasConstant(const Parameter *parameter) {
   return false;
 }
 
-static bool fetchValue(Binder *binder, Parameter *parameter) {
+static bool fetchValue(Binder *binder, ModelParameter *parameter) {
   Session *session = binder->session;
   PrerunTensor tensor;
   Buffer *owner;
@@ -144,7 +145,7 @@ static void replaceByLiteral(MlirValue value, MlirOperation anchor, MlirAttribut
 }
 
 /// A dialect such as llvm or spirv has a constant op of its own, and cannot translate arith's.
-static void bindArgument(const Parameter *parameter) {
+static void bindArgument(const ModelParameter *parameter) {
   MlirOperation anchor = mlirBlockGetFirstOperation(mlirBlockArgumentGetOwner(parameter->argument));
   MlirOperation own = {NULL};
   if (valueIsUsed(parameter->argument) && !mlirTypeIsATensor(parameter->type))
@@ -164,7 +165,7 @@ static void bindGlobals(Binder *binder) {
     MlirAttribute value;
   } *inlined = NULL;
   for (ptrdiff_t i = 0; i < arrlen(binder->parameters); ++i) {
-    const Parameter *parameter = &binder->parameters[i];
+    const ModelParameter *parameter = &binder->parameters[i];
     if (mlirOperationIsNull(parameter->global))
       continue;
     mlirOperationSetAttributeByName(parameter->global, ref("value"), parameter->value);

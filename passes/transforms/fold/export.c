@@ -227,15 +227,16 @@ static bool writeFile(Export *export, Engine *engine, int64_t bytes) {
     return false;
   writerSpare(writer, session->inputFiles);
   Piece *pieces = allocate(count, sizeof(Piece));
-  RenderJob *jobs = allocate(count, sizeof(RenderJob));
+  MaterialiseJob *jobs = allocate(count, sizeof(MaterialiseJob));
   for (size_t i = 0; i < count; ++i) {
-    jobs[i] = valueRenderJob(export->values[i], &pieces[i]);
+    jobs[i] = valueMaterialiseJob(export->values[i], &pieces[i]);
     jobs[i].sinkIndex = i;
   }
   Progress progress;
   progressStart(&progress, "exporting", bytes, PROGRESS_BYTES);
-  bool isChecked = renderResults(
-      engine, jobs, count, (RenderSink){writeRun, prepareRun, writer, progressAdvance, &progress});
+  bool isChecked = materialiseResults(
+      engine, jobs, count,
+      (MaterialiseSink){writeRun, prepareRun, writer, progressAdvance, &progress});
   progressFinish(&progress);
   free(jobs);
   free(pieces);

@@ -25,7 +25,7 @@ bool exportToStore(Session *session, Engine *engine, const ParameterLayout *layo
   PrerunTensor *tensors = allocate(count, sizeof(PrerunTensor));
   Buffer **owners = allocate(count, sizeof(Buffer *));
   Piece *pieces = allocate(count, sizeof(Piece));
-  RenderJob *jobs = NULL;
+  MaterialiseJob *jobs = NULL;
   bool succeeded = true;
   for (size_t i = 0; i < count; ++i) {
     tensors[i] = layouts[i].tensor;
@@ -37,10 +37,10 @@ bool exportToStore(Session *session, Engine *engine, const ParameterLayout *layo
       succeeded = errorAt(location, "no memory to export '%.*s'", REF_ARGS(layouts[i].name));
       break;
     }
-    arrput(jobs, valueRenderJob(values[i], &pieces[i]));
+    arrput(jobs, valueMaterialiseJob(values[i], &pieces[i]));
     tensors[i].data = arrlast(jobs).memory = owners[i]->data;
   }
-  succeeded = succeeded && renderResults(engine, jobs, arrlenu(jobs), (RenderSink){0});
+  succeeded = succeeded && materialiseResults(engine, jobs, arrlenu(jobs), (MaterialiseSink){0});
 
   PrerunParameterStore added = prerunParameterStoreCreate();
   for (size_t i = 0; i < count; ++i) {

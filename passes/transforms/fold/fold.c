@@ -129,7 +129,7 @@ static void describeInReport(Fold *fold) {
   Report *report = fold->session->report;
   // The fold proper will tell what stays.
   for (int s = 0; fold->isForSizes && s < graph->numSteps; ++s)
-    graph->steps[s].whyItStays = REASON_NONE;
+    graph->steps[s].reason = REASON_NONE;
   int *entries = reportAddSteps(report, graph, OUTCOME_FOLDED);
   for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i) {
     const Result *result = &fold->results[i];
@@ -174,11 +174,11 @@ static bool runFold(Fold *fold, Checking checking) {
 
 static bool attemptFold(Fold *fold, Checking checking) {
   Session *session = fold->session;
-  Survey survey = surveyTake(&session->survey, session->module);
-  fold->symbols = survey.symbols;
+  AnalysisCache analyses = analysisCacheTake(&session->analyses, session->module);
+  fold->symbols = analyses.symbols;
   fold->evaluator = evaluatorForSession(session, fold->symbols);
-  fold->graph = workGraphCreate(survey.constants, fold->symbols);
-  survey.constants = (Constants){0};
+  fold->graph = workGraphCreate(analyses.constants, fold->symbols);
+  analyses.constants = (Constants){0};
   fold->dead = (DeadCode){.module = session->module, .symbols = fold->symbols};
   bool succeeded = runFold(fold, checking);
   fold->mustStartOver = evaluatorEngine(fold->evaluator)->mustStartOver;
@@ -186,7 +186,7 @@ static bool attemptFold(Fold *fold, Checking checking) {
   deadCodeDestroy(&fold->dead);
   workGraphDestroy(&fold->graph);
   evaluatorDestroy(fold->evaluator);
-  surveyDestroy(&survey);
+  analysisCacheDestroy(&analyses);
   return succeeded;
 }
 

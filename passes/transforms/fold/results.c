@@ -143,20 +143,21 @@ MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbol
 
 bool computeResults(Engine *engine, Result *results) {
   Piece *pieces = allocate(arrlenu(results), sizeof(Piece));
-  RenderJob *jobs = NULL;
+  MaterialiseJob *jobs = NULL;
   int64_t bytes = 0;
   for (ptrdiff_t i = 0; i < arrlen(results); ++i) {
     if (!results[i].buffer || results[i].isComputed)
       continue;
-    arrput(jobs, valueRenderJob(results[i].value, &pieces[i]));
+    arrput(jobs, valueMaterialiseJob(results[i].value, &pieces[i]));
     arrlast(jobs).memory = results[i].data;
     results[i].isComputed = true;
     bytes += shapeElements(&results[i].value->shape) * results[i].value->size;
   }
   Progress progress;
   progressStart(&progress, "folding", bytes, PROGRESS_BYTES);
-  bool isComputed = renderResults(engine, jobs, arrlenu(jobs),
-                                  (RenderSink){.advance = progressAdvance, .progress = &progress});
+  bool isComputed =
+      materialiseResults(engine, jobs, arrlenu(jobs),
+                         (MaterialiseSink){.advance = progressAdvance, .progress = &progress});
   progressFinish(&progress);
   arrfree(jobs);
   free(pieces);

@@ -10,7 +10,7 @@ typedef struct {
   MlirOperation launch;
   MlirOperation kernel;
   MlirValue operand;
-  Origin origin;
+  BufferOrigin origin;
   MlirValue receiver;
 
   /// Another operand of the launch is the same buffer, or a view of it.
@@ -63,12 +63,12 @@ typedef enum {
   ReadNone,
   NoCapture,
   NoFree,
-} Fact;
+} ArgumentFact;
 
-static Fact factNamed(MlirStringRef name) {
+static ArgumentFact factNamed(MlirStringRef name) {
   static const struct {
     const char *name;
-    Fact fact;
+    ArgumentFact fact;
   } facts[] = {
       {"llvm.noalias", NoAlias},
       {"llvm.align", Alignment},
@@ -94,7 +94,7 @@ static bool lowersToBufferPointer(MlirValue value) {
 }
 
 static bool holds(const Passing *passing, MlirNamedAttribute attribute) {
-  Fact fact = factNamed(mlirIdentifierStr(attribute.name));
+  ArgumentFact fact = factNamed(mlirIdentifierStr(attribute.name));
   if (fact != NotAboutPointer &&
       (!lowersToBufferPointer(passing->operand) || !lowersToBufferPointer(passing->origin.root)))
     return false;
@@ -151,7 +151,7 @@ static MlirAttribute commonFacts(MlirAttribute a, MlirAttribute b) {
     MlirNamedAttribute entry = mlirDictionaryAttrGetElement(a, i);
     MlirStringRef name = mlirIdentifierStr(entry.name);
     MlirAttribute other = mlirDictionaryAttrGetElementByName(b, name);
-    Fact fact = factNamed(name);
+    ArgumentFact fact = factNamed(name);
     int64_t mine, theirs;
     if ((fact == Alignment || fact == Extent) && readInteger(entry.attribute, &mine) &&
         readInteger(other, &theirs))
@@ -172,7 +172,7 @@ static void meetLaunch(ArgumentAnalysis *analysis, MlirOperation kernel, const L
     int value;
   } *timesPassed = NULL;
   for (intptr_t i = 0; i < launch->numArguments; ++i) {
-    Origin origin = originOf(&analysis->origins, launchArgument(launch, i));
+    BufferOrigin origin = originOf(&analysis->origins, launchArgument(launch, i));
     passing.hasOpaqueNeighbor |= origin.kind == OriginOpaque;
     int times = hmget(timesPassed, origin.root.ptr) + 1;
     hmput(timesPassed, origin.root.ptr, times);

@@ -15,7 +15,7 @@ typedef enum {
   MaxCount,
   /// "min,max"
   CountRange,
-} Form;
+} BoundForm;
 
 typedef struct {
   const char *name;
@@ -23,7 +23,7 @@ typedef struct {
   const char *hostName;
   Subject subject;
   Target target;
-  Form form;
+  BoundForm form;
 } BoundKind;
 
 /// Of rivals, the first that holds is taken, so the stronger come first.
@@ -63,7 +63,7 @@ typedef struct {
   int64_t minCount, maxCount;
 } Bound;
 
-static bool readSizes(Form form, Bound *bound) {
+static bool readSizes(BoundForm form, Bound *bound) {
   if (!mlirAttributeIsADenseI32Array(bound->value))
     return false;
   intptr_t rank = mlirDenseArrayGetNumElements(bound->value);

@@ -63,10 +63,10 @@ typedef struct {
   bool sawLaunch;
   bool failed;
   Tally hosts, hostDeclarations, entryPoints, deviceFunctions;
-} Search;
+} LaunchSearch;
 
 /// The function around `op`, or null. Sets whether `op` is device code.
-static MlirOperation hostAround(const Search *search, MlirOperation op, bool *onDevice) {
+static MlirOperation hostAround(const LaunchSearch *search, MlirOperation op, bool *onDevice) {
   MlirOperation host = {NULL};
   *onDevice = false;
   while (!mlirOperationEqual(op, search->scope->root)) {
@@ -95,7 +95,7 @@ static bool checkFit(const Launch *launch, MlirOperation kernel) {
 }
 
 /// The walk meets a host's launches one after another, so only the last caller can be this host.
-static Caller *callerOf(Search *search, MlirOperation kernel, MlirOperation host) {
+static Caller *callerOf(LaunchSearch *search, MlirOperation kernel, MlirOperation host) {
   if (hmgeti(search->kernelIndices, kernel.ptr) < 0) {
     hmput(search->kernelIndices, kernel.ptr, arrlen(search->kernels));
     arrput(search->kernels, (Kernel){.op = kernel});
@@ -107,7 +107,7 @@ static Caller *callerOf(Search *search, MlirOperation kernel, MlirOperation host
 }
 
 /// False for a launch from device code, which has no host.
-static bool addLaunch(Search *search, MlirOperation op) {
+static bool addLaunch(LaunchSearch *search, MlirOperation op) {
   bool onDevice;
   MlirOperation host = hostAround(search, op, &onDevice);
   MlirOperation kernel = scopeLookup(search->scope, op, opAttribute(op, "kernel"));
@@ -123,13 +123,13 @@ static bool addLaunch(Search *search, MlirOperation op) {
 }
 
 static void noteReference(MlirAttribute reference, void *userData) {
-  Search *search = userData;
+  LaunchSearch *search = userData;
   MlirOperation symbol = scopeLookup(search->scope, search->current, reference);
   if (opIs(symbol, "gpu.func"))
     hmputs(search->named, (typeof(*search->named)){symbol.ptr});
 }
 
-static void countFunction(Search *search, MlirOperation op) {
+static void countFunction(LaunchSearch *search, MlirOperation op) {
   if (opIs(op, "gpu.func")) {
     bool isKernel = !mlirAttributeIsNull(opAttribute(op, "gpu.kernel"));
     tally(isKernel ? &search->entryPoints : &search->deviceFunctions, op);
@@ -156,7 +156,7 @@ static bool mayNameKernel(MlirOperation op, MlirStringRef name) {
 }
 
 static MlirWalkResult visit(MlirOperation op, void *userData) {
-  Search *search = userData;
+  LaunchSearch *search = userData;
   MlirStringRef name = opName(op);
   bool isLaunch = refEquals(name, "gpu.launch_func");
   search->sawLaunch |= isLaunch || refEquals(name, "gpu.launch");
@@ -170,7 +170,7 @@ static MlirWalkResult visit(MlirOperation op, void *userData) {
 }
 
 /// Declarations and device functions count only where there is nothing else.
-static void pairLoneFunctions(Search *search) {
+static void pairLoneFunctions(LaunchSearch *search) {
   Tally hosts = search->hosts.count ? search->hosts : search->hostDeclarations;
   Tally kernels = search->entryPoints.count ? search->entryPoints : search->deviceFunctions;
   if (hosts.count == 1 && kernels.count == 1)
@@ -178,7 +178,7 @@ static void pairLoneFunctions(Search *search) {
 }
 
 bool findKernels(const SymbolScope *scope, Kernel **kernels) {
-  Search search = {.scope = scope};
+  LaunchSearch search = {.scope = scope};
   mlirOperationWalk(scope->root, visit, &search, MlirWalkPreOrder);
   for (ptrdiff_t i = 0; i < arrlen(search.kernels); ++i)
     search.kernels[i].hasOtherUsers = hmgeti(search.named, search.kernels[i].op.ptr) >= 0;

@@ -111,14 +111,14 @@ static OriginKind kindOfRoot(MlirValue root) {
              : OriginOpaque;
 }
 
-Origin originOf(OriginMap **known, MlirValue value) {
+BufferOrigin originOf(OriginMap **known, MlirValue value) {
   struct {
     MlirValue value;
     uint64_t shift;
   } *views = NULL;
   while (hmgeti(*known, value.ptr) < 0) {
     // Entered before its source, because views in an unreachable block may form a cycle.
-    hmput(*known, value.ptr, ((Origin){kindOfRoot(value), value, 0}));
+    hmput(*known, value.ptr, ((BufferOrigin){kindOfRoot(value), value, 0}));
     MlirOperation op = definingOp(value);
     if (mlirOperationIsNull(op))
       break;
@@ -129,7 +129,7 @@ Origin originOf(OriginMap **known, MlirValue value) {
     arrput(views, ((typeof(*views)){value, kind->shift(op)}));
     value = mlirOperationGetOperand(op, position);
   }
-  Origin origin = hmget(*known, value.ptr);
+  BufferOrigin origin = hmget(*known, value.ptr);
   for (ptrdiff_t i = arrlen(views) - 1; i >= 0; --i) {
     origin.shifts |= views[i].shift;
     hmput(*known, views[i].value.ptr, origin);

@@ -19,15 +19,15 @@ typedef struct {
   /// The bitwise or of the bytes by which each view moved the start, with 1 for an unknown
   /// distance. Any power of two that divides this divides the whole distance.
   uint64_t shifts;
-} Origin;
+} BufferOrigin;
 
 /// An stb_ds map of the origins found so far, which starts null and which the caller frees.
 typedef struct {
   const void *key;
-  Origin value;
+  BufferOrigin value;
 } OriginMap;
 
-Origin originOf(OriginMap **known, MlirValue value);
+BufferOrigin originOf(OriginMap **known, MlirValue value);
 
 /// The view that `op` makes of its operand, or null if it makes none.
 MlirValue viewOfOperand(MlirOperation op, intptr_t operand);

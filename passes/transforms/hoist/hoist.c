@@ -28,7 +28,7 @@ typedef struct {
   MlirOperation module;
   int original;
   int padding;
-} GlobalKey;
+} HoistedKey;
 
 typedef struct {
   Session *session;
@@ -42,7 +42,7 @@ typedef struct {
   Names names;
   /// Functions that compute the same value share its global.
   struct {
-    GlobalKey key;
+    HoistedKey key;
     MlirOperation value;
   } *globals;
   /// stb_ds arrays: the loads of hoisted values, and the other tensors that hoisting keeps from
@@ -141,7 +141,7 @@ static void addPreRuns(Hoist *hoist) {
 
 static MlirOperation globalFor(Hoist *hoist, MlirOperation preRun, int v) {
   const ConstantValue *value = &hoist->graph.constants.values[v];
-  GlobalKey key = {mlirOperationGetParentOperation(preRun), hoist->graph.values[v].original, 0};
+  HoistedKey key = {mlirOperationGetParentOperation(preRun), hoist->graph.values[v].original, 0};
   if (hmgeti(hoist->globals, key) < 0) {
     MlirStringRef name = takeName(hoist, preRun, ".value");
     hmput(hoist->globals, key,

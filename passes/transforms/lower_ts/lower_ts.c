@@ -17,12 +17,12 @@ static MlirValue emitConstant(MlirOperation op, MlirAttribute value) {
   return emitBefore(op, "arith.constant", 0, NULL, mlirAttributeGetType(value), &attribute);
 }
 
-static MlirValue emitShape(MlirOperation op, const Shape *shape) {
+static MlirValue emitShape(MlirOperation op, const PartialShape *shape) {
   return emitConstant(op, shapeVector(shape, mlirOperationGetContext(op)));
 }
 
 static MlirValue emitShapeOfTensor(Runtime *runtime, MlirOperation op, MlirValue tensor) {
-  Shape shape = tensorShape(mlirValueGetType(tensor));
+  PartialShape shape = tensorShape(mlirValueGetType(tensor));
   if (shape.rank == UNKNOWN)
     return runtimeShapeOfUnranked(runtime, op, tensor);
   MlirContext context = mlirOperationGetContext(op);
@@ -51,7 +51,7 @@ static MlirValue lowerInput(Runtime *runtime, MlirOperation op,
                                                       : value;
   }
   MlirAttribute attribute = descriptorInputAttribute(&descriptor->inputs[input], op);
-  Shape shape = shapeOfAttribute(attribute);
+  PartialShape shape = shapeOfAttribute(attribute);
   return attributeIsShape(attribute) ? emitShape(op, &shape) : emitConstant(op, attribute);
 }
 
@@ -61,10 +61,10 @@ static MlirValue lowerView(Runtime *runtime, MlirOperation op, const PrerunOpDes
                            MlirValue *inputs) {
   MlirValue tensor = mlirOperationGetOperand(op, 0);
   MlirType type = resultType(op, 0);
-  Shape known = tensorShape(mlirValueGetType(tensor)), claimed = tensorShape(type);
-  Shape asserted = shapeOfAttribute(descriptorInputAttribute(&descriptor->inputs[1], op));
+  PartialShape known = tensorShape(mlirValueGetType(tensor)), claimed = tensorShape(type);
+  PartialShape asserted = shapeOfAttribute(descriptorInputAttribute(&descriptor->inputs[1], op));
   bool isFeasible = shapeMerge(&known, &asserted);
-  Shape both = known;
+  PartialShape both = known;
   if (isFeasible && !(shapeMerge(&both, &claimed) && shapesEqual(&both, &known))) {
     inputs[1] = emitShape(op, &claimed);
     runtimeCallOp(runtime, op, descriptor, inputs);
@@ -76,7 +76,7 @@ static MlirValue lowerView(Runtime *runtime, MlirOperation op, const PrerunOpDes
 
 static MlirValue lowerOp(Runtime *runtime, MlirOperation op, const PrerunOpDescriptor *descriptor) {
   if (descriptor->isConstant) {
-    Shape shape = shapeOfAttribute(bridgeOpGetConstantValue(op));
+    PartialShape shape = shapeOfAttribute(bridgeOpGetConstantValue(op));
     return emitShape(op, &shape);
   }
   MlirValue *inputs = allocate((size_t)descriptor->numInputs + 1, sizeof *inputs);

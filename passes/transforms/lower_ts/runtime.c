@@ -9,7 +9,7 @@ MlirType shapeVectorType(MlirContext context) {
   return mlirVectorTypeGet(1, &lanes, mlirIntegerTypeGet(context, 64));
 }
 
-MlirAttribute shapeVector(const Shape *shape, MlirContext context) {
+MlirAttribute shapeVector(const PartialShape *shape, MlirContext context) {
   int64_t lanes[RANK_LANE + 1];
   for (int lane = 0; lane < RANK_LANE; ++lane)
     lanes[lane] = lane < shape->rank       ? shape->extents[shape->rank - 1 - lane]

@@ -7,7 +7,7 @@
 
 /// What both shape types become, and a constant of it.
 MlirType shapeVectorType(MlirContext context);
-MlirAttribute shapeVector(const Shape *shape, MlirContext context);
+MlirAttribute shapeVector(const PartialShape *shape, MlirContext context);
 
 /// What is to be added to one symbol table.
 typedef struct Runtime Runtime;

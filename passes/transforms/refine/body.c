@@ -3,9 +3,9 @@
 #include "capi/bridge/queries.h"
 #include "passes/transforms/refine/call_graph.h"
 
-static const Rule *ruleOf(CallGraph *graph, MlirOperation op) {
+static const ShapeRule *ruleOf(CallGraph *graph, MlirOperation op) {
   const void *key = mlirOperationGetName(op).ptr;
-  Rule *rule = hmget(graph->rules, key);
+  ShapeRule *rule = hmget(graph->rules, key);
   if (!rule) {
     rule = allocate(1, sizeof *rule);
     *rule = findShapeRule(op);
@@ -14,26 +14,26 @@ static const Rule *ruleOf(CallGraph *graph, MlirOperation op) {
   return rule;
 }
 
-static int addStep(Body *body, Step step) {
+static int addStep(FlatBody *body, BodyStep step) {
   step.firstValue = (int)arrlen(body->values);
   step.next = (int)arrlen(body->steps) + 1;
   arrput(body->steps, step);
   return step.next - 1;
 }
 
-static void addValue(Body *body, MlirValue value) {
+static void addValue(FlatBody *body, MlirValue value) {
   arrput(body->values, value);
   arrput(body->declared, mlirValueGetType(value));
   ++arrlast(body->steps).numValues;
 }
 
-static int addOp(CallGraph *graph, Body *body, MlirOperation op, int parent);
+static int addOp(CallGraph *graph, FlatBody *body, MlirOperation op, int parent);
 
-static void addRegions(CallGraph *graph, Body *body, MlirOperation op, int parent) {
+static void addRegions(CallGraph *graph, FlatBody *body, MlirOperation op, int parent) {
   for (int region = 0; region < mlirOperationGetNumRegions(op); ++region) {
     FOR_EACH_BLOCK (block, mlirOperationGetRegion(op, region)) {
-      int step = addStep(body, (Step){STEP_BLOCK, op, .parent = parent, .region = region,
-                                      .isEntry = mlirBlockEqual(block, opBlock(op, region))});
+      int step = addStep(body, (BodyStep){BODY_BLOCK, op, .parent = parent, .region = region,
+                                          .isEntry = mlirBlockEqual(block, opBlock(op, region))});
       for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i)
         addValue(body, mlirBlockGetArgument(block, i));
       int last = -1;
@@ -45,15 +45,15 @@ static void addRegions(CallGraph *graph, Body *body, MlirOperation op, int paren
   }
 }
 
-static int addOp(CallGraph *graph, Body *body, MlirOperation op, int parent) {
-  int step = addStep(body, (Step){STEP_OP, op, .rule = ruleOf(graph, op), .parent = parent});
+static int addOp(CallGraph *graph, FlatBody *body, MlirOperation op, int parent) {
+  int step = addStep(body, (BodyStep){BODY_OP, op, .rule = ruleOf(graph, op), .parent = parent});
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
     addValue(body, mlirOperationGetResult(op, i));
   if (opIs(op, "func.call"))
     body->steps[step].callee = callGraphFind(graph, opAttribute(op, "callee"));
   if (mlirOperationGetNumRegions(op) && !bridgeOpIsSymbolTable(op)) {
     addRegions(graph, body, op, step);
-    addStep(body, (Step){STEP_EXIT, op, .parent = step});
+    addStep(body, (BodyStep){BODY_EXIT, op, .parent = step});
     body->steps[step].next = (int)arrlen(body->steps);
   }
   return step;
@@ -61,16 +61,16 @@ static int addOp(CallGraph *graph, Body *body, MlirOperation op, int parent) {
 
 /// Where blocks are out of order, or in a graph region, a use may come before the solver knows the
 /// value. The op that defines it is then left as it is.
-static void freeze(Step *step) {
-  static const Rule none = {.name = NULL};
-  if (step->kind == STEP_OP)
+static void freeze(BodyStep *step) {
+  static const ShapeRule none = {.name = NULL};
+  if (step->kind == BODY_OP)
     step->rule = &none;
   if (step->callee)
     step->callee->escapes = true;
   step->callee = NULL;
 }
 
-static void numberOperands(Body *body) {
+static void numberOperands(FlatBody *body) {
   typedef struct {
     int value, step;
   } Definition;
@@ -85,29 +85,29 @@ static void numberOperands(Body *body) {
     }
   }
   for (int i = 0; i < arrlen(body->steps); ++i) {
-    Step *step = &body->steps[i];
+    BodyStep *step = &body->steps[i];
     step->firstOperand = (int)arrlen(body->operands);
-    step->numOperands = step->kind == STEP_OP ? (int)mlirOperationGetNumOperands(step->op) : 0;
+    step->numOperands = step->kind == BODY_OP ? (int)mlirOperationGetNumOperands(step->op) : 0;
     for (int k = 0; k < step->numOperands; ++k) {
       const void *key = mlirOperationGetOperand(step->op, k).ptr;
       Definition definition = hmget(definitions, key);
       arrput(body->operands, definition.value);
-      Step *source = &body->steps[definition.step];
-      if (i < (source->kind == STEP_OP ? source->next : definition.step))
+      BodyStep *source = &body->steps[definition.step];
+      if (i < (source->kind == BODY_OP ? source->next : definition.step))
         freeze(source);
     }
   }
   hmfree(definitions);
 }
 
-Body bodyCreate(CallGraph *graph, MlirOperation function) {
-  Body body = {0};
+FlatBody bodyCreate(CallGraph *graph, MlirOperation function) {
+  FlatBody body = {0};
   addRegions(graph, &body, function, -1);
   numberOperands(&body);
   return body;
 }
 
-void bodyDestroy(Body *body) {
+void bodyDestroy(FlatBody *body) {
   arrfree(body->steps);
   arrfree(body->values);
   arrfree(body->declared);

@@ -28,14 +28,14 @@ bool hasDynamicShape(MlirOperation op) {
   return numResults && mlirOperationGetNumOperands(op) && tsDescriptorOf(op);
 }
 
-Function *callGraphFind(CallGraph *graph, MlirAttribute reference) {
+RefinedFunction *callGraphFind(CallGraph *graph, MlirAttribute reference) {
   MlirStringRef name = mlirSymbolRefAttrGetRootReference(reference);
   const void *key = mlirIdentifierGet(mlirAttributeGetContext(reference), name).ptr;
   return hmget(graph->functionByName, key);
 }
 
 static void noteEscape(MlirAttribute reference, void *graph) {
-  Function *function = callGraphFind(graph, reference);
+  RefinedFunction *function = callGraphFind(graph, reference);
   if (function)
     function->escapes = true;
 }
@@ -53,19 +53,19 @@ static void findEscapes(CallGraph *graph, MlirOperation op, bool followsCalls) {
 
 /// Tarjan's algorithm, with its own stack since call chains may be long.
 typedef struct {
-  Function *function;
+  RefinedFunction *function;
   size_t nextCallee;
   /// Its position among the open functions, and the lowest that it reaches.
   ptrdiff_t position, lowest;
 } Visit;
 
-static Function **orderCalleesFirst(Function **functions) {
+static RefinedFunction **orderCalleesFirst(RefinedFunction **functions) {
   enum { CLOSED = -1 };
   struct {
-    Function *key;
+    RefinedFunction *key;
     ptrdiff_t value;
   } *positions = NULL;
-  Function **ordered = NULL, **open = NULL;
+  RefinedFunction **ordered = NULL, **open = NULL;
   Visit *visits = NULL;
   for (size_t i = 0; i < arrlenu(functions) || arrlen(visits);) {
     Visit *top = arrlen(visits) ? &arrlast(visits) : NULL;
@@ -77,14 +77,14 @@ static Function **orderCalleesFirst(Function **functions) {
       }
       bool isCycle = arrlen(open) - done.position > 1;
       while (arrlen(open) > done.position) {
-        Function *member = arrpop(open);
+        RefinedFunction *member = arrpop(open);
         member->isRecursive |= isCycle;
         hmput(positions, member, CLOSED);
         arrput(ordered, member);
       }
       continue;
     }
-    Function *next = top ? top->function->callees[top->nextCallee++] : functions[i++];
+    RefinedFunction *next = top ? top->function->callees[top->nextCallee++] : functions[i++];
     if (hmgeti(positions, next) < 0) {
       Visit visit = {next, 0, arrlen(open), arrlen(open)};
       hmput(positions, next, visit.position);
@@ -110,18 +110,19 @@ static void findAllEscapes(CallGraph *graph) {
 
 CallGraph callGraphCreate(MlirOperation module) {
   CallGraph graph = {.module = module};
-  Function **functions = NULL;
+  RefinedFunction **functions = NULL;
   FOR_EACH_OP (op, opBlock(module, 0)) {
     if (!opIs(op, "func.func") || !functionHasBody(op))
       continue;
-    Function *function = allocate(1, sizeof *function);
-    *function = (Function){op, .isDynamic = hasDynamicShape(op), .isPublic = !symbolIsPrivate(op)};
+    RefinedFunction *function = allocate(1, sizeof *function);
+    *function =
+        (RefinedFunction){op, .isDynamic = hasDynamicShape(op), .isPublic = !symbolIsPrivate(op)};
     const void *key = mlirIdentifierGet(mlirOperationGetContext(op), symbolName(op)).ptr;
     hmput(graph.functionByName, key, function);
     arrput(functions, function);
   }
   for (size_t i = 0; i < arrlenu(functions); ++i) {
-    Body body = functions[i]->body = bodyCreate(&graph, functions[i]->op);
+    FlatBody body = functions[i]->body = bodyCreate(&graph, functions[i]->op);
     graph.numSteps += arrlenu(body.steps);
     for (size_t k = 0; k < arrlenu(body.steps); ++k) {
       if (body.steps[k].callee) {
@@ -133,7 +134,7 @@ CallGraph callGraphCreate(MlirOperation module) {
   graph.functions = orderCalleesFirst(functions);
   arrfree(functions);
   for (size_t i = 0; i < arrlenu(graph.functions); ++i) {
-    Function *function = graph.functions[i];
+    RefinedFunction *function = graph.functions[i];
     for (size_t k = 0; k < arrlenu(function->callees); ++k)
       function->isDynamic |= function->callees[k]->isDynamic;
   }
@@ -143,7 +144,7 @@ CallGraph callGraphCreate(MlirOperation module) {
 
 bool callGraphSetInputs(CallGraph *graph, MlirOperation entry, const MlirType *inputs) {
   const void *key = mlirIdentifierGet(mlirOperationGetContext(entry), symbolName(entry)).ptr;
-  Function *function = hmget(graph->functionByName, key);
+  RefinedFunction *function = hmget(graph->functionByName, key);
   function->inputs = inputs;
   return !(function->isRecursive || function->escapes) ||
          errorAt(mlirOperationGetLocation(entry), "input-shapes cannot change @%.*s, which %s",
@@ -153,7 +154,7 @@ bool callGraphSetInputs(CallGraph *graph, MlirOperation entry, const MlirType *i
 
 void callGraphDestroy(CallGraph *graph) {
   for (size_t i = 0; i < arrlenu(graph->functions); ++i) {
-    Function *function = graph->functions[i];
+    RefinedFunction *function = graph->functions[i];
     for (size_t k = 0; k < arrlenu(function->instances); ++k)
       instanceDestroy(function->instances[k]);
     arrfree(function->instances);

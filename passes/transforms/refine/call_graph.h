@@ -4,20 +4,20 @@
 #ifndef PRERUN_REFINE_CALL_GRAPH_H
 #define PRERUN_REFINE_CALL_GRAPH_H
 
-#include "passes/transforms/refine/rules.h"
+#include "passes/ops/shapes/rules.h"
 
-typedef struct Function Function;
+typedef struct RefinedFunction RefinedFunction;
 typedef struct Instance Instance;
 
 /// An op with regions is its STEP_OP, then for each block a STEP_BLOCK and its ops, then STEP_EXIT.
-typedef enum { STEP_OP, STEP_BLOCK, STEP_EXIT } StepKind;
+typedef enum { BODY_OP, BODY_BLOCK, BODY_EXIT } BodyStepKind;
 
 typedef struct {
-  StepKind kind;
+  BodyStepKind kind;
   /// For a block, the op that holds it.
   MlirOperation op;
   /// Null except at STEP_OP.
-  const Rule *rule;
+  const ShapeRule *rule;
   /// The enclosing step, or -1 for a block of the function. For STEP_EXIT, its STEP_OP.
   int parent;
   /// The step after all that is nested in this one.
@@ -30,22 +30,22 @@ typedef struct {
   int region, lastOp;
   bool isEntry;
   /// For a func.call of a function that has a body.
-  Function *callee;
-} Step;
+  RefinedFunction *callee;
+} BodyStep;
 
 /// All stb_ds arrays.
 typedef struct {
-  Step *steps;
+  BodyStep *steps;
   MlirValue *values;
   MlirType *declared;
   /// The value in each operand position.
   int *operands;
-} Body;
+} FlatBody;
 
-struct Function {
+struct RefinedFunction {
   MlirOperation op;
-  Body body;
-  Function **callees;
+  FlatBody body;
+  RefinedFunction **callees;
   /// Whether it has a dynamic shape, itself or in a function that it calls.
   bool isDynamic;
   bool isPublic;
@@ -66,7 +66,7 @@ struct Function {
 };
 
 /// A pinned function has callers that we cannot see or change, so it keeps its one body.
-static inline bool functionIsPinned(const Function *function) {
+static inline bool functionIsPinned(const RefinedFunction *function) {
   return function->isPublic || function->escapes || function->isRecursive || !function->isCalled ||
          function->inputs;
 }
@@ -74,15 +74,15 @@ static inline bool functionIsPinned(const Function *function) {
 typedef struct {
   MlirOperation module;
   /// Callees come before their callers, recursion aside.
-  Function **functions;
+  RefinedFunction **functions;
   size_t numSteps;
   struct {
     const void *key;
-    Rule *value;
+    ShapeRule *value;
   } *rules;
   struct {
     const void *key;
-    Function *value;
+    RefinedFunction *value;
   } *functionByName;
 } CallGraph;
 
@@ -93,10 +93,10 @@ void callGraphDestroy(CallGraph *graph);
 bool callGraphSetInputs(CallGraph *graph, MlirOperation entry, const MlirType *inputs);
 
 /// The function of this module that a symbol reference begins with, or null.
-Function *callGraphFind(CallGraph *graph, MlirAttribute reference);
+RefinedFunction *callGraphFind(CallGraph *graph, MlirAttribute reference);
 
 /// `function` is one of the graph's, or a copy of one. The graph owns the steps' rules.
-Body bodyCreate(CallGraph *graph, MlirOperation function);
-void bodyDestroy(Body *body);
+FlatBody bodyCreate(CallGraph *graph, MlirOperation function);
+void bodyDestroy(FlatBody *body);
 
 #endif // PRERUN_REFINE_CALL_GRAPH_H

@@ -14,33 +14,33 @@ typedef struct {
   Fact *facts;
   /// TOSA's loops and branches take no static zero.
   bool hidesZeros;
-} Channel;
+} FlowEdge;
 
-static int lastOperands(const Channel *channel, int position) {
-  const Step *step = &channel->instance->function->body.steps[position];
+static int lastOperands(const FlowEdge *channel, int position) {
+  const BodyStep *step = &channel->instance->function->body.steps[position];
   return step->firstOperand + step->numOperands - channel->count;
 }
 
-static int lastValues(const Channel *channel, int position) {
-  const Step *step = &channel->instance->function->body.steps[position];
+static int lastValues(const FlowEdge *channel, int position) {
+  const BodyStep *step = &channel->instance->function->body.steps[position];
   return step->firstValue + step->numValues - channel->count;
 }
 
-static void joinInto(Channel *channel, int index, const Fact *fact) {
+static void joinInto(FlowEdge *channel, int index, const Fact *fact) {
   if (mlirTypeIsNull(channel->facts[index].type))
     channel->facts[index] = *fact;
   else
     factJoin(&channel->facts[index], fact);
 }
 
-static void flowFrom(Channel *channel, int position) {
+static void flowFrom(FlowEdge *channel, int position) {
   const int *operands = channel->instance->function->body.operands;
   for (int i = 0, first = lastOperands(channel, position); i < channel->count; ++i)
     joinInto(channel, i, &channel->instance->facts[operands[first + i]]);
 }
 
 /// What the channel says of a value at one of its ends.
-static Fact carried(const Channel *channel, int index, MlirType declared) {
+static Fact carried(const FlowEdge *channel, int index, MlirType declared) {
   Fact fact =
       mlirTypeIsNull(channel->facts[index].type) ? factOfType(declared) : channel->facts[index];
   if (channel->hidesZeros && typeIsEmpty(fact.type))
@@ -50,7 +50,7 @@ static Fact carried(const Channel *channel, int index, MlirType declared) {
 }
 
 /// Returns whether that changed anything.
-static bool flowTo(Channel *channel, int position) {
+static bool flowTo(FlowEdge *channel, int position) {
   bool changed = false;
   for (int i = 0, value = lastValues(channel, position); i < channel->count; ++i, ++value) {
     Fact fact = carried(channel, i, channel->instance->function->body.declared[value]);
@@ -60,8 +60,8 @@ static bool flowTo(Channel *channel, int position) {
   return changed;
 }
 
-static void wantChannelTypes(Channel *channel, int position) {
-  const Body *body = &channel->instance->function->body;
+static void wantChannelTypes(FlowEdge *channel, int position) {
+  const FlatBody *body = &channel->instance->function->body;
   for (int i = 0, slot = lastOperands(channel, position); i < channel->count; ++i, ++slot) {
     channel->instance->wanted[slot] =
         carried(channel, i, body->declared[body->operands[slot]]).type;
@@ -72,21 +72,21 @@ static bool inMask(unsigned mask, int region) { return mask >> minInt(region, 31
 
 #define FOR_EACH_LIVE_BLOCK(block, instance, position)                                             \
   for (int block = skipDeadBlocks(instance, (position) + 1);                                       \
-       (instance)->function->body.steps[block].kind == STEP_BLOCK;                                 \
+       (instance)->function->body.steps[block].kind == BODY_BLOCK;                                 \
        block = skipDeadBlocks(instance, (instance)->function->body.steps[block].next))
 
 /// Visits the terminators that leave the regions in `mask`.
-static void forEachYield(Channel *channel, int position, unsigned mask,
-                         void (*visit)(Channel *, int)) {
-  const Step *steps = channel->instance->function->body.steps;
+static void forEachYield(FlowEdge *channel, int position, unsigned mask,
+                         void (*visit)(FlowEdge *, int)) {
+  const BodyStep *steps = channel->instance->function->body.steps;
   FOR_EACH_LIVE_BLOCK (block, channel->instance, position)
     if (inMask(mask, steps[block].region) &&
         mlirOperationGetNumSuccessors(steps[steps[block].lastOp].op) == 0)
       visit(channel, steps[block].lastOp);
 }
 
-static bool flowToRegions(Channel *channel, int position, unsigned mask) {
-  const Step *steps = channel->instance->function->body.steps;
+static bool flowToRegions(FlowEdge *channel, int position, unsigned mask) {
+  const BodyStep *steps = channel->instance->function->body.steps;
   bool changed = false;
   FOR_EACH_LIVE_BLOCK (block, channel->instance, position)
     if (inMask(mask, steps[block].region) && steps[block].isEntry)
@@ -94,17 +94,17 @@ static bool flowToRegions(Channel *channel, int position, unsigned mask) {
   return changed;
 }
 
-static Channel openChannel(Instance *instance, const Step *step, int count) {
-  return (Channel){instance, count, allocate((size_t)count, sizeof(Fact)), opIsFrontEnd(step->op)};
+static FlowEdge openChannel(Instance *instance, const BodyStep *step, int count) {
+  return (FlowEdge){instance, count, allocate((size_t)count, sizeof(Fact)), opIsFrontEnd(step->op)};
 }
 
 /// What enters the op's regions: its operands, joined with all that a loop has seen before, and
 /// with `afterRound` what it yields. Returns whether that widened.
 static bool solveEntering(Instance *instance, int position, bool afterRound) {
-  const Step *step = &instance->function->body.steps[position];
+  const BodyStep *step = &instance->function->body.steps[position];
   const Flow *flow = step->rule->flow;
   StepState *state = &instance->states[position];
-  Channel channel =
+  FlowEdge channel =
       openChannel(instance, step, flow->exitFrom ? step[1].numValues : step->numValues);
   if (state->rounds <= MAX_ROUNDS) {
     flowFrom(&channel, position);
@@ -127,9 +127,9 @@ static bool solveEntering(Instance *instance, int position, bool afterRound) {
 }
 
 static void solveLeaving(Instance *instance, int position) {
-  const Step *step = &instance->function->body.steps[position];
+  const BodyStep *step = &instance->function->body.steps[position];
   const Flow *flow = step->rule->flow;
-  Channel channel = openChannel(instance, step, step->numValues);
+  FlowEdge channel = openChannel(instance, step, step->numValues);
   forEachYield(&channel, position, flow->exitFrom, flowFrom);
   forEachYield(&channel, position, flow->exitFrom, wantChannelTypes);
   flowToRegions(&channel, position, flow->exitTo);
@@ -140,7 +140,7 @@ static void solveLeaving(Instance *instance, int position) {
 /// An update in place takes the loop's own argument, not a cast of it. So one that has a problem
 /// stays valid only if the loop keeps its declared types. Returns whether it goes back to those.
 static bool widenForFailedUpdates(Instance *instance, int position) {
-  const Step *steps = instance->function->body.steps;
+  const BodyStep *steps = instance->function->body.steps;
   int terminator = steps[position + 1].lastOp;
   bool hasFailed = false;
   for (int update = terminator; update < steps[terminator].next; ++update) {
@@ -161,22 +161,22 @@ void enterRegions(Instance *instance, int position) {
 }
 
 int solveRegionBoundary(Instance *instance, int position) {
-  const Step *steps = instance->function->body.steps, *step = &steps[position];
+  const BodyStep *steps = instance->function->body.steps, *step = &steps[position];
   const Flow *flow = step->parent >= 0 ? steps[step->parent].rule->flow : NULL;
   if (!flow)
     return position + 1;
-  if (step->kind == STEP_EXIT &&
+  if (step->kind == BODY_EXIT &&
       ((flow->loopFrom && solveEntering(instance, step->parent, true)) ||
        (flow->updatesInPlace && widenForFailedUpdates(instance, step->parent))))
     return step->parent + 1;
-  if (step->kind == STEP_EXIT ? flow->exitFrom != 0 : inMask(flow->exitTo, step->region))
+  if (step->kind == BODY_EXIT ? flow->exitFrom != 0 : inMask(flow->exitTo, step->region))
     solveLeaving(instance, step->parent);
   return position + 1;
 }
 
 void solveReturns(Instance *instance) {
-  const Step *steps = instance->function->body.steps;
-  Channel channel = {instance, instance->numResults, instance->results, .hidesZeros = false};
+  const BodyStep *steps = instance->function->body.steps;
+  FlowEdge channel = {instance, instance->numResults, instance->results, .hidesZeros = false};
   for (int block = 0; block < arrlen(steps); block = steps[block].next)
     if (opIs(steps[steps[block].lastOp].op, "func.return"))
       flowFrom(&channel, steps[block].lastOp);

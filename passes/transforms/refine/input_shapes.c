@@ -1,12 +1,12 @@
 #include "passes/transforms/refine/input_shapes.h"
 
 #include "capi/core/globals.h"
-#include "passes/transforms/refine/facts.h"
+#include "passes/ops/shapes/facts.h"
 
 #include <ctype.h>
 #include <errno.h>
 
-static bool parseShape(MlirStringRef text, Shape *shape) {
+static bool parseShape(MlirStringRef text, PartialShape *shape) {
   *shape = shapeOfRank(refEquals(text, "*") ? UNKNOWN : 0);
   if (shape->rank == UNKNOWN || refEquals(text, "scalar"))
     return true;
@@ -61,7 +61,7 @@ static ArgumentTest chooseArguments(MlirOperation function, const char *option) 
 }
 
 static bool refineArgument(MlirValue argument, MlirStringRef text, MlirType *type) {
-  Shape given, declared = tensorShape(*type);
+  PartialShape given, declared = tensorShape(*type);
   if (!parseShape(text, &given))
     return errorAt(mlirValueGetLocation(argument),
                    "input-shapes has '%.*s', which is no shape such as 1x?x224, scalar or *",

@@ -3,12 +3,12 @@
 #include "capi/bridge/queries.h"
 #include "capi/core/functions.h"
 #include "passes/ops/emit.h"
+#include "passes/ops/shapes/empty_tensors.h"
 #include "passes/plan/copies.h"
-#include "passes/transforms/refine/empty_tensors.h"
 
 typedef struct {
   const Instance *instance;
-  const Body *body;
+  const FlatBody *body;
   /// Per value: the one that holds the same with the most exact type, and whether the original
   /// may still be used.
   MlirValue *best;
@@ -19,17 +19,17 @@ typedef struct {
     const void *key;
     bool value;
   } *spared;
-} Rewriter;
+} Retyper;
 
-bool becomesConstant(const Step *step, const Fact *fact) {
-  return step->kind == STEP_OP && !step->rule->isConstant && fact->isFromShape &&
+bool becomesConstant(const BodyStep *step, const Fact *fact) {
+  return step->kind == BODY_OP && !step->rule->isConstant && fact->isFromShape &&
          !mlirAttributeIsNull(fact->value) && !mlirTypeIsAFloat(fact->type);
 }
 
 const Instance *calledVersion(const StepState *state) {
   if (!state->callee)
     return NULL;
-  const Function *function = state->callee->function;
+  const RefinedFunction *function = state->callee->function;
   return functionIsPinned(function) ? function->root : state->callee->version;
 }
 
@@ -38,11 +38,11 @@ static bool hasType(MlirValue value, MlirType type) {
 }
 
 /// An existing cast is used before a new one is made, so that a second run changes nothing.
-static MlirValue valueAs(const Rewriter *rewriter, int value, MlirType type, MlirOperation user) {
-  MlirValue best = rewriter->best[value], original = rewriter->body->values[value];
+static MlirValue valueAs(const Retyper *retyper, int value, MlirType type, MlirOperation user) {
+  MlirValue best = retyper->best[value], original = retyper->body->values[value];
   if (hasType(best, type))
     return best;
-  if (!rewriter->isReplaced[value] && hasType(original, type))
+  if (!retyper->isReplaced[value] && hasType(original, type))
     return original;
   MlirOperation parent = mlirOperationGetParentOperation(user);
   return emitBefore(opIs(parent, "scf.forall.in_parallel") ? parent : user, "tensor.cast", 1, &best,
@@ -51,7 +51,7 @@ static MlirValue valueAs(const Rewriter *rewriter, int value, MlirType type, Mli
 
 /// Whether `type` leaves an extent of the value's type dynamic.
 static bool hidesExtent(MlirType type, MlirValue value) {
-  Shape wide = tensorShape(type), exact = tensorShape(mlirValueGetType(value));
+  PartialShape wide = tensorShape(type), exact = tensorShape(mlirValueGetType(value));
   for (int d = 0; wide.rank == exact.rank && d < wide.rank; ++d)
     if (wide.extents[d] == UNKNOWN && exact.extents[d] != UNKNOWN)
       return true;
@@ -59,22 +59,22 @@ static bool hidesExtent(MlirType type, MlirValue value) {
 }
 
 /// For a loop that absorbs casts, and would then cut a growing tensor down to its first size.
-static MlirValue initialValueAs(const Rewriter *rewriter, int value, MlirType type,
+static MlirValue initialValueAs(const Retyper *retyper, int value, MlirType type,
                                 MlirOperation loop) {
-  MlirValue best = rewriter->best[value];
+  MlirValue best = retyper->best[value];
   if (!hidesExtent(type, best))
-    return valueAs(rewriter, value, type, loop);
+    return valueAs(retyper, value, type, loop);
   // A second run finds the reshape that the first one made.
-  if (!mlirValueEqual(best, rewriter->body->values[value]) || !valueHasOneUse(best) ||
+  if (!mlirValueEqual(best, retyper->body->values[value]) || !valueHasOneUse(best) ||
       !opIs(definingOp(best), "tensor.reshape"))
     return emitOpaqueCast(loop, best, type);
   mlirValueSetType(best, type);
   return best;
 }
 
-static void replaceValue(Rewriter *rewriter, int value, MlirValue replacement) {
-  rewriter->best[value] = replacement;
-  rewriter->isReplaced[value] = true;
+static void replaceValue(Retyper *retyper, int value, MlirValue replacement) {
+  retyper->best[value] = replacement;
+  retyper->isReplaced[value] = true;
 }
 
 /// Setting an operand reorders the uses of its value even where it stays the same.
@@ -83,16 +83,16 @@ static void setOperand(MlirOperation op, int index, MlirValue value) {
     mlirOperationSetOperand(op, index, value);
 }
 
-static void retypeValues(const Rewriter *rewriter, const Step *step) {
+static void retypeValues(const Retyper *retyper, const BodyStep *step) {
   for (int value = step->firstValue; value < step->firstValue + step->numValues; ++value)
-    mlirValueSetType(rewriter->body->values[value], rewriter->instance->facts[value].type);
+    mlirValueSetType(retyper->body->values[value], retyper->instance->facts[value].type);
 }
 
 /// Stock lowering needs the sizes of a static TOSA slice spelled out, and not left to -1.
-static void spellOutTosaSizes(const Rewriter *rewriter, const Step *step) {
+static void spellOutTosaSizes(const Retyper *retyper, const BodyStep *step) {
   int operand = step->numOperands - 1;
-  Fact sizes = rewriter->instance->facts[rewriter->body->operands[step->firstOperand + operand]];
-  Shape shape = tensorShape(resultType(step->op, 0));
+  Fact sizes = retyper->instance->facts[retyper->body->operands[step->firstOperand + operand]];
+  PartialShape shape = tensorShape(resultType(step->op, 0));
   Integers items;
   if (mlirAttributeIsNull(sizes.value) || !factIntegers(&sizes, &items) ||
       items.count != shape.rank)
@@ -108,10 +108,10 @@ static void spellOutTosaSizes(const Rewriter *rewriter, const Step *step) {
   setOperand(step->op, operand, mlirOperationGetResult(insertBefore(step->op, constant), 0));
 }
 
-static void retype(const Rewriter *rewriter, const Step *step) {
-  const Body *body = rewriter->body;
+static void retype(const Retyper *retyper, const BodyStep *step) {
+  const FlatBody *body = retyper->body;
   const SizeOperands *sizes = step->rule->sizes;
-  retypeValues(rewriter, step);
+  retypeValues(retyper, step);
   if (sizes)
     dropStaticSizes(step->op, sizes,
                     body->declared[sizes->describesOperand ? body->operands[step->firstOperand]
@@ -119,19 +119,19 @@ static void retype(const Rewriter *rewriter, const Step *step) {
   if (step->rule->isConcat)
     dropEmptyOperands(step->op);
   if (opIs(step->op, "tosa.slice") || opIs(step->op, "tosa.reshape"))
-    spellOutTosaSizes(rewriter, step);
+    spellOutTosaSizes(retyper, step);
 }
 
-static void replaceOp(Rewriter *rewriter, const Step *step) {
+static void replaceOp(Retyper *retyper, const BodyStep *step) {
   MlirValue *operands = allocate((size_t)step->numOperands, sizeof *operands);
   for (int i = 0; i < step->numOperands; ++i)
-    operands[i] = rewriter->best[rewriter->body->operands[step->firstOperand + i]];
-  MlirType type = rewriter->instance->facts[step->firstValue].type;
-  replaceValue(rewriter, step->firstValue, emitReplacement(step->op, step->rule, operands, type));
+    operands[i] = retyper->best[retyper->body->operands[step->firstOperand + i]];
+  MlirType type = retyper->instance->facts[step->firstValue].type;
+  replaceValue(retyper, step->firstValue, emitReplacement(step->op, step->rule, operands, type));
   free(operands);
 }
 
-static void redirectCall(const Step *step, const Instance *callee) {
+static void redirectCall(const BodyStep *step, const Instance *callee) {
   MlirAttribute name =
       mlirFlatSymbolRefAttrGet(mlirOperationGetContext(step->op), symbolName(callee->op));
   mlirOperationSetInherentAttributeByName(step->op, ref("callee"), name);
@@ -140,76 +140,76 @@ static void redirectCall(const Step *step, const Instance *callee) {
     mlirValueSetType(mlirOperationGetResult(step->op, i), mlirFunctionTypeGetResult(signature, i));
 }
 
-static void rewriteOperands(Rewriter *rewriter, const Step *step, const Decision *decision) {
-  const int *operands = rewriter->body->operands + step->firstOperand;
+static void rewriteOperands(Retyper *retyper, const BodyStep *step, const Decision *decision) {
+  const int *operands = retyper->body->operands + step->firstOperand;
   if (decision->action == ACTION_CAST) {
-    MlirValue source = rewriter->best[operands[0]];
+    MlirValue source = retyper->best[operands[0]];
     setOperand(step->op, 0, source);
-    if (hasType(source, rewriter->instance->facts[step->firstValue].type))
-      rewriter->best[step->firstValue] = source;
+    if (hasType(source, retyper->instance->facts[step->firstValue].type))
+      retyper->best[step->firstValue] = source;
     return;
   }
   bool absorbsCasts = step->rule->flow && step->rule->flow->absorbsCasts;
   for (int i = 0; i < step->numOperands; ++i) {
     // A parallel insertion must write to its loop's own argument.
     bool isLoopArgument = i == 1 && opIs(step->op, "tensor.parallel_insert_slice");
-    MlirType type = rewriter->instance->wanted[step->firstOperand + i];
+    MlirType type = retyper->instance->wanted[step->firstOperand + i];
     if (!isLoopArgument)
       setOperand(step->op, i,
-                 (absorbsCasts ? initialValueAs : valueAs)(rewriter, operands[i], type, step->op));
+                 (absorbsCasts ? initialValueAs : valueAs)(retyper, operands[i], type, step->op));
   }
 }
 
-static void rewriteOp(Rewriter *rewriter, const Step *step, const StepState *state) {
+static void rewriteOp(Retyper *retyper, const BodyStep *step, const StepState *state) {
   const Decision *decision = &state->decision;
   const PrerunOpDescriptor *descriptor = prerunOpDescriptorLookup(opName(step->op));
   if (!opIsUsed(step->op) || (descriptor && descriptor->failure))
-    hmput(rewriter->spared, step->op.ptr, true);
+    hmput(retyper->spared, step->op.ptr, true);
   bool isDoomed = decision->action >= ACTION_FORWARD;
   if (isDoomed)
-    arrput(rewriter->doomed, step->op);
+    arrput(retyper->doomed, step->op);
   else
-    rewriteOperands(rewriter, step, decision);
+    rewriteOperands(retyper, step, decision);
   if (decision->action == ACTION_RETYPE)
-    retype(rewriter, step);
+    retype(retyper, step);
   if (decision->action == ACTION_REPLACE)
-    replaceOp(rewriter, step);
+    replaceOp(retyper, step);
   for (int i = 0; decision->action == ACTION_FORWARD && i < step->numValues; ++i) {
-    int source = rewriter->body->operands[step->firstOperand + decision->choice + i];
-    replaceValue(rewriter, step->firstValue + i, rewriter->best[source]);
+    int source = retyper->body->operands[step->firstOperand + decision->choice + i];
+    replaceValue(retyper, step->firstValue + i, retyper->best[source]);
   }
   if (state->callee)
     redirectCall(step, calledVersion(state));
   for (int value = step->firstValue; value < step->firstValue + step->numValues; ++value) {
-    const Fact *fact = &rewriter->instance->facts[value];
-    if (!becomesConstant(step, fact) || !valueIsUsed(rewriter->body->values[value]))
+    const Fact *fact = &retyper->instance->facts[value];
+    if (!becomesConstant(step, fact) || !valueIsUsed(retyper->body->values[value]))
       continue;
     MlirOperation constant = factMaterialize(fact, mlirOperationGetLocation(step->op));
-    replaceValue(rewriter, value, mlirOperationGetResult(insertBefore(step->op, constant), 0));
+    replaceValue(retyper, value, mlirOperationGetResult(insertBefore(step->op, constant), 0));
     markNewConstant(mlirOperationGetResult(constant, 0));
   }
 }
 
-static void inlineRegion(Rewriter *rewriter, const Step *step, int region) {
+static void inlineRegion(Retyper *retyper, const BodyStep *step, int region) {
   MlirBlock block = opBlock(step->op, region);
   if (mlirBlockIsNull(block))
     return;
   MlirOperation yield = mlirBlockGetTerminator(block);
   for (int i = 0; i < step->numValues; ++i)
-    if (!rewriter->isReplaced[step->firstValue + i])
-      replaceValue(rewriter, step->firstValue + i, mlirOperationGetOperand(yield, i));
+    if (!retyper->isReplaced[step->firstValue + i])
+      replaceValue(retyper, step->firstValue + i, mlirOperationGetOperand(yield, i));
   while (!mlirOperationEqual(mlirBlockGetFirstOperation(block), yield))
     mlirOperationMoveBefore(mlirBlockGetFirstOperation(block), step->op);
 }
 
 /// Users go before their sources, so one sweep takes a whole chain.
-static void removeDeadOps(Rewriter *rewriter, MlirOperation function) {
-  for (size_t i = arrlenu(rewriter->doomed); i-- > 0;)
-    mlirOperationDestroy(rewriter->doomed[i]);
+static void removeDeadOps(Retyper *retyper, MlirOperation function) {
+  for (size_t i = arrlenu(retyper->doomed); i-- > 0;)
+    mlirOperationDestroy(retyper->doomed[i]);
   MlirOperation *ops = collectOps(function, NULL);
   for (size_t i = arrlenu(ops); i-- > 0;)
     if (mlirOperationGetNumResults(ops[i]) && !opIsUsed(ops[i]) &&
-        hmgeti(rewriter->spared, ops[i].ptr) < 0 && bridgeOpIsRemovable(ops[i]))
+        hmgeti(retyper->spared, ops[i].ptr) < 0 && bridgeOpIsRemovable(ops[i]))
       mlirOperationDestroy(ops[i]);
   arrfree(ops);
 }
@@ -228,26 +228,26 @@ static void setSignature(const Instance *version) {
   free(types);
 }
 
-void rewriteFunction(const Instance *version, const Body *body) {
+void rewriteFunction(const Instance *version, const FlatBody *body) {
   size_t numValues = arrlenu(body->values);
-  Rewriter rewriter = {version, body, .best = allocate(numValues, sizeof(MlirValue)),
-                       .isReplaced = allocate(numValues, sizeof(bool))};
+  Retyper retyper = {version, body, .best = allocate(numValues, sizeof(MlirValue)),
+                     .isReplaced = allocate(numValues, sizeof(bool))};
   for (size_t i = 0; i < numValues; ++i)
-    rewriter.best[i] = body->values[i];
+    retyper.best[i] = body->values[i];
   FOR_EACH_LIVE_STEP (position, version) {
-    const Step *step = &body->steps[position];
-    if (step->kind == STEP_OP)
-      rewriteOp(&rewriter, step, &version->states[position]);
-    else if (step->kind == STEP_BLOCK)
-      retypeValues(&rewriter, step);
+    const BodyStep *step = &body->steps[position];
+    if (step->kind == BODY_OP)
+      rewriteOp(&retyper, step, &version->states[position]);
+    else if (step->kind == BODY_BLOCK)
+      retypeValues(&retyper, step);
     else if (version->states[step->parent].decision.action == ACTION_INLINE)
-      inlineRegion(&rewriter, &body->steps[step->parent],
+      inlineRegion(&retyper, &body->steps[step->parent],
                    version->states[step->parent].decision.choice);
   }
-  removeDeadOps(&rewriter, version->op);
+  removeDeadOps(&retyper, version->op);
   setSignature(version);
-  free(rewriter.best);
-  free(rewriter.isReplaced);
-  arrfree(rewriter.doomed);
-  hmfree(rewriter.spared);
+  free(retyper.best);
+  free(retyper.isReplaced);
+  arrfree(retyper.doomed);
+  hmfree(retyper.spared);
 }

@@ -7,12 +7,12 @@
 #include "passes/transforms/refine/solve.h"
 
 /// Whether a constant takes the place of a value that `step` defines.
-bool becomesConstant(const Step *step, const Fact *fact);
+bool becomesConstant(const BodyStep *step, const Fact *fact);
 
 /// The version that a call goes to, or null if it stays as it is.
 const Instance *calledVersion(const StepState *state);
 
 /// `body` numbers the version's own op. The versions that it calls are rewritten already.
-void rewriteFunction(const Instance *version, const Body *body);
+void rewriteFunction(const Instance *version, const FlatBody *body);
 
 #endif // PRERUN_REFINE_REWRITE_H

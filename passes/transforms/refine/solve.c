@@ -2,8 +2,8 @@
 
 #include "capi/bridge/data_layout.h"
 #include "capi/core/functions.h"
+#include "passes/ops/shapes/probe.h"
 #include "passes/transforms/refine/channels.h"
-#include "passes/transforms/refine/probe.h"
 
 enum {
   /// Calls may multiply the steps solved by this much, and add that many, before further ones
@@ -22,8 +22,8 @@ typedef struct {
   int capacity;
 } Solver;
 
-static Instance *createInstance(Function *function, const Fact *arguments) {
-  const Body *body = &function->body;
+static Instance *createInstance(RefinedFunction *function, const Fact *arguments) {
+  const FlatBody *body = &function->body;
   Instance *instance = allocate(1, sizeof *instance);
   instance->function = function;
   instance->facts = allocate(arrlenu(body->values), sizeof(Fact));
@@ -49,7 +49,7 @@ void instanceDestroy(Instance *instance) {
 }
 
 /// Null if there is none yet and `mayCreate` is false. A new one is put on the stack.
-static Instance *findInstance(Solver *solver, Function *function, const Fact *arguments,
+static Instance *findInstance(Solver *solver, RefinedFunction *function, const Fact *arguments,
                               bool mayCreate) {
   int count = function->body.steps[0].numValues;
   size_t hash = 0;
@@ -75,12 +75,12 @@ static Instance *findInstance(Solver *solver, Function *function, const Fact *ar
   return instance;
 }
 
-static MlirType argumentType(const Function *function, int argument) {
+static MlirType argumentType(const RefinedFunction *function, int argument) {
   return function->inputs ? function->inputs[argument] : function->body.declared[argument];
 }
 
 /// The instance for callers of which nothing is known.
-static Instance *generalInstance(Solver *solver, Function *function) {
+static Instance *generalInstance(Solver *solver, RefinedFunction *function) {
   int count = function->body.steps[0].numValues;
   Fact *arguments = allocate((size_t)count, sizeof *arguments);
   for (int i = 0; i < count; ++i)
@@ -91,15 +91,15 @@ static Instance *generalInstance(Solver *solver, Function *function) {
 }
 
 MlirType returnedType(const Instance *instance, int result) {
-  const Function *function = instance->function;
+  const RefinedFunction *function = instance->function;
   return functionIsPinned(function) && !function->inputs
              ? mlirFunctionTypeGetResult(functionSignature(function->op), result)
              : instance->results[result].type;
 }
 
 static Site siteOf(Solver *solver, Instance *instance, int position) {
-  const Body *body = &instance->function->body;
-  const Step *step = &body->steps[position];
+  const FlatBody *body = &instance->function->body;
+  const BodyStep *step = &body->steps[position];
   if (step->numOperands > solver->capacity) {
     free(solver->facts);
     solver->capacity = step->numOperands;
@@ -120,7 +120,7 @@ static Site siteOf(Solver *solver, Instance *instance, int position) {
 }
 
 /// Whether the numbers that a function is given can tell anything of a shape.
-static bool usesNumbers(const Function *function) {
+static bool usesNumbers(const RefinedFunction *function) {
   MlirType signature = functionSignature(function->op);
   for (intptr_t i = 0; i < mlirFunctionTypeGetNumResults(signature); ++i) {
     MlirType type = mlirFunctionTypeGetResult(signature, i);
@@ -131,7 +131,7 @@ static bool usesNumbers(const Function *function) {
 }
 
 /// False if the callee must be solved first.
-static bool solveCall(Solver *solver, Site *site, Function *callee, StepState *state) {
+static bool solveCall(Solver *solver, Site *site, RefinedFunction *callee, StepState *state) {
   state->callee = NULL;
   if (callee->isRecursive)
     return true;
@@ -165,8 +165,8 @@ static bool solveCall(Solver *solver, Site *site, Function *callee, StepState *s
 }
 
 int skipDeadBlocks(const Instance *instance, int position) {
-  const Step *steps = instance->function->body.steps;
-  while (position < arrlen(steps) && steps[position].kind == STEP_BLOCK &&
+  const BodyStep *steps = instance->function->body.steps;
+  while (position < arrlen(steps) && steps[position].kind == BODY_BLOCK &&
          steps[position].parent >= 0) {
     const Decision *decision = &instance->states[steps[position].parent].decision;
     if (decision->action == ACTION_INLINE ? decision->choice == steps[position].region
@@ -202,8 +202,8 @@ static bool shapesLeaveNoRound(const Site *site) {
 
 /// Solves one step, and returns the next: the same one if a callee must come first.
 static int solveStep(Solver *solver, Instance *instance, int position) {
-  const Step *step = &instance->function->body.steps[position];
-  if (step->kind != STEP_OP)
+  const BodyStep *step = &instance->function->body.steps[position];
+  if (step->kind != BODY_OP)
     return solveRegionBoundary(instance, position);
   if (instance->states[position].isSettled)
     return position + 1;
@@ -243,7 +243,7 @@ void solveShapes(CallGraph *graph) {
                    .facts = allocate(1, sizeof(Fact)),
                    .capacity = 1};
   for (size_t i = 0; i < arrlenu(graph->functions); ++i) {
-    Function *function = graph->functions[i];
+    RefinedFunction *function = graph->functions[i];
     if (functionIsPinned(function)) {
       function->root = generalInstance(&solver, function);
       solveStack(&solver);

@@ -24,7 +24,7 @@ typedef enum {
 } Certainty;
 
 struct Instance {
-  Function *function;
+  RefinedFunction *function;
   /// Per value, of which the arguments come first; per operand position; per step.
   Fact *facts;
   MlirType *wanted;

@@ -5,12 +5,12 @@
 #include "passes/transforms/refine/rewrite.h"
 
 /// Whether a block runs whenever the op that holds it does.
-static Certainty certaintyOfBlock(const Instance *instance, const Step *block) {
+static Certainty certaintyOfBlock(const Instance *instance, const BodyStep *block) {
   if (!block->isEntry)
     return MAY_NOT_RUN;
   if (block->parent < 0 || instance->states[block->parent].decision.action == ACTION_INLINE)
     return SURE_TO_RUN;
-  const Step *owner = &instance->function->body.steps[block->parent];
+  const BodyStep *owner = &instance->function->body.steps[block->parent];
   const Flow *flow = owner->rule->flow;
   if (!flow || block->region != 0 || !flow->runsFirstRegion)
     return MAY_NOT_RUN;
@@ -49,14 +49,14 @@ static bool report(MlirOperation op, const Decision *decision, Certainty certain
 
 /// Marks the instances that this one calls. Stops at the first error, as others follow from it.
 static bool followCalls(Instance *instance, bool hasInputs, Warnings **warnings) {
-  const Step *steps = instance->function->body.steps;
+  const BodyStep *steps = instance->function->body.steps;
   Certainty *certainties = allocate(arrlenu(steps), sizeof *certainties);
   bool succeeded = true;
   FOR_EACH_LIVE_STEP (position, instance) {
-    const Step *step = &steps[position];
+    const BodyStep *step = &steps[position];
     const StepState *state = &instance->states[position];
     Certainty certainty = step->parent < 0 ? instance->certainty : certainties[step->parent];
-    if (step->kind == STEP_BLOCK)
+    if (step->kind == BODY_BLOCK)
       certainty = (Certainty)minInt(certainty, certaintyOfBlock(instance, step));
     certainties[position] = certainty;
     if (state->decision.problem && succeeded)
@@ -77,7 +77,7 @@ static bool markInstances(CallGraph *graph, Warnings **warnings) {
   for (size_t i = 0; i < arrlenu(graph->functions); ++i)
     hasInputs |= graph->functions[i]->inputs != NULL;
   for (size_t i = arrlenu(graph->functions); i-- > 0;) {
-    Function *function = graph->functions[i];
+    RefinedFunction *function = graph->functions[i];
     if (function->root) {
       function->root->isReached = function->root->needsBody = true;
       if (function->isPublic || function->inputs)
@@ -95,7 +95,7 @@ static bool markInstances(CallGraph *graph, Warnings **warnings) {
 static uintptr_t *describeRewrite(const Instance *instance) {
   uintptr_t *words = NULL;
   FOR_EACH_LIVE_STEP (position, instance) {
-    const Step *step = &instance->function->body.steps[position];
+    const BodyStep *step = &instance->function->body.steps[position];
     const StepState *state = &instance->states[position];
     arrput(words, state->decision.action);
     arrput(words, (uintptr_t)state->decision.choice);
@@ -112,7 +112,7 @@ static uintptr_t *describeRewrite(const Instance *instance) {
 }
 
 /// Instances that differ only in facts which change nothing share a version. Returns the versions.
-static Instance **chooseVersions(Function *function) {
+static Instance **chooseVersions(RefinedFunction *function) {
   Instance **versions = NULL;
   uintptr_t **rewrites = NULL;
   struct {
@@ -157,14 +157,14 @@ static MlirOperation cloneFunction(MlirSymbolTable symbols, MlirOperation functi
   return clone;
 }
 
-static void rewriteVersions(CallGraph *graph, MlirSymbolTable symbols, Function *function) {
+static void rewriteVersions(CallGraph *graph, MlirSymbolTable symbols, RefinedFunction *function) {
   Instance **versions = chooseVersions(function);
   size_t suffix = 1;
   for (size_t i = 0; i < arrlenu(versions); ++i)
     versions[i]->op =
         i ? cloneFunction(symbols, function->op, versions[i - 1]->op, &suffix) : function->op;
   for (size_t i = 0; i < arrlenu(versions); ++i) {
-    Body body = i ? bodyCreate(graph, versions[i]->op) : function->body;
+    FlatBody body = i ? bodyCreate(graph, versions[i]->op) : function->body;
     rewriteFunction(versions[i], &body);
     if (i)
       bodyDestroy(&body);

@@ -7,8 +7,8 @@
 #include "capi/core/data_type.h"
 #include "passes/analysis/in_place.h"
 #include "passes/ops/roles.h"
+#include "passes/plan/rewrite/broadcast_source.h"
 #include "passes/plan/rewrite/scalars.h"
-#include "passes/plan/rewrite/spread.h"
 #include "passes/plan/trial.h"
 
 typedef struct {
@@ -22,13 +22,13 @@ typedef struct {
   Structure generic;
   Draft draft;
   Lift *lifts;
-} Site;
+} SplitSite;
 
 typedef struct {
   Rewriter rewriter;
   Trial trial;
   ValueSet *barred;
-  Site *sites;
+  SplitSite *sites;
 } Split;
 
 static bool readGeneric(MlirOperation op, Structure *generic) {
@@ -39,20 +39,20 @@ static void readFromSource(Rewriter *rewriter, CarriedTensors **carried, const S
                            int input) {
   MlirValue operand = mlirOperationGetOperand(generic->op, input);
   MlirType type = mlirValueGetType(operand);
-  Spread spread;
+  BroadcastSource broadcast;
   if (!valueIsUsed(mlirBlockGetArgument(generic->body, input)) ||
-      !findSpread(rewriter, operand, &spread) ||
-      (typeHasStaticShape(type) && typeElementCount(type) <= axesElements(&spread.inSource)) ||
-      !axesHaveSameExtents(&spread.inSource, &spread.inValue))
+      !findBroadcastSource(rewriter, operand, &broadcast) ||
+      (typeHasStaticShape(type) && typeElementCount(type) <= axesElements(&broadcast.inSource)) ||
+      !axesHaveSameExtents(&broadcast.inSource, &broadcast.inValue))
     return;
   // Reading it this late could keep a loop from overwriting it in place.
-  if (resultMustStayInPlace(carried, spread.source))
+  if (resultMustStayInPlace(carried, broadcast.source))
     return;
   MlirAffineExpr subscripts[PRERUN_MAX_RANK];
-  for (int i = 0; i < spread.inValue.count; ++i)
+  for (int i = 0; i < broadcast.inValue.count; ++i)
     subscripts[i] =
-        mlirAffineMapGetResult(operandMap(generic, input), spread.inValue.dimensions[i]);
-  MappedValue source = {spread.source, mapOfSource(&spread, generic->numLoops, subscripts)};
+        mlirAffineMapGetResult(operandMap(generic, input), broadcast.inValue.dimensions[i]);
+  MappedValue source = {broadcast.source, mapOfSource(&broadcast, generic->numLoops, subscripts)};
   if (!genericReplaceInput(generic->op, input, source))
     return;
   rewriterReport(rewriter, definingOp(operand), OUTCOME_SPLIT, REASON_NONE);
@@ -61,9 +61,9 @@ static void readFromSource(Rewriter *rewriter, CarriedTensors **carried, const S
 
 static void bypassBroadcasts(Rewriter *rewriter) {
   CarriedTensors *carried = NULL;
-  for (ptrdiff_t i = 0; i < arrlen(rewriter->survey.runTimeOps); ++i) {
+  for (ptrdiff_t i = 0; i < arrlen(rewriter->analyses.runTimeOps); ++i) {
     Structure generic;
-    if (!readGeneric(rewriter->survey.runTimeOps[i], &generic))
+    if (!readGeneric(rewriter->analyses.runTimeOps[i], &generic))
       continue;
     for (int input = 0; input < generic.numInputs; ++input)
       readFromSource(rewriter, &carried, &generic, input);
@@ -82,7 +82,7 @@ static bool hasOnlyKnownUsers(KnownScalars **known, MlirValue value) {
 }
 
 static void propose(Split *split, const Structure *generic) {
-  Site site = {*generic, {generic->op, mlirOperationGetLocation(generic->op), NULL}, NULL};
+  SplitSite site = {*generic, {generic->op, mlirOperationGetLocation(generic->op), NULL}, NULL};
   KnownScalars *known = findKnownScalars(&split->rewriter, generic, &split->barred);
   for (ptrdiff_t i = 0; i < hmlen(known); ++i) {
     MlirValue value = known[i].key;
@@ -113,7 +113,7 @@ static void barInputs(Split *split, const Structure *generic, Reason reason) {
       bar(split, mlirBlockGetArgument(generic->body, i));
 }
 
-static bool review(Split *split, const Site *site, bool isLate) {
+static bool review(Split *split, const SplitSite *site, bool isLate) {
   bool isAccepted = true;
   for (const Lift *lift = site->lifts; lift < site->lifts + arrlen(site->lifts); ++lift) {
     Reason verdict = trialVerdict(&split->trial, lift->tensor.value);
@@ -138,7 +138,7 @@ static bool review(Split *split, const Site *site, bool isLate) {
 }
 
 /// Earlier values go first, so that replacing one never erases another that is still to come.
-static void commit(Rewriter *rewriter, Site *site) {
+static void commit(Rewriter *rewriter, SplitSite *site) {
   for (const Lift *lift = site->lifts; lift < site->lifts + arrlen(site->lifts); ++lift) {
     reportAddOp(rewriter->session->report, lift->op, OUTCOME_SPLIT, REASON_NONE,
                 bytesOfType(mlirValueGetType(lift->tensor.value)));
@@ -152,9 +152,9 @@ static void commit(Rewriter *rewriter, Site *site) {
 static bool liftScalars(Split *split) {
   bool isWellFormed = true, isAccepted = false;
   for (int round = 0; isWellFormed && !isAccepted && round < MOST_TRIALS; ++round) {
-    for (ptrdiff_t i = 0; i < arrlen(split->rewriter.survey.runTimeOps); ++i) {
+    for (ptrdiff_t i = 0; i < arrlen(split->rewriter.analyses.runTimeOps); ++i) {
       Structure generic;
-      if (readGeneric(split->rewriter.survey.runTimeOps[i], &generic))
+      if (readGeneric(split->rewriter.analyses.runTimeOps[i], &generic))
         propose(split, &generic);
     }
     isAccepted = isWellFormed = trialRun(&split->trial);

@@ -1,4 +1,4 @@
-#include "passes/transforms/refine/empty_tensors.h"
+#include "passes/ops/shapes/empty_tensors.h"
 
 #include "capi/bridge/queries.h"
 #include "passes/ops/emit.h"
@@ -66,9 +66,9 @@ MlirValue emitTosaPadExtent(MlirOperation op, const MlirValue *operands, int dim
 }
 
 /// Sets the dynamic extents of `type`, and returns how many there are.
-static int emitDynamicExtents(MlirOperation op, const Rule *rule, const MlirValue *operands,
+static int emitDynamicExtents(MlirOperation op, const ShapeRule *rule, const MlirValue *operands,
                               MlirType type, MlirValue *extents) {
-  Shape shape = tensorShape(type);
+  PartialShape shape = tensorShape(type);
   int count = 0;
   if (rule->sizes) {
     int first, dimensions[MAX_SHAPE_RANK];
@@ -97,7 +97,7 @@ static MlirValue emitGenerate(MlirOperation pad, MlirType type, int count,
   return mlirOperationGetResult(insertBefore(pad, mlirOperationCreate(&state)), 0);
 }
 
-MlirValue emitReplacement(MlirOperation op, const Rule *rule, const MlirValue *operands,
+MlirValue emitReplacement(MlirOperation op, const ShapeRule *rule, const MlirValue *operands,
                           MlirType type) {
   // A tensor.splat takes its value and then its extents.
   MlirValue values[1 + MAX_SHAPE_RANK], *extents = values + 1;

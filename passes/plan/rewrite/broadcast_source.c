@@ -1,4 +1,4 @@
-#include "passes/plan/rewrite/spread.h"
+#include "passes/plan/rewrite/broadcast_source.h"
 
 #include "capi/core/data_type.h"
 #include "capi/parameters/value_data.h"
@@ -11,7 +11,7 @@ enum { MOST_COPIES = 16, MOST_ARITHMETIC = 16 };
 
 MlirAttribute uniformAttribute(Rewriter *rewriter, MlirValue value) {
   ParameterSource source;
-  if (!valueFindSource(value, rewriter->survey.symbols, &source) ||
+  if (!valueFindSource(value, rewriter->analyses.symbols, &source) ||
       mlirAttributeIsNull(source.attribute))
     return mlirAttributeGetNull();
   if (mlirAttributeIsADenseElements(source.attribute) &&
@@ -32,7 +32,7 @@ double uniformFloat(Rewriter *rewriter, MlirValue value) {
              : (double)NAN;
 }
 
-static bool search(Rewriter *rewriter, MlirValue value, Spread *spread, int *budget);
+static bool search(Rewriter *rewriter, MlirValue value, BroadcastSource *broadcast, int *budget);
 
 /// Without a budget, these are all of the value's axes.
 static Axes varyingAxes(Rewriter *rewriter, MlirValue value, int *budget) {
@@ -45,7 +45,7 @@ static Axes varyingAxes(Rewriter *rewriter, MlirValue value, int *budget) {
   if (!opHas(op, TRAIT_ELEMENTWISE) || !mlirOperationGetNumOperands(op) || --*budget < 0)
     return all;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
-    Spread operand;
+    BroadcastSource operand;
     if (operandMustBeLiteral(op, i))
       continue;
     if (!search(rewriter, mlirOperationGetOperand(op, i), &operand, budget) ||
@@ -67,18 +67,18 @@ static bool canBeSource(Rewriter *rewriter, MlirValue value) {
 }
 
 /// Of equally small sources it takes the nearest, so that a transpose before a broadcast is folded.
-static bool search(Rewriter *rewriter, MlirValue value, Spread *spread, int *budget) {
+static bool search(Rewriter *rewriter, MlirValue value, BroadcastSource *broadcast, int *budget) {
   MlirOperation copies[MOST_COPIES];
   int64_t fewest = INT64_MAX;
   for (int depth = 0; depth < MOST_COPIES && !mlirValueIsNull(value) && fewest > 1; ++depth) {
     if (canBeSource(rewriter, value)) {
-      Spread found = {.source = value, .inSource = varyingAxes(rewriter, value, budget)};
+      BroadcastSource found = {.source = value, .inSource = varyingAxes(rewriter, value, budget)};
       found.inValue = found.inSource;
       bool isBetter = axesElements(&found.inSource) < fewest;
       for (int i = depth - 1; isBetter && i >= 0; --i)
         isBetter = axesThroughCopy(&found.inValue, copies[i], TO_RESULT);
       if (isBetter) {
-        *spread = found;
+        *broadcast = found;
         fewest = axesElements(&found.inSource);
       }
     }
@@ -88,22 +88,23 @@ static bool search(Rewriter *rewriter, MlirValue value, Spread *spread, int *bud
   return fewest < INT64_MAX;
 }
 
-bool findSpread(Rewriter *rewriter, MlirValue value, Spread *spread) {
-  return search(rewriter, value, spread, NULL);
+bool findBroadcastSource(Rewriter *rewriter, MlirValue value, BroadcastSource *broadcast) {
+  return search(rewriter, value, broadcast, NULL);
 }
 
-bool findNarrowestSpread(Rewriter *rewriter, MlirValue value, Spread *spread) {
+bool findNarrowestBroadcastSource(Rewriter *rewriter, MlirValue value, BroadcastSource *broadcast) {
   int budget = MOST_ARITHMETIC;
-  return search(rewriter, value, spread, &budget);
+  return search(rewriter, value, broadcast, &budget);
 }
 
-MlirAffineMap mapOfSource(const Spread *spread, int numLoops, const MlirAffineExpr *subscripts) {
-  MlirType type = mlirValueGetType(spread->source);
+MlirAffineMap mapOfSource(const BroadcastSource *broadcast, int numLoops,
+                          const MlirAffineExpr *subscripts) {
+  MlirType type = mlirValueGetType(broadcast->source);
   MlirContext context = mlirTypeGetContext(type);
   int rank = mlirTypeIsAShaped(type) ? (int)mlirShapedTypeGetRank(type) : 0;
   MlirAffineExpr all[PRERUN_MAX_RANK];
   for (int d = 0; d < rank; ++d) {
-    int axis = axesFind(&spread->inSource, d);
+    int axis = axesFind(&broadcast->inSource, d);
     all[d] = axis < 0 ? mlirAffineConstantExprGet(context, 0) : subscripts[axis];
   }
   return mlirAffineMapGet(context, numLoops, 0, rank, all);

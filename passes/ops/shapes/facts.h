@@ -1,8 +1,8 @@
 // What refinement knows of one value: its type, and the numbers that it holds if it may serve as a
 // size or a shape. MLIR's uniquing makes facts small, and equal ones identical.
 
-#ifndef PRERUN_REFINE_FACTS_H
-#define PRERUN_REFINE_FACTS_H
+#ifndef PRERUN_OPS_SHAPES_FACTS_H
+#define PRERUN_OPS_SHAPES_FACTS_H
 
 #include "dialect/ts/ts.h"
 
@@ -66,12 +66,12 @@ void factSetIntegers(Fact *fact, const Integers *integers);
 void factSetInteger(Fact *fact, int64_t value);
 
 /// The shape that a `ts` value holds, or that a tensor has, as far as it is known.
-Shape factShape(const Fact *fact);
+PartialShape factShape(const Fact *fact);
 
 /// For a `ts` value, of which nothing is said where `known` is unknown.
-void factSetShapeValue(Fact *fact, const Shape *known);
+void factSetShapeValue(Fact *fact, const PartialShape *known);
 
 /// A detached op that is the fact's constant.
 MlirOperation factMaterialize(const Fact *fact, MlirLocation location);
 
-#endif // PRERUN_REFINE_FACTS_H
+#endif // PRERUN_OPS_SHAPES_FACTS_H

@@ -1,42 +1,42 @@
 // Holds finished chunks on their way to the sink. The kernel lets one thread at a time write to a
 // file, so a thread that finds another writing leaves its chunk to that one, and computes the next.
 
-#ifndef PRERUN_EVAL_TILES_OUTBOX_H
-#define PRERUN_EVAL_TILES_OUTBOX_H
+#ifndef PRERUN_EVAL_TILES_WRITE_QUEUE_H
+#define PRERUN_EVAL_TILES_WRITE_QUEUE_H
 
-#include "passes/eval/tiles/render.h"
+#include "passes/eval/tiles/materialise.h"
 
 #include <pthread.h>
 
 typedef struct {
-  const RenderJob *job;
+  const MaterialiseJob *job;
   Box chunk;
   /// The chunk's first element, and the strides of the memory around it.
   const char *data;
   int64_t strides[MAX_AXES];
   /// From outboxStaging, or null if `data` outlives the outbox.
   Buffer *staging;
-} Parcel;
+} Chunk;
 
 /// Its functions may be called from several threads at once. It is empty whenever none is running.
 typedef struct {
-  RenderSink sink;
+  MaterialiseSink sink;
   size_t stagingBytes;
   pthread_mutex_t mutex;
   pthread_cond_t hasRoom;
   /// stb_ds arrays.
-  Parcel *waiting;
+  Chunk *waiting;
   Buffer **spare;
   bool isWriting, isRefused;
-} Outbox;
+} WriteQueue;
 
-void outboxInit(Outbox *outbox, RenderSink sink, int64_t largestParcel);
-void outboxDestroy(Outbox *outbox);
+void writeQueueInit(WriteQueue *queue, MaterialiseSink sink, int64_t largestChunk);
+void writeQueueDestroy(WriteQueue *queue);
 
-/// Memory for a parcel's data, or null if there is none. Posting the parcel gives it back.
-Buffer *outboxStaging(Outbox *outbox);
+/// Memory for a staged's data, or null if there is none. Posting the staged gives it back.
+Buffer *writeQueueStaging(WriteQueue *queue);
 
 /// Waits while the sink is far behind. False once the sink has refused a write.
-bool outboxPost(Outbox *outbox, const Parcel *parcel);
+bool writeQueuePost(WriteQueue *queue, const Chunk *staged);
 
-#endif // PRERUN_EVAL_TILES_OUTBOX_H
+#endif // PRERUN_EVAL_TILES_WRITE_QUEUE_H

@@ -1,8 +1,8 @@
-#include "passes/eval/tiles/render.h"
+#include "passes/eval/tiles/materialise.h"
 
-#include "passes/eval/tiles/outbox.h"
 #include "passes/eval/tiles/tile.h"
 #include "passes/eval/tiles/tiling.h"
+#include "passes/eval/tiles/write_queue.h"
 
 /// A chunk is long enough to make a write efficient, and short enough to stay in cache until then
 /// and to leave every thread some.
@@ -16,17 +16,17 @@ typedef struct {
 
 typedef struct {
   const Kernels *kernels;
-  const RenderJob *jobs;
+  const MaterialiseJob *jobs;
   const JobPlan *plans;
   size_t numJobs;
-  RenderSink sink;
-  Outbox outbox;
+  MaterialiseSink sink;
+  WriteQueue queue;
   atomic_int_fast64_t nextChunk;
   atomic_bool stopped;
   /// The failure in the earliest chunk, as chunk * NUM_REASONS + reason, so that the reason is the
   /// same on any count of threads.
   atomic_int_fast64_t firstFailure;
-} Rendering;
+} Materialisation;
 
 Piece pieceOfProgram(Program *program) {
   Piece piece = {.program = program};
@@ -42,7 +42,7 @@ static int64_t programEffort(const Program *program) {
 }
 
 /// Fills in the chunk, and returns the job's effort.
-static int64_t planJob(const RenderJob *job, int64_t bytes, int64_t *chunk) {
+static int64_t planJob(const MaterialiseJob *job, int64_t bytes, int64_t *chunk) {
   const Program *main = job->pieces->program;
   int64_t effort = 0, mainEffort = 0;
   for (ptrdiff_t i = 0; i < job->numPieces; ++i) {
@@ -53,7 +53,7 @@ static int64_t planJob(const RenderJob *job, int64_t bytes, int64_t *chunk) {
       mainEffort = own;
     }
   }
-  int rank = job->whole.rank, size = renderJobElementSize(job);
+  int rank = job->whole.rank, size = materialiseJobElementSize(job);
   chooseTile(main, chunk);
   // Whole rows of tiles, where they are not too long, are a single run in the file.
   for (int axis = 0; axis < rank; ++axis)
@@ -84,8 +84,8 @@ static bool intersect(const Piece *piece, const Box *chunk, Box *points) {
 }
 
 /// `out` is the chunk's first element, or null.
-static Reason renderPiece(const Rendering *rendering, TileRunner *runner, const Piece *piece,
-                          const Box *chunk, char *out, const int64_t *outStrides) {
+static Reason materialisePiece(const Materialisation *state, TileRunner *runner, const Piece *piece,
+                               const Box *chunk, char *out, const int64_t *outStrides) {
   Box points;
   if (!intersect(piece, chunk, &points))
     return REASON_NONE;
@@ -96,7 +96,7 @@ static Reason renderPiece(const Rendering *rendering, TileRunner *runner, const 
   }
   chooseTile(piece->program, extents);
   Box tile = boxPart(&points, extents, 0);
-  tileRunnerPrepare(runner, rendering->kernels, piece->program, productOf(tile.extents, tile.rank));
+  tileRunnerPrepare(runner, state->kernels, piece->program, productOf(tile.extents, tile.rank));
   Reason reason;
   do
     reason = runTile(runner, &tile,
@@ -106,118 +106,118 @@ static Reason renderPiece(const Rendering *rendering, TileRunner *runner, const 
   return reason;
 }
 
-static void recordFailure(Rendering *rendering, int64_t index, Reason reason) {
+static void recordFailure(Materialisation *state, int64_t index, Reason reason) {
   int_fast64_t failure = index * NUM_REASONS + reason;
-  int_fast64_t known = atomic_load(&rendering->firstFailure);
-  while (failure < known &&
-         !atomic_compare_exchange_weak(&rendering->firstFailure, &known, failure)) {
+  int_fast64_t known = atomic_load(&state->firstFailure);
+  while (failure < known && !atomic_compare_exchange_weak(&state->firstFailure, &known, failure)) {
   }
-  atomic_store(&rendering->stopped, true);
+  atomic_store(&state->stopped, true);
 }
 
-static Reason renderPieces(const Rendering *rendering, TileRunner *runner, const RenderJob *job,
-                           const Box *chunk, char *out, const int64_t *outStrides) {
+static Reason materialisePieces(const Materialisation *state, TileRunner *runner,
+                                const MaterialiseJob *job, const Box *chunk, char *out,
+                                const int64_t *outStrides) {
   Reason reason = REASON_NONE;
   for (ptrdiff_t i = 0; !reason && i < job->numPieces; ++i)
-    reason = renderPiece(rendering, runner, &job->pieces[i], chunk, out, outStrides);
+    reason = materialisePiece(state, runner, &job->pieces[i], chunk, out, outStrides);
   return reason;
 }
 
-static Reason renderChunk(Rendering *rendering, TileRunner *runner, const RenderJob *job,
-                          const Box *chunk) {
-  int size = renderJobElementSize(job);
-  Parcel parcel = {.job = job, .chunk = *chunk};
-  denseStrides(parcel.strides, job->whole.extents, chunk->rank, size);
-  int64_t start = offsetOfPoint(chunk->origin, parcel.strides, chunk->rank);
-  if (job->memory || !rendering->sink.write)
-    return renderPieces(rendering, runner, job, chunk, job->memory ? job->memory + start : NULL,
-                        parcel.strides);
+static Reason materialiseChunk(Materialisation *state, TileRunner *runner,
+                               const MaterialiseJob *job, const Box *chunk) {
+  int size = materialiseJobElementSize(job);
+  Chunk staged = {.job = job, .chunk = *chunk};
+  denseStrides(staged.strides, job->whole.extents, chunk->rank, size);
+  int64_t start = offsetOfPoint(chunk->origin, staged.strides, chunk->rank);
+  if (job->memory || !state->sink.write)
+    return materialisePieces(state, runner, job, chunk, job->memory ? job->memory + start : NULL,
+                             staged.strides);
 
   const char *source = job->numPieces == 1 ? programDenseData(job->pieces->program) : NULL;
   if (source) {
-    parcel.data = source + start;
+    staged.data = source + start;
   } else {
-    denseStrides(parcel.strides, chunk->extents, chunk->rank, size);
-    parcel.staging = outboxStaging(&rendering->outbox);
-    Reason reason = parcel.staging ? renderPieces(rendering, runner, job, chunk,
-                                                  parcel.staging->data, parcel.strides)
+    denseStrides(staged.strides, chunk->extents, chunk->rank, size);
+    staged.staging = writeQueueStaging(&state->queue);
+    Reason reason = staged.staging ? materialisePieces(state, runner, job, chunk,
+                                                       staged.staging->data, staged.strides)
                                    : REASON_MEMORY;
     if (reason) {
-      bufferRelease(parcel.staging);
+      bufferRelease(staged.staging);
       return reason;
     }
-    parcel.data = parcel.staging->data;
+    staged.data = staged.staging->data;
   }
-  if (!outboxPost(&rendering->outbox, &parcel))
-    atomic_store(&rendering->stopped, true);
+  if (!writeQueuePost(&state->queue, &staged))
+    atomic_store(&state->stopped, true);
   return REASON_NONE;
 }
 
-static void renderChunks(void *userData) {
-  Rendering *rendering = userData;
+static void materialiseChunks(void *userData) {
+  Materialisation *state = userData;
   TileRunner runner = {0};
-  for (size_t job = 0; !atomic_load(&rendering->stopped);) {
-    int64_t index = atomic_fetch_add(&rendering->nextChunk, 1);
-    while (job < rendering->numJobs && index >= rendering->plans[job].end)
+  for (size_t job = 0; !atomic_load(&state->stopped);) {
+    int64_t index = atomic_fetch_add(&state->nextChunk, 1);
+    while (job < state->numJobs && index >= state->plans[job].end)
       ++job;
-    if (job == rendering->numJobs)
+    if (job == state->numJobs)
       break;
-    Box chunk = boxPart(&rendering->jobs[job].whole, rendering->plans[job].chunk,
-                        index - (job ? rendering->plans[job - 1].end : 0));
-    Reason reason = renderChunk(rendering, &runner, &rendering->jobs[job], &chunk);
+    Box chunk = boxPart(&state->jobs[job].whole, state->plans[job].chunk,
+                        index - (job ? state->plans[job - 1].end : 0));
+    Reason reason = materialiseChunk(state, &runner, &state->jobs[job], &chunk);
     if (reason)
-      recordFailure(rendering, index, reason);
-    else if (rendering->sink.advance)
-      rendering->sink.advance(rendering->sink.progress,
-                              productOf(chunk.extents, chunk.rank) *
-                                  renderJobElementSize(&rendering->jobs[job]));
+      recordFailure(state, index, reason);
+    else if (state->sink.advance)
+      state->sink.advance(state->sink.progress, productOf(chunk.extents, chunk.rank) *
+                                                    materialiseJobElementSize(&state->jobs[job]));
   }
   tileRunnerDestroy(&runner);
 }
 
-bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink) {
+bool materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs, MaterialiseSink sink) {
   enum { EFFORT_WORTH_A_THREAD = 1 << 18, FEWEST_CHUNKS = 32, MOST_STAGED_BYTES = 64 << 20 };
   int64_t bytes = 0;
   for (size_t i = 0; i < numJobs; ++i)
     bytes = saturatingAdd(bytes, productOf(jobs[i].whole.extents, jobs[i].whole.rank) *
-                                     renderJobElementSize(&jobs[i]));
+                                     materialiseJobElementSize(&jobs[i]));
   int64_t chunkBytes = maxInt(SMALLEST_CHUNK_BYTES, minInt(CHUNK_BYTES, bytes / FEWEST_CHUNKS));
   JobPlan *plans = allocate(numJobs, sizeof(JobPlan));
   int64_t numChunks = 0, effort = 0, largestChunk = 0;
   for (size_t i = 0; i < numJobs; ++i) {
     effort = saturatingAdd(effort, planJob(&jobs[i], chunkBytes, plans[i].chunk));
     largestChunk = maxInt(largestChunk, productOf(plans[i].chunk, jobs[i].whole.rank) *
-                                            renderJobElementSize(&jobs[i]));
+                                            materialiseJobElementSize(&jobs[i]));
     plans[i].end = numChunks += boxCountParts(&jobs[i].whole, plans[i].chunk);
   }
-  Rendering rendering = {.kernels = engine->kernels,
-                         .jobs = jobs,
-                         .plans = plans,
-                         .numJobs = numJobs,
-                         .sink = sink,
-                         .firstFailure = INT64_MAX};
-  outboxInit(&rendering.outbox, sink, largestChunk);
+  Materialisation state = {.kernels = engine->kernels,
+                           .jobs = jobs,
+                           .plans = plans,
+                           .numJobs = numJobs,
+                           .sink = sink,
+                           .firstFailure = INT64_MAX};
+  writeQueueInit(&state.queue, sink, largestChunk);
   int64_t workers = minInt(numChunks, effort / EFFORT_WORTH_A_THREAD);
   // Each holds a chunk on the heap, and a machine may have many cores.
   if (sink.write)
     workers = minInt(workers, MOST_STAGED_BYTES / maxInt(largestChunk, CHUNK_BYTES));
-  engineRunWorkers(engine, workers, renderChunks, &rendering);
-  outboxDestroy(&rendering.outbox);
+  engineRunWorkers(engine, workers, materialiseChunks, &state);
+  writeQueueDestroy(&state.queue);
   free(plans);
-  if (rendering.firstFailure != INT64_MAX)
-    return engineFail(engine, (Reason)(rendering.firstFailure % NUM_REASONS));
-  return !rendering.stopped;
+  if (state.firstFailure != INT64_MAX)
+    return engineFail(engine, (Reason)(state.firstFailure % NUM_REASONS));
+  return !state.stopped;
 }
 
-bool renderResults(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink) {
+bool materialiseResults(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
+                        MaterialiseSink sink) {
   engine->reason = REASON_NONE;
-  render(engine, jobs, numJobs, sink);
+  materialise(engine, jobs, numJobs, sink);
   engine->mustStartOver |= engine->hasDeferredChecks && engine->reason;
   return !engine->mustStartOver;
 }
 
 /// Planning would take longer than running.
-static bool renderAsOneTile(Engine *engine, const Program *program, char *memory) {
+static bool materialiseAsOneTile(Engine *engine, const Program *program, char *memory) {
   Box whole = boxOfExtents(program->rank, program->extents);
   int64_t strides[MAX_AXES];
   denseStrides(strides, whole.extents, whole.rank, programResult(program)->size);
@@ -228,15 +228,15 @@ static bool renderAsOneTile(Engine *engine, const Program *program, char *memory
   return !reason || engineFail(engine, reason);
 }
 
-bool renderProgram(Engine *engine, Program *program, char *memory) {
+bool materialiseProgram(Engine *engine, Program *program, char *memory) {
   if (productOf(program->extents, program->rank) <= TILE_LANES / 4 && !programHas(program, OP_DOT))
-    return renderAsOneTile(engine, program, memory);
+    return materialiseAsOneTile(engine, program, memory);
   Piece piece = pieceOfProgram(program);
-  RenderJob job = {boxOfExtents(program->rank, program->extents), &piece, 1, memory, 0};
-  return render(engine, &job, 1, (RenderSink){0});
+  MaterialiseJob job = {boxOfExtents(program->rank, program->extents), &piece, 1, memory, 0};
+  return materialise(engine, &job, 1, (MaterialiseSink){0});
 }
 
-bool renderTable(Engine *engine, Program *program, const int *order, Access *table) {
+bool materialiseTable(Engine *engine, Program *program, const int *order, Access *table) {
   int size = programResult(program)->size;
   int64_t strides[MAX_AXES];
   denseStrides(strides, program->extents, program->rank, size);
@@ -244,5 +244,5 @@ bool renderTable(Engine *engine, Program *program, const int *order, Access *tab
     table->strides[order[axis]] = strides[axis];
   programMergeAxes(program, -1);
   table->buffer = engineAllocate(engine, productOf(program->extents, program->rank) * size);
-  return table->buffer && renderProgram(engine, program, table->buffer->data);
+  return table->buffer && materialiseProgram(engine, program, table->buffer->data);
 }

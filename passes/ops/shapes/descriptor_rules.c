@@ -2,18 +2,18 @@
 // shape is also enough to know part of a result.
 
 #include "capi/core/op_fold.h"
-#include "passes/transforms/refine/rules.h"
+#include "passes/ops/shapes/rules.h"
 
 typedef struct {
   const PrerunOpDescriptor *descriptor;
   /// One allocation.
   KnownValue *operands, *results;
-} Query;
+} DescriptorQuery;
 
-static Query beginQuery(const Site *site) {
-  Query query = {prerunOpDescriptorLookup(opName(site->op)),
-                 allocate((size_t)site->numOperands + (size_t)site->numResults, sizeof(KnownValue)),
-                 NULL};
+static DescriptorQuery beginQuery(const Site *site) {
+  DescriptorQuery query = {
+      prerunOpDescriptorLookup(opName(site->op)),
+      allocate((size_t)site->numOperands + (size_t)site->numResults, sizeof(KnownValue)), NULL};
   query.results = query.operands + site->numOperands;
   for (int i = 0; i < site->numOperands; ++i) {
     const Fact *fact = &site->operands[i];
@@ -33,7 +33,7 @@ static void fail(Site *site, const PrerunOpDescriptor *descriptor) {
 }
 
 void inferTypesByDescriptor(Site *site) {
-  Query query = beginQuery(site);
+  DescriptorQuery query = beginQuery(site);
   // What is known of a `ts` shape is itself a partial shape, and bounds the result as well.
   for (int i = 0; tsDescriptorOf(site->op) && i < site->numOperands; ++i)
     if (typeIsTs(site->operands[i].type) && mlirAttributeIsNull(site->operands[i].value))
@@ -45,7 +45,7 @@ void inferTypesByDescriptor(Site *site) {
   if (status == FOLD_DONE)
     acceptOperands(site);
   for (int i = 0; status == FOLD_DONE && i < site->numResults; ++i) {
-    Shape shape = tensorShape(query.results[i].type);
+    PartialShape shape = tensorShape(query.results[i].type);
     if (mlirTypeIsATensor(site->results[i].type))
       refineResult(site, i, &shape);
   }
@@ -66,8 +66,8 @@ static int64_t indexOf(const Site *site) {
 
 /// False if the op is sure to fail. Where its result is known but it still may, it stays.
 static bool inferFromParts(Site *site) {
-  Shape shape = factShape(&site->operands[0]);
-  Shape other = factShape(&site->operands[site->numOperands - 1]);
+  PartialShape shape = factShape(&site->operands[0]);
+  PartialShape other = factShape(&site->operands[site->numOperands - 1]);
   Fact *result = site->results;
   MlirOperation op = site->op;
   if (opIs(op, "ts.get_rank")) {
@@ -107,7 +107,7 @@ static bool computesShapes(const Site *site) {
   return site->numResults > 0;
 }
 
-static void foldByKernel(Site *site, const Query *query) {
+static void foldByKernel(Site *site, const DescriptorQuery *query) {
   bool isTs = tsDescriptorOf(site->op), isFromShape = isTs;
   for (int i = 0; i < site->numOperands; ++i)
     isFromShape |= site->operands[i].isFromShape ||
@@ -127,7 +127,7 @@ static void foldByKernel(Site *site, const Query *query) {
 }
 
 void inferValuesByDescriptor(Site *site) {
-  Query query = beginQuery(site);
+  DescriptorQuery query = beginQuery(site);
   int viewed = site->numResults == 1
                    ? (int)descriptorProvenView(query.descriptor, site->op, query.operands,
                                                site->results[0].type)

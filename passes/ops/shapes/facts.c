@@ -1,4 +1,4 @@
-#include "passes/transforms/refine/facts.h"
+#include "passes/ops/shapes/facts.h"
 
 #include "capi/bridge/queries.h"
 
@@ -16,7 +16,7 @@ bool typeIsEmpty(MlirType type) {
 }
 
 MlirType typeWithDynamicZeros(MlirType type) {
-  Shape shape = tensorShape(type);
+  PartialShape shape = tensorShape(type);
   for (int d = 0; d < shape.rank; ++d)
     if (shape.extents[d] == 0)
       shape.extents[d] = UNKNOWN;
@@ -63,7 +63,7 @@ void factJoin(Fact *fact, const Fact *other) {
   Fact joined = {.type = fact->type, .isFromShape = fact->isFromShape || other->isFromShape};
   Integers ours, theirs;
   if (!mlirTypeEqual(fact->type, other->type) || typeIsTs(fact->type)) {
-    Shape shape = factShape(fact), otherShape = factShape(other);
+    PartialShape shape = factShape(fact), otherShape = factShape(other);
     shapeJoin(&shape, &otherShape);
     if (mlirTypeIsATensor(fact->type))
       joined.type = shapeToType(&shape, fact->type);
@@ -86,7 +86,7 @@ void factJoin(Fact *fact, const Fact *other) {
 bool factConform(Fact *fact, MlirType declared) {
   if (mlirTypeEqual(fact->type, declared))
     return true;
-  Shape shape = tensorShape(declared), known = tensorShape(fact->type);
+  PartialShape shape = tensorShape(declared), known = tensorShape(fact->type);
   bool agrees = shapeMerge(&shape, &known);
   MlirType type = agrees && typeIsRefinable(declared) ? shapeToType(&shape, declared) : declared;
   if (!mlirTypeEqual(type, fact->type))
@@ -149,13 +149,13 @@ void factSetInteger(Fact *fact, int64_t value) {
   factSetIntegers(fact, &one);
 }
 
-Shape factShape(const Fact *fact) {
+PartialShape factShape(const Fact *fact) {
   if (mlirTypeIsATensor(fact->type))
     return tensorShape(fact->type);
   return shapeOfAttribute(mlirAttributeIsNull(fact->value) ? fact->part : fact->value);
 }
 
-void factSetShapeValue(Fact *fact, const Shape *known) {
+void factSetShapeValue(Fact *fact, const PartialShape *known) {
   if (known->rank != UNKNOWN)
     *(shapeIsStatic(known) ? &fact->value : &fact->part) =
         shapeToAttribute(known, mlirTypeGetContext(fact->type));

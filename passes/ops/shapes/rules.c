@@ -1,21 +1,21 @@
 // Chooses an op's rule, and backs out of it where it finds a problem.
 
-#include "passes/transforms/refine/rules.h"
+#include "passes/ops/shapes/rules.h"
 
 #include "capi/bridge/queries.h"
 #include "passes/ops/roles.h"
-#include "passes/transforms/refine/probe.h"
+#include "passes/ops/shapes/probe.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 
-static const Rule *findRow(const Rule *table, MlirStringRef name) {
+static const ShapeRule *findRow(const ShapeRule *table, MlirStringRef name) {
   while (table->name && !refEquals(name, table->name))
     ++table;
   return table;
 }
 
-static void chooseShapeRule(MlirOperation op, Rule *rule) {
+static void chooseShapeRule(MlirOperation op, ShapeRule *rule) {
   bool isTosa = opIsFrontEnd(op);
   bool hasRegions = mlirOperationGetNumRegions(op) > 0;
   bool infers = !hasRegions && (bridgeOpCanInferTypes(op) || bridgeOpBroadcasts(op));
@@ -30,19 +30,19 @@ static void chooseShapeRule(MlirOperation op, Rule *rule) {
     rule->inferShapes = inferByInterface;
 }
 
-Rule findShapeRule(MlirOperation op) {
+ShapeRule findShapeRule(MlirOperation op) {
   MlirStringRef name = opName(op);
   if (bridgeOpIsConstantLike(op))
-    return (Rule){.inferValues = inferConstant, .isConstant = true};
+    return (ShapeRule){.inferValues = inferConstant, .isConstant = true};
   const PrerunOpDescriptor *descriptor = prerunOpDescriptorLookup(name);
-  Rule rule = *findRow(tensorShapeRules, name);
+  ShapeRule rule = *findRow(tensorShapeRules, name);
   rule.flow = findRow(shapeFlowRules, name)->flow;
   rule.inferValues = findRow(shapeArithmeticRules, name)->inferValues;
   rule.isStrict = true;
   if (descriptor && mlirOperationGetNumRegions(op) == 0)
-    return (Rule){.inferShapes = inferTypesByDescriptor,
-                  .inferValues = inferValuesByDescriptor,
-                  .allowsEmpty = true};
+    return (ShapeRule){.inferShapes = inferTypesByDescriptor,
+                       .inferValues = inferValuesByDescriptor,
+                       .allowsEmpty = true};
   if (!rule.inferShapes && !rule.flow)
     chooseShapeRule(op, &rule);
   if (!rule.inferValues && (refStartsWith(name, "arith.") || refStartsWith(name, "index.")))
@@ -60,7 +60,7 @@ static void describe(Site *site, Problem problem, const char *reason) {
   for (int i = 0; i < site->numOperands && listed < MAX_LISTED; ++i) {
     if (!mlirTypeIsATensor(site->operands[i].type) && !typeIsTs(site->operands[i].type))
       continue;
-    Shape shape = factShape(&site->operands[i]);
+    PartialShape shape = factShape(&site->operands[i]);
     char *text = shapeToText(&shape);
     fprintf(message.file, "%s%s", listed++ ? ", " : "cannot take the shapes (", text);
     free(text);
@@ -96,18 +96,18 @@ void forwardOperands(Site *site, int first) {
     site->results[i] = site->operands[first + i];
 }
 
-void wantShape(Site *site, int operand, const Shape *shape) {
+void wantShape(Site *site, int operand, const PartialShape *shape) {
   site->wanted[operand] = shapeToType(shape, site->wanted[operand]);
 }
 
-bool refineResult(Site *site, int result, const Shape *shape) {
+bool refineResult(Site *site, int result, const PartialShape *shape) {
   MlirType *type = &site->results[result].type;
-  Shape merged = tensorShape(*type);
+  PartialShape merged = tensorShape(*type);
   if (shapeMerge(&merged, shape)) {
     *type = shapeToType(&merged, *type);
     return true;
   }
-  Shape declared = tensorShape(*type);
+  PartialShape declared = tensorShape(*type);
   char *inferredText = shapeToText(shape), *declaredText = shapeToText(&declared);
   contradict(site, "they give %s, where the result is %s", inferredText, declaredText);
   free(inferredText);
@@ -115,7 +115,7 @@ bool refineResult(Site *site, int result, const Shape *shape) {
   return false;
 }
 
-bool mergeSize(Site *site, Shape *shape, int dimension, int64_t size) {
+bool mergeSize(Site *site, PartialShape *shape, int dimension, int64_t size) {
   if (size == NO_INTEGER || (size >= 0 && mergeExtent(&shape->extents[dimension], size)))
     return true;
   return contradict(site, "dimension %d cannot have the size %" PRId64, dimension, size);
@@ -165,7 +165,7 @@ static bool hasEmptyTensor(const Site *site) {
 
 /// Whether the op does nothing but give an empty tensor, whose extents can be had without it.
 static bool isReplaceableByEmpty(const Site *site) {
-  const Rule *rule = site->rule;
+  const ShapeRule *rule = site->rule;
   if (site->numResults != 1 || !typeIsEmpty(site->results[0].type) || rule->allowsEmpty)
     return false;
   return (!typeIsDynamic(site->results[0].type) || rule->emitResultExtent) &&

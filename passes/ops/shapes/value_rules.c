@@ -1,8 +1,8 @@
 // Shape arithmetic: the integers and shapes that ops compute, as far as they are known.
 
 #include "capi/bridge/queries.h"
+#include "passes/ops/shapes/probe.h"
 #include "passes/ops/tosa/extents.h"
-#include "passes/transforms/refine/probe.h"
 
 #include <inttypes.h>
 
@@ -109,7 +109,7 @@ static void setFromShape(Site *site, const Integers *integers) {
 static int64_t extentAsInteger(int64_t extent) { return extent == UNKNOWN ? NO_INTEGER : extent; }
 
 static void inferExtent(Site *site, int64_t dimension) {
-  Shape shape = tensorShape(site->operands[0].type);
+  PartialShape shape = tensorShape(site->operands[0].type);
   if (dimension == NO_INTEGER || shape.rank == UNKNOWN)
     return;
   if (dimension >= 0 && dimension < shape.rank)
@@ -125,7 +125,7 @@ static void inferRank(Site *site) {
 }
 
 static void inferExtents(Site *site) {
-  Shape shape = tensorShape(site->operands[0].type);
+  PartialShape shape = tensorShape(site->operands[0].type);
   Integers extents = {.count = shape.rank};
   for (int d = 0; d < shape.rank; ++d)
     extents.items[d] = extentAsInteger(shape.extents[d]);
@@ -223,7 +223,7 @@ static void inferTosaElementwise(Site *site) {
 }
 
 /// Besides these, every op of arith and of index is folded.
-const Rule shapeArithmeticRules[] = {
+const ShapeRule shapeArithmeticRules[] = {
     {"affine.apply", .inferValues = inferByFolder},
     {"affine.max", .inferValues = inferByFolder},
     {"affine.min", .inferValues = inferByFolder},

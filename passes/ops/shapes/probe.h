@@ -1,10 +1,10 @@
 // Asks an op's own folder, inference and verifier about facts that the IR does not hold yet, on a
 // detached copy of the op whose operands have the wanted types.
 
-#ifndef PRERUN_REFINE_PROBE_H
-#define PRERUN_REFINE_PROBE_H
+#ifndef PRERUN_OPS_SHAPES_PROBE_H
+#define PRERUN_OPS_SHAPES_PROBE_H
 
-#include "passes/transforms/refine/rules.h"
+#include "passes/ops/shapes/rules.h"
 
 #include "mlir-c/Diagnostics.h"
 
@@ -24,4 +24,4 @@ bool probeInferTypes(const Site *site, MlirType *types);
 /// The folder's result for these constant operands, or null.
 MlirAttribute probeFold(const Site *site, const MlirAttribute *operands);
 
-#endif // PRERUN_REFINE_PROBE_H
+#endif // PRERUN_OPS_SHAPES_PROBE_H

@@ -1,6 +1,6 @@
 // How values pass through the loops and branches of scf, affine and TOSA.
 
-#include "passes/transforms/refine/rules.h"
+#include "passes/ops/shapes/rules.h"
 
 enum { FIRST = 1, SECOND = 2 };
 #define EVERY (~0U)
@@ -29,7 +29,7 @@ static Rounds roundsOfFor(MlirOperation op, int64_t from, int64_t to) {
 #define FLOW(...)                                                                                  \
   .flow = &(const Flow) { __VA_ARGS__ }
 
-const Rule shapeFlowRules[] = {
+const ShapeRule shapeFlowRules[] = {
     {"affine.for", FLOW(.enterTo = FIRST, .loopFrom = FIRST, .absorbsCasts = true)},
     {"affine.if", FLOW(.exitFrom = EVERY)},
     {"scf.execute_region", FLOW(.exitFrom = FIRST, .runsFirstRegion = true)},

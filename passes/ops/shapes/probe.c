@@ -1,8 +1,8 @@
-#include "passes/transforms/refine/probe.h"
+#include "passes/ops/shapes/probe.h"
 
 #include "capi/bridge/queries.h"
 #include "passes/ops/roles.h"
-#include "passes/transforms/refine/empty_tensors.h"
+#include "passes/ops/shapes/empty_tensors.h"
 
 // Per thread, since a context has one list of handlers for all the passes that run in it.
 static _Thread_local bool isProbing;

@@ -1,7 +1,7 @@
 // Writes programs out, to memory or to a file, in chunks that the threads share.
 
-#ifndef PRERUN_EVAL_TILES_RENDER_H
-#define PRERUN_EVAL_TILES_RENDER_H
+#ifndef PRERUN_EVAL_TILES_MATERIALISE_H
+#define PRERUN_EVAL_TILES_MATERIALISE_H
 
 #include "passes/eval/tiles/box.h"
 
@@ -23,16 +23,16 @@ typedef struct {
   /// Dense row-major memory for the result. If null, it goes to the sink under `sinkIndex`.
   char *memory;
   size_t sinkIndex;
-} RenderJob;
+} MaterialiseJob;
 
-static inline int renderJobElementSize(const RenderJob *job) {
+static inline int materialiseJobElementSize(const MaterialiseJob *job) {
   return programResult(job->pieces->program)->size;
 }
 
 /// The functions are called from any thread, and `write` from one at a time. `advance` may be null,
 /// and so may both of the others.
 typedef struct {
-  /// Takes a run of a job's bytes. False stops the rendering.
+  /// Takes a run of a job's bytes. False stops the state.
   bool (*write)(void *writer, size_t sinkIndex, int64_t offset, const void *data, size_t size);
   /// Is told of a run ahead of `write`, by a thread that has time to spare.
   void (*prepare)(void *writer, size_t sinkIndex, int64_t offset, size_t size);
@@ -40,21 +40,22 @@ typedef struct {
   /// Is told of each chunk that is finished.
   void (*advance)(void *progress, int64_t bytes);
   void *progress;
-} RenderSink;
+} MaterialiseSink;
 
 /// False if the sink refused, or a requirement failed; for the latter the engine has the reason.
 /// A job with neither memory nor a sink only checks its requirements.
-bool render(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink);
+bool materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs, MaterialiseSink sink);
 
 /// render, for values that are being stored. False if the engine must start over. Otherwise its
 /// reason is set only if memory ran out.
-bool renderResults(Engine *engine, const RenderJob *jobs, size_t numJobs, RenderSink sink);
+bool materialiseResults(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
+                        MaterialiseSink sink);
 
 /// Renders one program. `memory` may be null.
-bool renderProgram(Engine *engine, Program *program, char *memory);
+bool materialiseProgram(Engine *engine, Program *program, char *memory);
 
 /// Renders a program that has no requirements and is not shared into new memory. `*table` gets a
 /// reference to that, and as stride order[i] that of the program's axis i.
-bool renderTable(Engine *engine, Program *program, const int *order, Access *table);
+bool materialiseTable(Engine *engine, Program *program, const int *order, Access *table);
 
-#endif // PRERUN_EVAL_TILES_RENDER_H
+#endif // PRERUN_EVAL_TILES_MATERIALISE_H

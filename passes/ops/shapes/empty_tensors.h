@@ -4,16 +4,16 @@
 // Concatenations and pads lower to such slices, and TOSA forbids a static zero altogether. So these
 // ops run on an empty tensor only as long as its type hides that, and go once it is known.
 
-#ifndef PRERUN_REFINE_EMPTY_TENSORS_H
-#define PRERUN_REFINE_EMPTY_TENSORS_H
+#ifndef PRERUN_OPS_SHAPES_EMPTY_TENSORS_H
+#define PRERUN_OPS_SHAPES_EMPTY_TENSORS_H
 
-#include "passes/transforms/refine/rules.h"
+#include "passes/ops/shapes/rules.h"
 
 /// Erases the empty operands of a concatenation.
 void dropEmptyOperands(MlirOperation op);
 
 /// Emits the result of an op with ACTION_REPLACE, given the values that stand for its operands.
-MlirValue emitReplacement(MlirOperation op, const Rule *rule, const MlirValue *operands,
+MlirValue emitReplacement(MlirOperation op, const ShapeRule *rule, const MlirValue *operands,
                           MlirType type);
 
 /// Values for a rule's `emitResultExtent`.
@@ -22,4 +22,4 @@ MlirValue emitConcatExtent(MlirOperation op, const MlirValue *operands, int dime
 MlirValue emitPadExtent(MlirOperation op, const MlirValue *operands, int dimension);
 MlirValue emitTosaPadExtent(MlirOperation op, const MlirValue *operands, int dimension);
 
-#endif // PRERUN_REFINE_EMPTY_TENSORS_H
+#endif // PRERUN_OPS_SHAPES_EMPTY_TENSORS_H

@@ -1,7 +1,7 @@
 // Finds the small constant that a tensor merely repeats.
 
-#ifndef PRERUN_PLAN_REWRITE_SPREAD_H
-#define PRERUN_PLAN_REWRITE_SPREAD_H
+#ifndef PRERUN_PLAN_REWRITE_BROADCAST_SOURCE_H
+#define PRERUN_PLAN_REWRITE_BROADCAST_SOURCE_H
 
 #include "passes/plan/rewrite/axes.h"
 #include "passes/plan/rewrite/rewriter.h"
@@ -11,18 +11,19 @@
 typedef struct {
   MlirValue source;
   Axes inSource, inValue;
-} Spread;
+} BroadcastSource;
 
 /// Looks through broadcasts, fills and the copies between them for the smallest constant, which
 /// may be `value` itself. False if there is none. A broadcast to a dynamic shape has one too.
-bool findSpread(Rewriter *rewriter, MlirValue value, Spread *spread);
+bool findBroadcastSource(Rewriter *rewriter, MlirValue value, BroadcastSource *broadcast);
 
 /// As findSpread, and also drops the axes along which the source is known not to change, as with a
 /// splat. `inSource` then lacks some of the source's dimensions, and has at most one.
-bool findNarrowestSpread(Rewriter *rewriter, MlirValue value, Spread *spread);
+bool findNarrowestBroadcastSource(Rewriter *rewriter, MlirValue value, BroadcastSource *broadcast);
 
 /// The map that reads the source, given a subscript for each axis of `inSource`.
-MlirAffineMap mapOfSource(const Spread *spread, int numLoops, const MlirAffineExpr *subscripts);
+MlirAffineMap mapOfSource(const BroadcastSource *broadcast, int numLoops,
+                          const MlirAffineExpr *subscripts);
 
 /// The constant's attribute if it holds a single number, however often. Otherwise null.
 MlirAttribute uniformAttribute(Rewriter *rewriter, MlirValue value);
@@ -30,4 +31,4 @@ MlirAttribute uniformAttribute(Rewriter *rewriter, MlirValue value);
 /// That number, with an integer taken as signed. NaN if there is none.
 double uniformFloat(Rewriter *rewriter, MlirValue value);
 
-#endif // PRERUN_PLAN_REWRITE_SPREAD_H
+#endif // PRERUN_PLAN_REWRITE_BROADCAST_SOURCE_H

@@ -1,9 +1,9 @@
 // How each op's results follow from its operands, and which types it then needs those to have.
 
-#ifndef PRERUN_REFINE_RULES_H
-#define PRERUN_REFINE_RULES_H
+#ifndef PRERUN_OPS_SHAPES_RULES_H
+#define PRERUN_OPS_SHAPES_RULES_H
 
-#include "passes/transforms/refine/facts.h"
+#include "passes/ops/shapes/facts.h"
 
 /// What the rewrite does with an op, once its operands have the types that it wants.
 typedef enum {
@@ -42,12 +42,12 @@ typedef struct {
   bool hasEmptyOperand;
 } Decision;
 
-typedef struct Rule Rule;
+typedef struct ShapeRule ShapeRule;
 
 /// One op, as a rule sees it. A rule starts from declared types and ACTION_KEEP.
 typedef struct {
   MlirOperation op;
-  const Rule *rule;
+  const ShapeRule *rule;
   int numOperands, numResults;
   const Fact *operands;
   MlirType *wanted;
@@ -94,7 +94,7 @@ typedef struct {
   Rounds (*rounds)(MlirOperation op, int64_t from, int64_t to);
 } Flow;
 
-struct Rule {
+struct ShapeRule {
   const char *name;
   /// Asked only where an operand or a result is declared dynamic.
   void (*inferShapes)(Site *site);
@@ -113,12 +113,12 @@ struct Rule {
 };
 
 /// The same for every op of one name.
-Rule findShapeRule(MlirOperation op);
+ShapeRule findShapeRule(MlirOperation op);
 
 /// Fills in the site's wanted types, results and decision.
 void applyShapeRule(Site *site);
 
-static inline Shape operandShape(const Site *site, int operand) {
+static inline PartialShape operandShape(const Site *site, int operand) {
   return tensorShape(site->operands[operand].type);
 }
 
@@ -126,19 +126,19 @@ static inline Shape operandShape(const Site *site, int operand) {
 PRINTF_LIKE(2) bool contradict(Site *site, const char *format, ...);
 void acceptOperands(Site *site);
 void forwardOperands(Site *site, int first);
-bool refineResult(Site *site, int result, const Shape *shape);
-void wantShape(Site *site, int operand, const Shape *shape);
+bool refineResult(Site *site, int result, const PartialShape *shape);
+void wantShape(Site *site, int operand, const PartialShape *shape);
 
 /// `size` may be NO_INTEGER.
-bool mergeSize(Site *site, Shape *shape, int dimension, int64_t size);
+bool mergeSize(Site *site, PartialShape *shape, int dimension, int64_t size);
 
 /// Merges what is known of the site's size operands into the shape of the tensor that they
 /// describe.
-bool mergeSizeOperands(Site *site, Shape *shape);
+bool mergeSizeOperands(Site *site, PartialShape *shape);
 
 /// The rows of the table, in tensor_rules.c, value_rules.c and control_flow.c. Each list ends with
 /// a null name.
-extern const Rule tensorShapeRules[], shapeArithmeticRules[], shapeFlowRules[];
+extern const ShapeRule tensorShapeRules[], shapeArithmeticRules[], shapeFlowRules[];
 
 /// For tensor.concat and tosa.concat.
 int concatAxis(MlirOperation op);
@@ -167,4 +167,4 @@ int findSizeOperands(MlirOperation op, const SizeOperands *sizes, MlirType decla
 /// Drops the size operands that the tensor, once `declared`, has no more need for.
 void dropStaticSizes(MlirOperation op, const SizeOperands *sizes, MlirType declared);
 
-#endif // PRERUN_REFINE_RULES_H
+#endif // PRERUN_OPS_SHAPES_RULES_H

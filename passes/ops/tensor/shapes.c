@@ -2,15 +2,15 @@
 
 #include "capi/bridge/queries.h"
 #include "passes/ops/roles.h"
-#include "passes/transforms/refine/empty_tensors.h"
-#include "passes/transforms/refine/probe.h"
+#include "passes/ops/shapes/empty_tensors.h"
+#include "passes/ops/shapes/probe.h"
 
 static bool isTensorOperand(const Site *site, int operand) {
   return mlirTypeIsATensor(site->operands[operand].type);
 }
 
 /// Gives every tensor result the shape, and every tensor operand too.
-static void unify(Site *site, const Shape *shape) {
+static void unify(Site *site, const PartialShape *shape) {
   for (int i = 0; i < site->numResults; ++i)
     if (mlirTypeIsATensor(site->results[i].type))
       refineResult(site, i, shape);
@@ -22,10 +22,11 @@ static void unify(Site *site, const Shape *shape) {
 // Casts make the types identical: these ops' syntax has room for only one.
 void inferSameShape(Site *site) {
   acceptOperands(site);
-  Shape shape = shapeOfRank(UNKNOWN);
+  PartialShape shape = shapeOfRank(UNKNOWN);
   for (int i = 0; i < site->numOperands + site->numResults; ++i) {
-    Shape other = i < site->numOperands ? operandShape(site, i)
-                                        : tensorShape(site->results[i - site->numOperands].type);
+    PartialShape other = i < site->numOperands
+                             ? operandShape(site, i)
+                             : tensorShape(site->results[i - site->numOperands].type);
     if (!shapeMerge(&shape, &other)) {
       contradict(site, "its operands and results must have one shape");
       return;
@@ -41,7 +42,7 @@ static void inferSelect(Site *site) {
   }
   acceptOperands(site);
   int64_t condition = factInteger(&site->operands[0]);
-  Shape shape = operandShape(site, condition ? 1 : 2), other = operandShape(site, 2);
+  PartialShape shape = operandShape(site, condition ? 1 : 2), other = operandShape(site, 2);
   if (condition == NO_INTEGER) {
     shapeJoin(&shape, &other);
     unify(site, &shape);
@@ -53,7 +54,7 @@ static void inferSelect(Site *site) {
 }
 
 static void inferCast(Site *site) {
-  Shape shape = operandShape(site, 0);
+  PartialShape shape = operandShape(site, 0);
   site->decision->action = ACTION_CAST;
   refineResult(site, 0, &shape);
 }
@@ -69,9 +70,9 @@ void inferFromDestination(Site *site) {
 
 /// Upstream's inference gives up on a dynamic extent beside a static one, and on a conflict.
 static bool inferBroadcast(Site *site, int numOperands) {
-  Shape shape = shapeOfRank(0);
+  PartialShape shape = shapeOfRank(0);
   for (int i = 0; i < numOperands; ++i) {
-    Shape other = operandShape(site, i);
+    PartialShape other = operandShape(site, i);
     if (isTensorOperand(site, i) && !shapeBroadcast(&shape, &other))
       return contradict(site, "they do not broadcast");
   }
@@ -96,7 +97,7 @@ void inferByInterface(Site *site) {
     if (mlirTypeIsNull(types[i])) {
       contradict(site, "result %d would have a negative extent", i);
     } else if (mlirTypeIsATensor(site->results[i].type)) {
-      Shape shape = tensorShape(types[i]);
+      PartialShape shape = tensorShape(types[i]);
       refineResult(site, i, &shape);
     }
   }
@@ -112,12 +113,12 @@ static void inferTosaMul(Site *site) {
 static void inferTosaSlice(Site *site) {
   inferByInterface(site);
   Integers start, size;
-  Shape source = operandShape(site, 0);
+  PartialShape source = operandShape(site, 0);
   if (site->decision->problem || !factIntegers(&site->operands[1], &start) ||
       !factIntegers(&site->operands[2], &size) || start.count != source.rank ||
       size.count != source.rank)
     return;
-  Shape shape = shapeOfRank(source.rank);
+  PartialShape shape = shapeOfRank(source.rank);
   for (int d = 0; d < source.rank; ++d)
     if (size.items[d] == 0 ||
         (size.items[d] == -1 && start.items[d] >= 0 && start.items[d] == source.extents[d]))
@@ -133,7 +134,7 @@ static void inferQuery(Site *site) {
 static void inferFromSizes(Site *site) {
   acceptOperands(site);
   site->isSureToVerify = !site->numOperands || !isTensorOperand(site, 0);
-  Shape shape = tensorShape(site->results[0].type);
+  PartialShape shape = tensorShape(site->results[0].type);
   if (mergeSizeOperands(site, &shape))
     refineResult(site, 0, &shape);
 }
@@ -148,12 +149,12 @@ static int64_t listEntry(const Site *site, const char *name, int index) {
 }
 
 /// The sizes of a slice in each dimension of the whole tensor, the dropped ones included.
-static Shape sliceSizes(const Site *site, const Shape *slice, int rank) {
+static PartialShape sliceSizes(const Site *site, const PartialShape *slice, int rank) {
   const SizeOperands *operands = site->rule->sizes;
   int first, dimensions[MAX_SHAPE_RANK], next = 0;
   int count =
       findSizeOperands(site->op, operands, sizedType(site->op, operands), &first, dimensions);
-  Shape sizes = {.rank = rank};
+  PartialShape sizes = {.rank = rank};
   for (int d = 0; d < rank; ++d) {
     sizes.extents[d] = listEntry(site, "static_sizes", d);
     if (mlirShapedTypeIsDynamicSize(sizes.extents[d]))
@@ -163,8 +164,8 @@ static Shape sliceSizes(const Site *site, const Shape *slice, int rank) {
 }
 
 /// Whether a size is zero, or must be for the op to run, as the slice starts at the end.
-static bool sliceIsEmpty(const Site *site, const Shape *slice, const Shape *whole) {
-  Shape sizes = sliceSizes(site, slice, whole->rank);
+static bool sliceIsEmpty(const Site *site, const PartialShape *slice, const PartialShape *whole) {
+  PartialShape sizes = sliceSizes(site, slice, whole->rank);
   for (int d = 0; d < whole->rank; ++d)
     if (sizes.extents[d] == 0 || (sizes.extents[d] == UNKNOWN && whole->extents[d] != UNKNOWN &&
                                   listEntry(site, "static_offsets", d) >= whole->extents[d]))
@@ -174,14 +175,14 @@ static bool sliceIsEmpty(const Site *site, const Shape *slice, const Shape *whol
 
 static void inferExtractSlice(Site *site) {
   inferFromSizes(site);
-  Shape slice = tensorShape(site->results[0].type), whole = operandShape(site, 0);
+  PartialShape slice = tensorShape(site->results[0].type), whole = operandShape(site, 0);
   if (sliceIsEmpty(site, &slice, &whole))
     site->decision->action = ACTION_REPLACE;
 }
 
 /// What the verifier of an insertion asks of the entries that will be static.
-static bool checkInBounds(Site *site, const Shape *slice) {
-  Shape whole = operandShape(site, 1), sizes = sliceSizes(site, slice, whole.rank);
+static bool checkInBounds(Site *site, const PartialShape *slice) {
+  PartialShape whole = operandShape(site, 1), sizes = sliceSizes(site, slice, whole.rank);
   for (int d = 0; d < whole.rank; ++d) {
     int64_t offset = listEntry(site, "static_offsets", d), last = offset;
     int64_t size = sizes.extents[d], stride = listEntry(site, "static_strides", d);
@@ -197,7 +198,7 @@ static bool checkInBounds(Site *site, const Shape *slice) {
 
 static void inferInsertSlice(Site *site) {
   acceptOperands(site);
-  Shape slice = operandShape(site, 0), whole = operandShape(site, 1);
+  PartialShape slice = operandShape(site, 0), whole = operandShape(site, 1);
   if (!mergeSizeOperands(site, &slice))
     return;
   if (sliceIsEmpty(site, &slice, &whole)) {
@@ -217,7 +218,7 @@ static void inferInsertSlice(Site *site) {
 
 static void inferPad(Site *site) {
   acceptOperands(site);
-  Shape source = operandShape(site, 0), shape = {.rank = source.rank};
+  PartialShape source = operandShape(site, 0), shape = {.rank = source.rank};
   const char *const sides[] = {"static_low", "static_high"};
   for (int side = 0, operand = 1; side < 2; ++side) {
     for (int d = 0; d < shape.rank; ++d) {
@@ -230,7 +231,7 @@ static void inferPad(Site *site) {
         *extent = NO_INTEGER;
     }
   }
-  Shape padded = shapeOfRank(shape.rank), declared = tensorShape(site->results[0].type);
+  PartialShape padded = shapeOfRank(shape.rank), declared = tensorShape(site->results[0].type);
   bool isAllPadding = typeIsEmpty(site->operands[0].type);
   for (int d = 0; d < shape.rank; ++d) {
     int64_t extent = shape.extents[d];
@@ -266,7 +267,7 @@ static void findEmptyParts(Site *site, int axis) {
   for (int i = 0; left > 0 && i < site->numOperands; ++i)
     left -= maxInt(operandShape(site, i).extents[axis], 0);
   for (int i = 0; left == 0 && i < site->numOperands; ++i) {
-    Shape part = operandShape(site, i);
+    PartialShape part = operandShape(site, i);
     if (part.extents[axis] == UNKNOWN) {
       part.extents[axis] = 0;
       wantShape(site, i, &part);
@@ -278,9 +279,9 @@ static void inferConcat(Site *site) {
   acceptOperands(site);
   int axis = concatAxis(site->op);
   int64_t total = 0;
-  Shape shape = shapeOfRank(UNKNOWN);
+  PartialShape shape = shapeOfRank(UNKNOWN);
   for (int i = 0; i < site->numOperands; ++i) {
-    Shape part = operandShape(site, i);
+    PartialShape part = operandShape(site, i);
     if (part.rank <= axis || axis < 0) {
       inferByInterface(site);
       return;
@@ -319,7 +320,7 @@ static bool divideAmong(Site *site, int64_t total, int64_t *extents, int count) 
 
 /// Each extent of `collapsed` is the product of a group of those of `expanded`, and must be dynamic
 /// in the IR exactly where one of the group is. An op on an empty tensor goes, so that is spared.
-static bool reassociate(Site *site, Shape *collapsed, Shape *expanded) {
+static bool reassociate(Site *site, PartialShape *collapsed, PartialShape *expanded) {
   MlirAttribute groups = opAttribute(site->op, "reassociation");
   if (collapsed->rank == 0)
     return divideAmong(site, 1, expanded->extents, expanded->rank);
@@ -340,14 +341,14 @@ static bool reassociate(Site *site, Shape *collapsed, Shape *expanded) {
 
 static void inferCollapse(Site *site) {
   acceptOperands(site);
-  Shape source = operandShape(site, 0), result = tensorShape(site->results[0].type);
+  PartialShape source = operandShape(site, 0), result = tensorShape(site->results[0].type);
   if (reassociate(site, &result, &source) && refineResult(site, 0, &result))
     wantShape(site, 0, &source);
 }
 
 static void inferExpand(Site *site) {
   acceptOperands(site);
-  Shape source = operandShape(site, 0), result = tensorShape(site->results[0].type);
+  PartialShape source = operandShape(site, 0), result = tensorShape(site->results[0].type);
   for (int d = 0; d < result.rank; ++d)
     if (result.extents[d] == UNKNOWN)
       result.extents[d] = maxInt(listEntry(site, "static_output_shape", d), UNKNOWN);
@@ -364,7 +365,7 @@ static void inferReshape(Site *site) {
   Integers sizes;
   if (!factIntegers(&site->operands[1], &sizes))
     return;
-  Shape source = operandShape(site, 0), shape = shapeOfRank(sizes.count);
+  PartialShape source = operandShape(site, 0), shape = shapeOfRank(sizes.count);
   bool isTosa = !isTensorOperand(site, 1);
   for (int d = 0; d < sizes.count; ++d)
     if (!(isTosa && sizes.items[d] == -1) && !mergeSize(site, &shape, d, sizes.items[d]))
@@ -382,7 +383,7 @@ static void inferReshape(Site *site) {
 /// The indices' leading dimensions, then the source's, of which those gathered are 1 or dropped.
 static void inferGather(Site *site) {
   acceptOperands(site);
-  Shape source = operandShape(site, 0), shape = operandShape(site, 1);
+  PartialShape source = operandShape(site, 0), shape = operandShape(site, 1);
   MlirAttribute gathered = opAttribute(site->op, "gather_dims");
   int rank = tensorShape(site->results[0].type).rank;
   bool keepsUnits = --shape.rank + source.rank == rank;
@@ -416,7 +417,7 @@ static const SizeOperands unpackTiles = {.segment = -1,
                                          .listsLastDimensions = true,
                                          .describesOperand = true};
 
-const Rule tensorShapeRules[] = {
+const ShapeRule tensorShapeRules[] = {
     {"arith.select", .inferShapes = inferSelect},
     {"bufferization.alloc_tensor", .inferShapes = inferAllocation, .sizes = &firstSegment,
      .allowsEmpty = true},

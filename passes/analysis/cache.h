@@ -1,8 +1,8 @@
 // What split, absorb and fold each need to know of the module. A stage that changes nothing hands
 // it on, so that a module with nothing to do is analysed once.
 
-#ifndef PRERUN_ANALYSIS_SURVEY_H
-#define PRERUN_ANALYSIS_SURVEY_H
+#ifndef PRERUN_ANALYSIS_CACHE_H
+#define PRERUN_ANALYSIS_CACHE_H
 
 #include "passes/analysis/constants.h"
 
@@ -12,11 +12,11 @@ typedef struct {
   Constants constants;
   /// The ops of the per-call path, parents first, as an stb_ds array. Null until it is asked for.
   MlirOperation *runTimeOps;
-} Survey;
+} AnalysisCache;
 
 /// Moves out the survey that `kept` has, or else makes one.
-Survey surveyTake(Survey *kept, MlirOperation module);
+AnalysisCache analysisCacheTake(AnalysisCache *kept, MlirOperation module);
 
-void surveyDestroy(Survey *survey);
+void analysisCacheDestroy(AnalysisCache *analyses);
 
-#endif // PRERUN_ANALYSIS_SURVEY_H
+#endif // PRERUN_ANALYSIS_CACHE_H

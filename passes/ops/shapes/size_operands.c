@@ -1,7 +1,7 @@
 // The operands that give a tensor's dynamic extents, as in tensor.empty and tensor.extract_slice.
 
 #include "capi/bridge/queries.h"
-#include "passes/transforms/refine/rules.h"
+#include "passes/ops/shapes/rules.h"
 
 #define SEGMENTS "operandSegmentSizes"
 enum { MAX_SEGMENTS = 8 };
@@ -25,7 +25,7 @@ int findSizeOperands(MlirOperation op, const SizeOperands *sizes, MlirType decla
     count = mlirDenseI32ArrayGetElement(segments, sizes->segment);
   }
   // A slice may drop dimensions, but only static ones, so the dynamic ones still come in order.
-  Shape shape = tensorShape(declared);
+  PartialShape shape = tensorShape(declared);
   MlirAttribute list =
       sizes->attribute ? opAttribute(op, sizes->attribute) : mlirAttributeGetNull();
   int listed = sizes->attribute ? (int)mlirDenseArrayGetNumElements(list) : -1;
@@ -37,7 +37,7 @@ int findSizeOperands(MlirOperation op, const SizeOperands *sizes, MlirType decla
   return found;
 }
 
-bool mergeSizeOperands(Site *site, Shape *shape) {
+bool mergeSizeOperands(Site *site, PartialShape *shape) {
   const SizeOperands *sizes = site->rule->sizes;
   int first, dimensions[MAX_SHAPE_RANK];
   int count = findSizeOperands(site->op, sizes, sizedType(site->op, sizes), &first, dimensions);
@@ -77,7 +77,7 @@ static void shrinkSegment(MlirOperation op, int segment, int by) {
 void dropStaticSizes(MlirOperation op, const SizeOperands *sizes, MlirType declared) {
   int first, dimensions[MAX_SHAPE_RANK], numDropped = 0;
   int count = findSizeOperands(op, sizes, declared, &first, dimensions);
-  Shape shape = tensorShape(sizedType(op, sizes));
+  PartialShape shape = tensorShape(sizedType(op, sizes));
   int64_t extents[MAX_SHAPE_RANK];
   bool *drop = allocate((size_t)mlirOperationGetNumOperands(op), sizeof *drop);
   for (int i = 0; i < count; ++i) {

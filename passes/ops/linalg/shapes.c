@@ -1,6 +1,6 @@
 // The shapes of linalg's ops, whose operands all bound each other.
 
-#include "passes/transforms/refine/rules.h"
+#include "passes/ops/shapes/rules.h"
 
 #include "mlir-c/AffineExpr.h"
 #include "mlir-c/AffineMap.h"
@@ -10,7 +10,7 @@
 
 /// Merges the extents of the loops with those of the dimensions that they index directly, both
 /// ways. Returns the first dimension that disagrees, or -1.
-static int matchLoops(MlirAffineMap map, Shape *shape, int64_t *loops) {
+static int matchLoops(MlirAffineMap map, PartialShape *shape, int64_t *loops) {
   for (int d = 0; d < shape->rank; ++d) {
     MlirAffineExpr index = mlirAffineMapGetResult(map, d);
     if (!mlirAffineExprIsADim(index))
@@ -35,7 +35,7 @@ void inferStructured(Site *site) {
   // The first round learns the loops, and the second hands them to every operand.
   for (int turn = 0; turn < 2 * site->numOperands; ++turn) {
     int i = turn % site->numOperands;
-    Shape shape = operandShape(site, i);
+    PartialShape shape = operandShape(site, i);
     if (shape.rank == UNKNOWN) {
       site->isSureToVerify &= !mlirTypeIsAShaped(site->operands[i].type);
       continue;
@@ -88,7 +88,7 @@ static int findInList(MlirAttribute list, int64_t item) {
   return -1;
 }
 
-static bool matchPacking(Site *site, Shape *plain, Shape *packed, bool isExact) {
+static bool matchPacking(Site *site, PartialShape *plain, PartialShape *packed, bool isExact) {
   MlirAttribute order = opAttribute(site->op, "outer_dims_perm");
   MlirAttribute tiled = opAttribute(site->op, "inner_dims_pos");
   for (int d = 0; d < plain->rank; ++d) {
@@ -112,8 +112,8 @@ void inferPacking(Site *site) {
   bool packs = opIs(site->op, "linalg.pack");
   bool isExact =
       packs && !mlirDenseI32ArrayGetElement(opAttribute(site->op, "operandSegmentSizes"), 2);
-  Shape source = operandShape(site, 0), destination = operandShape(site, 1);
-  Shape *plain = packs ? &source : &destination, *packed = packs ? &destination : &source;
+  PartialShape source = operandShape(site, 0), destination = operandShape(site, 1);
+  PartialShape *plain = packs ? &source : &destination, *packed = packs ? &destination : &source;
   if (!mergeSizeOperands(site, packed) || !matchPacking(site, plain, packed, isExact))
     return;
   wantShape(site, 0, &source);
