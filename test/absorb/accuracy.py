@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from support.builder import Builder, tensor
 from support.generic_form import Module
 from support.oracle import Call, run_calls
 from support.tensors import Tensor
@@ -146,31 +147,23 @@ def rounded(element, numbers, shape):
 
 
 def spell(name, element, case):
-    x, w = (rounded(element, value, value.shape) for value in (case.x, case.w))
-    bias = rounded(element, case.bias, (CHANNELS,))
-    rows, row = f"tensor<{ROWS}x{CHANNELS}x{element}>", bias.type
-    lines = [f"%w = arith.constant {w.dense()} : {w.type}", f"%empty = tensor.empty() : {rows}"]
+    b = Builder()
 
-    def spread(name, value):
-        lines.append(f"%{name}.row = arith.constant {value.dense()} : {row}")
-        lines.append(
-            f"%{name} = linalg.broadcast ins(%{name}.row : {row}) outs(%empty : {rows})"
-            " dimensions = [0]"
-        )
+    def constant(numbers, shape):
+        data = rounded(element, numbers, shape)
+        return b.constant(data.type, data)
 
-    spread("bias", bias)
-    lines.append(
-        f"%y0 = linalg.matmul ins(%x, %w : {x.type}, {w.type}) outs(%bias : {rows}) -> {rows}"
-    )
-    for n, (op, term) in enumerate(case.links):
-        spread(f"t{n}", rounded(element, term, (CHANNELS,)))
-        lines.append(f"%y{n + 1} = arith.{op} %y{n}, %t{n} : {rows}")
-    result = f"%y{len(case.links)}"
-    if case.consumer:
-        lines.append(f"%result = {case.consumer} {result} : {rows}")
-        result = "%result"
-    body = "\n".join(lines)
-    return f"func.func @{name}(%x: {x.type}) -> {rows} {{\n{body}\nreturn {result} : {rows}\n}}\n"
+    def spread(numbers):
+        return b.broadcast(constant(numbers, (CHANNELS,)), empty, [0])
+
+    with b.region([tensor(element, *case.x.shape)]) as body:
+        w, empty = constant(case.w, case.w.shape), b.empty(tensor(element, ROWS, CHANNELS))
+        y = b.linalg("matmul", [*body.arguments, w], spread(case.bias))
+        for op, term in case.links:
+            y = b.op(f"arith.{op}", y, spread(term))
+        if case.consumer:
+            y = b.op(case.consumer, y)
+    return body.function(name, [y])
 
 
 def compute_wide(element, case):

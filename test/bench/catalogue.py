@@ -1,26 +1,33 @@
 """The workloads that the `workloads` suite times, each spelled for every tool."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Callable, Sequence
 
 import numpy as np
 
+from support.builder import INDEX, Builder, Subscripts, Value, tensor
 from support.elements import ELEMENTS
 from support.models import seeded_weight
 from support.tensors import Tensor, Type
 
+_I4, _I8, _F16, _F32 = (Type(ELEMENTS[name]) for name in ("i4", "i8", "f16", "f32"))
+
+# Takes a builder and the inputs, and gives the result.
+Build = Callable[..., Value]
+
 
 @dataclass(frozen=True)
 class Case:
-    """One computation. In MLIR and in ONNX's text, it takes in0, in1 and so on, and gives out."""
+    """One computation. In ONNX's text, it takes in0, in1 and so on, and gives out."""
 
     inputs: Sequence[Type]
     result: Type
-    mlir: str
+    mlir: Build
     numpy: Callable[..., np.ndarray]
     onnx: str
     # The spelling with which stock mlir-opt does best, if not `mlir`.
-    stock_mlir: str | None = None
+    stock_mlir: Build | None = None
 
 
 @dataclass(frozen=True)
@@ -34,10 +41,6 @@ class Workload:
     seed: Callable[[Type, int], Tensor] = seeded_weight
 
 
-def _tensor(element: str, *shape: int) -> Type:
-    return Type(ELEMENTS[element], shape)
-
-
 def _narrow(name: str) -> Any:
     """A float type that NumPy has only through ml_dtypes."""
     import ml_dtypes
@@ -45,39 +48,21 @@ def _narrow(name: str) -> Any:
     return getattr(ml_dtypes, name)
 
 
-def _generic(out: str, result: Type, operands: dict[str, tuple[Type, str]], body: str) -> str:
-    """An elementwise linalg.generic. Each operand has subscripts; the body reads %x0 and so on."""
-    loops = ", ".join("ijkl"[: len(result.extents)])
-    subscripts = [own for _, own in operands.values()] + [loops]
-    maps = ", ".join(f"affine_map<({loops}) -> ({own})>" for own in subscripts)
-    types = [type for type, _ in operands.values()]
-    arguments = ", ".join(f"%x{n}: {type.element}" for n, type in enumerate([*types, result]))
-    iterators = ", ".join(['"parallel"'] * len(result.extents))
-    return f"""{out}.empty = tensor.empty() : {result}
-      {out} = linalg.generic {{indexing_maps = [{maps}], iterator_types = [{iterators}]}}
-        ins({", ".join(operands)} : {", ".join(map(str, types))}) outs({out}.empty : {result}) {{
-      ^bb0({arguments}):
-        {body}
-        linalg.yield %y : {result.element}
-      }} -> {result}
-    """
+def _elementwise(
+    b: Builder,
+    result: Type,
+    inputs: Sequence[Value],
+    maps: Sequence[Subscripts],
+    body: Callable[..., Value],
+) -> Value:
+    """Each input has a map, and gives `body` an element."""
+    maps = [*maps, range(len(result.extents))]
+    return b.generic(inputs, b.empty(result), maps, lambda *elements: body(*elements[:-1]))
 
 
-def _transposed(source: str, type: Type, order: Sequence[int]) -> tuple[str, Type]:
-    result = Type(type.element, tuple(type.extents[axis] for axis in order))
-    return (
-        f"""%empty = tensor.empty() : {result}
-        %out = linalg.transpose ins({source} : {type}) outs(%empty : {result})
-          permutation = {list(order)}""",
-        result,
-    )
-
-
-def _product(out: str, left: tuple[str, Type], right: tuple[str, Type], result: Type) -> str:
-    return f"""%zero = arith.constant dense<0.0> : {result}
-      {out} = linalg.matmul ins({left[0]}, {right[0]} : {left[1]}, {right[1]})
-        outs(%zero : {result}) -> {result}
-    """
+def _product(b: Builder, left: Value, right: Value) -> Value:
+    zero = b.exactly(left.type_with(left.shape[0], right.shape[1]), 0)
+    return b.linalg("matmul", [left, right], zero)
 
 
 def _integers(name: str, *values: int) -> str:
@@ -85,39 +70,44 @@ def _integers(name: str, *values: int) -> str:
 
 
 def transpose(rows: int, columns: int, element: str = "f32") -> Case:
-    weight = _tensor(element, rows, columns)
-    ops, result = _transposed("%in0", weight, [1, 0])
+    weight = tensor(element, rows, columns)
     return Case(
         [weight],
-        result,
-        ops,
+        tensor(element, columns, rows),
+        lambda b, w: b.transpose(w, [1, 0]),
         lambda w: np.ascontiguousarray(w.T),
         "out = Transpose <perm = [1, 0]> (in0)",
-        f"%out = tosa.transpose %in0 {{perms = array<i32: 1, 0>}} : ({weight}) -> {result}",
+        lambda b, w: b.tosa_transpose(w, [1, 0]),
     )
 
 
 def cast(rows: int, columns: int, to: str) -> Case:
-    weight, result = _tensor("f32", rows, columns), _tensor(to, rows, columns)
+    weight, result = tensor("f32", rows, columns), tensor(to, rows, columns)
     dtype, code = {
         "f16": (lambda: np.float16, 10),
         "bf16": (lambda: _narrow("bfloat16"), 16),
         "f8E4M3FN": (lambda: _narrow("float8_e4m3fn"), 17),
     }[to]
-    ops = f"%out = arith.truncf %in0 : {weight} to {result}"
     return Case(
-        [weight], result, ops, lambda w: w.astype(dtype()), f"out = Cast <to = {code}> (in0)"
+        [weight],
+        result,
+        lambda b, w: b.op("arith.truncf", w, to=result),
+        lambda w: w.astype(dtype()),
+        f"out = Cast <to = {code}> (in0)",
     )
 
 
 def scaled_filter(filters: int, channels: int) -> Case:
-    weight, scale = _tensor("f32", filters, channels, 3, 3), _tensor("f32", filters)
-    ops, result = _transposed("%scaled", weight, [2, 3, 1, 0])
-    operands = {"%in0": (weight, "i, j, k, l"), "%in1": (scale, "i")}
+    weight, scale = tensor("f32", filters, channels, 3, 3), tensor("f32", filters)
+
+    def mlir(b: Builder, w: Value, s: Value) -> Value:
+        scaled = _elementwise(b, weight, [w, s], [range(4), [0]], partial(b.op, "arith.mulf"))
+        return b.transpose(scaled, [2, 3, 1, 0])
+
     return Case(
         [weight, scale],
-        result,
-        _generic("%scaled", weight, operands, "%y = arith.mulf %x0, %x1 : f32") + ops,
+        tensor("f32", 3, 3, channels, filters),
+        mlir,
         lambda w, s: np.ascontiguousarray((w * s[:, None, None, None]).transpose(2, 3, 1, 0)),
         _integers("shape", filters, 1, 1, 1)
         + """s = Reshape (in1, shape)
@@ -127,15 +117,20 @@ def scaled_filter(filters: int, channels: int) -> Case:
 
 
 def dequantise(rows: int, columns: int) -> Case:
-    weight, scale = _tensor("i8", rows, columns), _tensor("f32", rows, 1)
-    result = _tensor("f16", rows, columns)
-    body = """%wide = arith.sitofp %x0 : i8 to f32
-        %scaled = arith.mulf %wide, %x1 : f32
-        %y = arith.truncf %scaled : f32 to f16"""
+    weight, scale = tensor("i8", rows, columns), tensor("f32", rows, 1)
+    result = tensor("f16", rows, columns)
+
+    def mlir(b: Builder, *inputs: Value) -> Value:
+        def body(w: Value, s: Value) -> Value:
+            scaled = b.op("arith.mulf", b.op("arith.sitofp", w, to=_F32), s)
+            return b.op("arith.truncf", scaled, to=_F16)
+
+        return _elementwise(b, result, inputs, [[0, 1], [0, "0"]], body)
+
     return Case(
         [weight, scale],
         result,
-        _generic("%out", result, {"%in0": (weight, "i, j"), "%in1": (scale, "i, 0")}, body),
+        mlir,
         lambda w, s: (w.astype(np.float32) * s).astype(np.float16),
         """wide = Cast <to = 1> (in0)
         scaled = Mul (wide, in1)
@@ -146,17 +141,18 @@ def dequantise(rows: int, columns: int) -> Case:
 def dequantise_i4(rows: int, columns: int, group: int = 128) -> Case:
     """Two values share a byte, as in checkpoints, and each group of a row has a scale."""
     groups = columns // group
-    packed, scale = _tensor("i8", rows, groups, group // 2), _tensor("f32", rows, groups)
-    pairs, result = _tensor("f16", *packed.extents, 2), _tensor("f16", rows, columns)
-    body = """%half = linalg.index 3 : index
-        %small = arith.index_cast %half : index to i8
-        %four = arith.constant 4 : i8
-        %amount = arith.muli %small, %four : i8
-        %shifted = arith.shrui %x0, %amount : i8
-        %nibble = arith.trunci %shifted : i8 to i4
-        %wide = arith.uitofp %nibble : i4 to f32
-        %scaled = arith.mulf %wide, %x1 : f32
-        %y = arith.truncf %scaled : f32 to f16"""
+    packed, scale = tensor("i8", rows, groups, group // 2), tensor("f32", rows, groups)
+    pairs, result = tensor("f16", *packed.extents, 2), tensor("f16", rows, columns)
+
+    def mlir(b: Builder, *inputs: Value) -> Value:
+        def body(w: Value, s: Value) -> Value:
+            half = b.op("arith.index_cast", b.loop_index(3), to=_I8)
+            shifted = b.op("arith.shrui", w, b.op("arith.muli", half, b.exactly(_I8, 4)))
+            wide = b.op("arith.uitofp", b.op("arith.trunci", shifted, to=_I4), to=_F32)
+            return b.op("arith.truncf", b.op("arith.mulf", wide, s), to=_F16)
+
+        split = _elementwise(b, pairs, inputs, [[0, 1, 2], [0, 1]], body)
+        return b.collapse(split, [[0], [1, 2, 3]], result.extents)
 
     def numpy(w: np.ndarray, s: np.ndarray) -> np.ndarray:
         nibbles = np.stack([w.view(np.uint8) & 15, w.view(np.uint8) >> 4], -1)
@@ -165,8 +161,7 @@ def dequantise_i4(rows: int, columns: int, group: int = 128) -> Case:
     return Case(
         [packed, scale],
         result,
-        _generic("%pairs", pairs, {"%in0": (packed, "i, j, k"), "%in1": (scale, "i, j")}, body)
-        + f"%out = tensor.collapse_shape %pairs [[0], [1, 2, 3]] : {pairs} into {result}",
+        mlir,
         numpy,
         _integers("last", 3)
         + _integers("both", 2, 3)
@@ -187,25 +182,21 @@ def dequantise_i4(rows: int, columns: int, group: int = 128) -> Case:
 
 
 def quantise(rows: int, columns: int) -> Case:
-    weight, peak, result = (
-        _tensor("f32", rows, columns),
-        _tensor("f32", rows),
-        _tensor("i8", rows, columns),
-    )
-    body = """%top = arith.constant 127.0 : f32
-        %step = arith.divf %x1, %top : f32
-        %steps = arith.divf %x0, %step : f32
-        %whole = math.roundeven %steps : f32
-        %y = arith.fptosi %whole : f32 to i8"""
+    weight, result = tensor("f32", rows, columns), tensor("i8", rows, columns)
+
+    def mlir(b: Builder, w: Value) -> Value:
+        def body(element: Value, peak: Value) -> Value:
+            steps = b.op("arith.divf", element, b.op("arith.divf", peak, b.exactly(_F32, 127)))
+            return b.op("arith.fptosi", b.op("math.roundeven", steps), to=_I8)
+
+        zero, magnitude = b.exactly(tensor("f32", rows), 0), b.op("math.absf", w)
+        peaks = b.linalg("reduce { arith.maximumf }", [magnitude], zero, "dimensions = [1]")
+        return _elementwise(b, result, [w, peaks], [[0, 1], [0]], body)
+
     return Case(
         [weight],
         result,
-        f"""%zero = arith.constant dense<0.0> : {peak}
-        %magnitude = math.absf %in0 : {weight}
-        %peak = linalg.reduce {{ arith.maximumf }} ins(%magnitude : {weight}) outs(%zero : {peak})
-          dimensions = [1]
-        """
-        + _generic("%out", result, {"%in0": (weight, "i, j"), "%peak": (peak, "i")}, body),
+        mlir,
         lambda w: np.rint(w / (np.abs(w).max(1, keepdims=True) / np.float32(127))).astype(np.int8),
         _integers("axes", 1)
         + """top = Constant <value_float = 127.0> ()
@@ -220,33 +211,34 @@ def quantise(rows: int, columns: int) -> Case:
 
 def low_rank_update(rows: int, columns: int, rank: int = 16) -> Case:
     weight, left, right = (
-        _tensor("f32", *s) for s in [(rows, columns), (rows, rank), (rank, columns)]
+        tensor("f32", *s) for s in [(rows, columns), (rows, rank), (rank, columns)]
     )
     return Case(
         [weight, left, right],
         weight,
-        _product("%update", ("%in1", left), ("%in2", right), weight)
-        + f"%out = arith.addf %in0, %update : {weight}",
+        lambda b, w, *factors: b.op("arith.addf", w, _product(b, *factors)),
         lambda w, b, a: w + b @ a,
         "update = MatMul (in1, in2)\nout = Add (in0, update)",
     )
 
 
 def square_product(side: int) -> Case:
-    square = _tensor("f32", side, side)
-    ops = _product("%out", ("%in0", square), ("%in1", square), square)
-    return Case([square, square], square, ops, np.matmul, "out = MatMul (in0, in1)")
+    square = tensor("f32", side, side)
+    return Case([square, square], square, _product, np.matmul, "out = MatMul (in0, in1)")
 
 
 def pack(rows: int, columns: int, tall: int = 16, wide: int = 8) -> Case:
     split = (rows // tall, tall, columns // wide, wide)
-    weight, result = _tensor("f32", rows, columns), _tensor("f32", split[0], split[2], wide, tall)
+    weight, result = tensor("f32", rows, columns), tensor("f32", split[0], split[2], wide, tall)
+
+    def mlir(b: Builder, w: Value) -> Value:
+        head = f"linalg.pack {w} inner_dims_pos = [1, 0] inner_tiles = [{wide}, {tall}]"
+        return b.emit(f"{head} into {b.empty(result)} : {weight} -> {result}", result)
+
     return Case(
         [weight],
         result,
-        f"""%empty = tensor.empty() : {result}
-        %out = linalg.pack %in0 inner_dims_pos = [1, 0] inner_tiles = [{wide}, {tall}] into %empty
-          : {weight} -> {result}""",
+        mlir,
         lambda w: np.ascontiguousarray(w.reshape(split).transpose(0, 2, 3, 1)),
         _integers("shape", *split)
         + "split = Reshape (in0, shape)\nout = Transpose <perm = [0, 2, 3, 1]> (split)",
@@ -254,41 +246,56 @@ def pack(rows: int, columns: int, tall: int = 16, wide: int = 8) -> Case:
 
 
 def concatenate(rows: int, columns: int) -> Case:
-    part, result = _tensor("f32", rows, columns), _tensor("f32", rows, 3 * columns)
+    part, result = tensor("f32", rows, columns), tensor("f32", rows, 3 * columns)
     return Case(
         [part] * 3,
         result,
-        f"%out = tensor.concat dim(1) %in0, %in1, %in2 : ({part}, {part}, {part}) -> {result}",
+        lambda b, *parts: b.concat(1, *parts),
         lambda *parts: np.concatenate(parts, 1),
         "out = Concat <axis = 1> (in0, in1, in2)",
     )
 
 
 def gather(rows: int, columns: int) -> Case:
-    table, order = _tensor("f32", rows, columns), _tensor("i64", rows)
-    body = f"""%row = arith.index_cast %x0 : i64 to index
-        %column = linalg.index 1 : index
-        %y = tensor.extract %in0[%row, %column] : {table}"""
-    ops = _generic("%out", table, {"%in1": (order, "i")}, body)
-    return Case([table, order], table, ops, lambda t, i: t.take(i, 0), "out = Gather (in0, in1)")
+    table, order = tensor("f32", rows, columns), tensor("i64", rows)
+
+    def mlir(b: Builder, t: Value, i: Value) -> Value:
+        def body(row: Value) -> Value:
+            return b.extract(t, b.op("arith.index_cast", row, to=INDEX), b.loop_index(1))
+
+        return _elementwise(b, table, [i], [[0]], body)
+
+    return Case([table, order], table, mlir, lambda t, i: t.take(i, 0), "out = Gather (in0, in1)")
 
 
 def rotary_table(positions: int, width: int, function: str) -> Case:
-    steps, rates = _tensor("f32", positions, 1), _tensor("f32", 1, width)
-    result = _tensor("f32", positions, width)
-    body = f"%angle = arith.mulf %x0, %x1 : f32\n%y = math.{function} %angle : f32"
+    steps, rates = tensor("f32", positions, 1), tensor("f32", 1, width)
+    result = tensor("f32", positions, width)
+
+    def mlir(b: Builder, *inputs: Value) -> Value:
+        def body(position: Value, rate: Value) -> Value:
+            return b.op(f"math.{function}", b.op("arith.mulf", position, rate))
+
+        return _elementwise(b, result, inputs, [[0, "0"], ["0", 1]], body)
+
     return Case(
         [steps, rates],
         result,
-        _generic("%out", result, {"%in0": (steps, "i, 0"), "%in1": (rates, "0, j")}, body),
+        mlir,
         lambda p, r: getattr(np, function)(p * r),
         f"angle = Mul (in0, in1)\nout = {function.title()} (angle)",
     )
 
 
 def tiny_chain(length: int) -> Case:
-    vector, names = _tensor("f32", 256), ["in0", *(f"t{n}" for n in range(length - 1)), "out"]
+    vector, names = tensor("f32", 256), ["in0", *(f"t{n}" for n in range(length - 1)), "out"]
     steps = [(("add", "sub")[n % 2], f"in{n % 2}", *names[n : n + 2]) for n in range(length)]
+
+    def mlir(b: Builder, *inputs: Value) -> Value:
+        value = inputs[0]
+        for n in range(length):
+            value = b.op(("arith.addf", "arith.subf")[n % 2], value, inputs[n % 2])
+        return value
 
     def numpy(*inputs: np.ndarray) -> np.ndarray:
         value = inputs[0]
@@ -299,7 +306,7 @@ def tiny_chain(length: int) -> Case:
     return Case(
         [vector, vector],
         vector,
-        "\n".join(f"%{to} = arith.{op}f %{at}, %{by} : {vector}" for op, by, at, to in steps),
+        mlir,
         numpy,
         "\n".join(f"{to} = {op.title()} ({at}, {by})" for op, by, at, to in steps),
     )

@@ -3,15 +3,15 @@
 A contender reads the weights from a file in its own best format, and writes the results to another.
 """
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Sequence
 
 import numpy as np
 
-from bench.catalogue import Case, Workload
+from bench.catalogue import Build, Case, Workload
 from support import safetensors
+from support.builder import Builder, Value, global_text, load_text
 from support.constants import Constants
 from support.generic_form import Module
 from support.tensors import Tensor
@@ -39,15 +39,16 @@ class Attempt:
     start: Callable[[], object] = lambda: None
 
 
-def _model(job: Job, spell: Callable[[Case], str], define: Callable[[str], str]) -> str:
-    """A function that returns every case's result. `define` gives the op that yields a weight."""
-    lines, cases = [], job.workload.cases
-    for number, (names, case) in enumerate(zip(job.names, cases)):
-        own = [f"%in{n} = {define(name)}" for n, name in enumerate(names)] + [spell(case)]
-        lines += [re.sub(r"%(?=[a-z])", f"%g{number}.", line) for line in own]
-    values = ", ".join(f"%g{number}.out" for number in range(len(cases)))
-    types_text, body = ", ".join(str(case.result) for case in cases), "\n".join(lines)
-    return f"func.func @main() -> ({types_text}) {{\n{body}\nreturn {values} : {types_text}\n}}\n"
+def _model(
+    job: Job, spell: Callable[[Case], Build], define: Callable[[Builder, str], Value]
+) -> str:
+    """A function that returns every case's result. `define` gives the weight of a name."""
+    b = Builder()
+    results = [
+        spell(case)(b, *(define(b, name) for name in names))
+        for names, case in zip(job.names, job.workload.cases)
+    ]
+    return b.current.function("main", results)
 
 
 def _returned(module: Module, parameters: dict[str, Tensor]) -> list[Tensor] | None:
@@ -64,11 +65,9 @@ def _command(command: Sequence[str | Path]) -> Callable[[], object]:
 def prerun(job: Job) -> Attempt:
     types = {name: tensor.type for name, tensor in safetensors.read(job.weights).items()}
     model = job.weights.with_name("prerun.mlirbc")
-    text = "".join(
-        f"ml_program.global private @{name}(#ml_program.extern<{type}>) : {type}\n"
-        for name, type in types.items()
-    ) + _model(
-        job, lambda case: case.mlir, lambda n: f"ml_program.global_load_const @{n} : {types[n]}"
+    text = "".join(f"{global_text(name, type)}\n" for name, type in types.items())
+    text += _model(
+        job, lambda case: case.mlir, lambda b, n: b.emit(load_text(n, types[n]), types[n])
     )
     mlir_opt(text, "--emit-bytecode", "-o", str(model))
     folded, exported = job.outputs / "folded.mlirbc", job.outputs / "folded.safetensors"
@@ -155,7 +154,7 @@ def stock_mlir(job: Job) -> Attempt:
     text = _model(
         job,
         lambda case: case.stock_mlir or case.mlir,
-        lambda name: f"arith.constant {weights[name].dense()} : {weights[name].type}",
+        lambda b, name: b.constant(weights[name].type, weights[name]),
     )
     mlir_opt(text, "--emit-bytecode", "-o", str(model))
     tool = stock_tool("mlir-opt")

@@ -5,8 +5,8 @@ import json
 import sys
 from pathlib import Path
 
-from support import mlir_21
-from support.op_cases import Case, linalg, module_of, op
+from support import mlir_21, op_cases
+from support.op_cases import linalg, module_of, op
 from support.tools import prerun_opt
 
 AXIS = "axis = 0 : i32"
@@ -14,7 +14,7 @@ BILINEAR = "mode = #tosa.resize_mode<BILINEAR>"
 
 
 def written(result, text):
-    return Case(text, ["%c0 = arith.constant 0 : index", text], [result])
+    return op_cases.written(result, f"%c0 = arith.constant 0 : index\n{text}")
 
 
 def slice_at(offset, size):

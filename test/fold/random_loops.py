@@ -10,52 +10,51 @@ import subprocess
 import sys
 
 from support.bufferized import BUFFERIZE, run_main
+from support.builder import INDEX, Builder, Value, function_text, parse_type, tensor
 from support.tools import prerun_opt, stock_tool
 
-V, M = "tensor<4xi32>", "tensor<2x2xi32>"
-ARGUMENTS = f"%x: {V}, %p: {V} {{prerun.const}}, %c: i1, %n: index, %shape: tensor<1xindex>"
-TYPES = f"({V}, {V}, i1, index, tensor<1xindex>) -> {V}"
-PRELUDE = f"""
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %w = arith.constant dense<[1, 2, 3, 5]> : {V}
-  %seven = arith.constant 7 : i32"""
+V, I1, I32 = tensor("i32", 4), parse_type("i1"), parse_type("i32")
+# Every function has these arguments.
+X, P, C, N = Value("%x", V), Value("%p", V), Value("%c", I1), Value("%n", INDEX)
+SHAPE = Value("%shape", tensor("index", 1))
+TYPES = f"({V}, {V}, i1, index, {SHAPE.type}) -> {V}"
+# And it begins with these constants.
+C0, C1, W, SEVEN = Value("%c0", INDEX), Value("%c1", INDEX), Value("%w", V), Value("%seven", I32)
+PRELUDE = f"""%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%w = arith.constant dense<[1, 2, 3, 5]> : {V}
+%seven = arith.constant 7 : i32"""
 
 
-class Program:
+class Program(Builder):
     """Each step takes the tensor that a loop carries, and gives one in the same buffer."""
 
     def __init__(self, seed):
+        super().__init__()
         self.random = random.Random(seed)
-        self.name = f"case{seed}"
-        self.count = 0
-        self.functions = []
-        self.lines = []
-        result = self.random.choice(self.LOOPS)(self, "%x", 0)
-        self.finish_function(self.name, "", result)
-        self.text = "\n".join(self.functions)
+        self.entry = f"case{seed}"
+        self.text = ""
+        self.add_function(self.entry, lambda: self.random.choice(self.LOOPS)(self, X, 0))
 
-    def finish_function(self, name, visibility, result):
-        body = "\n".join([PRELUDE, *self.lines, f"return {result} : {V}"])
-        self.functions.append(f"func.func {visibility} @{name}({ARGUMENTS}) -> {V} {{{body}\n}}")
-
-    def fresh(self):
-        self.count += 1
-        return f"%v{self.count}"
-
-    def emit(self, text):
-        self.lines.append(f"{(name := self.fresh())} = {text}")
-        return name
+    def add_function(self, name, body):
+        with self.region() as region:
+            result = body()
+        lines, marks = [PRELUDE, *region.lines], {P: "prerun.const"}
+        self.text += function_text(
+            name, [X, P, C, N, SHAPE], lines, [result], marks, name != self.entry
+        )
 
     def binary(self, a, b, destination):
-        op = self.random.choice(["add", "mul", "sub"])
-        return self.emit(f"linalg.{op} ins({a}, {b} : {V}, {V}) outs({destination} : {V}) -> {V}")
+        return self.linalg(self.random.choice(["add", "mul", "sub"]), [a, b], destination)
 
     def weight(self):
-        return self.random.choice(["%w", "%w", "%p"])
+        return self.random.choice([W, W, P])
 
     def weight_work(self):
-        return self.binary(self.weight(), self.weight(), self.emit(f"tensor.empty() : {V}"))
+        return self.binary(self.weight(), self.weight(), self.empty(V))
+
+    def put(self, element, state, position):
+        return self.op("tensor.insert", element, state, position, to=V)
 
     def steps(self, state, depth):
         for _ in range(self.random.randint(1, 3 if depth < 2 else 2)):
@@ -63,133 +62,96 @@ class Program:
             state = self.random.choice(kinds)(self, state, depth)
         return state
 
-    def region(self, state, depth, end="scf.yield"):
-        self.lines.append(f"{end} {self.steps(state, depth + 1)} : {V} }}")
-
     def overwrite(self, state, depth):
         return self.binary(self.weight(), self.weight(), state)
 
     def fill(self, state, depth):
-        return self.emit(f"linalg.fill ins(%seven : i32) outs({state} : {V}) -> {V}")
+        return self.linalg("fill", [SEVEN], state)
 
     def update(self, state, depth):
         return self.binary(state, self.weight_work(), state)
 
     def elementwise(self, state, depth):
-        return self.emit(f"arith.addi {state}, {self.weight()} : {V}")
+        return self.op("arith.addi", state, self.weight())
 
     def insert(self, state, depth):
-        return self.emit(f"tensor.insert %seven into {state}[%c1] : {V}")
+        return self.put(SEVEN, state, C1)
 
     def reshape(self, state, depth):
-        return self.emit(f"tensor.reshape {state}(%shape) : ({V}, tensor<1xindex>) -> {V}")
+        return self.op("tensor.reshape", state, SHAPE, to=V)
 
     def regroup(self, state, depth):
-        m = self.emit(f"tensor.expand_shape {state} [[0, 1]] output_shape [2, 2] : {V} into {M}")
-        return self.emit(f"tensor.collapse_shape {m} [[0, 1]] : {M} into {V}")
+        return self.collapse(self.expand(state, [[0, 1]], [2, 2]), [[0, 1]], [4])
 
     def select(self, state, depth):
-        return self.emit(f"arith.select %c, {state}, {state} : {V}")
+        return self.op("arith.select", C, state, state)
 
     def read_either(self, state, depth):
         """Puts weight work in one alias set with the carried tensor."""
         other = self.weight_work()
-        by_select = f"arith.select %c, {other}, {state} : {V}"
-        by_branch = (
-            f"scf.if %c -> {V} {{ scf.yield {state} : {V} }} else {{ scf.yield {other} : {V} }}"
-        )
-        either = self.emit(self.random.choice([by_select, by_branch]))
-        element = self.emit(f"tensor.extract {either}[%c1] : {V}")
-        return self.emit(f"tensor.insert {element} into {state}[%c0] : {V}")
+        if self.random.choice([True, False]):
+            either = self.op("arith.select", C, other, state)
+        else:
+            either = self.branch(C, V, lambda: state, lambda: other)
+        return self.put(self.extract(either, C1), state, C0)
 
     def read_broadcast(self, state, depth):
         """Split could read the broadcast's source, which has been overwritten by then."""
-        state = self.overwrite(state, depth)
-        wide = "tensor<3x4xi32>"
-        empty = self.emit(f"tensor.empty() : {wide}")
-        spread = self.emit(
-            f"linalg.broadcast ins({state} : {V}) outs({empty} : {wide}) dimensions = [0]"
-        )
-        state = self.emit(f"tensor.insert %seven into {state}[%n] : {V}")
-        scaled = self.emit(
-            f"""linalg.generic {{iterator_types = ["parallel", "parallel"], indexing_maps =
-              [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>]}}
-              ins({spread} : {wide}) outs({self.emit(f"tensor.empty() : {wide}")} : {wide}) {{
-            ^bb0(%a: i32, %b: i32):
-              %factor = arith.index_cast %n : index to i32
-              %product = arith.muli %a, %factor : i32
-              linalg.yield %product : i32
-            }} -> {wide}"""
-        )
-        element = self.emit(f"tensor.extract {scaled}[%c1, %n] : {wide}")
-        return self.emit(f"tensor.insert {element} into {state}[%c0] : {V}")
 
-    def branch(self, state, depth):
-        result = self.emit(f"scf.if %c -> {V} {{")
-        self.region(state, depth)
-        self.lines.append(f"else {{ scf.yield {state} : {V} }}")
-        return result
+        def scale(element, _):
+            return self.op("arith.muli", element, self.op("arith.index_cast", N, to=I32))
 
-    def switch(self, state, depth):
-        result = self.emit(f"scf.index_switch %n -> {V} case 1 {{ scf.yield {state} : {V} }}")
-        self.lines.append("default {")
-        self.region(state, depth)
-        return result
+        state, wide = self.overwrite(state, depth), tensor("i32", 3, 4)
+        spread = self.broadcast(state, self.empty(wide), [0])
+        state = self.put(SEVEN, state, N)
+        scaled = self.generic([spread], self.empty(wide), [[0, 1], [0, 1]], scale)
+        return self.put(self.extract(scaled, C1, N), state, C0)
 
-    def execute(self, state, depth):
-        result = self.emit(f"scf.execute_region -> {V} {{")
-        self.region(state, depth)
-        return result
+    def in_branch(self, state, depth):
+        return self.branch(C, V, lambda: self.steps(state, depth + 1), lambda: state)
 
-    def call(self, state, depth):
-        name = f"{self.name}_{self.fresh()[1:]}"
-        outer, self.lines = self.lines, []
-        self.finish_function(name, "private", self.steps("%x", depth + 1))
-        self.lines = outer
-        return self.emit(f"func.call @{name}({state}, %p, %c, %n, %shape) : {TYPES}")
+    def in_switch(self, state, depth):
+        same, other = self.block(lambda: state), self.block(lambda: self.steps(state, depth + 1))
+        return self.emit(f"scf.index_switch {N} -> {V} case 1 {same} default {other}", V)
+
+    def in_region(self, state, depth):
+        body = self.block(lambda: self.steps(state, depth + 1))
+        return self.emit(f"scf.execute_region -> {V} {body}", V)
+
+    def in_callee(self, state, depth):
+        name = f"{self.entry}_{self.name()[1:]}"
+        self.add_function(name, lambda: self.steps(X, depth + 1))
+        return self.call(name, [state, P, C, N, SHAPE], [V])[0]
 
     def for_loop(self, state, depth):
-        i, carried = self.fresh(), self.fresh()
-        result = self.emit(
-            f"scf.for {i} = %c0 to %n step %c1 iter_args({carried} = {state}) -> {V} {{"
-        )
-        self.region(carried, depth)
-        return result
+        return self.loop(f"{C0} to {N} step {C1}", state, lambda x: self.steps(x, depth + 1))
 
     def affine_loop(self, state, depth):
-        i, carried = self.fresh(), self.fresh()
-        result = self.emit(f"affine.for {i} = 0 to 2 iter_args({carried} = {state}) -> {V} {{")
-        self.region(carried, depth, "affine.yield")
-        return result
+        return self.loop("0 to 2", state, lambda x: self.steps(x, depth + 1), "affine")
 
     def while_loop(self, state, depth):
-        result, i, before, j, after = (self.fresh() for _ in range(5))
-        self.lines.append(
-            f"{result}:2 = scf.while ({before} = {state}, {i} = %c0)"
-            f" : ({V}, index) -> ({V}, index) {{"
-        )
-        again = self.emit(f"arith.cmpi ult, {i}, %n : index")
-        before = self.steps(before, depth + 1) if self.random.random() < 0.5 else before
-        self.lines.append(f"scf.condition({again}) {before}, {i} : {V}, index")
-        self.lines.append(f"}} do {{ ^bb0({after}: {V}, {j}: index):")
-        after, following = self.steps(after, depth + 1), self.emit(f"arith.addi {j}, %c1 : index")
-        self.lines.append(f"scf.yield {after}, {following} : {V}, index }}")
-        return f"{result}#0"
+        with self.region([V, INDEX]) as region:
+            before, i = region.arguments
+            again = self.emit(f"arith.cmpi ult, {i}, {N} : index", I1)
+            before = self.steps(before, depth + 1) if self.random.random() < 0.5 else before
+        test = region.text(f"scf.condition({again}) {before}, {i} : {V}, index", labelled=True)
+        with self.region([V, INDEX]) as region:
+            after, j = region.arguments
+            after, j = self.steps(after, depth + 1), self.op("arith.addi", j, C1)
+        body = region.text(f"scf.yield {after}, {j} : {V}, index", labelled=True)
+        return self.op_all("scf.while", [state, C0], [V, INDEX], regions=f"({test}, {body})")[0]
 
     def forall(self, state, depth):
-        i, shared = self.fresh(), self.fresh()
-        result = self.emit(f"scf.forall ({i}) in (1) shared_outs({shared} = {state}) -> {V} {{")
-        part = self.emit(f"tensor.extract_slice {shared}[{i}] [4] [1] : {V} to {V}")
-        part = self.steps(part, depth + 1)
-        self.lines.append(
-            f"scf.forall.in_parallel {{ tensor.parallel_insert_slice {part} into"
-            f" {shared}[{i}] [4] [1] : {V} into {V} }} }}"
-        )
-        return result
+        with self.region([INDEX, V]) as region:
+            i, shared = region.arguments
+            part = self.steps(self.slice(shared, [i], [4]), depth + 1)
+        insert = f"tensor.parallel_insert_slice {part} into {shared}[{i}] [4] [1] : {V} into {V}"
+        head = f"scf.forall ({i}) in (1) shared_outs({shared} = {state}) -> {V}"
+        return self.emit(f"{head} {region.text(f'scf.forall.in_parallel {{ {insert} }}')}", V)
 
     PLAIN = (overwrite,) * 4 + (fill, update, elementwise, insert, reshape, regroup, select)
     PLAIN += read_either, read_broadcast
-    NESTED = branch, switch, execute, call, call
+    NESTED = in_branch, in_switch, in_region, in_callee, in_callee
     LOOPS = for_loop, affine_loop, while_loop, forall
 
 
@@ -237,7 +199,7 @@ def answers(text, names):
 
 
 def main(count=40, first=0):
-    programs = {p.name: p.text for p in map(Program, range(first, first + count))}
+    programs = {p.entry: p.text for p in map(Program, range(first, first + count))}
     names = sorted(bufferizable(SPLIT.join(programs.values())))
     assert len(names) > count // 2, f"only {len(names)} programs bufferize to begin with"
     texts = [programs[name] for name in names]

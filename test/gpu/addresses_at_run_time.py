@@ -8,6 +8,7 @@ import random
 import re
 import sys
 
+from support.builder import Builder, Value, function_text, join, parse_type
 from support.tools import mlir_opt, prerun_opt, run_tool
 
 HOSTS, ARGUMENTS, OPERANDS, ALIGNMENT = 60, 4, 3, 16
@@ -45,60 +46,52 @@ func.func @show(%kernel: i64, %x: !b) {
 }
 """
 
+WHOLE, BUFFER = parse_type("!whole"), parse_type("!b")
+FLAG = Value("%flag", parse_type("i1"))
+WHOLES = [Value(f"%a{i}", WHOLE) for i in range(ARGUMENTS)]
 rng = random.Random(1)
-names = (f"%v{number}" for number in range(10**6))
 kernels = []
 
 
-def statements(values, count, depth=0):
+def statements(b, values, count, depth=0):
     """Appends what it defines to `values`. A launch is left as LAUNCH(kernel operands...)."""
-    lines = []
+
+    def trip(carried):
+        inner = [*values, carried]
+        statements(b, inner, 3, depth + 1)
+        return rng.choice(inner)
+
     for _ in range(count):
-        x, y, new = rng.choice(values), rng.choice(values), next(names)
+        x, y = rng.choice(values), rng.choice(values)
         kind = rng.choice(
             ["slice", "slice", "select", "call", "save", "restore", "loop"] + ["launch"] * 4
         )
         if kind == "launch":
-            lines.append(f"LAUNCH({len(kernels)} {' '.join(rng.sample(values, OPERANDS))})")
+            b.emit_all(f"LAUNCH({len(kernels)} {join(rng.sample(values, OPERANDS))})", [])
             kernels.append(len(kernels))
-            continue
-        if kind == "save":
-            lines.append(f"func.call @save({x}) : (!b) -> ()")
-            continue
-        if kind == "slice":
+        elif kind == "save":
+            b.call("save", [x], [])
+        elif kind == "slice":
             offset = rng.choice([0, 1, 2, 4, 8])
-            sliced = f"memref<8xf32, strided<[1], offset: {offset}>>"
-            lines.append(
-                f"{new}s = memref.subview %a{rng.randrange(ARGUMENTS)}[{offset}] [8] [1]"
-                f" : !whole to {sliced}\n{new} = memref.cast {new}s : {sliced} to !b"
-            )
+            type = parse_type(f"memref<8xf32, strided<[1], offset: {offset}>>")
+            text = f"memref.subview {rng.choice(WHOLES)}[{offset}] [8] [1] : !whole to {type}"
+            values.append(b.op("memref.cast", b.emit(text, type), to=BUFFER))
         elif kind == "select":
-            lines.append(f"{new} = arith.select %flag, {x}, {y} : !b")
+            values.append(b.op("arith.select", FLAG, x, y))
         elif kind == "call":
-            lines.append(f"{new} = func.call @second({x}, {y}) : (!b, !b) -> !b")
+            values += b.call("second", [x, y], [BUFFER])
         elif kind == "loop" and depth < 2:
-            inner = [*values, f"{new}c"]
-            body = statements(inner, 3, depth + 1)
-            lines.append(
-                f"{new} = scf.for {new}i = %c0 to %c3 step %c1 iter_args({new}c = {x}) -> !b {{\n"
-                f"{body}\nscf.yield {rng.choice(inner)} : !b }}"
-            )
+            values.append(b.loop("%c0 to %c3 step %c1", x, trip))
         else:
-            lines.append(f"{new} = func.call @restore() : () -> !b")
-        values.append(new)
-    return "\n".join(lines)
+            values += b.call("restore", [], [BUFFER])
 
 
 def host(number):
-    arguments = range(ARGUMENTS)
-    stated = f"{{llvm.noalias, llvm.align = {ALIGNMENT}}}"
-    signature = ", ".join(f"%a{i}: !whole {stated}" for i in arguments)
-    return f"""func.func @host{number}(%flag: i1, {signature}) {{
-      {" ".join(f"%c{i} = arith.constant {i} : index" for i in (0, 1, 3))}
-      {" ".join(f"%b{i} = memref.cast %a{i} : !whole to !b" for i in arguments)}
-      {statements([f"%b{i}" for i in arguments], 8)}
-      return
-    }}\n"""
+    b = Builder()
+    statements(b, [b.op("memref.cast", whole, to=BUFFER) for whole in WHOLES], 8)
+    lines = [f"%c{i} = arith.constant {i} : index" for i in (0, 1, 3)] + b.current.lines
+    marks = dict.fromkeys(WHOLES, f"llvm.noalias, llvm.align = {ALIGNMENT}")
+    return function_text(f"host{number}", [FLAG, *WHOLES], lines, [], marks)
 
 
 def main_function():
@@ -126,7 +119,9 @@ def main_function():
 
 
 def with_launches(text, spell):
-    return re.sub(r"LAUNCH\((\d+) (.*)\)", lambda found: spell(found[1], found[2].split()), text)
+    return re.sub(
+        r"LAUNCH\((\d+) (.*)\)", lambda found: spell(found[1], found[2].split(", ")), text
+    )
 
 
 def launch(kernel, operands):

@@ -12,13 +12,15 @@ import sys
 
 import numpy as np
 
+from support.builder import INDEX, Builder, Value, function_text, parse_type, tensor
 from support.compare import differences
 from support.generic_form import Module
 from support.oracle import Call, run_calls
-from support.tensors import Tensor
+from support.tensors import DYNAMIC, Tensor
 from support.tools import mlir_opt, prerun_opt
 
-T = "tensor<?x?xf32>"
+T, I1 = tensor("f32", DYNAMIC, DYNAMIC), parse_type("i1")
+X, FLAG, COUNT = Value("%x", T), Value("%flag", I1), Value("%count", INDEX)
 PROGRAMS_PER_KIND = 12
 # The oracle does not verify between its passes.
 BUFFERIZE = (
@@ -28,141 +30,121 @@ BUFFERIZE = (
 )
 
 
-class Generator:
+class Generator(Builder):
     """Values are matrices. With `varies`, their shapes may hang on %flag, %count and the input."""
 
     def __init__(self, chance, name, varies, has_zeros):
-        self.chance, self.name, self.varies, self.has_zeros = chance, name, varies, has_zeros
+        super().__init__()
+        self.chance, self.entry, self.varies, self.has_zeros = chance, name, varies, has_zeros
         self.shape = chance.choice([(2, 3), (0, 3), (2, 0)]) if has_zeros else (2, 3)
-        self.names = (f"%v{number}" for number in itertools.count())
         self.helpers = []
-        self.lines = []
-
-    def emit(self, text):
-        name = next(self.names)
-        self.lines.append(f"{name} = {text}")
-        return name
+        # The constants of the function that is being built.
+        self.c0 = self.c1 = self.c2 = self.half = None
 
     def extents(self, x):
-        return [self.emit(f"tensor.dim {x}, %c{d} : {T}") for d in (0, 1)]
+        return [self.op("tensor.dim", x, axis) for axis in (self.c0, self.c1)]
 
-    def filled(self, rows, columns):
-        empty = self.emit(f"tensor.empty({rows}, {columns}) : {T}")
-        return self.emit(f"linalg.fill ins(%half : f32) outs({empty} : {T}) -> {T}")
+    def halves(self, rows, columns):
+        return self.filled(T, self.half, [rows, columns])
 
-    def transpose(self, x):
-        out = self.filled(*self.extents(x)[::-1])
-        return self.emit(f"linalg.transpose ins({x} : {T}) outs({out} : {T}) permutation = [1, 0]")
+    def flip(self, x):
+        return self.transpose(x, [1, 0], self.halves(*self.extents(x)[::-1]))
 
     def gram(self, x):
-        rows, other = self.extents(x)[0], self.transpose(x)
-        out = self.filled(rows, rows)
-        return self.emit(f"linalg.matmul ins({x}, {other} : {T}, {T}) outs({out} : {T}) -> {T}")
+        rows, other = self.extents(x)[0], self.flip(x)
+        return self.linalg("matmul", [x, other], self.halves(rows, rows))
 
     def stack(self, x):
-        return self.emit(f"tensor.concat dim(0) {x}, {self.same_shape(x)} : ({T}, {T}) -> {T}")
+        return self.concat(0, x, self.same_shape(x))
 
     def halve(self, x):
         rows, columns = self.extents(x)
-        half = self.emit(f"arith.ceildivui {rows}, %c2 : index")
-        return self.emit(f"tensor.extract_slice {x}[0, 0] [{half}, {columns}] [1, 1] : {T} to {T}")
+        return self.slice(x, [0, 0], [self.op("arith.ceildivui", rows, self.c2), columns])
 
     def tail(self, x):
         """The rows after the first two, which may be none, at the very end."""
         rows, columns = self.extents(x)
-        start = self.emit(f"arith.minui {rows}, %c2 : index")
-        left = self.emit(f"arith.subi {rows}, {start} : index")
-        ranges = f"[{start}, 0] [{left}, {columns}] [1, 1]"
-        return self.emit(f"tensor.extract_slice {x}{ranges} : {T} to {T}")
+        start = self.op("arith.minui", rows, self.c2)
+        return self.slice(x, [start, 0], [self.op("arith.subi", rows, start), columns])
 
     def append_tail(self, x):
-        parts = ", ".join(self.chance.sample([x, self.tail(x)], 2))
-        return self.emit(f"tensor.concat dim(0) {parts} : ({T}, {T}) -> {T}")
+        return self.concat(0, *self.chance.sample([x, self.tail(x)], 2))
 
     def regroup(self, x):
         rows, columns = self.extents(x)
-        flat = self.emit(f"tensor.collapse_shape {x} [[0, 1]] : {T} into tensor<?xf32>")
-        shape = self.emit(f"tensor.from_elements {columns}, {rows} : tensor<2xindex>")
-        return self.emit(
-            f"tensor.reshape {flat}({shape}) : (tensor<?xf32>, tensor<2xindex>) -> {T}"
-        )
+        flat = self.collapse(x, [[0, 1]], [DYNAMIC])
+        shape = self.op("tensor.from_elements", columns, rows, to=tensor("index", 2))
+        return self.op("tensor.reshape", flat, shape, to=T)
 
-    def pad(self, x):
-        body = "{ ^bb0(%i: index, %j: index): tensor.yield %half : f32 }"
-        return self.emit(f"tensor.pad {x} low[%c1, 0] high[0, 1] {body} : {T} to {T}")
+    def widen(self, x):
+        return self.pad(x, [self.c1, 0], [0, 1], self.half, T)
 
     def same_shape(self, x):
         choice = self.chance.randrange(4)
         if choice == 0:
-            return self.emit(f"arith.mulf {x}, {self.filled(*self.extents(x))} : {T}")
+            return self.op("arith.mulf", x, self.halves(*self.extents(x)))
         if choice == 1:
-            return self.transpose(self.transpose(x))
+            return self.flip(self.flip(x))
         if choice == 2:
-            return self.emit(f"tosa.abs {x} : ({T}) -> {T}")
+            return self.op("tosa.abs", x)
         piece = self.halve(x)
         sizes = "[{}, {}]".format(*self.extents(piece))
-        out = self.filled(*self.extents(x))
-        return self.emit(
-            f"tensor.insert_slice {piece} into {out}[0, 0] {sizes} [1, 1] : {T} into {T}"
-        )
+        out = self.halves(*self.extents(x))
+        head = f"tensor.insert_slice {piece} into {out}[0, 0] {sizes} [1, 1]"
+        return self.emit(f"{head} : {T} into {T}", T)
 
-    def block(self, body, terminator="scf.yield"):
-        outer, self.lines = self.lines, []
-        self.lines.append(f"{terminator} {body()} : {T}")
-        inner, self.lines = self.lines, outer
-        return "{\n" + "\n".join(inner) + "\n}"
-
-    def branch(self, x, depth):
+    def in_branch(self, x, depth):
         is_decided = self.chance.random() < 0.5
-        condition = self.emit("arith.cmpi ult, {}, {} : index".format(*self.extents(x)))
-        step = self.step if is_decided or self.varies else lambda x, _: self.same_shape(x)
-        arms = [self.block(lambda: step(x, depth + 1)) for _ in range(2)]
-        return self.emit(
-            f"scf.if {condition if is_decided else '%flag'} -> {T} {' else '.join(arms)}"
-        )
+        is_wide = self.emit("arith.cmpi ult, {}, {} : index".format(*self.extents(x)), I1)
 
-    def loop(self, x, depth):
-        counter, carried = next(self.names), next(self.names)
-        step = self.step if self.varies else lambda x, _: self.same_shape(x)
-        body = self.block(lambda: step(carried, depth + 2))
-        head = f"{counter} = %c0 to %count step %c1 iter_args({carried} = {x})"
-        return self.emit(f"scf.for {head} -> {T} {body}")
+        def arm():
+            return self.step(x, depth + 1) if is_decided or self.varies else self.same_shape(x)
 
-    def call(self, x, depth):
+        return self.branch(is_wide if is_decided else FLAG, T, arm, arm)
+
+    def in_loop(self, x, depth):
+        body = (lambda carried: self.step(carried, depth + 2)) if self.varies else self.same_shape
+        return self.loop(f"{self.c0} to {COUNT} step {self.c1}", x, body)
+
+    def in_callee(self, x, depth):
         number = self.chance.randrange(len(self.helpers) + 1)
         if number == len(self.helpers):
-            body = self.block(lambda: self.prologue() or self.step("%x", depth + 1), "return")
+            lines, result = self.function_body(lambda: self.step(X, depth + 1))
             number = len(self.helpers)
-            head = f"@{self.name}_helper{number}(%x: {T}, %flag: i1, %count: index)"
-            self.helpers.append(f"func.func private {head} -> {T} {body}")
-        callee = f"@{self.name}_helper{number}"
-        return self.emit(f"func.call {callee}({x}, %flag, %count) : ({T}, i1, index) -> {T}")
+            name, arguments = f"{self.entry}_helper{number}", [X, FLAG, COUNT]
+            self.helpers.append(function_text(name, arguments, lines, [result], is_private=True))
+        return self.call(f"{self.entry}_helper{number}", [x, FLAG, COUNT], [T])[0]
 
     def step(self, x, depth):
         if depth < 3 and self.chance.random() < 0.5:
-            return self.chance.choice([self.branch, self.loop, self.call, self.call])(x, depth)
-        ops = self.transpose, self.gram, self.stack, self.halve, self.regroup, self.pad
+            nestings = self.in_branch, self.in_loop, self.in_callee, self.in_callee
+            return self.chance.choice(nestings)(x, depth)
+        ops = self.flip, self.gram, self.stack, self.halve, self.regroup, self.widen
         ops += (self.tail, self.append_tail) * 2 * self.has_zeros
         return self.chance.choice([*ops, self.same_shape])(x)
 
-    def prologue(self):
-        self.lines += [f"%c{number} = arith.constant {number} : index" for number in range(3)]
-        self.lines.append("%half = arith.constant 0.5 : f32")
+    def function_body(self, body):
+        outer = self.c0, self.c1, self.c2, self.half
+        with self.region() as region:
+            self.c0, self.c1, self.c2 = map(self.index, range(3))
+            self.half = self.exactly(parse_type("f32"), 0.5)
+            result = body()
+        self.c0, self.c1, self.c2, self.half = outer
+        return region.lines, result
 
     def program(self):
         def body():
-            self.prologue()
-            x = self.emit(f"tensor.cast %input : {source} to {T}")
+            x = self.emit(f"tensor.cast {source.typed} to {T}", T)
             for _ in range(5):
                 x = self.step(x, 0)
             return x
 
         rows, columns = self.shape
-        source = (
-            f"tensor<{'?' if self.varies and self.chance.random() < 0.5 else rows}x{columns}xf32>"
-        )
-        head = f"@{self.name}(%input: {source}, %flag: i1, %count: index) -> {T}"
-        return f"func.func {head} {self.block(body, 'return')}\n" + "\n".join(self.helpers)
+        rows = DYNAMIC if self.varies and self.chance.random() < 0.5 else rows
+        source = Value("%input", tensor("f32", rows, columns))
+        lines, result = self.function_body(body)
+        entry = function_text(self.entry, [source, FLAG, COUNT], lines, [result])
+        return "".join([entry, *self.helpers])
 
 
 def matrix(rows, columns):
@@ -182,7 +164,7 @@ def check(seed, varies, has_zeros):
         assert "?" not in inner, f"seed {seed}:\n{inner}"
 
     calls = [
-        Call(each.name, [matrix(*each.shape), Tensor.of("i1", flag), Tensor.of("index", count)])
+        Call(each.entry, [matrix(*each.shape), Tensor.of("i1", flag), Tensor.of("index", count)])
         for each in generators
         for flag, count in ((0, 2), (1, 1), (1, 0))
     ]

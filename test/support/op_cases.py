@@ -20,11 +20,12 @@ import tempfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, Iterable, Sequence
+from typing import Iterable, Sequence
 
 import numpy as np
 
 from support import mlir_21
+from support.builder import Builder, Value, constant_text, function_text, parse_type
 from support.compare import differences
 from support.constants import CONSTANT_OPS, Constants
 from support.generic_form import Module
@@ -41,13 +42,10 @@ _EXTENTS = re.compile(r"(\*?)(x|(?:\??\d+x)*)(.*)")
 class Case:
     label: str
     lines: list[str]
-    results: list[str]
+    results: list[Value]
 
     def function(self, name: str) -> str:
-        types = ", ".join(self.results)
-        values = ", ".join(f"%r#{n}" for n in range(len(self.results)))
-        body = "\n".join(self.lines)
-        return f"func.func @{name}() -> ({types}) {{\n{body}\nreturn {values} : {types}\n}}\n"
+        return function_text(name, [], self.lines, self.results)
 
 
 def type_of(spec: str, is_exact: bool = False) -> str:
@@ -76,71 +74,47 @@ def _seeded(type: str, bounds: str, seed: str) -> str:
     return Tensor.of(element, numbers).literal() if parsed.count else ""
 
 
-def _define(name: str, spec: str, seed: str) -> tuple[list[str], str]:
-    """The ops that define an operand, and its type."""
+def _define(b: Builder, spec: str, seed: str) -> Value:
     if spec.startswith("["):
-        rank = len(re.findall(r"\d+", spec))
-        values = f"dense<{spec if rank else ''}> : tensor<{rank}xindex>"
-        type = f"!tosa.shape<{rank}>"
-        return [f"{name} = tosa.const_shape {{values = {values}}} : () -> {type}"], type
+        return b.tosa_shape(json.loads(spec))
     spec, _, literal = spec.partition(" = ")
     spec, _, bounds = spec.partition(" in ")
     exact, type = type_of(spec, is_exact=True), type_of(spec)
     literal = literal or _seeded(exact, bounds, seed)
-    if exact.startswith("complex"):
-        part = exact[len("complex<") : -1]
-        real, imaginary = literal.strip("()").split(",")
-        constant = f"complex.constant [{real} : {part}, {imaginary} : {part}] : {exact}"
-    elif exact == "i1":
-        constant = f"arith.constant {literal}"
-    else:
-        literal = f"dense<{literal}>" if exact.startswith("tensor") else literal
-        constant = f"arith.constant {literal} : {exact}"
-    if exact == type:
-        return [f"{name} = {constant}"], type
-    cast = f"{name} = tensor.cast {name}_exact : {exact} to {type}"
-    return [f"{name}_exact = {constant}", cast], type
+    literal = f"dense<{literal}>" if exact.startswith("tensor") else literal
+    name = "complex.constant" if exact.startswith("complex") else "arith.constant"
+    value = b.emit(constant_text(name, parse_type(exact), literal), parse_type(exact))
+    return value if exact == type else b.op("tensor.cast", value, to=parse_type(type))
 
 
-def _case(
-    label: str,
-    operands: Sequence[str],
-    results: Sequence[str],
-    spell: Callable[[list[str], list[str]], str],
-) -> Case:
-    label = f"{label} ({', '.join(operands)}) -> {', '.join(results)}"
-    names = [f"%v{n}" for n in range(len(operands))]
-    defined = [_define(name, spec, label + name) for name, spec in zip(names, operands)]
-    op = f"%r:{len(results)} = {spell(names, [type for _, type in defined])}"
-    return Case(label, [*(line for lines, _ in defined for line in lines), op], list(results))
+def _begin(
+    head: str, operands: Sequence[str], results: Sequence[str]
+) -> tuple[str, Builder, list[Value]]:
+    """A case's label, and a builder that has defined its operands."""
+    b, label = Builder(), f"{head} ({', '.join(operands)}) -> {', '.join(results)}"
+    return label, b, [_define(b, spec, f"{label}%v{n}") for n, spec in enumerate(operands)]
 
 
 def written(results: str, text: str) -> Case:
     """Any ops, of which one defines `%r`. Several `results` are separated by commas."""
-    return Case(text, [text], [type_of(result) for result in results.split(", ")])
+    types = [parse_type(type_of(result)) for result in results.split(", ")]
+    return Case(text, [text], [Value(f"%r#{n}", type) for n, type in enumerate(types)])
 
 
 def op(name: str, operands: Sequence[str], results: str, properties: str = "") -> Case:
     """Any op without regions. Several `results` are separated by commas."""
     types = [type_of(result) for result in results.split(", ")]
-
-    def spell(names: list[str], own: list[str]) -> str:
-        inherent = f"<{{{properties}}}>" if properties else ""
-        signature = f"({', '.join(own)}) -> ({', '.join(types)})"
-        return f'"{name}"({", ".join(names)}) {inherent} : {signature}'
-
-    return _case(f"{name} {properties}", operands, types, spell)
+    label, b, values = _begin(f"{name} {properties}", operands, types)
+    returned = b.op_all(name, values, [parse_type(type) for type in types], properties)
+    return Case(label, b.current.lines, returned)
 
 
-def linalg(head: str, inputs: Sequence[str], output: str, tail: str | None = None) -> Case:
+def linalg(head: str, inputs: Sequence[str], output: str, tail: str = "") -> Case:
     """A named linalg op. `tail` takes the place of its result type."""
     result = type_of(output.partition(" ")[0])
-
-    def spell(names: list[str], types: list[str]) -> str:
-        ins = f"ins({', '.join(names[:-1])} : {', '.join(types[:-1])})"
-        return f"linalg.{head} {ins} outs({names[-1]} : {result}) {tail or '-> ' + result}"
-
-    return _case(f"linalg.{head} {tail or ''}", [*inputs, output], [result], spell)
+    label, b, values = _begin(f"linalg.{head} {tail}", [*inputs, output], [result])
+    returned = b.linalg(head, values[:-1], values[-1], tail)
+    return Case(label, b.current.lines, [returned])
 
 
 def fold(text: str) -> Module:

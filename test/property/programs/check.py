@@ -84,7 +84,8 @@ def _judge(
     for program, wanted, got in zip(programs, expected, actual):
         if wanted and got:
             for value, *pair in zip(program.results, wanted, got):
-                if how := _difference(pair[0], pair[1], 0 if setting in _SETTINGS else value.ulps):
+                ulps = 0 if setting in _SETTINGS else program.ulps.get(value, 0)
+                if how := _difference(pair[0], pair[1], ulps):
                     failures.append(Failure(program, "wrong", f"{setting} {value}: {how}".strip()))
                     break
         elif got:
@@ -110,7 +111,7 @@ def _check_partial(programs: Sequence[Program], expected: Results, folder: Path)
     chosen = [
         (program.with_input(), results)
         for program, results in zip(programs, expected)
-        if results and not any(statement.reference for statement in program.statements)
+        if results and not any(each.text in program.references for each in program.statements)
     ]
     partial = [program for program, _ in chosen]
     actual = _execute(partial, _Subject(partial, folder).fold("--prerun=exact=true"), {})

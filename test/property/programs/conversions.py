@@ -12,9 +12,10 @@ import numpy as np
 
 from property.programs import data
 from property.programs.check import check
-from property.programs.program import Constant, Program, Statement, Value
+from property.programs.program import Constant, Program
+from support.builder import Builder, Value
 from support.elements import Element
-from support.tensors import Tensor, Type
+from support.tensors import Tensor
 
 _FLOATS = [*data.FLOATS, data.E8M0]
 
@@ -65,10 +66,11 @@ def _is_defined(name: str, values: Tensor, target: Element) -> np.ndarray:
 def _program(name: str, values: Tensor, target: Element) -> Program:
     with np.errstate(invalid="ignore"):
         values = Tensor(values.element, values.bits[_is_defined(name, values, target)])
-    x, result = Value("%x", values.type), Value("%result", Type(target, values.shape))
-    cast = Statement([result], f"{result} = arith.{name} {x.typed} to {result.type}")
+    b, x = Builder(), Value("%x", values.type)
+    result = b.op(f"arith.{name}", x, to=target)
     constant = Constant(x, values, "resource", "arith.constant")
-    return Program(f"{name}_{values.element}_{target}", [constant], [cast], {}, [result])
+    label = f"{name}_{values.element}_{target}"
+    return Program(label, [constant], b.current.statements, {}, [result])
 
 
 def _programs() -> Iterator[Program]:

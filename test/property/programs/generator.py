@@ -6,24 +6,25 @@ from typing import Callable, Sequence
 import numpy as np
 
 from property.programs import data, linalg_ops, quant_ops, scalar_ops, tensor_ops, tosa_ops
-from property.programs.builder import Builder, Unsuitable, require
+from property.programs.chooser import Chooser, Unsuitable, require
 from property.programs.data import I1, I32, INDEX
-from property.programs.program import Program, Value, join, typed_list, types_of
+from property.programs.program import Program, uses_of
+from support.builder import Value, function_text, join, typed_list, types_of
 from support.tensors import Type
 
-Family = Callable[[Builder], object]
+Family = Callable[[Chooser], object]
 
 # The ranges of a loop's start, end and step.
 _LOOP_BOUNDS = (-2, 2), (-1, 7), (1, 3)
 
 
-def _carried(b: Builder) -> list[Value]:
-    require(len(b.scopes) < 3)
+def _carried(b: Chooser) -> list[Value]:
+    require(len(b.regions) < 3)
     count = b.between(1, 2)
     return [b.tensor(data.NUMBERS) if b.chance(0.6) else b.scalar() for _ in range(count)]
 
 
-def _work(b: Builder, like: Sequence[Value]) -> list[Value]:
+def _work(b: Chooser, like: Sequence[Value]) -> list[Value]:
     """Some ops of any family, and then values of the given types that depend on `like`."""
     for _ in range(b.between(0, 2)):
         b.attempt(_ALL)
@@ -40,30 +41,30 @@ def _work(b: Builder, like: Sequence[Value]) -> list[Value]:
     return results
 
 
-def _branch(b: Builder, like: Sequence[Value]) -> str:
+def _branch(b: Chooser, like: Sequence[Value]) -> str:
     with b.region() as branch:
         results = _work(b, like)
     return branch.text(f"scf.yield {typed_list(results)}")
 
 
-def _emit_like(b: Builder, text: str, like: Sequence[Value]) -> None:
+def _emit_like(b: Chooser, text: str, like: Sequence[Value]) -> None:
     b.emit_all(text, [value.type for value in like])
 
 
-def _if(b: Builder) -> None:
+def _if(b: Chooser) -> None:
     like = _carried(b)
     head = f"scf.if {b.scalar([I1])} -> ({types_of(like)})"
     _emit_like(b, f"{head} {_branch(b, like)} else {_branch(b, like)}", like)
 
 
-def _switch(b: Builder) -> None:
+def _switch(b: Chooser) -> None:
     like = _carried(b)
     head = f"scf.index_switch {scalar_ops.position_below(b, 4)} -> {types_of(like)}"
     cases = "".join(f"\ncase {number} {_branch(b, like)}" for number in b.subset(3))
     _emit_like(b, f"{head}{cases}\ndefault {_branch(b, like)}", like)
 
 
-def _execute_region(b: Builder) -> None:
+def _execute_region(b: Chooser) -> None:
     like = _carried(b)
     _emit_like(b, f"scf.execute_region -> ({types_of(like)}) {_branch(b, like)}", like)
 
@@ -72,7 +73,7 @@ def _bindings(arguments: Sequence[Value], values: Sequence[Value]) -> str:
     return join([f"{argument} = {value}" for argument, value in zip(arguments, values)])
 
 
-def _for(b: Builder) -> None:
+def _for(b: Chooser) -> None:
     like, counter = _carried(b), Type(b.pick([INDEX, INDEX, I32, data.I8]))
     low, high, step = (b.integers(counter, *ends) for ends in _LOOP_BOUNDS)
     with b.region([counter, *(value.type for value in like)]) as body:
@@ -83,7 +84,7 @@ def _for(b: Builder) -> None:
     _emit_like(b, f"{head} {body.text(f'scf.yield {typed_list(results)}')}", like)
 
 
-def _while(b: Builder) -> None:
+def _while(b: Chooser) -> None:
     like = [b.integers(Type(I32), 0, 20), *_carried(b)]
     types = [value.type for value in like]
     with b.region(types) as test:
@@ -100,8 +101,8 @@ def _while(b: Builder) -> None:
     )
 
 
-def _forall(b: Builder) -> None:
-    require(len(b.scopes) < 3)
+def _forall(b: Chooser) -> None:
+    require(len(b.regions) < 3)
     x = b.tensor(data.NUMBERS, range(1, 5), may_be_empty=False)
     rows, *rest = x.type.extents
     step = b.pick([n for n in range(1, rows + 1) if rows % n == 0 and rows // n <= 40])
@@ -109,7 +110,7 @@ def _forall(b: Builder) -> None:
     with b.region([Type(INDEX), x.type]) as body:
         row, shared = body.arguments
         # Reading what another iteration writes would be a race.
-        body.pool.remove(shared)
+        b.pool.remove(shared)
         window = f"[{join([row, *[0] * len(rest)])}] {[step, *rest]} {[1] * (len(rest) + 1)}"
         own = b.emit(f"tensor.extract_slice {shared}{window} : {x.type} to {tile}", tile)
         (result,) = _work(b, [own])
@@ -118,9 +119,9 @@ def _forall(b: Builder) -> None:
     b.emit(f"{head} -> ({x.type}) {body.text(f'scf.forall.in_parallel {{ {insert} }}')}", x.type)
 
 
-def _parallel(b: Builder) -> None:
+def _parallel(b: Chooser) -> None:
     """Its order is left open, so it reduces only with ops that give one answer in any order."""
-    require(len(b.scopes) < 3)
+    require(len(b.regions) < 3)
     first, count = b.scalar(data.INTEGERS), b.between(1, 2)
     bounds = [join([b.index(b.between(*ends)) for _ in range(count)]) for ends in _LOOP_BOUNDS]
     with b.region([Type(INDEX)] * count) as body:
@@ -132,23 +133,22 @@ def _parallel(b: Builder) -> None:
     b.emit(f"{head} step ({bounds[2]}) init ({first}) -> {first.type} {body.text(end)}", first.type)
 
 
-def _call(b: Builder) -> None:
+def _call(b: Chooser) -> None:
     like = _carried(b)
     with b.region([value.type for value in like], isolated=True) as body:
         results = _work(b, body.arguments)
-    symbol = f"@{b.program.name}_{b.name()[1:]}"
-    head = f"func.func private {symbol}({body.signature}) -> ({types_of(like)})"
-    b.program.callees[symbol] = f"{head} {body.text(f'func.return {typed_list(results)}')}"
+    name = f"{b.program.name}_{b.name()[1:]}"
+    callee = function_text(name, body.arguments, body.lines, results, is_private=True)
+    b.program.callees[f"@{name}"] = callee
     for operands in [like, [b.value(value.type) for value in like]][: b.between(1, 2)]:
-        signature = f"({types_of(like)}) -> ({types_of(like)})"
-        _emit_like(b, f"func.call {symbol}({join(operands)}) : {signature}", like)
+        b.call(name, operands, [value.type for value in like])
 
 
-def _control_flow(b: Builder) -> None:
+def _control_flow(b: Chooser) -> None:
     b.attempt([*[_if, _for, _call] * 2, _switch, _execute_region, _while, _forall, _parallel])
 
 
-def _undefined(b: Builder) -> Value:
+def _undefined(b: Chooser) -> Value:
     """A value of which one element is undefined, wherever it falls among the tiles."""
     type = Type(b.element(data.INTEGERS[2:]), b.shape(may_be_empty=False))
     width = type.element.width
@@ -189,7 +189,7 @@ THEMES: dict[str, list[Family]] = {
 
 
 def generate(seed: int) -> Program:
-    b = Builder(seed)
+    b = Chooser(seed)
     program = b.program
     if b.chance(0.01):
         program.is_undefined = True
@@ -206,9 +206,9 @@ def generate(seed: int) -> Program:
     return program.needed_for(program.results, program.name)
 
 
-def _results(b: Builder) -> list[Value]:
+def _results(b: Chooser) -> list[Value]:
     """The values that nothing uses, and a few that something does."""
-    used = {name for statement in b.program.statements for name in statement.uses}
+    used = {name for statement in b.program.statements for name in uses_of(statement)}
     defined = [value for statement in b.program.statements for value in statement.results]
-    b.program.checkable = [value for value in defined if value.ulps or value in b.scope.pool]
+    b.program.checkable = [value for value in defined if value in b.program.ulps or value in b.pool]
     return [value for value in b.program.checkable if value.name not in used or b.chance(0.08)]

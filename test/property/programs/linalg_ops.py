@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Sequence
 
 from property.programs import data, scalar_ops, tensor_ops
-from property.programs.builder import Builder, Shape, require
+from property.programs.chooser import Chooser, Shape, require
 from property.programs.data import (
     BF16,
     COMPLEX,
@@ -20,7 +20,7 @@ from property.programs.data import (
     I64,
     INDEX,
 )
-from property.programs.program import Statement, Value, join, typed_list, types_of
+from support.builder import Value, affine_map, generic_text, join, typed_list
 from support.elements import Element
 from support.tensors import Type
 
@@ -57,32 +57,27 @@ _PAIRS = [*[(F32, F32)] * 4, (F16, F32), (BF16, F32), (I8, F32), (F32, F16), *_I
 _PAIRS += [(element, element) for element in (F16, BF16, F64)]
 
 
-def _affine_map(rank: int, results: Sequence[str]) -> str:
-    return f"affine_map<({join([f'd{n}' for n in range(rank)])}) -> ({join(results)})>"
-
-
 def _dims(axes: Sequence[int]) -> list[str]:
     return [f"d{axis}" for axis in axes]
 
 
 def _named(
-    b: Builder, name: str, inputs: Sequence[Value], output: Value, head: str = "", ulps: int = 0
+    b: Chooser, name: str, inputs: Sequence[Value], output: Value, head: str = "", ulps: int = 0
 ) -> Value:
-    text = f"linalg.{name} {head} ins({typed_list(inputs)}) outs({output.typed}) -> {output.type}"
-    return b.emit(text, output.type, ulps)
+    return b.inexact(b.linalg(f"{name} {head}", inputs, output), ulps)
 
 
-def _overwritten(b: Builder, type: Type) -> Value:
+def _overwritten(b: Chooser, type: Type) -> Value:
     return b.empty(type) if b.chance(0.8) else b.value(type)
 
 
-def _accumulator(b: Builder, type: Type) -> Value:
+def _accumulator(b: Chooser, type: Type) -> Value:
     if b.chance(0.5):
         return b.value(type)
     return _named(b, "fill", [b.exactly(Type(type.element), b.pick([0, 0, 1]))], b.empty(type))
 
 
-def combine(b: Builder, x: Value, total: Value) -> Value:
+def combine(b: Chooser, x: Value, total: Value) -> Value:
     """One step of a reduction. Not all are associative, so the order shows."""
     element = total.type.element
     if element.is_complex:
@@ -97,7 +92,7 @@ def combine(b: Builder, x: Value, total: Value) -> Value:
 # Generic ops
 
 
-def _subscript(b: Builder, loops: Shape) -> tuple[str, int]:
+def _subscript(b: Chooser, loops: Shape) -> tuple[str, int]:
     """One result of an indexing map, and an extent that it stays below."""
     axis, other = b.between(0, len(loops) - 1), b.between(0, len(loops) - 1)
     last, step, offset = loops[axis] - 1, b.between(1, 3), b.between(0, 2)
@@ -114,7 +109,7 @@ def _subscript(b: Builder, loops: Shape) -> tuple[str, int]:
     return b.pick(options)
 
 
-def _further_input(b: Builder, loops: Shape) -> tuple[Value, list[str]]:
+def _further_input(b: Chooser, loops: Shape) -> tuple[Value, list[str]]:
     if b.chance(0.1):
         return b.scalar(), []
     subscripts = [_subscript(b, loops) for _ in range(b.between(0, len(loops)))]
@@ -122,7 +117,7 @@ def _further_input(b: Builder, loops: Shape) -> tuple[Value, list[str]]:
     return b.value(Type(b.element(data.NUMBERS), shape)), [text for text, _ in subscripts]
 
 
-def _choice(b: Builder) -> None:
+def _choice(b: Chooser) -> None:
     condition, type = b.scalar([I1]), b.scalar().type
     branches = []
     for _ in range(2):
@@ -133,13 +128,13 @@ def _choice(b: Builder) -> None:
     b.emit(f"scf.if {condition} -> {type} {branches[0]} else {branches[1]}", type)
 
 
-def _assertion(b: Builder) -> None:
+def _assertion(b: Chooser) -> None:
     x = b.scalar(data.INTEGERS)
     holds = scalar_ops.compare(b, "ule", b.op("arith.andi", x, b.value(x.type)), x)
-    b.scope.statements.append(Statement([], f'cf.assert {holds}, "a subset is no larger"'))
+    b.emit_all(f'cf.assert {holds}, "a subset is no larger"', [])
 
 
-def _compute(b: Builder, rank: int) -> None:
+def _compute(b: Chooser, rank: int) -> None:
     """Some scalar work in the body of a structured op."""
     for axis in b.subset(rank, 0.15):
         b.emit(f"linalg.index {axis} : index", Type(INDEX))
@@ -148,7 +143,7 @@ def _compute(b: Builder, rank: int) -> None:
         b.attempt([*[scalar_ops.on_scalars] * 16, *rare])
 
 
-def _generic(b: Builder) -> None:
+def _generic(b: Chooser) -> None:
     first = b.tensor(data.NUMBERS)
     rank = len(first.type.extents)
     order = b.permutation(rank) if b.chance(0.4) else list(range(rank))
@@ -170,7 +165,7 @@ def _generic(b: Builder) -> None:
     may_be_inexact = b.is_outermost and len(outputs) == 1 and not outputs[0][2] and b.chance(0.25)
     with b.region([Type(operand.type.element) for operand in operands]) as body:
         totals = body.arguments[len(inputs) :]
-        del body.pool[-len(outputs) :]
+        del b.pool[-len(outputs) :]
         _compute(b, rank)
         results = [
             combine(b, b.scalar(), total)
@@ -183,16 +178,11 @@ def _generic(b: Builder) -> None:
                 b.attempt(scalar_ops.INEXACT, lambda options: _as_one_of(results[0], options))
             ]
             require(results[0].type == totals[0].type)
-    maps = [_affine_map(rank, subscripts) for _, subscripts in inputs]
-    maps += [_affine_map(rank, subscripts) for _, subscripts, _ in outputs]
-    kinds = ['"reduction"' if axis in reduced else '"parallel"' for axis in range(rank)]
+    maps = [subscripts for _, subscripts in inputs] + [subscripts for _, subscripts, _ in outputs]
     ins, outs = operands[: len(inputs)], operands[len(inputs) :]
-    text = (
-        f"linalg.generic {{indexing_maps = [{join(maps)}], iterator_types = [{join(kinds)}]}}\n"
-        f"    ins({typed_list(ins)}) outs({typed_list(outs)}) "
-        f"{body.text(f'linalg.yield {typed_list(results)}', labelled=True)} -> ({types_of(outs)})"
-    )
-    b.emit_all(text, [output.type for output in outs], results[0].ulps)
+    text = generic_text(ins, outs, maps, reduced, body, results)
+    for result in b.emit_all(text, [output.type for output in outs]):
+        b.inexact(result, b.program.ulps.get(results[0], 0))
 
 
 def _as_one_of(x: Value, options: Sequence[Element]) -> Value:
@@ -200,20 +190,20 @@ def _as_one_of(x: Value, options: Sequence[Element]) -> Value:
     return x
 
 
-def _map(b: Builder) -> None:
+def _map(b: Chooser) -> None:
     first = b.tensor(data.NUMBERS)
     others = [replace(first.type, element=b.element(data.NUMBERS)) for _ in range(b.between(0, 2))]
     inputs = [first, *map(b.value, others)]
     output = _overwritten(b, replace(first.type, element=b.element(data.NUMBERS)))
     with b.region([Type(each.type.element) for each in [*inputs, output]]) as body:
-        body.pool.pop()
+        b.pool.pop()
         _compute(b, len(first.type.extents))
         result = scalar_ops.convert(b, b.scalar(), output.type.element)
     head = f"linalg.map ins({typed_list(inputs)}) outs({output.typed}) ({body.signature})"
     b.emit(f"{head} {body.text(f'linalg.yield {result.typed}')}", output.type)
 
 
-def _reduce(b: Builder) -> None:
+def _reduce(b: Chooser) -> None:
     first = b.tensor(data.NUMBERS, range(1, 7))
     inputs = [first, *(b.value(first.type) for _ in range(b.chance(0.2)))]
     axes = b.subset(len(first.type.extents)) or [0]
@@ -232,7 +222,7 @@ def _reduce(b: Builder) -> None:
 # Named ops
 
 
-def _elementwise(b: Builder) -> None:
+def _elementwise(b: Chooser) -> None:
     x = b.tensor([*data.INTEGERS[1:], *data.WIDE_FLOATS])
     is_float, inputs, ulps = x.type.element.is_float, [x], 0
     names = "add sub mul div max min select"
@@ -253,13 +243,13 @@ def _elementwise(b: Builder) -> None:
     kind = {"max": "max_signed", "min": "min_signed"}.get(name, name)
     rank = len(x.type.extents)
     order = b.permutation(rank)
-    maps = [_affine_map(rank, _dims(order))] * len(inputs) + [_affine_map(rank, _dims(range(rank)))]
+    maps = [affine_map(rank, _dims(order))] * len(inputs) + [affine_map(rank, _dims(range(rank)))]
     shape = tuple(x.type.extents[order.index(axis)] for axis in range(rank))
     head = f"kind=#linalg.elementwise_kind<{kind}> indexing_maps = [{join(maps)}]"
     _named(b, "elementwise", inputs, b.empty(replace(x.type, shape=shape)), head, ulps)
 
 
-def _copy(b: Builder) -> None:
+def _copy(b: Chooser) -> None:
     x = b.tensor([*data.INTEGERS, *data.WIDE_FLOATS])
     # Casts to an integer may be undefined, and there is none between two floats of one width.
     floats = [each for each in FLOATS[:4] if each.width != x.type.element.width]
@@ -268,33 +258,30 @@ def _copy(b: Builder) -> None:
     _named(b, "copy", [x], _overwritten(b, replace(x.type, element=to)), head)
 
 
-def _fill(b: Builder) -> None:
+def _fill(b: Chooser) -> None:
     x = b.scalar()
     _named(b, "fill", [x], _overwritten(b, Type(x.type.element, b.shape())))
 
 
-def _fill_random(b: Builder) -> None:
+def _fill_random(b: Chooser) -> None:
     inputs = [b.fresh(Type(F64), 0), b.fresh(Type(F64), 0), b.value(Type(I32))]
     _named(b, "fill_rng_2d", inputs, b.empty(Type(b.pick([F32, F64]), b.shape(2))))
 
 
-def broadcast(b: Builder) -> None:
+def broadcast(b: Chooser) -> None:
     x = b.tensor(ranks=range(4))
     rank = len(x.type.extents) + b.between(1, 2)
     added = sorted(b.permutation(rank)[len(x.type.extents) :])
     extents = iter(x.type.extents)
     shape = b.fits([b.between(1, 9) if axis in added else next(extents) for axis in range(rank)])
-    output = b.empty(replace(x.type, shape=shape))
-    b.emit(
-        f"linalg.broadcast ins({x.typed}) outs({output.typed}) dimensions = {added}", output.type
-    )
+    b.broadcast(x, b.empty(x.type_with(*shape)), added)
 
 
-def _zero_points(b: Builder) -> list[Value]:
+def _zero_points(b: Chooser) -> list[Value]:
     return [b.integers(Type(I32), -128, 127) for _ in range(2)]
 
 
-def _contraction(b: Builder) -> None:
+def _contraction(b: Chooser) -> None:
     name = b.pick([*_CONTRACTIONS, "matmul", "matmul", "contract"])
     layouts = _CONTRACTIONS[b.pick([*_CONTRACTIONS]) if name == "contract" else name].split(",")
     letters = [*dict.fromkeys(layouts[2] + layouts[0])]
@@ -305,7 +292,7 @@ def _contraction(b: Builder) -> None:
     if name in ("matmul", "batch_matmul", "contract") and (name == "contract" or b.chance(0.4)):
         for n in b.subset(2):
             layouts[n] = layouts[n][:-2] + layouts[n][:-3:-1]
-        maps = [_affine_map(len(letters), _dims([letters.index(c) for c in s])) for s in layouts]
+        maps = [affine_map(len(letters), _dims([letters.index(c) for c in s])) for s in layouts]
         head = f"indexing_maps = [{join(maps)}]"
     if name in ("matmul", "contract") and element.is_integer and b.chance(0.3):
         head += " {cast = #linalg.type_fn<cast_unsigned>}"
@@ -330,7 +317,7 @@ def _windowed_layouts(name: str) -> tuple[str, str, str]:
     )
 
 
-def _windowed(b: Builder) -> None:
+def _windowed(b: Chooser) -> None:
     name = b.pick(_WINDOWED)
     image, window, result = _windowed_layouts(name)
     spatial = [letter for letter in image if letter in "dhw"]
@@ -360,7 +347,7 @@ def _windowed(b: Builder) -> None:
     _named(b, name, inputs, output, head * has_steps)
 
 
-def _tiling(b: Builder, shape: Shape) -> tuple[str, Shape]:
+def _tiling(b: Chooser, shape: Shape) -> tuple[str, Shape]:
     """The attributes of a pack or an unpack, and the packed shape."""
     axes = b.permutation(len(shape))[: b.between(1, 2)]
     tiles = {axis: b.pick([1, 2, 3, 4, 8, 16]) for axis in axes}
@@ -371,7 +358,7 @@ def _tiling(b: Builder, shape: Shape) -> tuple[str, Shape]:
     return text, b.fits([*outer, *tiles.values()])
 
 
-def _pack(b: Builder) -> None:
+def _pack(b: Chooser) -> None:
     x = b.tensor(data.NUMBERS, range(1, 5), may_be_empty=False)
     attributes, shape = _tiling(b, x.type.extents)
     type = replace(x.type, shape=shape)
@@ -381,24 +368,24 @@ def _pack(b: Builder) -> None:
     b.emit(f"linalg.pack {x} {attributes} into {b.empty(type)} : {x.type} -> {type}", type)
 
 
-def _unpack(b: Builder) -> None:
+def _unpack(b: Chooser) -> None:
     type = Type(b.element(), b.shape(b.between(1, 3), may_be_empty=False))
     attributes, shape = _tiling(b, type.extents)
     x = b.value(replace(type, shape=shape))
     b.emit(f"linalg.unpack {x} {attributes} into {b.empty(type)} : {x.type} -> {type}", type)
 
 
-def _softmax(b: Builder) -> None:
+def _softmax(b: Chooser) -> None:
     require(b.is_outermost)
     x = b.tensor(data.WIDE_FLOATS, range(1, 7))
     head = f"dimension({b.between(0, len(x.type.extents) - 1)})"
     _named(b, "softmax", [x], b.empty(x.type), head, scalar_ops.COMPOUND_ULPS)
 
 
-def generic_op(b: Builder) -> None:
+def generic_op(b: Chooser) -> None:
     b.attempt([*[_generic] * 6, _map, _reduce])
 
 
-def named_op(b: Builder) -> None:
+def named_op(b: Chooser) -> None:
     rare = [_copy, _fill, _fill_random, broadcast, _pack, _unpack, _softmax]
     b.attempt([*rare, *[_elementwise, _contraction, _windowed] * 4])

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Literal, Sequence
 
+from support.builder import Statement, Value, constant_text, function_text, global_text, load_text
 from support.generic_form import resource_section
-from support.tensors import Tensor, Type
+from support.tensors import Tensor
 
 Storage = Literal["inline", "resource", "global", "extern", "marked argument", "input"]
 
@@ -16,39 +17,12 @@ _COMPLEX_FORMULA = re.compile(
 
 
 @dataclass(frozen=True)
-class Value:
-    name: str
-    type: Type
-    # How many steps a right answer may be from the runner's. Nothing computes on such a value.
-    ulps: int = 0
-
-    def __str__(self) -> str:
-        return self.name
-
-    @property
-    def typed(self) -> str:
-        return f"{self.name} : {self.type}"
-
-
-@dataclass(frozen=True)
 class Constant:
     value: Value
     data: Tensor
     storage: Storage
     # What defines it, when that is an op.
     op: str
-
-
-@dataclass
-class Statement:
-    results: list[Value]
-    text: str
-    # What the runner executes instead, for an op that upstream cannot lower.
-    reference: str | None = None
-
-    @property
-    def uses(self) -> set[str]:
-        return names_in(self.text) - {value.name for value in self.results}
 
 
 @dataclass
@@ -62,6 +36,10 @@ class Program:
     checkable: list[Value] = field(default_factory=list)
     # Its result is undefined: it must not fold, and cannot be run.
     is_undefined: bool = False
+    # How many steps a right answer may be from the runner's. Nothing computes on such a value.
+    ulps: dict[Value, int] = field(default_factory=dict)
+    # What the runner executes in place of each op that upstream cannot lower.
+    references: dict[str, str] = field(default_factory=dict)
 
     @property
     def body(self) -> str:
@@ -82,7 +60,7 @@ class Program:
         for statement in reversed(self.statements):
             if any(value.name in live for value in statement.results):
                 statements.append(statement)
-                live |= statement.uses
+                live |= uses_of(statement)
         constants = [constant for constant in self.constants if constant.value.name in live]
         callees = {}
         for symbol, text in reversed(self.callees.items()):
@@ -92,7 +70,7 @@ class Program:
         callees = dict(reversed(callees.items()))
         checkable = [value for value in self.checkable if value.name in live]
         parts = constants, statements[::-1], callees, results, checkable
-        return Program(name, *parts, self.is_undefined)
+        return Program(name, *parts, self.is_undefined, self.ulps, self.references)
 
     def with_input(self) -> "Program":
         """The same program with one of its constants, which TOSA does not fix, as an argument."""
@@ -106,30 +84,8 @@ def names_in(text: str) -> set[str]:
     return set(re.findall(r"[%@]\w+", text))
 
 
-def join(values: Sequence[object]) -> str:
-    return ", ".join(map(str, values))
-
-
-def types_of(values: Sequence[Value]) -> str:
-    return join([value.type for value in values])
-
-
-def typed_list(values: Sequence[Value]) -> str:
-    return f"{join(values)} : {types_of(values)}" if values else ""
-
-
-def constant_text(op: str, type: Type, data: Tensor, attribute: str | None = None) -> str:
-    if op == "complex.constant":
-        halves = data.literal().strip("()").split(",")
-        return f"{op} [{join([f'{half} : {type.element.part}' for half in halves])}] : {type}"
-    if op.startswith("index."):
-        return f"{op} {data.literal()}"
-    if type.shape is None:
-        return f"{op} {data.literal()}" + f" : {type}" * (type.element.width > 1)
-    attribute = f"{attribute or data.dense()} : {type}"
-    if op == "tosa.const":
-        return f'"tosa.const"() {{values = {attribute}}} : () -> {type}'
-    return f"{op} {attribute}"
+def uses_of(statement: Statement) -> set[str]:
+    return names_in(statement.text) - {value.name for value in statement.results}
 
 
 class ModuleText:
@@ -145,23 +101,21 @@ class ModuleText:
         self.text = "\n".join([*self._lines, resource_section(self._blobs)])
 
     def _add(self, program: Program, for_runner: bool) -> None:
-        arguments, body = [], []
+        arguments, marks, body = [], {}, []
         for constant in program.constants:
             value, data = constant.value, constant.data
             key = f"{program.name}_{value.name[1:]}"
             if constant.storage in ("extern", "marked argument"):
                 self.parameters[key] = data
+            if constant.storage == "marked argument":
+                marks[value] = f'prerun.param = "{key}"'
             if constant.storage in ("input", "marked argument"):
-                mark = f' {{prerun.param = "{key}"}}' * (constant.storage != "input")
-                arguments.append(f"{value}: {value.type}{mark}")
+                arguments.append(value)
             else:
                 body.append(f"{value} = {self._define(constant, key)}")
-        body += [(for_runner and each.reference) or each.text for each in program.statements]
-        self._lines += [
-            f"func.func @{program.name}({join(arguments)}) -> ({types_of(program.results)}) {{",
-            *("  " + line for text in body for line in text.split("\n")),
-            f"  return {typed_list(program.results)}\n}}",
-        ]
+        references = program.references if for_runner else {}
+        body += [references.get(each.text, each.text) for each in program.statements]
+        self._lines.append(function_text(program.name, arguments, body, program.results, marks))
 
     def _define(self, constant: Constant, key: str) -> str:
         type, data = constant.value.type, constant.data
@@ -169,8 +123,6 @@ class ModuleText:
             return constant_text(constant.op, type, data)
         if constant.storage == "resource":
             self._blobs[key] = data.blob()
-            return constant_text(constant.op, type, data, f"dense_resource<{key}>")
-        is_extern = constant.storage == "extern"
-        contents = f"#ml_program.extern<{type}>" if is_extern else f"{data.dense()} : {type}"
-        self._lines.append(f"ml_program.global private @{key}({contents}) : {type}")
-        return f"ml_program.global_load_const @{key} : {type}"
+            return constant_text(constant.op, type, f"dense_resource<{key}>")
+        self._lines.append(global_text(key, type, None if constant.storage == "extern" else data))
+        return load_text(key, type)

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from typing import Sequence
 
-from property.programs.builder import Builder
+from property.programs.chooser import Chooser
 from property.programs.data import F16, F32, F64
-from property.programs.program import Value, join
+from support.builder import Value, join
 from support.elements import ELEMENTS, Element
 from support.tensors import Type
 
 
 def _quantized_type(
-    b: Builder, x: Value, storage: Element, expressed: Element, scales: Sequence[float]
+    b: Chooser, x: Value, storage: Element, expressed: Element, scales: Sequence[float]
 ) -> Type:
     def parameters() -> str:
         zero_point = b.between(0, 7) if storage.is_unsigned else b.between(-7, 7)
@@ -27,14 +27,14 @@ def _quantized_type(
     return replace(x.type, element=Element(f"!quant.uniform<{name}:{expressed}{tail}>", 0))
 
 
-def any_op(b: Builder) -> None:
+def any_op(b: Chooser) -> None:
     storage = ELEMENTS[b.pick(["i8", "i8", "ui8", "i16", "i32"])]
     signless, expressed = ELEMENTS[f"i{storage.width}"], b.pick([F32, F32, F16, F64])
     if b.chance(0.5):
         x = b.tensor([signless]) if b.chance(0.8) else b.scalar([signless])
         to = _quantized_type(b, x, storage, expressed, [0.5, 0.1, 0.037, 2.0, 3.0])
         quantized = b.op("quant.scast", x, to=to)
-        b.scope.pool.pop()
+        b.pool.pop()
         b.op("quant.dcast", quantized, to=expressed)
         return
     # Only a whole quotient that the storage type holds has one right result.
@@ -44,5 +44,5 @@ def any_op(b: Builder) -> None:
     )
     to = _quantized_type(b, x, storage, expressed, [0.25, 0.5, 1.0, 1.5, 3.0])
     quantized = b.op("quant.qcast", x, to=to)
-    b.scope.pool.pop()
+    b.pool.pop()
     b.op("quant.scast", quantized, to=signless)

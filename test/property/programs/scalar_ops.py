@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Callable, Sequence
 
 from property.programs import data
-from property.programs.builder import Builder, require
+from property.programs.chooser import Chooser, require
 from property.programs.data import (
     COMPLEX,
     E8M0,
@@ -21,12 +21,12 @@ from property.programs.data import (
     INTEGERS,
     WIDE_FLOATS,
 )
-from property.programs.program import Value, join
+from support.builder import Value, join
 from support.elements import ELEMENTS, Element
 from support.tensors import Type
 
 Source = Callable[[Sequence[Element]], Value]
-Recipe = Callable[[Builder, Source], Value]
+Recipe = Callable[[Chooser, Source], Value]
 
 _INTEGERS_AND_INDEX = [*INTEGERS, INDEX]
 # An op that would make a NaN has no defined result in a type that lacks one.
@@ -39,25 +39,25 @@ COMPOUND_ULPS = 8
 _COMPLEX_ULPS = 1024
 
 
-def _name(b: Builder, dialect: str, names: str) -> str:
+def _name(b: Chooser, dialect: str, names: str) -> str:
     return f"{dialect}.{b.pick(names.split())}"
 
 
-def compare(b: Builder, predicate: str, x: Value, y: Value | float) -> Value:
+def compare(b: Chooser, predicate: str, x: Value, y: Value | float) -> Value:
     other = y if isinstance(y, Value) else b.exactly(x.type, y)
     op = "arith.cmpi" if x.type.element.is_integer else "arith.cmpf"
     return b.emit(f"{op} {predicate}, {x}, {other} : {x.type}", replace(x.type, element=I1))
 
 
-def unless(b: Builder, condition: Value, x: Value, substitute: float) -> Value:
+def unless(b: Chooser, condition: Value, x: Value, substitute: float) -> Value:
     return b.op("arith.select", condition, b.exactly(x.type, substitute), x)
 
 
-def without_nan(b: Builder, x: Value) -> Value:
+def without_nan(b: Chooser, x: Value) -> Value:
     return unless(b, compare(b, "uno", x, x), x, -1) if data.has_nan(x.type.element) else x
 
 
-def divisor_for(b: Builder, x: Value, is_signed: bool) -> Value:
+def divisor_for(b: Chooser, x: Value, is_signed: bool) -> Value:
     require(x.type.element != I1 or not is_signed)
     divisor = b.value(x.type)
     bad = compare(b, "eq", divisor, 0)
@@ -67,11 +67,11 @@ def divisor_for(b: Builder, x: Value, is_signed: bool) -> Value:
     return unless(b, bad, divisor, 1)
 
 
-def _shift_amount(b: Builder, type: Type) -> Value:
+def _shift_amount(b: Chooser, type: Type) -> Value:
     return b.op("arith.andi", b.value(type), b.exactly(type, type.element.width - 1))
 
 
-def position_below(b: Builder, extent: int) -> Value:
+def position_below(b: Chooser, extent: int) -> Value:
     """An index below `extent`, computed from an earlier value."""
     require(extent)
     return b.op("arith.remui", convert(b, b.scalar(_INTEGERS_AND_INDEX), INDEX), b.index(extent))
@@ -80,7 +80,7 @@ def position_below(b: Builder, extent: int) -> Value:
 # Conversions
 
 
-def in_range_of(b: Builder, x: Value, integer: Element, is_signed: bool) -> Value:
+def in_range_of(b: Chooser, x: Value, integer: Element, is_signed: bool) -> Value:
     """Zero in place of the floats that the integer type cannot hold."""
     most = data.largest(x.type.element)
     end = 2.0 ** (integer.width - is_signed)
@@ -89,7 +89,7 @@ def in_range_of(b: Builder, x: Value, integer: Element, is_signed: bool) -> Valu
     return unless(b, b.op("arith.ori", low, high), x, 0)
 
 
-def _convert_float(b: Builder, x: Value, to: Element) -> Value:
+def _convert_float(b: Chooser, x: Value, to: Element) -> Value:
     if to.width == x.type.element.width:
         x = b.op("arith.extf", x, to=F32)
     if to.width > x.type.element.width:
@@ -101,7 +101,7 @@ def _convert_float(b: Builder, x: Value, to: Element) -> Value:
     return b.op("arith.truncf", x, to=to)
 
 
-def convert(b: Builder, x: Value, to: Element) -> Value:
+def convert(b: Chooser, x: Value, to: Element) -> Value:
     """Any chain of casts that has a defined result."""
     source, is_signed = x.type.element, b.chance(0.6)
     if source == to:
@@ -129,12 +129,12 @@ def convert(b: Builder, x: Value, to: Element) -> Value:
     )
 
 
-def _cast(b: Builder, source: Source) -> Value:
+def _cast(b: Chooser, source: Source) -> Value:
     x = source(data.NUMBERS)
     return convert(b, x, b.element([each for each in data.NUMBERS if each != x.type.element]))
 
 
-def _rounded_cast(b: Builder, source: Source) -> Value:
+def _rounded_cast(b: Chooser, source: Source) -> Value:
     x = source([F32, data.F64])
     to = b.pick([each for each in (data.F16, F32) if each.width < x.type.element.width])
     return b.emit(
@@ -143,17 +143,17 @@ def _rounded_cast(b: Builder, source: Source) -> Value:
     )
 
 
-def _bitcast(b: Builder, source: Source) -> Value:
+def _bitcast(b: Chooser, source: Source) -> Value:
     x = source([*INTEGERS, *FLOATS])
     width = x.type.element.width
     to = b.pick([e for e in [*INTEGERS, *FLOATS] if e.width == width and e != x.type.element])
     # A NaN's bits are left open, and a signalling one must not get into the pool.
     result = b.op("arith.bitcast", without_nan(b, x), to=to)
-    b.scope.pool.remove(result)
+    b.pool.remove(result)
     return without_nan(b, result)
 
 
-def _scale(b: Builder, source: Source) -> Value:
+def _scale(b: Chooser, source: Source) -> Value:
     """The casts of the type that holds only powers of two."""
     x = source([F32, data.BF16, data.F64])
     # APFloat extends its NaN to infinity.
@@ -165,24 +165,24 @@ def _scale(b: Builder, source: Source) -> Value:
 # Integers
 
 
-def _integer_binary(b: Builder, source: Source) -> Value:
+def _integer_binary(b: Chooser, source: Source) -> Value:
     x = source(_INTEGERS_AND_INDEX)
     names = "addi subi muli andi ori xori maxsi minsi maxui minui"
     return b.op(_name(b, "arith", names), x, b.value(x.type))
 
 
-def _integer_division(b: Builder, source: Source) -> Value:
+def _integer_division(b: Chooser, source: Source) -> Value:
     x = source(_INTEGERS_AND_INDEX)
     name = _name(b, "arith", "divsi divui remsi remui ceildivsi ceildivui floordivsi")
     return b.op(name, x, divisor_for(b, x, name.endswith("si")))
 
 
-def _shift(b: Builder, source: Source) -> Value:
+def _shift(b: Chooser, source: Source) -> Value:
     x = source(_INTEGERS_AND_INDEX)
     return b.op(_name(b, "arith", "shli shrsi shrui"), x, _shift_amount(b, x.type))
 
 
-def _extended(b: Builder, source: Source) -> Value:
+def _extended(b: Chooser, source: Source) -> Value:
     x = source(INTEGERS)
     name = _name(b, "arith", "addui_extended mulsi_extended mului_extended")
     second = replace(x.type, element=I1) if "add" in name else x.type
@@ -191,29 +191,29 @@ def _extended(b: Builder, source: Source) -> Value:
     return b.pick(b.op_all(name, [x, b.value(x.type)], [x.type, second]))
 
 
-def _integer_math(b: Builder, source: Source) -> Value:
+def _integer_math(b: Chooser, source: Source) -> Value:
     return b.op(_name(b, "math", "absi ctlz cttz ctpop"), source(INTEGERS))
 
 
-def _integer_power(b: Builder, source: Source) -> Value:
+def _integer_power(b: Chooser, source: Source) -> Value:
     x = source(INTEGERS[1:])
     # Zero to a negative power divides by zero.
     return b.op("math.ipowi", unless(b, compare(b, "eq", x, 0), x, -1), b.value(x.type))
 
 
-def _comparison(b: Builder, source: Source) -> Value:
+def _comparison(b: Chooser, source: Source) -> Value:
     x = source([*_INTEGERS_AND_INDEX, *FLOATS])
     predicates = _INTEGER_PREDICATES if x.type.element.is_integer else _FLOAT_PREDICATES
     return compare(b, b.pick(predicates), x, b.value(x.type))
 
 
-def _select(b: Builder, source: Source) -> Value:
+def _select(b: Chooser, source: Source) -> Value:
     x = source(data.NUMBERS)
     condition = Type(I1, x.type.shape if b.chance(0.8) else None)
     return b.op("arith.select", b.value(condition), x, b.value(x.type))
 
 
-def _index(b: Builder, source: Source) -> Value:
+def _index(b: Chooser, source: Source) -> Value:
     x = source([INDEX])
     require(x.type.shape is None)
     names = "add sub mul and or xor maxs maxu mins minu cmp sizeof shl shrs shru"
@@ -227,7 +227,7 @@ def _index(b: Builder, source: Source) -> Value:
     return b.op(name, x, _shift_amount(b, x.type) if "sh" in name else b.value(x.type))
 
 
-def _affine_expression(b: Builder, depth: int) -> str:
+def _affine_expression(b: Chooser, depth: int) -> str:
     if not depth:
         return b.pick(["d0", "d1", "d0", str(b.between(-9, 9))])
     inner = _affine_expression(b, depth - 1)
@@ -236,7 +236,7 @@ def _affine_expression(b: Builder, depth: int) -> str:
     return f"({inner} {b.pick(['floordiv', 'ceildiv', 'mod', '*'])} {b.between(1, 7)})"
 
 
-def _affine(b: Builder, source: Source) -> Value:
+def _affine(b: Chooser, source: Source) -> Value:
     x = source([INDEX])
     require(x.type.shape is None)
     # Overflow is undefined in an affine map.
@@ -250,66 +250,66 @@ def _affine(b: Builder, source: Source) -> Value:
 # Floats
 
 
-def _float_binary(b: Builder, source: Source) -> Value:
+def _float_binary(b: Chooser, source: Source) -> Value:
     x = source(FLOATS)
     names = "addf subf mulf addf mulf maximumf minimumf"
     names += " divf divf remf" * data.has_nan(x.type.element)
     return b.op(_name(b, "arith", names), x, b.value(x.type))
 
 
-def _number_extreme(b: Builder, source: Source) -> Value:
+def _number_extreme(b: Chooser, source: Source) -> Value:
     x = source(FLOATS)
     result = b.op(_name(b, "arith", "maxnumf minnumf"), x, b.value(x.type))
     # Either of two zeros may be chosen; adding +0 makes them the same.
-    b.scope.pool.remove(result)
+    b.pool.remove(result)
     return b.op("arith.addf", result, b.exactly(x.type, 0))
 
 
-def _float_unary(b: Builder, source: Source) -> Value:
+def _float_unary(b: Chooser, source: Source) -> Value:
     x = source(FLOATS)
     names = "absf ceil floor round roundeven trunc" + " sqrt rsqrt" * data.has_nan(x.type.element)
     return b.op("arith.negf" if b.chance(0.15) else _name(b, "math", names), x)
 
 
-def _classification(b: Builder, source: Source) -> Value:
+def _classification(b: Chooser, source: Source) -> Value:
     return b.op(_name(b, "math", "isnan isinf isfinite isnormal"), source(WIDE_FLOATS), to=I1)
 
 
-def _copysign(b: Builder, source: Source) -> Value:
+def _copysign(b: Chooser, source: Source) -> Value:
     x = source(FLOATS)
     return b.op("math.copysign", x, without_nan(b, b.value(x.type)))
 
 
-def _fma(b: Builder, source: Source) -> Value:
+def _fma(b: Chooser, source: Source) -> Value:
     x = source(WIDE_FLOATS)
     return b.op("math.fma", x, b.value(x.type), b.value(x.type))
 
 
-def _clamp(b: Builder, source: Source) -> Value:
+def _clamp(b: Chooser, source: Source) -> Value:
     x = source(FLOATS)
     bounds = b.value(x.type), b.value(x.type)
     # It is poison if the lower bound is above the upper.
     return b.op("math.clampf", x, b.op("arith.minimumf", *bounds), b.op("arith.maximumf", *bounds))
 
 
-def _transcendental(b: Builder, source: Source) -> Value:
+def _transcendental(b: Chooser, source: Source) -> Value:
     x = source(_FLOATS_WITH_NAN)
     if b.chance(0.2):
-        return b.op(_name(b, "math", "atan2 powf"), x, b.value(x.type), ulps=1)
+        return b.inexact(b.op(_name(b, "math", "atan2 powf"), x, b.value(x.type)), 1)
     names = """acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 log log10
         log1p log2 sin sinh tan tanh"""
-    return b.op(_name(b, "math", names), x, ulps=1)
+    return b.inexact(b.op(_name(b, "math", names), x), 1)
 
 
-def _sincos(b: Builder, source: Source) -> Value:
+def _sincos(b: Chooser, source: Source) -> Value:
     x = source(WIDE_FLOATS)
-    return b.pick(b.op_all("math.sincos", [x], [x.type, x.type], ulps=1))
+    return b.pick([b.inexact(each, 1) for each in b.op_all("math.sincos", [x], [x.type, x.type])])
 
 
-def _float_power(b: Builder, source: Source) -> Value:
+def _float_power(b: Chooser, source: Source) -> Value:
     x = source([F32, data.F64])
     exponent = b.integers(replace(x.type, element=b.pick([I32, I64])), -9, 9)
-    return b.op("math.fpowi", x, exponent, to=x.type, ulps=1)
+    return b.inexact(b.op("math.fpowi", x, exponent, to=x.type), 1)
 
 
 # Complex numbers
@@ -321,7 +321,7 @@ def _complex_operand(source: Source) -> Value:
     return x
 
 
-def _complex_arithmetic(b: Builder, source: Source) -> Value:
+def _complex_arithmetic(b: Chooser, source: Source) -> Value:
     x = _complex_operand(source)
     name = _name(b, "complex", "add sub mul div eq neq neg conj")
     if name in ("complex.neg", "complex.conj"):
@@ -329,7 +329,7 @@ def _complex_arithmetic(b: Builder, source: Source) -> Value:
     return b.op(name, x, b.value(x.type), to=I1 if name.endswith("eq") else None)
 
 
-def _complex_bitcast(b: Builder, source: Source) -> Value:
+def _complex_bitcast(b: Chooser, source: Source) -> Value:
     x = source([I64])
     require(x.type.shape is None)
     # Clearing an exponent bit of each half leaves no NaN.
@@ -343,17 +343,19 @@ def _complex_bitcast(b: Builder, source: Source) -> Value:
         %number = complex.create %re, %im : {type}
         scf.yield %number : {type}
       }}"""
-    return b.emit(f"complex.bitcast {finite} : i64 to {type}", type, reference=reference)
+    return b.emit_with_reference(f"complex.bitcast {finite} : i64 to {type}", type, reference)
 
 
-def _complex_function(b: Builder, source: Source) -> Value:
+def _complex_function(b: Chooser, source: Source) -> Value:
     x = _complex_operand(source)
     names = "abs angle atan2 cos exp expm1 log log1p pow powi rsqrt sign sin sqrt tan tanh"
     name = _name(b, "complex", names)
     operands = [x, b.value(x.type)] if name in ("complex.atan2", "complex.pow") else [x]
     operands += [b.integers(Type(I32), -4, 4)] if name == "complex.powi" else []
     to = x.type.element.part if name in ("complex.abs", "complex.angle") else x.type.element
-    return b.op(name, *operands, to=to, ulps=_COMPLEX_ULPS if to.is_complex else COMPOUND_ULPS)
+    return b.inexact(
+        b.op(name, *operands, to=to), _COMPLEX_ULPS if to.is_complex else COMPOUND_ULPS
+    )
 
 
 EXACT: list[Recipe] = [
@@ -366,9 +368,9 @@ EXACT: list[Recipe] = [
 INEXACT: list[Recipe] = [*[_transcendental] * 5, *[_complex_function] * 3, _sincos, _float_power]
 
 
-def on_tensors(b: Builder) -> None:
+def on_tensors(b: Chooser) -> None:
     b.attempt(INEXACT if b.is_outermost and b.chance(0.15) else EXACT, b.tensor)
 
 
-def on_scalars(b: Builder) -> None:
+def on_scalars(b: Chooser) -> None:
     b.attempt(INEXACT if b.is_outermost and b.chance(0.15) else EXACT, b.scalar)

@@ -7,32 +7,32 @@ from typing import Sequence
 import numpy as np
 
 from property.programs import data, scalar_ops
-from property.programs.builder import Builder, Shape, require
+from property.programs.chooser import Chooser, Shape, require
 from property.programs.data import INDEX
-from property.programs.program import Value, join
+from support.builder import Value, join
 from support.tensors import DYNAMIC, Type
 
 _RANKED = range(1, 7)
 
 
-def _mixed(b: Builder, numbers: Sequence[int]) -> str:
+def _mixed(b: Chooser, numbers: Sequence[int]) -> str:
     """A list in which some numbers are operands."""
     return f"[{join([b.index(number) if b.chance(0.15) else number for number in numbers])}]"
 
 
-def _some_dynamic(b: Builder, type: Type) -> Type:
+def _some_dynamic(b: Chooser, type: Type) -> Type:
     return replace(type, shape=tuple(DYNAMIC if b.chance(0.5) else e for e in type.extents))
 
 
-def _dynamic_sizes(b: Builder, static: Type, dynamic: Type) -> str:
+def _dynamic_sizes(b: Chooser, static: Type, dynamic: Type) -> str:
     return join([b.index(s) for s, d in zip(static.extents, dynamic.extents) if d == DYNAMIC])
 
 
-def _cast(b: Builder, x: Value, type: Type) -> Value:
+def _cast(b: Chooser, x: Value, type: Type) -> Value:
     return x if x.type == type else b.op("tensor.cast", x, to=type)
 
 
-def _window(b: Builder, shape: Shape) -> tuple[list[int], list[int], list[int]]:
+def _window(b: Chooser, shape: Shape) -> tuple[list[int], list[int], list[int]]:
     """The offsets, sizes and strides of a slice."""
     require(all(shape))
     strides = [b.pick([1, 1, 1, 2, 3]) for _ in shape]
@@ -41,11 +41,11 @@ def _window(b: Builder, shape: Shape) -> tuple[list[int], list[int], list[int]]:
     return offsets, [b.pick([n, n, n, b.between(1, n), 1]) for n in most], strides
 
 
-def _less_some_units(b: Builder, sizes: Sequence[int]) -> Shape:
+def _less_some_units(b: Chooser, sizes: Sequence[int]) -> Shape:
     return tuple(size for size in sizes if size != 1) if b.chance(0.4) else tuple(sizes)
 
 
-def _extract_slice(b: Builder) -> None:
+def _extract_slice(b: Chooser) -> None:
     x = b.tensor(ranks=_RANKED)
     offsets, sizes, strides = _window(b, x.type.extents)
     head = f"tensor.extract_slice {x}{_mixed(b, offsets)}"
@@ -60,7 +60,7 @@ def _extract_slice(b: Builder) -> None:
         b.emit(f"{head} {sizes} {_mixed(b, strides)} : {x.type} to {type}", type)
 
 
-def _insert_slice(b: Builder) -> None:
+def _insert_slice(b: Chooser) -> None:
     into = b.tensor(ranks=_RANKED)
     offsets, sizes, strides = _window(b, into.type.extents)
     x = b.value(replace(into.type, shape=_less_some_units(b, sizes)))
@@ -68,32 +68,31 @@ def _insert_slice(b: Builder) -> None:
     b.emit(f"tensor.insert_slice {x} into {into}{window} : {x.type} into {into.type}", into.type)
 
 
-def _position(b: Builder, x: Value) -> list[Value]:
+def _position(b: Chooser, x: Value) -> list[Value]:
     return [scalar_ops.position_below(b, extent) for extent in x.type.extents]
 
 
-def extract(b: Builder) -> Value:
+def extract(b: Chooser) -> Value:
     x = b.tensor(data.NUMBERS, may_be_empty=False)
     return b.op("tensor.extract", x, *_position(b, x), to=Type(x.type.element))
 
 
-def _insert(b: Builder) -> None:
+def _insert(b: Chooser) -> None:
     x = b.tensor(data.NUMBERS, may_be_empty=False)
     b.op("tensor.insert", b.value(Type(x.type.element)), x, *_position(b, x), to=x.type)
 
 
-def _collapse(b: Builder) -> None:
+def _collapse(b: Chooser) -> None:
     x = b.tensor(ranks=_RANKED)
     groups = [[0]]
     for axis in range(1, len(x.type.extents)):
         groups.append([axis]) if b.chance(0.4) else groups[-1].append(axis)
     groups = [] if x.type.count == 1 and b.chance(0.5) else groups
     shape = tuple(math.prod(x.type.extents[axis] for axis in group) for group in groups)
-    type = replace(x.type, shape=shape)
-    b.emit(f"tensor.collapse_shape {x} {groups} : {x.type} into {type}", type)
+    b.collapse(x, groups, shape)
 
 
-def factors(b: Builder, count: int, parts: int) -> list[int]:
+def factors(b: Chooser, count: int, parts: int) -> list[int]:
     found = []
     for _ in range(parts - 1):
         found.append(b.pick([n for n in range(1, 40) if count % n == 0]))
@@ -101,7 +100,7 @@ def factors(b: Builder, count: int, parts: int) -> list[int]:
     return b.random.sample([*found, count], parts)
 
 
-def _expand(b: Builder) -> None:
+def _expand(b: Chooser) -> None:
     x = b.tensor(ranks=range(4))
     shape: list[int] = [] if x.type.extents else [1] * b.between(1, 2)
     groups = []
@@ -109,11 +108,10 @@ def _expand(b: Builder) -> None:
         parts = factors(b, extent, b.between(1, 2))
         groups.append([*range(len(shape), len(shape) + len(parts))])
         shape += parts
-    type = replace(x.type, shape=tuple(shape))
-    b.emit(f"tensor.expand_shape {x} {groups} output_shape {shape} : {x.type} into {type}", type)
+    b.expand(x, groups, shape)
 
 
-def _reshape(b: Builder) -> None:
+def _reshape(b: Chooser) -> None:
     x = b.tensor()
     shape = factors(b, x.type.count, b.between(1, 4))
     operand = b.exactly(Type(b.pick([INDEX, data.I32, data.I64]), (len(shape),)), shape)
@@ -132,10 +130,10 @@ def _reshape(b: Builder) -> None:
             %reshaped = {reshape(wide)}
             scf.yield %reshaped : {type}
           }}"""
-    _cast(b, b.emit(reshape(operand), type, reference=reference), static)
+    _cast(b, b.emit_with_reference(reshape(operand), type, reference), static)
 
 
-def _through_dynamic(b: Builder) -> None:
+def _through_dynamic(b: Chooser) -> None:
     x = b.tensor(ranks=_RANKED)
     dynamic = _cast(b, x, _some_dynamic(b, x.type))
     b.op("tensor.dim", dynamic, b.index(b.between(0, len(x.type.extents) - 1)))
@@ -146,13 +144,13 @@ def _through_dynamic(b: Builder) -> None:
     _cast(b, dynamic, x.type)
 
 
-def _bitcast(b: Builder) -> None:
+def _bitcast(b: Chooser) -> None:
     options = [each for each in data.ALL if each.is_integer and each != INDEX]
     x = b.tensor(options)
     b.op("tensor.bitcast", x, to=b.pick([e for e in options if e.width == x.type.element.width]))
 
 
-def concatenated(b: Builder, x: Value, may_be_empty: bool) -> tuple[list[Value], int, Type]:
+def concatenated(b: Chooser, x: Value, may_be_empty: bool) -> tuple[list[Value], int, Type]:
     """The operands, the axis and the type of a concatenation."""
     axis = b.between(0, len(x.type.extents) - 1)
 
@@ -168,12 +166,12 @@ def concatenated(b: Builder, x: Value, may_be_empty: bool) -> tuple[list[Value],
     return operands, axis, type
 
 
-def _concat(b: Builder) -> None:
+def _concat(b: Chooser) -> None:
     operands, axis, type = concatenated(b, b.tensor(ranks=_RANKED), may_be_empty=True)
     b.op("tensor.concat", *operands, to=type, attributes=f"dim = {axis} : i64")
 
 
-def _indexed_region(b: Builder, type: Type, may_vary: bool = True) -> str:
+def _indexed_region(b: Chooser, type: Type, may_vary: bool = True) -> str:
     """A region that computes an element from its position."""
     outer = b.value(Type(type.element))
     with b.region([Type(INDEX)] * len(type.extents)) as body:
@@ -183,7 +181,7 @@ def _indexed_region(b: Builder, type: Type, may_vary: bool = True) -> str:
     return body.text(f"tensor.yield {result.typed}", labelled=True)
 
 
-def _pad(b: Builder) -> None:
+def _pad(b: Chooser) -> None:
     x = b.tensor(data.NUMBERS, _RANKED)
     low, high = ([b.pick([0, 0, 1, 2, 5]) for _ in x.type.extents] for _ in range(2))
     type = replace(x.type, shape=b.fits([sum(each) for each in zip(low, x.type.extents, high)]))
@@ -191,14 +189,14 @@ def _pad(b: Builder) -> None:
     b.emit(f"{head} {_indexed_region(b, type, b.chance(0.3))} : {x.type} to {type}", type)
 
 
-def _generate(b: Builder) -> None:
+def _generate(b: Chooser) -> None:
     static = Type(b.element(data.NUMBERS), b.shape(b.between(1, 3)))
     type = _some_dynamic(b, static) if b.chance(0.3) else static
     text = f"tensor.generate {_dynamic_sizes(b, static, type)} {_indexed_region(b, type)} : {type}"
     _cast(b, b.emit(text, type), static)
 
 
-def _splat(b: Builder) -> None:
+def _splat(b: Chooser) -> None:
     x = b.scalar([*data.INTEGERS, INDEX, *data.FLOATS])
     static = Type(x.type.element, b.shape())
     type = _some_dynamic(b, static) if b.chance(0.3) else static
@@ -206,13 +204,13 @@ def _splat(b: Builder) -> None:
     _cast(b, b.emit(f"tensor.splat {x}{f'[{sizes}]' * bool(sizes)} : {type}", type), static)
 
 
-def _from_elements(b: Builder) -> None:
+def _from_elements(b: Chooser) -> None:
     x = b.scalar()
     type = Type(x.type.element, b.pick([(), (1,), (3,), (2, 2), (2, 1, 3)]))
     b.op("tensor.from_elements", x, *(b.value(x.type) for _ in range(type.count - 1)), to=type)
 
 
-def _coordinates(b: Builder, x: Value) -> tuple[list[int], Value, Shape, Type]:
+def _coordinates(b: Chooser, x: Value) -> tuple[list[int], Value, Shape, Type]:
     """For a gather or a scatter: its axes, distinct coordinates, their batch, and the slices."""
     shape = x.type.extents
     axes = b.subset(len(shape)) or [0]
@@ -249,7 +247,7 @@ def _numbered(prefix: str, count: int, suffix: str = "") -> str:
     return join([f"%{prefix}{n}{suffix}" for n in range(count)])
 
 
-def _gather(b: Builder) -> None:
+def _gather(b: Chooser) -> None:
     x = b.tensor(data.NUMBERS, range(1, 5), may_be_empty=False)
     axes, coordinates, batch, type = _coordinates(b, x)
     reference = f"""tensor.generate {{
@@ -259,10 +257,10 @@ def _gather(b: Builder) -> None:
         tensor.yield %element : {type.element}
       }} : {type}"""
     text = f"tensor.gather {x}[{coordinates}] gather_dims({axes}) {'unique' * b.chance(0.5)}"
-    b.emit(f"{text} : ({x.type}, {coordinates.type}) -> {type}", type, reference=reference)
+    b.emit_with_reference(f"{text} : ({x.type}, {coordinates.type}) -> {type}", type, reference)
 
 
-def _scatter(b: Builder) -> None:
+def _scatter(b: Chooser) -> None:
     x = b.tensor(data.NUMBERS, range(1, 5), may_be_empty=False)
     axes, coordinates, batch, type = _coordinates(b, x)
     slices, rank = b.value(type), len(type.extents)
@@ -281,20 +279,22 @@ def _scatter(b: Builder) -> None:
         scf.yield %whole : {x.type}
       }}"""
     text = f"tensor.scatter {slices} into {x}[{coordinates}] scatter_dims({axes}) unique"
-    b.emit(f"{text} : ({type}, {x.type}, {coordinates.type}) -> {x.type}", x.type, 0, reference)
+    b.emit_with_reference(
+        f"{text} : ({type}, {x.type}, {coordinates.type}) -> {x.type}", x.type, reference
+    )
 
 
-def _transpose(b: Builder) -> None:
+def _transpose(b: Chooser) -> None:
     x = b.tensor(ranks=_RANKED)
-    b.transposed(x, b.permutation(len(x.type.extents)))
+    b.transpose(x, b.permutation(len(x.type.extents)))
 
 
-def view(b: Builder) -> None:
+def view(b: Chooser) -> None:
     b.attempt(
         [_extract_slice, _extract_slice, _collapse, _expand, _reshape, _transpose, _transpose]
     )
 
 
-def any_op(b: Builder) -> None:
+def any_op(b: Chooser) -> None:
     makers = [_generate, _splat, _from_elements, _gather, _scatter, _bitcast, _through_dynamic]
     b.attempt([*makers, extract, _insert, *[_insert_slice, _concat, _pad] * 2])

@@ -11,9 +11,9 @@ from typing import Sequence
 import numpy as np
 
 from property.programs import data, scalar_ops, tensor_ops
-from property.programs.builder import Builder, require
+from property.programs.chooser import Chooser, require
 from property.programs.data import BF16, F16, F32, I1, I8, I16, I32
-from property.programs.program import Value, join, typed_list, types_of
+from support.builder import Value, array, join, typed_list, types_of
 from support.elements import Element
 from support.tensors import Type
 
@@ -24,36 +24,24 @@ _ALL = [*_FLOATS, *_INTEGERS, I1]
 _MOST_TERMS = 1 << 14
 
 
-def _operand(b: Builder, elements: Sequence[Element], ranks: Sequence[int] = range(1, 6)) -> Value:
+def _operand(b: Chooser, elements: Sequence[Element], ranks: Sequence[int] = range(1, 6)) -> Value:
     return b.tensor(elements, ranks, may_be_empty=False)
 
 
-def _broadcastable(b: Builder, type: Type) -> Type:
+def _broadcastable(b: Chooser, type: Type) -> Type:
     return replace(type, shape=tuple(1 if b.chance(0.2) else extent for extent in type.extents))
 
 
-def _fixed(b: Builder, element: Element, *numbers: int) -> Value:
+def _fixed(b: Chooser, element: Element, *numbers: int) -> Value:
     """An operand that must be a constant op."""
     return b.exactly(Type(element, (len(numbers),)), numbers, "tosa.const")
 
 
-def _zero_point(b: Builder, element: Element) -> Value:
+def _zero_point(b: Chooser, element: Element) -> Value:
     return _fixed(b, element, b.between(-128, 127) if element == I8 else 0)
 
 
-def _shape(b: Builder, numbers: Sequence[int]) -> Value:
-    element = Element(f"!tosa.shape<{len(numbers)}>", 0)
-    values = f"dense<{[*numbers]}> : tensor<{len(numbers)}xindex>"
-    shape = b.emit(f"tosa.const_shape {{values = {values}}} : () -> {element}", Type(element))
-    b.scope.pool.pop()
-    return shape
-
-
-def _array(name: str, numbers: Sequence[int], element: str = "i64") -> str:
-    return f"{name} = array<{element}: {join(numbers)}>"
-
-
-def _nan_mode(b: Builder, x: Value) -> str:
+def _nan_mode(b: Chooser, x: Value) -> str:
     return "nan_mode = #tosa.nan_mode<IGNORE>" * (x.type.element.is_float and b.chance(0.3))
 
 
@@ -64,22 +52,22 @@ def _and(*attributes: str) -> str:
 # Guards
 
 
-def _unless(b: Builder, x: Value, predicate: str, number: float) -> Value:
+def _unless(b: Chooser, x: Value, predicate: str, number: float) -> Value:
     return scalar_ops.unless(b, scalar_ops.compare(b, predicate, x, number), x, 1)
 
 
-def _finite(b: Builder, x: Value) -> Value:
+def _finite(b: Chooser, x: Value) -> Value:
     if x.type.element.is_integer:
         return x
     return scalar_ops.unless(b, scalar_ops.compare(b, "ueq", b.op("math.absf", x), np.inf), x, 1)
 
 
-def _negatable(b: Builder, x: Value) -> Value:
+def _negatable(b: Chooser, x: Value) -> Value:
     element = x.type.element
     return x if element.is_float else _unless(b, x, "eq", -(1 << element.width - 1))
 
 
-def _with_room(b: Builder, x: Value, bits: int = 1) -> Value:
+def _with_room(b: Chooser, x: Value, bits: int = 1) -> Value:
     """An integer that can grow by so many bits."""
     if x.type.element.is_float or bits < 1:
         return x
@@ -87,7 +75,7 @@ def _with_room(b: Builder, x: Value, bits: int = 1) -> Value:
     return b.op("arith.shrsi", x, b.exactly(x.type, bits))
 
 
-def _beyond_start(b: Builder, x: Value, name: str) -> Value:
+def _beyond_start(b: Chooser, x: Value, name: str) -> Value:
     """Upstream starts a maximum or a minimum from the furthest finite number."""
     if x.type.element.is_integer:
         return x
@@ -98,7 +86,7 @@ def _beyond_start(b: Builder, x: Value, name: str) -> Value:
 # Elementwise
 
 
-def _unary(b: Builder) -> None:
+def _unary(b: Chooser) -> None:
     x = _operand(b, _ALL)
     names = "logical_not" if x.type.element == I1 else "abs bitwise_not clz"
     inexact = "cos erf exp log sigmoid sin tanh".split()
@@ -106,17 +94,17 @@ def _unary(b: Builder) -> None:
         names = " ".join(["abs ceil floor reciprocal rsqrt", *inexact * b.is_outermost])
     name = b.pick([*names.split(), "identity"])
     ulps = scalar_ops.COMPOUND_ULPS if name == "sigmoid" else int(name in inexact)
-    b.op(f"tosa.{name}", _negatable(b, x) if name == "abs" else x, ulps=ulps)
+    b.inexact(b.op(f"tosa.{name}", _negatable(b, x) if name == "abs" else x), ulps)
 
 
-def _negate(b: Builder) -> None:
+def _negate(b: Chooser) -> None:
     x = _operand(b, [*_FLOATS, *_INTEGERS])
     element = x.type.element
     x = _negatable(b, x) if element == I32 else x
     b.op("tosa.negate", x, _zero_point(b, element), _zero_point(b, element), to=x.type)
 
 
-def _binary(b: Builder) -> None:
+def _binary(b: Chooser) -> None:
     x = _operand(b, _ALL)
     names = "add sub maximum minimum equal greater greater_equal"
     if x.type.element == I1:
@@ -132,10 +120,10 @@ def _binary(b: Builder) -> None:
         operands = [_unless(b, b.op("math.absf", base), "oeq", 0), exponent]
     type = replace(x.type, element=I1) if name.startswith(("equal", "greater")) else x.type
     attributes = _nan_mode(b, x) if name.endswith("mum") else ""
-    b.op(f"tosa.{name}", *operands, to=type, attributes=attributes, ulps=int(name == "pow"))
+    b.inexact(b.op(f"tosa.{name}", *operands, to=type, attributes=attributes), int(name == "pow"))
 
 
-def _multiply(b: Builder) -> None:
+def _multiply(b: Chooser) -> None:
     x = _operand(b, [*_FLOATS, *_INTEGERS])
     element = x.type.element
     shift = b.pick([0, b.between(1, 62)]) if element == I32 else 0
@@ -145,12 +133,12 @@ def _multiply(b: Builder) -> None:
     b.op("tosa.mul", *factors, _fixed(b, I8, shift), to=type)
 
 
-def _divide(b: Builder) -> None:
+def _divide(b: Chooser) -> None:
     x = _operand(b, [I32])
     b.op("tosa.intdiv", x, scalar_ops.divisor_for(b, x, is_signed=True))
 
 
-def _shift(b: Builder) -> None:
+def _shift(b: Chooser) -> None:
     x = _operand(b, _INTEGERS)
     name = b.pick(["arithmetic_right_shift", "logical_left_shift", "logical_right_shift"])
     rounds = name.startswith("arithmetic") and b.chance(0.5)
@@ -159,26 +147,26 @@ def _shift(b: Builder) -> None:
     b.op(f"tosa.{name}", x, amount, to=x.type, attributes=attributes)
 
 
-def _select(b: Builder) -> None:
+def _select(b: Chooser) -> None:
     x = _operand(b, _ALL)
     condition = b.value(_broadcastable(b, replace(x.type, element=I1)))
     b.op("tosa.select", condition, x, b.value(_broadcastable(b, x.type)), to=x.type)
 
 
-def _clamp(b: Builder) -> None:
+def _clamp(b: Chooser) -> None:
     x = _operand(b, [*_FLOATS, *_INTEGERS])
     suffix = f"{'.5' * x.type.element.is_float} : {x.type.element}"
     bounds = f"min_val = {b.between(-9, -1)}{suffix}, max_val = {b.between(0, 9)}{suffix}"
     b.op("tosa.clamp", x, attributes=_and(bounds, _nan_mode(b, x)))
 
 
-def _cast(b: Builder) -> None:
+def _cast(b: Chooser) -> None:
     x, to = _operand(b, _ALL), b.pick(_ALL)
     require({x.type.element, to} != {F16, BF16})
     b.op("tosa.cast", scalar_ops.without_nan(b, x) if to in _INTEGERS else x, to=to)
 
 
-def _rescale(b: Builder) -> None:
+def _rescale(b: Chooser) -> None:
     x, to = _operand(b, _INTEGERS), b.pick(_INTEGERS)
     is_wide, per_channel = b.chance(0.7), b.chance(0.4)
     count = x.type.extents[-1] if per_channel else 1
@@ -199,14 +187,14 @@ def _rescale(b: Builder) -> None:
     b.op("tosa.rescale", x, *operands, to=replace(x.type, element=to), attributes=attributes)
 
 
-def _apply_scale(b: Builder) -> None:
+def _apply_scale(b: Chooser) -> None:
     x = b.scalar([I32])
     operands = b.integers(x.type, 0, 2**31 - 1), b.integers(Type(I8), 2, 62)
     mode = f"rounding_mode = #tosa.rounding_mode<{b.pick(['SINGLE', 'DOUBLE'])}_ROUND>"
     b.op("tosa.apply_scale", x, *operands, to=x.type, attributes=mode)
 
 
-def _table(b: Builder) -> None:
+def _table(b: Chooser) -> None:
     x = _operand(b, [I8, I16])
     is_narrow = x.type.element == I8
     table = b.fresh(Type(x.type.element, (256 if is_narrow else 513,)), 0.9)
@@ -217,7 +205,7 @@ def _table(b: Builder) -> None:
 # Reductions and contractions
 
 
-def _reduce(b: Builder) -> None:
+def _reduce(b: Chooser) -> None:
     x = _operand(b, _ALL)
     axis, shape = b.between(0, len(x.type.extents) - 1), x.type.extents
     names = "all any" if x.type.element == I1 else "sum product max min argmax"
@@ -236,12 +224,12 @@ def _reduce(b: Builder) -> None:
         b.op(f"tosa.reduce_{name}", x, to=type, attributes=attributes)
 
 
-def _accumulated(b: Builder) -> tuple[Element, Element, Element]:
+def _accumulated(b: Chooser) -> tuple[Element, Element, Element]:
     """The types of the inputs, the accumulator and the result."""
     return b.pick([(F32, F32, F32), (F32, F32, F32), (I8, I32, I32), (F16, F16, F16)])
 
 
-def _matmul(b: Builder) -> None:
+def _matmul(b: Chooser) -> None:
     element, _, result = b.pick([_accumulated(b), (F16, F32, F32), (BF16, F32, F32)])
     batch, m, k, n = b.shape(4, may_be_empty=False, share=4)
     require(element != I8 or k < _MOST_TERMS)
@@ -253,7 +241,7 @@ def _matmul(b: Builder) -> None:
 class _Window:
     """A window's movement along each spatial axis, and the extents that go with it."""
 
-    def __init__(self, b: Builder, outputs: Sequence[int], may_dilate: bool):
+    def __init__(self, b: Chooser, outputs: Sequence[int], may_dilate: bool):
         self.kernel = [b.between(1, 3) for _ in outputs]
         self.stride = [b.between(1, 2) for _ in outputs]
         self.dilation = [b.between(1, 1 + may_dilate) for _ in outputs]
@@ -267,10 +255,10 @@ class _Window:
         require(min(self.inputs) > 0)
 
     def attributes(self, *names: str) -> str:
-        return join([_array(name, getattr(self, name)) for name in names])
+        return join([array(name, getattr(self, name)) for name in names])
 
 
-def _convolution(b: Builder) -> None:
+def _convolution(b: Chooser) -> None:
     name = b.pick(["conv2d", "conv2d", "conv3d", "depthwise_conv2d", "transpose_conv2d"])
     element, total, result = _accumulated(b)
     rank = 6 if name == "conv3d" else 5
@@ -282,7 +270,7 @@ def _convolution(b: Builder) -> None:
         weights, filters = (*window.kernel, channels, filters), channels * filters
     elif name == "transpose_conv2d":
         inputs, outputs = outputs, inputs
-        attributes = _and(window.attributes("stride"), _array("out_pad", [-p for p in window.pad]))
+        attributes = _and(window.attributes("stride"), array("out_pad", [-p for p in window.pad]))
     require(element != I8 or math.prod(weights) // filters < _MOST_TERMS)
     x, kernel = b.value(Type(element, (batch, *inputs, channels))), b.value(Type(element, weights))
     operands = [
@@ -295,7 +283,7 @@ def _convolution(b: Builder) -> None:
     b.op(f"tosa.{name}", *operands, to=type, attributes=f"{attributes}, acc_type = {total}")
 
 
-def _pool(b: Builder) -> None:
+def _pool(b: Chooser) -> None:
     element, total, _ = _accumulated(b)
     batch, channels, *outputs = b.shape(4, may_be_empty=False, share=0.3)
     window = _Window(b, outputs, may_dilate=False)
@@ -311,71 +299,73 @@ def _pool(b: Builder) -> None:
         b.op("tosa.avg_pool2d", *operands, to=type, attributes=f"{attributes}, acc_type = {total}")
 
 
-def _fourier(b: Builder) -> None:
+def _fourier(b: Chooser) -> None:
     require(b.is_outermost)
     shape = (b.between(1, 2), b.pick([1, 2, 4]), b.pick([2, 4, 8]))
     type = Type(F32, shape)
     if b.chance(0.5):
         halves = [Type(F32, (*shape[:2], shape[2] // 2 + 1))] * 2
-        b.op_all("tosa.rfft2d", [_finite(b, b.value(type))], halves, ulps=scalar_ops.COMPOUND_ULPS)
+        results = b.op_all("tosa.rfft2d", [_finite(b, b.value(type))], halves)
     else:
         operands = [_finite(b, b.value(type)) for _ in range(2)]
         inverse = b.pick(["true", "false"])
-        b.op_all(
-            "tosa.fft2d", operands, [type] * 2, f"inverse = {inverse}", scalar_ops.COMPOUND_ULPS
-        )
+        results = b.op_all("tosa.fft2d", operands, [type] * 2, f"inverse = {inverse}")
+    for result in results:
+        b.inexact(result, scalar_ops.COMPOUND_ULPS)
 
 
 # Layout
 
 
-def _reshape(b: Builder) -> None:
+def _reshape(b: Chooser) -> None:
     x = _operand(b, _ALL)
     shape = tensor_ops.factors(b, x.type.count, b.between(1, 4))
     spelled = [-1, *shape[1:]] if b.chance(0.2) else shape
-    b.op("tosa.reshape", x, _shape(b, spelled), to=replace(x.type, shape=tuple(shape)))
+    b.op("tosa.reshape", x, b.tosa_shape(spelled), to=replace(x.type, shape=tuple(shape)))
 
 
-def _transpose(b: Builder) -> None:
+def _transpose(b: Chooser) -> None:
     x = _operand(b, _ALL)
     order = b.permutation(len(x.type.extents))
     type = replace(x.type, shape=tuple(x.type.extents[axis] for axis in order))
-    b.op("tosa.transpose", x, to=type, attributes=_array("perms", order, "i32"))
+    b.op("tosa.transpose", x, to=type, attributes=array("perms", order, "i32"))
 
 
-def _reverse(b: Builder) -> None:
+def _reverse(b: Chooser) -> None:
     x = _operand(b, _ALL)
     b.op("tosa.reverse", x, attributes=f"axis = {b.between(0, len(x.type.extents) - 1)} : i32")
 
 
-def _slice(b: Builder) -> None:
+def _slice(b: Chooser) -> None:
     x = _operand(b, _ALL)
     starts = [b.between(0, extent // 2) for extent in x.type.extents]
     sizes = tuple(b.between(1, e - start) for e, start in zip(x.type.extents, starts))
-    b.op("tosa.slice", x, _shape(b, starts), _shape(b, sizes), to=replace(x.type, shape=sizes))
+    b.op(
+        "tosa.slice", x, b.tosa_shape(starts), b.tosa_shape(sizes), to=replace(x.type, shape=sizes)
+    )
 
 
-def _tile(b: Builder) -> None:
+def _tile(b: Chooser) -> None:
     x = _operand(b, _ALL, range(1, 4))
     multiples = [b.between(1, 3) for _ in x.type.extents]
     shape = b.fits([math.prod(pair) for pair in zip(x.type.extents, multiples)])
-    b.op("tosa.tile", x, _shape(b, multiples), to=replace(x.type, shape=shape))
+    b.op("tosa.tile", x, b.tosa_shape(multiples), to=replace(x.type, shape=shape))
 
 
-def _pad(b: Builder) -> None:
+def _pad(b: Chooser) -> None:
     x = _operand(b, _ALL)
     pads = [b.between(0, 2) for _ in x.type.extents * 2]
     shape = b.fits([sum(each) for each in zip(x.type.extents, pads[::2], pads[1::2])])
     filler = b.value(Type(x.type.element, (1,)))
-    b.op("tosa.pad", x, _shape(b, pads), filler, to=replace(x.type, shape=shape))
+    b.op("tosa.pad", x, b.tosa_shape(pads), filler, to=replace(x.type, shape=shape))
 
 
-def _concat(b: Builder) -> None:
+def _concat(b: Chooser) -> None:
     operands, axis, type = tensor_ops.concatenated(b, _operand(b, _ALL), may_be_empty=False)
     b.op("tosa.concat", *operands, to=type, attributes=f"axis = {axis} : i32")
 
 
-def _gather_or_scatter(b: Builder) -> None:
+def _gather_or_scatter(b: Chooser) -> None:
     x = _operand(b, _ALL[:-1], [3])
     batch, rows, channels = x.type.extents
     count = b.between(1, rows)
@@ -389,7 +379,7 @@ def _gather_or_scatter(b: Builder) -> None:
         b.op("tosa.scatter", x, indices, b.value(picked), to=x.type)
 
 
-def _resize(b: Builder) -> None:
+def _resize(b: Chooser) -> None:
     x = _operand(b, [F32, F16, I8], [4])
     batch, *extents, channels = x.type.extents
     scale, outputs, borders = [], [], []
@@ -402,7 +392,7 @@ def _resize(b: Builder) -> None:
     mode = b.pick(["NEAREST_NEIGHBOR", "BILINEAR"])
     element = I32 if (x.type.element, mode) == (I8, "BILINEAR") else x.type.element
     type = Type(element, b.fits([batch, *outputs, channels]))
-    operands = _shape(b, scale), _shape(b, [0, 0]), _shape(b, borders)
+    operands = b.tosa_shape(scale), b.tosa_shape([0, 0]), b.tosa_shape(borders)
     x = _finite(b, x) if mode == "BILINEAR" else x
     b.op("tosa.resize", x, *operands, to=type, attributes=f"mode = #tosa.resize_mode<{mode}>")
 
@@ -410,12 +400,12 @@ def _resize(b: Builder) -> None:
 # Control flow
 
 
-def _step(b: Builder, x: Value) -> Value:
+def _step(b: Chooser, x: Value) -> Value:
     operands = (_with_room(b, each) for each in (x, b.value(x.type)))
     return b.op(f"tosa.{b.pick(['add', 'sub', 'maximum'])}", *operands)
 
 
-def _if(b: Builder) -> None:
+def _if(b: Chooser) -> None:
     x, condition = _operand(b, [F32, I32]), b.value(Type(I1, ()))
     regions = []
     for _ in range(2):
@@ -426,7 +416,7 @@ def _if(b: Builder) -> None:
     b.emit(f'"tosa.cond_if"({condition}, {x}) ({join(regions)}) : {types}', x.type)
 
 
-def _while(b: Builder) -> None:
+def _while(b: Chooser) -> None:
     counter = Type(I32, ())
     carried = [b.exactly(counter, b.between(0, 4)), _operand(b, [F32, I32])]
     types = [value.type for value in carried]
@@ -443,7 +433,7 @@ def _while(b: Builder) -> None:
     b.emit_all(f'"tosa.while_loop"({join(carried)}) ({join(regions)}) : {signature}', types)
 
 
-def any_op(b: Builder) -> None:
+def any_op(b: Chooser) -> None:
     common = [_unary, _binary, _reduce, _convolution, _cast, _rescale]
     arithmetic = [_negate, _multiply, _divide, _shift, _select, _clamp, _apply_scale, _table]
     layout = [_reshape, _transpose, _reverse, _slice, _tile, _pad, _concat, _gather_or_scatter]

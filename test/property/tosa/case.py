@@ -5,6 +5,7 @@ from typing import Mapping
 
 import numpy as np
 
+from support.builder import Builder, Value, constant_text, tosa_shape_type
 from support.elements import ELEMENTS, Element
 from support.tensors import Tensor, Type
 
@@ -29,10 +30,6 @@ def precision(element: Element) -> int:
     return element.width - element.exponent_width
 
 
-def spelled(type: Type) -> str:
-    return f"!tosa.shape<{type.count}>" if type.element == EXTENT else str(type)
-
-
 @dataclass(frozen=True)
 class Operand:
     """The numbers are f64 or i64, and the element type holds each exactly."""
@@ -44,14 +41,14 @@ class Operand:
     def type(self) -> Type:
         return Type(self.element, self.numbers.shape)
 
-    def constant(self) -> str:
+    def define(self, b: Builder) -> Value:
+        if self.element == EXTENT:
+            return b.tosa_shape(self.numbers.tolist())
         if self.element.is_float or self.element.width == 1:
             literal = Tensor.of(self.element, self.numbers).literal()
         else:
             literal = str(self.numbers.tolist())
-        name = "tosa.const_shape" if self.element == EXTENT else "tosa.const"
-        values = f"dense<{literal}> : {self.type}"
-        return f'"{name}"() <{{values = {values}}}> : () -> {spelled(self.type)}'
+        return b.emit(constant_text("tosa.const", self.type, f"dense<{literal}>"), self.type)
 
 
 @dataclass(frozen=True)
@@ -92,20 +89,10 @@ class Case:
         ]
         return replace(self, operands=operands)
 
-    def lines(self, prefix: str) -> list[str]:
-        """The ops, which define `%PREFIX#0` and so on."""
-        names = [f"%{prefix}_{n}" for n in range(len(self.operands))]
+    def build(self, b: Builder) -> list[Value]:
         element = self.operands[0].element
         attributes = self.attributes.replace("$T", element.name)
         attributes = attributes.replace("$.", "." * element.is_float)
-        inputs = ", ".join(spelled(each.type) for each in self.operands)
-        op = f'"tosa.{self.name}"({", ".join(names)}) {self.regions} {{{attributes}}}'
-        op += f" : ({inputs}) -> ({', '.join(map(spelled, self.results))})"
-        constants = [f"{name} = {each.constant()}" for name, each in zip(names, self.operands)]
-        return [*constants, f"%{prefix}:{len(self.results)} = {op}"]
-
-
-def function(name: str, lines: list[str], values: list[str], types: list[Type]) -> str:
-    listed = ", ".join(map(spelled, types))
-    body = "\n  ".join([*lines, f"return {', '.join(values)} : {listed}"])
-    return f"func.func @{name}() -> ({listed}) {{\n  {body}\n}}\n"
+        operands = [each.define(b) for each in self.operands]
+        types = [tosa_shape_type(t.count) if t.element == EXTENT else t for t in self.results]
+        return b.op_all(f"tosa.{self.name}", operands, types, attributes, regions=self.regions)

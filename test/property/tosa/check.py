@@ -1,13 +1,13 @@
 """Folds cases, and judges what comes out by the reference model and the specification's bounds."""
 
-from dataclasses import replace
 from typing import Sequence
 
 import numpy as np
 
 from property.programs.data import I64, largest
 from property.tosa import reference
-from property.tosa.case import I48, Case, function, limits, precision
+from property.tosa.case import I48, Case, limits, precision
+from support.builder import Builder
 from support.constants import Constants
 from support.elements import Element
 from support.generic_form import Op
@@ -20,12 +20,11 @@ Folded = list[np.ndarray] | None
 
 def as_function(name: str, case: Case) -> str:
     """An i48 result is widened, since the tests' helpers cannot read one."""
-    lines, types = case.lines("r"), list(case.results)
-    values = [f"%r#{n}" for n in range(len(types))]
-    if types[0].element == I48:
-        values[0], types[0] = "%wide", replace(types[0], element=I64)
-        lines.append(f"%wide = tosa.cast %r : ({case.results[0]}) -> {types[0]}")
-    return function(name, lines, values, types)
+    b = Builder()
+    results = case.build(b)
+    if results[0].type.element == I48:
+        results[0] = b.op("tosa.cast", results[0], to=I64)
+    return b.current.function(name, results)
 
 
 def _numbers(constants: Constants, op: Op) -> np.ndarray | None:

@@ -17,6 +17,7 @@ from property.tosa.draw import (
     exactly,
     extents,
 )
+from support.builder import constant_text
 from support.tensors import Type
 
 
@@ -112,7 +113,7 @@ def _control_flow(d: Draw, name: str) -> Case:
     trips = exactly(I32, np.array(d.between(0, 3)))
     counter = trips.type
     pair, head = f"({counter}, {counter})", f"^bb0(%n: {counter}, %a: {type}):"
-    one = f"%one = {replace(trips, numbers=np.array(1)).constant()}"
+    one = f"%one = {constant_text('tosa.const', counter, 'dense<1>')}"
     regions = f"""({{ {head} {one}
     %more = tosa.greater_equal %n, %one : {pair} -> {flag}
     tosa.yield %more : {flag}

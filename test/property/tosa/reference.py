@@ -9,7 +9,8 @@ from typing import Sequence
 
 import numpy as np
 
-from property.tosa.case import Case, function
+from property.tosa.case import Case
+from support.builder import Builder
 from support.tools import ROOT, ToolError, run_tool
 
 # None where the model finds the result unpredictable.
@@ -27,9 +28,9 @@ def _tool(name: str) -> Path:
 
 
 def _module(cases: Sequence[Case]) -> str:
-    lines = [line for n, case in enumerate(cases) for line in case.lines(f"c{n}")]
-    values = [f"%c{n}#{i}" for n, case in enumerate(cases) for i in range(len(case.results))]
-    return function("main", lines, values, [type for case in cases for type in case.results])
+    b = Builder()
+    results = [value for case in cases for value in case.build(b)]
+    return b.current.function("main", results)
 
 
 def _run(cases: Sequence[Case], folder: Path) -> list[Answer]:

@@ -1,27 +1,18 @@
-"""Builds one random program, op by op, and keeps the values that later ops may use."""
+"""Makes the choices for one random program, and keeps the values that later ops may use."""
 
 import contextlib
 import math
-from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any, Callable, Iterator, Sequence, TypeVar
 
 import numpy as np
 
 from property.programs import data
-from property.programs.program import (
-    Constant,
-    Program,
-    Statement,
-    Storage,
-    Value,
-    constant_text,
-    join,
-    types_of,
-)
+from property.programs.program import Constant, Program, Storage
 from support import mlir_21
+from support.builder import Builder, Region, Value
 from support.elements import Element
-from support.tensors import Tensor, Type
+from support.tensors import DYNAMIC, Tensor, Type
 
 T = TypeVar("T")
 Shape = tuple[int, ...]
@@ -36,31 +27,15 @@ def require(condition: object) -> None:
         raise Unsuitable
 
 
-@dataclass
-class Scope:
-    arguments: list[Value]
-    pool: list[Value]
-    is_isolated: bool = False
-    statements: list[Statement] = field(default_factory=list)
-
-    @property
-    def signature(self) -> str:
-        return join([f"{argument}: {argument.type}" for argument in self.arguments])
-
-    def text(self, terminator: str, labelled: bool = False) -> str:
-        """The scope as a region, with its braces."""
-        lines = [line for each in self.statements for line in each.text.split("\n")]
-        label = f"^bb0({self.signature}):\n" if labelled else ""
-        return "{\n" + label + "".join(f"  {line}\n" for line in [*lines, terminator]) + "}"
-
-
-class Builder:
+class Chooser(Builder):
     def __init__(self, seed: int):
+        super().__init__()
         self.random = Random(seed)
         self.data_random = np.random.default_rng(seed)
-        self.program = Program(f"p{seed}")
-        self.scopes = [Scope([], [], statements=self.program.statements)]
-        self.value_count = 0
+        self.program = Program(f"p{seed}", statements=self.current.statements)
+        # The values that an op in the current region may use.
+        self.pool: list[Value] = []
+        self.is_isolated = False
         # About the most elements in one tensor.
         self.limit = self.random.choices([24, 300, 6000, 400_000], [55, 28, 14, 3])[0]
         self.wildness = self.pick([0, 0.02, 0.3, 0.9])
@@ -107,67 +82,46 @@ class Builder:
     # Ops
 
     @property
-    def scope(self) -> Scope:
-        return self.scopes[-1]
-
-    @property
     def is_outermost(self) -> bool:
-        return len(self.scopes) == 1
+        return len(self.regions) == 1
 
-    def name(self) -> str:
-        self.value_count += 1
-        return f"%v{self.value_count}"
-
-    def emit_all(
-        self, text: str, types: Sequence[Type], ulps: int = 0, reference: str | None = None
-    ) -> list[Value]:
-        require((self.is_outermost or not reference) and not mlir_21.lacks(text))
-        results = [Value(self.name(), type, ulps) for type in types]
-        head = f"{join(results)} = "
-        self.scope.statements.append(
-            Statement(results, head + text, reference and head + reference)
-        )
-        self.scope.pool += [value for value in results if not ulps and -1 not in value.type.extents]
+    def emit_all(self, text: str, types: Sequence[Type]) -> list[Value]:
+        require(not mlir_21.lacks(text))
+        results = super().emit_all(text, types)
+        self.pool += [value for value in results if DYNAMIC not in value.shape]
         return results
 
-    def emit(self, text: str, type: Type, ulps: int = 0, reference: str | None = None) -> Value:
-        return self.emit_all(text, [type], ulps, reference)[0]
+    def inexact(self, value: Value, ulps: int) -> Value:
+        """Lets the value be so many steps off. If it may be, no later op uses it."""
+        if ulps:
+            self.program.ulps[value] = ulps
+            self.hidden(value)
+        return value
 
-    def op_all(
-        self,
-        name: str,
-        operands: Sequence[Value],
-        types: Sequence[Type],
-        attributes: str = "",
-        ulps: int = 0,
-    ) -> list[Value]:
-        """Emits an op in generic form."""
-        attributes = f" {{{attributes}}}" if attributes else ""
-        text = f'"{name}"({join(operands)}){attributes} : ({types_of(operands)}) -> ({join(types)})'
-        return self.emit_all(text, types, ulps)
+    def hidden(self, value: Value) -> Value:
+        """Takes the value out of the pool."""
+        if value in self.pool:
+            self.pool.remove(value)
+        return value
 
-    def op(
-        self,
-        name: str,
-        *operands: Value,
-        to: Element | Type | None = None,
-        attributes: str = "",
-        ulps: int = 0,
-    ) -> Value:
-        """An op with one result, by default of its last operand's type."""
-        if not isinstance(to, Type):
-            to = replace(operands[-1].type, element=to or operands[-1].type.element)
-        return self.op_all(name, operands, [to], attributes, ulps)[0]
+    def emit_with_reference(self, text: str, type: Type, reference: str | None) -> Value:
+        """The runner executes `reference` instead, if there is one."""
+        require(self.is_outermost or not reference)
+        result = self.emit(text, type)
+        if reference:
+            self.program.references[self.current.lines[-1]] = f"{result} = {reference}"
+        return result
 
     @contextlib.contextmanager
-    def region(self, types: Sequence[Type] = (), isolated: bool = False) -> Iterator[Scope]:
-        arguments = [Value(self.name(), type) for type in types]
-        outer = [] if isolated else self.scope.pool
-        self.scopes.append(Scope(arguments, outer + arguments, isolated or self.scope.is_isolated))
-        try:
-            yield self.scope
-        finally:
-            self.scopes.pop()
+    def region(self, types: Sequence[Type] = (), isolated: bool = False) -> Iterator[Region]:
+        outer = self.pool, self.is_isolated
+        with super().region(types) as region:
+            self.pool = ([] if isolated else self.pool) + region.arguments
+            self.is_isolated |= isolated
+            try:
+                yield region
+            finally:
+                self.pool, self.is_isolated = outer
 
     def attempt(self, options: Sequence[Callable[..., T]], *arguments: Any) -> T:
         """Applies one of the options that suits."""
@@ -185,10 +139,10 @@ class Builder:
         elif type.shape is None and element in (data.INDEX, data.I1) and self.chance(0.2):
             op = "index.constant" if element == data.INDEX else "index.bool.constant"
         elif element.name.startswith(("si", "ui")):
-            require(type.shape is not None and not self.scope.is_isolated)
+            require(type.shape is not None and not self.is_isolated)
             return self._declare(type, tensor, op, self._storage(type, only_globals=True))
-        if self.scope.is_isolated or (not self.is_outermost and self.chance(0.3)):
-            return self.emit(constant_text(op, type, tensor), type)
+        if self.is_isolated or (not self.is_outermost and self.chance(0.3)):
+            return super().constant(type, tensor, op)
         is_fixed = type.shape is None or op == "tosa.const"
         return self._declare(type, tensor, op, "inline" if is_fixed else self._storage(type))
 
@@ -203,14 +157,6 @@ class Builder:
         self.program.constants.append(Constant(value, tensor, storage, op))
         return value
 
-    def exactly(self, type: Type, numbers: Any, op: str = "arith.constant") -> Value:
-        """A constant with the given numbers, which are broadcast."""
-        bits = np.broadcast_to(type.element.encode(numbers), type.bits_shape)
-        return self.constant(type, Tensor(type.element, bits), op)
-
-    def index(self, number: int) -> Value:
-        return self.exactly(Type(data.INDEX), number)
-
     def integers(self, type: Type, low: int, high: int, op: str = "arith.constant") -> Value:
         return self.exactly(type, self.data_random.integers(low, high + 1, type.extents), op)
 
@@ -223,7 +169,7 @@ class Builder:
     # Operands
 
     def _recent(self, suits: Callable[[Type], bool], probability: float) -> Value | None:
-        found = [value for value in self.scope.pool if suits(value.type)]
+        found = [value for value in self.pool if suits(value.type)]
         if not found or not self.chance(probability):
             return None
         return found[-1] if self.chance(0.6) else self.pick(found)
@@ -236,20 +182,14 @@ class Builder:
             return self.fresh(type)
         order = self.permutation(len(type.shape))
         source = tuple(type.shape[order.index(axis)] for axis in range(len(order)))
-        return self.transposed(self.fresh(Type(type.element, source)), order)
+        return self.transpose(self.fresh(Type(type.element, source)), order)
 
-    def transposed(self, source: Value, order: Sequence[int]) -> Value:
-        type = Type(source.type.element, tuple(source.type.extents[axis] for axis in order))
-        outs = self.empty(type).typed
-        return self.emit(
-            f"linalg.transpose ins({source.typed}) outs({outs}) permutation = {order}", type
-        )
+    def empty(self, type: Type, sizes: Sequence[Value] = ()) -> Value:
+        """Reading it is undefined."""
+        return self.hidden(super().empty(type, sizes))
 
-    def empty(self, type: Type) -> Value:
-        """Stays out of the pool, since reading it is undefined."""
-        value = self.emit(f"tensor.empty() : {type}", type)
-        self.scope.pool.pop()
-        return value
+    def tosa_shape(self, extents: Sequence[int]) -> Value:
+        return self.hidden(super().tosa_shape(extents))
 
     def tensor(
         self,
