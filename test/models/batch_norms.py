@@ -1,7 +1,6 @@
 # With seeded weights, no batch norm outlives the convolution before it in any exporter's form, and
-# the answers stay. Given names, it checks those models instead, and runs each of them.
-# REQUIRES: shared
-# UNSUPPORTED: sanitizer
+# the answers stay. Given `shared`, it checks the shared models instead of the small ones. Given
+# names, it checks those models, and runs each of them.
 # RUN: %python %s
 
 import sys
@@ -19,7 +18,8 @@ from support.tools import prerun_opt
 from support.weight_work import weight_only_ops
 
 # Per model: the convolutions that arithmetic follows, and whether it is quick to run.
-MODELS = {
+SMALL = {"small_cnn_linalg": (3, True), "small_cnn_tosa": (3, True)}
+SHARED = {
     "resblock_bn_linalg": (2, True),
     "resnet_generic_linalg": (15, True),
     "mobilenetv2_tf_linalg": (53, False),
@@ -108,6 +108,7 @@ def check(name, folder, batch_norms, runs):
     print(f"{name}: within {error:.1e} of the largest result, and the same bits with exact=true")
 
 
-for name, facts in ({name: (None, True) for name in sys.argv[1:]} or MODELS).items():
+named = {name: (None, True) for name in sys.argv[1:]}
+for name, facts in (SHARED if sys.argv[1:] == ["shared"] else named or SMALL).items():
     with tempfile.TemporaryDirectory() as folder:
         check(name, Path(folder), *facts)

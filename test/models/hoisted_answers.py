@@ -1,6 +1,5 @@
 # With their weights as arguments, hoisted models give the same answers bit for bit, whether or not
 # @NAME_pre_run is called first. Given names, it checks those models instead of the small ones.
-# REQUIRES: shared
 # RUN: %python %s
 
 import sys
@@ -15,7 +14,7 @@ from support.oracle import Call, run, run_calls
 from support.tensors import Tensor
 from support.tools import prerun_opt
 
-for name in sys.argv[1:] or ("lenet_linalg", "autoencoder_int8_dyn_linalg", "dronet_linalg"):
+for name in sys.argv[1:] or ("small_cnn_tosa", "small_transformer"):
     with tempfile.TemporaryDirectory() as folder:
         model = seed_model(name, "argument", Path(folder))
         before, weights = Module.read(model.path), safetensors.read(model.parameters)

@@ -1,4 +1,4 @@
-"""Checks Prerun on a shared model with seeded weights.
+"""Checks Prerun on a small or shared model with seeded weights.
 
     python -m support.model_check NAME FOLDER STORAGE...
 
@@ -18,6 +18,7 @@ from support.constants import CONSTANT_OPS, Constants
 from support.generic_form import Module
 from support.models import STORAGES, SeededModel, model_names, seed_model
 from support.oracle import run
+from support.small_models import SMALL_MODELS
 from support.tensors import Tensor, Type
 from support.tools import prerun_opt
 from support.weight_work import weight_only_ops
@@ -84,7 +85,7 @@ def check(name: str, folder: Path, storages: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=model_names())
+    parser.add_argument("name", choices=[*SMALL_MODELS, *model_names()])
     parser.add_argument("folder", type=Path)
     parser.add_argument("storages", nargs="+", choices=STORAGES)
     options = parser.parse_args()

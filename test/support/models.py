@@ -1,4 +1,4 @@
-"""Gives the shared models seeded weights, held in any of the ways that Prerun reads.
+"""Gives a small or shared model seeded weights, held in any of the ways that Prerun reads.
 
     python -m support.models NAME STORAGE FOLDER
 
@@ -18,6 +18,7 @@ from support import safetensors
 from support.constants import CONSTANT_OPS, Constants, compile_time_uses, constant_op
 from support.generic_form import Argument, Module, Op, arguments_of, quote, set_arguments
 from support.oracle import supported_type
+from support.small_models import SMALL_MODELS
 from support.tensors import Tensor, Type
 from support.tools import SHARED
 
@@ -42,11 +43,16 @@ _SPLAT_WEIGHTS = {
 
 
 def model_names() -> list[str]:
+    """Those of the shared models."""
     return sorted(path.stem for path in (SHARED / "models").glob("*.mlir"))
 
 
 def model_path(name: str) -> Path:
     return SHARED / "models" / f"{name}.mlir"
+
+
+def model_text(name: str) -> str:
+    return SMALL_MODELS[name]() if name in SMALL_MODELS else model_path(name).read_text()
 
 
 def seeded_weight(type: Type, seed: int) -> Tensor:
@@ -80,7 +86,7 @@ class SeededModel:
 
 
 def _seed(name: str, storage: str, seed: int) -> tuple[Module, str, dict[str, _Weight]]:
-    module = Module.read(model_path(name))
+    module = Module.parse(model_text(name))
     ((entry, function),) = module.public_functions.items()
     weights = _take_weights(name, module, function, seed)
     module.blobs = {}
@@ -162,7 +168,7 @@ def _store(weights: dict[str, _Weight], storage: str, module: Module, function: 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=model_names())
+    parser.add_argument("name", choices=[*SMALL_MODELS, *model_names()])
     parser.add_argument("storage", choices=STORAGES)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=0)
