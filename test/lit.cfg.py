@@ -25,6 +25,8 @@ config.environment.update(
     PATH=os.pathsep.join([*tool_folders, os.environ["PATH"]]),
     PYTHONPATH=str(source),
     PYTHONDONTWRITEBYTECODE="1",
+    # As without the sanitizer, an allocation that cannot be had gives null.
+    ASAN_OPTIONS="allocator_may_return_null=1",
     PRERUN_BUILD=str(build),
     PRERUN_MLIR_MAJOR=str(config.mlir_major),
     PRERUN_SHARED=str(shared),
