@@ -18,6 +18,19 @@ foreach(source ${programs})
   endif()
   prerun_configure_target(${target})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+
+  # The parameter file reader must build without the headers and libraries of MLIR or Prerun.
+  if(name STREQUAL "reader_without_mlir")
+    set(reader core/base.c core/containers.c
+      parameters/formats.c parameters/listing.c parameters/safetensors.c parameters/shard_index.c)
+    list(TRANSFORM reader PREPEND ${PROJECT_SOURCE_DIR}/capi/)
+    target_sources(${target} PRIVATE ${reader})
+    target_compile_options(${target} PRIVATE -fwrapv)
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_include_directories(${target} SYSTEM PRIVATE ${PRERUN_STB_INCLUDE_DIR})
+    target_link_libraries(${target} PRIVATE PkgConfig::PRERUN_LIBRARIES Threads::Threads)
+    continue()
+  endif()
   target_link_libraries(${target} PRIVATE prerun Threads::Threads m)
 
   # The library hides its private functions, so a test of those links their objects.

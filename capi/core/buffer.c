@@ -4,34 +4,34 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/// Smaller blocks count as bookkeeping, as the values that hold them do.
+/// Blocks smaller than SMALLEST_RESERVED are not counted against the memory limit.
 enum { ALIGNMENT = 64, SMALLEST_RESERVED = 1 << 12 };
 
 Buffer *bufferBorrow(const void *data, size_t size, void (*destroy)(Buffer *), void *userData) {
   Buffer *buffer = allocate(1, sizeof(Buffer));
-  buffer->data = (char *)data;
-  buffer->size = size;
-  buffer->destroy = destroy;
-  buffer->userData = userData;
-  atomic_init(&buffer->references, 1);
+  *buffer = (Buffer){.data = (char *)data,
+                     .size = size,
+                     .references = 1,
+                     .destroy = destroy,
+                     .userData = userData};
   return buffer;
 }
 
 static void unmap(Buffer *buffer) { munmap(buffer->data, buffer->size); }
 
-static void releaseReservation(Buffer *buffer) { memoryRelease((Reservation *)(buffer + 1)); }
+static void releaseReservation(Buffer *buffer) { memoryRelease((MemoryReservation *)(buffer + 1)); }
 
 Buffer *bufferAllocateFor(size_t size, MemoryNeed need) {
   size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
   bool isReserved = size >= SMALLEST_RESERVED;
-  size_t header = sizeof(Buffer) + (isReserved ? sizeof(Reservation) : 0);
+  size_t header = sizeof(Buffer) + (isReserved ? sizeof(MemoryReservation) : 0);
   // Aligned by hand: for small blocks, malloc is several times faster than aligned_alloc.
   Buffer *buffer = size <= PTRDIFF_MAX / 2 ? malloc(header + alignment + size) : NULL;
   if (!buffer)
     return NULL;
   char *data = (char *)buffer + header;
   data += alignment - (uintptr_t)data % alignment;
-  if (isReserved && !memoryReserve((Reservation *)(buffer + 1), data, size, need)) {
+  if (isReserved && !memoryReserve((MemoryReservation *)(buffer + 1), data, size, need)) {
     free(buffer);
     return NULL;
   }
@@ -46,10 +46,7 @@ Buffer *bufferAllocateFor(size_t size, MemoryNeed need) {
   return buffer;
 }
 
-static Buffer *map(int descriptor, size_t size, int protection) {
-  if (size == 0)
-    return bufferBorrow("", 0, NULL, NULL);
-  void *data = mmap(NULL, size, protection, MAP_SHARED, descriptor, 0);
+Buffer *bufferAdoptMapping(const void *data, size_t size) {
   return data == MAP_FAILED ? NULL : bufferBorrow(data, size, unmap, NULL);
 }
 
@@ -59,9 +56,10 @@ Buffer *bufferAllocateOnDisk(size_t size, const char *folder) {
   Buffer *buffer = NULL;
   if (descriptor >= 0) {
     unlink(path);
-    // Reserved first, or a full disk would show as SIGBUS.
+    // Reserve the space first. Otherwise a full disk would raise SIGBUS on a later write.
     if (size <= PTRDIFF_MAX && posix_fallocate(descriptor, 0, (off_t)size) == 0)
-      buffer = map(descriptor, size, PROT_READ | PROT_WRITE);
+      buffer = bufferAdoptMapping(
+          mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0), size);
     close(descriptor);
   }
   free(path);
@@ -71,8 +69,6 @@ Buffer *bufferAllocateOnDisk(size_t size, const char *folder) {
   }
   return buffer;
 }
-
-Buffer *bufferMapFile(int descriptor, size_t size) { return map(descriptor, size, PROT_READ); }
 
 Buffer *bufferRetain(Buffer *buffer) {
   if (buffer)

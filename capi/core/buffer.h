@@ -31,10 +31,10 @@ static inline Buffer *bufferAllocate(size_t size) {
 /// disk has no room.
 Buffer *bufferAllocateOnDisk(size_t size, const char *folder);
 
-/// A read-only mapping of the first `size` bytes of a file. Null, with errno set, on failure.
-Buffer *bufferMapFile(int descriptor, size_t size);
+/// Takes over what mmap returned, and unmaps it on the last release. Null if mmap failed.
+Buffer *bufferAdoptMapping(const void *data, size_t size);
 
-/// Memory that stays its owner's. `destroy`, which may be null, is called on the last release.
+/// Wraps memory that the caller owns. `destroy`, which may be null, is called on the last release.
 Buffer *bufferBorrow(const void *data, size_t size, void (*destroy)(Buffer *), void *userData);
 
 Buffer *bufferRetain(Buffer *buffer);

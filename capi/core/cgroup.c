@@ -8,44 +8,38 @@ typedef struct {
   /// Patterns for fnmatch: over a line of /proc/self/cgroup, and over one of /proc/self/mountinfo.
   const char *membership, *mount;
   const char *usualFolder, *limitFile, *usageFile;
-  /// In memory.stat.
+  /// The lines of memory.stat that count the file cache.
   const char *cacheKeys[2];
-} Version;
+} CgroupVersion;
 
-static const Version versions[] = {{"0::*",
-                                    "* - cgroup2 *",
-                                    "/sys/fs/cgroup",
-                                    "memory.max",
-                                    "memory.current",
-                                    {"active_file ", "inactive_file "}},
-                                   {"+([0-9]):?(*,)memory?(,*):*",
-                                    "* - cgroup *[ ,]memory?(,*)",
-                                    "/sys/fs/cgroup/memory",
-                                    "memory.limit_in_bytes",
-                                    "memory.usage_in_bytes",
-                                    {"total_active_file ", "total_inactive_file "}}};
+static const CgroupVersion versions[] = {{"0::*",
+                                          "* - cgroup2 *",
+                                          "/sys/fs/cgroup",
+                                          "memory.max",
+                                          "memory.current",
+                                          {"active_file ", "inactive_file "}},
+                                         {"+([0-9]):?(*,)memory?(,*):*",
+                                          "* - cgroup *[ ,]memory?(,*)",
+                                          "/sys/fs/cgroup/memory",
+                                          "memory.limit_in_bytes",
+                                          "memory.usage_in_bytes",
+                                          {"total_active_file ", "total_inactive_file "}}};
 
-/// Reads on to the next line that matches `pattern`. Null if there is none, or no file.
-static char *findLine(FILE *file, const char *pattern) {
-  char *line = NULL;
-  size_t capacity = 0;
-  while (file && getline(&line, &capacity, file) > 0) {
-    line[strcspn(line, "\n")] = '\0';
-    if (fnmatch(pattern, line, FNM_EXTMATCH) == 0)
-      return line;
-  }
-  free(line);
-  return NULL;
-}
-
-/// The last line that matches, since a later mount hides an earlier one. The caller frees it.
+/// The last line that matches `pattern`, since a later mount hides an earlier one. Null if there is
+/// none, or no file. The caller frees it.
 static char *readLine(const char *path, const char *pattern) {
   FILE *file = fopen(path, "re");
-  char *last = NULL;
-  for (char *line; (line = findLine(file, pattern)); last = line)
+  char *line = NULL, *last = NULL;
+  for (size_t capacity = 0; file && getline(&line, &capacity, file) > 0;) {
+    line[strcspn(line, "\n")] = '\0';
+    if (fnmatch(pattern, line, FNM_EXTMATCH) != 0)
+      continue;
     free(last);
+    last = duplicateText(line);
+  }
   if (file)
     fclose(file);
+  free(line);
   return last;
 }
 
@@ -60,8 +54,8 @@ static int64_t readNumber(const char *folder, const char *name, const char *key)
   return number;
 }
 
-/// Goes up from `group` to the root, which is mounted at `mount`.
-static void addBounds(MemoryBound **bounds, const Version *version, const char *mount,
+/// Adds the limits of `group` and of its ancestors. The root group is mounted at `mount`.
+static void addBounds(MemoryBound **bounds, const CgroupVersion *version, const char *mount,
                       const char *group, int64_t ceiling) {
   char *folder = formatText("%s%s", mount, strcmp(group, "/") == 0 ? "" : group);
   for (char *end = folder + strlen(folder); end; end = strrchr(folder + strlen(mount), '/')) {
@@ -77,7 +71,7 @@ static void addBounds(MemoryBound **bounds, const Version *version, const char *
   free(folder);
 }
 
-static void addVersionBounds(MemoryBound **bounds, const Version *version, int64_t ceiling) {
+static void addVersionBounds(MemoryBound **bounds, const CgroupVersion *version, int64_t ceiling) {
   char *membership = readLine("/proc/self/cgroup", version->membership);
   char *mountLine = readLine("/proc/self/mountinfo", version->mount);
   const char *group = membership && strchr(membership, '/') ? strchr(membership, '/') : "/";

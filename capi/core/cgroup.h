@@ -7,7 +7,8 @@
 
 typedef struct {
   int64_t limit;
-  /// By all the group's processes, without the file cache that the kernel can drop.
+  /// The bytes that all the group's processes use, apart from the file cache that the kernel can
+  /// drop.
   int64_t used;
 } MemoryBound;
 

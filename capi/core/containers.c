@@ -1,7 +1,7 @@
 // stb_ds, compiled here and not linked, so that its maps can be specialised. Nearly all are keyed
 // by one of MLIR's handles, and with that key size known, a lookup takes a third of the time.
 
-#include "capi/core/support.h"
+#include "capi/core/base.h"
 
 #include <pthread.h>
 

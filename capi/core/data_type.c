@@ -19,7 +19,7 @@ typedef struct {
   bool (*isFloatType)(MlirType);
   MlirType (*getFloatType)(MlirContext);
   FloatFormat format;
-} Row;
+} DataTypeInfo;
 
 #define INTEGER(bits_, isUnsigned_)                                                                \
   .kind = ELEMENT_INTEGER, .bits = (bits_), .size = ((bits_) + 7) / 8, .isUnsigned = (isUnsigned_)
@@ -30,7 +30,7 @@ typedef struct {
 #define COMPLEX(Name, bits_)                                                                       \
   .kind = ELEMENT_COMPLEX, .bits = (bits_), .size = (bits_) / 8, FLOAT_TYPE(Name)
 
-static const Row table[PRERUN_DATA_TYPE_END] = {
+static const DataTypeInfo table[PRERUN_DATA_TYPE_END] = {
     [PRERUN_BOOL] = {"bool", "BOOL", 6, INTEGER(1, false)},
     [PRERUN_UINT8] = {"uint8", "U8", kDLUInt, INTEGER(8, true)},
     [PRERUN_INT8] = {"int8", "I8", kDLInt, INTEGER(8, false)},
@@ -73,20 +73,20 @@ static const Row table[PRERUN_DATA_TYPE_END] = {
                               FLOAT(Float4E2M1FN, 4, 2, 1, 1, FLOAT_FINITE)},
 };
 
-static const Row *rowOf(PrerunDataType type) {
+static const DataTypeInfo *infoOf(PrerunDataType type) {
   return &table[(unsigned)type < PRERUN_DATA_TYPE_END ? type : PRERUN_UNDEFINED];
 }
 
 static MlirStringRef refOrEmpty(const char *text) { return ref(text ? text : ""); }
 
-MlirStringRef prerunDataTypeGetName(PrerunDataType type) { return refOrEmpty(rowOf(type)->name); }
+MlirStringRef prerunDataTypeGetName(PrerunDataType type) { return refOrEmpty(infoOf(type)->name); }
 
-size_t prerunDataTypeGetSize(PrerunDataType type) { return rowOf(type)->size; }
+size_t prerunDataTypeGetSize(PrerunDataType type) { return infoOf(type)->size; }
 
-unsigned prerunDataTypeGetBitWidth(PrerunDataType type) { return rowOf(type)->bits; }
+unsigned prerunDataTypeGetBitWidth(PrerunDataType type) { return infoOf(type)->bits; }
 
 MlirStringRef prerunDataTypeGetSafetensorsName(PrerunDataType type) {
-  return refOrEmpty(rowOf(type)->safetensorsName);
+  return refOrEmpty(infoOf(type)->safetensorsName);
 }
 
 PrerunDataType prerunDataTypeFromSafetensorsName(MlirStringRef name) {
@@ -97,16 +97,16 @@ PrerunDataType prerunDataTypeFromSafetensorsName(MlirStringRef name) {
 }
 
 const FloatFormat *dataTypeFloatFormat(PrerunDataType type) {
-  return rowOf(type)->kind == ELEMENT_FLOAT ? &rowOf(type)->format : NULL;
+  return infoOf(type)->kind == ELEMENT_FLOAT ? &infoOf(type)->format : NULL;
 }
 
-bool dataTypeIsUnsigned(PrerunDataType type) { return rowOf(type)->isUnsigned; }
+bool dataTypeIsUnsigned(PrerunDataType type) { return infoOf(type)->isUnsigned; }
 
 unsigned dataTypeBitsInFile(PrerunDataType type) {
-  return type == PRERUN_BOOL ? 8 : rowOf(type)->bits;
+  return type == PRERUN_BOOL ? 8 : infoOf(type)->bits;
 }
 
-uint8_t dataTypeDLPackCode(PrerunDataType type) { return rowOf(type)->dlpackCode; }
+uint8_t dataTypeDLPackCode(PrerunDataType type) { return infoOf(type)->dlpackCode; }
 
 PrerunDataType dataTypeFromDLPack(uint8_t code, uint8_t bits) {
   for (PrerunDataType type = 0; type < PRERUN_DATA_TYPE_END; ++type)
@@ -155,31 +155,31 @@ PrerunDataType prerunDataTypeFromType(MlirType type, MlirLocation location) {
 
 MlirType prerunDataTypeToType(PrerunDataType type, MlirLocation location) {
   MlirContext context = mlirLocationGetContext(location);
-  const Row *row = rowOf(type);
-  switch (row->kind) {
+  const DataTypeInfo *info = infoOf(type);
+  switch (info->kind) {
   case ELEMENT_INTEGER:
     if (type == PRERUN_INDEX)
       return mlirIndexTypeGet(context);
-    return row->isUnsigned ? mlirIntegerTypeUnsignedGet(context, row->bits)
-                           : mlirIntegerTypeGet(context, row->bits);
+    return info->isUnsigned ? mlirIntegerTypeUnsignedGet(context, info->bits)
+                            : mlirIntegerTypeGet(context, info->bits);
   case ELEMENT_FLOAT:
-    return row->getFloatType(context);
+    return info->getFloatType(context);
   case ELEMENT_COMPLEX:
-    return mlirComplexTypeGet(row->getFloatType(context));
+    return mlirComplexTypeGet(info->getFloatType(context));
   case ELEMENT_NONE:
     break;
   }
-  if (row->name)
-    errorAt(location, "data type '%s' has no MLIR type", row->name);
+  if (info->name)
+    errorAt(location, "data type '%s' has no MLIR type", info->name);
   else
     errorAt(location, "%d is not a data type", (int)type);
   return (MlirType){NULL};
 }
 
 Element dataTypeElement(PrerunDataType type) {
-  const Row *row = rowOf(type);
-  return row->kind == ELEMENT_NONE ? (Element){ELEMENT_NONE, PRERUN_UNDEFINED, 0, 0}
-                                   : (Element){row->kind, type, row->bits, row->size};
+  const DataTypeInfo *info = infoOf(type);
+  return info->kind == ELEMENT_NONE ? (Element){ELEMENT_NONE, PRERUN_UNDEFINED, 0, 0}
+                                    : (Element){info->kind, type, info->bits, info->size};
 }
 
 static Element heldInInteger(ElementKind kind, unsigned bits, bool isUnsigned) {

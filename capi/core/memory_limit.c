@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-  /// A small model is not worth a look at the kernel's figures.
+  /// This much is granted without measuring, so that a small model never pays for a measurement.
   UNMEASURED_BYTES = 4 << 20,
   LEAST_MARGIN = 16 << 20,
   /// For the chunks that threads hold during an export.
@@ -18,13 +18,13 @@ static const double secondsUntilStale = 0.1;
 
 static struct {
   pthread_mutex_t lock;
-  /// The head of a ring.
-  Reservation blocks;
-  /// What was left at the last measurement, and what has been granted since.
+  /// The sentinel of a circular list of all reservations.
+  MemoryReservation blocks;
+  /// The bytes that were free at the last measurement, and the bytes granted since then.
   int64_t room, granted;
-  /// Not part of the room: for the IR, the threads, and the pages of files that are in use.
+  /// The bytes kept out of `room` for the IR, the threads, and the file pages that are in use.
   int64_t margin;
-  /// No block is larger.
+  /// An upper bound on the size of any reserved block.
   int64_t largest;
   double measuredAt;
   /// Whether a new measurement may find more room.
@@ -44,13 +44,13 @@ static int64_t heldBytes(int64_t pageSize) {
     (void)!pread(file, text, sizeof text - 1, 0);
     close(file);
   }
-  // The pages that are mapped, resident, and resident for a file.
+  // The first three fields count all pages, resident pages, and resident pages of files.
   (void)!strtoll(text, &rest, 10);
   int64_t resident = strtoll(rest, &rest, 10);
   return (resident - strtoll(rest, NULL, 10)) * pageSize;
 }
 
-static int64_t untouchedBytes(Reservation *block, int64_t pageSize) {
+static int64_t untouchedBytes(MemoryReservation *block, int64_t pageSize) {
   if (block->isResident)
     return 0;
   size_t skew = (uintptr_t)block->data % (size_t)pageSize, size = block->size + skew;
@@ -68,7 +68,8 @@ static void measure(void) {
   int64_t pageSize = sysconf(_SC_PAGESIZE), machine = sysconf(_SC_PHYS_PAGES) * pageSize;
   int64_t untouched = 0;
   memory.largest = 0;
-  for (Reservation *block = memory.blocks.next; block != &memory.blocks; block = block->next) {
+  for (MemoryReservation *block = memory.blocks.next; block != &memory.blocks;
+       block = block->next) {
     untouched += untouchedBytes(block, pageSize);
     memory.largest = maxInt(memory.largest, (int64_t)block->size);
   }
@@ -88,7 +89,8 @@ static void measure(void) {
   memory.measuredAt = monotonicSeconds();
 }
 
-/// What must be left of the room afterwards. Required memory may take most of the margin too.
+/// The bytes that must stay free after a block is granted. Negative for required memory, which may
+/// also use most of the margin.
 static int64_t roomToLeave(int64_t size, MemoryNeed need) {
   if (need == MEMORY_REQUIRED)
     return -memory.margin / 4 * 3;
@@ -96,7 +98,7 @@ static int64_t roomToLeave(int64_t size, MemoryNeed need) {
     return EXPORT_BYTES;
   if (!memory.printsText || !memory.printsText())
     return 0;
-  // The text comes once the threads are done, so it may take half of the margin.
+  // The module is printed after the threads have finished, so printing may use half of the margin.
   return maxInt(saturatingMultiply(maxInt(memory.largest, size), 4) - memory.margin / 2, 0);
 }
 
@@ -106,7 +108,7 @@ static bool fits(int64_t size, MemoryNeed need) {
 
 static bool isStale(void) { return monotonicSeconds() - memory.measuredAt > secondsUntilStale; }
 
-bool memoryReserve(Reservation *reservation, char *data, size_t size, MemoryNeed need) {
+bool memoryReserve(MemoryReservation *reservation, char *data, size_t size, MemoryNeed need) {
   int64_t bytes = (int64_t)size;
   pthread_mutex_lock(&memory.lock);
   if (fits(bytes, need) ? memory.granted + bytes > UNMEASURED_BYTES && isStale()
@@ -116,14 +118,14 @@ bool memoryReserve(Reservation *reservation, char *data, size_t size, MemoryNeed
   if (isGranted) {
     memory.granted += bytes;
     memory.largest = maxInt(memory.largest, bytes);
-    *reservation = (Reservation){data, size, false, &memory.blocks, memory.blocks.next};
+    *reservation = (MemoryReservation){data, size, false, &memory.blocks, memory.blocks.next};
     memory.blocks.next = reservation->next->previous = reservation;
   }
   pthread_mutex_unlock(&memory.lock);
   return isGranted;
 }
 
-void memoryRelease(Reservation *reservation) {
+void memoryRelease(MemoryReservation *reservation) {
   pthread_mutex_lock(&memory.lock);
   reservation->previous->next = reservation->next;
   reservation->next->previous = reservation->previous;

@@ -4,7 +4,6 @@
 #include "capi/core/ir.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 PrerunTensor prerunTensorGet(PrerunDataType dataType, int rank, const int64_t *shape, void *data) {
   PrerunTensor tensor = {.dataType = dataType, .rank = rank, .data = data};

@@ -1,40 +1,42 @@
-// Puts finished shards and their index in the place of an earlier checkpoint. Whenever the process
-// stops, the index on disk and the shards that it names are all earlier ones or all new ones.
+// Replaces a sharded checkpoint: an index and its shards. If the process stops at any moment, the
+// index on disk names either all of the earlier shards or all of the new ones.
 
 #ifndef PRERUN_PARAMETERS_CHECKPOINT_H
 #define PRERUN_PARAMETERS_CHECKPOINT_H
 
 #include "capi/parameters/file_id.h"
 #include "capi/parameters/files.h"
+#include "capi/parameters/staged_file.h"
 
-#include <jansson.h>
-
-/// It owns all that it points to. The arrays are stb_ds arrays.
+/// The shards of an export before they are published. It starts zeroed. Its arrays are stb_ds
+/// arrays.
 typedef struct {
-  char *indexPath;
+  /// The path of the index, which is borrowed. Null if there is no index.
+  const char *path;
   StagedFile *shards;
-  /// The index's metadata, and an object that gives the position of each tensor's shard.
-  json_t *metadata, *shardOfTensor;
-  /// Inputs, which stay even if the earlier index lists them.
+  /// The tensors and the metadata. A tensor's `file` is a position in `shards`.
+  ParameterListing listing;
+  /// Input files, which are never removed, even if the earlier index lists them.
   FileId *inputs;
-  /// Set by checkpointPlaceShards.
+  /// The rest is set by checkpointPlaceShards.
   FileId *earlierShards;
-  unsigned naming;
+  char **shardPaths;
+  /// The number in the shards' names, or 0 if they have the usual names.
+  unsigned tag;
   size_t numPlaced;
 } Checkpoint;
 
-/// Gives the shards names that nothing else has, and stages an index of them, which the caller
-/// publishes and drops. Returns 0 or an errno value.
+/// Publishes the shards under unused names, and stages an index of them, which the caller publishes
+/// and drops. Returns 0 or an errno value.
 int checkpointPlaceShards(Checkpoint *checkpoint, StagedFile *index, bool syncs);
 
-/// Undoes that, when the index is not published after all.
+/// Removes the placed shards. Call it if the index is not published after all.
 void checkpointRemoveShards(Checkpoint *checkpoint);
 
-/// Once the index is published: removes the earlier shards, and gives the new ones the usual names.
+/// Removes the earlier shards and gives the new ones the usual names, once the index is published.
 void checkpointFinish(Checkpoint *checkpoint, bool syncs);
 
-/// Accepts null.
-void checkpointDestroy(Checkpoint *checkpoint);
+void checkpointFree(Checkpoint *checkpoint);
 
 /// The shards that the index on disk lists, as an stb_ds array. Their paths are resolved only as
 /// far as the folder. Empty if there is no valid index.

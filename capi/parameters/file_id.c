@@ -1,47 +1,46 @@
 #include "capi/parameters/file_id.h"
 
-#include "capi/parameters/files.h"
+#include "capi/parameters/paths.h"
 
 #include <dirent.h>
 #include <limits.h>
 #include <unistd.h>
 
-/// Follows the links at the end of the path, which realpath does only if they lead to a file.
-static char *followLinks(const char *path) {
+char *pathResolveFolder(const char *path) {
+  char *folder = pathBeside(path, "."), *real = realpath(folder, NULL);
+  char *resolved =
+      real ? formatText("%s/%s", real[1] ? real : "", pathFileName(path)) : duplicateText(path);
+  free(real);
+  free(folder);
+  return resolved;
+}
+
+char *pathResolve(const char *path) {
+  // realpath would follow the links at the end of the path only if they lead to a file.
   enum { MOST_LINKS = 40 };
-  char *followed = refToText(ref(path)), link[PATH_MAX];
+  char *followed = duplicateText(path), link[PATH_MAX];
   for (int i = 0; i < MOST_LINKS; ++i) {
     ssize_t length = readlink(followed, link, sizeof link - 1);
     if (length < 0)
       break;
     link[length] = '\0';
-    char *next = link[0] == '/' ? refToText(ref(link)) : pathBeside(followed, link);
+    char *next = link[0] == '/' ? duplicateText(link) : pathBeside(followed, link);
     free(followed);
     followed = next;
   }
-  return followed;
-}
-
-char *pathResolve(const char *path) {
-  char *followed = followLinks(path), *folder = pathBeside(followed, ".");
-  char *real = realpath(folder, NULL);
-  free(folder);
-  if (!real)
-    return followed;
-  char *resolved = formatText("%s/%s", real[1] ? real : "", pathFileName(followed));
-  free(real);
+  char *resolved = pathResolveFolder(followed);
   free(followed);
   return resolved;
 }
 
-FileId fileIdOf(const char *path) {
-  FileId id = {.path = pathResolve(path)};
-  if (stat(path, &id.status) != 0)
-    id.status = (struct stat){0};
-  return id;
+struct stat fileStatus(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 ? status : (struct stat){0};
 }
 
-FileId fileIdCopy(const FileId *id) { return (FileId){refToText(ref(id->path)), id->status}; }
+FileId fileIdOf(const char *path) { return (FileId){pathResolve(path), fileStatus(path)}; }
+
+FileId fileIdCopy(const FileId *id) { return (FileId){duplicateText(id->path), id->status}; }
 
 void fileIdsFree(FileId *ids) {
   for (ptrdiff_t i = 0; i < arrlen(ids); ++i)
@@ -68,8 +67,8 @@ bool fileIdsContain(const FileId *ids, const char *path) {
 }
 
 bool fileIsOpenInThisProcess(const char *path) {
-  struct stat file, other;
-  DIR *open = stat(path, &file) == 0 && S_ISREG(file.st_mode) ? opendir(OPEN_FILES_FOLDER) : NULL;
+  struct stat file = fileStatus(path), other;
+  DIR *open = S_ISREG(file.st_mode) ? opendir(OPEN_FILES_FOLDER) : NULL;
   if (!open)
     return false;
   bool isOpen = false;

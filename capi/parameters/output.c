@@ -6,18 +6,18 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-Output *outputCreate(OutputKind kind, const char *path, const char *target) {
+Output *outputCreate(OutputKind kind, const char *path, char *target) {
   Output *output = allocate(1, sizeof(Output));
   *output = (Output){.kind = kind,
-                     .path = refToText(ref(path)),
-                     .target = refToText(ref(target)),
+                     .path = duplicateText(path),
+                     .target = target,
                      .file.descriptor = -1,
                      .destination = -1,
-                     .earlierCopy.descriptor = -1};
+                     .backupCopy.descriptor = -1};
   return output;
 }
 
-/// A file that is only ever copied from: beside the target if that can be, or else in memory.
+/// Creates a file that will be copied, not renamed: beside the target if possible, or in memory.
 static int createScratch(const Output *output, StagedFile *file) {
   if (output->method == PUBLISH_IN_PLACE && stagedFileCreate(file, output->target, 0) == 0)
     return 0;
@@ -27,7 +27,7 @@ static int createScratch(const Output *output, StagedFile *file) {
 }
 
 /// Whether a rename would fail, or would hide the new contents from a caller who has the file open,
-/// as Python's NamedTemporaryFile does. Only the sole user of a file gets a write lease on it.
+/// as Python's NamedTemporaryFile does. A write lease is refused if another process has it open.
 static bool mustWriteInPlace(int descriptor) {
   struct statx status;
   if (statx(descriptor, "", AT_EMPTY_PATH, 0, &status) == 0 &&
@@ -61,9 +61,7 @@ static int openExisting(Output *output, bool isRegular) {
 }
 
 int outputOpen(OutputKind kind, const char *path, bool replacesInput, Output **opened) {
-  char *target = pathResolve(path);
-  Output *output = *opened = outputCreate(kind, path, target);
-  free(target);
+  Output *output = *opened = outputCreate(kind, path, pathResolve(path));
   output->replacesInput = replacesInput;
   if (strcmp(path, "-") == 0) {
     output->method = PUBLISH_TO_STREAM;
@@ -77,17 +75,15 @@ int outputOpen(OutputKind kind, const char *path, bool replacesInput, Output **o
                                                 : errno;
 }
 
-int outputSeal(Output *output, bool mustSync) {
+int outputSync(Output *output, bool mustSync) {
   output->replaces = output->method == PUBLISH_IN_PLACE ||
                      (output->method == PUBLISH_BY_RENAME && access(output->target, F_OK) == 0);
   output->syncs = output->replaces || mustSync;
   if (!output->syncs || output->method != PUBLISH_BY_RENAME)
     return 0;
-  if (!output->checkpoint)
-    return fileSync(output->file.descriptor);
-  int error = 0;
-  for (ptrdiff_t i = 0; !error && i < arrlen(output->checkpoint->shards); ++i)
-    error = fileSync(output->checkpoint->shards[i].descriptor);
+  int error = output->checkpoint.path ? 0 : fileSync(output->file.descriptor);
+  for (ptrdiff_t i = 0; !error && i < arrlen(output->checkpoint.shards); ++i)
+    error = fileSync(output->checkpoint.shards[i].descriptor);
   return error;
 }
 
@@ -111,32 +107,32 @@ static int overwrite(int from, int to) {
   return error ? error : fileSync(to);
 }
 
-static int copyEarlier(Output *output, bool withdraws) {
-  int error = createScratch(output, &output->earlierCopy);
+static int backUpByCopy(Output *output, bool clearsPath) {
+  int error = createScratch(output, &output->backupCopy);
   if (!error)
-    error = append(output->destination, output->earlierCopy.descriptor);
-  if (error || !withdraws)
+    error = append(output->destination, output->backupCopy.descriptor);
+  if (error || !clearsPath)
     return error;
   output->hasChangedTarget = true;
   return ftruncate(output->destination, 0) == 0 ? fileSync(output->destination) : errno;
 }
 
-static int renameEarlier(Output *output, bool withdraws) {
-  output->earlierPath = temporaryPathBeside(output->target);
-  if (!withdraws && link(output->target, output->earlierPath) == 0)
+static int backUpByRename(Output *output, bool clearsPath) {
+  output->backupPath = temporaryPathBeside(output->target);
+  if (!clearsPath && link(output->target, output->backupPath) == 0)
     return 0;
-  if (rename(output->target, output->earlierPath) != 0)
+  if (rename(output->target, output->backupPath) != 0)
     return errno;
   output->hasChangedTarget = true;
   syncFolderOf(output->target);
   return 0;
 }
 
-int outputKeepEarlier(Output *output, bool withdraws) {
+int outputBackUp(Output *output, bool clearsPath) {
   if (!output->replaces || output->hasChangedTarget)
     return 0;
-  return output->method == PUBLISH_IN_PLACE ? copyEarlier(output, withdraws)
-                                            : renameEarlier(output, withdraws);
+  return output->method == PUBLISH_IN_PLACE ? backUpByCopy(output, clearsPath)
+                                            : backUpByRename(output, clearsPath);
 }
 
 int outputPublish(Output *output) {
@@ -146,13 +142,13 @@ int outputPublish(Output *output) {
     output->hasChangedTarget = true;
     return overwrite(output->file.descriptor, output->destination);
   }
-  int error = output->checkpoint
-                  ? checkpointPlaceShards(output->checkpoint, &output->file, output->syncs)
+  int error = output->checkpoint.path
+                  ? checkpointPlaceShards(&output->checkpoint, &output->file, output->syncs)
                   : 0;
   if (error)
     return error;
-  if (output->earlierPath)
-    stagedFileTakePermissions(&output->file, output->earlierPath);
+  if (output->backupPath)
+    stagedFileTakePermissions(&output->file, output->backupPath);
   error = stagedFilePublish(&output->file, output->target);
   output->hasChangedTarget |= !error;
   if (!error && output->syncs)
@@ -160,28 +156,26 @@ int outputPublish(Output *output) {
   return error;
 }
 
-static int restoreEarlier(const Output *output) {
-  if (output->method == PUBLISH_IN_PLACE)
-    return overwrite(output->earlierCopy.descriptor, output->destination);
-  int result =
-      output->earlierPath ? rename(output->earlierPath, output->target) : unlink(output->target);
-  return result == 0 ? 0 : errno;
-}
-
 int outputUndo(Output *output) {
-  int error = output->hasChangedTarget ? restoreEarlier(output) : 0;
-  if (!error && output->earlierPath)
-    unlink(output->earlierPath);
-  if (!error && output->checkpoint)
-    checkpointRemoveShards(output->checkpoint);
+  int error = 0;
+  if (output->hasChangedTarget && output->method == PUBLISH_IN_PLACE)
+    error = overwrite(output->backupCopy.descriptor, output->destination);
+  else if (output->hasChangedTarget &&
+           (output->backupPath ? rename(output->backupPath, output->target)
+                               : unlink(output->target)) != 0)
+    error = errno;
+  if (!error && output->backupPath)
+    unlink(output->backupPath);
+  if (!error)
+    checkpointRemoveShards(&output->checkpoint);
   return error;
 }
 
 void outputFinish(Output *output) {
-  if (output->earlierPath)
-    unlink(output->earlierPath);
-  if (output->checkpoint)
-    checkpointFinish(output->checkpoint, output->syncs);
+  if (output->backupPath)
+    unlink(output->backupPath);
+  if (output->checkpoint.path)
+    checkpointFinish(&output->checkpoint, output->syncs);
 }
 
 void outputDestroy(Output *output) {
@@ -190,9 +184,9 @@ void outputDestroy(Output *output) {
   if (output->destination >= 0)
     close(output->destination);
   stagedFileDrop(&output->file);
-  stagedFileDrop(&output->earlierCopy);
-  checkpointDestroy(output->checkpoint);
-  free(output->earlierPath);
+  stagedFileDrop(&output->backupCopy);
+  checkpointFree(&output->checkpoint);
+  free(output->backupPath);
   free(output->target);
   free(output->path);
   free(output);

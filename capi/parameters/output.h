@@ -1,12 +1,13 @@
-// One output on its way to its path: staged out of sight, then published, and until it is finished
-// able to give way again to the earlier file. The functions return 0 or an errno value.
+// One output file of a run: the module, an export or a report. It is staged out of sight and then
+// published. Until outputFinish, publishing can be undone, which brings back the earlier file.
+// The functions return 0 or an errno value.
 
 #ifndef PRERUN_PARAMETERS_OUTPUT_H
 #define PRERUN_PARAMETERS_OUTPUT_H
 
 #include "capi/parameters/checkpoint.h"
 
-/// In the order of publishing.
+/// A transaction publishes the kinds in this order.
 typedef enum { OUTPUT_REPORT, OUTPUT_EXPORT, OUTPUT_MODULE } OutputKind;
 
 typedef enum {
@@ -20,41 +21,45 @@ typedef enum {
 typedef struct {
   OutputKind kind;
   PublishMethod method;
-  /// As the user gave it, and where that leads.
+  /// The path as the user gave it, and the file that it leads to.
   char *path, *target;
   /// The contents. For a checkpoint, its index, which is written only as it is published.
   StagedFile file;
-  /// Null unless it has shards.
-  Checkpoint *checkpoint;
+  /// Has a path only for a sharded export.
+  Checkpoint checkpoint;
   /// The open target, or -1 for a rename.
   int destination;
   /// Whether it is a module that takes the place of the tool's input.
   bool replacesInput;
-  bool replaces, syncs, hasChangedTarget;
-  /// The earlier file: under another name for a rename, and otherwise a copy.
-  char *earlierPath;
-  StagedFile earlierCopy;
+  /// Whether a file is at the target already, and whether the new one is flushed to disk.
+  bool replaces, syncs;
+  /// Whether outputUndo has to restore the target.
+  bool hasChangedTarget;
+  /// The backup of the earlier file: another name for PUBLISH_BY_RENAME, and otherwise a copy.
+  char *backupPath;
+  StagedFile backupCopy;
 } Output;
 
-/// An output that is renamed to `target`. The caller gives it a file or a checkpoint.
-Output *outputCreate(OutputKind kind, const char *path, const char *target);
+/// An output that is published by a rename. It takes over `target`, which the caller may set later.
+/// The caller adds a file or a checkpoint.
+Output *outputCreate(OutputKind kind, const char *path, char *target);
 
 /// Creates an output with an empty file, for whatever `path` leads to; "-" is standard output. It
 /// changes nothing there. Destroy the output even on failure.
 int outputOpen(OutputKind kind, const char *path, bool replacesInput, Output **opened);
 
 /// Syncs the contents if they replace a file, or if `mustSync`.
-int outputSeal(Output *output, bool mustSync);
+int outputSync(Output *output, bool mustSync);
 
-/// Keeps the earlier file for outputUndo. With `withdraws`, it also leaves its path.
-int outputKeepEarlier(Output *output, bool withdraws);
+/// Keeps the earlier file for outputUndo. With `clearsPath`, also removes or empties the target.
+int outputBackUp(Output *output, bool clearsPath);
 
 int outputPublish(Output *output);
 
-/// Leaves the path as it was before outputKeepEarlier, however far publishing has come.
+/// Leaves the path as it was before outputBackUp, however far publishing has come.
 int outputUndo(Output *output);
 
-/// Removes what is left of the earlier output.
+/// Removes the backup and any earlier shards. The output can then no longer be undone.
 void outputFinish(Output *output);
 
 /// Accepts null.

@@ -1,50 +1,29 @@
-// The header of a safetensors file: a 64-bit length, then JSON that places each tensor in the data
-// that follows.
+// The safetensors format: a 64-bit length, a JSON header of that length, and then the tensors'
+// data. The header gives the type, shape and byte range of each tensor.
 
 #ifndef PRERUN_PARAMETERS_SAFETENSORS_H
 #define PRERUN_PARAMETERS_SAFETENSORS_H
 
-#include "capi/core/tensor.h"
+#include "capi/parameters/reader.h"
 
-#include <jansson.h>
-
-#define SAFETENSORS_METADATA_KEY "__metadata__"
-
-/// The format's own limit on a header, in bytes. Prerun holds an index to it too.
+/// The format's own limit on a header, in bytes. Prerun applies it to a shard index too.
 enum { SAFETENSORS_MAX_HEADER = 100000000 };
 
-typedef struct {
-  const char *name;
-  /// Without data. If the rank is above PRERUN_MAX_RANK, only the data type is right.
-  PrerunTensor tensor;
-  bool exceedsMaxRank;
-  /// Where its bytes lie in the file.
-  int64_t begin, end;
-} SafetensorsEntry;
-
-typedef struct {
-  /// An stb_ds array, in the order of the data.
-  SafetensorsEntry *entries;
-  /// An object of strings, or null.
-  json_t *metadata;
-  /// Owns the names and the metadata.
-  json_t *json;
-} SafetensorsHeader;
-
-/// The bytes that `count` elements take in a file, saturating. -1 if they end within a byte.
-int64_t safetensorsByteSize(PrerunDataType type, int64_t count);
+/// The bytes that `count` elements of `bits` bits take, saturating. -1 if they end within a byte.
+int64_t safetensorsByteSize(unsigned bits, int64_t count);
 
 /// Whether it is a regular file that starts as a safetensors file does.
 bool fileLooksLikeSafetensors(const char *path);
 
-/// Parses the header of the whole file `bytes`, and checks it against the format and the file's
-/// size. False after an error that names `path`, and then there is nothing to free.
-bool safetensorsParse(MlirStringRef bytes, const char *path, MlirLocation location,
-                      SafetensorsHeader *header);
-void safetensorsHeaderFree(SafetensorsHeader *header);
+/// Checks the header against the format and the file's size, and adds the tensors to `listing` in
+/// the order of their data. `file` must be the last of the listing's files.
+char *safetensorsRead(ParameterListing *listing, const MappedFile *file);
 
-/// Places `entries` so that each is aligned, and sets their `begin` and `end`. Returns all that
-/// comes before the data, as an stb_ds array, or null if the header or the data is too large.
-char *safetensorsLayOut(SafetensorsEntry *entries, size_t count, json_t *metadata);
+/// Whether a tensor may have this name: UTF-8 without NUL, and not the key of the metadata.
+bool safetensorsAcceptsName(const char *name, size_t length);
+
+/// Moves the byte range of each entry to an aligned place in a new file. Returns the `*size` bytes
+/// that come before the data, which the caller frees; or null if the header or data is too large.
+char *safetensorsLayOut(TensorEntry *entries, size_t count, const char *metadata, size_t *size);
 
 #endif // PRERUN_PARAMETERS_SAFETENSORS_H

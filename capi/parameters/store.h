@@ -5,6 +5,7 @@
 
 #include "capi/core/buffer.h"
 #include "capi/parameters/file_id.h"
+#include "capi/parameters/reader.h"
 #include "prerun-c/Parameters.h"
 
 /// The parameter `name` as a value of `type`, which is a tensor or scalar type: row-major, with
@@ -23,16 +24,15 @@ Buffer *storeView(PrerunParameterStore store, MlirStringRef name, MlirLocation l
 bool storeAdd(PrerunParameterStore store, MlirStringRef name, const PrerunTensor *tensor,
               bool isPacked, void (*release)(void *), void *userData, MlirLocation location);
 
-/// Moves all of `added` into `store`, or nothing after an error; `added` may then only be
-/// destroyed. Several threads may merge into one store.
+/// Moves the tensors of `added`, which has read no files, into `store`. After an error it moves
+/// none. `added` may then only be destroyed.
+/// Several threads may merge into one store.
 bool storeMerge(PrerunParameterStore store, PrerunParameterStore added, MlirLocation location);
 
 /// The files that the store has read, as an stb_ds array that it lends. The store may be null.
 const FileId *storeFiles(PrerunParameterStore store);
 
-/// The metadata of the store's safetensors files, and of its indexes, as JSON objects that it
-/// lends.
-struct json_t *storeMetadata(PrerunParameterStore store);
-struct json_t *storeIndexMetadata(PrerunParameterStore store);
+/// Adds the metadata of the store's files and indexes to `listing`. The store may be null.
+void storeCopyMetadata(PrerunParameterStore store, ParameterListing *listing);
 
 #endif // PRERUN_PARAMETERS_STORE_H

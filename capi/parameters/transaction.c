@@ -1,5 +1,6 @@
-// Several files cannot change at once. So the earlier module goes first and the new one comes last,
-// and in between there is no module to meet the wrong export.
+// Several files cannot be replaced atomically, and a module must never lie beside an export that is
+// not its own. So the earlier module is moved away first, then the reports and exports are
+// published, and the new module comes last. A kill in between leaves no module at all.
 
 #include "capi/parameters/transaction.h"
 
@@ -13,54 +14,50 @@ static struct {
   Output **outputs;
 } transaction = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/// The first failure, after which no step is taken.
-typedef struct {
-  const Output *output;
-  int error;
-} Failure;
+/// Null if `error` is 0, and otherwise its message. The steps below return such a message too.
+static char *messageFor(const Output *output, int error) {
+  return error ? outputDescribeError(output, error) : NULL;
+}
 
-/// A stream may block, so one that takes a report is written while a signal can still end the run.
+/// Writing to a stream may block, so a report goes there before signals are blocked.
 static bool goesFirst(const Output *output) {
   return output->method == PUBLISH_TO_STREAM && output->kind == OUTPUT_REPORT;
 }
 
-static Failure sealAll(Output **outputs, size_t count) {
-  // The export may have the only copy of the weights that the input held.
+/// The slow steps, which change no file and which a signal may interrupt.
+static char *prepareAll(Output **outputs, size_t count) {
+  // If the module replaces the input, the export may have the only copy of the input's weights.
   bool mustSync = outputs[count - 1]->replacesInput;
-  Failure failure = {0};
-  for (size_t i = 0; !failure.error && i < count; ++i)
-    failure = (Failure){outputs[i], outputSeal(outputs[i], mustSync)};
-  for (size_t i = 0; !failure.error && i < count; ++i)
+  char *message = NULL;
+  for (size_t i = 0; !message && i < count; ++i)
+    message = messageFor(outputs[i], outputSync(outputs[i], mustSync));
+  for (size_t i = 0; !message && i < count; ++i)
     if (goesFirst(outputs[i]))
-      failure = (Failure){outputs[i], outputPublish(outputs[i])};
-  return failure;
+      message = messageFor(outputs[i], outputPublish(outputs[i]));
+  return message;
 }
 
-static bool hasExport(Output *const *outputs, size_t count) {
-  for (size_t i = 0; i < count; ++i)
-    if (outputs[i]->kind == OUTPUT_EXPORT)
-      return true;
-  return false;
-}
-
-static Failure switchAll(Output **outputs, size_t count) {
+static char *replaceAll(Output **outputs, size_t count) {
   Output *last = outputs[count - 1];
-  Failure failure = {0};
-  // An input stays to the end. Its weights are not the export, which may not overwrite them.
-  if (last->kind == OUTPUT_MODULE && !last->replacesInput && hasExport(outputs, count))
-    failure = (Failure){last, outputKeepEarlier(last, true)};
-  for (size_t i = 0; !failure.error && i < count; ++i) {
-    Output *output = outputs[i];
-    // Nothing can fail after the last rename, so that is never undone.
-    if (output != last || output->method != PUBLISH_BY_RENAME)
-      failure = (Failure){output, outputKeepEarlier(output, false)};
-    if (!failure.error && !goesFirst(output))
-      failure = (Failure){output, outputPublish(output)};
+  bool hasExport = false;
+  for (size_t i = 0; i < count; ++i)
+    hasExport |= outputs[i]->kind == OUTPUT_EXPORT;
+  // A module that is the input stays until the end. It cannot depend on the export, because an
+  // export never overwrites an input's weights.
+  bool movesModule = hasExport && last->kind == OUTPUT_MODULE && !last->replacesInput;
+  char *message = movesModule ? messageFor(last, outputBackUp(last, true)) : NULL;
+  for (size_t i = 0; !message && i < count; ++i) {
+    // Nothing can fail after the last rename, so it needs no backup.
+    if (outputs[i] != last || last->method != PUBLISH_BY_RENAME)
+      message = messageFor(outputs[i], outputBackUp(outputs[i], false));
+    if (!message && !goesFirst(outputs[i]))
+      message = messageFor(outputs[i], outputPublish(outputs[i]));
   }
-  return failure;
+  return message;
 }
 
-/// The earlier module comes back only if its export has. Otherwise, this adds to the message.
+/// Restores the earlier files, and adds to `message` each one that could not be restored. The
+/// earlier module is restored only if all the others were.
 static char *undoAll(Output **outputs, size_t count, char *message) {
   bool isWhole = true;
   for (size_t i = 0; i < count; ++i) {
@@ -69,29 +66,28 @@ static char *undoAll(Output **outputs, size_t count, char *message) {
     if (mayReturn && outputUndo(outputs[i]) == 0)
       continue;
     isWhole = false;
-    char *longer = output->earlierPath ? formatText("%s; the earlier '%s' is now '%s'", message,
-                                                    output->path, output->earlierPath)
-                                       : formatText("%s; '%s' could not be put back as it was",
-                                                    message, output->path);
+    char *longer = output->backupPath ? formatText("%s; the earlier '%s' is now '%s'", message,
+                                                   output->path, output->backupPath)
+                                      : formatText("%s; '%s' could not be put back as it was",
+                                                   message, output->path);
     free(message);
     message = longer;
   }
   return message;
 }
 
-/// Returns null or a message.
 static char *publishAll(Output **outputs, size_t count, bool blocksSignals) {
-  Failure failure = sealAll(outputs, count);
-  if (failure.error)
-    return outputDescribeError(failure.output, failure.error);
+  char *message = prepareAll(outputs, count);
+  if (message)
+    return message;
   if (blocksSignals) {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
   }
-  failure = switchAll(outputs, count);
-  if (failure.error)
-    return undoAll(outputs, count, outputDescribeError(failure.output, failure.error));
+  message = replaceAll(outputs, count);
+  if (message)
+    return undoAll(outputs, count, message);
   for (size_t i = 0; i < count; ++i)
     outputFinish(outputs[i]);
   return NULL;
@@ -99,7 +95,12 @@ static char *publishAll(Output **outputs, size_t count, bool blocksSignals) {
 
 void transactionBegin(void) { transaction.isOpen = true; }
 
-static void hold(Output *output) {
+bool transactionAdd(Output *output, MlirLocation location) {
+  if (!transaction.isOpen) {
+    bool isPublished = emitIfError(location, publishAll(&output, 1, false));
+    outputDestroy(output);
+    return isPublished;
+  }
   pthread_mutex_lock(&transaction.lock);
   arrput(transaction.outputs, output);
   Output **outputs = transaction.outputs;
@@ -108,33 +109,38 @@ static void hold(Output *output) {
     outputs[i - 1] = output;
   }
   pthread_mutex_unlock(&transaction.lock);
+  return true;
 }
 
-bool transactionAdd(Output *output, MlirLocation location) {
-  if (transaction.isOpen) {
-    hold(output);
-    return true;
-  }
-  char *message = publishAll(&output, 1, false);
-  bool isPublished = !message || errorAt(location, "%s", message);
-  free(message);
-  outputDestroy(output);
-  return isPublished;
-}
-
-const Output *transactionFindExport(const char *path) {
+/// The export that waits to be published at `path`, or null.
+static const Output *findExport(const char *path) {
   const Output *found = NULL;
   pthread_mutex_lock(&transaction.lock);
   for (ptrdiff_t i = 0; i < arrlen(transaction.outputs) && !found; ++i) {
-    const Output *output = transaction.outputs[i];
-    char *wanted = pathResolve(path), *target = pathResolve(output->target);
-    if (output->kind == OUTPUT_EXPORT && strcmp(wanted, target) == 0)
-      found = output;
+    char *wanted = pathResolve(path), *target = pathResolve(transaction.outputs[i]->target);
+    if (transaction.outputs[i]->kind == OUTPUT_EXPORT && strcmp(wanted, target) == 0)
+      found = transaction.outputs[i];
     free(target);
     free(wanted);
   }
   pthread_mutex_unlock(&transaction.lock);
   return found;
+}
+
+char *transactionReadParameterFile(ParameterListing *listing, const char *path) {
+  const Output *export = findExport(path);
+  if (!export)
+    return readParameterFile(listing, path, NULL);
+  const Checkpoint *checkpoint = &export->checkpoint;
+  metadataMerge(&listing->indexMetadata,
+                checkpoint->path ? checkpoint->listing.indexMetadata : NULL);
+  char *error = NULL;
+  for (ptrdiff_t i = 0; !error && i < (checkpoint->path ? arrlen(checkpoint->shards) : 1); ++i) {
+    char *stagedPath = stagedFilePath(checkpoint->path ? &checkpoint->shards[i] : &export->file);
+    error = readParameterFile(listing, path, stagedPath);
+    free(stagedPath);
+  }
+  return error;
 }
 
 void transactionDiscard(void) {

@@ -11,14 +11,16 @@ void transactionBegin(void);
 /// Takes a complete output. False after an error at `location`. Thread-safe.
 bool transactionAdd(Output *output, MlirLocation location);
 
-/// The export that waits to be published at `path`, or null. It lives as long as the transaction.
-const Output *transactionFindExport(const char *path);
+/// As readParameterFile. If an earlier pass's export is still waiting to be published at `path`, it
+/// reads that export instead of the file on disk.
+char *transactionReadParameterFile(ParameterListing *listing, const char *path);
 
 /// Drops the outputs that wait.
 void transactionDiscard(void);
 
-/// Returns null, or a message that the caller frees, and then no file has changed. It leaves the
-/// thread's signals blocked, so that a process that has changed files goes on to report success.
+/// Publishes the outputs. On failure, restores the earlier files and returns a message that the
+/// caller frees. The thread's signals stay blocked afterwards, so that a process that has changed
+/// files lives to report success.
 char *transactionCommit(void);
 
 #endif // PRERUN_PARAMETERS_TRANSACTION_H

@@ -1,7 +1,7 @@
 #include "capi/parameters/writer.h"
 
 #include "capi/core/narrow.h"
-#include "capi/parameters/foreign_formats.h"
+#include "capi/core/tensor.h"
 #include "capi/parameters/safetensors.h"
 #include "capi/parameters/shard_index.h"
 #include "capi/parameters/store.h"
@@ -14,22 +14,21 @@
 enum { PACKED_GROUP = 4, PACKED_CHUNK = 1 << 16 };
 
 typedef struct {
-  size_t shard;
-  /// In the host layout.
+  /// The data type in the file, and the shape.
+  PrerunTensor tensor;
+  /// Counted in the host layout, before any packing.
   _Atomic int64_t bytesWritten;
-} Progress;
+} PendingTensor;
 
 struct ParameterWriter {
-  /// As the user gave it, and where that leads.
-  char *path, *target;
-  PrerunParameterStore source;
+  /// Null once it has been handed to the transaction.
+  Output *output;
   MlirLocation location;
+  /// The output's checkpoint. While it is written, a single file is its only shard.
+  Checkpoint *checkpoint;
+  /// Parallel to the tensors of the checkpoint's listing.
+  PendingTensor *pending;
   size_t count;
-  SafetensorsEntry *entries;
-  Progress *progress;
-  /// An stb_ds array; a single file is one shard without an index.
-  StagedFile *shards;
-  FileId *inputs;
   /// The first errno value of a write.
   atomic_int error;
   /// Guards the bytes of a packed type that two writes share.
@@ -41,7 +40,8 @@ static PrerunDataType typeInFile(PrerunDataType type) {
 }
 
 static int64_t sizeInFile(const PrerunTensor *tensor) {
-  return safetensorsByteSize(tensor->dataType, prerunTensorGetNumElements(tensor));
+  return safetensorsByteSize(dataTypeBitsInFile(tensor->dataType),
+                             prerunTensorGetNumElements(tensor));
 }
 
 static bool writerAcceptsTensor(const PrerunTensor *tensor) {
@@ -56,115 +56,119 @@ bool writerAcceptsType(MlirType type) {
 }
 
 bool writerAcceptsName(MlirStringRef name) {
-  if (name.length == 0)
-    return true;
-  json_t *utf8 = json_stringn(name.data, name.length);
-  bool isText = utf8 && !memchr(name.data, '\0', name.length);
-  json_decref(utf8);
-  return isText && !refEquals(name, SAFETENSORS_METADATA_KEY);
+  return safetensorsAcceptsName(name.data, name.length);
 }
 
 void writerDiscard(ParameterWriter *writer) {
   if (!writer)
     return;
-  for (size_t i = 0; i < arrlenu(writer->shards); ++i)
-    stagedFileDrop(&writer->shards[i]);
-  for (size_t i = 0; i < writer->count; ++i)
-    free((char *)writer->entries[i].name);
+  outputDestroy(writer->output);
   pthread_mutex_destroy(&writer->mutex);
-  arrfree(writer->shards);
-  fileIdsFree(writer->inputs);
-  free(writer->progress);
-  free(writer->entries);
-  free(writer->target);
-  free(writer->path);
+  free(writer->pending);
   free(writer);
 }
 
 static bool cannotWrite(const ParameterWriter *writer, const char *reason) {
-  return errorAt(writer->location, "cannot write parameter file '%s': %s", writer->path, reason);
+  return errorAt(writer->location, "cannot write parameter file '%s': %s", writer->output->path,
+                 reason);
+}
+
+static const TensorEntry *entryAt(const ParameterWriter *writer, size_t index) {
+  return &writer->checkpoint->listing.tensors[index];
 }
 
 static bool cannotWriteEntry(const ParameterWriter *writer, size_t index, const char *problem) {
-  char *type = tensorToText(&writer->entries[index].tensor);
-  char *reason = formatText("tensor '%s' (%s) %s", writer->entries[index].name, type, problem);
-  cannotWrite(writer, reason);
-  free(reason);
+  char *type = tensorToText(&writer->pending[index].tensor);
+  errorAt(writer->location, "cannot write parameter file '%s': tensor '%s' (%s) %s",
+          writer->output->path, entryAt(writer, index)->name, type, problem);
   free(type);
   return false;
 }
 
 static bool isSharded(const ParameterWriter *writer) {
-  return pathEndsWith(writer->path, INDEX_SUFFIX);
+  return pathEndsWith(writer->output->path, INDEX_SUFFIX);
 }
 
 static bool resolveTarget(ParameterWriter *writer) {
-  const char *path = writer->path;
+  const char *path = writer->output->path;
   struct stat status;
   bool exists = lstat(path, &status) == 0;
   if (!exists && (errno != ENOENT || !*pathFileName(path)))
     return cannotWrite(writer, strerror(errno));
   if (exists && (stat(path, &status) != 0 || !S_ISREG(status.st_mode)))
     return cannotWrite(writer, "it exists and is not a regular file");
-  if (fileIdsContain(writer->inputs, path))
+  if (fileIdsContain(writer->checkpoint->inputs, path))
     return cannotWrite(writer, "it is one of the input files");
   if (!isSharded(writer) && pathEndsWith(path, ".json"))
     return cannotWrite(writer, "the name of a shard index must end in '" INDEX_SUFFIX "'");
-  // A link is written through, except by an index, which has to stay beside its shards.
-  writer->target = exists && !isSharded(writer) ? realpath(path, NULL) : refToText(ref(path));
-  return writer->target || cannotWrite(writer, strerror(errno));
+  // A single file is written through a symbolic link. An index has to stay beside its shards.
+  char *target = exists && !isSharded(writer) ? realpath(path, NULL) : duplicateText(path);
+  writer->output->target = target;
+  return target || cannotWrite(writer, strerror(errno));
 }
 
-static bool takeEntries(ParameterWriter *writer, const ParameterLayout *parameters) {
-  json_t *names = json_object();
+/// Checks the parameters and lists them in the checkpoint, each with its size but not yet its
+/// place.
+static bool listTensors(ParameterWriter *writer, const ParameterLayout *parameters) {
+  struct {
+    char *key;
+    bool value;
+  } *names = NULL;
   const char *problem = NULL;
   size_t i = 0;
   for (; i < writer->count && !problem; ++i) {
-    SafetensorsEntry *entry = &writer->entries[i];
-    entry->name = refToText(parameters[i].name);
-    entry->tensor = parameters[i].tensor;
-    entry->tensor.dataType = typeInFile(entry->tensor.dataType);
+    PrerunTensor *tensor = &writer->pending[i].tensor;
+    *tensor = parameters[i].tensor;
+    tensor->dataType = typeInFile(tensor->dataType);
+    TensorEntry entry = {.name = refToText(parameters[i].name),
+                         .dtype = prerunDataTypeGetSafetensorsName(tensor->dataType).data,
+                         .bits = dataTypeBitsInFile(tensor->dataType),
+                         .end = sizeInFile(tensor)};
+    for (int d = 0; d < tensor->rank; ++d)
+      arrput(entry.shape, tensor->shape[d]);
+    arrput(writer->checkpoint->listing.tensors, entry);
     if (!writerAcceptsName(parameters[i].name))
       problem = "has a name that safetensors does not allow";
-    else if (!writerAcceptsTensor(&entry->tensor))
+    else if (!writerAcceptsTensor(tensor))
       problem = "has a type or size that safetensors cannot hold";
-    else if (json_object_get(names, entry->name))
+    else if (shgeti(names, entry.name) >= 0)
       problem = "has the name of another";
-    json_object_set_new(names, entry->name, json_true());
+    shput(names, entry.name, true);
   }
-  json_decref(names);
+  shfree(names);
   return !problem || cannotWriteEntry(writer, i - 1, problem);
 }
 
-static bool openShard(ParameterWriter *writer, size_t first, size_t count) {
-  SafetensorsEntry *entries = writer->entries + first;
-  char *header = safetensorsLayOut(entries, count, storeMetadata(writer->source));
+static bool openShard(ParameterWriter *writer, TensorEntry *entries, size_t count) {
+  Checkpoint *checkpoint = writer->checkpoint;
+  size_t headerSize;
+  char *header = safetensorsLayOut(entries, count, checkpoint->listing.metadata, &headerSize);
   if (!header)
     return cannotWrite(writer, "its header or its data would be past the format's limit");
-  int64_t size = arrlen(header);
+  int64_t size = (int64_t)headerSize;
   for (size_t i = 0; i < count; ++i) {
     size = maxInt(size, entries[i].end);
-    writer->progress[first + i].shard = arrlenu(writer->shards);
+    entries[i].file = arrlenu(checkpoint->shards);
   }
-  StagedFile shard;
-  int error = stagedFileCreate(&shard, writer->target, size);
+  StagedFile *shard = arraddnptr(checkpoint->shards, 1);
+  int error = stagedFileCreate(shard, writer->output->target, size);
   if (!error)
-    error = stagedFileWrite(&shard, 0, header, arrlenu(header));
-  arrput(writer->shards, shard);
-  arrfree(header);
+    error = stagedFileWrite(shard, 0, header, headerSize);
+  free(header);
   return !error || cannotWrite(writer, strerror(error));
 }
 
 static bool openShards(ParameterWriter *writer, int64_t maxShardSize) {
+  TensorEntry *entries = writer->checkpoint->listing.tensors;
   if (!isSharded(writer))
-    return openShard(writer, 0, writer->count);
+    return openShard(writer, entries, writer->count);
   for (size_t first = 0, end = 0; first < writer->count; first = end) {
     for (int64_t size = 0; end < writer->count; ++end) {
-      size = saturatingAdd(size, sizeInFile(&writer->entries[end].tensor));
+      size = saturatingAdd(size, sizeInFile(&writer->pending[end].tensor));
       if (size > maxShardSize && end > first)
         break;
     }
-    if (!openShard(writer, first, end - first))
+    if (!openShard(writer, entries + first, end - first))
       return false;
   }
   return true;
@@ -172,68 +176,61 @@ static bool openShards(ParameterWriter *writer, int64_t maxShardSize) {
 
 void writerSpare(ParameterWriter *writer, const FileId *inputs) {
   for (ptrdiff_t i = 0; i < arrlen(inputs); ++i)
-    arrput(writer->inputs, fileIdCopy(&inputs[i]));
+    arrput(writer->checkpoint->inputs, fileIdCopy(&inputs[i]));
 }
 
 ParameterWriter *writerOpenWithShardSize(const char *path, const ParameterLayout *parameters,
                                          size_t count, PrerunParameterStore source,
                                          int64_t maxShardSize, MlirLocation location) {
   ParameterWriter *writer = allocate(1, sizeof(ParameterWriter));
-  writer->path = refToText(ref(path));
-  writer->source = source;
+  writer->output = outputCreate(OUTPUT_EXPORT, path, NULL);
   writer->location = location;
+  writer->checkpoint = &writer->output->checkpoint;
+  writer->pending = allocate(count, sizeof(PendingTensor));
   writer->count = count;
-  writer->entries = allocate(count, sizeof(SafetensorsEntry));
-  writer->progress = allocate(count, sizeof(Progress));
+  storeCopyMetadata(source, &writer->checkpoint->listing);
   pthread_mutex_init(&writer->mutex, NULL);
   writerSpare(writer, storeFiles(source));
   if (checkOutputExtension(path, location) && resolveTarget(writer) &&
-      takeEntries(writer, parameters) && openShards(writer, maxShardSize))
+      listTensors(writer, parameters) && openShards(writer, maxShardSize))
     return writer;
   writerDiscard(writer);
   return NULL;
 }
 
-ParameterWriter *writerOpen(const char *path, const ParameterLayout *parameters, size_t count,
-                            PrerunParameterStore source, MlirLocation location) {
-  return writerOpenWithShardSize(path, parameters, count, source, PRERUN_DEFAULT_SHARD_SIZE,
-                                 location);
-}
-
 /// Writes elements that lie within one group, and keeps the others of that group.
-static int patchGroup(ParameterWriter *writer, const StagedFile *file,
-                      const SafetensorsEntry *entry, int64_t first, const char *data,
-                      int64_t count) {
-  unsigned bits = prerunDataTypeGetBitWidth(entry->tensor.dataType);
-  int64_t offset = entry->begin + first / PACKED_GROUP * (PACKED_GROUP * bits / 8);
-  size_t size = (size_t)minInt(PACKED_GROUP * bits / 8, entry->end - offset);
+static int patchGroup(ParameterWriter *writer, const TensorEntry *entry, int64_t first,
+                      const char *data, int64_t count) {
+  const StagedFile *file = &writer->checkpoint->shards[entry->file];
+  int64_t groupSize = PACKED_GROUP * entry->bits / 8;
+  int64_t offset = entry->begin + first / PACKED_GROUP * groupSize;
+  size_t size = (size_t)minInt(groupSize, entry->end - offset);
   char packed[PACKED_GROUP] = {0}, elements[PACKED_GROUP];
   pthread_mutex_lock(&writer->mutex);
   int error = stagedFileRead(file, offset, packed, size);
-  unpackBits(elements, packed, PACKED_GROUP, bits);
+  unpackBits(elements, packed, PACKED_GROUP, entry->bits);
   memcpy(elements + first % PACKED_GROUP, data, (size_t)count);
-  packBits(packed, elements, PACKED_GROUP, bits);
+  packBits(packed, elements, PACKED_GROUP, entry->bits);
   if (!error)
     error = stagedFileWrite(file, offset, packed, size);
   pthread_mutex_unlock(&writer->mutex);
   return error;
 }
 
-static int writePacked(ParameterWriter *writer, const StagedFile *file,
-                       const SafetensorsEntry *entry, int64_t first, const char *data,
-                       int64_t count) {
-  PrerunDataType type = entry->tensor.dataType;
+static int writePacked(ParameterWriter *writer, const TensorEntry *entry, int64_t first,
+                       const char *data, int64_t count) {
   int error = 0;
   for (int64_t run; count > 0 && !error; first += run, data += run, count -= run) {
     if (first % PACKED_GROUP || count < PACKED_GROUP) {
       run = minInt(count, PACKED_GROUP - first % PACKED_GROUP);
-      error = patchGroup(writer, file, entry, first, data, run);
+      error = patchGroup(writer, entry, first, data, run);
     } else {
       char packed[PACKED_CHUNK];
       run = minInt(count - count % PACKED_GROUP, PACKED_CHUNK);
-      packBits(packed, data, (size_t)run, prerunDataTypeGetBitWidth(type));
-      error = stagedFileWrite(file, entry->begin + safetensorsByteSize(type, first), packed,
-                              (size_t)safetensorsByteSize(type, run));
+      packBits(packed, data, (size_t)run, entry->bits);
+      error = stagedFileWrite(&writer->checkpoint->shards[entry->file],
+                              entry->begin + safetensorsByteSize(entry->bits, first), packed,
+                              (size_t)safetensorsByteSize(entry->bits, run));
     }
   }
   return error;
@@ -243,52 +240,27 @@ bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const vo
                  size_t size) {
   if (atomic_load(&writer->error))
     return false;
-  const SafetensorsEntry *entry = &writer->entries[index];
-  const StagedFile *file = &writer->shards[writer->progress[index].shard];
+  const TensorEntry *entry = entryAt(writer, index);
+  PendingTensor *pending = &writer->pending[index];
   int error, none = 0;
-  if (offset < 0 || saturatingAdd(offset, (int64_t)size) > tensorByteSize(&entry->tensor))
+  if (offset < 0 || saturatingAdd(offset, (int64_t)size) > tensorByteSize(&pending->tensor))
     error = ERANGE;
-  else if (dataTypePacks(entry->tensor.dataType))
-    error = writePacked(writer, file, entry, offset, data, (int64_t)size);
+  else if (entry->bits < 8)
+    error = writePacked(writer, entry, offset, data, (int64_t)size);
   else
-    error = stagedFileWrite(file, entry->begin + offset, data, size);
+    error = stagedFileWrite(&writer->checkpoint->shards[entry->file], entry->begin + offset, data,
+                            size);
   if (error)
     atomic_compare_exchange_strong(&writer->error, &none, error);
   else
-    atomic_fetch_add(&writer->progress[index].bytesWritten, (int64_t)size);
+    atomic_fetch_add(&pending->bytesWritten, (int64_t)size);
   return !error;
 }
 
 void writerPrepare(ParameterWriter *writer, size_t index, int64_t offset, size_t size) {
-  const SafetensorsEntry *entry = &writer->entries[index];
-  if (!dataTypePacks(entry->tensor.dataType))
-    stagedFilePrepare(&writer->shards[writer->progress[index].shard], entry->begin + offset, size);
-}
-
-/// Takes the writer's shards and inputs.
-static Checkpoint *takeCheckpoint(ParameterWriter *writer) {
-  json_t *shardOfTensor = json_object(), *metadata = json_object();
-  json_int_t bytes = 0, elements = 0;
-  for (size_t i = 0; i < writer->count; ++i) {
-    const SafetensorsEntry *entry = &writer->entries[i];
-    json_object_set_new(shardOfTensor, entry->name,
-                        json_integer((json_int_t)writer->progress[i].shard));
-    bytes += entry->end - entry->begin;
-    elements += prerunTensorGetNumElements(&entry->tensor);
-  }
-  json_object_update(metadata, storeIndexMetadata(writer->source));
-  json_object_set_new(metadata, "total_size", json_integer(bytes));
-  if (json_object_get(metadata, "total_parameters"))
-    json_object_set_new(metadata, "total_parameters", json_integer(elements));
-  Checkpoint *checkpoint = allocate(1, sizeof(Checkpoint));
-  *checkpoint = (Checkpoint){.indexPath = refToText(ref(writer->target)),
-                             .shards = writer->shards,
-                             .metadata = metadata,
-                             .shardOfTensor = shardOfTensor,
-                             .inputs = writer->inputs};
-  writer->shards = NULL;
-  writer->inputs = NULL;
-  return checkpoint;
+  const TensorEntry *entry = entryAt(writer, index);
+  if (entry->bits >= 8)
+    stagedFilePrefault(&writer->checkpoint->shards[entry->file], entry->begin + offset, size);
 }
 
 static bool submit(ParameterWriter *writer) {
@@ -296,13 +268,14 @@ static bool submit(ParameterWriter *writer) {
   if (error)
     return cannotWrite(writer, strerror(error));
   for (size_t i = 0; i < writer->count; ++i)
-    if (atomic_load(&writer->progress[i].bytesWritten) < tensorByteSize(&writer->entries[i].tensor))
+    if (atomic_load(&writer->pending[i].bytesWritten) < tensorByteSize(&writer->pending[i].tensor))
       return cannotWriteEntry(writer, i, "was not written in full");
-  Output *output = outputCreate(OUTPUT_EXPORT, writer->path, writer->target);
+  Output *output = writer->output;
   if (isSharded(writer))
-    output->checkpoint = takeCheckpoint(writer);
+    output->checkpoint.path = output->target;
   else
-    output->file = arrpop(writer->shards);
+    output->file = arrpop(output->checkpoint.shards);
+  writer->output = NULL;
   return transactionAdd(output, writer->location);
 }
 

@@ -17,23 +17,27 @@ typedef struct ParameterWriter ParameterWriter;
 /// Whether a tensor of this name can be written.
 bool writerAcceptsName(MlirStringRef name);
 
-/// Whether a value of this static type can be written, and read back by storeFetch. Stricter than
-/// writerAcceptsTensor, which sees only the integer that holds an i48 or a complex<f16>.
+/// Whether a value of this static type can be written, and read back by storeFetch. An i48 or a
+/// complex<f16> cannot, although the integer type that holds it in memory can.
 bool writerAcceptsType(MlirType type);
 
 /// Creates a temporary file beside `path`, reserves its space and writes the header. `source`,
-/// which may be null, supplies the metadata, and its files are never written over; it must outlive
-/// the writer. A `path` that ends in ".index.json" gets shards. Null after an error at `location`.
-ParameterWriter *writerOpen(const char *path, const ParameterLayout *parameters, size_t count,
-                            PrerunParameterStore source, MlirLocation location);
-
-/// As writerOpen. A shard holds at most `maxShardSize` bytes of data, or one tensor.
+/// which may be null, supplies the metadata, and its files are never written over.
+/// A `path` that ends in ".index.json" gets shards, each with at most `maxShardSize` bytes of data
+/// or one tensor. Null after an error at `location`.
 ParameterWriter *writerOpenWithShardSize(const char *path, const ParameterLayout *parameters,
                                          size_t count, PrerunParameterStore source,
                                          int64_t maxShardSize, MlirLocation location);
 
-/// Names more inputs, which stay even if they are shards of the checkpoint that it replaces.
-/// `inputs` is an stb_ds array, and is copied.
+static inline ParameterWriter *writerOpen(const char *path, const ParameterLayout *parameters,
+                                          size_t count, PrerunParameterStore source,
+                                          MlirLocation location) {
+  return writerOpenWithShardSize(path, parameters, count, source, PRERUN_DEFAULT_SHARD_SIZE,
+                                 location);
+}
+
+/// Protects more input files from removal, in case they are shards of the checkpoint being
+/// replaced. `inputs` is an stb_ds array, and is copied.
 void writerSpare(ParameterWriter *writer, const FileId *inputs);
 
 /// Writes `size` bytes of parameter `index`, which are in the host layout and start `offset` bytes
@@ -41,7 +45,7 @@ void writerSpare(ParameterWriter *writer, const FileId *inputs);
 bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const void *data,
                  size_t size);
 
-/// Does ahead the part of that write which threads can do at the same time. It is only a hint.
+/// Pre-faults the file's pages for such a write, which several threads can do at once. Optional.
 void writerPrepare(ParameterWriter *writer, size_t index, int64_t offset, size_t size);
 
 /// Hands the file to transactionAdd, or emits an error and removes it. A parameter that was not

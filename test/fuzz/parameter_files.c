@@ -6,55 +6,55 @@
 #include "capi/parameters/shard_index.h"
 #include "fuzz/harness.h"
 
-static MlirLocation location;
-
-static void fuzzIndex(MlirStringRef bytes) {
-  json_t *index = shardIndexParse(bytes, "index", location), *shard;
-  const char *name;
-  json_object_foreach (json_object_get(index, INDEX_MAP_KEY), name, shard)
-    require(!strchr(json_string_value(shard), '/') && strcmp(json_string_value(shard), "..") != 0);
-  json_decref(index);
+static MappedFile fileOf(const char *data, size_t size) {
+  return (MappedFile){.path = "file", .data = data, .size = size};
 }
 
-static void layOutAgain(SafetensorsHeader *header, size_t dataSize) {
-  char *file = safetensorsLayOut(header->entries, arrlenu(header->entries), header->metadata);
-  require(file != NULL);
-  arraddnptr(file, dataSize);
-  SafetensorsHeader again;
-  require(safetensorsParse(mlirStringRefCreate(file, arrlenu(file)), "again", location, &again));
-  require(arrlenu(again.entries) == arrlenu(header->entries));
-  safetensorsHeaderFree(&again);
-  arrfree(file);
+static void fuzzIndex(MappedFile file) {
+  char **shards = shardIndexListShards(&file);
+  for (ptrdiff_t i = 0; i < arrlen(shards); ++i)
+    require(!strchr(shards[i], '/') && strcmp(shards[i], "..") != 0);
+  freeTextArray(shards);
 }
 
-static void fuzzFile(MlirStringRef bytes) {
-  SafetensorsHeader header;
-  if (!safetensorsParse(bytes, "file", location, &header))
-    return;
+static void layOutAgain(ParameterListing *listing, size_t dataSize) {
+  size_t count = arrlenu(listing->tensors), headerSize;
+  char *header = safetensorsLayOut(listing->tensors, count, listing->metadata, &headerSize);
+  require(header != NULL);
+  char *bytes = memcpy(allocate(headerSize + dataSize, 1), header, headerSize);
+  MappedFile file = fileOf(bytes, headerSize + dataSize);
+  ParameterListing again = {0};
+  require(!safetensorsRead(&again, &file) && arrlenu(again.tensors) == count);
+  listingFree(&again);
+  free(bytes);
+  free(header);
+}
+
+static void fuzzFile(MappedFile file) {
+  ParameterListing listing = {0};
+  char *error = safetensorsRead(&listing, &file);
   size_t dataSize = 0;
-  bool hasEveryShape = true;
-  for (size_t i = 0; i < arrlenu(header.entries); ++i) {
-    const SafetensorsEntry *entry = &header.entries[i];
-    require(0 <= entry->begin && entry->begin <= entry->end && entry->end <= (int64_t)bytes.length);
+  for (ptrdiff_t i = 0; !error && i < arrlen(listing.tensors); ++i) {
+    const TensorEntry *entry = &listing.tensors[i];
+    require(0 <= entry->begin && entry->begin <= entry->end && entry->end <= (int64_t)file.size);
     dataSize += (size_t)(entry->end - entry->begin);
-    hasEveryShape &= !entry->exceedsMaxRank;
   }
-  if (hasEveryShape)
-    layOutAgain(&header, dataSize);
-  safetensorsHeaderFree(&header);
+  if (!error)
+    layOutAgain(&listing, dataSize);
+  free(error);
+  listingFree(&listing);
 }
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size) {
-  location = mlirLocationUnknownGet(fuzzContext(NULL));
-  fuzzIndex(mlirStringRefCreate(data, size));
-  fuzzFile(mlirStringRefCreate(data, size));
+  fuzzIndex(fileOf(data, size));
+  fuzzFile(fileOf(data, size));
 
   const char *lastBrace = memrchr(data, '}', size);
   uint64_t length = lastBrace ? (uint64_t)(lastBrace + 1 - data) : size;
   char *file = allocate(sizeof length + size, 1);
   memcpy(file, &length, sizeof length);
   memcpy(file + sizeof length, data, size);
-  fuzzFile(mlirStringRefCreate(file, sizeof length + size));
+  fuzzFile(fileOf(file, sizeof length + size));
   free(file);
   return 0;
 }

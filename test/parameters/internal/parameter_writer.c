@@ -1,6 +1,7 @@
 // RUN: rm -rf %t && mkdir %t && cd %t && test-parameter_writer
 // The writer as a pass drives it: ranges of any size, from several threads, in any order.
 
+#include "capi/core/tensor.h"
 #include "capi/parameters/safetensors.h"
 #include "capi/parameters/store.h"
 #include "capi/parameters/writer.h"
@@ -111,13 +112,30 @@ static void checkRefusals(void) {
 }
 
 static void checkOffsetsPast4GiB(void) {
-  SafetensorsEntry entries[] = {
-      {.name = "small", .tensor = layout("", PRERUN_INT8, 3).tensor},
-      {.name = "large", .tensor = layout("", PRERUN_INT32, 1 << 30).tensor}};
-  char *header = safetensorsLayOut(entries, 2, NULL);
-  CHECK_EQUAL(entries[0].begin, arrlen(header) + (INT64_C(1) << 32));
-  CHECK(memmem(header, arrlenu(header), "[4294967296,4294967299]", 23) != NULL);
-  arrfree(header);
+  TensorEntry entries[] = {{.name = "small", .dtype = "I8", .bits = 8, .end = 3},
+                           {.name = "large", .dtype = "I32", .bits = 32, .end = INT64_C(1) << 32}};
+  size_t size;
+  char *header = safetensorsLayOut(entries, 2, NULL, &size);
+  CHECK_EQUAL(entries[0].begin, (int64_t)size + (INT64_C(1) << 32));
+  CHECK(memmem(header, size, "[4294967296,4294967299]", 23) != NULL);
+  free(header);
+}
+
+/// The reader has its own list of dtypes, which must agree with the table of data types.
+static void checkEveryDtypeIsReadBack(void) {
+  for (PrerunDataType type = 0; type < PRERUN_DATA_TYPE_END; ++type) {
+    if (!prerunDataTypeGetSafetensorsName(type).length)
+      continue;
+    ParameterLayout one = layout("a", type, 8);
+    writer = writerOpen("typed", &one, 1, noStore, location);
+    CHECK(writerWrite(writer, 0, 0, values, (size_t)tensorByteSize(&one.tensor)));
+    CHECK(writerCommit(writer));
+    PrerunParameterStore store = prerunParameterStoreCreate();
+    PrerunTensor tensor;
+    CHECK_SUCCEEDS(prerunParameterStoreAddFile(store, text("typed"), location));
+    CHECK(prerunParameterStoreLookup(store, text("a"), &tensor) && tensor.dataType == type);
+    prerunParameterStoreDestroy(store);
+  }
 }
 
 int main(void) {
@@ -130,6 +148,7 @@ int main(void) {
   checkConcurrentRanges("sharded.index.json");
   checkRefusals();
   checkOffsetsPast4GiB();
+  checkEveryDtypeIsReadBack();
   mlirContextDestroy(context);
   return finishChecks();
 }

@@ -1,55 +1,21 @@
-#include "capi/parameters/files.h"
+#include "capi/parameters/staged_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
-
-bool pathEndsWith(const char *path, const char *suffix) {
-  size_t length = strlen(path), suffixLength = strlen(suffix);
-  return length >= suffixLength && strcmp(path + length - suffixLength, suffix) == 0;
-}
-
-const char *pathFileName(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? slash + 1 : path;
-}
-
-char *pathBeside(const char *path, const char *name) {
-  return formatText("%.*s%s", (int)(pathFileName(path) - path), path, name);
-}
-
-Buffer *fileMap(const char *path, struct stat *status, MlirLocation location) {
-  // Without O_NONBLOCK, opening a pipe would wait for a writer.
-  int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  Buffer *buffer = NULL;
-  const char *reason = NULL;
-  if (descriptor >= 0 && fstat(descriptor, status) == 0) {
-    if (S_ISREG(status->st_mode))
-      buffer = bufferMapFile(descriptor, (size_t)status->st_size);
-    else
-      reason = "it is not a regular file";
-  }
-  if (!buffer)
-    errorAt(location, "cannot read parameter file '%s': %s", path,
-            reason ? reason : strerror(errno));
-  if (descriptor >= 0)
-    close(descriptor);
-  return buffer;
-}
 
 char *temporaryPathBeside(const char *path) {
   uint64_t unique = (uint64_t)getpid();
   (void)!getrandom(&unique, sizeof unique, 0);
-  char name[sizeof ".prerun-0123456789abcdef.tmp"];
-  snprintf(name, sizeof name, ".prerun-%016" PRIx64 ".tmp", unique);
-  return pathBeside(path, name);
+  return formatText("%.*s.prerun-%016" PRIx64 ".tmp", (int)(pathFileName(path) - path), path,
+                    unique);
 }
 
 static void (*removeOnSignal)(const char *path);
@@ -61,10 +27,15 @@ int fileSync(int descriptor) {
   return fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
 }
 
-void syncFolderOf(const char *path) {
+static int openInFolderOf(const char *path, int flags) {
   char *folder = pathBeside(path, ".");
-  int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  int descriptor = open(folder, flags | O_CLOEXEC, 0666);
   free(folder);
+  return descriptor;
+}
+
+void syncFolderOf(const char *path) {
+  int descriptor = openInFolderOf(path, O_RDONLY | O_DIRECTORY);
   if (descriptor < 0)
     return;
   fsync(descriptor);
@@ -85,13 +56,16 @@ static int reserve(int descriptor, int64_t size) {
   return 0;
 }
 
-/// Only where reading reserved space makes zeros, and asks no disk or server.
-static Buffer *mapForPreparing(int descriptor, int64_t size) {
+/// Maps a large file for pre-faulting. That pays only on file systems that fill reserved space with
+/// zeros without asking a disk or a server.
+static Buffer *mapForPrefaulting(int descriptor, int64_t size) {
   struct statfs system;
   bool isWorthIt = size >= 4L * HUGE_PAGE && fstatfs(descriptor, &system) == 0 &&
                    (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
                     system.f_type == OVERLAYFS_SUPER_MAGIC);
-  Buffer *pages = isWorthIt ? bufferMapFile(descriptor, (size_t)size) : NULL;
+  void *data =
+      isWorthIt ? mmap(NULL, (size_t)size, PROT_READ, MAP_SHARED, descriptor, 0) : MAP_FAILED;
+  Buffer *pages = bufferAdoptMapping(data, (size_t)size);
   if (pages) {
     madvise(pages->data, pages->size, MADV_HUGEPAGE);
     madvise(pages->data, pages->size, MADV_RANDOM);
@@ -102,11 +76,8 @@ static Buffer *mapForPreparing(int descriptor, int64_t size) {
 int stagedFileCreate(StagedFile *file, const char *path, int64_t size) {
   *file = (StagedFile){.descriptor = -1};
   // A nameless file needs a file system that has them, and /proc to name it later.
-  if (access(OPEN_FILES_FOLDER, X_OK) == 0) {
-    char *folder = pathBeside(path, ".");
-    file->descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-    free(folder);
-  }
+  if (access(OPEN_FILES_FOLDER, X_OK) == 0)
+    file->descriptor = openInFolderOf(path, O_TMPFILE | O_RDWR);
   if (file->descriptor < 0) {
     char *temporaryPath = temporaryPathBeside(path);
     if (removeOnSignal)
@@ -120,12 +91,12 @@ int stagedFileCreate(StagedFile *file, const char *path, int64_t size) {
     file->temporaryPath = temporaryPath;
   }
   int error = reserve(file->descriptor, size);
-  file->pages = error ? NULL : mapForPreparing(file->descriptor, size);
+  file->pages = error ? NULL : mapForPrefaulting(file->descriptor, size);
   return error;
 }
 
-void stagedFilePrepare(const StagedFile *file, int64_t offset, size_t size) {
-  // Each huge page is left to the range in which it starts.
+void stagedFilePrefault(const StagedFile *file, int64_t offset, size_t size) {
+  // A huge page that two ranges share is pre-faulted by the range in which it starts.
   int64_t first = divideRoundingUp(offset, HUGE_PAGE) * HUGE_PAGE;
   int64_t end = divideRoundingUp(offset + (int64_t)size, HUGE_PAGE) * HUGE_PAGE;
   if (!file->pages || first == end || end > (int64_t)file->pages->size)
@@ -151,7 +122,7 @@ int stagedFileRead(const StagedFile *file, int64_t offset, void *data, size_t si
 }
 
 char *stagedFilePath(const StagedFile *file) {
-  return file->temporaryPath ? refToText(ref(file->temporaryPath))
+  return file->temporaryPath ? duplicateText(file->temporaryPath)
                              : formatText(OPEN_FILES_FOLDER "/%d", file->descriptor);
 }
 
