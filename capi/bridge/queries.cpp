@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -80,9 +81,12 @@ bool bridgeOpIsSpeculatable(MlirOperation op) { return isSpeculatable(unwrap(op)
 bool bridgeOpHasNoOwnEffect(MlirOperation op) {
   if (auto effects = dyn_cast<MemoryEffectOpInterface>(unwrap(op)))
     return effects.hasNoEffect();
+#if LLVM_VERSION_MAJOR < 22
   // MLIR 21 forgets the trait on this op.
-  return unwrap(op)->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
-         (LLVM_VERSION_MAJOR < 22 && unwrap(op)->getName().getStringRef() == "scf.execute_region");
+  if (isa<scf::ExecuteRegionOp>(unwrap(op)))
+    return true;
+#endif
+  return unwrap(op)->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
 }
 
 bool bridgeOpHasUnknownEffects(MlirOperation op) {
@@ -309,6 +313,25 @@ MlirAttribute bridgeCallGetCallee(MlirOperation call) {
 
 intptr_t bridgeCallGetFirstArgument(MlirOperation call) {
   return cast<CallOpInterface>(unwrap(call)).getArgOperands().getBeginOperandIndex();
+}
+
+bool bridgeCallMatches(MlirOperation call, MlirOperation callee) {
+  auto function = dyn_cast_if_present<FunctionOpInterface>(unwrap(callee));
+  size_t numOperands = unwrap(call)->getNumOperands();
+  return function && function.getNumArguments() == numOperands &&
+         cast<CallOpInterface>(unwrap(call)).getArgOperands().size() == numOperands &&
+         function.getNumResults() == unwrap(call)->getNumResults() &&
+         (function.isExternal() || function.front().getNumArguments() == numOperands);
+}
+
+bool bridgeOpIsReturn(MlirOperation op) {
+  if (!bridgeOpIsTerminator(op) || unwrap(op)->getNumSuccessors())
+    return false;
+  auto function = dyn_cast<FunctionOpInterface>(unwrap(op)->getParentOp());
+  // One type is enough to tell a function that wraps its results, and keeps the time constant.
+  TypeRange types(unwrap(op)->getOperands());
+  return function && function.getNumResults() == types.size() &&
+         (types.empty() || types.front() == function.getResultTypes().front());
 }
 
 struct BridgeSymbolCache {

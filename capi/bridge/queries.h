@@ -123,6 +123,14 @@ MlirAttribute bridgeCallGetCallee(MlirOperation call);
 /// The operand that a call passes first. It must pass one.
 intptr_t bridgeCallGetFirstArgument(MlirOperation call);
 
+/// Whether `callee`, which may be null, is a function whose arguments and results are one for one
+/// the call's operands and results. A variadic call that passes more does not match.
+bool bridgeCallMatches(MlirOperation call, MlirOperation callee);
+
+/// Whether `op` ends a function and its operands are the function's results. An async.return does
+/// not count, since the function wraps its operands.
+bool bridgeOpIsReturn(MlirOperation op);
+
 /// The op that `reference` names, seen from `from`, or null. `cache` keeps the symbol tables, and
 /// must be destroyed before a symbol is added or removed.
 typedef struct BridgeSymbolCache BridgeSymbolCache;

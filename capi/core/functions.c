@@ -36,8 +36,10 @@ void addArgumentAttributes(MlirOperation function, const char *name, const MlirA
 }
 
 MlirOperation calleeOf(MlirOperation op, BridgeSymbolCache *symbols) {
-  return opIs(op, "func.call") ? bridgeSymbolCacheLookup(symbols, op, opAttribute(op, "callee"))
-                               : (MlirOperation){NULL};
+  if (!bridgeOpIsCall(op) || mlirOperationGetNumRegions(op) || bridgeOpIsTerminator(op))
+    return (MlirOperation){NULL};
+  MlirOperation callee = bridgeSymbolCacheLookup(symbols, op, bridgeCallGetCallee(op));
+  return bridgeCallMatches(op, callee) ? callee : (MlirOperation){NULL};
 }
 
 MlirAttribute nameForCopy(MlirSymbolTable table, MlirOperation function, size_t *suffix) {

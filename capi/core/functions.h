@@ -25,7 +25,8 @@ static inline MlirType functionSignature(MlirOperation function) {
 void addArgumentAttributes(MlirOperation function, const char *name, const MlirAttribute *values,
                            intptr_t count);
 
-/// Null unless `op` is a func.call of a symbol that exists.
+/// The function that `op` calls, in any dialect. Null unless it is a plain call: one that names a
+/// function, passes its operands as the arguments, and gives back the results.
 MlirOperation calleeOf(MlirOperation op, BridgeSymbolCache *symbols);
 
 /// The first of NAME_n, from n = `*suffix` on, that `table` lacks. It moves `*suffix` past that,

@@ -106,20 +106,42 @@ MlirValue emitBefore(MlirOperation anchor, const char *name, intptr_t numOperand
   return mlirTypeIsNull(result) ? (MlirValue){NULL} : mlirOperationGetResult(op, 0);
 }
 
-typedef struct {
-  const char *name;
-  MlirOperation *ops;
-} Collection;
+bool opIsWithin(MlirOperation op, MlirOperation ancestor) {
+  while (!mlirOperationIsNull(op) && !mlirOperationEqual(op, ancestor))
+    op = mlirOperationGetParentOperation(op);
+  return !mlirOperationIsNull(op);
+}
 
-static MlirWalkResult collect(MlirOperation op, void *userData) {
-  Collection *collection = userData;
-  if (!collection->name || opIs(op, collection->name))
-    arrput(collection->ops, op);
-  return MlirWalkResultAdvance;
+/// The first op in `block` or a later block of `region`, or else in a later region of the same op.
+static MlirOperation firstOpFrom(MlirRegion region, MlirBlock block) {
+  while (!mlirRegionIsNull(region)) {
+    for (; !mlirBlockIsNull(block); block = mlirBlockGetNextInRegion(block))
+      if (!mlirOperationIsNull(mlirBlockGetFirstOperation(block)))
+        return mlirBlockGetFirstOperation(block);
+    region = mlirRegionGetNextInOperation(region);
+    block = mlirRegionIsNull(region) ? block : mlirRegionGetFirstBlock(region);
+  }
+  return (MlirOperation){NULL};
+}
+
+MlirOperation nextNestedOp(MlirOperation root, MlirOperation op, bool skipsRegions) {
+  MlirOperation next = {NULL};
+  if (!skipsRegions && mlirOperationGetNumRegions(op))
+    next = firstOpFrom(mlirOperationGetRegion(op, 0), opBlock(op, 0));
+  for (; !next.ptr && op.ptr != root.ptr; op = mlirOperationGetParentOperation(op)) {
+    next = mlirOperationGetNextInBlock(op);
+    if (next.ptr)
+      return next;
+    MlirBlock block = mlirOperationGetBlock(op);
+    next = firstOpFrom(mlirBlockGetParentRegion(block), mlirBlockGetNextInRegion(block));
+  }
+  return next;
 }
 
 MlirOperation *collectOps(MlirOperation root, const char *name) {
-  Collection collection = {name, NULL};
-  mlirOperationWalk(root, collect, &collection, MlirWalkPreOrder);
-  return collection.ops;
+  MlirOperation *ops = NULL;
+  FOR_EACH_NESTED_OP (op, root)
+    if (!name || opIs(op, name))
+      arrput(ops, op);
+  return ops;
 }

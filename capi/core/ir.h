@@ -9,6 +9,8 @@
 #include "mlir-c/BuiltinAttributes.h"
 #include "mlir-c/BuiltinTypes.h"
 
+#include <assert.h>
+
 /// The loop body must not erase the current item.
 #define FOR_EACH_BLOCK(block, region)                                                              \
   for (MlirBlock block = mlirRegionGetFirstBlock(region); !mlirBlockIsNull(block);                 \
@@ -19,6 +21,13 @@
 #define FOR_EACH_USE(use, value)                                                                   \
   for (MlirOpOperand use = mlirValueGetFirstUse(value); !mlirOpOperandIsNull(use);                 \
        use = mlirOpOperandGetNextUse(use))
+
+/// Visits `root` and every op inside it, parents first, without recursion. The second form does not
+/// go inside an op for which `skips` holds once the loop body has run.
+#define FOR_EACH_NESTED_OP(op, root) FOR_EACH_NESTED_OP_SKIPPING (op, root, false)
+#define FOR_EACH_NESTED_OP_SKIPPING(op, root, skips)                                               \
+  for (MlirOperation op = (root); !mlirOperationIsNull(op); op = nextNestedOp(root, op, skips))
+MlirOperation nextNestedOp(MlirOperation root, MlirOperation op, bool skipsRegions);
 
 static inline MlirStringRef opName(MlirOperation op) { return bridgeOpGetName(op); }
 static inline bool opIs(MlirOperation op, const char *name) {
@@ -57,6 +66,13 @@ static inline MlirBlock blockOfValue(MlirValue value) {
   return mlirValueIsAOpResult(value) ? mlirOperationGetBlock(mlirOpResultGetOwner(value))
                                      : mlirBlockArgumentGetOwner(value);
 }
+
+static inline bool valueIsTensor(MlirValue value) {
+  return mlirTypeIsATensor(mlirValueGetType(value));
+}
+
+/// Whether `op` is `ancestor` or lies inside it.
+bool opIsWithin(MlirOperation op, MlirOperation ancestor);
 
 /// The element type of a shaped type, and any other type itself.
 static inline MlirType elementTypeOf(MlirType type) { return bridgeTypeGetElementType(type); }

@@ -1,7 +1,5 @@
 #include "passes/analysis/aliases.h"
 
-#include "capi/core/functions.h"
-
 /// How a value in a function may alias the function's arguments.
 typedef struct {
   /// The count of the arguments stands for several of them.
@@ -20,17 +18,13 @@ typedef struct {
   bool writes, needsWritableCopy;
 } ArgumentSummary;
 
-typedef struct CalleeEntry {
-  MlirOperation key;
-  /// An stb_ds array.
-  MlirOperation *calls;
-  /// Its own calls of functions that have yet to be summarised.
-  int numWaiting;
+typedef struct FunctionSummary {
   /// One per argument, and a last one that holds for all. Null for a function without a body, or
   /// one that reaches a recursion: bufferization knows nothing of those either.
-  ArgumentSummary *summaries;
+  ArgumentSummary *arguments;
   intptr_t numArguments;
-} CalleeEntry;
+  bool reachesRecursion;
+} FunctionSummary;
 
 typedef struct {
   struct {
@@ -62,7 +56,7 @@ static void propagateFrom(Aliases *aliases, Propagation *propagation, MlirValue 
   Origin origin = hmget(propagation->origins, value);
   ArgumentSummary *summary = &summaries[origin.argument];
   FOR_EACH_USE (use, value) {
-    if (opIs(mlirOpOperandGetOwner(use), "func.return")) {
+    if (bridgeOpIsReturn(mlirOpOperandGetOwner(use))) {
       arrput(summary->returned, ((ReturnedAlias){mlirOpOperandGetOperandNumber(use), origin}));
       continue;
     }
@@ -77,10 +71,7 @@ static void propagateFrom(Aliases *aliases, Propagation *propagation, MlirValue 
   }
 }
 
-static void summarise(Aliases *aliases, CalleeEntry *callee) {
-  MlirBlock entry = opBlock(callee->key, 0);
-  if (mlirBlockIsNull(entry))
-    return;
+static FunctionSummary summarise(Aliases *aliases, MlirBlock entry) {
   Propagation propagation = {.numArguments = mlirBlockGetNumArguments(entry)};
   ArgumentSummary *summaries =
       allocate((size_t)propagation.numArguments + 1, sizeof(ArgumentSummary));
@@ -89,56 +80,23 @@ static void summarise(Aliases *aliases, CalleeEntry *callee) {
       joinOrigin(&propagation, mlirBlockGetArgument(entry, i), (Origin){i, true, true});
   while (arrlen(propagation.pending))
     propagateFrom(aliases, &propagation, arrpop(propagation.pending), summaries);
-  callee->summaries = summaries;
-  callee->numArguments = propagation.numArguments;
   hmfree(propagation.origins);
   arrfree(propagation.pending);
+  return (FunctionSummary){summaries, propagation.numArguments, false};
 }
 
-/// Null if nothing calls the function around `op`.
-static CalleeEntry *calleeAround(Aliases *aliases, MlirOperation op) {
-  while (!mlirOperationIsNull(op) && !opIs(op, "func.func"))
-    op = mlirOperationGetParentOperation(op);
-  return hmgetp_null(aliases->callees, op);
-}
-
-/// Takes callees before their callers.
 static void summariseCallees(Aliases *aliases) {
-  aliases->knowsCallees = true;
-  MlirOperation *calls = collectOps(aliases->module, "func.call");
-  for (ptrdiff_t i = 0; i < arrlen(calls); ++i) {
-    MlirOperation function = calleeOf(calls[i], aliases->symbols);
-    if (hmgeti(aliases->callees, function) < 0)
-      hmputs(aliases->callees, (CalleeEntry){.key = function});
-    CalleeEntry *callee = hmgetp(aliases->callees, function);
-    arrput(callee->calls, calls[i]);
+  const CallGraph *graph = &aliases->calls;
+  FunctionSummary *all = aliases->summaries = allocate(hmlenu(graph->nodes), sizeof *all);
+  for (ptrdiff_t i = 0; i < arrlen(graph->calleesFirst); ++i) {
+    int f = graph->calleesFirst[i];
+    const CallNode *node = &graph->nodes[f];
+    all[f].reachesRecursion = node->isRecursive;
+    for (ptrdiff_t c = 0; c < arrlen(node->callees); ++c)
+      all[f].reachesRecursion |= all[node->callees[c]].reachesRecursion;
+    if (node->calls && !all[f].reachesRecursion && functionHasBody(node->key))
+      all[f] = summarise(aliases, opBlock(node->key, 0));
   }
-  for (ptrdiff_t i = 0; i < arrlen(calls); ++i) {
-    CalleeEntry *caller = calleeAround(aliases, calls[i]);
-    if (caller)
-      ++caller->numWaiting;
-  }
-  CalleeEntry **ready = NULL;
-  for (ptrdiff_t i = 0; i < hmlen(aliases->callees); ++i)
-    if (!aliases->callees[i].numWaiting)
-      arrput(ready, &aliases->callees[i]);
-  while (arrlen(ready)) {
-    CalleeEntry *callee = arrpop(ready);
-    summarise(aliases, callee);
-    for (ptrdiff_t i = 0; i < arrlen(callee->calls); ++i) {
-      CalleeEntry *caller = calleeAround(aliases, callee->calls[i]);
-      if (caller && --caller->numWaiting == 0)
-        arrput(ready, caller);
-    }
-  }
-  arrfree(ready);
-  arrfree(calls);
-}
-
-static CalleeEntry *findCallee(Aliases *aliases, MlirOperation function) {
-  if (!aliases->knowsCallees)
-    summariseCallees(aliases);
-  return hmgetp_null(aliases->callees, function);
 }
 
 static void applySummary(BufferUse *found, MlirOperation call, const ArgumentSummary *summary) {
@@ -160,18 +118,22 @@ static bool isDeclaredUnwritten(MlirOperation function, intptr_t argument) {
 }
 
 BufferUse aliasesDescribeUse(Aliases *aliases, MlirOpOperand use) {
-  MlirOperation call = mlirOpOperandGetOwner(use), function = calleeOf(call, aliases->symbols);
-  if (mlirOperationIsNull(function))
+  MlirOperation call = mlirOpOperandGetOwner(use);
+  int f = callGraphFind(&aliases->calls, calleeOf(call, aliases->calls.symbols));
+  if (f < 0)
     return describeBufferUse(use);
-  const CalleeEntry *callee = findCallee(aliases, function);
+  if (!aliases->summaries)
+    summariseCallees(aliases);
+  const FunctionSummary *callee = &aliases->summaries[f];
   intptr_t position = mlirOpOperandGetOperandNumber(use);
   BufferUse found = {0};
-  if (callee && callee->summaries) {
-    applySummary(&found, call, &callee->summaries[position]);
-    applySummary(&found, call, &callee->summaries[callee->numArguments]);
+  if (callee->arguments) {
+    assert(position < callee->numArguments);
+    applySummary(&found, call, &callee->arguments[position]);
+    applySummary(&found, call, &callee->arguments[callee->numArguments]);
     return found;
   }
-  found.writes = !isDeclaredUnwritten(function, position);
+  found.writes = !isDeclaredUnwritten(aliases->calls.nodes[f].key, position);
   for (intptr_t i = 0; i < mlirOperationGetNumResults(call); ++i)
     if (valueIsTensor(mlirOperationGetResult(call, i)))
       arrput(found.aliases,
@@ -180,24 +142,19 @@ BufferUse aliasesDescribeUse(Aliases *aliases, MlirOpOperand use) {
 }
 
 MlirValue aliasesCalleeArgument(Aliases *aliases, MlirOpOperand use) {
-  MlirOperation function = calleeOf(mlirOpOperandGetOwner(use), aliases->symbols);
+  MlirOperation function = calleeOf(mlirOpOperandGetOwner(use), aliases->calls.symbols);
   return mlirOperationIsNull(function) || !functionHasBody(function)
              ? (MlirValue){NULL}
              : mlirBlockGetArgument(opBlock(function, 0), mlirOpOperandGetOperandNumber(use));
 }
 
-MlirOperation *aliasesCallsOf(Aliases *aliases, MlirOperation function) {
-  const CalleeEntry *callee = findCallee(aliases, function);
-  return callee ? callee->calls : NULL;
-}
-
 void aliasesDestroy(Aliases *aliases) {
-  for (ptrdiff_t i = 0; i < hmlen(aliases->callees); ++i) {
-    CalleeEntry *callee = &aliases->callees[i];
-    for (intptr_t a = 0; callee->summaries && a <= callee->numArguments; ++a)
-      arrfree(callee->summaries[a].returned);
-    free(callee->summaries);
-    arrfree(callee->calls);
+  for (ptrdiff_t f = 0; aliases->summaries && f < hmlen(aliases->calls.nodes); ++f) {
+    FunctionSummary *callee = &aliases->summaries[f];
+    for (intptr_t a = 0; callee->arguments && a <= callee->numArguments; ++a)
+      arrfree(callee->arguments[a].returned);
+    free(callee->arguments);
   }
-  hmfree(aliases->callees);
+  free(aliases->summaries);
+  callGraphDestroy(&aliases->calls);
 }

@@ -5,14 +5,13 @@
 #define PRERUN_ANALYSIS_ALIASES_H
 
 #include "passes/analysis/buffer_use.h"
+#include "passes/analysis/call_graph.h"
 
-/// Start it with `module` and `symbols`, and zeros otherwise. Valid while no function changes.
+/// Start it with the module and symbols of `calls`, and zeros otherwise.
 typedef struct {
-  MlirOperation module;
-  BridgeSymbolCache *symbols;
-  /// These are worked out at the first call: an stb_ds map with an entry per callee.
-  struct CalleeEntry *callees;
-  bool knowsCallees;
+  CallGraph calls;
+  /// Per function of the graph. Null until the first call is asked about.
+  struct FunctionSummary *summaries;
 } Aliases;
 
 void aliasesDestroy(Aliases *aliases);
@@ -22,8 +21,5 @@ BufferUse aliasesDescribeUse(Aliases *aliases, MlirOpOperand use);
 
 /// The argument that a call's operand becomes. Null for another op, or a callee without a body.
 MlirValue aliasesCalleeArgument(Aliases *aliases, MlirOpOperand use);
-
-/// The func.call ops of `function`, as an stb_ds array that `aliases` owns.
-MlirOperation *aliasesCallsOf(Aliases *aliases, MlirOperation function);
 
 #endif // PRERUN_ANALYSIS_ALIASES_H

@@ -34,8 +34,4 @@ BufferUse describeBufferUse(MlirOpOperand use);
 /// Whether the op must write this very tensor, as bufferization.materialize_in_destination does.
 bool useMustWriteInPlace(MlirOpOperand use);
 
-static inline bool valueIsTensor(MlirValue value) {
-  return mlirTypeIsATensor(mlirValueGetType(value));
-}
-
 #endif // PRERUN_ANALYSIS_BUFFER_USE_H

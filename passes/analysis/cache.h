@@ -6,7 +6,7 @@
 
 #include "passes/analysis/constants.h"
 
-/// All zeros stands for none.
+/// An empty cache is all zeros.
 typedef struct {
   BridgeSymbolCache *symbols;
   Constants constants;
@@ -14,7 +14,7 @@ typedef struct {
   MlirOperation *runTimeOps;
 } AnalysisCache;
 
-/// Moves out the survey that `kept` has, or else makes one.
+/// Takes the results out of `kept`, which is left empty. If it has none, the module is analysed.
 AnalysisCache analysisCacheTake(AnalysisCache *kept, MlirOperation module);
 
 void analysisCacheDestroy(AnalysisCache *analyses);

@@ -36,6 +36,11 @@ int constantsFind(Constants *constants, MlirValue value) {
   return found < 0 ? -1 : constants->positions[found].value;
 }
 
+int constantsFindStep(Constants *constants, MlirValue value) {
+  int position = constants->positions ? constantsFind(constants, value) : -1;
+  return position < 0 ? -1 : constants->values[position].step;
+}
+
 void constantsDestroy(Constants *constants) {
   arrfree(constants->steps);
   arrfree(constants->values);
@@ -107,16 +112,15 @@ static bool canBeStep(MlirOperation op) {
 static StepKind kindOfStep(Walk *walk, MlirOperation op) {
   if (!mlirOperationGetNumOperands(op) &&
       (bridgeOpIsConstantLike(op) ||
-       !mlirOperationIsNull(loadedImmutableGlobal(op, walk->purity.symbols))))
+       !mlirOperationIsNull(loadedImmutableGlobal(op, walk->purity.calls.symbols))))
     return STEP_ROOT;
   if (opHas(op, TRAIT_EMPTY))
     return STEP_EMPTY;
   int source = mlirOperationGetNumOperands(op) && !mlirOperationGetNumRegions(op)
-                   ? constantsFind(&walk->found, mlirOperationGetOperand(op, 0))
+                   ? constantsFindStep(&walk->found, mlirOperationGetOperand(op, 0))
                    : -1;
-  if (source < 0 || walk->found.steps[walk->found.values[source].step].kind != STEP_EMPTY)
-    return STEP_WORK;
-  return copyKindOf(op) ? STEP_EMPTY : STEP_WORK;
+  return source >= 0 && walk->found.steps[source].kind == STEP_EMPTY && copyKindOf(op) ? STEP_EMPTY
+                                                                                       : STEP_WORK;
 }
 
 /// Drops the steps inside a constant op, and keeps as its inputs what they use from outside.
@@ -229,8 +233,8 @@ static MlirOperation nextInnerOp(Walk *walk) {
 }
 
 static Constants findWith(Purity purity) {
-  Walk walk = {.found.module = purity.module, .purity = purity};
-  arrput(walk.stack, ((Frame){.op = purity.module, .shallowestUse = OUTSIDE}));
+  Walk walk = {.found.module = purity.calls.module, .purity = purity};
+  arrput(walk.stack, ((Frame){.op = purity.calls.module, .shallowestUse = OUTSIDE}));
   while (arrlen(walk.stack)) {
     MlirOperation op = nextInnerOp(&walk);
     Frame frame = mlirOperationIsNull(op) ? arrpop(walk.stack) : enterOp(&walk, op);
@@ -242,13 +246,15 @@ static Constants findWith(Purity purity) {
   arrfree(walk.stack);
   hmfree(walk.depths);
   purityDestroy(&walk.purity);
+  assert(hmlen(walk.found.positions) == arrlen(walk.found.values));
   return walk.found;
 }
 
 Constants findConstants(MlirOperation module, BridgeSymbolCache *symbols) {
-  return findWith((Purity){.module = module, .symbols = symbols});
+  return findWith((Purity){.calls = {.module = module, .symbols = symbols}});
 }
 
 Constants findLikelyConstants(MlirOperation module, BridgeSymbolCache *symbols) {
-  return findWith((Purity){.module = module, .symbols = symbols, .trustsUnknownOps = true});
+  return findWith(
+      (Purity){.calls = {.module = module, .symbols = symbols}, .trustsUnknownOps = true});
 }

@@ -1,4 +1,6 @@
-// The one analysis of what is constant. It takes time linear in the ops, and does not recurse.
+// Finds the values that are the same on every call: weights, and what pure ops compute from them
+// alone. Each op that gives such values is a step. The time is linear in the ops, without
+// recursion.
 
 #ifndef PRERUN_ANALYSIS_CONSTANTS_H
 #define PRERUN_ANALYSIS_CONSTANTS_H
@@ -57,6 +59,9 @@ void constantsDestroy(Constants *constants);
 
 /// The position of `value` in `values`, or -1 if it is not constant or lies inside a step.
 int constantsFind(Constants *constants, MlirValue value);
+
+/// The position in `steps` of the step that gives `value`, or -1 likewise.
+int constantsFindStep(Constants *constants, MlirValue value);
 
 #define FOR_EACH_INPUT(input, constants, step)                                                     \
   for (const StepInput *input = (constants)->inputs + (step)->firstInput;                          \

@@ -1,20 +1,13 @@
 #include "passes/analysis/entry.h"
 
 #include "capi/core/functions.h"
-
-static MlirWalkResult collectFunction(MlirOperation op, void *userData) {
-  MlirOperation **functions = userData;
-  if (!opIsFunctionLike(op))
-    return MlirWalkResultAdvance;
-  arrput(*functions, op);
-  return MlirWalkResultSkip;
-}
+#include "passes/ops/func/function.h"
 
 /// The lowest rank wins: the module's own func.func ops, its other functions, then nested ones.
 static int rankOf(MlirOperation function, MlirOperation module) {
   if (!mlirOperationEqual(mlirOperationGetParentOperation(function), module))
     return 2;
-  return !opIs(function, "func.func");
+  return !opIsFuncFunction(function);
 }
 
 static bool isCandidate(MlirOperation function, const char *entry) {
@@ -81,7 +74,9 @@ static MlirOperation chooseEntry(MlirOperation module, const char *entry,
 
 MlirOperation findEntry(MlirOperation module, const char *entry) {
   MlirOperation *functions = NULL;
-  mlirOperationWalk(module, collectFunction, &functions, MlirWalkPreOrder);
+  FOR_EACH_NESTED_OP_SKIPPING (op, module, opIsFunctionLike(op))
+    if (opIsFunctionLike(op))
+      arrput(functions, op);
   MlirOperation found = chooseEntry(module, entry, functions);
   arrfree(functions);
   return found;

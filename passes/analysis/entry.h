@@ -8,6 +8,9 @@
 /// Marks a function that hoisting made, which is never taken for the entry function.
 #define RUNS_ONCE_ATTRIBUTE "prerun.runs_once"
 
+/// Marks a function that work has been hoisted from.
+#define HOISTED_ATTRIBUTE "prerun.hoisted"
+
 /// The function of any dialect that is named `entry`, or if that is empty the only public one with
 /// a body. Null after an error, so ask only when an entry function is needed.
 MlirOperation findEntry(MlirOperation module, const char *entry);

@@ -44,9 +44,7 @@ typedef struct {
     MlirOpOperand key;
   } *escapes;
   /// These are worked out when they are first needed.
-  AliasSets *sets;
-  SymbolSet *addressesTaken;
-  bool knowsAddresses;
+  AliasSets sets;
   struct {
     MlirOperation key;
     bool value;
@@ -87,14 +85,13 @@ static void demandWritable(EscapeSearch *search, ptrdiff_t n, MlirOpOperand use)
 
 /// Calls, and the loads that an export leaves, belong in a TOSA model too.
 static bool isWhollyInTosa(MlirOperation function) {
-  MlirOperation *ops = collectOps(function, NULL);
   bool hasTosa = false, hasOther = false;
-  for (ptrdiff_t i = 0; i < arrlen(ops); ++i) {
-    hasTosa |= opIsFrontEnd(ops[i]);
-    hasOther |= !opIsFrontEnd(ops[i]) && !refStartsWith(opName(ops[i]), "func.") &&
-                !opIs(ops[i], "ml_program.global_load_const");
+  FOR_EACH_NESTED_OP (op, function) {
+    bool isAboutCalls = opIsFunctionLike(op) || bridgeOpIsCall(op) || bridgeOpIsReturn(op) ||
+                        (bridgeOpIsConstantLike(op) && mlirTypeIsAFunction(resultType(op, 0)));
+    hasTosa |= opIsFrontEnd(op);
+    hasOther |= !opIsFrontEnd(op) && !isAboutCalls && !opIs(op, "ml_program.global_load_const");
   }
-  arrfree(ops);
   return hasTosa && !hasOther;
 }
 
@@ -108,11 +105,10 @@ static bool hostMayWriteResults(MlirOperation function) {
 
 /// Whether the function's results go to code that cannot be seen, and that may write or free them.
 static bool givesResultsAway(EscapeSearch *search, MlirOperation function) {
-  if (!search->knowsAddresses)
-    search->addressesTaken = findAddressesTaken(search->aliases.module, search->aliases.symbols);
-  search->knowsAddresses = true;
+  CallGraph *graph = &search->aliases.calls;
   if (hmgeti(search->givesResultsAway, function) < 0) {
-    bool answer = hmgeti(search->addressesTaken, function) >= 0 || hostMayWriteResults(function);
+    bool answer = callGraphIsAddressTaken(graph, callGraphFind(graph, function)) ||
+                  hostMayWriteResults(function);
     hmput(search->givesResultsAway, function, answer);
   }
   return hmget(search->givesResultsAway, function);
@@ -126,7 +122,7 @@ static void followReturn(EscapeSearch *search, ptrdiff_t n, MlirOpOperand use) {
     demandWritable(search, n, use);
     return;
   }
-  MlirOperation *calls = aliasesCallsOf(&search->aliases, function);
+  MlirOperation *calls = callGraphCallsOf(&search->aliases.calls, function);
   for (ptrdiff_t i = 0; i < arrlen(calls); ++i)
     addEdge(search, n, use, mlirOperationGetResult(calls[i], mlirOpOperandGetOperandNumber(use)),
             true);
@@ -142,15 +138,11 @@ static bool mayChoose(MlirOperation op) {
 
 /// Whether the use would bring read-only memory into an alias set that must be written in place.
 static bool joinsPinnedSet(EscapeSearch *search, MlirOpOperand use, const BufferUse *own) {
-  for (const Alias *alias = own->aliases; alias < own->aliases + arrlen(own->aliases); ++alias) {
-    if (alias->isWritten || alias->leavesLoop || alias->isAssumed ||
-        !mayChoose(mlirOpOperandGetOwner(use)))
-      continue;
-    if (!search->sets)
-      search->sets = findAliasSets(&search->aliases);
-    if (aliasSetIsPinned(&search->sets, alias->value))
+  for (const Alias *alias = own->aliases; alias < own->aliases + arrlen(own->aliases); ++alias)
+    if (!alias->isWritten && !alias->leavesLoop && !alias->isAssumed &&
+        mayChoose(mlirOpOperandGetOwner(use)) &&
+        aliasSetIsPinned(&search->sets, &search->aliases, alias->value))
       return true;
-  }
   return false;
 }
 
@@ -172,7 +164,7 @@ static void followUse(EscapeSearch *search, ptrdiff_t n, MlirOpOperand use) {
 static void searchForward(EscapeSearch *search) {
   for (ptrdiff_t n = 0; n < hmlen(search->nodes); ++n) {
     FOR_EACH_USE (use, search->nodes[n].key.value) {
-      if (opIs(mlirOpOperandGetOwner(use), "func.return"))
+      if (bridgeOpIsReturn(mlirOpOperandGetOwner(use)))
         followReturn(search, n, use);
       else
         followUse(search, n, use);
@@ -190,7 +182,7 @@ static void demandBackward(EscapeSearch *search) {
 
 MlirOpOperand *findEscapes(MlirOperation module, const MlirValue *values, ReadOnlyKind kind) {
   EscapeSearch search = {.kind = kind,
-                         .aliases = {.module = module, .symbols = bridgeSymbolCacheCreate()}};
+                         .aliases.calls = {.module = module, .symbols = bridgeSymbolCacheCreate()}};
   for (ptrdiff_t i = 0; i < arrlen(values); ++i)
     if (valueIsTensor(values[i]))
       findNode(&search, values[i], false);
@@ -200,13 +192,13 @@ MlirOpOperand *findEscapes(MlirOperation module, const MlirValue *values, ReadOn
   for (ptrdiff_t i = 0; i < hmlen(search.escapes); ++i)
     arrput(escapes, search.escapes[i].key);
   aliasesDestroy(&search.aliases);
-  bridgeSymbolCacheDestroy(search.aliases.symbols);
+  bridgeSymbolCacheDestroy(search.aliases.calls.symbols);
   hmfree(search.nodes);
   arrfree(search.edges);
   arrfree(search.pending);
   hmfree(search.escapes);
-  hmfree(search.sets);
-  hmfree(search.addressesTaken);
+  hmfree(search.sets.tensors);
+  arrfree(search.sets.groups);
   hmfree(search.givesResultsAway);
   return escapes;
 }

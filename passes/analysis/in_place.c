@@ -1,34 +1,30 @@
 #include "passes/analysis/in_place.h"
 
 #include "capi/bridge/bufferization.h"
+#include "passes/analysis/groups.h"
 #include "passes/ops/roles.h"
-
-static MlirWalkResult addLoopArguments(MlirOperation op, void *userData) {
-  MlirValue **found = userData;
-  if (!mlirOperationGetNumRegions(op))
-    return MlirWalkResultAdvance;
-  // No op of TOSA has a destination, so its loops allocate what they yield.
-  bool carries = bridgeOpIsLoop(op) && !opIsFrontEnd(op);
-  for (intptr_t r = 0; carries && r < mlirOperationGetNumRegions(op); ++r) {
-    MlirBlock entry = opBlock(op, r);
-    for (intptr_t i = 0; !mlirBlockIsNull(entry) && i < mlirBlockGetNumArguments(entry); ++i)
-      if (valueIsTensor(mlirBlockGetArgument(entry, i)))
-        arrput(*found, mlirBlockGetArgument(entry, i));
-  }
-  return MlirWalkResultAdvance;
-}
 
 /// The tensor arguments of the regions of loops, as an stb_ds array.
 static MlirValue *collectLoopArguments(MlirOperation module) {
   MlirValue *found = NULL;
-  mlirOperationWalk(module, addLoopArguments, &found, MlirWalkPreOrder);
+  FOR_EACH_NESTED_OP (op, module) {
+    // No op of a front end has a destination, so its loops allocate what they yield.
+    if (!mlirOperationGetNumRegions(op) || !bridgeOpIsLoop(op) || opIsFrontEnd(op))
+      continue;
+    for (intptr_t r = 0; r < mlirOperationGetNumRegions(op); ++r) {
+      MlirBlock entry = opBlock(op, r);
+      for (intptr_t i = 0; !mlirBlockIsNull(entry) && i < mlirBlockGetNumArguments(entry); ++i)
+        if (valueIsTensor(mlirBlockGetArgument(entry, i)))
+          arrput(found, mlirBlockGetArgument(entry, i));
+    }
+  }
   return found;
 }
 
 /// Follows each loop's arguments to the tensors that are the same buffer. It enters a callee only
 /// if that gives the buffer back.
 static void findCarriedTensors(CarriedTensors **known, MlirOperation module) {
-  Aliases aliases = {.module = module, .symbols = bridgeSymbolCacheCreate()};
+  Aliases aliases = {.calls = {.module = module, .symbols = bridgeSymbolCacheCreate()}};
   MlirValue *pending = collectLoopArguments(module);
   while (arrlen(pending)) {
     MlirValue value = arrpop(pending);
@@ -47,7 +43,7 @@ static void findCarriedTensors(CarriedTensors **known, MlirOperation module) {
   }
   arrfree(pending);
   aliasesDestroy(&aliases);
-  bridgeSymbolCacheDestroy(aliases.symbols);
+  bridgeSymbolCacheDestroy(aliases.calls.symbols);
 }
 
 bool resultMustStayInPlace(CarriedTensors **known, MlirValue result) {
@@ -68,30 +64,24 @@ bool resultMustStayInPlace(CarriedTensors **known, MlirValue result) {
   return hmgeti(*known, result.ptr) >= 0;
 }
 
-/// Gives a new value a set of its own. The pointer lasts until the next call.
-static AliasSets *findRoot(AliasSets **sets, MlirValue value) {
-  ptrdiff_t at = hmgeti(*sets, value);
-  if (at < 0) {
-    at = hmlen(*sets);
-    hmputs(*sets, ((AliasSets){value, at, false}));
-  }
-  AliasSets *all = *sets;
-  while (all[at].parent != at)
-    at = all[at].parent = all[all[at].parent].parent;
-  return &all[at];
+/// Gives a new value a set of its own.
+static int leaderOf(AliasSets *sets, MlirValue value) {
+  hmputs(sets->tensors, (typeof(*sets->tensors)){value});
+  return groupLeader(&sets->groups, (int)hmgeti(sets->tensors, value));
 }
 
-static void unite(AliasSets **sets, MlirValue a, MlirValue b) {
-  ptrdiff_t root = findRoot(sets, a)->parent;
-  AliasSets *other = findRoot(sets, b);
-  other->parent = root;
-  (*sets)[root].isPinned |= other->isPinned;
+static void unite(AliasSets *sets, MlirValue a, MlirValue b) {
+  int leader = leaderOf(sets, a);
+  groupJoin(&sets->groups, leaderOf(sets, b), leader);
 }
 
-static void uniteAt(Aliases *aliases, AliasSets **sets, MlirOpOperand use) {
+/// Every tensor that must be written in place is put in the set of this null value.
+static const MlirValue pin;
+
+static void uniteAt(Aliases *aliases, AliasSets *sets, MlirOpOperand use) {
   MlirValue value = mlirOpOperandGetValue(use), argument = aliasesCalleeArgument(aliases, use);
   if (useMustWriteInPlace(use))
-    findRoot(sets, value)->isPinned = true;
+    unite(sets, pin, value);
   BufferUse own = aliasesDescribeUse(aliases, use);
   for (ptrdiff_t i = 0; i < arrlen(own.aliases); ++i)
     if (!own.aliases[i].leavesLoop)
@@ -101,19 +91,19 @@ static void uniteAt(Aliases *aliases, AliasSets **sets, MlirOpOperand use) {
   arrfree(own.aliases);
 }
 
-AliasSets *findAliasSets(Aliases *aliases) {
-  AliasSets *sets = NULL;
-  MlirValue *carried = collectLoopArguments(aliases->module);
+static void findAliasSets(AliasSets *sets, Aliases *aliases) {
+  MlirValue *carried = collectLoopArguments(aliases->calls.module);
   for (ptrdiff_t i = 0; i < arrlen(carried); ++i)
-    findRoot(&sets, carried[i])->isPinned = true;
-  MlirOperation *ops = collectOps(aliases->module, NULL);
-  for (ptrdiff_t i = 0; i < arrlen(ops); ++i)
-    for (intptr_t j = 0; j < mlirOperationGetNumOperands(ops[i]); ++j)
-      if (mlirTypeIsATensor(operandType(ops[i], j)))
-        uniteAt(aliases, &sets, bridgeOpGetUse(ops[i], j));
-  arrfree(ops);
+    unite(sets, pin, carried[i]);
+  FOR_EACH_NESTED_OP (op, aliases->calls.module)
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
+      if (mlirTypeIsATensor(operandType(op, i)))
+        uniteAt(aliases, sets, bridgeOpGetUse(op, i));
   arrfree(carried);
-  return sets;
 }
 
-bool aliasSetIsPinned(AliasSets **sets, MlirValue value) { return findRoot(sets, value)->isPinned; }
+bool aliasSetIsPinned(AliasSets *sets, Aliases *aliases, MlirValue value) {
+  if (!sets->groups)
+    findAliasSets(sets, aliases);
+  return leaderOf(sets, value) == leaderOf(sets, pin);
+}

@@ -17,18 +17,19 @@ typedef struct {
 /// itself to be overwritten in place. `*known` starts null, and keeps many queries linear in time.
 bool resultMustStayInPlace(CarriedTensors **known, MlirValue result);
 
-/// An entry of an stb_ds map from tensors to their alias sets, as a disjoint-set forest.
+/// Bufferization puts two tensors in one alias set if a third may be either, as a select's result
+/// is. It writes none of a set in place if one is read-only. Start with zeros, and free both
+/// fields.
 typedef struct {
-  MlirValue key;
-  ptrdiff_t parent;
-  /// At a root: whether the set has a tensor that must be written in place.
-  bool isPinned;
+  /// An stb_ds set. A tensor's position in it is its item in `groups`.
+  struct {
+    MlirValue key;
+  } *tensors;
+  int *groups;
 } AliasSets;
 
-/// Bufferization puts two tensors in one set if a third may be either, as a select's result is. It
-/// writes none of a set in place if one is read-only. The caller frees the map.
-AliasSets *findAliasSets(Aliases *aliases);
-
-bool aliasSetIsPinned(AliasSets **sets, MlirValue value);
+/// Whether the value's set has a tensor that must be written in place. The first call finds the
+/// sets.
+bool aliasSetIsPinned(AliasSets *sets, Aliases *aliases, MlirValue value);
 
 #endif // PRERUN_ANALYSIS_IN_PLACE_H

@@ -1,10 +1,11 @@
 #include "passes/analysis/purity.h"
 
-#include "capi/core/functions.h"
 #include "passes/ops/roles.h"
-#include "passes/ops/table.h"
 
-void purityDestroy(Purity *purity) { hmfree(purity->functions); }
+void purityDestroy(Purity *purity) {
+  callGraphDestroy(&purity->calls);
+  free(purity->isImpure);
+}
 
 static bool hasNoEffect(MlirOperation op, BridgeSymbolCache *symbols) {
   return bridgeOpHasNoOwnEffect(op) || opHas(op, TRAIT_UPDATES_LOOP) ||
@@ -50,7 +51,7 @@ static bool looksPure(MlirOperation op, BridgeSymbolCache *symbols) {
 }
 
 static bool isPureApartFromCalls(const Purity *purity, MlirOperation op) {
-  BridgeSymbolCache *symbols = purity->symbols;
+  BridgeSymbolCache *symbols = purity->calls.symbols;
   if (hasNoEffect(op, symbols) ? dependsOnlyOnInputs(op, symbols) : opHas(op, TRAIT_ASSERTS))
     return true;
   const PrerunOpDescriptor *descriptor = opRowOf(op)->descriptor;
@@ -59,64 +60,55 @@ static bool isPureApartFromCalls(const Purity *purity, MlirOperation op) {
   return purity->trustsUnknownOps && opIsUnknown(op, symbols) && looksPure(op, symbols);
 }
 
+/// Whether the function is pure if all that it calls is.
+static bool hasPureBody(const Purity *purity, MlirOperation function) {
+  FOR_EACH_NESTED_OP (op, function)
+    if (!mlirOperationEqual(op, function) && !isPureApartFromCalls(purity, op) &&
+        mlirOperationIsNull(calleeOf(op, purity->calls.symbols)))
+      return false;
+  // A function that ends in some other way than a return, as async.func does, makes its own
+  // results.
+  FOR_EACH_BLOCK (block, mlirOperationGetRegion(function, 0)) {
+    MlirOperation last = mlirBlockGetTerminator(block);
+    if (last.ptr && bridgeOpHasNoOwnEffect(last) && !mlirOperationGetNumSuccessors(last) &&
+        !bridgeOpIsReturn(last))
+      return false;
+  }
+  return functionHasBody(function);
+}
+
 /// Starts from every function that is impure in itself, and spreads that to its callers.
-static void findPureFunctions(Purity *purity) {
-  struct {
-    MlirOperation key;
-    MlirOperation *value;
-  } *callers = NULL;
-  MlirOperation *functions = collectOps(purity->module, "func.func"), *impure = NULL;
-  for (ptrdiff_t f = 0; f < arrlen(functions); ++f) {
-    MlirOperation *ops = collectOps(functions[f], NULL);
-    bool isPure = functionHasBody(functions[f]);
-    for (ptrdiff_t i = 1; isPure && i < arrlen(ops); ++i) {
-      if (!opIs(ops[i], "func.call")) {
-        isPure = isPureApartFromCalls(purity, ops[i]);
-        continue;
-      }
-      MlirOperation callee = calleeOf(ops[i], purity->symbols), *known = hmget(callers, callee);
-      arrput(known, functions[f]);
-      hmput(callers, callee, known);
-    }
-    arrfree(ops);
-    hmput(purity->functions, functions[f], isPure);
-    if (!isPure)
-      arrput(impure, functions[f]);
+static void findImpureFunctions(Purity *purity) {
+  int count = callGraphBuild(&purity->calls), *pending = NULL;
+  purity->isImpure = allocate((size_t)count, sizeof(bool));
+  for (int f = 0; f < count; ++f)
+    if (!hasPureBody(purity, purity->calls.nodes[f].key))
+      arrput(pending, f);
+  while (arrlen(pending)) {
+    int f = arrpop(pending);
+    if (f < 0 || purity->isImpure[f])
+      continue;
+    purity->isImpure[f] = true;
+    for (ptrdiff_t i = 0; i < arrlen(purity->calls.nodes[f].callers); ++i)
+      arrput(pending, purity->calls.nodes[f].callers[i]);
   }
-  while (arrlen(impure)) {
-    MlirOperation callee = arrpop(impure), *own = hmget(callers, callee);
-    for (ptrdiff_t i = 0; i < arrlen(own); ++i)
-      if (hmget(purity->functions, own[i])) {
-        hmput(purity->functions, own[i], false);
-        arrput(impure, own[i]);
-      }
-  }
-  for (ptrdiff_t i = 0; i < hmlen(callers); ++i)
-    arrfree(callers[i].value);
-  hmfree(callers);
-  arrfree(functions);
-  arrfree(impure);
-  purity->knowsFunctions = true;
+  arrfree(pending);
 }
 
 bool opIsPure(Purity *purity, MlirOperation op) {
-  if (!opIs(op, "func.call"))
-    return isPureApartFromCalls(purity, op);
-  if (!purity->knowsFunctions)
-    findPureFunctions(purity);
-  MlirOperation callee = calleeOf(op, purity->symbols);
-  return hmget(purity->functions, callee);
+  if (isPureApartFromCalls(purity, op))
+    return true;
+  int callee = callGraphFind(&purity->calls, calleeOf(op, purity->calls.symbols));
+  if (callee >= 0 && !purity->isImpure)
+    findImpureFunctions(purity);
+  return callee >= 0 && !purity->isImpure[callee];
 }
 
 bool opIsRemovable(MlirOperation op, BridgeSymbolCache *symbols) {
   if (opHas(op, TRAIT_ALLOCATES))
     return true;
-  if (!mlirOperationGetNumRegions(op))
-    return hasNoEffect(op, symbols) && !bridgeOpIsTerminator(op);
-  MlirOperation *ops = collectOps(op, NULL);
-  bool isRemovable = !bridgeOpIsTerminator(op);
-  for (ptrdiff_t i = 0; isRemovable && i < arrlen(ops); ++i)
-    isRemovable = hasNoEffect(ops[i], symbols);
-  arrfree(ops);
-  return isRemovable;
+  FOR_EACH_NESTED_OP (inner, op)
+    if (!hasNoEffect(inner, symbols))
+      return false;
+  return !bridgeOpIsTerminator(op);
 }

@@ -4,17 +4,13 @@
 #define PRERUN_ANALYSIS_PURITY_H
 
 #include "capi/core/globals.h"
+#include "passes/analysis/call_graph.h"
 
-/// Valid while the module's functions and symbols do not change.
+/// Start it with the module and symbols of `calls`, and zeros otherwise.
 typedef struct {
-  MlirOperation module;
-  BridgeSymbolCache *symbols;
-  /// Per function, whether it is pure. Worked out at the first call.
-  struct {
-    MlirOperation key;
-    bool value;
-  } *functions;
-  bool knowsFunctions;
+  CallGraph calls;
+  /// Per function of the graph: whether it is impure. Null until the first call is asked about.
+  bool *isImpure;
   /// Whether an unknown op counts as pure. That is a guess, so only a report may rest on it.
   bool trustsUnknownOps;
 } Purity;

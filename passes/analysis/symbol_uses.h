@@ -1,4 +1,4 @@
-// How often, and in what way, the symbols of a module are referred to.
+// How often the symbols of a module are referred to, and which can be seen from outside it.
 
 #ifndef PRERUN_ANALYSIS_SYMBOL_USES_H
 #define PRERUN_ANALYSIS_SYMBOL_USES_H
@@ -16,15 +16,6 @@ typedef struct {
 MlirOperation *collectReferencedSymbols(MlirOperation root, BridgeSymbolCache *symbols);
 
 SymbolUses *countSymbolUses(MlirOperation module, BridgeSymbolCache *symbols);
-
-/// An entry of an stb_ds set.
-typedef struct {
-  MlirOperation key;
-} SymbolSet;
-
-/// The symbols that some other op names, but not as the callee of a func.call. Such a function may
-/// be called with anything, even from its own body. The caller frees the set.
-SymbolSet *findAddressesTaken(MlirOperation module, BridgeSymbolCache *symbols);
 
 /// Whether nothing outside its module can refer to the symbol.
 bool symbolIsPrivate(MlirOperation op);

@@ -4,7 +4,6 @@
 #include "passes/analysis/traps.h"
 
 #include "passes/ops/roles.h"
-#include "passes/ops/table.h"
 
 static bool mayTrapItself(MlirOperation op) {
   bool takesTensor = false, takesIndex = false;
@@ -24,36 +23,21 @@ static bool mayTrapItself(MlirOperation op) {
   return !bridgeOpIsSpeculatable(op) || (takesTensor && takesIndex && !bridgeOpIsStructured(op));
 }
 
-static MlirWalkResult findTrap(MlirOperation op, void *isFound) {
-  *(bool *)isFound = mayTrapItself(op);
-  return *(bool *)isFound ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
-}
-
 bool opMayTrap(MlirOperation op) {
-  bool mayTrap = false;
-  mlirOperationWalk(op, findTrap, &mayTrap, MlirWalkPreOrder);
-  return mayTrap;
-}
-
-typedef struct {
-  Purity *purity;
-  bool isFound;
-} ExitSearch;
-
-static MlirWalkResult findExit(MlirOperation op, void *userData) {
-  ExitSearch *search = userData;
-  // The assertions in such a body are its own bounds checks.
-  if (bridgeOpIsStructured(op))
-    return MlirWalkResultSkip;
-  bool reads, writes;
-  search->isFound =
-      opHas(op, TRAIT_ASSERTS) || (!opIsPure(search->purity, op) && !opHas(op, TRAIT_ALLOCATES) &&
-                                   !bridgeOpGetEffects(op, -1, &reads, &writes));
-  return search->isFound ? MlirWalkResultInterrupt : MlirWalkResultAdvance;
+  FOR_EACH_NESTED_OP (inner, op)
+    if (mayTrapItself(inner))
+      return true;
+  return false;
 }
 
 bool opMayExit(Purity *purity, MlirOperation op) {
-  ExitSearch search = {purity, false};
-  mlirOperationWalk(op, findExit, &search, MlirWalkPreOrder);
-  return search.isFound;
+  bool reads, writes;
+  // The assertions in the body of a structured op are its own bounds checks.
+  FOR_EACH_NESTED_OP_SKIPPING (inner, op, bridgeOpIsStructured(inner))
+    if (!bridgeOpIsStructured(inner) &&
+        (opHas(inner, TRAIT_ASSERTS) ||
+         (!opIsPure(purity, inner) && !opHas(inner, TRAIT_ALLOCATES) &&
+          !bridgeOpGetEffects(inner, -1, &reads, &writes))))
+      return true;
+  return false;
 }

@@ -2,7 +2,6 @@
 
 #include "capi/bridge/bufferization.h"
 #include "capi/bridge/newer_api.h"
-#include "passes/analysis/buffer_use.h"
 
 /// Outside the `prerun.` prefix, which is for the marks that a user may write.
 #define NEW_CONSTANT_ATTRIBUTE "prerun_new_constant"
@@ -43,18 +42,13 @@ void markNewConstant(MlirValue literal) {
                                              mlirUnitAttrGet(mlirOperationGetContext(op)));
 }
 
-static MlirWalkResult takeMark(MlirOperation op, void *userData) {
-  MlirValue **constants = userData;
-  if (!mlirOperationGetNumOperands(op) && mlirOperationGetNumDiscardableAttributes(op) &&
-      mlirOperationGetNumResults(op) == 1 &&
-      mlirOperationRemoveDiscardableAttributeByName(op, ref(NEW_CONSTANT_ATTRIBUTE)))
-    arrput(*constants, mlirOperationGetResult(op, 0));
-  return MlirWalkResultAdvance;
-}
-
 void copyWhereNewConstantsEscape(MlirOperation module) {
   MlirValue *constants = NULL;
-  mlirOperationWalk(module, takeMark, &constants, MlirWalkPreOrder);
+  FOR_EACH_NESTED_OP (op, module)
+    if (!mlirOperationGetNumOperands(op) && mlirOperationGetNumDiscardableAttributes(op) &&
+        mlirOperationGetNumResults(op) == 1 &&
+        mlirOperationRemoveDiscardableAttributeByName(op, ref(NEW_CONSTANT_ATTRIBUTE)))
+      arrput(constants, mlirOperationGetResult(op, 0));
   copyWhereValuesEscape(module, constants, READ_ONLY_CONSTANTS);
   arrfree(constants);
 }

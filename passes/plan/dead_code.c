@@ -4,12 +4,6 @@
 
 enum { DEAD = -1 };
 
-typedef struct {
-  DeadCode *code;
-  /// The op that is dying, and those that will.
-  MlirOperation root, *doomed;
-} Release;
-
 static bool isDead(DeadCode *code, MlirOperation op) { return hmget(code->usesLeft, op) == DEAD; }
 
 bool deadCodeContains(DeadCode *code, MlirOperation op) {
@@ -36,8 +30,7 @@ static int64_t countUses(MlirOperation op) {
   return uses;
 }
 
-static void releaseValue(Release *release, MlirValue value) {
-  DeadCode *code = release->code;
+static void releaseValue(DeadCode *code, MlirValue value) {
   MlirOperation op = definingOp(value);
   if (mlirOperationIsNull(op))
     return;
@@ -53,30 +46,30 @@ static void releaseValue(Release *release, MlirValue value) {
     return;
   --*uses;
   if (*uses == 0 && opIsRemovable(op, code->symbols))
-    arrput(release->doomed, op);
+    arrput(code->doomed, op);
 }
 
-static void releaseSymbols(Release *release, MlirOperation user) {
-  DeadCode *code = release->code;
+static void releaseSymbols(DeadCode *code, MlirOperation user) {
   if (!code->knowsSymbolUses)
     code->symbolUses = countSymbolUses(code->module, code->symbols);
   code->knowsSymbolUses = true;
   MlirOperation *symbols = collectReferencedSymbols(user, code->symbols);
   for (ptrdiff_t i = 0; i < arrlen(symbols); ++i)
     if (--hmget(code->symbolUses, symbols[i]) == 0 && symbolIsPrivate(symbols[i]))
-      arrput(release->doomed, symbols[i]);
+      arrput(code->doomed, symbols[i]);
   arrfree(symbols);
 }
 
-static MlirWalkResult releaseUses(MlirOperation op, void *userData) {
-  Release *release = userData;
-  if (!mlirOperationEqual(op, release->root) && isDead(release->code, op))
-    return MlirWalkResultSkip;
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
-    releaseValue(release, mlirOperationGetOperand(op, i));
-  if (opIs(op, "func.call") || refStartsWith(opName(op), "ml_program.global_"))
-    releaseSymbols(release, op);
-  return MlirWalkResultAdvance;
+/// An op inside `root` that is dead itself has released its own uses already.
+static void releaseUses(DeadCode *code, MlirOperation root) {
+  FOR_EACH_NESTED_OP_SKIPPING (op, root, op.ptr != root.ptr && isDead(code, op)) {
+    if (op.ptr != root.ptr && isDead(code, op))
+      continue;
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
+      releaseValue(code, mlirOperationGetOperand(op, i));
+    if (bridgeOpIsCall(op) || refStartsWith(opName(op), "ml_program.global_"))
+      releaseSymbols(code, op);
+  }
 }
 
 static void markDead(DeadCode *code, MlirOperation op) {
@@ -84,25 +77,20 @@ static void markDead(DeadCode *code, MlirOperation op) {
   arrput(code->dead, op);
 }
 
-/// Releases what the dead `op` uses, and in turn what dies of that.
-static void releaseFrom(DeadCode *code, MlirOperation op) {
-  Release release = {code, op, NULL};
-  mlirOperationWalk(op, releaseUses, &release, MlirWalkPreOrder);
-  while (arrlen(release.doomed)) {
-    release.root = arrpop(release.doomed);
-    if (deadCodeContains(code, release.root))
+/// Marks the doomed ops as dead, and in turn those that only they used.
+static void buryDoomed(DeadCode *code) {
+  while (arrlen(code->doomed)) {
+    MlirOperation op = arrpop(code->doomed);
+    if (deadCodeContains(code, op))
       continue;
-    markDead(code, release.root);
-    mlirOperationWalk(release.root, releaseUses, &release, MlirWalkPreOrder);
+    markDead(code, op);
+    releaseUses(code, op);
   }
-  arrfree(release.doomed);
 }
 
 void deadCodeAdd(DeadCode *code, MlirOperation op) {
-  if (deadCodeContains(code, op))
-    return;
-  markDead(code, op);
-  releaseFrom(code, op);
+  arrput(code->doomed, op);
+  buryDoomed(code);
 }
 
 void deadCodeAddRemovedSteps(DeadCode *code, const WorkGraph *graph) {
@@ -110,8 +98,10 @@ void deadCodeAddRemovedSteps(DeadCode *code, const WorkGraph *graph) {
   for (int s = graph->numSteps - 1; s >= 0; --s)
     if (stepIsRemoved(graph, s))
       markDead(code, graph->constants.steps[s].op);
-  for (ptrdiff_t i = 0, count = arrlen(code->dead); i < count; ++i)
-    releaseFrom(code, code->dead[i]);
+  for (ptrdiff_t i = 0, count = arrlen(code->dead); i < count; ++i) {
+    releaseUses(code, code->dead[i]);
+    buryDoomed(code);
+  }
 }
 
 void deadCodeErase(DeadCode *code) {
@@ -126,5 +116,6 @@ void deadCodeErase(DeadCode *code) {
 void deadCodeDestroy(DeadCode *code) {
   hmfree(code->usesLeft);
   hmfree(code->symbolUses);
+  arrfree(code->doomed);
   arrfree(code->dead);
 }

@@ -18,7 +18,8 @@ typedef struct {
   } *usesLeft;
   SymbolUses *symbolUses;
   bool knowsSymbolUses;
-  MlirOperation *dead;
+  /// stb_ds arrays: the dead ops, and those that have just lost their last use.
+  MlirOperation *dead, *doomed;
 } DeadCode;
 
 /// Counts `op` as dead, and so the pure ops, private functions and private globals that only dead

@@ -66,18 +66,18 @@ static void recordFacts(const Run *run, int v) {
   facts->isSplat = valueIsSplat(value);
   facts->mayBeUninitialised = value->initialised != NULL;
   if (!facts->isSplat && !engineCanAfford(engine, facts->elements))
-    facts->obstacle = REASON_WORK;
+    facts->reason = REASON_WORK;
 }
 
-static Reason failureOfInputs(const WorkGraph *graph, const Step *step) {
+static Reason reasonFromInputs(const WorkGraph *graph, const Step *step) {
   FOR_EACH_INPUT (input, &graph->constants, step) {
     int source = graph->constants.values[input->value].step;
-    Reason failure = graph->steps[source].failure;
-    if (!failure || !input->isRead)
+    if (stepIsAvailable(graph, source) || !input->isRead)
       continue;
-    bool isAboutWeight = failure == REASON_ELIDED || failure == REASON_NO_VALUE ||
+    Reason reason = graph->steps[source].failure;
+    bool isAboutWeight = reason == REASON_ELIDED || reason == REASON_NO_VALUE ||
                          graph->constants.steps[source].kind != STEP_WORK;
-    return isAboutWeight ? failure : REASON_INPUT_STAYED;
+    return reason && isAboutWeight ? reason : REASON_INPUT_STAYED;
   }
   return REASON_NONE;
 }
@@ -117,10 +117,13 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
       if (!isWellFormed || !step->numValues || !run.claims[step->firstValue])
         continue;
     }
-    Reason failure =
+    facts->isSkipped = step->kind != STEP_ARGUMENT && graph->steps[facts->original].isSkipped;
+    if (facts->isSkipped)
+      continue;
+    Reason reason =
         step->kind == STEP_ARGUMENT ? REASON_NO_VALUE : graph->steps[facts->original].failure;
-    failure = failure ? failure : failureOfInputs(graph, step);
-    facts->failure = failure ? failure : runStep(&run, step);
+    reason = reason ? reason : reasonFromInputs(graph, step);
+    facts->failure = reason ? reason : runStep(&run, step);
     isWellFormed = facts->failure != REASON_MALFORMED;
     // The inputs of a step that stays will be wanted.
     if (facts->failure)
@@ -147,22 +150,22 @@ Reason evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted
       if (!wanted[v] && !run.claims[v])
         continue;
       bool isBound = evaluatorLookup(evaluator, keyOf(&run, v)) != NULL;
-      isDue[s] |= !isBound && !graph->steps[s].failure;
+      isDue[s] |= !isBound && stepIsAvailable(graph, s);
       run.claims[v] += wanted[v] || isBound;
     }
     FOR_EACH_INPUT (input, constants, step) {
       run.claims[input->value] += isDue[s];
     }
   }
-  Reason failure = REASON_NONE;
+  Reason reason = REASON_NONE;
   for (int s = 0; s < graph->numSteps; ++s) {
     if (!isDue[s])
       continue;
     Reason own = runStep(&run, &constants->steps[s]);
-    failure = failure ? failure : own;
+    reason = reason ? reason : own;
     releaseInputs(&run, &constants->steps[s]);
   }
   free(isDue);
   free(run.claims);
-  return failure;
+  return reason;
 }

@@ -1,8 +1,22 @@
-// The plan starts by storing all that the per-call path uses. It retreats from a value by leaving
-// its op, and storing that op's inputs. All of it works on original steps and values.
+// Folding trades work for storage, and this decides how far to go. The plan starts by storing every
+// constant value that the per-call path uses. Steps that read the same data form a group, whose
+// growth is the bytes that it stores less the bytes of the weights that are no longer needed. While
+// a group grows by more than max-growth, the plan retreats from the value that is largest for what
+// it frees: it leaves that value's op in the IR, and stores the op's inputs instead.
+//
+// For example, with a weight %w of 1 MB and a limit of 0:
+//
+//   %t = transpose %w      1 MB
+//   %p = pad %t            3 MB, used on every call
+//
+// Storing %p and freeing %w grows the model by 2 MB, so the pad stays. Storing %t grows it by
+// nothing, so the transpose is folded.
+//
+// Of steps that compute the same, only the first is planned. The others follow it at the end.
 
 #include "passes/plan/plan.h"
 
+#include "passes/analysis/groups.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/worth.h"
 
@@ -23,8 +37,6 @@ typedef struct {
 
 /// Steps that share sources form a group, and are judged together.
 typedef struct {
-  int parent;
-  /// These are kept at the group's root.
   Bytes growth, leastRefused;
   bool isOverLimit;
 } Group;
@@ -39,6 +51,8 @@ typedef struct {
   int64_t maxGrowth;
   Reason *wasteful;
   ValuePlan *values;
+  /// The steps' groups, and per step a Group, which counts only if the step is a leader.
+  int *grouping;
   Group *groups;
   int *pending;
   /// A heap of the stored values of groups that are over the limit, largest excess first.
@@ -63,10 +77,7 @@ static bool isFolded(const Planner *planner, int s) {
 }
 
 static Group *groupOf(Planner *planner, int s) {
-  Group *groups = planner->groups;
-  while (groups[s].parent != s)
-    s = groups[s].parent = groups[groups[s].parent].parent;
-  return &groups[s];
+  return &planner->groups[groupLeader(&planner->grouping, s)];
 }
 
 static void pushCandidate(Planner *planner, int value) {
@@ -151,7 +162,7 @@ static void need(Planner *planner, int v) {
   planner->values[v].isNeeded = true;
   Group *group = groupOf(planner, s);
   bool isUnlimited = planner->maxGrowth == UNLIMITED_GROWTH;
-  Reason reason = value->obstacle || isUnlimited ? value->obstacle : planner->wasteful[v];
+  Reason reason = value->reason || isUnlimited ? value->reason : planner->wasteful[v];
   if (isSource(planner, v)) {
     group->growth += planner->values[v].freeable;
   } else if (step->kind == STEP_EMPTY || opHidesConstant(step->op)) {
@@ -185,10 +196,9 @@ static void formGroups(Planner *planner) {
       ValuePlan *plan = &planner->values[v];
       ++plan->readers;
       Group *own = groupOf(planner, s), *other = groupOf(planner, source);
-      if (own != other) {
+      if (own != other)
         other->growth += own->growth;
-        own->parent = other->parent;
-      }
+      groupJoin(&planner->grouping, s, source);
       if (stepAt(planner, source)->kind == STEP_WORK || plan->isNeeded)
         continue;
       plan->readOnce += bytesRead(planner, step, v);
@@ -213,8 +223,9 @@ static void shareCredit(Planner *planner) {
   }
 }
 
-/// A cut within the limit is still refused if a second run, starting from it, would reach one that
-/// was refused. Otherwise each run would grow the model by the limit again.
+/// Whether the retreat may stop here. Being within the limit is not enough, since a second run must
+/// not be able to reach a growth that this one refused. With a limit of 4 MB and 6 MB refused, 3 MB
+/// is refused too: a second run would see only 3 MB more, and take it.
 static bool isAcceptable(const Planner *planner, Group *group) {
   if (group->growth <= planner->maxGrowth)
     return group->leastRefused - group->growth > planner->maxGrowth;
@@ -255,9 +266,10 @@ static void extendToRepeats(Planner *planner) {
     FOR_EACH_RESULT (v, stepAt(planner, s)) {
       ValueFacts *value = &graph->values[v];
       anyUsed |= isUsed[v] |= value->runTimeUses > 0;
-      value->isStored = isUsed[v] && !facts->failure && graph->values[value->original].isStored;
+      value->isStored =
+          isUsed[v] && stepIsAvailable(graph, s) && graph->values[value->original].isStored;
     }
-    if (!facts->failure) {
+    if (stepIsAvailable(graph, s)) {
       facts->stays = anyUsed && graph->steps[facts->original].stays;
       facts->reason = graph->steps[facts->original].reason;
     }
@@ -288,7 +300,6 @@ void planStorage(WorkGraph *graph, int64_t maxGrowth) {
                      .values = allocate((size_t)graph->numValues, sizeof(ValuePlan)),
                      .groups = allocate((size_t)graph->numSteps, sizeof(Group))};
   for (int s = 0; s < graph->numSteps; ++s) {
-    planner.groups[s].parent = s;
     graph->steps[s].stays = false;
     graph->steps[s].reason = REASON_NONE;
     FOR_EACH_RESULT (v, stepAt(&planner, s)) {
@@ -296,7 +307,7 @@ void planStorage(WorkGraph *graph, int64_t maxGrowth) {
       if (graph->values[v].runTimeUses)
         arrput(planner.pending, graph->values[v].original);
     }
-    if (graph->steps[s].failure)
+    if (!stepIsAvailable(graph, s))
       leaveOp(&planner, s, graph->steps[s].failure);
   }
   needPending(&planner);
@@ -310,6 +321,7 @@ void planStorage(WorkGraph *graph, int64_t maxGrowth) {
   free(planner.wasteful);
   free(planner.values);
   free(planner.groups);
+  arrfree(planner.grouping);
   arrfree(planner.pending);
   arrfree(planner.candidates);
 }

@@ -1,63 +1,51 @@
 #include "passes/plan/trial.h"
 
+#include "passes/analysis/groups.h"
 #include "passes/eval/lazy/views.h"
 #include "passes/plan/evaluate.h"
+#include "passes/plan/hoistable.h"
 #include "passes/plan/plan.h"
-#include "passes/transforms/hoist/facts.h"
-#include "passes/transforms/hoist/hoist.h"
 
 void trialNote(Trial *trial, MlirValue value, ChangeKind kind) {
   if (!mlirValueIsNull(value))
     arrput(trial->changes, ((Change){value, kind}));
 }
 
-/// -1 for a value that is not constant.
-static int stepOfValue(Trial *trial, MlirValue value) {
-  int position = constantsFind(&trial->graph.constants, value);
-  return position < 0 ? -1 : trial->graph.constants.values[position].step;
-}
-
-static int findFamily(int *parents, int s) {
-  while (parents[s] != s)
-    s = parents[s] = parents[parents[s]];
-  return s;
-}
-
-/// Per step: a number that it shares with all that the plan may judge together with it.
+/// Per step, as an stb_ds array: the leader of its family. A family has all the steps that some
+/// plan may put in one group, so a change in one family has no bearing on another.
 static int *findFamilies(const WorkGraph *graph) {
   const Constants *constants = &graph->constants;
-  int *parents = allocate((size_t)graph->numSteps, sizeof(int));
+  int *families = NULL;
   for (int s = 0; s < graph->numSteps; ++s) {
-    parents[s] = s;
-    parents[s] = findFamily(parents, graph->steps[s].original);
+    groupJoin(&families, s, graph->steps[s].original);
     FOR_EACH_INPUT (input, constants, &constants->steps[s]) {
       const ConstantValue *source = &constants->values[input->value];
       MlirType type = mlirValueGetType(source->value);
       if (mlirTypeIsATensor(type) && constants->steps[source->step].kind != STEP_EMPTY &&
           (!typeHasStaticShape(type) || typeElementCount(type) > 1))
-        parents[findFamily(parents, source->step)] = findFamily(parents, s);
+        groupJoin(&families, source->step, s);
     }
   }
-  for (int s = 0; s < graph->numSteps; ++s)
-    parents[s] = findFamily(parents, s);
-  return parents;
+  assert(arrlen(families) == graph->numSteps);
+  for (int s = 0; families && s < graph->numSteps; ++s)
+    families[s] = groupLeader(&families, s);
+  return families;
 }
 
-/// Fails in advance the steps that have no bearing on the changes, so that none is evaluated.
+/// Skips the steps that have no bearing on the changes.
 static void skipUnrelatedSteps(Trial *trial, const int *families) {
   WorkGraph *graph = &trial->graph;
   bool *isChanged = allocate(2 * (size_t)graph->numSteps, sizeof(bool));
   bool *isNeeded = isChanged + graph->numSteps;
   for (ptrdiff_t i = 0; i < arrlen(trial->changes); ++i) {
-    int s = stepOfValue(trial, trial->changes[i].value);
+    int s = constantsFindStep(&trial->graph.constants, trial->changes[i].value);
     if (s >= 0 && trial->changes[i].kind != CHANGE_LOSES_USE)
       isChanged[families[s]] = true;
   }
   for (int s = graph->numSteps - 1; s >= 0; --s) {
-    if (!isNeeded[s] && !isChanged[families[s]]) {
-      graph->steps[s].failure = REASON_INPUT_STAYED;
+    graph->steps[s].isSkipped = !isNeeded[s] && !isChanged[families[s]];
+    if (graph->steps[s].isSkipped)
       continue;
-    }
     isNeeded[graph->steps[s].original] = true;
     FOR_EACH_INPUT (input, &graph->constants, &graph->constants.steps[s]) {
       isNeeded[graph->constants.values[input->value].step] = true;
@@ -84,13 +72,14 @@ static bool evaluate(Trial *trial) {
   addUses(trial, CHANGE_GAINS_USE, -1);
   addUses(trial, CHANGE_WATCHED, -1);
   for (int s = 0; s < graph->numSteps; ++s)
-    trial->failures[s] = graph->steps[s].failure;
+    trial->evalReasons[s] =
+        graph->steps[s].isSkipped ? REASON_INPUT_STAYED : graph->steps[s].failure;
   for (ptrdiff_t i = 0; isWellFormed && i < arrlen(trial->changes); ++i) {
     int v = constantsFind(&graph->constants, trial->changes[i].value);
     Value *value = evaluatorLookup(trial->evaluator, trial->changes[i].value);
     if (trial->changes[i].kind == CHANGE_GAINS_USE && value &&
         !valueRequireInitialised(evaluatorEngine(trial->evaluator), value))
-      graph->values[graph->values[v].original].obstacle = REASON_UNINITIALISED;
+      graph->values[graph->values[v].original].reason = REASON_UNINITIALISED;
   }
   return isWellFormed;
 }
@@ -115,15 +104,15 @@ static void judge(Trial *trial, const int *families, bool onlyFailed) {
     isCrowded[families[s]] |= wasStored[v] && graph->steps[s].stays;
   }
   for (ptrdiff_t i = 0; i < arrlen(trial->changes); ++i) {
-    int s = stepOfValue(trial, trial->changes[i].value);
+    int s = constantsFindStep(&trial->graph.constants, trial->changes[i].value);
     if (s >= 0 && trial->changes[i].kind == CHANGE_GAINS_USE && graph->steps[s].stays)
       isCrowded[families[s]] = false;
   }
   for (int s = 0; s < graph->numSteps; ++s)
-    if (trial->failures[s] || !onlyFailed)
-      trial->verdicts[s] = graph->steps[s].stays    ? graph->steps[s].reason
-                           : isCrowded[families[s]] ? REASON_GROWTH
-                                                    : REASON_NONE;
+    if (trial->evalReasons[s] || !onlyFailed)
+      trial->planReasons[s] = graph->steps[s].stays    ? graph->steps[s].reason
+                              : isCrowded[families[s]] ? REASON_GROWTH
+                                                       : REASON_NONE;
   free(wasStored);
   free(isCrowded);
 }
@@ -135,16 +124,6 @@ static bool hasFailedGain(Trial *trial) {
   return false;
 }
 
-static void judgeAsHoist(Trial *trial, const int *families) {
-  Purity purity = {.module = trial->rewriter->session->module,
-                   .symbols = trial->rewriter->analyses.symbols};
-  Functions functions = findFunctions(purity.module, &trial->graph, purity.symbols);
-  restateForHoisting(&trial->graph, &functions, &purity);
-  functionsDestroy(&functions);
-  purityDestroy(&purity);
-  judge(trial, families, true);
-}
-
 bool trialRun(Trial *trial) {
   Session *session = trial->rewriter->session;
   if (!arrlen(trial->changes))
@@ -154,29 +133,32 @@ bool trialRun(Trial *trial) {
     trial->willHoist = sessionWillHoist(session);
   }
   WorkGraph *graph = &trial->graph;
+  assert(!trial->evalReasons && "trialReset comes between two runs");
   BridgeSymbolCache *symbols = trial->rewriter->analyses.symbols;
   *graph = workGraphCreate(findConstants(session->module, symbols), symbols);
-  trial->failures = allocate((size_t)graph->numSteps, sizeof(Reason));
-  trial->verdicts = allocate((size_t)graph->numSteps, sizeof(Reason));
+  trial->evalReasons = allocate((size_t)graph->numSteps, sizeof(Reason));
+  trial->planReasons = allocate((size_t)graph->numSteps, sizeof(Reason));
   int *families = findFamilies(graph);
   skipUnrelatedSteps(trial, families);
   bool isWellFormed = evaluate(trial);
   if (isWellFormed)
     judge(trial, families, false);
-  if (isWellFormed && trial->willHoist && hasFailedGain(trial))
-    judgeAsHoist(trial, families);
-  free(families);
+  if (isWellFormed && trial->willHoist && hasFailedGain(trial)) {
+    hoistFunctionsDestroy(restateForHoisting(graph, symbols));
+    judge(trial, families, true);
+  }
+  arrfree(families);
   return isWellFormed;
 }
 
 Reason trialFailure(Trial *trial, MlirValue value) {
-  int s = stepOfValue(trial, value);
-  return s < 0 ? REASON_UNSUPPORTED_OP : trial->failures[s];
+  int s = constantsFindStep(&trial->graph.constants, value);
+  return s < 0 ? REASON_UNSUPPORTED_OP : trial->evalReasons[s];
 }
 
 Reason trialVerdict(Trial *trial, MlirValue value) {
-  int s = stepOfValue(trial, value);
-  return s < 0 ? REASON_UNSUPPORTED_OP : trial->verdicts[s];
+  int s = constantsFindStep(&trial->graph.constants, value);
+  return s < 0 ? REASON_UNSUPPORTED_OP : trial->planReasons[s];
 }
 
 Value *trialValue(Trial *trial, MlirValue value) {
@@ -188,8 +170,8 @@ void trialReset(Trial *trial) {
     evaluatorForget(trial->evaluator, trial->graph.constants.values[v].value);
   workGraphDestroy(&trial->graph);
   arrfree(trial->changes);
-  free(trial->failures);
-  free(trial->verdicts);
+  free(trial->evalReasons);
+  free(trial->planReasons);
   *trial = (Trial){
       .rewriter = trial->rewriter, .evaluator = trial->evaluator, .willHoist = trial->willHoist};
 }

@@ -33,7 +33,7 @@ typedef struct {
   Change *changes;
   WorkGraph graph;
   /// Per step: why it has no values now, and why it would remain on the per-call path.
-  Reason *failures, *verdicts;
+  Reason *evalReasons, *planReasons;
 } Trial;
 
 /// Values that are null or not constant are ignored.
@@ -47,7 +47,7 @@ bool trialRun(Trial *trial);
 Reason trialFailure(Trial *trial, MlirValue value);
 /// Why neither fold nor hoist would take the op that computes it off the per-call path.
 Reason trialVerdict(Trial *trial, MlirValue value);
-/// Only for a value that gains a use or is watched. Null if it has a failure. It is lent.
+/// Only for a value that gains a use or is watched. Null if it has no elements. It is lent.
 Value *trialValue(Trial *trial, MlirValue value);
 
 /// Forgets the changes and the answers. Call it before a draft is withdrawn.

@@ -20,12 +20,6 @@ typedef struct {
   Finding *findings;
 } UnknownOpSearch;
 
-/// The known step that gives `value`, or -1.
-static int findKnownStep(UnknownOpSearch *search, MlirValue value) {
-  int position = search->known.positions ? constantsFind(&search->known, value) : -1;
-  return position < 0 ? -1 : search->known.values[position].step;
-}
-
 static bool hasNoInputs(MlirOperation op) {
   return !mlirOperationGetNumOperands(op) && !mlirOperationGetNumRegions(op);
 }
@@ -86,7 +80,7 @@ static void examineStep(UnknownOpSearch *search, int s) {
   *finding = (Finding){.entry = -1};
   if (!step->numValues || step->kind == STEP_EMPTY)
     return;
-  int known = findKnownStep(search, search->likely.values[step->firstValue].value);
+  int known = constantsFindStep(&search->known, search->likely.values[step->firstValue].value);
   if (readsForeignParameter(search, step)) {
     finding->reason = REASON_FOREIGN_PARAMETER;
     entryOf(search, s);

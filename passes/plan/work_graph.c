@@ -77,7 +77,9 @@ WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols) {
   for (int s = 0; s < graph.numSteps; ++s) {
     const Step *step = &constants->steps[s];
     int original = graph.steps[s].original = findOriginal(&numbering, s);
+    assert(original <= s && constants->steps[original].numValues == step->numValues);
     FOR_EACH_RESULT (v, step) {
+      assert(v < graph.numValues && constants->values[v].step == s);
       graph.values[v].original = v - step->firstValue + constants->steps[original].firstValue;
       FOR_EACH_USE (use, constants->values[v].value) {
         ++graph.values[v].runTimeUses;
@@ -86,6 +88,7 @@ WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols) {
         graph.values[graph.values[v].original].staysInPlace = true;
     }
     FOR_EACH_INPUT (input, constants, step) {
+      assert(input->value < step->firstValue && graph.values[input->value].runTimeUses > 0);
       --graph.values[input->value].runTimeUses;
     }
   }

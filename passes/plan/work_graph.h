@@ -10,7 +10,10 @@
 typedef struct {
   /// The first step that computes the same, which may be this one. The plan decides only for that.
   int original;
-  /// Not REASON_NONE if the step has no values, so that it and all that it uses must remain.
+  /// Set before evaluation on a step that is of no interest. It gets no values, and so it stays.
+  bool isSkipped;
+  /// Why the step gave no values, or for hoisting why it cannot move. Unless this is REASON_NONE,
+  /// the plan must leave the op.
   Reason failure;
   /// From the plan: whether the op remains in the IR, and why, if that is worth telling.
   bool stays;
@@ -28,8 +31,8 @@ typedef struct {
   int64_t elements;
   int size, bits;
   bool isSplat, mayBeUninitialised;
-  /// Not REASON_NONE if the value exists but cannot be stored.
-  Reason obstacle;
+  /// Why the value cannot be stored although it exists, or REASON_NONE.
+  Reason reason;
   /// From the plan: whether a constant takes its place, and the root that gave most of its data.
   bool isStored;
   int mainSource;
@@ -55,6 +58,12 @@ void workGraphDestroy(WorkGraph *graph);
 /// What a value takes when it is stored: nothing for a splat.
 static inline int64_t bytesOf(const ValueFacts *value) {
   return value->isSplat ? 0 : value->elements * value->size;
+}
+
+/// Whether the step has, or would have, values that the plan may store.
+static inline bool stepIsAvailable(const WorkGraph *graph, int s) {
+  assert(s >= 0 && s < graph->numSteps);
+  return !graph->steps[s].isSkipped && !graph->steps[s].failure;
 }
 
 /// Whether the plan removes the step's op. Roots go by themselves, once nothing uses them.

@@ -38,11 +38,11 @@ static Reason judge(const ValueFacts *value, const Lineage *lineage, CopyKind co
 
 Reason *findWastefulValues(WorkGraph *graph) {
   const Constants *constants = &graph->constants;
-  Reason *verdicts = allocate((size_t)graph->numValues, sizeof(Reason));
+  Reason *reasons = allocate((size_t)graph->numValues, sizeof(Reason));
   Lineage *lineages = allocate((size_t)graph->numValues, sizeof(Lineage));
   for (int s = 0; s < graph->numSteps; ++s) {
     const Step *step = &constants->steps[s];
-    bool isWork = step->kind == STEP_WORK && !graph->steps[s].failure;
+    bool isWork = step->kind == STEP_WORK && stepIsAvailable(graph, s);
     CopyKind copy = isWork ? copyKindOf(step->op) : COPY_NONE;
     bool copies = copy != COPY_NONE && copy != COPY_FILL;
     int main = findMainInput(graph, lineages, step);
@@ -64,9 +64,9 @@ Reason *findWastefulValues(WorkGraph *graph) {
         lineage->distinctElements = minInt(
             value->elements, lineages[constants->inputs[step->firstInput].value].distinctElements);
       if (isWork)
-        verdicts[v] = judge(value, lineage, copy);
+        reasons[v] = judge(value, lineage, copy);
     }
   }
   free(lineages);
-  return verdicts;
+  return reasons;
 }

@@ -35,13 +35,13 @@ static void destroyResults(Fold *fold) {
   arrfree(fold->results);
 }
 
-/// Fails in advance the steps whose results are too large to be shapes.
+/// Skips the steps whose results are too large to be shapes.
 static void skipLargeSteps(WorkGraph *graph) {
   enum { MOST_ELEMENTS = 2 * PRERUN_MAX_RANK };
   for (int v = 0; v < graph->numValues; ++v) {
     MlirType type = mlirValueGetType(graph->constants.values[v].value);
     if (!typeHasStaticShape(type) || typeElementCount(type) > MOST_ELEMENTS)
-      graph->steps[graph->constants.values[v].step].failure = REASON_INPUT_STAYED;
+      graph->steps[graph->constants.values[v].step].isSkipped = true;
   }
 }
 

@@ -65,6 +65,7 @@ static bool hasConstantOp(Engine *engine, MlirAttribute attribute, MlirType type
 static bool reserveResult(Session *session, const WorkGraph *graph, Evaluator *evaluator,
                           Result *result) {
   Engine *engine = evaluatorEngine(evaluator);
+  assert(arrlen(result->places) && graph->values[result->places[0]].isStored);
   MlirValue first = graph->constants.values[result->places[0]].value;
   Value *value = evaluatorLookup(evaluator, first);
   if (!value)
@@ -104,21 +105,21 @@ bool reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, Re
   for (ptrdiff_t i = 0; i < arrlen(*results); ++i)
     if (!reserveResult(session, graph, evaluator, &(*results)[i])) {
       int original = graph->values[(*results)[i].places[0]].original;
-      graph->values[original].obstacle = evaluatorEngine(evaluator)->reason;
-      sawUninitialised |= graph->values[original].obstacle == REASON_UNINITIALISED;
-      if (graph->values[original].obstacle == REASON_MEMORY && bytesOf(&graph->values[original]))
+      graph->values[original].reason = evaluatorEngine(evaluator)->reason;
+      sawUninitialised |= graph->values[original].reason == REASON_UNINITIALISED;
+      if (graph->values[original].reason == REASON_MEMORY && bytesOf(&graph->values[original]))
         leastRefusedBytes = minInt(leastRefusedBytes, bytesOf(&graph->values[original]));
       reservedAll = false;
     }
   // Otherwise a long chain of insertions, or of huge values, would take a new plan per link.
   for (int v = 0; !reservedAll && v < graph->numValues; ++v) {
     ValueFacts *value = &graph->values[v];
-    if (value->isStored || value->obstacle)
+    if (value->isStored || value->reason)
       continue;
     if (sawUninitialised && value->mayBeUninitialised)
-      value->obstacle = REASON_UNINITIALISED;
+      value->reason = REASON_UNINITIALISED;
     else if (bytesOf(value) >= leastRefusedBytes)
-      value->obstacle = REASON_MEMORY;
+      value->reason = REASON_MEMORY;
   }
   return reservedAll;
 }
@@ -168,6 +169,7 @@ MlirAttribute attributeOfResult(const Result *result) {
   const Value *value = result->value;
   if (!value->size)
     return value->attribute;
+  assert(result->form != FORM_EXPORTED && result->isComputed == (result->buffer != NULL));
   if (result->form == FORM_RESOURCE)
     return attributeFromBuffer(result->type, result->name, result->data, result->buffer);
   return attributeFromData(result->type, result->data ? result->data : (char *)value->splat.bytes,

@@ -25,7 +25,7 @@ typedef struct {
 } Result;
 
 /// Makes a Result, with its memory, of each stored value of the graph, as an stb_ds array. Where it
-/// cannot, it sets the value's obstacle and returns false, and the plan must be made again.
+/// cannot, it sets the value's reason and returns false, and the plan must be made again.
 bool reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, Result **results);
 
 /// A name that tells where the result came from. The text lives as long as the context.

@@ -8,13 +8,13 @@
 #include "mlir-c/Dialect/MLProgram.h"
 #include "mlir-c/Dialect/SCF.h"
 #include "mlir-c/Dialect/Tensor.h"
+#include "passes/ops/func/function.h"
 #include "passes/plan/copies.h"
 #include "passes/plan/dead_code.h"
 #include "passes/plan/evaluate.h"
 #include "passes/plan/names.h"
 #include "passes/plan/plan.h"
 #include "passes/plan/report_steps.h"
-#include "passes/transforms/hoist/facts.h"
 #include "passes/transforms/hoist/globals.h"
 #include "passes/transforms/hoist/pre_run.h"
 
@@ -34,8 +34,8 @@ typedef struct {
   Session *session;
   BridgeSymbolCache *symbols;
   WorkGraph graph;
-  Functions functions;
-  /// Per function.
+  /// An stb_ds array, and an addition for each.
+  HoistFunction *functions;
   Addition *additions;
   /// Per step, its entry in the report. Null without one.
   int *entries;
@@ -49,20 +49,6 @@ typedef struct {
   /// being overwritten. Those are weights, and the values that repeated steps now share.
   MlirValue *loads, *locals;
 } Hoist;
-
-static MlirWalkResult findConstantArgument(MlirOperation op, void *isFound) {
-  if (!opIs(op, "func.func"))
-    return MlirWalkResultAdvance;
-  *(bool *)isFound |= hasConstantArgument(op);
-  return MlirWalkResultSkip;
-}
-
-bool sessionWillHoist(const Session *session) {
-  bool willHoist = session->options.hoist;
-  if (!willHoist)
-    mlirOperationWalk(session->module, findConstantArgument, &willHoist, MlirWalkPreOrder);
-  return willHoist;
-}
 
 void hoistAddDependentDialects(MlirDialectRegistry registry) {
   MlirDialectHandle dialects[] = {mlirGetDialectHandle__arith__(), mlirGetDialectHandle__func__(),
@@ -80,14 +66,13 @@ static bool plan(Hoist *hoist) {
   evaluatorDestroy(evaluator);
   if (!isWellFormed)
     return false;
-  Purity purity = {.module = session->module, .symbols = hoist->symbols};
-  restateForHoisting(&hoist->graph, &hoist->functions, &purity);
-  purityDestroy(&purity);
+  hoist->functions = restateForHoisting(&hoist->graph, hoist->symbols);
+  hoist->additions = allocate(arrlenu(hoist->functions), sizeof(Addition));
   planStorage(&hoist->graph, session->options.maxGrowth);
   return true;
 }
 
-static bool storesAnything(const WorkGraph *graph, const Function *function) {
+static bool storesAnything(const WorkGraph *graph, const HoistFunction *function) {
   for (ptrdiff_t i = 0; i < arrlen(function->steps); ++i) {
     FOR_EACH_RESULT (v, &graph->constants.steps[function->steps[i]]) {
       if (graph->values[v].isStored)
@@ -99,7 +84,7 @@ static bool storesAnything(const WorkGraph *graph, const Function *function) {
 
 /// A function with nothing to store is left as it is, unless it passes weights to one that has.
 static void chooseFunctions(Hoist *hoist) {
-  const Function *functions = hoist->functions.all;
+  const HoistFunction *functions = hoist->functions;
   for (int f = 0; f < arrlen(functions); ++f)
     if (storesAnything(&hoist->graph, &functions[f]))
       for (int g = f; g >= 0 && !hoist->additions[g].isWanted; g = functions[g].feeder)
@@ -107,11 +92,6 @@ static void chooseFunctions(Hoist *hoist) {
   for (int f = 0; f < arrlen(functions); ++f)
     for (ptrdiff_t i = 0; !hoist->additions[f].isWanted && i < arrlen(functions[f].steps); ++i)
       hoist->graph.steps[functions[f].steps[i]].stays = true;
-}
-
-static MlirWalkResult takeSymbolName(MlirOperation op, void *names) {
-  namesTake(names, symbolName(op));
-  return opIs(op, "func.func") ? MlirWalkResultSkip : MlirWalkResultAdvance;
 }
 
 static MlirStringRef takeName(Hoist *hoist, MlirOperation symbol, const char *suffix) {
@@ -122,14 +102,15 @@ static MlirStringRef takeName(Hoist *hoist, MlirOperation symbol, const char *su
 }
 
 static void addPreRuns(Hoist *hoist) {
-  const Function *functions = hoist->functions.all;
+  const HoistFunction *functions = hoist->functions;
   MlirType bit = mlirIntegerTypeGet(hoist->names.context, 1);
-  mlirOperationWalk(hoist->session->module, takeSymbolName, &hoist->names, MlirWalkPreOrder);
+  FOR_EACH_NESTED_OP_SKIPPING (op, hoist->session->module, opIsFuncFunction(op))
+    namesTake(&hoist->names, symbolName(op));
   for (int f = 0; f < arrlen(functions); ++f) {
     Addition *addition = &hoist->additions[f];
     if (!addition->isWanted)
       continue;
-    addition->preRun = insertPreRun(functions[f].op, takeName(hoist, functions[f].op, "_pre_run"));
+    addition->preRun = insertPreRun(&functions[f], takeName(hoist, functions[f].op, "_pre_run"));
     addition->flag = insertGlobal(addition->preRun, mlirOperationGetLocation(functions[f].op),
                                   takeName(hoist, addition->preRun, ".due"), bit, true);
   }
@@ -155,7 +136,7 @@ static MlirOperation globalFor(Hoist *hoist, MlirOperation preRun, int v) {
 }
 
 /// Stores each value once, and loads it where it was computed, or before the loop or branch there.
-static void passThroughGlobals(Hoist *hoist, const Function *function, MlirOperation preRun,
+static void passThroughGlobals(Hoist *hoist, const HoistFunction *function, MlirOperation preRun,
                                MlirValue *copies) {
   const WorkGraph *graph = &hoist->graph;
   for (ptrdiff_t i = 0; i < arrlen(function->steps); ++i) {
@@ -197,7 +178,7 @@ static void collectValues(MlirOperation function, MlirValue **values) {
 }
 
 static void rewrite(Hoist *hoist) {
-  const Function *functions = hoist->functions.all;
+  const HoistFunction *functions = hoist->functions;
   MlirValue *copies = allocate((size_t)hoist->graph.numValues, sizeof(MlirValue));
   addPreRuns(hoist);
   for (int f = 0; f < arrlen(functions); ++f) {
@@ -208,7 +189,7 @@ static void rewrite(Hoist *hoist) {
     collectValues(addition->preRun, &hoist->locals);
     passThroughGlobals(hoist, &functions[f], addition->preRun, copies);
     setFlag(addition->preRun, addition->flag, false);
-    insertFirstCall(functions[f].op, addition->preRun, addition->flag);
+    insertFirstCall(&functions[f], addition->preRun, addition->flag);
     protectArguments(&hoist->graph, &functions[f], addition->preRun, &hoist->locals);
   }
   free(copies);
@@ -222,8 +203,6 @@ bool hoistConstants(Session *session) {
                  .symbols = bridgeSymbolCacheCreate(),
                  .names.context = mlirOperationGetContext(session->module)};
   hoist.graph = workGraphCreate(findConstants(session->module, hoist.symbols), hoist.symbols);
-  hoist.functions = findFunctions(session->module, &hoist.graph, hoist.symbols);
-  hoist.additions = allocate(arrlenu(hoist.functions.all), sizeof(Addition));
   bool isPlanned = plan(&hoist);
   if (isPlanned) {
     chooseFunctions(&hoist);
@@ -237,7 +216,7 @@ bool hoistConstants(Session *session) {
   namesDestroy(&hoist.names);
   free(hoist.entries);
   free(hoist.additions);
-  functionsDestroy(&hoist.functions);
+  hoistFunctionsDestroy(hoist.functions);
   workGraphDestroy(&hoist.graph);
   bridgeSymbolCacheDestroy(hoist.symbols);
   return isPlanned;

@@ -3,11 +3,7 @@
 #ifndef PRERUN_HOIST_HOIST_H
 #define PRERUN_HOIST_HOIST_H
 
-#include "passes/plan/session.h"
-
-/// Whether `hoist=true` was given, or some function has an argument that is declared constant and
-/// has not been given its value. It walks the module's functions, so ask once, after loading.
-bool sessionWillHoist(const Session *session);
+#include "passes/plan/hoistable.h"
 
 /// Adds the dialects whose ops hoisting creates.
 void hoistAddDependentDialects(MlirDialectRegistry registry);

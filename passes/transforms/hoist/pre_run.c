@@ -1,6 +1,5 @@
 #include "passes/transforms/hoist/pre_run.h"
 
-#include "capi/core/functions.h"
 #include "passes/analysis/entry.h"
 #include "passes/analysis/purity.h"
 #include "passes/ops/literal.h"
@@ -8,16 +7,6 @@
 #include "passes/transforms/hoist/globals.h"
 
 #define WRITABLE_ATTRIBUTE "bufferization.writable"
-
-/// An stb_ds array.
-static MlirValue *constantArgumentsOf(MlirOperation function) {
-  MlirValue *arguments = NULL;
-  MlirBlock entry = opBlock(function, 0);
-  for (intptr_t i = 0; i < mlirBlockGetNumArguments(entry); ++i)
-    if (isConstantArgument(mlirBlockGetArgument(entry, i)))
-      arrput(arguments, mlirBlockGetArgument(entry, i));
-  return arguments;
-}
 
 /// Those that say how the argument is passed carry over; the marks and its being writable do not.
 static MlirAttribute attributesForTwin(MlirOperation function, MlirValue argument) {
@@ -48,19 +37,18 @@ static MlirRegion createBody(const char *terminator, MlirLocation location) {
   return region;
 }
 
-MlirOperation insertPreRun(MlirOperation function, MlirStringRef name) {
+MlirOperation insertPreRun(const HoistFunction *function, MlirStringRef name) {
   static const char *const inherited[] = {"sym_visibility", "llvm.emit_c_interface"};
-  MlirContext context = mlirOperationGetContext(function);
-  MlirLocation location = mlirOperationGetLocation(function);
+  MlirContext context = mlirOperationGetContext(function->op);
+  MlirLocation location = mlirOperationGetLocation(function->op);
   MlirRegion body = createBody("func.return", location);
-  MlirValue *arguments = constantArgumentsOf(function);
   MlirType *types = NULL;
   MlirAttribute *marks = NULL;
-  for (ptrdiff_t i = 0; i < arrlen(arguments); ++i) {
-    arrput(types, mlirValueGetType(arguments[i]));
-    arrput(marks, attributesForTwin(function, arguments[i]));
+  for (ptrdiff_t i = 0; i < arrlen(function->arguments); ++i) {
+    arrput(types, mlirValueGetType(function->arguments[i]));
+    arrput(marks, attributesForTwin(function->op, function->arguments[i]));
     mlirBlockAddArgument(mlirRegionGetFirstBlock(body), types[i],
-                         mlirValueGetLocation(arguments[i]));
+                         mlirValueGetLocation(function->arguments[i]));
   }
   MlirNamedAttribute attributes[] = {
       namedAttribute("sym_name", mlirStringAttrGet(context, name)),
@@ -71,12 +59,11 @@ MlirOperation insertPreRun(MlirOperation function, MlirStringRef name) {
   MlirOperationState state = mlirOperationStateGet(ref("func.func"), location);
   mlirOperationStateAddAttributes(&state, COUNT_OF(attributes), attributes);
   mlirOperationStateAddOwnedRegions(&state, 1, &body);
-  MlirOperation preRun = insertBefore(function, mlirOperationCreate(&state));
+  MlirOperation preRun = insertBefore(function->op, mlirOperationCreate(&state));
   for (size_t i = 0; i < COUNT_OF(inherited); ++i)
-    if (!mlirAttributeIsNull(opAttribute(function, inherited[i])))
+    if (!mlirAttributeIsNull(opAttribute(function->op, inherited[i])))
       mlirOperationSetAttributeByName(preRun, ref(inherited[i]),
-                                      opAttribute(function, inherited[i]));
-  arrfree(arguments);
+                                      opAttribute(function->op, inherited[i]));
   arrfree(types);
   arrfree(marks);
   return preRun;
@@ -84,21 +71,6 @@ MlirOperation insertPreRun(MlirOperation function, MlirStringRef name) {
 
 static MlirOperation endOf(MlirOperation function) {
   return mlirBlockGetTerminator(opBlock(function, 0));
-}
-
-typedef struct {
-  WorkGraph *graph;
-  const MlirValue *copies;
-  MlirOperation copy;
-} Remapping;
-
-static bool isDefinedIn(MlirValue value, MlirOperation root) {
-  MlirOperation op = mlirValueIsAOpResult(value)
-                         ? definingOp(value)
-                         : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
-  while (!mlirOperationIsNull(op) && !mlirOperationEqual(op, root))
-    op = mlirOperationGetParentOperation(op);
-  return !mlirOperationIsNull(op);
 }
 
 /// Stands in for an operand of which only the static part of the shape matters.
@@ -114,24 +86,23 @@ static MlirValue insertEmpty(MlirOperation anchor, MlirType type) {
   return mlirOperationGetResult(insertBefore(anchor, empty), 0);
 }
 
-static MlirWalkResult remapOperands(MlirOperation op, void *userData) {
-  const Remapping *remapping = userData;
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
-    MlirValue operand = mlirOperationGetOperand(op, i);
-    if (isDefinedIn(operand, remapping->copy))
-      continue;
-    int v = constantsFind(&remapping->graph->constants, operand);
-    mlirOperationSetOperand(op, i,
-                            operandIsUnread(op, i)
-                                ? insertEmpty(remapping->copy, mlirValueGetType(operand))
-                                : remapping->copies[remapping->graph->values[v].original]);
-  }
-  return MlirWalkResultAdvance;
+/// Makes `clone`, and the ops inside it, use the copies of the values that come from outside it.
+static void remapOperands(WorkGraph *graph, const MlirValue *copies, MlirOperation clone) {
+  FOR_EACH_NESTED_OP (op, clone)
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
+      MlirValue operand = mlirOperationGetOperand(op, i);
+      if (opIsWithin(mlirBlockGetParentOperation(blockOfValue(operand)), clone))
+        continue;
+      int v = constantsFind(&graph->constants, operand);
+      mlirOperationSetOperand(op, i,
+                              operandIsUnread(op, i) ? insertEmpty(clone, mlirValueGetType(operand))
+                                                     : copies[graph->values[v].original]);
+    }
 }
 
 /// An stb_ds array of steps, last first. It clears `copies` at the function's values.
-static int *findStepsToCopy(WorkGraph *graph, const Function *function, BridgeSymbolCache *symbols,
-                            MlirValue *copies) {
+static int *findStepsToCopy(WorkGraph *graph, const HoistFunction *function,
+                            BridgeSymbolCache *symbols, MlirValue *copies) {
   struct {
     int key;
   } *read = NULL;
@@ -157,26 +128,22 @@ static int *findStepsToCopy(WorkGraph *graph, const Function *function, BridgeSy
   return steps;
 }
 
-void copySteps(WorkGraph *graph, const Function *function, MlirOperation preRun,
+void copySteps(WorkGraph *graph, const HoistFunction *function, MlirOperation preRun,
                BridgeSymbolCache *symbols, MlirValue *copies) {
   int *steps = findStepsToCopy(graph, function, symbols, copies);
-  MlirValue *arguments = constantArgumentsOf(function->op);
-  for (ptrdiff_t i = 0; i < arrlen(arguments); ++i)
-    copies[constantsFind(&graph->constants, arguments[i])] =
+  for (ptrdiff_t i = 0; i < arrlen(function->arguments); ++i)
+    copies[constantsFind(&graph->constants, function->arguments[i])] =
         mlirBlockGetArgument(opBlock(preRun, 0), i);
   while (arrlen(steps)) {
     const Step *step = &graph->constants.steps[arrpop(steps)];
     if (step->numValues && !mlirValueIsNull(copies[graph->values[step->firstValue].original]))
       continue;
-    Remapping remapping = {graph, copies,
-                           insertBefore(endOf(preRun), mlirOperationClone(step->op))};
-    mlirOperationWalk(remapping.copy, remapOperands, &remapping, MlirWalkPreOrder);
+    MlirOperation clone = insertBefore(endOf(preRun), mlirOperationClone(step->op));
+    remapOperands(graph, copies, clone);
     FOR_EACH_RESULT (v, step) {
-      copies[graph->values[v].original] =
-          mlirOperationGetResult(remapping.copy, v - step->firstValue);
+      copies[graph->values[v].original] = mlirOperationGetResult(clone, v - step->firstValue);
     }
   }
-  arrfree(arguments);
   arrfree(steps);
 }
 
@@ -188,10 +155,10 @@ void setFlag(MlirOperation preRun, MlirOperation flag, bool isDue) {
                     insertLiteral(endOf(preRun), location, value, type, false));
 }
 
-void insertFirstCall(MlirOperation function, MlirOperation preRun, MlirOperation flag) {
-  MlirContext context = mlirOperationGetContext(function);
-  MlirLocation location = mlirOperationGetLocation(function);
-  MlirOperation first = mlirBlockGetFirstOperation(opBlock(function, 0));
+void insertFirstCall(const HoistFunction *function, MlirOperation preRun, MlirOperation flag) {
+  MlirContext context = mlirOperationGetContext(function->op);
+  MlirLocation location = mlirOperationGetLocation(function->op);
+  MlirOperation first = mlirBlockGetFirstOperation(opBlock(function->op, 0));
   MlirValue isDue = insertGlobalLoad(first, location, flag, mlirIntegerTypeGet(context, 1));
 
   MlirRegion regions[] = {createBody("scf.yield", location), mlirRegionCreate()};
@@ -200,17 +167,15 @@ void insertFirstCall(MlirOperation function, MlirOperation preRun, MlirOperation
   mlirOperationStateAddOwnedRegions(&state, COUNT_OF(regions), regions);
   MlirOperation branch = insertBefore(first, mlirOperationCreate(&state));
 
-  MlirValue *arguments = constantArgumentsOf(function);
   MlirNamedAttribute callee =
       namedAttribute("callee", mlirFlatSymbolRefAttrGet(context, symbolName(preRun)));
-  insertBefore(endOf(branch), createOp("func.call", location, arrlen(arguments), arguments,
-                                       (MlirType){NULL}, 1, &callee));
-  arrfree(arguments);
-  mlirOperationSetDiscardableAttributeByName(function, ref(HOISTED_ATTRIBUTE),
+  insertBefore(endOf(branch), createOp("func.call", location, arrlen(function->arguments),
+                                       function->arguments, (MlirType){NULL}, 1, &callee));
+  mlirOperationSetDiscardableAttributeByName(function->op, ref(HOISTED_ATTRIBUTE),
                                              mlirUnitAttrGet(context));
 }
 
-void protectArguments(WorkGraph *graph, const Function *function, MlirOperation preRun,
+void protectArguments(WorkGraph *graph, const HoistFunction *function, MlirOperation preRun,
                       MlirValue **protected) {
   intptr_t count = mlirBlockGetNumArguments(opBlock(function->op, 0));
   bool *isReadPerCall = allocate((size_t)count, sizeof(bool));
@@ -222,20 +187,18 @@ void protectArguments(WorkGraph *graph, const Function *function, MlirOperation 
     }
   }
   MlirAttribute *marks = allocate((size_t)count, sizeof(MlirAttribute));
-  MlirValue *arguments = constantArgumentsOf(function->op);
-  for (ptrdiff_t i = 0; i < arrlen(arguments); ++i) {
-    intptr_t number = mlirBlockArgumentGetArgNumber(arguments[i]);
+  for (ptrdiff_t i = 0; i < arrlen(function->arguments); ++i) {
+    intptr_t number = mlirBlockArgumentGetArgNumber(function->arguments[i]);
     if ((isReadPerCall[number] ||
-         graph->values[constantsFind(&graph->constants, arguments[i])].runTimeUses) &&
-        mlirTypeIsATensor(mlirValueGetType(arguments[i])) &&
+         graph->values[constantsFind(&graph->constants, function->arguments[i])].runTimeUses) &&
+        mlirTypeIsATensor(mlirValueGetType(function->arguments[i])) &&
         valueIsUsed(mlirBlockGetArgument(opBlock(preRun, 0), i))) {
       marks[number] = mlirBoolAttrGet(mlirOperationGetContext(preRun), false);
-      arrput(*protected, arguments[i]);
+      arrput(*protected, function->arguments[i]);
     }
   }
-  if (arguments)
+  if (function->arguments)
     addArgumentAttributes(function->op, WRITABLE_ATTRIBUTE, marks, count);
-  arrfree(arguments);
   free(marks);
   free(isReadPerCall);
 }

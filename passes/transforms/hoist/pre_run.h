@@ -3,26 +3,26 @@
 #ifndef PRERUN_HOIST_PRE_RUN_H
 #define PRERUN_HOIST_PRE_RUN_H
 
-#include "passes/transforms/hoist/functions.h"
+#include "passes/plan/hoist_functions.h"
 
 /// Inserts before `function` a twin of the same visibility that takes its constant arguments, and
 /// only returns.
-MlirOperation insertPreRun(MlirOperation function, MlirStringRef name);
+MlirOperation insertPreRun(const HoistFunction *function, MlirStringRef name);
 
 /// Copies into `preRun` the steps of `function` that give its stored values, and those that move
 /// and may fail an assertion. Sets `copies`, which has an entry per value, at their originals.
-void copySteps(WorkGraph *graph, const Function *function, MlirOperation preRun,
+void copySteps(WorkGraph *graph, const HoistFunction *function, MlirOperation preRun,
                BridgeSymbolCache *symbols, MlirValue *copies);
 
 /// Inserts before the return of `preRun` a store of `isDue` to `flag`.
 void setFlag(MlirOperation preRun, MlirOperation flag, bool isDue);
 
 /// Makes `function` start by calling `preRun`, if `flag` says that it is due.
-void insertFirstCall(MlirOperation function, MlirOperation preRun, MlirOperation flag);
+void insertFirstCall(const HoistFunction *function, MlirOperation preRun, MlirOperation flag);
 
 /// Keeps bufferization from overwriting the weights that both functions read, and appends those
 /// to the stb_ds array `*protected`.
-void protectArguments(WorkGraph *graph, const Function *function, MlirOperation preRun,
+void protectArguments(WorkGraph *graph, const HoistFunction *function, MlirOperation preRun,
                       MlirValue **protected);
 
 #endif // PRERUN_HOIST_PRE_RUN_H

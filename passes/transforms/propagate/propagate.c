@@ -4,14 +4,10 @@
 
 #define MARK "pre_run"
 
-static MlirWalkResult clearMark(MlirOperation op, __attribute__((unused)) void *userData) {
-  if (mlirOperationGetNumDiscardableAttributes(op))
-    mlirOperationRemoveDiscardableAttributeByName(op, ref(MARK));
-  return MlirWalkResultAdvance;
-}
-
 bool markConstantOps(Session *session) {
-  mlirOperationWalk(session->module, clearMark, NULL, MlirWalkPreOrder);
+  FOR_EACH_NESTED_OP (op, session->module)
+    if (mlirOperationGetNumDiscardableAttributes(op))
+      mlirOperationRemoveDiscardableAttributeByName(op, ref(MARK));
   BridgeSymbolCache *symbols = bridgeSymbolCacheCreate();
   Constants constants = findConstants(session->module, symbols);
   MlirAttribute yes = mlirBoolAttrGet(mlirOperationGetContext(session->module), true);

@@ -1,15 +1,14 @@
-// Flattens one function into the steps and values of a Body.
+// Flattens one function into the steps and values of a FlatBody.
 
-#include "capi/bridge/queries.h"
-#include "passes/transforms/refine/call_graph.h"
+#include "passes/transforms/refine/module.h"
 
-static const ShapeRule *ruleOf(CallGraph *graph, MlirOperation op) {
+static const ShapeRule *ruleOf(RefinedModule *module, MlirOperation op) {
   const void *key = mlirOperationGetName(op).ptr;
-  ShapeRule *rule = hmget(graph->rules, key);
+  ShapeRule *rule = hmget(module->rules, key);
   if (!rule) {
     rule = allocate(1, sizeof *rule);
     *rule = findShapeRule(op);
-    hmput(graph->rules, key, rule);
+    hmput(module->rules, key, rule);
   }
   return rule;
 }
@@ -27,9 +26,9 @@ static void addValue(FlatBody *body, MlirValue value) {
   ++arrlast(body->steps).numValues;
 }
 
-static int addOp(CallGraph *graph, FlatBody *body, MlirOperation op, int parent);
+static int addOp(RefinedModule *module, FlatBody *body, MlirOperation op, int parent);
 
-static void addRegions(CallGraph *graph, FlatBody *body, MlirOperation op, int parent) {
+static void addRegions(RefinedModule *module, FlatBody *body, MlirOperation op, int parent) {
   for (int region = 0; region < mlirOperationGetNumRegions(op); ++region) {
     FOR_EACH_BLOCK (block, mlirOperationGetRegion(op, region)) {
       int step = addStep(body, (BodyStep){BODY_BLOCK, op, .parent = parent, .region = region,
@@ -38,21 +37,19 @@ static void addRegions(CallGraph *graph, FlatBody *body, MlirOperation op, int p
         addValue(body, mlirBlockGetArgument(block, i));
       int last = -1;
       FOR_EACH_OP (nested, block)
-        last = addOp(graph, body, nested, step);
+        last = addOp(module, body, nested, step);
       body->steps[step].lastOp = last;
       body->steps[step].next = (int)arrlen(body->steps);
     }
   }
 }
 
-static int addOp(CallGraph *graph, FlatBody *body, MlirOperation op, int parent) {
-  int step = addStep(body, (BodyStep){BODY_OP, op, .rule = ruleOf(graph, op), .parent = parent});
+static int addOp(RefinedModule *module, FlatBody *body, MlirOperation op, int parent) {
+  int step = addStep(body, (BodyStep){BODY_OP, op, .rule = ruleOf(module, op), .parent = parent});
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
     addValue(body, mlirOperationGetResult(op, i));
-  if (opIs(op, "func.call"))
-    body->steps[step].callee = callGraphFind(graph, opAttribute(op, "callee"));
   if (mlirOperationGetNumRegions(op) && !bridgeOpIsSymbolTable(op)) {
-    addRegions(graph, body, op, step);
+    addRegions(module, body, op, step);
     addStep(body, (BodyStep){BODY_EXIT, op, .parent = step});
     body->steps[step].next = (int)arrlen(body->steps);
   }
@@ -65,9 +62,7 @@ static void freeze(BodyStep *step) {
   static const ShapeRule none = {.name = NULL};
   if (step->kind == BODY_OP)
     step->rule = &none;
-  if (step->callee)
-    step->callee->escapes = true;
-  step->callee = NULL;
+  step->isFrozen = true;
 }
 
 static void numberOperands(FlatBody *body) {
@@ -100,9 +95,9 @@ static void numberOperands(FlatBody *body) {
   hmfree(definitions);
 }
 
-FlatBody bodyCreate(CallGraph *graph, MlirOperation function) {
+FlatBody bodyCreate(RefinedModule *module, MlirOperation function) {
   FlatBody body = {0};
-  addRegions(graph, &body, function, -1);
+  addRegions(module, &body, function, -1);
   numberOperands(&body);
   return body;
 }

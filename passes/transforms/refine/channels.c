@@ -6,7 +6,8 @@
 /// Past this many widenings a loop keeps its declared types, so that time stays linear.
 enum { MAX_ROUNDS = 64 };
 
-/// The last `count` values or operands of several steps, which must all agree.
+/// Values that control flow passes along, such as a loop's initial values, its block arguments and
+/// what it yields. They are the last `count` values or operands of each step, and must all agree.
 typedef struct {
   Instance *instance;
   int count;
@@ -16,55 +17,53 @@ typedef struct {
   bool hidesZeros;
 } FlowEdge;
 
-static int lastOperands(const FlowEdge *channel, int position) {
-  const BodyStep *step = &channel->instance->function->body.steps[position];
-  return step->firstOperand + step->numOperands - channel->count;
+static int lastOperands(const FlowEdge *edge, int position) {
+  const BodyStep *step = &edge->instance->function->body.steps[position];
+  return step->firstOperand + step->numOperands - edge->count;
 }
 
-static int lastValues(const FlowEdge *channel, int position) {
-  const BodyStep *step = &channel->instance->function->body.steps[position];
-  return step->firstValue + step->numValues - channel->count;
+static int lastValues(const FlowEdge *edge, int position) {
+  const BodyStep *step = &edge->instance->function->body.steps[position];
+  return step->firstValue + step->numValues - edge->count;
 }
 
-static void joinInto(FlowEdge *channel, int index, const Fact *fact) {
-  if (mlirTypeIsNull(channel->facts[index].type))
-    channel->facts[index] = *fact;
+static void joinInto(FlowEdge *edge, int index, const Fact *fact) {
+  if (mlirTypeIsNull(edge->facts[index].type))
+    edge->facts[index] = *fact;
   else
-    factJoin(&channel->facts[index], fact);
+    factJoin(&edge->facts[index], fact);
 }
 
-static void flowFrom(FlowEdge *channel, int position) {
-  const int *operands = channel->instance->function->body.operands;
-  for (int i = 0, first = lastOperands(channel, position); i < channel->count; ++i)
-    joinInto(channel, i, &channel->instance->facts[operands[first + i]]);
+static void flowFrom(FlowEdge *edge, int position) {
+  const int *operands = edge->instance->function->body.operands;
+  for (int i = 0, first = lastOperands(edge, position); i < edge->count; ++i)
+    joinInto(edge, i, &edge->instance->facts[operands[first + i]]);
 }
 
-/// What the channel says of a value at one of its ends.
-static Fact carried(const FlowEdge *channel, int index, MlirType declared) {
-  Fact fact =
-      mlirTypeIsNull(channel->facts[index].type) ? factOfType(declared) : channel->facts[index];
-  if (channel->hidesZeros && typeIsEmpty(fact.type))
+/// What the edge says of a value at one of its ends.
+static Fact carried(const FlowEdge *edge, int index, MlirType declared) {
+  Fact fact = mlirTypeIsNull(edge->facts[index].type) ? factOfType(declared) : edge->facts[index];
+  if (edge->hidesZeros && typeIsEmpty(fact.type))
     fact = factOfType(typeWithDynamicZeros(fact.type));
   factConform(&fact, declared);
   return fact;
 }
 
 /// Returns whether that changed anything.
-static bool flowTo(FlowEdge *channel, int position) {
+static bool flowTo(FlowEdge *edge, int position) {
   bool changed = false;
-  for (int i = 0, value = lastValues(channel, position); i < channel->count; ++i, ++value) {
-    Fact fact = carried(channel, i, channel->instance->function->body.declared[value]);
-    changed |= !factsEqual(&channel->instance->facts[value], &fact);
-    channel->instance->facts[value] = fact;
+  for (int i = 0, value = lastValues(edge, position); i < edge->count; ++i, ++value) {
+    Fact fact = carried(edge, i, edge->instance->function->body.declared[value]);
+    changed |= !factsEqual(&edge->instance->facts[value], &fact);
+    edge->instance->facts[value] = fact;
   }
   return changed;
 }
 
-static void wantChannelTypes(FlowEdge *channel, int position) {
-  const FlatBody *body = &channel->instance->function->body;
-  for (int i = 0, slot = lastOperands(channel, position); i < channel->count; ++i, ++slot) {
-    channel->instance->wanted[slot] =
-        carried(channel, i, body->declared[body->operands[slot]]).type;
+static void wantEdgeTypes(FlowEdge *edge, int position) {
+  const FlatBody *body = &edge->instance->function->body;
+  for (int i = 0, slot = lastOperands(edge, position); i < edge->count; ++i, ++slot) {
+    edge->instance->wanted[slot] = carried(edge, i, body->declared[body->operands[slot]]).type;
   }
 }
 
@@ -76,25 +75,25 @@ static bool inMask(unsigned mask, int region) { return mask >> minInt(region, 31
        block = skipDeadBlocks(instance, (instance)->function->body.steps[block].next))
 
 /// Visits the terminators that leave the regions in `mask`.
-static void forEachYield(FlowEdge *channel, int position, unsigned mask,
+static void forEachYield(FlowEdge *edge, int position, unsigned mask,
                          void (*visit)(FlowEdge *, int)) {
-  const BodyStep *steps = channel->instance->function->body.steps;
-  FOR_EACH_LIVE_BLOCK (block, channel->instance, position)
+  const BodyStep *steps = edge->instance->function->body.steps;
+  FOR_EACH_LIVE_BLOCK (block, edge->instance, position)
     if (inMask(mask, steps[block].region) &&
         mlirOperationGetNumSuccessors(steps[steps[block].lastOp].op) == 0)
-      visit(channel, steps[block].lastOp);
+      visit(edge, steps[block].lastOp);
 }
 
-static bool flowToRegions(FlowEdge *channel, int position, unsigned mask) {
-  const BodyStep *steps = channel->instance->function->body.steps;
+static bool flowToRegions(FlowEdge *edge, int position, unsigned mask) {
+  const BodyStep *steps = edge->instance->function->body.steps;
   bool changed = false;
-  FOR_EACH_LIVE_BLOCK (block, channel->instance, position)
+  FOR_EACH_LIVE_BLOCK (block, edge->instance, position)
     if (inMask(mask, steps[block].region) && steps[block].isEntry)
-      changed |= flowTo(channel, block);
+      changed |= flowTo(edge, block);
   return changed;
 }
 
-static FlowEdge openChannel(Instance *instance, const BodyStep *step, int count) {
+static FlowEdge openEdge(Instance *instance, const BodyStep *step, int count) {
   return (FlowEdge){instance, count, allocate((size_t)count, sizeof(Fact)), opIsFrontEnd(step->op)};
 }
 
@@ -104,37 +103,36 @@ static bool solveEntering(Instance *instance, int position, bool afterRound) {
   const BodyStep *step = &instance->function->body.steps[position];
   const Flow *flow = step->rule->flow;
   StepState *state = &instance->states[position];
-  FlowEdge channel =
-      openChannel(instance, step, flow->exitFrom ? step[1].numValues : step->numValues);
+  FlowEdge edge = openEdge(instance, step, flow->exitFrom ? step[1].numValues : step->numValues);
   if (state->rounds <= MAX_ROUNDS) {
-    flowFrom(&channel, position);
-    for (int i = 0; i < channel.count && flow->loopFrom && state->rounds; ++i)
-      joinInto(&channel, i, &instance->facts[lastValues(&channel, position + 1) + i]);
+    flowFrom(&edge, position);
+    for (int i = 0; i < edge.count && flow->loopFrom && state->rounds; ++i)
+      joinInto(&edge, i, &instance->facts[lastValues(&edge, position + 1) + i]);
     if (afterRound)
-      forEachYield(&channel, position, flow->loopFrom, flowFrom);
+      forEachYield(&edge, position, flow->loopFrom, flowFrom);
   }
-  for (int i = 0; i < channel.count && flow->updatesInPlace; ++i)
-    channel.facts[i] = factOfType(channel.facts[i].type);
-  bool changed = flowToRegions(&channel, position, flow->enterTo);
+  for (int i = 0; i < edge.count && flow->updatesInPlace; ++i)
+    edge.facts[i] = factOfType(edge.facts[i].type);
+  bool changed = flowToRegions(&edge, position, flow->enterTo);
   state->rounds += flow->loopFrom && (changed || state->rounds == 0);
-  wantChannelTypes(&channel, position);
+  wantEdgeTypes(&edge, position);
   if (afterRound)
-    forEachYield(&channel, position, flow->loopFrom, wantChannelTypes);
+    forEachYield(&edge, position, flow->loopFrom, wantEdgeTypes);
   if (!flow->exitFrom)
-    flowTo(&channel, position);
-  free(channel.facts);
+    flowTo(&edge, position);
+  free(edge.facts);
   return changed;
 }
 
 static void solveLeaving(Instance *instance, int position) {
   const BodyStep *step = &instance->function->body.steps[position];
   const Flow *flow = step->rule->flow;
-  FlowEdge channel = openChannel(instance, step, step->numValues);
-  forEachYield(&channel, position, flow->exitFrom, flowFrom);
-  forEachYield(&channel, position, flow->exitFrom, wantChannelTypes);
-  flowToRegions(&channel, position, flow->exitTo);
-  flowTo(&channel, position);
-  free(channel.facts);
+  FlowEdge edge = openEdge(instance, step, step->numValues);
+  forEachYield(&edge, position, flow->exitFrom, flowFrom);
+  forEachYield(&edge, position, flow->exitFrom, wantEdgeTypes);
+  flowToRegions(&edge, position, flow->exitTo);
+  flowTo(&edge, position);
+  free(edge.facts);
 }
 
 /// An update in place takes the loop's own argument, not a cast of it. So one that has a problem
@@ -145,8 +143,7 @@ static bool widenForFailedUpdates(Instance *instance, int position) {
   bool hasFailed = false;
   for (int update = terminator; update < steps[terminator].next; ++update) {
     StepState *state = &instance->states[update];
-    state->isSettled =
-        state->decision.problem && opIs(steps[update].op, "tensor.parallel_insert_slice");
+    state->isSettled = state->decision.problem && opHas(steps[update].op, TRAIT_UPDATES_LOOP);
     hasFailed |= state->isSettled;
   }
   if (!hasFailed)
@@ -176,15 +173,14 @@ int solveRegionBoundary(Instance *instance, int position) {
 
 void solveReturns(Instance *instance) {
   const BodyStep *steps = instance->function->body.steps;
-  FlowEdge channel = {instance, instance->numResults, instance->results, .hidesZeros = false};
+  FlowEdge edge = {instance, instance->numResults, instance->results, .hidesZeros = false};
   for (int block = 0; block < arrlen(steps); block = steps[block].next)
-    if (opIs(steps[steps[block].lastOp].op, "func.return"))
-      flowFrom(&channel, steps[block].lastOp);
-  for (int i = 0; i < channel.count; ++i)
-    if (mlirTypeIsNull(channel.facts[i].type))
-      channel.facts[i].type =
-          mlirFunctionTypeGetResult(functionSignature(instance->function->op), i);
+    if (bridgeOpIsReturn(steps[steps[block].lastOp].op))
+      flowFrom(&edge, steps[block].lastOp);
+  for (int i = 0; i < edge.count; ++i)
+    if (mlirTypeIsNull(edge.facts[i].type))
+      edge.facts[i].type = mlirFunctionTypeGetResult(functionSignature(instance->function->op), i);
   for (int block = 0; block < arrlen(steps); block = steps[block].next)
-    for (int i = 0; i < channel.count && opIs(steps[steps[block].lastOp].op, "func.return"); ++i)
-      instance->wanted[lastOperands(&channel, steps[block].lastOp) + i] = returnedType(instance, i);
+    for (int i = 0; i < edge.count && bridgeOpIsReturn(steps[steps[block].lastOp].op); ++i)
+      instance->wanted[lastOperands(&edge, steps[block].lastOp) + i] = returnedType(instance, i);
 }

@@ -5,10 +5,10 @@
 
 #include "passes/transforms/refine/solve.h"
 
-/// For the STEP_OP of an op that has a Flow, once its branch is chosen.
+/// For the BODY_OP of an op that has a Flow, once its branch is chosen.
 void enterRegions(Instance *instance, int position);
 
-/// Solves a STEP_BLOCK or a STEP_EXIT. Returns the next step, which is an earlier one if a loop
+/// Solves a BODY_BLOCK or a BODY_EXIT. Returns the next step, which is an earlier one if a loop
 /// must go round again.
 int solveRegionBoundary(Instance *instance, int position);
 

@@ -29,9 +29,8 @@ static bool parseShape(MlirStringRef text, PartialShape *shape) {
 }
 
 static bool isAnyArgument(MlirValue argument) { return !mlirValueIsNull(argument); }
-static bool isTensor(MlirValue argument) { return mlirTypeIsATensor(mlirValueGetType(argument)); }
 static bool isInput(MlirValue argument) {
-  return isTensor(argument) && !isConstantArgument(argument);
+  return valueIsTensor(argument) && !isConstantArgument(argument);
 }
 static bool isDynamic(MlirValue argument) { return typeIsDynamic(mlirValueGetType(argument)); }
 
@@ -49,13 +48,13 @@ static ArgumentTest chooseArguments(MlirOperation function, const char *option) 
   size_t count = 1;
   for (const char *at = option; *at; ++at)
     count += *at == ',';
-  const ArgumentTest tests[] = {isAnyArgument, isTensor, isInput, isDynamic};
+  const ArgumentTest tests[] = {isAnyArgument, valueIsTensor, isInput, isDynamic};
   for (size_t i = 0; i < COUNT_OF(tests); ++i)
     if (countArguments(opBlock(function, 0), tests[i]) == count)
       return tests[i];
   errorAt(mlirOperationGetLocation(function),
           "input-shapes lists %zu shapes, but @%.*s takes %zu tensors, %zu of them dynamic", count,
-          REF_ARGS(symbolName(function)), countArguments(opBlock(function, 0), isTensor),
+          REF_ARGS(symbolName(function)), countArguments(opBlock(function, 0), valueIsTensor),
           countArguments(opBlock(function, 0), isDynamic));
   return NULL;
 }

@@ -3,7 +3,8 @@
 #include "passes/analysis/entry.h"
 #include "passes/driver/option_text.h"
 #include "passes/driver/options.h"
-#include "passes/ops/table.h"
+#include "passes/ops/func/function.h"
+#include "passes/ops/roles.h"
 #include "passes/plan/copies.h"
 #include "passes/transforms/refine/input_shapes.h"
 #include "passes/transforms/refine/solve.h"
@@ -14,13 +15,13 @@
 
 static bool refineFunctionsOf(MlirOperation module, MlirOperation entry, const MlirType *inputs,
                               Warnings **warnings) {
-  CallGraph graph = callGraphCreate(module);
-  bool succeeded = !inputs || callGraphSetInputs(&graph, entry, inputs);
+  RefinedModule refined = refinedModuleCreate(module);
+  bool succeeded = !inputs || refinedModuleSetInputs(&refined, entry, inputs);
   if (succeeded) {
-    solveShapes(&graph);
-    succeeded = specialize(&graph, warnings);
+    solveShapes(&refined);
+    succeeded = specialize(&refined, warnings);
   }
-  callGraphDestroy(&graph);
+  refinedModuleDestroy(&refined);
   return succeeded;
 }
 
@@ -28,9 +29,9 @@ static bool refineModule(MlirOperation module, MlirOperation entry, const MlirTy
                          Warnings **warnings) {
   bool isDynamic = false, succeeded = true;
   FOR_EACH_OP (op, opBlock(module, 0)) {
-    if (opIs(op, "builtin.module"))
+    if (opIsModule(op))
       succeeded &= refineModule(op, entry, NULL, warnings);
-    else if (!isDynamic && opIs(op, "func.func"))
+    else if (!isDynamic && opIsFuncFunction(op))
       isDynamic = hasDynamicShape(op);
   }
   return succeeded && (!isDynamic || refineFunctionsOf(module, entry, inputs, warnings));

@@ -1,9 +1,9 @@
 // ts-refine-shapes: makes every knowable shape static.
 //
-// body.c numbers each function's ops, and call_graph.c finds who calls whom. solve.c works out what
-// is known of every value, once per function and set of argument facts, by the rules in rules.c and
-// through the regions in channels.c. Only then does specialize.c choose which copies of a function
-// are needed, and rewrite.c change them.
+// module.c lists the functions, and body.c numbers the ops of each. solve.c works out what is known
+// of every value, once per function and set of argument facts, by the ops' shape rules and through
+// regions by channels.c. Only then does specialize.c choose which copies of a function are needed,
+// and rewrite.c change them.
 
 #ifndef PRERUN_REFINE_REFINE_H
 #define PRERUN_REFINE_REFINE_H

@@ -1,8 +1,8 @@
 #include "passes/transforms/refine/rewrite.h"
 
-#include "capi/bridge/queries.h"
 #include "capi/core/functions.h"
 #include "passes/ops/emit.h"
+#include "passes/ops/roles.h"
 #include "passes/ops/shapes/empty_tensors.h"
 #include "passes/plan/copies.h"
 
@@ -44,9 +44,9 @@ static MlirValue valueAs(const Retyper *retyper, int value, MlirType type, MlirO
     return best;
   if (!retyper->isReplaced[value] && hasType(original, type))
     return original;
-  MlirOperation parent = mlirOperationGetParentOperation(user);
-  return emitBefore(opIs(parent, "scf.forall.in_parallel") ? parent : user, "tensor.cast", 1, &best,
-                    type, NULL);
+  // The terminator that holds a loop's updates may hold nothing else.
+  return emitBefore(opHas(user, TRAIT_UPDATES_LOOP) ? mlirOperationGetParentOperation(user) : user,
+                    "tensor.cast", 1, &best, type, NULL);
 }
 
 /// Whether `type` leaves an extent of the value's type dynamic.
@@ -66,7 +66,7 @@ static MlirValue initialValueAs(const Retyper *retyper, int value, MlirType type
     return valueAs(retyper, value, type, loop);
   // A second run finds the reshape that the first one made.
   if (!mlirValueEqual(best, retyper->body->values[value]) || !valueHasOneUse(best) ||
-      !opIs(definingOp(best), "tensor.reshape"))
+      copyKindOf(definingOp(best)) != COPY_RESHAPE || opIsFrontEnd(definingOp(best)))
     return emitOpaqueCast(loop, best, type);
   mlirValueSetType(best, type);
   return best;
@@ -118,7 +118,8 @@ static void retype(const Retyper *retyper, const BodyStep *step) {
                                                            : step->firstValue]);
   if (step->rule->isConcat)
     dropEmptyOperands(step->op);
-  if (opIs(step->op, "tosa.slice") || opIs(step->op, "tosa.reshape"))
+  if (opIsFrontEnd(step->op) &&
+      (copyKindOf(step->op) == COPY_SLICE || copyKindOf(step->op) == COPY_RESHAPE))
     spellOutTosaSizes(retyper, step);
 }
 
@@ -152,7 +153,7 @@ static void rewriteOperands(Retyper *retyper, const BodyStep *step, const Decisi
   bool absorbsCasts = step->rule->flow && step->rule->flow->absorbsCasts;
   for (int i = 0; i < step->numOperands; ++i) {
     // A parallel insertion must write to its loop's own argument.
-    bool isLoopArgument = i == 1 && opIs(step->op, "tensor.parallel_insert_slice");
+    bool isLoopArgument = i == 1 && opHas(step->op, TRAIT_UPDATES_LOOP);
     MlirType type = retyper->instance->wanted[step->firstOperand + i];
     if (!isLoopArgument)
       setOperand(step->op, i,
@@ -230,6 +231,7 @@ static void setSignature(const Instance *version) {
 
 void rewriteFunction(const Instance *version, const FlatBody *body) {
   size_t numValues = arrlenu(body->values);
+  assert(arrlen(body->steps) == arrlen(version->function->body.steps));
   Retyper retyper = {version, body, .best = allocate(numValues, sizeof(MlirValue)),
                      .isReplaced = allocate(numValues, sizeof(bool))};
   for (size_t i = 0; i < numValues; ++i)

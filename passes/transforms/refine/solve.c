@@ -1,3 +1,17 @@
+// Shape refinement is a forward data-flow analysis. A fact is what is known of a value: its most
+// exact type and, for small integers, its contents. The solver takes a function's ops in order, and
+// each op's shape rule turns the facts of its operands into those of its results. A loop goes round
+// until the facts of what it carries stop widening. A call solves its callee for the facts of these
+// arguments, which is an instance of the callee, and calls with the same facts share one.
+//
+// For example, if %x is known to be a tensor<2x8xf32>:
+//
+//   %n = tensor.dim %x, %c0                      the integer 2
+//   %e = tensor.empty(%n) : tensor<?xf32>        tensor<2xf32>
+//   %r = call @f(%e)                             what @f returns for a tensor<2xf32>
+//
+// Instances wait on an explicit stack, so a long chain of calls needs no recursion.
+
 #include "passes/transforms/refine/solve.h"
 
 #include "capi/bridge/data_layout.h"
@@ -235,15 +249,15 @@ static void solveStack(Solver *solver) {
   }
 }
 
-void solveShapes(CallGraph *graph) {
-  MlirContext context = mlirOperationGetContext(graph->module);
+void solveShapes(RefinedModule *module) {
+  MlirContext context = mlirOperationGetContext(module->op);
   MlirDiagnosticHandlerID handler = probesBegin(context);
-  Solver solver = {.stepsLeft = MAX_GROWTH * graph->numSteps + SPARE_STEPS,
-                   .indexWidth = bridgeOpGetIndexBitwidth(graph->module),
+  Solver solver = {.stepsLeft = MAX_GROWTH * module->numSteps + SPARE_STEPS,
+                   .indexWidth = bridgeOpGetIndexBitwidth(module->op),
                    .facts = allocate(1, sizeof(Fact)),
                    .capacity = 1};
-  for (size_t i = 0; i < arrlenu(graph->functions); ++i) {
-    RefinedFunction *function = graph->functions[i];
+  for (size_t i = 0; i < arrlenu(module->functions); ++i) {
+    RefinedFunction *function = module->functions[i];
     if (functionIsPinned(function)) {
       function->root = generalInstance(&solver, function);
       solveStack(&solver);

@@ -4,7 +4,7 @@
 #ifndef PRERUN_REFINE_SOLVE_H
 #define PRERUN_REFINE_SOLVE_H
 
-#include "passes/transforms/refine/call_graph.h"
+#include "passes/transforms/refine/module.h"
 
 typedef struct {
   Decision decision;
@@ -45,7 +45,7 @@ struct Instance {
 };
 
 /// Gives each pinned function its `root`.
-void solveShapes(CallGraph *graph);
+void solveShapes(RefinedModule *module);
 
 void instanceDestroy(Instance *instance);
 

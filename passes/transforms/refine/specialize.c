@@ -1,6 +1,5 @@
 #include "passes/transforms/refine/specialize.h"
 
-#include "capi/bridge/queries.h"
 #include "capi/core/functions.h"
 #include "passes/transforms/refine/rewrite.h"
 
@@ -72,12 +71,12 @@ static bool followCalls(Instance *instance, bool hasInputs, Warnings **warnings)
   return succeeded;
 }
 
-static bool markInstances(CallGraph *graph, Warnings **warnings) {
+static bool markInstances(RefinedModule *module, Warnings **warnings) {
   bool hasInputs = false;
-  for (size_t i = 0; i < arrlenu(graph->functions); ++i)
-    hasInputs |= graph->functions[i]->inputs != NULL;
-  for (size_t i = arrlenu(graph->functions); i-- > 0;) {
-    RefinedFunction *function = graph->functions[i];
+  for (size_t i = 0; i < arrlenu(module->functions); ++i)
+    hasInputs |= module->functions[i]->inputs != NULL;
+  for (size_t i = arrlenu(module->functions); i-- > 0;) {
+    RefinedFunction *function = module->functions[i];
     if (function->root) {
       function->root->isReached = function->root->needsBody = true;
       if (function->isPublic || function->inputs)
@@ -157,14 +156,15 @@ static MlirOperation cloneFunction(MlirSymbolTable symbols, MlirOperation functi
   return clone;
 }
 
-static void rewriteVersions(CallGraph *graph, MlirSymbolTable symbols, RefinedFunction *function) {
+static void rewriteVersions(RefinedModule *module, MlirSymbolTable symbols,
+                            RefinedFunction *function) {
   Instance **versions = chooseVersions(function);
   size_t suffix = 1;
   for (size_t i = 0; i < arrlenu(versions); ++i)
     versions[i]->op =
         i ? cloneFunction(symbols, function->op, versions[i - 1]->op, &suffix) : function->op;
   for (size_t i = 0; i < arrlenu(versions); ++i) {
-    FlatBody body = i ? bodyCreate(graph, versions[i]->op) : function->body;
+    FlatBody body = i ? bodyCreate(module, versions[i]->op) : function->body;
     rewriteFunction(versions[i], &body);
     if (i)
       bodyDestroy(&body);
@@ -175,12 +175,12 @@ static void rewriteVersions(CallGraph *graph, MlirSymbolTable symbols, RefinedFu
   arrfree(versions);
 }
 
-bool specialize(CallGraph *graph, Warnings **warnings) {
-  if (!markInstances(graph, warnings))
+bool specialize(RefinedModule *module, Warnings **warnings) {
+  if (!markInstances(module, warnings))
     return false;
-  MlirSymbolTable symbols = mlirSymbolTableCreate(graph->module);
-  for (size_t i = 0; i < arrlenu(graph->functions); ++i)
-    rewriteVersions(graph, symbols, graph->functions[i]);
+  MlirSymbolTable symbols = mlirSymbolTableCreate(module->op);
+  for (size_t i = 0; i < arrlenu(module->functions); ++i)
+    rewriteVersions(module, symbols, module->functions[i]);
   mlirSymbolTableDestroy(symbols);
   return true;
 }

@@ -1,13 +1,13 @@
-// Acts on a solved graph: reports contradictions, gives each private function one body for each
+// Acts on a solved module: reports contradictions, gives each private function one body for each
 // way in which it refines, and rewrites them.
 
 #ifndef PRERUN_REFINE_SPECIALIZE_H
 #define PRERUN_REFINE_SPECIALIZE_H
 
-#include "passes/transforms/refine/call_graph.h"
+#include "passes/transforms/refine/module.h"
 #include "passes/transforms/refine/refine.h"
 
 /// False after an error, and the IR is then as it was.
-bool specialize(CallGraph *graph, Warnings **warnings);
+bool specialize(RefinedModule *module, Warnings **warnings);
 
 #endif // PRERUN_REFINE_SPECIALIZE_H

@@ -1,24 +1,24 @@
 // A module's functions, each flattened into numbered steps and values, so that the solver needs
 // neither recursion nor hash tables, and its findings apply to any copy of the function.
 
-#ifndef PRERUN_REFINE_CALL_GRAPH_H
-#define PRERUN_REFINE_CALL_GRAPH_H
+#ifndef PRERUN_REFINE_MODULE_H
+#define PRERUN_REFINE_MODULE_H
 
 #include "passes/ops/shapes/rules.h"
 
 typedef struct RefinedFunction RefinedFunction;
 typedef struct Instance Instance;
 
-/// An op with regions is its STEP_OP, then for each block a STEP_BLOCK and its ops, then STEP_EXIT.
+/// An op with regions is its BODY_OP, then for each block a BODY_BLOCK and its ops, then BODY_EXIT.
 typedef enum { BODY_OP, BODY_BLOCK, BODY_EXIT } BodyStepKind;
 
 typedef struct {
   BodyStepKind kind;
   /// For a block, the op that holds it.
   MlirOperation op;
-  /// Null except at STEP_OP.
+  /// Null except at BODY_OP.
   const ShapeRule *rule;
-  /// The enclosing step, or -1 for a block of the function. For STEP_EXIT, its STEP_OP.
+  /// The enclosing step, or -1 for a block of the function. For BODY_EXIT, its BODY_OP.
   int parent;
   /// The step after all that is nested in this one.
   int next;
@@ -29,6 +29,8 @@ typedef struct {
   /// Of a block: its region, whether it is the first there, and its last op's step, or -1.
   int region, lastOp;
   bool isEntry;
+  /// Whether the op is left as it is, because a use of its results comes before it.
+  bool isFrozen;
   /// For a func.call of a function that has a body.
   RefinedFunction *callee;
 } BodyStep;
@@ -45,18 +47,18 @@ typedef struct {
 struct RefinedFunction {
   MlirOperation op;
   FlatBody body;
-  RefinedFunction **callees;
   /// Whether it has a dynamic shape, itself or in a function that it calls.
   bool isDynamic;
   bool isPublic;
   bool isRecursive;
-  /// Whether a symbol reference other than a call that we follow names it.
+  /// Whether something other than a step with a callee refers to it.
   bool escapes;
-  bool isCalled;
+  /// How many steps have it as their callee.
+  int numCalls;
   /// The argument types from input-shapes=, or null.
   const MlirType *inputs;
-  /// In the order of their making. That of a pinned function which says how it is rewritten is
-  /// `root`.
+  /// One for each set of argument facts, in the order of their making. A pinned function is
+  /// rewritten as `root` says.
   Instance **instances;
   Instance *root;
   struct {
@@ -67,12 +69,12 @@ struct RefinedFunction {
 
 /// A pinned function has callers that we cannot see or change, so it keeps its one body.
 static inline bool functionIsPinned(const RefinedFunction *function) {
-  return function->isPublic || function->escapes || function->isRecursive || !function->isCalled ||
+  return function->isPublic || function->escapes || function->isRecursive || !function->numCalls ||
          function->inputs;
 }
 
 typedef struct {
-  MlirOperation module;
+  MlirOperation op;
   /// Callees come before their callers, recursion aside.
   RefinedFunction **functions;
   size_t numSteps;
@@ -80,23 +82,17 @@ typedef struct {
     const void *key;
     ShapeRule *value;
   } *rules;
-  struct {
-    const void *key;
-    RefinedFunction *value;
-  } *functionByName;
-} CallGraph;
+} RefinedModule;
 
-CallGraph callGraphCreate(MlirOperation module);
-void callGraphDestroy(CallGraph *graph);
+RefinedModule refinedModuleCreate(MlirOperation module);
+void refinedModuleDestroy(RefinedModule *module);
 
-/// `inputs` must outlive the graph. False after an error, if the signature cannot change.
-bool callGraphSetInputs(CallGraph *graph, MlirOperation entry, const MlirType *inputs);
+/// `inputs` must outlive the module. False after an error, if the signature cannot change.
+bool refinedModuleSetInputs(RefinedModule *module, MlirOperation entry, const MlirType *inputs);
 
-/// The function of this module that a symbol reference begins with, or null.
-RefinedFunction *callGraphFind(CallGraph *graph, MlirAttribute reference);
-
-/// `function` is one of the graph's, or a copy of one. The graph owns the steps' rules.
-FlatBody bodyCreate(CallGraph *graph, MlirOperation function);
+/// `function` is one of the module's, or a copy of one. The module owns the steps' rules. The steps
+/// have no callees yet.
+FlatBody bodyCreate(RefinedModule *module, MlirOperation function);
 void bodyDestroy(FlatBody *body);
 
-#endif // PRERUN_REFINE_CALL_GRAPH_H
+#endif // PRERUN_REFINE_MODULE_H

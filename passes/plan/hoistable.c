@@ -1,46 +1,59 @@
-#include "passes/transforms/hoist/facts.h"
+#include "passes/plan/hoistable.h"
 
 #include "capi/core/data_type.h"
 #include "passes/analysis/traps.h"
+#include "passes/ops/func/function.h"
 #include "passes/ops/roles.h"
 
 typedef struct {
   WorkGraph *graph;
-  Purity *purity;
+  Purity purity;
   /// Per step: why it cannot move.
-  Reason *bars;
+  Reason *reasons;
   /// Of the current function's entry block: the first op that has not been looked at, and whether
   /// one before it may end the program.
   MlirOperation next;
   bool isPastGuard;
 } Restatement;
 
+bool sessionWillHoist(const Session *session) {
+  if (session->options.hoist)
+    return true;
+  MlirValue *arguments = NULL;
+  FOR_EACH_NESTED_OP_SKIPPING (op, session->module, opIsFuncFunction(op))
+    if (!arguments && opIsFuncFunction(op))
+      arguments = constantArgumentsOf(op);
+  bool hasAny = arguments != NULL;
+  arrfree(arguments);
+  return hasAny;
+}
+
 /// Whether evaluation showed that the step does what no program should, and so that it never runs
 /// or that the user should find it where it was.
-static bool isFault(Reason failure) {
-  return failure == REASON_DIVISION || failure == REASON_POISON || failure == REASON_OUT_OF_RANGE ||
-         failure == REASON_UNINITIALISED || failure == REASON_ASSERTION;
+static bool isFault(Reason reason) {
+  return reason == REASON_DIVISION || reason == REASON_POISON || reason == REASON_OUT_OF_RANGE ||
+         reason == REASON_UNINITIALISED || reason == REASON_ASSERTION;
 }
 
 /// Whether the ops around `op` are plain branches and loops, which run where their function does.
 static bool canLeaveItsPlace(MlirOperation op) {
-  while (!opIs(op = mlirOperationGetParentOperation(op), "func.func"))
+  while (!opIsFuncFunction(op = mlirOperationGetParentOperation(op)))
     if (!opHas(op, TRAIT_PLAIN_REGIONS) || bridgeOpIsIsolatedFromAbove(op))
       return false;
   return true;
 }
 
 /// Whether every call of the function reaches `op`. Steps must be asked about in their order.
-static bool isAlwaysReached(Restatement *state, const Function *function, MlirOperation op) {
+static bool isAlwaysReached(Restatement *state, const HoistFunction *function, MlirOperation op) {
   if (!mlirBlockEqual(mlirOperationGetBlock(op), opBlock(function->op, 0)))
     return false;
   for (; !state->isPastGuard && !mlirOperationEqual(state->next, op);
        state->next = mlirOperationGetNextInBlock(state->next))
-    state->isPastGuard = opMayExit(state->purity, state->next);
+    state->isPastGuard = opMayExit(&state->purity, state->next);
   return !state->isPastGuard;
 }
 
-static Reason findBar(Restatement *state, const Function *function, int s) {
+static Reason findReason(Restatement *state, const HoistFunction *function, int s) {
   const WorkGraph *graph = state->graph;
   const Step *step = &graph->constants.steps[s];
   if (step->kind == STEP_ARGUMENT)
@@ -50,33 +63,32 @@ static Reason findBar(Restatement *state, const Function *function, int s) {
   if (!canLeaveItsPlace(step->op))
     return REASON_PLACE;
   FOR_EACH_INPUT (input, &graph->constants, step) {
-    Reason bar = state->bars[graph->constants.values[input->value].step];
-    if (bar && input->isRead)
-      return bar == REASON_CALLERS ? bar : REASON_INPUT_STAYED;
+    Reason reason = state->reasons[graph->constants.values[input->value].step];
+    if (reason && input->isRead)
+      return reason == REASON_CALLERS ? reason : REASON_INPUT_STAYED;
   }
   if (isAlwaysReached(state, function, step->op)) {
     // An assertion that moves still comes before the steps that it guards.
     state->next = mlirOperationGetNextInBlock(step->op);
     return REASON_NONE;
   }
-  bool wasEvaluated = !graph->steps[s].failure;
-  return step->kind != STEP_ROOT && !wasEvaluated && opMayTrap(step->op) ? REASON_GUARDED
-                                                                         : REASON_NONE;
+  return step->kind != STEP_ROOT && !stepIsAvailable(graph, s) && opMayTrap(step->op)
+             ? REASON_GUARDED
+             : REASON_NONE;
 }
 
-static Reason *findBars(WorkGraph *graph, const Functions *functions, Purity *purity) {
-  Restatement state = {
-      graph, purity, allocate((size_t)graph->numSteps, sizeof(Reason)), {NULL}, false};
-  for (int s = 0; s < graph->numSteps; ++s)
-    state.bars[s] = REASON_PLACE;
-  for (ptrdiff_t f = 0; f < arrlen(functions->all); ++f) {
-    const Function *function = &functions->all[f];
-    state.next = mlirBlockGetFirstOperation(opBlock(function->op, 0));
-    state.isPastGuard = false;
-    for (ptrdiff_t i = 0; function->isOpen && i < arrlen(function->steps); ++i)
-      state.bars[function->steps[i]] = findBar(&state, function, function->steps[i]);
+static void findReasons(Restatement *state, const HoistFunction *functions) {
+  for (int s = 0; s < state->graph->numSteps; ++s)
+    state->reasons[s] = REASON_PLACE;
+  for (const HoistFunction *function = functions; function < functions + arrlen(functions);
+       ++function) {
+    if (!function->isOpen)
+      continue;
+    state->next = mlirBlockGetFirstOperation(opBlock(function->op, 0));
+    state->isPastGuard = false;
+    for (ptrdiff_t i = 0; i < arrlen(function->steps); ++i)
+      state->reasons[function->steps[i]] = findReason(state, function, function->steps[i]);
   }
-  return state.bars;
 }
 
 static void takeFactsFromType(ValueFacts *facts, MlirType type) {
@@ -103,18 +115,17 @@ static void keepLiterals(WorkGraph *graph) {
     const Step *step = &graph->constants.steps[s];
     bool isLiteral = false;
     FOR_EACH_RESULT (v, step) {
-      isLiteral |= graph->values[v].obstacle == REASON_LITERAL ||
+      isLiteral |= graph->values[v].reason == REASON_LITERAL ||
                    valueMustBeLiteral(graph->constants.values[v].value);
     }
     if (!isLiteral)
       continue;
     FOR_EACH_RESULT (v, step) {
-      graph->values[v].obstacle = graph->values[graph->values[v].original].obstacle =
-          REASON_LITERAL;
+      graph->values[v].reason = graph->values[graph->values[v].original].reason = REASON_LITERAL;
     }
     FOR_EACH_INPUT (input, &graph->constants, step) {
       if (input->isRead)
-        graph->values[input->value].obstacle = REASON_LITERAL;
+        graph->values[input->value].reason = REASON_LITERAL;
     }
   }
 }
@@ -131,33 +142,41 @@ static bool isFreeView(const WorkGraph *graph, const Step *step, bool *isWeight)
          graph->values[step->firstValue].elements == graph->values[source].elements;
 }
 
-void restateForHoisting(WorkGraph *graph, const Functions *functions, Purity *purity) {
-  Reason *bars = findBars(graph, functions, purity);
+HoistFunction *restateForHoisting(WorkGraph *graph, BridgeSymbolCache *symbols) {
+  Reason *reasons = allocate((size_t)graph->numSteps, sizeof(Reason));
+  Restatement state = {graph,
+                       {.calls = {.module = graph->constants.module, .symbols = symbols}},
+                       .reasons = reasons};
+  HoistFunction *functions = findHoistFunctions(graph, &state.purity.calls);
+  findReasons(&state, functions);
+  purityDestroy(&state.purity);
   bool *isFoldable = allocate((size_t)graph->numValues, sizeof(bool));
   bool *isWeight = allocate((size_t)graph->numValues, sizeof(bool));
   for (int s = 0; s < graph->numSteps; ++s) {
     const Step *step = &graph->constants.steps[s];
-    bool wasEvaluated = !graph->steps[s].failure;
+    bool wasEvaluated = stepIsAvailable(graph, s);
     FOR_EACH_RESULT (v, step) {
       ValueFacts *value = &graph->values[v];
       MlirType type = mlirValueGetType(graph->constants.values[v].value);
-      isFoldable[v] = wasEvaluated && !value->obstacle;
+      isFoldable[v] = wasEvaluated && !value->reason;
       if (!wasEvaluated)
         takeFactsFromType(value, type);
-      value->obstacle = isFreeView(graph, step, isWeight) ? REASON_VIEW
-                        : !fitsGlobal(value, type)        ? REASON_NO_GLOBAL
-                                                          : REASON_NONE;
+      value->reason = isFreeView(graph, step, isWeight) ? REASON_VIEW
+                      : !fitsGlobal(value, type)        ? REASON_NO_GLOBAL
+                                                        : REASON_NONE;
     }
-    // An assertion that is known to hold has no value to carry an obstacle.
+    graph->steps[s].isSkipped = false;
+    // An assertion that is known to hold has no value to carry the reason.
     graph->steps[s].failure =
-        wasEvaluated && (bars[s] || !step->numValues) ? REASON_FOLDABLE : bars[s];
+        wasEvaluated && (reasons[s] || !step->numValues) ? REASON_FOLDABLE : reasons[s];
   }
   keepLiterals(graph);
   for (int v = 0; v < graph->numValues; ++v)
     if (isFoldable[v])
-      graph->values[v].obstacle = REASON_FOLDABLE;
+      graph->values[v].reason = REASON_FOLDABLE;
   graph->slicesNeedOnlyTheirRange = true;
   free(isFoldable);
   free(isWeight);
-  free(bars);
+  free(reasons);
+  return functions;
 }

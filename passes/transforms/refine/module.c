@@ -1,0 +1,101 @@
+#include "passes/transforms/refine/module.h"
+
+#include "passes/analysis/call_graph.h"
+#include "passes/analysis/symbol_uses.h"
+#include "passes/ops/func/function.h"
+#include "passes/transforms/refine/refine.h"
+#include "passes/transforms/refine/solve.h"
+
+/// Judges `op` and the arguments of its blocks, but not the ops in them.
+static bool hasOwnDynamicShape(MlirOperation op) {
+  intptr_t numResults = mlirOperationGetNumResults(op);
+  for (intptr_t i = 0; i < numResults; ++i)
+    if (typeIsDynamic(resultType(op, i)))
+      return true;
+  for (intptr_t r = 0; r < mlirOperationGetNumRegions(op); ++r)
+    FOR_EACH_BLOCK (block, mlirOperationGetRegion(op, r))
+      for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i)
+        if (typeIsDynamic(mlirValueGetType(mlirBlockGetArgument(block, i))))
+          return true;
+  return numResults && mlirOperationGetNumOperands(op) && tsDescriptorOf(op);
+}
+
+bool hasDynamicShape(MlirOperation op) {
+  FOR_EACH_NESTED_OP (inner, op)
+    if (hasOwnDynamicShape(inner))
+      return true;
+  return false;
+}
+
+/// Only a call of the callee's own dialect is followed, since no other can be retyped.
+/// `functions` runs parallel to the nodes of `calls`.
+static void linkCalls(RefinedFunction *function, CallGraph *calls, RefinedFunction **functions) {
+  BodyStep *steps = function->body.steps;
+  for (BodyStep *step = steps; step < steps + arrlen(steps); ++step) {
+    int f = step->isFrozen ? -1 : callGraphFind(calls, calleeOf(step->op, calls->symbols));
+    if (f < 0 || !functions[f] ||
+        !mlirDialectEqual(bridgeOpGetDialect(step->op), bridgeOpGetDialect(functions[f]->op)))
+      continue;
+    step->callee = functions[f];
+    ++step->callee->numCalls;
+    function->isDynamic |= step->callee->isDynamic;
+  }
+}
+
+RefinedModule refinedModuleCreate(MlirOperation op) {
+  RefinedModule module = {.op = op};
+  CallGraph calls = {.module = op, .symbols = bridgeSymbolCacheCreate()};
+  int count = callGraphBuild(&calls);
+  RefinedFunction **functions = allocate((size_t)count, sizeof(RefinedFunction *));
+  for (int i = 0; i < count; ++i) {
+    int f = calls.calleesFirst[i];
+    MlirOperation own = calls.nodes[f].key;
+    if (!opIsFuncFunction(own) || !functionHasBody(own) ||
+        !mlirOperationEqual(mlirOperationGetParentOperation(own), op))
+      continue;
+    functions[f] = allocate(1, sizeof(RefinedFunction));
+    *functions[f] = (RefinedFunction){
+        own, bodyCreate(&module, own), .isDynamic = hasDynamicShape(own),
+        .isPublic = !symbolIsPrivate(own), .isRecursive = calls.nodes[f].isRecursive};
+    module.numSteps += arrlenu(functions[f]->body.steps);
+    arrput(module.functions, functions[f]);
+  }
+  for (ptrdiff_t i = 0; i < arrlen(module.functions); ++i)
+    linkCalls(module.functions[i], &calls, functions);
+  for (int f = 0; f < count; ++f)
+    if (functions[f])
+      functions[f]->escapes = functions[f]->numCalls < arrlen(calls.nodes[f].calls) ||
+                              callGraphIsAddressTaken(&calls, f);
+  free(functions);
+  callGraphDestroy(&calls);
+  bridgeSymbolCacheDestroy(calls.symbols);
+  return module;
+}
+
+bool refinedModuleSetInputs(RefinedModule *module, MlirOperation entry, const MlirType *inputs) {
+  RefinedFunction **found = module->functions;
+  while (!mlirOperationEqual((*found)->op, entry))
+    ++found;
+  RefinedFunction *function = *found;
+  function->inputs = inputs;
+  return !(function->isRecursive || function->escapes) ||
+         errorAt(mlirOperationGetLocation(entry), "input-shapes cannot change @%.*s, which %s",
+                 REF_ARGS(symbolName(entry)),
+                 function->isRecursive ? "is recursive" : "is referred to other than by a call");
+}
+
+void refinedModuleDestroy(RefinedModule *module) {
+  for (size_t i = 0; i < arrlenu(module->functions); ++i) {
+    RefinedFunction *function = module->functions[i];
+    for (size_t k = 0; k < arrlenu(function->instances); ++k)
+      instanceDestroy(function->instances[k]);
+    arrfree(function->instances);
+    hmfree(function->instanceByHash);
+    bodyDestroy(&function->body);
+    free(function);
+  }
+  for (ptrdiff_t i = 0; i < hmlen(module->rules); ++i)
+    free(module->rules[i].value);
+  hmfree(module->rules);
+  arrfree(module->functions);
+}
