@@ -11,25 +11,29 @@ intptr_t functionNumArguments(MlirOperation function) {
   return count >= 0 ? count : mlirBlockGetNumArguments(opBlock(function, 0));
 }
 
+MlirAttribute argumentAttributesWith(MlirOperation function, intptr_t index, const char *name,
+                                     MlirAttribute value, bool (*drops)(MlirStringRef)) {
+  MlirAttribute own = dictionaryAt(opAttribute(function, "arg_attrs"), index);
+  MlirNamedAttribute *entries = NULL;
+  for (intptr_t i = 0; own.ptr && i < mlirDictionaryAttrGetNumElements(own); ++i) {
+    MlirNamedAttribute entry = mlirDictionaryAttrGetElement(own, i);
+    MlirStringRef key = mlirIdentifierStr(entry.name);
+    if (!(value.ptr && refEquals(key, name)) && !(drops && drops(key)))
+      arrput(entries, entry);
+  }
+  if (!mlirAttributeIsNull(value))
+    arrput(entries, namedAttribute(name, value));
+  own = mlirDictionaryAttrGet(mlirOperationGetContext(function), arrlen(entries), entries);
+  arrfree(entries);
+  return own;
+}
+
 void addArgumentAttributes(MlirOperation function, const char *name, const MlirAttribute *values,
                            intptr_t count) {
   MlirContext context = mlirOperationGetContext(function);
-  MlirAttribute before = opAttribute(function, "arg_attrs");
   MlirAttribute *after = allocate((size_t)count, sizeof(MlirAttribute));
-  for (intptr_t i = 0; i < count; ++i) {
-    MlirNamedAttribute *entries = NULL;
-    MlirAttribute own = dictionaryAt(before, i);
-    own = mlirAttributeIsNull(own) ? mlirDictionaryAttrGet(context, 0, NULL) : own;
-    for (intptr_t j = 0; j < mlirDictionaryAttrGetNumElements(own); ++j) {
-      MlirNamedAttribute entry = mlirDictionaryAttrGetElement(own, j);
-      if (mlirAttributeIsNull(values[i]) || !refEquals(mlirIdentifierStr(entry.name), name))
-        arrput(entries, entry);
-    }
-    if (!mlirAttributeIsNull(values[i]))
-      arrput(entries, namedAttribute(name, values[i]));
-    after[i] = mlirDictionaryAttrGet(context, arrlen(entries), entries);
-    arrfree(entries);
-  }
+  for (intptr_t i = 0; i < count; ++i)
+    after[i] = argumentAttributesWith(function, i, name, values[i], NULL);
   mlirOperationSetAttributeByName(function, ref("arg_attrs"),
                                   mlirArrayAttrGet(context, count, after));
   free(after);

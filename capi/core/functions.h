@@ -20,6 +20,11 @@ static inline MlirType functionSignature(MlirOperation function) {
   return mlirTypeAttrGetValue(opAttribute(function, "function_type"));
 }
 
+/// The attributes of argument `index` as a dictionary, without the names that `drops` holds for,
+/// and with `name` set to `value`. `value` and `drops` may be null.
+MlirAttribute argumentAttributesWith(MlirOperation function, intptr_t index, const char *name,
+                                     MlirAttribute value, bool (*drops)(MlirStringRef));
+
 /// Adds `values[i]`, where it is not null, to the attributes of argument i. There are `count`
 /// arguments.
 void addArgumentAttributes(MlirOperation function, const char *name, const MlirAttribute *values,

@@ -20,14 +20,16 @@ int64_t typeElementCount(MlirType type) {
 MlirType withElementType(MlirType tensor, MlirType element) {
   if (!mlirTypeIsARankedTensor(tensor))
     return mlirUnrankedTensorTypeGet(element);
-  intptr_t rank = mlirShapedTypeGetRank(tensor);
-  int64_t *shape = allocate((size_t)rank, sizeof(int64_t));
-  for (intptr_t d = 0; d < rank; ++d)
-    shape[d] = mlirShapedTypeGetDimSize(tensor, d);
-  MlirType type =
-      mlirRankedTensorTypeGet(rank, shape, element, mlirRankedTensorTypeGetEncoding(tensor));
-  free(shape);
-  return type;
+  const int64_t *extents;
+  intptr_t rank = bridgeTypeGetShape(tensor, &extents);
+  return mlirRankedTensorTypeGet(rank, extents, element, mlirRankedTensorTypeGetEncoding(tensor));
+}
+
+int valueCountUses(MlirValue value) {
+  int count = 0;
+  FOR_EACH_USE (use, value)
+    ++count;
+  return count;
 }
 
 bool opIsUsed(MlirOperation op) {
@@ -48,6 +50,10 @@ MlirStringRef symbolName(MlirOperation op) { return textAttribute(op, "sym_name"
 bool symbolIsPublic(MlirOperation op) {
   MlirStringRef visibility = textAttribute(op, "sym_visibility");
   return visibility.length == 0 || refEquals(visibility, "public");
+}
+
+bool symbolIsPrivate(MlirOperation op) {
+  return refEquals(textAttribute(op, "sym_visibility"), "private");
 }
 
 MlirAttribute opFindAttribute(MlirOperation op, bool (*test)(MlirAttribute)) {

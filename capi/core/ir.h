@@ -86,11 +86,14 @@ bool typeHasStaticShape(MlirType type);
 /// The elements of a type with a static shape, saturating. 1 for a type that is not shaped.
 int64_t typeElementCount(MlirType type);
 
+int valueCountUses(MlirValue value);
 bool opIsUsed(MlirOperation op);
 
 /// Empty for an op that is not a symbol.
 MlirStringRef symbolName(MlirOperation op);
 bool symbolIsPublic(MlirOperation op);
+/// Whether nothing outside its module can refer to the symbol.
+bool symbolIsPrivate(MlirOperation op);
 
 /// The first attribute of `op`, or property if it is unregistered, that passes `test`, or null.
 MlirAttribute opFindAttribute(MlirOperation op, bool (*test)(MlirAttribute));

@@ -1,6 +1,7 @@
 #include "passes/analysis/buffer_use.h"
 
 #include "capi/bridge/bufferization.h"
+#include "capi/core/data_type.h"
 #include "passes/ops/roles.h"
 
 typedef struct {
@@ -176,6 +177,12 @@ BufferUse describeBufferUse(MlirOpOperand use) {
   if (!opIsFrontEnd(op) && bridgeOpKeepsShape(op))
     addElementwiseDestination(&query);
   return query.found;
+}
+
+bool tensorFitsBuffer(MlirType type) {
+  return mlirTypeIsARankedTensor(type) &&
+         mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type)) &&
+         mlirTypeEqual(storedTypeOf(type), elementTypeOf(type));
 }
 
 bool useMustWriteInPlace(MlirOpOperand use) {

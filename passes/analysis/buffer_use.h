@@ -34,4 +34,7 @@ BufferUse describeBufferUse(MlirOpOperand use);
 /// Whether the op must write this very tensor, as bufferization.materialize_in_destination does.
 bool useMustWriteInPlace(MlirOpOperand use);
 
+/// Whether the type is a tensor that a buffer can be allocated for.
+bool tensorFitsBuffer(MlirType type);
+
 #endif // PRERUN_ANALYSIS_BUFFER_USE_H

@@ -84,8 +84,8 @@ static Frame enterOp(Walk *walk, MlirOperation op) {
     MlirValue operand = mlirOperationGetOperand(op, i);
     int position = constantsFind(found, operand);
     bool isRead = !row->isUnread || !row->isUnread(op, i);
-    if (position >= 0)
-      arrput(found->inputs, ((StepInput){position, isRead}));
+    if (found->values && position >= 0)
+      arrput(found->inputs, ((StepInput){position, found->values[position].step, isRead}));
     else if (isRead && mattersOutside)
       frame.shallowestUse = (int)minInt(frame.shallowestUse, depthOfValue(walk, operand));
     else if (isRead) {

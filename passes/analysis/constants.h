@@ -33,7 +33,8 @@ typedef struct {
 
 /// One use of a constant value, as an operand or inside a region.
 typedef struct {
-  int value;
+  /// The value, and the step that gives it.
+  int value, step;
   /// False if the step gives the same whatever the value holds.
   bool isRead;
 } StepInput;

@@ -1,12 +1,12 @@
-// The search goes forward from the read-only values, and records the edges that it takes. Then the
-// need for writable memory goes back along them, to the nearest use that can be given a copy.
+// The search goes forward from the read-only values to their aliases, and records the edges that it
+// takes. Where a use needs writable memory, that need goes back along the edges to the nearest use
+// that can be given a copy.
 //
-// Bufferization takes a call's result to be writable. So past a return the value is "disguised":
-// any write to it is a fault, and the copy belongs before that return.
+// Bufferization takes a call's result to be writable. A read-only value that has passed a return is
+// therefore called disguised: any write to it is a fault, and the copy belongs before that return.
 
 #include "passes/analysis/escapes.h"
 
-#include "capi/core/data_type.h"
 #include "passes/analysis/in_place.h"
 #include "passes/analysis/symbol_uses.h"
 #include "passes/ops/roles.h"
@@ -39,10 +39,8 @@ typedef struct {
   Edge *edges;
   /// The nodes that must be writable, and whose edges have yet to be told.
   ptrdiff_t *pending;
-  /// An stb_ds set: the answer.
-  struct {
-    MlirOpOperand key;
-  } *escapes;
+  /// The answer.
+  EscapingUse *escapes;
   /// These are worked out when they are first needed.
   AliasSets sets;
   struct {
@@ -50,13 +48,6 @@ typedef struct {
     bool value;
   } *givesResultsAway;
 } EscapeSearch;
-
-/// Whether a buffer can be allocated for the type.
-static bool canBeCopied(MlirType type) {
-  return mlirTypeIsARankedTensor(type) &&
-         mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type)) &&
-         mlirTypeEqual(storedTypeOf(type), elementTypeOf(type));
-}
 
 static Node *findNode(EscapeSearch *search, MlirValue value, bool isDisguised) {
   NodeKey key = {value, isDisguised};
@@ -75,8 +66,8 @@ static void addEdge(EscapeSearch *search, ptrdiff_t from, MlirOpOperand use, Mli
 /// The use needs writable memory: a copy if it can have one, or else the node itself.
 static void demandWritable(EscapeSearch *search, ptrdiff_t n, MlirOpOperand use) {
   Node *node = &search->nodes[n];
-  if (!node->key.isDisguised && canBeCopied(mlirValueGetType(node->key.value))) {
-    hmputs(search->escapes, (typeof(*search->escapes)){use});
+  if (!node->key.isDisguised && tensorFitsBuffer(mlirValueGetType(node->key.value))) {
+    hmputs(search->escapes, (EscapingUse){use});
   } else if (!node->mustBeWritable) {
     node->mustBeWritable = true;
     arrput(search->pending, n);
@@ -180,7 +171,7 @@ static void demandBackward(EscapeSearch *search) {
   }
 }
 
-MlirOpOperand *findEscapes(MlirOperation module, const MlirValue *values, ReadOnlyKind kind) {
+EscapingUse *findEscapes(MlirOperation module, const MlirValue *values, ReadOnlyKind kind) {
   EscapeSearch search = {.kind = kind,
                          .aliases.calls = {.module = module, .symbols = bridgeSymbolCacheCreate()}};
   for (ptrdiff_t i = 0; i < arrlen(values); ++i)
@@ -188,17 +179,13 @@ MlirOpOperand *findEscapes(MlirOperation module, const MlirValue *values, ReadOn
       findNode(&search, values[i], false);
   searchForward(&search);
   demandBackward(&search);
-  MlirOpOperand *escapes = NULL;
-  for (ptrdiff_t i = 0; i < hmlen(search.escapes); ++i)
-    arrput(escapes, search.escapes[i].key);
   aliasesDestroy(&search.aliases);
   bridgeSymbolCacheDestroy(search.aliases.calls.symbols);
   hmfree(search.nodes);
   arrfree(search.edges);
   arrfree(search.pending);
-  hmfree(search.escapes);
   hmfree(search.sets.tensors);
   arrfree(search.sets.groups);
   hmfree(search.givesResultsAway);
-  return escapes;
+  return search.escapes;
 }

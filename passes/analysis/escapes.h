@@ -17,8 +17,13 @@ typedef enum {
   READ_ONLY_LOCALS
 } ReadOnlyKind;
 
-/// The uses of `values`, and of their aliases, that need a fresh copy as their operand. Both are
-/// stb_ds arrays. Values that are not tensors are ignored.
-MlirOpOperand *findEscapes(MlirOperation module, const MlirValue *values, ReadOnlyKind kind);
+/// An entry of an stb_ds set.
+typedef struct {
+  MlirOpOperand key;
+} EscapingUse;
+
+/// The uses of `values`, and of their aliases, that need a fresh copy as their operand. `values` is
+/// an stb_ds array, in which what is not a tensor is ignored. The caller frees the set.
+EscapingUse *findEscapes(MlirOperation module, const MlirValue *values, ReadOnlyKind kind);
 
 #endif // PRERUN_ANALYSIS_ESCAPES_H

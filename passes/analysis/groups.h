@@ -8,7 +8,7 @@
 
 /// An item that the array does not reach yet starts in a group of its own.
 static inline int groupLeader(int **groups, int item) {
-  for (int next = (int)arrlen(*groups); next <= item; ++next)
+  for (int next = (int)arrlen(*groups); !*groups || next <= item; ++next)
     arrput(*groups, next);
   int *parents = *groups;
   while (parents[item] != item)

@@ -31,8 +31,3 @@ SymbolUses *countSymbolUses(MlirOperation module, BridgeSymbolCache *symbols) {
   arrfree(referenced);
   return uses;
 }
-
-bool symbolIsPrivate(MlirOperation op) {
-  MlirAttribute visibility = opAttribute(op, "sym_visibility");
-  return !symbolIsPublic(op) && refEquals(mlirStringAttrGetValue(visibility), "private");
-}

@@ -5,7 +5,7 @@
 
 #include "capi/core/globals.h"
 
-/// An entry of an stb_ds map.
+/// An entry of an stb_ds map from a symbol to the number of references to it.
 typedef struct {
   MlirOperation key;
   int value;
@@ -16,9 +16,6 @@ typedef struct {
 MlirOperation *collectReferencedSymbols(MlirOperation root, BridgeSymbolCache *symbols);
 
 SymbolUses *countSymbolUses(MlirOperation module, BridgeSymbolCache *symbols);
-
-/// Whether nothing outside its module can refer to the symbol.
-bool symbolIsPrivate(MlirOperation op);
 
 static inline bool functionHasCInterface(MlirOperation function) {
   return !mlirAttributeIsNull(opAttribute(function, "llvm.emit_c_interface"));

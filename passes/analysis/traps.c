@@ -1,5 +1,5 @@
-// MLIR calls many ops speculatable whose lowerings divide by zero or read out of bounds, so its
-// word is only where this starts.
+// MLIR calls many ops speculatable whose lowerings divide by zero or read out of bounds, so being
+// speculatable is not enough here.
 
 #include "passes/analysis/traps.h"
 
@@ -9,7 +9,7 @@ static bool mayTrapItself(MlirOperation op) {
   bool takesTensor = false, takesIndex = false;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
     MlirType type = operandType(op, i);
-    // Sizes that are open may not match.
+    // Dynamic sizes may turn out not to match.
     if (!typeHasStaticShape(type))
       return true;
     takesTensor |= mlirTypeIsAShaped(type);

@@ -22,14 +22,14 @@ MlirValue insertCopy(MlirOperation anchor, MlirLocation location, MlirValue valu
 }
 
 void copyWhereValuesEscape(MlirOperation module, const MlirValue *values, ReadOnlyKind kind) {
-  MlirOpOperand *escapes = findEscapes(module, values, kind);
-  for (ptrdiff_t i = 0; i < arrlen(escapes); ++i) {
-    MlirOperation user = mlirOpOperandGetOwner(escapes[i]);
+  EscapingUse *escapes = findEscapes(module, values, kind);
+  for (ptrdiff_t i = 0; i < hmlen(escapes); ++i) {
+    MlirOperation user = mlirOpOperandGetOwner(escapes[i].key);
     mlirOperationSetOperand(
-        user, mlirOpOperandGetOperandNumber(escapes[i]),
-        insertCopy(user, mlirOperationGetLocation(user), mlirOpOperandGetValue(escapes[i])));
+        user, mlirOpOperandGetOperandNumber(escapes[i].key),
+        insertCopy(user, mlirOperationGetLocation(user), mlirOpOperandGetValue(escapes[i].key)));
   }
-  arrfree(escapes);
+  hmfree(escapes);
 }
 
 void markNewConstant(MlirValue literal) {

@@ -20,40 +20,28 @@ bool deadCodeUsesOnly(DeadCode *code, MlirValue value) {
   return true;
 }
 
-static int64_t countUses(MlirOperation op) {
-  int64_t uses = 0;
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i) {
-    FOR_EACH_USE (use, mlirOperationGetResult(op, i)) {
-      ++uses;
-    }
-  }
-  return uses;
-}
-
 static void releaseValue(DeadCode *code, MlirValue value) {
   MlirOperation op = definingOp(value);
   if (mlirOperationIsNull(op))
     return;
-  ptrdiff_t found = hmgeti(code->usesLeft, op);
-  if (found < 0) {
+  if (hmgeti(code->usesLeft, op) < 0) {
     if (deadCodeContains(code, mlirOperationGetParentOperation(op)))
       return;
-    hmput(code->usesLeft, op, countUses(op));
-    found = hmgeti(code->usesLeft, op);
+    int64_t count = 0;
+    for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
+      count += valueCountUses(mlirOperationGetResult(op, i));
+    hmput(code->usesLeft, op, count);
   }
-  int64_t *uses = &code->usesLeft[found].value;
-  if (*uses == DEAD)
-    return;
-  --*uses;
+  int64_t *uses = &hmgetp(code->usesLeft, op)->value;
+  *uses -= *uses != DEAD;
   if (*uses == 0 && opIsRemovable(op, code->symbols))
     arrput(code->doomed, op);
 }
 
 static void releaseSymbols(DeadCode *code, MlirOperation user) {
-  if (!code->knowsSymbolUses)
-    code->symbolUses = countSymbolUses(code->module, code->symbols);
-  code->knowsSymbolUses = true;
   MlirOperation *symbols = collectReferencedSymbols(user, code->symbols);
+  if (symbols && !code->symbolUses)
+    code->symbolUses = countSymbolUses(code->module, code->symbols);
   for (ptrdiff_t i = 0; i < arrlen(symbols); ++i)
     if (--hmget(code->symbolUses, symbols[i]) == 0 && symbolIsPrivate(symbols[i]))
       arrput(code->doomed, symbols[i]);

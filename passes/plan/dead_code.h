@@ -16,8 +16,8 @@ typedef struct {
     MlirOperation key;
     int64_t value;
   } *usesLeft;
+  /// Null until a dead op refers to a symbol.
   SymbolUses *symbolUses;
-  bool knowsSymbolUses;
   /// stb_ds arrays: the dead ops, and those that have just lost their last use.
   MlirOperation *dead, *doomed;
 } DeadCode;

@@ -71,12 +71,11 @@ static void recordFacts(const Run *run, int v) {
 
 static Reason reasonFromInputs(const WorkGraph *graph, const Step *step) {
   FOR_EACH_INPUT (input, &graph->constants, step) {
-    int source = graph->constants.values[input->value].step;
-    if (stepIsAvailable(graph, source) || !input->isRead)
+    if (stepIsAvailable(graph, input->step) || !input->isRead)
       continue;
-    Reason reason = graph->steps[source].failure;
+    Reason reason = graph->steps[input->step].failure;
     bool isAboutWeight = reason == REASON_ELIDED || reason == REASON_NO_VALUE ||
-                         graph->constants.steps[source].kind != STEP_WORK;
+                         graph->constants.steps[input->step].kind != STEP_WORK;
     return reason && isAboutWeight ? reason : REASON_INPUT_STAYED;
   }
   return REASON_NONE;
@@ -100,7 +99,7 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
       if (run.isReadByStep)
         run.isReadByStep[graph->values[input->value].original] = true;
       // A root is read only if some step uses it, or one that repeats it.
-      if (constants->steps[constants->values[input->value].step].kind == STEP_ROOT)
+      if (constants->steps[input->step].kind == STEP_ROOT)
         ++run.claims[graph->values[input->value].original];
     }
   }
@@ -140,7 +139,7 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
   return isWellFormed;
 }
 
-Reason evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted) {
+void evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted) {
   const Constants *constants = &graph->constants;
   Run run = {graph, evaluator, allocate((size_t)graph->numValues, sizeof(int)), NULL};
   bool *isDue = allocate((size_t)graph->numSteps, sizeof(bool));
@@ -157,15 +156,11 @@ Reason evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted
       run.claims[input->value] += isDue[s];
     }
   }
-  Reason reason = REASON_NONE;
-  for (int s = 0; s < graph->numSteps; ++s) {
-    if (!isDue[s])
-      continue;
-    Reason own = runStep(&run, &constants->steps[s]);
-    reason = reason ? reason : own;
-    releaseInputs(&run, &constants->steps[s]);
-  }
+  for (int s = 0; s < graph->numSteps; ++s)
+    if (isDue[s]) {
+      runStep(&run, &constants->steps[s]);
+      releaseInputs(&run, &constants->steps[s]);
+    }
   free(isDue);
   free(run.claims);
-  return reason;
 }

@@ -20,7 +20,7 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
                  Checking checking);
 
 /// Binds the values in `wanted`, which has a flag per value, computing again what has been freed.
-/// Returns the reason if one of them could not be.
-Reason evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted);
+/// One that cannot be computed again stays unbound.
+void evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted);
 
 #endif // PRERUN_PLAN_EVALUATE_H

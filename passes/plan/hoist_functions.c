@@ -28,15 +28,6 @@ static bool liesInStep(WorkGraph *graph, MlirOperation op) {
   return false;
 }
 
-/// A run-time value never counts, even if both calls pass the same one: the host may call their
-/// caller again with other inputs, and nothing would say so.
-static bool passTheSameConstant(WorkGraph *graph, MlirOperation first, MlirOperation call,
-                                intptr_t i) {
-  int x = constantsFind(&graph->constants, mlirOperationGetOperand(first, i)),
-      y = constantsFind(&graph->constants, mlirOperationGetOperand(call, i));
-  return x >= 0 && y >= 0 && graph->values[x].original == graph->values[y].original;
-}
-
 /// Does nothing unless all the function's callers have been judged. So a function that recursion or
 /// a pointer can reach never is.
 static void judge(WorkGraph *graph, const CallNode *node, HoistFunction *all,
@@ -48,11 +39,14 @@ static void judge(WorkGraph *graph, const CallNode *node, HoistFunction *all,
       return;
     const HoistFunction *caller = &all[node->callers[c]];
     runsOnce &= caller->runsOnce || liesInStep(graph, node->calls[c]);
-    // The host's weights need not be those that the module passes.
-    for (ptrdiff_t i = 0; isSteady && i < arrlen(function->arguments); ++i)
+    // The host's weights need not be those that the module passes. A run-time value never counts,
+    // even if all calls pass the same one: the host may call their caller again with other inputs.
+    for (ptrdiff_t i = 0; isSteady && i < arrlen(function->arguments); ++i) {
+      intptr_t n = mlirBlockArgumentGetArgNumber(function->arguments[i]);
       isSteady = isInternal && caller->isSteady &&
-                 passTheSameConstant(graph, node->calls[0], node->calls[c],
-                                     mlirBlockArgumentGetArgNumber(function->arguments[i]));
+                 haveSameOriginal(graph, mlirOperationGetOperand(node->calls[0], n),
+                                  mlirOperationGetOperand(node->calls[c], n));
+    }
   }
   function->isJudged = true;
   function->runsOnce = runsOnce;

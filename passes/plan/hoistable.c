@@ -1,6 +1,7 @@
 #include "passes/plan/hoistable.h"
 
 #include "capi/core/data_type.h"
+#include "passes/analysis/buffer_use.h"
 #include "passes/analysis/traps.h"
 #include "passes/ops/func/function.h"
 #include "passes/ops/roles.h"
@@ -17,15 +18,13 @@ typedef struct {
 } Restatement;
 
 bool sessionWillHoist(const Session *session) {
-  if (session->options.hoist)
-    return true;
-  MlirValue *arguments = NULL;
-  FOR_EACH_NESTED_OP_SKIPPING (op, session->module, opIsFuncFunction(op))
-    if (!arguments && opIsFuncFunction(op))
-      arguments = constantArgumentsOf(op);
-  bool hasAny = arguments != NULL;
-  arrfree(arguments);
-  return hasAny;
+  bool willHoist = session->options.hoist;
+  FOR_EACH_NESTED_OP_SKIPPING (op, session->module, willHoist || opIsFuncFunction(op)) {
+    MlirValue *arguments = !willHoist && opIsFuncFunction(op) ? constantArgumentsOf(op) : NULL;
+    willHoist |= arguments != NULL;
+    arrfree(arguments);
+  }
+  return willHoist;
 }
 
 /// Whether evaluation showed that the step does what no program should, and so that it never runs
@@ -63,7 +62,7 @@ static Reason findReason(Restatement *state, const HoistFunction *function, int 
   if (!canLeaveItsPlace(step->op))
     return REASON_PLACE;
   FOR_EACH_INPUT (input, &graph->constants, step) {
-    Reason reason = state->reasons[graph->constants.values[input->value].step];
+    Reason reason = state->reasons[input->step];
     if (reason && input->isRead)
       return reason == REASON_CALLERS ? reason : REASON_INPUT_STAYED;
   }
@@ -103,10 +102,8 @@ static void takeFactsFromType(ValueFacts *facts, MlirType type) {
 
 /// Whether stock passes can lower a global that holds a value of this type.
 static bool fitsGlobal(const ValueFacts *facts, MlirType type) {
-  bool isPlain = mlirTypeIsARankedTensor(type)
-                     ? mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type))
-                     : !mlirTypeIsAShaped(type);
-  return isPlain && facts->elements && mlirTypeEqual(storedTypeOf(type), elementTypeOf(type));
+  return facts->elements && (mlirTypeIsAShaped(type) ? tensorFitsBuffer(type)
+                                                     : mlirTypeEqual(storedTypeOf(type), type));
 }
 
 /// A later fold, with the values at hand, can still make a literal of what stays in place.

@@ -19,11 +19,10 @@ static int *findFamilies(const WorkGraph *graph) {
   for (int s = 0; s < graph->numSteps; ++s) {
     groupJoin(&families, s, graph->steps[s].original);
     FOR_EACH_INPUT (input, constants, &constants->steps[s]) {
-      const ConstantValue *source = &constants->values[input->value];
-      MlirType type = mlirValueGetType(source->value);
-      if (mlirTypeIsATensor(type) && constants->steps[source->step].kind != STEP_EMPTY &&
+      MlirType type = mlirValueGetType(constants->values[input->value].value);
+      if (mlirTypeIsATensor(type) && constants->steps[input->step].kind != STEP_EMPTY &&
           (!typeHasStaticShape(type) || typeElementCount(type) > 1))
-        groupJoin(&families, source->step, s);
+        groupJoin(&families, input->step, s);
     }
   }
   assert(arrlen(families) == graph->numSteps);
@@ -48,29 +47,29 @@ static void skipUnrelatedSteps(Trial *trial, const int *families) {
       continue;
     isNeeded[graph->steps[s].original] = true;
     FOR_EACH_INPUT (input, &graph->constants, &graph->constants.steps[s]) {
-      isNeeded[graph->constants.values[input->value].step] = true;
+      isNeeded[input->step] = true;
     }
   }
   free(isChanged);
 }
 
-static void addUses(Trial *trial, ChangeKind kind, int count) {
+/// Counts the uses of two kinds of change, or with a `sign` of -1 takes them back.
+static void countUses(Trial *trial, ChangeKind a, ChangeKind b, int sign) {
   for (ptrdiff_t i = 0; i < arrlen(trial->changes); ++i) {
+    ChangeKind kind = trial->changes[i].kind;
     int v = constantsFind(&trial->graph.constants, trial->changes[i].value);
-    if (v >= 0 && trial->changes[i].kind == kind)
-      trial->graph.values[v].runTimeUses += count;
+    if (v >= 0 && (kind == a || kind == b))
+      trial->graph.values[v].runTimeUses += kind == CHANGE_LOSES_USE ? -sign : sign;
   }
 }
 
 /// The evaluator keeps the values that have a use.
 static bool evaluate(Trial *trial) {
   WorkGraph *graph = &trial->graph;
-  addUses(trial, CHANGE_GAINS_USE, 1);
-  addUses(trial, CHANGE_WATCHED, 1);
+  countUses(trial, CHANGE_GAINS_USE, CHANGE_WATCHED, 1);
   bool isWellFormed =
       evaluateAll(graph, trial->evaluator, trial->rewriter->analyses.symbols, CHECK_AT_ONCE);
-  addUses(trial, CHANGE_GAINS_USE, -1);
-  addUses(trial, CHANGE_WATCHED, -1);
+  countUses(trial, CHANGE_GAINS_USE, CHANGE_WATCHED, -1);
   for (int s = 0; s < graph->numSteps; ++s)
     trial->evalReasons[s] =
         graph->steps[s].isSkipped ? REASON_INPUT_STAYED : graph->steps[s].failure;
@@ -84,8 +83,9 @@ static bool evaluate(Trial *trial) {
   return isWellFormed;
 }
 
-/// The plan may make room for a new value by giving up one that it stored before. That refuses the
-/// new values of the family, unless refusing others may be enough.
+/// Plans without the changes and then with them. A family is crowded if the plan made room for its
+/// new values by giving up one that it stored before, and then they are all refused. If the plan
+/// refused one of them itself, the others wait for the next trial, as that may be enough.
 static void judge(Trial *trial, const int *families, bool onlyFailed) {
   WorkGraph *graph = &trial->graph;
   int64_t maxGrowth = trial->rewriter->session->options.maxGrowth;
@@ -94,11 +94,9 @@ static void judge(Trial *trial, const int *families, bool onlyFailed) {
   planStorage(graph, maxGrowth);
   for (int v = 0; v < graph->numValues; ++v)
     wasStored[v] = graph->values[v].isStored;
-  addUses(trial, CHANGE_GAINS_USE, 1);
-  addUses(trial, CHANGE_LOSES_USE, -1);
+  countUses(trial, CHANGE_GAINS_USE, CHANGE_LOSES_USE, 1);
   planStorage(graph, maxGrowth);
-  addUses(trial, CHANGE_GAINS_USE, -1);
-  addUses(trial, CHANGE_LOSES_USE, 1);
+  countUses(trial, CHANGE_GAINS_USE, CHANGE_LOSES_USE, -1);
   for (int v = 0; v < graph->numValues; ++v) {
     int s = graph->constants.values[v].step;
     isCrowded[families[s]] |= wasStored[v] && graph->steps[s].stays;

@@ -29,10 +29,6 @@ static bool readsForeignParameter(const UnknownOpSearch *search, const Step *ste
          !mlirAttributeIsNull(foreignParameterOf(valueHolderOf(step->op, search->symbols)));
 }
 
-static Finding *sourceOf(const UnknownOpSearch *search, const StepInput *input) {
-  return &search->findings[search->likely.values[input->value].step];
-}
-
 /// The entry of step `s`, which is added if there is none.
 static int entryOf(UnknownOpSearch *search, int s) {
   MlirOperation op = search->likely.steps[s].op;
@@ -50,12 +46,12 @@ static int entryOf(UnknownOpSearch *search, int s) {
 static Reason explainKnownOp(UnknownOpSearch *search, const Step *step) {
   Reason reason = REASON_UNKNOWN_OP;
   FOR_EACH_INPUT (input, &search->likely, step) {
-    const Finding *source = sourceOf(search, input);
+    const Finding *source = &search->findings[input->step];
     if (!source->reason || !input->isRead)
       continue;
     // An unknown constant is no work, so it has an entry only where it holds a known op back.
     if (source->entry < 0)
-      entryOf(search, search->likely.values[input->value].step);
+      entryOf(search, input->step);
     if (reason != REASON_FOREIGN_PARAMETER)
       reason = source->reason == REASON_FOREIGN_PARAMETER ? source->reason : REASON_INPUT_STAYED;
   }
@@ -69,8 +65,8 @@ static void addInputs(UnknownOpSearch *search, const Step *step, int entry) {
   for (ptrdiff_t i = 0; i < arrlen(listed); ++i)
     lastListed = maxInt(lastListed, listed[i]);
   FOR_EACH_INPUT (input, &search->likely, step) {
-    if (sourceOf(search, input)->entry > lastListed)
-      reportAddInput(search->report, entry, sourceOf(search, input)->entry);
+    if (search->findings[input->step].entry > lastListed)
+      reportAddInput(search->report, entry, search->findings[input->step].entry);
   }
 }
 

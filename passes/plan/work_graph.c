@@ -23,20 +23,21 @@ static const void *contentsOf(const Numbering *numbering, const Step *root) {
   return mlirAttributeIsNull(source.attribute) ? source.global.ptr : source.attribute.ptr;
 }
 
-static bool haveSameOriginal(MlirValue a, MlirValue b, void *userData) {
-  WorkGraph *graph = userData;
-  if (mlirValueEqual(a, b))
-    return true;
+bool haveSameOriginal(WorkGraph *graph, MlirValue a, MlirValue b) {
   int first = constantsFind(&graph->constants, a), second = constantsFind(&graph->constants, b);
   return first >= 0 && second >= 0 &&
          graph->values[first].original == graph->values[second].original;
+}
+
+static bool isSameValue(MlirValue a, MlirValue b, void *graph) {
+  return mlirValueEqual(a, b) || haveSameOriginal(graph, a, b);
 }
 
 static bool computeTheSame(const Numbering *numbering, const Step *a, const Step *b) {
   if (a->kind != b->kind || bridgeOpGetIndexBitwidth(a->op) != bridgeOpGetIndexBitwidth(b->op))
     return false;
   if (a->kind != STEP_ROOT)
-    return bridgeOpsAreEquivalent(a->op, b->op, haveSameOriginal, numbering->graph);
+    return bridgeOpsAreEquivalent(a->op, b->op, isSameValue, numbering->graph);
   return contentsOf(numbering, a) == contentsOf(numbering, b) &&
          mlirTypeEqual(resultType(a->op, 0), resultType(b->op, 0));
 }
@@ -81,9 +82,7 @@ WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols) {
     FOR_EACH_RESULT (v, step) {
       assert(v < graph.numValues && constants->values[v].step == s);
       graph.values[v].original = v - step->firstValue + constants->steps[original].firstValue;
-      FOR_EACH_USE (use, constants->values[v].value) {
-        ++graph.values[v].runTimeUses;
-      }
+      graph.values[v].runTimeUses = valueCountUses(constants->values[v].value);
       if (step->kind == STEP_WORK && resultMustStayInPlace(&carried, constants->values[v].value))
         graph.values[graph.values[v].original].staysInPlace = true;
     }

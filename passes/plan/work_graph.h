@@ -55,6 +55,9 @@ typedef struct {
 WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols);
 void workGraphDestroy(WorkGraph *graph);
 
+/// Whether both values are constant, and computed in the same way from the same weights.
+bool haveSameOriginal(WorkGraph *graph, MlirValue a, MlirValue b);
+
 /// What a value takes when it is stored: nothing for a splat.
 static inline int64_t bytesOf(const ValueFacts *value) {
   return value->isSplat ? 0 : value->elements * value->size;

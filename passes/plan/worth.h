@@ -1,4 +1,4 @@
-// Which single values are not worth storing, whatever their neighbours free.
+// Finds the values that are never worth storing, however many bytes the rest of their group frees.
 
 #ifndef PRERUN_PLAN_WORTH_H
 #define PRERUN_PLAN_WORTH_H

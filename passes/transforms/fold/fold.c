@@ -1,6 +1,6 @@
 // Everything that can fail comes before the first change to the IR: evaluate, plan, reserve memory,
-// find what dies, export, and only then rewrite. So a fold can expect its checks to hold, and start
-// over if one does not.
+// find what dies, export, and only then rewrite. So a fold can put off checking a large value until
+// it is stored. If such a check fails, the fold starts over and checks every value at once.
 
 #include "passes/transforms/fold/fold.h"
 
@@ -92,10 +92,9 @@ static bool isForTosa(MlirValue value) {
 static MlirValue hideCastFromLoops(MlirValue constant, MlirValue place) {
   MlirOperation cast = definingOp(constant);
   MlirType type = mlirValueGetType(place);
+  if (copyKindOf(cast) != COPY_RETYPE || typeHasStaticShape(type) || !mlirTypeIsARankedTensor(type))
+    return constant;
   FOR_EACH_USE (use, place) {
-    if (copyKindOf(cast) != COPY_RETYPE || typeHasStaticShape(type) ||
-        !mlirTypeIsARankedTensor(type))
-      break;
     if (!opHas(mlirOpOperandGetOwner(use), TRAIT_ABSORBS_CASTS))
       continue;
     MlirValue opaque = emitOpaqueCast(cast, mlirOperationGetOperand(cast, 0), type);

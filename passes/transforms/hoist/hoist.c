@@ -1,5 +1,6 @@
-// The fold's evaluation says what is left for run time, and its plan says what of that is worth
-// keeping. The steps are then copied rather than moved, as the per-call path may need some too.
+// Evaluation tells which constant steps must wait until run time, and the plan which of their
+// values are worth a global. The steps are copied into the run-once function rather than moved,
+// since the per-call path may need some of them too.
 
 #include "passes/transforms/hoist/hoist.h"
 
@@ -21,13 +22,15 @@
 /// What one function gains. Both ops are null if nothing is hoisted from it.
 typedef struct {
   bool isWanted;
+  /// Its stored values, as an stb_ds array.
+  int *stored;
   MlirOperation preRun, flag;
 } Addition;
 
 typedef struct {
   MlirOperation module;
-  int original;
-  int padding;
+  /// As wide as a pointer, since a key must have no padding.
+  intptr_t original;
 } HoistedKey;
 
 typedef struct {
@@ -72,23 +75,18 @@ static bool plan(Hoist *hoist) {
   return true;
 }
 
-static bool storesAnything(const WorkGraph *graph, const HoistFunction *function) {
-  for (ptrdiff_t i = 0; i < arrlen(function->steps); ++i) {
-    FOR_EACH_RESULT (v, &graph->constants.steps[function->steps[i]]) {
-      if (graph->values[v].isStored)
-        return true;
-    }
-  }
-  return false;
-}
-
 /// A function with nothing to store is left as it is, unless it passes weights to one that has.
 static void chooseFunctions(Hoist *hoist) {
   const HoistFunction *functions = hoist->functions;
-  for (int f = 0; f < arrlen(functions); ++f)
-    if (storesAnything(&hoist->graph, &functions[f]))
-      for (int g = f; g >= 0 && !hoist->additions[g].isWanted; g = functions[g].feeder)
-        hoist->additions[g].isWanted = true;
+  for (int f = 0; f < arrlen(functions); ++f) {
+    for (ptrdiff_t i = 0; i < arrlen(functions[f].steps); ++i)
+      FOR_EACH_RESULT (v, &hoist->graph.constants.steps[functions[f].steps[i]])
+        if (hoist->graph.values[v].isStored)
+          arrput(hoist->additions[f].stored, v);
+    for (int g = f; hoist->additions[f].stored && g >= 0 && !hoist->additions[g].isWanted;
+         g = functions[g].feeder)
+      hoist->additions[g].isWanted = true;
+  }
   for (int f = 0; f < arrlen(functions); ++f)
     for (ptrdiff_t i = 0; !hoist->additions[f].isWanted && i < arrlen(functions[f].steps); ++i)
       hoist->graph.steps[functions[f].steps[i]].stays = true;
@@ -122,7 +120,7 @@ static void addPreRuns(Hoist *hoist) {
 
 static MlirOperation globalFor(Hoist *hoist, MlirOperation preRun, int v) {
   const ConstantValue *value = &hoist->graph.constants.values[v];
-  HoistedKey key = {mlirOperationGetParentOperation(preRun), hoist->graph.values[v].original, 0};
+  HoistedKey key = {mlirOperationGetParentOperation(preRun), hoist->graph.values[v].original};
   if (hmgeti(hoist->globals, key) < 0) {
     MlirStringRef name = takeName(hoist, preRun, ".value");
     hmput(hoist->globals, key,
@@ -136,25 +134,20 @@ static MlirOperation globalFor(Hoist *hoist, MlirOperation preRun, int v) {
 }
 
 /// Stores each value once, and loads it where it was computed, or before the loop or branch there.
-static void passThroughGlobals(Hoist *hoist, const HoistFunction *function, MlirOperation preRun,
-                               MlirValue *copies) {
-  const WorkGraph *graph = &hoist->graph;
-  for (ptrdiff_t i = 0; i < arrlen(function->steps); ++i) {
-    const Step *step = &graph->constants.steps[function->steps[i]];
-    FOR_EACH_RESULT (v, step) {
-      if (!graph->values[v].isStored)
-        continue;
-      MlirValue place = graph->constants.values[v].value,
-                *copy = &copies[graph->values[v].original];
-      MlirLocation location = mlirOperationGetLocation(step->op);
-      MlirOperation global = globalFor(hoist, preRun, v);
-      if (!mlirValueIsNull(*copy))
-        insertGlobalStore(mlirBlockGetTerminator(opBlock(preRun, 0)), location, global, *copy);
-      *copy = (MlirValue){NULL};
-      arrput(hoist->loads, insertGlobalLoad(outermostInFunction(step->op), location, global,
-                                            mlirValueGetType(place)));
-      mlirValueReplaceAllUsesOfWith(place, arrlast(hoist->loads));
-    }
+static void passThroughGlobals(Hoist *hoist, const Addition *addition, MlirValue *copies) {
+  for (ptrdiff_t i = 0; i < arrlen(addition->stored); ++i) {
+    int v = addition->stored[i];
+    MlirValue place = hoist->graph.constants.values[v].value;
+    MlirValue *copy = &copies[hoist->graph.values[v].original];
+    MlirLocation location = mlirValueGetLocation(place);
+    MlirOperation global = globalFor(hoist, addition->preRun, v);
+    if (!mlirValueIsNull(*copy))
+      insertGlobalStore(mlirBlockGetTerminator(opBlock(addition->preRun, 0)), location, global,
+                        *copy);
+    *copy = (MlirValue){NULL};
+    arrput(hoist->loads, insertGlobalLoad(outermostInFunction(definingOp(place)), location, global,
+                                          mlirValueGetType(place)));
+    mlirValueReplaceAllUsesOfWith(place, arrlast(hoist->loads));
   }
 }
 
@@ -182,12 +175,13 @@ static void rewrite(Hoist *hoist) {
   MlirValue *copies = allocate((size_t)hoist->graph.numValues, sizeof(MlirValue));
   addPreRuns(hoist);
   for (int f = 0; f < arrlen(functions); ++f) {
-    const Addition *addition = &hoist->additions[f];
+    Addition *addition = &hoist->additions[f];
     if (!addition->isWanted)
       continue;
     copySteps(&hoist->graph, &functions[f], addition->preRun, hoist->symbols, copies);
     collectValues(addition->preRun, &hoist->locals);
-    passThroughGlobals(hoist, &functions[f], addition->preRun, copies);
+    passThroughGlobals(hoist, addition, copies);
+    arrfree(addition->stored);
     setFlag(addition->preRun, addition->flag, false);
     insertFirstCall(&functions[f], addition->preRun, addition->flag);
     protectArguments(&hoist->graph, &functions[f], addition->preRun, &hoist->locals);

@@ -2,29 +2,17 @@
 
 #include "passes/analysis/entry.h"
 #include "passes/analysis/purity.h"
+#include "passes/ops/emit.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
 #include "passes/transforms/hoist/globals.h"
 
 #define WRITABLE_ATTRIBUTE "bufferization.writable"
 
-/// Those that say how the argument is passed carry over; the marks and its being writable do not.
-static MlirAttribute attributesForTwin(MlirOperation function, MlirValue argument) {
-  MlirContext context = mlirOperationGetContext(function);
-  MlirAttribute own = mlirArrayAttrGetElement(opAttribute(function, "arg_attrs"),
-                                              mlirBlockArgumentGetArgNumber(argument));
-  MlirNamedAttribute *entries = NULL;
-  for (intptr_t i = 0; i < mlirDictionaryAttrGetNumElements(own); ++i) {
-    MlirNamedAttribute entry = mlirDictionaryAttrGetElement(own, i);
-    MlirStringRef name = mlirIdentifierStr(entry.name);
-    if (!refStartsWith(name, "prerun.") && !refEquals(name, WRITABLE_ATTRIBUTE))
-      arrput(entries, entry);
-  }
-  if (mlirTypeIsATensor(mlirValueGetType(argument)))
-    arrput(entries, namedAttribute(WRITABLE_ATTRIBUTE, mlirBoolAttrGet(context, false)));
-  MlirAttribute attributes = mlirDictionaryAttrGet(context, arrlen(entries), entries);
-  arrfree(entries);
-  return attributes;
+/// The run-once function takes over the attributes that say how an argument is passed, but not
+/// these.
+static bool isMarkOrWritable(MlirStringRef name) {
+  return refStartsWith(name, "prerun.") || refEquals(name, WRITABLE_ATTRIBUTE);
 }
 
 /// A region of one block, which holds only a terminator.
@@ -43,12 +31,14 @@ MlirOperation insertPreRun(const HoistFunction *function, MlirStringRef name) {
   MlirLocation location = mlirOperationGetLocation(function->op);
   MlirRegion body = createBody("func.return", location);
   MlirType *types = NULL;
-  MlirAttribute *marks = NULL;
+  MlirAttribute *marks = NULL, no = mlirBoolAttrGet(context, false);
   for (ptrdiff_t i = 0; i < arrlen(function->arguments); ++i) {
-    arrput(types, mlirValueGetType(function->arguments[i]));
-    arrput(marks, attributesForTwin(function->op, function->arguments[i]));
-    mlirBlockAddArgument(mlirRegionGetFirstBlock(body), types[i],
-                         mlirValueGetLocation(function->arguments[i]));
+    MlirValue argument = function->arguments[i];
+    MlirAttribute writable = valueIsTensor(argument) ? no : mlirAttributeGetNull();
+    arrput(types, mlirValueGetType(argument));
+    arrput(marks, argumentAttributesWith(function->op, mlirBlockArgumentGetArgNumber(argument),
+                                         WRITABLE_ATTRIBUTE, writable, isMarkOrWritable));
+    mlirBlockAddArgument(mlirRegionGetFirstBlock(body), types[i], mlirValueGetLocation(argument));
   }
   MlirNamedAttribute attributes[] = {
       namedAttribute("sym_name", mlirStringAttrGet(context, name)),
@@ -75,15 +65,13 @@ static MlirOperation endOf(MlirOperation function) {
 
 /// Stands in for an operand of which only the static part of the shape matters.
 static MlirValue insertEmpty(MlirOperation anchor, MlirType type) {
-  MlirLocation location = mlirOperationGetLocation(anchor);
-  MlirType index = mlirIndexTypeGet(mlirTypeGetContext(type));
   MlirValue *sizes = NULL;
   for (intptr_t d = 0; d < mlirShapedTypeGetRank(type); ++d)
     if (mlirShapedTypeIsDynamicDim(type, d))
-      arrput(sizes, insertLiteral(anchor, location, mlirIntegerAttrGet(index, 0), index, false));
-  MlirOperation empty = createOp("tensor.empty", location, arrlen(sizes), sizes, type, 0, NULL);
+      arrput(sizes, emitIndex(anchor, 0));
+  MlirValue empty = emitBefore(anchor, "tensor.empty", arrlen(sizes), sizes, type, NULL);
   arrfree(sizes);
-  return mlirOperationGetResult(insertBefore(anchor, empty), 0);
+  return empty;
 }
 
 /// Makes `clone`, and the ops inside it, use the copies of the values that come from outside it.
@@ -121,7 +109,7 @@ static int *findStepsToCopy(WorkGraph *graph, const HoistFunction *function,
     arrput(steps, s);
     FOR_EACH_INPUT (input, &graph->constants, step) {
       if (input->isRead)
-        hmputs(read, (typeof(*read)){graph->constants.values[input->value].step});
+        hmputs(read, (typeof(*read)){input->step});
     }
   }
   hmfree(read);
@@ -178,27 +166,23 @@ void insertFirstCall(const HoistFunction *function, MlirOperation preRun, MlirOp
 void protectArguments(WorkGraph *graph, const HoistFunction *function, MlirOperation preRun,
                       MlirValue **protected) {
   intptr_t count = mlirBlockGetNumArguments(opBlock(function->op, 0));
-  bool *isReadPerCall = allocate((size_t)count, sizeof(bool));
+  // The steps that stay are part of the per-call path now.
   for (ptrdiff_t i = 0; i < arrlen(function->steps); ++i) {
     FOR_EACH_INPUT (input, &graph->constants, &graph->constants.steps[function->steps[i]]) {
-      MlirValue value = graph->constants.values[input->value].value;
-      if (graph->steps[function->steps[i]].stays && mlirValueIsABlockArgument(value))
-        isReadPerCall[mlirBlockArgumentGetArgNumber(value)] = true;
+      graph->values[input->value].runTimeUses += graph->steps[function->steps[i]].stays;
     }
   }
   MlirAttribute *marks = allocate((size_t)count, sizeof(MlirAttribute));
   for (ptrdiff_t i = 0; i < arrlen(function->arguments); ++i) {
-    intptr_t number = mlirBlockArgumentGetArgNumber(function->arguments[i]);
-    if ((isReadPerCall[number] ||
-         graph->values[constantsFind(&graph->constants, function->arguments[i])].runTimeUses) &&
-        mlirTypeIsATensor(mlirValueGetType(function->arguments[i])) &&
-        valueIsUsed(mlirBlockGetArgument(opBlock(preRun, 0), i))) {
-      marks[number] = mlirBoolAttrGet(mlirOperationGetContext(preRun), false);
-      arrput(*protected, function->arguments[i]);
+    MlirValue argument = function->arguments[i];
+    if (graph->values[constantsFind(&graph->constants, argument)].runTimeUses &&
+        valueIsTensor(argument) && valueIsUsed(mlirBlockGetArgument(opBlock(preRun, 0), i))) {
+      marks[mlirBlockArgumentGetArgNumber(argument)] =
+          mlirBoolAttrGet(mlirOperationGetContext(preRun), false);
+      arrput(*protected, argument);
     }
   }
   if (function->arguments)
     addArgumentAttributes(function->op, WRITABLE_ATTRIBUTE, marks, count);
   free(marks);
-  free(isReadPerCall);
 }

@@ -1,6 +1,6 @@
 #include "passes/transforms/propagate/propagate.h"
 
-#include "passes/analysis/constants.h"
+#include "passes/analysis/cache.h"
 
 #define MARK "pre_run"
 
@@ -8,13 +8,11 @@ bool markConstantOps(Session *session) {
   FOR_EACH_NESTED_OP (op, session->module)
     if (mlirOperationGetNumDiscardableAttributes(op))
       mlirOperationRemoveDiscardableAttributeByName(op, ref(MARK));
-  BridgeSymbolCache *symbols = bridgeSymbolCacheCreate();
-  Constants constants = findConstants(session->module, symbols);
+  AnalysisCache analyses = analysisCacheTake(&(AnalysisCache){0}, session->module);
   MlirAttribute yes = mlirBoolAttrGet(mlirOperationGetContext(session->module), true);
-  for (ptrdiff_t i = 0; i < arrlen(constants.steps); ++i)
-    if (constants.steps[i].kind == STEP_WORK)
-      mlirOperationSetDiscardableAttributeByName(constants.steps[i].op, ref(MARK), yes);
-  constantsDestroy(&constants);
-  bridgeSymbolCacheDestroy(symbols);
+  for (ptrdiff_t i = 0; i < arrlen(analyses.constants.steps); ++i)
+    if (analyses.constants.steps[i].kind == STEP_WORK)
+      mlirOperationSetDiscardableAttributeByName(analyses.constants.steps[i].op, ref(MARK), yes);
+  analysisCacheDestroy(&analyses);
   return true;
 }

@@ -66,26 +66,21 @@ static void freeze(BodyStep *step) {
 }
 
 static void numberOperands(FlatBody *body) {
-  typedef struct {
-    int value, step;
-  } Definition;
   struct {
-    const void *key;
-    Definition value;
+    MlirValue key;
+    int value, step;
   } *definitions = NULL;
-  for (int i = 0; i < arrlen(body->steps); ++i) {
-    for (int k = 0; k < body->steps[i].numValues; ++k) {
-      Definition definition = {body->steps[i].firstValue + k, i};
-      hmput(definitions, body->values[definition.value].ptr, definition);
-    }
-  }
+  for (int i = 0; body->values && i < arrlen(body->steps); ++i)
+    for (int v = body->steps[i].firstValue;
+         v < body->steps[i].firstValue + body->steps[i].numValues; ++v)
+      hmputs(definitions, ((typeof(*definitions)){body->values[v], v, i}));
   for (int i = 0; i < arrlen(body->steps); ++i) {
     BodyStep *step = &body->steps[i];
     step->firstOperand = (int)arrlen(body->operands);
     step->numOperands = step->kind == BODY_OP ? (int)mlirOperationGetNumOperands(step->op) : 0;
     for (int k = 0; k < step->numOperands; ++k) {
-      const void *key = mlirOperationGetOperand(step->op, k).ptr;
-      Definition definition = hmget(definitions, key);
+      MlirValue operand = mlirOperationGetOperand(step->op, k);
+      typeof(*definitions) definition = hmgets(definitions, operand);
       arrput(body->operands, definition.value);
       BodyStep *source = &body->steps[definition.step];
       if (i < (source->kind == BODY_OP ? source->next : definition.step))

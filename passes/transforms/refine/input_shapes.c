@@ -84,15 +84,15 @@ static bool refineArgument(MlirValue argument, MlirStringRef text, MlirType *typ
 }
 
 MlirType *parseInputShapes(MlirOperation function, const char *option) {
-  ArgumentTest isListed = chooseArguments(function, option);
-  if (!isListed)
+  ArgumentTest isListed = *option ? chooseArguments(function, option) : NULL;
+  if (*option && !isListed)
     return NULL;
   MlirBlock block = opBlock(function, 0);
   MlirType *types = allocate((size_t)mlirBlockGetNumArguments(block), sizeof *types);
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i) {
     MlirValue argument = mlirBlockGetArgument(block, i);
     types[i] = mlirValueGetType(argument);
-    if (!isListed(argument))
+    if (!isListed || !isListed(argument))
       continue;
     MlirStringRef text = mlirStringRefCreate(option, strcspn(option, ","));
     option += text.length + 1;

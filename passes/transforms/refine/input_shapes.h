@@ -5,7 +5,8 @@
 
 #include "mlir-c/IR.h"
 
-/// The new type of each argument, which the caller frees. Null after an error.
+/// The new type of each argument, which the caller frees. An empty option changes none. Null after
+/// an error.
 MlirType *parseInputShapes(MlirOperation function, const char *option);
 
 #endif // PRERUN_REFINE_INPUT_SHAPES_H

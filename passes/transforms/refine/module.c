@@ -1,7 +1,6 @@
 #include "passes/transforms/refine/module.h"
 
 #include "passes/analysis/call_graph.h"
-#include "passes/analysis/symbol_uses.h"
 #include "passes/ops/func/function.h"
 #include "passes/transforms/refine/refine.h"
 #include "passes/transforms/refine/solve.h"

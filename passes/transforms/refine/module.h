@@ -84,7 +84,7 @@ typedef struct {
   } *rules;
 } RefinedModule;
 
-RefinedModule refinedModuleCreate(MlirOperation module);
+RefinedModule refinedModuleCreate(MlirOperation op);
 void refinedModuleDestroy(RefinedModule *module);
 
 /// `inputs` must outlive the module. False after an error, if the signature cannot change.

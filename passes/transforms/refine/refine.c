@@ -13,18 +13,6 @@
 #include "mlir-c/Dialect/Arith.h"
 #include "mlir-c/Dialect/Tensor.h"
 
-static bool refineFunctionsOf(MlirOperation module, MlirOperation entry, const MlirType *inputs,
-                              Warnings **warnings) {
-  RefinedModule refined = refinedModuleCreate(module);
-  bool succeeded = !inputs || refinedModuleSetInputs(&refined, entry, inputs);
-  if (succeeded) {
-    solveShapes(&refined);
-    succeeded = specialize(&refined, warnings);
-  }
-  refinedModuleDestroy(&refined);
-  return succeeded;
-}
-
 static bool refineModule(MlirOperation module, MlirOperation entry, const MlirType *inputs,
                          Warnings **warnings) {
   bool isDynamic = false, succeeded = true;
@@ -34,13 +22,22 @@ static bool refineModule(MlirOperation module, MlirOperation entry, const MlirTy
     else if (!isDynamic && opIsFuncFunction(op))
       isDynamic = hasDynamicShape(op);
   }
-  return succeeded && (!isDynamic || refineFunctionsOf(module, entry, inputs, warnings));
+  if (!succeeded || !isDynamic)
+    return succeeded;
+  RefinedModule refined = refinedModuleCreate(module);
+  succeeded = !inputs || refinedModuleSetInputs(&refined, entry, inputs);
+  if (succeeded) {
+    solveShapes(&refined);
+    succeeded = specialize(&refined, warnings);
+  }
+  refinedModuleDestroy(&refined);
+  return succeeded;
 }
 
-bool refineShapes(MlirOperation module, const char *entry, const char *inputShapes,
-                  Warnings **warnings) {
-  if (!*inputShapes)
-    return refineModule(module, (MlirOperation){NULL}, NULL, warnings);
+/// Fixes the entry function's arguments to `inputShapes`, or if that is empty to the types they
+/// have.
+static bool refineFromEntry(MlirOperation module, const char *entry, const char *inputShapes,
+                            Warnings **warnings) {
   MlirOperation function = findEntryFunction(module, entry);
   MlirType *inputs = mlirOperationIsNull(function) ? NULL : parseInputShapes(function, inputShapes);
   bool succeeded = inputs && refineModule(module, function, inputs, warnings);
@@ -48,20 +45,16 @@ bool refineShapes(MlirOperation module, const char *entry, const char *inputShap
   return succeeded;
 }
 
+bool refineShapes(MlirOperation module, const char *entry, const char *inputShapes,
+                  Warnings **warnings) {
+  return *inputShapes ? refineFromEntry(module, entry, inputShapes, warnings)
+                      : refineModule(module, (MlirOperation){NULL}, NULL, warnings);
+}
+
 bool refineShapesAgain(MlirOperation module, const char *entry, bool fixesEntry,
                        Warnings **warnings) {
-  if (!fixesEntry)
-    return refineShapes(module, "", "", warnings);
-  MlirOperation function = findEntryFunction(module, entry);
-  if (mlirOperationIsNull(function))
-    return false;
-  MlirBlock body = opBlock(function, 0);
-  MlirType *inputs = allocate((size_t)mlirBlockGetNumArguments(body), sizeof(MlirType));
-  for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); ++i)
-    inputs[i] = mlirValueGetType(mlirBlockGetArgument(body, i));
-  bool succeeded = refineModule(module, function, inputs, warnings);
-  free(inputs);
-  return succeeded;
+  return fixesEntry ? refineFromEntry(module, entry, "", warnings)
+                    : refineShapes(module, "", "", warnings);
 }
 
 void addRefineShapesDialects(MlirDialectRegistry registry) {

@@ -13,11 +13,11 @@ typedef struct {
   /// may still be used.
   MlirValue *best;
   bool *isReplaced;
-  /// stb_ds arrays, in step order.
+  /// The ops that others have replaced, as an stb_ds array in step order.
   MlirOperation *doomed;
+  /// An stb_ds set: the ops that stay even if nothing uses them.
   struct {
-    const void *key;
-    bool value;
+    MlirOperation key;
   } *spared;
 } Retyper;
 
@@ -163,9 +163,9 @@ static void rewriteOperands(Retyper *retyper, const BodyStep *step, const Decisi
 
 static void rewriteOp(Retyper *retyper, const BodyStep *step, const StepState *state) {
   const Decision *decision = &state->decision;
-  const PrerunOpDescriptor *descriptor = prerunOpDescriptorLookup(opName(step->op));
+  const PrerunOpDescriptor *descriptor = opRowOf(step->op)->descriptor;
   if (!opIsUsed(step->op) || (descriptor && descriptor->failure))
-    hmput(retyper->spared, step->op.ptr, true);
+    hmputs(retyper->spared, (typeof(*retyper->spared)){step->op});
   bool isDoomed = decision->action >= ACTION_FORWARD;
   if (isDoomed)
     arrput(retyper->doomed, step->op);
@@ -210,7 +210,7 @@ static void removeDeadOps(Retyper *retyper, MlirOperation function) {
   MlirOperation *ops = collectOps(function, NULL);
   for (size_t i = arrlenu(ops); i-- > 0;)
     if (mlirOperationGetNumResults(ops[i]) && !opIsUsed(ops[i]) &&
-        hmgeti(retyper->spared, ops[i].ptr) < 0 && bridgeOpIsRemovable(ops[i]))
+        hmgeti(retyper->spared, ops[i]) < 0 && bridgeOpIsRemovable(ops[i]))
       mlirOperationDestroy(ops[i]);
   arrfree(ops);
 }

@@ -31,9 +31,8 @@ typedef struct {
   int64_t indexWidth;
   /// The instances that are being solved, callers first.
   Instance **stack;
-  /// Scratch for one op's operands, with room for `capacity`.
+  /// An stb_ds array: scratch for one op's operands.
   Fact *facts;
-  int capacity;
 } Solver;
 
 static Instance *createInstance(RefinedFunction *function, const Fact *arguments) {
@@ -71,8 +70,8 @@ static Instance *findInstance(Solver *solver, RefinedFunction *function, const F
     const void *parts[] = {arguments[i].type.ptr, arguments[i].value.ptr, arguments[i].part.ptr};
     hash = stbds_hash_bytes(parts, sizeof parts, hash);
   }
-  Instance *first = hmget(function->instanceByHash, hash);
-  for (Instance *instance = first; instance; instance = instance->nextWithHash) {
+  // An instance that collides takes the next hash.
+  for (Instance *instance; (instance = hmget(function->instanceByHash, hash)); ++hash) {
     int same = 0;
     while (same < count && factsEqual(&instance->facts[same], &arguments[same]))
       ++same;
@@ -82,7 +81,6 @@ static Instance *findInstance(Solver *solver, RefinedFunction *function, const F
   if (!mayCreate)
     return NULL;
   Instance *instance = createInstance(function, arguments);
-  instance->nextWithHash = first;
   hmput(function->instanceByHash, hash, instance);
   solver->stepsLeft -= (size_t)minInt((int64_t)solver->stepsLeft, arrlen(function->body.steps));
   arrput(solver->stack, instance);
@@ -114,11 +112,8 @@ MlirType returnedType(const Instance *instance, int result) {
 static Site siteOf(Solver *solver, Instance *instance, int position) {
   const FlatBody *body = &instance->function->body;
   const BodyStep *step = &body->steps[position];
-  if (step->numOperands > solver->capacity) {
-    free(solver->facts);
-    solver->capacity = step->numOperands;
-    solver->facts = allocate((size_t)solver->capacity, sizeof(Fact));
-  }
+  // The spare element keeps the array from being null.
+  arrsetlen(solver->facts, (size_t)step->numOperands + 1);
   for (int i = 0; i < step->numOperands; ++i)
     solver->facts[i] = instance->facts[body->operands[step->firstOperand + i]];
   return (Site){step->op,
@@ -191,7 +186,7 @@ int skipDeadBlocks(const Instance *instance, int position) {
   return position;
 }
 
-/// A branch is decided only where that is our business: by a shape, or for the sake of one.
+/// A branch is decided only if its condition comes from a shape, or its results have dynamic ones.
 static void chooseRegion(Site *site) {
   const Flow *flow = site->rule->flow;
   site->decision->action = ACTION_RETYPE;
@@ -253,9 +248,7 @@ void solveShapes(RefinedModule *module) {
   MlirContext context = mlirOperationGetContext(module->op);
   MlirDiagnosticHandlerID handler = probesBegin(context);
   Solver solver = {.stepsLeft = MAX_GROWTH * module->numSteps + SPARE_STEPS,
-                   .indexWidth = bridgeOpGetIndexBitwidth(module->op),
-                   .facts = allocate(1, sizeof(Fact)),
-                   .capacity = 1};
+                   .indexWidth = bridgeOpGetIndexBitwidth(module->op)};
   for (size_t i = 0; i < arrlenu(module->functions); ++i) {
     RefinedFunction *function = module->functions[i];
     if (functionIsPinned(function)) {
@@ -264,6 +257,6 @@ void solveShapes(RefinedModule *module) {
     }
   }
   arrfree(solver.stack);
-  free(solver.facts);
+  arrfree(solver.facts);
   probesEnd(context, handler);
 }

@@ -33,7 +33,6 @@ struct Instance {
   int numResults;
   /// The step that is solved next.
   int position;
-  Instance *nextWithHash;
 
   /// Set by specialize.c: whether the final facts lead here, whether it needs a body, which
   /// `version` then holds or shares, and how sure it is to run.

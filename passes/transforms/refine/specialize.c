@@ -113,10 +113,10 @@ static uintptr_t *describeRewrite(const Instance *instance) {
 /// Instances that differ only in facts which change nothing share a version. Returns the versions.
 static Instance **chooseVersions(RefinedFunction *function) {
   Instance **versions = NULL;
-  uintptr_t **rewrites = NULL;
   struct {
     size_t key;
-    size_t value;
+    Instance *version;
+    uintptr_t *words;
   } *byHash = NULL;
   for (size_t i = 0; i < arrlenu(function->instances); ++i) {
     Instance *instance = function->instances[i];
@@ -125,22 +125,18 @@ static Instance **chooseVersions(RefinedFunction *function) {
     uintptr_t *words = arrlen(function->instances) > 1 ? describeRewrite(instance) : NULL;
     size_t size = arrlenu(words) * sizeof *words;
     size_t hash = words ? stbds_hash_bytes(words, size, 0) : 0;
-    ptrdiff_t found = hmgeti(byHash, hash);
-    size_t other = found < 0 ? 0 : byHash[found].value;
-    if (words && found >= 0 && arrlenu(rewrites[other]) == arrlenu(words) &&
-        memcmp(rewrites[other], words, size) == 0) {
-      instance->version = versions[other];
-      arrfree(words);
-      continue;
-    }
-    hmput(byHash, hash, arrlenu(versions));
-    instance->version = instance;
-    arrput(versions, instance);
-    arrput(rewrites, words);
+    typeof(byHash) seen = hmgetp_null(byHash, hash);
+    bool isSame = words && seen && arrlenu(seen->words) == arrlenu(words) &&
+                  memcmp(seen->words, words, size) == 0;
+    instance->version = isSame ? seen->version : instance;
+    if (!isSame)
+      arrput(versions, instance);
+    if (seen)
+      arrfree(seen->words);
+    hmputs(byHash, ((typeof(*byHash)){hash, instance->version, words}));
   }
-  for (size_t i = 0; i < arrlenu(rewrites); ++i)
-    arrfree(rewrites[i]);
-  arrfree(rewrites);
+  for (ptrdiff_t i = 0; i < hmlen(byHash); ++i)
+    arrfree(byHash[i].words);
   hmfree(byHash);
   return versions;
 }
