@@ -73,7 +73,7 @@ static Reason reasonFromInputs(const WorkGraph *graph, const Step *step) {
   FOR_EACH_INPUT (input, &graph->constants, step) {
     if (stepIsAvailable(graph, input->step) || !input->isRead)
       continue;
-    Reason reason = graph->steps[input->step].failure;
+    Reason reason = graph->steps[input->step].forcedReason;
     bool isAboutWeight = reason == REASON_ELIDED || reason == REASON_NO_VALUE ||
                          graph->constants.steps[input->step].kind != STEP_WORK;
     return reason && isAboutWeight ? reason : REASON_INPUT_STAYED;
@@ -120,12 +120,12 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
     if (facts->isSkipped)
       continue;
     Reason reason =
-        step->kind == STEP_ARGUMENT ? REASON_NO_VALUE : graph->steps[facts->original].failure;
+        step->kind == STEP_ARGUMENT ? REASON_NO_VALUE : graph->steps[facts->original].forcedReason;
     reason = reason ? reason : reasonFromInputs(graph, step);
-    facts->failure = reason ? reason : runStep(&run, step);
-    isWellFormed = facts->failure != REASON_MALFORMED;
+    facts->forcedReason = reason ? reason : runStep(&run, step);
+    isWellFormed = facts->forcedReason != REASON_MALFORMED;
     // The inputs of a step that stays will be wanted.
-    if (facts->failure)
+    if (facts->forcedReason)
       continue;
     FOR_EACH_RESULT (v, step) {
       recordFacts(&run, v);

@@ -57,8 +57,8 @@ static Reason findReason(Restatement *state, const HoistFunction *function, int 
   const Step *step = &graph->constants.steps[s];
   if (step->kind == STEP_ARGUMENT)
     return function->isSteady ? REASON_NONE : REASON_CALLERS;
-  if (isFault(graph->steps[s].failure))
-    return graph->steps[s].failure;
+  if (isFault(graph->steps[s].forcedReason))
+    return graph->steps[s].forcedReason;
   if (!canLeaveItsPlace(step->op))
     return REASON_PLACE;
   FOR_EACH_INPUT (input, &graph->constants, step) {
@@ -164,7 +164,7 @@ HoistFunction *restateForHoisting(WorkGraph *graph, BridgeSymbolCache *symbols) 
     }
     graph->steps[s].isSkipped = false;
     // An assertion that is known to hold has no value to carry the reason.
-    graph->steps[s].failure =
+    graph->steps[s].forcedReason =
         wasEvaluated && (reasons[s] || !step->numValues) ? REASON_FOLDABLE : reasons[s];
   }
   keepLiterals(graph);

@@ -308,7 +308,7 @@ void planStorage(WorkGraph *graph, int64_t maxGrowth) {
         arrput(planner.pending, graph->values[v].original);
     }
     if (!stepIsAvailable(graph, s))
-      leaveOp(&planner, s, graph->steps[s].failure);
+      leaveOp(&planner, s, graph->steps[s].forcedReason);
   }
   needPending(&planner);
   formGroups(&planner);

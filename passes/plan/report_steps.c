@@ -7,7 +7,7 @@ static int64_t bytesOfResults(const WorkGraph *graph, int s) {
   int64_t bytes = 0;
   FOR_EACH_RESULT (v, &graph->constants.steps[s]) {
     MlirType type = mlirValueGetType(graph->constants.values[v].value);
-    bytes = saturatingAdd(bytes, graph->steps[s].failure
+    bytes = saturatingAdd(bytes, graph->steps[s].forcedReason
                                      ? bytesOfType(type)
                                      : graph->values[v].elements * graph->values[v].size);
   }

@@ -72,7 +72,7 @@ static bool evaluate(Trial *trial) {
   countUses(trial, CHANGE_GAINS_USE, CHANGE_WATCHED, -1);
   for (int s = 0; s < graph->numSteps; ++s)
     trial->evalReasons[s] =
-        graph->steps[s].isSkipped ? REASON_INPUT_STAYED : graph->steps[s].failure;
+        graph->steps[s].isSkipped ? REASON_INPUT_STAYED : graph->steps[s].forcedReason;
   for (ptrdiff_t i = 0; isWellFormed && i < arrlen(trial->changes); ++i) {
     int v = constantsFind(&graph->constants, trial->changes[i].value);
     Value *value = evaluatorLookup(trial->evaluator, trial->changes[i].value);
@@ -117,7 +117,8 @@ static void judge(Trial *trial, const int *families, bool onlyFailed) {
 
 static bool hasFailedGain(Trial *trial) {
   for (ptrdiff_t i = 0; i < arrlen(trial->changes); ++i)
-    if (trial->changes[i].kind == CHANGE_GAINS_USE && trialFailure(trial, trial->changes[i].value))
+    if (trial->changes[i].kind == CHANGE_GAINS_USE &&
+        trialEvalReason(trial, trial->changes[i].value))
       return true;
   return false;
 }
@@ -149,18 +150,18 @@ bool trialRun(Trial *trial) {
   return isWellFormed;
 }
 
-Reason trialFailure(Trial *trial, MlirValue value) {
+Reason trialEvalReason(Trial *trial, MlirValue value) {
   int s = constantsFindStep(&trial->graph.constants, value);
   return s < 0 ? REASON_UNSUPPORTED_OP : trial->evalReasons[s];
 }
 
-Reason trialVerdict(Trial *trial, MlirValue value) {
+Reason trialPlanReason(Trial *trial, MlirValue value) {
   int s = constantsFindStep(&trial->graph.constants, value);
   return s < 0 ? REASON_UNSUPPORTED_OP : trial->planReasons[s];
 }
 
 Value *trialValue(Trial *trial, MlirValue value) {
-  return trialFailure(trial, value) ? NULL : evaluatorLookup(trial->evaluator, value);
+  return trialEvalReason(trial, value) ? NULL : evaluatorLookup(trial->evaluator, value);
 }
 
 void trialReset(Trial *trial) {

@@ -44,9 +44,9 @@ bool trialRun(Trial *trial);
 
 /// These three are for the values that gain a use, and for the constants that they come from.
 /// Why the value cannot be evaluated now.
-Reason trialFailure(Trial *trial, MlirValue value);
+Reason trialEvalReason(Trial *trial, MlirValue value);
 /// Why neither fold nor hoist would take the op that computes it off the per-call path.
-Reason trialVerdict(Trial *trial, MlirValue value);
+Reason trialPlanReason(Trial *trial, MlirValue value);
 /// Only for a value that gains a use or is watched. Null if it has no elements. It is lent.
 Value *trialValue(Trial *trial, MlirValue value);
 

@@ -14,7 +14,7 @@ typedef struct {
   bool isSkipped;
   /// Why the step gave no values, or for hoisting why it cannot move. Unless this is REASON_NONE,
   /// the plan must leave the op.
-  Reason failure;
+  Reason forcedReason;
   /// From the plan: whether the op remains in the IR, and why, if that is worth telling.
   bool stays;
   Reason reason;
@@ -66,7 +66,7 @@ static inline int64_t bytesOf(const ValueFacts *value) {
 /// Whether the step has, or would have, values that the plan may store.
 static inline bool stepIsAvailable(const WorkGraph *graph, int s) {
   assert(s >= 0 && s < graph->numSteps);
-  return !graph->steps[s].isSkipped && !graph->steps[s].failure;
+  return !graph->steps[s].isSkipped && !graph->steps[s].forcedReason;
 }
 
 /// Whether the plan removes the step's op. Roots go by themselves, once nothing uses them.

@@ -59,7 +59,7 @@ static bool barLinksWithoutValues(Absorb *absorb, const Chain *chain) {
   for (const Link *link = chain->links; link < chain->links + arrlen(chain->links); ++link) {
     Reason reason = link->kind == LINK_NEGATE
                         ? REASON_NONE
-                        : trialFailure(&absorb->trial, link->broadcast.source);
+                        : trialEvalReason(&absorb->trial, link->broadcast.source);
     if (!reason)
       continue;
     rewriterReport(&absorb->rewriter, link->op, OUTCOME_KEPT, reason);

@@ -22,8 +22,8 @@ Reason numbersOfBroadcastSource(Trial *trial, const BroadcastSource *broadcast, 
   *numbers = (Numbers){0};
   Value *source = trialValue(trial, broadcast->source);
   if (!source)
-    return trialFailure(trial, broadcast->source) ? trialFailure(trial, broadcast->source)
-                                                  : REASON_MEMORY;
+    return trialEvalReason(trial, broadcast->source) ? trialEvalReason(trial, broadcast->source)
+                                                     : REASON_MEMORY;
   Engine *engine = evaluatorEngine(trial->evaluator);
   Slice slice = sliceOfShape(&source->shape);
   for (int d = 0; d < slice.shape.rank; ++d)

@@ -163,8 +163,8 @@ Reason judgeProposal(Trial *trial, const Proposal *proposal) {
     if (mlirValueIsNull(stored[i]))
       continue;
     // What hoisting would compute cannot be checked.
-    Reason reason = trialFailure(trial, stored[i]);
-    reason = reason ? reason : trialVerdict(trial, stored[i]);
+    Reason reason = trialEvalReason(trial, stored[i]);
+    reason = reason ? reason : trialPlanReason(trial, stored[i]);
     if (reason)
       return reason;
   }

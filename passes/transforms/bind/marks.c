@@ -3,7 +3,6 @@
 #include "capi/core/functions.h"
 #include "capi/core/globals.h"
 #include "passes/analysis/entry.h"
-#include "passes/transforms/hoist/functions.h"
 
 #include <strings.h>
 

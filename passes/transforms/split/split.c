@@ -109,16 +109,16 @@ static void barInputs(Split *split, const Structure *generic, Reason reason) {
   if (reason != REASON_ELIDED && reason != REASON_NO_VALUE)
     return;
   for (int i = 0; i < generic->numInputs; ++i)
-    if (trialFailure(&split->trial, mlirOperationGetOperand(generic->op, i)) == reason)
+    if (trialEvalReason(&split->trial, mlirOperationGetOperand(generic->op, i)) == reason)
       bar(split, mlirBlockGetArgument(generic->body, i));
 }
 
 static bool review(Split *split, const SplitSite *site, bool isLate) {
   bool isAccepted = true;
   for (const Lift *lift = site->lifts; lift < site->lifts + arrlen(site->lifts); ++lift) {
-    Reason verdict = trialVerdict(&split->trial, lift->tensor.value);
+    Reason verdict = trialPlanReason(&split->trial, lift->tensor.value);
     Reason reason =
-        verdict || !lift->mayTrap ? verdict : trialFailure(&split->trial, lift->tensor.value);
+        verdict || !lift->mayTrap ? verdict : trialEvalReason(&split->trial, lift->tensor.value);
     if (!reason)
       continue;
     rewriterReport(&split->rewriter, lift->op, OUTCOME_KEPT, reason);
