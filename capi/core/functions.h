@@ -20,12 +20,18 @@ static inline MlirType functionSignature(MlirOperation function) {
   return mlirTypeAttrGetValue(opAttribute(function, "function_type"));
 }
 
+/// The attributes of argument `index` as a dictionary, without the names that `drops` holds for,
+/// and with `name` set to `value`. `value` and `drops` may be null.
+MlirAttribute argumentAttributesWith(MlirOperation function, intptr_t index, const char *name,
+                                     MlirAttribute value, bool (*drops)(MlirStringRef));
+
 /// Adds `values[i]`, where it is not null, to the attributes of argument i. There are `count`
 /// arguments.
 void addArgumentAttributes(MlirOperation function, const char *name, const MlirAttribute *values,
                            intptr_t count);
 
-/// Null unless `op` is a func.call of a symbol that exists.
+/// The function that `op` calls, in any dialect. Null unless it is a plain call: one that names a
+/// function, passes its operands as the arguments, and gives back the results.
 MlirOperation calleeOf(MlirOperation op, BridgeSymbolCache *symbols);
 
 /// The first of NAME_n, from n = `*suffix` on, that `table` lacks. It moves `*suffix` past that,

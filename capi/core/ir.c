@@ -20,14 +20,16 @@ int64_t typeElementCount(MlirType type) {
 MlirType withElementType(MlirType tensor, MlirType element) {
   if (!mlirTypeIsARankedTensor(tensor))
     return mlirUnrankedTensorTypeGet(element);
-  intptr_t rank = mlirShapedTypeGetRank(tensor);
-  int64_t *shape = allocate((size_t)rank, sizeof(int64_t));
-  for (intptr_t d = 0; d < rank; ++d)
-    shape[d] = mlirShapedTypeGetDimSize(tensor, d);
-  MlirType type =
-      mlirRankedTensorTypeGet(rank, shape, element, mlirRankedTensorTypeGetEncoding(tensor));
-  free(shape);
-  return type;
+  const int64_t *extents;
+  intptr_t rank = bridgeTypeGetShape(tensor, &extents);
+  return mlirRankedTensorTypeGet(rank, extents, element, mlirRankedTensorTypeGetEncoding(tensor));
+}
+
+int valueCountUses(MlirValue value) {
+  int count = 0;
+  FOR_EACH_USE (use, value)
+    ++count;
+  return count;
 }
 
 bool opIsUsed(MlirOperation op) {
@@ -48,6 +50,10 @@ MlirStringRef symbolName(MlirOperation op) { return textAttribute(op, "sym_name"
 bool symbolIsPublic(MlirOperation op) {
   MlirStringRef visibility = textAttribute(op, "sym_visibility");
   return visibility.length == 0 || refEquals(visibility, "public");
+}
+
+bool symbolIsPrivate(MlirOperation op) {
+  return refEquals(textAttribute(op, "sym_visibility"), "private");
 }
 
 MlirAttribute opFindAttribute(MlirOperation op, bool (*test)(MlirAttribute)) {
@@ -106,20 +112,42 @@ MlirValue emitBefore(MlirOperation anchor, const char *name, intptr_t numOperand
   return mlirTypeIsNull(result) ? (MlirValue){NULL} : mlirOperationGetResult(op, 0);
 }
 
-typedef struct {
-  const char *name;
-  MlirOperation *ops;
-} Collection;
+bool opIsWithin(MlirOperation op, MlirOperation ancestor) {
+  while (!mlirOperationIsNull(op) && !mlirOperationEqual(op, ancestor))
+    op = mlirOperationGetParentOperation(op);
+  return !mlirOperationIsNull(op);
+}
 
-static MlirWalkResult collect(MlirOperation op, void *userData) {
-  Collection *collection = userData;
-  if (!collection->name || opIs(op, collection->name))
-    arrput(collection->ops, op);
-  return MlirWalkResultAdvance;
+/// The first op in `block` or a later block of `region`, or else in a later region of the same op.
+static MlirOperation firstOpFrom(MlirRegion region, MlirBlock block) {
+  while (!mlirRegionIsNull(region)) {
+    for (; !mlirBlockIsNull(block); block = mlirBlockGetNextInRegion(block))
+      if (!mlirOperationIsNull(mlirBlockGetFirstOperation(block)))
+        return mlirBlockGetFirstOperation(block);
+    region = mlirRegionGetNextInOperation(region);
+    block = mlirRegionIsNull(region) ? block : mlirRegionGetFirstBlock(region);
+  }
+  return (MlirOperation){NULL};
+}
+
+MlirOperation nextNestedOp(MlirOperation root, MlirOperation op, bool skipsRegions) {
+  MlirOperation next = {NULL};
+  if (!skipsRegions && mlirOperationGetNumRegions(op))
+    next = firstOpFrom(mlirOperationGetRegion(op, 0), opBlock(op, 0));
+  for (; !next.ptr && op.ptr != root.ptr; op = mlirOperationGetParentOperation(op)) {
+    next = mlirOperationGetNextInBlock(op);
+    if (next.ptr)
+      return next;
+    MlirBlock block = mlirOperationGetBlock(op);
+    next = firstOpFrom(mlirBlockGetParentRegion(block), mlirBlockGetNextInRegion(block));
+  }
+  return next;
 }
 
 MlirOperation *collectOps(MlirOperation root, const char *name) {
-  Collection collection = {name, NULL};
-  mlirOperationWalk(root, collect, &collection, MlirWalkPreOrder);
-  return collection.ops;
+  MlirOperation *ops = NULL;
+  FOR_EACH_NESTED_OP (op, root)
+    if (!name || opIs(op, name))
+      arrput(ops, op);
+  return ops;
 }

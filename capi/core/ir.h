@@ -9,6 +9,8 @@
 #include "mlir-c/BuiltinAttributes.h"
 #include "mlir-c/BuiltinTypes.h"
 
+#include <assert.h>
+
 /// The loop body must not erase the current item.
 #define FOR_EACH_BLOCK(block, region)                                                              \
   for (MlirBlock block = mlirRegionGetFirstBlock(region); !mlirBlockIsNull(block);                 \
@@ -19,6 +21,13 @@
 #define FOR_EACH_USE(use, value)                                                                   \
   for (MlirOpOperand use = mlirValueGetFirstUse(value); !mlirOpOperandIsNull(use);                 \
        use = mlirOpOperandGetNextUse(use))
+
+/// Visits `root` and every op inside it, parents first, without recursion. The second form does not
+/// go inside an op for which `skips` holds once the loop body has run.
+#define FOR_EACH_NESTED_OP(op, root) FOR_EACH_NESTED_OP_SKIPPING (op, root, false)
+#define FOR_EACH_NESTED_OP_SKIPPING(op, root, skips)                                               \
+  for (MlirOperation op = (root); !mlirOperationIsNull(op); op = nextNestedOp(root, op, skips))
+MlirOperation nextNestedOp(MlirOperation root, MlirOperation op, bool skipsRegions);
 
 static inline MlirStringRef opName(MlirOperation op) { return bridgeOpGetName(op); }
 static inline bool opIs(MlirOperation op, const char *name) {
@@ -58,6 +67,13 @@ static inline MlirBlock blockOfValue(MlirValue value) {
                                      : mlirBlockArgumentGetOwner(value);
 }
 
+static inline bool valueIsTensor(MlirValue value) {
+  return mlirTypeIsATensor(mlirValueGetType(value));
+}
+
+/// Whether `op` is `ancestor` or lies inside it.
+bool opIsWithin(MlirOperation op, MlirOperation ancestor);
+
 /// The element type of a shaped type, and any other type itself.
 static inline MlirType elementTypeOf(MlirType type) { return bridgeTypeGetElementType(type); }
 
@@ -70,11 +86,14 @@ bool typeHasStaticShape(MlirType type);
 /// The elements of a type with a static shape, saturating. 1 for a type that is not shaped.
 int64_t typeElementCount(MlirType type);
 
+int valueCountUses(MlirValue value);
 bool opIsUsed(MlirOperation op);
 
 /// Empty for an op that is not a symbol.
 MlirStringRef symbolName(MlirOperation op);
 bool symbolIsPublic(MlirOperation op);
+/// Whether nothing outside its module can refer to the symbol.
+bool symbolIsPrivate(MlirOperation op);
 
 /// The first attribute of `op`, or property if it is unregistered, that passes `test`, or null.
 MlirAttribute opFindAttribute(MlirOperation op, bool (*test)(MlirAttribute));

@@ -2,7 +2,6 @@
 
 #include "capi/bridge/bufferization.h"
 #include "capi/bridge/newer_api.h"
-#include "passes/analysis/buffer_use.h"
 
 /// Outside the `prerun.` prefix, which is for the marks that a user may write.
 #define NEW_CONSTANT_ATTRIBUTE "prerun_new_constant"
@@ -23,14 +22,14 @@ MlirValue insertCopy(MlirOperation anchor, MlirLocation location, MlirValue valu
 }
 
 void copyWhereValuesEscape(MlirOperation module, const MlirValue *values, ReadOnlyKind kind) {
-  MlirOpOperand *escapes = findEscapes(module, values, kind);
-  for (ptrdiff_t i = 0; i < arrlen(escapes); ++i) {
-    MlirOperation user = mlirOpOperandGetOwner(escapes[i]);
+  EscapingUse *escapes = findEscapes(module, values, kind);
+  for (ptrdiff_t i = 0; i < hmlen(escapes); ++i) {
+    MlirOperation user = mlirOpOperandGetOwner(escapes[i].key);
     mlirOperationSetOperand(
-        user, mlirOpOperandGetOperandNumber(escapes[i]),
-        insertCopy(user, mlirOperationGetLocation(user), mlirOpOperandGetValue(escapes[i])));
+        user, mlirOpOperandGetOperandNumber(escapes[i].key),
+        insertCopy(user, mlirOperationGetLocation(user), mlirOpOperandGetValue(escapes[i].key)));
   }
-  arrfree(escapes);
+  hmfree(escapes);
 }
 
 void markNewConstant(MlirValue literal) {
@@ -43,18 +42,13 @@ void markNewConstant(MlirValue literal) {
                                              mlirUnitAttrGet(mlirOperationGetContext(op)));
 }
 
-static MlirWalkResult takeMark(MlirOperation op, void *userData) {
-  MlirValue **constants = userData;
-  if (!mlirOperationGetNumOperands(op) && mlirOperationGetNumDiscardableAttributes(op) &&
-      mlirOperationGetNumResults(op) == 1 &&
-      mlirOperationRemoveDiscardableAttributeByName(op, ref(NEW_CONSTANT_ATTRIBUTE)))
-    arrput(*constants, mlirOperationGetResult(op, 0));
-  return MlirWalkResultAdvance;
-}
-
 void copyWhereNewConstantsEscape(MlirOperation module) {
   MlirValue *constants = NULL;
-  mlirOperationWalk(module, takeMark, &constants, MlirWalkPreOrder);
+  FOR_EACH_NESTED_OP (op, module)
+    if (!mlirOperationGetNumOperands(op) && mlirOperationGetNumDiscardableAttributes(op) &&
+        mlirOperationGetNumResults(op) == 1 &&
+        mlirOperationRemoveDiscardableAttributeByName(op, ref(NEW_CONSTANT_ATTRIBUTE)))
+      arrput(constants, mlirOperationGetResult(op, 0));
   copyWhereValuesEscape(module, constants, READ_ONLY_CONSTANTS);
   arrfree(constants);
 }

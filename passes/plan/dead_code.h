@@ -16,9 +16,10 @@ typedef struct {
     MlirOperation key;
     int64_t value;
   } *usesLeft;
+  /// Null until a dead op refers to a symbol.
   SymbolUses *symbolUses;
-  bool knowsSymbolUses;
-  MlirOperation *dead;
+  /// stb_ds arrays: the dead ops, and those that have just lost their last use.
+  MlirOperation *dead, *doomed;
 } DeadCode;
 
 /// Counts `op` as dead, and so the pure ops, private functions and private globals that only dead

@@ -66,18 +66,17 @@ static void recordFacts(const Run *run, int v) {
   facts->isSplat = valueIsSplat(value);
   facts->mayBeUninitialised = value->initialised != NULL;
   if (!facts->isSplat && !engineCanAfford(engine, facts->elements))
-    facts->obstacle = REASON_WORK;
+    facts->reason = REASON_WORK;
 }
 
-static Reason failureOfInputs(const WorkGraph *graph, const Step *step) {
+static Reason reasonFromInputs(const WorkGraph *graph, const Step *step) {
   FOR_EACH_INPUT (input, &graph->constants, step) {
-    int source = graph->constants.values[input->value].step;
-    Reason failure = graph->steps[source].failure;
-    if (!failure || !input->isRead)
+    if (stepIsAvailable(graph, input->step) || !input->isRead)
       continue;
-    bool isAboutWeight = failure == REASON_ELIDED || failure == REASON_NO_VALUE ||
-                         graph->constants.steps[source].kind != STEP_WORK;
-    return isAboutWeight ? failure : REASON_INPUT_STAYED;
+    Reason reason = graph->steps[input->step].forcedReason;
+    bool isAboutWeight = reason == REASON_ELIDED || reason == REASON_NO_VALUE ||
+                         graph->constants.steps[input->step].kind != STEP_WORK;
+    return reason && isAboutWeight ? reason : REASON_INPUT_STAYED;
   }
   return REASON_NONE;
 }
@@ -100,7 +99,7 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
       if (run.isReadByStep)
         run.isReadByStep[graph->values[input->value].original] = true;
       // A root is read only if some step uses it, or one that repeats it.
-      if (constants->steps[constants->values[input->value].step].kind == STEP_ROOT)
+      if (constants->steps[input->step].kind == STEP_ROOT)
         ++run.claims[graph->values[input->value].original];
     }
   }
@@ -117,13 +116,16 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
       if (!isWellFormed || !step->numValues || !run.claims[step->firstValue])
         continue;
     }
-    Reason failure =
-        step->kind == STEP_ARGUMENT ? REASON_NO_VALUE : graph->steps[facts->original].failure;
-    failure = failure ? failure : failureOfInputs(graph, step);
-    facts->failure = failure ? failure : runStep(&run, step);
-    isWellFormed = facts->failure != REASON_MALFORMED;
+    facts->isSkipped = step->kind != STEP_ARGUMENT && graph->steps[facts->original].isSkipped;
+    if (facts->isSkipped)
+      continue;
+    Reason reason =
+        step->kind == STEP_ARGUMENT ? REASON_NO_VALUE : graph->steps[facts->original].forcedReason;
+    reason = reason ? reason : reasonFromInputs(graph, step);
+    facts->forcedReason = reason ? reason : runStep(&run, step);
+    isWellFormed = facts->forcedReason != REASON_MALFORMED;
     // The inputs of a step that stays will be wanted.
-    if (facts->failure)
+    if (facts->forcedReason)
       continue;
     FOR_EACH_RESULT (v, step) {
       recordFacts(&run, v);
@@ -137,7 +139,7 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
   return isWellFormed;
 }
 
-Reason evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted) {
+void evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted) {
   const Constants *constants = &graph->constants;
   Run run = {graph, evaluator, allocate((size_t)graph->numValues, sizeof(int)), NULL};
   bool *isDue = allocate((size_t)graph->numSteps, sizeof(bool));
@@ -147,22 +149,18 @@ Reason evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted
       if (!wanted[v] && !run.claims[v])
         continue;
       bool isBound = evaluatorLookup(evaluator, keyOf(&run, v)) != NULL;
-      isDue[s] |= !isBound && !graph->steps[s].failure;
+      isDue[s] |= !isBound && stepIsAvailable(graph, s);
       run.claims[v] += wanted[v] || isBound;
     }
     FOR_EACH_INPUT (input, constants, step) {
       run.claims[input->value] += isDue[s];
     }
   }
-  Reason failure = REASON_NONE;
-  for (int s = 0; s < graph->numSteps; ++s) {
-    if (!isDue[s])
-      continue;
-    Reason own = runStep(&run, &constants->steps[s]);
-    failure = failure ? failure : own;
-    releaseInputs(&run, &constants->steps[s]);
-  }
+  for (int s = 0; s < graph->numSteps; ++s)
+    if (isDue[s]) {
+      runStep(&run, &constants->steps[s]);
+      releaseInputs(&run, &constants->steps[s]);
+    }
   free(isDue);
   free(run.claims);
-  return failure;
 }

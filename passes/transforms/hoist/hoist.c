@@ -1,5 +1,6 @@
-// The fold's evaluation says what is left for run time, and its plan says what of that is worth
-// keeping. The steps are then copied rather than moved, as the per-call path may need some too.
+// Evaluation tells which constant steps must wait until run time, and the plan which of their
+// values are worth a global. The steps are copied into the run-once function rather than moved,
+// since the per-call path may need some of them too.
 
 #include "passes/transforms/hoist/hoist.h"
 
@@ -8,34 +9,36 @@
 #include "mlir-c/Dialect/MLProgram.h"
 #include "mlir-c/Dialect/SCF.h"
 #include "mlir-c/Dialect/Tensor.h"
+#include "passes/ops/func/function.h"
 #include "passes/plan/copies.h"
 #include "passes/plan/dead_code.h"
 #include "passes/plan/evaluate.h"
 #include "passes/plan/names.h"
 #include "passes/plan/plan.h"
 #include "passes/plan/report_steps.h"
-#include "passes/transforms/hoist/facts.h"
 #include "passes/transforms/hoist/globals.h"
 #include "passes/transforms/hoist/pre_run.h"
 
 /// What one function gains. Both ops are null if nothing is hoisted from it.
 typedef struct {
   bool isWanted;
+  /// Its stored values, as an stb_ds array.
+  int *stored;
   MlirOperation preRun, flag;
 } Addition;
 
 typedef struct {
   MlirOperation module;
-  int original;
-  int padding;
+  /// As wide as a pointer, since a key must have no padding.
+  intptr_t original;
 } HoistedKey;
 
 typedef struct {
   Session *session;
   BridgeSymbolCache *symbols;
   WorkGraph graph;
-  Functions functions;
-  /// Per function.
+  /// An stb_ds array, and an addition for each.
+  HoistFunction *functions;
   Addition *additions;
   /// Per step, its entry in the report. Null without one.
   int *entries;
@@ -49,20 +52,6 @@ typedef struct {
   /// being overwritten. Those are weights, and the values that repeated steps now share.
   MlirValue *loads, *locals;
 } Hoist;
-
-static MlirWalkResult findConstantArgument(MlirOperation op, void *isFound) {
-  if (!opIs(op, "func.func"))
-    return MlirWalkResultAdvance;
-  *(bool *)isFound |= hasConstantArgument(op);
-  return MlirWalkResultSkip;
-}
-
-bool sessionWillHoist(const Session *session) {
-  bool willHoist = session->options.hoist;
-  if (!willHoist)
-    mlirOperationWalk(session->module, findConstantArgument, &willHoist, MlirWalkPreOrder);
-  return willHoist;
-}
 
 void hoistAddDependentDialects(MlirDialectRegistry registry) {
   MlirDialectHandle dialects[] = {mlirGetDialectHandle__arith__(), mlirGetDialectHandle__func__(),
@@ -80,38 +69,27 @@ static bool plan(Hoist *hoist) {
   evaluatorDestroy(evaluator);
   if (!isWellFormed)
     return false;
-  Purity purity = {.module = session->module, .symbols = hoist->symbols};
-  restateForHoisting(&hoist->graph, &hoist->functions, &purity);
-  purityDestroy(&purity);
+  hoist->functions = restateForHoisting(&hoist->graph, hoist->symbols);
+  hoist->additions = allocate(arrlenu(hoist->functions), sizeof(Addition));
   planStorage(&hoist->graph, session->options.maxGrowth);
   return true;
 }
 
-static bool storesAnything(const WorkGraph *graph, const Function *function) {
-  for (ptrdiff_t i = 0; i < arrlen(function->steps); ++i) {
-    FOR_EACH_RESULT (v, &graph->constants.steps[function->steps[i]]) {
-      if (graph->values[v].isStored)
-        return true;
-    }
-  }
-  return false;
-}
-
 /// A function with nothing to store is left as it is, unless it passes weights to one that has.
 static void chooseFunctions(Hoist *hoist) {
-  const Function *functions = hoist->functions.all;
-  for (int f = 0; f < arrlen(functions); ++f)
-    if (storesAnything(&hoist->graph, &functions[f]))
-      for (int g = f; g >= 0 && !hoist->additions[g].isWanted; g = functions[g].feeder)
-        hoist->additions[g].isWanted = true;
+  const HoistFunction *functions = hoist->functions;
+  for (int f = 0; f < arrlen(functions); ++f) {
+    for (ptrdiff_t i = 0; i < arrlen(functions[f].steps); ++i)
+      FOR_EACH_RESULT (v, &hoist->graph.constants.steps[functions[f].steps[i]])
+        if (hoist->graph.values[v].isStored)
+          arrput(hoist->additions[f].stored, v);
+    for (int g = f; hoist->additions[f].stored && g >= 0 && !hoist->additions[g].isWanted;
+         g = functions[g].feeder)
+      hoist->additions[g].isWanted = true;
+  }
   for (int f = 0; f < arrlen(functions); ++f)
     for (ptrdiff_t i = 0; !hoist->additions[f].isWanted && i < arrlen(functions[f].steps); ++i)
       hoist->graph.steps[functions[f].steps[i]].stays = true;
-}
-
-static MlirWalkResult takeSymbolName(MlirOperation op, void *names) {
-  namesTake(names, symbolName(op));
-  return opIs(op, "func.func") ? MlirWalkResultSkip : MlirWalkResultAdvance;
 }
 
 static MlirStringRef takeName(Hoist *hoist, MlirOperation symbol, const char *suffix) {
@@ -122,14 +100,15 @@ static MlirStringRef takeName(Hoist *hoist, MlirOperation symbol, const char *su
 }
 
 static void addPreRuns(Hoist *hoist) {
-  const Function *functions = hoist->functions.all;
+  const HoistFunction *functions = hoist->functions;
   MlirType bit = mlirIntegerTypeGet(hoist->names.context, 1);
-  mlirOperationWalk(hoist->session->module, takeSymbolName, &hoist->names, MlirWalkPreOrder);
+  FOR_EACH_NESTED_OP_SKIPPING (op, hoist->session->module, opIsFuncFunction(op))
+    namesTake(&hoist->names, symbolName(op));
   for (int f = 0; f < arrlen(functions); ++f) {
     Addition *addition = &hoist->additions[f];
     if (!addition->isWanted)
       continue;
-    addition->preRun = insertPreRun(functions[f].op, takeName(hoist, functions[f].op, "_pre_run"));
+    addition->preRun = insertPreRun(&functions[f], takeName(hoist, functions[f].op, "_pre_run"));
     addition->flag = insertGlobal(addition->preRun, mlirOperationGetLocation(functions[f].op),
                                   takeName(hoist, addition->preRun, ".due"), bit, true);
   }
@@ -141,7 +120,7 @@ static void addPreRuns(Hoist *hoist) {
 
 static MlirOperation globalFor(Hoist *hoist, MlirOperation preRun, int v) {
   const ConstantValue *value = &hoist->graph.constants.values[v];
-  HoistedKey key = {mlirOperationGetParentOperation(preRun), hoist->graph.values[v].original, 0};
+  HoistedKey key = {mlirOperationGetParentOperation(preRun), hoist->graph.values[v].original};
   if (hmgeti(hoist->globals, key) < 0) {
     MlirStringRef name = takeName(hoist, preRun, ".value");
     hmput(hoist->globals, key,
@@ -155,25 +134,20 @@ static MlirOperation globalFor(Hoist *hoist, MlirOperation preRun, int v) {
 }
 
 /// Stores each value once, and loads it where it was computed, or before the loop or branch there.
-static void passThroughGlobals(Hoist *hoist, const Function *function, MlirOperation preRun,
-                               MlirValue *copies) {
-  const WorkGraph *graph = &hoist->graph;
-  for (ptrdiff_t i = 0; i < arrlen(function->steps); ++i) {
-    const Step *step = &graph->constants.steps[function->steps[i]];
-    FOR_EACH_RESULT (v, step) {
-      if (!graph->values[v].isStored)
-        continue;
-      MlirValue place = graph->constants.values[v].value,
-                *copy = &copies[graph->values[v].original];
-      MlirLocation location = mlirOperationGetLocation(step->op);
-      MlirOperation global = globalFor(hoist, preRun, v);
-      if (!mlirValueIsNull(*copy))
-        insertGlobalStore(mlirBlockGetTerminator(opBlock(preRun, 0)), location, global, *copy);
-      *copy = (MlirValue){NULL};
-      arrput(hoist->loads, insertGlobalLoad(outermostInFunction(step->op), location, global,
-                                            mlirValueGetType(place)));
-      mlirValueReplaceAllUsesOfWith(place, arrlast(hoist->loads));
-    }
+static void passThroughGlobals(Hoist *hoist, const Addition *addition, MlirValue *copies) {
+  for (ptrdiff_t i = 0; i < arrlen(addition->stored); ++i) {
+    int v = addition->stored[i];
+    MlirValue place = hoist->graph.constants.values[v].value;
+    MlirValue *copy = &copies[hoist->graph.values[v].original];
+    MlirLocation location = mlirValueGetLocation(place);
+    MlirOperation global = globalFor(hoist, addition->preRun, v);
+    if (!mlirValueIsNull(*copy))
+      insertGlobalStore(mlirBlockGetTerminator(opBlock(addition->preRun, 0)), location, global,
+                        *copy);
+    *copy = (MlirValue){NULL};
+    arrput(hoist->loads, insertGlobalLoad(outermostInFunction(definingOp(place)), location, global,
+                                          mlirValueGetType(place)));
+    mlirValueReplaceAllUsesOfWith(place, arrlast(hoist->loads));
   }
 }
 
@@ -197,18 +171,19 @@ static void collectValues(MlirOperation function, MlirValue **values) {
 }
 
 static void rewrite(Hoist *hoist) {
-  const Function *functions = hoist->functions.all;
+  const HoistFunction *functions = hoist->functions;
   MlirValue *copies = allocate((size_t)hoist->graph.numValues, sizeof(MlirValue));
   addPreRuns(hoist);
   for (int f = 0; f < arrlen(functions); ++f) {
-    const Addition *addition = &hoist->additions[f];
+    Addition *addition = &hoist->additions[f];
     if (!addition->isWanted)
       continue;
     copySteps(&hoist->graph, &functions[f], addition->preRun, hoist->symbols, copies);
     collectValues(addition->preRun, &hoist->locals);
-    passThroughGlobals(hoist, &functions[f], addition->preRun, copies);
+    passThroughGlobals(hoist, addition, copies);
+    arrfree(addition->stored);
     setFlag(addition->preRun, addition->flag, false);
-    insertFirstCall(functions[f].op, addition->preRun, addition->flag);
+    insertFirstCall(&functions[f], addition->preRun, addition->flag);
     protectArguments(&hoist->graph, &functions[f], addition->preRun, &hoist->locals);
   }
   free(copies);
@@ -222,8 +197,6 @@ bool hoistConstants(Session *session) {
                  .symbols = bridgeSymbolCacheCreate(),
                  .names.context = mlirOperationGetContext(session->module)};
   hoist.graph = workGraphCreate(findConstants(session->module, hoist.symbols), hoist.symbols);
-  hoist.functions = findFunctions(session->module, &hoist.graph, hoist.symbols);
-  hoist.additions = allocate(arrlenu(hoist.functions.all), sizeof(Addition));
   bool isPlanned = plan(&hoist);
   if (isPlanned) {
     chooseFunctions(&hoist);
@@ -237,7 +210,7 @@ bool hoistConstants(Session *session) {
   namesDestroy(&hoist.names);
   free(hoist.entries);
   free(hoist.additions);
-  functionsDestroy(&hoist.functions);
+  hoistFunctionsDestroy(hoist.functions);
   workGraphDestroy(&hoist.graph);
   bridgeSymbolCacheDestroy(hoist.symbols);
   return isPlanned;

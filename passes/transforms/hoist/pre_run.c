@@ -1,41 +1,18 @@
 #include "passes/transforms/hoist/pre_run.h"
 
-#include "capi/core/functions.h"
 #include "passes/analysis/entry.h"
 #include "passes/analysis/purity.h"
+#include "passes/ops/emit.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
 #include "passes/transforms/hoist/globals.h"
 
 #define WRITABLE_ATTRIBUTE "bufferization.writable"
 
-/// An stb_ds array.
-static MlirValue *constantArgumentsOf(MlirOperation function) {
-  MlirValue *arguments = NULL;
-  MlirBlock entry = opBlock(function, 0);
-  for (intptr_t i = 0; i < mlirBlockGetNumArguments(entry); ++i)
-    if (isConstantArgument(mlirBlockGetArgument(entry, i)))
-      arrput(arguments, mlirBlockGetArgument(entry, i));
-  return arguments;
-}
-
-/// Those that say how the argument is passed carry over; the marks and its being writable do not.
-static MlirAttribute attributesForTwin(MlirOperation function, MlirValue argument) {
-  MlirContext context = mlirOperationGetContext(function);
-  MlirAttribute own = mlirArrayAttrGetElement(opAttribute(function, "arg_attrs"),
-                                              mlirBlockArgumentGetArgNumber(argument));
-  MlirNamedAttribute *entries = NULL;
-  for (intptr_t i = 0; i < mlirDictionaryAttrGetNumElements(own); ++i) {
-    MlirNamedAttribute entry = mlirDictionaryAttrGetElement(own, i);
-    MlirStringRef name = mlirIdentifierStr(entry.name);
-    if (!refStartsWith(name, "prerun.") && !refEquals(name, WRITABLE_ATTRIBUTE))
-      arrput(entries, entry);
-  }
-  if (mlirTypeIsATensor(mlirValueGetType(argument)))
-    arrput(entries, namedAttribute(WRITABLE_ATTRIBUTE, mlirBoolAttrGet(context, false)));
-  MlirAttribute attributes = mlirDictionaryAttrGet(context, arrlen(entries), entries);
-  arrfree(entries);
-  return attributes;
+/// The run-once function takes over the attributes that say how an argument is passed, but not
+/// these.
+static bool isMarkOrWritable(MlirStringRef name) {
+  return refStartsWith(name, "prerun.") || refEquals(name, WRITABLE_ATTRIBUTE);
 }
 
 /// A region of one block, which holds only a terminator.
@@ -48,19 +25,20 @@ static MlirRegion createBody(const char *terminator, MlirLocation location) {
   return region;
 }
 
-MlirOperation insertPreRun(MlirOperation function, MlirStringRef name) {
+MlirOperation insertPreRun(const HoistFunction *function, MlirStringRef name) {
   static const char *const inherited[] = {"sym_visibility", "llvm.emit_c_interface"};
-  MlirContext context = mlirOperationGetContext(function);
-  MlirLocation location = mlirOperationGetLocation(function);
+  MlirContext context = mlirOperationGetContext(function->op);
+  MlirLocation location = mlirOperationGetLocation(function->op);
   MlirRegion body = createBody("func.return", location);
-  MlirValue *arguments = constantArgumentsOf(function);
   MlirType *types = NULL;
-  MlirAttribute *marks = NULL;
-  for (ptrdiff_t i = 0; i < arrlen(arguments); ++i) {
-    arrput(types, mlirValueGetType(arguments[i]));
-    arrput(marks, attributesForTwin(function, arguments[i]));
-    mlirBlockAddArgument(mlirRegionGetFirstBlock(body), types[i],
-                         mlirValueGetLocation(arguments[i]));
+  MlirAttribute *marks = NULL, no = mlirBoolAttrGet(context, false);
+  for (ptrdiff_t i = 0; i < arrlen(function->arguments); ++i) {
+    MlirValue argument = function->arguments[i];
+    MlirAttribute writable = valueIsTensor(argument) ? no : mlirAttributeGetNull();
+    arrput(types, mlirValueGetType(argument));
+    arrput(marks, argumentAttributesWith(function->op, mlirBlockArgumentGetArgNumber(argument),
+                                         WRITABLE_ATTRIBUTE, writable, isMarkOrWritable));
+    mlirBlockAddArgument(mlirRegionGetFirstBlock(body), types[i], mlirValueGetLocation(argument));
   }
   MlirNamedAttribute attributes[] = {
       namedAttribute("sym_name", mlirStringAttrGet(context, name)),
@@ -71,12 +49,11 @@ MlirOperation insertPreRun(MlirOperation function, MlirStringRef name) {
   MlirOperationState state = mlirOperationStateGet(ref("func.func"), location);
   mlirOperationStateAddAttributes(&state, COUNT_OF(attributes), attributes);
   mlirOperationStateAddOwnedRegions(&state, 1, &body);
-  MlirOperation preRun = insertBefore(function, mlirOperationCreate(&state));
+  MlirOperation preRun = insertBefore(function->op, mlirOperationCreate(&state));
   for (size_t i = 0; i < COUNT_OF(inherited); ++i)
-    if (!mlirAttributeIsNull(opAttribute(function, inherited[i])))
+    if (!mlirAttributeIsNull(opAttribute(function->op, inherited[i])))
       mlirOperationSetAttributeByName(preRun, ref(inherited[i]),
-                                      opAttribute(function, inherited[i]));
-  arrfree(arguments);
+                                      opAttribute(function->op, inherited[i]));
   arrfree(types);
   arrfree(marks);
   return preRun;
@@ -86,52 +63,34 @@ static MlirOperation endOf(MlirOperation function) {
   return mlirBlockGetTerminator(opBlock(function, 0));
 }
 
-typedef struct {
-  WorkGraph *graph;
-  const MlirValue *copies;
-  MlirOperation copy;
-} Remapping;
-
-static bool isDefinedIn(MlirValue value, MlirOperation root) {
-  MlirOperation op = mlirValueIsAOpResult(value)
-                         ? definingOp(value)
-                         : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
-  while (!mlirOperationIsNull(op) && !mlirOperationEqual(op, root))
-    op = mlirOperationGetParentOperation(op);
-  return !mlirOperationIsNull(op);
-}
-
 /// Stands in for an operand of which only the static part of the shape matters.
 static MlirValue insertEmpty(MlirOperation anchor, MlirType type) {
-  MlirLocation location = mlirOperationGetLocation(anchor);
-  MlirType index = mlirIndexTypeGet(mlirTypeGetContext(type));
   MlirValue *sizes = NULL;
   for (intptr_t d = 0; d < mlirShapedTypeGetRank(type); ++d)
     if (mlirShapedTypeIsDynamicDim(type, d))
-      arrput(sizes, insertLiteral(anchor, location, mlirIntegerAttrGet(index, 0), index, false));
-  MlirOperation empty = createOp("tensor.empty", location, arrlen(sizes), sizes, type, 0, NULL);
+      arrput(sizes, emitIndex(anchor, 0));
+  MlirValue empty = emitBefore(anchor, "tensor.empty", arrlen(sizes), sizes, type, NULL);
   arrfree(sizes);
-  return mlirOperationGetResult(insertBefore(anchor, empty), 0);
+  return empty;
 }
 
-static MlirWalkResult remapOperands(MlirOperation op, void *userData) {
-  const Remapping *remapping = userData;
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
-    MlirValue operand = mlirOperationGetOperand(op, i);
-    if (isDefinedIn(operand, remapping->copy))
-      continue;
-    int v = constantsFind(&remapping->graph->constants, operand);
-    mlirOperationSetOperand(op, i,
-                            operandIsUnread(op, i)
-                                ? insertEmpty(remapping->copy, mlirValueGetType(operand))
-                                : remapping->copies[remapping->graph->values[v].original]);
-  }
-  return MlirWalkResultAdvance;
+/// Makes `clone`, and the ops inside it, use the copies of the values that come from outside it.
+static void remapOperands(WorkGraph *graph, const MlirValue *copies, MlirOperation clone) {
+  FOR_EACH_NESTED_OP (op, clone)
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
+      MlirValue operand = mlirOperationGetOperand(op, i);
+      if (opIsWithin(mlirBlockGetParentOperation(blockOfValue(operand)), clone))
+        continue;
+      int v = constantsFind(&graph->constants, operand);
+      mlirOperationSetOperand(op, i,
+                              operandIsUnread(op, i) ? insertEmpty(clone, mlirValueGetType(operand))
+                                                     : copies[graph->values[v].original]);
+    }
 }
 
 /// An stb_ds array of steps, last first. It clears `copies` at the function's values.
-static int *findStepsToCopy(WorkGraph *graph, const Function *function, BridgeSymbolCache *symbols,
-                            MlirValue *copies) {
+static int *findStepsToCopy(WorkGraph *graph, const HoistFunction *function,
+                            BridgeSymbolCache *symbols, MlirValue *copies) {
   struct {
     int key;
   } *read = NULL;
@@ -150,33 +109,29 @@ static int *findStepsToCopy(WorkGraph *graph, const Function *function, BridgeSy
     arrput(steps, s);
     FOR_EACH_INPUT (input, &graph->constants, step) {
       if (input->isRead)
-        hmputs(read, (typeof(*read)){graph->constants.values[input->value].step});
+        hmputs(read, (typeof(*read)){input->step});
     }
   }
   hmfree(read);
   return steps;
 }
 
-void copySteps(WorkGraph *graph, const Function *function, MlirOperation preRun,
+void copySteps(WorkGraph *graph, const HoistFunction *function, MlirOperation preRun,
                BridgeSymbolCache *symbols, MlirValue *copies) {
   int *steps = findStepsToCopy(graph, function, symbols, copies);
-  MlirValue *arguments = constantArgumentsOf(function->op);
-  for (ptrdiff_t i = 0; i < arrlen(arguments); ++i)
-    copies[constantsFind(&graph->constants, arguments[i])] =
+  for (ptrdiff_t i = 0; i < arrlen(function->arguments); ++i)
+    copies[constantsFind(&graph->constants, function->arguments[i])] =
         mlirBlockGetArgument(opBlock(preRun, 0), i);
   while (arrlen(steps)) {
     const Step *step = &graph->constants.steps[arrpop(steps)];
     if (step->numValues && !mlirValueIsNull(copies[graph->values[step->firstValue].original]))
       continue;
-    Remapping remapping = {graph, copies,
-                           insertBefore(endOf(preRun), mlirOperationClone(step->op))};
-    mlirOperationWalk(remapping.copy, remapOperands, &remapping, MlirWalkPreOrder);
+    MlirOperation clone = insertBefore(endOf(preRun), mlirOperationClone(step->op));
+    remapOperands(graph, copies, clone);
     FOR_EACH_RESULT (v, step) {
-      copies[graph->values[v].original] =
-          mlirOperationGetResult(remapping.copy, v - step->firstValue);
+      copies[graph->values[v].original] = mlirOperationGetResult(clone, v - step->firstValue);
     }
   }
-  arrfree(arguments);
   arrfree(steps);
 }
 
@@ -188,10 +143,10 @@ void setFlag(MlirOperation preRun, MlirOperation flag, bool isDue) {
                     insertLiteral(endOf(preRun), location, value, type, false));
 }
 
-void insertFirstCall(MlirOperation function, MlirOperation preRun, MlirOperation flag) {
-  MlirContext context = mlirOperationGetContext(function);
-  MlirLocation location = mlirOperationGetLocation(function);
-  MlirOperation first = mlirBlockGetFirstOperation(opBlock(function, 0));
+void insertFirstCall(const HoistFunction *function, MlirOperation preRun, MlirOperation flag) {
+  MlirContext context = mlirOperationGetContext(function->op);
+  MlirLocation location = mlirOperationGetLocation(function->op);
+  MlirOperation first = mlirBlockGetFirstOperation(opBlock(function->op, 0));
   MlirValue isDue = insertGlobalLoad(first, location, flag, mlirIntegerTypeGet(context, 1));
 
   MlirRegion regions[] = {createBody("scf.yield", location), mlirRegionCreate()};
@@ -200,42 +155,34 @@ void insertFirstCall(MlirOperation function, MlirOperation preRun, MlirOperation
   mlirOperationStateAddOwnedRegions(&state, COUNT_OF(regions), regions);
   MlirOperation branch = insertBefore(first, mlirOperationCreate(&state));
 
-  MlirValue *arguments = constantArgumentsOf(function);
   MlirNamedAttribute callee =
       namedAttribute("callee", mlirFlatSymbolRefAttrGet(context, symbolName(preRun)));
-  insertBefore(endOf(branch), createOp("func.call", location, arrlen(arguments), arguments,
-                                       (MlirType){NULL}, 1, &callee));
-  arrfree(arguments);
-  mlirOperationSetDiscardableAttributeByName(function, ref(HOISTED_ATTRIBUTE),
+  insertBefore(endOf(branch), createOp("func.call", location, arrlen(function->arguments),
+                                       function->arguments, (MlirType){NULL}, 1, &callee));
+  mlirOperationSetDiscardableAttributeByName(function->op, ref(HOISTED_ATTRIBUTE),
                                              mlirUnitAttrGet(context));
 }
 
-void protectArguments(WorkGraph *graph, const Function *function, MlirOperation preRun,
+void protectArguments(WorkGraph *graph, const HoistFunction *function, MlirOperation preRun,
                       MlirValue **protected) {
   intptr_t count = mlirBlockGetNumArguments(opBlock(function->op, 0));
-  bool *isReadPerCall = allocate((size_t)count, sizeof(bool));
+  // The steps that stay are part of the per-call path now.
   for (ptrdiff_t i = 0; i < arrlen(function->steps); ++i) {
     FOR_EACH_INPUT (input, &graph->constants, &graph->constants.steps[function->steps[i]]) {
-      MlirValue value = graph->constants.values[input->value].value;
-      if (graph->steps[function->steps[i]].stays && mlirValueIsABlockArgument(value))
-        isReadPerCall[mlirBlockArgumentGetArgNumber(value)] = true;
+      graph->values[input->value].runTimeUses += graph->steps[function->steps[i]].stays;
     }
   }
   MlirAttribute *marks = allocate((size_t)count, sizeof(MlirAttribute));
-  MlirValue *arguments = constantArgumentsOf(function->op);
-  for (ptrdiff_t i = 0; i < arrlen(arguments); ++i) {
-    intptr_t number = mlirBlockArgumentGetArgNumber(arguments[i]);
-    if ((isReadPerCall[number] ||
-         graph->values[constantsFind(&graph->constants, arguments[i])].runTimeUses) &&
-        mlirTypeIsATensor(mlirValueGetType(arguments[i])) &&
-        valueIsUsed(mlirBlockGetArgument(opBlock(preRun, 0), i))) {
-      marks[number] = mlirBoolAttrGet(mlirOperationGetContext(preRun), false);
-      arrput(*protected, arguments[i]);
+  for (ptrdiff_t i = 0; i < arrlen(function->arguments); ++i) {
+    MlirValue argument = function->arguments[i];
+    if (graph->values[constantsFind(&graph->constants, argument)].runTimeUses &&
+        valueIsTensor(argument) && valueIsUsed(mlirBlockGetArgument(opBlock(preRun, 0), i))) {
+      marks[mlirBlockArgumentGetArgNumber(argument)] =
+          mlirBoolAttrGet(mlirOperationGetContext(preRun), false);
+      arrput(*protected, argument);
     }
   }
-  if (arguments)
+  if (function->arguments)
     addArgumentAttributes(function->op, WRITABLE_ATTRIBUTE, marks, count);
-  arrfree(arguments);
   free(marks);
-  free(isReadPerCall);
 }

@@ -1,15 +1,14 @@
-// Flattens one function into the steps and values of a Body.
+// Flattens one function into the steps and values of a FlatBody.
 
-#include "capi/bridge/queries.h"
-#include "passes/transforms/refine/call_graph.h"
+#include "passes/transforms/refine/module.h"
 
-static const ShapeRule *ruleOf(CallGraph *graph, MlirOperation op) {
+static const ShapeRule *ruleOf(RefinedModule *module, MlirOperation op) {
   const void *key = mlirOperationGetName(op).ptr;
-  ShapeRule *rule = hmget(graph->rules, key);
+  ShapeRule *rule = hmget(module->rules, key);
   if (!rule) {
     rule = allocate(1, sizeof *rule);
     *rule = findShapeRule(op);
-    hmput(graph->rules, key, rule);
+    hmput(module->rules, key, rule);
   }
   return rule;
 }
@@ -27,9 +26,9 @@ static void addValue(FlatBody *body, MlirValue value) {
   ++arrlast(body->steps).numValues;
 }
 
-static int addOp(CallGraph *graph, FlatBody *body, MlirOperation op, int parent);
+static int addOp(RefinedModule *module, FlatBody *body, MlirOperation op, int parent);
 
-static void addRegions(CallGraph *graph, FlatBody *body, MlirOperation op, int parent) {
+static void addRegions(RefinedModule *module, FlatBody *body, MlirOperation op, int parent) {
   for (int region = 0; region < mlirOperationGetNumRegions(op); ++region) {
     FOR_EACH_BLOCK (block, mlirOperationGetRegion(op, region)) {
       int step = addStep(body, (BodyStep){BODY_BLOCK, op, .parent = parent, .region = region,
@@ -38,21 +37,19 @@ static void addRegions(CallGraph *graph, FlatBody *body, MlirOperation op, int p
         addValue(body, mlirBlockGetArgument(block, i));
       int last = -1;
       FOR_EACH_OP (nested, block)
-        last = addOp(graph, body, nested, step);
+        last = addOp(module, body, nested, step);
       body->steps[step].lastOp = last;
       body->steps[step].next = (int)arrlen(body->steps);
     }
   }
 }
 
-static int addOp(CallGraph *graph, FlatBody *body, MlirOperation op, int parent) {
-  int step = addStep(body, (BodyStep){BODY_OP, op, .rule = ruleOf(graph, op), .parent = parent});
+static int addOp(RefinedModule *module, FlatBody *body, MlirOperation op, int parent) {
+  int step = addStep(body, (BodyStep){BODY_OP, op, .rule = ruleOf(module, op), .parent = parent});
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
     addValue(body, mlirOperationGetResult(op, i));
-  if (opIs(op, "func.call"))
-    body->steps[step].callee = callGraphFind(graph, opAttribute(op, "callee"));
   if (mlirOperationGetNumRegions(op) && !bridgeOpIsSymbolTable(op)) {
-    addRegions(graph, body, op, step);
+    addRegions(module, body, op, step);
     addStep(body, (BodyStep){BODY_EXIT, op, .parent = step});
     body->steps[step].next = (int)arrlen(body->steps);
   }
@@ -65,32 +62,25 @@ static void freeze(BodyStep *step) {
   static const ShapeRule none = {.name = NULL};
   if (step->kind == BODY_OP)
     step->rule = &none;
-  if (step->callee)
-    step->callee->escapes = true;
-  step->callee = NULL;
+  step->isFrozen = true;
 }
 
 static void numberOperands(FlatBody *body) {
-  typedef struct {
-    int value, step;
-  } Definition;
   struct {
-    const void *key;
-    Definition value;
+    MlirValue key;
+    int value, step;
   } *definitions = NULL;
-  for (int i = 0; i < arrlen(body->steps); ++i) {
-    for (int k = 0; k < body->steps[i].numValues; ++k) {
-      Definition definition = {body->steps[i].firstValue + k, i};
-      hmput(definitions, body->values[definition.value].ptr, definition);
-    }
-  }
+  for (int i = 0; body->values && i < arrlen(body->steps); ++i)
+    for (int v = body->steps[i].firstValue;
+         v < body->steps[i].firstValue + body->steps[i].numValues; ++v)
+      hmputs(definitions, ((typeof(*definitions)){body->values[v], v, i}));
   for (int i = 0; i < arrlen(body->steps); ++i) {
     BodyStep *step = &body->steps[i];
     step->firstOperand = (int)arrlen(body->operands);
     step->numOperands = step->kind == BODY_OP ? (int)mlirOperationGetNumOperands(step->op) : 0;
     for (int k = 0; k < step->numOperands; ++k) {
-      const void *key = mlirOperationGetOperand(step->op, k).ptr;
-      Definition definition = hmget(definitions, key);
+      MlirValue operand = mlirOperationGetOperand(step->op, k);
+      typeof(*definitions) definition = hmgets(definitions, operand);
       arrput(body->operands, definition.value);
       BodyStep *source = &body->steps[definition.step];
       if (i < (source->kind == BODY_OP ? source->next : definition.step))
@@ -100,9 +90,9 @@ static void numberOperands(FlatBody *body) {
   hmfree(definitions);
 }
 
-FlatBody bodyCreate(CallGraph *graph, MlirOperation function) {
+FlatBody bodyCreate(RefinedModule *module, MlirOperation function) {
   FlatBody body = {0};
-  addRegions(graph, &body, function, -1);
+  addRegions(module, &body, function, -1);
   numberOperands(&body);
   return body;
 }

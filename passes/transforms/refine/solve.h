@@ -4,7 +4,7 @@
 #ifndef PRERUN_REFINE_SOLVE_H
 #define PRERUN_REFINE_SOLVE_H
 
-#include "passes/transforms/refine/call_graph.h"
+#include "passes/transforms/refine/module.h"
 
 typedef struct {
   Decision decision;
@@ -33,7 +33,6 @@ struct Instance {
   int numResults;
   /// The step that is solved next.
   int position;
-  Instance *nextWithHash;
 
   /// Set by specialize.c: whether the final facts lead here, whether it needs a body, which
   /// `version` then holds or shares, and how sure it is to run.
@@ -45,7 +44,7 @@ struct Instance {
 };
 
 /// Gives each pinned function its `root`.
-void solveShapes(CallGraph *graph);
+void solveShapes(RefinedModule *module);
 
 void instanceDestroy(Instance *instance);
 
