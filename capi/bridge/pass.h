@@ -27,6 +27,8 @@ typedef struct BridgePass {
   /// `values` has one text per option, which is null if it was not given, and empty if false.
   MlirLogicalResult (*run)(const struct BridgePass *pass, MlirOperation module,
                            const char *const *values);
+  /// Whatever `run` needs to tell apart the passes that share it.
+  const void *userData;
   /// Is called for each pass of a pipeline in turn, before any runs. May be null. The result goes
   /// to `retract` once the pass and its clones are gone, or are about to declare again.
   void *(*declare)(const struct BridgePass *pass, MlirContext context, const char *const *values);

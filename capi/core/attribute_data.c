@@ -1,7 +1,5 @@
 #include "capi/core/attribute_data.h"
 
-#include "capi/bridge/queries.h"
-#include "capi/core/ir.h"
 #include "capi/core/narrow.h"
 #include "capi/core/tensor.h"
 

@@ -5,6 +5,7 @@
 #define PRERUN_CORE_ATTRIBUTE_DATA_H
 
 #include "capi/core/buffer.h"
+#include "capi/core/ir.h"
 #include "prerun-c/Tensor.h"
 
 typedef enum {
@@ -27,6 +28,12 @@ DataStatus attributeReadData(MlirAttribute attribute, MlirLocation location, Pre
 
 /// The type of a scalar attribute of any of those forms. Null for other attributes.
 MlirType scalarAttributeType(MlirAttribute attribute);
+
+/// The type of an elements attribute, or of a scalar one.
+static inline MlirType attributeValueType(MlirAttribute attribute) {
+  return mlirAttributeIsAElements(attribute) ? mlirAttributeGetType(attribute)
+                                             : scalarAttributeType(attribute);
+}
 
 /// False, after an error that names it, for a resource whose blob does not have its type's size.
 /// Takes constant time.

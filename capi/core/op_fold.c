@@ -1,9 +1,7 @@
 #include "capi/core/op_fold.h"
 
-#include "capi/bridge/queries.h"
 #include "capi/core/attribute_data.h"
 #include "capi/core/data_type.h"
-#include "capi/core/ir.h"
 #include "capi/core/tensor.h"
 
 KnownValue knownValueOf(MlirValue value) {
@@ -26,14 +24,16 @@ typedef struct {
   PrerunArgument *operands;
   PrerunArgument *outputs;
   Buffer **owners;
+  /// Whether the kernel needs the elements of an operand that could not be read.
+  bool lacksData;
 } FolderCall;
 
 static FolderCall beginCall(const PrerunOpDescriptor *descriptor, MlirOperation op,
                             const KnownValue *operands, const KnownValue *results) {
   intptr_t numOperands = mlirOperationGetNumOperands(op);
   intptr_t numResults = mlirOperationGetNumResults(op);
-  FolderCall call = {allocate((size_t)(numOperands + numResults), sizeof(PrerunArgument)), NULL,
-                     NULL};
+  FolderCall call = {.operands =
+                         allocate((size_t)(numOperands + numResults), sizeof(PrerunArgument))};
   call.outputs = call.operands + numOperands;
   for (intptr_t i = 0; i < numResults; ++i)
     call.outputs[i].type = results[i].type;
@@ -45,8 +45,11 @@ static FolderCall beginCall(const PrerunOpDescriptor *descriptor, MlirOperation 
       continue;
     }
     tensorOfType(argument->type, &argument->tensor);
-    if (isSmall(argument->type) && !descriptorReadsOnlyShape(descriptor, op, i))
+    if (descriptorReadsOnlyShape(descriptor, op, i))
+      continue;
+    if (isSmall(argument->type))
       arrput(call.owners, attributeReadRowMajor(operands[i].value, &argument->tensor));
+    call.lacksData |= !argument->tensor.data;
   }
   return call;
 }
@@ -85,15 +88,6 @@ static bool operandsAreKnown(const PrerunOpDescriptor *descriptor, MlirOperation
   return true;
 }
 
-static bool operandsWereRead(const PrerunOpDescriptor *descriptor, MlirOperation op,
-                             const FolderCall *call) {
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
-    if (holdsElements(call->operands[i].type) && !call->operands[i].tensor.data &&
-        !descriptorReadsOnlyShape(descriptor, op, i))
-      return false;
-  return true;
-}
-
 static bool allocateOutputs(FolderCall *call, intptr_t count) {
   for (PrerunArgument *output = call->outputs; output != call->outputs + count; ++output) {
     if (!holdsElements(output->type))
@@ -120,7 +114,7 @@ FoldStatus descriptorFold(const PrerunOpDescriptor *descriptor, MlirOperation op
   intptr_t numResults = mlirOperationGetNumResults(op);
   FolderCall call = beginCall(descriptor, op, operands, results);
   FoldStatus status = FOLD_NOT_KNOWN;
-  if (operandsWereRead(descriptor, op, &call) && allocateOutputs(&call, numResults))
+  if (!call.lacksData && allocateOutputs(&call, numResults))
     status = descriptorCall(descriptor, runTime->kernel, runTime->kernelParameters, op,
                             call.operands, call.outputs)
                  ? FOLD_DONE
@@ -144,7 +138,7 @@ intptr_t descriptorProvenView(const PrerunOpDescriptor *descriptor, MlirOperatio
   intptr_t viewed = descriptorOperandOfInput(
       descriptor, op, prerunOpDescriptorFindInput(descriptor, ref(descriptor->outputs[0].viewOf)));
   KnownValue result = {resultType, {NULL}};
-  // Sure to hold if the check would tell nothing that the operand's type does not.
+  // The op's check must hold if its inferred result type is the operand's own type.
   bool holds = viewed >= 0 && operandsAreKnown(descriptor, op, operands, viewed) &&
                descriptorInferTypes(descriptor, op, operands, &result) == FOLD_DONE &&
                mlirTypeEqual(result.type, operands[viewed].type);

@@ -1,4 +1,4 @@
-// The value queries that need only the IR. The one that reads data is in parameters/value_data.c.
+// The value queries that need only the IR. Those that read data are in passes/ops/value_data.c.
 
 #include "prerun-c/Value.h"
 
@@ -72,25 +72,22 @@ static int compareSiblings(MlirOperation a, MlirOperation b) {
   return 0;
 }
 
+/// Orders two different ops as they are printed. An op comes before the ops inside it.
+static int compareOps(MlirOperation a, MlirOperation b) {
+  int deeperBy = depthOf(a) - depthOf(b);
+  MlirOperation outerA = deeperBy >= 0 ? mlirOperationGetParentOperation(a) : a;
+  MlirOperation outerB = deeperBy <= 0 ? mlirOperationGetParentOperation(b) : b;
+  if (!mlirOperationEqual(outerA, outerB))
+    return compareOps(outerA, outerB);
+  return deeperBy ? deeperBy : compareSiblings(a, b);
+}
+
 static int compareUses(const void *left, const void *right) {
   MlirOpOperand useA = *(const MlirOpOperand *)left, useB = *(const MlirOpOperand *)right;
   MlirOperation a = mlirOpOperandGetOwner(useA), b = mlirOpOperandGetOwner(useB);
   if (mlirOperationEqual(a, b))
     return (int)mlirOpOperandGetOperandNumber(useA) - (int)mlirOpOperandGetOperandNumber(useB);
-  int deeperBy = depthOf(a) - depthOf(b);
-  for (int i = 0; i < deeperBy; ++i)
-    a = mlirOperationGetParentOperation(a);
-  for (int i = 0; i > deeperBy; --i)
-    b = mlirOperationGetParentOperation(b);
-  // One holds the other, and the outer comes first.
-  if (mlirOperationEqual(a, b))
-    return deeperBy;
-  while (
-      !mlirOperationEqual(mlirOperationGetParentOperation(a), mlirOperationGetParentOperation(b))) {
-    a = mlirOperationGetParentOperation(a);
-    b = mlirOperationGetParentOperation(b);
-  }
-  return compareSiblings(a, b);
+  return compareOps(a, b);
 }
 
 intptr_t prerunOperationGetOutputUses(MlirOperation op, intptr_t index, intptr_t capacity,

@@ -1,9 +1,8 @@
-#include "prerun-c/DLPack.h"
+#include "capi/parameters/dlpack.h"
 
 #include "capi/core/narrow.h"
 #include "capi/core/tensor.h"
 #include "capi/parameters/store.h"
-#include "prerun-c/Value.h"
 
 static bool isHostMemory(DLDevice device) {
   return device.device_type == kDLCPU || device.device_type == kDLCUDAHost ||
@@ -108,7 +107,7 @@ static Buffer *packCopy(const PrerunTensor *tensor) {
   return packed;
 }
 
-static DLManagedTensor *exportTensor(PrerunTensor tensor, Buffer *owner, MlirLocation location) {
+DLManagedTensor *tensorShareAsDLPack(PrerunTensor tensor, Buffer *owner, MlirLocation location) {
   if (!dataTypePacks(tensor.dataType)) {
     bufferRetain(owner);
   } else {
@@ -130,20 +129,5 @@ DLManagedTensor *prerunParameterStoreGetDLPack(PrerunParameterStore store, MlirS
                                                MlirLocation location) {
   PrerunTensor tensor;
   Buffer *owner = storeView(store, name, location, &tensor);
-  return owner ? exportTensor(tensor, owner, location) : NULL;
-}
-
-DLManagedTensor *prerunValueGetDLPack(MlirValue value, PrerunParameterStore store) {
-  if (prerunValueGetDataType(value) == PRERUN_UNDEFINED)
-    return NULL;
-  MlirLocation location = mlirValueGetLocation(value);
-  PrerunParameter parameter;
-  DLManagedTensor *dlpack = NULL;
-  PrerunParameterStatus status = prerunValueGetParameter(value, store, &parameter);
-  if (status == PRERUN_PARAMETER_FOUND)
-    dlpack = exportTensor(parameter.tensor, parameter.owner, location);
-  else if (status != PRERUN_PARAMETER_ERROR)
-    errorAt(location, "this value has no data");
-  prerunParameterRelease(&parameter);
-  return dlpack;
+  return owner ? tensorShareAsDLPack(tensor, owner, location) : NULL;
 }

@@ -1,7 +1,8 @@
-#include "passes/driver/option_text.h"
+// Finds the typing mistakes that MLIR's option parser takes for part of a value.
 
 #include "capi/parameters/files.h"
 #include "passes/driver/options.h"
+#include "passes/driver/plugin.h"
 
 #include <unistd.h>
 
@@ -48,13 +49,13 @@ static const char *findJoinedOption(const BridgePass *pass, const char *text) {
     for (int dashes = 0; length && dashes < 2 && *next == '-'; ++dashes)
       ++next;
     if (length && ((!endsLikeFile && strchr(next, '=')) || startsWithOption(next, pass->options) ||
-                   startsWithOption(next, sharedOptions)))
+                   startsWithOption(next, findPass(ref("prerun"))->options)))
       return next;
   }
   return NULL;
 }
 
-/// What follows the folders of `path` that exist, whose names are no slip.
+/// What follows the folders of `path` that exist, since their names cannot be mistakes.
 static const char *skipExistingFolders(const char *path) {
   const char *rest = path;
   for (const char *slash; (slash = strchr(rest, '/')); rest = slash + 1) {

@@ -1,9 +1,7 @@
 #include "passes/driver/options.h"
 
-#include "capi/core/support.h"
-#include "passes/driver/option_text.h"
+#include "passes/driver/report/formats.h"
 #include "passes/eval/isa.h"
-#include "passes/plan/report.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -30,22 +28,16 @@ const BridgePassOption hoistOption = {
 const BridgePassOption reportOption = {
     "report", "What was folded and what stayed: - for a table, FILE.json or FILE.dot", false};
 
-const BridgePassOption *const sharedOptions[] = {
-    &parametersOption, &paramNamesOption,  &exportOption,    &constArgsOption,
-    &entryOption,      &inputShapesOption, &maxGrowthOption, &maxWorkOption,
-    &exactOption,      &hoistOption,       &reportOption,    NULL};
-
-/// Negative if the pass lacks the option.
-static ptrdiff_t positionOf(const BridgePass *pass, const BridgePassOption *option) {
+ptrdiff_t findOption(const BridgePass *pass, const char *name) {
   for (ptrdiff_t i = 0; pass->options && pass->options[i]; ++i)
-    if (pass->options[i] == option)
+    if (strcmp(pass->options[i]->name, name) == 0)
       return i;
   return -1;
 }
 
 const char *optionText(const BridgePass *pass, const char *const *values,
                        const BridgePassOption *option) {
-  ptrdiff_t i = positionOf(pass, option);
+  ptrdiff_t i = findOption(pass, option->name);
   return i >= 0 && values[i] ? values[i] : "";
 }
 
@@ -95,10 +87,11 @@ bool readOptions(const BridgePass *pass, const char *const *values, MlirLocation
                        .maxWork = -1,
                        .exact = *optionText(pass, values, &exactOption),
                        .hoist = *optionText(pass, values, &hoistOption),
-                       .folds = positionOf(pass, &exportOption) >= 0};
+                       .folds = findOption(pass, exportOption.name) >= 0};
   if (pass->attachment)
     options->config = *(const PrerunPassConfig *)pass->attachment;
-  if (!checkOptionTexts(pass, values, location) || !checkIsaLimit(location))
+  // The one pass here that takes no files, ts-refine-shapes, runs no vector loops either.
+  if (!checkOptionTexts(pass, values, location) || (pass->declare && !checkIsaLimit(location)))
     return false;
   const char *growth = optionText(pass, values, &maxGrowthOption);
   const char *work = optionText(pass, values, &maxWorkOption);

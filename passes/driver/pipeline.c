@@ -1,18 +1,21 @@
-#include "passes/driver/pipeline.h"
+// The table of passes, and the stages that `prerun` and its steps run.
 
 #include "capi/parameters/files.h"
 #include "mlir-c/Dialect/MLProgram.h"
 #include "passes/analysis/entry.h"
 #include "passes/driver/files/guard.h"
+#include "passes/driver/plugin.h"
+#include "passes/driver/report/formats.h"
 #include "passes/ops/interpreter/evaluator.h"
 #include "passes/ops/table.h"
 #include "passes/plan/copies.h"
 #include "passes/plan/unknown_ops.h"
 #include "passes/transforms/absorb/absorb.h"
 #include "passes/transforms/bind/bind.h"
-#include "passes/transforms/bind/declare.h"
 #include "passes/transforms/fold/fold.h"
+#include "passes/transforms/gpu/copy_attributes.h"
 #include "passes/transforms/hoist/hoist.h"
+#include "passes/transforms/lower_ts/lower_ts.h"
 #include "passes/transforms/propagate/propagate.h"
 #include "passes/transforms/refine/refine.h"
 #include "passes/transforms/split/split.h"
@@ -24,21 +27,24 @@ typedef struct {
 } Stage;
 
 static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
-                                   const char *const *values, const Stage *stages) {
+                                   const char *const *values) {
   opTableOpen();
   Session session = {.module = module, .conversions = conversionCacheCreate()};
   MlirLocation location = mlirOperationGetLocation(module);
-  bool succeeded =
-      readOptions(pass, values, location, &session.options) && checkFiles(&session, pass, values);
+  bool succeeded = readOptions(pass, values, location, &session.options) &&
+                   (!pass->declare || checkFiles(&session, pass, values));
   const PrerunPassConfig *config = &session.options.config;
   if (succeeded && (*session.options.report || config->onReport))
-    session.report = reportCreate();
+    session.report = allocate(1, sizeof(Report));
   if (succeeded && *session.options.exportPath)
     session.spillFolder = pathBeside(session.options.exportPath, ".");
-  for (; succeeded && stages->name; ++stages) {
+  for (const Stage *stage = pass->userData; succeeded && stage->name; ++stage) {
     double start = monotonicSeconds();
-    succeeded = stages->run(&session);
-    reportAddTime(session.report, stages->name, monotonicSeconds() - start);
+    succeeded = stage->run(&session);
+    if (session.report) {
+      arrput(session.report->times, ((ReportTime){stage->name, monotonicSeconds() - start}));
+      session.report->totals.seconds += arrlast(session.report->times).seconds;
+    }
   }
   copyWhereNewConstantsEscape(module);
   if (succeeded && *session.options.report)
@@ -59,16 +65,25 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
 }
 
 static bool loadInputs(Session *session) {
-  return declareArguments(session) && bindParameters(session) &&
-         (!isExporting(&session->options) ||
-          checkNoExterns(session->module, "so the export would lack it; give parameters="));
+  if (!declareArguments(session) || !bindParameters(session))
+    return false;
+  if (session->hasBoundParameters && *session->options.parameters)
+    noteFileIsBound(session->options.parameters);
+  return !isExporting(&session->options) || checkNoExterns(session);
+}
+
+static bool refine(Session *session) {
+  return refineShapes(session->module, session->options.entry, session->options.inputShapes,
+                      &session->warnings);
 }
 
 /// The arguments are declared first, since input-shapes may leave the constant ones out.
-static bool refine(Session *session) {
-  return declareArguments(session) &&
-         refineShapes(session->module, session->options.entry, session->options.inputShapes,
-                      &session->warnings);
+static bool declareAndRefine(Session *session) {
+  return declareArguments(session) && refine(session);
+}
+
+static bool checkEntryAndRefine(Session *session) {
+  return checkEntryOption(session->module, session->options.entry) && refine(session);
 }
 
 /// Parameters and folded sizes may tell shapes that were not known before.
@@ -100,21 +115,17 @@ static void addFoldDialects(MlirDialectRegistry registry) {
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__ml_program__(), registry);
 }
 
+/// These include all that shape refinement needs.
 static void addHoistDialects(MlirDialectRegistry registry) {
   addFoldDialects(registry);
   hoistAddDependentDialects(registry);
-}
-
-static void addPrerunDialects(MlirDialectRegistry registry) {
-  addRefineShapesDialects(registry);
-  addHoistDialects(registry);
 }
 
 static bool hoistIfWanted(Session *session) {
   return !sessionWillHoist(session) || hoistConstants(session);
 }
 
-/// Fold and hoist list them as they report their own steps.
+/// Adds the unknown ops to the report of split or absorb. Fold and hoist add them on their own.
 static bool listUnknownOps(Session *session) {
   if (session->report) {
     session->analyses = analysisCacheTake(&session->analyses, session->module);
@@ -123,106 +134,88 @@ static bool listUnknownOps(Session *session) {
   return true;
 }
 
-static MlirLogicalResult runConstPropagate(const BridgePass *pass, MlirOperation module,
+static const BridgePassOption includeOption = {
+    "include", "Copy only the attributes with these comma-separated names or prefixes", false};
+static const BridgePassOption excludeOption = {
+    "exclude", "Do not copy the attributes with these comma-separated names or prefixes", false};
+
+static MlirLogicalResult runCopyAttributes(const BridgePass *pass, MlirOperation module,
                                            const char *const *values) {
-  static const Stage stages[] = {{"load", declareArguments}, {"mark", markConstantOps}, {0}};
-  return runStages(pass, module, values, stages);
+  Selection selection = {.include = optionText(pass, values, &includeOption),
+                         .exclude = optionText(pass, values, &excludeOption)};
+  return logicalResult(checkOptionTexts(pass, values, mlirOperationGetLocation(module)) &&
+                       copyAttributesToGpu(module, selection));
 }
 
-static MlirLogicalResult runFold(const BridgePass *pass, MlirOperation module,
-                                 const char *const *values) {
-  static const Stage stages[] = {{"load", loadInputs}, {"fold", foldConstants}, {0}};
-  return runStages(pass, module, values, stages);
+static void addLowerTsDialects(MlirDialectRegistry registry) {
+  lowerTsPass.addDependentDialects(registry);
 }
 
-static MlirLogicalResult runSplit(const BridgePass *pass, MlirOperation module,
-                                  const char *const *values) {
-  static const Stage stages[] = {
-      {"load", loadInputs}, {"split", splitGenerics}, {"report", listUnknownOps}, {0}};
-  return runStages(pass, module, values, stages);
+static MlirLogicalResult runLowerTs(const BridgePass *pass, MlirOperation module,
+                                    const char *const *values) {
+  return lowerTsPass.run(pass, module, values);
 }
 
-static MlirLogicalResult runAbsorb(const BridgePass *pass, MlirOperation module,
-                                   const char *const *values) {
-  static const Stage stages[] = {
-      {"load", loadInputs}, {"absorb", absorbScales}, {"report", listUnknownOps}, {0}};
-  return runStages(pass, module, values, stages);
-}
-
-static MlirLogicalResult runHoist(const BridgePass *pass, MlirOperation module,
-                                  const char *const *values) {
-  static const Stage stages[] = {{"load", declareArguments}, {"hoist", hoistConstants}, {0}};
-  return runStages(pass, module, values, stages);
-}
-
-static MlirLogicalResult runPrerun(const BridgePass *pass, MlirOperation module,
-                                   const char *const *values) {
-  static const Stage stages[] = {{"refine", refine},
-                                 {"load", loadAndRefine},
-                                 {"sizes", settleSizes},
-                                 {"split", splitGenerics},
-                                 {"absorb", absorbScales},
-                                 {"fold", foldConstants},
-                                 {"refine-again", refineAgain},
-                                 {"hoist", hoistIfWanted},
-                                 {0}};
-  return runStages(pass, module, values, stages);
-}
-
-#define FILE_HOOKS .declare = declareFiles, .retract = retractFiles
+#define OPTIONS(...) ((const BridgePassOption *const[]){__VA_ARGS__, NULL})
 #define ARGUMENT_OPTIONS &constArgsOption, &paramNamesOption, &entryOption
 #define FOLD_OPTIONS                                                                               \
   ARGUMENT_OPTIONS, &parametersOption, &exportOption, &maxGrowthOption, &maxWorkOption,            \
       &reportOption
-
-const BridgePass constPropagatePass = {
-    .argument = "const-propagate",
-    .description = "Mark the ops that depend only on constants with pre_run = true",
-    .options = (const BridgePassOption *const[]){ARGUMENT_OPTIONS, NULL},
-    .run = runConstPropagate,
-    FILE_HOOKS};
-
-const BridgePass foldPass = {
-    .argument = "prerun-fold",
-    .description = "Evaluate the ops that depend only on constants, and store their results",
-    .options = (const BridgePassOption *const[]){FOLD_OPTIONS, NULL},
-    .addDependentDialects = addFoldDialects,
-    .run = runFold,
-    FILE_HOOKS};
-
 #define REWRITE_OPTIONS                                                                            \
   ARGUMENT_OPTIONS, &parametersOption, &maxGrowthOption, &maxWorkOption, &hoistOption, &reportOption
 
-const BridgePass splitPass = {.argument = "prerun-split",
-                              .description =
-                                  "Lift weight-only work out of the bodies of linalg.generic ops",
-                              .options = (const BridgePassOption *const[]){REWRITE_OPTIONS, NULL},
-                              .addDependentDialects = addFoldDialects,
-                              .run = runSplit,
-                              FILE_HOOKS};
+/// Makes a pass run these stages in one session, with its files guarded against conflicts.
+#define STAGES(...)                                                                                \
+  .run = runStages, .userData = (const Stage[]){__VA_ARGS__, {0}}, .declare = declareFiles,        \
+  .retract = retractFiles
 
-const BridgePass absorbPass = {
-    .argument = "prerun-absorb",
-    .description = "Move constant scales and shifts into the convolution or matmul before them",
-    .options = (const BridgePassOption *const[]){REWRITE_OPTIONS, &exactOption, NULL},
-    .addDependentDialects = addFoldDialects,
-    .run = runAbsorb,
-    FILE_HOOKS};
+const BridgePass passTable[] = {
+    {.argument = "prerun",
+     .description = "Do a model's weight-only work once, instead of on every call",
+     .options = OPTIONS(FOLD_OPTIONS, &inputShapesOption, &exactOption, &hoistOption),
+     .addDependentDialects = addHoistDialects,
+     STAGES({"refine", declareAndRefine}, {"load", loadAndRefine}, {"sizes", settleSizes},
+            {"split", splitGenerics}, {"absorb", absorbScales}, {"fold", foldConstants},
+            {"refine-again", refineAgain}, {"hoist", hoistIfWanted})},
+    {.argument = "const-propagate",
+     .description = "Mark the ops that depend only on constants with pre_run = true",
+     .options = OPTIONS(ARGUMENT_OPTIONS),
+     STAGES({"load", declareArguments}, {"mark", markConstantOps})},
+    {.argument = "prerun-fold",
+     .description = "Evaluate the ops that depend only on constants, and store their results",
+     .options = OPTIONS(FOLD_OPTIONS),
+     .addDependentDialects = addFoldDialects,
+     STAGES({"load", loadInputs}, {"fold", foldConstants})},
+    {.argument = "prerun-split",
+     .description = "Lift weight-only work out of the bodies of linalg.generic ops",
+     .options = OPTIONS(REWRITE_OPTIONS),
+     .addDependentDialects = addFoldDialects,
+     STAGES({"load", loadInputs}, {"split", splitGenerics}, {"report", listUnknownOps})},
+    {.argument = "prerun-absorb",
+     .description = "Move constant scales and shifts into the convolution or matmul before them",
+     .options = OPTIONS(REWRITE_OPTIONS, &exactOption),
+     .addDependentDialects = addFoldDialects,
+     STAGES({"load", loadInputs}, {"absorb", absorbScales}, {"report", listUnknownOps})},
+    {.argument = "prerun-hoist",
+     .description = "Move the constant work that cannot be evaluated now into @NAME_pre_run",
+     .options = OPTIONS(ARGUMENT_OPTIONS, &maxGrowthOption, &maxWorkOption, &reportOption),
+     .addDependentDialects = addHoistDialects,
+     STAGES({"load", declareArguments}, {"hoist", hoistConstants})},
+    {.argument = "copy-attributes-to-gpu",
+     .description = "Give each GPU kernel the attributes of the function that launches it",
+     .options = OPTIONS(&includeOption, &excludeOption),
+     .run = runCopyAttributes},
+    {.argument = "ts-lower",
+     .description = "Turn the ts dialect into upstream dialects",
+     .options = OPTIONS(NULL),
+     .addDependentDialects = addLowerTsDialects,
+     .run = runLowerTs},
+    {.argument = "ts-refine-shapes",
+     .description = "Make every knowable shape static",
+     .options = OPTIONS(&entryOption, &inputShapesOption),
+     .addDependentDialects = addRefineShapesDialects,
+     .run = runStages,
+     .userData = (const Stage[]){{"refine", checkEntryAndRefine}, {0}}},
+};
 
-const BridgePass hoistPass = {
-    .argument = "prerun-hoist",
-    .description = "Move the constant work that cannot be evaluated now into @NAME_pre_run",
-    .options = (const BridgePassOption *const[]){ARGUMENT_OPTIONS, &maxGrowthOption, &maxWorkOption,
-                                                 &reportOption, NULL},
-    .addDependentDialects = addHoistDialects,
-    .run = runHoist,
-    FILE_HOOKS};
-
-const BridgePass prerunPass = {
-    .argument = "prerun",
-    .description = "Do a model's weight-only work once, instead of on every call",
-    .options = (const BridgePassOption *const[]){FOLD_OPTIONS, &inputShapesOption, &exactOption,
-                                                 &hoistOption, NULL},
-    .addDependentDialects = addPrerunDialects,
-    .run = runPrerun,
-    FILE_HOOKS};
+intptr_t prerunGetNumPasses(void) { return COUNT_OF(passTable); }

@@ -1,40 +1,88 @@
+// Offers the passes by name: to MLIR's registry, and to an embedder with its options and stores.
+
 #include "passes/driver/plugin.h"
 
 #include "capi/bridge/lowering.h"
-#include "capi/core/support.h"
-#include "passes/driver/pipeline.h"
-#include "passes/transforms/gpu/copy_attributes.h"
-#include "passes/transforms/lower_ts/lower_ts.h"
-#include "passes/transforms/refine/refine.h"
-#include "prerun-c/Passes.h"
+#include "passes/driver/options.h"
 
 #include <pthread.h>
 
-static const BridgePass *const passes[] = {
-    &prerunPass, &constPropagatePass,      &foldPass,    &splitPass,        &absorbPass,
-    &hoistPass,  &copyAttributesToGpuPass, &lowerTsPass, &refineShapesPass, NULL,
-};
-
-intptr_t prerunGetNumPasses(void) { return (intptr_t)COUNT_OF(passes) - 1; }
-
 MlirStringRef prerunGetPassName(intptr_t index) {
-  return ref(index >= 0 && index < prerunGetNumPasses() ? passes[index]->argument : "");
+  return ref(index >= 0 && index < prerunGetNumPasses() ? passTable[index].argument : "");
 }
 
 const BridgePass *findPass(MlirStringRef name) {
-  const BridgePass *const *pass = passes;
-  while (*pass && !refEquals(name, (*pass)->argument))
-    ++pass;
-  return *pass;
+  for (intptr_t i = 0; i < prerunGetNumPasses(); ++i)
+    if (refEquals(name, passTable[i].argument))
+      return &passTable[i];
+  return NULL;
 }
 
 static void registerAll(void) {
   bridgeRegisterLoweringPasses();
-  for (const BridgePass *const *pass = passes; *pass; ++pass)
-    bridgePassRegister(*pass);
+  for (intptr_t i = 0; i < prerunGetNumPasses(); ++i)
+    bridgePassRegister(&passTable[i]);
 }
 
 void prerunRegisterPasses(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, registerAll);
+}
+
+static bool setOption(const BridgePass *pass, PrerunPassOption option, MlirLocation location,
+                      const char **values) {
+  if (!option.name || !option.value)
+    return errorAt(location, "an option of pass '%s' lacks its name or value", pass->argument);
+  ptrdiff_t i = findOption(pass, option.name);
+  if (i < 0)
+    return errorAt(location, "pass '%s' has no option '%s'", pass->argument, option.name);
+  if (pass->options[i]->isFlag && strcmp(option.value, "true") != 0 &&
+      strcmp(option.value, "false") != 0)
+    return errorAt(location, "%s=%s is not true or false", option.name, option.value);
+  values[i] = option.value;
+  return true;
+}
+
+/// A store stands for an option, which the pass must have and must not be given too.
+static bool checkStore(const BridgePass *pass, const char *const *values,
+                       const BridgePassOption *option, PrerunParameterStore store,
+                       MlirLocation location) {
+  if (prerunParameterStoreIsNull(store))
+    return true;
+  ptrdiff_t i = findOption(pass, option->name);
+  if (i < 0)
+    return errorAt(location, "pass '%s' takes no store for '%s'", pass->argument, option->name);
+  return !values[i] || errorAt(location, "'%s' is given as both a file and a store", option->name);
+}
+
+static bool readConfig(const BridgePass *pass, const PrerunPassConfig *config,
+                       MlirLocation location, const char **values) {
+  for (intptr_t i = 0; i < config->numOptions; ++i)
+    if (!setOption(pass, config->options[i], location, values))
+      return false;
+  if (config->onReport && findOption(pass, reportOption.name) < 0)
+    return errorAt(location, "pass '%s' makes no report", pass->argument);
+  if (config->exported.ptr && config->exported.ptr == config->parameters.ptr)
+    return errorAt(location, "a pass cannot export to the store that it reads");
+  return checkStore(pass, values, &parametersOption, config->parameters, location) &&
+         checkStore(pass, values, &exportOption, config->exported, location);
+}
+
+MlirPass prerunPassCreate(MlirStringRef name, const PrerunPassConfig *config,
+                          MlirLocation location) {
+  MlirPass created = {NULL};
+  const BridgePass *pass = findPass(name);
+  if (!pass) {
+    errorAt(location, "Prerun has no pass '%.*s'", REF_ARGS(name));
+    return created;
+  }
+  prerunRegisterPasses();
+  size_t numOptions = 0;
+  while (pass->options[numOptions])
+    ++numOptions;
+  const char **values = allocate(numOptions, sizeof *values);
+  if (!config || readConfig(pass, config, location, values))
+    created = bridgePassCreate(pass, values, config, config ? sizeof *config : 0);
+  free(values);
+  return created;
 }

@@ -5,6 +5,9 @@
 
 #include "capi/bridge/pass.h"
 
+/// It has prerunGetNumPasses() entries, and none has null `options`.
+extern const BridgePass passTable[];
+
 /// Null if there is none of that name.
 const BridgePass *findPass(MlirStringRef name);
 

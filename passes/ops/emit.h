@@ -1,4 +1,4 @@
-// Ops for sizes and shapes. Each goes before `anchor`, and is one that a second run keeps.
+// Emits ops for sizes and shapes before `anchor`. A second run of Prerun leaves them unchanged.
 
 #ifndef PRERUN_OPS_EMIT_H
 #define PRERUN_OPS_EMIT_H

@@ -1,8 +1,5 @@
 #include "passes/ops/literal.h"
 
-#include "capi/bridge/newer_api.h"
-#include "capi/bridge/queries.h"
-#include "capi/core/attribute_data.h"
 #include "capi/core/data_type.h"
 #include "passes/plan/worth.h"
 
@@ -22,8 +19,8 @@ bool lowersAsResource(MlirType type) {
   return element.kind != ELEMENT_COMPLEX && element.bits == 8 * element.size;
 }
 
-static MlirValue insertCast(MlirOperation anchor, const char *name, MlirLocation location,
-                            MlirValue value, MlirType type) {
+MlirValue insertCast(MlirOperation anchor, const char *name, MlirLocation location, MlirValue value,
+                     MlirType type) {
   if (mlirTypeEqual(mlirValueGetType(value), type))
     return value;
   return mlirOperationGetResult(
@@ -35,8 +32,7 @@ static MlirType withElements(MlirType shaped, MlirType element) {
   return mlirTypeIsAShaped(shaped) ? withElementType(shaped, element) : element;
 }
 
-/// `type` with signless integers, which is what arith's scalars and quant.scast take.
-static MlirType signless(MlirType type) {
+MlirType signlessType(MlirType type) {
   MlirType element = elementTypeOf(type);
   if (!mlirTypeIsAInteger(element))
     return type;
@@ -49,51 +45,20 @@ MlirValue insertCasts(MlirOperation anchor, MlirLocation location, MlirValue val
   if (mlirTypeEqual(storedTypeOf(type), elementTypeOf(type))) {
     value = insertCast(anchor, "builtin.unrealized_conversion_cast", location, value, exact);
   } else {
-    value = insertCast(anchor, "tensor.bitcast", location, value, signless(own));
+    value = insertCast(anchor, "tensor.bitcast", location, value, signlessType(own));
     value = insertCast(anchor, "quant.scast", location, value, exact);
   }
   return insertCast(anchor, "tensor.cast", location, value, type);
 }
 
-static MlirOperation createConstant(const char *name, const char *attributeName,
-                                    MlirLocation location, MlirAttribute attribute, MlirType type) {
-  MlirNamedAttribute named = namedAttribute(attributeName, attribute);
-  return createOp(name, location, 0, NULL, type, 1, &named);
-}
-
-static bool fitsTosaConst(MlirType stored, MlirType type) {
-  MlirType element = elementTypeOf(stored);
-  bool isUnsignedStorage =
-      !mlirTypeEqual(element, elementTypeOf(type)) && !mlirTypeEqual(element, signless(element));
-  return typeElementCount(stored) && elementOf(stored).kind != ELEMENT_COMPLEX &&
-         !mlirTypeIsAIndex(element) && (BRIDGE_TOSA_TAKES_UNSIGNED_STORAGE || !isUnsignedStorage);
-}
-
 MlirValue insertLiteral(MlirOperation anchor, MlirLocation location, MlirAttribute attribute,
-                        MlirType type, bool prefersTosa) {
-  MlirOperation op;
-  if (elementOf(type).kind == ELEMENT_NONE) {
-    op = bridgeDialectMaterializeConstant(mlirTypeGetDialect(type), attribute, type, location);
-    return mlirOperationIsNull(op) ? (MlirValue){NULL}
-                                   : mlirOperationGetResult(insertBefore(anchor, op), 0);
-  }
-  bool isTensor = mlirAttributeIsAElements(attribute);
-  MlirType own = isTensor ? mlirAttributeGetType(attribute) : scalarAttributeType(attribute);
-  if (isTensor && prefersTosa && fitsTosaConst(own, type)) {
-    op = createConstant("tosa.const", "values", location, attribute,
-                        withElementType(own, elementTypeOf(type)));
-  } else if (mlirTypeIsAComplex(own)) {
-    op = createConstant("complex.constant", "value", location, attribute, own);
-  } else {
-    if (mlirTypeIsAInteger(own) && !mlirIntegerTypeIsSignless(own)) {
-      attribute =
-          mlirIntegerAttrGet(signless(own), mlirIntegerTypeIsSigned(own)
-                                                ? mlirIntegerAttrGetValueSInt(attribute)
-                                                : (int64_t)mlirIntegerAttrGetValueUInt(attribute));
-      own = signless(own);
-    }
-    op = createConstant("arith.constant", "value", location, attribute, own);
-  }
+                        MlirType type, bool isForFrontEnd) {
+  MlirOperation op =
+      elementOf(type).kind == ELEMENT_NONE
+          ? bridgeDialectMaterializeConstant(mlirTypeGetDialect(type), attribute, type, location)
+          : createConstant(location, attribute, type, isForFrontEnd);
+  if (mlirOperationIsNull(op))
+    return (MlirValue){NULL};
   MlirValue value = mlirOperationGetResult(insertBefore(anchor, op), 0);
   bool hasElements = mlirTypeEqual(elementTypeOf(mlirValueGetType(value)), elementTypeOf(type));
   return hasElements ? insertCast(anchor, "tensor.cast", location, value, type)

@@ -3,7 +3,10 @@
 #ifndef PRERUN_OPS_LITERAL_H
 #define PRERUN_OPS_LITERAL_H
 
-#include "capi/core/ir.h"
+#include "passes/ops/weights.h"
+
+/// `type` with signless integers, which is what arith's scalars and quant.scast take.
+MlirType signlessType(MlirType type);
 
 /// The type of the attribute for a value of `type`: with `shape`, and with storage integers in
 /// place of quantised ones.
@@ -16,9 +19,13 @@ bool isLargeTensor(MlirType type);
 bool lowersAsResource(MlirType type);
 
 /// Inserts before `anchor` a constant op, and any casts that it needs to have `type`. Null if no op
-/// can hold the attribute. TOSA's constant is used if `prefersTosa`.
+/// can hold the attribute. With `isForFrontEnd`, a front end's own constant is preferred.
 MlirValue insertLiteral(MlirOperation anchor, MlirLocation location, MlirAttribute attribute,
-                        MlirType type, bool prefersTosa);
+                        MlirType type, bool isForFrontEnd);
+
+/// Converts `value` to `type` by the op `name`, inserted before `anchor`, unless it has that type.
+MlirValue insertCast(MlirOperation anchor, const char *name, MlirLocation location, MlirValue value,
+                     MlirType type);
 
 /// Inserts before `anchor` the casts from a value of a literalType to `type`.
 MlirValue insertCasts(MlirOperation anchor, MlirLocation location, MlirValue value, MlirType type);

@@ -1,8 +1,5 @@
 #include "passes/plan/names.h"
 
-#include "capi/bridge/queries.h"
-#include "capi/core/ir.h"
-
 bool namesTake(Names *names, MlirStringRef name) {
   MlirIdentifier key = mlirIdentifierGet(names->context, name);
   if (hmgeti(names->taken, key) >= 0)
@@ -26,6 +23,6 @@ void namesDestroy(Names *names) { hmfree(names->taken); }
 MlirStringRef nameOfAttribute(Session *session, MlirAttribute attribute) {
   if (mlirAttributeIsNull(attribute) || !mlirAttributeIsADenseResourceElements(attribute))
     return ref("");
-  ptrdiff_t found = hmgeti(session->parameterNames, attribute);
-  return found >= 0 ? session->parameterNames[found].value : bridgeResourceGetName(attribute);
+  MlirStringRef parameter = hmget(session->parameterNames, attribute);
+  return parameter.data ? parameter : bridgeResourceGetName(attribute);
 }

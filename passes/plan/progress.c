@@ -1,8 +1,7 @@
 #include "passes/plan/progress.h"
 
-#include "passes/driver/report/formats.h"
+#include "passes/plan/report.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #define CLEAR_LINE "\r\033[K"

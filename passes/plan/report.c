@@ -1,10 +1,5 @@
 #include "passes/plan/report.h"
 
-#include "capi/core/data_type.h"
-#include "capi/core/ir.h"
-
-Report *reportCreate(void) { return allocate(1, sizeof(Report)); }
-
 void reportDestroy(Report *report) {
   if (!report)
     return;
@@ -50,8 +45,8 @@ void reportAddInput(Report *report, int entry, int input) {
 void reportAddConstant(Report *report, int entry, MlirStringRef name, int64_t bytes) {
   if (!report)
     return;
-  ++report->numConstants;
-  report->storedBytes += bytes;
+  ++report->totals.numConstants;
+  report->totals.storedBytes += bytes;
   if (entry >= 0 && name.length)
     report->entries[entry].name = name;
 }
@@ -59,25 +54,24 @@ void reportAddConstant(Report *report, int entry, MlirStringRef name, int64_t by
 void reportAddGlobal(Report *report, int entry, MlirStringRef name, int64_t bytes) {
   if (!report)
     return;
-  ++report->numGlobals;
-  report->hoistedBytes = saturatingAdd(report->hoistedBytes, bytes);
+  ++report->totals.numGlobals;
+  report->totals.hoistedBytes = saturatingAdd(report->totals.hoistedBytes, bytes);
   if (entry >= 0)
     report->entries[entry].name = name;
 }
 
 void reportAddFreed(Report *report, int64_t bytes) {
   if (report)
-    report->freedBytes += bytes;
+    report->totals.freedBytes += bytes;
 }
 
-void reportAddExport(Report *report, int64_t numTensors, int64_t bytes) {
-  if (!report)
-    return;
-  report->numExported += numTensors;
-  report->exportedBytes += bytes;
-}
-
-void reportAddTime(Report *report, const char *stage, double seconds) {
-  if (report)
-    arrput(report->times, ((ReportTime){stage, seconds}));
+SizeText sizeText(int64_t bytes) {
+  static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  double amount = (double)bytes;
+  size_t unit = 0;
+  for (int64_t rest = bytes; rest >= 1024; rest /= 1024, ++unit)
+    amount /= 1024;
+  SizeText size;
+  snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0, amount, units[unit]);
+  return size;
 }

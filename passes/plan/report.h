@@ -5,6 +5,7 @@
 
 #include "capi/core/support.h"
 #include "passes/eval/reason.h"
+#include "prerun-c/Report.h"
 
 typedef enum {
   OUTCOME_FOLDED,
@@ -37,21 +38,17 @@ typedef struct {
   double seconds;
 } ReportTime;
 
-/// It refers to the context's names and locations, but never looks into an op that it has told of.
+/// A report keeps names and locations, which the context owns, so its ops may be erased.
 typedef struct {
   ReportEntry *entries;
   ReportTime *times;
-  int64_t numConstants, storedBytes, freedBytes, numExported, exportedBytes;
-  int64_t numGlobals, hoistedBytes;
+  PrerunReportTotals totals;
   /// The entries of the ops that stayed, which a later stage may yet move. An stb_ds map.
   struct {
     MlirOperation key;
     int value;
   } *stayed;
 } Report;
-
-/// Empty, and owned by the caller.
-Report *reportCreate(void);
 
 /// These do nothing to a null report, and ignore an entry of -1.
 void reportDestroy(Report *report);
@@ -60,16 +57,15 @@ void reportAddInput(Report *report, int entry, int input);
 void reportAddConstant(Report *report, int entry, MlirStringRef name, int64_t bytes);
 void reportAddGlobal(Report *report, int entry, MlirStringRef name, int64_t bytes);
 void reportAddFreed(Report *report, int64_t bytes);
-void reportAddExport(Report *report, int64_t numTensors, int64_t bytes);
-void reportAddTime(Report *report, const char *stage, double seconds);
 
 /// The entry that says that `op` stayed, or -1. `report` is not null.
 int reportFindStayed(Report *report, MlirOperation op);
 
-/// Whether it is "-", or a path that ends in ".json" or ".dot".
-bool isReportDestination(const char *destination);
+typedef struct {
+  char text[24];
+} SizeText;
 
-/// In prerun-opt, a file waits for the end of the pipeline. False after an error.
-bool reportWrite(const Report *report, const char *destination, MlirLocation location);
+/// Such as "12 B" or "1.5 MiB".
+SizeText sizeText(int64_t bytes);
 
 #endif // PRERUN_PLAN_REPORT_H

@@ -30,7 +30,8 @@ int *reportAddSteps(Report *report, const WorkGraph *graph, OpOutcome outcome) {
         reportAddInput(report, entries[s], entries[graph->constants.values[input->value].step]);
       }
     } else if (reason != REASON_FOLDABLE) {
-      // Otherwise the fold has said why it left the op, which tells more.
+      // With REASON_FOLDABLE, the fold's earlier reason for leaving the op is kept, as it says
+      // more.
       report->entries[entries[s]].outcome = own;
       report->entries[entries[s]].reason = reason;
     }

@@ -5,32 +5,58 @@
 
 #include "capi/parameters/file_id.h"
 #include "passes/analysis/cache.h"
-#include "passes/driver/options.h"
 #include "passes/plan/report.h"
 #include "passes/transforms/refine/refine.h"
-#include "prerun-c/Parameters.h"
+#include "prerun-c/Passes.h"
+
+/// The options of a pass, as the driver has parsed them.
+/// Texts are empty where an option was not given, and live as long as the pass runs.
+typedef struct {
+  const char *parameters, *paramNames, *exportPath, *constArgs, *entry, *inputShapes, *report;
+  int64_t maxGrowth;
+  /// Negative for the default.
+  int64_t maxWork;
+  bool exact, hoist;
+  /// False for a pass that only prepares for a later fold, as split and absorb do.
+  bool folds;
+  /// From an embedder. Its `options` are not to be read.
+  PrerunPassConfig config;
+} Options;
+
+/// Whether large constants leave the IR, for a file or for a store.
+static inline bool isExporting(const Options *options) {
+  return *options->exportPath || !prerunParameterStoreIsNull(options->config.exported);
+}
+
+/// An entry of an stb_ds map from an attribute to the name of its data. The context owns the text.
+typedef struct {
+  MlirAttribute key;
+  MlirStringRef value;
+} AttributeName;
 
 typedef struct {
   MlirOperation module;
   Options options;
   /// Null without `parameters=` or an embedder's store.
   PrerunParameterStore parameters;
-  /// The names of parameters that became resources, whose own keys MLIR may have changed. An
-  /// stb_ds map; the text lives as long as the context.
-  struct {
-    MlirAttribute key;
-    MlirStringRef value;
-  } *parameterNames;
+  /// The names of parameters that became resources, whose own keys MLIR may have changed.
+  AttributeName *parameterNames;
   /// Left by a stage that did not change the module, for the next.
   AnalysisCache analyses;
   struct ConversionCache *conversions;
-  /// All that the pipeline reads, as an stb_ds array.
+  /// The files that the pipeline reads, as an stb_ds array.
   FileId *inputFiles;
   /// Whether a later pass has `export=` as its `parameters=`.
   bool isExportReadLater;
-  /// Null without `export=`.
+  /// Whether the tool runs the pipeline on several parts of its input, by --split-input-file.
+  bool isInputSplit;
+  /// Whether an earlier run in the same tool has bound weights from `parameters=`.
+  bool wasFileBoundBefore;
+  /// Whether this run has given a weight its value.
+  bool hasBoundParameters;
+  /// Where large temporaries may go. Null without `export=`.
   char *spillFolder;
-  /// Those that shape refinement has given.
+  /// The warnings that shape refinement has given.
   Warnings *warnings;
   /// Null unless somebody will read it.
   Report *report;

@@ -35,7 +35,8 @@ void freeUses(FileUse *uses) {
   arrfree(uses);
 }
 
-bool readsExport(const FileUse *reader, const FileUse *writer) {
+/// Whether `reader` takes its parameters from the export `writer` of an earlier pass.
+static bool readsExport(const FileUse *reader, const FileUse *writer) {
   if (reader->kind != USE_PARAMETERS || writer->kind != USE_EXPORT || reader->pass <= writer->pass)
     return false;
   char *read = pathResolve(reader->path), *written = pathResolve(writer->path);
@@ -43,6 +44,13 @@ bool readsExport(const FileUse *reader, const FileUse *writer) {
   free(written);
   free(read);
   return isSame;
+}
+
+bool isPassedOn(const FileUse *uses, const FileUse *use) {
+  for (ptrdiff_t i = 0; i < arrlen(uses); ++i)
+    if (readsExport(use, &uses[i]) || readsExport(&uses[i], use))
+      return true;
+  return false;
 }
 
 /// A use, and the files on disk that it stands for.
@@ -63,10 +71,7 @@ static Files *findFiles(const FileUse *uses) {
   Files *all = NULL;
   for (ptrdiff_t i = 0; i < arrlen(uses); ++i) {
     const FileUse *use = &uses[i];
-    bool isExported = false;
-    for (ptrdiff_t j = 0; j < arrlen(uses) && !isExported; ++j)
-      isExported = readsExport(use, &uses[j]);
-    if (isExported)
+    if (use->kind == USE_PARAMETERS && isPassedOn(uses, use))
       continue;
     bool isIndex =
         exportsShards(use) || (use->kind == USE_PARAMETERS && pathEndsWith(use->path, ".json"));

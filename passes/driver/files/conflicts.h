@@ -37,8 +37,8 @@ void addOptionUse(FileUse **uses, int pass, MlirStringRef option, const char *va
 
 void freeUses(FileUse *uses);
 
-/// Whether `reader` takes its parameters from the export `writer` of an earlier pass.
-bool readsExport(const FileUse *reader, const FileUse *writer);
+/// Whether `use` is an export that a later pass takes its parameters from, or is that later use.
+bool isPassedOn(const FileUse *uses, const FileUse *use);
 
 typedef enum {
   /// Those in which one of the tool's own outputs takes part.

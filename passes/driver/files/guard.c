@@ -3,7 +3,6 @@
 
 #include "passes/driver/files/guard.h"
 
-#include "capi/core/ir.h"
 #include "capi/parameters/files.h"
 #include "capi/parameters/foreign_formats.h"
 #include "capi/parameters/store.h"
@@ -117,31 +116,8 @@ static void addModelUse(FileUse **uses, MlirLocation location) {
   free(source);
 }
 
-static bool isExportReadLater(const FileUse *uses, int pass) {
-  for (ptrdiff_t i = 0; i < arrlen(uses); ++i)
-    for (ptrdiff_t j = 0; uses[i].pass == pass && j < arrlen(uses); ++j)
-      if (readsExport(&uses[j], &uses[i]))
-        return true;
-  return false;
-}
-
-static bool checkConflicts(Session *session, const BridgePass *running, const char *const *values) {
-  MlirLocation location = mlirOperationGetLocation(session->module);
-  FileUse *uses = NULL;
-  int pass = addPipelineUses(&uses, running, values);
-  addModelUse(&uses, location);
-  if (guard.addToolUses)
-    guard.addToolUses(&uses);
-  char *message = findConflict(uses, CONFLICTS_OF_PASSES, &session->inputFiles);
-  session->isExportReadLater = isExportReadLater(uses, pass);
-  bool isFree = !message || errorAt(location, "%s", message);
-  free(message);
-  freeUses(uses);
-  return isFree;
-}
-
-/// False if the tool has claimed the path before. `*claimed` holds paths alone, as the files
-/// change.
+/// Records the path, and returns false if it was recorded before. Only paths are compared, since
+/// the files themselves get replaced.
 static bool claim(FileId **claimed, const char *path) {
   pthread_mutex_lock(&guard.lock);
   bool isFree = !fileIdsContain(*claimed, path);
@@ -152,15 +128,6 @@ static bool claim(FileId **claimed, const char *path) {
 }
 
 void noteFileIsBound(const char *path) { claim(&guard.bound, path); }
-
-bool toolHasBoundFile(const char *path) {
-  pthread_mutex_lock(&guard.lock);
-  bool isBound = fileIdsContain(guard.bound, path);
-  pthread_mutex_unlock(&guard.lock);
-  return isBound;
-}
-
-bool toolSplitsInput(void) { return guard.addToolUses && guard.splitsInput(); }
 
 static bool checkReportPath(const char *path, MlirLocation location) {
   struct stat status;
@@ -192,7 +159,24 @@ static bool checkExportPath(const char *path, MlirLocation location) {
 bool checkFiles(Session *session, const BridgePass *pass, const char *const *values) {
   const char *export = session->options.exportPath, *report = session->options.report;
   MlirLocation location = mlirOperationGetLocation(session->module);
-  return checkConflicts(session, pass, values) &&
-         (!*report || strcmp(report, "-") == 0 || checkReportPath(report, location)) &&
+  session->isInputSplit = guard.addToolUses && guard.splitsInput();
+  pthread_mutex_lock(&guard.lock);
+  session->wasFileBoundBefore =
+      *session->options.parameters && fileIdsContain(guard.bound, session->options.parameters);
+  pthread_mutex_unlock(&guard.lock);
+
+  FileUse *uses = NULL;
+  int position = addPipelineUses(&uses, pass, values);
+  addModelUse(&uses, location);
+  if (guard.addToolUses)
+    guard.addToolUses(&uses);
+  char *message = findConflict(uses, CONFLICTS_OF_PASSES, &session->inputFiles);
+  for (ptrdiff_t i = 0; i < arrlen(uses); ++i)
+    session->isExportReadLater |=
+        uses[i].pass == position && uses[i].kind == USE_EXPORT && isPassedOn(uses, &uses[i]);
+  bool isFree = !message || errorAt(location, "%s", message);
+  free(message);
+  freeUses(uses);
+  return isFree && (!*report || strcmp(report, "-") == 0 || checkReportPath(report, location)) &&
          (!*export || checkExportPath(export, location));
 }

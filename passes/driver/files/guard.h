@@ -4,7 +4,7 @@
 #define PRERUN_DRIVER_FILES_GUARD_H
 
 #include "passes/driver/files/conflicts.h"
-#include "passes/plan/session.h"
+#include "passes/driver/options.h"
 
 /// The two hooks of a BridgePass that takes files. They make its files known before any pass runs.
 void *declareFiles(const BridgePass *pass, MlirContext context, const char *const *values);
@@ -15,14 +15,12 @@ void retractFiles(void *declaration);
 /// `addToolUses` adds the tool's own files.
 void guardToolFiles(void (*addToolUses)(FileUse **uses), bool (*splitsInput)(void));
 
-/// What one run of a pass may know of the tool's other runs. Both give false outside a tool.
+/// Tells later runs in the same tool that weights were bound from `path`.
 void noteFileIsBound(const char *path);
-bool toolHasBoundFile(const char *path);
-bool toolSplitsInput(void);
 
 /// False, after an error, if an output of the pipeline is an input or another output, or if one of
-/// this pass cannot be written, which must show before anything is exported. Sets `inputFiles` and
-/// `isExportReadLater`.
+/// this pass cannot be written, which must show before anything is exported. It also tells the
+/// session what it needs to know of the pipeline's files and of the tool.
 bool checkFiles(Session *session, const BridgePass *pass, const char *const *values);
 
 #endif // PRERUN_DRIVER_FILES_GUARD_H

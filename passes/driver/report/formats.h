@@ -4,9 +4,6 @@
 #define PRERUN_DRIVER_REPORT_FORMATS_H
 
 #include "passes/plan/report.h"
-#include "prerun-c/Report.h"
-
-#include <stdio.h>
 
 /// The caller frees it.
 char *reportToText(const Report *report, PrerunReportFormat format);
@@ -15,22 +12,18 @@ void printTable(const Report *report, FILE *out);
 void printJson(const Report *report, FILE *out);
 void printGraph(const Report *report, FILE *out);
 
-/// These texts are static.
+/// The text is static.
 const char *outcomeName(OpOutcome outcome);
-const char *reasonKey(Reason reason);
-const char *reasonWords(Reason reason);
 
 int64_t countOutcome(const Report *report, OpOutcome outcome);
-double totalSeconds(const Report *report);
 
 /// As MLIR prints it, without "loc()". The caller frees it.
 char *locationToText(MlirLocation location);
 
-typedef struct {
-  char text[24];
-} SizeText;
+/// Whether it is "-", or a path that ends in ".json" or ".dot".
+bool isReportDestination(const char *destination);
 
-/// Such as "12 B" or "1.5 MiB".
-SizeText sizeText(int64_t bytes);
+/// In prerun-opt, a file waits for the end of the pipeline. False after an error.
+bool reportWrite(const Report *report, const char *destination, MlirLocation location);
 
 #endif // PRERUN_DRIVER_REPORT_FORMATS_H

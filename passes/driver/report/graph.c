@@ -24,17 +24,17 @@ void printGraph(const Report *report, FILE *out) {
       [OUTCOME_ABSORBED] = "khaki",   [OUTCOME_KEPT] = "mistyrose"};
   fputs("digraph prerun {\n  node [shape=box, style=filled];\n", out);
   for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i) {
-    const ReportEntry *entry = &report->entries[i];
-    char *location = locationToText(entry->location);
-    fprintf(out, "  op%td [fillcolor=%s, label=\"", i, colours[entry->outcome]);
-    printLine(mlirIdentifierStr(entry->op), out);
+    PrerunReportEntry entry = prerunReportGetEntry((PrerunReport){report}, i);
+    char *location = locationToText(entry.location);
+    fprintf(out, "  op%td [fillcolor=%s, label=\"", i, colours[report->entries[i].outcome]);
+    printLine(entry.opName, out);
     printLine(ref(location), out);
-    printLine(entry->name, out);
-    printLine(ref(reasonWords(entry->reason)), out);
-    fprintf(out, "%s, %s\"];\n", outcomeName(entry->outcome), sizeText(entry->bytes).text);
+    printLine(entry.name, out);
+    printLine(ref(entry.why ? entry.why : ""), out);
+    fprintf(out, "%s, %s\"];\n", entry.outcome, sizeText(entry.bytes).text);
     free(location);
-    for (ptrdiff_t j = 0; j < arrlen(entry->inputs); ++j)
-      fprintf(out, "  op%d -> op%td;\n", entry->inputs[j], i);
+    for (ptrdiff_t j = 0; j < entry.numInputs; ++j)
+      fprintf(out, "  op%d -> op%td;\n", entry.inputs[j], i);
   }
   fputs("}\n", out);
 }

@@ -17,19 +17,17 @@ static json_t *jsonOfName(MlirContext context, MlirStringRef name) {
   return string;
 }
 
-static json_t *jsonOfEntry(const ReportEntry *entry) {
-  MlirContext context = mlirLocationGetContext(entry->location);
+static json_t *jsonOfEntry(PrerunReportEntry entry) {
+  MlirContext context = mlirLocationGetContext(entry.location);
   json_t *inputs = json_array();
-  for (ptrdiff_t i = 0; i < arrlen(entry->inputs); ++i)
-    json_array_append_new(inputs, json_integer(entry->inputs[i]));
-  char *location = locationToText(entry->location);
+  for (intptr_t i = 0; i < entry.numInputs; ++i)
+    json_array_append_new(inputs, json_integer(entry.inputs[i]));
+  char *location = locationToText(entry.location);
   json_t *object = json_pack(
-      "{s:o, s:o, s:s, s:s*, s:s*, s:I, s:o*, s:o}", "op",
-      jsonOfName(context, mlirIdentifierStr(entry->op)), "location",
-      jsonOfName(context, ref(location)), "outcome", outcomeName(entry->outcome), "reason",
-      entry->reason ? reasonKey(entry->reason) : NULL, "why",
-      entry->reason ? reasonWords(entry->reason) : NULL, "bytes", (json_int_t)entry->bytes, "name",
-      entry->name.length ? jsonOfName(context, entry->name) : NULL, "inputs", inputs);
+      "{s:o, s:o, s:s, s:s*, s:s*, s:I, s:o*, s:o}", "op", jsonOfName(context, entry.opName),
+      "location", jsonOfName(context, ref(location)), "outcome", entry.outcome, "reason",
+      entry.reason, "why", entry.why, "bytes", (json_int_t)entry.bytes, "name",
+      entry.name.length ? jsonOfName(context, entry.name) : NULL, "inputs", inputs);
   free(location);
   return object;
 }
@@ -41,15 +39,16 @@ void printJson(const Report *report, FILE *out) {
   for (ptrdiff_t i = 0; i < arrlen(report->times); ++i)
     json_object_set_new(stages, report->times[i].stage, json_real(report->times[i].seconds));
   for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i)
-    json_array_append_new(ops, jsonOfEntry(&report->entries[i]));
+    json_array_append_new(ops, jsonOfEntry(prerunReportGetEntry((PrerunReport){report}, i)));
+  const PrerunReportTotals *totals = &report->totals;
   json_t *root = json_pack(
       "{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:f, s:o, s:o}", "counts", counts, "constants",
-      (json_int_t)report->numConstants, "stored_bytes", (json_int_t)report->storedBytes,
-      "freed_bytes", (json_int_t)report->freedBytes, "hoisted_globals",
-      (json_int_t)report->numGlobals, "hoisted_bytes", (json_int_t)report->hoistedBytes,
-      "exported_tensors", (json_int_t)report->numExported, "exported_bytes",
-      (json_int_t)report->exportedBytes, "seconds", totalSeconds(report), "stage_seconds", stages,
-      "ops", ops);
+      (json_int_t)totals->numConstants, "stored_bytes", (json_int_t)totals->storedBytes,
+      "freed_bytes", (json_int_t)totals->freedBytes, "hoisted_globals",
+      (json_int_t)totals->numGlobals, "hoisted_bytes", (json_int_t)totals->hoistedBytes,
+      "exported_tensors", (json_int_t)totals->numExported, "exported_bytes",
+      (json_int_t)totals->exportedBytes, "seconds", totals->seconds, "stage_seconds", stages, "ops",
+      ops);
   json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
   fputc('\n', out);
   json_decref(root);

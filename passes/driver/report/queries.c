@@ -2,16 +2,13 @@
 
 #include "passes/driver/report/formats.h"
 
-PrerunReportTotals prerunReportGetTotals(PrerunReport handle) {
-  const Report *report = handle.ptr;
-  return (PrerunReportTotals){.numConstants = report->numConstants,
-                              .storedBytes = report->storedBytes,
-                              .freedBytes = report->freedBytes,
-                              .numExported = report->numExported,
-                              .exportedBytes = report->exportedBytes,
-                              .numGlobals = report->numGlobals,
-                              .hoistedBytes = report->hoistedBytes,
-                              .seconds = totalSeconds(report)};
+#define KEY(name, key, words) key,
+#define WORDS(name, key, words) words,
+static const char *const reasonKeys[] = {FOR_EACH_REASON(KEY)};
+static const char *const reasonWords[] = {FOR_EACH_REASON(WORDS)};
+
+PrerunReportTotals prerunReportGetTotals(PrerunReport report) {
+  return ((const Report *)report.ptr)->totals;
 }
 
 intptr_t prerunReportGetNumEntries(PrerunReport report) {
@@ -25,8 +22,8 @@ PrerunReportEntry prerunReportGetEntry(PrerunReport report, intptr_t index) {
   return (PrerunReportEntry){.opName = mlirIdentifierStr(entry->op),
                              .location = entry->location,
                              .outcome = outcomeName(entry->outcome),
-                             .reason = entry->reason ? reasonKey(entry->reason) : NULL,
-                             .why = entry->reason ? reasonWords(entry->reason) : NULL,
+                             .reason = entry->reason ? reasonKeys[entry->reason] : NULL,
+                             .why = entry->reason ? reasonWords[entry->reason] : NULL,
                              .bytes = entry->bytes,
                              .name = entry->name,
                              .inputs = entry->inputs,

@@ -45,10 +45,10 @@ static void printRows(const Report *report, FILE *out) {
   for (const TableRow *row = rows; row < rows + hmlen(rows); ++row) {
     fprintf(out, "  %-8s  %-*.*s  %7" PRId64 "  %10s", outcomeName(row->key.outcome), width,
             REF_ARGS(mlirIdentifierStr(row->key.op)), row->count, sizeText(row->bytes).text);
-    if (row->key.reason) {
-      char *where = locationToText(report->entries[row->first].location);
-      fprintf(out, "  %s (%s %.100s)", reasonWords(row->key.reason),
-              row->count > 1 ? "first at" : "at", where);
+    PrerunReportEntry first = prerunReportGetEntry((PrerunReport){report}, row->first);
+    if (first.why) {
+      char *where = locationToText(first.location);
+      fprintf(out, "  %s (%s %.100s)", first.why, row->count > 1 ? "first at" : "at", where);
       free(where);
     }
     fputc('\n', out);
@@ -63,16 +63,17 @@ void printTable(const Report *report, FILE *out) {
     if (count || outcome == OUTCOME_FOLDED || outcome == OUTCOME_STAYED)
       fprintf(out, " %" PRId64 " %s,", count, outcomeName(outcome));
   }
-  fprintf(out, " in %.1f ms\n", 1e3 * totalSeconds(report));
+  fprintf(out, " in %.1f ms\n", 1e3 * report->totals.seconds);
   printRows(report, out);
   fprintf(out, "  stored %s in %" PRId64 " constant%s, freed %s",
-          sizeText(report->storedBytes).text, report->numConstants,
-          report->numConstants == 1 ? "" : "s", sizeText(report->freedBytes).text);
-  if (report->numGlobals)
-    fprintf(out, ", hoisted %s in %" PRId64 " global%s", sizeText(report->hoistedBytes).text,
-            report->numGlobals, report->numGlobals == 1 ? "" : "s");
-  if (report->numExported)
-    fprintf(out, ", exported %s in %" PRId64 " tensor%s", sizeText(report->exportedBytes).text,
-            report->numExported, report->numExported == 1 ? "" : "s");
+          sizeText(report->totals.storedBytes).text, report->totals.numConstants,
+          report->totals.numConstants == 1 ? "" : "s", sizeText(report->totals.freedBytes).text);
+  if (report->totals.numGlobals)
+    fprintf(out, ", hoisted %s in %" PRId64 " global%s", sizeText(report->totals.hoistedBytes).text,
+            report->totals.numGlobals, report->totals.numGlobals == 1 ? "" : "s");
+  if (report->totals.numExported)
+    fprintf(out, ", exported %s in %" PRId64 " tensor%s",
+            sizeText(report->totals.exportedBytes).text, report->totals.numExported,
+            report->totals.numExported == 1 ? "" : "s");
   fputc('\n', out);
 }

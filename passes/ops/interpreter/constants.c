@@ -1,8 +1,8 @@
 // Constant ops and loads of immutable globals: where values come from.
 
 #include "capi/core/attribute_data.h"
-#include "capi/core/globals.h"
 #include "passes/ops/interpreter/rule.h"
+#include "passes/ops/weights.h"
 
 /// An attribute holds 64 bits of each index, of which the target keeps its own width.
 static bool wrapIndices(Call *call) {
@@ -44,8 +44,7 @@ static bool readAttribute(Call *call, MlirAttribute attribute) {
   setResult(call, valueOfTensor(&tensor, owner));
   bufferRelease(owner);
   // A global's value need not have the global's type.
-  MlirType own = mlirAttributeIsAElements(attribute) ? mlirAttributeGetType(attribute)
-                                                     : scalarAttributeType(attribute);
+  MlirType own = attributeValueType(attribute);
   if (elementOf(own).bits != elementOf(type).bits || elementOf(own).kind != elementOf(type).kind ||
       (tensor.rank && !mlirTypeIsAShaped(type)))
     return engineFail(call->engine, REASON_UNSUPPORTED_TYPE);
@@ -64,9 +63,9 @@ bool runConstant(Call *call) { return readAttribute(call, bridgeOpGetConstantVal
 
 bool runGlobalLoad(Call *call) {
   MlirOperation global = loadedImmutableGlobal(call->op, call->evaluator->symbols);
-  if (mlirOperationIsNull(global) || globalIsExtern(global))
+  if (mlirOperationIsNull(global) || opIsExternGlobal(global))
     return engineFail(call->engine, REASON_NO_VALUE);
   if (!mlirAttributeIsNull(foreignParameterOf(global)))
     return engineFail(call->engine, REASON_FOREIGN_PARAMETER);
-  return readAttribute(call, opAttribute(global, "value"));
+  return readAttribute(call, globalValue(global));
 }

@@ -1,67 +1,79 @@
 #include "passes/transforms/bind/bind.h"
 
 #include "capi/core/attribute_data.h"
-#include "capi/core/functions.h"
 #include "capi/parameters/files.h"
 #include "capi/parameters/store.h"
 #include "capi/parameters/writer.h"
 #include "mlir-c/Diagnostics.h"
 #include "passes/analysis/symbol_uses.h"
-#include "passes/driver/files/guard.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/copies.h"
-#include "passes/transforms/bind/marks.h"
 #include "passes/transforms/bind/signatures.h"
 
 #define HOW_TO_NAME_WEIGHTS                                                                        \
   "name the weights with param-names=, with prerun.param or as #ml_program.extern globals"
 
-/// An extern global, or else an argument.
+/// A weight that needs a value: an extern global, or else a function argument.
 typedef struct {
-  MlirOperation global;
+  /// The global, or the function.
+  MlirOperation owner;
+  /// Null for a global.
   MlirValue argument;
   MlirStringRef name;
   MlirType type;
   MlirLocation location;
   MlirAttribute value;
-  /// Whether it remains a global, to be extern again once it is exported.
+  /// Whether the export will write it out and make it an extern global again.
   bool awaitsExport;
 } ModelParameter;
 
 typedef struct {
   Session *session;
   BridgeSymbolCache *symbols;
-  /// Counted at the first extern global, as only those need it.
+  /// Counted on first use, since only models with extern globals need it.
   SymbolUses *symbolUses;
   bool hasCountedUses;
   MlirOperation *ops;
   ModelParameter *parameters;
   Signatures signatures;
-  /// By name and type, so that a parameter that is used twice is still one.
+  /// The resources made so far, by name and type, so that two uses of a parameter share one.
   struct {
     MlirAttribute key;
     MlirAttribute value;
   } *values;
 } Binder;
 
-static bool isExternGlobal(MlirOperation op) {
-  return opIs(op, "ml_program.global") && globalIsExtern(op);
+static Binder binderCreate(Session *session) {
+  return (Binder){.session = session,
+                  .symbols = bridgeSymbolCacheCreate(),
+                  .ops = collectOps(session->module, NULL)};
 }
 
-static void findGlobal(Binder *binder, MlirOperation global) {
+static void binderDestroy(Binder *binder) {
+  bridgeSymbolCacheDestroy(binder->symbols);
+  signaturesDestroy(&binder->signatures);
+  hmfree(binder->symbolUses);
+  hmfree(binder->values);
+  arrfree(binder->ops);
+  arrfree(binder->parameters);
+}
+
+static bool isReferenced(Binder *binder, MlirOperation symbol) {
   if (!binder->hasCountedUses)
     binder->symbolUses = countSymbolUses(binder->session->module, binder->symbols);
   binder->hasCountedUses = true;
+  return hmget(binder->symbolUses, symbol) != 0;
+}
+
+static void findGlobal(Binder *binder, MlirOperation global) {
   PrerunTensor unused;
-  if (!hmget(binder->symbolUses, global) &&
-      !prerunParameterStoreLookup(binder->session->parameters, symbolName(global), &unused))
-    return;
-  arrput(binder->parameters,
-         ((ModelParameter){.global = global,
-                           .name = symbolName(global),
-                           .type = mlirTypeAttrGetValue(opAttribute(global, "type")),
-                           .location = mlirOperationGetLocation(global)}));
+  if (isReferenced(binder, global) ||
+      prerunParameterStoreLookup(binder->session->parameters, globalKey(global), &unused))
+    arrput(binder->parameters, ((ModelParameter){.owner = global,
+                                                 .name = globalKey(global),
+                                                 .type = globalType(global),
+                                                 .location = mlirOperationGetLocation(global)}));
 }
 
 static void findArguments(Binder *binder, MlirOperation function) {
@@ -71,17 +83,12 @@ static void findArguments(Binder *binder, MlirOperation function) {
     if (mlirAttributeIsNull(name))
       continue;
     signaturesRemoveArgument(&binder->signatures, argument);
-    arrput(binder->parameters, ((ModelParameter){.argument = argument,
+    arrput(binder->parameters, ((ModelParameter){.owner = function,
+                                                 .argument = argument,
                                                  .name = mlirStringAttrGetValue(name),
                                                  .type = mlirValueGetType(argument),
                                                  .location = mlirValueGetLocation(argument)}));
   }
-}
-
-static MlirOperation ownerOf(const ModelParameter *parameter) {
-  return mlirValueIsNull(parameter->argument)
-             ? parameter->global
-             : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(parameter->argument));
 }
 
 static bool checkHasConstant(const ModelParameter *parameter) {
@@ -109,7 +116,7 @@ static bool fetchValue(Binder *binder, ModelParameter *parameter) {
   bool mayBeResource =
       !isVector && isLargeTensor(type) &&
       (mlirValueIsNull(parameter->argument) || !valueMustBeLiteral(parameter->argument));
-  bool isInModule = opIsModule(mlirOperationGetParentOperation(ownerOf(parameter)));
+  bool isInModule = opIsModule(mlirOperationGetParentOperation(parameter->owner));
   parameter->awaitsExport = mayBeResource && isInModule && isExporting(&session->options) &&
                             writerAcceptsType(type) &&
                             mlirTypeEqual(elementTypeOf(type), elementTypeOf(parameter->type));
@@ -144,12 +151,13 @@ static void replaceByLiteral(MlirValue value, MlirOperation anchor, MlirAttribut
   mlirValueReplaceAllUsesOfWith(value, literal);
 }
 
-/// A dialect such as llvm or spirv has a constant op of its own, and cannot translate arith's.
+/// A function of a dialect such as llvm or spirv gets that dialect's constant op, since its
+/// translation does not accept arith's.
 static void bindArgument(const ModelParameter *parameter) {
   MlirOperation anchor = mlirBlockGetFirstOperation(mlirBlockArgumentGetOwner(parameter->argument));
   MlirOperation own = {NULL};
   if (valueIsUsed(parameter->argument) && !mlirTypeIsATensor(parameter->type))
-    own = bridgeDialectMaterializeConstant(bridgeOpGetDialect(ownerOf(parameter)), parameter->value,
+    own = bridgeDialectMaterializeConstant(bridgeOpGetDialect(parameter->owner), parameter->value,
                                            parameter->type, parameter->location);
   if (mlirOperationIsNull(own))
     replaceByLiteral(parameter->argument, anchor, parameter->value);
@@ -160,30 +168,26 @@ static void bindArgument(const ModelParameter *parameter) {
 
 /// Stock passes cannot lower a load of an immutable global, so those become constants.
 static void bindGlobals(Binder *binder) {
-  struct {
-    MlirOperation key;
-    MlirAttribute value;
-  } *inlined = NULL;
+  SymbolSet *inlined = NULL;
   for (ptrdiff_t i = 0; i < arrlen(binder->parameters); ++i) {
     const ModelParameter *parameter = &binder->parameters[i];
-    if (mlirOperationIsNull(parameter->global))
+    if (!mlirValueIsNull(parameter->argument))
       continue;
-    mlirOperationSetAttributeByName(parameter->global, ref("value"), parameter->value);
+    globalSetValue(parameter->owner, parameter->value);
     if (!parameter->awaitsExport)
-      hmput(inlined, parameter->global, parameter->value);
+      hmputs(inlined, (SymbolSet){parameter->owner});
   }
   for (ptrdiff_t i = 0; hmlen(inlined) && i < arrlen(binder->ops); ++i) {
     MlirOperation load = binder->ops[i], global = loadedImmutableGlobal(load, binder->symbols);
     if (mlirOperationIsNull(global) || hmgeti(inlined, global) < 0)
       continue;
-    replaceByLiteral(mlirOperationGetResult(load, 0), load, hmget(inlined, global));
+    replaceByLiteral(mlirOperationGetResult(load, 0), load, globalValue(global));
     mlirOperationDestroy(load);
     --hmget(binder->symbolUses, global);
   }
   for (ptrdiff_t i = 0; i < arrlen(binder->parameters); ++i) {
-    MlirOperation global = binder->parameters[i].global;
-    if (!mlirOperationIsNull(global) && symbolIsPrivate(global) &&
-        !hmget(binder->symbolUses, global))
+    MlirOperation global = binder->parameters[i].owner;
+    if (opIsGlobal(global) && symbolIsPrivate(global) && !hmget(binder->symbolUses, global))
       mlirOperationDestroy(global);
   }
   hmfree(inlined);
@@ -235,12 +239,13 @@ static const char *explainUnused(const Binder *binder) {
 }
 
 /// Whether the pass may run on other modules too, which may use the parameters.
-static bool mayHaveSiblings(MlirOperation module) {
+static bool mayHaveSiblings(const Session *session, MlirOperation module) {
   MlirOperation parent = mlirOperationGetParentOperation(module);
   if (mlirOperationIsNull(parent))
-    return toolSplitsInput();
+    return session->isInputSplit;
   return !mlirOperationEqual(mlirBlockGetFirstOperation(mlirOperationGetBlock(module)), module) ||
-         !mlirOperationIsNull(mlirOperationGetNextInBlock(module)) || mayHaveSiblings(parent);
+         !mlirOperationIsNull(mlirOperationGetNextInBlock(module)) ||
+         mayHaveSiblings(session, parent);
 }
 
 /// For a run that has nothing to bind. That is a mistake, unless the store or the module is empty,
@@ -251,11 +256,11 @@ static bool checkUnused(const Binder *binder) {
   if (!prerunParameterStoreGetNumParameters(session->parameters) ||
       mlirOperationIsNull(mlirBlockGetFirstOperation(opBlock(session->module, 0))) ||
       mlirAttributeEqual(opAttribute(session->module, BOUND_ATTRIBUTE), boundMark(session)) ||
-      (*path && toolHasBoundFile(path)))
+      session->wasFileBoundBefore)
     return true;
   char *message = formatText("none of the tensors of %s is used: %s",
                              *path ? path : "the parameter store", explainUnused(binder));
-  bool isDoubtful = !isExporting(&session->options) && mayHaveSiblings(session->module);
+  bool isDoubtful = !isExporting(&session->options) && mayHaveSiblings(session, session->module);
   (isDoubtful ? bridgeEmitWarning : mlirEmitError)(mlirOperationGetLocation(session->module),
                                                    message);
   free(message);
@@ -265,7 +270,7 @@ static bool checkUnused(const Binder *binder) {
 static bool bindAll(Binder *binder) {
   Session *session = binder->session;
   for (ptrdiff_t i = 0; i < arrlen(binder->ops); ++i)
-    if (isExternGlobal(binder->ops[i]))
+    if (opIsExternGlobal(binder->ops[i]))
       findGlobal(binder, binder->ops[i]);
     else if (opIsFunctionLike(binder->ops[i]) && functionHasBody(binder->ops[i]))
       findArguments(binder, binder->ops[i]);
@@ -282,62 +287,43 @@ static bool bindAll(Binder *binder) {
       bindArgument(&binder->parameters[i]);
   signaturesApply(&binder->signatures);
   bindGlobals(binder);
-  if (*session->options.parameters)
-    noteFileIsBound(session->options.parameters);
+  session->hasBoundParameters = true;
   mlirOperationSetDiscardableAttributeByName(session->module, ref(BOUND_ATTRIBUTE),
                                              boundMark(session));
   return true;
 }
 
-static bool openAndBind(Session *session) {
+bool bindParameters(Session *session) {
   const char *path = session->options.parameters;
   session->parameters = *path ? prerunParameterStoreCreate() : session->options.config.parameters;
-  if (prerunParameterStoreIsNull(session->parameters))
-    return true;
   if (*path && mlirLogicalResultIsFailure(prerunParameterStoreAddFile(
                    session->parameters, ref(path), mlirOperationGetLocation(session->module))))
     return false;
-  Binder binder = {.session = session,
-                   .symbols = bridgeSymbolCacheCreate(),
-                   .ops = collectOps(session->module, NULL)};
-  bool isBound = bindAll(&binder);
-  bridgeSymbolCacheDestroy(binder.symbols);
-  signaturesDestroy(&binder.signatures);
-  hmfree(binder.symbolUses);
-  hmfree(binder.values);
-  arrfree(binder.ops);
-  arrfree(binder.parameters);
+  bool isBound = true;
+  if (!prerunParameterStoreIsNull(session->parameters)) {
+    Binder binder = binderCreate(session);
+    isBound = bindAll(&binder);
+    binderDestroy(&binder);
+  }
+  if (isBound && session->options.folds)
+    mlirOperationRemoveDiscardableAttributeByName(session->module, ref(BOUND_ATTRIBUTE));
   return isBound;
 }
 
-bool bindParameters(Session *session) {
-  if (!openAndBind(session))
-    return false;
-  if (session->options.folds)
-    mlirOperationRemoveDiscardableAttributeByName(session->module, ref(BOUND_ATTRIBUTE));
-  return true;
-}
-
-bool checkNoExterns(MlirOperation module, const char *why) {
-  MlirOperation *ops = collectOps(module, NULL);
-  BridgeSymbolCache *symbols = bridgeSymbolCacheCreate();
-  SymbolUses *uses = NULL;
-  bool isCounted = false, hasNone = true;
-  for (ptrdiff_t i = 0; hasNone && i < arrlen(ops); ++i) {
-    bool isExtern = isExternGlobal(ops[i]);
-    if (!isExtern && mlirAttributeIsNull(foreignParameterOf(ops[i])))
-      continue;
-    uses = isCounted ? uses : countSymbolUses(module, symbols);
-    isCounted = true;
-    if (!hmget(uses, ops[i]) && !opIsUsed(ops[i]))
-      continue;
-    hasNone = isExtern
-                  ? errorAt(mlirOperationGetLocation(ops[i]), "parameter '%.*s' has no value, %s",
-                            REF_ARGS(symbolName(ops[i])), why)
-                  : refuseForeign(ops[i], "so the export would lack it");
+bool checkNoExterns(Session *session) {
+  Binder binder = binderCreate(session);
+  bool hasNone = true;
+  for (ptrdiff_t i = 0; hasNone && i < arrlen(binder.ops); ++i) {
+    MlirOperation op = binder.ops[i];
+    if (opIsExternGlobal(op) && isReferenced(&binder, op))
+      hasNone =
+          errorAt(mlirOperationGetLocation(op),
+                  "parameter '%.*s' has no value, so the export would lack it; give parameters=",
+                  REF_ARGS(globalKey(op)));
+    else if (!mlirAttributeIsNull(foreignParameterOf(op)) &&
+             (isReferenced(&binder, op) || opIsUsed(op)))
+      hasNone = refuseForeign(op, "so the export would lack it");
   }
-  hmfree(uses);
-  bridgeSymbolCacheDestroy(symbols);
-  arrfree(ops);
+  binderDestroy(&binder);
   return hasNone;
 }

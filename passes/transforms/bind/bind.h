@@ -1,10 +1,18 @@
-// Gives extern globals and prerun.param arguments their values from the parameter file, as
-// resources over the mapped file, so that every later step sees ordinary constants.
+// Finds a model's weights. It gives extern globals and prerun.param arguments their values from the
+// parameter file, as resources over the mapped file, so that every later step sees ordinary
+// constants.
 
 #ifndef PRERUN_BIND_BIND_H
 #define PRERUN_BIND_BIND_H
 
 #include "passes/plan/session.h"
+
+/// Checks the `prerun.` attributes of a module. False after an error for each that is misspelt,
+/// misplaced or has a value of the wrong kind.
+bool checkMarks(MlirOperation module);
+
+/// Also checks `entry=`, and the attributes that the IR came with. False after an error.
+bool declareArguments(Session *session);
 
 /// Reads `parameters=`, if it is given. False after an error, as when none of its tensors is used.
 /// Bad input leaves the IR as it was.
@@ -12,6 +20,6 @@ bool bindParameters(Session *session);
 
 /// False, after an error that names it, if the module refers to an extern global, or to another
 /// tool's parameter.
-bool checkNoExterns(MlirOperation module, const char *why);
+bool checkNoExterns(Session *session);
 
 #endif // PRERUN_BIND_BIND_H

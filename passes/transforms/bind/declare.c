@@ -1,10 +1,10 @@
-#include "passes/transforms/bind/declare.h"
+// Turns const-args= and param-names= into attributes of the entry function's arguments.
+
+#include "passes/transforms/bind/bind.h"
 
 #include "capi/core/functions.h"
-#include "capi/core/globals.h"
 #include "capi/parameters/files.h"
 #include "passes/analysis/entry.h"
-#include "passes/transforms/bind/marks.h"
 
 #include <ctype.h>
 

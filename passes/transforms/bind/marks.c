@@ -1,9 +1,8 @@
-#include "passes/transforms/bind/marks.h"
+// Checks the `prerun.` attributes of a module. They belong to no dialect, so no verifier does.
+
+#include "passes/transforms/bind/bind.h"
 
 #include "capi/core/functions.h"
-#include "capi/core/globals.h"
-#include "passes/analysis/entry.h"
-#include "passes/transforms/hoist/functions.h"
 
 #include <strings.h>
 

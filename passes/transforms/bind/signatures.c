@@ -10,33 +10,26 @@ void signaturesRemoveArgument(Signatures *signatures, MlirValue argument) {
   hmget(signatures->erased, function)[mlirBlockArgumentGetArgNumber(argument)] = true;
 }
 
-typedef struct {
-  Signatures *signatures;
-  BridgeSymbolCache *symbols;
-  MlirOperation user;
-  bool isOnlyCalled;
-} Search;
+static void appendReference(MlirAttribute reference, void *references) {
+  arrput(*(MlirAttribute **)references, reference);
+}
 
 /// A signature can change only if every reference to the function is the callee of a call.
-static void checkReference(MlirAttribute reference, void *userData) {
-  Search *search = userData;
-  Signatures *signatures = search->signatures;
-  MlirOperation user = search->user;
-  MlirOperation function = bridgeSymbolCacheLookup(search->symbols, user, reference);
-  if (!search->isOnlyCalled || !hmget(signatures->erased, function) ||
-      mlirOperationEqual(function, user))
-    return;
+static bool checkReference(Signatures *signatures, MlirOperation user, MlirAttribute reference,
+                           BridgeSymbolCache *symbols) {
+  MlirOperation function = bridgeSymbolCacheLookup(symbols, user, reference);
+  if (!hmget(signatures->erased, function) || mlirOperationEqual(function, user))
+    return true;
   if (bridgeOpIsCall(user) && mlirAttributeEqual(bridgeCallGetCallee(user), reference) &&
       hmgeti(signatures->callees, user) < 0) {
     hmput(signatures->callees, user, function);
-    return;
+    return true;
   }
   bool takesAddress = mlirOperationGetNumResults(user) && !mlirOperationGetNumOperands(user);
-  search->isOnlyCalled =
-      errorAt(mlirOperationGetLocation(function), CANNOT_CHANGE "%s by '%.*s'",
-              REF_ARGS(symbolName(function)),
-              takesAddress ? "its address is taken" : "it is launched or referred to",
-              REF_ARGS(opName(user)));
+  return errorAt(mlirOperationGetLocation(function), CANNOT_CHANGE "%s by '%.*s'",
+                 REF_ARGS(symbolName(function)),
+                 takesAddress ? "its address is taken" : "it is launched or referred to",
+                 REF_ARGS(opName(user)));
 }
 
 bool signaturesCheck(Signatures *signatures, const MlirOperation *ops, BridgeSymbolCache *symbols) {
@@ -48,15 +41,19 @@ bool signaturesCheck(Signatures *signatures, const MlirOperation *ops, BridgeSym
                      CANNOT_CHANGE "Prerun does not know how to change a '%.*s'",
                      REF_ARGS(symbolName(function)), REF_ARGS(opName(function)));
   }
-  Search search = {.signatures = signatures, .symbols = symbols, .isOnlyCalled = true};
-  for (ptrdiff_t i = 0; hmlen(signatures->erased) && i < arrlen(ops); ++i) {
-    search.user = ops[i];
-    bridgeOpWalkSymbolReferences(ops[i], checkReference, &search);
+  bool isOnlyCalled = true;
+  for (ptrdiff_t i = 0; isOnlyCalled && hmlen(signatures->erased) && i < arrlen(ops); ++i) {
+    MlirAttribute *references = NULL;
+    bridgeOpWalkSymbolReferences(ops[i], appendReference, (void *)&references);
+    for (ptrdiff_t j = 0; isOnlyCalled && j < arrlen(references); ++j)
+      isOnlyCalled = checkReference(signatures, ops[i], references[j], symbols);
+    arrfree(references);
   }
-  return search.isOnlyCalled;
+  return isOnlyCalled;
 }
 
-/// The call interface's mutable range should do this, but that of llvm.call does not.
+/// Updates the op's operand counts per group. The call interface should do this, but for llvm.call
+/// it does not.
 static void shrinkOperandSegments(MlirOperation op, const bool *isErased) {
   MlirAttribute before = opAttribute(op, "operandSegmentSizes");
   if (mlirAttributeIsNull(before) || !mlirAttributeIsADenseI32Array(before))

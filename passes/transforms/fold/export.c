@@ -11,6 +11,7 @@
 
 #include <unistd.h>
 
+/// A constant or a global whose data is exported under `name`.
 typedef struct {
   MlirOperation op;
   MlirAttribute attribute;
@@ -33,10 +34,7 @@ struct Export {
   Value **values;
   MlirAttribute *attributes;
   /// The name under which a constant's attribute is written.
-  struct {
-    MlirAttribute key;
-    MlirStringRef value;
-  } *written;
+  AttributeName *written;
   /// The exported globals, old and new.
   struct {
     GlobalKey key;
@@ -47,7 +45,7 @@ struct Export {
     MlirOperation key;
     MlirOperation value;
   } *lastAdded;
-  /// These can be made only by parsing, which is slow.
+  /// The value of an extern global of each type, which is slow to make.
   struct {
     MlirType key;
     MlirAttribute value;
@@ -81,17 +79,14 @@ static bool holdsExportableData(MlirOperation op, MlirAttribute attribute) {
 
 static MlirWalkResult findHolders(MlirOperation op, void *userData) {
   Export *export = userData;
-  bool isGlobal = opIs(op, "ml_program.global");
-  if (!isGlobal && !opIs(op, "arith.constant") && !opIs(op, "tosa.const")) {
-    MlirOperation parent = mlirOperationGetParentOperation(op);
-    if (!mlirOperationIsNull(parent) && bridgeOpIsSymbolTable(parent))
-      namesTake(&export->names, symbolName(op));
+  bool isGlobal = opIsGlobal(op);
+  MlirOperation parent = mlirOperationGetParentOperation(op);
+  if (isGlobal || (!mlirOperationIsNull(parent) && bridgeOpIsSymbolTable(parent)))
+    namesTake(&export->names, symbolName(op));
+  if (!isGlobal && !opIsWeightConstant(op))
     return MlirWalkResultAdvance;
-  }
-  Holder holder = {op, isGlobal ? opAttribute(op, "value") : bridgeOpGetConstantValue(op),
-                   symbolName(op)};
-  if (isGlobal)
-    namesTake(&export->names, holder.name);
+  Holder holder = isGlobal ? (Holder){op, globalValue(op), globalKey(op)}
+                           : (Holder){op, .attribute = bridgeOpGetConstantValue(op)};
   if (!holdsExportableData(op, holder.attribute) || deadCodeContains(export->dead, op))
     return MlirWalkResultAdvance;
   if (isGlobal && writerAcceptsName(holder.name))
@@ -121,10 +116,8 @@ static bool addAttribute(Export *export, const Holder *holder) {
   addTensor(export, holder->name, mlirAttributeGetType(holder->attribute),
             valueOfTensor(&tensor, owner), holder->attribute);
   // An untouched parameter keeps its signedness, which a signless type does not tell.
-  ptrdiff_t bound = hmgeti(export->session->parameterNames, holder->attribute);
-  if (bound >= 0 &&
-      prerunParameterStoreLookup(export->session->parameters,
-                                 export->session->parameterNames[bound].value, &tensor))
+  MlirStringRef parameter = hmget(export->session->parameterNames, holder->attribute);
+  if (parameter.data && prerunParameterStoreLookup(export->session->parameters, parameter, &tensor))
     arrlast(export->layouts).tensor.dataType = tensor.dataType;
   bufferRelease(owner);
   return true;
@@ -134,8 +127,8 @@ static GlobalKey keyOf(MlirOperation user, MlirStringRef name) {
   return (GlobalKey){moduleAround(user), mlirIdentifierGet(mlirOperationGetContext(user), name)};
 }
 
-/// Globals keep their names. Of two in different modules with one name but other data, the second
-/// keeps its data too.
+/// Globals are exported under their own names. If two in different modules have the same name but
+/// different data, the second is not exported.
 static bool addGlobals(Export *export) {
   struct {
     MlirIdentifier key;
@@ -153,8 +146,7 @@ static bool addGlobals(Export *export) {
       continue;
     hmput(byName, key.name, global.attribute);
     export->globals[kept++] = global;
-    bool hasOwnType = mlirTypeEqual(mlirTypeAttrGetValue(opAttribute(global.op, "type")),
-                                    mlirAttributeGetType(global.attribute));
+    bool hasOwnType = mlirTypeEqual(globalType(global.op), mlirAttributeGetType(global.attribute));
     if (!globalIsMutable(global.op) && hasOwnType &&
         mlirOperationEqual(key.module, export->session->module)) {
       hmput(export->loadable, key, global.op);
@@ -217,7 +209,7 @@ static bool checkNoTensorIsLost(const Export *export) {
   return isSafe;
 }
 
-static bool writeFile(Export *export, Engine *engine, int64_t bytes) {
+static bool writeFile(Export *export, Engine *engine, MaterialiseJob *jobs, int64_t bytes) {
   Session *session = export->session;
   size_t count = arrlenu(export->layouts);
   ParameterWriter *writer =
@@ -226,20 +218,12 @@ static bool writeFile(Export *export, Engine *engine, int64_t bytes) {
   if (!writer)
     return false;
   writerSpare(writer, session->inputFiles);
-  Piece *pieces = allocate(count, sizeof(Piece));
-  MaterialiseJob *jobs = allocate(count, sizeof(MaterialiseJob));
-  for (size_t i = 0; i < count; ++i) {
-    jobs[i] = valueMaterialiseJob(export->values[i], &pieces[i]);
-    jobs[i].sinkIndex = i;
-  }
   Progress progress;
   progressStart(&progress, "exporting", bytes, PROGRESS_BYTES);
   bool isChecked = materialiseResults(
       engine, jobs, count,
       (MaterialiseSink){writeRun, prepareRun, writer, progressAdvance, &progress});
   progressFinish(&progress);
-  free(jobs);
-  free(pieces);
   if (isChecked && engine->reason != REASON_MEMORY)
     return writerCommit(writer);
   writerDiscard(writer);
@@ -252,14 +236,23 @@ static bool writeTensors(Export *export, Engine *engine) {
   Session *session = export->session;
   size_t count = arrlenu(export->layouts);
   int64_t bytes = 0;
-  for (size_t i = 0; i < count; ++i)
+  Piece *pieces = allocate(count, sizeof(Piece));
+  MaterialiseJob *jobs = allocate(count, sizeof(MaterialiseJob));
+  for (size_t i = 0; i < count; ++i) {
     bytes = saturatingAdd(bytes, tensorByteSize(&export->layouts[i].tensor));
-  bool isWritten = *session->options.exportPath
-                       ? checkNoTensorIsLost(export) && writeFile(export, engine, bytes)
-                       : exportToStore(session, engine, export->layouts, export->values,
-                                       export->attributes, count);
-  if (isWritten)
-    reportAddExport(session->report, (int64_t)count, bytes);
+    jobs[i] = valueMaterialiseJob(export->values[i], &pieces[i]);
+    jobs[i].sinkIndex = i;
+  }
+  bool isWritten =
+      *session->options.exportPath
+          ? checkNoTensorIsLost(export) && writeFile(export, engine, jobs, bytes)
+          : exportToStore(session, engine, export->layouts, jobs, export->attributes, count);
+  free(jobs);
+  free(pieces);
+  if (isWritten && session->report) {
+    session->report->totals.numExported += (int64_t)count;
+    session->report->totals.exportedBytes += bytes;
+  }
   return isWritten;
 }
 
@@ -296,46 +289,30 @@ Export *exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *re
   return NULL;
 }
 
-static MlirAttribute externOfType(Export *export, MlirType type) {
-  MlirAttribute attribute = hmget(export->externs, type);
-  if (!mlirAttributeIsNull(attribute))
-    return attribute;
-  char *typeText = typeToText(type), *text = formatText("#ml_program.extern<%s>", typeText);
-  attribute = mlirAttributeParseGet(mlirTypeGetContext(type), ref(text));
-  free(text);
-  free(typeText);
-  hmput(export->externs, type, attribute);
-  return attribute;
+static void makeExtern(Export *export, MlirOperation global) {
+  MlirType type = globalType(global);
+  if (hmgeti(export->externs, type) < 0)
+    hmput(export->externs, type, createExternValue(global));
+  globalSetValue(global, hmget(export->externs, type));
 }
 
 MlirValue exportInsertLoad(Export *export, MlirOperation anchor, MlirLocation location,
                            MlirStringRef name, MlirType type) {
-  MlirContext context = mlirTypeGetContext(type);
   GlobalKey key = keyOf(anchor, name);
   if (hmgeti(export->loadable, key) < 0) {
-    MlirNamedAttribute attributes[] = {
-        namedAttribute("sym_name", mlirStringAttrGet(context, name)),
-        namedAttribute("sym_visibility", mlirStringAttrGet(context, ref("private"))),
-        namedAttribute("type", mlirTypeAttrGet(type)),
-        namedAttribute("value", externOfType(export, type))};
-    MlirOperation global = createOp("ml_program.global", location, 0, NULL, (MlirType){NULL},
-                                    COUNT_OF(attributes), attributes);
+    MlirOperation global = createGlobal(location, name, type, false);
+    makeExtern(export, global);
     mlirBlockInsertOwnedOperationAfter(opBlock(key.module, 0), hmget(export->lastAdded, key.module),
                                        global);
     hmput(export->lastAdded, key.module, global);
     hmput(export->loadable, key, global);
   }
-  MlirNamedAttribute symbol = namedAttribute("global", mlirFlatSymbolRefAttrGet(context, name));
-  MlirOperation load =
-      createOp("ml_program.global_load_const", location, 0, NULL, type, 1, &symbol);
-  return mlirOperationGetResult(insertBefore(anchor, load), 0);
+  return emitLoad(anchor, location, hmget(export->loadable, key));
 }
 
 void exportFinish(Export *export) {
   for (ptrdiff_t i = 0; i < arrlen(export->globals); ++i)
-    mlirOperationSetAttributeByName(
-        export->globals[i].op, ref("value"),
-        externOfType(export, mlirTypeAttrGetValue(opAttribute(export->globals[i].op, "type"))));
+    makeExtern(export, export->globals[i].op);
   for (ptrdiff_t i = 0; i < arrlen(export->constants); ++i) {
     const Holder *constant = &export->constants[i];
     MlirLocation location = mlirOperationGetLocation(constant->op);

@@ -7,9 +7,10 @@
 #include "passes/eval/lazy/value.h"
 #include "passes/plan/session.h"
 
-/// Adds every value under its layout's name, or none after an error or if the engine must start
-/// over. `attributes` has, per value, the attribute that it was read from, or null.
-bool exportToStore(Session *session, Engine *engine, const ParameterLayout *layouts,
-                   Value *const *values, const MlirAttribute *attributes, size_t count);
+/// Runs each job, and adds its tensor under its layout's name. It adds none after an error, or if
+/// the engine must start over. `attributes` has, per job, the attribute that it reads, or null. It
+/// changes `layouts` and `jobs`.
+bool exportToStore(Session *session, Engine *engine, ParameterLayout *layouts, MaterialiseJob *jobs,
+                   const MlirAttribute *attributes, size_t count);
 
 #endif // PRERUN_FOLD_EXPORT_STORE_H

@@ -1,7 +1,5 @@
 #include "passes/transforms/gpu/copy_attributes.h"
 
-#include "passes/driver/option_text.h"
-#include "passes/driver/options.h"
 #include "passes/transforms/gpu/argument_facts.h"
 #include "passes/transforms/gpu/attributes.h"
 #include "passes/transforms/gpu/kernel_copies.h"
@@ -80,18 +78,7 @@ static void decideAttributes(Kernel *kernels, const SymbolScope *scope,
   hmfree(hosts);
 }
 
-static const BridgePassOption includeOption = {
-    "include", "Copy only the attributes with these comma-separated names or prefixes", false};
-static const BridgePassOption excludeOption = {
-    "exclude", "Do not copy the attributes with these comma-separated names or prefixes", false};
-static const BridgePassOption *const options[] = {&includeOption, &excludeOption, NULL};
-
-static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
-                             const char *const *values) {
-  if (!checkOptionTexts(pass, values, mlirOperationGetLocation(module)))
-    return mlirLogicalResultFailure();
-  Selection selection = {.include = optionText(pass, values, &includeOption),
-                         .exclude = optionText(pass, values, &excludeOption)};
+bool copyAttributesToGpu(MlirOperation module, Selection selection) {
   SymbolScope scope = {module, bridgeSymbolCacheCreate()};
   Kernel *kernels;
   bool isWellFormed = findKernels(&scope, &kernels);
@@ -101,12 +88,5 @@ static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
   if (isWellFormed)
     applyCallerAttributes(kernels);
   destroyKernels(kernels);
-  return logicalResult(isWellFormed);
+  return isWellFormed;
 }
-
-const BridgePass copyAttributesToGpuPass = {
-    .argument = "copy-attributes-to-gpu",
-    .description = "Give each GPU kernel the attributes of the function that launches it",
-    .options = options,
-    .run = run,
-};

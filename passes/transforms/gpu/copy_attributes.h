@@ -4,8 +4,9 @@
 #ifndef PRERUN_GPU_COPY_ATTRIBUTES_H
 #define PRERUN_GPU_COPY_ATTRIBUTES_H
 
-#include "capi/bridge/pass.h"
+#include "passes/transforms/gpu/selection.h"
 
-extern const BridgePass copyAttributesToGpuPass;
+/// False after an error, and then the module is unchanged.
+bool copyAttributesToGpu(MlirOperation module, Selection selection);
 
 #endif // PRERUN_GPU_COPY_ATTRIBUTES_H

@@ -1,0 +1,95 @@
+// The public queries that read the data behind a value.
+
+#include "capi/core/attribute_data.h"
+#include "capi/core/data_type.h"
+#include "capi/core/tensor.h"
+#include "capi/parameters/dlpack.h"
+#include "capi/parameters/store.h"
+#include "passes/ops/weights.h"
+#include "prerun-c/Value.h"
+
+/// No verifier compares the type of a global with that of its value.
+static bool checkGlobalValue(const ParameterSource *source, MlirValue value,
+                             const PrerunTensor *tensor) {
+  MlirType type = mlirValueGetType(value), own = attributeValueType(source->attribute);
+  Element wanted = elementOf(type), actual = elementOf(own);
+  bool matches =
+      actual.kind == wanted.kind && actual.bits == wanted.bits &&
+      (actual.kind == ELEMENT_INTEGER || mlirTypeEqual(storedTypeOf(own), storedTypeOf(type)));
+  if (matches && typeTakesShape(type, tensor))
+    return true;
+  char *ownText = typeToText(own), *text = typeToText(type);
+  errorAt(mlirValueGetLocation(value), "global '%.*s' holds %s, but is declared as %s",
+          REF_ARGS(source->name), ownText, text);
+  free(text);
+  free(ownText);
+  return false;
+}
+
+/// Reads the data from the source's attribute, or else from the store, which may be null. The
+/// caller releases `*owner` whatever the status.
+static PrerunParameterStatus readData(MlirValue value, const ParameterSource *source,
+                                      PrerunParameterStore store, PrerunTensor *tensor,
+                                      Buffer **owner) {
+  MlirLocation location = mlirValueGetLocation(value);
+  if (mlirAttributeIsNull(source->attribute)) {
+    Buffer *lent;
+    if (prerunParameterStoreIsNull(store))
+      return PRERUN_PARAMETER_NO_DATA;
+    if (!storeFetch(store, source->name, mlirValueGetType(value), location, tensor, &lent))
+      return PRERUN_PARAMETER_ERROR;
+    *owner = bufferRetain(lent);
+    return PRERUN_PARAMETER_FOUND;
+  }
+  DataStatus status = attributeReadData(source->attribute, location, tensor, owner);
+  if (status == DATA_ELIDED || status == DATA_UNSUPPORTED)
+    return PRERUN_PARAMETER_NO_DATA;
+  if (status == DATA_NO_MEMORY)
+    errorAt(location, "there is no memory for the data of this constant");
+  bool isFound = status == DATA_READ &&
+                 (mlirOperationIsNull(source->global) || checkGlobalValue(source, value, tensor));
+  return isFound ? PRERUN_PARAMETER_FOUND : PRERUN_PARAMETER_ERROR;
+}
+
+PrerunParameterStatus prerunValueGetParameter(MlirValue value, PrerunParameterStore store,
+                                              PrerunParameter *parameter) {
+  *parameter = (PrerunParameter){.name = ref("")};
+  if (mlirValueIsNull(value))
+    return PRERUN_PARAMETER_ERROR;
+  ParameterSource source;
+  BridgeSymbolCache *symbols = bridgeSymbolCacheCreate();
+  bool isParameter = valueFindSource(value, symbols, &source);
+  bridgeSymbolCacheDestroy(symbols);
+  if (!isParameter)
+    return PRERUN_PARAMETER_NONE;
+  parameter->name = source.name;
+
+  PrerunTensor tensor;
+  Buffer *owner = NULL;
+  PrerunParameterStatus status = readData(value, &source, store, &tensor, &owner);
+  if (status == PRERUN_PARAMETER_FOUND)
+    *parameter = (PrerunParameter){source.name, tensor, owner};
+  else
+    bufferRelease(owner);
+  return status;
+}
+
+void prerunParameterRelease(PrerunParameter *parameter) {
+  bufferRelease(parameter->owner);
+  parameter->owner = parameter->tensor.data = NULL;
+}
+
+DLManagedTensor *prerunValueGetDLPack(MlirValue value, PrerunParameterStore store) {
+  if (prerunValueGetDataType(value) == PRERUN_UNDEFINED)
+    return NULL;
+  MlirLocation location = mlirValueGetLocation(value);
+  PrerunParameter parameter;
+  DLManagedTensor *dlpack = NULL;
+  PrerunParameterStatus status = prerunValueGetParameter(value, store, &parameter);
+  if (status == PRERUN_PARAMETER_FOUND)
+    dlpack = tensorShareAsDLPack(parameter.tensor, parameter.owner, location);
+  else if (status != PRERUN_PARAMETER_ERROR)
+    errorAt(location, "this value has no data");
+  prerunParameterRelease(&parameter);
+  return dlpack;
+}
