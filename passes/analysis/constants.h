@@ -3,7 +3,7 @@
 #ifndef PRERUN_ANALYSIS_CONSTANTS_H
 #define PRERUN_ANALYSIS_CONSTANTS_H
 
-#include "capi/core/globals.h"
+#include "passes/ops/weights.h"
 
 typedef enum {
   /// A constant-like op, or a load of an immutable global.

@@ -3,10 +3,7 @@
 #ifndef PRERUN_ANALYSIS_ENTRY_H
 #define PRERUN_ANALYSIS_ENTRY_H
 
-#include "mlir-c/IR.h"
-
-/// Marks a function that hoisting made, which is never taken for the entry function.
-#define RUNS_ONCE_ATTRIBUTE "prerun.runs_once"
+#include "capi/core/marks.h"
 
 /// The function of any dialect that is named `entry`, or if that is empty the only public one with
 /// a body. Null after an error, so ask only when an entry function is needed.

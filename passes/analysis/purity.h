@@ -3,7 +3,7 @@
 #ifndef PRERUN_ANALYSIS_PURITY_H
 #define PRERUN_ANALYSIS_PURITY_H
 
-#include "capi/core/globals.h"
+#include "passes/ops/weights.h"
 
 /// Valid while the module's functions and symbols do not change.
 typedef struct {

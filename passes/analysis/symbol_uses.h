@@ -3,7 +3,7 @@
 #ifndef PRERUN_ANALYSIS_SYMBOL_USES_H
 #define PRERUN_ANALYSIS_SYMBOL_USES_H
 
-#include "capi/core/globals.h"
+#include "passes/ops/weights.h"
 
 /// An entry of an stb_ds map.
 typedef struct {

@@ -147,15 +147,6 @@ static MlirLogicalResult runCopyAttributes(const BridgePass *pass, MlirOperation
                        copyAttributesToGpu(module, selection));
 }
 
-static void addLowerTsDialects(MlirDialectRegistry registry) {
-  lowerTsPass.addDependentDialects(registry);
-}
-
-static MlirLogicalResult runLowerTs(const BridgePass *pass, MlirOperation module,
-                                    const char *const *values) {
-  return lowerTsPass.run(pass, module, values);
-}
-
 #define OPTIONS(...) ((const BridgePassOption *const[]){__VA_ARGS__, NULL})
 #define ARGUMENT_OPTIONS &constArgsOption, &paramNamesOption, &entryOption
 #define FOLD_OPTIONS                                                                               \

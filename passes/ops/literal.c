@@ -1,7 +1,6 @@
 #include "passes/ops/literal.h"
 
 #include "capi/core/data_type.h"
-#include "passes/plan/worth.h"
 
 MlirType literalType(MlirType type, int rank, const int64_t *shape) {
   return mlirTypeIsAShaped(type)

@@ -5,6 +5,9 @@
 
 #include "passes/ops/weights.h"
 
+/// A value smaller than this stays inline in the IR, and may be a broadcast or a widened weight.
+enum { SMALL_VALUE_BYTES = 1024 };
+
 /// `type` with signless integers, which is what arith's scalars and quant.scast take.
 MlirType signlessType(MlirType type);
 

@@ -74,7 +74,7 @@ static MlirWalkResult releaseUses(MlirOperation op, void *userData) {
     return MlirWalkResultSkip;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
     releaseValue(release, mlirOperationGetOperand(op, i));
-  if (opIs(op, "func.call") || refStartsWith(opName(op), "ml_program.global_"))
+  if (opIs(op, "func.call") || opAccessesGlobal(op))
     releaseSymbols(release, op);
   return MlirWalkResultAdvance;
 }

@@ -2,7 +2,7 @@
 
 #include "capi/core/attribute_data.h"
 #include "capi/core/data_type.h"
-#include "capi/parameters/value_data.h"
+#include "passes/ops/weights.h"
 #include "passes/plan/progress.h"
 
 typedef struct {

@@ -6,7 +6,6 @@
 #include "capi/parameters/file_id.h"
 #include "passes/analysis/cache.h"
 #include "passes/plan/report.h"
-#include "passes/transforms/refine/refine.h"
 #include "prerun-c/Passes.h"
 
 /// The options of a pass, as the driver has parsed them.
@@ -27,6 +26,12 @@ typedef struct {
 static inline bool isExporting(const Options *options) {
   return *options->exportPath || !prerunParameterStoreIsNull(options->config.exported);
 }
+
+/// An stb_ds set of the warnings given so far, each as its text around its location. Runs that
+/// share one do not repeat each other.
+typedef struct {
+  MlirLocation key;
+} Warnings;
 
 /// An entry of an stb_ds map from an attribute to the name of its data. The context owns the text.
 typedef struct {

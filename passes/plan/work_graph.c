@@ -1,8 +1,8 @@
 #include "passes/plan/work_graph.h"
 
 #include "capi/bridge/data_layout.h"
-#include "capi/parameters/value_data.h"
 #include "passes/analysis/in_place.h"
+#include "passes/ops/weights.h"
 
 typedef struct {
   WorkGraph *graph;

@@ -1,5 +1,6 @@
 #include "passes/plan/worth.h"
 
+#include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
 
 /// Where most of a value's data came from.

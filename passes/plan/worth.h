@@ -5,9 +5,6 @@
 
 #include "passes/plan/work_graph.h"
 
-/// Below this, a value is inline in the IR, and may be a broadcast or a widened weight.
-enum { SMALL_VALUE_BYTES = 1024 };
-
 /// Per value: REASON_FILL, REASON_BROADCAST, REASON_WIDENING or REASON_NONE. The caller frees it.
 /// Also sets each value's `mainSource`.
 Reason *findWastefulValues(WorkGraph *graph);

@@ -1,8 +1,8 @@
 #include "passes/plan/rewrite/broadcast_source.h"
 
 #include "capi/core/data_type.h"
-#include "capi/parameters/value_data.h"
 #include "passes/ops/roles.h"
+#include "passes/ops/weights.h"
 
 #include <math.h>
 

@@ -5,9 +5,6 @@
 
 #include "passes/plan/work_graph.h"
 
-/// Marks a function that work has been hoisted from.
-#define HOISTED_ATTRIBUTE "prerun.hoisted"
-
 typedef struct {
   MlirOperation op;
   /// False if hoisting made it or has changed it, or if only constant work calls it.

@@ -97,7 +97,7 @@ static MlirOperation nearestSymbolTable(MlirOperation op) {
   return op;
 }
 
-static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
+MlirLogicalResult runLowerTs(const BridgePass *pass, MlirOperation module,
                              const char *const *values) {
   (void)pass, (void)values;
   struct {
@@ -132,7 +132,7 @@ static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
   return logicalResult(succeeded);
 }
 
-static void addDependentDialects(MlirDialectRegistry registry) {
+void addLowerTsDialects(MlirDialectRegistry registry) {
   const MlirDialectHandle dialects[] = {
       mlirGetDialectHandle__ts__(),     mlirGetDialectHandle__arith__(),
       mlirGetDialectHandle__cf__(),     mlirGetDialectHandle__func__(),
@@ -141,8 +141,3 @@ static void addDependentDialects(MlirDialectRegistry registry) {
   for (size_t i = 0; i < COUNT_OF(dialects); ++i)
     mlirDialectHandleInsertDialect(dialects[i], registry);
 }
-
-const BridgePass lowerTsPass = {.argument = "ts-lower",
-                                .description = "Turn the ts dialect into upstream dialects",
-                                .addDependentDialects = addDependentDialects,
-                                .run = run};

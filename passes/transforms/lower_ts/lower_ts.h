@@ -5,6 +5,9 @@
 
 #include "capi/bridge/pass.h"
 
-extern const BridgePass lowerTsPass;
+void addLowerTsDialects(MlirDialectRegistry registry);
+
+MlirLogicalResult runLowerTs(const BridgePass *pass, MlirOperation module,
+                             const char *const *values);
 
 #endif // PRERUN_LOWER_TS_LOWER_TS_H

@@ -1,6 +1,6 @@
 #include "passes/transforms/refine/input_shapes.h"
 
-#include "capi/core/globals.h"
+#include "capi/core/marks.h"
 #include "passes/ops/shapes/facts.h"
 
 #include <ctype.h>

@@ -1,9 +1,6 @@
 #include "passes/transforms/refine/refine.h"
 
 #include "passes/analysis/entry.h"
-#include "passes/driver/option_text.h"
-#include "passes/driver/options.h"
-#include "passes/ops/table.h"
 #include "passes/plan/copies.h"
 #include "passes/transforms/refine/input_shapes.h"
 #include "passes/transforms/refine/solve.h"
@@ -68,26 +65,3 @@ void addRefineShapesDialects(MlirDialectRegistry registry) {
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__tensor__(), registry);
   copiesAddDependentDialects(registry);
 }
-
-static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
-                             const char *const *values) {
-  if (!checkOptionTexts(pass, values, mlirOperationGetLocation(module)) ||
-      !checkEntryOption(module, optionText(pass, values, &entryOption)))
-    return mlirLogicalResultFailure();
-  Warnings *warnings = NULL;
-  opTableOpen();
-  bool succeeded = refineShapes(module, optionText(pass, values, &entryOption),
-                                optionText(pass, values, &inputShapesOption), &warnings);
-  copyWhereNewConstantsEscape(module);
-  opTableClose();
-  hmfree(warnings);
-  return logicalResult(succeeded);
-}
-
-static const BridgePassOption *const options[] = {&entryOption, &inputShapesOption, NULL};
-
-const BridgePass refineShapesPass = {.argument = "ts-refine-shapes",
-                                     .description = "Make every knowable shape static",
-                                     .options = options,
-                                     .addDependentDialects = addRefineShapesDialects,
-                                     .run = run};

@@ -8,20 +8,12 @@
 #ifndef PRERUN_REFINE_REFINE_H
 #define PRERUN_REFINE_REFINE_H
 
-#include "capi/bridge/pass.h"
-
-extern const BridgePass refineShapesPass;
+#include "passes/plan/session.h"
 
 void addRefineShapesDialects(MlirDialectRegistry registry);
 
 /// Whether anything in `op` is a dynamic tensor or computes a shape.
 bool hasDynamicShape(MlirOperation op);
-
-/// An stb_ds set of the warnings given so far, each as its text around its location. Runs that
-/// share one do not repeat each other.
-typedef struct {
-  MlirLocation key;
-} Warnings;
 
 /// An option that was not given is an empty string. False after an error. A module that has no
 /// dynamic tensor and no `ts` computation is only read, once.

@@ -1,1 +1,0 @@
-#include "passes/ops/weights.h"
