@@ -3,8 +3,8 @@
 #ifndef PRERUN_ANALYSIS_PURITY_H
 #define PRERUN_ANALYSIS_PURITY_H
 
-#include "capi/core/globals.h"
 #include "passes/analysis/call_graph.h"
+#include "passes/ops/weights.h"
 
 /// Start it with the module and symbols of `calls`, and zeros otherwise.
 typedef struct {

@@ -55,7 +55,7 @@ static void releaseUses(DeadCode *code, MlirOperation root) {
       continue;
     for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
       releaseValue(code, mlirOperationGetOperand(op, i));
-    if (bridgeOpIsCall(op) || refStartsWith(opName(op), "ml_program.global_"))
+    if (bridgeOpIsCall(op) || opAccessesGlobal(op))
       releaseSymbols(code, op);
   }
 }

@@ -1,8 +1,6 @@
 #include "passes/transforms/refine/refine.h"
 
 #include "passes/analysis/entry.h"
-#include "passes/driver/option_text.h"
-#include "passes/driver/options.h"
 #include "passes/ops/func/function.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/copies.h"
@@ -62,26 +60,3 @@ void addRefineShapesDialects(MlirDialectRegistry registry) {
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__tensor__(), registry);
   copiesAddDependentDialects(registry);
 }
-
-static MlirLogicalResult run(const BridgePass *pass, MlirOperation module,
-                             const char *const *values) {
-  if (!checkOptionTexts(pass, values, mlirOperationGetLocation(module)) ||
-      !checkEntryOption(module, optionText(pass, values, &entryOption)))
-    return mlirLogicalResultFailure();
-  Warnings *warnings = NULL;
-  opTableOpen();
-  bool succeeded = refineShapes(module, optionText(pass, values, &entryOption),
-                                optionText(pass, values, &inputShapesOption), &warnings);
-  copyWhereNewConstantsEscape(module);
-  opTableClose();
-  hmfree(warnings);
-  return logicalResult(succeeded);
-}
-
-static const BridgePassOption *const options[] = {&entryOption, &inputShapesOption, NULL};
-
-const BridgePass refineShapesPass = {.argument = "ts-refine-shapes",
-                                     .description = "Make every knowable shape static",
-                                     .options = options,
-                                     .addDependentDialects = addRefineShapesDialects,
-                                     .run = run};
