@@ -1,31 +1,17 @@
 #include "passes/eval/complex_libm.h"
 
-#include "passes/eval/kernels/lanes.h"
+#include "passes/eval/lanes.h"
 
 #include <complex.h>
 #include <math.h>
 
-static const char *const opNames[] = {
-    [COMPLEX_MUL] = "complex.mul",     [COMPLEX_DIV] = "complex.div",
-    [COMPLEX_ABS] = "complex.abs",     [COMPLEX_ATAN2] = "complex.atan2",
-    [COMPLEX_COS] = "complex.cos",     [COMPLEX_EXP] = "complex.exp",
-    [COMPLEX_EXPM1] = "complex.expm1", [COMPLEX_LOG] = "complex.log",
-    [COMPLEX_LOG1P] = "complex.log1p", [COMPLEX_POW] = "complex.pow",
-    [COMPLEX_POWI] = "complex.powi",   [COMPLEX_RSQRT] = "complex.rsqrt",
-    [COMPLEX_SIGN] = "complex.sign",   [COMPLEX_SIN] = "complex.sin",
-    [COMPLEX_SQRT] = "complex.sqrt",   [COMPLEX_TAN] = "complex.tan",
-    [COMPLEX_TANH] = "complex.tanh"};
-
-int complexLibmRowOf(MlirStringRef opName) {
-  for (int row = 0; row < (int)COUNT_OF(opNames); ++row)
-    if (refEquals(opName, opNames[row]))
-      return row;
-  return -1;
-}
-
 // The types that pairs of f32 and of f64 are computed in.
 typedef double complex ComplexF32;
 typedef long double complex ComplexF64;
+
+#define RETURN_IN_CASE(name, value)                                                                \
+  case COMPLEX_##name:                                                                             \
+    return value;
 
 /// The functions that C lacks, and the kernel. `l` is the suffix of libm's names for the type.
 #define COMPLEX_KERNEL(F, l)                                                                       \
@@ -63,40 +49,9 @@ typedef long double complex ComplexF64;
   ALWAYS_INLINE Complex##F apply##F(ComplexFunction function, Complex##F z, const void *second,    \
                                     int64_t i) {                                                   \
     switch (function) {                                                                            \
-    case COMPLEX_MUL:                                                                              \
-      return z * load##F(second, i);                                                               \
-    case COMPLEX_DIV:                                                                              \
-      return z / load##F(second, i);                                                               \
-    case COMPLEX_ABS:                                                                              \
-      return cabs##l(z);                                                                           \
-    case COMPLEX_ATAN2:                                                                            \
-      return atan2##F(z, load##F(second, i));                                                      \
-    case COMPLEX_COS:                                                                              \
-      return ccos##l(z);                                                                           \
-    case COMPLEX_EXP:                                                                              \
-      return cexp##l(z);                                                                           \
-    case COMPLEX_EXPM1:                                                                            \
-      return expm1##F(z);                                                                          \
-    case COMPLEX_LOG:                                                                              \
-      return clog##l(z);                                                                           \
-    case COMPLEX_LOG1P:                                                                            \
-      return log1p##F(z);                                                                          \
-    case COMPLEX_POW:                                                                              \
-      return load##F(second, i) == 0 ? 1 : cpow##l(z, load##F(second, i));                         \
-    case COMPLEX_POWI:                                                                             \
-      return powi##F(z, ((const S64 *)second)[i]);                                                 \
-    case COMPLEX_RSQRT:                                                                            \
-      return 1 / csqrt##l(z);                                                                      \
-    case COMPLEX_SIGN:                                                                             \
-      return z == 0 ? z : z / cabs##l(z);                                                          \
-    case COMPLEX_SIN:                                                                              \
-      return csin##l(z);                                                                           \
-    case COMPLEX_SQRT:                                                                             \
-      return csqrt##l(z);                                                                          \
-    case COMPLEX_TAN:                                                                              \
-      return ctan##l(z);                                                                           \
-    case COMPLEX_TANH:                                                                             \
-      return ctanh##l(z);                                                                          \
+      FOR_EACH_COMPLEX_FUNCTION(RETURN_IN_CASE, F, l)                                              \
+    case COMPLEX_NONE:                                                                             \
+      break;                                                                                       \
     }                                                                                              \
     return z;                                                                                      \
   }                                                                                                \

@@ -6,30 +6,30 @@
 
 #include "passes/eval/kernels.h"
 
-/// The parameters of OP_COMPLEX_LIBM. A real result comes as a real part. The exponent of
-/// COMPLEX_POWI is a 64-bit integer.
-typedef enum {
-  COMPLEX_MUL,
-  COMPLEX_DIV,
-  COMPLEX_ABS,
-  COMPLEX_ATAN2,
-  COMPLEX_COS,
-  COMPLEX_EXP,
-  COMPLEX_EXPM1,
-  COMPLEX_LOG,
-  COMPLEX_LOG1P,
-  COMPLEX_POW,
-  COMPLEX_POWI,
-  COMPLEX_RSQRT,
-  COMPLEX_SIGN,
-  COMPLEX_SIN,
-  COMPLEX_SQRT,
-  COMPLEX_TAN,
-  COMPLEX_TANH
-} ComplexFunction;
+/// Each function, with its value at `z` as complex_libm.c computes it. A real result comes as a
+/// real part. The exponent of POWI is a 64-bit integer.
+#define FOR_EACH_COMPLEX_FUNCTION(DO, F, l)                                                        \
+  DO(MUL, z *load##F(second, i))                                                                   \
+  DO(DIV, z / load##F(second, i))                                                                  \
+  DO(ABS, cabs##l(z))                                                                              \
+  DO(ATAN2, atan2##F(z, load##F(second, i)))                                                       \
+  DO(COS, ccos##l(z))                                                                              \
+  DO(EXP, cexp##l(z))                                                                              \
+  DO(EXPM1, expm1##F(z))                                                                           \
+  DO(LOG, clog##l(z))                                                                              \
+  DO(LOG1P, log1p##F(z))                                                                           \
+  DO(POW, load##F(second, i) == 0 ? 1 : cpow##l(z, load##F(second, i)))                            \
+  DO(POWI, powi##F(z, ((const S64 *)second)[i]))                                                   \
+  DO(RSQRT, 1 / csqrt##l(z))                                                                       \
+  DO(SIGN, z == 0 ? z : z / cabs##l(z))                                                            \
+  DO(SIN, csin##l(z))                                                                              \
+  DO(SQRT, csqrt##l(z))                                                                            \
+  DO(TAN, ctan##l(z))                                                                              \
+  DO(TANH, ctanh##l(z))
 
-/// The ComplexFunction of the op of that name, or -1.
-int complexLibmRowOf(MlirStringRef opName);
+/// The parameters of OP_COMPLEX_LIBM: COMPLEX_MUL and so on.
+#define COMPLEX_CONSTANT(name, value) COMPLEX_##name,
+typedef enum { COMPLEX_NONE, FOR_EACH_COMPLEX_FUNCTION(COMPLEX_CONSTANT, , ) } ComplexFunction;
 
 void addComplexLibmKernels(Kernels *kernels);
 

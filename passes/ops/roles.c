@@ -71,6 +71,37 @@ CopyKind copyKindOf(MlirOperation op) {
   return mlirValueEqual(source, mlirOperationGetOperand(op, 0)) ? COPY_BY_MAPS : COPY_NONE;
 }
 
+/// The tensor from which a structured op without inputs picks each element of its result, if that
+/// is of the same type. Otherwise null.
+static MlirValue rearrangedTensor(MlirOperation op) {
+  if (!bridgeOpIsStructured(op) || mlirOperationGetNumOperands(op) != 1)
+    return (MlirValue){NULL};
+  MlirOperation read =
+      definingOp(mlirOperationGetOperand(mlirBlockGetTerminator(opBlock(op, 0)), 0));
+  bool picks =
+      opHas(read, TRAIT_GIVES_ELEMENT) && mlirTypeEqual(operandType(read, 0), resultType(op, 0));
+  return picks ? mlirOperationGetOperand(read, 0) : (MlirValue){NULL};
+}
+
+CopyKind copyKindOfFunction(MlirOperation function) {
+  MlirOperation exit = mlirBlockGetTerminator(opBlock(function, 0));
+  if (mlirOperationGetNumOperands(exit) != 1)
+    return COPY_NONE;
+  // Walks back from the result. Views of views are a view, and any other copy makes a new tensor.
+  CopyKind whole = COPY_RESHAPE;
+  MlirValue value = mlirOperationGetOperand(exit, 0);
+  while (mlirValueIsAOpResult(value)) {
+    MlirOperation op = definingOp(value);
+    CopyKind kind = copyKindOf(op);
+    value = kind ? mlirOperationGetOperand(op, 0) : rearrangedTensor(op);
+    if (kind == COPY_FILL || mlirValueIsNull(value))
+      return kind;
+    if (whole != COPY_OTHER && (!opIsView(op) || kind == COPY_SLICE))
+      whole = opIsView(op) ? COPY_SLICE : COPY_OTHER;
+  }
+  return mlirBlockArgumentGetArgNumber(value) ? COPY_NONE : whole;
+}
+
 bool opHidesConstant(MlirOperation op) {
   if (copyKindOf(op) != COPY_RETYPE || opHas(op, TRAIT_FRONT_END))
     return false;

@@ -38,6 +38,10 @@ bool valueMustBeLiteral(MlirValue value);
 /// Unlike the row, this looks at the op's types and body. The op may be null.
 CopyKind copyKindOf(MlirOperation op);
 
+/// The same for a function, such as an op's lowering, and its first argument. A broadcast is
+/// COPY_OTHER with more elements in the result than in the argument.
+CopyKind copyKindOfFunction(MlirOperation function);
+
 /// Whether the op's result can be its first operand's memory.
 static inline bool opIsView(MlirOperation op) {
   return opRowOf(op)->copy != COPY_NONE && opRowOf(op)->copy <= COPY_SLICE;

@@ -1,17 +1,25 @@
 #include "passes/ops/table.h"
 
+#include "capi/bridge/lowering.h"
 #include "capi/core/op_descriptor.h"
-#include "passes/ops/roles.h"
+#include "passes/ops/interpreter/rule.h"
 
 /// Each has the rows NAMERows, in NAME/rows.c.
 #define FOR_EACH_DIALECT(DO)                                                                       \
   DO(affine)                                                                                       \
   DO(arith)                                                                                        \
-  DO(bufferization) DO(builtin) DO(cf) DO(index) DO(linalg) DO(math) DO(ml_program) DO(quant)      \
+  DO(bufferization)                                                                                \
+  DO(builtin) DO(cf) DO(complex) DO(func) DO(index) DO(linalg) DO(math) DO(ml_program) DO(quant)   \
       DO(scf) DO(tensor) DO(tosa)
 
 #define DECLARE(name) extern const OpRow name##Rows[];
 FOR_EACH_DIALECT(DECLARE)
+
+#define ENTRY(name) {#name ".", name##Rows},
+static const struct {
+  const char *prefix;
+  const OpRow *rows;
+} dialects[] = {FOR_EACH_DIALECT(ENTRY)};
 
 static _Thread_local struct {
   int depth;
@@ -26,11 +34,6 @@ static _Thread_local struct {
 
 /// The op's own row, with the gaps filled from its dialect's.
 static OpRow findWrittenRow(MlirStringRef name) {
-#define ENTRY(name) {#name ".", name##Rows},
-  static const struct {
-    const char *prefix;
-    const OpRow *rows;
-  } dialects[] = {FOR_EACH_DIALECT(ENTRY)};
   OpRow own = {0};
   for (size_t i = 0; i < COUNT_OF(dialects); ++i) {
     if (!refStartsWith(name, dialects[i].prefix))
@@ -39,6 +42,9 @@ static OpRow findWrittenRow(MlirStringRef name) {
     for (; strcmp(row->name, dialects[i].prefix) != 0; ++row)
       own = refEquals(name, row->name) ? *row : own;
     own.traits |= row->traits;
+    own.lowering = own.lowering ? own.lowering : row->lowering;
+    own.pipeline = own.pipeline ? own.pipeline : row->pipeline;
+    own.details = own.details ? own.details : row->details;
     own.mayTrap = own.mayTrap ? own.mayTrap : row->mayTrap;
   }
   return own;
@@ -49,16 +55,60 @@ static bool isUnreadByKernel(MlirOperation op, intptr_t operand) {
          descriptorReadsOnlyShape(opRowOf(op)->descriptor, op, operand);
 }
 
+static void addDescriptor(OpRow *row, const PrerunOpDescriptor *descriptor) {
+  row->descriptor = descriptor;
+  if (descriptor->runTime.kernel)
+    row->rule = (Rule){runDescribed, READS_SHAPES};
+  if (!row->isUnread)
+    row->isUnread = isUnreadByKernel;
+  if (descriptor->failure)
+    row->mayTrap = alwaysMayTrap;
+  // A view is of the first operand. Passes look through views, and would lose an assertion.
+  const char *viewed = descriptor->numOutputs == 1 ? descriptor->outputs->viewOf : NULL;
+  if (viewed && strcmp(viewed, descriptor->inputs->name) == 0 &&
+      !descriptor->inputs->isMutableAttribute && !descriptor->isAssertion)
+    row->copy = COPY_RETYPE;
+}
+
+/// For an op whose row and descriptor give no rule.
+static Rule defaultRule(MlirOperation op, const OpRow *row) {
+  if (bridgeOpIsCall(op))
+    return (Rule){runCallee, MOVES_ELEMENTS};
+  if (bridgeOpIsStructured(op))
+    return (Rule){runStructured, MOVES_ELEMENTS};
+  if (row->scalar.emit)
+    return (Rule){runElementwise, READS_ELEMENTS};
+  if (row->lowering)
+    return (Rule){runConverted, MOVES_ELEMENTS};
+  bool mayLoadGlobal = !mlirOperationGetNumOperands(op) && mlirOperationGetNumResults(op) == 1 &&
+                       !mlirAttributeIsNull(opFindAttribute(op, mlirAttributeIsASymbolRef));
+  return (Rule){mayLoadGlobal ? runGlobalLoad : NULL, READS_ELEMENTS};
+}
+
 static OpRow makeRow(MlirOperation op) {
   OpRow row = findWrittenRow(opName(op));
-  row.descriptor = prerunOpDescriptorLookup(opName(op));
   if (!row.isUnread && bridgeOpIsStructured(op))
     row.isUnread = isUnreadByBody;
-  if (!row.isUnread && row.descriptor)
-    row.isUnread = isUnreadByKernel;
+  const PrerunOpDescriptor *descriptor = prerunOpDescriptorLookup(opName(op));
+  if (descriptor)
+    addDescriptor(&row, descriptor);
   if (!row.mayTrap && bridgeOpIsTerminator(op))
     row.mayTrap = neverTraps;
+  if (bridgeOpIsConstantLike(op))
+    row.rule = (Rule){runConstant, READS_ELEMENTS};
+  if (!row.rule.run)
+    row.rule = defaultRule(op, &row);
   return row;
+}
+
+void opTableAddDependentDialects(MlirDialectRegistry registry) {
+  for (size_t i = 0; i < COUNT_OF(dialects); ++i) {
+    const OpRow *row = dialects[i].rows;
+    do {
+      if (row->pipeline)
+        bridgePipelineAddDependentDialects(row->pipeline, registry);
+    } while (strcmp(row++->name, dialects[i].prefix) != 0);
+  }
 }
 
 void opTableOpen(void) { ++table.depth; }

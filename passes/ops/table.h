@@ -96,9 +96,48 @@ typedef struct {
   const char *accumulator;
 } Contraction;
 
+/// These are defined by the interpreter, which the users of a row need not see.
+struct Call;
+struct ScalarOp;
+
+/// What a rule needs of the op's operands.
+typedef enum {
+  /// Every operand has a value, all of it initialised.
+  READS_ELEMENTS,
+  /// An operand may have uninitialised elements.
+  MOVES_ELEMENTS,
+  /// An operand may even be null, if its shape is not static either.
+  READS_SHAPES
+} OperandUse;
+
+/// Evaluates an op on whole values.
+typedef struct {
+  bool (*run)(struct Call *call);
+  OperandUse operandUse;
+} Rule;
+
+/// Evaluates an op on one element: an emitter from passes/eval/scalar, and what to give it.
+typedef struct {
+  bool (*emit)(struct ScalarOp *op);
+  int opcode, parameter;
+} ScalarRule;
+
 typedef struct OpRow {
   /// A dialect's own row is named by its prefix, as in "tosa.", and comes last.
   const char *name;
+  /// How it is evaluated. A row gives one of `rule`, `scalar` and `lowering`, or none if the op is
+  /// a constant, a load of a global, a call or a structured op. The lookup then fills in `rule`,
+  /// whose `run` stays null for an op that cannot be evaluated.
+  Rule rule;
+  ScalarRule scalar;
+  const struct Lowering *lowering;
+  /// The passes that lower it, or null if it decomposes itself.
+  const char *pipeline;
+  /// For a terminator with successors: the position of the one that it takes.
+  intptr_t (*chooseSuccessor)(const struct Call *call);
+  /// These tell apart the ops that share a rule or a lowering, which says what they mean.
+  int parameter;
+  const void *details;
   /// OpTrait bits.
   unsigned traits;
   CopyKind copy;
@@ -128,6 +167,9 @@ void opTableClose(void);
 /// Never null, even for a null op. It lives until the table is closed or, if that is not open,
 /// until the next lookup.
 const OpRow *opRowOf(MlirOperation op);
+
+/// Adds the dialects that the rows' pipelines make ops of.
+void opTableAddDependentDialects(MlirDialectRegistry registry);
 
 /// Whether the op has any of these traits.
 static inline bool opHas(MlirOperation op, unsigned traits) { return opRowOf(op)->traits & traits; }

@@ -1,7 +1,7 @@
 // Conversions between integers and floats of every width, with APFloat's results.
 
 #include "capi/core/data_type.h"
-#include "passes/eval/kernels/lanes.h"
+#include "passes/eval/lanes.h"
 
 #include <math.h>
 #ifdef __F16C__

@@ -1,6 +1,6 @@
 // Matrix products. Each sum keeps its order, so the vectors run across sums, never along one.
 
-#include "passes/eval/kernels/lanes.h"
+#include "passes/eval/lanes.h"
 
 #if defined(__AVX512F__)
 #define VECTOR_BYTES 64

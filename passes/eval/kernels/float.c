@@ -1,6 +1,6 @@
 // f32 and f64 arithmetic. Narrower floats are computed in f32 and rounded after each op.
 
-#include "passes/eval/kernels/lanes.h"
+#include "passes/eval/lanes.h"
 
 #include <math.h>
 

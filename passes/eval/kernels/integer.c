@@ -1,6 +1,6 @@
 // Integer arithmetic, on lanes of 8 to 64 bits.
 
-#include "passes/eval/kernels/lanes.h"
+#include "passes/eval/lanes.h"
 
 #define BITS(T) (int)(8 * sizeof(T))
 /// Divisors that would trap are replaced; the program has already refused them.

@@ -1,6 +1,6 @@
 // Kernels that move lanes without reading them: copies, transposes, gathers and selections.
 
-#include "passes/eval/kernels/lanes.h"
+#include "passes/eval/lanes.h"
 
 // A transpose works on groups of 16 bytes, since wider shuffles that cross groups are slow.
 enum { GROUP = 16 };

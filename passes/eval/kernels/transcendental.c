@@ -1,7 +1,7 @@
 // Vector forms of f32 sin, cos and exp that give libm's very bits. Each estimates in f64 what libm
 // holds before its last rounding. That settles all but a few lanes, and those ask libm.
 
-#include "passes/eval/kernels/lanes.h"
+#include "passes/eval/lanes.h"
 #include "passes/eval/libm.h"
 
 #include <float.h>
@@ -72,5 +72,5 @@ ALWAYS_INLINE void run(F32 *restrict out, const F32 *in, int64_t count, double (
   }
 FOR_EACH_FUNCTION(DEFINE_FUNCTION)
 
-#define ADD_FUNCTION(name, margin) kernels->libmF32[libmRowOf(ref("math." #name))] = name##Lanes;
+#define ADD_FUNCTION(name, margin) kernels->libmF32[LIBM_##name] = name##Lanes;
 DEFINE_ADDER(addTranscendentalKernels) { FOR_EACH_FUNCTION(ADD_FUNCTION) }

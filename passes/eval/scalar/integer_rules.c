@@ -1,12 +1,6 @@
-// The integer ops of arith, math, index and affine.
+// Operations on integers and indices.
 
-#include "passes/eval/scalar/scalar.h"
-
-#include "capi/bridge/queries.h"
-#include "mlir-c/AffineMap.h"
-
-/// A rule's parameter: how it reads its operands.
-enum { UNSIGNED, SIGNED };
+#include "passes/eval/scalar/emitters.h"
 
 static Register widen(ScalarOp *op, Register lane, Element type, int signedness) {
   return signedness == SIGNED ? signExtendInteger(op->builder, lane, type) : lane;
@@ -25,7 +19,7 @@ static Register compareWith(ScalarOp *op, Opcode opcode, int outcomes, Register 
                      emitConstant(op->builder, sizeOf(op->builder, a), bits));
 }
 
-static bool plain(ScalarOp *op) {
+bool emitIntegerOp(ScalarOp *op) {
   Register a = operand(op, 0, op->parameter);
   Register result = op->in[1] == NO_REGISTER
                         ? emitUnary(op->builder, op->opcode, a)
@@ -34,7 +28,7 @@ static bool plain(ScalarOp *op) {
   return true;
 }
 
-static bool bitwise(ScalarOp *op) {
+bool emitBitwise(ScalarOp *op) {
   op->out[0] = emitBinary(op->builder, op->opcode, op->in[0], op->in[1]);
   return true;
 }
@@ -94,8 +88,8 @@ static void poisonOnOverflow(ScalarOp *op) {
     addPoison(op, overflowed(op, UNSIGNED));
 }
 
-static bool wrapping(ScalarOp *op) {
-  plain(op);
+bool emitWrapping(ScalarOp *op) {
+  emitIntegerOp(op);
   poisonOnOverflow(op);
   return true;
 }
@@ -104,7 +98,7 @@ static bool isExact(const ScalarOp *op) {
   return !mlirAttributeIsNull(mlirOperationGetInherentAttributeByName(op->op, ref("isExact")));
 }
 
-static bool shift(ScalarOp *op) {
+bool emitShift(ScalarOp *op) {
   Builder *builder = op->builder;
   Register shifted = emitBinary(builder, op->opcode, operand(op, 0, op->parameter), op->in[1]);
   op->out[0] =
@@ -118,7 +112,7 @@ static bool shift(ScalarOp *op) {
   return true;
 }
 
-static bool divide(ScalarOp *op) {
+bool emitDivision(ScalarOp *op) {
   Builder *builder = op->builder;
   useScalar(builder, op->operands[1]);
   emitRequirement(builder, compareWith(op, OP_COMPARE_UNSIGNED, GREATER, op->in[1], 0),
@@ -131,7 +125,7 @@ static bool divide(ScalarOp *op) {
                           compareWith(op, OP_COMPARE_UNSIGNED, LESS | GREATER, op->in[0], lowest));
     emitRequirement(builder, isSafe, REASON_DIVISION);
   }
-  plain(op);
+  emitIntegerOp(op);
   if (isExact(op)) {
     Register product = emitBinary(builder, OP_MULTIPLY, op->out[0], op->in[1]);
     addPoison(op, differs(op, maskInteger(builder, product, op->outType), op->in[0]));
@@ -139,15 +133,15 @@ static bool divide(ScalarOp *op) {
   return true;
 }
 
-static bool power(ScalarOp *op) {
+bool emitIntegerPower(ScalarOp *op) {
   Register hasInverse =
       emitBinary(op->builder, OP_OR, compareWith(op, OP_COMPARE_UNSIGNED, GREATER, op->in[0], 0),
                  compareWith(op, OP_COMPARE_SIGNED, GREATER | EQUAL, operand(op, 1, SIGNED), 0));
   emitRequirement(op->builder, hasInverse, REASON_DIVISION);
-  return plain(op);
+  return emitIntegerOp(op);
 }
 
-static bool countZeros(ScalarOp *op) {
+bool emitZeroCount(ScalarOp *op) {
   Element type = op->outType;
   Register count = emitUnary(op->builder, op->opcode, op->in[0]);
   op->out[0] = op->opcode == OP_LEADING_ZEROS
@@ -156,125 +150,34 @@ static bool countZeros(ScalarOp *op) {
   return true;
 }
 
-static bool addExtended(ScalarOp *op) {
-  plain(op);
+bool emitExtendedSum(ScalarOp *op) {
+  emitIntegerOp(op);
   op->out[1] = overflowed(op, UNSIGNED);
   return true;
 }
 
-static bool multiplyExtended(ScalarOp *op) {
-  plain(op);
+bool emitExtendedProduct(ScalarOp *op) {
+  emitIntegerOp(op);
   op->out[1] = highProduct(op, op->parameter);
   return true;
 }
 
-static bool cast(ScalarOp *op) {
+bool emitIntegerCast(ScalarOp *op) {
   op->out[0] = resize(op, op->in[0], op->inType[0], op->outType, op->parameter);
   poisonOnOverflow(op);
   return true;
 }
 
-static bool indexWidth(ScalarOp *op) {
-  op->out[0] = emitConstant(op->builder, op->outType.size, op->outType.bits);
-  return true;
-}
-
-/// In the order of arith's enum.
-static const struct {
-  const char *indexName;
-  int signedness, outcomes;
-} predicates[] = {
-    {" eq>", UNSIGNED, EQUAL},    {" ne>", UNSIGNED, LESS | GREATER},
-    {" slt>", SIGNED, LESS},      {" sle>", SIGNED, LESS | EQUAL},
-    {" sgt>", SIGNED, GREATER},   {" sge>", SIGNED, GREATER | EQUAL},
-    {" ult>", UNSIGNED, LESS},    {" ule>", UNSIGNED, LESS | EQUAL},
-    {" ugt>", UNSIGNED, GREATER}, {" uge>", UNSIGNED, GREATER | EQUAL},
-};
-
-static bool compareAs(ScalarOp *op, size_t predicate) {
-  if (predicate >= COUNT_OF(predicates))
+bool emitIntegerComparison(ScalarOp *op, size_t predicate) {
+  enum { FIRST_SIGNED = 2, FIRST_UNSIGNED = 6 };
+  static const int outcomes[] = {EQUAL,   LESS | GREATER,  LESS, LESS | EQUAL,
+                                 GREATER, GREATER | EQUAL, LESS, LESS | EQUAL,
+                                 GREATER, GREATER | EQUAL};
+  if (predicate >= COUNT_OF(outcomes))
     return false;
-  int signedness = predicates[predicate].signedness;
-  op->out[0] = emitCompare(
-      op->builder, signedness == SIGNED ? OP_COMPARE_SIGNED : OP_COMPARE_UNSIGNED,
-      predicates[predicate].outcomes, operand(op, 0, signedness), operand(op, 1, signedness));
+  int signedness = predicate >= FIRST_SIGNED && predicate < FIRST_UNSIGNED ? SIGNED : UNSIGNED;
+  op->out[0] =
+      emitCompare(op->builder, signedness == SIGNED ? OP_COMPARE_SIGNED : OP_COMPARE_UNSIGNED,
+                  outcomes[predicate], operand(op, 0, signedness), operand(op, 1, signedness));
   return true;
 }
-
-static bool compareIntegers(ScalarOp *op) {
-  return compareAs(op, (size_t)mlirIntegerAttrGetValueInt(opAttribute(op->op, "predicate")));
-}
-
-static bool compareIndices(ScalarOp *op) {
-  // The C API can read an enum attribute only as text.
-  char *text = attributeToText(opAttribute(op->op, "pred"));
-  size_t predicate = 0;
-  while (predicate < COUNT_OF(predicates) && !strstr(text, predicates[predicate].indexName))
-    ++predicate;
-  free(text);
-  return compareAs(op, predicate);
-}
-
-/// Combines the map's results with the rule's opcode.
-static bool affine(ScalarOp *op) {
-  MlirAffineMap map = mlirAffineMapAttrGetValue(opAttribute(op->op, "map"));
-  intptr_t count = mlirOperationGetNumOperands(op->op);
-  Register *inputs = allocate((size_t)count, sizeof(Register));
-  for (intptr_t i = 0; i < count; ++i)
-    inputs[i] = op->operands[i].value;
-  for (intptr_t i = 0; i < mlirAffineMapGetNumResults(map); ++i) {
-    Register result =
-        emitAffineExpression(op->builder, mlirAffineMapGetResult(map, i), op->indexBits, inputs,
-                             inputs + mlirAffineMapGetNumDims(map));
-    op->out[0] = i ? emitBinary(op->builder, op->opcode, op->out[0], result) : result;
-  }
-  free(inputs);
-  return mlirAffineMapGetNumResults(map) > 0;
-}
-
-/// An op that arith and index both have.
-#define BOTH(arithName, indexName, ...)                                                            \
-  {"arith." arithName, __VA_ARGS__}, { "index." indexName, __VA_ARGS__ }
-
-const ScalarRule integerRules[] = {
-    BOTH("addi", "add", wrapping, OP_ADD, UNSIGNED),
-    BOTH("subi", "sub", wrapping, OP_SUBTRACT, UNSIGNED),
-    BOTH("muli", "mul", wrapping, OP_MULTIPLY, UNSIGNED),
-    BOTH("andi", "and", bitwise, OP_AND, UNSIGNED),
-    BOTH("ori", "or", bitwise, OP_OR, UNSIGNED),
-    BOTH("xori", "xor", bitwise, OP_XOR, UNSIGNED),
-    BOTH("shli", "shl", shift, OP_SHIFT_LEFT, UNSIGNED),
-    BOTH("shrui", "shru", shift, OP_SHIFT_RIGHT_UNSIGNED, UNSIGNED),
-    BOTH("shrsi", "shrs", shift, OP_SHIFT_RIGHT_SIGNED, SIGNED),
-    BOTH("divui", "divu", divide, OP_DIVIDE_UNSIGNED, UNSIGNED),
-    BOTH("divsi", "divs", divide, OP_DIVIDE_SIGNED, SIGNED),
-    BOTH("ceildivui", "ceildivu", divide, OP_CEIL_DIVIDE_UNSIGNED, UNSIGNED),
-    BOTH("ceildivsi", "ceildivs", divide, OP_CEIL_DIVIDE_SIGNED, SIGNED),
-    BOTH("floordivsi", "floordivs", divide, OP_FLOOR_DIVIDE_SIGNED, SIGNED),
-    BOTH("remui", "remu", divide, OP_REMAINDER_UNSIGNED, UNSIGNED),
-    BOTH("remsi", "rems", divide, OP_REMAINDER_SIGNED, SIGNED),
-    BOTH("minui", "minu", bitwise, OP_MIN_UNSIGNED, UNSIGNED),
-    BOTH("minsi", "mins", plain, OP_MIN_SIGNED, SIGNED),
-    BOTH("maxui", "maxu", bitwise, OP_MAX_UNSIGNED, UNSIGNED),
-    BOTH("maxsi", "maxs", plain, OP_MAX_SIGNED, SIGNED),
-    BOTH("index_cast", "casts", cast, OP_ZERO_EXTEND, SIGNED),
-    BOTH("index_castui", "castu", cast, OP_ZERO_EXTEND, UNSIGNED),
-    {"arith.extsi", cast, OP_ZERO_EXTEND, SIGNED},
-    {"arith.extui", cast, OP_ZERO_EXTEND, UNSIGNED},
-    {"arith.trunci", cast, OP_ZERO_EXTEND, UNSIGNED},
-    {"arith.addui_extended", addExtended, OP_ADD, UNSIGNED},
-    {"arith.mului_extended", multiplyExtended, OP_MULTIPLY, UNSIGNED},
-    {"arith.mulsi_extended", multiplyExtended, OP_MULTIPLY, SIGNED},
-    {"arith.cmpi", compareIntegers, OP_COMPARE_SIGNED, 0},
-    {"index.cmp", compareIndices, OP_COMPARE_SIGNED, 0},
-    {"index.sizeof", indexWidth, OP_CONSTANT, 0},
-    {"math.absi", plain, OP_ABS, SIGNED},
-    {"math.ctlz", countZeros, OP_LEADING_ZEROS, UNSIGNED},
-    {"math.cttz", countZeros, OP_TRAILING_ZEROS, UNSIGNED},
-    {"math.ctpop", plain, OP_COUNT_ONES, UNSIGNED},
-    {"math.ipowi", power, OP_POWER, SIGNED},
-    {"affine.apply", affine, OP_ADD, 0},
-    {"affine.min", affine, OP_MIN_SIGNED, 0},
-    {"affine.max", affine, OP_MAX_SIGNED, 0},
-    {0},
-};

@@ -1,7 +1,6 @@
 #include "passes/eval/scalar/scalar.h"
 
 #include "mlir-c/AffineExpr.h"
-#include "passes/eval/libm.h"
 
 Register emitNot(Builder *builder, Register condition) {
   Instruction test = *instructionAt(builder, condition);
@@ -59,71 +58,12 @@ Register signExtendInteger(Builder *builder, Register lane, Element type) {
                           sign);
 }
 
-ScalarRule findScalarRule(MlirStringRef opName) {
-  int libmRow = libmRowOf(opName);
-  const ScalarRule *const tables[] = {integerRules, floatRules, movementRules, quantRules};
-  for (size_t i = 0; i < COUNT_OF(tables); ++i)
-    for (const ScalarRule *rule = tables[i]; rule->name; ++rule) {
-      if (libmRow >= 0 && rule->opcode == OP_FLOAT_LIBM)
-        return (ScalarRule){rule->name, rule->emit, OP_FLOAT_LIBM, libmRow};
-      if (refEquals(opName, rule->name))
-        return *rule;
-    }
-  return (ScalarRule){0};
-}
-
 Register wrapIndex(Builder *builder, Register lane, int indexBits) {
   if (indexBits >= HELD_INDEX_BITS)
     return lane;
   uint64_t spare = (uint64_t)(HELD_INDEX_BITS - indexBits);
   return emitWithConstant(builder, OP_SHIFT_RIGHT_SIGNED,
                           emitWithConstant(builder, OP_SHIFT_LEFT, lane, spare), spare);
-}
-
-/// As elementOf, but an index has the data layout's width, which must fit its lane.
-static Element elementInLayout(MlirType type, int indexBits) {
-  Element element = elementOf(type);
-  if (element.storage == PRERUN_INDEX && indexBits > HELD_INDEX_BITS)
-    element.kind = ELEMENT_NONE;
-  else if (element.storage == PRERUN_INDEX)
-    element.bits = (uint8_t)indexBits;
-  return element;
-}
-
-bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation op, int indexBits,
-                  const Scalar *operands, Scalar *results) {
-  intptr_t numOperands = mlirOperationGetNumOperands(op);
-  intptr_t numResults = mlirOperationGetNumResults(op);
-  ScalarOp scalar = {.builder = builder,
-                     .op = op,
-                     .opcode = rule->opcode,
-                     .parameter = rule->parameter,
-                     .indexBits = indexBits,
-                     .operands = operands,
-                     .in = {NO_REGISTER, NO_REGISTER, NO_REGISTER},
-                     .poison = NO_REGISTER};
-  for (intptr_t i = 0; i < numOperands; ++i) {
-    addPoison(&scalar, operands[i].poison);
-    if (i >= MAX_SCALAR_OPERANDS)
-      continue;
-    Element type = scalar.inType[i] = elementInLayout(operandType(op, i), indexBits);
-    if (type.kind == ELEMENT_NONE)
-      return engineFail(builder->engine, REASON_UNSUPPORTED_TYPE);
-    scalar.in[i] = type.storage == PRERUN_INDEX ? maskInteger(builder, operands[i].value, type)
-                                                : operands[i].value;
-  }
-  if (numResults)
-    scalar.outType = elementInLayout(resultType(op, 0), indexBits);
-  if (numResults && scalar.outType.kind == ELEMENT_NONE)
-    return engineFail(builder->engine, REASON_UNSUPPORTED_TYPE);
-  if (numResults > MAX_SCALAR_RESULTS || !rule->emit(&scalar))
-    return engineFail(builder->engine, REASON_UNSUPPORTED_OP);
-  for (intptr_t i = 0; i < numResults; ++i) {
-    results[i] = (Scalar){scalar.out[i], scalar.poison};
-    if (indexBits < HELD_INDEX_BITS && mlirTypeIsAIndex(elementTypeOf(resultType(op, i))))
-      results[i].value = wrapIndex(builder, scalar.out[i], indexBits);
-  }
-  return true;
 }
 
 Register emitAffineExpression(Builder *builder, MlirAffineExpr expression, int indexBits,

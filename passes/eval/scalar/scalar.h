@@ -26,7 +26,7 @@ Scalar selectScalar(Builder *builder, Scalar condition, Scalar ifTrue, Scalar if
 enum { MAX_SCALAR_OPERANDS = 3, MAX_SCALAR_RESULTS = 2 };
 
 /// One op, while its rule runs.
-typedef struct {
+typedef struct ScalarOp {
   Builder *builder;
   MlirOperation op;
   /// From the rule's row.
@@ -43,24 +43,8 @@ typedef struct {
   Register poison;
 } ScalarOp;
 
-typedef struct {
-  const char *name;
-  /// False for a form of the op that it does not know.
-  bool (*emit)(ScalarOp *op);
-  Opcode opcode;
-  int parameter;
-} ScalarRule;
-
-/// Each ends with a null name.
-extern const ScalarRule integerRules[], floatRules[], movementRules[], quantRules[];
-
-/// Its `emit` is null if the op has no rule.
-ScalarRule findScalarRule(MlirStringRef opName);
-
-/// `op` may have tensor types, which stand for their elements. False, with the engine's reason
-/// set, for a type or form that is not supported.
-bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation op, int indexBits,
-                  const Scalar *operands, Scalar *results);
+/// Sets the op's results. False for a form of the op that it does not know.
+typedef bool ScalarEmitter(ScalarOp *op);
 
 /// An index is held in 64 bits whatever its width in the data layout, and is sign-extended.
 enum { HELD_INDEX_BITS = 64 };

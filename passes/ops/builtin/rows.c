@@ -1,6 +1,13 @@
-#include "passes/ops/table.h"
+#include "passes/ops/interpreter/rule.h"
+
+/// Upstream's conversions use it to change an integer's signedness; any other use is unknown.
+static bool changeSignedness(ScalarOp *op) {
+  return emitBitcast(op) && mlirTypeIsAInteger(elementTypeOf(operandType(op->op, 0))) &&
+         mlirTypeIsAInteger(elementTypeOf(resultType(op->op, 0)));
+}
 
 const OpRow builtinRows[] = {
-    {"builtin.unrealized_conversion_cast", .traits = TRAIT_REINTERPRETS},
+    {"builtin.unrealized_conversion_cast", .scalar = {changeSignedness, OP_COPY, 0},
+     .traits = TRAIT_REINTERPRETS},
     {"builtin.", .traits = 0},
 };

@@ -1,6 +1,22 @@
-#include "passes/ops/table.h"
+#include "passes/ops/interpreter/rule.h"
+
+static intptr_t chooseOnly(__attribute__((unused)) const Call *call) { return 0; }
+static intptr_t chooseByCondition(const Call *call) { return !operandInteger(call, 0); }
+
+/// Successor 0 is the default.
+static intptr_t chooseCase(const Call *call) {
+  MlirAttribute cases = opAttribute(call->op, "case_values");
+  for (uint64_t i = 0; i + 1 < (uint64_t)mlirOperationGetNumSuccessors(call->op); ++i)
+    if (mlirIntegerAttrGetValueInt(mlirElementsAttrGetValue(cases, 1, &i)) ==
+        operandInteger(call, 0))
+      return (intptr_t)i + 1;
+  return 0;
+}
 
 const OpRow cfRows[] = {
-    {"cf.assert", .traits = TRAIT_ASSERTS},
+    {"cf.assert", .scalar = {emitAssertion, OP_REQUIRE, 0}, .traits = TRAIT_ASSERTS},
+    {"cf.br", .chooseSuccessor = chooseOnly},
+    {"cf.cond_br", .chooseSuccessor = chooseByCondition},
+    {"cf.switch", .chooseSuccessor = chooseCase},
     {"cf.", .traits = 0},
 };

@@ -1,7 +1,6 @@
 // Turns the scalar ops of a body into instructions.
 
-#include "capi/core/functions.h"
-#include "passes/eval/scalar/complex_functions.h"
+#include "passes/ops/interpreter/control_flow.h"
 #include "passes/ops/interpreter/conversion.h"
 #include "passes/ops/interpreter/loops.h"
 
@@ -56,14 +55,51 @@ static Compilation compileFunction(Evaluator *evaluator, Nest *nest, MlirOperati
   return outcome;
 }
 
-/// A basis that is not positive is undefined, but the lowering would compute with it.
-static void requirePositiveBasis(Builder *builder, MlirOperation op, const Scalar *operands) {
-  for (intptr_t i = 1; i < mlirOperationGetNumOperands(op); ++i)
-    emitRequirement(builder,
-                    emitCompare(builder, OP_COMPARE_SIGNED, GREATER,
-                                useScalar(builder, operands[i]),
-                                emitConstant(builder, sizeof(int64_t), 0)),
-                    REASON_DIVISION);
+/// As elementOf, but an index has the data layout's width, which must fit its lane.
+static Element elementInLayout(MlirType type, int indexBits) {
+  Element element = elementOf(type);
+  if (element.storage == PRERUN_INDEX && indexBits > HELD_INDEX_BITS)
+    element.kind = ELEMENT_NONE;
+  else if (element.storage == PRERUN_INDEX)
+    element.bits = (uint8_t)indexBits;
+  return element;
+}
+
+/// `op` may have tensor types, which stand for their elements.
+static bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation op, int indexBits,
+                         const Scalar *operands, Scalar *results) {
+  intptr_t numOperands = mlirOperationGetNumOperands(op);
+  intptr_t numResults = mlirOperationGetNumResults(op);
+  ScalarOp scalar = {.builder = builder,
+                     .op = op,
+                     .opcode = (Opcode)rule->opcode,
+                     .parameter = rule->parameter,
+                     .indexBits = indexBits,
+                     .operands = operands,
+                     .in = {NO_REGISTER, NO_REGISTER, NO_REGISTER},
+                     .poison = NO_REGISTER};
+  for (intptr_t i = 0; i < numOperands; ++i) {
+    addPoison(&scalar, operands[i].poison);
+    if (i >= MAX_SCALAR_OPERANDS)
+      continue;
+    Element type = scalar.inType[i] = elementInLayout(operandType(op, i), indexBits);
+    if (type.kind == ELEMENT_NONE)
+      return engineFail(builder->engine, REASON_UNSUPPORTED_TYPE);
+    scalar.in[i] = type.storage == PRERUN_INDEX ? maskInteger(builder, operands[i].value, type)
+                                                : operands[i].value;
+  }
+  if (numResults)
+    scalar.outType = elementInLayout(resultType(op, 0), indexBits);
+  if (numResults && scalar.outType.kind == ELEMENT_NONE)
+    return engineFail(builder->engine, REASON_UNSUPPORTED_TYPE);
+  if (numResults > MAX_SCALAR_RESULTS || !rule->emit(&scalar))
+    return engineFail(builder->engine, REASON_UNSUPPORTED_OP);
+  for (intptr_t i = 0; i < numResults; ++i) {
+    results[i] = (Scalar){scalar.out[i], scalar.poison};
+    if (indexBits < HELD_INDEX_BITS && mlirTypeIsAIndex(elementTypeOf(resultType(op, i))))
+      results[i].value = wrapIndex(builder, scalar.out[i], indexBits);
+  }
+  return true;
 }
 
 static Compilation compileLowered(Evaluator *evaluator, Nest *nest, MlirOperation op,
@@ -71,29 +107,25 @@ static Compilation compileLowered(Evaluator *evaluator, Nest *nest, MlirOperatio
   MlirOperation converted = convertOp(evaluator, op, NULL);
   if (mlirOperationIsNull(converted))
     return FAILED;
-  if (opIs(op, "affine.delinearize_index"))
-    requirePositiveBasis(&nest->builder, op, operands);
   Compilation outcome = compileFunction(evaluator, nest, converted, operands, results);
-  int complexRow = complexLibmRowOf(opName(op));
-  if (outcome == COMPILED && complexRow >= 0)
-    *results =
-        emitComplexFunction(&nest->builder, op, (ComplexFunction)complexRow, operands, *results);
+  if (outcome == COMPILED && opRowOf(op)->lowering->checkElements)
+    opRowOf(op)->lowering->checkElements(&nest->builder, op, operands, results);
   return outcome;
 }
 
 Compilation compileScalarOp(Evaluator *evaluator, Nest *nest, MlirOperation op,
                             const Scalar *operands, Scalar *results) {
-  const OpKind *kind = kindOf(evaluator, op);
-  if (kind->scalarRule.emit)
-    return compiledIf(emitScalarOp(&nest->builder, &kind->scalarRule, op, evaluator->indexBits,
-                                   operands, results));
-  if (kind->rule.run == runConverted)
+  const OpRow *row = opRowOf(op);
+  if (row->scalar.emit)
+    return compiledIf(
+        emitScalarOp(&nest->builder, &row->scalar, op, evaluator->indexBits, operands, results));
+  if (row->rule.run == runConverted)
     return compileLowered(evaluator, nest, op, operands, results);
-  MlirOperation callee =
-      opIs(op, "func.call") ? calleeOf(op, evaluator->symbols) : (MlirOperation){NULL};
+  intptr_t first;
+  MlirOperation callee = runnableCallee(evaluator, op, &first);
   if (mlirOperationIsNull(callee) || indexBitsAt(callee) != evaluator->indexBits)
     return NOT_COMPILABLE;
-  return compileFunction(evaluator, nest, callee, operands, results);
+  return compileFunction(evaluator, nest, callee, operands + first, results);
 }
 
 static Compilation compileExtract(Body *body, MlirOperation op, Scalar *operands, Scalar *result) {
@@ -138,7 +170,7 @@ static Compilation runOnce(Body *body, MlirOperation op) {
 
 static Compilation compileOps(Body *body, MlirBlock block, Scalar *results);
 
-/// Computes both branches of an scf.if in every lane, and then chooses.
+/// Computes both branches of a conditional in every lane, and then chooses.
 static Compilation compileIf(Body *body, MlirOperation op, Scalar condition, Scalar *results) {
   Builder *builder = &body->nest->builder;
   intptr_t count = mlirOperationGetNumResults(op);
@@ -172,14 +204,14 @@ static Compilation compileOp(Body *body, MlirOperation op) {
     givesScalars &= isScalarType(resultType(op, i));
 
   Compilation outcome = NOT_COMPILABLE;
-  if (opIs(op, "linalg.index")) {
+  if (opHas(op, TRAIT_LOOP_INDEX)) {
     int loop = (int)mlirIntegerAttrGetValueInt(opAttribute(op, "dim"));
     *results = definedScalar(nestIndex(body->nest, loop));
     outcome = COMPILED;
-  } else if (opIs(op, "tensor.extract")) {
+  } else if (opHas(op, TRAIT_GIVES_ELEMENT)) {
     outcome = compileExtract(body, op, operands, results);
   } else if (givesScalars && findOperands(body, op, 0, operands)) {
-    outcome = opIs(op, "scf.if")
+    outcome = opRowOf(op)->rule.run == runIf
                   ? compileIf(body, op, operands[0], results)
                   : compileScalarOp(body->evaluator, body->nest, op, operands, results);
   }

@@ -1,65 +1,24 @@
 #include "passes/ops/interpreter/conversion.h"
 
-#include "capi/bridge/lowering.h"
 #include "capi/bridge/newer_api.h"
 #include "capi/core/attribute_data.h"
 #include "mlir-c/Diagnostics.h"
 #include "mlir-c/Dialect/Func.h"
 #include "mlir-c/Pass.h"
-#include "passes/ops/roles.h"
-#include "passes/ops/tosa/faults.h"
-#include "passes/ops/tosa/forms.h"
-#include "passes/ops/tosa/requirements.h"
 
 #include <pthread.h>
 
-typedef enum {
-  /// It is lowered for one element, and then fused like any scalar op.
-  ON_ELEMENTS,
-  /// Its result has the shape of its first operand.
-  KEEPS_SHAPE,
-  /// TOSA's shape inference gives the shapes that its results leave open.
-  INFERS_SHAPES
-} ShapeUse;
-
-struct Conversion {
-  const char *namePrefix;
-  /// Null for an op that decomposes itself.
-  const char *pipeline;
-  ShapeUse shapeUse;
-};
+const Lowering loweringOnElements = {.shapeUse = ON_ELEMENTS};
 
 /// A lowering takes about a millisecond, and a loop may ask for a new one on every trip.
 enum { WEIGHT_LOWERING = 1024 * WEIGHT_INTERPRETED, WEIGHT_LOOKUP = 4 * WEIGHT_INTERPRETED };
 
-#define NAMED_PIPELINE "tosa-to-linalg-named,tosa-to-linalg,tosa-to-tensor"
-
-/// The first that matches is taken. Each pass costs about as much as a small op, so an op gets only
-/// those that it needs; the TOSA ops that they make are lowered in their turn.
-static const Conversion conversions[] = {
-    {"tosa.apply_scale", "tosa-to-arith{include-apply-rescale=true}", ON_ELEMENTS},
-    {"tosa.transpose_conv2d", "tosa-optional-decompositions," NAMED_PIPELINE, INFERS_SHAPES},
-    {"tosa.conv", NAMED_PIPELINE, INFERS_SHAPES},
-    {"tosa.depthwise_conv2d", NAMED_PIPELINE, INFERS_SHAPES},
-    {"tosa.avg_pool2d", NAMED_PIPELINE, INFERS_SHAPES},
-    {"tosa.max_pool2d", NAMED_PIPELINE, INFERS_SHAPES},
-    {"tosa.matmul", NAMED_PIPELINE, INFERS_SHAPES},
-    {"tosa.transpose", "tosa-to-linalg-named", INFERS_SHAPES},
-    {"tosa.scatter", "tosa-to-scf", INFERS_SHAPES},
-    {"tosa.reshape", "tosa-to-tensor", INFERS_SHAPES},
-    {"tosa.slice", "tosa-to-tensor", INFERS_SHAPES},
-    {"tosa.pad", "tosa-to-tensor", INFERS_SHAPES},
-    {"tosa.concat", "tosa-to-tensor", INFERS_SHAPES},
-    {"tosa.", "tosa-to-linalg,tosa-to-tensor", INFERS_SHAPES},
-    {"complex.", "convert-complex-to-standard", ON_ELEMENTS},
-    {"arith.scaling_", "arith-expand", ON_ELEMENTS},
-    {"affine.delinearize_index", "affine-expand-index-ops", ON_ELEMENTS},
-    {"affine.linearize_index", "affine-expand-index-ops", ON_ELEMENTS},
-    {"linalg.softmax", NULL, KEEPS_SHAPE},
-};
-
 struct ConversionCache {
-  MlirPassManager managers[COUNT_OF(conversions)], shapeInference;
+  /// By the text of the pipeline.
+  struct {
+    const char *key;
+    MlirPassManager value;
+  } *managers;
   /// By a description of the op. A function is null where lowering failed.
   struct {
     MlirAttribute key;
@@ -67,17 +26,8 @@ struct ConversionCache {
   } *functions;
 };
 
-const Conversion *findConversion(MlirStringRef opName) {
-  for (size_t i = 0; i < COUNT_OF(conversions); ++i)
-    if (refStartsWith(opName, conversions[i].namePrefix))
-      return &conversions[i];
-  return NULL;
-}
-
 void evaluatorAddDependentDialects(MlirDialectRegistry registry) {
-  for (size_t i = 0; i < COUNT_OF(conversions); ++i)
-    if (conversions[i].pipeline)
-      bridgePipelineAddDependentDialects(conversions[i].pipeline, registry);
+  opTableAddDependentDialects(registry);
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__func__(), registry);
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__complex__(), registry);
 }
@@ -89,9 +39,9 @@ void conversionCacheDestroy(ConversionCache *cache) {
     if (!mlirOperationIsNull(cache->functions[i].value))
       mlirOperationDestroy(cache->functions[i].value);
   hmfree(cache->functions);
-  for (size_t i = 0; i < COUNT_OF(conversions); ++i)
-    mlirPassManagerDestroy(cache->managers[i]);
-  mlirPassManagerDestroy(cache->shapeInference);
+  for (ptrdiff_t i = 0; i < shlen(cache->managers); ++i)
+    mlirPassManagerDestroy(cache->managers[i].value);
+  shfree(cache->managers);
   free(cache);
 }
 
@@ -108,7 +58,8 @@ typedef struct {
 static MlirType scratchType(MlirOperation op, MlirType type, const Shape *shape) {
   if (!mlirTypeIsATensor(type))
     return type;
-  MlirType element = opIsFrontEnd(op) ? tosaLoweredElement(op, type) : elementTypeOf(type);
+  const Lowering *lowering = opRowOf(op)->lowering;
+  MlirType element = lowering->elementType ? lowering->elementType(op, type) : elementTypeOf(type);
   if (shape)
     return mlirRankedTensorTypeGet(shape->rank, shape->extents, element, mlirAttributeGetNull());
   return withElementType(type, element);
@@ -131,7 +82,7 @@ static bool describeOperand(Engine *engine, MlirOperation op, intptr_t i, Value 
 static bool describe(Evaluator *evaluator, MlirOperation op, Value *const *operands,
                      Signature *signature) {
   Engine *engine = &evaluator->engine;
-  bool keepsShape = operands && kindOf(evaluator, op)->conversion->shapeUse == KEEPS_SHAPE;
+  bool keepsShape = operands && opRowOf(op)->lowering->shapeUse == KEEPS_SHAPE;
   const Shape *shape = keepsShape ? &operands[0]->shape : NULL;
   for (intptr_t i = 0; i < signature->numResults; ++i)
     signature->types[signature->numOperands + i] =
@@ -199,14 +150,15 @@ static MlirLogicalResult silenceOwnThread(__attribute__((unused)) MlirDiagnostic
 static void ignoreText(__attribute__((unused)) MlirStringRef text,
                        __attribute__((unused)) void *userData) {}
 
-static bool runPipeline(MlirPassManager *manager, const char *pipeline, MlirOperation function) {
-  if (mlirPassManagerIsNull(*manager)) {
-    *manager =
-        mlirPassManagerCreateOnOperation(mlirOperationGetContext(function), ref("func.func"));
-    mlirOpPassManagerAddPipeline(mlirPassManagerGetAsOpPassManager(*manager), ref(pipeline),
+static bool runPipeline(ConversionCache *cache, const char *pipeline, MlirOperation function) {
+  MlirPassManager manager = shget(cache->managers, pipeline);
+  if (mlirPassManagerIsNull(manager)) {
+    manager = mlirPassManagerCreateOnOperation(mlirOperationGetContext(function), opName(function));
+    mlirOpPassManagerAddPipeline(mlirPassManagerGetAsOpPassManager(manager), ref(pipeline),
                                  ignoreText, NULL);
+    shput(cache->managers, pipeline, manager);
   }
-  return mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(*manager, function));
+  return mlirLogicalResultIsSuccess(mlirPassManagerRunOnOp(manager, function));
 }
 
 /// Inference gives negative extents for a window that does not fit, and lowering crashes on those.
@@ -222,25 +174,24 @@ static bool hasProperResults(MlirOperation op) {
   return true;
 }
 
-/// Makes the results of the function's one TOSA op static.
-static bool inferShapes(ConversionCache *cache, MlirOperation function) {
+/// Makes the results of the function's one op static.
+static bool inferShapes(ConversionCache *cache, const char *pass, MlirOperation function) {
   MlirOperation last = mlirBlockGetTerminator(opBlock(function, 0));
   if (!mlirOperationGetNumOperands(last))
     return false;
   MlirOperation op = definingOp(mlirOperationGetOperand(last, 0));
-  return hasProperResults(op) ||
-         (runPipeline(&cache->shapeInference, "tosa-infer-shapes", function) &&
-          hasProperResults(op));
+  return hasProperResults(op) || (runPipeline(cache, pass, function) && hasProperResults(op));
 }
 
-static bool lower(ConversionCache *cache, const Conversion *conversion, MlirOperation op,
-                  MlirOperation function) {
+static bool lower(ConversionCache *cache, MlirOperation op, MlirOperation function) {
+  const OpRow *row = opRowOf(op);
   if (!mlirOperationVerify(function))
     return false;
-  if (!conversion->pipeline)
+  if (!row->pipeline)
     return bridgeOpDecompose(mlirBlockGetFirstOperation(opBlock(function, 0)));
-  if ((conversion->shapeUse == INFERS_SHAPES && !inferShapes(cache, function)) ||
-      !runPipeline(&cache->managers[conversion - conversions], conversion->pipeline, function))
+  if ((row->lowering->shapeUse == INFERS_SHAPES &&
+       !inferShapes(cache, row->lowering->shapeInference, function)) ||
+      !runPipeline(cache, row->pipeline, function))
     return false;
   FOR_EACH_OP (left, opBlock(function, 0)) {
     if (mlirIdentifierEqual(mlirOperationGetName(left), mlirOperationGetName(op)))
@@ -256,7 +207,7 @@ static MlirOperation buildAndLower(Evaluator *evaluator, MlirOperation op,
   MlirDiagnosticHandlerID handler =
       mlirContextAttachDiagnosticHandler(context, silenceOwnThread, &thread, NULL);
   MlirOperation function = buildFunction(context, op, signature);
-  if (!lower(evaluator->conversions, kindOf(evaluator, op)->conversion, op, function)) {
+  if (!lower(evaluator->conversions, op, function)) {
     mlirOperationDestroy(function);
     function.ptr = NULL;
   }
@@ -306,7 +257,8 @@ MlirOperation convertOp(Evaluator *evaluator, MlirOperation op, Value *const *op
 }
 
 bool runConverted(Call *call) {
-  bool isElementwise = call->kind->conversion->shapeUse == ON_ELEMENTS;
+  const Lowering *lowering = call->row->lowering;
+  bool isElementwise = lowering->shapeUse == ON_ELEMENTS;
   for (int i = 0; isElementwise && i < call->numOperands; ++i)
     if (!valueRequireInitialised(call->engine, call->operands[i]))
       return false;
@@ -314,9 +266,9 @@ bool runConverted(Call *call) {
     return runElementwise(call);
   if (mlirOperationGetNumRegions(call->op))
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
-  if (opIsFrontEnd(call->op) && tosaLoweringIsFaulty(call->op, call->operands))
+  if (lowering->isFaulty && lowering->isFaulty(call))
     return engineFail(call->engine, REASON_FAULTY_CONVERSION);
-  MlirOperation function = convertOp(call->evaluator, call->op, call->operands);
+  MlirOperation function = call->lowered = convertOp(call->evaluator, call->op, call->operands);
   if (mlirOperationIsNull(function))
     return false;
   if (call->mayDeferChecks) {
@@ -324,8 +276,8 @@ bool runConverted(Call *call) {
     if (valueHasOneUse(returned))
       call->evaluator->onlyStored = returned;
   }
-  if (!runFunction(call->evaluator, function, call->operands, call->results))
-    return false;
-  return !opIsFrontEnd(call->op) ||
-         (tosaResultIsRight(call, function) && tosaResultIsDefined(call));
+  if (!call->evaluator->depth)
+    call->evaluator->lowered = function;
+  return runFunction(call->evaluator, function, call->operands, call->results) &&
+         (!lowering->checkResults || lowering->checkResults(call));
 }

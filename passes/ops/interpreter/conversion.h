@@ -1,16 +1,39 @@
 // Brings an op to the evaluator's core through upstream's own lowering. The op is lowered alone, in
-// a scratch function whose arguments are its data. A TOSA op stays where that lowering does not
-// give what the specification does.
+// a scratch function whose arguments are its data. The op stays where its dialect
+// finds that the lowering does not give what the definition does.
 
 #ifndef PRERUN_OPS_INTERPRETER_CONVERSION_H
 #define PRERUN_OPS_INTERPRETER_CONVERSION_H
 
 #include "passes/ops/interpreter/rule.h"
 
-typedef struct Conversion Conversion;
+typedef enum {
+  /// It is lowered for one element, and then fused like any scalar op.
+  ON_ELEMENTS,
+  /// Its result has the shape of its first operand.
+  KEEPS_SHAPE,
+  /// A pass gives the shapes that its results leave open.
+  INFERS_SHAPES
+} ShapeUse;
 
-/// Null if upstream has none for ops of that name.
-const Conversion *findConversion(MlirStringRef opName);
+/// What is needed around the passes that lower an op. Every pointer may be null.
+typedef struct Lowering {
+  ShapeUse shapeUse;
+  /// For INFERS_SHAPES: the pass.
+  const char *shapeInference;
+  /// The element type that the passes are shown in place of that of the tensor type `type`.
+  MlirType (*elementType)(MlirOperation op, MlirType type);
+  /// Whether the passes would crash on the op, or change its meaning, whatever its data.
+  Runner *isFaulty;
+  /// Runs after the lowered function. False, with the engine's reason set, if the op must stay.
+  Runner *checkResults;
+  /// For ON_ELEMENTS, in place of those two: emits the checks, and may correct the results.
+  void (*checkElements)(Builder *builder, MlirOperation op, const Scalar *operands,
+                        Scalar *results);
+} Lowering;
+
+/// ON_ELEMENTS, with no checks.
+extern const Lowering loweringOnElements;
 
 /// A function with the op's operands and results, which lives as long as its cache, or null
 /// with the engine's reason set. Without `operands`, it works on the elements of the op's types.

@@ -14,7 +14,7 @@ static bool passOperand(Call *call, int i, HostArguments *host) {
   PrerunArgument *argument = &host->arguments[i];
   Value *value = call->operands[i];
   argument->type = operandType(call->op, i);
-  bool readsOnlyShape = descriptorReadsOnlyShape(call->kind->descriptor, call->op, i);
+  bool readsOnlyShape = descriptorReadsOnlyShape(call->row->descriptor, call->op, i);
   if (!value)
     return readsOnlyShape || engineFail(call->engine, REASON_UNINITIALISED);
   argument->attribute = value->attribute;
@@ -50,7 +50,7 @@ static bool allocateOutput(Engine *engine, PrerunArgument *output, Buffer **buff
 }
 
 static bool callKernel(Call *call, HostArguments *host) {
-  const PrerunOpDescriptor *descriptor = call->kind->descriptor;
+  const PrerunOpDescriptor *descriptor = call->row->descriptor;
   const PrerunOpRunTimeInfo *runTime = &descriptor->runTime;
   PrerunArgument *outputs = host->arguments + call->numOperands;
   Buffer **buffers = host->buffers + call->numOperands;

@@ -48,7 +48,7 @@ static bool runOnPieces(Call *call, int joined, const Shape *shape) {
 
 bool runElementwise(Call *call) {
   // A scalar condition picks a whole operand, whatever its shape or type.
-  if (opIs(call->op, "arith.select") && !mlirTypeIsAShaped(operandType(call->op, 0)))
+  if (call->row->arithmetic == ARITHMETIC_SELECT && !mlirTypeIsAShaped(operandType(call->op, 0)))
     return setResult(call, valueRetain(call->operands[operandInteger(call, 0) ? 1 : 2]));
   Shape shape;
   if (!findCommonShape(call, &shape))

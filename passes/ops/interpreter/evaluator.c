@@ -1,13 +1,14 @@
-// Finds each op's rule, and runs it.
+// Runs the rule in each op's row.
 
 #include "capi/bridge/data_layout.h"
-#include "passes/ops/interpreter/conversion.h"
+
 #include "passes/ops/interpreter/rule.h"
 
 Evaluator *evaluatorCreate(MlirContext context, BridgeSymbolCache *symbols,
                            ConversionCache *conversions, EngineLimits limits) {
   Evaluator *evaluator = allocate(1, sizeof(Evaluator));
   engineInit(&evaluator->engine, context, limits);
+  opTableOpen();
   evaluator->symbols = symbols;
   evaluator->conversions = conversions;
   return evaluator;
@@ -17,9 +18,7 @@ void evaluatorDestroy(Evaluator *evaluator) {
   for (ptrdiff_t i = 0; i < hmlen(evaluator->bindings); ++i)
     valueRelease(evaluator->bindings[i].value);
   hmfree(evaluator->bindings);
-  for (ptrdiff_t i = 0; i < hmlen(evaluator->kinds); ++i)
-    free(evaluator->kinds[i].value);
-  hmfree(evaluator->kinds);
+  opTableClose();
   engineDestroy(&evaluator->engine);
   free(evaluator);
 }
@@ -43,40 +42,6 @@ void evaluatorForget(Evaluator *evaluator, MlirValue key) {
   (void)hmdel(evaluator->bindings, key);
 }
 
-static Rule findRule(MlirOperation op, const OpKind *kind) {
-  if (bridgeOpIsConstantLike(op))
-    return (Rule){NULL, runConstant, READS_ELEMENTS};
-  if (kind->descriptor && kind->descriptor->runTime.kernel)
-    return (Rule){NULL, runDescribed, READS_SHAPES};
-  const Rule *const tables[] = {tensorRules,      indexingRules,  packingRules,
-                                controlFlowRules, quantCastRules, tosaShapeRules};
-  for (size_t i = 0; i < COUNT_OF(tables); ++i)
-    for (const Rule *rule = tables[i]; rule->name; ++rule)
-      if (opIs(op, rule->name))
-        return *rule;
-  if (opIs(op, "ml_program.global_load_const") || opIs(op, "ml_program.global_load"))
-    return (Rule){NULL, runGlobalLoad, READS_ELEMENTS};
-  if (bridgeOpIsStructured(op))
-    return (Rule){NULL, runStructured, MOVES_ELEMENTS};
-  if (kind->scalarRule.emit)
-    return (Rule){NULL, runElementwise, READS_ELEMENTS};
-  return (Rule){NULL, kind->conversion ? runConverted : NULL, MOVES_ELEMENTS};
-}
-
-const OpKind *kindOf(Evaluator *evaluator, MlirOperation op) {
-  MlirIdentifier name = mlirOperationGetName(op);
-  OpKind *kind = hmget(evaluator->kinds, name);
-  if (kind)
-    return kind;
-  kind = allocate(1, sizeof(OpKind));
-  kind->scalarRule = findScalarRule(opName(op));
-  kind->descriptor = prerunOpDescriptorLookup(opName(op));
-  kind->conversion = findConversion(opName(op));
-  kind->rule = findRule(op, kind);
-  hmput(evaluator->kinds, name, kind);
-  return kind;
-}
-
 /// Vectors, memrefs and encoded tensors have layouts or rules that the evaluator does not know.
 static bool isSupportedType(MlirType type) {
   if (mlirTypeIsARankedTensor(type))
@@ -98,14 +63,14 @@ static bool hasShapeOfType(const Value *value, MlirType type) {
 
 static bool runCall(Call *call) {
   Engine *engine = call->engine;
-  if (!call->kind->rule.run)
+  if (!call->row->rule.run)
     return engineFail(engine, REASON_UNSUPPORTED_OP);
   for (int i = 0; i < call->numResults; ++i)
     if (!isSupportedType(resultType(call->op, i)))
       return engineFail(engine, REASON_UNSUPPORTED_TYPE);
   if ((call->evaluator->repeats && !engineCharge(engine, 1, WEIGHT_INTERPRETED)) ||
-      !takeOperands(call->evaluator, call->op, call->kind->rule.operandUse, call->operands) ||
-      !call->kind->rule.run(call))
+      !takeOperands(call->evaluator, call->op, call->row->rule.operandUse, call->operands) ||
+      !call->row->rule.run(call))
     return false;
   for (int i = 0; i < call->numResults; ++i)
     if (!hasShapeOfType(call->results[i], resultType(call->op, i)))
@@ -117,7 +82,7 @@ bool runOp(Evaluator *evaluator, MlirOperation op) {
   Call call = {.evaluator = evaluator,
                .engine = &evaluator->engine,
                .op = op,
-               .kind = kindOf(evaluator, op),
+               .row = opRowOf(op),
                .numOperands = (int)mlirOperationGetNumOperands(op),
                .numResults = (int)mlirOperationGetNumResults(op)};
   call.operands = allocate((size_t)call.numOperands + (size_t)call.numResults, sizeof(Value *));
@@ -140,6 +105,7 @@ int indexBitsAt(MlirOperation op) {
 Reason evaluatorRun(Evaluator *evaluator, MlirOperation op) {
   evaluator->indexBits = indexBitsAt(op);
   evaluator->engine.workDone = 0;
+  evaluator->lowered.ptr = NULL;
   return runOp(evaluator, op) ? REASON_NONE : evaluator->engine.reason;
 }
 
@@ -148,4 +114,10 @@ Reason evaluatorRunToStore(Evaluator *evaluator, MlirOperation op) {
   Reason reason = evaluatorRun(evaluator, op);
   evaluator->onlyStored.ptr = NULL;
   return reason;
+}
+
+CopyKind evaluatorCopyKind(const Evaluator *evaluator, MlirOperation op) {
+  CopyKind kind = copyKindOf(op);
+  return kind || mlirOperationIsNull(evaluator->lowered) ? kind
+                                                         : copyKindOfFunction(evaluator->lowered);
 }

@@ -5,6 +5,7 @@
 
 #include "capi/bridge/queries.h"
 #include "passes/eval/lazy/value.h"
+#include "passes/ops/table.h"
 
 typedef struct Evaluator Evaluator;
 
@@ -38,5 +39,9 @@ Reason evaluatorRun(Evaluator *evaluator, MlirOperation op);
 /// The same for an op whose one result no other op will read. It may succeed before its
 /// requirements are checked; materialiseResults then checks them.
 Reason evaluatorRunToStore(Evaluator *evaluator, MlirOperation op);
+
+/// How `op`, which was the last to be evaluated, arranges its first operand. If its row does not
+/// say, this is read from the function that it was lowered to. Nothing more is lowered.
+CopyKind evaluatorCopyKind(const Evaluator *evaluator, MlirOperation op);
 
 #endif // PRERUN_OPS_INTERPRETER_EVALUATOR_H

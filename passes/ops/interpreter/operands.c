@@ -98,3 +98,11 @@ bool evaluateAffine(Evaluator *evaluator, MlirAffineExpr expression, const int64
   programClear(&builder.program);
   return !builder.failure || engineFail(engine, builder.failure);
 }
+
+bool reshapeTo(Call *call, const Shape *shape) {
+  if (!shapeIsValid(call->engine, shape))
+    return false;
+  if (shapeElements(shape) != shapeElements(&call->operands[0]->shape))
+    return engineFail(call->engine, REASON_OUT_OF_RANGE);
+  return setResult(call, valueReshape(call->operands[0], shape));
+}

@@ -18,38 +18,26 @@ static void forgetSpentOperands(Evaluator *evaluator, MlirOperation op, MlirBloc
   }
 }
 
-/// Successor 0 of a cf.switch is its default.
-static intptr_t chooseSuccessor(MlirOperation branch, const Value *flag) {
-  int64_t number = valueInteger(flag, elementOf(operandType(branch, 0)).bits);
-  if (opIs(branch, "cf.cond_br"))
-    return !number;
-  MlirAttribute cases = opAttribute(branch, "case_values");
-  for (uint64_t i = 0; i + 1 < (uint64_t)mlirOperationGetNumSuccessors(branch); ++i)
-    if (mlirIntegerAttrGetValueInt(mlirElementsAttrGetValue(cases, 1, &i)) == number)
-      return (intptr_t)i + 1;
-  return 0;
-}
-
-/// Binds the arguments of the block that `branch` goes to, and returns it. Null on failure.
+/// Binds the arguments of the block that `branch` goes to, and returns it. Null on failure. The
+/// operands of a branch end with the arguments of each successor in turn.
 static MlirBlock takeBranch(Evaluator *evaluator, MlirOperation branch) {
   MlirBlock target = {NULL};
-  bool hasFlag = opIs(branch, "cf.cond_br") || opIs(branch, "cf.switch");
-  if (!hasFlag && !opIs(branch, "cf.br")) {
+  if (!opRowOf(branch)->chooseSuccessor) {
     engineFail(&evaluator->engine, REASON_UNSUPPORTED_OP);
     return target;
   }
-  intptr_t count = mlirOperationGetNumOperands(branch);
-  Value **operands = allocate((size_t)count, sizeof(Value *));
+  intptr_t count = mlirOperationGetNumOperands(branch), first = count;
+  Call call = {.op = branch, .operands = allocate((size_t)count, sizeof(Value *))};
   if (engineCharge(&evaluator->engine, mlirOperationGetNumSuccessors(branch), WEIGHT_INTERPRETED) &&
-      takeOperands(evaluator, branch, MOVES_ELEMENTS, operands)) {
-    intptr_t taken = hasFlag ? chooseSuccessor(branch, operands[0]) : 0, first = hasFlag;
-    for (intptr_t i = 0; i < taken; ++i)
-      first += mlirBlockGetNumArguments(mlirOperationGetSuccessor(branch, i));
+      takeOperands(evaluator, branch, MOVES_ELEMENTS, call.operands)) {
+    intptr_t taken = opRowOf(branch)->chooseSuccessor(&call);
+    for (intptr_t i = taken; i < mlirOperationGetNumSuccessors(branch); ++i)
+      first -= mlirBlockGetNumArguments(mlirOperationGetSuccessor(branch, i));
     target = mlirOperationGetSuccessor(branch, taken);
-    bindArguments(evaluator, target, operands + first);
+    bindArguments(evaluator, target, call.operands + first);
   }
-  releaseValues(operands, count);
-  free(operands);
+  releaseValues(call.operands, count);
+  free(call.operands);
   return target;
 }
 

@@ -4,57 +4,29 @@
 #define PRERUN_OPS_INTERPRETER_RULE_H
 
 #include "passes/eval/lazy/views.h"
-#include "passes/eval/scalar/scalar.h"
+#include "passes/eval/scalar/emitters.h"
 #include "passes/ops/interpreter/evaluator.h"
-#include "prerun-c/OpDescriptor.h"
+#include "passes/ops/roles.h"
 
 /// One op, while its rule runs. The rule gives each result a reference.
-typedef struct {
+typedef struct Call {
   Evaluator *evaluator;
   Engine *engine;
   MlirOperation op;
-  const struct OpKind *kind;
+  const OpRow *row;
   int numOperands, numResults;
   Value **operands, **results;
   /// As in Nest.
   bool mayDeferChecks;
+  /// The function that the op was lowered to, once runConverted has it.
+  MlirOperation lowered;
 } Call;
 
-typedef enum {
-  /// Every operand has a value, all of it initialised.
-  READS_ELEMENTS,
-  /// An operand may have uninitialised elements.
-  MOVES_ELEMENTS,
-  /// An operand may even be null, if its shape is not static either.
-  READS_SHAPES
-} OperandUse;
+typedef bool Runner(Call *call);
 
-typedef struct {
-  const char *name;
-  bool (*run)(Call *call);
-  OperandUse operandUse;
-} Rule;
-
-/// Each ends with a null name.
-extern const Rule tensorRules[], indexingRules[], packingRules[], controlFlowRules[],
-    quantCastRules[], tosaShapeRules[];
-
-bool runConstant(Call *call);
-bool runGlobalLoad(Call *call);
-bool runElementwise(Call *call);
-bool runStructured(Call *call);
-bool runConverted(Call *call);
-bool runDescribed(Call *call);
-
-/// How ops of one name are evaluated.
-typedef struct OpKind {
-  /// `run` is null for an op that is not known.
-  Rule rule;
-  ScalarRule scalarRule;
-  const PrerunOpDescriptor *descriptor;
-  /// Not null for an op that upstream lowers for us.
-  const struct Conversion *conversion;
-} OpKind;
+/// The rules that an op gets from its traits, its interfaces or the rest of its row.
+Runner runConstant, runGlobalLoad, runDescribed, runCallee, runStructured, runElementwise,
+    runConverted;
 
 typedef struct {
   MlirValue key;
@@ -66,10 +38,7 @@ struct Evaluator {
   BridgeSymbolCache *symbols;
   /// The stb_ds map of the function that is running.
   Binding *bindings;
-  struct {
-    MlirIdentifier key;
-    OpKind *value;
-  } *kinds;
+
   ConversionCache *conversions;
   /// Regions that are running, and how many of them are loops or calls.
   int depth, repeats;
@@ -79,11 +48,11 @@ struct Evaluator {
   const int64_t *point;
   /// The value that will only be stored, or null.
   MlirValue onlyStored;
+  /// The function that the last op given to evaluatorRun was lowered to, or null.
+  MlirOperation lowered;
 };
 
 enum { MAX_DEPTH = 256 };
-
-const OpKind *kindOf(Evaluator *evaluator, MlirOperation op);
 
 /// The width of `index` where `op` is. One that the evaluator cannot hold is past HELD_INDEX_BITS.
 int indexBitsAt(MlirOperation op);
@@ -131,6 +100,12 @@ bool readSlice(Call *call, int first, Slice *slice);
 /// The value of an affine expression, whose symbols follow its `numDimensions` in `inputs`.
 bool evaluateAffine(Evaluator *evaluator, MlirAffineExpr expression, const int64_t *inputs,
                     intptr_t numInputs, intptr_t numDimensions, int64_t *result);
+
+static inline Element operandElement(const Call *call, int i) {
+  return elementOf(operandType(call->op, i));
+}
+
+static inline Element resultElement(const Call *call) { return elementOf(resultType(call->op, 0)); }
 
 static inline bool setResult(Call *call, Value *value) {
   return (call->results[0] = value) != NULL;

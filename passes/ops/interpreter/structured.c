@@ -47,7 +47,7 @@ static bool canRunByPieces(const Loops *loops, int joined) {
     can = mlirAffineMapIsProjectedPermutation(loops->operands[i].map);
   for (MlirOperation op = mlirBlockGetFirstOperation(mlirRegionGetFirstBlock(loops->body));
        can && !mlirOperationIsNull(op); op = mlirOperationGetNextInBlock(op))
-    can = !opIs(op, "linalg.index");
+    can = !opHas(op, TRAIT_LOOP_INDEX);
   return can;
 }
 

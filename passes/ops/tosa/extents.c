@@ -1,27 +1,30 @@
 #include "passes/ops/tosa/extents.h"
 
+#include "passes/ops/tosa/evaluation.h"
+
 bool applyTosaShapeOp(MlirOperation op, int64_t a, int64_t b, int64_t *result) {
-  if (opIs(op, "tosa.add_shape"))
+  int kind = opRowOf(op)->parameter;
+  if (kind == EXTENT_ADD)
     return !__builtin_add_overflow(a, b, result);
-  if (opIs(op, "tosa.sub_shape"))
+  if (kind == EXTENT_SUB)
     return !__builtin_sub_overflow(a, b, result);
-  if (opIs(op, "tosa.mul_shape"))
+  if (kind == EXTENT_MUL)
     return !__builtin_mul_overflow(a, b, result);
-  if (opIs(op, "tosa.max_shape"))
+  if (kind == EXTENT_MAX)
     *result = maxInt(a, b);
-  else if (opIs(op, "tosa.min_shape"))
+  else if (kind == EXTENT_MIN)
     *result = minInt(a, b);
-  else if (opIs(op, "tosa.exp2_shape"))
+  else if (kind == EXTENT_EXP2)
     return a >= 0 && a < 63 && (*result = (int64_t)1 << a);
   else if (a < 0 || b <= 0)
     return false;
-  else if (opIs(op, "tosa.div_ceil_shape"))
+  else if (kind == EXTENT_DIV_CEIL)
     *result = divideRoundingUp(a, b);
-  else if (opIs(op, "tosa.div_floor_shape"))
+  else if (kind == EXTENT_DIV_FLOOR)
     *result = a / b;
-  else if (opIs(op, "tosa.mod_shape"))
+  else if (kind == EXTENT_MOD)
     *result = a % b;
   else
-    *result = 63 - __builtin_clzll((uint64_t)a) + (opIs(op, "tosa.log2_ceil_shape") && a & (a - 1));
+    *result = 63 - __builtin_clzll((uint64_t)a) + (kind == EXTENT_LOG2_CEIL && a & (a - 1));
   return true;
 }

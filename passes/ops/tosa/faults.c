@@ -1,12 +1,10 @@
-#include "passes/ops/tosa/faults.h"
+// The inputs on which upstream's lowering of a TOSA op contradicts the specification.
 
 #include "capi/bridge/newer_api.h"
-#include "passes/ops/tosa/forms.h"
+#include "passes/ops/tosa/evaluation.h"
 #include "passes/ops/tosa/scan.h"
 
 #include <math.h>
-
-static Element inputElement(const Call *call) { return elementOf(operandType(call->op, 0)); }
 
 static bool failAsFaulty(Call *call) { return engineFail(call->engine, REASON_FAULTY_CONVERSION); }
 
@@ -17,31 +15,21 @@ static Register emitDiffers(Builder *builder, Register lane, uint64_t bits) {
 
 // Unsigned integers
 
-/// Whether the op's lowering takes an integer's top bit for its sign.
-static bool readsSigns(const Call *call) {
-  static const char *const names[] = {
-      "tosa.abs",        "tosa.argmax",        "tosa.arithmetic_right_shift",
-      "tosa.avg_pool2d", "tosa.conv2d",        "tosa.conv3d",
-      "tosa.greater",    "tosa.greater_equal", "tosa.depthwise_conv2d",
-      "tosa.intdiv",     "tosa.matmul",        "tosa.maximum",
-      "tosa.minimum",    "tosa.negate",        "tosa.reduce_max",
-      "tosa.reduce_min", "tosa.reduce_sum",    "tosa.transpose_conv2d",
-      "tosa.table"};
-  MlirOperation op = call->op;
-  Element from = inputElement(call), to = elementOf(resultType(op, 0));
-  bool widens = to.kind == ELEMENT_INTEGER && to.bits > from.bits;
-  if (opIs(op, "tosa.cast"))
-    return widens && from.bits > 1;
-  if (opIs(op, "tosa.mul"))
-    return widens || valueInteger(call->operands[2], 8);
-  if (opIs(op, "tosa.resize"))
-    return widens || tosaHasMode(op, "mode", "BILINEAR");
-  if (opIs(op, "tosa.max_pool2d") || opIs(op, "tosa.clamp"))
-    return from.bits == 1;
-  for (size_t i = 0; i < COUNT_OF(names); ++i)
-    if (opIs(op, names[i]))
-      return true;
-  return false;
+static bool widens(const Call *call) {
+  return resultElement(call).kind == ELEMENT_INTEGER &&
+         resultElement(call).bits > operandElement(call, 0).bits;
+}
+
+bool castReadsSigns(Call *call) { return widens(call) && !takesBooleans(call); }
+bool productReadsSigns(Call *call) { return widens(call) || valueInteger(call->operands[2], 8); }
+bool resizeReadsSigns(Call *call) {
+  return widens(call) || tosaHasMode(call->op, "mode", "BILINEAR");
+}
+bool takesBooleans(Call *call) { return operandElement(call, 0).bits == 1; }
+
+static bool readsSigns(Call *call) {
+  const TosaChecks *checks = call->row->details;
+  return call->row->parameter & READS_SIGNS || (checks->readsSigns && checks->readsSigns(call));
 }
 
 static bool checkUnsignedOperands(Call *call) {
@@ -76,10 +64,11 @@ static uint64_t bitsOfFurthest(Element type, bool isNegative) {
   return isNegative ? sign | magnitude : magnitude;
 }
 
-/// The result of `function`, which has one operand, on the scan's `element`. Null on failure.
-static Value *runOnMapped(Call *call, MlirOperation function, Scan *scan, Register element) {
+/// The result of the lowered function, which has one operand, on the scan's `element`. Null on
+/// failure.
+static Value *runOnMapped(Call *call, Scan *scan, Register element) {
   Value *operand = scanMap(scan, element), *result = NULL;
-  if (operand && !runFunction(call->evaluator, function, &operand, &result))
+  if (operand && !runFunction(call->evaluator, call->lowered, &operand, &result))
     releaseValues(&result, 1);
   valueRelease(operand);
   return result;
@@ -93,9 +82,9 @@ static bool testIsAbsent(Engine *engine, Value *value, uint64_t bits, bool *isAb
 
 /// A result that equals the starting number is right only if its window holds that number, as in
 /// an attention mask. So the op runs again with those inputs made zero.
-static bool checkExtremum(Call *call, MlirOperation function) {
-  Element type = inputElement(call);
-  uint64_t start = bitsOfFurthest(type, !opIs(call->op, "tosa.reduce_min"));
+bool checkExtremum(Call *call) {
+  Element type = operandElement(call, 0);
+  uint64_t start = bitsOfFurthest(type, !(call->row->parameter & FINDS_MINIMUM));
   bool isAbsent = false;
   if (!testIsAbsent(call->engine, call->results[0], start, &isAbsent))
     return false;
@@ -106,8 +95,8 @@ static bool checkExtremum(Call *call, MlirOperation function) {
   if (!builder)
     return false;
   Register x = scan.elements[0], zero = emitConstant(builder, type.size, 0);
-  Value *again = runOnMapped(call, function, &scan,
-                             emitSelect(builder, emitDiffers(builder, x, start), x, zero));
+  Value *again =
+      runOnMapped(call, &scan, emitSelect(builder, emitDiffers(builder, x, start), x, zero));
   bool isTested = again && testIsAbsent(call->engine, again, start, &isAbsent);
   valueRelease(again);
   return isTested && (isAbsent || failAsFaulty(call));
@@ -115,9 +104,9 @@ static bool checkExtremum(Call *call, MlirOperation function) {
 
 /// A row with nothing above the starting number gives index 0, whichever element is greatest. So
 /// the op runs again on ranks, in which `-inf` and the starting number are ordinary values.
-static bool checkArgmax(Call *call, MlirOperation function) {
+bool checkLoweredArgmax(Call *call) {
   enum { RANK_OF_INFINITY, RANK_OF_START, RANK_OF_OTHERS };
-  Element type = inputElement(call);
+  Element type = operandElement(call, 0);
   uint64_t start = bitsOfFurthest(type, true);
   bool isAbsent = false;
   if (!testIsAbsent(call->engine, call->results[0], 0, &isAbsent))
@@ -147,7 +136,7 @@ static bool checkArgmax(Call *call, MlirOperation function) {
   rank = emitSelect(builder, emitFloatTest(builder, x, type, EQUAL, -INFINITY),
                     emitConstant(builder, type.size, RANK_OF_INFINITY), rank);
   rank = emitSelect(builder, emitFloatTest(builder, x, type, UNORDERED, 0), x, rank);
-  Value *indices[] = {call->results[0], runOnMapped(call, function, &scan, rank)};
+  Value *indices[] = {call->results[0], runOnMapped(call, &scan, rank)};
   bool isRight = indices[1] && scanBegin(&scan, call->engine, indices, 2);
   if (isRight) {
     Register agrees =
@@ -192,7 +181,7 @@ static bool isUnscaled(ResizeAxis axis) {
 /// integer is then wrong. A float is extrapolated between two copies of itself, which is right
 /// unless it overflows.
 static bool checkBilinear(Call *call, ResizeAxis y, ResizeAxis x) {
-  Element type = inputElement(call);
+  Element type = operandElement(call, 0);
   bool extrapolates = startsBeforeImage(y) || startsBeforeImage(x);
   // It skips these interpolations, and with them an integer's scale and an infinity's NaN.
   bool skips = y.inputs == 1 || x.inputs == 1 || (isUnscaled(y) && isUnscaled(x));
@@ -213,9 +202,9 @@ static bool checkBilinear(Call *call, ResizeAxis y, ResizeAxis x) {
                      REASON_FAULTY_CONVERSION);
 }
 
-static bool checkResize(Call *call) {
+bool checkLoweredResize(Call *call) {
   ResizeAxis y = tosaResizeAxis(call, 0), x = tosaResizeAxis(call, 1);
-  Element type = inputElement(call), result = elementOf(resultType(call->op, 0));
+  Element type = operandElement(call, 0), result = elementOf(resultType(call->op, 0));
   if (type.kind != result.kind)
     return failAsFaulty(call);
   int precision =
@@ -234,7 +223,7 @@ static bool checkResize(Call *call) {
 
 /// The lowering fills the kernel with zeros up to a multiple of the stride, and multiplies the
 /// input by them.
-static bool checkTransposedConvolution(Call *call) {
+bool checkTransposedConvolution(Call *call) {
   MlirAttribute stride = opAttribute(call->op, "stride");
   for (int axis = 0; axis < 2; ++axis)
     if (call->operands[1]->shape.extents[1 + axis] % mlirDenseI64ArrayGetElement(stride, axis))
@@ -243,8 +232,8 @@ static bool checkTransposedConvolution(Call *call) {
 }
 
 /// In a format without infinity, the lowering's `exp(-x)` overflows to NaN.
-static bool checkSigmoid(Call *call) {
-  Element type = inputElement(call);
+bool checkSigmoid(Call *call) {
+  Element type = operandElement(call, 0);
   if (dataTypeFloatFormat(type.storage)->specials == FLOAT_IEEE)
     return true;
   Scan scan;
@@ -258,27 +247,16 @@ static bool checkSigmoid(Call *call) {
                      REASON_FAULTY_CONVERSION);
 }
 
-static bool checkFloats(Call *call, MlirOperation function) {
-  MlirOperation op = call->op;
-  if (opIs(op, "tosa.reduce_max") || opIs(op, "tosa.reduce_min") || opIs(op, "tosa.max_pool2d"))
-    return checkExtremum(call, function);
-  if (opIs(op, "tosa.argmax"))
-    return checkArgmax(call, function);
-  if (opIs(op, "tosa.transpose_conv2d"))
-    return checkTransposedConvolution(call);
-  if (opIs(op, "tosa.sigmoid"))
-    return checkSigmoid(call);
-  return true;
+/// Without zero points, MLIR 21 wraps where it should saturate.
+bool checkLoweredNegate(Call *call) {
+  return LLVM_VERSION_MAJOR >= 22 || operandElement(call, 0).bits >= 32 ||
+         valueInteger(call->operands[1], 8) || valueInteger(call->operands[2], 8) ||
+         requireNoLeastInteger(call, REASON_FAULTY_CONVERSION);
 }
 
-bool tosaResultIsRight(Call *call, MlirOperation function) {
-  if (!checkUnsignedOperands(call) || (opIs(call->op, "tosa.resize") && !checkResize(call)))
-    return false;
-  if (inputElement(call).kind == ELEMENT_FLOAT)
-    return checkFloats(call, function);
-  // Without zero points, MLIR 21 wraps where it should saturate.
-  if (LLVM_VERSION_MAJOR < 22 && opIs(call->op, "tosa.negate") && inputElement(call).bits < 32 &&
-      !valueInteger(call->operands[1], 8) && !valueInteger(call->operands[2], 8))
-    return requireNoLeastInteger(call, REASON_FAULTY_CONVERSION);
-  return true;
+bool checkTosaResults(Call *call) {
+  const TosaChecks *checks = call->row->details;
+  Runner *const *own =
+      operandElement(call, 0).kind == ELEMENT_FLOAT ? checks->onFloats : checks->onIntegers;
+  return checkUnsignedOperands(call) && (!own[0] || own[0](call)) && (!own[1] || own[1](call));
 }

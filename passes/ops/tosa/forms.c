@@ -1,16 +1,7 @@
-#include "passes/ops/tosa/forms.h"
+// TOSA's verifiers admit more than upstream's lowering handles. These sort out which is which.
 
 #include "capi/bridge/newer_api.h"
-
-static bool onlyMovesElements(MlirOperation op) {
-  static const char *const names[] = {"tosa.concat", "tosa.gather",  "tosa.identity",
-                                      "tosa.pad",    "tosa.reverse", "tosa.scatter",
-                                      "tosa.select", "tosa.tile",    "tosa.transpose"};
-  for (size_t i = 0; i < COUNT_OF(names); ++i)
-    if (opIs(op, names[i]))
-      return true;
-  return false;
-}
+#include "passes/ops/tosa/evaluation.h"
 
 bool tosaIsUnsigned(MlirType type) {
   MlirType stored = tosaStoredTypeOf(type);
@@ -26,10 +17,6 @@ bool tosaHasMode(MlirOperation op, const char *attribute, const char *mode) {
   return hasMode;
 }
 
-static int64_t extentOf(const Value *shape, intptr_t i) {
-  return mlirDenseElementsAttrGetInt64Value(shape->attribute, i);
-}
-
 ResizeAxis tosaResizeAxis(const Call *call, int axis) {
   return (ResizeAxis){.inputs = call->operands[0]->shape.extents[1 + axis],
                       .outputs = call->results[0]->shape.extents[1 + axis],
@@ -40,7 +27,7 @@ ResizeAxis tosaResizeAxis(const Call *call, int axis) {
 }
 
 MlirType tosaLoweredElement(MlirOperation op, MlirType type) {
-  return tosaIsUnsigned(type) && onlyMovesElements(op)
+  return tosaIsUnsigned(type) && opRowOf(op)->parameter & ONLY_MOVES
              ? mlirIntegerTypeGet(mlirTypeGetContext(type), elementOf(type).bits)
              : tosaStoredTypeOf(type);
 }
@@ -56,7 +43,19 @@ static bool lacksZeroOrNan(MlirType type) {
   return specialsOf(type) == FLOAT_FINITE || specialsOf(type) == FLOAT_EXPONENT_ONLY;
 }
 
-static bool castIsFaulty(MlirType source, MlirType target) {
+/// The faults that any op may have. A lowering that has an accumulator may give a negative number,
+/// or saturates to the signed range.
+static bool typesAreFaulty(Call *call) {
+  MlirType source = operandType(call->op, 0), target = resultType(call->op, 0);
+  int flags = call->row->parameter;
+  if (tosaIsUnsigned(target) &&
+      (flags & GIVES_SIGNED || !mlirAttributeIsNull(opAttribute(call->op, "acc_type"))))
+    return true;
+  return !(flags & ONLY_MOVES) && (lacksZeroOrNan(source) || lacksZeroOrNan(target));
+}
+
+bool castIsFaulty(Call *call) {
+  MlirType source = operandType(call->op, 0), target = resultType(call->op, 0);
   Element from = elementOf(source), to = elementOf(target);
   if (to.kind != ELEMENT_INTEGER || from.kind == ELEMENT_INTEGER)
     return false;
@@ -65,52 +64,41 @@ static bool castIsFaulty(MlirType source, MlirType target) {
 }
 
 /// The lowering reads an unsigned bound in the upper half as negative, and raises it to zero.
-static bool clampIsFaulty(MlirOperation op, MlirType type) {
-  if (!tosaIsUnsigned(type))
-    return false;
-  MlirAttribute bound = opAttribute(op, "max_val");
+bool clampIsFaulty(Call *call) {
+  if (!tosaIsUnsigned(operandType(call->op, 0)))
+    return typesAreFaulty(call);
+  MlirAttribute bound = opAttribute(call->op, "max_val");
   uint64_t bits = mlirIntegerTypeIsUnsigned(mlirAttributeGetType(bound))
                       ? mlirIntegerAttrGetValueUInt(bound)
                       : (uint64_t)mlirIntegerAttrGetValueInt(bound);
-  return bits >> (elementOf(type).bits - 1);
-}
-
-/// The ops whose lowering may give a negative number, or saturates to the signed range.
-static bool givesSignedResult(MlirOperation op) {
-  return opIs(op, "tosa.negate") || opIs(op, "tosa.matmul") ||
-         !mlirAttributeIsNull(opAttribute(op, "acc_type"));
+  return bits >> (operandElement(call, 0).bits - 1) || typesAreFaulty(call);
 }
 
 static bool extentsLieBetween(const Value *shape, int64_t lowest, int64_t highest) {
-  for (intptr_t i = 0; i < mlirElementsAttrGetNumElements(shape->attribute); ++i) {
-    int64_t extent = extentOf(shape, i);
-    if (extent < lowest || extent > highest)
+  for (intptr_t i = 0; i < rankOf(shape); ++i)
+    if (extentOf(shape, i) < lowest || extentOf(shape, i) > highest)
       return false;
-  }
   return true;
 }
 
-bool tosaLoweringIsFaulty(MlirOperation op, Value *const *operands) {
-  if (!mlirOperationGetNumOperands(op) || !mlirOperationGetNumResults(op))
-    return false;
-  MlirType source = operandType(op, 0), target = resultType(op, 0);
-  if (opIs(op, "tosa.cast"))
-    return castIsFaulty(source, target);
-  // It takes a multiple of -1 for the input's extent.
-  if (opIs(op, "tosa.tile"))
-    return !extentsLieBetween(operands[1], 1, INT64_MAX);
-  // It computes positions in 32 bits.
-  if (opIs(op, "tosa.resize") && !(extentsLieBetween(operands[1], 1, INT32_MAX) &&
-                                   extentsLieBetween(operands[2], INT32_MIN, INT32_MAX) &&
-                                   extentsLieBetween(operands[3], INT32_MIN, INT32_MAX)))
-    return true;
-  if (opIs(op, "tosa.clamp") && clampIsFaulty(op, source))
-    return true;
-  if (tosaIsUnsigned(target) && givesSignedResult(op))
-    return true;
-  // MLIR 21 adds these in their own type, and not in f32.
-  if (LLVM_VERSION_MAJOR < 22 && opIs(op, "tosa.reduce_sum") &&
-      mlirTypeIsABF16(elementTypeOf(source)))
-    return true;
-  return !onlyMovesElements(op) && (lacksZeroOrNan(source) || lacksZeroOrNan(target));
+/// The lowering takes a multiple of -1 for the input's extent.
+bool tileIsFaulty(Call *call) { return !extentsLieBetween(call->operands[1], 1, INT64_MAX); }
+
+/// The lowering computes positions in 32 bits.
+bool resizeIsFaulty(Call *call) {
+  return !extentsLieBetween(call->operands[1], 1, INT32_MAX) ||
+         !extentsLieBetween(call->operands[2], INT32_MIN, INT32_MAX) ||
+         !extentsLieBetween(call->operands[3], INT32_MIN, INT32_MAX) || typesAreFaulty(call);
+}
+
+/// MLIR 21 adds bf16 in its own type, and not in f32.
+bool sumIsFaulty(Call *call) {
+  return (LLVM_VERSION_MAJOR < 22 && mlirTypeIsABF16(elementTypeOf(operandType(call->op, 0)))) ||
+         typesAreFaulty(call);
+}
+
+bool tosaLoweringIsFaulty(Call *call) {
+  const TosaChecks *checks = call->row->details;
+  return call->numOperands && call->numResults &&
+         (checks->isFaulty ? checks->isFaulty : typesAreFaulty)(call);
 }

@@ -1,15 +1,13 @@
-#include "passes/ops/tosa/requirements.h"
+// TOSA's specification calls a result unpredictable unless the op's REQUIRE conditions hold.
+// Upstream's lowering gives some value all the same, which another back end need not share.
+//
+// Some conditions need no check here, as the lowered op fails by itself: those on divisors, on
+// shift amounts and on indices.
 
-#include "passes/ops/tosa/forms.h"
+#include "passes/ops/tosa/evaluation.h"
 #include "passes/ops/tosa/scan.h"
 
 #include <math.h>
-
-static Element operandElement(const Call *call, int i) {
-  return elementOf(operandType(call->op, i));
-}
-
-static Element resultElement(const Call *call) { return elementOf(resultType(call->op, 0)); }
 
 static int64_t greatestSigned(int bits) { return (int64_t)(((uint64_t)1 << (bits - 1)) - 1); }
 
@@ -59,16 +57,14 @@ static bool requireNoOverflow(Call *call, Value *const *terms, Opcode opcode) {
                      REASON_POISON);
 }
 
-static bool checkAdd(Call *call) { return requireNoOverflow(call, call->operands, OP_ADD); }
+bool checkAdd(Call *call) { return requireNoOverflow(call, call->operands, OP_ADD); }
 
-static bool checkSubtract(Call *call) {
-  return requireNoOverflow(call, call->operands, OP_SUBTRACT);
-}
+bool checkSubtract(Call *call) { return requireNoOverflow(call, call->operands, OP_SUBTRACT); }
 
-static bool checkAbs(Call *call) { return requireNoLeastInteger(call, REASON_POISON); }
+bool checkAbs(Call *call) { return requireNoLeastInteger(call, REASON_POISON); }
 
 /// A narrow integer is negated in 32 bits, and then saturates.
-static bool checkNegate(Call *call) { return operandElement(call, 0).bits < 32 || checkAbs(call); }
+bool checkNegate(Call *call) { return operandElement(call, 0).bits < 32 || checkAbs(call); }
 
 /// `(a * b + half) >> shift`, on 64-bit integers.
 static Register emitScaled(Builder *builder, Register a, Register b, Register half,
@@ -78,7 +74,7 @@ static Register emitScaled(Builder *builder, Register a, Register b, Register ha
 }
 
 /// Without a shift, the result is the low bits of the product.
-static bool checkMultiply(Call *call) {
+bool checkMultiply(Call *call) {
   Element type = operandElement(call, 0);
   int64_t shift = signedOperand(call, 2);
   if (!shift)
@@ -151,7 +147,7 @@ static bool hasProperSigns(const Call *call) {
          (sides == 1 && maxInt(operandElement(call, 0).bits, resultElement(call).bits) < 32);
 }
 
-static bool checkRescale(Call *call) {
+bool checkRescale(Call *call) {
   enum { LEAST_SHIFT = 2, GREATEST_SHIFT = 62 };
   if (!hasProperSigns(call))
     return engineFail(call->engine, REASON_POISON);
@@ -176,7 +172,7 @@ static bool checkRescale(Call *call) {
 }
 
 /// A 16-bit table interpolates between neighbours, whose difference must fit in 16 bits.
-static bool checkTable(Call *call) {
+bool checkTable(Call *call) {
   enum { NARROW_ENTRIES = 256, WIDE_ENTRIES = 513, FRACTION_BITS = 7 };
   Element type = operandElement(call, 0);
   if (shapeElements(&call->operands[1]->shape) != (type.bits == 8 ? NARROW_ENTRIES : WIDE_ENTRIES))
@@ -204,7 +200,7 @@ static bool checkTable(Call *call) {
 }
 
 /// Both are finite, and the base is positive, or else zero with a positive exponent.
-static bool checkPower(Call *call) {
+bool checkPower(Call *call) {
   Element type = operandElement(call, 0);
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 2);
@@ -222,7 +218,7 @@ static bool checkPower(Call *call) {
 }
 
 /// The result's type holds every index.
-static bool checkArgmax(Call *call) {
+bool checkArgmax(Call *call) {
   int64_t extent =
       shapeElements(&call->operands[0]->shape) / shapeElements(&call->results[0]->shape);
   return extent - 1 <= greatestSigned(resultElement(call).bits) ||
@@ -230,7 +226,7 @@ static bool checkArgmax(Call *call) {
 }
 
 /// A NaN has no integer.
-static bool checkCast(Call *call) {
+bool checkCast(Call *call) {
   Element from = operandElement(call, 0), to = resultElement(call);
   if (to.kind != ELEMENT_INTEGER || to.bits == 1)
     return true;
@@ -274,7 +270,7 @@ static bool requireSumBelow(Call *call, int count, int firstPoint, int64_t terms
          (*bound < limit || engineFail(call->engine, REASON_POISON));
 }
 
-static bool checkSum(Call *call) {
+bool checkSum(Call *call) {
   Element type = operandElement(call, 0);
   int axis = (int)mlirIntegerAttrGetValueInt(opAttribute(call->op, "axis"));
   int64_t terms =
@@ -309,7 +305,7 @@ static int64_t arrayElement(const Call *call, const char *name, intptr_t i) {
 }
 
 /// The division is a rescale, which leaves room for an average of 30 bits.
-static bool checkAverage(Call *call) {
+bool checkAverage(Call *call) {
   enum { AVERAGE_BITS = 30 };
   int64_t terms =
       saturatingMultiply(arrayElement(call, "kernel", 0), arrayElement(call, "kernel", 1));
@@ -317,7 +313,7 @@ static bool checkAverage(Call *call) {
   return requireSumBelow(call, 1, 1, terms, limit, &bound);
 }
 
-static bool checkMatmul(Call *call) {
+bool checkMatmul(Call *call) {
   Element total = resultElement(call);
   int64_t bound;
   return total.kind != ELEMENT_INTEGER ||
@@ -325,7 +321,7 @@ static bool checkMatmul(Call *call) {
                          greatestSigned(total.bits), &bound);
 }
 
-static bool checkIntegerConvolution(Call *call) {
+bool checkIntegerConvolution(Call *call) {
   const Shape *result = &call->results[0]->shape;
   int64_t terms = shapeElements(&call->operands[1]->shape) / result->extents[result->rank - 1];
   int64_t limit = greatestSigned((int)minInt(accumulatorBits(call), resultElement(call).bits));
@@ -345,7 +341,7 @@ static bool checkIntegerConvolution(Call *call) {
 
 /// A back end may multiply the weights by the padding or skip it, and a weight that is not finite
 /// tells the two apart. A transposed convolution has padding between its inputs too.
-static bool checkFloatConvolution(Call *call) {
+bool checkFloatConvolution(Call *call) {
   MlirAttribute pad = opAttribute(call->op, "pad");
   bool isPadded = mlirAttributeIsNull(pad);
   for (intptr_t i = 0; !isPadded && i < mlirDenseArrayGetNumElements(pad); ++i)
@@ -354,7 +350,7 @@ static bool checkFloatConvolution(Call *call) {
 }
 
 /// An infinity times the sine or cosine of a rounded angle may have either sign, or be NaN.
-static bool checkFourier(Call *call) {
+bool checkFourier(Call *call) {
   for (int i = 0; i < call->numOperands; ++i)
     if (!requireFiniteOperand(call, i, REASON_UNSPECIFIED))
       return false;
@@ -362,7 +358,7 @@ static bool checkFourier(Call *call) {
 }
 
 /// No row is written twice. The lowering has checked that the indices are in range.
-static bool checkScatter(Call *call) {
+bool checkScatter(Call *call) {
   const Value *indices = call->operands[1];
   int64_t batches = indices->shape.extents[0], count = indices->shape.extents[1];
   Buffer *data = valueCopyToBuffer(call->engine, indices);
@@ -393,7 +389,7 @@ static bool isProperAxis(ResizeAxis axis) {
          axis.border >= -reach && axis.border < axis.numerator;
 }
 
-static bool checkResize(Call *call) {
+bool checkResize(Call *call) {
   ResizeAxis y = tosaResizeAxis(call, 0), x = tosaResizeAxis(call, 1);
   if (!isProperAxis(y) || !isProperAxis(x))
     return engineFail(call->engine, REASON_POISON);
@@ -402,42 +398,4 @@ static bool checkResize(Call *call) {
   int64_t bound;
   return requireSumBelow(call, 1, 0, y.numerator * x.numerator,
                          greatestSigned(resultElement(call).bits), &bound);
-}
-
-bool tosaResultIsDefined(Call *call) {
-  // By the kind of the first operand's elements.
-  static const struct {
-    const char *name;
-    bool (*onIntegers)(Call *), (*onFloats)(Call *);
-  } checks[] = {
-      {"tosa.abs", checkAbs, NULL},
-      {"tosa.add", checkAdd, NULL},
-      {"tosa.argmax", checkArgmax, checkArgmax},
-      {"tosa.avg_pool2d", checkAverage, NULL},
-      {"tosa.cast", NULL, checkCast},
-      {"tosa.conv2d", checkIntegerConvolution, checkFloatConvolution},
-      {"tosa.conv3d", checkIntegerConvolution, checkFloatConvolution},
-      {"tosa.depthwise_conv2d", checkIntegerConvolution, checkFloatConvolution},
-      {"tosa.fft2d", NULL, checkFourier},
-      {"tosa.matmul", checkMatmul, NULL},
-      {"tosa.mul", checkMultiply, NULL},
-      {"tosa.negate", checkNegate, NULL},
-      {"tosa.pow", NULL, checkPower},
-      {"tosa.reduce_sum", checkSum, NULL},
-      {"tosa.rescale", checkRescale, NULL},
-      {"tosa.resize", checkResize, checkResize},
-      {"tosa.rfft2d", NULL, checkFourier},
-      {"tosa.scatter", checkScatter, checkScatter},
-      {"tosa.sub", checkSubtract, NULL},
-      {"tosa.table", checkTable, NULL},
-      {"tosa.transpose_conv2d", checkIntegerConvolution, checkFloatConvolution},
-  };
-  for (size_t i = 0; i < COUNT_OF(checks); ++i) {
-    if (!opIs(call->op, checks[i].name))
-      continue;
-    bool isFloat = operandElement(call, 0).kind == ELEMENT_FLOAT;
-    bool (*check)(Call *) = isFloat ? checks[i].onFloats : checks[i].onIntegers;
-    return !check || check(call);
-  }
-  return true;
 }

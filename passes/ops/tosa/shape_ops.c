@@ -1,16 +1,8 @@
 // TOSA's arithmetic on shapes, which upstream does not lower, and the views that take a shape,
 // whose lowering trips over open extents. A shape is held as the attribute of its tosa.const_shape.
 
-#include "passes/ops/interpreter/rule.h"
+#include "passes/ops/tosa/evaluation.h"
 #include "passes/ops/tosa/extents.h"
-
-static intptr_t rankOf(const Value *shape) {
-  return mlirElementsAttrGetNumElements(shape->attribute);
-}
-
-static int64_t extentOf(const Value *shape, intptr_t i) {
-  return mlirDenseElementsAttrGetInt64Value(shape->attribute, i);
-}
 
 /// Frees `extents`, an stb_ds array.
 static bool setShape(Call *call, int64_t *extents) {
@@ -22,7 +14,7 @@ static bool setShape(Call *call, int64_t *extents) {
   return true;
 }
 
-static bool runOnExtents(Call *call) {
+bool runOnExtents(Call *call) {
   const Value *first = call->operands[0], *last = call->operands[call->numOperands - 1];
   int64_t *extents = NULL;
   for (intptr_t i = 0; i < rankOf(first); ++i)
@@ -34,7 +26,7 @@ static bool runOnExtents(Call *call) {
   return setShape(call, extents);
 }
 
-static bool runConcat(Call *call) {
+bool runConcatShape(Call *call) {
   int64_t *extents = NULL;
   for (int part = 0; part < call->numOperands; ++part)
     for (intptr_t i = 0; i < rankOf(call->operands[part]); ++i)
@@ -42,7 +34,7 @@ static bool runConcat(Call *call) {
   return setShape(call, extents);
 }
 
-static bool runSlice(Call *call) {
+bool runSliceShape(Call *call) {
   const Value *whole = call->operands[0];
   int64_t start = operandInteger(call, 1), size = operandInteger(call, 2), *extents = NULL;
   // The C API can read the rank of a shape type only as text.
@@ -56,7 +48,7 @@ static bool runSlice(Call *call) {
   return setShape(call, extents);
 }
 
-static bool runDim(Call *call) {
+bool runShapeOfDim(Call *call) {
   const Shape *shape = &call->operands[0]->shape;
   int64_t axis = mlirIntegerAttrGetValueInt(opAttribute(call->op, "axis")), *extents = NULL;
   if (axis < 0 || axis >= shape->rank)
@@ -66,7 +58,7 @@ static bool runDim(Call *call) {
 }
 
 /// An extent of -1 takes what the others leave.
-static bool runReshape(Call *call) {
+bool runTosaReshape(Call *call) {
   if (rankOf(call->operands[1]) > PRERUN_MAX_RANK)
     return engineFail(call->engine, REASON_LIMIT);
   Shape shape = {.rank = (int)rankOf(call->operands[1])};
@@ -87,7 +79,7 @@ static bool runReshape(Call *call) {
 }
 
 /// A size of -1 reaches to the end.
-static bool runTensorSlice(Call *call) {
+bool runTosaSlice(Call *call) {
   Slice slice = sliceOfShape(&call->operands[0]->shape);
   if (rankOf(call->operands[1]) != slice.shape.rank ||
       rankOf(call->operands[2]) != slice.shape.rank)
@@ -101,23 +93,3 @@ static bool runTensorSlice(Call *call) {
   }
   return setResult(call, valueSlice(call->engine, call->operands[0], &slice));
 }
-
-const Rule tosaShapeRules[] = {
-    {"tosa.add_shape", runOnExtents, READS_ELEMENTS},
-    {"tosa.sub_shape", runOnExtents, READS_ELEMENTS},
-    {"tosa.mul_shape", runOnExtents, READS_ELEMENTS},
-    {"tosa.div_ceil_shape", runOnExtents, READS_ELEMENTS},
-    {"tosa.div_floor_shape", runOnExtents, READS_ELEMENTS},
-    {"tosa.mod_shape", runOnExtents, READS_ELEMENTS},
-    {"tosa.max_shape", runOnExtents, READS_ELEMENTS},
-    {"tosa.min_shape", runOnExtents, READS_ELEMENTS},
-    {"tosa.exp2_shape", runOnExtents, READS_ELEMENTS},
-    {"tosa.log2_ceil_shape", runOnExtents, READS_ELEMENTS},
-    {"tosa.log2_floor_shape", runOnExtents, READS_ELEMENTS},
-    {"tosa.concat_shape", runConcat, READS_ELEMENTS},
-    {"tosa.slice_shape", runSlice, READS_ELEMENTS},
-    {"tosa.dim", runDim, MOVES_ELEMENTS},
-    {"tosa.reshape", runReshape, MOVES_ELEMENTS},
-    {"tosa.slice", runTensorSlice, MOVES_ELEMENTS},
-    {0},
-};

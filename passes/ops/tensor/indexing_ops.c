@@ -1,19 +1,19 @@
 // The tensor dialect's ops that read or write at computed positions.
 
-#include "passes/ops/interpreter/rule.h"
+#include "passes/ops/tensor/evaluation.h"
 
 static void readPoint(const Call *call, int first, int64_t *point) {
   for (int i = first; i < call->numOperands; ++i)
     point[i - first] = operandInteger(call, i);
 }
 
-static bool runExtract(Call *call) {
+bool runExtract(Call *call) {
   int64_t point[PRERUN_MAX_RANK];
   readPoint(call, 1, point);
   return setResult(call, valueElement(call->engine, call->operands[0], point));
 }
 
-static bool runInsert(Call *call) {
+bool runInsert(Call *call) {
   int64_t point[PRERUN_MAX_RANK];
   readPoint(call, 2, point);
   Slice slice = sliceOfPoint(call->numOperands - 2, point);
@@ -78,7 +78,7 @@ static Value *gatherSlices(Engine *engine, const Coordinates *at) {
   return slices;
 }
 
-static bool runGather(Call *call) {
+bool runGather(Call *call) {
   Coordinates at;
   Value *slices =
       readCoordinates(call, 0, "gather_dims", &at) ? gatherSlices(call->engine, &at) : NULL;
@@ -111,7 +111,7 @@ static bool findTarget(Engine *engine, const Coordinates *at, int64_t *point, Sl
   return true;
 }
 
-static bool runScatter(Call *call) {
+bool runScatter(Call *call) {
   Engine *engine = call->engine;
   Coordinates at;
   if (!readCoordinates(call, 1, "scatter_dims", &at))
@@ -154,11 +154,3 @@ static bool runScatter(Call *call) {
   valueRelease(slices);
   return call->results[0] != NULL;
 }
-
-const Rule indexingRules[] = {
-    {"tensor.extract", runExtract, MOVES_ELEMENTS},
-    {"tensor.insert", runInsert, MOVES_ELEMENTS},
-    {"tensor.gather", runGather, READS_ELEMENTS},
-    {"tensor.scatter", runScatter, MOVES_ELEMENTS},
-    {0},
-};

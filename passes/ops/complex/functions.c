@@ -1,4 +1,4 @@
-#include "passes/eval/scalar/complex_functions.h"
+#include "passes/ops/complex/functions.h"
 
 #include "passes/eval/scalar/floats.h"
 
@@ -59,8 +59,11 @@ static Register partsAgree(Builder *builder, Register a, Register b, Register to
                     compareFloats(builder, LESS | EQUAL, distance, tolerance));
 }
 
-Scalar emitComplexFunction(Builder *builder, MlirOperation op, ComplexFunction function,
-                           const Scalar *operands, Scalar lowered) {
+void checkComplexFunction(Builder *builder, MlirOperation op, const Scalar *operands,
+                          Scalar *lowered) {
+  ComplexFunction function = (ComplexFunction)opRowOf(op)->parameter;
+  if (function == COMPLEX_NONE)
+    return;
   Element part = elementOf(mlirComplexTypeGetElementType(elementTypeOf(operandType(op, 0))));
   Register in[2] = {NO_REGISTER, NO_REGISTER};
   for (int i = 0; i < 2 && i < mlirOperationGetNumOperands(op); ++i)
@@ -69,8 +72,8 @@ Scalar emitComplexFunction(Builder *builder, MlirOperation op, ComplexFunction f
   Register wide =
       emitLanes(builder, OP_COMPLEX_LIBM, size, (int)function, in[0], in[1], NO_REGISTER);
 
-  ScalarOp scalar = {.builder = builder, .poison = lowered.poison};
-  Number theirs = split(builder, lowered.value, part), exact = theirs, result = theirs;
+  ScalarOp scalar = {.builder = builder, .poison = lowered->poison};
+  Number theirs = split(builder, lowered->value, part), exact = theirs, result = theirs;
   for (int i = 0; i < exact.count; ++i) {
     Register own = emitConversion(builder, i ? OP_SECOND : OP_FIRST, size / 2, wide);
     exact.parts[i] = decodeFloat(builder, roundFloat(&scalar, own, part), part);
@@ -80,12 +83,12 @@ Scalar emitComplexFunction(Builder *builder, MlirOperation op, ComplexFunction f
     requireUnlessPoison(&scalar, partsAgree(builder, theirs.parts[i], exact.parts[i], tolerance),
                         REASON_FAULTY_CONVERSION);
   if (function == COMPLEX_MUL || function == COMPLEX_DIV)
-    return lowered;
+    return;
   // The definitions leave the sign of a zero open, so it stays as the lowering has it.
   for (int i = 0; i < exact.count; ++i) {
     Register isEqual = compareFloats(builder, EQUAL, theirs.parts[i], exact.parts[i]);
     result.parts[i] =
         roundFloat(&scalar, emitSelect(builder, isEqual, theirs.parts[i], exact.parts[i]), part);
   }
-  return (Scalar){join(builder, result), scalar.poison};
+  *lowered = (Scalar){join(builder, result), scalar.poison};
 }

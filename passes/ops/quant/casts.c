@@ -1,7 +1,6 @@
-#include "passes/eval/scalar/quant_rules.h"
+#include "passes/ops/quant/casts.h"
 
 #include "mlir-c/Dialect/Quant.h"
-#include "passes/eval/scalar/floats.h"
 
 #include <math.h>
 
@@ -105,8 +104,7 @@ void emitQuantCast(ScalarOp *op, Register scale, Register zeroPoint) {
       (op->outType.kind == ELEMENT_FLOAT ? dequantize : quantize)(op, quantized, scale, zeroPoint);
 }
 
-/// For a type with one scale. The others need an element's position; see ops/quant_casts.c.
-static bool castPerLayer(ScalarOp *op) {
+bool castPerLayer(ScalarOp *op) {
   MlirType quantized = quantizedTypeOf(op->op);
   if (!mlirTypeIsAUniformQuantizedType(quantized))
     return false;
@@ -115,9 +113,3 @@ static bool castPerLayer(ScalarOp *op) {
                              (uint64_t)mlirUniformQuantizedTypeGetZeroPoint(quantized)));
   return true;
 }
-
-const ScalarRule quantRules[] = {
-    {"quant.qcast", castPerLayer, OP_FLOAT_DIVIDE, 0},
-    {"quant.dcast", castPerLayer, OP_FLOAT_MULTIPLY, 0},
-    {0},
-};

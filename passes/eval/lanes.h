@@ -1,7 +1,7 @@
 // The forms that every kernel takes, so that each op is one expression for all of its types.
 
-#ifndef PRERUN_EVAL_KERNELS_LANES_H
-#define PRERUN_EVAL_KERNELS_LANES_H
+#ifndef PRERUN_EVAL_LANES_H
+#define PRERUN_EVAL_LANES_H
 
 #include "passes/eval/kernels.h"
 
@@ -149,4 +149,4 @@ static inline double fromBitsF64(uint64_t bits) {
   return value;
 }
 
-#endif // PRERUN_EVAL_KERNELS_LANES_H
+#endif // PRERUN_EVAL_LANES_H

@@ -1,6 +1,4 @@
-// linalg.pack and linalg.unpack, as slices, reshapes and transposes.
-
-#include "passes/ops/interpreter/rule.h"
+#include "passes/ops/linalg/packing_ops.h"
 
 typedef struct {
   /// The plain tensor, rounded up to whole tiles.
@@ -77,7 +75,7 @@ static bool packBox(Engine *engine, const Packing *packing, Value *plain, unsign
   return (*packed = next) != NULL;
 }
 
-static bool runPack(Call *call) {
+bool runPack(Call *call) {
   Value *source = call->operands[0];
   const Shape *shape = &call->operands[1]->shape;
   bool hasPadding = mlirDenseI32ArrayGetElement(opAttribute(call->op, "operandSegmentSizes"), 2);
@@ -106,7 +104,7 @@ static bool runPack(Call *call) {
   return true;
 }
 
-static bool runUnpack(Call *call) {
+bool runUnpack(Call *call) {
   Value *source = call->operands[0];
   Packing packing;
   if (!readPacking(call, &call->operands[1]->shape, &source->shape, 2, &packing))
@@ -124,9 +122,3 @@ static bool runUnpack(Call *call) {
   valueRelease(padded);
   return call->results[0] != NULL;
 }
-
-const Rule packingRules[] = {
-    {"linalg.pack", runPack, MOVES_ELEMENTS},
-    {"linalg.unpack", runUnpack, MOVES_ELEMENTS},
-    {0},
-};

@@ -1,22 +1,22 @@
 // The tensor dialect's ops that make, reshape, cut and join tensors.
 
-#include "passes/ops/interpreter/loops.h"
+#include "passes/ops/tensor/evaluation.h"
 
 static int resultSize(const Call *call) { return elementOf(resultType(call->op, 0)).size; }
 
-static bool runEmpty(Call *call) {
+bool runEmpty(Call *call) {
   Shape shape;
   return resultShape(call, 0, &shape) &&
          setResult(call, valueUninitialised(&shape, resultSize(call)));
 }
 
-static bool runSplat(Call *call) {
+bool runSplat(Call *call) {
   Shape shape;
   return resultShape(call, 1, &shape) &&
          setResult(call, valueOfSplat(&shape, resultSize(call), call->operands[0]->splat));
 }
 
-static bool runFromElements(Call *call) {
+bool runFromElements(Call *call) {
   Shape shape;
   int64_t size = resultSize(call);
   Buffer *buffer =
@@ -30,22 +30,14 @@ static bool runFromElements(Call *call) {
   return true;
 }
 
-static bool runGenerate(Call *call) {
+bool runGenerate(Call *call) {
   Shape shape;
   return resultShape(call, 0, &shape) && setResult(call, generateTensor(call, &shape));
 }
 
-static bool runCast(Call *call) { return setResult(call, valueRetain(call->operands[0])); }
+bool runCast(Call *call) { return setResult(call, valueRetain(call->operands[0])); }
 
-bool reshapeTo(Call *call, const Shape *shape) {
-  if (!shapeIsValid(call->engine, shape))
-    return false;
-  if (shapeElements(shape) != shapeElements(&call->operands[0]->shape))
-    return engineFail(call->engine, REASON_OUT_OF_RANGE);
-  return setResult(call, valueReshape(call->operands[0], shape));
-}
-
-static bool runCollapse(Call *call) {
+bool runCollapse(Call *call) {
   MlirAttribute groups = opAttribute(call->op, "reassociation");
   Shape shape = {.rank = (int)mlirArrayAttrGetNumElements(groups)};
   const int64_t *extents = call->operands[0]->shape.extents;
@@ -57,14 +49,14 @@ static bool runCollapse(Call *call) {
   return reshapeTo(call, &shape);
 }
 
-static bool runExpand(Call *call) {
+bool runExpand(Call *call) {
   Shape shape;
   int next = 1;
   shape.rank = readMixedList(call, "static_output_shape", &next, shape.extents);
   return shape.rank >= 0 && reshapeTo(call, &shape);
 }
 
-static bool runReshape(Call *call) {
+bool runReshape(Call *call) {
   Value *extents = call->operands[1];
   if (extents->shape.extents[0] > PRERUN_MAX_RANK)
     return engineFail(call->engine, REASON_LIMIT);
@@ -87,7 +79,7 @@ static bool operandShape(Call *call, Shape *shape) {
   return true;
 }
 
-static bool runDim(Call *call) {
+bool runDim(Call *call) {
   Shape shape;
   if (!operandShape(call, &shape) || !valueRequireInitialised(call->engine, call->operands[1]))
     return false;
@@ -97,7 +89,7 @@ static bool runDim(Call *call) {
   return setResult(call, valueOfInteger(sizeof(int64_t), shape.extents[d]));
 }
 
-static bool runRank(Call *call) {
+bool runRank(Call *call) {
   Shape shape;
   return operandShape(call, &shape) && setResult(call, valueOfInteger(sizeof(int64_t), shape.rank));
 }
@@ -114,7 +106,7 @@ static void dropUnitExtents(Shape *shape, MlirType type, const Call *call) {
   shape->rank = rank;
 }
 
-static bool runExtractSlice(Call *call) {
+bool runExtractSlice(Call *call) {
   Slice slice;
   Value *part =
       readSlice(call, 1, &slice) ? valueSlice(call->engine, call->operands[0], &slice) : NULL;
@@ -126,13 +118,13 @@ static bool runExtractSlice(Call *call) {
   return true;
 }
 
-static bool runInsertSlice(Call *call) {
+bool runInsertSlice(Call *call) {
   Slice slice;
   return readSlice(call, 2, &slice) &&
          setResult(call, valueInsert(call->engine, call->operands[1], call->operands[0], &slice));
 }
 
-static bool runConcat(Call *call) {
+bool runConcat(Call *call) {
   int64_t axis = mlirIntegerAttrGetValueInt(opAttribute(call->op, "dim"));
   Shape shape = call->operands[0]->shape;
   for (int i = 1; i < call->numOperands; ++i) {
@@ -157,7 +149,7 @@ static bool runConcat(Call *call) {
   return setResult(call, joined);
 }
 
-static bool runPad(Call *call) {
+bool runPad(Call *call) {
   Value *source = call->operands[0];
   Slice inner = sliceOfShape(&source->shape);
   Shape shape = source->shape;
@@ -175,21 +167,3 @@ static bool runPad(Call *call) {
   valueRelease(padding);
   return padded;
 }
-
-const Rule tensorRules[] = {
-    {"tensor.empty", runEmpty, READS_ELEMENTS},
-    {"tensor.splat", runSplat, READS_ELEMENTS},
-    {"tensor.from_elements", runFromElements, READS_ELEMENTS},
-    {"tensor.generate", runGenerate, READS_ELEMENTS},
-    {"tensor.cast", runCast, MOVES_ELEMENTS},
-    {"tensor.collapse_shape", runCollapse, MOVES_ELEMENTS},
-    {"tensor.expand_shape", runExpand, MOVES_ELEMENTS},
-    {"tensor.reshape", runReshape, MOVES_ELEMENTS},
-    {"tensor.dim", runDim, READS_SHAPES},
-    {"tensor.rank", runRank, READS_SHAPES},
-    {"tensor.extract_slice", runExtractSlice, MOVES_ELEMENTS},
-    {"tensor.insert_slice", runInsertSlice, MOVES_ELEMENTS},
-    {"tensor.concat", runConcat, MOVES_ELEMENTS},
-    {"tensor.pad", runPad, MOVES_ELEMENTS},
-    {0},
-};

@@ -2,9 +2,8 @@
 
 #include "capi/core/attribute_data.h"
 #include "mlir-c/Dialect/Quant.h"
-#include "passes/eval/scalar/floats.h"
-#include "passes/eval/scalar/quant_rules.h"
-#include "passes/ops/interpreter/rule.h"
+
+#include "passes/ops/quant/casts.h"
 
 /// The scales and the zero points, in tensors of the data's rank. A channel is a block of 1.
 typedef struct {
@@ -140,7 +139,7 @@ static bool castByBlocks(Call *call, const Parameters *parameters) {
   return succeeded;
 }
 
-static bool runQuantCast(Call *call) {
+bool runQuantCast(Call *call) {
   MlirType type = quantizedTypeOf(call->op);
   const Shape *shape = &call->operands[0]->shape;
   bool isPerAxis = mlirTypeIsAUniformQuantizedPerAxisType(type);
@@ -153,9 +152,3 @@ static bool runQuantCast(Call *call) {
   releaseValues((Value *[]){parameters.scales, parameters.zeroPoints}, 2);
   return succeeded;
 }
-
-const Rule quantCastRules[] = {
-    {"quant.qcast", runQuantCast, READS_ELEMENTS},
-    {"quant.dcast", runQuantCast, READS_ELEMENTS},
-    {0},
-};
