@@ -9,8 +9,9 @@
   DO(affine)                                                                                       \
   DO(arith)                                                                                        \
   DO(bufferization)                                                                                \
-  DO(builtin) DO(cf) DO(complex) DO(func) DO(index) DO(linalg) DO(math) DO(ml_program) DO(quant)   \
-      DO(scf) DO(tensor) DO(tosa)
+  DO(builtin)                                                                                      \
+  DO(cf) DO(complex) DO(func) DO(index) DO(linalg) DO(math) DO(ml_program) DO(quant) DO(scf)       \
+      DO(tensor) DO(tosa)
 
 #define DECLARE(name) extern const OpRow name##Rows[];
 FOR_EACH_DIALECT(DECLARE)

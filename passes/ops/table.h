@@ -118,7 +118,7 @@ typedef struct {
 
 /// Evaluates an op on one element: an emitter from passes/eval/scalar, and what to give it.
 typedef struct {
-  bool (*emit)(struct ScalarOp *op);
+  int32_t (*emit)(struct ScalarOp *op);
   int opcode, parameter;
 } ScalarRule;
 

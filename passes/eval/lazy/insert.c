@@ -126,7 +126,7 @@ static Value *insertInside(Engine *engine, Value *value, Value *part, const Slic
   return result;
 }
 
-Value *valueInsert(Engine *engine, Value *value, Value *part, const Slice *slice) {
+static Value *withPart(Engine *engine, Value *value, Value *part, const Slice *slice) {
   if (!shapeIsValid(engine, &slice->shape))
     return NULL;
   bool fits = shapeElements(&slice->shape) == shapeElements(&part->shape);
@@ -157,4 +157,10 @@ Value *valueInsert(Engine *engine, Value *value, Value *part, const Slice *slice
   valueRelease(ordered);
   valueRelease(shaped);
   return result;
+}
+
+bool valueInsert(Engine *engine, Value **whole, Value *part, const Slice *slice) {
+  Value *result = part ? withPart(engine, *whole, part, slice) : NULL;
+  valueRelease(*whole);
+  return (*whole = result) != NULL;
 }

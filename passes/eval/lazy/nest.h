@@ -33,6 +33,8 @@ typedef struct {
 
 /// No loop is empty.
 void nestInit(Nest *nest, Engine *engine, const Shape *loops);
+
+/// Calling it again does nothing.
 void nestDestroy(Nest *nest);
 
 /// Whether origin + the sum of steps[i] * i, with each i below counts[i], stays inside `extent`.
@@ -65,7 +67,8 @@ NestResult nestResultOverLoops(const Nest *nest, Register element);
 /// that were made.
 bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **values);
 
-/// nestFinish for one result over the loops.
+/// nestFinish for one result over the loops, and then nestDestroy. Null if that fails, or if
+/// `element` is the NO_REGISTER of an earlier failure.
 Value *nestFinishOne(Nest *nest, Register element);
 
 /// Runs the loops in `sequentialLoops` as the steps of a reduction, together with the

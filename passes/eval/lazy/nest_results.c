@@ -62,11 +62,10 @@ static Program *extractResult(const Nest *nest, const NestResult *result, bool k
   Register root = result->element;
   Program *extracted = programExtract(program, &root, 1, keepRequirements, order, rank);
   if (root != arrlen(extracted->code) - 1)
-    programAppend(extracted,
-                  (Instruction){.opcode = OP_COPY,
-                                .size = extracted->code[root].size,
-                                .operands = {root, NO_REGISTER, NO_REGISTER}},
-                  NULL);
+    programAppend(
+        extracted,
+        instructionOf(OP_COPY, extracted->code[root].size, 0, root, NO_REGISTER, NO_REGISTER),
+        NULL);
   return extracted;
 }
 
@@ -116,7 +115,9 @@ bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **v
 Value *nestFinishOne(Nest *nest, Register element) {
   NestResult result = nestResultOverLoops(nest, element);
   Value *value = NULL;
-  nestFinish(nest, &result, 1, &value);
+  if (element != NO_REGISTER)
+    nestFinish(nest, &result, 1, &value);
+  nestDestroy(nest);
   return value;
 }
 

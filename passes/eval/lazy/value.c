@@ -117,6 +117,12 @@ Value *valueReshape(const Value *value, const Shape *shape) {
   return result;
 }
 
+Value *reshapeAndRelease(Value *value, const Shape *shape) {
+  Value *result = value ? valueReshape(value, shape) : NULL;
+  valueRelease(value);
+  return result;
+}
+
 Value *valueRetain(Value *value) {
   ++value->references;
   return value;

@@ -72,6 +72,9 @@ Value *valueOfProgram(Engine *engine, const Shape *shape, Program *program);
 /// The same elements in another shape.
 Value *valueReshape(const Value *value, const Shape *shape);
 
+/// The same, but it takes over `value`. Null if that is null.
+Value *reshapeAndRelease(Value *value, const Shape *shape);
+
 Value *valueRetain(Value *value);
 void valueRelease(Value *value);
 

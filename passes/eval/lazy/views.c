@@ -16,10 +16,8 @@ static Value *valueView(Engine *engine, Value *value, const Shape *shape,
     return valueUninitialised(shape, value->size);
   Nest nest;
   nestInit(&nest, engine, shape);
-  Value *view = nestAdmit(&nest, value, subscripts, false)
-                    ? nestFinishOne(&nest, nestLoad(&nest, value, subscripts))
-                    : NULL;
-  nestDestroy(&nest);
+  bool isAdmitted = nestAdmit(&nest, value, subscripts, false);
+  Value *view = nestFinishOne(&nest, isAdmitted ? nestLoad(&nest, value, subscripts) : NO_REGISTER);
   if (!view || !value->initialised)
     return view;
   view->initialised = valueView(engine, value->initialised, shape, subscripts);
@@ -171,9 +169,9 @@ Register nestExtract(Nest *nest, Value *value, const Register *indices) {
         access.strides[axis] += linear.strides[axis] * source.strides[d];
       continue;
     }
-    Register limit = emitConstant(builder, sizeof(int64_t), (uint64_t)extent);
-    emitRequirement(builder, emitCompare(builder, OP_COMPARE_UNSIGNED, LESS, indices[d], limit),
-                    REASON_OUT_OF_RANGE);
+    emitRequirement(
+        builder, emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS, indices[d], (uint64_t)extent),
+        REASON_OUT_OF_RANGE);
     displacement =
         emitBinary(builder, OP_ADD, displacement,
                    emitWithConstant(builder, OP_MULTIPLY, indices[d], (uint64_t)source.strides[d]));

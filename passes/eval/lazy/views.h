@@ -25,8 +25,9 @@ bool valueIsConcatenation(const Value *value);
 /// Dimension d of the result is dimension permutation[d] of `value`.
 Value *valueTranspose(Engine *engine, Value *value, const int *permutation);
 
-/// `value` with `part` in the place of `slice`. `part` has the slice's count of elements.
-Value *valueInsert(Engine *engine, Value *value, Value *part, const Slice *slice);
+/// Replaces the reference in `*whole` by one to a value with `part` in the place of `slice`. `part`
+/// has the slice's count of elements. On failure, or if `part` is null, `*whole` becomes null.
+bool valueInsert(Engine *engine, Value **whole, Value *part, const Slice *slice);
 
 /// One element, which must be initialised, as a scalar.
 Value *valueElement(Engine *engine, Value *value, const int64_t *point);

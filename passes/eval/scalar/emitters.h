@@ -13,8 +13,8 @@ ScalarEmitter emitIntegerOp, emitBitwise, emitWrapping, emitShift, emitDivision,
     emitZeroCount, emitExtendedSum, emitExtendedProduct, emitIntegerCast;
 
 /// Compares two integers. The predicates are, from 0: eq, ne, slt, sle, sgt, sge, ult, ule, ugt and
-/// uge. False for any other.
-bool emitIntegerComparison(ScalarOp *op, size_t predicate);
+/// uge. NO_REGISTER for any other.
+Register emitIntegerComparison(ScalarOp *op, size_t predicate);
 
 /// The parameter of emitClassTest and emitIsNormal is how the magnitude compares with infinity.
 ScalarEmitter emitFloatOp, emitSineAndCosine, emitReciprocalRoot, emitFma, emitClamp,

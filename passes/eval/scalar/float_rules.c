@@ -18,24 +18,19 @@ static Register applied(ScalarOp *op, int parameter) {
                                decodedOperand(op, 1), NO_REGISTER));
 }
 
-bool emitFloatOp(ScalarOp *op) {
-  op->out[0] = applied(op, op->parameter);
-  return true;
-}
+Register emitFloatOp(ScalarOp *op) { return applied(op, op->parameter); }
 
-bool emitSineAndCosine(ScalarOp *op) {
-  op->out[0] = applied(op, LIBM_sin);
+Register emitSineAndCosine(ScalarOp *op) {
   op->out[1] = applied(op, LIBM_cos);
-  return true;
+  return applied(op, LIBM_sin);
 }
 
 /// It is defined as 1 / sqrt, so the root is rounded, and then the quotient.
-bool emitReciprocalRoot(ScalarOp *op) {
+Register emitReciprocalRoot(ScalarOp *op) {
   op->in[0] = applied(op, 0);
   Register root = decodedOperand(op, 0);
   Register one = emitFloat(op->builder, sizeOf(op->builder, root), 1);
-  op->out[0] = rounded(op, emitBinary(op->builder, OP_FLOAT_DIVIDE, one, root));
-  return true;
+  return rounded(op, emitBinary(op->builder, OP_FLOAT_DIVIDE, one, root));
 }
 
 /// An addend too small to survive in the f64 sum of narrow floats may still break a tie. This
@@ -50,7 +45,7 @@ static Register keptVisible(Builder *builder, Register addend, Register product)
                     emitBinary(builder, OP_FLOAT_COPY_SIGN, magnitude, addend));
 }
 
-bool emitFma(ScalarOp *op) {
+Register emitFma(ScalarOp *op) {
   // f32 would round a narrow sum twice.
   int size = op->outType.size == F32_SIZE ? F32_SIZE : F64_SIZE;
   Register wide[3];
@@ -59,51 +54,41 @@ bool emitFma(ScalarOp *op) {
   if (op->outType.size < F32_SIZE)
     wide[2] = keptVisible(op->builder, wide[2],
                           emitBinary(op->builder, OP_FLOAT_MULTIPLY, wide[0], wide[1]));
-  op->out[0] =
-      rounded(op, emitLanes(op->builder, OP_FLOAT_FMA, size, 0, wide[0], wide[1], wide[2]));
-  return true;
+  return rounded(op, emitLanes(op->builder, OP_FLOAT_FMA, size, 0, wide[0], wide[1], wide[2]));
 }
 
 /// MLIR 22's description and expansion swap the bounds. Upstream has since corrected both to this.
-bool emitClamp(ScalarOp *op) {
+Register emitClamp(ScalarOp *op) {
   Builder *builder = op->builder;
   Register low = decodedOperand(op, 1), high = decodedOperand(op, 2);
   addPoison(op, compareFloats(builder, GREATER, low, high));
   Register capped = emitBinary(builder, OP_FLOAT_MINIMUM, decodedOperand(op, 0), high);
-  op->out[0] = rounded(op, emitBinary(builder, OP_FLOAT_MAXIMUM, capped, low));
-  return true;
+  return rounded(op, emitBinary(builder, OP_FLOAT_MAXIMUM, capped, low));
 }
 
-bool emitFloatToPower(ScalarOp *op) {
+Register emitFloatToPower(ScalarOp *op) {
   Builder *builder = op->builder;
-  Register exponent = emitConversion(builder, OP_SIGN_EXTEND, sizeof(int64_t),
-                                     signExtendInteger(builder, op->in[1], op->inType[1]));
-  op->out[0] = rounded(op, emitBinary(builder, op->opcode, decodedOperand(op, 0), exponent));
-  return true;
+  Register exponent = emitSigned64(builder, op->in[1], op->inType[1]);
+  return rounded(op, emitBinary(builder, op->opcode, decodedOperand(op, 0), exponent));
 }
 
-bool emitClassTest(ScalarOp *op) {
+Register emitClassTest(ScalarOp *op) {
   Register magnitude = emitUnary(op->builder, OP_FLOAT_ABS, decodedOperand(op, 0));
-  op->out[0] = compareFloatWith(op->builder, op->parameter, magnitude, INFINITY);
-  return true;
+  return compareFloatWith(op->builder, op->parameter, magnitude, INFINITY);
 }
 
-bool emitIsNormal(ScalarOp *op) {
+Register emitIsNormal(ScalarOp *op) {
   double smallest = smallestNormal(op->inType[0]);
   Register magnitude = emitUnary(op->builder, OP_FLOAT_ABS, decodedOperand(op, 0));
-  emitClassTest(op);
-  op->out[0] = emitBinary(op->builder, OP_AND, op->out[0],
-                          compareFloatWith(op->builder, GREATER | EQUAL, magnitude, smallest));
-  return true;
+  return emitBoth(op->builder, emitClassTest(op),
+                  compareFloatWith(op->builder, GREATER | EQUAL, magnitude, smallest));
 }
 
-bool emitFromInteger(ScalarOp *op) {
-  op->out[0] =
-      roundInteger(op, op->in[0], op->inType[0], op->opcode == OP_SIGNED_TO_FLOAT, op->outType);
-  return true;
+Register emitFromInteger(ScalarOp *op) {
+  return roundInteger(op, op->in[0], op->inType[0], op->opcode == OP_SIGNED_TO_FLOAT, op->outType);
 }
 
-bool emitToInteger(ScalarOp *op) {
+Register emitToInteger(ScalarOp *op) {
   Builder *builder = op->builder;
   bool isSigned = op->opcode == OP_FLOAT_TO_SIGNED;
   int magnitudeBits = op->outType.bits - isSigned;
@@ -116,15 +101,14 @@ bool emitToInteger(ScalarOp *op) {
     // too.
     Register raised =
         emitWithConstant(builder, OP_ADD, integer, (uint64_t)isSigned << magnitudeBits);
-    addPoison(op, emitCompare(builder, OP_COMPARE_UNSIGNED, GREATER, raised,
-                              emitConstant(builder, size, (1U << op->outType.bits) - 1)));
+    addPoison(op, emitCompareWith(builder, OP_COMPARE_UNSIGNED, GREATER, raised,
+                                  (1U << op->outType.bits) - 1));
   } else {
     double limit = ldexp(1, magnitudeBits);
     Register whole = emitUnary(builder, OP_FLOAT_TRUNCATE, wide);
     addPoison(op, compareFloatWith(builder, LESS | UNORDERED, whole, isSigned ? -limit : 0));
     addPoison(op, compareFloatWith(builder, GREATER | EQUAL, whole, limit));
   }
-  op->out[0] = maskInteger(
-      builder, emitConversion(builder, OP_ZERO_EXTEND, op->outType.size, integer), op->outType);
-  return true;
+  return maskInteger(builder, emitConversion(builder, OP_ZERO_EXTEND, op->outType.size, integer),
+                     op->outType);
 }

@@ -44,8 +44,7 @@ static Register withStickyBit(Builder *builder, Register integer, bool isSigned)
   Register sticky =
       emitWithConstant(builder, OP_AND, emitBinary(builder, OP_OR, integer, carried), ~lost);
   Register magnitude = isSigned ? emitUnary(builder, OP_ABS, integer) : integer;
-  Register isExact = emitCompare(builder, OP_COMPARE_UNSIGNED, LESS, magnitude,
-                                 emitConstant(builder, sizeof(int64_t), exactBelow));
+  Register isExact = emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS, magnitude, exactBelow);
   return emitSelect(builder, isExact, integer, sticky);
 }
 

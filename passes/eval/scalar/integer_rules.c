@@ -14,23 +14,16 @@ static Register differs(ScalarOp *op, Register a, Register b) {
   return emitCompare(op->builder, OP_COMPARE_UNSIGNED, LESS | GREATER, a, b);
 }
 
-static Register compareWith(ScalarOp *op, Opcode opcode, int outcomes, Register a, uint64_t bits) {
-  return emitCompare(op->builder, opcode, outcomes, a,
-                     emitConstant(op->builder, sizeOf(op->builder, a), bits));
-}
-
-bool emitIntegerOp(ScalarOp *op) {
+Register emitIntegerOp(ScalarOp *op) {
   Register a = operand(op, 0, op->parameter);
   Register result = op->in[1] == NO_REGISTER
                         ? emitUnary(op->builder, op->opcode, a)
                         : emitBinary(op->builder, op->opcode, a, operand(op, 1, op->parameter));
-  op->out[0] = maskInteger(op->builder, result, op->outType);
-  return true;
+  return maskInteger(op->builder, result, op->outType);
 }
 
-bool emitBitwise(ScalarOp *op) {
-  op->out[0] = emitBinary(op->builder, op->opcode, op->in[0], op->in[1]);
-  return true;
+Register emitBitwise(ScalarOp *op) {
+  return emitBinary(op->builder, op->opcode, op->in[0], op->in[1]);
 }
 
 /// The upper half of the product, at the type's own width.
@@ -76,108 +69,105 @@ static Register overflowed(ScalarOp *op, int signedness) {
   }
   Register movedBack =
       emitCompare(builder, compare, op->opcode == OP_ADD ? LESS : GREATER, result, a);
-  return differs(op, movedBack, compareWith(op, compare, LESS, operand(op, 1, signedness), 0));
+  return differs(op, movedBack,
+                 emitCompareWith(op->builder, compare, LESS, operand(op, 1, signedness), 0));
 }
 
-static void poisonOnOverflow(ScalarOp *op) {
+/// Makes `result` the op's, and poison where it has wrapped against the op's overflow flags.
+static Register poisonOnOverflow(ScalarOp *op, Register result) {
   bool noSignedWrap, noUnsignedWrap;
   bridgeOpGetOverflowFlags(op->op, &noSignedWrap, &noUnsignedWrap);
+  op->out[0] = result;
   if (noSignedWrap)
     addPoison(op, overflowed(op, SIGNED));
   if (noUnsignedWrap)
     addPoison(op, overflowed(op, UNSIGNED));
+  return result;
 }
 
-bool emitWrapping(ScalarOp *op) {
-  emitIntegerOp(op);
-  poisonOnOverflow(op);
-  return true;
-}
+Register emitWrapping(ScalarOp *op) { return poisonOnOverflow(op, emitIntegerOp(op)); }
 
 static bool isExact(const ScalarOp *op) {
   return !mlirAttributeIsNull(mlirOperationGetInherentAttributeByName(op->op, ref("isExact")));
 }
 
-bool emitShift(ScalarOp *op) {
+Register emitShift(ScalarOp *op) {
   Builder *builder = op->builder;
   Register shifted = emitBinary(builder, op->opcode, operand(op, 0, op->parameter), op->in[1]);
   op->out[0] =
       op->opcode == OP_SHIFT_RIGHT_UNSIGNED ? shifted : maskInteger(builder, shifted, op->outType);
-  addPoison(op, compareWith(op, OP_COMPARE_UNSIGNED, GREATER | EQUAL, op->in[1], op->outType.bits));
+  addPoison(op, emitCompareWith(op->builder, OP_COMPARE_UNSIGNED, GREATER | EQUAL, op->in[1],
+                                op->outType.bits));
   if (op->opcode == OP_SHIFT_LEFT)
-    poisonOnOverflow(op);
+    poisonOnOverflow(op, op->out[0]);
   else if (isExact(op))
     addPoison(op, differs(op, emitBinary(builder, OP_SHIFT_LEFT, shifted, op->in[1]),
                           operand(op, 0, op->parameter)));
-  return true;
+  return op->out[0];
 }
 
-bool emitDivision(ScalarOp *op) {
+Register emitDivision(ScalarOp *op) {
   Builder *builder = op->builder;
   useScalar(builder, op->operands[1]);
-  emitRequirement(builder, compareWith(op, OP_COMPARE_UNSIGNED, GREATER, op->in[1], 0),
+  emitRequirement(builder, emitCompareWith(op->builder, OP_COMPARE_UNSIGNED, GREATER, op->in[1], 0),
                   REASON_DIVISION);
   if (op->parameter == SIGNED) {
     uint64_t lowest = (uint64_t)1 << (op->outType.bits - 1);
-    Register isSafe = compareWith(op, OP_COMPARE_UNSIGNED, LESS, op->in[1], 2 * lowest - 1);
+    Register isSafe =
+        emitCompareWith(op->builder, OP_COMPARE_UNSIGNED, LESS, op->in[1], 2 * lowest - 1);
     if (!isConstant(builder, isSafe) || !constantBits(builder, isSafe))
-      isSafe = emitBinary(builder, OP_OR, isSafe,
-                          compareWith(op, OP_COMPARE_UNSIGNED, LESS | GREATER, op->in[0], lowest));
+      isSafe = emitBinary(
+          builder, OP_OR, isSafe,
+          emitCompareWith(op->builder, OP_COMPARE_UNSIGNED, LESS | GREATER, op->in[0], lowest));
     emitRequirement(builder, isSafe, REASON_DIVISION);
   }
-  emitIntegerOp(op);
+  op->out[0] = emitIntegerOp(op);
   if (isExact(op)) {
     Register product = emitBinary(builder, OP_MULTIPLY, op->out[0], op->in[1]);
     addPoison(op, differs(op, maskInteger(builder, product, op->outType), op->in[0]));
   }
-  return true;
+  return op->out[0];
 }
 
-bool emitIntegerPower(ScalarOp *op) {
-  Register hasInverse =
-      emitBinary(op->builder, OP_OR, compareWith(op, OP_COMPARE_UNSIGNED, GREATER, op->in[0], 0),
-                 compareWith(op, OP_COMPARE_SIGNED, GREATER | EQUAL, operand(op, 1, SIGNED), 0));
+Register emitIntegerPower(ScalarOp *op) {
+  Register hasInverse = emitBinary(
+      op->builder, OP_OR, emitCompareWith(op->builder, OP_COMPARE_UNSIGNED, GREATER, op->in[0], 0),
+      emitCompareWith(op->builder, OP_COMPARE_SIGNED, GREATER | EQUAL, operand(op, 1, SIGNED), 0));
   emitRequirement(op->builder, hasInverse, REASON_DIVISION);
   return emitIntegerOp(op);
 }
 
-bool emitZeroCount(ScalarOp *op) {
+Register emitZeroCount(ScalarOp *op) {
   Element type = op->outType;
   Register count = emitUnary(op->builder, op->opcode, op->in[0]);
-  op->out[0] = op->opcode == OP_LEADING_ZEROS
-                   ? emitWithConstant(op->builder, OP_SUBTRACT, count, 8U * type.size - type.bits)
-                   : emitWithConstant(op->builder, OP_MIN_UNSIGNED, count, type.bits);
-  return true;
+  return op->opcode == OP_LEADING_ZEROS
+             ? emitWithConstant(op->builder, OP_SUBTRACT, count, 8U * type.size - type.bits)
+             : emitWithConstant(op->builder, OP_MIN_UNSIGNED, count, type.bits);
 }
 
-bool emitExtendedSum(ScalarOp *op) {
-  emitIntegerOp(op);
+Register emitExtendedSum(ScalarOp *op) {
+  op->out[0] = emitIntegerOp(op);
   op->out[1] = overflowed(op, UNSIGNED);
-  return true;
+  return op->out[0];
 }
 
-bool emitExtendedProduct(ScalarOp *op) {
-  emitIntegerOp(op);
+Register emitExtendedProduct(ScalarOp *op) {
   op->out[1] = highProduct(op, op->parameter);
-  return true;
+  return emitIntegerOp(op);
 }
 
-bool emitIntegerCast(ScalarOp *op) {
-  op->out[0] = resize(op, op->in[0], op->inType[0], op->outType, op->parameter);
-  poisonOnOverflow(op);
-  return true;
+Register emitIntegerCast(ScalarOp *op) {
+  return poisonOnOverflow(op, resize(op, op->in[0], op->inType[0], op->outType, op->parameter));
 }
 
-bool emitIntegerComparison(ScalarOp *op, size_t predicate) {
+Register emitIntegerComparison(ScalarOp *op, size_t predicate) {
   enum { FIRST_SIGNED = 2, FIRST_UNSIGNED = 6 };
   static const int outcomes[] = {EQUAL,   LESS | GREATER,  LESS, LESS | EQUAL,
                                  GREATER, GREATER | EQUAL, LESS, LESS | EQUAL,
                                  GREATER, GREATER | EQUAL};
   if (predicate >= COUNT_OF(outcomes))
-    return false;
+    return NO_REGISTER;
   int signedness = predicate >= FIRST_SIGNED && predicate < FIRST_UNSIGNED ? SIGNED : UNSIGNED;
-  op->out[0] =
-      emitCompare(op->builder, signedness == SIGNED ? OP_COMPARE_SIGNED : OP_COMPARE_UNSIGNED,
-                  outcomes[predicate], operand(op, 0, signedness), operand(op, 1, signedness));
-  return true;
+  return emitCompare(op->builder, signedness == SIGNED ? OP_COMPARE_SIGNED : OP_COMPARE_UNSIGNED,
+                     outcomes[predicate], operand(op, 0, signedness), operand(op, 1, signedness));
 }

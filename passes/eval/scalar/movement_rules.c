@@ -2,26 +2,23 @@
 
 #include "passes/eval/scalar/emitters.h"
 
-bool emitBitcast(ScalarOp *op) {
-  op->out[0] = op->in[0];
-  return mlirOperationGetNumOperands(op->op) == 1 && mlirOperationGetNumResults(op->op) == 1 &&
-         op->inType[0].bits == op->outType.bits && op->inType[0].size == op->outType.size;
+Register emitBitcast(ScalarOp *op) {
+  bool fits = mlirOperationGetNumOperands(op->op) == 1 && mlirOperationGetNumResults(op->op) == 1 &&
+              op->inType[0].bits == op->outType.bits && op->inType[0].size == op->outType.size;
+  return fits ? op->in[0] : NO_REGISTER;
 }
 
-bool emitChoice(ScalarOp *op) {
+Register emitChoice(ScalarOp *op) {
   Scalar chosen = selectScalar(op->builder, op->operands[0], op->operands[1], op->operands[2]);
-  op->out[0] = chosen.value;
   op->poison = chosen.poison;
-  return true;
+  return chosen.value;
 }
 
-bool emitPairOrPart(ScalarOp *op) {
-  op->out[0] =
-      emitLanes(op->builder, op->opcode, op->outType.size, 0, op->in[0], op->in[1], NO_REGISTER);
-  return true;
+Register emitPairOrPart(ScalarOp *op) {
+  return emitLanes(op->builder, op->opcode, op->outType.size, 0, op->in[0], op->in[1], NO_REGISTER);
 }
 
-bool emitAssertion(ScalarOp *op) {
+Register emitAssertion(ScalarOp *op) {
   emitRequirement(op->builder, useScalar(op->builder, op->operands[0]), REASON_ASSERTION);
-  return true;
+  return op->in[0];
 }

@@ -86,8 +86,7 @@ Register emitAffineExpression(Builder *builder, MlirAffineExpr expression, int i
   if (mlirAffineExprIsAMul(expression))
     return wrapIndex(builder, emitBinary(builder, OP_MULTIPLY, left, right), indexBits);
 
-  Register zero = emitConstant(builder, sizeof(int64_t), 0);
-  emitRequirement(builder, emitCompare(builder, OP_COMPARE_SIGNED, GREATER, right, zero),
+  emitRequirement(builder, emitCompareWith(builder, OP_COMPARE_SIGNED, GREATER, right, 0),
                   REASON_DIVISION);
   if (mlirAffineExprIsACeilDiv(expression))
     return emitBinary(builder, OP_CEIL_DIVIDE_SIGNED, left, right);
@@ -95,4 +94,9 @@ Register emitAffineExpression(Builder *builder, MlirAffineExpr expression, int i
   if (mlirAffineExprIsAFloorDiv(expression))
     return quotient;
   return emitBinary(builder, OP_SUBTRACT, left, emitBinary(builder, OP_MULTIPLY, quotient, right));
+}
+
+Register emitSigned64(Builder *builder, Register lane, Element type) {
+  return emitConversion(builder, OP_SIGN_EXTEND, sizeof(int64_t),
+                        signExtendInteger(builder, lane, type));
 }

@@ -43,8 +43,8 @@ typedef struct ScalarOp {
   Register poison;
 } ScalarOp;
 
-/// Sets the op's results. False for a form of the op that it does not know.
-typedef bool ScalarEmitter(ScalarOp *op);
+/// Returns the op's first result, or NO_REGISTER for a form of the op that it does not know.
+typedef Register ScalarEmitter(ScalarOp *op);
 
 /// An index is held in 64 bits whatever its width in the data layout, and is sign-extended.
 enum { HELD_INDEX_BITS = 64 };
@@ -69,5 +69,8 @@ Register maskInteger(Builder *builder, Register lane, Element type);
 
 /// Copies the type's sign into the bits of a lane above it.
 Register signExtendInteger(Builder *builder, Register lane, Element type);
+
+/// A lane of a signed integer type, as a 64-bit integer.
+Register emitSigned64(Builder *builder, Register lane, Element type);
 
 #endif // PRERUN_EVAL_SCALAR_SCALAR_H

@@ -26,14 +26,6 @@ static Register findOrAppend(Builder *builder, Instruction instruction, const Ac
   return programAppend(&builder->program, instruction, accesses);
 }
 
-static Instruction instructionOf(Opcode opcode, int size, int parameter, Register a, Register b,
-                                 Register c) {
-  return (Instruction){.opcode = (uint8_t)opcode,
-                       .size = (uint8_t)size,
-                       .parameter = (uint8_t)parameter,
-                       .operands = {a, b, c}};
-}
-
 Register emitLane(Builder *builder, int size, Lane lane) {
   Instruction constant = instructionOf(OP_CONSTANT, size, 0, NO_REGISTER, NO_REGISTER, NO_REGISTER);
   memcpy(constant.constant.bytes, lane.bytes, (size_t)size);

@@ -71,6 +71,16 @@ static inline Register emitCompare(Builder *builder, Opcode opcode, int outcomes
   return emitLanes(builder, opcode, 1, outcomes, a, b, NO_REGISTER);
 }
 
+/// Compares `a` with an integer constant.
+static inline Register emitCompareWith(Builder *builder, Opcode opcode, int outcomes, Register a,
+                                       uint64_t bits) {
+  return emitCompare(builder, opcode, outcomes, a, emitConstant(builder, sizeOf(builder, a), bits));
+}
+
+static inline Register emitBoth(Builder *builder, Register a, Register b) {
+  return emitBinary(builder, OP_AND, a, b);
+}
+
 static inline Register emitSelect(Builder *builder, Register condition, Register a, Register b) {
   return emitLanes(builder, OP_SELECT, sizeOf(builder, a), 0, condition, a, b);
 }

@@ -41,6 +41,10 @@ static int64_t programEffort(const Program *program) {
          WEIGHT_LANE;
 }
 
+static int64_t bytesIn(const MaterialiseJob *job, const int64_t *extents) {
+  return productOf(extents, job->whole.rank) * materialiseJobElementSize(job);
+}
+
 /// Fills in the chunk, and returns the job's effort.
 static int64_t planJob(const MaterialiseJob *job, int64_t bytes, int64_t *chunk) {
   const Program *main = job->pieces->program;
@@ -168,8 +172,7 @@ static void materialiseChunks(void *userData) {
     if (reason)
       recordFailure(state, index, reason);
     else if (state->sink.advance)
-      state->sink.advance(state->sink.progress, productOf(chunk.extents, chunk.rank) *
-                                                    materialiseJobElementSize(&state->jobs[job]));
+      state->sink.advance(state->sink.progress, bytesIn(&state->jobs[job], chunk.extents));
   }
   tileRunnerDestroy(&runner);
 }
@@ -178,15 +181,13 @@ bool materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs, Mat
   enum { EFFORT_WORTH_A_THREAD = 1 << 18, FEWEST_CHUNKS = 32, MOST_STAGED_BYTES = 64 << 20 };
   int64_t bytes = 0;
   for (size_t i = 0; i < numJobs; ++i)
-    bytes = saturatingAdd(bytes, productOf(jobs[i].whole.extents, jobs[i].whole.rank) *
-                                     materialiseJobElementSize(&jobs[i]));
+    bytes = saturatingAdd(bytes, bytesIn(&jobs[i], jobs[i].whole.extents));
   int64_t chunkBytes = maxInt(SMALLEST_CHUNK_BYTES, minInt(CHUNK_BYTES, bytes / FEWEST_CHUNKS));
   JobPlan *plans = allocate(numJobs, sizeof(JobPlan));
   int64_t numChunks = 0, effort = 0, largestChunk = 0;
   for (size_t i = 0; i < numJobs; ++i) {
     effort = saturatingAdd(effort, planJob(&jobs[i], chunkBytes, plans[i].chunk));
-    largestChunk = maxInt(largestChunk, productOf(plans[i].chunk, jobs[i].whole.rank) *
-                                            materialiseJobElementSize(&jobs[i]));
+    largestChunk = maxInt(largestChunk, bytesIn(&jobs[i], plans[i].chunk));
     plans[i].end = numChunks += boxCountParts(&jobs[i].whole, plans[i].chunk);
   }
   Materialisation state = {.kernels = engine->kernels,

@@ -68,10 +68,7 @@ Register programAppend(Program *program, Instruction instruction, const Access *
 
 Program *programOfView(int rank, const int64_t *extents, int size, const Access *access) {
   Program *program = programCreate(rank, extents);
-  programAppend(program,
-                (Instruction){.opcode = OP_LOAD,
-                              .size = (uint8_t)size,
-                              .operands = {NO_REGISTER, NO_REGISTER, NO_REGISTER}},
+  programAppend(program, instructionOf(OP_LOAD, size, 0, NO_REGISTER, NO_REGISTER, NO_REGISTER),
                 access);
   return program;
 }

@@ -46,6 +46,15 @@ static inline int accessesOf(Opcode opcode) {
   return opcode == OP_DOT ? 2 : opcode == OP_LOAD || opcode == OP_INDEX || opcode == OP_GATHER;
 }
 
+/// Unused operands are NO_REGISTER.
+static inline Instruction instructionOf(Opcode opcode, int size, int parameter, Register a,
+                                        Register b, Register c) {
+  return (Instruction){.opcode = (uint8_t)opcode,
+                       .size = (uint8_t)size,
+                       .parameter = (uint8_t)parameter,
+                       .operands = {a, b, c}};
+}
+
 /// Immutable once built, and reference-counted from one thread. It retains its buffers.
 typedef struct {
   int references;

@@ -3,7 +3,7 @@
 #include "passes/ops/interpreter/conversion.h"
 
 /// Combines the map's results with the rule's opcode.
-static bool applyMap(ScalarOp *op) {
+static Register applyMap(ScalarOp *op) {
   MlirAffineMap map = mlirAffineMapAttrGetValue(opAttribute(op->op, "map"));
   intptr_t count = mlirOperationGetNumOperands(op->op);
   Register *inputs = allocate((size_t)count, sizeof(Register));
@@ -16,7 +16,7 @@ static bool applyMap(ScalarOp *op) {
     op->out[0] = i ? emitBinary(op->builder, op->opcode, op->out[0], result) : result;
   }
   free(inputs);
-  return mlirAffineMapGetNumResults(map) > 0;
+  return mlirAffineMapGetNumResults(map) ? op->out[0] : NO_REGISTER;
 }
 
 /// Evaluates `expression` on `count` operands from `first` on.
@@ -72,11 +72,10 @@ static bool runAffineFor(Call *call) {
 static void requirePositiveBasis(Builder *builder, MlirOperation op, const Scalar *operands,
                                  __attribute__((unused)) Scalar *results) {
   for (intptr_t i = 1; i < mlirOperationGetNumOperands(op); ++i)
-    emitRequirement(builder,
-                    emitCompare(builder, OP_COMPARE_SIGNED, GREATER,
-                                useScalar(builder, operands[i]),
-                                emitConstant(builder, sizeof(int64_t), 0)),
-                    REASON_DIVISION);
+    emitRequirement(
+        builder,
+        emitCompareWith(builder, OP_COMPARE_SIGNED, GREATER, useScalar(builder, operands[i]), 0),
+        REASON_DIVISION);
 }
 
 static const Lowering delinearization = {ON_ELEMENTS, .checkElements = requirePositiveBasis};

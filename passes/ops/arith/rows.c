@@ -1,11 +1,11 @@
 #include "passes/ops/interpreter/conversion.h"
 
-static bool compareIntegers(ScalarOp *op) {
+static Register compareIntegers(ScalarOp *op) {
   return emitIntegerComparison(
       op, (size_t)mlirIntegerAttrGetValueInt(opAttribute(op->op, "predicate")));
 }
 
-static bool compareFloatsByPredicate(ScalarOp *op) {
+static Register compareFloatsByPredicate(ScalarOp *op) {
   // arith's predicates: false, seven ordered ones, their unordered twins, true.
   static const int ordered[] = {EQUAL,        GREATER,        GREATER | EQUAL,       LESS,
                                 LESS | EQUAL, LESS | GREATER, LESS | EQUAL | GREATER};
@@ -16,9 +16,8 @@ static bool compareFloatsByPredicate(ScalarOp *op) {
                  : predicate < ONLY_UNORDERED  ? ordered[predicate - FIRST_UNORDERED] | UNORDERED
                  : predicate < ALWAYS          ? UNORDERED
                                                : LESS | EQUAL | GREATER | UNORDERED;
-  op->out[0] =
-      emitCompare(op->builder, op->opcode, outcomes, decodedOperand(op, 0), decodedOperand(op, 1));
-  return true;
+  return emitCompare(op->builder, op->opcode, outcomes, decodedOperand(op, 0),
+                     decodedOperand(op, 1));
 }
 
 /// In the order of arith's enum.
@@ -42,7 +41,7 @@ static Register roundsToNearest(ScalarOp *op, RoundingMode mode, Register exact,
                     compareFloats(builder, EQUAL, nearest, other));
 }
 
-static bool convertFloat(ScalarOp *op) {
+static Register convertFloat(ScalarOp *op) {
   Builder *builder = op->builder;
   Register exact = decodedOperand(op, 0);
   op->out[0] = roundFloat(op, exact, op->outType);
@@ -52,14 +51,14 @@ static bool convertFloat(ScalarOp *op) {
                           : (RoundingMode)mlirIntegerAttrGetValueInt(attribute);
   // f8E8M0FNU takes only exact numbers, on which all modes agree.
   if (mode == TO_NEAREST_EVEN || op->outType.storage == PRERUN_FLOAT8_E8M0FNU)
-    return true;
+    return op->out[0];
   // The lowering to LLVM only assumes that the mode is in force, and so rounds to nearest.
   Register nearest = emitConversion(builder, OP_FLOAT_TO_FLOAT, sizeOf(builder, exact),
                                     decodeFloat(builder, op->out[0], op->outType));
   Register agrees = roundsToNearest(op, mode, exact, nearest);
   requireUnlessPoison(op, emitBinary(builder, OP_OR, agrees, emitIsNan(builder, exact)),
                       REASON_FAULTY_CONVERSION);
-  return true;
+  return op->out[0];
 }
 
 const OpRow arithRows[] = {

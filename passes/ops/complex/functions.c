@@ -29,8 +29,7 @@ static Register join(Builder *builder, Number number) {
 /// An operand as the kernel takes it.
 static Register widen(Builder *builder, Register lane, Element type, Element part) {
   if (type.kind == ELEMENT_INTEGER)
-    return emitConversion(builder, OP_SIGN_EXTEND, sizeof(int64_t),
-                          signExtendInteger(builder, lane, type));
+    return emitSigned64(builder, lane, type);
   return part.size >= F32_SIZE ? lane : join(builder, split(builder, lane, part));
 }
 
@@ -53,7 +52,7 @@ static Register toleranceFor(Builder *builder, Number exact, Element part) {
 static Register partsAgree(Builder *builder, Register a, Register b, Register tolerance) {
   Register distance =
       emitUnary(builder, OP_FLOAT_ABS, emitBinary(builder, OP_FLOAT_SUBTRACT, a, b));
-  Register bothNan = emitBinary(builder, OP_AND, emitIsNan(builder, a), emitIsNan(builder, b));
+  Register bothNan = emitBoth(builder, emitIsNan(builder, a), emitIsNan(builder, b));
   Register same = emitBinary(builder, OP_OR, compareFloats(builder, EQUAL, a, b), bothNan);
   return emitBinary(builder, OP_OR, same,
                     compareFloats(builder, LESS | EQUAL, distance, tolerance));

@@ -1,11 +1,10 @@
 #include "passes/ops/interpreter/rule.h"
 
-static bool indexWidth(ScalarOp *op) {
-  op->out[0] = emitConstant(op->builder, op->outType.size, op->outType.bits);
-  return true;
+static Register indexWidth(ScalarOp *op) {
+  return emitConstant(op->builder, op->outType.size, op->outType.bits);
 }
 
-static bool compareIndices(ScalarOp *op) {
+static Register compareIndices(ScalarOp *op) {
   static const char *const names[] = {" eq>",  " ne>",  " slt>", " sle>", " sgt>",
                                       " sge>", " ult>", " ule>", " ugt>", " uge>"};
   // The C API can read an enum attribute only as text.

@@ -4,20 +4,16 @@
 #ifndef PRERUN_OPS_INTERPRETER_BY_PIECES_H
 #define PRERUN_OPS_INTERPRETER_BY_PIECES_H
 
-#include "passes/ops/interpreter/rule.h"
+#include "passes/ops/interpreter/loops.h"
 
 /// An operand that is a large concatenation, or -1.
 int findConcatenation(const Call *call);
 
-/// The loop that each dimension of an operand follows.
-typedef struct {
-  int loops[PRERUN_MAX_RANK];
-} Following;
-
 /// For an op whose one result has `shape`, and does not depend on where an element lies.
-/// `following` has an entry per operand, then the result's. Those of the result and of operand
-/// `joined` are permutations. `runWhole` is the op's rule.
-bool runByPieces(Call *call, int joined, const Shape *shape, const Following *following,
-                 bool (*runWhole)(Call *));
+/// `maps` is null if every operand has that shape too, and otherwise has the indexing map of each
+/// operand, the last being the result's. Those of the result and of operand `joined` are
+/// permutations. `runWhole` is the op's rule.
+bool runByPieces(Call *call, int joined, const Shape *shape, const LoopOperand *maps,
+                 Runner *runWhole);
 
 #endif // PRERUN_OPS_INTERPRETER_BY_PIECES_H

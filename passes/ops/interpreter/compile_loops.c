@@ -5,7 +5,7 @@
 
 typedef struct {
   /// One per dimension.
-  Subscript *subscripts;
+  Subscript subscripts[PRERUN_MAX_RANK];
   bool isLinear;
 } OperandPlan;
 
@@ -31,7 +31,7 @@ static bool addLinear(MlirAffineExpr expression, int64_t factor, Subscript *sum)
 
 static void planOperand(const LoopOperand *operand, OperandPlan *plan) {
   plan->isLinear = true;
-  plan->subscripts = allocate((size_t)operand->value->shape.rank, sizeof(Subscript));
+
   for (int d = 0; d < operand->value->shape.rank; ++d)
     plan->isLinear &= addLinear(mlirAffineMapGetResult(operand->map, d), 1, &plan->subscripts[d]);
 }
@@ -161,8 +161,7 @@ Compilation compileLoops(const Loops *loops, Value **results) {
   nest.mayDeferChecks = loops->mayDeferChecks;
   Compilation outcome = compileInto(loops, &nest, &scratch, results);
   nestDestroy(&nest);
-  for (size_t i = 0; i < numOperands; ++i)
-    free(scratch.plans[i].subscripts);
+
   free(scratch.plans);
   free(scratch.results);
   free(scratch.arguments);

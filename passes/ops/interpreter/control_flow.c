@@ -96,10 +96,8 @@ bool runWhile(Call *call) {
       break;
     releaseValues(call->results, call->numResults);
   }
-  releaseValues(carried, call->numOperands);
-  releaseValues(yielded, call->numResults + 1);
-  free(carried);
-  free(yielded);
+  freeValues(carried, call->numOperands);
+  freeValues(yielded, call->numResults + 1);
   return succeeded;
 }
 

@@ -36,16 +36,6 @@ static bool compileOnElements(Call *call, Nest *nest, Scalar *scalars, NestResul
   return nestFinish(nest, results, call->numResults, call->results);
 }
 
-static bool runOnPieces(Call *call, int joined, const Shape *shape) {
-  Following *following = allocate((size_t)call->numOperands + 1, sizeof(Following));
-  for (int i = 0; i <= call->numOperands; ++i)
-    for (int d = 0; d < shape->rank; ++d)
-      following[i].loops[d] = d;
-  bool succeeded = runByPieces(call, joined, shape, following, runElementwise);
-  free(following);
-  return succeeded;
-}
-
 bool runElementwise(Call *call) {
   // A scalar condition picks a whole operand, whatever its shape or type.
   if (call->row->arithmetic == ARITHMETIC_SELECT && !mlirTypeIsAShaped(operandType(call->op, 0)))
@@ -60,7 +50,7 @@ bool runElementwise(Call *call) {
   }
   int joined = findConcatenation(call);
   if (joined >= 0)
-    return runOnPieces(call, joined, &shape);
+    return runByPieces(call, joined, &shape, NULL, runElementwise);
   Scalar *scalars = allocate((size_t)call->numOperands + (size_t)call->numResults, sizeof(Scalar));
   NestResult *results = allocate((size_t)call->numResults, sizeof(NestResult));
   Nest nest;

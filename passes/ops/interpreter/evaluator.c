@@ -78,7 +78,7 @@ static bool runCall(Call *call) {
   return true;
 }
 
-bool runOp(Evaluator *evaluator, MlirOperation op) {
+Call beginCall(Evaluator *evaluator, MlirOperation op) {
   Call call = {.evaluator = evaluator,
                .engine = &evaluator->engine,
                .op = op,
@@ -87,13 +87,17 @@ bool runOp(Evaluator *evaluator, MlirOperation op) {
                .numResults = (int)mlirOperationGetNumResults(op)};
   call.operands = allocate((size_t)call.numOperands + (size_t)call.numResults, sizeof(Value *));
   call.results = call.operands + call.numOperands;
+  return call;
+}
+
+bool runOp(Evaluator *evaluator, MlirOperation op) {
+  Call call = beginCall(evaluator, op);
   call.mayDeferChecks =
       call.numResults == 1 && mlirValueEqual(mlirOperationGetResult(op, 0), evaluator->onlyStored);
   bool succeeded = runCall(&call);
   for (int i = 0; succeeded && i < call.numResults; ++i)
     evaluatorBind(evaluator, mlirOperationGetResult(op, i), valueRetain(call.results[i]));
-  releaseValues(call.operands, call.numOperands + call.numResults);
-  free(call.operands);
+  endCall(&call);
   return succeeded;
 }
 

@@ -37,10 +37,7 @@ static bool writeResults(const Loops *loops, const int64_t *point, Value *const 
     if (!positionAt(loops, &loops->operands[loops->numInputs + i], point, position))
       return false;
     Slice slice = sliceOfPoint(results[i]->shape.rank, position);
-    Value *next = valueInsert(&loops->evaluator->engine, results[i], elements[i], &slice);
-    valueRelease(results[i]);
-    results[i] = next;
-    if (!next)
+    if (!valueInsert(&loops->evaluator->engine, &results[i], elements[i], &slice))
       return false;
   }
   return true;

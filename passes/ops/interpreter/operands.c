@@ -48,6 +48,11 @@ void releaseValues(Value **values, intptr_t count) {
   }
 }
 
+void freeValues(Value **values, intptr_t count) {
+  releaseValues(values, count);
+  free(values);
+}
+
 int64_t operandInteger(const Call *call, int i) {
   return valueInteger(call->operands[i], elementOf(operandType(call->op, i)).bits);
 }

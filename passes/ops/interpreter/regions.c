@@ -22,22 +22,17 @@ static void forgetSpentOperands(Evaluator *evaluator, MlirOperation op, MlirBloc
 /// operands of a branch end with the arguments of each successor in turn.
 static MlirBlock takeBranch(Evaluator *evaluator, MlirOperation branch) {
   MlirBlock target = {NULL};
-  if (!opRowOf(branch)->chooseSuccessor) {
-    engineFail(&evaluator->engine, REASON_UNSUPPORTED_OP);
-    return target;
-  }
-  intptr_t count = mlirOperationGetNumOperands(branch), first = count;
-  Call call = {.op = branch, .operands = allocate((size_t)count, sizeof(Value *))};
-  if (engineCharge(&evaluator->engine, mlirOperationGetNumSuccessors(branch), WEIGHT_INTERPRETED) &&
+  Call call = beginCall(evaluator, branch);
+  if ((call.row->chooseSuccessor || engineFail(call.engine, REASON_UNSUPPORTED_OP)) &&
+      engineCharge(call.engine, mlirOperationGetNumSuccessors(branch), WEIGHT_INTERPRETED) &&
       takeOperands(evaluator, branch, MOVES_ELEMENTS, call.operands)) {
-    intptr_t taken = opRowOf(branch)->chooseSuccessor(&call);
+    intptr_t taken = call.row->chooseSuccessor(&call), first = call.numOperands;
     for (intptr_t i = taken; i < mlirOperationGetNumSuccessors(branch); ++i)
       first -= mlirBlockGetNumArguments(mlirOperationGetSuccessor(branch, i));
     target = mlirOperationGetSuccessor(branch, taken);
     bindArguments(evaluator, target, call.operands + first);
   }
-  releaseValues(call.operands, count);
-  free(call.operands);
+  endCall(&call);
   return target;
 }
 

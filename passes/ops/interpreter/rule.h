@@ -57,6 +57,15 @@ enum { MAX_DEPTH = 256 };
 /// The width of `index` where `op` is. One that the evaluator cannot hold is past HELD_INDEX_BITS.
 int indexBitsAt(MlirOperation op);
 
+/// Releases each, and frees the array.
+void freeValues(Value **values, intptr_t count);
+
+/// A call whose operands and results are all null. They are one array, which endCall frees.
+Call beginCall(Evaluator *evaluator, MlirOperation op);
+static inline void endCall(Call *call) {
+  freeValues(call->operands, call->numOperands + call->numResults);
+}
+
 /// Evaluates one op on the current budget, and binds its results.
 bool runOp(Evaluator *evaluator, MlirOperation op);
 

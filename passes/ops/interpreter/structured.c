@@ -51,19 +51,6 @@ static bool canRunByPieces(const Loops *loops, int joined) {
   return can;
 }
 
-static bool runOnPieces(Call *call, const Loops *loops, int joined) {
-  Following *following = allocate((size_t)call->numOperands + 1, sizeof(Following));
-  for (int i = 0; i <= call->numOperands; ++i) {
-    MlirAffineMap map = loops->operands[minInt(i, loops->numInputs)].map;
-    for (intptr_t d = 0; d < mlirAffineMapGetNumResults(map); ++d)
-      following[i].loops[d] = (int)mlirAffineDimExprGetPosition(mlirAffineMapGetResult(map, d));
-  }
-  bool succeeded =
-      runByPieces(call, joined, &call->operands[loops->numInputs]->shape, following, runStructured);
-  free(following);
-  return succeeded;
-}
-
 bool runStructured(Call *call) {
   MlirAttribute maps = mlirLinalgGetIndexingMapsAttribute(call->op);
   MlirBlock body = opBlock(call->op, 0);
@@ -86,14 +73,16 @@ bool runStructured(Call *call) {
   }
   int joined = findConcatenation(call);
   bool succeeded = findLoopExtents(call->engine, &loops) &&
-                   (canRunByPieces(&loops, joined) ? runOnPieces(call, &loops, joined)
-                                                   : runLoops(&loops, call->results));
+                   (canRunByPieces(&loops, joined)
+                        ? runByPieces(call, joined, &call->operands[loops.numInputs]->shape,
+                                      loops.operands, runStructured)
+                        : runLoops(&loops, call->results));
   free(loops.operands);
   return succeeded;
 }
 
 Value *generateTensor(Call *call, const Shape *shape) {
-  LoopOperand output = {.value = valueUninitialised(shape, elementOf(resultType(call->op, 0)).size),
+  LoopOperand output = {.value = valueUninitialised(shape, resultElement(call).size),
                         .map =
                             mlirAffineMapMultiDimIdentityGet(call->engine->context, shape->rank)};
   Loops loops = {.evaluator = call->evaluator,

@@ -61,18 +61,14 @@ static bool packBox(Engine *engine, const Packing *packing, Value *plain, unsign
   }
   if (!shapeElements(&box.shape))
     return true;
-  Value *part = valueSlice(engine, plain, &box);
-  Value *split = part ? valueReshape(part, &target.shape) : NULL;
+  Value *split = reshapeAndRelease(valueSlice(engine, plain, &box), &target.shape);
   Value *moved = split ? valueTranspose(engine, split, packing->splitOfPacked) : NULL;
-  Value *next = NULL;
-  if (moved) {
-    Slice place = sliceOfShape(&moved->shape);
-    for (int d = 0; d < moved->shape.rank; ++d)
-      place.offsets[d] = target.offsets[packing->splitOfPacked[d]];
-    next = valueInsert(engine, *packed, moved, &place);
-  }
-  releaseValues((Value *[]){part, split, moved, *packed}, 4);
-  return (*packed = next) != NULL;
+  Slice place = sliceOfShape(moved ? &moved->shape : &target.shape);
+  for (int d = 0; d < place.shape.rank; ++d)
+    place.offsets[d] = target.offsets[packing->splitOfPacked[d]];
+  bool isPacked = valueInsert(engine, packed, moved, &place);
+  releaseValues((Value *[]){split, moved}, 2);
+  return isPacked;
 }
 
 bool runPack(Call *call) {
@@ -112,13 +108,10 @@ bool runUnpack(Call *call) {
   int packedOfSplit[PRERUN_MAX_RANK];
   for (int d = 0; d < source->shape.rank; ++d)
     packedOfSplit[packing.splitOfPacked[d]] = d;
-  Value *split = valueTranspose(call->engine, source, packedOfSplit);
-  if (!split)
-    return false;
-  Value *padded = valueReshape(split, &packing.padded);
-  valueRelease(split);
+  Value *padded =
+      reshapeAndRelease(valueTranspose(call->engine, source, packedOfSplit), &packing.padded);
   Slice inner = sliceOfShape(&call->operands[1]->shape);
-  setResult(call, valueSlice(call->engine, padded, &inner));
+  bool isUnpacked = padded && setResult(call, valueSlice(call->engine, padded, &inner));
   valueRelease(padded);
-  return call->results[0] != NULL;
+  return isUnpacked;
 }

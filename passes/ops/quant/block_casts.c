@@ -95,31 +95,29 @@ static bool splitIntoBlocks(Engine *engine, const Shape *data, const Parameters 
   return true;
 }
 
-static Value *castBlocks(Call *call, Nest *nest, Value *data, const Parameters *parameters,
-                         const Subscript *ofBlock) {
+static Register castBlocks(Call *call, Nest *nest, Value *data, const Parameters *parameters,
+                           const Subscript *ofBlock) {
   Builder *builder = &nest->builder;
   Subscript ofElement[PRERUN_MAX_RANK];
   identitySubscripts(ofElement, nest->loops.rank);
   if (!nestAdmit(nest, data, ofElement, true) ||
       !nestAdmit(nest, parameters->scales, ofBlock, false) ||
       !nestAdmit(nest, parameters->zeroPoints, ofBlock, false))
-    return NULL;
+    return NO_REGISTER;
   Register scale =
       decodeFloat(builder, nestLoad(nest, parameters->scales, ofBlock), parameters->scaleType);
   Register zeroPoint = nestLoad(nest, parameters->zeroPoints, ofBlock);
-  if (parameters->isZeroPointSigned)
-    zeroPoint = signExtendInteger(builder, zeroPoint, parameters->zeroPointType);
-  zeroPoint =
-      emitConversion(builder, parameters->isZeroPointSigned ? OP_SIGN_EXTEND : OP_ZERO_EXTEND,
-                     sizeof(int64_t), zeroPoint);
+  zeroPoint = parameters->isZeroPointSigned
+                  ? emitSigned64(builder, zeroPoint, parameters->zeroPointType)
+                  : emitConversion(builder, OP_ZERO_EXTEND, sizeof(int64_t), zeroPoint);
   ScalarOp cast = {.builder = builder,
                    .op = call->op,
                    .in = {nestLoad(nest, data, ofElement)},
-                   .inType = {elementOf(operandType(call->op, 0))},
-                   .outType = elementOf(resultType(call->op, 0)),
+                   .inType = {operandElement(call, 0)},
+                   .outType = resultElement(call),
                    .poison = NO_REGISTER};
-  emitQuantCast(&cast, scale, zeroPoint);
-  return nestFinishOne(nest, useScalar(builder, (Scalar){cast.out[0], cast.poison}));
+  Register element = emitQuantCast(&cast, scale, zeroPoint);
+  return useScalar(builder, (Scalar){element, cast.poison});
 }
 
 static bool castByBlocks(Call *call, const Parameters *parameters) {
@@ -132,11 +130,9 @@ static bool castByBlocks(Call *call, const Parameters *parameters) {
   nestInit(&nest, call->engine, &loops);
   nest.mayDeferChecks = call->mayDeferChecks;
   Value *data = valueReshape(call->operands[0], &loops);
-  Value *cast = castBlocks(call, &nest, data, parameters, ofBlock);
-  nestDestroy(&nest);
-  bool succeeded = cast && setResult(call, valueReshape(cast, shape));
-  releaseValues((Value *[]){data, cast}, 2);
-  return succeeded;
+  Value *cast = nestFinishOne(&nest, castBlocks(call, &nest, data, parameters, ofBlock));
+  valueRelease(data);
+  return setResult(call, reshapeAndRelease(cast, shape));
 }
 
 bool runQuantCast(Call *call) {

@@ -15,16 +15,12 @@ static Register inType(ScalarOp *op, Register wide, Element type) {
                         decodeFloat(op->builder, roundFloat(op, wide, type), type));
 }
 
-static Register both(Builder *builder, Register a, Register b) {
-  return emitBinary(builder, OP_AND, a, b);
-}
-
 /// Whether the storage type holds an f64 that is a whole number.
 static Register isStorable(Builder *builder, Register number, MlirType quantized) {
   bool isSigned = mlirQuantizedTypeIsSigned(quantized);
   double end = ldexp(1, (int)mlirQuantizedTypeGetStorageTypeIntegralWidth(quantized) - isSigned);
-  return both(builder, compareFloatWith(builder, GREATER | EQUAL, number, isSigned ? -end : 0),
-              compareFloatWith(builder, LESS, number, end));
+  return emitBoth(builder, compareFloatWith(builder, GREATER | EQUAL, number, isSigned ? -end : 0),
+                  compareFloatWith(builder, LESS, number, end));
 }
 
 static Register clampToStorage(Builder *builder, Register number, MlirType quantized) {
@@ -47,9 +43,10 @@ static Register keepsUnits(ScalarOp *op, Register scale, Register quotient, Regi
   Register isExact = compareFloats(
       builder, EQUAL, emitBinary(builder, OP_FLOAT_MULTIPLY, quotient, scale),
       emitConversion(builder, OP_FLOAT_TO_FLOAT, F64_SIZE, decodeFloat(builder, op->in[0], type)));
-  return both(builder, emitBinary(builder, OP_OR, isSmall, isExact),
-              both(builder, compareFloats(builder, EQUAL, zeroPoint, inType(op, zeroPoint, type)),
-                   compareFloats(builder, EQUAL, sum, inType(op, sum, type))));
+  return emitBoth(builder, emitBinary(builder, OP_OR, isSmall, isExact),
+                  emitBoth(builder,
+                           compareFloats(builder, EQUAL, zeroPoint, inType(op, zeroPoint, type)),
+                           compareFloats(builder, EQUAL, sum, inType(op, sum, type))));
 }
 
 /// The definition leaves the rounding to an integer to the pipeline, and says nothing of one that
@@ -68,10 +65,11 @@ static Register quantize(ScalarOp *op, MlirType quantized, Register scale, Regis
   Register stored = clampToStorage(builder, below, quantized);
 
   Register holds = compareFloats(builder, EQUAL, stored, clampToStorage(builder, above, quantized));
-  holds = both(
-      builder, holds,
-      both(builder, isStorable(builder, below, quantized), isStorable(builder, above, quantized)));
-  holds = both(builder, holds, keepsUnits(op, inType(op, scale, type), quotient, zeroPoint, below));
+  holds = emitBoth(builder, holds,
+                   emitBoth(builder, isStorable(builder, below, quantized),
+                            isStorable(builder, above, quantized)));
+  holds =
+      emitBoth(builder, holds, keepsUnits(op, inType(op, scale, type), quotient, zeroPoint, below));
   requireUnlessPoison(op, holds, REASON_UNSPECIFIED);
   Register integer = emitConversion(builder, OP_FLOAT_TO_SIGNED, sizeof(int64_t), stored);
   return maskInteger(builder, emitConversion(builder, OP_ZERO_EXTEND, op->outType.size, integer),
@@ -94,22 +92,22 @@ static Register dequantize(ScalarOp *op, MlirType quantized, Register scale, Reg
                     type);
 }
 
-void emitQuantCast(ScalarOp *op, Register scale, Register zeroPoint) {
+Register emitQuantCast(ScalarOp *op, Register scale, Register zeroPoint) {
   MlirType quantized = quantizedTypeOf(op->op);
   zeroPoint = emitConversion(op->builder, OP_SIGNED_TO_FLOAT, F64_SIZE, zeroPoint);
   // The lowering wraps a zero point to the storage type.
   emitRequirement(op->builder, isStorable(op->builder, zeroPoint, quantized),
                   REASON_FAULTY_CONVERSION);
-  op->out[0] =
-      (op->outType.kind == ELEMENT_FLOAT ? dequantize : quantize)(op, quantized, scale, zeroPoint);
+  return (op->outType.kind == ELEMENT_FLOAT ? dequantize : quantize)(op, quantized, scale,
+                                                                     zeroPoint);
 }
 
-bool castPerLayer(ScalarOp *op) {
+Register castPerLayer(ScalarOp *op) {
   MlirType quantized = quantizedTypeOf(op->op);
   if (!mlirTypeIsAUniformQuantizedType(quantized))
-    return false;
-  emitQuantCast(op, emitFloat(op->builder, F64_SIZE, mlirUniformQuantizedTypeGetScale(quantized)),
-                emitConstant(op->builder, sizeof(int64_t),
-                             (uint64_t)mlirUniformQuantizedTypeGetZeroPoint(quantized)));
-  return true;
+    return NO_REGISTER;
+  return emitQuantCast(
+      op, emitFloat(op->builder, F64_SIZE, mlirUniformQuantizedTypeGetScale(quantized)),
+      emitConstant(op->builder, sizeof(int64_t),
+                   (uint64_t)mlirUniformQuantizedTypeGetZeroPoint(quantized)));
 }

@@ -13,7 +13,7 @@ ScalarEmitter castPerLayer;
 /// The quantised type of a cast's operand or result.
 MlirType quantizedTypeOf(MlirOperation cast);
 
-/// Sets the result of either cast. `scale` is an f32 or f64, and `zeroPoint` a 64-bit integer.
-void emitQuantCast(ScalarOp *op, Register scale, Register zeroPoint);
+/// The result of either cast. `scale` is an f32 or f64, and `zeroPoint` a 64-bit integer.
+Register emitQuantCast(ScalarOp *op, Register scale, Register zeroPoint);
 
 #endif // PRERUN_OPS_QUANT_CASTS_H

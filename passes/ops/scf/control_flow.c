@@ -25,20 +25,15 @@ static bool insertInParallel(Call *loop, MlirOperation terminator, int numLoops)
   FOR_EACH_OP (op, opBlock(terminator, 0)) {
     if (!opHas(op, TRAIT_UPDATES_LOOP))
       return engineFail(loop->engine, REASON_UNSUPPORTED_OP);
-    Call call = {.engine = loop->engine, .op = op};
-    call.numOperands = (int)mlirOperationGetNumOperands(op);
-    call.operands = allocate((size_t)call.numOperands, sizeof(Value *));
+    Call call = beginCall(loop->evaluator, op);
     Value **result =
         &loop->results[mlirBlockArgumentGetArgNumber(mlirOperationGetOperand(op, 1)) - numLoops];
     Slice slice;
-    Value *next = takeOperands(loop->evaluator, op, MOVES_ELEMENTS, call.operands) &&
-                          readSlice(&call, 2, &slice)
-                      ? valueInsert(loop->engine, *result, call.operands[0], &slice)
-                      : NULL;
-    releaseValues(call.operands, call.numOperands);
-    free(call.operands);
-    moveAll(result, &next, 1);
-    if (!*result)
+    bool isInserted = takeOperands(loop->evaluator, op, MOVES_ELEMENTS, call.operands) &&
+                      readSlice(&call, 2, &slice) &&
+                      valueInsert(loop->engine, result, call.operands[0], &slice);
+    endCall(&call);
+    if (!isInserted)
       return false;
   }
   return true;
@@ -55,8 +50,7 @@ static bool reduceInParallel(Call *loop, MlirOperation terminator,
                           (Value *[]){loop->results[i], partials[i]}, &combined);
     moveAll(&loop->results[i], &combined, 1);
   }
-  releaseValues(partials, loop->numResults);
-  free(partials);
+  freeValues(partials, loop->numResults);
   return succeeded;
 }
 

@@ -17,7 +17,8 @@ bool runInsert(Call *call) {
   int64_t point[PRERUN_MAX_RANK];
   readPoint(call, 2, point);
   Slice slice = sliceOfPoint(call->numOperands - 2, point);
-  return setResult(call, valueInsert(call->engine, call->operands[1], call->operands[0], &slice));
+  return setResult(call, valueRetain(call->operands[1])) &&
+         valueInsert(call->engine, call->results, call->operands[0], &slice);
 }
 
 /// The indices of a gather or scatter are a batch of coordinates, in their last dimension. Each
@@ -67,22 +68,16 @@ static Value *gatherSlices(Engine *engine, const Coordinates *at) {
     for (int i = 0; i < at->numCoordinates; ++i) {
       subscripts[at->numBatch].origin = i;
       Register index = nestLoad(&nest, at->indices, subscripts);
-      indices[at->dimensions[i]] =
-          emitConversion(&nest.builder, OP_SIGN_EXTEND, sizeof(int64_t),
-                         signExtendInteger(&nest.builder, index, at->indexType));
+      indices[at->dimensions[i]] = emitSigned64(&nest.builder, index, at->indexType);
     }
     element = nestExtract(&nest, at->whole, indices);
   }
-  Value *slices = element == NO_REGISTER ? NULL : nestFinishOne(&nest, element);
-  nestDestroy(&nest);
-  return slices;
+  return nestFinishOne(&nest, element);
 }
 
 bool runGather(Call *call) {
   Coordinates at;
-  Value *slices =
-      readCoordinates(call, 0, "gather_dims", &at) ? gatherSlices(call->engine, &at) : NULL;
-  if (!slices)
+  if (!readCoordinates(call, 0, "gather_dims", &at))
     return false;
   Shape shape = at.all;
   if (mlirShapedTypeGetRank(resultType(call->op, 0)) != shape.rank)
@@ -91,9 +86,7 @@ bool runGather(Call *call) {
       memmove(shape.extents + d, shape.extents + d + 1,
               (size_t)(--shape.rank - d) * sizeof(int64_t));
     }
-  setResult(call, valueReshape(slices, &shape));
-  valueRelease(slices);
-  return true;
+  return setResult(call, reshapeAndRelease(gatherSlices(call->engine, &at), &shape));
 }
 
 /// Where the coordinate at `point` in the batch puts its slice.
@@ -133,22 +126,16 @@ bool runScatter(Call *call) {
     bool value;
   } *taken = NULL;
   do {
-    Value *part = NULL, *next = NULL;
+    Value *part = NULL;
     if (engineCharge(engine, 1, WEIGHT_INTERPRETED) &&
         findTarget(engine, &at, source.offsets, &target))
       part = valueSlice(engine, slices, &source);
-    if (part) {
-      // The op promises that no two coordinates are the same.
-      int64_t position = offsetOfPoint(target.offsets, spans, at.slice.rank);
-      if (hmget(taken, position))
-        engineFail(engine, REASON_POISON);
-      else
-        next = valueInsert(engine, call->results[0], part, &target);
-      hmput(taken, position, true);
-    }
+    // The op promises that no two coordinates are the same.
+    int64_t position = part ? offsetOfPoint(target.offsets, spans, at.slice.rank) : 0;
+    bool isNew = part && (!hmget(taken, position) || engineFail(engine, REASON_POISON));
+    hmput(taken, position, true);
+    valueInsert(engine, call->results, isNew ? part : NULL, &target);
     valueRelease(part);
-    valueRelease(call->results[0]);
-    call->results[0] = next;
   } while (call->results[0] && nextPoint(source.offsets, at.all.extents, at.numBatch));
   hmfree(taken);
   valueRelease(slices);

@@ -2,23 +2,21 @@
 
 #include "passes/ops/tensor/evaluation.h"
 
-static int resultSize(const Call *call) { return elementOf(resultType(call->op, 0)).size; }
-
 bool runEmpty(Call *call) {
   Shape shape;
   return resultShape(call, 0, &shape) &&
-         setResult(call, valueUninitialised(&shape, resultSize(call)));
+         setResult(call, valueUninitialised(&shape, resultElement(call).size));
 }
 
 bool runSplat(Call *call) {
   Shape shape;
   return resultShape(call, 1, &shape) &&
-         setResult(call, valueOfSplat(&shape, resultSize(call), call->operands[0]->splat));
+         setResult(call, valueOfSplat(&shape, resultElement(call).size, call->operands[0]->splat));
 }
 
 bool runFromElements(Call *call) {
   Shape shape;
-  int64_t size = resultSize(call);
+  int64_t size = resultElement(call).size;
   Buffer *buffer =
       resultShape(call, 0, &shape) ? engineAllocate(call->engine, call->numOperands * size) : NULL;
   if (!buffer)
@@ -108,20 +106,17 @@ static void dropUnitExtents(Shape *shape, MlirType type, const Call *call) {
 
 bool runExtractSlice(Call *call) {
   Slice slice;
-  Value *part =
-      readSlice(call, 1, &slice) ? valueSlice(call->engine, call->operands[0], &slice) : NULL;
-  if (!part)
+  if (!readSlice(call, 1, &slice))
     return false;
+  Value *part = valueSlice(call->engine, call->operands[0], &slice);
   dropUnitExtents(&slice.shape, resultType(call->op, 0), call);
-  setResult(call, valueReshape(part, &slice.shape));
-  valueRelease(part);
-  return true;
+  return setResult(call, reshapeAndRelease(part, &slice.shape));
 }
 
 bool runInsertSlice(Call *call) {
   Slice slice;
-  return readSlice(call, 2, &slice) &&
-         setResult(call, valueInsert(call->engine, call->operands[1], call->operands[0], &slice));
+  return readSlice(call, 2, &slice) && setResult(call, valueRetain(call->operands[1])) &&
+         valueInsert(call->engine, call->results, call->operands[0], &slice);
 }
 
 bool runConcat(Call *call) {
@@ -136,15 +131,13 @@ bool runConcat(Call *call) {
   }
   if (!shapeIsValid(call->engine, &shape))
     return false;
-  Value *joined = valueUninitialised(&shape, resultSize(call));
+  Value *joined = valueUninitialised(&shape, resultElement(call).size);
   int64_t offset = 0;
   for (int i = 0; joined && i < call->numOperands; ++i) {
     Slice slice = sliceOfShape(&call->operands[i]->shape);
     slice.offsets[axis] = offset;
     offset += slice.shape.extents[axis];
-    Value *next = valueInsert(call->engine, joined, call->operands[i], &slice);
-    valueRelease(joined);
-    joined = next;
+    valueInsert(call->engine, &joined, call->operands[i], &slice);
   }
   return setResult(call, joined);
 }
@@ -162,8 +155,6 @@ bool runPad(Call *call) {
       return engineFail(call->engine, REASON_OUT_OF_RANGE);
     shape.extents[d] = saturatingAdd(shape.extents[d], saturatingAdd(inner.offsets[d], high[d]));
   }
-  Value *padding = shapeIsValid(call->engine, &shape) ? generateTensor(call, &shape) : NULL;
-  bool padded = padding && setResult(call, valueInsert(call->engine, padding, source, &inner));
-  valueRelease(padding);
-  return padded;
+  return shapeIsValid(call->engine, &shape) && setResult(call, generateTensor(call, &shape)) &&
+         valueInsert(call->engine, call->results, source, &inner);
 }

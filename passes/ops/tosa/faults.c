@@ -8,11 +8,6 @@
 
 static bool failAsFaulty(Call *call) { return engineFail(call->engine, REASON_FAULTY_CONVERSION); }
 
-static Register emitDiffers(Builder *builder, Register lane, uint64_t bits) {
-  return emitCompare(builder, OP_COMPARE_UNSIGNED, LESS | GREATER, lane,
-                     emitConstant(builder, sizeOf(builder, lane), bits));
-}
-
 // Unsigned integers
 
 static bool widens(const Call *call) {
@@ -39,13 +34,10 @@ static bool checkUnsignedOperands(Call *call) {
       continue;
     Scan scan;
     Builder *builder = scanBegin(&scan, call->engine, &call->operands[i], 1);
-    if (!builder)
-      return false;
-    Element element = elementOf(type);
-    Register topBit = emitConstant(builder, element.size, (uint64_t)1 << (element.bits - 1));
-    if (!scanRequire(&scan,
-                     emitCompare(builder, OP_COMPARE_UNSIGNED, LESS, scan.elements[0], topBit),
-                     REASON_FAULTY_CONVERSION))
+    uint64_t topBit = (uint64_t)1 << (elementOf(type).bits - 1);
+    Register isSmall =
+        emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS, scan.elements[0], topBit);
+    if (!scanRequire(&scan, isSmall, REASON_FAULTY_CONVERSION))
       return false;
   }
   return true;
@@ -67,7 +59,7 @@ static uint64_t bitsOfFurthest(Element type, bool isNegative) {
 /// The result of the lowered function, which has one operand, on the scan's `element`. Null on
 /// failure.
 static Value *runOnMapped(Call *call, Scan *scan, Register element) {
-  Value *operand = scanMap(scan, element), *result = NULL;
+  Value *operand = nestFinishOne(&scan->nest, element), *result = NULL;
   if (operand && !runFunction(call->evaluator, call->lowered, &operand, &result))
     releaseValues(&result, 1);
   valueRelease(operand);
@@ -77,7 +69,7 @@ static Value *runOnMapped(Call *call, Scan *scan, Register element) {
 static bool testIsAbsent(Engine *engine, Value *value, uint64_t bits, bool *isAbsent) {
   Scan scan;
   Builder *builder = scanBegin(&scan, engine, &value, 1);
-  return builder && scanTest(&scan, emitDiffers(builder, scan.elements[0], bits), isAbsent);
+  return scanTest(&scan, emitDiffers(builder, scan.elements[0], bits), isAbsent);
 }
 
 /// A result that equals the starting number is right only if its window holds that number, as in
@@ -86,14 +78,10 @@ bool checkExtremum(Call *call) {
   Element type = operandElement(call, 0);
   uint64_t start = bitsOfFurthest(type, !(call->row->parameter & FINDS_MINIMUM));
   bool isAbsent = false;
-  if (!testIsAbsent(call->engine, call->results[0], start, &isAbsent))
-    return false;
-  if (isAbsent)
-    return true;
+  if (!testIsAbsent(call->engine, call->results[0], start, &isAbsent) || isAbsent)
+    return isAbsent;
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  if (!builder)
-    return false;
   Register x = scan.elements[0], zero = emitConstant(builder, type.size, 0);
   Value *again =
       runOnMapped(call, &scan, emitSelect(builder, emitDiffers(builder, x, start), x, zero));
@@ -109,25 +97,18 @@ bool checkLoweredArgmax(Call *call) {
   Element type = operandElement(call, 0);
   uint64_t start = bitsOfFurthest(type, true);
   bool isAbsent = false;
-  if (!testIsAbsent(call->engine, call->results[0], 0, &isAbsent))
-    return false;
-  if (isAbsent)
-    return true;
+  if (!testIsAbsent(call->engine, call->results[0], 0, &isAbsent) || isAbsent)
+    return isAbsent;
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  if (!builder)
-    return false;
   Register x = scan.elements[0];
-  Register isOrdinary = emitBinary(builder, OP_AND, emitDiffers(builder, x, start),
-                                   emitFloatTest(builder, x, type, GREATER | UNORDERED, -INFINITY));
+  Register isOrdinary = emitBoth(builder, emitDiffers(builder, x, start),
+                                 emitFloatTest(builder, x, type, GREATER | UNORDERED, -INFINITY));
   bool areOrdinary = false;
-  if (!scanTest(&scan, isOrdinary, &areOrdinary))
-    return false;
-  if (areOrdinary)
-    return true;
+  if (!scanTest(&scan, isOrdinary, &areOrdinary) || areOrdinary)
+    return areOrdinary;
 
-  if (!scanBegin(&scan, call->engine, call->operands, 1))
-    return false;
+  scanBegin(&scan, call->engine, call->operands, 1);
   x = scan.elements[0];
   // As bits of a float, the ranks are zero and the two least positive numbers.
   Register rank = emitSelect(builder, emitDiffers(builder, x, start),
@@ -137,14 +118,14 @@ bool checkLoweredArgmax(Call *call) {
                     emitConstant(builder, type.size, RANK_OF_INFINITY), rank);
   rank = emitSelect(builder, emitFloatTest(builder, x, type, UNORDERED, 0), x, rank);
   Value *indices[] = {call->results[0], runOnMapped(call, &scan, rank)};
-  bool isRight = indices[1] && scanBegin(&scan, call->engine, indices, 2);
-  if (isRight) {
-    Register agrees =
-        emitCompare(builder, OP_COMPARE_UNSIGNED, EQUAL, scan.elements[0], scan.elements[1]);
-    Register hasMoved = emitDiffers(builder, scan.elements[0], 0);
-    isRight =
-        scanRequire(&scan, emitBinary(builder, OP_OR, hasMoved, agrees), REASON_FAULTY_CONVERSION);
-  }
+  if (!indices[1])
+    return false;
+  scanBegin(&scan, call->engine, indices, 2);
+  Register agrees =
+      emitCompare(builder, OP_COMPARE_UNSIGNED, EQUAL, scan.elements[0], scan.elements[1]);
+  Register hasMoved = emitDiffers(builder, scan.elements[0], 0);
+  bool isRight =
+      scanRequire(&scan, emitBinary(builder, OP_OR, hasMoved, agrees), REASON_FAULTY_CONVERSION);
   valueRelease(indices[1]);
   return isRight;
 }
@@ -186,7 +167,7 @@ static bool checkBilinear(Call *call, ResizeAxis y, ResizeAxis x) {
   // It skips these interpolations, and with them an integer's scale and an infinity's NaN.
   bool skips = y.inputs == 1 || x.inputs == 1 || (isUnscaled(y) && isUnscaled(x));
   if (type.kind == ELEMENT_INTEGER) {
-    bool isWider = elementOf(resultType(call->op, 0)).bits > type.bits;
+    bool isWider = resultElement(call).bits > type.bits;
     return (!extrapolates && (isWider || !skips)) || failAsFaulty(call);
   }
   if (!extrapolates)
@@ -194,8 +175,6 @@ static bool checkBilinear(Call *call, ResizeAxis y, ResizeAxis x) {
   const FloatFormat *format = dataTypeFloatFormat(type.storage);
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  if (!builder)
-    return false;
   // Each exponent below the last is finite in every format.
   double quarter = ldexp(1, (1 << format->exponentBits) - 3 - format->bias);
   return scanRequire(&scan, emitMagnitudeTest(builder, scan.elements[0], type, LESS, quarter),
@@ -204,7 +183,7 @@ static bool checkBilinear(Call *call, ResizeAxis y, ResizeAxis x) {
 
 bool checkLoweredResize(Call *call) {
   ResizeAxis y = tosaResizeAxis(call, 0), x = tosaResizeAxis(call, 1);
-  Element type = operandElement(call, 0), result = elementOf(resultType(call->op, 0));
+  Element type = operandElement(call, 0), result = resultElement(call);
   if (type.kind != result.kind)
     return failAsFaulty(call);
   int precision =
@@ -239,8 +218,6 @@ bool checkSigmoid(Call *call) {
   Scan scan;
   Builder *builder =
       scanBegin(&scan, call->engine, (Value *const[]){call->operands[0], call->results[0]}, 2);
-  if (!builder)
-    return false;
   Register wasNan = emitFloatTest(builder, scan.elements[0], type, UNORDERED, 0);
   Register isNan = emitFloatTest(builder, scan.elements[1], type, UNORDERED, 0);
   return scanRequire(&scan, emitCompare(builder, OP_COMPARE_UNSIGNED, EQUAL, wasNan, isNan),

@@ -11,19 +11,11 @@
 
 static int64_t greatestSigned(int bits) { return (int64_t)(((uint64_t)1 << (bits - 1)) - 1); }
 
-/// Operand `i`, which has one element.
-static int64_t signedOperand(const Call *call, int i) {
-  return valueInteger(call->operands[i], operandElement(call, i).bits);
-}
-
-static Register emitBoth(Builder *builder, Register a, Register b) {
-  return emitBinary(builder, OP_AND, a, b);
-}
-
 static Register emitIsBetween(Builder *builder, Register x, int64_t low, int64_t high) {
-  Register span = emitConstant(builder, sizeOf(builder, x), (uint64_t)high - (uint64_t)low);
-  return emitCompare(builder, OP_COMPARE_UNSIGNED, LESS | EQUAL,
-                     emitWithConstant(builder, OP_SUBTRACT, x, (uint64_t)low), span);
+
+  return emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS | EQUAL,
+                         emitWithConstant(builder, OP_SUBTRACT, x, (uint64_t)low),
+                         (uint64_t)high - (uint64_t)low);
 }
 
 /// An integer at the top of its lane overflows the lane just when it overflows its type.
@@ -35,16 +27,13 @@ static Register emitAtTop(Builder *builder, Register lane, Element type) {
 static Register emitSumFits(Builder *builder, Register a, Register b, Register sum) {
   Register flips =
       emitBoth(builder, emitBinary(builder, OP_XOR, a, sum), emitBinary(builder, OP_XOR, b, sum));
-  return emitCompare(builder, OP_COMPARE_SIGNED, GREATER | EQUAL, flips,
-                     emitConstant(builder, sizeOf(builder, a), 0));
+  return emitCompareWith(builder, OP_COMPARE_SIGNED, GREATER | EQUAL, flips, 0);
 }
 
 /// `terms` are two integer tensors of the result's type. `opcode` is OP_ADD or OP_SUBTRACT.
 static bool requireNoOverflow(Call *call, Value *const *terms, Opcode opcode) {
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, terms, 2);
-  if (!builder)
-    return false;
   Register a = emitAtTop(builder, scan.elements[0], resultElement(call));
   Register b = emitAtTop(builder, scan.elements[1], resultElement(call));
   Register wrapped = emitBinary(builder, opcode, a, b);
@@ -76,15 +65,13 @@ static Register emitScaled(Builder *builder, Register a, Register b, Register ha
 /// Without a shift, the result is the low bits of the product.
 bool checkMultiply(Call *call) {
   Element type = operandElement(call, 0);
-  int64_t shift = signedOperand(call, 2);
+  int64_t shift = operandInteger(call, 2);
   if (!shift)
     return true;
   if (shift < 0 || shift > 63 || type.bits != 32)
     return engineFail(call->engine, REASON_POISON);
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 2);
-  if (!builder)
-    return false;
   Register a = emitSigned64(builder, scan.elements[0], type);
   Register b = emitSigned64(builder, scan.elements[1], type);
   Register half = emitConstant(builder, sizeof(int64_t), (uint64_t)1 << (shift - 1));
@@ -103,7 +90,7 @@ static bool hasFlag(const Call *call, const char *name) {
 }
 
 static int64_t rescaleZeroPoint(const Call *call, int i, const char *unsignedFlag) {
-  int64_t point = signedOperand(call, i);
+  int64_t point = operandInteger(call, i);
   return point < 0 && hasFlag(call, unsignedFlag)
              ? point & (int64_t)(UINT64_MAX >> (64 - operandElement(call, i).bits))
              : point;
@@ -113,8 +100,6 @@ static int64_t rescaleZeroPoint(const Call *call, int i, const char *unsignedFla
 static bool requireRescaledFits(Call *call) {
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 3);
-  if (!builder)
-    return false;
   Register value = hasFlag(call, "input_unsigned")
                        ? emitConversion(builder, OP_ZERO_EXTEND, sizeof(int64_t), scan.elements[0])
                        : emitSigned64(builder, scan.elements[0], operandElement(call, 0));
@@ -153,15 +138,13 @@ bool checkRescale(Call *call) {
     return engineFail(call->engine, REASON_POISON);
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands + 1, 2);
-  if (!builder)
-    return false;
   Register multiplier = emitSigned64(builder, scan.elements[0], operandElement(call, 1));
   Register isProper =
       emitBoth(builder, emitIsBetween(builder, multiplier, 0, INT32_MAX),
                emitIsBetween(builder, scan.elements[1], LEAST_SHIFT, GREATEST_SHIFT));
-  if (!scanRequire(&scan, isProper, REASON_POISON) ||
-      !scanBegin(&scan, call->engine, call->operands + 2, 1))
+  if (!scanRequire(&scan, isProper, REASON_POISON))
     return false;
+  scanBegin(&scan, call->engine, call->operands + 2, 1);
   // The usual shifts leave room for any input of up to 32 bits, less any zero point.
   int bits = operandElement(call, 0).bits;
   Register width = emitConstant(builder, 1, bits > 32 ? GREATEST_SHIFT : (uint64_t)bits);
@@ -181,17 +164,16 @@ bool checkTable(Call *call) {
     return true;
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  if (!builder)
-    return false;
   Register step = emitWithConstant(builder, OP_SHIFT_RIGHT_SIGNED,
                                    emitSigned64(builder, scan.elements[0], type), FRACTION_BITS);
   Register entries[2];
   for (int i = 0; i < 2; ++i) {
     Register index = emitWithConstant(builder, OP_ADD, step, WIDE_ENTRIES / 2 + (uint64_t)i);
-    Register entry = nestExtract(&scan.nest, call->operands[1], &index);
+    Register entry =
+        builder->failure ? NO_REGISTER : nestExtract(&scan.nest, call->operands[1], &index);
     if (entry == NO_REGISTER) {
       nestDestroy(&scan.nest);
-      return false;
+      return builder->failure && engineFail(call->engine, builder->failure);
     }
     entries[i] = emitSigned64(builder, entry, operandElement(call, 1));
   }
@@ -204,8 +186,6 @@ bool checkPower(Call *call) {
   Element type = operandElement(call, 0);
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 2);
-  if (!builder)
-    return false;
   Register base = scan.elements[0], exponent = scan.elements[1];
   Register isPowerOfZero = emitBoth(builder, emitFloatTest(builder, base, type, EQUAL, 0),
                                     emitFloatTest(builder, exponent, type, GREATER, 0));
@@ -236,8 +216,7 @@ bool checkCast(Call *call) {
     return true;
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  return builder &&
-         scanRequire(&scan,
+  return scanRequire(&scan,
                      emitFloatTest(builder, scan.elements[0], from, LESS | EQUAL | GREATER, 0),
                      REASON_POISON);
 }
@@ -249,7 +228,7 @@ static bool boundSum(Call *call, int count, int firstPoint, int64_t terms, int64
                      int64_t *bound) {
   int64_t points[2], distances[2] = {1, 1};
   for (int i = 0; i < count; ++i) {
-    points[i] = firstPoint ? signedOperand(call, firstPoint + i) : 0;
+    points[i] = firstPoint ? operandInteger(call, firstPoint + i) : 0;
     distances[i] =
         saturatingAdd(greatestSigned(operandElement(call, i).bits), 1 + llabs(points[i]));
   }
@@ -284,8 +263,6 @@ bool checkSum(Call *call) {
     return true;
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  if (!builder)
-    return false;
   Register zero = emitConstant(builder, type.size, 0);
   Register term = emitAtTop(builder, scan.elements[0], type);
   Register carry = emitAccess(builder, OP_CARRY, type.size, 0, NO_REGISTER, NULL);

@@ -17,8 +17,7 @@ static const Lowering lowering = {INFERS_SHAPES, "tosa-infer-shapes", tosaLowere
 /// Each pass costs about as much as a small op, so an op gets only those that it needs. The TOSA
 /// ops that they make are lowered in their turn.
 #define TO_NAMED "tosa-to-linalg-named,tosa-to-linalg,tosa-to-tensor"
-#define CHECKS(...)                                                                                \
-  .details = &(const TosaChecks) { __VA_ARGS__ }
+#define CHECKS(...) .details = (&(const TosaChecks){__VA_ARGS__})
 #define ON_EXTENTS(kind) .rule = {runOnExtents, READS_ELEMENTS}, .parameter = kind
 #define CONVOLUTION(layout)                                                                        \
   .traits = TRAIT_INEXACT, .firstLiteral = 3, .contraction = &layout, .parameter = READS_SIGNS

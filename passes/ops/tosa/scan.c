@@ -20,7 +20,8 @@ Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count) 
   Shape loops = broadcastShape(values, count);
   Subscript subscripts[MAX_SCANNED][PRERUN_MAX_RANK];
   nestInit(&scan->nest, engine, &loops);
-  for (int i = 0; i < count; ++i) {
+  Builder *builder = &scan->nest.builder;
+  for (int i = 0; !builder->failure && i < count; ++i) {
     const Shape *shape = &values[i]->shape;
     for (int d = 0; d < shape->rank; ++d) {
       subscripts[i][d] = (Subscript){0};
@@ -29,14 +30,13 @@ Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count) 
     // The scan is never the only reader, so a costly recipe is computed now, and only once.
     ++values[i]->reads;
     if (!valueRequireInitialised(engine, values[i]) ||
-        !nestAdmit(&scan->nest, values[i], subscripts[i], false)) {
-      nestDestroy(&scan->nest);
-      return NULL;
-    }
+        !nestAdmit(&scan->nest, values[i], subscripts[i], false))
+      builder->failure = engine->reason;
   }
   for (int i = 0; i < count; ++i)
-    scan->elements[i] = nestLoad(&scan->nest, values[i], subscripts[i]);
-  return &scan->nest.builder;
+    scan->elements[i] = builder->failure ? emitConstant(builder, values[i]->size, 0)
+                                         : nestLoad(&scan->nest, values[i], subscripts[i]);
+  return builder;
 }
 
 bool scanRequire(Scan *scan, Register condition, Reason reason) {
@@ -51,7 +51,7 @@ static bool findGreatest(Scan *scan, Register lane, uint64_t *greatest) {
   Builder *builder = &scan->nest.builder;
   NestResult result = {.element = lane};
   bool isFound = true;
-  if (!isConstant(builder, lane)) {
+  if (builder->failure || !isConstant(builder, lane)) {
     int size = sizeOf(builder, lane);
     Register zero = emitConstant(builder, size, 0);
     Register carry = emitAccess(builder, OP_CARRY, size, 0, NO_REGISTER, NULL);
@@ -66,21 +66,13 @@ static bool findGreatest(Scan *scan, Register lane, uint64_t *greatest) {
 bool scanTest(Scan *scan, Register condition, bool *holds) {
   uint64_t fails;
   bool isTested = findGreatest(scan, emitNot(&scan->nest.builder, condition), &fails);
-  *holds = !fails;
+  *holds = isTested && !fails;
   return isTested;
-}
-
-Value *scanMap(Scan *scan, Register element) {
-  Value *value = nestFinishOne(&scan->nest, element);
-  nestDestroy(&scan->nest);
-  return value;
 }
 
 bool scanDistance(Engine *engine, Value *value, Element type, int64_t origin, int64_t *distance) {
   Scan scan;
   Builder *builder = scanBegin(&scan, engine, &value, 1);
-  if (!builder)
-    return false;
   Register wide = emitSigned64(builder, scan.elements[0], type);
   Register difference = emitWithConstant(builder, OP_SUBTRACT, wide, (uint64_t)origin);
   uint64_t greatest;
@@ -89,31 +81,14 @@ bool scanDistance(Engine *engine, Value *value, Element type, int64_t origin, in
   return isFound;
 }
 
-Register emitSigned64(Builder *builder, Register lane, Element type) {
-  return emitConversion(builder, OP_SIGN_EXTEND, sizeof(int64_t),
-                        signExtendInteger(builder, lane, type));
-}
-
-static Register decoded(Builder *builder, Register lane, Element type) {
-  if (type.size >= sizeof(float))
-    return lane;
-  return emitLanes(builder, OP_DECODE, sizeof(float), (int)type.storage, lane, NO_REGISTER,
-                   NO_REGISTER);
-}
-
-static Register compared(Builder *builder, Register wide, int outcomes, double number) {
-  return emitCompare(builder, OP_COMPARE_FLOAT, outcomes, wide,
-                     emitFloat(builder, sizeOf(builder, wide), number));
-}
-
 Register emitFloatTest(Builder *builder, Register lane, Element type, int outcomes, double number) {
-  return compared(builder, decoded(builder, lane, type), outcomes, number);
+  return compareFloatWith(builder, outcomes, decodeFloat(builder, lane, type), number);
 }
 
 Register emitMagnitudeTest(Builder *builder, Register lane, Element type, int outcomes,
                            double number) {
-  Register magnitude = emitUnary(builder, OP_FLOAT_ABS, decoded(builder, lane, type));
-  return compared(builder, magnitude, outcomes, number);
+  Register magnitude = emitUnary(builder, OP_FLOAT_ABS, decodeFloat(builder, lane, type));
+  return compareFloatWith(builder, outcomes, magnitude, number);
 }
 
 bool requireFiniteOperand(Call *call, int i, Reason reason) {
@@ -122,19 +97,17 @@ bool requireFiniteOperand(Call *call, int i, Reason reason) {
     return true;
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, &call->operands[i], 1);
-  return builder &&
-         scanRequire(&scan, emitMagnitudeTest(builder, scan.elements[0], type, LESS, INFINITY),
+  return scanRequire(&scan, emitMagnitudeTest(builder, scan.elements[0], type, LESS, INFINITY),
                      reason);
 }
 
 bool requireNoLeastInteger(Call *call, Reason reason) {
-  Element type = elementOf(operandType(call->op, 0));
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  if (!builder)
-    return false;
-  Register least = emitConstant(builder, type.size, (uint64_t)1 << (type.bits - 1));
-  return scanRequire(
-      &scan, emitCompare(builder, OP_COMPARE_UNSIGNED, LESS | GREATER, scan.elements[0], least),
-      reason);
+  uint64_t least = (uint64_t)1 << (operandElement(call, 0).bits - 1);
+  return scanRequire(&scan, emitDiffers(builder, scan.elements[0], least), reason);
+}
+
+Register emitDiffers(Builder *builder, Register lane, uint64_t bits) {
+  return emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS | GREATER, lane, bits);
 }

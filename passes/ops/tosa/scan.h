@@ -13,24 +13,21 @@ typedef struct {
   Register elements[MAX_SCANNED];
 } Scan;
 
-/// No value is empty. Returns the builder, or null with the engine's reason set. A scan that has
-/// begun is ended by scanRequire, scanTest or scanMap.
+/// No value may be empty. scanRequire, scanTest or nestFinishOne ends the scan, and only then fails
+/// if a value could not be read.
 Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count);
 
 /// Fails with `reason` unless `condition` holds everywhere.
 bool scanRequire(Scan *scan, Register condition, Reason reason);
 
-/// Sets `*holds` to whether `condition` holds everywhere. Fails only if a budget is spent.
+/// Sets `*holds` to whether `condition` holds everywhere. On failure it is false.
 bool scanTest(Scan *scan, Register condition, bool *holds);
-
-/// The tensor of `element`, or null with the engine's reason set.
-Value *scanMap(Scan *scan, Register element);
 
 /// The greatest distance of a signed integer in `value` from `origin`, up to INT64_MAX.
 bool scanDistance(Engine *engine, Value *value, Element type, int64_t origin, int64_t *distance);
 
-/// A lane of a signed integer type, as a 64-bit integer.
-Register emitSigned64(Builder *builder, Register lane, Element type);
+/// Whether a lane has other bits than these.
+Register emitDiffers(Builder *builder, Register lane, uint64_t bits);
 
 /// Compares a lane of a float type, or its magnitude, with a number.
 Register emitFloatTest(Builder *builder, Register lane, Element type, int outcomes, double number);
