@@ -78,9 +78,9 @@ typedef enum {
   OP_FLOAT_FMA,
   /// The exponent is a 64-bit integer.
   OP_FLOAT_POWER_INTEGER,
-  /// The parameter is a row of the libm table.
+  /// The parameter is a function of libm.h.
   OP_FLOAT_LIBM,
-  /// On pairs of f32 or f64. The parameter is a row of the complex libm table.
+  /// On pairs of f32 or f64. The parameter is a ComplexFunction.
   OP_COMPLEX_LIBM,
 
   // The parameter is the set of Outcomes that give 1.
@@ -154,7 +154,7 @@ typedef struct {
   /// Only for those whose order does not matter either. It combines each of `count` rows of
   /// `steps` lanes into one lane of `running`.
   FoldKernel *foldEachRow[NUM_OPCODES][NUM_LANE_SIZES];
-  /// Per row of the libm table, a faster kernel with the same results, or null.
+  /// Per function of libm.h, a faster kernel with the same results, or null.
   LaneKernel *libmF32[MAX_LIBM_ROWS];
   /// For OP_ADD and OP_FLOAT_ADD.
   DotKernel *dot[NUM_OPCODES][NUM_LANE_SIZES];

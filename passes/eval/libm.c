@@ -5,47 +5,33 @@
 
 #include <math.h>
 
-typedef struct {
+/// The C function that each way calls.
+#define OWN_F32(name) name##f
+#define OWN_F64(name) name
+#define WIDER_F32(name) name
+#define WIDER_F64(name) name##l
 
-  float (*unaryF32)(float);
-  double (*unaryF64)(double);
-  float (*binaryF32)(float, float);
-  double (*binaryF64)(double, double);
-} LibmRow;
+/// The type that each way takes its arguments in.
+#define OWN_TYPE(F) F
+#define WIDER_TYPE(F) Wider##F
 
-// glibc's own are up to 3 ULPs off for these, so they are computed in a wider type.
-#define WIDENED_F32(name)                                                                          \
-  static float name##ViaF64(float x) { return (float)name((WiderF32)x); }
-#define WIDENED_F64(name)                                                                          \
-  static double name##ViaLong(double x) { return (double)name##l(x); }
-#define WIDENED(name) WIDENED_F32(name) WIDENED_F64(name)
-WIDENED(acosh)
-WIDENED(asinh)
-WIDENED(atanh)
-WIDENED_F64(cbrt)
-WIDENED(cosh)
-WIDENED_F64(erf)
-WIDENED(erfc)
-WIDENED(log10)
-WIDENED_F32(log1p)
-WIDENED(sinh)
-WIDENED_F32(tan)
-WIDENED(tanh)
+#define UNARY(name, F, way) LANE_KERNEL(name##F, F, F, F, F, way##_##F(name)((way##_TYPE(F))a[i]))
+#define BINARY(name, F, way)                                                                       \
+  LANE_KERNEL(name##F, F, F, F, F, way##_##F(name)((way##_TYPE(F))a[i], (way##_TYPE(F))b[i]))
+#define DEFINE_KERNELS(name, KERNEL, forF32, forF64)                                               \
+  KERNEL(name, F32, forF32) KERNEL(name, F64, forF64)
+FOR_EACH_LIBM_FUNCTION(DEFINE_KERNELS)
 
-static float atan2ViaF64(float y, float x) { return (float)atan2((WiderF32)y, (WiderF32)x); }
+#define LIST_KERNELS(name, ...) {name##F32, name##F64},
+static LaneKernel *const byFunction[][2] = {FOR_EACH_LIBM_FUNCTION(LIST_KERNELS)};
+_Static_assert(COUNT_OF(byFunction) <= MAX_LIBM_ROWS, "Kernels has a place per function");
 
-#define UNARY(name, forF32, forF64) {forF32, forF64, NULL, NULL},
-#define BINARY(name, forF32, forF64) {NULL, NULL, forF32, forF64},
-static const LibmRow rows[] = {FOR_EACH_LIBM_FUNCTION(UNARY, BINARY)};
-
-_Static_assert(COUNT_OF(rows) <= MAX_LIBM_ROWS, "Kernels has a place per row");
-
-#define LIBM_KERNEL(F)                                                                             \
-  LANE_KERNEL(libm##F, F, F, F, F,                                                                 \
-              rows[parameter].unary##F ? rows[parameter].unary##F(a[i])                            \
-                                       : rows[parameter].binary##F(a[i], b[i]))
-LIBM_KERNEL(F32)
-LIBM_KERNEL(F64)
+static void libmF32(LANE_PARAMETERS) {
+  byFunction[parameter][0](to, first, second, NULL, count, 0);
+}
+static void libmF64(LANE_PARAMETERS) {
+  byFunction[parameter][1](to, first, second, NULL, count, 0);
+}
 
 void addLibmKernels(Kernels *kernels) {
   LANES(OP_FLOAT_LIBM, F32, F32) = libmF32;

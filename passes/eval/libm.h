@@ -5,37 +5,38 @@
 
 #include "passes/eval/kernels.h"
 
-/// Each function, with what computes it for f32 and for f64.
-#define FOR_EACH_LIBM_FUNCTION(UNARY, BINARY)                                                      \
-  UNARY(acos, acosf, acos)                                                                         \
-  UNARY(acosh, acoshViaF64, acoshViaLong)                                                          \
-  UNARY(asin, asinf, asin)                                                                         \
-  UNARY(asinh, asinhViaF64, asinhViaLong)                                                          \
-  UNARY(atan, atanf, atan)                                                                         \
-  UNARY(atanh, atanhViaF64, atanhViaLong)                                                          \
-  UNARY(cbrt, cbrtf, cbrtViaLong)                                                                  \
-  UNARY(cos, cosf, cos)                                                                            \
-  UNARY(cosh, coshViaF64, coshViaLong)                                                             \
-  UNARY(erf, erff, erfViaLong)                                                                     \
-  UNARY(erfc, erfcViaF64, erfcViaLong)                                                             \
-  UNARY(exp, expf, exp)                                                                            \
-  UNARY(exp2, exp2f, exp2)                                                                         \
-  UNARY(expm1, expm1f, expm1)                                                                      \
-  UNARY(log, logf, log)                                                                            \
-  UNARY(log10, log10ViaF64, log10ViaLong)                                                          \
-  UNARY(log1p, log1pViaF64, log1p)                                                                 \
-  UNARY(log2, log2f, log2)                                                                         \
-  UNARY(sin, sinf, sin)                                                                            \
-  UNARY(sinh, sinhViaF64, sinhViaLong)                                                             \
-  UNARY(tan, tanViaF64, tan)                                                                       \
-  UNARY(tanh, tanhViaF64, tanhViaLong)                                                             \
-  BINARY(atan2, atan2ViaF64, atan2)                                                                \
-  BINARY(pow, powf, pow)                                                                           \
-  BINARY(fmod, fmodf, fmod)
+/// Each function, and the way to compute it for f32 and for f64: in the type's OWN precision, or in
+/// a WIDER one where glibc's result is up to 3 ULPs off.
+#define FOR_EACH_LIBM_FUNCTION(DO)                                                                 \
+  DO(acos, UNARY, OWN, OWN)                                                                        \
+  DO(acosh, UNARY, WIDER, WIDER)                                                                   \
+  DO(asin, UNARY, OWN, OWN)                                                                        \
+  DO(asinh, UNARY, WIDER, WIDER)                                                                   \
+  DO(atan, UNARY, OWN, OWN)                                                                        \
+  DO(atanh, UNARY, WIDER, WIDER)                                                                   \
+  DO(cbrt, UNARY, OWN, WIDER)                                                                      \
+  DO(cos, UNARY, OWN, OWN)                                                                         \
+  DO(cosh, UNARY, WIDER, WIDER)                                                                    \
+  DO(erf, UNARY, OWN, WIDER)                                                                       \
+  DO(erfc, UNARY, WIDER, WIDER)                                                                    \
+  DO(exp, UNARY, OWN, OWN)                                                                         \
+  DO(exp2, UNARY, OWN, OWN)                                                                        \
+  DO(expm1, UNARY, OWN, OWN)                                                                       \
+  DO(log, UNARY, OWN, OWN)                                                                         \
+  DO(log10, UNARY, WIDER, WIDER)                                                                   \
+  DO(log1p, UNARY, WIDER, OWN)                                                                     \
+  DO(log2, UNARY, OWN, OWN)                                                                        \
+  DO(sin, UNARY, OWN, OWN)                                                                         \
+  DO(sinh, UNARY, WIDER, WIDER)                                                                    \
+  DO(tan, UNARY, WIDER, OWN)                                                                       \
+  DO(tanh, UNARY, WIDER, WIDER)                                                                    \
+  DO(atan2, BINARY, WIDER, OWN)                                                                    \
+  DO(pow, BINARY, OWN, OWN)                                                                        \
+  DO(fmod, BINARY, OWN, OWN)
 
 /// The parameters of OP_FLOAT_LIBM: LIBM_acos and so on.
-#define LIBM_CONSTANT(name, forF32, forF64) LIBM_##name,
-enum { FOR_EACH_LIBM_FUNCTION(LIBM_CONSTANT, LIBM_CONSTANT) };
+#define LIBM_CONSTANT(name, ...) LIBM_##name,
+enum { FOR_EACH_LIBM_FUNCTION(LIBM_CONSTANT) };
 
 void addLibmKernels(Kernels *kernels);
 

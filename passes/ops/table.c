@@ -2,7 +2,7 @@
 
 #include "capi/bridge/lowering.h"
 #include "capi/core/op_descriptor.h"
-#include "passes/ops/interpreter/rule.h"
+#include "passes/ops/interpreter/conversion.h"
 
 /// Each has the rows NAMERows, in NAME/rows.c.
 #define FOR_EACH_DIALECT(DO)                                                                       \
@@ -10,8 +10,9 @@
   DO(arith)                                                                                        \
   DO(bufferization)                                                                                \
   DO(builtin)                                                                                      \
-  DO(cf) DO(complex) DO(func) DO(index) DO(linalg) DO(math) DO(ml_program) DO(quant) DO(scf)       \
-      DO(tensor) DO(tosa)
+  DO(cf)                                                                                           \
+  DO(complex) DO(func) DO(index) DO(linalg) DO(math) DO(ml_program) DO(quant) DO(scf) DO(tensor)   \
+      DO(tosa)
 
 #define DECLARE(name) extern const OpRow name##Rows[];
 FOR_EACH_DIALECT(DECLARE)
@@ -77,7 +78,7 @@ static Rule defaultRule(MlirOperation op, const OpRow *row) {
     return (Rule){runCallee, MOVES_ELEMENTS};
   if (bridgeOpIsStructured(op))
     return (Rule){runStructured, MOVES_ELEMENTS};
-  if (row->scalar.emit)
+  if (row->scalar.emit || (row->lowering && row->lowering->shapeUse == ON_ELEMENTS))
     return (Rule){runElementwise, READS_ELEMENTS};
   if (row->lowering)
     return (Rule){runConverted, MOVES_ELEMENTS};

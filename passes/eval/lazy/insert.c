@@ -1,8 +1,8 @@
-// Insertion adds a piece to a patchwork, so that pads and concatenations copy nothing either.
+// Insertion adds a piece to a piecewise tensor, so that pads and concatenations copy nothing.
 
 #include "passes/eval/lazy/views.h"
 
-/// A patchwork of more pieces is computed before it takes another.
+/// A tensor of more pieces is computed before it takes another.
 enum { MOST_PIECES = 64 };
 
 static bool piecesOverlap(const Piece *a, const Piece *b) {
@@ -40,7 +40,7 @@ static const Lane *commonConstant(const PiecewiseTensor *piecewise) {
   return first;
 }
 
-/// A new value with the elements of `value`, as a patchwork over its shape with room for a piece.
+/// A piecewise tensor with the elements and the shape of `value`, and room for another piece.
 static Value *startPiecewise(Engine *engine, Value *value) {
   const PiecewiseTensor *piecewise = value->piecewise;
   if (piecewise && arrlen(piecewise->pieces) < MOST_PIECES &&
@@ -78,10 +78,8 @@ static Program *programOfPart(Engine *engine, Value *part, const PiecewiseTensor
 static Value *insertElements(Engine *engine, Value *value, Value *part, const Slice *slice) {
   Value *result = startPiecewise(engine, value);
   Piece piece = {.program = result ? programOfPart(engine, part, result->piecewise) : NULL};
-  if (!piece.program) {
-    valueRelease(result);
+  if (!valueIf(piece.program != NULL, result))
     return NULL;
-  }
   PiecewiseTensor *piecewise = result->piecewise;
   memcpy(piece.offsets, slice->offsets, sizeof piece.offsets);
   memcpy(piece.steps, slice->steps, sizeof piece.steps);
@@ -115,10 +113,8 @@ static Value *insertInside(Engine *engine, Value *value, Value *part, const Slic
   Value *initialised = insertElements(engine, outer, inner, slice);
   valueRelease(outer);
   valueRelease(inner);
-  if (!initialised) {
-    valueRelease(result);
+  if (!valueIf(initialised != NULL, result))
     return NULL;
-  }
   if (valueIsSplat(initialised) && initialised->splat.bytes[0])
     valueRelease(initialised);
   else

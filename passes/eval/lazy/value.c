@@ -94,10 +94,7 @@ Value *valueOfProgram(Engine *engine, const Shape *shape, Program *program) {
   programMergeAxes(program, -1);
   value->program = program;
   bool mustRunNow = shapeElements(shape) <= EAGER_ELEMENTS || !programResult(program)->axes;
-  if (!mustRunNow || valueCompute(engine, value))
-    return value;
-  valueRelease(value);
-  return NULL;
+  return valueIf(!mustRunNow || valueCompute(engine, value), value);
 }
 
 Value *valueReshape(const Value *value, const Shape *shape) {
@@ -134,6 +131,11 @@ void valueRelease(Value *value) {
   releaseRecipe(value);
   valueRelease(value->initialised);
   free(value);
+}
+
+Value *valueIf(bool succeeded, Value *value) {
+  valueRelease(succeeded ? NULL : value);
+  return succeeded ? value : NULL;
 }
 
 int64_t valueInteger(const Value *value, int bits) {

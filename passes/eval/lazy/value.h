@@ -33,7 +33,7 @@ typedef struct {
 } PiecewiseTensor;
 
 /// Reference-counted from one thread. Its elements never change, though their form may. A scalar
-/// has rank 0. Without a program, a patchwork or an attribute, it is a splat.
+/// has rank 0. Without a program, a piecewise tensor or an attribute, it is a splat.
 typedef struct Value {
   int references;
   /// Bytes of an element.
@@ -77,6 +77,9 @@ Value *reshapeAndRelease(Value *value, const Shape *shape);
 
 Value *valueRetain(Value *value);
 void valueRelease(Value *value);
+
+/// `value` if the work on it succeeded. Otherwise it is released, and the result is null.
+Value *valueIf(bool succeeded, Value *value);
 
 static inline bool valueIsSplat(const Value *value) { return !value->program && !value->piecewise; }
 

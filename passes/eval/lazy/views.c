@@ -21,10 +21,7 @@ static Value *valueView(Engine *engine, Value *value, const Shape *shape,
   if (!view || !value->initialised)
     return view;
   view->initialised = valueView(engine, value->initialised, shape, subscripts);
-  if (view->initialised)
-    return view;
-  valueRelease(view);
-  return NULL;
+  return valueIf(view->initialised != NULL, view);
 }
 
 bool valueIsConcatenation(const Value *value) {

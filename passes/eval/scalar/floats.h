@@ -14,7 +14,12 @@ Register decodeFloat(Builder *builder, Register lane, Element type);
 /// encoding for the number, `op` becomes poison.
 Register roundFloat(ScalarOp *op, Register wide, Element type);
 
-/// The same for an integer of type `from`.
+/// roundFloat, and then decodeFloat: the nearest number that `type` holds, as an f32 or f64.
+static inline Register nearestIn(ScalarOp *op, Register wide, Element type) {
+  return decodeFloat(op->builder, roundFloat(op, wide, type), type);
+}
+
+/// As roundFloat, for an integer of type `from`.
 Register roundInteger(ScalarOp *op, Register lane, Element from, bool isSigned, Element type);
 
 /// `a` and `b` are both f32 or both f64.

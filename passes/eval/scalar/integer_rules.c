@@ -70,7 +70,7 @@ static Register overflowed(ScalarOp *op, int signedness) {
   Register movedBack =
       emitCompare(builder, compare, op->opcode == OP_ADD ? LESS : GREATER, result, a);
   return differs(op, movedBack,
-                 emitCompareWith(op->builder, compare, LESS, operand(op, 1, signedness), 0));
+                 emitCompareWith(builder, compare, LESS, operand(op, 1, signedness), 0));
 }
 
 /// Makes `result` the op's, and poison where it has wrapped against the op's overflow flags.
@@ -96,7 +96,7 @@ Register emitShift(ScalarOp *op) {
   Register shifted = emitBinary(builder, op->opcode, operand(op, 0, op->parameter), op->in[1]);
   op->out[0] =
       op->opcode == OP_SHIFT_RIGHT_UNSIGNED ? shifted : maskInteger(builder, shifted, op->outType);
-  addPoison(op, emitCompareWith(op->builder, OP_COMPARE_UNSIGNED, GREATER | EQUAL, op->in[1],
+  addPoison(op, emitCompareWith(builder, OP_COMPARE_UNSIGNED, GREATER | EQUAL, op->in[1],
                                 op->outType.bits));
   if (op->opcode == OP_SHIFT_LEFT)
     poisonOnOverflow(op, op->out[0]);
@@ -109,16 +109,16 @@ Register emitShift(ScalarOp *op) {
 Register emitDivision(ScalarOp *op) {
   Builder *builder = op->builder;
   useScalar(builder, op->operands[1]);
-  emitRequirement(builder, emitCompareWith(op->builder, OP_COMPARE_UNSIGNED, GREATER, op->in[1], 0),
+  emitRequirement(builder, emitCompareWith(builder, OP_COMPARE_UNSIGNED, GREATER, op->in[1], 0),
                   REASON_DIVISION);
   if (op->parameter == SIGNED) {
     uint64_t lowest = (uint64_t)1 << (op->outType.bits - 1);
     Register isSafe =
-        emitCompareWith(op->builder, OP_COMPARE_UNSIGNED, LESS, op->in[1], 2 * lowest - 1);
+        emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS, op->in[1], 2 * lowest - 1);
     if (!isConstant(builder, isSafe) || !constantBits(builder, isSafe))
       isSafe = emitBinary(
           builder, OP_OR, isSafe,
-          emitCompareWith(op->builder, OP_COMPARE_UNSIGNED, LESS | GREATER, op->in[0], lowest));
+          emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS | GREATER, op->in[0], lowest));
     emitRequirement(builder, isSafe, REASON_DIVISION);
   }
   op->out[0] = emitIntegerOp(op);

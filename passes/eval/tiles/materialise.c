@@ -128,31 +128,31 @@ static Reason materialisePieces(const Materialisation *state, TileRunner *runner
 }
 
 static Reason materialiseChunk(Materialisation *state, TileRunner *runner,
-                               const MaterialiseJob *job, const Box *chunk) {
+                               const MaterialiseJob *job, const Box *box) {
   int size = materialiseJobElementSize(job);
-  Chunk staged = {.job = job, .chunk = *chunk};
-  denseStrides(staged.strides, job->whole.extents, chunk->rank, size);
-  int64_t start = offsetOfPoint(chunk->origin, staged.strides, chunk->rank);
+  Chunk chunk = {.job = job, .box = *box};
+  denseStrides(chunk.strides, job->whole.extents, box->rank, size);
+  int64_t start = offsetOfPoint(box->origin, chunk.strides, box->rank);
   if (job->memory || !state->sink.write)
-    return materialisePieces(state, runner, job, chunk, job->memory ? job->memory + start : NULL,
-                             staged.strides);
+    return materialisePieces(state, runner, job, box, job->memory ? job->memory + start : NULL,
+                             chunk.strides);
 
   const char *source = job->numPieces == 1 ? programDenseData(job->pieces->program) : NULL;
   if (source) {
-    staged.data = source + start;
+    chunk.data = source + start;
   } else {
-    denseStrides(staged.strides, chunk->extents, chunk->rank, size);
-    staged.staging = writeQueueStaging(&state->queue);
-    Reason reason = staged.staging ? materialisePieces(state, runner, job, chunk,
-                                                       staged.staging->data, staged.strides)
-                                   : REASON_MEMORY;
+    denseStrides(chunk.strides, box->extents, box->rank, size);
+    chunk.staging = writeQueueStaging(&state->queue);
+    Reason reason = chunk.staging ? materialisePieces(state, runner, job, box, chunk.staging->data,
+                                                      chunk.strides)
+                                  : REASON_MEMORY;
     if (reason) {
-      bufferRelease(staged.staging);
+      bufferRelease(chunk.staging);
       return reason;
     }
-    staged.data = staged.staging->data;
+    chunk.data = chunk.staging->data;
   }
-  if (!writeQueuePost(&state->queue, &staged))
+  if (!writeQueuePost(&state->queue, &chunk))
     atomic_store(&state->stopped, true);
   return REASON_NONE;
 }
@@ -217,7 +217,7 @@ bool materialiseResults(Engine *engine, const MaterialiseJob *jobs, size_t numJo
   return !engine->mustStartOver;
 }
 
-/// Planning would take longer than running.
+/// For a program so small that planning its chunks would take longer than running it.
 static bool materialiseAsOneTile(Engine *engine, const Program *program, char *memory) {
   Box whole = boxOfExtents(program->rank, program->extents);
   int64_t strides[MAX_AXES];

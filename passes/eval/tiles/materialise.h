@@ -32,12 +32,12 @@ static inline int materialiseJobElementSize(const MaterialiseJob *job) {
 /// The functions are called from any thread, and `write` from one at a time. `advance` may be null,
 /// and so may both of the others.
 typedef struct {
-  /// Takes a run of a job's bytes. False stops the state.
+  /// Takes a run of a job's bytes. False stops all jobs.
   bool (*write)(void *writer, size_t sinkIndex, int64_t offset, const void *data, size_t size);
-  /// Is told of a run ahead of `write`, by a thread that has time to spare.
+  /// Called before `write` by a thread that would otherwise wait, to pre-fault the file's pages.
   void (*prepare)(void *writer, size_t sinkIndex, int64_t offset, size_t size);
   void *writer;
-  /// Is told of each chunk that is finished.
+  /// Called for each chunk that is finished.
   void (*advance)(void *progress, int64_t bytes);
   void *progress;
 } MaterialiseSink;
@@ -46,16 +46,17 @@ typedef struct {
 /// A job with neither memory nor a sink only checks its requirements.
 bool materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs, MaterialiseSink sink);
 
-/// render, for values that are being stored. False if the engine must start over. Otherwise its
-/// reason is set only if memory ran out.
+/// As materialise, for values that are being stored. False if the engine must start over. Otherwise
+/// its reason is set only if memory ran out.
 bool materialiseResults(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
                         MaterialiseSink sink);
 
-/// Renders one program. `memory` may be null.
+/// Materialises one program. `memory` may be null.
 bool materialiseProgram(Engine *engine, Program *program, char *memory);
 
-/// Renders a program that has no requirements and is not shared into new memory. `*table` gets a
-/// reference to that, and as stride order[i] that of the program's axis i.
+/// Materialises a program into new memory. The program has no requirements and is not shared.
+/// `*table` gets a reference to the memory, and its stride order[i] is that of the program's axis
+/// i.
 bool materialiseTable(Engine *engine, Program *program, const int *order, Access *table);
 
 #endif // PRERUN_EVAL_TILES_MATERIALISE_H

@@ -18,8 +18,7 @@ static Program *programCreate(int rank, const int64_t *extents) {
   Program *program = allocate(1, sizeof(Program));
   program->references = 1;
   program->rank = rank;
-  for (int axis = 0; axis < rank; ++axis)
-    program->extents[axis] = extents[axis];
+  memcpy(program->extents, extents, (size_t)rank * sizeof(int64_t));
   return program;
 }
 

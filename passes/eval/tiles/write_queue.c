@@ -28,26 +28,26 @@ Buffer *writeQueueStaging(WriteQueue *queue) {
   return staging ? staging : bufferAllocate(queue->stagingBytes);
 }
 
-typedef enum { ANNOUNCE, WRITE } Errand;
+typedef enum { PREPARE, WRITE } SinkCall;
 
-/// Hands the sink each run of the chunk that is dense in the whole.
-static bool deliver(MaterialiseSink sink, const Chunk *staged, Errand errand) {
-  const Box *chunk = &staged->chunk;
-  int outer = chunk->rank;
-  int64_t run = materialiseJobElementSize(staged->job), point[MAX_AXES] = {0},
+/// Calls the sink on each part of the chunk that is contiguous in the result.
+static bool deliver(MaterialiseSink sink, const Chunk *chunk, SinkCall call) {
+  const Box *box = &chunk->box;
+  int outer = box->rank;
+  int64_t run = materialiseJobElementSize(chunk->job), point[MAX_AXES] = {0},
           wholeStrides[MAX_AXES];
-  denseStrides(wholeStrides, staged->job->whole.extents, chunk->rank, run);
+  denseStrides(wholeStrides, chunk->job->whole.extents, box->rank, run);
   while (outer > 0 && wholeStrides[outer - 1] == run)
-    run *= chunk->extents[--outer];
-  int64_t start = offsetOfPoint(chunk->origin, wholeStrides, chunk->rank);
+    run *= box->extents[--outer];
+  int64_t start = offsetOfPoint(box->origin, wholeStrides, box->rank);
   do {
     int64_t offset = start + offsetOfPoint(point, wholeStrides, outer);
-    if (errand == ANNOUNCE)
-      sink.prepare(sink.writer, staged->job->sinkIndex, offset, (size_t)run);
-    else if (!sink.write(sink.writer, staged->job->sinkIndex, offset,
-                         staged->data + offsetOfPoint(point, staged->strides, outer), (size_t)run))
+    if (call == PREPARE)
+      sink.prepare(sink.writer, chunk->job->sinkIndex, offset, (size_t)run);
+    else if (!sink.write(sink.writer, chunk->job->sinkIndex, offset,
+                         chunk->data + offsetOfPoint(point, chunk->strides, outer), (size_t)run))
       return false;
-  } while (nextPoint(point, chunk->extents, outer));
+  } while (nextPoint(point, box->extents, outer));
   return true;
 }
 
@@ -55,29 +55,29 @@ static bool deliver(MaterialiseSink sink, const Chunk *staged, Errand errand) {
 static void deliverAll(WriteQueue *queue) {
   queue->isWriting = true;
   while (arrlen(queue->waiting)) {
-    Chunk staged = queue->waiting[0];
+    Chunk chunk = queue->waiting[0];
     arrdel(queue->waiting, 0);
     bool isRefused = queue->isRefused;
     pthread_mutex_unlock(&queue->mutex);
     pthread_cond_broadcast(&queue->hasRoom);
-    isRefused = isRefused || !deliver(queue->sink, &staged, WRITE);
+    isRefused = isRefused || !deliver(queue->sink, &chunk, WRITE);
     pthread_mutex_lock(&queue->mutex);
     queue->isRefused = isRefused;
-    if (staged.staging)
-      arrput(queue->spare, staged.staging);
+    if (chunk.staging)
+      arrput(queue->spare, chunk.staging);
   }
   queue->isWriting = false;
 }
 
-bool writeQueuePost(WriteQueue *queue, const Chunk *staged) {
+bool writeQueuePost(WriteQueue *queue, const Chunk *chunk) {
   pthread_mutex_lock(&queue->mutex);
-  // The sink is behind, so this thread has time to spare.
+  // The sink is behind, so this thread pre-faults the output's pages before it waits.
   if (arrlen(queue->waiting)) {
     pthread_mutex_unlock(&queue->mutex);
-    deliver(queue->sink, staged, ANNOUNCE);
+    deliver(queue->sink, chunk, PREPARE);
     pthread_mutex_lock(&queue->mutex);
   }
-  arrput(queue->waiting, *staged);
+  arrput(queue->waiting, *chunk);
   if (!queue->isWriting)
     deliverAll(queue);
   while (arrlen(queue->waiting) > MOST_WAITING)

@@ -10,11 +10,11 @@
 
 typedef struct {
   const MaterialiseJob *job;
-  Box chunk;
+  Box box;
   /// The chunk's first element, and the strides of the memory around it.
   const char *data;
   int64_t strides[MAX_AXES];
-  /// From outboxStaging, or null if `data` outlives the outbox.
+  /// From writeQueueStaging, or null if `data` outlives the queue.
   Buffer *staging;
 } Chunk;
 
@@ -33,10 +33,10 @@ typedef struct {
 void writeQueueInit(WriteQueue *queue, MaterialiseSink sink, int64_t largestChunk);
 void writeQueueDestroy(WriteQueue *queue);
 
-/// Memory for a staged's data, or null if there is none. Posting the staged gives it back.
+/// Memory for a chunk's data, or null if there is none. Posting the chunk gives it back.
 Buffer *writeQueueStaging(WriteQueue *queue);
 
 /// Waits while the sink is far behind. False once the sink has refused a write.
-bool writeQueuePost(WriteQueue *queue, const Chunk *staged);
+bool writeQueuePost(WriteQueue *queue, const Chunk *chunk);
 
 #endif // PRERUN_EVAL_TILES_WRITE_QUEUE_H

@@ -35,7 +35,7 @@ static Register roundsToNearest(ScalarOp *op, RoundingMode mode, Register exact,
   // A tie that went toward zero rounds the other way once it is the least bit larger.
   Register raised = emitWithConstant(builder, OP_ADD, magnitude, 1);
   ScalarOp trial = {.builder = builder, .poison = NO_REGISTER};
-  Register other = decodeFloat(builder, roundFloat(&trial, raised, op->outType), op->outType);
+  Register other = nearestIn(&trial, raised, op->outType);
   other = emitConversion(builder, OP_FLOAT_TO_FLOAT, sizeOf(builder, exact), other);
   return emitBinary(builder, OP_OR, compareFloats(builder, GREATER | EQUAL, nearest, magnitude),
                     compareFloats(builder, EQUAL, nearest, other));

@@ -75,7 +75,7 @@ void checkComplexFunction(Builder *builder, MlirOperation op, const Scalar *oper
   Number theirs = split(builder, lowered->value, part), exact = theirs, result = theirs;
   for (int i = 0; i < exact.count; ++i) {
     Register own = emitConversion(builder, i ? OP_SECOND : OP_FIRST, size / 2, wide);
-    exact.parts[i] = decodeFloat(builder, roundFloat(&scalar, own, part), part);
+    exact.parts[i] = nearestIn(&scalar, own, part);
   }
   Register tolerance = toleranceFor(builder, exact, part);
   for (int i = 0; i < exact.count; ++i)

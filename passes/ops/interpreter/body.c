@@ -119,7 +119,7 @@ Compilation compileScalarOp(Evaluator *evaluator, Nest *nest, MlirOperation op,
   if (row->scalar.emit)
     return compiledIf(
         emitScalarOp(&nest->builder, &row->scalar, op, evaluator->indexBits, operands, results));
-  if (row->rule.run == runConverted)
+  if (row->rule.run == runElementwise)
     return compileLowered(evaluator, nest, op, operands, results);
   intptr_t first;
   MlirOperation callee = runnableCallee(evaluator, op, &first);

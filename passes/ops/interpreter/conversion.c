@@ -258,12 +258,7 @@ MlirOperation convertOp(Evaluator *evaluator, MlirOperation op, Value *const *op
 
 bool runConverted(Call *call) {
   const Lowering *lowering = call->row->lowering;
-  bool isElementwise = lowering->shapeUse == ON_ELEMENTS;
-  for (int i = 0; isElementwise && i < call->numOperands; ++i)
-    if (!valueRequireInitialised(call->engine, call->operands[i]))
-      return false;
-  if (isElementwise)
-    return runElementwise(call);
+
   if (mlirOperationGetNumRegions(call->op))
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
   if (lowering->isFaulty && lowering->isFaulty(call))

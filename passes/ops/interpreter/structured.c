@@ -92,8 +92,7 @@ Value *generateTensor(Call *call, const Shape *shape) {
                  .numResults = 1,
                  .takesCounters = true};
   Value *result = NULL;
-  if (!runLoops(&loops, &result))
-    releaseValues(&result, 1);
+  bool succeeded = runLoops(&loops, &result);
   valueRelease(output.value);
-  return result;
+  return valueIf(succeeded, result);
 }

@@ -11,8 +11,7 @@ MlirType quantizedTypeOf(MlirOperation cast) {
 
 /// Rounds an f32 or f64 to `type`, and gives it as an f64, which holds every stored integer.
 static Register inType(ScalarOp *op, Register wide, Element type) {
-  return emitConversion(op->builder, OP_FLOAT_TO_FLOAT, F64_SIZE,
-                        decodeFloat(op->builder, roundFloat(op, wide, type), type));
+  return emitConversion(op->builder, OP_FLOAT_TO_FLOAT, F64_SIZE, nearestIn(op, wide, type));
 }
 
 /// Whether the storage type holds an f64 that is a whole number.
@@ -54,7 +53,7 @@ static Register keepsUnits(ScalarOp *op, Register scale, Register quotient, Regi
 static Register quantize(ScalarOp *op, MlirType quantized, Register scale, Register zeroPoint) {
   Builder *builder = op->builder;
   Element type = op->inType[0];
-  Register divisor = decodeFloat(builder, roundFloat(op, scale, type), type);
+  Register divisor = nearestIn(op, scale, type);
   Register quotient = inType(
       op, emitBinary(builder, OP_FLOAT_DIVIDE, decodeFloat(builder, op->in[0], type), divisor),
       type);
@@ -84,11 +83,11 @@ static Register dequantize(ScalarOp *op, MlirType quantized, Register scale, Reg
   if (!isConstant(builder, zeroPoint) || constantBits(builder, zeroPoint))
     number = roundFloat(op,
                         emitBinary(builder, OP_FLOAT_SUBTRACT, decodeFloat(builder, number, type),
-                                   decodeFloat(builder, roundFloat(op, zeroPoint, type), type)),
+                                   nearestIn(op, zeroPoint, type)),
                         type);
   return roundFloat(op,
                     emitBinary(builder, OP_FLOAT_MULTIPLY, decodeFloat(builder, number, type),
-                               decodeFloat(builder, roundFloat(op, scale, type), type)),
+                               nearestIn(op, scale, type)),
                     type);
 }
 

@@ -59,20 +59,8 @@ Runner checkAbs, checkAdd, checkArgmax, checkAverage, checkCast, checkFloatConvo
 // shape_ops.c
 Runner runOnExtents, runConcatShape, runSliceShape, runShapeOfDim, runTosaReshape, runTosaSlice;
 
-/// The parameter of runOnExtents.
-enum {
-  EXTENT_ADD,
-  EXTENT_SUB,
-  EXTENT_MUL,
-  EXTENT_MAX,
-  EXTENT_MIN,
-  EXTENT_EXP2,
-  EXTENT_DIV_CEIL,
-  EXTENT_DIV_FLOOR,
-  EXTENT_MOD,
-  EXTENT_LOG2_CEIL,
-  EXTENT_LOG2_FLOOR
-};
+/// The parameter of runOnExtents is the Opcode of the same arithmetic, or one of these.
+enum { EXTENT_EXP2 = NUM_OPCODES, EXTENT_LOG2_CEIL, EXTENT_LOG2_FLOOR };
 
 /// These two read a value of TOSA's shape type.
 static inline intptr_t rankOf(const Value *shape) {

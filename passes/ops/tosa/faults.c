@@ -60,10 +60,9 @@ static uint64_t bitsOfFurthest(Element type, bool isNegative) {
 /// failure.
 static Value *runOnMapped(Call *call, Scan *scan, Register element) {
   Value *operand = nestFinishOne(&scan->nest, element), *result = NULL;
-  if (operand && !runFunction(call->evaluator, call->lowered, &operand, &result))
-    releaseValues(&result, 1);
+  bool succeeded = operand && runFunction(call->evaluator, call->lowered, &operand, &result);
   valueRelease(operand);
-  return result;
+  return valueIf(succeeded, result);
 }
 
 static bool testIsAbsent(Engine *engine, Value *value, uint64_t bits, bool *isAbsent) {

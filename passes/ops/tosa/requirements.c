@@ -169,13 +169,8 @@ bool checkTable(Call *call) {
   Register entries[2];
   for (int i = 0; i < 2; ++i) {
     Register index = emitWithConstant(builder, OP_ADD, step, WIDE_ENTRIES / 2 + (uint64_t)i);
-    Register entry =
-        builder->failure ? NO_REGISTER : nestExtract(&scan.nest, call->operands[1], &index);
-    if (entry == NO_REGISTER) {
-      nestDestroy(&scan.nest);
-      return builder->failure && engineFail(call->engine, builder->failure);
-    }
-    entries[i] = emitSigned64(builder, entry, operandElement(call, 1));
+    entries[i] = emitSigned64(builder, scanExtract(&scan, call->operands[1], index),
+                              operandElement(call, 1));
   }
   Register slope = emitBinary(builder, OP_SUBTRACT, entries[1], entries[0]);
   return scanRequire(&scan, emitIsBetween(builder, slope, INT16_MIN, INT16_MAX), REASON_POISON);

@@ -19,14 +19,17 @@ static const Lowering lowering = {INFERS_SHAPES, "tosa-infer-shapes", tosaLowere
 #define TO_NAMED "tosa-to-linalg-named,tosa-to-linalg,tosa-to-tensor"
 #define CHECKS(...) .details = (&(const TosaChecks){__VA_ARGS__})
 #define ON_EXTENTS(kind) .rule = {runOnExtents, READS_ELEMENTS}, .parameter = kind
-#define CONVOLUTION(layout)                                                                        \
-  .traits = TRAIT_INEXACT, .firstLiteral = 3, .contraction = &layout, .parameter = READS_SIGNS
+#define CONVOLUTION(layout, passes, checkLowering)                                                 \
+  .traits = TRAIT_INEXACT, .firstLiteral = 3, .contraction = &layout, .parameter = READS_SIGNS,    \
+  .pipeline = passes,                                                                              \
+  CHECKS(.onIntegers = {checkIntegerConvolution},                                                  \
+         .onFloats = {checkLowering, checkFloatConvolution})
 
 const OpRow tosaRows[] = {
     {"tosa.abs", .parameter = READS_SIGNS, CHECKS(.onIntegers = {checkAbs})},
     {"tosa.add", .traits = TRAIT_ELEMENTWISE, .arithmetic = ARITHMETIC_ADD,
      CHECKS(.onIntegers = {checkAdd})},
-    {"tosa.add_shape", ON_EXTENTS(EXTENT_ADD)},
+    {"tosa.add_shape", ON_EXTENTS(OP_ADD)},
     {"tosa.apply_scale", .pipeline = "tosa-to-arith{include-apply-rescale=true}",
      .lowering = &loweringOnElements},
     {"tosa.argmax", .parameter = READS_SIGNS,
@@ -41,15 +44,12 @@ const OpRow tosaRows[] = {
     {"tosa.concat", .parameter = ONLY_MOVES, .pipeline = "tosa-to-tensor"},
     {"tosa.concat_shape", .rule = {runConcatShape, READS_ELEMENTS}},
     {"tosa.cond_if", .rule = {runIf, MOVES_ELEMENTS}},
-    {"tosa.conv2d", CONVOLUTION(convolution), .pipeline = TO_NAMED,
-     CHECKS(.onIntegers = {checkIntegerConvolution}, .onFloats = {checkFloatConvolution})},
-    {"tosa.conv3d", CONVOLUTION(convolution), .pipeline = TO_NAMED,
-     CHECKS(.onIntegers = {checkIntegerConvolution}, .onFloats = {checkFloatConvolution})},
-    {"tosa.depthwise_conv2d", CONVOLUTION(depthwise), .pipeline = TO_NAMED,
-     CHECKS(.onIntegers = {checkIntegerConvolution}, .onFloats = {checkFloatConvolution})},
+    {"tosa.conv2d", CONVOLUTION(convolution, TO_NAMED, NULL)},
+    {"tosa.conv3d", CONVOLUTION(convolution, TO_NAMED, NULL)},
+    {"tosa.depthwise_conv2d", CONVOLUTION(depthwise, TO_NAMED, NULL)},
     {"tosa.dim", .isUnread = operandHasStaticShape, .rule = {runShapeOfDim, MOVES_ELEMENTS}},
-    {"tosa.div_ceil_shape", ON_EXTENTS(EXTENT_DIV_CEIL)},
-    {"tosa.div_floor_shape", ON_EXTENTS(EXTENT_DIV_FLOOR)},
+    {"tosa.div_ceil_shape", ON_EXTENTS(OP_CEIL_DIVIDE_SIGNED)},
+    {"tosa.div_floor_shape", ON_EXTENTS(OP_FLOOR_DIVIDE_SIGNED)},
     {"tosa.erf", .traits = TRAIT_INEXACT},
     {"tosa.exp", .traits = TRAIT_INEXACT, .function = exp},
     {"tosa.exp2_shape", ON_EXTENTS(EXTENT_EXP2)},
@@ -68,14 +68,14 @@ const OpRow tosaRows[] = {
      CHECKS(.onIntegers = {checkMatmul})},
     {"tosa.max_pool2d", .pipeline = TO_NAMED,
      CHECKS(.readsSigns = takesBooleans, .onFloats = {checkExtremum})},
-    {"tosa.max_shape", ON_EXTENTS(EXTENT_MAX)},
+    {"tosa.max_shape", ON_EXTENTS(OP_MAX_SIGNED)},
     {"tosa.maximum", .parameter = READS_SIGNS},
-    {"tosa.min_shape", ON_EXTENTS(EXTENT_MIN)},
+    {"tosa.min_shape", ON_EXTENTS(OP_MIN_SIGNED)},
     {"tosa.minimum", .parameter = READS_SIGNS},
-    {"tosa.mod_shape", ON_EXTENTS(EXTENT_MOD)},
+    {"tosa.mod_shape", ON_EXTENTS(OP_REMAINDER_SIGNED)},
     {"tosa.mul", .traits = TRAIT_ELEMENTWISE, .firstLiteral = 2, .arithmetic = ARITHMETIC_MULTIPLY,
      CHECKS(.readsSigns = productReadsSigns, .onIntegers = {checkMultiply})},
-    {"tosa.mul_shape", ON_EXTENTS(EXTENT_MUL)},
+    {"tosa.mul_shape", ON_EXTENTS(OP_MULTIPLY)},
     {"tosa.negate", .traits = TRAIT_ELEMENTWISE, .firstLiteral = 1, .arithmetic = ARITHMETIC_NEGATE,
      .parameter = READS_SIGNS | GIVES_SIGNED,
      CHECKS(.onIntegers = {checkLoweredNegate, checkNegate})},
@@ -104,17 +104,15 @@ const OpRow tosaRows[] = {
     {"tosa.slice_shape", .rule = {runSliceShape, READS_ELEMENTS}},
     {"tosa.sub", .traits = TRAIT_ELEMENTWISE, .arithmetic = ARITHMETIC_SUBTRACT,
      CHECKS(.onIntegers = {checkSubtract})},
-    {"tosa.sub_shape", ON_EXTENTS(EXTENT_SUB)},
+    {"tosa.sub_shape", ON_EXTENTS(OP_SUBTRACT)},
     {"tosa.table", .mayTrap = alwaysMayTrap, .parameter = READS_SIGNS,
      CHECKS(.onIntegers = {checkTable})},
     {"tosa.tanh", .traits = TRAIT_INEXACT},
     {"tosa.tile", .copy = COPY_TILE, .parameter = ONLY_MOVES, CHECKS(.isFaulty = tileIsFaulty)},
     {"tosa.transpose", .copy = COPY_PERMUTE, .permutation = "perms", .parameter = ONLY_MOVES,
      .pipeline = "tosa-to-linalg-named"},
-    {"tosa.transpose_conv2d", CONVOLUTION(convolution),
-     .pipeline = "tosa-optional-decompositions," TO_NAMED,
-     CHECKS(.onIntegers = {checkIntegerConvolution},
-            .onFloats = {checkTransposedConvolution, checkFloatConvolution})},
+    {"tosa.transpose_conv2d", CONVOLUTION(convolution, "tosa-optional-decompositions," TO_NAMED,
+                                          checkTransposedConvolution)},
     {"tosa.while_loop", .rule = {runWhile, MOVES_ELEMENTS}},
     {"tosa.", .traits = TRAIT_FRONT_END | TRAIT_PLAIN_REGIONS, .lowering = &lowering,
      .pipeline = "tosa-to-linalg,tosa-to-tensor", CHECKS(.isFaulty = NULL)},

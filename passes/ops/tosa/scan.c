@@ -111,3 +111,11 @@ bool requireNoLeastInteger(Call *call, Reason reason) {
 Register emitDiffers(Builder *builder, Register lane, uint64_t bits) {
   return emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS | GREATER, lane, bits);
 }
+
+Register scanExtract(Scan *scan, Value *table, Register index) {
+  Builder *builder = &scan->nest.builder;
+  Register entry = builder->failure ? NO_REGISTER : nestExtract(&scan->nest, table, &index);
+  if (entry == NO_REGISTER && !builder->failure)
+    builder->failure = builder->engine->reason;
+  return builder->failure ? emitConstant(builder, table->size, 0) : entry;
+}

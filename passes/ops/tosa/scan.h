@@ -17,6 +17,9 @@ typedef struct {
 /// if a value could not be read.
 Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count);
 
+/// The entry of a table of rank 1 at a 64-bit index.
+Register scanExtract(Scan *scan, Value *table, Register index);
+
 /// Fails with `reason` unless `condition` holds everywhere.
 bool scanRequire(Scan *scan, Register condition, Reason reason);
 
