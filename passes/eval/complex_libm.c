@@ -1,4 +1,6 @@
-#include "passes/eval/complex_libm.h"
+// The kernels of the complex functions.
+
+#include "passes/eval/libm.h"
 
 #include "passes/eval/lanes.h"
 

@@ -7,21 +7,14 @@
 
 #define ISA_VARIABLE "PRERUN_ISA"
 
+/// Each file of kernels/ has an adder in each build.
+typedef void Adder(Kernels *kernels);
+#define ADDERS(isa)                                                                                \
+  addIntegerKernels_##isa, addFloatKernels_##isa, addConversionKernels_##isa,                      \
+      addMovementKernels_##isa, addDotKernels_##isa, addTranscendentalKernels_##isa
 #define DECLARE_BUILD(isa)                                                                         \
-  void addIntegerKernels_##isa(Kernels *kernels);                                                  \
-  void addFloatKernels_##isa(Kernels *kernels);                                                    \
-  void addConversionKernels_##isa(Kernels *kernels);                                               \
-  void addMovementKernels_##isa(Kernels *kernels);                                                 \
-  void addDotKernels_##isa(Kernels *kernels);                                                      \
-  void addTranscendentalKernels_##isa(Kernels *kernels);                                           \
-  static void addKernels_##isa(Kernels *kernels) {                                                 \
-    addIntegerKernels_##isa(kernels);                                                              \
-    addFloatKernels_##isa(kernels);                                                                \
-    addConversionKernels_##isa(kernels);                                                           \
-    addMovementKernels_##isa(kernels);                                                             \
-    addDotKernels_##isa(kernels);                                                                  \
-    addTranscendentalKernels_##isa(kernels);                                                       \
-  }
+  Adder ADDERS(isa);                                                                               \
+  static Adder *const isa##Build[] = {ADDERS(isa)};
 
 DECLARE_BUILD(baseline)
 #ifdef __x86_64__
@@ -49,17 +42,15 @@ bool checkIsaLimit(MlirLocation location) {
 static Kernels chosen;
 
 static void choose(void) {
-  addLibmKernels(&chosen);
+  Adder *const *build = baselineBuild;
 #ifdef __x86_64__
   Isa limit = widestAllowedIsa();
-  bool avx2 = limit >= ISA_AVX2 && __builtin_cpu_supports("x86-64-v3");
-  bool avx512 = limit >= ISA_AVX512 && __builtin_cpu_supports("x86-64-v4");
-  if (avx2) {
-    (avx512 ? addKernels_avx512 : addKernels_avx2)(&chosen);
-    return;
-  }
+  if (limit >= ISA_AVX2 && __builtin_cpu_supports("x86-64-v3"))
+    build = limit >= ISA_AVX512 && __builtin_cpu_supports("x86-64-v4") ? avx512Build : avx2Build;
 #endif
-  addKernels_baseline(&chosen);
+  addLibmKernels(&chosen);
+  for (size_t i = 0; i < COUNT_OF(baselineBuild); ++i)
+    build[i](&chosen);
 }
 
 const Kernels *kernelsForThisMachine(void) {

@@ -1,6 +1,5 @@
 #include "passes/eval/libm.h"
 
-#include "passes/eval/complex_libm.h"
 #include "passes/eval/lanes.h"
 
 #include <math.h>
@@ -26,12 +25,9 @@ FOR_EACH_LIBM_FUNCTION(DEFINE_KERNELS)
 static LaneKernel *const byFunction[][2] = {FOR_EACH_LIBM_FUNCTION(LIST_KERNELS)};
 _Static_assert(COUNT_OF(byFunction) <= MAX_LIBM_ROWS, "Kernels has a place per function");
 
-static void libmF32(LANE_PARAMETERS) {
-  byFunction[parameter][0](to, first, second, NULL, count, 0);
-}
-static void libmF64(LANE_PARAMETERS) {
-  byFunction[parameter][1](to, first, second, NULL, count, 0);
-}
+#define DISPATCH(column) byFunction[parameter][column](to, first, second, NULL, count, 0)
+static void libmF32(LANE_PARAMETERS) { DISPATCH(0); }
+static void libmF64(LANE_PARAMETERS) { DISPATCH(1); }
 
 void addLibmKernels(Kernels *kernels) {
   LANES(OP_FLOAT_LIBM, F32, F32) = libmF32;

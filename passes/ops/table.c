@@ -4,24 +4,16 @@
 #include "capi/core/op_descriptor.h"
 #include "passes/ops/interpreter/conversion.h"
 
-/// Each has the rows NAMERows, in NAME/rows.c.
-#define FOR_EACH_DIALECT(DO)                                                                       \
-  DO(affine)                                                                                       \
-  DO(arith)                                                                                        \
-  DO(bufferization)                                                                                \
-  DO(builtin)                                                                                      \
-  DO(cf)                                                                                           \
-  DO(complex) DO(func) DO(index) DO(linalg) DO(math) DO(ml_program) DO(quant) DO(scf) DO(tensor)   \
-      DO(tosa)
+/// Each is in the rows.c of its dialect's folder.
+extern const OpRow affineRows[], arithRows[], bufferizationRows[], builtinRows[], cfRows[],
+    complexRows[], funcRows[], indexRows[], linalgRows[], mathRows[], ml_programRows[], quantRows[],
+    scfRows[], tensorRows[], tosaRows[];
+static const OpRow *const dialects[] = {affineRows, arithRows,   bufferizationRows, builtinRows,
+                                        cfRows,     complexRows, funcRows,          indexRows,
+                                        linalgRows, mathRows,    ml_programRows,    quantRows,
+                                        scfRows,    tensorRows,  tosaRows};
 
-#define DECLARE(name) extern const OpRow name##Rows[];
-FOR_EACH_DIALECT(DECLARE)
-
-#define ENTRY(name) {#name ".", name##Rows},
-static const struct {
-  const char *prefix;
-  const OpRow *rows;
-} dialects[] = {FOR_EACH_DIALECT(ENTRY)};
+static bool isDialectRow(const OpRow *row) { return !strchr(row->name, '.')[1]; }
 
 static _Thread_local struct {
   int depth;
@@ -38,10 +30,11 @@ static _Thread_local struct {
 static OpRow findWrittenRow(MlirStringRef name) {
   OpRow own = {0};
   for (size_t i = 0; i < COUNT_OF(dialects); ++i) {
-    if (!refStartsWith(name, dialects[i].prefix))
+    const OpRow *row = dialects[i];
+    size_t length = strcspn(row->name, ".") + 1;
+    if (name.length < length || memcmp(name.data, row->name, length) != 0)
       continue;
-    const OpRow *row = dialects[i].rows;
-    for (; strcmp(row->name, dialects[i].prefix) != 0; ++row)
+    for (; !isDialectRow(row); ++row)
       own = refEquals(name, row->name) ? *row : own;
     own.traits |= row->traits;
     own.lowering = own.lowering ? own.lowering : row->lowering;
@@ -105,11 +98,11 @@ static OpRow makeRow(MlirOperation op) {
 
 void opTableAddDependentDialects(MlirDialectRegistry registry) {
   for (size_t i = 0; i < COUNT_OF(dialects); ++i) {
-    const OpRow *row = dialects[i].rows;
+    const OpRow *row = dialects[i];
     do {
       if (row->pipeline)
         bridgePipelineAddDependentDialects(row->pipeline, registry);
-    } while (strcmp(row++->name, dialects[i].prefix) != 0);
+    } while (!isDialectRow(row++));
   }
 }
 

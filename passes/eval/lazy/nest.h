@@ -71,6 +71,9 @@ bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **v
 /// `element` is the NO_REGISTER of an earlier failure.
 Value *nestFinishOne(Nest *nest, Register element);
 
+/// Fails with `reason` unless `condition` holds everywhere. It ends the nest as nestFinishOne does.
+bool nestRequire(Nest *nest, Register condition, Reason reason);
+
 /// Runs the loops in `sequentialLoops` as the steps of a reduction, together with the
 /// requirements. Result i starts as initial[i], is read in the body as OP_CARRY i, and its
 /// `element` is its next value. Afterwards `element` is its last value.

@@ -121,6 +121,14 @@ Value *nestFinishOne(Nest *nest, Register element) {
   return value;
 }
 
+bool nestRequire(Nest *nest, Register condition, Reason reason) {
+  if (condition != NO_REGISTER)
+    emitRequirement(&nest->builder, condition, reason);
+  bool holds = condition != NO_REGISTER && nestFinish(nest, NULL, 0, NULL);
+  nestDestroy(nest);
+  return holds;
+}
+
 /// Gives `access` the sequential axes as its depth. False unless they form a single run.
 static bool moveStepsToDepth(const Program *program, AxisSet sequential, Access *access) {
   access->depth = 1;

@@ -25,9 +25,7 @@ Value *valueOfSplat(const Shape *shape, int size, Lane lane) {
 }
 
 Value *valueOfInteger(int size, int64_t integer) {
-  Lane lane = {{0}};
-  memcpy(lane.bytes, &integer, sizeof integer);
-  return valueOfSplat(&(Shape){0}, size, lane);
+  return valueOfSplat(&(Shape){0}, size, laneOfBytes(&integer, sizeof integer));
 }
 
 Value *valueOfAttribute(MlirAttribute attribute) {
@@ -77,9 +75,7 @@ Value *valueOfTensor(const PrerunTensor *tensor, Buffer *owner) {
   int size = (int)prerunDataTypeGetSize(tensor->dataType);
   if (shapeElements(&shape) > 1 && prerunTensorIsContiguous(tensor))
     return valueOfMemory(&shape, size, owner, (char *)tensor->data - owner->data);
-  Lane lane = {{0}};
-  if (shapeElements(&shape))
-    memcpy(lane.bytes, tensor->data, (size_t)size);
+  Lane lane = shapeElements(&shape) ? laneOfBytes(tensor->data, size) : (Lane){{0}};
   return valueOfSplat(&shape, size, lane);
 }
 
@@ -164,6 +160,16 @@ static Buffer *allocateElements(Engine *engine, int64_t elements, int size) {
   return engineAllocate(engine, elements * size);
 }
 
+/// Writes the value's pieces, from `firstPiece` on.
+static void materialiseInto(Engine *engine, const Value *value, int firstPiece, Buffer *buffer) {
+  Piece single;
+  MaterialiseJob job = valueMaterialiseJob(value, &single);
+  job.memory = buffer->data;
+  job.pieces += firstPiece;
+  job.numPieces -= firstPiece;
+  materialise(engine, &job, 1, (MaterialiseSink){0});
+}
+
 Buffer *valueCopyToBuffer(Engine *engine, const Value *value) {
   int64_t elements = shapeElements(&value->shape);
   Buffer *buffer = allocateElements(engine, elements, value->size);
@@ -175,10 +181,7 @@ Buffer *valueCopyToBuffer(Engine *engine, const Value *value) {
                                                   elements);
     return buffer;
   }
-  Piece single;
-  MaterialiseJob job = valueMaterialiseJob(value, &single);
-  job.memory = buffer->data;
-  materialise(engine, &job, 1, (MaterialiseSink){0});
+  materialiseInto(engine, value, 0, buffer);
   return buffer;
 }
 
@@ -201,16 +204,10 @@ bool valueMakeDense(Engine *engine, Value *value) {
   if (value->program && value->program->rank == 1 && programDenseData(value->program))
     return true;
   Buffer *buffer = bufferRetain(reusableBackground(value));
-  if (buffer) {
-    Piece unused;
-    MaterialiseJob job = valueMaterialiseJob(value, &unused);
-    job.memory = buffer->data;
-    ++job.pieces;
-    --job.numPieces;
-    materialise(engine, &job, 1, (MaterialiseSink){0});
-  } else if (engineCharge(engine, shapeElements(&value->shape), WEIGHT_LANE)) {
+  if (buffer)
+    materialiseInto(engine, value, 1, buffer);
+  else if (engineCharge(engine, shapeElements(&value->shape), WEIGHT_LANE))
     buffer = valueCopyToBuffer(engine, value);
-  }
   if (!buffer)
     return false;
   becomeMemory(value, buffer, 0);

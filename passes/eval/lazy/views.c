@@ -109,10 +109,7 @@ bool valueRequireInitialised(Engine *engine, Value *value) {
     return true;
   Nest nest;
   Register isInitialised = nestLoadWhole(&nest, engine, value->initialised, true);
-  if (isInitialised != NO_REGISTER)
-    emitRequirement(&nest.builder, isInitialised, REASON_UNINITIALISED);
-  bool holds = isInitialised != NO_REGISTER && nestFinish(&nest, NULL, 0, NULL);
-  nestDestroy(&nest);
+  bool holds = nestRequire(&nest, isInitialised, REASON_UNINITIALISED);
   if (holds) {
     valueRelease(value->initialised);
     value->initialised = NULL;

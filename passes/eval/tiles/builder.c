@@ -33,16 +33,13 @@ Register emitLane(Builder *builder, int size, Lane lane) {
 }
 
 Register emitConstant(Builder *builder, int size, uint64_t bits) {
-  Lane lane = {{0}};
-  memcpy(lane.bytes, &bits, sizeof bits);
-  return emitLane(builder, size, lane);
+  return emitLane(builder, size, laneOfBytes(&bits, sizeof bits));
 }
 
 Register emitFloat(Builder *builder, int size, double value) {
-  Lane lane = {{0}};
   float single = (float)value;
-  memcpy(lane.bytes, size == sizeof single ? (const void *)&single : &value, (size_t)size);
-  return emitLane(builder, size, lane);
+  const void *bytes = size == sizeof single ? (const void *)&single : &value;
+  return emitLane(builder, size, laneOfBytes(bytes, size));
 }
 
 static bool isUniform(const Builder *builder, const Access *access) {
@@ -56,11 +53,8 @@ Register emitAccess(Builder *builder, Opcode opcode, int size, int parameter, Re
                     const Access *accesses) {
   if (opcode == OP_INDEX && isUniform(builder, accesses))
     return emitConstant(builder, size, (uint64_t)accesses->offset);
-  if (opcode == OP_LOAD && isUniform(builder, accesses)) {
-    Lane lane = {{0}};
-    memcpy(lane.bytes, accesses->buffer->data + accesses->offset, (size_t)size);
-    return emitLane(builder, size, lane);
-  }
+  if (opcode == OP_LOAD && isUniform(builder, accesses))
+    return emitLane(builder, size, laneOfBytes(accesses->buffer->data + accesses->offset, size));
   // Once a requirement has failed, the displacement may point anywhere.
   if (opcode == OP_GATHER && isConstant(builder, operand) && !builder->failure) {
     Access displaced = *accesses;

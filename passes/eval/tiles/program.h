@@ -19,6 +19,12 @@ typedef struct {
   unsigned char bytes[MAX_LANE_SIZE];
 } Lane;
 
+static inline Lane laneOfBytes(const void *bytes, int size) {
+  Lane lane = {{0}};
+  memcpy(lane.bytes, bytes, (size_t)size);
+  return lane;
+}
+
 /// A byte position that is linear in the point. OP_INDEX has one without a buffer.
 typedef struct {
   Buffer *buffer;

@@ -1,7 +1,5 @@
 #include "passes/ops/complex/functions.h"
 
-#include "passes/eval/scalar/floats.h"
-
 #include <math.h>
 
 /// The real and imaginary parts, as f32 or f64. A real number has only the first.

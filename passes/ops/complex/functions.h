@@ -4,7 +4,6 @@
 #ifndef PRERUN_OPS_COMPLEX_FUNCTIONS_H
 #define PRERUN_OPS_COMPLEX_FUNCTIONS_H
 
-#include "passes/eval/complex_libm.h"
 #include "passes/ops/interpreter/conversion.h"
 
 /// Requires that `*lowered`, which upstream computes, is close to the ComplexFunction that is the

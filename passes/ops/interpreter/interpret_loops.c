@@ -45,10 +45,12 @@ static bool writeResults(const Loops *loops, const int64_t *point, Value *const 
 
 bool interpretLoops(const Loops *loops, Value **results) {
   Evaluator *evaluator = loops->evaluator;
-  if (!engineCharge(&evaluator->engine, shapeElements(&loops->loops), WEIGHT_INTERPRETED))
-    return false;
+
   for (int i = 0; i < loops->numResults; ++i)
     results[i] = valueRetain(loops->operands[loops->numInputs + i].value);
+  int64_t points = shapeElements(&loops->loops);
+  if (!points || !engineCharge(&evaluator->engine, points, WEIGHT_INTERPRETED))
+    return !points;
   intptr_t numArguments =
       loops->takesCounters ? loops->loops.rank : loops->numInputs + loops->numResults;
   Value **arguments = allocate((size_t)(numArguments + loops->numResults), sizeof(Value *));

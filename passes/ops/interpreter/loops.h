@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
   Evaluator *evaluator;
-  /// Not empty.
+  /// Only interpretLoops takes loops that are empty.
   Shape loops;
   MlirRegion body;
   /// The inputs, then one first value per result.

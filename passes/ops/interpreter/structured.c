@@ -6,12 +6,8 @@
 #include "passes/ops/interpreter/loops.h"
 
 static bool runLoops(const Loops *loops, Value **results) {
-  if (!shapeElements(&loops->loops)) {
-    for (int i = 0; i < loops->numResults; ++i)
-      results[i] = valueRetain(loops->operands[loops->numInputs + i].value);
-    return true;
-  }
-  Compilation outcome = compileLoops(loops, results);
+  Compilation outcome =
+      shapeElements(&loops->loops) ? compileLoops(loops, results) : NOT_COMPILABLE;
   return outcome == NOT_COMPILABLE ? interpretLoops(loops, results) : outcome == COMPILED;
 }
 

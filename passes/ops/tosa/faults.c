@@ -37,7 +37,7 @@ static bool checkUnsignedOperands(Call *call) {
     uint64_t topBit = (uint64_t)1 << (elementOf(type).bits - 1);
     Register isSmall =
         emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS, scan.elements[0], topBit);
-    if (!scanRequire(&scan, isSmall, REASON_FAULTY_CONVERSION))
+    if (!nestRequire(&scan.nest, isSmall, REASON_FAULTY_CONVERSION))
       return false;
   }
   return true;
@@ -123,8 +123,8 @@ bool checkLoweredArgmax(Call *call) {
   Register agrees =
       emitCompare(builder, OP_COMPARE_UNSIGNED, EQUAL, scan.elements[0], scan.elements[1]);
   Register hasMoved = emitDiffers(builder, scan.elements[0], 0);
-  bool isRight =
-      scanRequire(&scan, emitBinary(builder, OP_OR, hasMoved, agrees), REASON_FAULTY_CONVERSION);
+  bool isRight = nestRequire(&scan.nest, emitBinary(builder, OP_OR, hasMoved, agrees),
+                             REASON_FAULTY_CONVERSION);
   valueRelease(indices[1]);
   return isRight;
 }
@@ -176,7 +176,7 @@ static bool checkBilinear(Call *call, ResizeAxis y, ResizeAxis x) {
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
   // Each exponent below the last is finite in every format.
   double quarter = ldexp(1, (1 << format->exponentBits) - 3 - format->bias);
-  return scanRequire(&scan, emitMagnitudeTest(builder, scan.elements[0], type, LESS, quarter),
+  return nestRequire(&scan.nest, emitMagnitudeTest(builder, scan.elements[0], type, LESS, quarter),
                      REASON_FAULTY_CONVERSION);
 }
 
@@ -219,7 +219,7 @@ bool checkSigmoid(Call *call) {
       scanBegin(&scan, call->engine, (Value *const[]){call->operands[0], call->results[0]}, 2);
   Register wasNan = emitFloatTest(builder, scan.elements[0], type, UNORDERED, 0);
   Register isNan = emitFloatTest(builder, scan.elements[1], type, UNORDERED, 0);
-  return scanRequire(&scan, emitCompare(builder, OP_COMPARE_UNSIGNED, EQUAL, wasNan, isNan),
+  return nestRequire(&scan.nest, emitCompare(builder, OP_COMPARE_UNSIGNED, EQUAL, wasNan, isNan),
                      REASON_FAULTY_CONVERSION);
 }
 

@@ -39,7 +39,7 @@ static bool requireNoOverflow(Call *call, Value *const *terms, Opcode opcode) {
   Register wrapped = emitBinary(builder, opcode, a, b);
   // A difference fits just when adding `b` back to it does.
   Register addend = opcode == OP_ADD ? a : wrapped, sum = opcode == OP_ADD ? wrapped : a;
-  return scanRequire(&scan,
+  return nestRequire(&scan.nest,
                      tosaIsUnsigned(resultType(call->op, 0))
                          ? emitCompare(builder, OP_COMPARE_UNSIGNED, GREATER | EQUAL, sum, b)
                          : emitSumFits(builder, addend, b, sum),
@@ -82,7 +82,7 @@ bool checkMultiply(Call *call) {
   Register scaled =
       emitScaled(builder, a, b, half, emitConstant(builder, sizeof(int64_t), (uint64_t)shift));
   Register fits = emitIsBetween(builder, scaled, INT32_MIN, INT32_MAX);
-  return scanRequire(&scan, emitBoth(builder, sumFits, fits), REASON_POISON);
+  return nestRequire(&scan.nest, emitBoth(builder, sumFits, fits), REASON_POISON);
 }
 
 static bool hasFlag(const Call *call, const char *name) {
@@ -114,14 +114,14 @@ static bool requireRescaledFits(Call *call) {
                                 emitBinary(builder, OP_ADD, value, half), whole);
     if (operandElement(call, 0).bits > 32)
       fits = emitBoth(builder, fits, emitIsBetween(builder, value, INT32_MIN, INT32_MAX));
-    return scanRequire(&scan, fits, REASON_POISON);
+    return nestRequire(&scan.nest, fits, REASON_POISON);
   }
   Register multiplier = emitSigned64(builder, scan.elements[1], operandElement(call, 1));
   int64_t point = rescaleZeroPoint(call, 4, "output_unsigned");
   Register fits = emitIsBetween(builder, emitScaled(builder, value, multiplier, half, shift),
                                 INT32_MIN - minInt(point, 0), INT32_MAX - maxInt(point, 0));
   Register isNarrow = emitIsBetween(builder, value, -greatestSigned(48) - 1, greatestSigned(48));
-  return scanRequire(&scan, emitBoth(builder, isNarrow, fits), REASON_POISON);
+  return nestRequire(&scan.nest, emitBoth(builder, isNarrow, fits), REASON_POISON);
 }
 
 /// One side may be unsigned, if both are narrower than 32 bits. Anything else is an error, which
@@ -142,7 +142,7 @@ bool checkRescale(Call *call) {
   Register isProper =
       emitBoth(builder, emitIsBetween(builder, multiplier, 0, INT32_MAX),
                emitIsBetween(builder, scan.elements[1], LEAST_SHIFT, GREATEST_SHIFT));
-  if (!scanRequire(&scan, isProper, REASON_POISON))
+  if (!nestRequire(&scan.nest, isProper, REASON_POISON))
     return false;
   scanBegin(&scan, call->engine, call->operands + 2, 1);
   // The usual shifts leave room for any input of up to 32 bits, less any zero point.
@@ -173,7 +173,8 @@ bool checkTable(Call *call) {
                               operandElement(call, 1));
   }
   Register slope = emitBinary(builder, OP_SUBTRACT, entries[1], entries[0]);
-  return scanRequire(&scan, emitIsBetween(builder, slope, INT16_MIN, INT16_MAX), REASON_POISON);
+  return nestRequire(&scan.nest, emitIsBetween(builder, slope, INT16_MIN, INT16_MAX),
+                     REASON_POISON);
 }
 
 /// Both are finite, and the base is positive, or else zero with a positive exponent.
@@ -189,7 +190,7 @@ bool checkPower(Call *call) {
   for (int i = 0; i < 2; ++i)
     holds = emitBoth(builder, holds,
                      emitMagnitudeTest(builder, scan.elements[i], type, LESS, INFINITY));
-  return scanRequire(&scan, holds, REASON_POISON);
+  return nestRequire(&scan.nest, holds, REASON_POISON);
 }
 
 /// The result's type holds every index.
@@ -211,7 +212,7 @@ bool checkCast(Call *call) {
     return true;
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  return scanRequire(&scan,
+  return nestRequire(&scan.nest,
                      emitFloatTest(builder, scan.elements[0], from, LESS | EQUAL | GREATER, 0),
                      REASON_POISON);
 }

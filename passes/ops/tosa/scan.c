@@ -39,13 +39,6 @@ Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count) 
   return builder;
 }
 
-bool scanRequire(Scan *scan, Register condition, Reason reason) {
-  emitRequirement(&scan->nest.builder, condition, reason);
-  bool holds = nestFinish(&scan->nest, NULL, 0, NULL);
-  nestDestroy(&scan->nest);
-  return holds;
-}
-
 /// Ends the scan with the greatest value of the unsigned integer `lane`.
 static bool findGreatest(Scan *scan, Register lane, uint64_t *greatest) {
   Builder *builder = &scan->nest.builder;
@@ -97,7 +90,7 @@ bool requireFiniteOperand(Call *call, int i, Reason reason) {
     return true;
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, &call->operands[i], 1);
-  return scanRequire(&scan, emitMagnitudeTest(builder, scan.elements[0], type, LESS, INFINITY),
+  return nestRequire(&scan.nest, emitMagnitudeTest(builder, scan.elements[0], type, LESS, INFINITY),
                      reason);
 }
 
@@ -105,7 +98,7 @@ bool requireNoLeastInteger(Call *call, Reason reason) {
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
   uint64_t least = (uint64_t)1 << (operandElement(call, 0).bits - 1);
-  return scanRequire(&scan, emitDiffers(builder, scan.elements[0], least), reason);
+  return nestRequire(&scan.nest, emitDiffers(builder, scan.elements[0], least), reason);
 }
 
 Register emitDiffers(Builder *builder, Register lane, uint64_t bits) {

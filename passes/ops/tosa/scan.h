@@ -13,15 +13,12 @@ typedef struct {
   Register elements[MAX_SCANNED];
 } Scan;
 
-/// No value may be empty. scanRequire, scanTest or nestFinishOne ends the scan, and only then fails
+/// No value may be empty. nestRequire, scanTest or nestFinishOne ends the scan, and only then fails
 /// if a value could not be read.
 Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count);
 
 /// The entry of a table of rank 1 at a 64-bit index.
 Register scanExtract(Scan *scan, Value *table, Register index);
-
-/// Fails with `reason` unless `condition` holds everywhere.
-bool scanRequire(Scan *scan, Register condition, Reason reason);
 
 /// Sets `*holds` to whether `condition` holds everywhere. On failure it is false.
 bool scanTest(Scan *scan, Register condition, bool *holds);
