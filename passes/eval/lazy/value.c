@@ -129,11 +129,6 @@ void valueRelease(Value *value) {
   free(value);
 }
 
-Value *valueIf(bool succeeded, Value *value) {
-  valueRelease(succeeded ? NULL : value);
-  return succeeded ? value : NULL;
-}
-
 int64_t valueInteger(const Value *value, int bits) {
   uint64_t raw;
   memcpy(&raw, value->splat.bytes, sizeof raw);

@@ -79,7 +79,10 @@ Value *valueRetain(Value *value);
 void valueRelease(Value *value);
 
 /// `value` if the work on it succeeded. Otherwise it is released, and the result is null.
-Value *valueIf(bool succeeded, Value *value);
+static inline Value *valueIf(bool succeeded, Value *value) {
+  valueRelease(succeeded ? NULL : value);
+  return succeeded ? value : NULL;
+}
 
 static inline bool valueIsSplat(const Value *value) { return !value->program && !value->piecewise; }
 

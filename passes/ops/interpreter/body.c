@@ -92,7 +92,8 @@ static bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation
     scalar.outType = elementInLayout(resultType(op, 0), indexBits);
   if (numResults && scalar.outType.kind == ELEMENT_NONE)
     return engineFail(builder->engine, REASON_UNSUPPORTED_TYPE);
-  if (numResults > MAX_SCALAR_RESULTS || (scalar.out[0] = rule->emit(&scalar)) == NO_REGISTER)
+  scalar.out[0] = numResults <= MAX_SCALAR_RESULTS ? rule->emit(&scalar) : NO_REGISTER;
+  if (scalar.out[0] == NO_REGISTER)
     return engineFail(builder->engine, REASON_UNSUPPORTED_OP);
   for (intptr_t i = 0; i < numResults; ++i) {
     results[i] = (Scalar){scalar.out[i], scalar.poison};
