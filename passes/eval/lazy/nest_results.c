@@ -62,11 +62,10 @@ static Program *extractResult(const Nest *nest, const NestResult *result, bool k
   Register root = result->element;
   Program *extracted = programExtract(program, &root, 1, keepRequirements, order, rank);
   if (root != arrlen(extracted->code) - 1)
-    programAppend(extracted,
-                  (Instruction){.opcode = OP_COPY,
-                                .size = extracted->code[root].size,
-                                .operands = {root, NO_REGISTER, NO_REGISTER}},
-                  NULL);
+    programAppend(
+        extracted,
+        instructionOf(OP_COPY, extracted->code[root].size, 0, root, NO_REGISTER, NO_REGISTER),
+        NULL);
   return extracted;
 }
 
@@ -116,8 +115,18 @@ bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **v
 Value *nestFinishOne(Nest *nest, Register element) {
   NestResult result = nestResultOverLoops(nest, element);
   Value *value = NULL;
-  nestFinish(nest, &result, 1, &value);
+  if (element != NO_REGISTER)
+    nestFinish(nest, &result, 1, &value);
+  nestDestroy(nest);
   return value;
+}
+
+bool nestRequire(Nest *nest, Register condition, Reason reason) {
+  if (condition != NO_REGISTER)
+    emitRequirement(&nest->builder, condition, reason);
+  bool holds = condition != NO_REGISTER && nestFinish(nest, NULL, 0, NULL);
+  nestDestroy(nest);
+  return holds;
 }
 
 /// Gives `access` the sequential axes as its depth. False unless they form a single run.

@@ -33,7 +33,7 @@ typedef struct {
 } PiecewiseTensor;
 
 /// Reference-counted from one thread. Its elements never change, though their form may. A scalar
-/// has rank 0. Without a program, a patchwork or an attribute, it is a splat.
+/// has rank 0. Without a program, a piecewise tensor or an attribute, it is a splat.
 typedef struct Value {
   int references;
   /// Bytes of an element.
@@ -72,8 +72,17 @@ Value *valueOfProgram(Engine *engine, const Shape *shape, Program *program);
 /// The same elements in another shape.
 Value *valueReshape(const Value *value, const Shape *shape);
 
+/// The same, but it takes over `value`. Null if that is null.
+Value *reshapeAndRelease(Value *value, const Shape *shape);
+
 Value *valueRetain(Value *value);
 void valueRelease(Value *value);
+
+/// `value` if the work on it succeeded. Otherwise it is released, and the result is null.
+static inline Value *valueIf(bool succeeded, Value *value) {
+  valueRelease(succeeded ? NULL : value);
+  return succeeded ? value : NULL;
+}
 
 static inline bool valueIsSplat(const Value *value) { return !value->program && !value->piecewise; }
 

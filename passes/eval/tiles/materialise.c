@@ -41,6 +41,10 @@ static int64_t programEffort(const Program *program) {
          WEIGHT_LANE;
 }
 
+static int64_t bytesIn(const MaterialiseJob *job, const int64_t *extents) {
+  return productOf(extents, job->whole.rank) * materialiseJobElementSize(job);
+}
+
 /// Fills in the chunk, and returns the job's effort.
 static int64_t planJob(const MaterialiseJob *job, int64_t bytes, int64_t *chunk) {
   const Program *main = job->pieces->program;
@@ -124,31 +128,31 @@ static Reason materialisePieces(const Materialisation *state, TileRunner *runner
 }
 
 static Reason materialiseChunk(Materialisation *state, TileRunner *runner,
-                               const MaterialiseJob *job, const Box *chunk) {
+                               const MaterialiseJob *job, const Box *box) {
   int size = materialiseJobElementSize(job);
-  Chunk staged = {.job = job, .chunk = *chunk};
-  denseStrides(staged.strides, job->whole.extents, chunk->rank, size);
-  int64_t start = offsetOfPoint(chunk->origin, staged.strides, chunk->rank);
+  Chunk chunk = {.job = job, .box = *box};
+  denseStrides(chunk.strides, job->whole.extents, box->rank, size);
+  int64_t start = offsetOfPoint(box->origin, chunk.strides, box->rank);
   if (job->memory || !state->sink.write)
-    return materialisePieces(state, runner, job, chunk, job->memory ? job->memory + start : NULL,
-                             staged.strides);
+    return materialisePieces(state, runner, job, box, job->memory ? job->memory + start : NULL,
+                             chunk.strides);
 
   const char *source = job->numPieces == 1 ? programDenseData(job->pieces->program) : NULL;
   if (source) {
-    staged.data = source + start;
+    chunk.data = source + start;
   } else {
-    denseStrides(staged.strides, chunk->extents, chunk->rank, size);
-    staged.staging = writeQueueStaging(&state->queue);
-    Reason reason = staged.staging ? materialisePieces(state, runner, job, chunk,
-                                                       staged.staging->data, staged.strides)
-                                   : REASON_MEMORY;
+    denseStrides(chunk.strides, box->extents, box->rank, size);
+    chunk.staging = writeQueueStaging(&state->queue);
+    Reason reason = chunk.staging ? materialisePieces(state, runner, job, box, chunk.staging->data,
+                                                      chunk.strides)
+                                  : REASON_MEMORY;
     if (reason) {
-      bufferRelease(staged.staging);
+      bufferRelease(chunk.staging);
       return reason;
     }
-    staged.data = staged.staging->data;
+    chunk.data = chunk.staging->data;
   }
-  if (!writeQueuePost(&state->queue, &staged))
+  if (!writeQueuePost(&state->queue, &chunk))
     atomic_store(&state->stopped, true);
   return REASON_NONE;
 }
@@ -168,8 +172,7 @@ static void materialiseChunks(void *userData) {
     if (reason)
       recordFailure(state, index, reason);
     else if (state->sink.advance)
-      state->sink.advance(state->sink.progress, productOf(chunk.extents, chunk.rank) *
-                                                    materialiseJobElementSize(&state->jobs[job]));
+      state->sink.advance(state->sink.progress, bytesIn(&state->jobs[job], chunk.extents));
   }
   tileRunnerDestroy(&runner);
 }
@@ -178,15 +181,13 @@ bool materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs, Mat
   enum { EFFORT_WORTH_A_THREAD = 1 << 18, FEWEST_CHUNKS = 32, MOST_STAGED_BYTES = 64 << 20 };
   int64_t bytes = 0;
   for (size_t i = 0; i < numJobs; ++i)
-    bytes = saturatingAdd(bytes, productOf(jobs[i].whole.extents, jobs[i].whole.rank) *
-                                     materialiseJobElementSize(&jobs[i]));
+    bytes = saturatingAdd(bytes, bytesIn(&jobs[i], jobs[i].whole.extents));
   int64_t chunkBytes = maxInt(SMALLEST_CHUNK_BYTES, minInt(CHUNK_BYTES, bytes / FEWEST_CHUNKS));
   JobPlan *plans = allocate(numJobs, sizeof(JobPlan));
   int64_t numChunks = 0, effort = 0, largestChunk = 0;
   for (size_t i = 0; i < numJobs; ++i) {
     effort = saturatingAdd(effort, planJob(&jobs[i], chunkBytes, plans[i].chunk));
-    largestChunk = maxInt(largestChunk, productOf(plans[i].chunk, jobs[i].whole.rank) *
-                                            materialiseJobElementSize(&jobs[i]));
+    largestChunk = maxInt(largestChunk, bytesIn(&jobs[i], plans[i].chunk));
     plans[i].end = numChunks += boxCountParts(&jobs[i].whole, plans[i].chunk);
   }
   Materialisation state = {.kernels = engine->kernels,
@@ -216,7 +217,7 @@ bool materialiseResults(Engine *engine, const MaterialiseJob *jobs, size_t numJo
   return !engine->mustStartOver;
 }
 
-/// Planning would take longer than running.
+/// For a program so small that planning its chunks would take longer than running it.
 static bool materialiseAsOneTile(Engine *engine, const Program *program, char *memory) {
   Box whole = boxOfExtents(program->rank, program->extents);
   int64_t strides[MAX_AXES];

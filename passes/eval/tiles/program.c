@@ -18,8 +18,7 @@ static Program *programCreate(int rank, const int64_t *extents) {
   Program *program = allocate(1, sizeof(Program));
   program->references = 1;
   program->rank = rank;
-  for (int axis = 0; axis < rank; ++axis)
-    program->extents[axis] = extents[axis];
+  memcpy(program->extents, extents, (size_t)rank * sizeof(int64_t));
   return program;
 }
 
@@ -68,10 +67,7 @@ Register programAppend(Program *program, Instruction instruction, const Access *
 
 Program *programOfView(int rank, const int64_t *extents, int size, const Access *access) {
   Program *program = programCreate(rank, extents);
-  programAppend(program,
-                (Instruction){.opcode = OP_LOAD,
-                              .size = (uint8_t)size,
-                              .operands = {NO_REGISTER, NO_REGISTER, NO_REGISTER}},
+  programAppend(program, instructionOf(OP_LOAD, size, 0, NO_REGISTER, NO_REGISTER, NO_REGISTER),
                 access);
   return program;
 }

@@ -19,6 +19,12 @@ typedef struct {
   unsigned char bytes[MAX_LANE_SIZE];
 } Lane;
 
+static inline Lane laneOfBytes(const void *bytes, int size) {
+  Lane lane = {{0}};
+  memcpy(lane.bytes, bytes, (size_t)size);
+  return lane;
+}
+
 /// A byte position that is linear in the point. OP_INDEX has one without a buffer.
 typedef struct {
   Buffer *buffer;
@@ -44,6 +50,15 @@ typedef struct {
 
 static inline int accessesOf(Opcode opcode) {
   return opcode == OP_DOT ? 2 : opcode == OP_LOAD || opcode == OP_INDEX || opcode == OP_GATHER;
+}
+
+/// Unused operands are NO_REGISTER.
+static inline Instruction instructionOf(Opcode opcode, int size, int parameter, Register a,
+                                        Register b, Register c) {
+  return (Instruction){.opcode = (uint8_t)opcode,
+                       .size = (uint8_t)size,
+                       .parameter = (uint8_t)parameter,
+                       .operands = {a, b, c}};
 }
 
 /// Immutable once built, and reference-counted from one thread. It retains its buffers.

@@ -37,10 +37,7 @@ static bool writeResults(const Loops *loops, const int64_t *point, Value *const 
     if (!positionAt(loops, &loops->operands[loops->numInputs + i], point, position))
       return false;
     Slice slice = sliceOfPoint(results[i]->shape.rank, position);
-    Value *next = valueInsert(&loops->evaluator->engine, results[i], elements[i], &slice);
-    valueRelease(results[i]);
-    results[i] = next;
-    if (!next)
+    if (!valueInsert(&loops->evaluator->engine, &results[i], elements[i], &slice))
       return false;
   }
   return true;
@@ -48,10 +45,12 @@ static bool writeResults(const Loops *loops, const int64_t *point, Value *const 
 
 bool interpretLoops(const Loops *loops, Value **results) {
   Evaluator *evaluator = loops->evaluator;
-  if (!engineCharge(&evaluator->engine, shapeElements(&loops->loops), WEIGHT_INTERPRETED))
-    return false;
+
   for (int i = 0; i < loops->numResults; ++i)
     results[i] = valueRetain(loops->operands[loops->numInputs + i].value);
+  int64_t points = shapeElements(&loops->loops);
+  if (!points || !engineCharge(&evaluator->engine, points, WEIGHT_INTERPRETED))
+    return !points;
   intptr_t numArguments =
       loops->takesCounters ? loops->loops.rank : loops->numInputs + loops->numResults;
   Value **arguments = allocate((size_t)(numArguments + loops->numResults), sizeof(Value *));

@@ -48,6 +48,11 @@ void releaseValues(Value **values, intptr_t count) {
   }
 }
 
+void freeValues(Value **values, intptr_t count) {
+  releaseValues(values, count);
+  free(values);
+}
+
 int64_t operandInteger(const Call *call, int i) {
   return valueInteger(call->operands[i], elementOf(operandType(call->op, i)).bits);
 }
@@ -97,4 +102,12 @@ bool evaluateAffine(Evaluator *evaluator, MlirAffineExpr expression, const int64
   free(constants);
   programClear(&builder.program);
   return !builder.failure || engineFail(engine, builder.failure);
+}
+
+bool reshapeTo(Call *call, const Shape *shape) {
+  if (!shapeIsValid(call->engine, shape))
+    return false;
+  if (shapeElements(shape) != shapeElements(&call->operands[0]->shape))
+    return engineFail(call->engine, REASON_OUT_OF_RANGE);
+  return setResult(call, valueReshape(call->operands[0], shape));
 }

@@ -6,12 +6,8 @@
 #include "passes/ops/interpreter/loops.h"
 
 static bool runLoops(const Loops *loops, Value **results) {
-  if (!shapeElements(&loops->loops)) {
-    for (int i = 0; i < loops->numResults; ++i)
-      results[i] = valueRetain(loops->operands[loops->numInputs + i].value);
-    return true;
-  }
-  Compilation outcome = compileLoops(loops, results);
+  Compilation outcome =
+      shapeElements(&loops->loops) ? compileLoops(loops, results) : NOT_COMPILABLE;
   return outcome == NOT_COMPILABLE ? interpretLoops(loops, results) : outcome == COMPILED;
 }
 
@@ -47,21 +43,8 @@ static bool canRunByPieces(const Loops *loops, int joined) {
     can = mlirAffineMapIsProjectedPermutation(loops->operands[i].map);
   for (MlirOperation op = mlirBlockGetFirstOperation(mlirRegionGetFirstBlock(loops->body));
        can && !mlirOperationIsNull(op); op = mlirOperationGetNextInBlock(op))
-    can = !opIs(op, "linalg.index");
+    can = !opHas(op, TRAIT_LOOP_INDEX);
   return can;
-}
-
-static bool runOnPieces(Call *call, const Loops *loops, int joined) {
-  Following *following = allocate((size_t)call->numOperands + 1, sizeof(Following));
-  for (int i = 0; i <= call->numOperands; ++i) {
-    MlirAffineMap map = loops->operands[minInt(i, loops->numInputs)].map;
-    for (intptr_t d = 0; d < mlirAffineMapGetNumResults(map); ++d)
-      following[i].loops[d] = (int)mlirAffineDimExprGetPosition(mlirAffineMapGetResult(map, d));
-  }
-  bool succeeded =
-      runByPieces(call, joined, &call->operands[loops->numInputs]->shape, following, runStructured);
-  free(following);
-  return succeeded;
 }
 
 bool runStructured(Call *call) {
@@ -86,14 +69,16 @@ bool runStructured(Call *call) {
   }
   int joined = findConcatenation(call);
   bool succeeded = findLoopExtents(call->engine, &loops) &&
-                   (canRunByPieces(&loops, joined) ? runOnPieces(call, &loops, joined)
-                                                   : runLoops(&loops, call->results));
+                   (canRunByPieces(&loops, joined)
+                        ? runByPieces(call, joined, &call->operands[loops.numInputs]->shape,
+                                      loops.operands, runStructured)
+                        : runLoops(&loops, call->results));
   free(loops.operands);
   return succeeded;
 }
 
 Value *generateTensor(Call *call, const Shape *shape) {
-  LoopOperand output = {.value = valueUninitialised(shape, elementOf(resultType(call->op, 0)).size),
+  LoopOperand output = {.value = valueUninitialised(shape, resultElement(call).size),
                         .map =
                             mlirAffineMapMultiDimIdentityGet(call->engine->context, shape->rank)};
   Loops loops = {.evaluator = call->evaluator,
@@ -103,8 +88,7 @@ Value *generateTensor(Call *call, const Shape *shape) {
                  .numResults = 1,
                  .takesCounters = true};
   Value *result = NULL;
-  if (!runLoops(&loops, &result))
-    releaseValues(&result, 1);
+  bool succeeded = runLoops(&loops, &result);
   valueRelease(output.value);
-  return result;
+  return valueIf(succeeded, result);
 }

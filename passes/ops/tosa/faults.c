@@ -1,47 +1,30 @@
-#include "passes/ops/tosa/faults.h"
+// The inputs on which upstream's lowering of a TOSA op contradicts the specification.
 
 #include "capi/bridge/newer_api.h"
-#include "passes/ops/tosa/forms.h"
+#include "passes/ops/tosa/evaluation.h"
 #include "passes/ops/tosa/scan.h"
 
 #include <math.h>
 
-static Element inputElement(const Call *call) { return elementOf(operandType(call->op, 0)); }
-
 static bool failAsFaulty(Call *call) { return engineFail(call->engine, REASON_FAULTY_CONVERSION); }
-
-static Register emitDiffers(Builder *builder, Register lane, uint64_t bits) {
-  return emitCompare(builder, OP_COMPARE_UNSIGNED, LESS | GREATER, lane,
-                     emitConstant(builder, sizeOf(builder, lane), bits));
-}
 
 // Unsigned integers
 
-/// Whether the op's lowering takes an integer's top bit for its sign.
-static bool readsSigns(const Call *call) {
-  static const char *const names[] = {
-      "tosa.abs",        "tosa.argmax",        "tosa.arithmetic_right_shift",
-      "tosa.avg_pool2d", "tosa.conv2d",        "tosa.conv3d",
-      "tosa.greater",    "tosa.greater_equal", "tosa.depthwise_conv2d",
-      "tosa.intdiv",     "tosa.matmul",        "tosa.maximum",
-      "tosa.minimum",    "tosa.negate",        "tosa.reduce_max",
-      "tosa.reduce_min", "tosa.reduce_sum",    "tosa.transpose_conv2d",
-      "tosa.table"};
-  MlirOperation op = call->op;
-  Element from = inputElement(call), to = elementOf(resultType(op, 0));
-  bool widens = to.kind == ELEMENT_INTEGER && to.bits > from.bits;
-  if (opIs(op, "tosa.cast"))
-    return widens && from.bits > 1;
-  if (opIs(op, "tosa.mul"))
-    return widens || valueInteger(call->operands[2], 8);
-  if (opIs(op, "tosa.resize"))
-    return widens || tosaHasMode(op, "mode", "BILINEAR");
-  if (opIs(op, "tosa.max_pool2d") || opIs(op, "tosa.clamp"))
-    return from.bits == 1;
-  for (size_t i = 0; i < COUNT_OF(names); ++i)
-    if (opIs(op, names[i]))
-      return true;
-  return false;
+static bool widens(const Call *call) {
+  return resultElement(call).kind == ELEMENT_INTEGER &&
+         resultElement(call).bits > operandElement(call, 0).bits;
+}
+
+bool castReadsSigns(Call *call) { return widens(call) && !takesBooleans(call); }
+bool productReadsSigns(Call *call) { return widens(call) || valueInteger(call->operands[2], 8); }
+bool resizeReadsSigns(Call *call) {
+  return widens(call) || tosaHasMode(call->op, "mode", "BILINEAR");
+}
+bool takesBooleans(Call *call) { return operandElement(call, 0).bits == 1; }
+
+static bool readsSigns(Call *call) {
+  const TosaChecks *checks = call->row->details;
+  return call->row->parameter & READS_SIGNS || (checks->readsSigns && checks->readsSigns(call));
 }
 
 static bool checkUnsignedOperands(Call *call) {
@@ -51,13 +34,10 @@ static bool checkUnsignedOperands(Call *call) {
       continue;
     Scan scan;
     Builder *builder = scanBegin(&scan, call->engine, &call->operands[i], 1);
-    if (!builder)
-      return false;
-    Element element = elementOf(type);
-    Register topBit = emitConstant(builder, element.size, (uint64_t)1 << (element.bits - 1));
-    if (!scanRequire(&scan,
-                     emitCompare(builder, OP_COMPARE_UNSIGNED, LESS, scan.elements[0], topBit),
-                     REASON_FAULTY_CONVERSION))
+    uint64_t topBit = (uint64_t)1 << (elementOf(type).bits - 1);
+    Register isSmall =
+        emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS, scan.elements[0], topBit);
+    if (!nestRequire(&scan.nest, isSmall, REASON_FAULTY_CONVERSION))
       return false;
   }
   return true;
@@ -76,38 +56,34 @@ static uint64_t bitsOfFurthest(Element type, bool isNegative) {
   return isNegative ? sign | magnitude : magnitude;
 }
 
-/// The result of `function`, which has one operand, on the scan's `element`. Null on failure.
-static Value *runOnMapped(Call *call, MlirOperation function, Scan *scan, Register element) {
-  Value *operand = scanMap(scan, element), *result = NULL;
-  if (operand && !runFunction(call->evaluator, function, &operand, &result))
-    releaseValues(&result, 1);
+/// The result of the lowered function, which has one operand, on the scan's `element`. Null on
+/// failure.
+static Value *runOnMapped(Call *call, Scan *scan, Register element) {
+  Value *operand = nestFinishOne(&scan->nest, element), *result = NULL;
+  bool succeeded = operand && runFunction(call->evaluator, call->lowered, &operand, &result);
   valueRelease(operand);
-  return result;
+  return valueIf(succeeded, result);
 }
 
 static bool testIsAbsent(Engine *engine, Value *value, uint64_t bits, bool *isAbsent) {
   Scan scan;
   Builder *builder = scanBegin(&scan, engine, &value, 1);
-  return builder && scanTest(&scan, emitDiffers(builder, scan.elements[0], bits), isAbsent);
+  return scanTest(&scan, emitDiffers(builder, scan.elements[0], bits), isAbsent);
 }
 
 /// A result that equals the starting number is right only if its window holds that number, as in
 /// an attention mask. So the op runs again with those inputs made zero.
-static bool checkExtremum(Call *call, MlirOperation function) {
-  Element type = inputElement(call);
-  uint64_t start = bitsOfFurthest(type, !opIs(call->op, "tosa.reduce_min"));
+bool checkExtremum(Call *call) {
+  Element type = operandElement(call, 0);
+  uint64_t start = bitsOfFurthest(type, !(call->row->parameter & FINDS_MINIMUM));
   bool isAbsent = false;
-  if (!testIsAbsent(call->engine, call->results[0], start, &isAbsent))
-    return false;
-  if (isAbsent)
-    return true;
+  if (!testIsAbsent(call->engine, call->results[0], start, &isAbsent) || isAbsent)
+    return isAbsent;
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  if (!builder)
-    return false;
   Register x = scan.elements[0], zero = emitConstant(builder, type.size, 0);
-  Value *again = runOnMapped(call, function, &scan,
-                             emitSelect(builder, emitDiffers(builder, x, start), x, zero));
+  Value *again =
+      runOnMapped(call, &scan, emitSelect(builder, emitDiffers(builder, x, start), x, zero));
   bool isTested = again && testIsAbsent(call->engine, again, start, &isAbsent);
   valueRelease(again);
   return isTested && (isAbsent || failAsFaulty(call));
@@ -115,30 +91,23 @@ static bool checkExtremum(Call *call, MlirOperation function) {
 
 /// A row with nothing above the starting number gives index 0, whichever element is greatest. So
 /// the op runs again on ranks, in which `-inf` and the starting number are ordinary values.
-static bool checkArgmax(Call *call, MlirOperation function) {
+bool checkLoweredArgmax(Call *call) {
   enum { RANK_OF_INFINITY, RANK_OF_START, RANK_OF_OTHERS };
-  Element type = inputElement(call);
+  Element type = operandElement(call, 0);
   uint64_t start = bitsOfFurthest(type, true);
   bool isAbsent = false;
-  if (!testIsAbsent(call->engine, call->results[0], 0, &isAbsent))
-    return false;
-  if (isAbsent)
-    return true;
+  if (!testIsAbsent(call->engine, call->results[0], 0, &isAbsent) || isAbsent)
+    return isAbsent;
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  if (!builder)
-    return false;
   Register x = scan.elements[0];
-  Register isOrdinary = emitBinary(builder, OP_AND, emitDiffers(builder, x, start),
-                                   emitFloatTest(builder, x, type, GREATER | UNORDERED, -INFINITY));
+  Register isOrdinary = emitBoth(builder, emitDiffers(builder, x, start),
+                                 emitFloatTest(builder, x, type, GREATER | UNORDERED, -INFINITY));
   bool areOrdinary = false;
-  if (!scanTest(&scan, isOrdinary, &areOrdinary))
-    return false;
-  if (areOrdinary)
-    return true;
+  if (!scanTest(&scan, isOrdinary, &areOrdinary) || areOrdinary)
+    return areOrdinary;
 
-  if (!scanBegin(&scan, call->engine, call->operands, 1))
-    return false;
+  scanBegin(&scan, call->engine, call->operands, 1);
   x = scan.elements[0];
   // As bits of a float, the ranks are zero and the two least positive numbers.
   Register rank = emitSelect(builder, emitDiffers(builder, x, start),
@@ -147,15 +116,15 @@ static bool checkArgmax(Call *call, MlirOperation function) {
   rank = emitSelect(builder, emitFloatTest(builder, x, type, EQUAL, -INFINITY),
                     emitConstant(builder, type.size, RANK_OF_INFINITY), rank);
   rank = emitSelect(builder, emitFloatTest(builder, x, type, UNORDERED, 0), x, rank);
-  Value *indices[] = {call->results[0], runOnMapped(call, function, &scan, rank)};
-  bool isRight = indices[1] && scanBegin(&scan, call->engine, indices, 2);
-  if (isRight) {
-    Register agrees =
-        emitCompare(builder, OP_COMPARE_UNSIGNED, EQUAL, scan.elements[0], scan.elements[1]);
-    Register hasMoved = emitDiffers(builder, scan.elements[0], 0);
-    isRight =
-        scanRequire(&scan, emitBinary(builder, OP_OR, hasMoved, agrees), REASON_FAULTY_CONVERSION);
-  }
+  Value *indices[] = {call->results[0], runOnMapped(call, &scan, rank)};
+  if (!indices[1])
+    return false;
+  scanBegin(&scan, call->engine, indices, 2);
+  Register agrees =
+      emitCompare(builder, OP_COMPARE_UNSIGNED, EQUAL, scan.elements[0], scan.elements[1]);
+  Register hasMoved = emitDiffers(builder, scan.elements[0], 0);
+  bool isRight = nestRequire(&scan.nest, emitBinary(builder, OP_OR, hasMoved, agrees),
+                             REASON_FAULTY_CONVERSION);
   valueRelease(indices[1]);
   return isRight;
 }
@@ -192,12 +161,12 @@ static bool isUnscaled(ResizeAxis axis) {
 /// integer is then wrong. A float is extrapolated between two copies of itself, which is right
 /// unless it overflows.
 static bool checkBilinear(Call *call, ResizeAxis y, ResizeAxis x) {
-  Element type = inputElement(call);
+  Element type = operandElement(call, 0);
   bool extrapolates = startsBeforeImage(y) || startsBeforeImage(x);
   // It skips these interpolations, and with them an integer's scale and an infinity's NaN.
   bool skips = y.inputs == 1 || x.inputs == 1 || (isUnscaled(y) && isUnscaled(x));
   if (type.kind == ELEMENT_INTEGER) {
-    bool isWider = elementOf(resultType(call->op, 0)).bits > type.bits;
+    bool isWider = resultElement(call).bits > type.bits;
     return (!extrapolates && (isWider || !skips)) || failAsFaulty(call);
   }
   if (!extrapolates)
@@ -205,17 +174,15 @@ static bool checkBilinear(Call *call, ResizeAxis y, ResizeAxis x) {
   const FloatFormat *format = dataTypeFloatFormat(type.storage);
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  if (!builder)
-    return false;
   // Each exponent below the last is finite in every format.
   double quarter = ldexp(1, (1 << format->exponentBits) - 3 - format->bias);
-  return scanRequire(&scan, emitMagnitudeTest(builder, scan.elements[0], type, LESS, quarter),
+  return nestRequire(&scan.nest, emitMagnitudeTest(builder, scan.elements[0], type, LESS, quarter),
                      REASON_FAULTY_CONVERSION);
 }
 
-static bool checkResize(Call *call) {
+bool checkLoweredResize(Call *call) {
   ResizeAxis y = tosaResizeAxis(call, 0), x = tosaResizeAxis(call, 1);
-  Element type = inputElement(call), result = elementOf(resultType(call->op, 0));
+  Element type = operandElement(call, 0), result = resultElement(call);
   if (type.kind != result.kind)
     return failAsFaulty(call);
   int precision =
@@ -234,7 +201,7 @@ static bool checkResize(Call *call) {
 
 /// The lowering fills the kernel with zeros up to a multiple of the stride, and multiplies the
 /// input by them.
-static bool checkTransposedConvolution(Call *call) {
+bool checkTransposedConvolution(Call *call) {
   MlirAttribute stride = opAttribute(call->op, "stride");
   for (int axis = 0; axis < 2; ++axis)
     if (call->operands[1]->shape.extents[1 + axis] % mlirDenseI64ArrayGetElement(stride, axis))
@@ -243,42 +210,29 @@ static bool checkTransposedConvolution(Call *call) {
 }
 
 /// In a format without infinity, the lowering's `exp(-x)` overflows to NaN.
-static bool checkSigmoid(Call *call) {
-  Element type = inputElement(call);
+bool checkSigmoid(Call *call) {
+  Element type = operandElement(call, 0);
   if (dataTypeFloatFormat(type.storage)->specials == FLOAT_IEEE)
     return true;
   Scan scan;
   Builder *builder =
       scanBegin(&scan, call->engine, (Value *const[]){call->operands[0], call->results[0]}, 2);
-  if (!builder)
-    return false;
   Register wasNan = emitFloatTest(builder, scan.elements[0], type, UNORDERED, 0);
   Register isNan = emitFloatTest(builder, scan.elements[1], type, UNORDERED, 0);
-  return scanRequire(&scan, emitCompare(builder, OP_COMPARE_UNSIGNED, EQUAL, wasNan, isNan),
+  return nestRequire(&scan.nest, emitCompare(builder, OP_COMPARE_UNSIGNED, EQUAL, wasNan, isNan),
                      REASON_FAULTY_CONVERSION);
 }
 
-static bool checkFloats(Call *call, MlirOperation function) {
-  MlirOperation op = call->op;
-  if (opIs(op, "tosa.reduce_max") || opIs(op, "tosa.reduce_min") || opIs(op, "tosa.max_pool2d"))
-    return checkExtremum(call, function);
-  if (opIs(op, "tosa.argmax"))
-    return checkArgmax(call, function);
-  if (opIs(op, "tosa.transpose_conv2d"))
-    return checkTransposedConvolution(call);
-  if (opIs(op, "tosa.sigmoid"))
-    return checkSigmoid(call);
-  return true;
+/// Without zero points, MLIR 21 wraps where it should saturate.
+bool checkLoweredNegate(Call *call) {
+  return LLVM_VERSION_MAJOR >= 22 || operandElement(call, 0).bits >= 32 ||
+         valueInteger(call->operands[1], 8) || valueInteger(call->operands[2], 8) ||
+         requireNoLeastInteger(call, REASON_FAULTY_CONVERSION);
 }
 
-bool tosaResultIsRight(Call *call, MlirOperation function) {
-  if (!checkUnsignedOperands(call) || (opIs(call->op, "tosa.resize") && !checkResize(call)))
-    return false;
-  if (inputElement(call).kind == ELEMENT_FLOAT)
-    return checkFloats(call, function);
-  // Without zero points, MLIR 21 wraps where it should saturate.
-  if (LLVM_VERSION_MAJOR < 22 && opIs(call->op, "tosa.negate") && inputElement(call).bits < 32 &&
-      !valueInteger(call->operands[1], 8) && !valueInteger(call->operands[2], 8))
-    return requireNoLeastInteger(call, REASON_FAULTY_CONVERSION);
-  return true;
+bool checkTosaResults(Call *call) {
+  const TosaChecks *checks = call->row->details;
+  Runner *const *own =
+      operandElement(call, 0).kind == ELEMENT_FLOAT ? checks->onFloats : checks->onIntegers;
+  return checkUnsignedOperands(call) && (!own[0] || own[0](call)) && (!own[1] || own[1](call));
 }

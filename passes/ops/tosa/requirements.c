@@ -1,31 +1,21 @@
-#include "passes/ops/tosa/requirements.h"
+// TOSA's specification calls a result unpredictable unless the op's REQUIRE conditions hold.
+// Upstream's lowering gives some value all the same, which another back end need not share.
+//
+// Some conditions need no check here, as the lowered op fails by itself: those on divisors, on
+// shift amounts and on indices.
 
-#include "passes/ops/tosa/forms.h"
+#include "passes/ops/tosa/evaluation.h"
 #include "passes/ops/tosa/scan.h"
 
 #include <math.h>
 
-static Element operandElement(const Call *call, int i) {
-  return elementOf(operandType(call->op, i));
-}
-
-static Element resultElement(const Call *call) { return elementOf(resultType(call->op, 0)); }
-
 static int64_t greatestSigned(int bits) { return (int64_t)(((uint64_t)1 << (bits - 1)) - 1); }
 
-/// Operand `i`, which has one element.
-static int64_t signedOperand(const Call *call, int i) {
-  return valueInteger(call->operands[i], operandElement(call, i).bits);
-}
-
-static Register emitBoth(Builder *builder, Register a, Register b) {
-  return emitBinary(builder, OP_AND, a, b);
-}
-
 static Register emitIsBetween(Builder *builder, Register x, int64_t low, int64_t high) {
-  Register span = emitConstant(builder, sizeOf(builder, x), (uint64_t)high - (uint64_t)low);
-  return emitCompare(builder, OP_COMPARE_UNSIGNED, LESS | EQUAL,
-                     emitWithConstant(builder, OP_SUBTRACT, x, (uint64_t)low), span);
+
+  return emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS | EQUAL,
+                         emitWithConstant(builder, OP_SUBTRACT, x, (uint64_t)low),
+                         (uint64_t)high - (uint64_t)low);
 }
 
 /// An integer at the top of its lane overflows the lane just when it overflows its type.
@@ -37,38 +27,33 @@ static Register emitAtTop(Builder *builder, Register lane, Element type) {
 static Register emitSumFits(Builder *builder, Register a, Register b, Register sum) {
   Register flips =
       emitBoth(builder, emitBinary(builder, OP_XOR, a, sum), emitBinary(builder, OP_XOR, b, sum));
-  return emitCompare(builder, OP_COMPARE_SIGNED, GREATER | EQUAL, flips,
-                     emitConstant(builder, sizeOf(builder, a), 0));
+  return emitCompareWith(builder, OP_COMPARE_SIGNED, GREATER | EQUAL, flips, 0);
 }
 
 /// `terms` are two integer tensors of the result's type. `opcode` is OP_ADD or OP_SUBTRACT.
 static bool requireNoOverflow(Call *call, Value *const *terms, Opcode opcode) {
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, terms, 2);
-  if (!builder)
-    return false;
   Register a = emitAtTop(builder, scan.elements[0], resultElement(call));
   Register b = emitAtTop(builder, scan.elements[1], resultElement(call));
   Register wrapped = emitBinary(builder, opcode, a, b);
   // A difference fits just when adding `b` back to it does.
   Register addend = opcode == OP_ADD ? a : wrapped, sum = opcode == OP_ADD ? wrapped : a;
-  return scanRequire(&scan,
+  return nestRequire(&scan.nest,
                      tosaIsUnsigned(resultType(call->op, 0))
                          ? emitCompare(builder, OP_COMPARE_UNSIGNED, GREATER | EQUAL, sum, b)
                          : emitSumFits(builder, addend, b, sum),
                      REASON_POISON);
 }
 
-static bool checkAdd(Call *call) { return requireNoOverflow(call, call->operands, OP_ADD); }
+bool checkAdd(Call *call) { return requireNoOverflow(call, call->operands, OP_ADD); }
 
-static bool checkSubtract(Call *call) {
-  return requireNoOverflow(call, call->operands, OP_SUBTRACT);
-}
+bool checkSubtract(Call *call) { return requireNoOverflow(call, call->operands, OP_SUBTRACT); }
 
-static bool checkAbs(Call *call) { return requireNoLeastInteger(call, REASON_POISON); }
+bool checkAbs(Call *call) { return requireNoLeastInteger(call, REASON_POISON); }
 
 /// A narrow integer is negated in 32 bits, and then saturates.
-static bool checkNegate(Call *call) { return operandElement(call, 0).bits < 32 || checkAbs(call); }
+bool checkNegate(Call *call) { return operandElement(call, 0).bits < 32 || checkAbs(call); }
 
 /// `(a * b + half) >> shift`, on 64-bit integers.
 static Register emitScaled(Builder *builder, Register a, Register b, Register half,
@@ -78,17 +63,15 @@ static Register emitScaled(Builder *builder, Register a, Register b, Register ha
 }
 
 /// Without a shift, the result is the low bits of the product.
-static bool checkMultiply(Call *call) {
+bool checkMultiply(Call *call) {
   Element type = operandElement(call, 0);
-  int64_t shift = signedOperand(call, 2);
+  int64_t shift = operandInteger(call, 2);
   if (!shift)
     return true;
   if (shift < 0 || shift > 63 || type.bits != 32)
     return engineFail(call->engine, REASON_POISON);
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 2);
-  if (!builder)
-    return false;
   Register a = emitSigned64(builder, scan.elements[0], type);
   Register b = emitSigned64(builder, scan.elements[1], type);
   Register half = emitConstant(builder, sizeof(int64_t), (uint64_t)1 << (shift - 1));
@@ -99,7 +82,7 @@ static bool checkMultiply(Call *call) {
   Register scaled =
       emitScaled(builder, a, b, half, emitConstant(builder, sizeof(int64_t), (uint64_t)shift));
   Register fits = emitIsBetween(builder, scaled, INT32_MIN, INT32_MAX);
-  return scanRequire(&scan, emitBoth(builder, sumFits, fits), REASON_POISON);
+  return nestRequire(&scan.nest, emitBoth(builder, sumFits, fits), REASON_POISON);
 }
 
 static bool hasFlag(const Call *call, const char *name) {
@@ -107,7 +90,7 @@ static bool hasFlag(const Call *call, const char *name) {
 }
 
 static int64_t rescaleZeroPoint(const Call *call, int i, const char *unsignedFlag) {
-  int64_t point = signedOperand(call, i);
+  int64_t point = operandInteger(call, i);
   return point < 0 && hasFlag(call, unsignedFlag)
              ? point & (int64_t)(UINT64_MAX >> (64 - operandElement(call, i).bits))
              : point;
@@ -117,8 +100,6 @@ static int64_t rescaleZeroPoint(const Call *call, int i, const char *unsignedFla
 static bool requireRescaledFits(Call *call) {
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 3);
-  if (!builder)
-    return false;
   Register value = hasFlag(call, "input_unsigned")
                        ? emitConversion(builder, OP_ZERO_EXTEND, sizeof(int64_t), scan.elements[0])
                        : emitSigned64(builder, scan.elements[0], operandElement(call, 0));
@@ -133,14 +114,14 @@ static bool requireRescaledFits(Call *call) {
                                 emitBinary(builder, OP_ADD, value, half), whole);
     if (operandElement(call, 0).bits > 32)
       fits = emitBoth(builder, fits, emitIsBetween(builder, value, INT32_MIN, INT32_MAX));
-    return scanRequire(&scan, fits, REASON_POISON);
+    return nestRequire(&scan.nest, fits, REASON_POISON);
   }
   Register multiplier = emitSigned64(builder, scan.elements[1], operandElement(call, 1));
   int64_t point = rescaleZeroPoint(call, 4, "output_unsigned");
   Register fits = emitIsBetween(builder, emitScaled(builder, value, multiplier, half, shift),
                                 INT32_MIN - minInt(point, 0), INT32_MAX - maxInt(point, 0));
   Register isNarrow = emitIsBetween(builder, value, -greatestSigned(48) - 1, greatestSigned(48));
-  return scanRequire(&scan, emitBoth(builder, isNarrow, fits), REASON_POISON);
+  return nestRequire(&scan.nest, emitBoth(builder, isNarrow, fits), REASON_POISON);
 }
 
 /// One side may be unsigned, if both are narrower than 32 bits. Anything else is an error, which
@@ -151,21 +132,19 @@ static bool hasProperSigns(const Call *call) {
          (sides == 1 && maxInt(operandElement(call, 0).bits, resultElement(call).bits) < 32);
 }
 
-static bool checkRescale(Call *call) {
+bool checkRescale(Call *call) {
   enum { LEAST_SHIFT = 2, GREATEST_SHIFT = 62 };
   if (!hasProperSigns(call))
     return engineFail(call->engine, REASON_POISON);
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands + 1, 2);
-  if (!builder)
-    return false;
   Register multiplier = emitSigned64(builder, scan.elements[0], operandElement(call, 1));
   Register isProper =
       emitBoth(builder, emitIsBetween(builder, multiplier, 0, INT32_MAX),
                emitIsBetween(builder, scan.elements[1], LEAST_SHIFT, GREATEST_SHIFT));
-  if (!scanRequire(&scan, isProper, REASON_POISON) ||
-      !scanBegin(&scan, call->engine, call->operands + 2, 1))
+  if (!nestRequire(&scan.nest, isProper, REASON_POISON))
     return false;
+  scanBegin(&scan, call->engine, call->operands + 2, 1);
   // The usual shifts leave room for any input of up to 32 bits, less any zero point.
   int bits = operandElement(call, 0).bits;
   Register width = emitConstant(builder, 1, bits > 32 ? GREATEST_SHIFT : (uint64_t)bits);
@@ -176,7 +155,7 @@ static bool checkRescale(Call *call) {
 }
 
 /// A 16-bit table interpolates between neighbours, whose difference must fit in 16 bits.
-static bool checkTable(Call *call) {
+bool checkTable(Call *call) {
   enum { NARROW_ENTRIES = 256, WIDE_ENTRIES = 513, FRACTION_BITS = 7 };
   Element type = operandElement(call, 0);
   if (shapeElements(&call->operands[1]->shape) != (type.bits == 8 ? NARROW_ENTRIES : WIDE_ENTRIES))
@@ -185,31 +164,24 @@ static bool checkTable(Call *call) {
     return true;
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  if (!builder)
-    return false;
   Register step = emitWithConstant(builder, OP_SHIFT_RIGHT_SIGNED,
                                    emitSigned64(builder, scan.elements[0], type), FRACTION_BITS);
   Register entries[2];
   for (int i = 0; i < 2; ++i) {
     Register index = emitWithConstant(builder, OP_ADD, step, WIDE_ENTRIES / 2 + (uint64_t)i);
-    Register entry = nestExtract(&scan.nest, call->operands[1], &index);
-    if (entry == NO_REGISTER) {
-      nestDestroy(&scan.nest);
-      return false;
-    }
-    entries[i] = emitSigned64(builder, entry, operandElement(call, 1));
+    entries[i] = emitSigned64(builder, scanExtract(&scan, call->operands[1], index),
+                              operandElement(call, 1));
   }
   Register slope = emitBinary(builder, OP_SUBTRACT, entries[1], entries[0]);
-  return scanRequire(&scan, emitIsBetween(builder, slope, INT16_MIN, INT16_MAX), REASON_POISON);
+  return nestRequire(&scan.nest, emitIsBetween(builder, slope, INT16_MIN, INT16_MAX),
+                     REASON_POISON);
 }
 
 /// Both are finite, and the base is positive, or else zero with a positive exponent.
-static bool checkPower(Call *call) {
+bool checkPower(Call *call) {
   Element type = operandElement(call, 0);
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 2);
-  if (!builder)
-    return false;
   Register base = scan.elements[0], exponent = scan.elements[1];
   Register isPowerOfZero = emitBoth(builder, emitFloatTest(builder, base, type, EQUAL, 0),
                                     emitFloatTest(builder, exponent, type, GREATER, 0));
@@ -218,11 +190,11 @@ static bool checkPower(Call *call) {
   for (int i = 0; i < 2; ++i)
     holds = emitBoth(builder, holds,
                      emitMagnitudeTest(builder, scan.elements[i], type, LESS, INFINITY));
-  return scanRequire(&scan, holds, REASON_POISON);
+  return nestRequire(&scan.nest, holds, REASON_POISON);
 }
 
 /// The result's type holds every index.
-static bool checkArgmax(Call *call) {
+bool checkArgmax(Call *call) {
   int64_t extent =
       shapeElements(&call->operands[0]->shape) / shapeElements(&call->results[0]->shape);
   return extent - 1 <= greatestSigned(resultElement(call).bits) ||
@@ -230,7 +202,7 @@ static bool checkArgmax(Call *call) {
 }
 
 /// A NaN has no integer.
-static bool checkCast(Call *call) {
+bool checkCast(Call *call) {
   Element from = operandElement(call, 0), to = resultElement(call);
   if (to.kind != ELEMENT_INTEGER || to.bits == 1)
     return true;
@@ -240,8 +212,7 @@ static bool checkCast(Call *call) {
     return true;
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  return builder &&
-         scanRequire(&scan,
+  return nestRequire(&scan.nest,
                      emitFloatTest(builder, scan.elements[0], from, LESS | EQUAL | GREATER, 0),
                      REASON_POISON);
 }
@@ -253,7 +224,7 @@ static bool boundSum(Call *call, int count, int firstPoint, int64_t terms, int64
                      int64_t *bound) {
   int64_t points[2], distances[2] = {1, 1};
   for (int i = 0; i < count; ++i) {
-    points[i] = firstPoint ? signedOperand(call, firstPoint + i) : 0;
+    points[i] = firstPoint ? operandInteger(call, firstPoint + i) : 0;
     distances[i] =
         saturatingAdd(greatestSigned(operandElement(call, i).bits), 1 + llabs(points[i]));
   }
@@ -274,7 +245,7 @@ static bool requireSumBelow(Call *call, int count, int firstPoint, int64_t terms
          (*bound < limit || engineFail(call->engine, REASON_POISON));
 }
 
-static bool checkSum(Call *call) {
+bool checkSum(Call *call) {
   Element type = operandElement(call, 0);
   int axis = (int)mlirIntegerAttrGetValueInt(opAttribute(call->op, "axis"));
   int64_t terms =
@@ -288,8 +259,6 @@ static bool checkSum(Call *call) {
     return true;
   Scan scan;
   Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  if (!builder)
-    return false;
   Register zero = emitConstant(builder, type.size, 0);
   Register term = emitAtTop(builder, scan.elements[0], type);
   Register carry = emitAccess(builder, OP_CARRY, type.size, 0, NO_REGISTER, NULL);
@@ -309,7 +278,7 @@ static int64_t arrayElement(const Call *call, const char *name, intptr_t i) {
 }
 
 /// The division is a rescale, which leaves room for an average of 30 bits.
-static bool checkAverage(Call *call) {
+bool checkAverage(Call *call) {
   enum { AVERAGE_BITS = 30 };
   int64_t terms =
       saturatingMultiply(arrayElement(call, "kernel", 0), arrayElement(call, "kernel", 1));
@@ -317,7 +286,7 @@ static bool checkAverage(Call *call) {
   return requireSumBelow(call, 1, 1, terms, limit, &bound);
 }
 
-static bool checkMatmul(Call *call) {
+bool checkMatmul(Call *call) {
   Element total = resultElement(call);
   int64_t bound;
   return total.kind != ELEMENT_INTEGER ||
@@ -325,7 +294,7 @@ static bool checkMatmul(Call *call) {
                          greatestSigned(total.bits), &bound);
 }
 
-static bool checkIntegerConvolution(Call *call) {
+bool checkIntegerConvolution(Call *call) {
   const Shape *result = &call->results[0]->shape;
   int64_t terms = shapeElements(&call->operands[1]->shape) / result->extents[result->rank - 1];
   int64_t limit = greatestSigned((int)minInt(accumulatorBits(call), resultElement(call).bits));
@@ -345,7 +314,7 @@ static bool checkIntegerConvolution(Call *call) {
 
 /// A back end may multiply the weights by the padding or skip it, and a weight that is not finite
 /// tells the two apart. A transposed convolution has padding between its inputs too.
-static bool checkFloatConvolution(Call *call) {
+bool checkFloatConvolution(Call *call) {
   MlirAttribute pad = opAttribute(call->op, "pad");
   bool isPadded = mlirAttributeIsNull(pad);
   for (intptr_t i = 0; !isPadded && i < mlirDenseArrayGetNumElements(pad); ++i)
@@ -354,7 +323,7 @@ static bool checkFloatConvolution(Call *call) {
 }
 
 /// An infinity times the sine or cosine of a rounded angle may have either sign, or be NaN.
-static bool checkFourier(Call *call) {
+bool checkFourier(Call *call) {
   for (int i = 0; i < call->numOperands; ++i)
     if (!requireFiniteOperand(call, i, REASON_UNSPECIFIED))
       return false;
@@ -362,7 +331,7 @@ static bool checkFourier(Call *call) {
 }
 
 /// No row is written twice. The lowering has checked that the indices are in range.
-static bool checkScatter(Call *call) {
+bool checkScatter(Call *call) {
   const Value *indices = call->operands[1];
   int64_t batches = indices->shape.extents[0], count = indices->shape.extents[1];
   Buffer *data = valueCopyToBuffer(call->engine, indices);
@@ -393,7 +362,7 @@ static bool isProperAxis(ResizeAxis axis) {
          axis.border >= -reach && axis.border < axis.numerator;
 }
 
-static bool checkResize(Call *call) {
+bool checkResize(Call *call) {
   ResizeAxis y = tosaResizeAxis(call, 0), x = tosaResizeAxis(call, 1);
   if (!isProperAxis(y) || !isProperAxis(x))
     return engineFail(call->engine, REASON_POISON);
@@ -402,42 +371,4 @@ static bool checkResize(Call *call) {
   int64_t bound;
   return requireSumBelow(call, 1, 0, y.numerator * x.numerator,
                          greatestSigned(resultElement(call).bits), &bound);
-}
-
-bool tosaResultIsDefined(Call *call) {
-  // By the kind of the first operand's elements.
-  static const struct {
-    const char *name;
-    bool (*onIntegers)(Call *), (*onFloats)(Call *);
-  } checks[] = {
-      {"tosa.abs", checkAbs, NULL},
-      {"tosa.add", checkAdd, NULL},
-      {"tosa.argmax", checkArgmax, checkArgmax},
-      {"tosa.avg_pool2d", checkAverage, NULL},
-      {"tosa.cast", NULL, checkCast},
-      {"tosa.conv2d", checkIntegerConvolution, checkFloatConvolution},
-      {"tosa.conv3d", checkIntegerConvolution, checkFloatConvolution},
-      {"tosa.depthwise_conv2d", checkIntegerConvolution, checkFloatConvolution},
-      {"tosa.fft2d", NULL, checkFourier},
-      {"tosa.matmul", checkMatmul, NULL},
-      {"tosa.mul", checkMultiply, NULL},
-      {"tosa.negate", checkNegate, NULL},
-      {"tosa.pow", NULL, checkPower},
-      {"tosa.reduce_sum", checkSum, NULL},
-      {"tosa.rescale", checkRescale, NULL},
-      {"tosa.resize", checkResize, checkResize},
-      {"tosa.rfft2d", NULL, checkFourier},
-      {"tosa.scatter", checkScatter, checkScatter},
-      {"tosa.sub", checkSubtract, NULL},
-      {"tosa.table", checkTable, NULL},
-      {"tosa.transpose_conv2d", checkIntegerConvolution, checkFloatConvolution},
-  };
-  for (size_t i = 0; i < COUNT_OF(checks); ++i) {
-    if (!opIs(call->op, checks[i].name))
-      continue;
-    bool isFloat = operandElement(call, 0).kind == ELEMENT_FLOAT;
-    bool (*check)(Call *) = isFloat ? checks[i].onFloats : checks[i].onIntegers;
-    return !check || check(call);
-  }
-  return true;
 }

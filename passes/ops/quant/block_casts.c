@@ -2,9 +2,8 @@
 
 #include "capi/core/attribute_data.h"
 #include "mlir-c/Dialect/Quant.h"
-#include "passes/eval/scalar/floats.h"
-#include "passes/eval/scalar/quant_rules.h"
-#include "passes/ops/interpreter/rule.h"
+
+#include "passes/ops/quant/casts.h"
 
 /// The scales and the zero points, in tensors of the data's rank. A channel is a block of 1.
 typedef struct {
@@ -96,31 +95,29 @@ static bool splitIntoBlocks(Engine *engine, const Shape *data, const Parameters 
   return true;
 }
 
-static Value *castBlocks(Call *call, Nest *nest, Value *data, const Parameters *parameters,
-                         const Subscript *ofBlock) {
+static Register castBlocks(Call *call, Nest *nest, Value *data, const Parameters *parameters,
+                           const Subscript *ofBlock) {
   Builder *builder = &nest->builder;
   Subscript ofElement[PRERUN_MAX_RANK];
   identitySubscripts(ofElement, nest->loops.rank);
   if (!nestAdmit(nest, data, ofElement, true) ||
       !nestAdmit(nest, parameters->scales, ofBlock, false) ||
       !nestAdmit(nest, parameters->zeroPoints, ofBlock, false))
-    return NULL;
+    return NO_REGISTER;
   Register scale =
       decodeFloat(builder, nestLoad(nest, parameters->scales, ofBlock), parameters->scaleType);
   Register zeroPoint = nestLoad(nest, parameters->zeroPoints, ofBlock);
-  if (parameters->isZeroPointSigned)
-    zeroPoint = signExtendInteger(builder, zeroPoint, parameters->zeroPointType);
-  zeroPoint =
-      emitConversion(builder, parameters->isZeroPointSigned ? OP_SIGN_EXTEND : OP_ZERO_EXTEND,
-                     sizeof(int64_t), zeroPoint);
+  zeroPoint = parameters->isZeroPointSigned
+                  ? emitSigned64(builder, zeroPoint, parameters->zeroPointType)
+                  : emitConversion(builder, OP_ZERO_EXTEND, sizeof(int64_t), zeroPoint);
   ScalarOp cast = {.builder = builder,
                    .op = call->op,
                    .in = {nestLoad(nest, data, ofElement)},
-                   .inType = {elementOf(operandType(call->op, 0))},
-                   .outType = elementOf(resultType(call->op, 0)),
+                   .inType = {operandElement(call, 0)},
+                   .outType = resultElement(call),
                    .poison = NO_REGISTER};
-  emitQuantCast(&cast, scale, zeroPoint);
-  return nestFinishOne(nest, useScalar(builder, (Scalar){cast.out[0], cast.poison}));
+  Register element = emitQuantCast(&cast, scale, zeroPoint);
+  return useScalar(builder, (Scalar){element, cast.poison});
 }
 
 static bool castByBlocks(Call *call, const Parameters *parameters) {
@@ -133,14 +130,12 @@ static bool castByBlocks(Call *call, const Parameters *parameters) {
   nestInit(&nest, call->engine, &loops);
   nest.mayDeferChecks = call->mayDeferChecks;
   Value *data = valueReshape(call->operands[0], &loops);
-  Value *cast = castBlocks(call, &nest, data, parameters, ofBlock);
-  nestDestroy(&nest);
-  bool succeeded = cast && setResult(call, valueReshape(cast, shape));
-  releaseValues((Value *[]){data, cast}, 2);
-  return succeeded;
+  Value *cast = nestFinishOne(&nest, castBlocks(call, &nest, data, parameters, ofBlock));
+  valueRelease(data);
+  return setResult(call, reshapeAndRelease(cast, shape));
 }
 
-static bool runQuantCast(Call *call) {
+bool runQuantCast(Call *call) {
   MlirType type = quantizedTypeOf(call->op);
   const Shape *shape = &call->operands[0]->shape;
   bool isPerAxis = mlirTypeIsAUniformQuantizedPerAxisType(type);
@@ -153,9 +148,3 @@ static bool runQuantCast(Call *call) {
   releaseValues((Value *[]){parameters.scales, parameters.zeroPoints}, 2);
   return succeeded;
 }
-
-const Rule quantCastRules[] = {
-    {"quant.qcast", runQuantCast, READS_ELEMENTS},
-    {"quant.dcast", runQuantCast, READS_ELEMENTS},
-    {0},
-};

@@ -1,6 +1,4 @@
-#include "passes/eval/scalar/complex_functions.h"
-
-#include "passes/eval/scalar/floats.h"
+#include "passes/ops/complex/functions.h"
 
 #include <math.h>
 
@@ -29,8 +27,7 @@ static Register join(Builder *builder, Number number) {
 /// An operand as the kernel takes it.
 static Register widen(Builder *builder, Register lane, Element type, Element part) {
   if (type.kind == ELEMENT_INTEGER)
-    return emitConversion(builder, OP_SIGN_EXTEND, sizeof(int64_t),
-                          signExtendInteger(builder, lane, type));
+    return emitSigned64(builder, lane, type);
   return part.size >= F32_SIZE ? lane : join(builder, split(builder, lane, part));
 }
 
@@ -53,14 +50,17 @@ static Register toleranceFor(Builder *builder, Number exact, Element part) {
 static Register partsAgree(Builder *builder, Register a, Register b, Register tolerance) {
   Register distance =
       emitUnary(builder, OP_FLOAT_ABS, emitBinary(builder, OP_FLOAT_SUBTRACT, a, b));
-  Register bothNan = emitBinary(builder, OP_AND, emitIsNan(builder, a), emitIsNan(builder, b));
+  Register bothNan = emitBoth(builder, emitIsNan(builder, a), emitIsNan(builder, b));
   Register same = emitBinary(builder, OP_OR, compareFloats(builder, EQUAL, a, b), bothNan);
   return emitBinary(builder, OP_OR, same,
                     compareFloats(builder, LESS | EQUAL, distance, tolerance));
 }
 
-Scalar emitComplexFunction(Builder *builder, MlirOperation op, ComplexFunction function,
-                           const Scalar *operands, Scalar lowered) {
+void checkComplexFunction(Builder *builder, MlirOperation op, const Scalar *operands,
+                          Scalar *lowered) {
+  ComplexFunction function = (ComplexFunction)opRowOf(op)->parameter;
+  if (function == COMPLEX_NONE)
+    return;
   Element part = elementOf(mlirComplexTypeGetElementType(elementTypeOf(operandType(op, 0))));
   Register in[2] = {NO_REGISTER, NO_REGISTER};
   for (int i = 0; i < 2 && i < mlirOperationGetNumOperands(op); ++i)
@@ -69,23 +69,23 @@ Scalar emitComplexFunction(Builder *builder, MlirOperation op, ComplexFunction f
   Register wide =
       emitLanes(builder, OP_COMPLEX_LIBM, size, (int)function, in[0], in[1], NO_REGISTER);
 
-  ScalarOp scalar = {.builder = builder, .poison = lowered.poison};
-  Number theirs = split(builder, lowered.value, part), exact = theirs, result = theirs;
+  ScalarOp scalar = {.builder = builder, .poison = lowered->poison};
+  Number theirs = split(builder, lowered->value, part), exact = theirs, result = theirs;
   for (int i = 0; i < exact.count; ++i) {
     Register own = emitConversion(builder, i ? OP_SECOND : OP_FIRST, size / 2, wide);
-    exact.parts[i] = decodeFloat(builder, roundFloat(&scalar, own, part), part);
+    exact.parts[i] = nearestIn(&scalar, own, part);
   }
   Register tolerance = toleranceFor(builder, exact, part);
   for (int i = 0; i < exact.count; ++i)
     requireUnlessPoison(&scalar, partsAgree(builder, theirs.parts[i], exact.parts[i], tolerance),
                         REASON_FAULTY_CONVERSION);
   if (function == COMPLEX_MUL || function == COMPLEX_DIV)
-    return lowered;
+    return;
   // The definitions leave the sign of a zero open, so it stays as the lowering has it.
   for (int i = 0; i < exact.count; ++i) {
     Register isEqual = compareFloats(builder, EQUAL, theirs.parts[i], exact.parts[i]);
     result.parts[i] =
         roundFloat(&scalar, emitSelect(builder, isEqual, theirs.parts[i], exact.parts[i]), part);
   }
-  return (Scalar){join(builder, result), scalar.poison};
+  *lowered = (Scalar){join(builder, result), scalar.poison};
 }
