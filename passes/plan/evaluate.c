@@ -127,6 +127,8 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
     // The inputs of a step that stays will be wanted.
     if (facts->forcedReason)
       continue;
+    if (facts->original == s)
+      facts->copy = evaluatorCopyKind(evaluator, step->op);
     FOR_EACH_RESULT (v, step) {
       recordFacts(&run, v);
       run.claims[v] += graph->values[v].runTimeUses > 0;

@@ -6,6 +6,7 @@
 
 #include "passes/analysis/constants.h"
 #include "passes/eval/reason.h"
+#include "passes/ops/table.h"
 
 typedef struct {
   /// The first step that computes the same, which may be this one. The plan decides only for that.
@@ -15,6 +16,8 @@ typedef struct {
   /// Why the step gave no values, or for hoisting why it cannot move. Unless this is REASON_NONE,
   /// the plan must leave the op.
   Reason forcedReason;
+  /// For an op that was evaluated: how it copies, which its lowering may have told.
+  CopyKind copy;
   /// From the plan: whether the op remains in the IR, and why, if that is worth telling.
   bool stays;
   Reason reason;

@@ -44,7 +44,8 @@ Reason *findWastefulValues(WorkGraph *graph) {
   for (int s = 0; s < graph->numSteps; ++s) {
     const Step *step = &constants->steps[s];
     bool isWork = step->kind == STEP_WORK && stepIsAvailable(graph, s);
-    CopyKind copy = isWork ? copyKindOf(step->op) : COPY_NONE;
+    CopyKind evaluated = graph->steps[graph->steps[s].original].copy;
+    CopyKind copy = !isWork ? COPY_NONE : evaluated ? evaluated : copyKindOf(step->op);
     bool copies = copy != COPY_NONE && copy != COPY_FILL;
     int main = findMainInput(graph, lineages, step);
     FOR_EACH_RESULT (v, step) {
