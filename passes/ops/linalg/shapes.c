@@ -1,6 +1,4 @@
-// The shapes of linalg's ops, whose operands all bound each other.
-
-#include "passes/ops/shapes/rules.h"
+#include "passes/ops/linalg/shapes.h"
 
 #include "mlir-c/AffineExpr.h"
 #include "mlir-c/AffineMap.h"
@@ -107,9 +105,8 @@ static bool matchPacking(Site *site, PartialShape *plain, PartialShape *packed, 
   return true;
 }
 
-void inferPacking(Site *site) {
+static void inferPacking(Site *site, bool packs) {
   acceptOperands(site);
-  bool packs = opIs(site->op, "linalg.pack");
   bool isExact =
       packs && !mlirDenseI32ArrayGetElement(opAttribute(site->op, "operandSegmentSizes"), 2);
   PartialShape source = operandShape(site, 0), destination = operandShape(site, 1);
@@ -122,3 +119,6 @@ void inferPacking(Site *site) {
   if (typeIsEmpty(site->wanted[1]))
     forwardOperands(site, 1);
 }
+
+void inferPack(Site *site) { inferPacking(site, true); }
+void inferUnpack(Site *site) { inferPacking(site, false); }

@@ -2,7 +2,7 @@
 // shape is also enough to know part of a result.
 
 #include "capi/core/op_fold.h"
-#include "passes/ops/shapes/rules.h"
+#include "passes/ops/shapes/common.h"
 
 typedef struct {
   const PrerunOpDescriptor *descriptor;

@@ -1,7 +1,7 @@
 #include "passes/ops/shapes/empty_tensors.h"
 
-#include "capi/bridge/queries.h"
 #include "passes/ops/emit.h"
+#include "passes/ops/shapes/common.h"
 
 void dropEmptyOperands(MlirOperation op) {
   intptr_t count = mlirOperationGetNumOperands(op);
@@ -16,52 +16,10 @@ void dropEmptyOperands(MlirOperation op) {
   free(drop);
 }
 
-static MlirValue emitSum(MlirOperation anchor, MlirValue a, MlirValue b) {
-  return emitBefore(anchor, "arith.addi", 2, (MlirValue[]){a, b}, mlirValueGetType(a), NULL);
-}
-
-MlirValue emitCollapsedExtent(MlirOperation op, const MlirValue *operands, int dimension) {
-  MlirAttribute group = mlirArrayAttrGetElement(opAttribute(op, "reassociation"), dimension);
-  int first = (int)mlirIntegerAttrGetValueInt(mlirArrayAttrGetElement(group, 0));
-  MlirValue extent = emitExtent(op, operands[0], first);
-  for (int i = 1; i < mlirArrayAttrGetNumElements(group); ++i) {
-    MlirValue factors[] = {extent, emitExtent(op, operands[0], first + i)};
-    extent = emitBefore(op, "arith.muli", 2, factors, mlirValueGetType(extent), NULL);
-  }
-  return extent;
-}
-
 MlirValue emitConcatExtent(MlirOperation op, const MlirValue *operands, int dimension) {
   MlirValue extent = emitExtent(op, operands[0], dimension);
   for (intptr_t i = 1; dimension == concatAxis(op) && i < mlirOperationGetNumOperands(op); ++i)
     extent = emitSum(op, extent, emitExtent(op, operands[i], dimension));
-  return extent;
-}
-
-MlirValue emitPadExtent(MlirOperation op, const MlirValue *operands, int dimension) {
-  MlirValue extent = emitExtent(op, operands[0], dimension);
-  int next = 1;
-  for (int side = 0; side < 2; ++side) {
-    MlirAttribute list = opAttribute(op, side ? "static_high" : "static_low");
-    for (int d = 0; d < mlirDenseArrayGetNumElements(list); ++d) {
-      int64_t padding = mlirDenseI64ArrayGetElement(list, d);
-      bool isDynamic = mlirShapedTypeIsDynamicSize(padding);
-      if (d == dimension && padding)
-        extent = emitSum(op, extent, isDynamic ? operands[next] : emitIndex(op, padding));
-      next += isDynamic;
-    }
-  }
-  return extent;
-}
-
-MlirValue emitTosaPadExtent(MlirOperation op, const MlirValue *operands, int dimension) {
-  MlirAttribute value = bridgeOpGetConstantValue(definingOp(operands[1]));
-  Fact fact = factOfConstant(mlirValueGetType(operands[1]), value);
-  Integers padding;
-  factIntegers(&fact, &padding);
-  MlirValue extent = emitExtent(op, operands[0], dimension);
-  for (int side = 0; side < 2; ++side)
-    extent = emitSum(op, extent, emitIndex(op, padding.items[2 * dimension + side]));
   return extent;
 }
 
@@ -102,9 +60,10 @@ MlirValue emitReplacement(MlirOperation op, const ShapeRule *rule, const MlirVal
   // A tensor.splat takes its value and then its extents.
   MlirValue values[1 + MAX_SHAPE_RANK], *extents = values + 1;
   int count = typeIsDynamic(type) ? emitDynamicExtents(op, rule, operands, type, extents) : 0;
-  if (!typeIsEmpty(type) && opIs(op, "tensor.pad"))
+  // Only a pad gives elements without reading any. Its value is in its region, or is operand 2.
+  if (!typeIsEmpty(type) && mlirOperationGetNumRegions(op))
     return emitGenerate(op, type, count, extents);
-  if (!typeIsEmpty(type) && opIs(op, "tosa.pad")) {
+  if (!typeIsEmpty(type)) {
     MlirValue element[] = {operands[2], emitIndex(op, 0)};
     values[0] = emitBefore(op, "tensor.extract", 2, element, elementTypeOf(type), NULL);
     return emitBefore(op, "tensor.splat", 1 + count, values, type, NULL);

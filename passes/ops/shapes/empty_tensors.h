@@ -16,10 +16,4 @@ void dropEmptyOperands(MlirOperation op);
 MlirValue emitReplacement(MlirOperation op, const ShapeRule *rule, const MlirValue *operands,
                           MlirType type);
 
-/// Values for a rule's `emitResultExtent`.
-MlirValue emitCollapsedExtent(MlirOperation op, const MlirValue *operands, int dimension);
-MlirValue emitConcatExtent(MlirOperation op, const MlirValue *operands, int dimension);
-MlirValue emitPadExtent(MlirOperation op, const MlirValue *operands, int dimension);
-MlirValue emitTosaPadExtent(MlirOperation op, const MlirValue *operands, int dimension);
-
 #endif // PRERUN_OPS_SHAPES_EMPTY_TENSORS_H

@@ -110,10 +110,6 @@ bool probeVerifies(const Site *site) {
 }
 
 bool probeInferTypes(const Site *site, MlirType *types) {
-  // Upstream asks even an unranked input for its extents.
-  if ((opIs(site->op, "tosa.max_pool2d") || opIs(site->op, "tosa.avg_pool2d")) &&
-      mlirTypeIsAUnrankedTensor(site->wanted[0]))
-    return false;
   // Inference takes its operands' ranks, and TOSA's their values too, on trust.
   bool needsCheck = opIsFrontEnd(site->op);
   for (int i = 0; i < site->numOperands; ++i)

@@ -2,52 +2,35 @@
 
 #include "passes/ops/shapes/rules.h"
 
-#include "capi/bridge/queries.h"
 #include "passes/ops/roles.h"
+#include "passes/ops/shapes/common.h"
 #include "passes/ops/shapes/probe.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 
-static const ShapeRule *findRow(const ShapeRule *table, MlirStringRef name) {
-  while (table->name && !refEquals(name, table->name))
-    ++table;
-  return table;
-}
-
-static void chooseShapeRule(MlirOperation op, ShapeRule *rule) {
-  bool isTosa = opIsFrontEnd(op);
+void completeShapeRule(MlirOperation op, bool isFrontEnd, bool hasDescriptor, ShapeRule *rule) {
   bool hasRegions = mlirOperationGetNumRegions(op) > 0;
+  if (bridgeOpIsConstantLike(op)) {
+    *rule = (ShapeRule){.inferValues = inferConstant, .isConstant = true};
+    return;
+  }
+  if (hasDescriptor && !hasRegions) {
+    *rule = (ShapeRule){inferTypesByDescriptor, inferValuesByDescriptor, .allowsEmpty = true};
+    return;
+  }
+  rule->isStrict = rule->inferShapes || rule->flow || isFrontEnd || bridgeOpIsStructured(op);
+  if (rule->inferShapes || rule->flow)
+    return;
   bool infers = !hasRegions && (bridgeOpCanInferTypes(op) || bridgeOpBroadcasts(op));
-  rule->isStrict = isTosa || bridgeOpIsStructured(op);
   if (bridgeOpIsStructured(op))
     rule->inferShapes = inferStructured;
-  else if (!hasRegions && bridgeOpKeepsShape(op) && !(isTosa && infers))
+  else if (!hasRegions && bridgeOpKeepsShape(op) && !(isFrontEnd && infers))
     rule->inferShapes = inferSameShape;
   else if (!hasRegions && bridgeOpIsDestinationStyle(op))
     rule->inferShapes = inferFromDestination;
   else if (infers)
     rule->inferShapes = inferByInterface;
-}
-
-ShapeRule findShapeRule(MlirOperation op) {
-  MlirStringRef name = opName(op);
-  if (bridgeOpIsConstantLike(op))
-    return (ShapeRule){.inferValues = inferConstant, .isConstant = true};
-  const PrerunOpDescriptor *descriptor = prerunOpDescriptorLookup(name);
-  ShapeRule rule = *findRow(tensorShapeRules, name);
-  rule.flow = findRow(shapeFlowRules, name)->flow;
-  rule.inferValues = findRow(shapeArithmeticRules, name)->inferValues;
-  rule.isStrict = true;
-  if (descriptor && mlirOperationGetNumRegions(op) == 0)
-    return (ShapeRule){.inferShapes = inferTypesByDescriptor,
-                       .inferValues = inferValuesByDescriptor,
-                       .allowsEmpty = true};
-  if (!rule.inferShapes && !rule.flow)
-    chooseShapeRule(op, &rule);
-  if (!rule.inferValues && (refStartsWith(name, "arith.") || refStartsWith(name, "index.")))
-    rule.inferValues = inferByFolder;
-  return rule;
 }
 
 /// Says what is wrong, and with which tensors.

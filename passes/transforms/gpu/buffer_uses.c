@@ -2,6 +2,7 @@
 
 #include "capi/bridge/newer_api.h"
 #include "capi/core/functions.h"
+#include "passes/ops/table.h"
 #include "passes/transforms/gpu/origins.h"
 #include "passes/transforms/gpu/synchronization.h"
 
@@ -57,7 +58,7 @@ static bool definesAddress(MlirOperation op) {
 
 /// For an op that neither makes a view of the operand nor passes it to a known function.
 static unsigned directUse(MlirOperation op, intptr_t operand) {
-  if (opIs(op, "memref.dim") || opIs(op, "memref.rank"))
+  if (opHas(op, TRAIT_GIVES_EXTENT))
     return 0;
   bool reads = false, writes = false;
   bridgeOpGetEffects(op, operand, &reads, &writes);

@@ -1,6 +1,7 @@
 #include "passes/transforms/gpu/launches.h"
 
 #include "capi/core/functions.h"
+#include "passes/ops/table.h"
 
 Launch launchOf(MlirOperation op) {
   enum { Dependencies = 0, ClusterX = 7, SharedMemory = 10, Arguments = 11 };
@@ -28,8 +29,7 @@ MlirOperation scopeLookup(const SymbolScope *scope, MlirOperation user, MlirAttr
 }
 
 MlirOperation calledFunction(const SymbolScope *scope, MlirOperation op) {
-  if ((!opIs(op, "func.call") && !opIs(op, "llvm.call")) ||
-      mlirAttributeIsNull(opAttribute(op, "callee")))
+  if (!bridgeOpIsCall(op) || mlirAttributeIsNull(opAttribute(op, "callee")))
     return (MlirOperation){NULL};
   MlirOperation callee = scopeLookup(scope, op, opAttribute(op, "callee"));
   return !mlirOperationIsNull(callee) && opIsFunctionLike(callee) && functionHasBody(callee)
@@ -143,8 +143,8 @@ static void countFunction(LaunchSearch *search, MlirOperation op) {
 
 /// Reading properties is slow, and most ops are of dialects whose properties name no kernel.
 static bool mayNameKernel(MlirOperation op, MlirStringRef name) {
-  if (!refStartsWith(name, "gpu.") && !refStartsWith(name, "arith.") &&
-      !refStartsWith(name, "memref.") && !refStartsWith(name, "func."))
+  if (!refStartsWith(name, "gpu.") &&
+      (bridgeOpIsCall(op) || !opHas(op, TRAIT_ELEMENTWISE | TRAIT_PLAIN_ACCESS)))
     return true;
   if (mlirOperationGetNumDiscardableAttributes(op) == 0)
     return false;

@@ -1,18 +1,16 @@
 #include "passes/transforms/gpu/synchronization.h"
 
+#include "passes/ops/table.h"
 #include "passes/transforms/gpu/attributes.h"
 #include "passes/transforms/gpu/origins.h"
-
-/// Their ops that read or write an operand do so for the one thread, and order nothing else.
-static const char *const plainAccessDialects[] = {"affine.", "linalg.", "llvm.", "memref.",
-                                                  "ptr.",    "vector.", NULL};
 
 /// Their ops may work across threads even where they list no effect, as a shuffle does.
 static const char *const parallelDialects[] = {"acc.",   "amdgpu.", "gpu.",   "nvgpu.",
                                                "nvvm.",  "omp.",    "rocdl.", "spirv.",
                                                "xegpu.", "xevm.",   NULL};
 
-static bool isInDialects(MlirOperation op, const char *const *prefixes) {
+static bool isOfParallelDialect(MlirOperation op) {
+  const char *const *prefixes = parallelDialects;
   while (*prefixes && !refStartsWith(opName(op), *prefixes))
     ++prefixes;
   return *prefixes != NULL;
@@ -26,8 +24,9 @@ static bool isFlagSet(MlirOperation op, const char *name) {
 bool isAtomicOrVolatile(MlirOperation op) {
   MlirStringRef name = opName(op);
   int64_t ordering;
-  return memmem(name.data, name.length, "atomic", strlen("atomic")) || opIs(op, "llvm.cmpxchg") ||
-         isFlagSet(op, "volatile_") || isFlagSet(op, "isVolatile") ||
+  return memmem(name.data, name.length, "atomic", strlen("atomic")) ||
+         opHas(op, TRAIT_SYNCHRONISES) || isFlagSet(op, "volatile_") ||
+         isFlagSet(op, "isVolatile") ||
          (readInteger(opAttribute(op, "ordering"), &ordering) && ordering != 0);
 }
 
@@ -42,21 +41,20 @@ static bool accessesAnOperand(MlirOperation op) {
 static bool mayWorkAcrossThreads(MlirOperation op) {
   if (!mlirAttributeIsNull(opAttribute(op, "mapping")))
     return true;
-  return isInDialects(op, parallelDialects) && !bridgeOpIsTerminator(op) &&
+  return isOfParallelDialect(op) && !bridgeOpIsTerminator(op) &&
          (mlirOperationGetNumOperands(op) || mlirOperationGetNumRegions(op));
 }
 
 /// For an op that is no call of a known function, whatever its regions do.
 static unsigned ownSynchronization(MlirOperation op) {
   // Assembly may hold a barrier although it declares no side effect.
-  if (isAtomicOrVolatile(op) || opIs(op, "llvm.inline_asm") || opIs(op, "nvvm.inline_ptx"))
+  if (isAtomicOrVolatile(op) || opIs(op, "nvvm.inline_ptx"))
     return SyncsWithAnyone;
   if (bridgeOpHasNoOwnEffect(op))
     return mayWorkAcrossThreads(op) ? SyncsWithinLaunch : 0;
   // The effects of the last two stand for a message and a trap, which no thread sees.
-  if (opGivesIndependentBuffer(op) ||
-      (isInDialects(op, plainAccessDialects) && accessesAnOperand(op)) || opIs(op, "gpu.printf") ||
-      opIs(op, "cf.assert"))
+  if (opGivesIndependentBuffer(op) || (opHas(op, TRAIT_PLAIN_ACCESS) && accessesAnOperand(op)) ||
+      opIs(op, "gpu.printf") || opHas(op, TRAIT_ASSERTS))
     return 0;
   return refStartsWith(opName(op), "gpu.") && !opIs(op, "gpu.launch_func") ? SyncsWithinLaunch
                                                                            : SyncsWithAnyone;

@@ -1,0 +1,5 @@
+#include "passes/ops/table.h"
+
+const OpRow ptrRows[] = {
+    {"ptr.", .traits = TRAIT_PLAIN_ACCESS},
+};
