@@ -4,7 +4,7 @@
 #define PRERUN_OPS_SHAPES_RULES_H
 
 #include "passes/ops/shapes/facts.h"
-#include "passes/ops/shapes/shape_rule.h"
+#include "passes/ops/table.h"
 
 /// What the rewrite does with an op, once its operands have the types that it wants.
 typedef enum {
