@@ -60,10 +60,11 @@ MlirValue emitReplacement(MlirOperation op, const ShapeRule *rule, const MlirVal
   // A tensor.splat takes its value and then its extents.
   MlirValue values[1 + MAX_SHAPE_RANK], *extents = values + 1;
   int count = typeIsDynamic(type) ? emitDynamicExtents(op, rule, operands, type, extents) : 0;
-  // Only a pad gives elements without reading any. Its value is in its region, or is operand 2.
+  // Only a pad gives elements without reading any. Its value is in its region, or in TOSA is
+  // operand 2.
   if (!typeIsEmpty(type) && mlirOperationGetNumRegions(op))
     return emitGenerate(op, type, count, extents);
-  if (!typeIsEmpty(type)) {
+  if (!typeIsEmpty(type) && opHas(op, TRAIT_FRONT_END)) {
     MlirValue element[] = {operands[2], emitIndex(op, 0)};
     values[0] = emitBefore(op, "tensor.extract", 2, element, elementTypeOf(type), NULL);
     return emitBefore(op, "tensor.splat", 1 + count, values, type, NULL);

@@ -17,7 +17,7 @@ typedef struct {
 /// may be `value` itself. False if there is none. A broadcast to a dynamic shape has one too.
 bool findBroadcastSource(Rewriter *rewriter, MlirValue value, BroadcastSource *broadcast);
 
-/// As findSpread, and also drops the axes along which the source is known not to change, as with a
+/// The same, but it also drops the axes along which the source is known not to change, as with a
 /// splat. `inSource` then lacks some of the source's dimensions, and has at most one.
 bool findNarrowestBroadcastSource(Rewriter *rewriter, MlirValue value, BroadcastSource *broadcast);
 

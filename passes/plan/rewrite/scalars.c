@@ -62,18 +62,18 @@ static bool describeOp(Rewriter *rewriter, const Structure *generic, KnownScalar
          !mlirTypeIsAShaped(resultType(op, 0)) && elementOf(resultType(op, 0)).kind != ELEMENT_NONE;
 }
 
-KnownScalars *findKnownScalars(Rewriter *rewriter, const Structure *generic, ValueSet **barred) {
+KnownScalars *findKnownScalars(Rewriter *rewriter, const Structure *generic, ValueSet **excluded) {
   KnownScalars *known = NULL;
   for (int i = 0; i < generic->numInputs; ++i) {
     MlirValue argument = mlirBlockGetArgument(generic->body, i);
     KnownScalar scalar = {0};
-    if (describeInput(rewriter, generic, i, &scalar) && !setContains(barred, argument))
+    if (describeInput(rewriter, generic, i, &scalar) && !setContains(excluded, argument))
       hmput(known, argument, scalar);
   }
   FOR_EACH_OP (op, generic->body) {
     KnownScalar scalar = {0};
     if (describeOp(rewriter, generic, &known, op, &scalar) &&
-        !setContains(barred, mlirOperationGetResult(op, 0)))
+        !setContains(excluded, mlirOperationGetResult(op, 0)))
       hmput(known, mlirOperationGetResult(op, 0), scalar);
   }
   return known;

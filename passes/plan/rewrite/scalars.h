@@ -32,8 +32,8 @@ static inline bool setContains(ValueSet **set, MlirValue value) {
   return *set && hmgeti(*set, value) >= 0;
 }
 
-/// Leaves out the arguments and results in `barred`, and all that follows from them.
-KnownScalars *findKnownScalars(Rewriter *rewriter, const Structure *generic, ValueSet **barred);
+/// Leaves out the arguments and results in `excluded`, and all that follows from them.
+KnownScalars *findKnownScalars(Rewriter *rewriter, const Structure *generic, ValueSet **excluded);
 
 /// Null if it is not known.
 KnownScalar *lookUpScalar(KnownScalars **known, MlirValue value);

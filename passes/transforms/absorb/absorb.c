@@ -14,12 +14,12 @@ typedef struct {
   Rewriter rewriter;
   Trial trial;
   /// The results of links that must stay as they are.
-  ValueSet *barred;
+  ValueSet *excluded;
   /// By first link: why its chain stays.
   struct {
     MlirOperation key;
     Reason value;
-  } *refusals;
+  } *reasons;
   /// Found when the first chain needs them.
   ValueSet *sensitive;
   bool knowsSensitive;
@@ -38,13 +38,13 @@ static Proposal *proposeAll(Absorb *absorb, Chain *chains) {
   Proposal *proposals = NULL;
   for (Chain *chain = chains; chain < chains + arrlen(chains); ++chain) {
     Proposal proposal;
-    Reason reason = hmget(absorb->refusals, chain->links->op);
+    Reason reason = hmget(absorb->reasons, chain->links->op);
     if (reason || !readProposal(&absorb->rewriter, chain, &proposal, &reason))
       continue;
     if (!reason && feedsSensitiveOp(absorb, chain))
       reason = REASON_SENSITIVE;
     if (reason) {
-      hmput(absorb->refusals, chain->links->op, reason);
+      hmput(absorb->reasons, chain->links->op, reason);
       continue;
     }
     draftProposal(&absorb->trial, &proposal);
@@ -54,8 +54,8 @@ static Proposal *proposeAll(Absorb *absorb, Chain *chains) {
 }
 
 /// A term without a value stops only its own link, and the links before it may still be absorbed.
-static bool barLinksWithoutValues(Absorb *absorb, const Chain *chain) {
-  bool barredAny = false;
+static bool excludeLinksWithoutValues(Absorb *absorb, const Chain *chain) {
+  bool excludedAny = false;
   for (const Link *link = chain->links; link < chain->links + arrlen(chain->links); ++link) {
     Reason reason = link->kind == LINK_NEGATE
                         ? REASON_NONE
@@ -63,22 +63,22 @@ static bool barLinksWithoutValues(Absorb *absorb, const Chain *chain) {
     if (!reason)
       continue;
     rewriterReport(&absorb->rewriter, link->op, OUTCOME_KEPT, reason);
-    hmputs(absorb->barred, (ValueSet){mlirOperationGetResult(link->op, 0)});
-    barredAny = true;
+    hmputs(absorb->excluded, (ValueSet){mlirOperationGetResult(link->op, 0)});
+    excludedAny = true;
   }
-  return barredAny;
+  return excludedAny;
 }
 
 static bool review(Absorb *absorb, const Proposal *proposal) {
   Reason reason = judgeProposal(&absorb->trial, proposal);
-  if (reason && !barLinksWithoutValues(absorb, proposal->chain))
-    hmput(absorb->refusals, proposal->chain->links->op, reason);
+  if (reason && !excludeLinksWithoutValues(absorb, proposal->chain))
+    hmput(absorb->reasons, proposal->chain->links->op, reason);
   return !reason;
 }
 
-static void reportRefusals(Absorb *absorb, const Chain *chains) {
+static void reportKeptChains(Absorb *absorb, const Chain *chains) {
   for (const Chain *chain = chains; chain < chains + arrlen(chains); ++chain) {
-    Reason reason = hmget(absorb->refusals, chain->links->op);
+    Reason reason = hmget(absorb->reasons, chain->links->op);
     for (ptrdiff_t i = 0; reason && i < arrlen(chain->links); ++i)
       rewriterReport(&absorb->rewriter, chain->links[i].op, OUTCOME_KEPT, reason);
   }
@@ -86,7 +86,7 @@ static void reportRefusals(Absorb *absorb, const Chain *chains) {
 
 /// Proposes, tries and, if all pass, commits.
 static bool runRound(Absorb *absorb, bool isLastSweep, bool *isAccepted) {
-  Chain *chains = findChains(&absorb->rewriter, &absorb->barred);
+  Chain *chains = findChains(&absorb->rewriter, &absorb->excluded);
   Proposal *proposals = proposeAll(absorb, chains);
   bool isWellFormed = *isAccepted = trialRun(&absorb->trial);
   for (ptrdiff_t i = 0; isWellFormed && i < arrlen(proposals); ++i)
@@ -96,7 +96,7 @@ static bool runRound(Absorb *absorb, bool isLastSweep, bool *isAccepted) {
     absorb->hasUncovered |= proposals[i].chain->isCutShort;
   // Another sweep would meet the same chains.
   if (*isAccepted && !absorb->hasUncovered)
-    reportRefusals(absorb, chains);
+    reportKeptChains(absorb, chains);
   for (ptrdiff_t i = 0; i < arrlen(proposals); ++i)
     if (*isAccepted)
       commitProposal(&absorb->rewriter, &proposals[i]);
@@ -118,8 +118,8 @@ bool absorbScales(Session *session) {
     for (int round = 0; isWellFormed && !isAccepted && round < MOST_TRIALS; ++round)
       isWellFormed = runRound(&absorb, sweep == MOST_CHAINS_PER_PRODUCER, &isAccepted);
     mayFindMore = absorb.hasUncovered;
-    hmfree(absorb.barred);
-    hmfree(absorb.refusals);
+    hmfree(absorb.excluded);
+    hmfree(absorb.reasons);
     hmfree(absorb.sensitive);
     trialDestroy(&absorb.trial);
     rewriterFinish(&absorb.rewriter);

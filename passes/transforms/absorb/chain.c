@@ -6,7 +6,7 @@
 
 typedef struct {
   Rewriter *rewriter;
-  ValueSet **barred;
+  ValueSet **excluded;
   /// The results of the links that have a chain.
   ValueSet *taken;
   CarriedTensors *carried;
@@ -115,7 +115,7 @@ static bool readLink(ChainSearch *search, MlirOperation op, Link *link) {
   if (mlirOperationIsNull(arithmetic))
     return false;
   *link = (Link){.op = op, .kind = (LinkKind)opRowOf(arithmetic)->arithmetic};
-  if (!isAffineArithmetic(arithmetic) || setContains(search->barred, result) ||
+  if (!isAffineArithmetic(arithmetic) || setContains(search->excluded, result) ||
       setContains(&search->taken, result) ||
       (isScalar && !readElementwiseGeneric(mlirOperationGetParentOperation(op), &loops)))
     return false;
@@ -283,8 +283,8 @@ static Chain growChain(ChainSearch *search, Link link) {
   return chain;
 }
 
-Chain *findChains(Rewriter *rewriter, ValueSet **barred) {
-  ChainSearch search = {.rewriter = rewriter, .barred = barred};
+Chain *findChains(Rewriter *rewriter, ValueSet **excluded) {
+  ChainSearch search = {.rewriter = rewriter, .excluded = excluded};
   Chain *chains = NULL;
   for (ptrdiff_t i = 0; i < arrlen(rewriter->analyses.runTimeOps); ++i) {
     Link link;

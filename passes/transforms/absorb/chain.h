@@ -64,8 +64,8 @@ typedef struct {
   bool isCutShort;
 } Chain;
 
-/// In the order of their first links, as an stb_ds array. No link has its result in `barred`.
-Chain *findChains(Rewriter *rewriter, ValueSet **barred);
+/// In the order of their first links, as an stb_ds array. No link has its result in `excluded`.
+Chain *findChains(Rewriter *rewriter, ValueSet **excluded);
 void chainDestroy(Chain *chain);
 
 /// The channel as `start` has it. False if it does not get there.

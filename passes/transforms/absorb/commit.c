@@ -27,7 +27,7 @@ static MlirValue destinationOf(MlirOperation op) {
                                        : (MlirValue){NULL};
 }
 
-/// A tensor with the type and shape of one that has a spread, without the work of spreading it.
+/// A tensor with the type and shape of a broadcast, without the work of broadcasting.
 static MlirValue draftBlankLike(Draft *draft, MlirValue broadcast) {
   MlirOperation op = definingOp(broadcast);
   if (typeHasStaticShape(mlirValueGetType(broadcast)) ||

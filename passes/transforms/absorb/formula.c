@@ -27,7 +27,7 @@ void draftTerms(Draft *draft, Rewriter *rewriter, Chain *chain) {
   hmfree(known);
 }
 
-/// Reads the elements of a spread along the axes of `layout`, however its source cuts them up.
+/// Reads a broadcast constant along the axes of `layout`, however its source cuts them up.
 static MappedValue readAlong(Draft *draft, BroadcastSource broadcast, const Layout *layout) {
   MlirContext context = mlirTypeGetContext(layout->element);
   const Axes *loops = &layout->axes;

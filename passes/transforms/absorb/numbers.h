@@ -19,7 +19,7 @@ typedef struct {
 /// `value` may be null, after a failure of the engine.
 Reason numbersOfValue(Engine *engine, const Value *value, const FloatFormat *format,
                       Numbers *numbers);
-/// The elements along the spread's axes. The trial must have watched its source.
+/// The elements of the source, along the axes on which it varies. The trial must have watched it.
 Reason numbersOfBroadcastSource(Trial *trial, const BroadcastSource *broadcast, Numbers *numbers);
 
 uint64_t bitsAt(const Numbers *numbers, int64_t index);

@@ -1,6 +1,10 @@
-// Broadcasts go first, since an input that is read from its source depends on fewer loops. Then
-// each body's constant part is lifted where it meets the rest. If a trial refuses a value, that op
-// is barred, and the next trial lifts what comes before it.
+// Split lifts the weight-only scalar work out of the body of a linalg.generic. If the body computes
+// x * rsqrt(v + eps) with v from a constant vector, then rsqrt(v + eps) becomes a generic over that
+// vector, which the fold can store, and the body keeps only the multiplication.
+//
+// Inputs that are broadcasts are first read from their sources, as they then depend on fewer loops.
+// A trial then says whether each lifted value would be stored. If not, its op is left out, and the
+// next trial lifts what comes before it.
 
 #include "passes/transforms/split/split.h"
 
@@ -27,7 +31,7 @@ typedef struct {
 typedef struct {
   Rewriter rewriter;
   Trial trial;
-  ValueSet *barred;
+  ValueSet *excluded;
   SplitSite *sites;
 } Split;
 
@@ -83,7 +87,7 @@ static bool hasOnlyKnownUsers(KnownScalars **known, MlirValue value) {
 
 static void propose(Split *split, const Structure *generic) {
   SplitSite site = {*generic, {generic->op, mlirOperationGetLocation(generic->op), NULL}, NULL};
-  KnownScalars *known = findKnownScalars(&split->rewriter, generic, &split->barred);
+  KnownScalars *known = findKnownScalars(&split->rewriter, generic, &split->excluded);
   for (ptrdiff_t i = 0; i < hmlen(known); ++i) {
     MlirValue value = known[i].key;
     int input = inputOfArgument(generic, value);
@@ -102,10 +106,10 @@ static void propose(Split *split, const Structure *generic) {
     arrput(split->sites, site);
 }
 
-static void bar(Split *split, MlirValue value) { hmputs(split->barred, (ValueSet){value}); }
+static void bar(Split *split, MlirValue value) { hmputs(split->excluded, (ValueSet){value}); }
 
-/// Bars at once the inputs that are to blame, which saves a trial for each op that they lead to.
-static void barInputs(Split *split, const Structure *generic, Reason reason) {
+/// Excludes the inputs that caused a refusal at once, which saves a trial for each op after them.
+static void excludeInputs(Split *split, const Structure *generic, Reason reason) {
   if (reason != REASON_ELIDED && reason != REASON_NO_VALUE)
     return;
   for (int i = 0; i < generic->numInputs; ++i)
@@ -124,7 +128,7 @@ static bool review(Split *split, const SplitSite *site, bool isLate) {
     rewriterReport(&split->rewriter, lift->op, OUTCOME_KEPT, reason);
     bar(split, mlirOperationGetResult(lift->op, 0));
     if (isAccepted && verdict)
-      barInputs(split, &site->generic, reason);
+      excludeInputs(split, &site->generic, reason);
     isAccepted = false;
   }
   // A long body would otherwise use up the trials of all the others.
@@ -181,7 +185,7 @@ bool splitGenerics(Session *session) {
     split.rewriter = rewriterCreate(session);
   }
   bool succeeded = liftScalars(&split);
-  hmfree(split.barred);
+  hmfree(split.excluded);
   trialDestroy(&split.trial);
   rewriterFinish(&split.rewriter);
   return succeeded;
