@@ -10,6 +10,7 @@
 #include "passes/analysis/in_place.h"
 #include "passes/analysis/symbol_uses.h"
 #include "passes/ops/roles.h"
+#include "passes/ops/weights.h"
 
 typedef struct {
   MlirValue value;
@@ -75,23 +76,24 @@ static void demandWritable(EscapeSearch *search, ptrdiff_t n, MlirOpOperand use)
 }
 
 /// Calls, and the loads that an export leaves, belong in a TOSA model too.
-static bool isWhollyInTosa(MlirOperation function) {
-  bool hasTosa = false, hasOther = false;
+static bool isWhollyInFrontEnd(MlirOperation function, BridgeSymbolCache *symbols) {
+  bool hasFrontEnd = false, hasOther = false;
   FOR_EACH_NESTED_OP (op, function) {
     bool isAboutCalls = opIsFunctionLike(op) || bridgeOpIsCall(op) || bridgeOpIsReturn(op) ||
                         (bridgeOpIsConstantLike(op) && mlirTypeIsAFunction(resultType(op, 0)));
-    hasTosa |= opIsFrontEnd(op);
-    hasOther |= !opIsFrontEnd(op) && !isAboutCalls && !opIs(op, "ml_program.global_load_const");
+    hasFrontEnd |= opIsFrontEnd(op);
+    hasOther |= !opIsFrontEnd(op) && !isAboutCalls &&
+                mlirOperationIsNull(loadedImmutableGlobal(op, symbols));
   }
-  return hasTosa && !hasOther;
+  return hasFrontEnd && !hasOther;
 }
 
 /// A public function without arguments is taken to give a constant that the user wants to see, and
 /// one in TOSA to go to a compiler that may take nothing else. A C interface overrules both.
-static bool hostMayWriteResults(MlirOperation function) {
+static bool hostMayWriteResults(MlirOperation function, BridgeSymbolCache *symbols) {
   return functionHasCInterface(function) ||
          (hostMayCall(function) && mlirBlockGetNumArguments(opBlock(function, 0)) &&
-          !isWhollyInTosa(function));
+          !isWhollyInFrontEnd(function, symbols));
 }
 
 /// Whether the function's results go to code that cannot be seen, and that may write or free them.
@@ -99,7 +101,7 @@ static bool givesResultsAway(EscapeSearch *search, MlirOperation function) {
   CallGraph *graph = &search->aliases.calls;
   if (hmgeti(search->givesResultsAway, function) < 0) {
     bool answer = callGraphIsAddressTaken(graph, callGraphFind(graph, function)) ||
-                  hostMayWriteResults(function);
+                  hostMayWriteResults(function, search->aliases.calls.symbols);
     hmput(search->givesResultsAway, function, answer);
   }
   return hmget(search->givesResultsAway, function);

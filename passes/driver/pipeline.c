@@ -143,8 +143,11 @@ static MlirLogicalResult runCopyAttributes(const BridgePass *pass, MlirOperation
                                            const char *const *values) {
   Selection selection = {.include = optionText(pass, values, &includeOption),
                          .exclude = optionText(pass, values, &excludeOption)};
-  return logicalResult(checkOptionTexts(pass, values, mlirOperationGetLocation(module)) &&
-                       copyAttributesToGpu(module, selection));
+  opTableOpen();
+  bool succeeded = checkOptionTexts(pass, values, mlirOperationGetLocation(module)) &&
+                   copyAttributesToGpu(module, selection);
+  opTableClose();
+  return logicalResult(succeeded);
 }
 
 #define OPTIONS(...) ((const BridgePassOption *const[]){__VA_ARGS__, NULL})

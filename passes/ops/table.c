@@ -4,14 +4,17 @@
 #include "capi/core/op_descriptor.h"
 #include "passes/ops/interpreter/conversion.h"
 
-/// Each is in the rows.c of its dialect's folder.
-extern const OpRow affineRows[], arithRows[], bufferizationRows[], builtinRows[], cfRows[],
-    complexRows[], funcRows[], indexRows[], linalgRows[], mathRows[], ml_programRows[], quantRows[],
-    scfRows[], tensorRows[], tosaRows[];
-static const OpRow *const dialects[] = {affineRows, arithRows,   bufferizationRows, builtinRows,
-                                        cfRows,     complexRows, funcRows,          indexRows,
-                                        linalgRows, mathRows,    ml_programRows,    quantRows,
-                                        scfRows,    tensorRows,  tosaRows};
+/// The rows of dialect NAME are NAMERows, in NAME/rows.c.
+// clang-format off
+#define FOR_EACH_DIALECT(DO) \
+  DO(affine) DO(arith) DO(bufferization) DO(builtin) DO(cf) DO(complex) DO(func) DO(index) \
+  DO(linalg) DO(llvm) DO(math) DO(memref) DO(ml_program) DO(ptr) DO(quant) DO(scf) DO(shape) \
+  DO(tensor) DO(tosa) DO(vector)
+// clang-format on
+#define DECLARE(name) extern const OpRow name##Rows[];
+#define LIST(name) name##Rows,
+FOR_EACH_DIALECT(DECLARE)
+static const OpRow *const dialects[] = {FOR_EACH_DIALECT(LIST)};
 
 static bool isDialectRow(const OpRow *row) { return !strchr(row->name, '.')[1]; }
 
@@ -37,6 +40,8 @@ static OpRow findWrittenRow(MlirStringRef name) {
     for (; !isDialectRow(row); ++row)
       own = refEquals(name, row->name) ? *row : own;
     own.traits |= row->traits;
+    own.shapes.inferValues =
+        own.shapes.inferValues ? own.shapes.inferValues : row->shapes.inferValues;
     own.lowering = own.lowering ? own.lowering : row->lowering;
     own.pipeline = own.pipeline ? own.pipeline : row->pipeline;
     own.details = own.details ? own.details : row->details;
@@ -93,6 +98,7 @@ static OpRow makeRow(MlirOperation op) {
     row.rule = (Rule){runConstant, READS_ELEMENTS};
   if (!row.rule.run)
     row.rule = defaultRule(op, &row);
+  completeShapeRule(op, row.traits & TRAIT_FRONT_END, descriptor, &row.shapes);
   return row;
 }
 
@@ -143,6 +149,7 @@ bool operandHasStaticShape(MlirOperation op, intptr_t operand) {
   return mlirTypeIsARankedTensor(type) && typeHasStaticShape(type);
 }
 
+uint64_t unknownShift(__attribute__((unused)) MlirOperation op) { return UNKNOWN_SHIFT; }
 bool alwaysMayTrap(__attribute__((unused)) MlirOperation op) { return true; }
 bool neverTraps(__attribute__((unused)) MlirOperation op) { return false; }
 

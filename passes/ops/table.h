@@ -6,6 +6,7 @@
 #define PRERUN_OPS_TABLE_H
 
 #include "capi/core/ir.h"
+#include "passes/ops/shapes/shape_rule.h"
 #include "prerun-c/OpDescriptor.h"
 
 typedef enum {
@@ -44,6 +45,14 @@ typedef enum {
   TRAIT_COSTLY = 1 << 15,
   /// No program can rely on the last bit of its result, as with a sum or exp.
   TRAIT_INEXACT = 1 << 16,
+  /// It gives a buffer that no argument of its function can alias.
+  TRAIT_NEW_BUFFER = 1 << 17,
+  /// With `bufferShift`: each result is a view of the operand at its position, not only the first.
+  TRAIT_VIEWS_EACH_OPERAND = 1 << 18,
+  /// If it reads or writes an operand, it does so for one thread, and orders nothing else.
+  TRAIT_PLAIN_ACCESS = 1 << 19,
+  /// It may order memory between threads, whatever effects it declares.
+  TRAIT_SYNCHRONISES = 1 << 20,
 } OpTrait;
 
 /// How an op that computes nothing arranges the elements of its first operand.
@@ -156,6 +165,9 @@ typedef struct OpRow {
   /// A bit for each operand in which the result has a jump, or an edge to its domain.
   unsigned sensitiveOperands;
   const Contraction *contraction;
+  ShapeRule shapes;
+  /// For a view of a buffer: how many bytes past the buffer it starts, or UNKNOWN_SHIFT.
+  uint64_t (*bufferShift)(MlirOperation op);
   /// Filled in by the lookup.
   const PrerunOpDescriptor *descriptor;
 } OpRow;
@@ -175,6 +187,8 @@ void opTableAddDependentDialects(MlirDialectRegistry registry);
 static inline bool opHas(MlirOperation op, unsigned traits) { return opRowOf(op)->traits & traits; }
 
 // For the rows.
+enum { UNKNOWN_SHIFT = 1 };
+uint64_t unknownShift(MlirOperation op);
 bool operandHasStaticShape(MlirOperation op, intptr_t operand);
 bool alwaysMayTrap(MlirOperation op);
 bool neverTraps(MlirOperation op);

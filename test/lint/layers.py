@@ -33,7 +33,7 @@ LAYERS = [
 OWN_DIALECTS = {
     "dialect/": {"ts"},
     "passes/transforms/lower_ts/": {"ts"},
-    "passes/transforms/gpu/": {"gpu", "nvvm", "nvgpu", "rocdl", "amdgpu", "spirv", "llvm"},
+    "passes/transforms/gpu/": {"gpu"},
 }
 DIALECTS = (
     "affine|arith|async|bufferization|builtin|cf|complex|func|gpu|index|linalg|llvm|math|memref"

@@ -4,7 +4,6 @@
 #include "passes/driver/files/guard.h"
 
 #include "capi/parameters/files.h"
-#include "capi/parameters/foreign_formats.h"
 #include "capi/parameters/store.h"
 
 #include <errno.h>

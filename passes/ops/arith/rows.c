@@ -1,4 +1,5 @@
 #include "passes/ops/arith/scalar_ops.h"
+#include "passes/ops/shapes/common.h"
 
 const OpRow arithRows[] = {
     {"arith.addf", .scalar = {emitFloatOp, OP_FLOAT_ADD, 0}, .arithmetic = ARITHMETIC_ADD},
@@ -47,7 +48,8 @@ const OpRow arithRows[] = {
      .mayTrap = mayDivideByZero},
     {"arith.scaling_extf", .lowering = &loweringOnElements, .pipeline = "arith-expand"},
     {"arith.scaling_truncf", .lowering = &loweringOnElements, .pipeline = "arith-expand"},
-    {"arith.select", .scalar = {emitChoice, OP_SELECT, 0}, .arithmetic = ARITHMETIC_SELECT},
+    {"arith.select", .scalar = {emitChoice, OP_SELECT, 0}, .arithmetic = ARITHMETIC_SELECT,
+     .shapes = {inferSelect, .inferValues = inferSelectValue}},
     {"arith.shli", .scalar = {emitShift, OP_SHIFT_LEFT, UNSIGNED}},
     {"arith.shrsi", .scalar = {emitShift, OP_SHIFT_RIGHT_SIGNED, SIGNED}},
     {"arith.shrui", .scalar = {emitShift, OP_SHIFT_RIGHT_UNSIGNED, UNSIGNED}},
@@ -61,5 +63,5 @@ const OpRow arithRows[] = {
     {"arith.trunci", .scalar = {emitIntegerCast, OP_ZERO_EXTEND, UNSIGNED}},
     {"arith.uitofp", .scalar = {emitFromInteger, OP_UNSIGNED_TO_FLOAT, 0}},
     {"arith.xori", .scalar = {emitBitwise, OP_XOR, UNSIGNED}},
-    {"arith.", .traits = TRAIT_ELEMENTWISE},
+    {"arith.", .traits = TRAIT_ELEMENTWISE, .shapes.inferValues = inferByFolder},
 };

@@ -1,4 +1,5 @@
 #include "passes/ops/interpreter/rule.h"
+#include "passes/ops/shapes/common.h"
 
 static intptr_t chooseOnly(__attribute__((unused)) const Call *call) { return 0; }
 static intptr_t chooseByCondition(const Call *call) { return !operandInteger(call, 0); }
@@ -14,7 +15,8 @@ static intptr_t chooseCase(const Call *call) {
 }
 
 const OpRow cfRows[] = {
-    {"cf.assert", .scalar = {emitAssertion, OP_REQUIRE, 0}, .traits = TRAIT_ASSERTS},
+    {"cf.assert", .scalar = {emitAssertion, OP_REQUIRE, 0}, .traits = TRAIT_ASSERTS,
+     .shapes.inferValues = inferAssert},
     {"cf.br", .chooseSuccessor = chooseOnly},
     {"cf.cond_br", .chooseSuccessor = chooseByCondition},
     {"cf.switch", .chooseSuccessor = chooseCase},

@@ -1,4 +1,5 @@
 #include "passes/ops/interpreter/rule.h"
+#include "passes/ops/shapes/common.h"
 
 static Register indexWidth(ScalarOp *op) {
   return emitConstant(op->builder, op->outType.size, op->outType.bits);
@@ -41,5 +42,5 @@ const OpRow indexRows[] = {
     {"index.sizeof", .scalar = {indexWidth, OP_CONSTANT, 0}, .traits = TRAIT_SELF_CONTAINED},
     {"index.sub", .scalar = {emitWrapping, OP_SUBTRACT, UNSIGNED}},
     {"index.xor", .scalar = {emitBitwise, OP_XOR, UNSIGNED}},
-    {"index.", .traits = 0},
+    {"index.", .shapes.inferValues = inferByFolder},
 };

@@ -1,4 +1,5 @@
 #include "passes/ops/linalg/packing_ops.h"
+#include "passes/ops/linalg/shapes.h"
 
 static bool isDestination(MlirOperation op, intptr_t operand) {
   return operand == 1 && operandHasStaticShape(op, operand);
@@ -11,14 +12,21 @@ static bool runLoopIndex(Call *call) {
 
 static const Lowering decomposition = {.shapeUse = KEEPS_SHAPE};
 
+static const SizeOperands packTiles = {3, .attribute = "static_inner_tiles",
+                                       .listsLastDimensions = true};
+static const SizeOperands unpackTiles = {-1, 2, "static_inner_tiles", .listsLastDimensions = true,
+                                         .describesOperand = true};
+
 const OpRow linalgRows[] = {
     {"linalg.fill", .copy = COPY_FILL},
     {"linalg.generic", .traits = TRAIT_GENERIC},
     {"linalg.index", .rule = {runLoopIndex, READS_ELEMENTS},
      .traits = TRAIT_LOOP_INDEX | TRAIT_SELF_CONTAINED, .mayTrap = neverTraps},
-    {"linalg.pack", .rule = {runPack, MOVES_ELEMENTS}, .isUnread = isDestination},
+    {"linalg.pack", .rule = {runPack, MOVES_ELEMENTS}, .isUnread = isDestination,
+     .shapes = {inferPack, .sizes = &packTiles}},
     {"linalg.softmax", .lowering = &decomposition, .traits = TRAIT_INEXACT,
-     .isUnread = isDestination},
-    {"linalg.unpack", .rule = {runUnpack, MOVES_ELEMENTS}, .isUnread = isDestination},
-    {"linalg.", .traits = TRAIT_PLAIN_REGIONS},
+     .isUnread = isDestination, .shapes.inferShapes = inferSameShape},
+    {"linalg.unpack", .rule = {runUnpack, MOVES_ELEMENTS}, .isUnread = isDestination,
+     .shapes = {inferUnpack, .sizes = &unpackTiles}},
+    {"linalg.", .traits = TRAIT_PLAIN_ACCESS | TRAIT_PLAIN_REGIONS},
 };

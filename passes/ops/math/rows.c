@@ -1,10 +1,11 @@
 #include "passes/ops/interpreter/rule.h"
+#include "passes/ops/shapes/common.h"
 
 #include <math.h>
 
 const OpRow mathRows[] = {
     {"math.absf", .scalar = {emitFloatOp, OP_FLOAT_ABS, 0}},
-    {"math.absi", .scalar = {emitIntegerOp, OP_ABS, SIGNED}},
+    {"math.absi", .scalar = {emitIntegerOp, OP_ABS, SIGNED}, .shapes.inferValues = inferByFolder},
     {"math.acos", .scalar = LIBM_RULE(acos), .sensitiveOperands = 1},
     {"math.acosh", .scalar = LIBM_RULE(acosh), .sensitiveOperands = 1},
     {"math.asin", .scalar = LIBM_RULE(asin), .sensitiveOperands = 1},
@@ -13,7 +14,8 @@ const OpRow mathRows[] = {
     {"math.atan2", .scalar = LIBM_RULE(atan2), .sensitiveOperands = 3},
     {"math.atanh", .scalar = LIBM_RULE(atanh), .sensitiveOperands = 1},
     {"math.cbrt", .scalar = LIBM_RULE(cbrt)},
-    {"math.ceil", .scalar = {emitFloatOp, OP_FLOAT_CEIL, 0}, .sensitiveOperands = 1},
+    {"math.ceil", .scalar = {emitFloatOp, OP_FLOAT_CEIL, 0}, .sensitiveOperands = 1,
+     .shapes.inferValues = inferByFolder},
     {"math.clampf", .scalar = {emitClamp, OP_FLOAT_MAXIMUM, 0}},
     {"math.copysign", .scalar = {emitFloatOp, OP_FLOAT_COPY_SIGN, 0}, .sensitiveOperands = 2},
     {"math.cos", .scalar = LIBM_RULE(cos)},
@@ -26,7 +28,8 @@ const OpRow mathRows[] = {
     {"math.exp", .scalar = LIBM_RULE(exp), .traits = TRAIT_INEXACT, .function = exp},
     {"math.exp2", .scalar = LIBM_RULE(exp2), .traits = TRAIT_INEXACT},
     {"math.expm1", .scalar = LIBM_RULE(expm1), .function = expm1},
-    {"math.floor", .scalar = {emitFloatOp, OP_FLOAT_FLOOR, 0}, .sensitiveOperands = 1},
+    {"math.floor", .scalar = {emitFloatOp, OP_FLOAT_FLOOR, 0}, .sensitiveOperands = 1,
+     .shapes.inferValues = inferByFolder},
     {"math.fma", .scalar = {emitFma, OP_FLOAT_FMA, 0}},
     {"math.fpowi", .scalar = {emitFloatToPower, OP_FLOAT_POWER_INTEGER, 0}},
     {"math.ipowi", .scalar = {emitIntegerPower, OP_POWER, SIGNED}, .mayTrap = mayDivideByZero},

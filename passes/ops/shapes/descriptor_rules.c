@@ -12,7 +12,7 @@ typedef struct {
 
 static DescriptorQuery beginQuery(const Site *site) {
   DescriptorQuery query = {
-      prerunOpDescriptorLookup(opName(site->op)),
+      opRowOf(site->op)->descriptor,
       allocate((size_t)site->numOperands + (size_t)site->numResults, sizeof(KnownValue)), NULL};
   query.results = query.operands + site->numOperands;
   for (int i = 0; i < site->numOperands; ++i) {

@@ -11,7 +11,7 @@ static MlirWalkResult collectRunTimeOp(MlirOperation op, void *userData) {
   if (mlirOperationGetNumResults(op) &&
       constantsFind(&rewriter->analyses.constants, mlirOperationGetResult(op, 0)) >= 0)
     return MlirWalkResultSkip;
-  if (opIs(op, "func.func") && !mlirAttributeIsNull(opAttribute(op, RUNS_ONCE_ATTRIBUTE)))
+  if (mlirOperationGetNumRegions(op) && !mlirAttributeIsNull(opAttribute(op, RUNS_ONCE_ATTRIBUTE)))
     return MlirWalkResultSkip;
   arrput(rewriter->analyses.runTimeOps, op);
   return MlirWalkResultAdvance;

@@ -5,6 +5,7 @@
 #include "passes/transforms/absorb/sensitivity.h"
 
 #include "capi/core/functions.h"
+#include "passes/analysis/call_graph.h"
 #include "passes/ops/roles.h"
 #include "passes/transforms/absorb/chain.h"
 #include "passes/transforms/absorb/numbers.h"
@@ -19,11 +20,7 @@ typedef struct {
   struct {
     MlirOperation key;
   } *entered;
-  /// Per function: its calls.
-  struct {
-    MlirOperation key;
-    MlirOperation *value;
-  } *calls;
+  CallGraph calls;
 } SensitivitySearch;
 
 static bool isFloat(MlirType type) { return mlirTypeIsAFloat(elementTypeOf(type)); }
@@ -200,10 +197,10 @@ static void markControlFlow(SensitivitySearch *search, MlirOperation op) {
   for (intptr_t r = 0; r < mlirOperationGetNumRegions(op); ++r)
     FOR_EACH_BLOCK (block, mlirOperationGetRegion(op, r)) {
       MlirOperation last = mlirBlockGetTerminator(block);
-      MlirOperation *ops = mlirOperationIsNull(last) ? NULL : collectOps(last, NULL);
-      for (ptrdiff_t i = 0; i < arrlen(ops); ++i)
-        markOperands(search, ops[i]);
-      arrfree(ops);
+      if (mlirOperationIsNull(last))
+        continue;
+      FOR_EACH_NESTED_OP (inner, last)
+        markOperands(search, inner);
     }
 }
 
@@ -212,8 +209,8 @@ static void markSourcesOfArgument(SensitivitySearch *search, MlirValue argument)
   MlirOperation parent = mlirBlockGetParentOperation(block);
   if (bridgeOpIsStructured(parent)) {
     mark(search, outsideBody(argument));
-  } else if (opIs(parent, "func.func") && mlirBlockEqual(block, opBlock(parent, 0))) {
-    MlirOperation *calls = hmget(search->calls, parent);
+  } else if (opIsFunctionLike(parent) && mlirBlockEqual(block, opBlock(parent, 0))) {
+    MlirOperation *calls = callGraphCallsOf(&search->calls, parent);
     for (ptrdiff_t i = 0; i < arrlen(calls); ++i)
       mark(search, mlirOperationGetOperand(calls[i], mlirBlockArgumentGetArgNumber(argument)));
   } else {
@@ -237,15 +234,13 @@ static void markSourcesOfResult(SensitivitySearch *search, MlirValue result) {
 }
 
 ValueSet *findSensitiveValues(Rewriter *rewriter) {
-  SensitivitySearch search = {.rewriter = rewriter};
+  SensitivitySearch search = {
+      .rewriter = rewriter,
+      .calls = {.module = rewriter->session->module, .symbols = rewriter->analyses.symbols}};
   for (ptrdiff_t i = 0; i < arrlen(rewriter->analyses.runTimeOps); ++i) {
-    MlirOperation op = rewriter->analyses.runTimeOps[i], callee = calleeWithBody(&search, op);
-    if (!mlirOperationIsNull(callee)) {
-      MlirOperation *calls = hmget(search.calls, callee);
-      arrput(calls, op);
-      hmput(search.calls, callee, calls);
+    MlirOperation op = rewriter->analyses.runTimeOps[i];
+    if (!mlirOperationIsNull(calleeWithBody(&search, op)))
       continue;
-    }
     for (intptr_t n = 0; !mlirOperationGetNumRegions(op) && n < mlirOperationGetNumOperands(op);
          ++n)
       if (isFloat(operandType(op, n)) && isSensitiveTo(rewriter, op, n))
@@ -259,9 +254,7 @@ ValueSet *findSensitiveValues(Rewriter *rewriter) {
         markOperands(&search, mlirOpOperandGetOwner(use));
     (mlirValueIsAOpResult(value) ? markSourcesOfResult : markSourcesOfArgument)(&search, value);
   }
-  for (ptrdiff_t i = 0; i < hmlen(search.calls); ++i)
-    arrfree(search.calls[i].value);
-  hmfree(search.calls);
+  callGraphDestroy(&search.calls);
   hmfree(search.entered);
   arrfree(search.pending);
   return search.found;

@@ -1,5 +1,6 @@
 #include "passes/transforms/gpu/copy_attributes.h"
 
+#include "passes/ops/func/function.h"
 #include "passes/transforms/gpu/argument_facts.h"
 #include "passes/transforms/gpu/attributes.h"
 #include "passes/transforms/gpu/kernel_copies.h"
@@ -16,7 +17,7 @@ typedef struct {
 static Host describeHost(MlirOperation op, const Selection *selection) {
   // No property of func.func suits a kernel, while some of llvm.func do.
   MlirAttribute all =
-      opIs(op, "func.func") ? bridgeOpGetDiscardableAttributes(op) : bridgeOpGetAttributes(op);
+      opIsFuncFunction(op) ? bridgeOpGetDiscardableAttributes(op) : bridgeOpGetAttributes(op);
   Host host = {.key = op.ptr};
   for (intptr_t i = 0; i < mlirDictionaryAttrGetNumElements(all); ++i) {
     MlirNamedAttribute attribute = mlirDictionaryAttrGetElement(all, i);

@@ -1,6 +1,7 @@
 #include "passes/transforms/gpu/launches.h"
 
 #include "capi/core/functions.h"
+#include "passes/ops/func/function.h"
 #include "passes/ops/table.h"
 
 Launch launchOf(MlirOperation op) {
@@ -133,7 +134,7 @@ static void countFunction(LaunchSearch *search, MlirOperation op) {
   if (opIs(op, "gpu.func")) {
     bool isKernel = !mlirAttributeIsNull(opAttribute(op, "gpu.kernel"));
     tally(isKernel ? &search->entryPoints : &search->deviceFunctions, op);
-  } else if (opIs(op, "func.func")) {
+  } else if (opIsFuncFunction(op)) {
     bool onDevice;
     hostAround(search, op, &onDevice);
     if (!onDevice)

@@ -1,6 +1,8 @@
 #include "passes/transforms/lower_ts/runtime.h"
 
 #include "capi/bridge/queries.h"
+#include "capi/core/functions.h"
+#include "passes/ops/func/function.h"
 
 #include "mlir-c/Dialect/LLVM.h"
 
@@ -72,8 +74,9 @@ static bool moveSymbols(MlirOperation from, MlirOperation to, MlirAttribute **wa
     MlirOperation symbol = findSymbol(from, name);
     if (mlirOperationIsNull(symbol))
       continue;
-    MlirOperation present =
-        opIs(symbol, "llvm.func") ? findSymbol(to, name) : (MlirOperation){NULL};
+    MlirOperation present = !opIsFuncFunction(symbol) && opIsFunctionLike(symbol)
+                                ? findSymbol(to, name)
+                                : (MlirOperation){NULL};
     if (!mlirOperationIsNull(present)) {
       if (mlirAttributeEqual(opAttribute(present, "function_type"),
                              opAttribute(symbol, "function_type")))

@@ -2,17 +2,6 @@
 
 #include "passes/transforms/refine/module.h"
 
-static const ShapeRule *ruleOf(RefinedModule *module, MlirOperation op) {
-  const void *key = mlirOperationGetName(op).ptr;
-  ShapeRule *rule = hmget(module->rules, key);
-  if (!rule) {
-    rule = allocate(1, sizeof *rule);
-    *rule = findShapeRule(op);
-    hmput(module->rules, key, rule);
-  }
-  return rule;
-}
-
 static int addStep(FlatBody *body, BodyStep step) {
   step.firstValue = (int)arrlen(body->values);
   step.next = (int)arrlen(body->steps) + 1;
@@ -26,9 +15,9 @@ static void addValue(FlatBody *body, MlirValue value) {
   ++arrlast(body->steps).numValues;
 }
 
-static int addOp(RefinedModule *module, FlatBody *body, MlirOperation op, int parent);
+static int addOp(FlatBody *body, MlirOperation op, int parent);
 
-static void addRegions(RefinedModule *module, FlatBody *body, MlirOperation op, int parent) {
+static void addRegions(FlatBody *body, MlirOperation op, int parent) {
   for (int region = 0; region < mlirOperationGetNumRegions(op); ++region) {
     FOR_EACH_BLOCK (block, mlirOperationGetRegion(op, region)) {
       int step = addStep(body, (BodyStep){BODY_BLOCK, op, .parent = parent, .region = region,
@@ -37,19 +26,19 @@ static void addRegions(RefinedModule *module, FlatBody *body, MlirOperation op, 
         addValue(body, mlirBlockGetArgument(block, i));
       int last = -1;
       FOR_EACH_OP (nested, block)
-        last = addOp(module, body, nested, step);
+        last = addOp(body, nested, step);
       body->steps[step].lastOp = last;
       body->steps[step].next = (int)arrlen(body->steps);
     }
   }
 }
 
-static int addOp(RefinedModule *module, FlatBody *body, MlirOperation op, int parent) {
-  int step = addStep(body, (BodyStep){BODY_OP, op, .rule = ruleOf(module, op), .parent = parent});
+static int addOp(FlatBody *body, MlirOperation op, int parent) {
+  int step = addStep(body, (BodyStep){BODY_OP, op, .rule = &opRowOf(op)->shapes, .parent = parent});
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
     addValue(body, mlirOperationGetResult(op, i));
   if (mlirOperationGetNumRegions(op) && !bridgeOpIsSymbolTable(op)) {
-    addRegions(module, body, op, step);
+    addRegions(body, op, step);
     addStep(body, (BodyStep){BODY_EXIT, op, .parent = step});
     body->steps[step].next = (int)arrlen(body->steps);
   }
@@ -59,7 +48,7 @@ static int addOp(RefinedModule *module, FlatBody *body, MlirOperation op, int pa
 /// Where blocks are out of order, or in a graph region, a use may come before the solver knows the
 /// value. The op that defines it is then left as it is.
 static void freeze(BodyStep *step) {
-  static const ShapeRule none = {.name = NULL};
+  static const ShapeRule none;
   if (step->kind == BODY_OP)
     step->rule = &none;
   step->isFrozen = true;
@@ -90,9 +79,9 @@ static void numberOperands(FlatBody *body) {
   hmfree(definitions);
 }
 
-FlatBody bodyCreate(RefinedModule *module, MlirOperation function) {
+FlatBody bodyCreate(MlirOperation function) {
   FlatBody body = {0};
-  addRegions(module, &body, function, -1);
+  addRegions(&body, function, -1);
   numberOperands(&body);
   return body;
 }

@@ -53,9 +53,9 @@ RefinedModule refinedModuleCreate(MlirOperation op) {
         !mlirOperationEqual(mlirOperationGetParentOperation(own), op))
       continue;
     functions[f] = allocate(1, sizeof(RefinedFunction));
-    *functions[f] = (RefinedFunction){
-        own, bodyCreate(&module, own), .isDynamic = hasDynamicShape(own),
-        .isPublic = !symbolIsPrivate(own), .isRecursive = calls.nodes[f].isRecursive};
+    *functions[f] = (RefinedFunction){own, bodyCreate(own), .isDynamic = hasDynamicShape(own),
+                                      .isPublic = !symbolIsPrivate(own),
+                                      .isRecursive = calls.nodes[f].isRecursive};
     module.numSteps += arrlenu(functions[f]->body.steps);
     arrput(module.functions, functions[f]);
   }
@@ -93,8 +93,5 @@ void refinedModuleDestroy(RefinedModule *module) {
     bodyDestroy(&function->body);
     free(function);
   }
-  for (ptrdiff_t i = 0; i < hmlen(module->rules); ++i)
-    free(module->rules[i].value);
-  hmfree(module->rules);
   arrfree(module->functions);
 }

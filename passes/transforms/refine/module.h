@@ -78,10 +78,6 @@ typedef struct {
   /// Callees come before their callers, recursion aside.
   RefinedFunction **functions;
   size_t numSteps;
-  struct {
-    const void *key;
-    ShapeRule *value;
-  } *rules;
 } RefinedModule;
 
 RefinedModule refinedModuleCreate(MlirOperation op);
@@ -90,9 +86,8 @@ void refinedModuleDestroy(RefinedModule *module);
 /// `inputs` must outlive the module. False after an error, if the signature cannot change.
 bool refinedModuleSetInputs(RefinedModule *module, MlirOperation entry, const MlirType *inputs);
 
-/// `function` is one of the module's, or a copy of one. The module owns the steps' rules. The steps
-/// have no callees yet.
-FlatBody bodyCreate(RefinedModule *module, MlirOperation function);
+/// The steps have no callees yet.
+FlatBody bodyCreate(MlirOperation function);
 void bodyDestroy(FlatBody *body);
 
 #endif // PRERUN_REFINE_MODULE_H

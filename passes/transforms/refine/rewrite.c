@@ -150,7 +150,7 @@ static void rewriteOperands(Retyper *retyper, const BodyStep *step, const Decisi
       retyper->best[step->firstValue] = source;
     return;
   }
-  bool absorbsCasts = step->rule->flow && step->rule->flow->absorbsCasts;
+  bool absorbsCasts = opHas(step->op, TRAIT_ABSORBS_CASTS);
   for (int i = 0; i < step->numOperands; ++i) {
     // A parallel insertion must write to its loop's own argument.
     bool isLoopArgument = i == 1 && opHas(step->op, TRAIT_UPDATES_LOOP);

@@ -160,7 +160,7 @@ static void rewriteVersions(RefinedModule *module, MlirSymbolTable symbols,
     versions[i]->op =
         i ? cloneFunction(symbols, function->op, versions[i - 1]->op, &suffix) : function->op;
   for (size_t i = 0; i < arrlenu(versions); ++i) {
-    FlatBody body = i ? bodyCreate(module, versions[i]->op) : function->body;
+    FlatBody body = i ? bodyCreate(versions[i]->op) : function->body;
     rewriteFunction(versions[i], &body);
     if (i)
       bodyDestroy(&body);

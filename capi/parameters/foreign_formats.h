@@ -1,3 +1,0 @@
-// checkOutputExtension is in files.h.
-
-#include "capi/parameters/files.h"
