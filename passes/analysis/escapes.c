@@ -76,24 +76,23 @@ static void demandWritable(EscapeSearch *search, ptrdiff_t n, MlirOpOperand use)
 }
 
 /// Calls, and the loads that an export leaves, belong in a TOSA model too.
-static bool isWhollyInFrontEnd(MlirOperation function, BridgeSymbolCache *symbols) {
+static bool isWhollyInFrontEnd(MlirOperation function) {
   bool hasFrontEnd = false, hasOther = false;
   FOR_EACH_NESTED_OP (op, function) {
     bool isAboutCalls = opIsFunctionLike(op) || bridgeOpIsCall(op) || bridgeOpIsReturn(op) ||
                         (bridgeOpIsConstantLike(op) && mlirTypeIsAFunction(resultType(op, 0)));
     hasFrontEnd |= opIsFrontEnd(op);
-    hasOther |= !opIsFrontEnd(op) && !isAboutCalls &&
-                mlirOperationIsNull(loadedImmutableGlobal(op, symbols));
+    hasOther |= !opIsFrontEnd(op) && !isAboutCalls && !opIsImmutableLoad(op);
   }
   return hasFrontEnd && !hasOther;
 }
 
 /// A public function without arguments is taken to give a constant that the user wants to see, and
 /// one in TOSA to go to a compiler that may take nothing else. A C interface overrules both.
-static bool hostMayWriteResults(MlirOperation function, BridgeSymbolCache *symbols) {
+static bool hostMayWriteResults(MlirOperation function) {
   return functionHasCInterface(function) ||
          (hostMayCall(function) && mlirBlockGetNumArguments(opBlock(function, 0)) &&
-          !isWhollyInFrontEnd(function, symbols));
+          !isWhollyInFrontEnd(function));
 }
 
 /// Whether the function's results go to code that cannot be seen, and that may write or free them.
@@ -101,7 +100,7 @@ static bool givesResultsAway(EscapeSearch *search, MlirOperation function) {
   CallGraph *graph = &search->aliases.calls;
   if (hmgeti(search->givesResultsAway, function) < 0) {
     bool answer = callGraphIsAddressTaken(graph, callGraphFind(graph, function)) ||
-                  hostMayWriteResults(function, search->aliases.calls.symbols);
+                  hostMayWriteResults(function);
     hmput(search->givesResultsAway, function, answer);
   }
   return hmget(search->givesResultsAway, function);

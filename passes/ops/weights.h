@@ -64,6 +64,9 @@ void emitStore(MlirOperation anchor, MlirLocation location, MlirOperation global
 /// Whether `op` loads or stores a global, in any of the ways that its dialect has.
 bool opAccessesGlobal(MlirOperation op);
 
+/// Whether `op` is the load that its dialect keeps for globals that never change.
+bool opIsImmutableLoad(MlirOperation op);
+
 /// The immutable global that `op` loads, or null if `op` is no such load.
 MlirOperation loadedImmutableGlobal(MlirOperation op, BridgeSymbolCache *symbols);
 

@@ -33,7 +33,8 @@ LAYERS = [
 OWN_DIALECTS = {
     "dialect/": {"ts"},
     "passes/transforms/lower_ts/": {"ts"},
-    "passes/transforms/gpu/": {"gpu"},
+    # The attributes that it copies are named like ops of the LLVM dialect.
+    "passes/transforms/gpu/": {"gpu", "llvm"},
 }
 DIALECTS = (
     "affine|arith|async|bufferization|builtin|cf|complex|func|gpu|index|linalg|llvm|math|memref"

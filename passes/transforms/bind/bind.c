@@ -170,6 +170,7 @@ static void bindArgument(const ModelParameter *parameter) {
 static void bindGlobals(Binder *binder) {
   struct {
     MlirOperation key;
+    bool value;
   } *inlined = NULL;
   for (ptrdiff_t i = 0; i < arrlen(binder->parameters); ++i) {
     const ModelParameter *parameter = &binder->parameters[i];
@@ -177,7 +178,7 @@ static void bindGlobals(Binder *binder) {
       continue;
     globalSetValue(parameter->owner, parameter->value);
     if (!parameter->awaitsExport)
-      hmputs(inlined, (typeof(*inlined)){parameter->owner});
+      hmput(inlined, parameter->owner, true);
   }
   for (ptrdiff_t i = 0; hmlen(inlined) && i < arrlen(binder->ops); ++i) {
     MlirOperation load = binder->ops[i], global = loadedImmutableGlobal(load, binder->symbols);

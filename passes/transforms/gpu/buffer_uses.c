@@ -159,7 +159,7 @@ bool escapesBefore(BufferUses *uses, MlirValue argument, MlirOperation launch) {
 static bool mayFindAddress(MlirOperation op) {
   if (opGivesIndependentBuffer(op) || !mlirValueIsNull(viewOfOperand(op, 0)))
     return false;
-  if (definesAddress(op) || opIs(op, "llvm.inline_asm") || opIs(op, "gpu.launch_func"))
+  if (definesAddress(op) || opHas(op, TRAIT_SYNCHRONISES) || opIs(op, "gpu.launch_func"))
     return true;
   // Barriers and shuffles list no effects, but touch no memory that they are not given.
   return !refStartsWith(opName(op), "gpu.") && !bridgeOpHasNoOwnEffect(op) &&

@@ -152,8 +152,7 @@ static MlirOperation cloneFunction(MlirSymbolTable symbols, MlirOperation functi
   return clone;
 }
 
-static void rewriteVersions(RefinedModule *module, MlirSymbolTable symbols,
-                            RefinedFunction *function) {
+static void rewriteVersions(MlirSymbolTable symbols, RefinedFunction *function) {
   Instance **versions = chooseVersions(function);
   size_t suffix = 1;
   for (size_t i = 0; i < arrlenu(versions); ++i)
@@ -176,7 +175,7 @@ bool specialize(RefinedModule *module, Warnings **warnings) {
     return false;
   MlirSymbolTable symbols = mlirSymbolTableCreate(module->op);
   for (size_t i = 0; i < arrlenu(module->functions); ++i)
-    rewriteVersions(module, symbols, module->functions[i]);
+    rewriteVersions(symbols, module->functions[i]);
   mlirSymbolTableDestroy(symbols);
   return true;
 }
