@@ -35,6 +35,8 @@ target_link_libraries(prerun PRIVATE
   MLIR LLVM PkgConfig::PRERUN_LIBRARIES ${PRERUN_SYSTEM_LIBRARIES} ${CMAKE_DL_LIBS})
 # Calls into that API then go straight there. Data, which gives traits their identity, still merges.
 target_link_options(prerun PRIVATE -Wl,-Bsymbolic-functions)
+# mlir-opt's options hold callbacks into the plugin, and are destroyed after it would be unloaded.
+target_link_options(prerun PRIVATE -Wl,-z,nodelete)
 if(NOT PRERUN_SANITIZE)
   target_link_options(prerun PRIVATE -Wl,-z,defs)
 endif()

@@ -29,27 +29,27 @@ LAYERS = [
     "passes/transforms/",
     "passes/driver/",
 ]
-# These may ask the names of the ops of their own dialects.
+# Outside passes/ops, only these may look at an op's name, and only for their own dialects.
 OWN_DIALECTS = {
     "dialect/": {"ts"},
     "passes/transforms/lower_ts/": {"ts"},
-    # The attributes that it copies are named like ops of the LLVM dialect.
-    "passes/transforms/gpu/": {"gpu", "llvm"},
+    "passes/transforms/gpu/": {"gpu", "nvvm"},
 }
-DIALECTS = (
-    "affine|arith|async|bufferization|builtin|cf|complex|func|gpu|index|linalg|llvm|math|memref"
-    "|ml_program|quant|scf|stablehlo|tensor|torch|tosa|ts|ub|util|vector"
+# These define the queries, or use a name as a key or as text, and match none.
+NAME_USERS = "capi/bridge/", "capi/core/ir.", "capi/core/op_", "passes/transforms/fold/results.c"
+NAME_QUERY = re.compile(
+    r"\bopIs\(|(?<!REF_ARGS\()\b(?:opName|bridgeOpGetName)\(|\bcollectOps\([^;]*\"\)"
 )
-OP_NAME = re.compile(rf'"({DIALECTS})\.[\w.]*"')
-ASKS = r"opIs\w*|refEquals|refStartsWith|strn?cmp|strstr|strcasestr|memcmp|collectOps"
-# A name that is compared at once, or that stands in a list. Building an op by its name is fine.
-MATCH = re.compile(rf"\b(?:{ASKS})\((?:[^;{{}}()]|\((?:[^()]|\([^()]*\))*\))*$|[{{]\s*$|==\s*$")
-TYPE_NAME = re.compile(r"^\} (\w+);|^struct (\w+) \{|^typedef (?:enum|struct) \{.*\} (\w+);", re.M)
+MATCHED_NAME = re.compile(r'\b(?:opIs|collectOps)\((?:[^;{}()"]|\([^;{}"]*\))*"(\w+)\.[\w.]*"')
+TYPE_NAME = re.compile(
+    r"^\} (\w+);|^struct (\w+) \{|^typedef (?!struct \w+ \w+;)[^(\n]* \*?(\w+);", re.M
+)
 
 
 def layer_of(path: str) -> int | None:
     prefixes = [prefix for prefix in LAYERS if path.startswith(prefix)]
-    return LAYERS.index(max(prefixes, key=len)) if prefixes else None
+    is_loose = path.startswith("passes/transforms/") and path.count("/") == 2
+    return LAYERS.index(max(prefixes, key=len)) if prefixes and not is_loose else None
 
 
 def pass_of(path: str) -> str | None:
@@ -61,20 +61,26 @@ def include_faults(path: str, text: str) -> Iterator[tuple[int, str]]:
     if own is None:
         yield 0, "lies in no layer"
         return
-    for found in re.finditer(r'#include "(.*)"', text):
+    for found in re.finditer(r'#include ["<](.*)[">]', text):
         other = layer_of(found[1])
-        if other is not None and other > own:
+        if found[1].startswith("."):
+            yield found.start(), f"includes {found[1]}, which is not a path from the root"
+        elif other is not None and other > own:
             yield found.start(), f"includes {found[1]}, which is of a later layer"
         elif pass_of(path) and pass_of(found[1]) not in (None, pass_of(path)):
             yield found.start(), f"includes {found[1]}, which is of another pass"
 
 
 def name_faults(path: str, text: str) -> Iterator[tuple[int, str]]:
-    own = next((names for prefix, names in OWN_DIALECTS.items() if path.startswith(prefix)), set())
-    for found in OP_NAME.finditer(text) if not path.startswith("passes/ops/") else ():
-        before = text[max(found.start() - 300, 0) : found.start()]
-        if found[1] not in own and MATCH.search(before):
-            yield found.start(), f"matches the op name {found[0]}; ask the op's row"
+    if path.startswith("passes/ops/"):
+        return
+    own = next((names for prefix, names in OWN_DIALECTS.items() if path.startswith(prefix)), None)
+    if own is None and not path.startswith(NAME_USERS):
+        for found in NAME_QUERY.finditer(text):
+            yield found.start(), "asks an op's name; ask its row"
+    for found in MATCHED_NAME.finditer(text) if own else ():
+        if found[1] not in (own or ()):
+            yield found.start(), f"matches an op of the {found[1]} dialect; ask its row"
 
 
 def faults(root: Path) -> Iterator[str]:

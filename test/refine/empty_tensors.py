@@ -1,3 +1,5 @@
+# MLIR 21 cannot read back a tosa.while_loop that it has printed.
+# REQUIRES: mlir-22
 # RUN: %python %s
 """Each case is a dynamic function that runs on empty tensors. Refined for them, it must raise no
 diagnostic, lower with and without the canonicaliser, and give the same answers.
