@@ -99,7 +99,7 @@ struct TableOp final : OperationName::Impl {
   OperationName::ParseAssemblyFn getParseAssemblyFn() override {
     return [this](OpAsmParser &text, OperationState &op) -> ParseResult {
       BridgeParser parser{text, op, {}};
-      return success(hooks.parse(state, &parser));
+      return unwrap(hooks.parse(state, &parser));
     };
   }
   void printAssembly(Operation *op, OpAsmPrinter &text, StringRef) override {
@@ -108,7 +108,7 @@ struct TableOp final : OperationName::Impl {
     hooks.print(state, wrap(op), &printer);
   }
   LogicalResult verifyInvariants(Operation *op) override {
-    return success(hooks.verify(state, wrap(op)));
+    return unwrap(hooks.verify(state, wrap(op)));
   }
 
   // These ops have no regions, patterns or properties.
@@ -207,35 +207,35 @@ bool bridgeParseOptional(BridgeParser *parser, BridgeToken token) {
   return true;
 }
 
-bool bridgeParseAttribute(BridgeParser *parser, const char *name, MlirType type) {
+MlirLogicalResult bridgeParseAttribute(BridgeParser *parser, const char *name, MlirType type) {
   Attribute value;
-  return !parser->text.parseAttribute(value, unwrap(type), name, parser->op.attributes);
+  return wrap(parser->text.parseAttribute(value, unwrap(type), name, parser->op.attributes));
 }
 
-bool bridgeParseAttributeDictionary(BridgeParser *parser) {
-  return !parser->text.parseOptionalAttrDict(parser->op.attributes);
+MlirLogicalResult bridgeParseAttributeDictionary(BridgeParser *parser) {
+  return wrap(parser->text.parseOptionalAttrDict(parser->op.attributes));
 }
 
-bool bridgeParseType(BridgeParser *parser, MlirType *type) {
+MlirLogicalResult bridgeParseType(BridgeParser *parser, MlirType *type) {
   Type parsed;
-  bool failed = static_cast<bool>(parser->text.parseType(parsed));
+  ParseResult result = parser->text.parseType(parsed);
   *type = wrap(parsed);
-  return !failed;
+  return wrap(result);
 }
 
-bool bridgeParseError(BridgeParser *parser, const char *message) {
+MlirLogicalResult bridgeParseError(BridgeParser *parser, const char *message) {
   parser->text.emitError(parser->text.getNameLoc(), message);
-  return false;
+  return mlirLogicalResultFailure();
 }
 
-bool bridgeParseFinish(BridgeParser *parser, const MlirType *operands, const MlirType *results,
-                       size_t numResults) {
+MlirLogicalResult bridgeParseFinish(BridgeParser *parser, const MlirType *operands,
+                                    const MlirType *results, size_t numResults) {
   for (MlirType type : ArrayRef(results, numResults))
     parser->op.addTypes(unwrap(type));
   for (auto [index, operand] : llvm::enumerate(parser->operands))
     if (parser->text.resolveOperand(operand, unwrap(operands[index]), parser->op.operands))
-      return false;
-  return true;
+      return mlirLogicalResultFailure();
+  return mlirLogicalResultSuccess();
 }
 
 intptr_t bridgeParseCountResults(BridgeParser *parser) {

@@ -20,9 +20,9 @@ typedef struct BridgeDialectHooks {
   /// A detached op, or null to ask for an arith.constant.
   MlirOperation (*materializeConstant)(void *state, MlirAttribute value, MlirType type,
                                        MlirLocation location);
-  bool (*parse)(void *state, BridgeParser *parser);
+  MlirLogicalResult (*parse)(void *state, BridgeParser *parser);
   void (*print)(void *state, MlirOperation op, BridgePrinter *printer);
-  bool (*verify)(void *state, MlirOperation op);
+  MlirLogicalResult (*verify)(void *state, MlirOperation op);
   /// `operands` are null where not constant. Sets each result's attribute or else its value.
   bool (*fold)(void *state, MlirOperation op, const MlirAttribute *operands,
                MlirAttribute *attributes, MlirValue *values);
@@ -82,15 +82,15 @@ typedef enum {
 /// Takes the token if it comes next.
 bool bridgeParseOptional(BridgeParser *parser, BridgeToken token);
 
-/// These return false after an error. `type`, if not null, is that of a bare number.
-bool bridgeParseAttribute(BridgeParser *parser, const char *name, MlirType type);
-bool bridgeParseAttributeDictionary(BridgeParser *parser);
-bool bridgeParseType(BridgeParser *parser, MlirType *type);
-bool bridgeParseError(BridgeParser *parser, const char *message);
+/// `type`, if not null, is that of a bare number.
+MlirLogicalResult bridgeParseAttribute(BridgeParser *parser, const char *name, MlirType type);
+MlirLogicalResult bridgeParseAttributeDictionary(BridgeParser *parser);
+MlirLogicalResult bridgeParseType(BridgeParser *parser, MlirType *type);
+MlirLogicalResult bridgeParseError(BridgeParser *parser, const char *message);
 
 /// Gives the parsed operands their types, and the op its results.
-bool bridgeParseFinish(BridgeParser *parser, const MlirType *operands, const MlirType *results,
-                       size_t numResults);
+MlirLogicalResult bridgeParseFinish(BridgeParser *parser, const MlirType *operands,
+                                    const MlirType *results, size_t numResults);
 
 /// How many results the text names before the `=`.
 intptr_t bridgeParseCountResults(BridgeParser *parser);

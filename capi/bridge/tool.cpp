@@ -2,6 +2,7 @@
 
 #include "mlir-c/RegisterEverything.h"
 #include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Target/LLVMIR/Dialect/All.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
@@ -127,7 +128,7 @@ static LogicalResult runOpt(int argc, char **argv, const char *toolName, Dialect
   stream.flush();
   int error = stream.error().value();
   stream.clear_error();
-  return success(hasRun && output.close(error, stream.tell() == start));
+  return hasRun ? unwrap(output.close(error, stream.tell() == start)) : failure();
 }
 
 int bridgeOptMain(int argc, char **argv, const char *toolName, BridgeToolOutput output) {

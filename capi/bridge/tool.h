@@ -39,8 +39,8 @@ typedef struct BridgeToolOutput {
   /// Is given -o, and the command line with its response files expanded. Returns the descriptor to
   /// print to, which stays the callee's, or -1 to fail.
   int (*open)(const char *path, const char *const *arguments, size_t count);
-  /// Is called if all else has succeeded, with the errno value of a failed write. False to fail.
-  bool (*close)(int error, bool isEmpty);
+  /// Is called if all else has succeeded, with the errno value of a failed write.
+  MlirLogicalResult (*close)(int error, bool isEmpty);
 } BridgeToolOutput;
 
 /// mlir-opt with every upstream dialect and pass, and `bridgePlugin`. Returns the exit status.

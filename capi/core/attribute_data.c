@@ -29,10 +29,10 @@ static void resizeElements(char *to, size_t toSize, const char *from, size_t fro
 
 static void makeSplat(PrerunTensor *tensor) { memset(tensor->strides, 0, sizeof tensor->strides); }
 
-static DataStatus view(const void *data, size_t size, PrerunTensor *tensor, Buffer **owner) {
+static Status view(const void *data, size_t size, PrerunTensor *tensor, Buffer **owner) {
   *owner = bufferBorrow(size ? data : zeros, size, NULL, NULL);
   tensor->data = (*owner)->data;
-  return DATA_READ;
+  return STATUS_OK;
 }
 
 static bool allocateData(size_t size, PrerunTensor *tensor, Buffer **owner) {
@@ -42,8 +42,8 @@ static bool allocateData(size_t size, PrerunTensor *tensor, Buffer **owner) {
 }
 
 /// Reads `count` elements of `type` that take whole bytes each.
-static DataStatus readBytes(MlirType type, const char *bytes, size_t count, PrerunTensor *tensor,
-                            Buffer **owner) {
+static Status readBytes(MlirType type, const char *bytes, size_t count, PrerunTensor *tensor,
+                        Buffer **owner) {
   Element element = elementOf(type);
   if (element.kind == ELEMENT_COMPLEX)
     return readBytes(mlirComplexTypeGetElementType(elementTypeOf(type)), bytes, 2 * count, tensor,
@@ -51,17 +51,17 @@ static DataStatus readBytes(MlirType type, const char *bytes, size_t count, Prer
   if (count == 0 || (sizeInMlir(element) == element.size && !hasStrayBits(bytes, count, element)))
     return view(bytes, count * element.size, tensor, owner);
   if (!allocateData(count * element.size, tensor, owner))
-    return DATA_NO_MEMORY;
+    return staysFor(REASON_MEMORY);
   resizeElements(tensor->data, element.size, bytes, sizeInMlir(element), count);
   clearStrayBits(tensor->data, count, element);
-  return DATA_READ;
+  return STATUS_OK;
 }
 
-static DataStatus readDense(MlirAttribute dense, PrerunTensor *tensor, Buffer **owner) {
+static Status readDense(MlirAttribute dense, PrerunTensor *tensor, Buffer **owner) {
   MlirType type = mlirAttributeGetType(dense);
   if (!mlirTypeIDEqual(mlirAttributeGetTypeID(dense), mlirDenseIntOrFPElementsAttrGetTypeID()) ||
       !tensorOfType(type, tensor))
-    return DATA_UNSUPPORTED;
+    return staysFor(REASON_UNSUPPORTED_TYPE);
   size_t count = (size_t)prerunTensorGetNumElements(tensor);
   if (count && mlirDenseElementsAttrIsSplat(dense)) {
     makeSplat(tensor);
@@ -71,41 +71,40 @@ static DataStatus readDense(MlirAttribute dense, PrerunTensor *tensor, Buffer **
   if (tensor->dataType != PRERUN_BOOL)
     return readBytes(type, bytes, count, tensor, owner);
   if (!allocateData(count, tensor, owner))
-    return DATA_NO_MEMORY;
+    return staysFor(REASON_MEMORY);
   unpackBits(tensor->data, bytes, count, 1);
-  return DATA_READ;
+  return STATUS_OK;
 }
 
-bool attributeCheckSize(MlirAttribute attribute, MlirLocation location) {
+Status attributeCheckSize(MlirAttribute attribute, MlirLocation location) {
   MlirStringRef blob;
   if (mlirAttributeIsNull(attribute) || !mlirAttributeIsADenseResourceElements(attribute) ||
       !bridgeResourceGetBytes(attribute, &blob))
-    return true;
+    return STATUS_OK;
   MlirType type = mlirAttributeGetType(attribute);
   Element element = elementOf(type);
   if (element.kind == ELEMENT_NONE || !typeHasStaticShape(type))
-    return true;
+    return STATUS_OK;
   int64_t needed = saturatingMultiply(typeElementCount(type), (int64_t)sizeInMlir(element));
   if ((size_t)needed == blob.length)
-    return true;
+    return STATUS_OK;
   char *text = typeToText(type);
   errorAt(location, "resource '%.*s' holds %zu bytes, but %s takes %s%" PRId64,
           REF_ARGS(bridgeResourceGetName(attribute)), blob.length, text,
           needed == INT64_MAX ? "at least " : "", needed);
   free(text);
-  return false;
+  return STATUS_ERROR;
 }
 
-static DataStatus readResource(MlirAttribute resource, MlirLocation location, PrerunTensor *tensor,
-                               Buffer **owner) {
+static Status readResource(MlirAttribute resource, MlirLocation location, PrerunTensor *tensor,
+                           Buffer **owner) {
   MlirStringRef blob;
   MlirType type = mlirAttributeGetType(resource);
   if (!bridgeResourceGetBytes(resource, &blob))
-    return DATA_ELIDED;
-  if (!attributeCheckSize(resource, location))
-    return DATA_MALFORMED;
+    return staysFor(REASON_ELIDED);
+  TRY(attributeCheckSize(resource, location));
   if (!tensorOfType(type, tensor))
-    return DATA_UNSUPPORTED;
+    return staysFor(REASON_UNSUPPORTED_TYPE);
   return readBytes(type, blob.data, (size_t)prerunTensorGetNumElements(tensor), tensor, owner);
 }
 
@@ -128,8 +127,8 @@ static bool scatter(const PrerunTensor *indices, const PrerunTensor *values, Pre
 
 static void freeData(Buffer *buffer) { free(buffer->data); }
 
-static DataStatus expandSparse(const PrerunTensor *indices, const PrerunTensor *values,
-                               PrerunTensor *tensor, Buffer **owner) {
+static Status expandSparse(const PrerunTensor *indices, const PrerunTensor *values,
+                           PrerunTensor *tensor, Buffer **owner) {
   int64_t entries = prerunTensorGetNumElements(values);
   size_t size = (size_t)tensorByteSize(tensor);
   if (entries == 0 || size == 0) {
@@ -139,30 +138,30 @@ static DataStatus expandSparse(const PrerunTensor *indices, const PrerunTensor *
   if (prerunDataTypeGetSize(indices->dataType) != sizeof(int64_t) ||
       values->dataType != tensor->dataType ||
       prerunTensorGetNumElements(indices) != saturatingMultiply(entries, tensor->rank))
-    return DATA_UNSUPPORTED;
+    return staysFor(REASON_UNSUPPORTED_TYPE);
   // calloc, so that only the pages that hold an entry take memory.
   tensor->data = calloc(size, 1);
   if (!tensor->data)
-    return DATA_NO_MEMORY;
+    return staysFor(REASON_MEMORY);
   if (!scatter(indices, values, tensor)) {
     free(tensor->data);
-    return DATA_UNSUPPORTED;
+    return staysFor(REASON_UNSUPPORTED_TYPE);
   }
   *owner = bufferBorrow(tensor->data, size, freeData, NULL);
-  return DATA_READ;
+  return STATUS_OK;
 }
 
-static DataStatus readSparse(MlirAttribute sparse, PrerunTensor *tensor, Buffer **owner) {
+static Status readSparse(MlirAttribute sparse, PrerunTensor *tensor, Buffer **owner) {
   // f8E8M0FNU has no zero to stand between the entries.
   if (!tensorOfType(mlirAttributeGetType(sparse), tensor) ||
       tensor->dataType == PRERUN_FLOAT8_E8M0FNU)
-    return DATA_UNSUPPORTED;
+    return staysFor(REASON_UNSUPPORTED_TYPE);
   PrerunTensor indices, values;
   Buffer *indicesOwner = NULL, *valuesOwner = NULL;
-  DataStatus status = readDense(mlirSparseElementsAttrGetIndices(sparse), &indices, &indicesOwner);
-  if (status == DATA_READ)
+  Status status = readDense(mlirSparseElementsAttrGetIndices(sparse), &indices, &indicesOwner);
+  if (isOk(status))
     status = readDense(mlirSparseElementsAttrGetValues(sparse), &values, &valuesOwner);
-  if (status == DATA_READ)
+  if (isOk(status))
     status = expandSparse(&indices, &values, tensor, owner);
   bufferRelease(indicesOwner);
   bufferRelease(valuesOwner);
@@ -200,20 +199,20 @@ static MlirType rankZeroType(MlirType element) {
   return mlirRankedTensorTypeGet(0, NULL, element, mlirAttributeGetNull());
 }
 
-static DataStatus readScalar(MlirAttribute scalar, PrerunTensor *tensor, Buffer **owner) {
+static Status readScalar(MlirAttribute scalar, PrerunTensor *tensor, Buffer **owner) {
   MlirType type = scalarAttributeType(scalar);
   if (mlirTypeIsNull(type) || elementOf(type).kind == ELEMENT_NONE)
-    return DATA_UNSUPPORTED;
+    return staysFor(REASON_UNSUPPORTED_TYPE);
   if (mlirAttributeIsAComplex(scalar))
     scalar = pairOfComplexNumber(scalar);
   return readDense(mlirDenseElementsAttrSplatGet(rankZeroType(type), scalar), tensor, owner);
 }
 
-DataStatus attributeReadData(MlirAttribute attribute, MlirLocation location, PrerunTensor *tensor,
-                             Buffer **owner) {
+Status attributeReadData(MlirAttribute attribute, MlirLocation location, PrerunTensor *tensor,
+                         Buffer **owner) {
   *owner = NULL;
   if (mlirAttributeIsNull(attribute))
-    return DATA_UNSUPPORTED;
+    return staysFor(REASON_UNSUPPORTED_TYPE);
   if (mlirAttributeIsADenseElements(attribute))
     return readDense(attribute, tensor, owner);
   if (mlirAttributeIsADenseResourceElements(attribute))

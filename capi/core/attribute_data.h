@@ -8,23 +8,14 @@
 #include "capi/core/ir.h"
 #include "prerun-c/Tensor.h"
 
-typedef enum {
-  DATA_READ,
-  /// A resource without a blob.
-  DATA_ELIDED,
-  /// Not an attribute, element type or rank that a host tensor can hold.
-  DATA_UNSUPPORTED,
-  DATA_NO_MEMORY,
-  /// The blob does not have its type's size. An error that names it has been emitted.
-  DATA_MALFORMED
-} DataStatus;
-
 /// Views a scalar attribute (integer, float, #complex.number, or the [re, im] of complex.constant)
 /// as rank 0, or dense, sparse or resource elements, in the layout of elementOf(). The tensor is
-/// row-major or a splat. It copies only where the layouts differ. On DATA_READ, `*owner` is a
+/// row-major or a splat. It copies only where the layouts differ. On success, `*owner` is a
 /// reference to release, and the data lives as long as both it and the context.
-DataStatus attributeReadData(MlirAttribute attribute, MlirLocation location, PrerunTensor *tensor,
-                             Buffer **owner);
+/// A resource of the wrong size is an error. Otherwise the reason is REASON_ELIDED for a resource
+/// without a blob, REASON_UNSUPPORTED_TYPE for what no host tensor can hold, or REASON_MEMORY.
+MUST_USE Status attributeReadData(MlirAttribute attribute, MlirLocation location,
+                                  PrerunTensor *tensor, Buffer **owner);
 
 /// The type of a scalar attribute of any of those forms. Null for other attributes.
 MlirType scalarAttributeType(MlirAttribute attribute);
@@ -35,9 +26,8 @@ static inline MlirType attributeValueType(MlirAttribute attribute) {
                                              : scalarAttributeType(attribute);
 }
 
-/// False, after an error that names it, for a resource whose blob does not have its type's size.
-/// Takes constant time.
-bool attributeCheckSize(MlirAttribute attribute, MlirLocation location);
+/// Fails for a resource whose blob does not have its type's size. Takes constant time.
+MUST_USE Status attributeCheckSize(MlirAttribute attribute, MlirLocation location);
 
 /// Copies row-major `data` into an inline attribute: dense elements for a static shaped `type`,
 /// and for a scalar `type` the attribute that its constant op takes. With `isSplat`, `data` holds

@@ -51,7 +51,7 @@ bool descriptorReadsOnlyShape(const PrerunOpDescriptor *descriptor, MlirOperatio
 Buffer *attributeReadRowMajor(MlirAttribute attribute, PrerunTensor *tensor) {
   PrerunTensor read;
   Buffer *source;
-  if (attributeReadData(attribute, (MlirLocation){NULL}, &read, &source) != DATA_READ)
+  if (failed(attributeReadData(attribute, (MlirLocation){NULL}, &read, &source)))
     return NULL;
   Buffer *copy = bufferAllocate((size_t)tensorByteSize(&read));
   if (copy) {
@@ -76,9 +76,9 @@ static PrerunArgument withKnownShape(PrerunArgument argument) {
   return argument;
 }
 
-bool descriptorCall(const PrerunOpDescriptor *descriptor, PrerunOpFunction function,
-                    const char *const *parameters, MlirOperation op, const PrerunArgument *operands,
-                    PrerunArgument *outputs) {
+Status descriptorCall(const PrerunOpDescriptor *descriptor, PrerunOpFunction function,
+                      const char *const *parameters, MlirOperation op,
+                      const PrerunArgument *operands, PrerunArgument *outputs) {
   PrerunArgument *arguments = NULL;
   Buffer **owners = NULL;
   for (; parameters && *parameters; ++parameters) {
@@ -100,5 +100,5 @@ bool descriptorCall(const PrerunOpDescriptor *descriptor, PrerunOpFunction funct
     bufferRelease(owners[i]);
   arrfree(owners);
   arrfree(arguments);
-  return succeeded;
+  return succeeded ? STATUS_OK : staysFor(REASON_KERNEL_FAILED);
 }

@@ -23,8 +23,8 @@ Buffer *attributeReadRowMajor(MlirAttribute attribute, PrerunTensor *tensor);
 
 /// Calls the descriptor's shape function or kernel with the arguments that `parameters` names.
 /// `operands` has one entry per operand of `op`, and `outputs` one per result.
-bool descriptorCall(const PrerunOpDescriptor *descriptor, PrerunOpFunction function,
-                    const char *const *parameters, MlirOperation op, const PrerunArgument *operands,
-                    PrerunArgument *outputs);
+MUST_USE Status descriptorCall(const PrerunOpDescriptor *descriptor, PrerunOpFunction function,
+                               const char *const *parameters, MlirOperation op,
+                               const PrerunArgument *operands, PrerunArgument *outputs);
 
 #endif // PRERUN_CORE_OP_DESCRIPTOR_H

@@ -61,18 +61,18 @@ static void endCall(FolderCall *call) {
   free(call->operands);
 }
 
-FoldStatus descriptorInferTypes(const PrerunOpDescriptor *descriptor, MlirOperation op,
-                                const KnownValue *operands, KnownValue *results) {
+Status descriptorInferTypes(const PrerunOpDescriptor *descriptor, MlirOperation op,
+                            const KnownValue *operands, KnownValue *results) {
   const PrerunOpRunTimeInfo *runTime = &descriptor->runTime;
   if (!runTime->shapeFunction)
-    return FOLD_NOT_KNOWN;
+    return staysFor(REASON_NO_VALUE);
   FolderCall call = beginCall(descriptor, op, operands, results);
-  bool succeeded = descriptorCall(descriptor, runTime->shapeFunction, runTime->shapeParameters, op,
-                                  call.operands, call.outputs);
-  for (intptr_t i = 0; succeeded && i < mlirOperationGetNumResults(op); ++i)
+  Status status = descriptorCall(descriptor, runTime->shapeFunction, runTime->shapeParameters, op,
+                                 call.operands, call.outputs);
+  for (intptr_t i = 0; isOk(status) && i < mlirOperationGetNumResults(op); ++i)
     results[i].type = call.outputs[i].type;
   endCall(&call);
-  return succeeded ? FOLD_DONE : FOLD_FAILED;
+  return status;
 }
 
 /// Whether each operand, `except` aside, is known as far as the kernel reads it.
@@ -106,26 +106,24 @@ static bool allocateOutputs(FolderCall *call, intptr_t count) {
   return true;
 }
 
-FoldStatus descriptorFold(const PrerunOpDescriptor *descriptor, MlirOperation op,
-                          const KnownValue *operands, KnownValue *results) {
+Status descriptorFold(const PrerunOpDescriptor *descriptor, MlirOperation op,
+                      const KnownValue *operands, KnownValue *results) {
   const PrerunOpRunTimeInfo *runTime = &descriptor->runTime;
   if (!runTime->kernel || !operandsAreKnown(descriptor, op, operands, -1))
-    return FOLD_NOT_KNOWN;
+    return staysFor(REASON_NO_VALUE);
   intptr_t numResults = mlirOperationGetNumResults(op);
   FolderCall call = beginCall(descriptor, op, operands, results);
-  FoldStatus status = FOLD_NOT_KNOWN;
+  Status status = staysFor(REASON_NO_VALUE);
   if (!call.lacksData && allocateOutputs(&call, numResults))
     status = descriptorCall(descriptor, runTime->kernel, runTime->kernelParameters, op,
-                            call.operands, call.outputs)
-                 ? FOLD_DONE
-                 : FOLD_FAILED;
-  for (intptr_t i = 0; status == FOLD_DONE && i < numResults; ++i) {
+                            call.operands, call.outputs);
+  for (intptr_t i = 0; isOk(status) && i < numResults; ++i) {
     const PrerunArgument *output = &call.outputs[i];
     results[i].value = holdsElements(results[i].type)
                            ? attributeFromData(results[i].type, output->tensor.data, false)
                            : output->attribute;
     if (mlirAttributeIsNull(results[i].value))
-      status = FOLD_NOT_KNOWN;
+      status = staysFor(REASON_NO_VALUE);
   }
   endCall(&call);
   return status;
@@ -140,7 +138,7 @@ intptr_t descriptorProvenView(const PrerunOpDescriptor *descriptor, MlirOperatio
   KnownValue result = {resultType, {NULL}};
   // The op's check must hold if its inferred result type is the operand's own type.
   bool holds = viewed >= 0 && operandsAreKnown(descriptor, op, operands, viewed) &&
-               descriptorInferTypes(descriptor, op, operands, &result) == FOLD_DONE &&
+               isOk(descriptorInferTypes(descriptor, op, operands, &result)) &&
                mlirTypeEqual(result.type, operands[viewed].type);
   return holds ? viewed : -1;
 }

@@ -17,14 +17,13 @@ typedef struct {
 /// What the IR itself says of `value`.
 KnownValue knownValueOf(MlirValue value);
 
-typedef enum { FOLD_DONE, FOLD_NOT_KNOWN, FOLD_FAILED } FoldStatus;
-
 /// In these, `operands` has one entry per operand of `op`, and `results` one per result, with its
-/// type set. The first makes the types more exact, and the second sets the values.
-FoldStatus descriptorInferTypes(const PrerunOpDescriptor *descriptor, MlirOperation op,
-                                const KnownValue *operands, KnownValue *results);
-FoldStatus descriptorFold(const PrerunOpDescriptor *descriptor, MlirOperation op,
-                          const KnownValue *operands, KnownValue *results);
+/// type set. The first makes the types more exact, and the second sets the values. They fail
+/// with REASON_NO_VALUE if too little is known, and with REASON_KERNEL_FAILED if the op would fail.
+MUST_USE Status descriptorInferTypes(const PrerunOpDescriptor *descriptor, MlirOperation op,
+                                     const KnownValue *operands, KnownValue *results);
+MUST_USE Status descriptorFold(const PrerunOpDescriptor *descriptor, MlirOperation op,
+                               const KnownValue *operands, KnownValue *results);
 
 /// The operand that the op's one result views, if its check is sure to hold, or else -1.
 intptr_t descriptorProvenView(const PrerunOpDescriptor *descriptor, MlirOperation op,

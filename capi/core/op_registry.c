@@ -66,7 +66,7 @@ MlirLogicalResult prerunOpDescriptorRegister(const PrerunOpDescriptor *descripto
   }
   bool isOwner = registry[slot] == descriptor;
   pthread_rwlock_unlock(&registryLock);
-  return logicalResult(isOwner);
+  return succeedsIf(isOwner);
 }
 
 const PrerunOpDescriptor *prerunOpDescriptorLookup(MlirStringRef opName) {

@@ -18,13 +18,13 @@ static uint64_t extend(uint64_t value, Element element) {
                            : value << spare >> spare;
 }
 
-static bool rejectAttribute(MlirAttribute attribute, MlirLocation location) {
+static Status rejectAttribute(MlirAttribute attribute, MlirLocation location) {
   // Printing the elements of a tensor could take gigabytes.
   bool isTensor = !mlirAttributeIsNull(attribute) && mlirAttributeIsAElements(attribute);
   char *text = isTensor ? typeToText(mlirAttributeGetType(attribute)) : attributeToText(attribute);
   errorAt(location, "attribute %s'%s' is not a scalar", isTensor ? "of type " : "", text);
   free(text);
-  return false;
+  return STATUS_ERROR;
 }
 
 MlirLogicalResult prerunScalarFromAttribute(MlirAttribute attribute, MlirLocation location,
@@ -38,7 +38,7 @@ MlirLogicalResult prerunScalarFromAttribute(MlirAttribute attribute, MlirLocatio
     return mlirLogicalResultFailure();
   PrerunTensor tensor;
   Buffer *owner;
-  if (attributeReadData(attribute, location, &tensor, &owner) != DATA_READ)
+  if (failed(attributeReadData(attribute, location, &tensor, &owner)))
     return logicalResult(errorAt(location, "there is no memory to read a scalar"));
   scalar->dataType = element.storage;
   memcpy(&scalar->as, tensor.data, element.size);

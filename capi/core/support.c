@@ -31,25 +31,25 @@ char *attributeToText(MlirAttribute attribute) {
   return joinPieces(pieces);
 }
 
-bool emitIfError(MlirLocation location, char *message) {
+Status emitIfError(MlirLocation location, char *message) {
   if (!message)
-    return true;
+    return STATUS_OK;
   if (!mlirLocationIsNull(location))
     mlirEmitError(location, message);
   free(message);
-  return false;
+  return STATUS_ERROR;
 }
 
-bool errorAt(MlirLocation location, const char *format, ...) {
+Status errorAt(MlirLocation location, const char *format, ...) {
   va_list list;
   va_start(list, format);
   if (!mlirLocationIsNull(location))
     emitIfError(location, formatTextList(format, list));
   va_end(list);
-  return false;
+  return STATUS_ERROR;
 }
 
-bool errorAtOp(MlirOperation op, const char *format, ...) {
+Status errorAtOp(MlirOperation op, const char *format, ...) {
   va_list list;
   va_start(list, format);
   char *message = formatTextList(format, list);
@@ -57,5 +57,5 @@ bool errorAtOp(MlirOperation op, const char *format, ...) {
   errorAt(mlirOperationGetLocation(op), "'%.*s' op %s",
           REF_ARGS(mlirIdentifierStr(mlirOperationGetName(op))), message);
   free(message);
-  return false;
+  return STATUS_ERROR;
 }

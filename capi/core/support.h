@@ -4,6 +4,7 @@
 #define PRERUN_CORE_SUPPORT_H
 
 #include "capi/core/base.h"
+#include "capi/core/status.h"
 #include "prerun-c/Support.h"
 
 /// The two arguments that "%.*s" takes for an MlirStringRef.
@@ -19,23 +20,19 @@ static inline bool refStartsWith(MlirStringRef text, const char *prefix) {
   return text.length >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
 }
 
-static inline MlirLogicalResult logicalResult(bool succeeded) {
-  return succeeded ? mlirLogicalResultSuccess() : mlirLogicalResultFailure();
-}
-
 /// These return text that the caller frees.
 char *refToText(MlirStringRef text);
 char *typeToText(MlirType type);
 char *attributeToText(MlirAttribute attribute);
 
-/// Emits an error, unless `location` is null. Returns false, so that a caller can return it.
-PRINTF_LIKE(2) bool errorAt(MlirLocation location, const char *format, ...);
+/// Emits an error, unless `location` is null. Returns STATUS_ERROR, for the caller to return.
+PRINTF_LIKE(2) Status errorAt(MlirLocation location, const char *format, ...);
 
-/// Emits `message` as an error and frees it. Returns true if it is null, which means success. This
-/// is how a message from code that does not use MLIR becomes a diagnostic.
-bool emitIfError(MlirLocation location, char *message);
+/// Emits `message` as an error and frees it. A null one means success. This is how a message from
+/// code that does not use MLIR becomes a diagnostic.
+Status emitIfError(MlirLocation location, char *message);
 
 /// As errorAt, at the op's location. The message is prefixed with "'dialect.name' op ".
-PRINTF_LIKE(2) bool errorAtOp(MlirOperation op, const char *format, ...);
+PRINTF_LIKE(2) Status errorAtOp(MlirOperation op, const char *format, ...);
 
 #endif // PRERUN_CORE_SUPPORT_H

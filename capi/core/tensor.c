@@ -69,23 +69,24 @@ bool typeTakesShape(MlirType type, const PrerunTensor *tensor) {
   return true;
 }
 
-bool checkShape(int rank, const int64_t *shape, MlirLocation location) {
+Status checkShape(int rank, const int64_t *shape, MlirLocation location) {
   if (rank < 0 || rank > PRERUN_MAX_RANK)
     return errorAt(location, "a tensor has rank %d, and the limit is %d", rank, PRERUN_MAX_RANK);
   for (int d = 0; d < rank; ++d)
     if (shape[d] < 0)
       return errorAt(location, "a tensor has the negative extent %" PRId64, shape[d]);
-  return true;
+  return STATUS_OK;
 }
 
-bool tensorCheck(const PrerunTensor *tensor, MlirLocation location) {
+Status tensorCheck(const PrerunTensor *tensor, MlirLocation location) {
   if (dataTypeElement(tensor->dataType).kind == ELEMENT_NONE)
     return errorAt(location, "a tensor cannot hold data type %d", (int)tensor->dataType);
-  if (!checkShape(tensor->rank, tensor->shape, location))
-    return false;
+  TRY(checkShape(tensor->rank, tensor->shape, location));
   if (tensorByteSize(tensor) == INT64_MAX)
     return errorAt(location, "a tensor takes 2^63 bytes or more");
-  return tensor->data || tensorByteSize(tensor) == 0 || errorAt(location, "a tensor has no data");
+  if (tensor->data || tensorByteSize(tensor) == 0)
+    return STATUS_OK;
+  return errorAt(location, "a tensor has no data");
 }
 
 static inline void copyElements(char *to, const char *from, int64_t count, int64_t stride,

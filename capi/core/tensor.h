@@ -13,9 +13,9 @@ bool tensorOfType(MlirType type, PrerunTensor *tensor);
 /// Whether a value of `type` may have this shape. A dynamic extent takes any size.
 bool typeTakesShape(MlirType type, const PrerunTensor *tensor);
 
-/// For what an embedder passes in. False after an error that says what is wrong.
-bool checkShape(int rank, const int64_t *shape, MlirLocation location);
-bool tensorCheck(const PrerunTensor *tensor, MlirLocation location);
+/// For what an embedder passes in.
+MUST_USE Status checkShape(int rank, const int64_t *shape, MlirLocation location);
+MUST_USE Status tensorCheck(const PrerunTensor *tensor, MlirLocation location);
 
 /// The bytes that the elements take in row-major order, saturating.
 int64_t tensorByteSize(const PrerunTensor *tensor);

@@ -36,17 +36,18 @@ PrerunDataType prerunValueGetDataType(MlirValue value) {
   return prerunDataTypeFromType(storedTypeOf(mlirValueGetType(value)), mlirValueGetLocation(value));
 }
 
-static bool checkIndex(MlirOperation op, intptr_t index, intptr_t (*count)(MlirOperation),
-                       const char *noun) {
+static Status checkIndex(MlirOperation op, intptr_t index, intptr_t (*count)(MlirOperation),
+                         const char *noun) {
   if (mlirOperationIsNull(op))
-    return false;
-  return (index >= 0 && index < count(op)) ||
-         errorAt(mlirOperationGetLocation(op), "'%.*s' has no %s %" PRIdPTR ": it has %" PRIdPTR,
+    return STATUS_ERROR;
+  if (index >= 0 && index < count(op))
+    return STATUS_OK;
+  return errorAt(mlirOperationGetLocation(op), "'%.*s' has no %s %" PRIdPTR ": it has %" PRIdPTR,
                  REF_ARGS(opName(op)), noun, index, count(op));
 }
 
 MlirOperation prerunOperationGetInputDefiningOp(MlirOperation op, intptr_t index) {
-  if (!checkIndex(op, index, mlirOperationGetNumOperands, "input"))
+  if (failed(checkIndex(op, index, mlirOperationGetNumOperands, "input")))
     return (MlirOperation){NULL};
   MlirValue input = mlirOperationGetOperand(op, index);
   return mlirValueIsNull(input) ? (MlirOperation){NULL} : definingOp(input);
@@ -92,7 +93,7 @@ static int compareUses(const void *left, const void *right) {
 
 intptr_t prerunOperationGetOutputUses(MlirOperation op, intptr_t index, intptr_t capacity,
                                       MlirOpOperand *uses) {
-  if (!checkIndex(op, index, mlirOperationGetNumResults, "output"))
+  if (failed(checkIndex(op, index, mlirOperationGetNumResults, "output")))
     return -1;
   MlirOpOperand *all = NULL;
   FOR_EACH_USE (use, mlirOperationGetResult(op, index))

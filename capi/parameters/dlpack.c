@@ -10,7 +10,7 @@ static bool isHostMemory(DLDevice device) {
 }
 
 /// For a packed type, `tensor` counts elements, and its data stays packed.
-static bool describe(const DLTensor *dlpack, MlirLocation location, PrerunTensor *tensor) {
+static Status describe(const DLTensor *dlpack, MlirLocation location, PrerunTensor *tensor) {
   DLDataType dtype = dlpack->dtype;
   PrerunDataType type = dataTypeFromDLPack(dtype.code, dtype.bits);
   if (!isHostMemory(dlpack->device))
@@ -21,8 +21,7 @@ static bool describe(const DLTensor *dlpack, MlirLocation location, PrerunTensor
   if (type == PRERUN_UNDEFINED || (dtype.lanes != 1 && !isPairs))
     return errorAt(location, "DLPack type {code %d, %d bits, %d lanes} has no Prerun data type",
                    dtype.code, dtype.bits, dtype.lanes);
-  if (!checkShape(dlpack->ndim, dlpack->shape, location))
-    return false;
+  TRY(checkShape(dlpack->ndim, dlpack->shape, location));
 
   char *data = dlpack->data ? (char *)dlpack->data + dlpack->byte_offset : NULL;
   *tensor = prerunTensorGet(type, dlpack->ndim, dlpack->shape, data);
@@ -37,16 +36,18 @@ static bool describe(const DLTensor *dlpack, MlirLocation location, PrerunTensor
   return tensorCheck(tensor, location);
 }
 
-static bool checkUnpacked(PrerunDataType type, MlirLocation location) {
-  return !dataTypePacks(type) ||
-         errorAt(location, "DLPack packs %.*s, so it has no view as a host tensor",
+static Status checkUnpacked(PrerunDataType type, MlirLocation location) {
+  if (!dataTypePacks(type))
+    return STATUS_OK;
+  return errorAt(location, "DLPack packs %.*s, so it has no view as a host tensor",
                  REF_ARGS(prerunDataTypeGetName(type)));
 }
 
 MlirLogicalResult prerunTensorFromDLPack(const DLTensor *dlpack, MlirLocation location,
                                          PrerunTensor *tensor) {
-  return logicalResult(describe(dlpack, location, tensor) &&
-                       checkUnpacked(tensor->dataType, location));
+  if (failed(describe(dlpack, location, tensor)))
+    return mlirLogicalResultFailure();
+  return logicalResult(checkUnpacked(tensor->dataType, location));
 }
 
 static DLTensor viewOf(PrerunTensor *tensor) {
@@ -61,7 +62,7 @@ static DLTensor viewOf(PrerunTensor *tensor) {
 
 MlirLogicalResult prerunTensorToDLPack(PrerunTensor *tensor, MlirLocation location,
                                        DLTensor *dlpack) {
-  if (!tensorCheck(tensor, location) || !checkUnpacked(tensor->dataType, location))
+  if (failed(tensorCheck(tensor, location)) || failed(checkUnpacked(tensor->dataType, location)))
     return mlirLogicalResultFailure();
   *dlpack = viewOf(tensor);
   return mlirLogicalResultSuccess();
@@ -76,8 +77,9 @@ static void callDeleter(void *userData) {
 MlirLogicalResult prerunParameterStoreAddDLPack(PrerunParameterStore store, MlirStringRef name,
                                                 DLManagedTensor *dlpack, MlirLocation location) {
   PrerunTensor tensor = {0};
-  return logicalResult(describe(&dlpack->dl_tensor, location, &tensor) &&
-                       storeAdd(store, name, &tensor, dataTypePacks(tensor.dataType), callDeleter,
+  if (failed(describe(&dlpack->dl_tensor, location, &tensor)))
+    return mlirLogicalResultFailure();
+  return logicalResult(storeAdd(store, name, &tensor, dataTypePacks(tensor.dataType), callDeleter,
                                 dlpack, location));
 }
 

@@ -9,7 +9,7 @@
 /// Maps a regular file, and fills `status`. Null after an error that names it.
 static inline Buffer *fileMap(const char *path, struct stat *status, MlirLocation location) {
   MappedFile file = {0};
-  bool isMapped = emitIfError(location, mapFile(path, &file));
+  bool isMapped = isOk(emitIfError(location, mapFile(path, &file)));
   *status = file.status;
   return isMapped ? bufferAdoptMapping(file.data, file.size) : NULL;
 }
@@ -18,8 +18,8 @@ static inline MlirStringRef bufferBytes(const Buffer *buffer) {
   return mlirStringRefCreate(buffer->data, buffer->size);
 }
 
-/// False, after an error that lists the supported formats, if `path` is named as another format.
-static inline bool checkOutputExtension(const char *path, MlirLocation location) {
+/// Fails, and lists the supported formats, if `path` is named as another format.
+static inline Status checkOutputExtension(const char *path, MlirLocation location) {
   return emitIfError(location, checkFormatIsWritable(path));
 }
 

@@ -6,21 +6,21 @@
 
 enum { CHUNK_BYTES = 1 << 20 };
 
-static bool writeTensor(ParameterWriter *writer, size_t index, const PrerunTensor *tensor) {
+static int writeTensor(ParameterWriter *writer, size_t index, const PrerunTensor *tensor) {
   if (prerunTensorIsContiguous(tensor))
     return writerWrite(writer, index, 0, tensor->data, (size_t)tensorByteSize(tensor));
   int64_t size = (int64_t)prerunDataTypeGetSize(tensor->dataType);
   int64_t count = prerunTensorGetNumElements(tensor),
           chunkLength = minInt(count, CHUNK_BYTES / size);
   char *chunk = allocate((size_t)chunkLength, (size_t)size);
-  bool succeeded = true;
-  for (int64_t first = 0; succeeded && first < count; first += chunkLength) {
+  int error = 0;
+  for (int64_t first = 0; !error && first < count; first += chunkLength) {
     int64_t run = minInt(chunkLength, count - first);
     tensorGather(tensor, first, run, chunk);
-    succeeded = writerWrite(writer, index, first * size, chunk, (size_t)(run * size));
+    error = writerWrite(writer, index, first * size, chunk, (size_t)(run * size));
   }
   free(chunk);
-  return succeeded;
+  return error;
 }
 
 MlirLogicalResult prerunParameterStoreSave(PrerunParameterStore store, MlirStringRef path,
@@ -36,9 +36,9 @@ MlirLogicalResult prerunParameterStoreSave(PrerunParameterStore store, MlirStrin
   ParameterWriter *writer =
       isReadable ? writerOpenWithShardSize(text, layouts, count, store, maxShardSize, location)
                  : NULL;
-  for (size_t i = 0; writer && i < count && writeTensor(writer, i, &layouts[i].tensor); ++i)
+  for (size_t i = 0; writer && i < count && !writeTensor(writer, i, &layouts[i].tensor); ++i)
     continue;
   free(text);
   free(layouts);
-  return logicalResult(writer && writerCommit(writer));
+  return logicalResult(writer ? writerCommit(writer) : STATUS_ERROR);
 }

@@ -80,23 +80,24 @@ static void append(Store *store, StoredTensor parameter) {
   arrput(store->parameters, parameter);
 }
 
-static bool checkNameIsNew(const Store *store, MlirStringRef name, MlirLocation location) {
-  return !find(store, name) ||
-         errorAt(location, "parameter '%.*s' is already in the store", REF_ARGS(name));
+static Status checkNameIsNew(const Store *store, MlirStringRef name, MlirLocation location) {
+  if (!find(store, name))
+    return STATUS_OK;
+  return errorAt(location, "parameter '%.*s' is already in the store", REF_ARGS(name));
 }
 
-bool storeMerge(PrerunParameterStore handle, PrerunParameterStore added, MlirLocation location) {
+Status storeMerge(PrerunParameterStore handle, PrerunParameterStore added, MlirLocation location) {
   Store *store = handle.ptr, *from = added.ptr;
   pthread_mutex_lock(&store->mutex);
-  bool areNew = true;
-  for (size_t i = 0; areNew && i < arrlenu(from->parameters); ++i)
-    areNew = checkNameIsNew(store, ref(from->parameters[i].name), location);
-  for (size_t i = 0; areNew && i < arrlenu(from->parameters); ++i)
+  Status status = STATUS_OK;
+  for (size_t i = 0; isOk(status) && i < arrlenu(from->parameters); ++i)
+    status = checkNameIsNew(store, ref(from->parameters[i].name), location);
+  for (size_t i = 0; isOk(status) && i < arrlenu(from->parameters); ++i)
     append(store, from->parameters[i]);
-  if (areNew)
+  if (isOk(status))
     arrfree(from->parameters);
   pthread_mutex_unlock(&store->mutex);
-  return areNew;
+  return status;
 }
 
 /// Takes over the listing's mappings, each of which lives as long as a tensor in it is used.
@@ -159,12 +160,11 @@ static void callReleaseCallback(Buffer *buffer) {
   free(callback);
 }
 
-bool storeAdd(PrerunParameterStore store, MlirStringRef name, const PrerunTensor *tensor,
-              bool isPacked, void (*release)(void *), void *userData, MlirLocation location) {
+Status storeAdd(PrerunParameterStore store, MlirStringRef name, const PrerunTensor *tensor,
+                bool isPacked, void (*release)(void *), void *userData, MlirLocation location) {
   if (name.length && memchr(name.data, '\0', name.length))
     return errorAt(location, "the parameter name that starts '%s' holds a NUL", name.data);
-  if (!checkNameIsNew(store.ptr, name, location))
-    return false;
+  TRY(checkNameIsNew(store.ptr, name, location));
   ReleaseCallback *callback = allocate(1, sizeof(ReleaseCallback));
   *callback = (ReleaseCallback){release, userData};
   append(store.ptr,
@@ -174,14 +174,15 @@ bool storeAdd(PrerunParameterStore store, MlirStringRef name, const PrerunTensor
                                               callReleaseCallback, callback),
                         .isPacked = isPacked,
                         .origin = duplicateText("")});
-  return true;
+  return STATUS_OK;
 }
 
 MlirLogicalResult prerunParameterStoreAddTensor(PrerunParameterStore store, MlirStringRef name,
                                                 const PrerunTensor *tensor, void (*release)(void *),
                                                 void *userData, MlirLocation location) {
-  return logicalResult(tensorCheck(tensor, location) &&
-                       storeAdd(store, name, tensor, false, release, userData, location));
+  if (failed(tensorCheck(tensor, location)))
+    return mlirLogicalResultFailure();
+  return logicalResult(storeAdd(store, name, tensor, false, release, userData, location));
 }
 
 intptr_t prerunParameterStoreGetNumParameters(PrerunParameterStore store) {
@@ -287,11 +288,11 @@ static bool elementTypeTakes(MlirType type, PrerunDataType data) {
                             prerunDataTypeGetBitWidth(data) == mlirIntegerTypeGetWidth(type));
 }
 
-bool storeFetch(PrerunParameterStore store, MlirStringRef name, MlirType type,
-                MlirLocation location, PrerunTensor *tensor, Buffer **owner) {
+Status storeFetch(PrerunParameterStore store, MlirStringRef name, MlirType type,
+                  MlirLocation location, PrerunTensor *tensor, Buffer **owner) {
   StoredTensor *parameter = findUsable(store.ptr, name, location);
   if (!parameter)
-    return false;
+    return STATUS_ERROR;
   if (!typeTakesShape(type, &parameter->tensor) ||
       !elementTypeTakes(storedTypeOf(type), parameter->tensor.dataType)) {
     char *actual = tensorToText(&parameter->tensor), *wanted = typeToText(type);
@@ -299,11 +300,11 @@ bool storeFetch(PrerunParameterStore store, MlirStringRef name, MlirType type,
             parameter->origin, actual, wanted);
     free(wanted);
     free(actual);
-    return false;
+    return STATUS_ERROR;
   }
   *owner = viewInHostLayout(store.ptr, parameter, location, tensor);
   tensor->dataType = elementOf(type).storage;
-  return *owner != NULL;
+  return *owner ? STATUS_OK : STATUS_ERROR;
 }
 
 const FileId *storeFiles(PrerunParameterStore store) {

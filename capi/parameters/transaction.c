@@ -95,11 +95,11 @@ static char *publishAll(Output **outputs, size_t count, bool blocksSignals) {
 
 void transactionBegin(void) { transaction.isOpen = true; }
 
-bool transactionAdd(Output *output, MlirLocation location) {
+Status transactionAdd(Output *output, MlirLocation location) {
   if (!transaction.isOpen) {
-    bool isPublished = emitIfError(location, publishAll(&output, 1, false));
+    Status status = emitIfError(location, publishAll(&output, 1, false));
     outputDestroy(output);
-    return isPublished;
+    return status;
   }
   pthread_mutex_lock(&transaction.lock);
   arrput(transaction.outputs, output);
@@ -109,7 +109,7 @@ bool transactionAdd(Output *output, MlirLocation location) {
     outputs[i - 1] = output;
   }
   pthread_mutex_unlock(&transaction.lock);
-  return true;
+  return STATUS_OK;
 }
 
 /// The export that waits to be published at `path`, or null.

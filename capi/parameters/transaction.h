@@ -8,8 +8,8 @@
 /// From now on, all of the process's outputs wait for transactionCommit.
 void transactionBegin(void);
 
-/// Takes a complete output. False after an error at `location`. Thread-safe.
-bool transactionAdd(Output *output, MlirLocation location);
+/// Takes a complete output. Thread-safe.
+MUST_USE Status transactionAdd(Output *output, MlirLocation location);
 
 /// As readParameterFile. If an earlier pass's export is still waiting to be published at `path`, it
 /// reads that export instead of the file on disk.

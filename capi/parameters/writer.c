@@ -68,7 +68,7 @@ void writerDiscard(ParameterWriter *writer) {
   free(writer);
 }
 
-static bool cannotWrite(const ParameterWriter *writer, const char *reason) {
+static Status cannotWrite(const ParameterWriter *writer, const char *reason) {
   return errorAt(writer->location, "cannot write parameter file '%s': %s", writer->output->path,
                  reason);
 }
@@ -77,19 +77,19 @@ static const TensorEntry *entryAt(const ParameterWriter *writer, size_t index) {
   return &writer->checkpoint->listing.tensors[index];
 }
 
-static bool cannotWriteEntry(const ParameterWriter *writer, size_t index, const char *problem) {
+static Status cannotWriteEntry(const ParameterWriter *writer, size_t index, const char *problem) {
   char *type = tensorToText(&writer->pending[index].tensor);
   errorAt(writer->location, "cannot write parameter file '%s': tensor '%s' (%s) %s",
           writer->output->path, entryAt(writer, index)->name, type, problem);
   free(type);
-  return false;
+  return STATUS_ERROR;
 }
 
 static bool isSharded(const ParameterWriter *writer) {
   return pathEndsWith(writer->output->path, INDEX_SUFFIX);
 }
 
-static bool resolveTarget(ParameterWriter *writer) {
+static Status resolveTarget(ParameterWriter *writer) {
   const char *path = writer->output->path;
   struct stat status;
   bool exists = lstat(path, &status) == 0;
@@ -104,12 +104,12 @@ static bool resolveTarget(ParameterWriter *writer) {
   // A single file is written through a symbolic link. An index has to stay beside its shards.
   char *target = exists && !isSharded(writer) ? realpath(path, NULL) : duplicateText(path);
   writer->output->target = target;
-  return target || cannotWrite(writer, strerror(errno));
+  return target ? STATUS_OK : cannotWrite(writer, strerror(errno));
 }
 
 /// Checks the parameters and lists them in the checkpoint, each with its size but not yet its
 /// place.
-static bool listTensors(ParameterWriter *writer, const ParameterLayout *parameters) {
+static Status listTensors(ParameterWriter *writer, const ParameterLayout *parameters) {
   struct {
     char *key;
     bool value;
@@ -136,10 +136,10 @@ static bool listTensors(ParameterWriter *writer, const ParameterLayout *paramete
     shput(names, entry.name, true);
   }
   shfree(names);
-  return !problem || cannotWriteEntry(writer, i - 1, problem);
+  return problem ? cannotWriteEntry(writer, i - 1, problem) : STATUS_OK;
 }
 
-static bool openShard(ParameterWriter *writer, TensorEntry *entries, size_t count) {
+static Status openShard(ParameterWriter *writer, TensorEntry *entries, size_t count) {
   Checkpoint *checkpoint = writer->checkpoint;
   size_t headerSize;
   char *header = safetensorsLayOut(entries, count, checkpoint->listing.metadata, &headerSize);
@@ -155,10 +155,10 @@ static bool openShard(ParameterWriter *writer, TensorEntry *entries, size_t coun
   if (!error)
     error = stagedFileWrite(shard, 0, header, headerSize);
   free(header);
-  return !error || cannotWrite(writer, strerror(error));
+  return error ? cannotWrite(writer, strerror(error)) : STATUS_OK;
 }
 
-static bool openShards(ParameterWriter *writer, int64_t maxShardSize) {
+static Status openShards(ParameterWriter *writer, int64_t maxShardSize) {
   TensorEntry *entries = writer->checkpoint->listing.tensors;
   if (!isSharded(writer))
     return openShard(writer, entries, writer->count);
@@ -168,10 +168,9 @@ static bool openShards(ParameterWriter *writer, int64_t maxShardSize) {
       if (size > maxShardSize && end > first)
         break;
     }
-    if (!openShard(writer, entries + first, end - first))
-      return false;
+    TRY(openShard(writer, entries + first, end - first));
   }
-  return true;
+  return STATUS_OK;
 }
 
 void writerSpare(ParameterWriter *writer, const FileId *inputs) {
@@ -191,8 +190,8 @@ ParameterWriter *writerOpenWithShardSize(const char *path, const ParameterLayout
   storeCopyMetadata(source, &writer->checkpoint->listing);
   pthread_mutex_init(&writer->mutex, NULL);
   writerSpare(writer, storeFiles(source));
-  if (checkOutputExtension(path, location) && resolveTarget(writer) &&
-      listTensors(writer, parameters) && openShards(writer, maxShardSize))
+  if (isOk(checkOutputExtension(path, location)) && isOk(resolveTarget(writer)) &&
+      isOk(listTensors(writer, parameters)) && isOk(openShards(writer, maxShardSize)))
     return writer;
   writerDiscard(writer);
   return NULL;
@@ -236,13 +235,13 @@ static int writePacked(ParameterWriter *writer, const TensorEntry *entry, int64_
   return error;
 }
 
-bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const void *data,
-                 size_t size) {
-  if (atomic_load(&writer->error))
-    return false;
+int writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const void *data,
+                size_t size) {
+  int error = atomic_load(&writer->error), none = 0;
+  if (error)
+    return error;
   const TensorEntry *entry = entryAt(writer, index);
   PendingTensor *pending = &writer->pending[index];
-  int error, none = 0;
   if (offset < 0 || saturatingAdd(offset, (int64_t)size) > tensorByteSize(&pending->tensor))
     error = ERANGE;
   else if (entry->bits < 8)
@@ -254,7 +253,7 @@ bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const vo
     atomic_compare_exchange_strong(&writer->error, &none, error);
   else
     atomic_fetch_add(&pending->bytesWritten, (int64_t)size);
-  return !error;
+  return error;
 }
 
 void writerPrepare(ParameterWriter *writer, size_t index, int64_t offset, size_t size) {
@@ -263,7 +262,7 @@ void writerPrepare(ParameterWriter *writer, size_t index, int64_t offset, size_t
     stagedFilePrefault(&writer->checkpoint->shards[entry->file], entry->begin + offset, size);
 }
 
-static bool submit(ParameterWriter *writer) {
+static Status submit(ParameterWriter *writer) {
   int error = atomic_load(&writer->error);
   if (error)
     return cannotWrite(writer, strerror(error));
@@ -279,8 +278,8 @@ static bool submit(ParameterWriter *writer) {
   return transactionAdd(output, writer->location);
 }
 
-bool writerCommit(ParameterWriter *writer) {
-  bool succeeded = submit(writer);
+Status writerCommit(ParameterWriter *writer) {
+  Status status = submit(writer);
   writerDiscard(writer);
-  return succeeded;
+  return status;
 }

@@ -41,16 +41,16 @@ static inline ParameterWriter *writerOpen(const char *path, const ParameterLayou
 void writerSpare(ParameterWriter *writer, const FileId *inputs);
 
 /// Writes `size` bytes of parameter `index`, which are in the host layout and start `offset` bytes
-/// into it. Thread-safe. A failure is kept for writerCommit to report.
-bool writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const void *data,
-                 size_t size);
+/// into it. Thread-safe. Returns 0 or an errno value, which is kept for writerCommit to report.
+int writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const void *data,
+                size_t size);
 
 /// Pre-faults the file's pages for such a write, which several threads can do at once. Optional.
 void writerPrepare(ParameterWriter *writer, size_t index, int64_t offset, size_t size);
 
 /// Hands the file to transactionAdd, or emits an error and removes it. A parameter that was not
 /// written in full is an error. Frees the writer.
-bool writerCommit(ParameterWriter *writer);
+MUST_USE Status writerCommit(ParameterWriter *writer);
 
 /// Removes the temporary file and frees the writer.
 void writerDiscard(ParameterWriter *writer);

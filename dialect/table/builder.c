@@ -19,8 +19,8 @@ typedef struct {
   intptr_t numOperands, numResults, numAttributes;
 } OpDraft;
 
-static bool addInputs(OpDraft *draft, const PrerunOpDescriptor *descriptor, MlirLocation location,
-                      const PrerunOpInput *inputs) {
+static Status addInputs(OpDraft *draft, const PrerunOpDescriptor *descriptor, MlirLocation location,
+                        const PrerunOpInput *inputs) {
   const char *absent = NULL;
   for (intptr_t i = 0; i < descriptor->numInputs; ++i) {
     const PrerunOpInputInfo *info = &descriptor->inputs[i];
@@ -38,11 +38,11 @@ static bool addInputs(OpDraft *draft, const PrerunOpDescriptor *descriptor, Mlir
                      info->name);
     }
   }
-  return true;
+  return STATUS_OK;
 }
 
-static bool addOutputs(OpDraft *draft, const LoadedOp *loaded, MlirLocation location,
-                       const MlirType *resultTypes) {
+static Status addOutputs(OpDraft *draft, const LoadedOp *loaded, MlirLocation location,
+                         const MlirType *resultTypes) {
   const PrerunOpDescriptor *descriptor = loaded->descriptor;
   for (intptr_t i = 0; i < descriptor->numOutputs; ++i) {
     MlirType type = resultTypes ? resultTypes[i] : (MlirType){NULL};
@@ -55,7 +55,7 @@ static bool addOutputs(OpDraft *draft, const LoadedOp *loaded, MlirLocation loca
                      descriptor->outputs[draft->numResults].name);
     draft->resultTypes[draft->numResults++] = type;
   }
-  return true;
+  return STATUS_OK;
 }
 
 /// A shape function that fails leaves the types as they are: the op fails when it runs.
@@ -65,7 +65,7 @@ static void refineResultTypes(const PrerunOpDescriptor *descriptor, MlirOperatio
     operands[i] = knownValueOf(mlirOperationGetOperand(op, i));
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
     results[i] = (KnownValue){resultType(op, i), {NULL}};
-  if (descriptorInferTypes(descriptor, op, operands, results) == FOLD_DONE)
+  if (isOk(descriptorInferTypes(descriptor, op, operands, results)))
     for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
       mlirValueSetType(mlirOperationGetResult(op, i), results[i].type);
 }
@@ -85,8 +85,8 @@ intptr_t prerunDialectBuildOp(const PrerunDialectDescriptor *dialect, MlirRewrit
   }
   const PrerunOpDescriptor *descriptor = loaded->descriptor;
   OpDraft draft = {.numOperands = 0};
-  if (!addInputs(&draft, descriptor, location, inputs) ||
-      !addOutputs(&draft, loaded, location, resultTypes))
+  if (failed(addInputs(&draft, descriptor, location, inputs)) ||
+      failed(addOutputs(&draft, loaded, location, resultTypes)))
     return -1;
   for (intptr_t i = 0; i < descriptor->numAttributes; ++i)
     if (!mlirAttributeIsNull(attributes[i]))

@@ -138,7 +138,7 @@ static bool fold(void *state, MlirOperation op, const MlirAttribute *operands,
     values[0] = mlirOperationGetOperand(op, viewed);
     return true;
   }
-  if (descriptorFold(descriptor, op, known, results) != FOLD_DONE)
+  if (failed(descriptorFold(descriptor, op, known, results)))
     return false;
   for (intptr_t i = 0; i < numResults; ++i)
     attributes[i] = results[i].value;

@@ -70,8 +70,8 @@ MlirType impliedResultType(const LoadedOp *loaded, intptr_t output, const MlirTy
 bool inputsAreEnclosed(const PrerunOpDescriptor *descriptor);
 
 /// The bridge's hooks, whose `state` is a LoadedOp.
-bool parseOp(void *state, BridgeParser *parser);
+MlirLogicalResult parseOp(void *state, BridgeParser *parser);
 void printOp(void *state, MlirOperation op, BridgePrinter *printer);
-bool verifyOp(void *state, MlirOperation op);
+MlirLogicalResult verifyOp(void *state, MlirOperation op);
 
 #endif // PRERUN_DIALECT_TABLE_LOADED_H

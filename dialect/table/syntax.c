@@ -22,20 +22,20 @@ static MlirType bareNumberType(const LoadedOp *loaded, intptr_t input) {
   return isNumber ? type : (MlirType){NULL};
 }
 
-static bool parseError(BridgeParser *parser, const char *what, const char *name) {
+static Status parseError(BridgeParser *parser, const char *what, const char *name) {
   char *message = formatText("expected %s '%s'", what, name);
-  bridgeParseError(parser, message);
+  Status status = statusOf(bridgeParseError(parser, message));
   free(message);
-  return false;
+  return status;
 }
 
-static bool parseInputs(const LoadedOp *loaded, BridgeParser *parser, bool *isOperand) {
+static Status parseInputs(const LoadedOp *loaded, BridgeParser *parser, bool *isOperand) {
   const PrerunOpDescriptor *descriptor = loaded->descriptor;
   bool isEnclosed = inputsAreEnclosed(descriptor);
   if (isEnclosed && !bridgeParseOptional(parser, BRIDGE_OPEN_PARENTHESIS))
-    return bridgeParseError(parser, "expected '('");
+    return statusOf(bridgeParseError(parser, "expected '('"));
   if (isEnclosed && bridgeParseOptional(parser, BRIDGE_CLOSE_PARENTHESIS))
-    return true;
+    return STATUS_OK;
   // The verifier reports the inputs that are missing: they may yet come in the dictionary.
   for (intptr_t i = 0; i < descriptor->numInputs; ++i) {
     const PrerunOpInputInfo *input = &descriptor->inputs[i];
@@ -44,32 +44,31 @@ static bool parseInputs(const LoadedOp *loaded, BridgeParser *parser, bool *isOp
     isOperand[i] = bridgeParseOptional(parser, BRIDGE_OPERAND);
     if (!isOperand[i] && !input->isMutableAttribute)
       return parseError(parser, "a value for input", input->name);
-    if (!isOperand[i] && !bridgeParseAttribute(parser, input->name, bareNumberType(loaded, i)))
-      return false;
+    if (!isOperand[i])
+      TRY(statusOf(bridgeParseAttribute(parser, input->name, bareNumberType(loaded, i))));
   }
-  return !isEnclosed || bridgeParseOptional(parser, BRIDGE_CLOSE_PARENTHESIS) ||
-         bridgeParseError(parser, "expected ')'");
+  if (!isEnclosed || bridgeParseOptional(parser, BRIDGE_CLOSE_PARENTHESIS))
+    return STATUS_OK;
+  return statusOf(bridgeParseError(parser, "expected ')'"));
 }
 
 /// One type of a list. `*count` is how many were read, or -1 if the list is not written at all.
-static bool parseListedType(BridgeParser *parser, intptr_t *count, const char *name,
-                            MlirType *type) {
+static Status parseListedType(BridgeParser *parser, intptr_t *count, const char *name,
+                              MlirType *type) {
   if (*count < 0)
-    return !mlirTypeIsNull(*type) || parseError(parser, "the type of", name);
+    return mlirTypeIsNull(*type) ? parseError(parser, "the type of", name) : STATUS_OK;
   if ((*count)++ && !bridgeParseOptional(parser, BRIDGE_COMMA))
     return parseError(parser, "',' and the type of", name);
-  return bridgeParseType(parser, type);
+  return statusOf(bridgeParseType(parser, type));
 }
 
-bool parseOp(void *state, BridgeParser *parser) {
-  const LoadedOp *loaded = state;
+static Status parseOperation(const LoadedOp *loaded, BridgeParser *parser) {
   const PrerunOpDescriptor *descriptor = loaded->descriptor;
   bool isOperand[MAX_OP_PARTS] = {false};
-  if (descriptor->isConstant && descriptor->numAttributes &&
-      !bridgeParseAttribute(parser, descriptor->attributes[0].name, (MlirType){NULL}))
-    return false;
-  if (!parseInputs(loaded, parser, isOperand) || !bridgeParseAttributeDictionary(parser))
-    return false;
+  if (descriptor->isConstant && descriptor->numAttributes)
+    TRY(statusOf(bridgeParseAttribute(parser, descriptor->attributes[0].name, (MlirType){NULL})));
+  TRY(parseInputs(loaded, parser, isOperand));
+  TRY(statusOf(bridgeParseAttributeDictionary(parser)));
 
   MlirType inputTypes[MAX_OP_PARTS] = {{NULL}}, operandTypes[MAX_OP_PARTS] = {{NULL}};
   intptr_t count = bridgeParseOptional(parser, BRIDGE_COLON) ? 0 : -1;
@@ -77,13 +76,12 @@ bool parseOp(void *state, BridgeParser *parser) {
     if (!isOperand[i])
       continue;
     inputTypes[i] = loaded->inputs[i].implied;
-    if ((!typeNameIsFixed(descriptor->inputs[i].typeName) || mlirTypeIsNull(inputTypes[i])) &&
-        !parseListedType(parser, &count, descriptor->inputs[i].name, &inputTypes[i]))
-      return false;
+    if (!typeNameIsFixed(descriptor->inputs[i].typeName) || mlirTypeIsNull(inputTypes[i]))
+      TRY(parseListedType(parser, &count, descriptor->inputs[i].name, &inputTypes[i]));
     operandTypes[operand++] = inputTypes[i];
   }
   if (count == 0)
-    return bridgeParseError(parser, "takes no types after ':'");
+    return statusOf(bridgeParseError(parser, "takes no types after ':'"));
 
   intptr_t numResults = minInt(descriptor->numOutputs, bridgeParseCountResults(parser));
   numResults = maxInt(numResults, countRequiredOutputs(descriptor));
@@ -91,13 +89,16 @@ bool parseOp(void *state, BridgeParser *parser) {
   count = bridgeParseOptional(parser, BRIDGE_ARROW) ? 0 : -1;
   for (intptr_t i = 0; i < numResults; ++i) {
     resultTypes[i] = impliedResultType(loaded, i, inputTypes);
-    if ((!typeNameIsFixed(descriptor->outputs[i].typeName) || mlirTypeIsNull(resultTypes[i])) &&
-        !parseListedType(parser, &count, descriptor->outputs[i].name, &resultTypes[i]))
-      return false;
+    if (!typeNameIsFixed(descriptor->outputs[i].typeName) || mlirTypeIsNull(resultTypes[i]))
+      TRY(parseListedType(parser, &count, descriptor->outputs[i].name, &resultTypes[i]));
   }
   if (count == 0)
-    return bridgeParseError(parser, "takes no types after '->'");
-  return bridgeParseFinish(parser, operandTypes, resultTypes, (size_t)numResults);
+    return statusOf(bridgeParseError(parser, "takes no types after '->'"));
+  return statusOf(bridgeParseFinish(parser, operandTypes, resultTypes, (size_t)numResults));
+}
+
+MlirLogicalResult parseOp(void *state, BridgeParser *parser) {
+  return logicalResult(parseOperation(state, parser));
 }
 
 typedef struct {

@@ -3,14 +3,14 @@
 #include "capi/core/op_descriptor.h"
 #include "dialect/table/loaded.h"
 
-static bool checkType(MlirOperation op, const char *role, const char *name, const char *typeName,
-                      const TypeSet *allowed, MlirType type) {
+static Status checkType(MlirOperation op, const char *role, const char *name, const char *typeName,
+                        const TypeSet *allowed, MlirType type) {
   if (typeSetAllows(allowed, type))
-    return true;
+    return STATUS_OK;
   char *text = typeToText(type);
   errorAtOp(op, "%s '%s' must be %s, not %s", role, name, typeName, text);
   free(text);
-  return false;
+  return STATUS_ERROR;
 }
 
 /// Whether a constant op of the dialect turns `attribute` into a value that the input allows.
@@ -22,7 +22,7 @@ static bool isOwnConstant(const LoadedOp *loaded, intptr_t input, MlirAttribute 
   return false;
 }
 
-static bool checkInputs(const LoadedOp *loaded, MlirOperation op) {
+static Status checkInputs(const LoadedOp *loaded, MlirOperation op) {
   const PrerunOpDescriptor *descriptor = loaded->descriptor;
   intptr_t numOperands = 0;
   for (intptr_t i = 0; i < descriptor->numInputs; ++i) {
@@ -43,13 +43,14 @@ static bool checkInputs(const LoadedOp *loaded, MlirOperation op) {
     } else {
       return errorAtOp(op, "needs input '%s'", input->name);
     }
-    if (!checkType(op, "input", input->name, input->typeName, &loaded->inputs[i], type))
-      return false;
+    TRY(checkType(op, "input", input->name, input->typeName, &loaded->inputs[i], type));
   }
-  return numOperands == mlirOperationGetNumOperands(op) || errorAtOp(op, "has too many operands");
+  if (numOperands == mlirOperationGetNumOperands(op))
+    return STATUS_OK;
+  return errorAtOp(op, "has too many operands");
 }
 
-static bool checkOutputs(const LoadedOp *loaded, MlirOperation op) {
+static Status checkOutputs(const LoadedOp *loaded, MlirOperation op) {
   const PrerunOpDescriptor *descriptor = loaded->descriptor;
   intptr_t numResults = mlirOperationGetNumResults(op);
   if (numResults > descriptor->numOutputs)
@@ -58,14 +59,13 @@ static bool checkOutputs(const LoadedOp *loaded, MlirOperation op) {
     return errorAtOp(op, "needs output '%s'", descriptor->outputs[numResults].name);
   for (intptr_t i = 0; i < numResults; ++i) {
     const PrerunOpOutputInfo *output = &descriptor->outputs[i];
-    if (!checkType(op, "output", output->name, output->typeName, &loaded->outputs[i],
-                   resultType(op, i)))
-      return false;
+    TRY(checkType(op, "output", output->name, output->typeName, &loaded->outputs[i],
+                  resultType(op, i)));
   }
-  return true;
+  return STATUS_OK;
 }
 
-static bool checkAttributes(const PrerunOpDescriptor *descriptor, MlirOperation op) {
+static Status checkAttributes(const PrerunOpDescriptor *descriptor, MlirOperation op) {
   for (intptr_t i = 0; i < descriptor->numAttributes; ++i) {
     const PrerunOpAttributeInfo *info = &descriptor->attributes[i];
     MlirAttribute attribute = opAttribute(op, info->name);
@@ -75,17 +75,22 @@ static bool checkAttributes(const PrerunOpDescriptor *descriptor, MlirOperation 
       char *kind = describeAttributeKind(info);
       errorAtOp(op, "attribute '%s' must be %s", info->name, kind);
       free(kind);
-      return false;
+      return STATUS_ERROR;
     }
   }
-  return true;
+  return STATUS_OK;
 }
 
-bool verifyOp(void *state, MlirOperation op) {
-  const LoadedOp *loaded = state;
+static Status verifyOperation(const LoadedOp *loaded, MlirOperation op) {
   const PrerunOpDescriptor *descriptor = loaded->descriptor;
   if (mlirOperationGetNumRegions(op) || mlirOperationGetNumSuccessors(op))
     return errorAtOp(op, "takes no regions or successors");
-  return checkInputs(loaded, op) && checkOutputs(loaded, op) && checkAttributes(descriptor, op) &&
-         (!descriptor->verify || mlirLogicalResultIsSuccess(descriptor->verify(op)));
+  TRY(checkInputs(loaded, op));
+  TRY(checkOutputs(loaded, op));
+  TRY(checkAttributes(descriptor, op));
+  return descriptor->verify ? statusOf(descriptor->verify(op)) : STATUS_OK;
+}
+
+MlirLogicalResult verifyOp(void *state, MlirOperation op) {
+  return logicalResult(verifyOperation(state, op));
 }

@@ -50,30 +50,30 @@ static bool writeBool(PrerunArgument *output, bool value) {
 
 KERNEL(sameShape) {
   PartialShape shape;
-  return logicalResult(readShape(arguments, &shape) && writeShape(op, outputs, &shape));
+  return succeedsIf(readShape(arguments, &shape) && writeShape(op, outputs, &shape));
 }
 
 KERNEL(unrankedShape) {
   PartialShape shape = shapeOfRank(UNKNOWN);
-  return logicalResult(writeShape(op, outputs, &shape));
+  return succeedsIf(writeShape(op, outputs, &shape));
 }
 
 KERNEL(shapeOf) {
   PartialShape shape = shapeOfTensor(arguments);
-  return logicalResult(shapeIsStatic(&shape) && writeShape(op, outputs, &shape));
+  return succeedsIf(shapeIsStatic(&shape) && writeShape(op, outputs, &shape));
 }
 
 KERNEL(getRank) {
   PartialShape shape;
-  return logicalResult(readShape(arguments, &shape) && writeInteger(outputs, shape.rank));
+  return succeedsIf(readShape(arguments, &shape) && writeInteger(outputs, shape.rank));
 }
 static const char getRankBody[] = "%result = vector.extract %shape[RANK] : i64 from !shape\n";
 
 KERNEL(getDimension) {
   PartialShape shape;
   int32_t index = arguments[1].tensor.data ? *(const int32_t *)arguments[1].tensor.data : -1;
-  return logicalResult(readShape(arguments, &shape) && index >= 0 && index < shape.rank &&
-                       writeInteger(outputs, shape.extents[index]));
+  return succeedsIf(readShape(arguments, &shape) && index >= 0 && index < shape.rank &&
+                    writeInteger(outputs, shape.extents[index]));
 }
 static const char getDimensionBody[] = "%rank = vector.extract %shape[RANK] : i64 from !shape\n"
                                        "%wide = arith.extui %index : i32 to i64\n"
@@ -85,9 +85,9 @@ static const char getDimensionBody[] = "%rank = vector.extract %shape[RANK] : i6
 KERNEL(getNumElements) {
   PartialShape shape;
   int64_t count;
-  return logicalResult(readShape(arguments, &shape) &&
-                       multiplyExtents(shape.extents, shape.rank, &count) &&
-                       writeInteger(outputs, count));
+  return succeedsIf(readShape(arguments, &shape) &&
+                    multiplyExtents(shape.extents, shape.rank, &count) &&
+                    writeInteger(outputs, count));
 }
 // A product that has overflowed is held as -1, until a zero extent makes it 0.
 static const char getNumElementsBody[] =
@@ -108,16 +108,15 @@ static const char getNumElementsBody[] =
 
 KERNEL(equalShape) {
   PartialShape lhs, rhs;
-  return logicalResult(readPair(arguments, &lhs, &rhs) &&
-                       writeBool(outputs, shapesEqual(&lhs, &rhs)));
+  return succeedsIf(readPair(arguments, &lhs, &rhs) && writeBool(outputs, shapesEqual(&lhs, &rhs)));
 }
 static const char equalShapeBody[] = "%same = arith.cmpi eq, %lhs, %rhs : !shape\n"
                                      "%result = vector.reduction <and>, %same : !mask into i1\n";
 
 KERNEL(toShape) {
   PartialShape shape;
-  return logicalResult(readShape(arguments, &shape) && shapeIsStatic(&shape) &&
-                       writeShape(op, outputs, &shape));
+  return succeedsIf(readShape(arguments, &shape) && shapeIsStatic(&shape) &&
+                    writeShape(op, outputs, &shape));
 }
 static const char toShapeBody[] = "%lowest = vector.reduction <minsi>, %shape : !shape into i64\n"
                                   "%zero = arith.constant 0 : i64\n"
@@ -126,8 +125,8 @@ static const char toShapeBody[] = "%lowest = vector.reduction <minsi>, %shape : 
 
 KERNEL(broadcast) {
   PartialShape lhs, rhs;
-  return logicalResult(readPair(arguments, &lhs, &rhs) && shapeBroadcast(&lhs, &rhs) &&
-                       writeShape(op, outputs, &lhs));
+  return succeedsIf(readPair(arguments, &lhs, &rhs) && shapeBroadcast(&lhs, &rhs) &&
+                    writeShape(op, outputs, &lhs));
 }
 static const char broadcastBody[] = "%ones = arith.constant dense<1> : !shape\n"
                                     "%lhs_stretches = arith.cmpi eq, %lhs, %ones : !shape\n"
@@ -144,8 +143,8 @@ static const char broadcastBody[] = "%ones = arith.constant dense<1> : !shape\n"
 
 KERNEL(merge) {
   PartialShape lhs, rhs;
-  return logicalResult(readPair(arguments, &lhs, &rhs) && shapeMerge(&lhs, &rhs) &&
-                       writeShape(op, outputs, &lhs));
+  return succeedsIf(readPair(arguments, &lhs, &rhs) && shapeMerge(&lhs, &rhs) &&
+                    writeShape(op, outputs, &lhs));
 }
 static const char mergeBody[] =
     "%holds = func.call @$compatible(%lhs, %rhs) : (!shape, !shape) -> i1\n"
@@ -154,8 +153,7 @@ static const char mergeBody[] =
 
 KERNEL(isCompatible) {
   PartialShape lhs, rhs;
-  return logicalResult(readPair(arguments, &lhs, &rhs) &&
-                       writeBool(outputs, shapeMerge(&lhs, &rhs)));
+  return succeedsIf(readPair(arguments, &lhs, &rhs) && writeBool(outputs, shapeMerge(&lhs, &rhs)));
 }
 static const char isCompatibleBody[] =
     "%result = func.call @$compatible(%lhs, %rhs) : (!shape, !shape) -> i1\n";

@@ -27,14 +27,16 @@ MlirLogicalResult verifyBuildPartialShape(MlirOperation op) {
 
 MlirLogicalResult verifyGetDimension(MlirOperation op) {
   MlirAttribute index = opAttribute(op, "index");
-  return logicalResult(mlirAttributeIsNull(index) ||
-                       (mlirAttributeIsAInteger(index) && mlirIntegerAttrGetValueInt(index) >= 0) ||
-                       errorAtOp(op, "needs an index that is not negative"));
+  if (mlirAttributeIsNull(index) ||
+      (mlirAttributeIsAInteger(index) && mlirIntegerAttrGetValueInt(index) >= 0))
+    return mlirLogicalResultSuccess();
+  return logicalResult(errorAtOp(op, "needs an index that is not negative"));
 }
 
-static bool verifyTensorRank(MlirOperation op, MlirType type) {
-  return !mlirTypeIsARankedTensor(type) || mlirShapedTypeGetRank(type) <= MAX_SHAPE_RANK ||
-         errorAtOp(op, "has a tensor of rank %" PRId64 "; the limit is %d",
+static Status verifyTensorRank(MlirOperation op, MlirType type) {
+  if (!mlirTypeIsARankedTensor(type) || mlirShapedTypeGetRank(type) <= MAX_SHAPE_RANK)
+    return STATUS_OK;
+  return errorAtOp(op, "has a tensor of rank %" PRId64 "; the limit is %d",
                    mlirShapedTypeGetRank(type), MAX_SHAPE_RANK);
 }
 
@@ -51,7 +53,7 @@ static MlirAttribute encodingOf(MlirType tensor) {
 // never turns valid IR into invalid.
 MlirLogicalResult verifyEnsureShape(MlirOperation op) {
   MlirType input = operandType(op, 0), output = resultType(op, 0);
-  if (!verifyTensorRank(op, input) || !verifyTensorRank(op, output))
+  if (failed(verifyTensorRank(op, input)) || failed(verifyTensorRank(op, output)))
     return mlirLogicalResultFailure();
   PartialShape shape = tensorShape(input), result = tensorShape(output);
   if (!mlirTypeEqual(elementTypeOf(input), elementTypeOf(output)) ||

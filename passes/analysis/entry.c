@@ -92,6 +92,6 @@ MlirOperation findEntryFunction(MlirOperation module, const char *entry) {
   return (MlirOperation){NULL};
 }
 
-bool checkEntryOption(MlirOperation module, const char *entry) {
-  return !*entry || !mlirOperationIsNull(findEntry(module, entry));
+Status checkEntryOption(MlirOperation module, const char *entry) {
+  return *entry && mlirOperationIsNull(findEntry(module, entry)) ? STATUS_ERROR : STATUS_OK;
 }

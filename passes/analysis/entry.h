@@ -12,7 +12,7 @@ MlirOperation findEntry(MlirOperation module, const char *entry);
 /// The same for `input-shapes=`, which can change only a func.func directly in the module.
 MlirOperation findEntryFunction(MlirOperation module, const char *entry);
 
-/// For a run that needs no entry function. False, after an error, if `entry` is given and wrong.
-bool checkEntryOption(MlirOperation module, const char *entry);
+/// For a run that needs no entry function. Fails if `entry` is given and wrong.
+MUST_USE Status checkEntryOption(MlirOperation module, const char *entry);
 
 #endif // PRERUN_ANALYSIS_ENTRY_H

@@ -68,12 +68,12 @@ static const char *skipExistingFolders(const char *path) {
   return rest;
 }
 
-static bool checkText(const BridgePass *pass, const BridgePassOption *option, const char *text,
-                      MlirLocation location) {
+static Status checkText(const BridgePass *pass, const BridgePassOption *option, const char *text,
+                        MlirLocation location) {
   bool isInput = option == &parametersOption || option == &paramNamesOption;
   bool isPath = isInput || option == &exportOption || option == &reportOption;
   if (isInput && access(text, F_OK) == 0)
-    return true;
+    return STATUS_OK;
   const char *doubtful = isPath ? skipExistingFolders(text) : text;
   const char *joined = findJoinedOption(pass, doubtful);
   if (joined)
@@ -87,10 +87,10 @@ static bool checkText(const BridgePass *pass, const BridgePassOption *option, co
   if (doubtful == text && matchPrefix(text, quotes))
     return errorAt(location, "%s=%s has a stray quote: enclose a value in a pair of straight ones",
                    option->name, text);
-  return true;
+  return STATUS_OK;
 }
 
-bool checkOptionTexts(const BridgePass *pass, const char *const *values, MlirLocation location) {
+Status checkOptionTexts(const BridgePass *pass, const char *const *values, MlirLocation location) {
   // MLIR prints a pipeline with every option, and with empty values for those that were not given.
   bool isPrinted = true;
   for (size_t i = 0; pass->options[i]; ++i)
@@ -102,8 +102,7 @@ bool checkOptionTexts(const BridgePass *pass, const char *const *values, MlirLoc
     if (!*values[i] && !isPrinted)
       return errorAt(location, "%s= has an empty value: give one, or leave the option out",
                      option->name);
-    if (!checkText(pass, option, values[i], location))
-      return false;
+    TRY(checkText(pass, option, values[i], location));
   }
-  return true;
+  return STATUS_OK;
 }

@@ -74,8 +74,8 @@ static bool parseAmount(const char *text, const Unit *units, int64_t *amount) {
   return false;
 }
 
-bool readOptions(const BridgePass *pass, const char *const *values, MlirLocation location,
-                 Options *options) {
+Status readOptions(const BridgePass *pass, const char *const *values, MlirLocation location,
+                   Options *options) {
   *options = (Options){.parameters = optionText(pass, values, &parametersOption),
                        .paramNames = optionText(pass, values, &paramNamesOption),
                        .exportPath = optionText(pass, values, &exportOption),
@@ -90,9 +90,10 @@ bool readOptions(const BridgePass *pass, const char *const *values, MlirLocation
                        .folds = findOption(pass, exportOption.name) >= 0};
   if (pass->attachment)
     options->config = *(const PrerunPassConfig *)pass->attachment;
+  TRY(checkOptionTexts(pass, values, location));
   // The one pass here that takes no files, ts-refine-shapes, runs no vector loops either.
-  if (!checkOptionTexts(pass, values, location) || (pass->declare && !checkIsaLimit(location)))
-    return false;
+  if (pass->declare)
+    TRY(checkIsaLimit(location));
   const char *growth = optionText(pass, values, &maxGrowthOption);
   const char *work = optionText(pass, values, &maxWorkOption);
   if (!parseAmount(growth, sizeUnits, &options->maxGrowth))
@@ -101,5 +102,5 @@ bool readOptions(const BridgePass *pass, const char *const *values, MlirLocation
     return errorAt(location, "max-work=%s is not a count such as 1000000, 1e9 or inf", work);
   if (*options->report && !isReportDestination(options->report))
     return errorAt(location, "report=%s is not -, FILE.json or FILE.dot", options->report);
-  return true;
+  return STATUS_OK;
 }

@@ -13,16 +13,17 @@ extern const BridgePassOption parametersOption, paramNamesOption, exportOption, 
 /// The position of the pass's option of that name, or -1.
 ptrdiff_t findOption(const BridgePass *pass, const char *name);
 
-/// False, after an error, if a value is empty, has a stray quote, or runs into the next option, as
-/// in `export=a,exact=true`.
-bool checkOptionTexts(const BridgePass *pass, const char *const *values, MlirLocation location);
+/// Fails if a value is empty, has a stray quote, or runs into the next option, as in
+/// `export=a,exact=true`.
+MUST_USE Status checkOptionTexts(const BridgePass *pass, const char *const *values,
+                                 MlirLocation location);
 
 /// Empty if the pass lacks the option.
 const char *optionText(const BridgePass *pass, const char *const *values,
                        const BridgePassOption *option);
 
-/// False after an error that names the option, or the environment variable.
-bool readOptions(const BridgePass *pass, const char *const *values, MlirLocation location,
-                 Options *options);
+/// An error names the option, or the environment variable.
+MUST_USE Status readOptions(const BridgePass *pass, const char *const *values,
+                            MlirLocation location, Options *options);
 
 #endif // PRERUN_DRIVER_OPTIONS_H

@@ -23,7 +23,7 @@
 /// A list of stages ends with a null name.
 typedef struct {
   const char *name;
-  bool (*run)(Session *session);
+  Status (*run)(Session *session);
 } Stage;
 
 static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
@@ -31,25 +31,26 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
   opTableOpen();
   Session session = {.module = module, .conversions = conversionCacheCreate()};
   MlirLocation location = mlirOperationGetLocation(module);
-  bool succeeded = readOptions(pass, values, location, &session.options) &&
-                   (!pass->declare || checkFiles(&session, pass, values));
+  Status status = readOptions(pass, values, location, &session.options);
+  if (isOk(status) && pass->declare)
+    status = checkFiles(&session, pass, values);
   const PrerunPassConfig *config = &session.options.config;
-  if (succeeded && (*session.options.report || config->onReport))
+  if (isOk(status) && (*session.options.report || config->onReport))
     session.report = allocate(1, sizeof(Report));
-  if (succeeded && *session.options.exportPath)
+  if (isOk(status) && *session.options.exportPath)
     session.spillFolder = pathBeside(session.options.exportPath, ".");
-  for (const Stage *stage = pass->userData; succeeded && stage->name; ++stage) {
+  for (const Stage *stage = pass->userData; isOk(status) && stage->name; ++stage) {
     double start = monotonicSeconds();
-    succeeded = stage->run(&session);
+    status = stage->run(&session);
     if (session.report) {
       arrput(session.report->times, ((ReportTime){stage->name, monotonicSeconds() - start}));
       session.report->totals.seconds += arrlast(session.report->times).seconds;
     }
   }
   copyWhereNewConstantsEscape(module);
-  if (succeeded && *session.options.report)
-    succeeded = reportWrite(session.report, session.options.report, location);
-  if (succeeded && config->onReport)
+  if (isOk(status) && *session.options.report)
+    status = reportWrite(session.report, session.options.report, location);
+  if (isOk(status) && config->onReport)
     config->onReport((PrerunReport){session.report}, config->userData);
   reportDestroy(session.report);
   analysisCacheDestroy(&session.analyses);
@@ -61,52 +62,57 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
   if (session.parameters.ptr != config->parameters.ptr)
     prerunParameterStoreDestroy(session.parameters);
   opTableClose();
-  return logicalResult(succeeded);
+  return logicalResult(status);
 }
 
-static bool loadInputs(Session *session) {
-  if (!declareArguments(session) || !bindParameters(session))
-    return false;
+static Status loadInputs(Session *session) {
+  TRY(declareArguments(session));
+  TRY(bindParameters(session));
   if (session->hasBoundParameters && *session->options.parameters)
     noteFileIsBound(session->options.parameters);
-  return !isExporting(&session->options) || checkNoExterns(session);
+  return isExporting(&session->options) ? checkNoExterns(session) : STATUS_OK;
 }
 
-static bool refine(Session *session) {
+static Status refine(Session *session) {
   return refineShapes(session->module, session->options.entry, session->options.inputShapes,
                       &session->warnings);
 }
 
 /// The arguments are declared first, since input-shapes may leave the constant ones out.
-static bool declareAndRefine(Session *session) {
-  return declareArguments(session) && refine(session);
+static Status declareAndRefine(Session *session) {
+  TRY(declareArguments(session));
+  return refine(session);
 }
 
-static bool checkEntryAndRefine(Session *session) {
-  return checkEntryOption(session->module, session->options.entry) && refine(session);
+static Status checkEntryAndRefine(Session *session) {
+  TRY(checkEntryOption(session->module, session->options.entry));
+  return refine(session);
 }
 
 /// Parameters and folded sizes may tell shapes that were not known before.
-static bool refineAgain(Session *session) {
+static Status refineAgain(Session *session) {
   return refineShapesAgain(session->module, session->options.entry, *session->options.inputShapes,
                            &session->warnings);
 }
 
 /// A parameter that was declared dynamic has a shape once it is loaded.
-static bool loadAndRefine(Session *session) {
-  return loadInputs(session) &&
-         (prerunParameterStoreIsNull(session->parameters) || refineAgain(session));
+static Status loadAndRefine(Session *session) {
+  TRY(loadInputs(session));
+  return prerunParameterStoreIsNull(session->parameters) ? STATUS_OK : refineAgain(session);
 }
 
 /// Refinement does not evaluate TOSA or linalg. Folding the sizes that they compute may tell
 /// shapes, and those may make more ops constant.
-static bool settleSizes(Session *session) {
+static Status settleSizes(Session *session) {
   enum { MOST_ROUNDS = 8 };
   bool hasFolded = true;
-  for (int round = 0; hasFolded && round < MOST_ROUNDS && hasDynamicShape(session->module); ++round)
-    if (!foldSizes(session, &hasFolded) || (hasFolded && !refineAgain(session)))
-      return false;
-  return true;
+  for (int round = 0; hasFolded && round < MOST_ROUNDS && hasDynamicShape(session->module);
+       ++round) {
+    TRY(foldSizes(session, &hasFolded));
+    if (hasFolded)
+      TRY(refineAgain(session));
+  }
+  return STATUS_OK;
 }
 
 static void addFoldDialects(MlirDialectRegistry registry) {
@@ -121,17 +127,17 @@ static void addHoistDialects(MlirDialectRegistry registry) {
   hoistAddDependentDialects(registry);
 }
 
-static bool hoistIfWanted(Session *session) {
-  return !sessionWillHoist(session) || hoistConstants(session);
+static Status hoistIfWanted(Session *session) {
+  return sessionWillHoist(session) ? hoistConstants(session) : STATUS_OK;
 }
 
 /// Adds the unknown ops to the report of split or absorb. Fold and hoist add them on their own.
-static bool listUnknownOps(Session *session) {
+static Status listUnknownOps(Session *session) {
   if (session->report) {
     session->analyses = analysisCacheTake(&session->analyses, session->module);
     reportAddUnknownOps(session->report, &session->analyses.constants, NULL);
   }
-  return true;
+  return STATUS_OK;
 }
 
 static const BridgePassOption includeOption = {
@@ -144,10 +150,11 @@ static MlirLogicalResult runCopyAttributes(const BridgePass *pass, MlirOperation
   Selection selection = {.include = optionText(pass, values, &includeOption),
                          .exclude = optionText(pass, values, &excludeOption)};
   opTableOpen();
-  bool succeeded = checkOptionTexts(pass, values, mlirOperationGetLocation(module)) &&
-                   copyAttributesToGpu(module, selection);
+  Status status = checkOptionTexts(pass, values, mlirOperationGetLocation(module));
+  if (isOk(status))
+    status = copyAttributesToGpu(module, selection);
   opTableClose();
-  return logicalResult(succeeded);
+  return logicalResult(status);
 }
 
 #define OPTIONS(...) ((const BridgePassOption *const[]){__VA_ARGS__, NULL})

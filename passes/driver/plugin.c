@@ -29,8 +29,8 @@ void prerunRegisterPasses(void) {
   pthread_once(&once, registerAll);
 }
 
-static bool setOption(const BridgePass *pass, PrerunPassOption option, MlirLocation location,
-                      const char **values) {
+static Status setOption(const BridgePass *pass, PrerunPassOption option, MlirLocation location,
+                        const char **values) {
   if (!option.name || !option.value)
     return errorAt(location, "an option of pass '%s' lacks its name or value", pass->argument);
   ptrdiff_t i = findOption(pass, option.name);
@@ -40,32 +40,32 @@ static bool setOption(const BridgePass *pass, PrerunPassOption option, MlirLocat
       strcmp(option.value, "false") != 0)
     return errorAt(location, "%s=%s is not true or false", option.name, option.value);
   values[i] = option.value;
-  return true;
+  return STATUS_OK;
 }
 
 /// A store stands for an option, which the pass must have and must not be given too.
-static bool checkStore(const BridgePass *pass, const char *const *values,
-                       const BridgePassOption *option, PrerunParameterStore store,
-                       MlirLocation location) {
+static Status checkStore(const BridgePass *pass, const char *const *values,
+                         const BridgePassOption *option, PrerunParameterStore store,
+                         MlirLocation location) {
   if (prerunParameterStoreIsNull(store))
-    return true;
+    return STATUS_OK;
   ptrdiff_t i = findOption(pass, option->name);
   if (i < 0)
     return errorAt(location, "pass '%s' takes no store for '%s'", pass->argument, option->name);
-  return !values[i] || errorAt(location, "'%s' is given as both a file and a store", option->name);
+  return values[i] ? errorAt(location, "'%s' is given as both a file and a store", option->name)
+                   : STATUS_OK;
 }
 
-static bool readConfig(const BridgePass *pass, const PrerunPassConfig *config,
-                       MlirLocation location, const char **values) {
+static Status readConfig(const BridgePass *pass, const PrerunPassConfig *config,
+                         MlirLocation location, const char **values) {
   for (intptr_t i = 0; i < config->numOptions; ++i)
-    if (!setOption(pass, config->options[i], location, values))
-      return false;
+    TRY(setOption(pass, config->options[i], location, values));
   if (config->onReport && findOption(pass, reportOption.name) < 0)
     return errorAt(location, "pass '%s' makes no report", pass->argument);
   if (config->exported.ptr && config->exported.ptr == config->parameters.ptr)
     return errorAt(location, "a pass cannot export to the store that it reads");
-  return checkStore(pass, values, &parametersOption, config->parameters, location) &&
-         checkStore(pass, values, &exportOption, config->exported, location);
+  TRY(checkStore(pass, values, &parametersOption, config->parameters, location));
+  return checkStore(pass, values, &exportOption, config->exported, location);
 }
 
 MlirPass prerunPassCreate(MlirStringRef name, const PrerunPassConfig *config,
@@ -81,7 +81,7 @@ MlirPass prerunPassCreate(MlirStringRef name, const PrerunPassConfig *config,
   while (pass->options[numOptions])
     ++numOptions;
   const char **values = allocate(numOptions, sizeof *values);
-  if (!config || readConfig(pass, config, location, values))
+  if (!config || isOk(readConfig(pass, config, location, values)))
     created = bridgePassCreate(pass, values, config, config ? sizeof *config : 0);
   free(values);
   return created;

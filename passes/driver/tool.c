@@ -82,13 +82,13 @@ static FileUse *findCommandLineUses(const char *const *arguments, size_t count) 
   return uses;
 }
 
-/// Prints and frees the message of an error. True if there is none.
-static bool succeedsUnless(char *message) {
-  bool succeeds = !message;
-  if (message)
-    fprintf(stderr, "error: %s\n", message);
+/// Prints and frees the message of an error. A null one means success.
+static Status printIfError(char *message) {
+  if (!message)
+    return STATUS_OK;
+  fprintf(stderr, "error: %s\n", message);
   free(message);
-  return succeeds;
+  return STATUS_ERROR;
 }
 
 /// Weights are never the place for a module, even if the command names them nowhere else, or only
@@ -109,7 +109,7 @@ static void exitOnConflict(void) {
   struct stat earlier;
   if (!message && stat(bridgeToolGetOption("o"), &earlier) == 0 && S_ISREG(earlier.st_mode))
     message = findConflict(uses, CONFLICTS_OF_PASSES, NULL);
-  if (!succeedsUnless(message))
+  if (failed(printIfError(message)))
     _Exit(EXIT_FAILURE);
   freeUses(uses);
 }
@@ -166,27 +166,29 @@ static int openOutput(const char *path, const char *const *arguments, size_t cou
   signal(SIGXFSZ, SIG_IGN);
   FileUse *uses = findCommandLineUses(arguments, count);
   int descriptor = -1;
-  if (succeedsUnless(findToolConflict(uses))) {
+  if (isOk(printIfError(findToolConflict(uses)))) {
     int error = outputOpen(OUTPUT_MODULE, path, replacesInput(path), &module);
     streamsModule = isStreamed(module, uses);
-    if (succeedsUnless(error ? outputDescribeError(module, error) : NULL))
+    if (isOk(printIfError(error ? outputDescribeError(module, error) : NULL)))
       descriptor = streamsModule ? module->destination : module->file.descriptor;
   }
   freeUses(uses);
   return descriptor;
 }
 
-static bool closeOutput(int error, bool isEmpty) {
+static MlirLogicalResult closeOutput(int error, bool isEmpty) {
   if (error)
-    return succeedsUnless(outputDescribeError(module, error));
+    return logicalResult(printIfError(outputDescribeError(module, error)));
   // The pipeline has failed, as --verify-diagnostics expected.
   if (isEmpty)
     transactionDiscard();
   if (!streamsModule) {
-    transactionAdd(module, (MlirLocation){NULL});
+    Status status = transactionAdd(module, (MlirLocation){NULL});
     module = NULL;
+    if (failed(status))
+      return logicalResult(status);
   }
-  return succeedsUnless(transactionCommit());
+  return logicalResult(printIfError(transactionCommit()));
 }
 
 int prerunOptMain(int argc, char **argv) {

@@ -4,8 +4,8 @@
 #define PRERUN_EVAL_ENGINE_H
 
 #include "capi/core/buffer.h"
+#include "capi/core/status.h"
 #include "passes/eval/kernels.h"
-#include "passes/eval/reason.h"
 
 #include <fenv.h>
 
@@ -23,10 +23,10 @@ typedef struct {
   EngineLimits limits;
   int64_t workDone;
   size_t heapBytes;
-  Reason reason;
-  /// Whether some value is to check its requirements only as it is stored, and whether one of those
-  /// has then failed, so that all must be evaluated again.
-  bool hasDeferredChecks, mustStartOver;
+  /// Why the last rule or builder failed.
+  Status status;
+  /// Whether some value is to check its requirements only as it is stored.
+  bool hasDeferredChecks;
   fenv_t callersMode;
 } Engine;
 
@@ -37,8 +37,21 @@ void engineDestroy(Engine *engine);
 
 /// Records the reason. Returns false, so that a caller can return it.
 static inline bool engineFail(Engine *engine, Reason reason) {
-  engine->reason = reason;
+  engine->status = staysFor(reason);
   return false;
+}
+
+/// Records a failure in the same way. True if there is none.
+static inline bool engineCheck(Engine *engine, Status status) {
+  if (failed(status))
+    engine->status = status;
+  return isOk(status);
+}
+
+/// Turns what a rule or builder returned into a status.
+static inline Status engineStatus(const Engine *engine, bool succeeded) {
+  assert(succeeded || failed(engine->status));
+  return succeeded ? STATUS_OK : engine->status;
 }
 
 /// The time of a step, in eighths of that of one lane in a simple vector loop.

@@ -5,7 +5,7 @@
 
 #include "capi/core/support.h"
 
-/// False, after an error that lists the known values, if it has another.
-bool checkIsaLimit(MlirLocation location);
+/// Fails, and lists the known values, if it has another.
+MUST_USE Status checkIsaLimit(MlirLocation location);
 
 #endif // PRERUN_EVAL_ISA_H

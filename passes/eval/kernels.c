@@ -33,9 +33,10 @@ static Isa widestAllowedIsa(void) {
   return strcmp(limit, "baseline") == 0 ? ISA_BASELINE : ISA_UNKNOWN;
 }
 
-bool checkIsaLimit(MlirLocation location) {
-  return widestAllowedIsa() != ISA_UNKNOWN ||
-         errorAt(location, ISA_VARIABLE "=%s is not baseline, avx2 or avx512",
+Status checkIsaLimit(MlirLocation location) {
+  if (widestAllowedIsa() != ISA_UNKNOWN)
+    return STATUS_OK;
+  return errorAt(location, ISA_VARIABLE "=%s is not baseline, avx2 or avx512",
                  getenv(ISA_VARIABLE));
 }
 

@@ -9,21 +9,21 @@
 #include "prerun-c/Value.h"
 
 /// No verifier compares the type of a global with that of its value.
-static bool checkGlobalValue(const ParameterSource *source, MlirValue value,
-                             const PrerunTensor *tensor) {
+static Status checkGlobalValue(const ParameterSource *source, MlirValue value,
+                               const PrerunTensor *tensor) {
   MlirType type = mlirValueGetType(value), own = attributeValueType(source->attribute);
   Element wanted = elementOf(type), actual = elementOf(own);
   bool matches =
       actual.kind == wanted.kind && actual.bits == wanted.bits &&
       (actual.kind == ELEMENT_INTEGER || mlirTypeEqual(storedTypeOf(own), storedTypeOf(type)));
   if (matches && typeTakesShape(type, tensor))
-    return true;
+    return STATUS_OK;
   char *ownText = typeToText(own), *text = typeToText(type);
   errorAt(mlirValueGetLocation(value), "global '%.*s' holds %s, but is declared as %s",
           REF_ARGS(source->name), ownText, text);
   free(text);
   free(ownText);
-  return false;
+  return STATUS_ERROR;
 }
 
 /// Reads the data from the source's attribute, or else from the store, which may be null. The
@@ -36,19 +36,19 @@ static PrerunParameterStatus readData(MlirValue value, const ParameterSource *so
     Buffer *lent;
     if (prerunParameterStoreIsNull(store))
       return PRERUN_PARAMETER_NO_DATA;
-    if (!storeFetch(store, source->name, mlirValueGetType(value), location, tensor, &lent))
+    if (failed(storeFetch(store, source->name, mlirValueGetType(value), location, tensor, &lent)))
       return PRERUN_PARAMETER_ERROR;
     *owner = bufferRetain(lent);
     return PRERUN_PARAMETER_FOUND;
   }
-  DataStatus status = attributeReadData(source->attribute, location, tensor, owner);
-  if (status == DATA_ELIDED || status == DATA_UNSUPPORTED)
+  Status status = attributeReadData(source->attribute, location, tensor, owner);
+  if (status.reason == REASON_MEMORY)
+    status = errorAt(location, "there is no memory for the data of this constant");
+  if (status.code == CODE_STAYS)
     return PRERUN_PARAMETER_NO_DATA;
-  if (status == DATA_NO_MEMORY)
-    errorAt(location, "there is no memory for the data of this constant");
-  bool isFound = status == DATA_READ &&
-                 (mlirOperationIsNull(source->global) || checkGlobalValue(source, value, tensor));
-  return isFound ? PRERUN_PARAMETER_FOUND : PRERUN_PARAMETER_ERROR;
+  if (isOk(status) && !mlirOperationIsNull(source->global))
+    status = checkGlobalValue(source, value, tensor);
+  return isOk(status) ? PRERUN_PARAMETER_FOUND : PRERUN_PARAMETER_ERROR;
 }
 
 PrerunParameterStatus prerunValueGetParameter(MlirValue value, PrerunParameterStore store,

@@ -36,9 +36,9 @@ static bool shareOriginal(const Run *run, const Step *step) {
   return step->numValues > 0;
 }
 
-static Reason runStep(const Run *run, const Step *step) {
+static Status runStep(const Run *run, const Step *step) {
   if (shareOriginal(run, step))
-    return REASON_NONE;
+    return STATUS_OK;
   const ValueFacts *value = run->graph->values + step->firstValue;
   bool isOnlyStored = run->isReadByStep && step->numValues == 1 && value->runTimeUses &&
                       !run->isReadByStep[value->original];
@@ -81,15 +81,15 @@ static Reason reasonFromInputs(const WorkGraph *graph, const Step *step) {
   return REASON_NONE;
 }
 
-static bool checkRoot(const Step *root, BridgeSymbolCache *symbols) {
+static Status checkRoot(const Step *root, BridgeSymbolCache *symbols) {
   ParameterSource source;
-  return !root->numValues ||
-         !valueFindSource(mlirOperationGetResult(root->op, 0), symbols, &source) ||
-         attributeCheckSize(source.attribute, mlirOperationGetLocation(root->op));
+  if (!root->numValues || !valueFindSource(mlirOperationGetResult(root->op, 0), symbols, &source))
+    return STATUS_OK;
+  return attributeCheckSize(source.attribute, mlirOperationGetLocation(root->op));
 }
 
-bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symbols,
-                 Checking checking) {
+Status evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symbols,
+                   Checking checking) {
   const Constants *constants = &graph->constants;
   Run run = {graph, evaluator, allocate((size_t)graph->numValues, sizeof(int)),
              checking == CHECK_AS_STORED ? allocate((size_t)graph->numValues, sizeof(bool)) : NULL};
@@ -107,13 +107,13 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
   // Reductions and loops run here, while the other ops only become recipes.
   Progress progress;
   progressStart(&progress, "evaluating", graph->numSteps, PROGRESS_OPS);
-  bool isWellFormed = true;
-  for (int s = 0; isWellFormed && s < graph->numSteps; ++s, progressAdvance(&progress, 1)) {
+  Status status = STATUS_OK;
+  for (int s = 0; isOk(status) && s < graph->numSteps; ++s, progressAdvance(&progress, 1)) {
     const Step *step = &constants->steps[s];
     StepFacts *facts = &graph->steps[s];
     if (step->kind == STEP_ROOT) {
-      isWellFormed = checkRoot(step, symbols);
-      if (!isWellFormed || !step->numValues || !run.claims[step->firstValue])
+      status = checkRoot(step, symbols);
+      if (failed(status) || !step->numValues || !run.claims[step->firstValue])
         continue;
     }
     facts->isSkipped = step->kind != STEP_ARGUMENT && graph->steps[facts->original].isSkipped;
@@ -122,10 +122,12 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
     Reason reason =
         step->kind == STEP_ARGUMENT ? REASON_NO_VALUE : graph->steps[facts->original].forcedReason;
     reason = reason ? reason : reasonFromInputs(graph, step);
-    facts->forcedReason = reason ? reason : runStep(&run, step);
-    isWellFormed = facts->forcedReason != REASON_MALFORMED;
+    Status outcome = reason ? staysFor(reason) : runStep(&run, step);
+    facts->forcedReason = outcome.reason;
+    if (outcome.code == CODE_ERROR)
+      status = outcome;
     // The inputs of a step that stays will be wanted.
-    if (facts->forcedReason)
+    if (failed(outcome))
       continue;
     if (facts->original == s)
       facts->copy = evaluatorCopyKind(evaluator, step->op);
@@ -138,7 +140,7 @@ bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symb
   progressFinish(&progress);
   free(run.claims);
   free(run.isReadByStep);
-  return isWellFormed;
+  return status;
 }
 
 void evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted) {

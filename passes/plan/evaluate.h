@@ -15,9 +15,8 @@ Evaluator *evaluatorForSession(const Session *session, BridgeSymbolCache *symbol
 typedef enum { CHECK_AT_ONCE, CHECK_AS_STORED } Checking;
 
 /// Fills in the facts of every step. What the per-call path uses stays bound in the evaluator.
-/// False after an error about malformed input.
-bool evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symbols,
-                 Checking checking);
+MUST_USE Status evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *symbols,
+                            Checking checking);
 
 /// Binds the values in `wanted`, which has a flag per value, computing again what has been freed.
 /// One that cannot be computed again stays unbound.

@@ -3,8 +3,8 @@
 #ifndef PRERUN_PLAN_REPORT_H
 #define PRERUN_PLAN_REPORT_H
 
+#include "capi/core/reason.h"
 #include "capi/core/support.h"
-#include "passes/eval/reason.h"
 #include "prerun-c/Report.h"
 
 typedef enum {

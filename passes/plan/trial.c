@@ -64,23 +64,23 @@ static void countUses(Trial *trial, ChangeKind a, ChangeKind b, int sign) {
 }
 
 /// The evaluator keeps the values that have a use.
-static bool evaluate(Trial *trial) {
+static Status evaluate(Trial *trial) {
   WorkGraph *graph = &trial->graph;
   countUses(trial, CHANGE_GAINS_USE, CHANGE_WATCHED, 1);
-  bool isWellFormed =
+  Status status =
       evaluateAll(graph, trial->evaluator, trial->rewriter->analyses.symbols, CHECK_AT_ONCE);
   countUses(trial, CHANGE_GAINS_USE, CHANGE_WATCHED, -1);
   for (int s = 0; s < graph->numSteps; ++s)
     trial->evalReasons[s] =
         graph->steps[s].isSkipped ? REASON_INPUT_STAYED : graph->steps[s].forcedReason;
-  for (ptrdiff_t i = 0; isWellFormed && i < arrlen(trial->changes); ++i) {
+  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(trial->changes); ++i) {
     int v = constantsFind(&graph->constants, trial->changes[i].value);
     Value *value = evaluatorLookup(trial->evaluator, trial->changes[i].value);
     if (trial->changes[i].kind == CHANGE_GAINS_USE && value &&
         !valueRequireInitialised(evaluatorEngine(trial->evaluator), value))
       graph->values[graph->values[v].original].reason = REASON_UNINITIALISED;
   }
-  return isWellFormed;
+  return status;
 }
 
 /// Plans without the changes and then with them. A family is crowded if the plan made room for its
@@ -123,10 +123,10 @@ static bool hasFailedGain(Trial *trial) {
   return false;
 }
 
-bool trialRun(Trial *trial) {
+Status trialRun(Trial *trial) {
   Session *session = trial->rewriter->session;
   if (!arrlen(trial->changes))
-    return true;
+    return STATUS_OK;
   if (!trial->evaluator) {
     trial->evaluator = evaluatorForSession(session, trial->rewriter->analyses.symbols);
     trial->willHoist = sessionWillHoist(session);
@@ -139,15 +139,15 @@ bool trialRun(Trial *trial) {
   trial->planReasons = allocate((size_t)graph->numSteps, sizeof(Reason));
   int *families = findFamilies(graph);
   skipUnrelatedSteps(trial, families);
-  bool isWellFormed = evaluate(trial);
-  if (isWellFormed)
+  Status status = evaluate(trial);
+  if (isOk(status))
     judge(trial, families, false);
-  if (isWellFormed && trial->willHoist && hasFailedGain(trial)) {
+  if (isOk(status) && trial->willHoist && hasFailedGain(trial)) {
     hoistFunctionsDestroy(restateForHoisting(graph, symbols));
     judge(trial, families, true);
   }
   arrfree(families);
-  return isWellFormed;
+  return status;
 }
 
 Reason trialEvalReason(Trial *trial, MlirValue value) {

@@ -39,8 +39,8 @@ typedef struct {
 /// Values that are null or not constant are ignored.
 void trialNote(Trial *trial, MlirValue value, ChangeKind kind);
 
-/// Judges the changes noted. False after an error about malformed input.
-bool trialRun(Trial *trial);
+/// Judges the changes noted.
+MUST_USE Status trialRun(Trial *trial);
 
 /// These three are for the values that gain a use, and for the constants that they come from.
 /// Why the value cannot be evaluated now.

@@ -4,8 +4,8 @@
 #ifndef PRERUN_PLAN_WORK_GRAPH_H
 #define PRERUN_PLAN_WORK_GRAPH_H
 
+#include "capi/core/reason.h"
 #include "passes/analysis/constants.h"
-#include "passes/eval/reason.h"
 #include "passes/ops/table.h"
 
 typedef struct {

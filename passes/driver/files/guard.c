@@ -128,7 +128,7 @@ static bool claim(FileId **claimed, const char *path) {
 
 void noteFileIsBound(const char *path) { claim(&guard.bound, path); }
 
-static bool checkReportPath(const char *path, MlirLocation location) {
+static Status checkReportPath(const char *path, MlirLocation location) {
   struct stat status;
   bool exists = stat(path, &status) == 0;
   char *folder = pathBeside(path, ".");
@@ -137,25 +137,26 @@ static bool checkReportPath(const char *path, MlirLocation location) {
   if (error || (exists && S_ISDIR(status.st_mode)))
     return errorAt(location, "cannot write the report '%s': %s", path,
                    strerror(error ? error : EISDIR));
-  return (exists && !S_ISREG(status.st_mode)) || claim(&guard.written, path) ||
-         errorAt(location, "report=%s would overwrite what this invocation reported before", path);
+  if ((exists && !S_ISREG(status.st_mode)) || claim(&guard.written, path))
+    return STATUS_OK;
+  return errorAt(location, "report=%s would overwrite what this invocation reported before", path);
 }
 
-static bool checkExportPath(const char *path, MlirLocation location) {
+static Status checkExportPath(const char *path, MlirLocation location) {
   if (strcmp(path, "-") == 0)
     return errorAt(location, "export=- is not a file: weights cannot go to standard output");
-  if (!checkOutputExtension(path, location))
-    return false;
+  TRY(checkOutputExtension(path, location));
   if (!guard.addToolUses)
-    return true;
+    return STATUS_OK;
   // Whatever has the file open would go on writing to the one that is replaced.
   if (fileIsOpenInThisProcess(path))
     return errorAt(location, "export=%s is also the tool's input or output", path);
-  return claim(&guard.written, path) ||
-         errorAt(location, "export=%s would overwrite what this invocation exported before", path);
+  if (claim(&guard.written, path))
+    return STATUS_OK;
+  return errorAt(location, "export=%s would overwrite what this invocation exported before", path);
 }
 
-bool checkFiles(Session *session, const BridgePass *pass, const char *const *values) {
+Status checkFiles(Session *session, const BridgePass *pass, const char *const *values) {
   const char *export = session->options.exportPath, *report = session->options.report;
   MlirLocation location = mlirOperationGetLocation(session->module);
   session->isInputSplit = guard.addToolUses && guard.splitsInput();
@@ -173,9 +174,10 @@ bool checkFiles(Session *session, const BridgePass *pass, const char *const *val
   for (ptrdiff_t i = 0; i < arrlen(uses); ++i)
     session->isExportReadLater |=
         uses[i].pass == position && uses[i].kind == USE_EXPORT && isPassedOn(uses, &uses[i]);
-  bool isFree = !message || errorAt(location, "%s", message);
-  free(message);
+  Status status = emitIfError(location, message);
   freeUses(uses);
-  return isFree && (!*report || strcmp(report, "-") == 0 || checkReportPath(report, location)) &&
-         (!*export || checkExportPath(export, location));
+  TRY(status);
+  if (*report && strcmp(report, "-") != 0)
+    TRY(checkReportPath(report, location));
+  return *export ? checkExportPath(export, location) : STATUS_OK;
 }

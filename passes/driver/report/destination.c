@@ -8,30 +8,28 @@ bool isReportDestination(const char *destination) {
          pathEndsWith(destination, ".dot");
 }
 
-static bool writeFile(const char *path, MlirStringRef text, MlirLocation location) {
+static Status writeFile(const char *path, MlirStringRef text, MlirLocation location) {
   Output *output;
   int error = outputOpen(OUTPUT_REPORT, path, false, &output);
   if (!error)
     error = stagedFileWrite(&output->file, 0, text.data, text.length);
   if (!error)
     return transactionAdd(output, location);
-  char *message = outputDescribeError(output, error);
-  errorAt(location, "%s", message);
-  free(message);
+  Status status = emitIfError(location, outputDescribeError(output, error));
   outputDestroy(output);
-  return false;
+  return status;
 }
 
-bool reportWrite(const Report *report, const char *destination, MlirLocation location) {
+Status reportWrite(const Report *report, const char *destination, MlirLocation location) {
   if (strcmp(destination, "-") == 0) {
     flockfile(stderr);
     printTable(report, stderr);
     funlockfile(stderr);
-    return true;
+    return STATUS_OK;
   }
   char *text = reportToText(report, pathEndsWith(destination, ".json") ? PRERUN_REPORT_JSON
                                                                        : PRERUN_REPORT_DOT);
-  bool isWritten = writeFile(destination, ref(text), location);
+  Status status = writeFile(destination, ref(text), location);
   free(text);
-  return isWritten;
+  return status;
 }

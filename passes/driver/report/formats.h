@@ -23,7 +23,7 @@ char *locationToText(MlirLocation location);
 /// Whether it is "-", or a path that ends in ".json" or ".dot".
 bool isReportDestination(const char *destination);
 
-/// In prerun-opt, a file waits for the end of the pipeline. False after an error.
-bool reportWrite(const Report *report, const char *destination, MlirLocation location);
+/// In prerun-opt, a file waits for the end of the pipeline.
+MUST_USE Status reportWrite(const Report *report, const char *destination, MlirLocation location);
 
 #endif // PRERUN_DRIVER_REPORT_FORMATS_H

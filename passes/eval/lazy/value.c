@@ -162,7 +162,7 @@ static void materialiseInto(Engine *engine, const Value *value, int firstPiece, 
   job.memory = buffer->data;
   job.pieces += firstPiece;
   job.numPieces -= firstPiece;
-  materialise(engine, &job, 1, (MaterialiseSink){0});
+  engineCheck(engine, materialise(engine, &job, 1, (MaterialiseSink){0}));
 }
 
 Buffer *valueCopyToBuffer(Engine *engine, const Value *value) {

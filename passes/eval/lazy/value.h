@@ -21,7 +21,7 @@ static inline bool shapesAreEqual(const Shape *a, const Shape *b) {
          memcmp(a->extents, b->extents, (size_t)a->rank * sizeof(int64_t)) == 0;
 }
 
-/// False, with the engine's reason set, for a negative extent or more bytes than 64 bits count.
+/// Fails for a negative extent or more bytes than 64 bits count.
 bool shapeIsValid(Engine *engine, const Shape *shape);
 
 /// Pieces that together cover `frame`, such as the parts of a concatenation.
@@ -52,8 +52,8 @@ typedef struct Value {
   int reads;
 } Value;
 
-/// Functions that return a Value give the caller a reference, or null with the engine's reason
-/// set. They do not take over their arguments.
+/// Functions that return a Value give the caller a reference, or null on failure. They do not take
+/// over their arguments.
 Value *valueOfSplat(const Shape *shape, int size, Lane lane);
 Value *valueOfInteger(int size, int64_t integer);
 Value *valueOfAttribute(MlirAttribute attribute);

@@ -177,7 +177,8 @@ static void materialiseChunks(void *userData) {
   tileRunnerDestroy(&runner);
 }
 
-bool materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs, MaterialiseSink sink) {
+Status materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
+                   MaterialiseSink sink) {
   enum { EFFORT_WORTH_A_THREAD = 1 << 18, FEWEST_CHUNKS = 32, MOST_STAGED_BYTES = 64 << 20 };
   int64_t bytes = 0;
   for (size_t i = 0; i < numJobs; ++i)
@@ -205,16 +206,14 @@ bool materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs, Mat
   writeQueueDestroy(&state.queue);
   free(plans);
   if (state.firstFailure != INT64_MAX)
-    return engineFail(engine, (Reason)(state.firstFailure % NUM_REASONS));
-  return !state.stopped;
+    return staysFor((Reason)(state.firstFailure % NUM_REASONS));
+  return STATUS_OK;
 }
 
-bool materialiseResults(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
-                        MaterialiseSink sink) {
-  engine->reason = REASON_NONE;
-  materialise(engine, jobs, numJobs, sink);
-  engine->mustStartOver |= engine->hasDeferredChecks && engine->reason;
-  return !engine->mustStartOver;
+Status materialiseResults(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
+                          MaterialiseSink sink) {
+  Status status = materialise(engine, jobs, numJobs, sink);
+  return failed(status) && engine->hasDeferredChecks ? STATUS_RETRY : status;
 }
 
 /// For a program so small that planning its chunks would take longer than running it.
@@ -234,7 +233,7 @@ bool materialiseProgram(Engine *engine, Program *program, char *memory) {
     return materialiseAsOneTile(engine, program, memory);
   Piece piece = pieceOfProgram(program);
   MaterialiseJob job = {boxOfExtents(program->rank, program->extents), &piece, 1, memory, 0};
-  return materialise(engine, &job, 1, (MaterialiseSink){0});
+  return engineCheck(engine, materialise(engine, &job, 1, (MaterialiseSink){0}));
 }
 
 bool materialiseTable(Engine *engine, Program *program, const int *order, Access *table) {

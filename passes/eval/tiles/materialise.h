@@ -32,7 +32,7 @@ static inline int materialiseJobElementSize(const MaterialiseJob *job) {
 /// The functions are called from any thread, and `write` from one at a time. `advance` may be null,
 /// and so may both of the others.
 typedef struct {
-  /// Takes a run of a job's bytes. False stops all jobs.
+  /// Takes a run of a job's bytes, and says whether the jobs should go on.
   bool (*write)(void *writer, size_t sinkIndex, int64_t offset, const void *data, size_t size);
   /// Called before `write` by a thread that would otherwise wait, to pre-fault the file's pages.
   void (*prepare)(void *writer, size_t sinkIndex, int64_t offset, size_t size);
@@ -42,14 +42,15 @@ typedef struct {
   void *progress;
 } MaterialiseSink;
 
-/// False if the sink refused, or a requirement failed; for the latter the engine has the reason.
-/// A job with neither memory nor a sink only checks its requirements.
-bool materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs, MaterialiseSink sink);
+/// Fails if a requirement does, or memory runs out. If the sink stops the jobs, its owner knows
+/// why. A job with neither memory nor a sink only checks its requirements.
+MUST_USE Status materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
+                            MaterialiseSink sink);
 
-/// As materialise, for values that are being stored. False if the engine must start over. Otherwise
-/// its reason is set only if memory ran out.
-bool materialiseResults(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
-                        MaterialiseSink sink);
+/// As materialise, for values that are being stored. If checks were put off until now, any
+/// failure asks for a retry without that. Otherwise it fails only for lack of memory for the sink.
+MUST_USE Status materialiseResults(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
+                                   MaterialiseSink sink);
 
 /// Materialises one program. `memory` may be null.
 bool materialiseProgram(Engine *engine, Program *program, char *memory);

@@ -17,7 +17,7 @@ typedef struct {
   char *const *results;
 } Reduction;
 
-/// Charges the work. False, with the engine's reason set, if it is too much or a requirement fails.
+/// Charges the work. Fails if it is too much or a requirement fails.
 bool reduce(Engine *engine, const Reduction *reduction);
 
 #endif // PRERUN_EVAL_TILES_REDUCE_H

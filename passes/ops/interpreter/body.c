@@ -13,8 +13,6 @@ typedef struct {
   } *scalars;
 } Body;
 
-static Compilation compiledIf(bool succeeded) { return succeeded ? COMPILED : FAILED; }
-
 static bool isScalarType(MlirType type) {
   return !mlirTypeIsAShaped(type) && elementOf(type).kind != ELEMENT_NONE;
 }
@@ -39,20 +37,20 @@ static bool findOperands(Body *body, MlirOperation op, intptr_t first, Scalar *o
   return true;
 }
 
-static Compilation compileFunction(Evaluator *evaluator, Nest *nest, MlirOperation function,
-                                   const Scalar *operands, Scalar *results) {
+static Status compileFunction(Evaluator *evaluator, Nest *nest, MlirOperation function,
+                              const Scalar *operands, Scalar *results) {
   MlirBlock block = opBlock(function, 0);
   if (mlirBlockIsNull(block) || !mlirBlockIsNull(mlirBlockGetNextInRegion(block)))
-    return NOT_COMPILABLE;
+    return STATUS_RETRY;
   // Calls that fan out could otherwise make a program of any size.
   if (!engineCharge(&evaluator->engine, 1, 16L * WEIGHT_INTERPRETED))
-    return FAILED;
+    return evaluator->engine.status;
   Binding *callers = evaluator->bindings;
   evaluator->bindings = NULL;
-  Compilation outcome = compileBlock(evaluator, nest, block, operands, results);
+  Status status = compileBlock(evaluator, nest, block, operands, results);
   hmfree(evaluator->bindings);
   evaluator->bindings = callers;
-  return outcome;
+  return status;
 }
 
 /// As elementOf, but an index has the data layout's width, which must fit its lane.
@@ -103,37 +101,37 @@ static bool emitScalarOp(Builder *builder, const ScalarRule *rule, MlirOperation
   return true;
 }
 
-static Compilation compileLowered(Evaluator *evaluator, Nest *nest, MlirOperation op,
-                                  const Scalar *operands, Scalar *results) {
+static Status compileLowered(Evaluator *evaluator, Nest *nest, MlirOperation op,
+                             const Scalar *operands, Scalar *results) {
   MlirOperation converted = convertOp(evaluator, op, NULL);
   if (mlirOperationIsNull(converted))
-    return FAILED;
-  Compilation outcome = compileFunction(evaluator, nest, converted, operands, results);
-  if (outcome == COMPILED && opRowOf(op)->lowering->checkElements)
+    return evaluator->engine.status;
+  Status status = compileFunction(evaluator, nest, converted, operands, results);
+  if (isOk(status) && opRowOf(op)->lowering->checkElements)
     opRowOf(op)->lowering->checkElements(&nest->builder, op, operands, results);
-  return outcome;
+  return status;
 }
 
-Compilation compileScalarOp(Evaluator *evaluator, Nest *nest, MlirOperation op,
-                            const Scalar *operands, Scalar *results) {
+Status compileScalarOp(Evaluator *evaluator, Nest *nest, MlirOperation op, const Scalar *operands,
+                       Scalar *results) {
   const OpRow *row = opRowOf(op);
   if (row->scalar.emit)
-    return compiledIf(
-        emitScalarOp(&nest->builder, &row->scalar, op, evaluator->indexBits, operands, results));
+    return engineStatus(&evaluator->engine, emitScalarOp(&nest->builder, &row->scalar, op,
+                                                         evaluator->indexBits, operands, results));
   if (row->rule.run == runElementwise)
     return compileLowered(evaluator, nest, op, operands, results);
   intptr_t first;
   MlirOperation callee = runnableCallee(evaluator, op, &first);
   if (mlirOperationIsNull(callee) || indexBitsAt(callee) != evaluator->indexBits)
-    return NOT_COMPILABLE;
+    return STATUS_RETRY;
   return compileFunction(evaluator, nest, callee, operands + first, results);
 }
 
-static Compilation compileExtract(Body *body, MlirOperation op, Scalar *operands, Scalar *result) {
+static Status compileExtract(Body *body, MlirOperation op, Scalar *operands, Scalar *result) {
   Value *tensor = evaluatorLookup(body->evaluator, mlirOperationGetOperand(op, 0));
   // The interpreter can tell whether the elements that are read are initialised.
   if (!tensor || tensor->initialised || !findOperands(body, op, 1, operands))
-    return NOT_COMPILABLE;
+    return STATUS_RETRY;
   Builder *builder = &body->nest->builder;
   Register indices[PRERUN_MAX_RANK];
   for (int d = 0; d < tensor->shape.rank; ++d) {
@@ -143,17 +141,17 @@ static Compilation compileExtract(Body *body, MlirOperation op, Scalar *operands
       indices[d] = emitSelect(builder, *builder->waiver, emitConstant(builder, sizeof(int64_t), 0),
                               indices[d]);
     if (instructionAt(builder, indices[d])->dependsOnCarry)
-      return NOT_COMPILABLE;
+      return STATUS_RETRY;
   }
   *result = definedScalar(nestExtract(body->nest, tensor, indices));
-  return compiledIf(result->value != NO_REGISTER);
+  return engineStatus(&body->evaluator->engine, result->value != NO_REGISTER);
 }
 
 /// An op that gives the same at every point, such as a constant or a tensor.dim, is just run.
-static Compilation runOnce(Body *body, MlirOperation op) {
+static Status runOnce(Body *body, MlirOperation op) {
   const Builder *builder = &body->nest->builder;
   if (mlirOperationGetNumRegions(op))
-    return NOT_COMPILABLE;
+    return STATUS_RETRY;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
     MlirValue operand = mlirOperationGetOperand(op, i);
     ptrdiff_t found = hmgeti(body->scalars, operand);
@@ -161,41 +159,41 @@ static Compilation runOnce(Body *body, MlirOperation op) {
       continue;
     Scalar scalar = body->scalars[found].value;
     if (!isConstant(builder, scalar.value) || scalar.poison != NO_REGISTER)
-      return NOT_COMPILABLE;
+      return STATUS_RETRY;
     const Instruction *constant = instructionAt(builder, scalar.value);
     evaluatorBind(body->evaluator, operand,
                   valueOfSplat(&(Shape){0}, constant->size, constant->constant));
   }
-  return compiledIf(runOp(body->evaluator, op));
+  return engineStatus(&body->evaluator->engine, runOp(body->evaluator, op));
 }
 
-static Compilation compileOps(Body *body, MlirBlock block, Scalar *results);
+static Status compileOps(Body *body, MlirBlock block, Scalar *results);
 
 /// Computes both branches of a conditional in every lane, and then chooses.
-static Compilation compileIf(Body *body, MlirOperation op, Scalar condition, Scalar *results) {
+static Status compileIf(Body *body, MlirOperation op, Scalar condition, Scalar *results) {
   Builder *builder = &body->nest->builder;
   intptr_t count = mlirOperationGetNumResults(op);
   Register holds = useScalar(builder, condition);
   Scalar *arms = allocate(2 * (size_t)count, sizeof(Scalar));
   const Register *outer = builder->waiver;
-  Compilation outcome = COMPILED;
-  for (int arm = 0; outcome == COMPILED && arm < 2; ++arm) {
+  Status status = STATUS_OK;
+  for (int arm = 0; isOk(status) && arm < 2; ++arm) {
     Register isSkipped = arm ? holds : emitNot(builder, holds);
     if (outer)
       isSkipped = emitBinary(builder, OP_OR, isSkipped, *outer);
     builder->waiver = &isSkipped;
     if (!mlirBlockIsNull(opBlock(op, arm)))
-      outcome = compileOps(body, opBlock(op, arm), arms + arm * count);
+      status = compileOps(body, opBlock(op, arm), arms + arm * count);
     builder->waiver = outer;
   }
-  for (intptr_t i = 0; outcome == COMPILED && i < count; ++i)
+  for (intptr_t i = 0; isOk(status) && i < count; ++i)
     results[i] = selectScalar(builder, definedScalar(holds), arms[i], arms[count + i]);
   free(arms);
   // What failed may lie in a branch that no point takes.
-  return outcome == COMPILED ? COMPILED : NOT_COMPILABLE;
+  return isOk(status) ? STATUS_OK : STATUS_RETRY;
 }
 
-static Compilation compileOp(Body *body, MlirOperation op) {
+static Status compileOp(Body *body, MlirOperation op) {
   intptr_t numOperands = mlirOperationGetNumOperands(op);
   intptr_t numResults = mlirOperationGetNumResults(op);
   Scalar *operands = allocate((size_t)(numOperands + numResults + 1), sizeof(Scalar));
@@ -204,49 +202,47 @@ static Compilation compileOp(Body *body, MlirOperation op) {
   for (intptr_t i = 0; i < numResults; ++i)
     givesScalars &= isScalarType(resultType(op, i));
 
-  Compilation outcome = NOT_COMPILABLE;
+  Status status = STATUS_RETRY;
   if (opHas(op, TRAIT_LOOP_INDEX)) {
     int loop = (int)mlirIntegerAttrGetValueInt(opAttribute(op, "dim"));
     *results = definedScalar(nestIndex(body->nest, loop));
-    outcome = COMPILED;
+    status = STATUS_OK;
   } else if (opHas(op, TRAIT_GIVES_ELEMENT)) {
-    outcome = compileExtract(body, op, operands, results);
+    status = compileExtract(body, op, operands, results);
   } else if (givesScalars && findOperands(body, op, 0, operands)) {
-    outcome = opRowOf(op)->rule.run == runIf
-                  ? compileIf(body, op, operands[0], results)
-                  : compileScalarOp(body->evaluator, body->nest, op, operands, results);
+    status = opRowOf(op)->rule.run == runIf
+                 ? compileIf(body, op, operands[0], results)
+                 : compileScalarOp(body->evaluator, body->nest, op, operands, results);
   }
-  for (intptr_t i = 0; outcome == COMPILED && i < numResults; ++i) {
+  for (intptr_t i = 0; isOk(status) && i < numResults; ++i) {
     MlirValue result = mlirOperationGetResult(op, i);
     hmput(body->scalars, result, results[i]);
   }
   free(operands);
-  return outcome == NOT_COMPILABLE ? runOnce(body, op) : outcome;
+  return status.code == CODE_RETRY ? runOnce(body, op) : status;
 }
 
-static Compilation compileOps(Body *body, MlirBlock block, Scalar *results) {
+static Status compileOps(Body *body, MlirBlock block, Scalar *results) {
   Evaluator *evaluator = body->evaluator;
-  Compilation outcome =
-      compiledIf(++evaluator->depth <= MAX_DEPTH || engineFail(&evaluator->engine, REASON_LIMIT));
+  Status status = ++evaluator->depth <= MAX_DEPTH ? STATUS_OK : staysFor(REASON_LIMIT);
   MlirOperation op = mlirBlockGetFirstOperation(block);
   for (MlirOperation next;
-       outcome == COMPILED && !mlirOperationIsNull(next = mlirOperationGetNextInBlock(op));
-       op = next)
-    outcome = compileOp(body, op);
-  if (outcome == COMPILED && !findOperands(body, op, 0, results))
-    outcome = NOT_COMPILABLE;
+       isOk(status) && !mlirOperationIsNull(next = mlirOperationGetNextInBlock(op)); op = next)
+    status = compileOp(body, op);
+  if (isOk(status) && !findOperands(body, op, 0, results))
+    status = STATUS_RETRY;
   leaveRegion(evaluator, mlirBlockGetParentRegion(block));
-  return outcome;
+  return status;
 }
 
-Compilation compileBlock(Evaluator *evaluator, Nest *nest, MlirBlock block, const Scalar *arguments,
-                         Scalar *results) {
+Status compileBlock(Evaluator *evaluator, Nest *nest, MlirBlock block, const Scalar *arguments,
+                    Scalar *results) {
   Body body = {evaluator, nest, NULL};
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i) {
     MlirValue argument = mlirBlockGetArgument(block, i);
     hmput(body.scalars, argument, arguments[i]);
   }
-  Compilation outcome = compileOps(&body, block, results);
+  Status status = compileOps(&body, block, results);
   hmfree(body.scalars);
-  return outcome;
+  return status;
 }

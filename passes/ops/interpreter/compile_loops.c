@@ -80,7 +80,7 @@ typedef struct {
   AxisSet sequentialLoops;
 } Scratch;
 
-static Compilation admitOperands(const Loops *loops, Nest *nest, Scratch *scratch) {
+static Status admitOperands(const Loops *loops, Nest *nest, Scratch *scratch) {
   for (int i = 0; i < loops->numInputs + loops->numResults; ++i)
     planOperand(&loops->operands[i], &scratch->plans[i]);
   AxisSet parallel = 0, used;
@@ -89,7 +89,7 @@ static Compilation admitOperands(const Loops *loops, Nest *nest, Scratch *scratc
     if (!planResult(&loops->loops, loops->operands[operand].value, &scratch->plans[operand],
                     &scratch->results[i], &used) ||
         (i && used != parallel))
-      return NOT_COMPILABLE;
+      return STATUS_RETRY;
     parallel = used;
   }
   for (int loop = 0; loop < loops->loops.rank; ++loop)
@@ -103,9 +103,9 @@ static Compilation admitOperands(const Loops *loops, Nest *nest, Scratch *scratc
     if (!valueRequireInitialised(nest->builder.engine, operand->value) ||
         (scratch->plans[i].isLinear &&
          !nestAdmit(nest, operand->value, scratch->plans[i].subscripts, i >= loops->numInputs)))
-      return FAILED;
+      return loops->evaluator->engine.status;
   }
-  return COMPILED;
+  return STATUS_OK;
 }
 
 static bool loadArguments(const Loops *loops, Nest *nest, Scratch *scratch) {
@@ -128,27 +128,24 @@ static bool loadArguments(const Loops *loops, Nest *nest, Scratch *scratch) {
   return true;
 }
 
-static Compilation compileInto(const Loops *loops, Nest *nest, Scratch *scratch, Value **values) {
-  Compilation outcome = admitOperands(loops, nest, scratch);
-  if (outcome != COMPILED)
-    return outcome;
+static Status compileInto(const Loops *loops, Nest *nest, Scratch *scratch, Value **values) {
+  TRY(admitOperands(loops, nest, scratch));
   if (!loadArguments(loops, nest, scratch))
-    return FAILED;
-  outcome = compileBlock(loops->evaluator, nest, mlirRegionGetFirstBlock(loops->body),
-                         scratch->arguments, scratch->yielded);
-  if (outcome != COMPILED)
-    return outcome;
+    return loops->evaluator->engine.status;
+  TRY(compileBlock(loops->evaluator, nest, mlirRegionGetFirstBlock(loops->body), scratch->arguments,
+                   scratch->yielded));
   for (int i = 0; i < loops->numResults; ++i)
     scratch->results[i].element = useScalar(&nest->builder, scratch->yielded[i]);
   if (scratch->sequentialLoops && !nestReduce(nest, scratch->sequentialLoops, scratch->initial,
                                               scratch->results, loops->numResults))
-    return FAILED;
-  return nestFinish(nest, scratch->results, loops->numResults, values) ? COMPILED : FAILED;
+    return loops->evaluator->engine.status;
+  return engineStatus(&loops->evaluator->engine,
+                      nestFinish(nest, scratch->results, loops->numResults, values));
 }
 
-Compilation compileLoops(const Loops *loops, Value **results) {
+Status compileLoops(const Loops *loops, Value **results) {
   if (loops->numResults > UINT8_MAX)
-    return NOT_COMPILABLE;
+    return STATUS_RETRY;
   size_t numResults = (size_t)loops->numResults;
   size_t numOperands = (size_t)loops->numInputs + numResults;
   Scratch scratch = {.plans = allocate(numOperands, sizeof(OperandPlan)),
@@ -159,7 +156,7 @@ Compilation compileLoops(const Loops *loops, Value **results) {
   Nest nest;
   nestInit(&nest, &loops->evaluator->engine, &loops->loops);
   nest.mayDeferChecks = loops->mayDeferChecks;
-  Compilation outcome = compileInto(loops, &nest, &scratch, results);
+  Status status = compileInto(loops, &nest, &scratch, results);
   nestDestroy(&nest);
 
   free(scratch.plans);
@@ -167,5 +164,5 @@ Compilation compileLoops(const Loops *loops, Value **results) {
   free(scratch.arguments);
   free(scratch.yielded);
   free(scratch.initial);
-  return outcome;
+  return status;
 }

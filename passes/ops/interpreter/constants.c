@@ -31,16 +31,12 @@ static bool readAttribute(Call *call, MlirAttribute attribute) {
     return setResult(call, valueOfAttribute(attribute));
   }
 
-  static const Reason reasons[] = {[DATA_ELIDED] = REASON_ELIDED,
-                                   [DATA_UNSUPPORTED] = REASON_UNSUPPORTED_TYPE,
-                                   [DATA_NO_MEMORY] = REASON_MEMORY,
-                                   [DATA_MALFORMED] = REASON_MALFORMED};
   PrerunTensor tensor;
   Buffer *owner;
-  DataStatus status =
-      attributeReadData(attribute, mlirOperationGetLocation(call->op), &tensor, &owner);
-  if (status != DATA_READ)
-    return engineFail(call->engine, opIs(call->op, "ub.poison") ? REASON_POISON : reasons[status]);
+  Status status = attributeReadData(attribute, mlirOperationGetLocation(call->op), &tensor, &owner);
+  if (failed(status))
+    return engineCheck(call->engine,
+                       opIs(call->op, "ub.poison") ? staysFor(REASON_POISON) : status);
   setResult(call, valueOfTensor(&tensor, owner));
   bufferRelease(owner);
   // A global's value need not have the global's type.

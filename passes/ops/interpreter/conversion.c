@@ -144,7 +144,7 @@ static MlirOperation buildFunction(MlirContext context, MlirOperation op,
 /// Handlers belong to the context, so those of other threads' passes are let through.
 static MlirLogicalResult silenceOwnThread(__attribute__((unused)) MlirDiagnostic diagnostic,
                                           void *thread) {
-  return logicalResult(pthread_equal(*(pthread_t *)thread, pthread_self()));
+  return succeedsIf(pthread_equal(*(pthread_t *)thread, pthread_self()));
 }
 
 static void ignoreText(__attribute__((unused)) MlirStringRef text,

@@ -25,7 +25,7 @@ typedef struct Lowering {
   MlirType (*elementType)(MlirOperation op, MlirType type);
   /// Whether the passes would crash on the op, or change its meaning, whatever its data.
   Runner *isFaulty;
-  /// Runs after the lowered function. False, with the engine's reason set, if the op must stay.
+  /// Runs after the lowered function. Fails if the op must stay.
   Runner *checkResults;
   /// For ON_ELEMENTS, in place of those two: emits the checks, and may correct the results.
   void (*checkElements)(Builder *builder, MlirOperation op, const Scalar *operands,
@@ -36,7 +36,7 @@ typedef struct Lowering {
 extern const Lowering loweringOnElements;
 
 /// A function with the op's operands and results, which lives as long as its cache, or null
-/// with the engine's reason set. Without `operands`, it works on the elements of the op's types.
+/// on failure. Without `operands`, it works on the elements of the op's types.
 MlirOperation convertOp(Evaluator *evaluator, MlirOperation op, Value *const *operands);
 
 #endif // PRERUN_OPS_INTERPRETER_CONVERSION_H

@@ -60,15 +60,16 @@ static bool callKernel(Call *call, HostArguments *host) {
   bool isStatic = true;
   for (int i = 0; i < call->numResults; ++i)
     isStatic &= typeHasStaticShape(outputs[i].type = resultType(call->op, i));
-  if (!isStatic && !(runTime->shapeFunction &&
-                     descriptorCall(descriptor, runTime->shapeFunction, runTime->shapeParameters,
-                                    call->op, host->arguments, outputs)))
+  if (!isStatic &&
+      (!runTime->shapeFunction ||
+       failed(descriptorCall(descriptor, runTime->shapeFunction, runTime->shapeParameters, call->op,
+                             host->arguments, outputs))))
     return engineFail(call->engine, REASON_KERNEL_FAILED);
   for (int i = 0; i < call->numResults; ++i)
     if (!allocateOutput(call->engine, &outputs[i], &buffers[i]))
       return false;
-  if (!descriptorCall(descriptor, runTime->kernel, runTime->kernelParameters, call->op,
-                      host->arguments, outputs))
+  if (failed(descriptorCall(descriptor, runTime->kernel, runTime->kernelParameters, call->op,
+                            host->arguments, outputs)))
     return engineFail(call->engine, REASON_KERNEL_FAILED);
 
   for (int i = 0; i < call->numResults; ++i) {

@@ -28,9 +28,10 @@ static bool compileOnElements(Call *call, Nest *nest, Scalar *scalars, NestResul
   for (int i = 0; i < call->numOperands; ++i)
     scalars[i] = definedScalar(nestLoad(nest, call->operands[i], subscripts));
   Scalar *elements = scalars + call->numOperands;
-  Compilation outcome = compileScalarOp(call->evaluator, nest, call->op, scalars, elements);
-  if (outcome != COMPILED)
-    return outcome == NOT_COMPILABLE && engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  Status status = compileScalarOp(call->evaluator, nest, call->op, scalars, elements);
+  if (failed(status))
+    return engineCheck(call->engine,
+                       status.code == CODE_RETRY ? staysFor(REASON_UNSUPPORTED_OP) : status);
   for (int i = 0; i < call->numResults; ++i)
     results[i] = nestResultOverLoops(nest, useScalar(&nest->builder, elements[i]));
   return nestFinish(nest, results, call->numResults, call->results);

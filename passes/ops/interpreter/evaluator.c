@@ -106,18 +106,18 @@ int indexBitsAt(MlirOperation op) {
   return bits > 0 && bits <= HELD_INDEX_BITS ? (int)bits : HELD_INDEX_BITS + 1;
 }
 
-Reason evaluatorRun(Evaluator *evaluator, MlirOperation op) {
+Status evaluatorRun(Evaluator *evaluator, MlirOperation op) {
   evaluator->indexBits = indexBitsAt(op);
   evaluator->engine.workDone = 0;
   evaluator->lowered.ptr = NULL;
-  return runOp(evaluator, op) ? REASON_NONE : evaluator->engine.reason;
+  return engineStatus(&evaluator->engine, runOp(evaluator, op));
 }
 
-Reason evaluatorRunToStore(Evaluator *evaluator, MlirOperation op) {
+Status evaluatorRunToStore(Evaluator *evaluator, MlirOperation op) {
   evaluator->onlyStored = mlirOperationGetResult(op, 0);
-  Reason reason = evaluatorRun(evaluator, op);
+  Status status = evaluatorRun(evaluator, op);
   evaluator->onlyStored.ptr = NULL;
-  return reason;
+  return status;
 }
 
 CopyKind evaluatorCopyKind(const Evaluator *evaluator, MlirOperation op) {

@@ -32,13 +32,12 @@ void evaluatorBind(Evaluator *evaluator, MlirValue key, Value *value);
 void evaluatorForget(Evaluator *evaluator, MlirValue key);
 
 /// Evaluates `op`, which has no effects, on a fresh budget, and binds its results. An input that is
-/// not bound counts as uninitialised. Returns why it could not; for REASON_MALFORMED an error has
-/// been emitted.
-Reason evaluatorRun(Evaluator *evaluator, MlirOperation op);
+/// not bound counts as uninitialised. Only malformed input is an error.
+MUST_USE Status evaluatorRun(Evaluator *evaluator, MlirOperation op);
 
 /// The same for an op whose one result no other op will read. It may succeed before its
 /// requirements are checked; materialiseResults then checks them.
-Reason evaluatorRunToStore(Evaluator *evaluator, MlirOperation op);
+MUST_USE Status evaluatorRunToStore(Evaluator *evaluator, MlirOperation op);
 
 /// How `op`, which was the last to be evaluated, arranges its first operand. If its row does not
 /// say, this is read from the function that it was lowered to. Nothing more is lowered.

@@ -28,16 +28,9 @@ typedef struct {
   bool mayDeferChecks;
 } Loops;
 
-typedef enum {
-  COMPILED,
-  /// The engine has the reason.
-  FAILED,
-  /// The body or the maps need the interpreter.
-  NOT_COMPILABLE
-} Compilation;
-
-/// Runs all points at once, as a program.
-Compilation compileLoops(const Loops *loops, Value **results);
+/// Runs all points at once, as a program. This and the other functions that compile ask for a retry
+/// if the body or the maps need the interpreter.
+MUST_USE Status compileLoops(const Loops *loops, Value **results);
 
 /// Runs the points one at a time. It is slow, but takes any body and any maps.
 bool interpretLoops(const Loops *loops, Value **results);
@@ -47,11 +40,11 @@ Value *generateTensor(Call *call, const Shape *shape);
 
 /// Emits a block's ops on `arguments`, and gives the operands of its terminator. An argument that
 /// is not used may be anything.
-Compilation compileBlock(Evaluator *evaluator, Nest *nest, MlirBlock block, const Scalar *arguments,
-                         Scalar *results);
+MUST_USE Status compileBlock(Evaluator *evaluator, Nest *nest, MlirBlock block,
+                             const Scalar *arguments, Scalar *results);
 
 /// Emits one op that works on scalars, or on the elements of tensors.
-Compilation compileScalarOp(Evaluator *evaluator, Nest *nest, MlirOperation op,
-                            const Scalar *operands, Scalar *results);
+MUST_USE Status compileScalarOp(Evaluator *evaluator, Nest *nest, MlirOperation op,
+                                const Scalar *operands, Scalar *results);
 
 #endif // PRERUN_OPS_INTERPRETER_LOOPS_H

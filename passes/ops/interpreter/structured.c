@@ -6,9 +6,9 @@
 #include "passes/ops/interpreter/loops.h"
 
 static bool runLoops(const Loops *loops, Value **results) {
-  Compilation outcome =
-      shapeElements(&loops->loops) ? compileLoops(loops, results) : NOT_COMPILABLE;
-  return outcome == NOT_COMPILABLE ? interpretLoops(loops, results) : outcome == COMPILED;
+  Status status = shapeElements(&loops->loops) ? compileLoops(loops, results) : STATUS_RETRY;
+  return status.code == CODE_RETRY ? interpretLoops(loops, results)
+                                   : engineCheck(&loops->evaluator->engine, status);
 }
 
 /// Each loop runs over the dimensions that it alone indexes, which must agree.

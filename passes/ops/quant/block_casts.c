@@ -45,7 +45,7 @@ static bool readPerAxis(Engine *engine, MlirType type, int rank, Parameters *to)
 static Value *readTable(Call *call, MlirAttribute table, Element *type) {
   PrerunTensor tensor;
   Buffer *owner;
-  if (attributeReadData(table, mlirOperationGetLocation(call->op), &tensor, &owner) != DATA_READ) {
+  if (failed(attributeReadData(table, mlirOperationGetLocation(call->op), &tensor, &owner))) {
     engineFail(call->engine, REASON_UNSUPPORTED_TYPE);
     return NULL;
   }

@@ -38,18 +38,17 @@ void inferTypesByDescriptor(Site *site) {
   for (int i = 0; tsDescriptorOf(site->op) && i < site->numOperands; ++i)
     if (typeIsTs(site->operands[i].type) && mlirAttributeIsNull(site->operands[i].value))
       query.operands[i].value = site->operands[i].part;
-  FoldStatus status =
-      descriptorInferTypes(query.descriptor, site->op, query.operands, query.results);
-  if (status == FOLD_FAILED)
+  Status status = descriptorInferTypes(query.descriptor, site->op, query.operands, query.results);
+  if (status.reason == REASON_KERNEL_FAILED)
     fail(site, query.descriptor);
-  if (status == FOLD_DONE)
+  if (isOk(status))
     acceptOperands(site);
-  for (int i = 0; status == FOLD_DONE && i < site->numResults; ++i) {
+  for (int i = 0; isOk(status) && i < site->numResults; ++i) {
     PartialShape shape = tensorShape(query.results[i].type);
     if (mlirTypeIsATensor(site->results[i].type))
       refineResult(site, i, &shape);
   }
-  for (int i = 0; status == FOLD_NOT_KNOWN && i < site->numOperands; ++i) {
+  for (int i = 0; status.reason == REASON_NO_VALUE && i < site->numOperands; ++i) {
     if (descriptorReadsOnlyShape(query.descriptor, site->op, i)) {
       site->wanted[i] = site->operands[i].type;
       site->decision->action = ACTION_RETYPE;
@@ -112,15 +111,16 @@ static void foldByKernel(Site *site, const DescriptorQuery *query) {
   for (int i = 0; i < site->numOperands; ++i)
     isFromShape |= site->operands[i].isFromShape ||
                    !mlirTypeEqual(site->operands[i].type, operandType(site->op, i));
-  FoldStatus status = descriptorFold(query->descriptor, site->op, query->operands, query->results);
-  bool isErasable = status == FOLD_DONE && isFromShape;
-  for (int i = 0; status == FOLD_DONE && i < site->numResults; ++i) {
+  Status status = descriptorFold(query->descriptor, site->op, query->operands, query->results);
+  bool isErasable = isOk(status) && isFromShape;
+  for (int i = 0; isOk(status) && i < site->numResults; ++i) {
     site->results[i] = factOfConstant(site->results[i].type, query->results[i].value);
     isErasable &= !mlirAttributeIsNull(site->results[i].value);
   }
   if (isErasable)
     site->decision->action = ACTION_ERASE;
-  if (status == FOLD_FAILED || (status == FOLD_NOT_KNOWN && isTs && !inferFromParts(site)))
+  if (status.reason == REASON_KERNEL_FAILED ||
+      (status.reason == REASON_NO_VALUE && isTs && !inferFromParts(site)))
     fail(site, query->descriptor);
   for (int i = 0; i < site->numResults; ++i)
     site->results[i].isFromShape = isFromShape;
@@ -137,8 +137,8 @@ void inferValuesByDescriptor(Site *site) {
     site->decision->action = ACTION_FORWARD;
     site->decision->choice = viewed;
   } else if (query.descriptor->isAssertion &&
-             descriptorInferTypes(query.descriptor, site->op, query.operands, query.results) ==
-                 FOLD_FAILED) {
+             descriptorInferTypes(query.descriptor, site->op, query.operands, query.results)
+                     .reason == REASON_KERNEL_FAILED) {
     fail(site, query.descriptor);
   } else if (computesShapes(site)) {
     foldByKernel(site, &query);

@@ -17,7 +17,7 @@ static void appendPiece(MlirStringRef piece, void *userData) {
 static MlirLogicalResult capture(MlirDiagnostic diagnostic, void *userData) {
   if (isProbing && !*message)
     mlirDiagnosticPrint(diagnostic, appendPiece, userData);
-  return logicalResult(isProbing);
+  return succeedsIf(isProbing);
 }
 
 MlirDiagnosticHandlerID probesBegin(MlirContext context) {

@@ -25,7 +25,7 @@ typedef struct {
   /// For an op to which READS_SIGNS applies only in some forms.
   Runner *readsSigns;
   /// What must hold once the op has run, in order, by the kind of its first operand's elements.
-  /// Each is false, with the engine's reason set, if the op must stay.
+  /// Each fails if the op must stay.
   Runner *onIntegers[2], *onFloats[2];
 } TosaChecks;
 

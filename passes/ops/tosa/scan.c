@@ -31,7 +31,7 @@ Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count) 
     ++values[i]->reads;
     if (!valueRequireInitialised(engine, values[i]) ||
         !nestAdmit(&scan->nest, values[i], subscripts[i], false))
-      builder->failure = engine->reason;
+      builder->failure = engine->status.reason;
   }
   for (int i = 0; i < count; ++i)
     scan->elements[i] = builder->failure ? emitConstant(builder, values[i]->size, 0)
@@ -109,6 +109,6 @@ Register scanExtract(Scan *scan, Value *table, Register index) {
   Builder *builder = &scan->nest.builder;
   Register entry = builder->failure ? NO_REGISTER : nestExtract(&scan->nest, table, &index);
   if (entry == NO_REGISTER && !builder->failure)
-    builder->failure = builder->engine->reason;
+    builder->failure = builder->engine->status.reason;
   return builder->failure ? emitConstant(builder, table->size, 0) : entry;
 }

@@ -85,11 +85,12 @@ static void reportKeptChains(Absorb *absorb, const Chain *chains) {
 }
 
 /// Proposes, tries and, if all pass, commits.
-static bool runRound(Absorb *absorb, bool isLastSweep, bool *isAccepted) {
+static Status runRound(Absorb *absorb, bool isLastSweep, bool *isAccepted) {
   Chain *chains = findChains(&absorb->rewriter, &absorb->excluded);
   Proposal *proposals = proposeAll(absorb, chains);
-  bool isWellFormed = *isAccepted = trialRun(&absorb->trial);
-  for (ptrdiff_t i = 0; isWellFormed && i < arrlen(proposals); ++i)
+  Status status = trialRun(&absorb->trial);
+  *isAccepted = isOk(status);
+  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(proposals); ++i)
     *isAccepted &= review(absorb, &proposals[i]);
   trialReset(&absorb->trial);
   for (ptrdiff_t i = 0; *isAccepted && !isLastSweep && i < arrlen(proposals); ++i)
@@ -106,17 +107,18 @@ static bool runRound(Absorb *absorb, bool isLastSweep, bool *isAccepted) {
     chainDestroy(&chains[i]);
   arrfree(chains);
   arrfree(proposals);
-  return isWellFormed;
+  return status;
 }
 
-bool absorbScales(Session *session) {
+Status absorbScales(Session *session) {
   enum { MOST_CHAINS_PER_PRODUCER = 8 };
-  bool isWellFormed = true, mayFindMore = !session->options.exact;
-  for (int sweep = 1; isWellFormed && mayFindMore; ++sweep) {
+  Status status = STATUS_OK;
+  bool mayFindMore = !session->options.exact;
+  for (int sweep = 1; isOk(status) && mayFindMore; ++sweep) {
     Absorb absorb = {.rewriter = rewriterCreate(session), .trial = {.rewriter = &absorb.rewriter}};
     bool isAccepted = false;
-    for (int round = 0; isWellFormed && !isAccepted && round < MOST_TRIALS; ++round)
-      isWellFormed = runRound(&absorb, sweep == MOST_CHAINS_PER_PRODUCER, &isAccepted);
+    for (int round = 0; isOk(status) && !isAccepted && round < MOST_TRIALS; ++round)
+      status = runRound(&absorb, sweep == MOST_CHAINS_PER_PRODUCER, &isAccepted);
     mayFindMore = absorb.hasUncovered;
     hmfree(absorb.excluded);
     hmfree(absorb.reasons);
@@ -124,5 +126,5 @@ bool absorbScales(Session *session) {
     trialDestroy(&absorb.trial);
     rewriterFinish(&absorb.rewriter);
   }
-  return isWellFormed;
+  return status;
 }

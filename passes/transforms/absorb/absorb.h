@@ -6,7 +6,7 @@
 
 #include "passes/plan/session.h"
 
-/// Does nothing with `exact=true`. False after an error about malformed input.
-bool absorbScales(Session *session);
+/// Does nothing with `exact=true`.
+MUST_USE Status absorbScales(Session *session);
 
 #endif // PRERUN_ABSORB_ABSORB_H

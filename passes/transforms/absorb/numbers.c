@@ -13,9 +13,9 @@ Reason numbersOfValue(Engine *engine, const Value *value, const FloatFormat *for
                          shapeElements(&distinct->shape), format};
     valueRelease(distinct);
   }
-  return numbers->buffer                 ? REASON_NONE
-         : engine->reason == REASON_WORK ? REASON_WORK
-                                         : REASON_MEMORY;
+  return numbers->buffer                        ? REASON_NONE
+         : engine->status.reason == REASON_WORK ? REASON_WORK
+                                                : REASON_MEMORY;
 }
 
 Reason numbersOfBroadcastSource(Trial *trial, const BroadcastSource *broadcast, Numbers *numbers) {

@@ -91,26 +91,25 @@ static void findArguments(Binder *binder, MlirOperation function) {
   }
 }
 
-static bool checkHasConstant(const ModelParameter *parameter) {
+static Status checkHasConstant(const ModelParameter *parameter) {
   MlirType type = parameter->type;
   if (!mlirTypeIsAShaped(type) || mlirTypeIsATensor(type) ||
       (mlirTypeIsAVector(type) && !mlirVectorTypeIsScalable(type)))
-    return true;
+    return STATUS_OK;
   char *text = typeToText(type);
   errorAt(parameter->location, "parameter '%.*s' cannot be bound, as no constant has type %s",
           REF_ARGS(parameter->name), text);
   free(text);
-  return false;
+  return STATUS_ERROR;
 }
 
-static bool fetchValue(Binder *binder, ModelParameter *parameter) {
+static Status fetchValue(Binder *binder, ModelParameter *parameter) {
   Session *session = binder->session;
   PrerunTensor tensor;
   Buffer *owner;
-  if (!checkHasConstant(parameter) ||
-      !storeFetch(session->parameters, parameter->name, parameter->type, parameter->location,
-                  &tensor, &owner))
-    return false;
+  TRY(checkHasConstant(parameter));
+  TRY(storeFetch(session->parameters, parameter->name, parameter->type, parameter->location,
+                 &tensor, &owner));
   MlirType type = literalType(parameter->type, tensor.rank, tensor.shape);
   bool isVector = mlirTypeIsAVector(parameter->type);
   bool mayBeResource =
@@ -124,7 +123,7 @@ static bool fetchValue(Binder *binder, ModelParameter *parameter) {
     parameter->value = attributeFromData(type, tensor.data, false);
     if (isVector)
       parameter->value = mlirDenseElementsAttrReshapeGet(parameter->value, parameter->type);
-    return true;
+    return STATUS_OK;
   }
   MlirAttribute key = mlirStringAttrTypedGet(type, parameter->name);
   parameter->value = hmget(binder->values, key);
@@ -137,7 +136,7 @@ static bool fetchValue(Binder *binder, ModelParameter *parameter) {
                    REF_ARGS(parameter->name));
   hmput(binder->values, key, parameter->value);
   hmput(session->parameterNames, parameter->value, parameter->name);
-  return true;
+  return STATUS_OK;
 }
 
 static void replaceByLiteral(MlirValue value, MlirOperation anchor, MlirAttribute attribute) {
@@ -208,21 +207,21 @@ static bool storeHasForeignKey(PrerunParameterStore store, MlirAttribute paramet
   return hasKey;
 }
 
-static bool refuseForeign(MlirOperation op, const char *consequence) {
+static Status refuseForeign(MlirOperation op, const char *consequence) {
   char *text = attributeToText(foreignParameterOf(op));
   errorAt(mlirOperationGetLocation(op), "%s is another tool's parameter, %s", text, consequence);
   free(text);
-  return false;
+  return STATUS_ERROR;
 }
 
 /// A foreign parameter that the store lacks is left to its own tool.
-static bool checkNoneIsForeign(const Binder *binder) {
+static Status checkNoneIsForeign(const Binder *binder) {
   for (ptrdiff_t i = 0; i < arrlen(binder->ops); ++i) {
     MlirAttribute foreign = foreignParameterOf(binder->ops[i]);
     if (!mlirAttributeIsNull(foreign) && storeHasForeignKey(binder->session->parameters, foreign))
       return refuseForeign(binder->ops[i], "which Prerun cannot bind; " HOW_TO_NAME_WEIGHTS);
   }
-  return true;
+  return STATUS_OK;
 }
 
 /// The value of BOUND_ATTRIBUTE for this run's parameters. It has no folder, so that any spelling
@@ -253,38 +252,38 @@ static bool mayHaveSiblings(const Session *session, MlirOperation module) {
 
 /// For a run that has nothing to bind. That is a mistake, unless the store or the module is empty,
 /// or these parameters have been bound before.
-static bool checkUnused(const Binder *binder) {
+static Status checkUnused(const Binder *binder) {
   const Session *session = binder->session;
   const char *path = session->options.parameters;
   if (!prerunParameterStoreGetNumParameters(session->parameters) ||
       mlirOperationIsNull(mlirBlockGetFirstOperation(opBlock(session->module, 0))) ||
       mlirAttributeEqual(opAttribute(session->module, BOUND_ATTRIBUTE), boundMark(session)) ||
       session->wasFileBoundBefore)
-    return true;
+    return STATUS_OK;
   char *message = formatText("none of the tensors of %s is used: %s",
                              *path ? path : "the parameter store", explainUnused(binder));
   bool isDoubtful = !isExporting(&session->options) && mayHaveSiblings(session, session->module);
   (isDoubtful ? bridgeEmitWarning : mlirEmitError)(mlirOperationGetLocation(session->module),
                                                    message);
   free(message);
-  return isDoubtful;
+  return isDoubtful ? STATUS_OK : STATUS_ERROR;
 }
 
-static bool bindAll(Binder *binder) {
+static Status bindAll(Binder *binder) {
   Session *session = binder->session;
   for (ptrdiff_t i = 0; i < arrlen(binder->ops); ++i)
     if (opIsExternGlobal(binder->ops[i]))
       findGlobal(binder, binder->ops[i]);
     else if (opIsFunctionLike(binder->ops[i]) && functionHasBody(binder->ops[i]))
       findArguments(binder, binder->ops[i]);
-  if (!arrlen(binder->parameters))
-    return checkUnused(binder) && checkNoneIsForeign(binder);
-  if (!checkNoneIsForeign(binder) ||
-      !signaturesCheck(&binder->signatures, binder->ops, binder->symbols))
-    return false;
+  if (!arrlen(binder->parameters)) {
+    TRY(checkUnused(binder));
+    return checkNoneIsForeign(binder);
+  }
+  TRY(checkNoneIsForeign(binder));
+  TRY(signaturesCheck(&binder->signatures, binder->ops, binder->symbols));
   for (ptrdiff_t i = 0; i < arrlen(binder->parameters); ++i)
-    if (!fetchValue(binder, &binder->parameters[i]))
-      return false;
+    TRY(fetchValue(binder, &binder->parameters[i]));
   for (ptrdiff_t i = arrlen(binder->parameters) - 1; i >= 0; --i)
     if (!mlirValueIsNull(binder->parameters[i].argument))
       bindArgument(&binder->parameters[i]);
@@ -293,40 +292,40 @@ static bool bindAll(Binder *binder) {
   session->hasBoundParameters = true;
   mlirOperationSetDiscardableAttributeByName(session->module, ref(BOUND_ATTRIBUTE),
                                              boundMark(session));
-  return true;
+  return STATUS_OK;
 }
 
-bool bindParameters(Session *session) {
+Status bindParameters(Session *session) {
   const char *path = session->options.parameters;
   session->parameters = *path ? prerunParameterStoreCreate() : session->options.config.parameters;
-  if (*path && mlirLogicalResultIsFailure(prerunParameterStoreAddFile(
-                   session->parameters, ref(path), mlirOperationGetLocation(session->module))))
-    return false;
-  bool isBound = true;
+  if (*path)
+    TRY(statusOf(prerunParameterStoreAddFile(session->parameters, ref(path),
+                                             mlirOperationGetLocation(session->module))));
+  Status status = STATUS_OK;
   if (!prerunParameterStoreIsNull(session->parameters)) {
     Binder binder = binderCreate(session);
-    isBound = bindAll(&binder);
+    status = bindAll(&binder);
     binderDestroy(&binder);
   }
-  if (isBound && session->options.folds)
+  if (isOk(status) && session->options.folds)
     mlirOperationRemoveDiscardableAttributeByName(session->module, ref(BOUND_ATTRIBUTE));
-  return isBound;
+  return status;
 }
 
-bool checkNoExterns(Session *session) {
+Status checkNoExterns(Session *session) {
   Binder binder = binderCreate(session);
-  bool hasNone = true;
-  for (ptrdiff_t i = 0; hasNone && i < arrlen(binder.ops); ++i) {
+  Status status = STATUS_OK;
+  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(binder.ops); ++i) {
     MlirOperation op = binder.ops[i];
     if (opIsExternGlobal(op) && isReferenced(&binder, op))
-      hasNone =
+      status =
           errorAt(mlirOperationGetLocation(op),
                   "parameter '%.*s' has no value, so the export would lack it; give parameters=",
                   REF_ARGS(globalKey(op)));
     else if (!mlirAttributeIsNull(foreignParameterOf(op)) &&
              (isReferenced(&binder, op) || opIsUsed(op)))
-      hasNone = refuseForeign(op, "so the export would lack it");
+      status = refuseForeign(op, "so the export would lack it");
   }
   binderDestroy(&binder);
-  return hasNone;
+  return status;
 }

@@ -7,19 +7,18 @@
 
 #include "passes/plan/session.h"
 
-/// Checks the `prerun.` attributes of a module. False after an error for each that is misspelt,
-/// misplaced or has a value of the wrong kind.
-bool checkMarks(MlirOperation module);
+/// Checks the `prerun.` attributes of a module. Emits an error for each that is misspelt, misplaced
+/// or has a value of the wrong kind.
+MUST_USE Status checkMarks(MlirOperation module);
 
-/// Also checks `entry=`, and the attributes that the IR came with. False after an error.
-bool declareArguments(Session *session);
+/// Also checks `entry=`, and the attributes that the IR came with.
+MUST_USE Status declareArguments(Session *session);
 
-/// Reads `parameters=`, if it is given. False after an error, as when none of its tensors is used.
-/// Bad input leaves the IR as it was.
-bool bindParameters(Session *session);
+/// Reads `parameters=`, if it is given. It is an error if none of its tensors is used. Bad input
+/// leaves the IR as it was.
+MUST_USE Status bindParameters(Session *session);
 
-/// False, after an error that names it, if the module refers to an extern global, or to another
-/// tool's parameter.
-bool checkNoExterns(Session *session);
+/// Fails if the module refers to an extern global, or to another tool's parameter.
+MUST_USE Status checkNoExterns(Session *session);
 
 #endif // PRERUN_BIND_BIND_H

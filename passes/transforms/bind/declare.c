@@ -17,8 +17,8 @@ static bool readPosition(const char **text, int64_t *position) {
   return true;
 }
 
-static bool parseRanges(const char *option, MlirOperation function, MlirAttribute *marks,
-                        intptr_t count) {
+static Status parseRanges(const char *option, MlirOperation function, MlirAttribute *marks,
+                          intptr_t count) {
   MlirLocation location = mlirOperationGetLocation(function);
   for (const char *text = option;; ++text) {
     int64_t first = 0;
@@ -36,7 +36,7 @@ static bool parseRanges(const char *option, MlirOperation function, MlirAttribut
     while (first <= last)
       marks[first++] = mlirUnitAttrGet(mlirOperationGetContext(function));
     if (!*text)
-      return true;
+      return STATUS_OK;
   }
 }
 
@@ -48,8 +48,8 @@ static MlirStringRef trimmed(MlirStringRef text) {
   return text;
 }
 
-static bool parseNames(const char *path, MlirStringRef text, MlirOperation function,
-                       MlirAttribute *names, intptr_t count) {
+static Status parseNames(const char *path, MlirStringRef text, MlirOperation function,
+                         MlirAttribute *names, intptr_t count) {
   static const char byteOrderMark[] = "\xef\xbb\xbf";
   MlirLocation location = mlirOperationGetLocation(function);
   if (text.length && memchr(text.data, 0, text.length))
@@ -63,37 +63,39 @@ static bool parseNames(const char *path, MlirStringRef text, MlirOperation funct
     if (name.length && numNames++ < count && !refEquals(name, "-"))
       names[numNames - 1] = mlirStringAttrGet(mlirOperationGetContext(function), name);
   }
-  return numNames == count || errorAt(location, "'%s' has %td names, but @%.*s has %td arguments",
-                                      path, numNames, REF_ARGS(symbolName(function)), count);
+  if (numNames == count)
+    return STATUS_OK;
+  return errorAt(location, "'%s' has %td names, but @%.*s has %td arguments", path, numNames,
+                 REF_ARGS(symbolName(function)), count);
 }
 
-static bool readNames(const char *path, MlirOperation function, MlirAttribute *names,
-                      intptr_t count) {
-  struct stat status;
-  Buffer *file = fileMap(path, &status, mlirOperationGetLocation(function));
-  bool isRead = file && parseNames(path, bufferBytes(file), function, names, count);
+static Status readNames(const char *path, MlirOperation function, MlirAttribute *names,
+                        intptr_t count) {
+  struct stat fileStatus;
+  Buffer *file = fileMap(path, &fileStatus, mlirOperationGetLocation(function));
+  Status status = file ? parseNames(path, bufferBytes(file), function, names, count) : STATUS_ERROR;
   bufferRelease(file);
-  return isRead;
+  return status;
 }
 
-bool declareArguments(Session *session) {
+Status declareArguments(Session *session) {
   const Options *options = &session->options;
-  if (!checkMarks(session->module))
-    return false;
+  TRY(checkMarks(session->module));
   if (!*options->constArgs && !*options->paramNames)
     return checkEntryOption(session->module, options->entry);
   MlirOperation function = findEntry(session->module, options->entry);
   if (mlirOperationIsNull(function))
-    return false;
+    return STATUS_ERROR;
   intptr_t count = functionNumArguments(function);
   MlirAttribute *marks = allocate(2 * (size_t)count, sizeof(MlirAttribute)), *names = marks + count;
-  bool isValid =
-      (!*options->constArgs || parseRanges(options->constArgs, function, marks, count)) &&
-      (!*options->paramNames || readNames(options->paramNames, function, names, count));
-  if (isValid && *options->constArgs)
+  Status status =
+      *options->constArgs ? parseRanges(options->constArgs, function, marks, count) : STATUS_OK;
+  if (isOk(status) && *options->paramNames)
+    status = readNames(options->paramNames, function, names, count);
+  if (isOk(status) && *options->constArgs)
     addArgumentAttributes(function, CONST_ARGUMENT_ATTRIBUTE, marks, count);
-  if (isValid && *options->paramNames)
+  if (isOk(status) && *options->paramNames)
     addArgumentAttributes(function, PARAMETER_ARGUMENT_ATTRIBUTE, names, count);
   free(marks);
-  return isValid;
+  return status;
 }

@@ -23,11 +23,11 @@ static bool isLeftByPass(MlirStringRef name) {
          refEquals(name, RUNS_ONCE_ATTRIBUTE);
 }
 
-static bool checkMark(MlirNamedAttribute mark, Place place, MlirLocation location) {
+static Status checkMark(MlirNamedAttribute mark, Place place, MlirLocation location) {
   MlirStringRef name = mlirIdentifierStr(mark.name);
   MlirAttribute value = mark.attribute;
   if (!hasOurPrefix(name) || (place == ON_OP && isLeftByPass(name)))
-    return true;
+    return STATUS_OK;
   bool isConst = refEquals(name, CONST_ARGUMENT_ATTRIBUTE);
   if (!isConst && !refEquals(name, PARAMETER_ARGUMENT_ATTRIBUTE))
     return errorAt(location, "unknown attribute %.*s: a function's argument takes %s or %s",
@@ -41,55 +41,58 @@ static bool checkMark(MlirNamedAttribute mark, Place place, MlirLocation locatio
     return errorAt(location, "%s must be a string, the parameter's name",
                    PARAMETER_ARGUMENT_ATTRIBUTE);
   bool isOff = mlirAttributeIsABool(value) && !mlirBoolAttrGetValue(value);
-  return place == ON_ARGUMENT || isOff ||
-         errorAt(location, "%.*s cannot be bound in a declaration: the function has no body",
+  if (place == ON_ARGUMENT || isOff)
+    return STATUS_OK;
+  return errorAt(location, "%.*s cannot be bound in a declaration: the function has no body",
                  REF_ARGS(name));
 }
 
 /// `dictionary` may be null.
-static bool checkDictionary(MlirAttribute dictionary, Place place, MlirLocation location) {
-  bool isValid = true;
+static Status checkDictionary(MlirAttribute dictionary, Place place, MlirLocation location) {
+  Status status = STATUS_OK;
   intptr_t count =
       mlirAttributeIsNull(dictionary) ? 0 : mlirDictionaryAttrGetNumElements(dictionary);
   for (intptr_t i = 0; i < count; ++i)
-    isValid &= checkMark(mlirDictionaryAttrGetElement(dictionary, i), place, location);
-  return isValid;
+    status = firstFailure(status,
+                          checkMark(mlirDictionaryAttrGetElement(dictionary, i), place, location));
+  return status;
 }
 
 /// For a list with a dictionary per argument or result.
-static bool checkList(MlirOperation op, const char *name, Place place) {
+static Status checkList(MlirOperation op, const char *name, Place place) {
   MlirAttribute list = opAttribute(op, name);
   if (mlirAttributeIsNull(list) || !mlirAttributeIsAArray(list))
-    return true;
-  bool isValid = true;
+    return STATUS_OK;
+  Status status = STATUS_OK;
   for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(list); ++i) {
     bool hasValue = place == ON_ARGUMENT && i < mlirBlockGetNumArguments(opBlock(op, 0));
-    isValid &=
+    status = firstFailure(
+        status,
         checkDictionary(dictionaryAt(list, i), place,
                         hasValue ? mlirValueGetLocation(mlirBlockGetArgument(opBlock(op, 0), i))
-                                 : mlirOperationGetLocation(op));
+                                 : mlirOperationGetLocation(op)));
   }
-  return isValid;
+  return status;
 }
 
 static MlirWalkResult checkOp(MlirOperation op, void *userData) {
-  bool *isValid = userData;
+  Status *status = userData;
   if (mlirOperationGetNumDiscardableAttributes(op))
-    *isValid &=
-        checkDictionary(bridgeOpGetDiscardableAttributes(op), ON_OP, mlirOperationGetLocation(op));
+    *status = firstFailure(*status, checkDictionary(bridgeOpGetDiscardableAttributes(op), ON_OP,
+                                                    mlirOperationGetLocation(op)));
   bool isFunction = opIsFunctionLike(op);
   if (!isFunction && !bridgeOpIsCall(op))
     return MlirWalkResultAdvance;
   Place place = !isFunction           ? ON_RESULT_OR_OPERAND
                 : functionHasBody(op) ? ON_ARGUMENT
                                       : ON_DECLARED_ARGUMENT;
-  *isValid &= checkList(op, "arg_attrs", place);
-  *isValid &= checkList(op, "res_attrs", ON_RESULT_OR_OPERAND);
+  *status = firstFailure(*status, checkList(op, "arg_attrs", place));
+  *status = firstFailure(*status, checkList(op, "res_attrs", ON_RESULT_OR_OPERAND));
   return MlirWalkResultAdvance;
 }
 
-bool checkMarks(MlirOperation module) {
-  bool isValid = true;
-  mlirOperationWalk(module, checkOp, &isValid, MlirWalkPreOrder);
-  return isValid;
+Status checkMarks(MlirOperation module) {
+  Status status = STATUS_OK;
+  mlirOperationWalk(module, checkOp, &status, MlirWalkPreOrder);
+  return status;
 }

@@ -15,15 +15,15 @@ static void appendReference(MlirAttribute reference, void *references) {
 }
 
 /// A signature can change only if every reference to the function is the callee of a call.
-static bool checkReference(Signatures *signatures, MlirOperation user, MlirAttribute reference,
-                           BridgeSymbolCache *symbols) {
+static Status checkReference(Signatures *signatures, MlirOperation user, MlirAttribute reference,
+                             BridgeSymbolCache *symbols) {
   MlirOperation function = bridgeSymbolCacheLookup(symbols, user, reference);
   if (!hmget(signatures->erased, function) || mlirOperationEqual(function, user))
-    return true;
+    return STATUS_OK;
   if (bridgeOpIsCall(user) && mlirAttributeEqual(bridgeCallGetCallee(user), reference) &&
       hmgeti(signatures->callees, user) < 0) {
     hmput(signatures->callees, user, function);
-    return true;
+    return STATUS_OK;
   }
   bool takesAddress = mlirOperationGetNumResults(user) && !mlirOperationGetNumOperands(user);
   return errorAt(mlirOperationGetLocation(function), CANNOT_CHANGE "%s by '%.*s'",
@@ -32,7 +32,8 @@ static bool checkReference(Signatures *signatures, MlirOperation user, MlirAttri
                  REF_ARGS(opName(user)));
 }
 
-bool signaturesCheck(Signatures *signatures, const MlirOperation *ops, BridgeSymbolCache *symbols) {
+Status signaturesCheck(Signatures *signatures, const MlirOperation *ops,
+                       BridgeSymbolCache *symbols) {
   for (ptrdiff_t i = 0; i < hmlen(signatures->erased); ++i) {
     MlirOperation function = signatures->erased[i].key;
     if (bridgeFunctionGetNumArguments(function) < 0 ||
@@ -41,15 +42,15 @@ bool signaturesCheck(Signatures *signatures, const MlirOperation *ops, BridgeSym
                      CANNOT_CHANGE "Prerun does not know how to change a '%.*s'",
                      REF_ARGS(symbolName(function)), REF_ARGS(opName(function)));
   }
-  bool isOnlyCalled = true;
-  for (ptrdiff_t i = 0; isOnlyCalled && hmlen(signatures->erased) && i < arrlen(ops); ++i) {
+  Status status = STATUS_OK;
+  for (ptrdiff_t i = 0; isOk(status) && hmlen(signatures->erased) && i < arrlen(ops); ++i) {
     MlirAttribute *references = NULL;
     bridgeOpWalkSymbolReferences(ops[i], appendReference, (void *)&references);
-    for (ptrdiff_t j = 0; isOnlyCalled && j < arrlen(references); ++j)
-      isOnlyCalled = checkReference(signatures, ops[i], references[j], symbols);
+    for (ptrdiff_t j = 0; isOk(status) && j < arrlen(references); ++j)
+      status = checkReference(signatures, ops[i], references[j], symbols);
     arrfree(references);
   }
-  return isOnlyCalled;
+  return status;
 }
 
 /// Updates the op's operand counts per group. The call interface should do this, but for llvm.call

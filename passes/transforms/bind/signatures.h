@@ -20,9 +20,10 @@ typedef struct {
 
 void signaturesRemoveArgument(Signatures *signatures, MlirValue argument);
 
-/// Finds the calls among `ops`, an stb_ds array of all the module's. False, after an error, if a
-/// signature cannot change.
-bool signaturesCheck(Signatures *signatures, const MlirOperation *ops, BridgeSymbolCache *symbols);
+/// Finds the calls among `ops`, an stb_ds array of all the module's. Fails if a signature cannot
+/// change.
+MUST_USE Status signaturesCheck(Signatures *signatures, const MlirOperation *ops,
+                                BridgeSymbolCache *symbols);
 
 /// Makes the changes, once they are checked and the arguments are unused.
 void signaturesApply(Signatures *signatures);

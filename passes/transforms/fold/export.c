@@ -105,14 +105,14 @@ static void addTensor(Export *export, MlirStringRef name, MlirType type, Value *
   arrput(export->attributes, attribute);
 }
 
-static bool addAttribute(Export *export, const Holder *holder) {
+static Status addAttribute(Export *export, const Holder *holder) {
   MlirLocation location = mlirOperationGetLocation(holder->op);
   PrerunTensor tensor;
   Buffer *owner;
-  DataStatus status = attributeReadData(holder->attribute, location, &tensor, &owner);
-  if (status != DATA_READ)
-    return status != DATA_MALFORMED &&
-           errorAt(location, "no memory to export '%.*s'", REF_ARGS(holder->name));
+  Status status = attributeReadData(holder->attribute, location, &tensor, &owner);
+  if (status.code == CODE_STAYS)
+    return errorAt(location, "no memory to export '%.*s'", REF_ARGS(holder->name));
+  TRY(status);
   addTensor(export, holder->name, mlirAttributeGetType(holder->attribute),
             valueOfTensor(&tensor, owner), holder->attribute);
   // An untouched parameter keeps its signedness, which a signless type does not tell.
@@ -120,7 +120,7 @@ static bool addAttribute(Export *export, const Holder *holder) {
   if (parameter.data && prerunParameterStoreLookup(export->session->parameters, parameter, &tensor))
     arrlast(export->layouts).tensor.dataType = tensor.dataType;
   bufferRelease(owner);
-  return true;
+  return STATUS_OK;
 }
 
 static GlobalKey keyOf(MlirOperation user, MlirStringRef name) {
@@ -129,19 +129,19 @@ static GlobalKey keyOf(MlirOperation user, MlirStringRef name) {
 
 /// Globals are exported under their own names. If two in different modules have the same name but
 /// different data, the second is not exported.
-static bool addGlobals(Export *export) {
+static Status addGlobals(Export *export) {
   struct {
     MlirIdentifier key;
     MlirAttribute value;
   } *byName = NULL;
-  bool added = true;
+  Status status = STATUS_OK;
   ptrdiff_t kept = 0;
-  for (ptrdiff_t i = 0; added && i < arrlen(export->globals); ++i) {
+  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(export->globals); ++i) {
     Holder global = export->globals[i];
     GlobalKey key = keyOf(global.op, global.name);
     MlirAttribute earlier = hmget(byName, key.name);
     if (mlirAttributeIsNull(earlier))
-      added = addAttribute(export, &global);
+      status = addAttribute(export, &global);
     else if (!mlirAttributeEqual(earlier, global.attribute))
       continue;
     hmput(byName, key.name, global.attribute);
@@ -155,7 +155,7 @@ static bool addGlobals(Export *export) {
   }
   arrsetlen(export->globals, (size_t)kept);
   hmfree(byName);
-  return added;
+  return status;
 }
 
 static MlirStringRef takeName(Export *export, MlirStringRef wanted, const char *otherwise) {
@@ -163,7 +163,7 @@ static MlirStringRef takeName(Export *export, MlirStringRef wanted, const char *
                        wanted.length && writerAcceptsName(wanted) ? wanted : ref(otherwise));
 }
 
-static bool addConstants(Export *export) {
+static Status addConstants(Export *export) {
   for (ptrdiff_t i = 0; i < arrlen(export->constants); ++i) {
     Holder *constant = &export->constants[i];
     constant->name = hmget(export->written, constant->attribute);
@@ -172,14 +172,13 @@ static bool addConstants(Export *export) {
     constant->name =
         takeName(export, nameOfAttribute(export->session, constant->attribute), "constant");
     hmput(export->written, constant->attribute, constant->name);
-    if (!addAttribute(export, constant))
-      return false;
+    TRY(addAttribute(export, constant));
   }
-  return true;
+  return STATUS_OK;
 }
 
 static bool writeRun(void *writer, size_t index, int64_t offset, const void *data, size_t size) {
-  return writerWrite(writer, index, offset, data, size);
+  return writerWrite(writer, index, offset, data, size) == 0;
 }
 
 static void prepareRun(void *writer, size_t index, int64_t offset, size_t size) {
@@ -188,51 +187,52 @@ static void prepareRun(void *writer, size_t index, int64_t offset, size_t size) 
 
 /// A later pass that reads the export's path may mean the file that is there now. That is safe to
 /// replace only if the export has all of its tensors, as it does when a command is run again.
-static bool checkNoTensorIsLost(const Export *export) {
+static Status checkNoTensorIsLost(const Export *export) {
   const char *path = export->session->options.exportPath;
   if (!export->session->isExportReadLater || access(path, F_OK) != 0)
-    return true;
+    return STATUS_OK;
   MlirLocation location = mlirOperationGetLocation(export->session->module);
   PrerunParameterStore earlier = prerunParameterStoreCreate();
-  bool isSafe =
-      mlirLogicalResultIsSuccess(prerunParameterStoreAddFile(earlier, ref(path), location));
+  Status status = statusOf(prerunParameterStoreAddFile(earlier, ref(path), location));
   intptr_t numKept = 0;
   PrerunTensor tensor;
   for (ptrdiff_t i = 0; i < arrlen(export->layouts); ++i)
     numKept += prerunParameterStoreLookup(earlier, export->layouts[i].name, &tensor);
-  if (isSafe && numKept < prerunParameterStoreGetNumParameters(earlier))
-    isSafe = errorAt(location,
+  if (isOk(status) && numKept < prerunParameterStoreGetNumParameters(earlier))
+    status = errorAt(location,
                      "export=%s would overwrite an input: a later pass has it as parameters=, and "
                      "the export lacks some of its tensors",
                      path);
   prerunParameterStoreDestroy(earlier);
-  return isSafe;
+  return status;
 }
 
-static bool writeFile(Export *export, Engine *engine, MaterialiseJob *jobs, int64_t bytes) {
+static Status writeFile(Export *export, Engine *engine, MaterialiseJob *jobs, int64_t bytes) {
+  TRY(checkNoTensorIsLost(export));
   Session *session = export->session;
   size_t count = arrlenu(export->layouts);
   ParameterWriter *writer =
       writerOpen(session->options.exportPath, export->layouts, count, session->parameters,
                  mlirOperationGetLocation(session->module));
   if (!writer)
-    return false;
+    return STATUS_ERROR;
   writerSpare(writer, session->inputFiles);
   Progress progress;
   progressStart(&progress, "exporting", bytes, PROGRESS_BYTES);
-  bool isChecked = materialiseResults(
+  Status status = materialiseResults(
       engine, jobs, count,
       (MaterialiseSink){writeRun, prepareRun, writer, progressAdvance, &progress});
   progressFinish(&progress);
-  if (isChecked && engine->reason != REASON_MEMORY)
+  if (isOk(status))
     return writerCommit(writer);
   writerDiscard(writer);
-  return isChecked &&
-         errorAt(mlirOperationGetLocation(session->module),
+  if (status.reason != REASON_MEMORY)
+    return status;
+  return errorAt(mlirOperationGetLocation(session->module),
                  "there is not enough memory to write '%s'", session->options.exportPath);
 }
 
-static bool writeTensors(Export *export, Engine *engine) {
+static Status writeTensors(Export *export, Engine *engine) {
   Session *session = export->session;
   size_t count = arrlenu(export->layouts);
   int64_t bytes = 0;
@@ -243,17 +243,16 @@ static bool writeTensors(Export *export, Engine *engine) {
     jobs[i] = valueMaterialiseJob(export->values[i], &pieces[i]);
     jobs[i].sinkIndex = i;
   }
-  bool isWritten =
-      *session->options.exportPath
-          ? checkNoTensorIsLost(export) && writeFile(export, engine, jobs, bytes)
-          : exportToStore(session, engine, export->layouts, jobs, export->attributes, count);
+  Status status = *session->options.exportPath ? writeFile(export, engine, jobs, bytes)
+                                               : exportToStore(session, engine, export->layouts,
+                                                               jobs, export->attributes, count);
   free(jobs);
   free(pieces);
-  if (isWritten && session->report) {
+  if (isOk(status) && session->report) {
     session->report->totals.numExported += (int64_t)count;
     session->report->totals.exportedBytes += bytes;
   }
-  return isWritten;
+  return status;
 }
 
 static void exportDestroy(Export *export) {
@@ -272,21 +271,27 @@ static void exportDestroy(Export *export) {
   free(export);
 }
 
-Export *exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *results) {
+Status exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *results,
+                   Export **written) {
   Export *export = allocate(1, sizeof(Export));
   *export = (Export){.session = session, .dead = dead, .names.context = engine->context};
   mlirOperationWalk(session->module, findHolders, export, MlirWalkPreOrder);
-  bool added = addGlobals(export) && addConstants(export);
-  for (ptrdiff_t i = 0; added && i < arrlen(results); ++i)
+  Status status = addGlobals(export);
+  if (isOk(status))
+    status = addConstants(export);
+  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(results); ++i)
     if (results[i].form == FORM_EXPORTED) {
       results[i].name = takeName(export, results[i].name, "folded");
       addTensor(export, results[i].name, results[i].type, valueRetain(results[i].value),
                 mlirAttributeGetNull());
     }
-  if (added && writeTensors(export, engine))
-    return export;
-  exportDestroy(export);
-  return NULL;
+  if (isOk(status))
+    status = writeTensors(export, engine);
+  if (isOk(status))
+    *written = export;
+  else
+    exportDestroy(export);
+  return status;
 }
 
 static void makeExtern(Export *export, MlirOperation global) {

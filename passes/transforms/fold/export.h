@@ -12,9 +12,10 @@ bool canExport(MlirOperation op, MlirType type);
 typedef struct Export Export;
 
 /// Writes the exported results, whose names it makes unique, and the constants and globals that are
-/// not dead. It does not change the IR. Null after an error or if the engine must start over, and
-/// then no file has changed.
-Export *exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *results);
+/// not dead. It does not change the IR. It may ask for a retry. After any failure, no file has
+/// changed and `*written` is not set.
+MUST_USE Status exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *results,
+                            Export **written);
 
 /// Inserts before `anchor` a load of an exported result.
 MlirValue exportInsertLoad(Export *export, MlirOperation anchor, MlirLocation location,

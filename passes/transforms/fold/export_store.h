@@ -7,10 +7,10 @@
 #include "passes/eval/lazy/value.h"
 #include "passes/plan/session.h"
 
-/// Runs each job, and adds its tensor under its layout's name. It adds none after an error, or if
-/// the engine must start over. `attributes` has, per job, the attribute that it reads, or null. It
-/// changes `layouts` and `jobs`.
-bool exportToStore(Session *session, Engine *engine, ParameterLayout *layouts, MaterialiseJob *jobs,
-                   const MlirAttribute *attributes, size_t count);
+/// Runs each job, and adds its tensor under its layout's name. It adds none if it fails, which may
+/// ask for a retry. `attributes` has, per job, the attribute that it reads, or null. It changes
+/// `layouts` and `jobs`.
+MUST_USE Status exportToStore(Session *session, Engine *engine, ParameterLayout *layouts,
+                              MaterialiseJob *jobs, const MlirAttribute *attributes, size_t count);
 
 #endif // PRERUN_FOLD_EXPORT_STORE_H

@@ -25,8 +25,8 @@ typedef struct {
   Export *export;
   /// Whether it folds only small values, ahead of the fold proper.
   bool isForSizes;
-  /// What came of it.
-  bool hasFolded, mustStartOver;
+  /// Whether it has removed any op.
+  bool hasFolded;
 } Fold;
 
 static void destroyResults(Fold *fold) {
@@ -46,10 +46,12 @@ static void skipLargeSteps(WorkGraph *graph) {
 }
 
 static void planAndReserve(Fold *fold) {
+  Status status;
   do {
     destroyResults(fold);
     planStorage(&fold->graph, fold->session->options.maxGrowth);
-  } while (!reserveResults(fold->session, &fold->graph, fold->evaluator, &fold->results));
+    status = reserveResults(fold->session, &fold->graph, fold->evaluator, &fold->results);
+  } while (status.code == CODE_RETRY);
 }
 
 /// Also drops the results that only dead ops would use, such as a function whose calls all folded.
@@ -139,23 +141,18 @@ static void describeInReport(Fold *fold) {
   free(entries);
 }
 
-static bool runFold(Fold *fold, Checking checking) {
+static Status runFold(Fold *fold, Checking checking) {
   Session *session = fold->session;
   Engine *engine = evaluatorEngine(fold->evaluator);
   if (fold->isForSizes)
     skipLargeSteps(&fold->graph);
-  if (!evaluateAll(&fold->graph, fold->evaluator, fold->symbols, checking))
-    return false;
+  TRY(evaluateAll(&fold->graph, fold->evaluator, fold->symbols, checking));
   planAndReserve(fold);
   findDeadCode(fold);
   nameResults(fold);
-  if (!computeResults(engine, fold->results))
-    return false;
-  if (isExporting(&session->options) && !fold->isForSizes) {
-    fold->export = exportWrite(session, engine, &fold->dead, fold->results);
-    if (!fold->export)
-      return false;
-  }
+  TRY(computeResults(engine, fold->results));
+  if (isExporting(&session->options) && !fold->isForSizes)
+    TRY(exportWrite(session, engine, &fold->dead, fold->results, &fold->export));
   if (session->report)
     describeInReport(fold);
 
@@ -168,10 +165,10 @@ static bool runFold(Fold *fold, Checking checking) {
     copyWhereNewConstantsEscape(session->module);
   if (fold->export)
     exportFinish(fold->export);
-  return true;
+  return STATUS_OK;
 }
 
-static bool attemptFold(Fold *fold, Checking checking) {
+static Status attemptFold(Fold *fold, Checking checking) {
   Session *session = fold->session;
   AnalysisCache analyses = analysisCacheTake(&session->analyses, session->module);
   fold->symbols = analyses.symbols;
@@ -179,25 +176,24 @@ static bool attemptFold(Fold *fold, Checking checking) {
   fold->graph = workGraphCreate(analyses.constants, fold->symbols);
   analyses.constants = (Constants){0};
   fold->dead = (DeadCode){.module = session->module, .symbols = fold->symbols};
-  bool succeeded = runFold(fold, checking);
-  fold->mustStartOver = evaluatorEngine(fold->evaluator)->mustStartOver;
+  Status status = runFold(fold, checking);
   destroyResults(fold);
   deadCodeDestroy(&fold->dead);
   workGraphDestroy(&fold->graph);
   evaluatorDestroy(fold->evaluator);
   analysisCacheDestroy(&analyses);
-  return succeeded;
+  return status;
 }
 
-bool foldConstants(Session *session) {
+Status foldConstants(Session *session) {
   Fold first = {.session = session}, second = first;
-  return attemptFold(&first, CHECK_AS_STORED) ||
-         (first.mustStartOver && attemptFold(&second, CHECK_AT_ONCE));
+  Status status = attemptFold(&first, CHECK_AS_STORED);
+  return status.code == CODE_RETRY ? attemptFold(&second, CHECK_AT_ONCE) : status;
 }
 
-bool foldSizes(Session *session, bool *hasFolded) {
+Status foldSizes(Session *session, bool *hasFolded) {
   Fold fold = {.session = session, .isForSizes = true};
-  bool succeeded = attemptFold(&fold, CHECK_AT_ONCE);
+  Status status = attemptFold(&fold, CHECK_AT_ONCE);
   *hasFolded = fold.hasFolded;
-  return succeeded;
+  return status;
 }

@@ -28,10 +28,10 @@ static Form chooseForm(const Session *session, const WorkGraph *graph, const Res
 }
 
 /// A value that is already dense in memory needs none of its own.
-static bool reserveMemory(const Session *session, Engine *engine, Result *result) {
+static Status reserveMemory(const Session *session, Engine *engine, Result *result) {
   const Value *value = result->value;
   if (result->form == FORM_EXPORTED || valueIsSplat(value))
-    return true;
+    return STATUS_OK;
   int64_t bytes = shapeElements(&value->shape) * value->size;
   char *data = value->program ? programDenseData(value->program) : NULL;
   Buffer *source = data ? value->program->accesses->buffer : NULL;
@@ -42,46 +42,47 @@ static bool reserveMemory(const Session *session, Engine *engine, Result *result
     result->buffer = bufferRetain(source);
     result->data = data;
     result->isComputed = true;
-    return true;
+    return STATUS_OK;
   }
   // MLIR copies an inline value. The second half is never touched, and keeps room for that.
   int64_t room = saturatingMultiply(bytes, result->form == FORM_INLINE ? 2 : 1);
   result->buffer = mustOutliveEngine ? bufferAllocateFor((size_t)room, MEMORY_FOR_VALUE)
                                      : engineAllocate(engine, room);
   result->data = result->buffer ? result->buffer->data : NULL;
-  return result->buffer || engineFail(engine, REASON_MEMORY);
+  return result->buffer ? STATUS_OK : staysFor(REASON_MEMORY);
 }
 
 /// A value of a dialect's own type needs that dialect to have a constant op for it.
-static bool hasConstantOp(Engine *engine, MlirAttribute attribute, MlirType type) {
+static Status checkConstantOp(Engine *engine, MlirAttribute attribute, MlirType type) {
   MlirOperation op = bridgeDialectMaterializeConstant(mlirTypeGetDialect(type), attribute, type,
                                                       mlirLocationUnknownGet(engine->context));
   if (mlirOperationIsNull(op))
-    return engineFail(engine, REASON_UNSUPPORTED_TYPE);
+    return staysFor(REASON_UNSUPPORTED_TYPE);
   mlirOperationDestroy(op);
-  return true;
+  return STATUS_OK;
 }
 
-static bool reserveResult(Session *session, const WorkGraph *graph, Evaluator *evaluator,
-                          Result *result) {
+static Status reserveResult(Session *session, const WorkGraph *graph, Evaluator *evaluator,
+                            Result *result) {
   Engine *engine = evaluatorEngine(evaluator);
   assert(arrlen(result->places) && graph->values[result->places[0]].isStored);
   MlirValue first = graph->constants.values[result->places[0]].value;
   Value *value = evaluatorLookup(evaluator, first);
   if (!value)
-    return engineFail(engine, REASON_MEMORY);
+    return staysFor(REASON_MEMORY);
   result->value = valueRetain(value);
   if (!value->size)
-    return hasConstantOp(engine, value->attribute, mlirValueGetType(first));
+    return checkConstantOp(engine, value->attribute, mlirValueGetType(first));
   engine->workDone = 0;
   result->type = literalType(mlirValueGetType(first), value->shape.rank, value->shape.extents);
   if (opIsFrontEnd(definingOp(first)) && mlirTypeIsATensor(result->type))
     result->type = withElementType(result->type, tosaStoredTypeOf(mlirValueGetType(first)));
   result->form = chooseForm(session, graph, result);
-  return valueRequireInitialised(engine, value) && reserveMemory(session, engine, result);
+  TRY(engineStatus(engine, valueRequireInitialised(engine, value)));
+  return reserveMemory(session, engine, result);
 }
 
-bool reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, Result **results) {
+Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, Result **results) {
   // Per original value: one more than the position of its result.
   int *numbers = allocate((size_t)graph->numValues, sizeof(int));
   bool *wanted = allocate((size_t)graph->numValues, sizeof(bool));
@@ -102,15 +103,17 @@ bool reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, Re
 
   bool reservedAll = true, sawUninitialised = false;
   int64_t leastRefusedBytes = INT64_MAX;
-  for (ptrdiff_t i = 0; i < arrlen(*results); ++i)
-    if (!reserveResult(session, graph, evaluator, &(*results)[i])) {
-      int original = graph->values[(*results)[i].places[0]].original;
-      graph->values[original].reason = evaluatorEngine(evaluator)->reason;
-      sawUninitialised |= graph->values[original].reason == REASON_UNINITIALISED;
-      if (graph->values[original].reason == REASON_MEMORY && bytesOf(&graph->values[original]))
-        leastRefusedBytes = minInt(leastRefusedBytes, bytesOf(&graph->values[original]));
-      reservedAll = false;
-    }
+  for (ptrdiff_t i = 0; i < arrlen(*results); ++i) {
+    Status status = reserveResult(session, graph, evaluator, &(*results)[i]);
+    if (isOk(status))
+      continue;
+    int original = graph->values[(*results)[i].places[0]].original;
+    graph->values[original].reason = status.reason;
+    sawUninitialised |= status.reason == REASON_UNINITIALISED;
+    if (status.reason == REASON_MEMORY && bytesOf(&graph->values[original]))
+      leastRefusedBytes = minInt(leastRefusedBytes, bytesOf(&graph->values[original]));
+    reservedAll = false;
+  }
   // Otherwise a long chain of insertions, or of huge values, would take a new plan per link.
   for (int v = 0; !reservedAll && v < graph->numValues; ++v) {
     ValueFacts *value = &graph->values[v];
@@ -121,7 +124,7 @@ bool reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, Re
     else if (bytesOf(value) >= leastRefusedBytes)
       value->reason = REASON_MEMORY;
   }
-  return reservedAll;
+  return reservedAll ? STATUS_OK : STATUS_RETRY;
 }
 
 MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols,
@@ -142,7 +145,7 @@ MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbol
   return mlirIdentifierStr(name);
 }
 
-bool computeResults(Engine *engine, Result *results) {
+Status computeResults(Engine *engine, Result *results) {
   Piece *pieces = allocate(arrlenu(results), sizeof(Piece));
   MaterialiseJob *jobs = NULL;
   int64_t bytes = 0;
@@ -156,13 +159,13 @@ bool computeResults(Engine *engine, Result *results) {
   }
   Progress progress;
   progressStart(&progress, "folding", bytes, PROGRESS_BYTES);
-  bool isComputed =
+  Status status =
       materialiseResults(engine, jobs, arrlenu(jobs),
                          (MaterialiseSink){.advance = progressAdvance, .progress = &progress});
   progressFinish(&progress);
   arrfree(jobs);
   free(pieces);
-  return isComputed;
+  return status;
 }
 
 MlirAttribute attributeOfResult(const Result *result) {

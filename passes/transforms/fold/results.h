@@ -25,15 +25,16 @@ typedef struct {
 } Result;
 
 /// Makes a Result, with its memory, of each stored value of the graph, as an stb_ds array. Where it
-/// cannot, it sets the value's reason and returns false, and the plan must be made again.
-bool reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, Result **results);
+/// cannot, it sets the value's reason and asks for a retry, with a new plan.
+MUST_USE Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator,
+                               Result **results);
 
 /// A name that tells where the result came from. The text lives as long as the context.
 MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols,
                           const Result *result);
 
-/// Computes the elements of all results that are not exported. False if the engine must start over.
-bool computeResults(Engine *engine, Result *results);
+/// Computes the elements of all results that are not exported. It may ask for a retry.
+MUST_USE Status computeResults(Engine *engine, Result *results);
 
 /// For a computed result.
 MlirAttribute attributeOfResult(const Result *result);

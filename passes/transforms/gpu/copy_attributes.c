@@ -79,15 +79,15 @@ static void decideAttributes(Kernel *kernels, const SymbolScope *scope,
   hmfree(hosts);
 }
 
-bool copyAttributesToGpu(MlirOperation module, Selection selection) {
+Status copyAttributesToGpu(MlirOperation module, Selection selection) {
   SymbolScope scope = {module, bridgeSymbolCacheCreate()};
   Kernel *kernels;
-  bool isWellFormed = findKernels(&scope, &kernels);
-  if (isWellFormed)
+  Status status = findKernels(&scope, &kernels);
+  if (isOk(status))
     decideAttributes(kernels, &scope, &selection);
   bridgeSymbolCacheDestroy(scope.cache);
-  if (isWellFormed)
+  if (isOk(status))
     applyCallerAttributes(kernels);
   destroyKernels(kernels);
-  return isWellFormed;
+  return status;
 }

@@ -6,7 +6,7 @@
 
 #include "passes/transforms/gpu/selection.h"
 
-/// False after an error, and then the module is unchanged.
-bool copyAttributesToGpu(MlirOperation module, Selection selection);
+/// After an error, the module is unchanged.
+MUST_USE Status copyAttributesToGpu(MlirOperation module, Selection selection);
 
 #endif // PRERUN_GPU_COPY_ATTRIBUTES_H

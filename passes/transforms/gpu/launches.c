@@ -62,7 +62,7 @@ typedef struct {
   } *named;
   MlirOperation current;
   bool sawLaunch;
-  bool failed;
+  Status status;
   Tally hosts, hostDeclarations, entryPoints, deviceFunctions;
 } LaunchSearch;
 
@@ -80,7 +80,7 @@ static MlirOperation hostAround(const LaunchSearch *search, MlirOperation op, bo
 }
 
 /// MLIR's verifier checks this only for launches directly in a function's body.
-static bool checkFit(const Launch *launch, MlirOperation kernel) {
+static Status checkFit(const Launch *launch, MlirOperation kernel) {
   MlirType signature = functionSignature(kernel);
   MlirLocation location = mlirOperationGetLocation(launch->op);
   if (launch->numArguments != mlirFunctionTypeGetNumInputs(signature))
@@ -92,7 +92,7 @@ static bool checkFit(const Launch *launch, MlirOperation kernel) {
                        mlirFunctionTypeGetInput(signature, i)))
       return errorAt(location, "argument %td of the launch is not of the type that @%.*s takes", i,
                      REF_ARGS(symbolName(kernel)));
-  return true;
+  return STATUS_OK;
 }
 
 /// The walk meets a host's launches one after another, so only the last caller can be this host.
@@ -115,7 +115,7 @@ static bool addLaunch(LaunchSearch *search, MlirOperation op) {
   if (!opIs(kernel, "gpu.func"))
     return true;
   Launch launch = launchOf(op);
-  search->failed |= !checkFit(&launch, kernel);
+  search->status = firstFailure(search->status, checkFit(&launch, kernel));
   if (onDevice)
     return false;
   Caller *caller = callerOf(search, kernel, host);
@@ -178,7 +178,7 @@ static void pairLoneFunctions(LaunchSearch *search) {
     callerOf(search, kernels.last, hosts.last);
 }
 
-bool findKernels(const SymbolScope *scope, Kernel **kernels) {
+Status findKernels(const SymbolScope *scope, Kernel **kernels) {
   LaunchSearch search = {.scope = scope};
   mlirOperationWalk(scope->root, visit, &search, MlirWalkPreOrder);
   for (ptrdiff_t i = 0; i < arrlen(search.kernels); ++i)
@@ -188,7 +188,7 @@ bool findKernels(const SymbolScope *scope, Kernel **kernels) {
   hmfree(search.kernelIndices);
   hmfree(search.named);
   *kernels = search.kernels;
-  return !search.failed;
+  return search.status;
 }
 
 void destroyKernels(Kernel *kernels) {

@@ -54,7 +54,7 @@ MlirOperation calledFunction(const SymbolScope *scope, MlirOperation op);
 
 /// Finds each gpu.func that has a host, in the order of first launch. Fails, with an error, on a
 /// launch that does not fit its kernel. Either way the caller destroys `kernels`.
-bool findKernels(const SymbolScope *scope, Kernel **kernels);
+MUST_USE Status findKernels(const SymbolScope *scope, Kernel **kernels);
 void destroyKernels(Kernel *kernels);
 
 #endif // PRERUN_GPU_LAUNCHES_H

@@ -62,17 +62,16 @@ void hoistAddDependentDialects(MlirDialectRegistry registry) {
   copiesAddDependentDialects(registry);
 }
 
-static bool plan(Hoist *hoist) {
+static Status plan(Hoist *hoist) {
   Session *session = hoist->session;
   Evaluator *evaluator = evaluatorForSession(session, hoist->symbols);
-  bool isWellFormed = evaluateAll(&hoist->graph, evaluator, hoist->symbols, CHECK_AT_ONCE);
+  Status status = evaluateAll(&hoist->graph, evaluator, hoist->symbols, CHECK_AT_ONCE);
   evaluatorDestroy(evaluator);
-  if (!isWellFormed)
-    return false;
+  TRY(status);
   hoist->functions = restateForHoisting(&hoist->graph, hoist->symbols);
   hoist->additions = allocate(arrlenu(hoist->functions), sizeof(Addition));
   planStorage(&hoist->graph, session->options.maxGrowth);
-  return true;
+  return STATUS_OK;
 }
 
 /// A function with nothing to store is left as it is, unless it passes weights to one that has.
@@ -192,13 +191,13 @@ static void rewrite(Hoist *hoist) {
   eraseMovedSteps(hoist);
 }
 
-bool hoistConstants(Session *session) {
+Status hoistConstants(Session *session) {
   Hoist hoist = {.session = session,
                  .symbols = bridgeSymbolCacheCreate(),
                  .names.context = mlirOperationGetContext(session->module)};
   hoist.graph = workGraphCreate(findConstants(session->module, hoist.symbols), hoist.symbols);
-  bool isPlanned = plan(&hoist);
-  if (isPlanned) {
+  Status status = plan(&hoist);
+  if (isOk(status)) {
     chooseFunctions(&hoist);
     if (session->report)
       hoist.entries = reportAddSteps(session->report, &hoist.graph, OUTCOME_HOISTED);
@@ -213,5 +212,5 @@ bool hoistConstants(Session *session) {
   hoistFunctionsDestroy(hoist.functions);
   workGraphDestroy(&hoist.graph);
   bridgeSymbolCacheDestroy(hoist.symbols);
-  return isPlanned;
+  return status;
 }

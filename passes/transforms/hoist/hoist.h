@@ -8,7 +8,7 @@
 /// Adds the dialects whose ops hoisting creates.
 void hoistAddDependentDialects(MlirDialectRegistry registry);
 
-/// False after an error about malformed input, and then the IR is as it was.
-bool hoistConstants(Session *session);
+/// After an error, the IR is as it was.
+MUST_USE Status hoistConstants(Session *session);
 
 #endif // PRERUN_HOIST_HOIST_H

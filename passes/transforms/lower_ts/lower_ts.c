@@ -122,14 +122,14 @@ MlirLogicalResult runLowerTs(const BridgePass *pass, MlirOperation module,
   }
   arrfree(ops);
 
-  bool succeeded = true;
+  Status status = STATUS_OK;
   for (ptrdiff_t i = 0; i < hmlen(runtimes); ++i)
-    succeeded &= runtimeFinish(runtimes[i].value);
+    status = firstFailure(status, runtimeFinish(runtimes[i].value));
   hmfree(runtimes);
   MlirContext context = mlirOperationGetContext(module);
   MlirType types[] = {prerunTsShapeTypeGet(context), prerunTsPartialShapeTypeGet(context)};
   bridgeOpReplaceTypes(module, types, COUNT_OF(types), shapeVectorType(context));
-  return logicalResult(succeeded);
+  return logicalResult(status);
 }
 
 void addLowerTsDialects(MlirDialectRegistry registry) {

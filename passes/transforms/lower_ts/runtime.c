@@ -68,7 +68,7 @@ static MlirOperation findSymbol(MlirOperation symbolTable, MlirStringRef name) {
 }
 
 /// Moves the symbols in `wanted` over, with all that they refer to.
-static bool moveSymbols(MlirOperation from, MlirOperation to, MlirAttribute **wanted) {
+static Status moveSymbols(MlirOperation from, MlirOperation to, MlirAttribute **wanted) {
   for (size_t i = 0; i < arrlenu(*wanted); ++i) {
     MlirStringRef name = mlirFlatSymbolRefAttrGetValue((*wanted)[i]);
     MlirOperation symbol = findSymbol(from, name);
@@ -92,7 +92,7 @@ static bool moveSymbols(MlirOperation from, MlirOperation to, MlirAttribute **wa
     mlirOperationRemoveFromParent(symbol);
     append(to, symbol);
   }
-  return true;
+  return STATUS_OK;
 }
 
 static MlirAttribute reference(const Runtime *runtime, const char *name, size_t number) {
@@ -104,7 +104,7 @@ static MlirAttribute reference(const Runtime *runtime, const char *name, size_t 
   return symbol;
 }
 
-bool runtimeFinish(Runtime *runtime) {
+Status runtimeFinish(Runtime *runtime) {
   MlirAttribute *wanted = NULL;
   for (size_t i = 0; i < arrlenu(runtime->ops); ++i)
     arrput(wanted, reference(runtime, runtimeFunctionName(runtime->ops[i]), SIZE_MAX));
@@ -112,9 +112,9 @@ bool runtimeFinish(Runtime *runtime) {
     arrput(wanted, reference(runtime, "shape_of", i));
   MlirOperation module = parseRuntime(mlirOperationGetContext(runtime->symbolTable),
                                       runtime->prefix, runtime->ops, runtime->unrankedTypes);
-  bool succeeded = !mlirOperationIsNull(module);
-  if (succeeded) {
-    succeeded = moveSymbols(module, runtime->symbolTable, &wanted);
+  Status status = mlirOperationIsNull(module) ? STATUS_ERROR : STATUS_OK;
+  if (isOk(status)) {
+    status = moveSymbols(module, runtime->symbolTable, &wanted);
     mlirOperationDestroy(module);
   }
   arrfree(wanted);
@@ -122,7 +122,7 @@ bool runtimeFinish(Runtime *runtime) {
   arrfree(runtime->unrankedTypes);
   free(runtime->prefix);
   free(runtime);
-  return succeeded;
+  return status;
 }
 
 static void writePiece(MlirStringRef piece, void *file) {

@@ -13,8 +13,8 @@ MlirAttribute shapeVector(const PartialShape *shape, MlirContext context);
 typedef struct Runtime Runtime;
 Runtime *runtimeCreate(MlirOperation symbolTable);
 
-/// Adds what was asked for, and destroys `runtime`. False after an error.
-bool runtimeFinish(Runtime *runtime);
+/// Adds what was asked for, and destroys `runtime`.
+MUST_USE Status runtimeFinish(Runtime *runtime);
 
 /// These put calls before `op`, and return the result, if there is one.
 MlirValue runtimeCallOp(Runtime *runtime, MlirOperation op, const PrerunOpDescriptor *descriptor,

@@ -4,7 +4,7 @@
 
 #define MARK "pre_run"
 
-bool markConstantOps(Session *session) {
+Status markConstantOps(Session *session) {
   FOR_EACH_NESTED_OP (op, session->module)
     if (mlirOperationGetNumDiscardableAttributes(op))
       mlirOperationRemoveDiscardableAttributeByName(op, ref(MARK));
@@ -14,5 +14,5 @@ bool markConstantOps(Session *session) {
     if (analyses.constants.steps[i].kind == STEP_WORK)
       mlirOperationSetDiscardableAttributeByName(analyses.constants.steps[i].op, ref(MARK), yes);
   analysisCacheDestroy(&analyses);
-  return true;
+  return STATUS_OK;
 }

@@ -6,6 +6,6 @@
 #include "passes/plan/session.h"
 
 /// Replaces any earlier marks. It cannot fail.
-bool markConstantOps(Session *session);
+MUST_USE Status markConstantOps(Session *session);
 
 #endif // PRERUN_PROPAGATE_PROPAGATE_H

@@ -59,7 +59,7 @@ static ArgumentTest chooseArguments(MlirOperation function, const char *option) 
   return NULL;
 }
 
-static bool refineArgument(MlirValue argument, MlirStringRef text, MlirType *type) {
+static Status refineArgument(MlirValue argument, MlirStringRef text, MlirType *type) {
   PartialShape given, declared = tensorShape(*type);
   if (!parseShape(text, &given))
     return errorAt(mlirValueGetLocation(argument),
@@ -67,20 +67,20 @@ static bool refineArgument(MlirValue argument, MlirStringRef text, MlirType *typ
                    REF_ARGS(text));
   bool isRefinable = typeIsRefinable(*type);
   if (given.rank == UNKNOWN || (!mlirTypeIsAShaped(*type) && given.rank == 0))
-    return true;
+    return STATUS_OK;
   int64_t count;
   if (!multiplyExtents(given.extents, given.rank, &count))
     return errorAt(mlirValueGetLocation(argument),
                    "input-shapes has %.*s, whose element count overflows", REF_ARGS(text));
   if (isRefinable && shapeMerge(&declared, &given)) {
     *type = shapeToType(&declared, *type);
-    return true;
+    return STATUS_OK;
   }
   char *name = typeToText(*type);
   errorAt(mlirValueGetLocation(argument), "input-shapes gives %.*s for argument %td, which is %s",
           REF_ARGS(text), mlirBlockArgumentGetArgNumber(argument), name);
   free(name);
-  return false;
+  return STATUS_ERROR;
 }
 
 MlirType *parseInputShapes(MlirOperation function, const char *option) {
@@ -96,7 +96,7 @@ MlirType *parseInputShapes(MlirOperation function, const char *option) {
       continue;
     MlirStringRef text = mlirStringRefCreate(option, strcspn(option, ","));
     option += text.length + 1;
-    if (!refineArgument(argument, text, &types[i])) {
+    if (failed(refineArgument(argument, text, &types[i]))) {
       free(types);
       return NULL;
     }

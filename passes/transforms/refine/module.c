@@ -71,14 +71,15 @@ RefinedModule refinedModuleCreate(MlirOperation op) {
   return module;
 }
 
-bool refinedModuleSetInputs(RefinedModule *module, MlirOperation entry, const MlirType *inputs) {
+Status refinedModuleSetInputs(RefinedModule *module, MlirOperation entry, const MlirType *inputs) {
   RefinedFunction **found = module->functions;
   while (!mlirOperationEqual((*found)->op, entry))
     ++found;
   RefinedFunction *function = *found;
   function->inputs = inputs;
-  return !(function->isRecursive || function->escapes) ||
-         errorAt(mlirOperationGetLocation(entry), "input-shapes cannot change @%.*s, which %s",
+  if (!function->isRecursive && !function->escapes)
+    return STATUS_OK;
+  return errorAt(mlirOperationGetLocation(entry), "input-shapes cannot change @%.*s, which %s",
                  REF_ARGS(symbolName(entry)),
                  function->isRecursive ? "is recursive" : "is referred to other than by a call");
 }

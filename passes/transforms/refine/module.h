@@ -83,8 +83,9 @@ typedef struct {
 RefinedModule refinedModuleCreate(MlirOperation op);
 void refinedModuleDestroy(RefinedModule *module);
 
-/// `inputs` must outlive the module. False after an error, if the signature cannot change.
-bool refinedModuleSetInputs(RefinedModule *module, MlirOperation entry, const MlirType *inputs);
+/// `inputs` must outlive the module. Fails if the signature cannot change.
+MUST_USE Status refinedModuleSetInputs(RefinedModule *module, MlirOperation entry,
+                                       const MlirType *inputs);
 
 /// The steps have no callees yet.
 FlatBody bodyCreate(MlirOperation function);

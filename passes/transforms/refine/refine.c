@@ -11,46 +11,48 @@
 #include "mlir-c/Dialect/Arith.h"
 #include "mlir-c/Dialect/Tensor.h"
 
-static bool refineModule(MlirOperation module, MlirOperation entry, const MlirType *inputs,
-                         Warnings **warnings) {
-  bool isDynamic = false, succeeded = true;
+static Status refineModule(MlirOperation module, MlirOperation entry, const MlirType *inputs,
+                           Warnings **warnings) {
+  bool isDynamic = false;
+  Status status = STATUS_OK;
   FOR_EACH_OP (op, opBlock(module, 0)) {
     if (opIsModule(op))
-      succeeded &= refineModule(op, entry, NULL, warnings);
+      status = firstFailure(status, refineModule(op, entry, NULL, warnings));
     else if (!isDynamic && opIsFuncFunction(op))
       isDynamic = hasDynamicShape(op);
   }
-  if (!succeeded || !isDynamic)
-    return succeeded;
+  if (failed(status) || !isDynamic)
+    return status;
   RefinedModule refined = refinedModuleCreate(module);
-  succeeded = !inputs || refinedModuleSetInputs(&refined, entry, inputs);
-  if (succeeded) {
+  if (inputs)
+    status = refinedModuleSetInputs(&refined, entry, inputs);
+  if (isOk(status)) {
     solveShapes(&refined);
-    succeeded = specialize(&refined, warnings);
+    status = specialize(&refined, warnings);
   }
   refinedModuleDestroy(&refined);
-  return succeeded;
+  return status;
 }
 
 /// Fixes the entry function's arguments to `inputShapes`, or if that is empty to the types they
 /// have.
-static bool refineFromEntry(MlirOperation module, const char *entry, const char *inputShapes,
-                            Warnings **warnings) {
+static Status refineFromEntry(MlirOperation module, const char *entry, const char *inputShapes,
+                              Warnings **warnings) {
   MlirOperation function = findEntryFunction(module, entry);
   MlirType *inputs = mlirOperationIsNull(function) ? NULL : parseInputShapes(function, inputShapes);
-  bool succeeded = inputs && refineModule(module, function, inputs, warnings);
+  Status status = inputs ? refineModule(module, function, inputs, warnings) : STATUS_ERROR;
   free(inputs);
-  return succeeded;
+  return status;
 }
 
-bool refineShapes(MlirOperation module, const char *entry, const char *inputShapes,
-                  Warnings **warnings) {
+Status refineShapes(MlirOperation module, const char *entry, const char *inputShapes,
+                    Warnings **warnings) {
   return *inputShapes ? refineFromEntry(module, entry, inputShapes, warnings)
                       : refineModule(module, (MlirOperation){NULL}, NULL, warnings);
 }
 
-bool refineShapesAgain(MlirOperation module, const char *entry, bool fixesEntry,
-                       Warnings **warnings) {
+Status refineShapesAgain(MlirOperation module, const char *entry, bool fixesEntry,
+                         Warnings **warnings) {
   return fixesEntry ? refineFromEntry(module, entry, "", warnings)
                     : refineShapes(module, "", "", warnings);
 }

@@ -15,14 +15,14 @@ void addRefineShapesDialects(MlirDialectRegistry registry);
 /// Whether anything in `op` is a dynamic tensor or computes a shape.
 bool hasDynamicShape(MlirOperation op);
 
-/// An option that was not given is an empty string. False after an error. A module that has no
-/// dynamic tensor and no `ts` computation is only read, once.
-bool refineShapes(MlirOperation module, const char *entry, const char *inputShapes,
-                  Warnings **warnings);
+/// An option that was not given is an empty string. A module that has no dynamic tensor and no `ts`
+/// computation is only read, once.
+MUST_USE Status refineShapes(MlirOperation module, const char *entry, const char *inputShapes,
+                             Warnings **warnings);
 
 /// A further run, after other changes. With `fixesEntry`, as after `input-shapes=`, the entry
 /// function's results are refined too.
-bool refineShapesAgain(MlirOperation module, const char *entry, bool fixesEntry,
-                       Warnings **warnings);
+MUST_USE Status refineShapesAgain(MlirOperation module, const char *entry, bool fixesEntry,
+                                  Warnings **warnings);
 
 #endif // PRERUN_REFINE_REFINE_H

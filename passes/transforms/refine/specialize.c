@@ -33,8 +33,8 @@ static void warnOnce(Warnings **warnings, MlirLocation location, const char *mes
 
 /// An op that may never run, or that only its verifier objects to, stays dynamic with a warning,
 /// unless `warnings` is null.
-static bool report(MlirOperation op, const Decision *decision, Certainty certainty, bool hasInputs,
-                   Warnings **warnings) {
+static Status report(MlirOperation op, const Decision *decision, Certainty certainty,
+                     bool hasInputs, Warnings **warnings) {
   MlirLocation location = mlirOperationGetLocation(op);
   // A loop that reads an empty tensor is likely to be one that has no round.
   bool isCertain = certainty >= (decision->hasEmptyOperand ? SURE_TO_RUN : RUNS_IF_LOOPS_DO);
@@ -43,14 +43,14 @@ static bool report(MlirOperation op, const Decision *decision, Certainty certain
     return errorAt(location, "%s", decision->message);
   if (warnings)
     warnOnce(warnings, location, decision->message);
-  return true;
+  return STATUS_OK;
 }
 
 /// Marks the instances that this one calls. Stops at the first error, as others follow from it.
-static bool followCalls(Instance *instance, bool hasInputs, Warnings **warnings) {
+static Status followCalls(Instance *instance, bool hasInputs, Warnings **warnings) {
   const BodyStep *steps = instance->function->body.steps;
   Certainty *certainties = allocate(arrlenu(steps), sizeof *certainties);
-  bool succeeded = true;
+  Status status = STATUS_OK;
   FOR_EACH_LIVE_STEP (position, instance) {
     const BodyStep *step = &steps[position];
     const StepState *state = &instance->states[position];
@@ -58,9 +58,9 @@ static bool followCalls(Instance *instance, bool hasInputs, Warnings **warnings)
     if (step->kind == BODY_BLOCK)
       certainty = (Certainty)minInt(certainty, certaintyOfBlock(instance, step));
     certainties[position] = certainty;
-    if (state->decision.problem && succeeded)
-      succeeded = report(step->op, &state->decision, certainty, hasInputs,
-                         instance->needsBody ? warnings : NULL);
+    if (state->decision.problem && isOk(status))
+      status = report(step->op, &state->decision, certainty, hasInputs,
+                      instance->needsBody ? warnings : NULL);
     if (state->callee) {
       state->callee->isReached = true;
       state->callee->certainty = (Certainty)maxInt(state->callee->certainty, certainty);
@@ -68,10 +68,10 @@ static bool followCalls(Instance *instance, bool hasInputs, Warnings **warnings)
     }
   }
   free(certainties);
-  return succeeded;
+  return status;
 }
 
-static bool markInstances(RefinedModule *module, Warnings **warnings) {
+static Status markInstances(RefinedModule *module, Warnings **warnings) {
   bool hasInputs = false;
   for (size_t i = 0; i < arrlenu(module->functions); ++i)
     hasInputs |= module->functions[i]->inputs != NULL;
@@ -83,11 +83,10 @@ static bool markInstances(RefinedModule *module, Warnings **warnings) {
         function->root->certainty = SURE_TO_RUN;
     }
     for (size_t k = 0; k < arrlenu(function->instances); ++k)
-      if (function->instances[k]->isReached &&
-          !followCalls(function->instances[k], hasInputs, warnings))
-        return false;
+      if (function->instances[k]->isReached)
+        TRY(followCalls(function->instances[k], hasInputs, warnings));
   }
-  return true;
+  return STATUS_OK;
 }
 
 /// All that the rewrite of an instance depends on, as an stb_ds array.
@@ -170,12 +169,11 @@ static void rewriteVersions(MlirSymbolTable symbols, RefinedFunction *function) 
   arrfree(versions);
 }
 
-bool specialize(RefinedModule *module, Warnings **warnings) {
-  if (!markInstances(module, warnings))
-    return false;
+Status specialize(RefinedModule *module, Warnings **warnings) {
+  TRY(markInstances(module, warnings));
   MlirSymbolTable symbols = mlirSymbolTableCreate(module->op);
   for (size_t i = 0; i < arrlenu(module->functions); ++i)
     rewriteVersions(symbols, module->functions[i]);
   mlirSymbolTableDestroy(symbols);
-  return true;
+  return STATUS_OK;
 }

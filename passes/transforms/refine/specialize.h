@@ -7,7 +7,7 @@
 #include "passes/transforms/refine/module.h"
 #include "passes/transforms/refine/refine.h"
 
-/// False after an error, and the IR is then as it was.
-bool specialize(RefinedModule *module, Warnings **warnings);
+/// After an error, the IR is as it was.
+MUST_USE Status specialize(RefinedModule *module, Warnings **warnings);
 
 #endif // PRERUN_REFINE_SPECIALIZE_H

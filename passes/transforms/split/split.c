@@ -153,16 +153,18 @@ static void commit(Rewriter *rewriter, SplitSite *site) {
   draftKeep(&site->draft);
 }
 
-static bool liftScalars(Split *split) {
-  bool isWellFormed = true, isAccepted = false;
-  for (int round = 0; isWellFormed && !isAccepted && round < MOST_TRIALS; ++round) {
+static Status liftScalars(Split *split) {
+  Status status = STATUS_OK;
+  bool isAccepted = false;
+  for (int round = 0; isOk(status) && !isAccepted && round < MOST_TRIALS; ++round) {
     for (ptrdiff_t i = 0; i < arrlen(split->rewriter.analyses.runTimeOps); ++i) {
       Structure generic;
       if (readGeneric(split->rewriter.analyses.runTimeOps[i], &generic))
         propose(split, &generic);
     }
-    isAccepted = isWellFormed = trialRun(&split->trial);
-    for (ptrdiff_t i = 0; isWellFormed && i < arrlen(split->sites); ++i)
+    status = trialRun(&split->trial);
+    isAccepted = isOk(status);
+    for (ptrdiff_t i = 0; isOk(status) && i < arrlen(split->sites); ++i)
       isAccepted &= review(split, &split->sites[i], round >= MOST_TRIALS / 2);
     trialReset(&split->trial);
     for (ptrdiff_t i = 0; i < arrlen(split->sites); ++i) {
@@ -174,19 +176,19 @@ static bool liftScalars(Split *split) {
     }
     arrfree(split->sites);
   }
-  return isWellFormed;
+  return status;
 }
 
-bool splitGenerics(Session *session) {
+Status splitGenerics(Session *session) {
   Split split = {.rewriter = rewriterCreate(session), .trial = {.rewriter = &split.rewriter}};
   bypassBroadcasts(&split.rewriter);
   if (split.rewriter.hasChanged) {
     rewriterFinish(&split.rewriter);
     split.rewriter = rewriterCreate(session);
   }
-  bool succeeded = liftScalars(&split);
+  Status status = liftScalars(&split);
   hmfree(split.excluded);
   trialDestroy(&split.trial);
   rewriterFinish(&split.rewriter);
-  return succeeded;
+  return status;
 }

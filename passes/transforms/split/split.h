@@ -5,7 +5,6 @@
 
 #include "passes/plan/session.h"
 
-/// False after an error about malformed input.
-bool splitGenerics(Session *session);
+MUST_USE Status splitGenerics(Session *session);
 
 #endif // PRERUN_SPLIT_SPLIT_H

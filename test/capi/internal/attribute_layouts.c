@@ -85,7 +85,7 @@ static void expectData(MlirAttribute attribute, MlirStringRef rowMajor) {
   PrerunTensor tensor;
   Buffer *owner;
   char bytes[64];
-  if (CHECK_EQUAL(attributeReadData(attribute, location, &tensor, &owner), DATA_READ) &&
+  if (CHECK(isOk(attributeReadData(attribute, location, &tensor, &owner))) &&
       CHECK_EQUAL(tensorByteSize(&tensor), rowMajor.length)) {
     tensorGather(&tensor, 0, prerunTensorGetNumElements(&tensor), bytes);
     if (!CHECK(memcmp(bytes, rowMajor.data, rowMajor.length) == 0))
@@ -152,10 +152,12 @@ static MlirAttribute resource(const char *type, MlirStringRef blob) {
       parseType(context, type), text("blob"), (void *)blob.data, blob.length, 1, false, NULL, NULL);
 }
 
-static void expectStatus(MlirAttribute attribute, DataStatus status) {
+static void expectStatus(MlirAttribute attribute, Status expected) {
   PrerunTensor tensor;
   Buffer *owner;
-  CHECK_EQUAL(attributeReadData(attribute, location, &tensor, &owner), status);
+  Status status = attributeReadData(attribute, location, &tensor, &owner);
+  CHECK_EQUAL(status.code, expected.code);
+  CHECK_EQUAL(status.reason, expected.reason);
   CHECK(owner == NULL);
 }
 
@@ -167,16 +169,17 @@ static void checkResources(void) {
   expectData(resource("tensor<1xi20>", BYTES("\377\377\377")), BYTES("\377\377\17\0"));
   expectData(resource("tensor<1xcomplex<f4E2M1FN>>", BYTES("\361\362")), BYTES("\1\2"));
 
-  expectStatus(resource("tensor<2xi16>", BYTES("ab")), DATA_MALFORMED);
+  expectStatus(resource("tensor<2xi16>", BYTES("ab")), STATUS_ERROR);
   CHECK_ERROR("holds 2 bytes, but tensor<2xi16> takes 4");
-  expectStatus(resource("tensor<1xi8>", BYTES("ab")), DATA_MALFORMED);
+  expectStatus(resource("tensor<1xi8>", BYTES("ab")), STATUS_ERROR);
   CHECK_ERROR("holds 2 bytes");
-  expectStatus(resource("tensor<16xi1>", BYTES("ab")), DATA_MALFORMED);
+  expectStatus(resource("tensor<16xi1>", BYTES("ab")), STATUS_ERROR);
   CHECK_ERROR("takes 16");
-  expectStatus(resource("tensor<4294967296x4294967296xi8>", BYTES("")), DATA_MALFORMED);
+  expectStatus(resource("tensor<4294967296x4294967296xi8>", BYTES("")), STATUS_ERROR);
   CHECK_ERROR("takes at least");
-  expectStatus(resource("tensor<?xi8>", BYTES("ab")), DATA_UNSUPPORTED);
-  expectStatus(parseAttribute(context, "dense_resource<gone> : tensor<2xi8>"), DATA_ELIDED);
+  expectStatus(resource("tensor<?xi8>", BYTES("ab")), staysFor(REASON_UNSUPPORTED_TYPE));
+  expectStatus(parseAttribute(context, "dense_resource<gone> : tensor<2xi8>"),
+               staysFor(REASON_ELIDED));
 
   const char *unsupported[] = {"dense<1> : tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xi8>",
                                "dense<1> : tensor<4294967296x4294967296xi8>",
@@ -186,14 +189,15 @@ static void checkResources(void) {
                                "array<i8: 1, 2>",
                                "unit"};
   for (size_t i = 0; i < COUNT_OF(unsupported); ++i)
-    expectStatus(parseAttribute(context, unsupported[i]), DATA_UNSUPPORTED);
+    expectStatus(parseAttribute(context, unsupported[i]), staysFor(REASON_UNSUPPORTED_TYPE));
 }
 
 static void *dataOfResource(const char *type, const void *data, Buffer *owner) {
   PrerunTensor tensor = {0};
   Buffer *view;
-  attributeReadData(attributeFromBuffer(parseType(context, type), text("w"), data, owner), location,
-                    &tensor, &view);
+  CHECK(
+      isOk(attributeReadData(attributeFromBuffer(parseType(context, type), text("w"), data, owner),
+                             location, &tensor, &view)));
   bufferRelease(view);
   return tensor.data;
 }

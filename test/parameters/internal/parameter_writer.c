@@ -32,7 +32,7 @@ static void *writeShare(void *userData) {
     for (int64_t offset = 0, run; offset < size; offset += run, ++piece) {
       run = minInt(piece % 1000 == 999 ? 70001 : piece % 11, size - offset);
       if (piece % THREADS == thread)
-        CHECK(writerWrite(writer, i, offset, values + offset, (size_t)run));
+        CHECK(!writerWrite(writer, i, offset, values + offset, (size_t)run));
     }
   }
   return NULL;
@@ -43,8 +43,8 @@ static void *readAll(void *userData) {
   for (size_t i = 0; i < COUNT_OF(types); ++i) {
     PrerunTensor tensor;
     Buffer *owner;
-    if (CHECK(storeFetch((PrerunParameterStore){userData}, text(names[i]),
-                         parseType(context, mlirTypes[i]), location, &tensor, &owner)))
+    if (CHECK(isOk(storeFetch((PrerunParameterStore){userData}, text(names[i]),
+                              parseType(context, mlirTypes[i]), location, &tensor, &owner))))
       CHECK(tensor.dataType == types[i] && tensor.shape[0] == counts[i] && !owner->isWritable &&
             memcmp(tensor.data, values, (size_t)tensorByteSize(&tensor)) == 0);
   }
@@ -64,7 +64,7 @@ static void checkConcurrentRanges(const char *path) {
   }
   for (int i = 0; i < THREADS; ++i)
     pthread_join(threads[i], NULL);
-  CHECK(writerCommit(writer));
+  CHECK(isOk(writerCommit(writer)));
 
   PrerunParameterStore store = prerunParameterStoreCreate();
   CHECK_SUCCEEDS(prerunParameterStoreAddFile(store, text(path), location));
@@ -90,10 +90,10 @@ static void checkRefusals(void) {
 
   two[0] = layout("a", PRERUN_INT8, 4);
   writer = writerOpen("out", two, 1, noStore, location);
-  CHECK(writerWrite(writer, 0, 0, "abc", 3) && !writerCommit(writer));
+  CHECK(!writerWrite(writer, 0, 0, "abc", 3) && failed(writerCommit(writer)));
   CHECK_ERROR("tensor 'a' (4xint8) was not written in full");
   writer = writerOpen("out", two, 1, noStore, location);
-  CHECK(!writerWrite(writer, 0, 1, "abcd", 4) && !writerCommit(writer));
+  CHECK(writerWrite(writer, 0, 1, "abcd", 4) && failed(writerCommit(writer)));
   CHECK_ERROR("cannot write parameter file 'out'");
   writerDiscard(writerOpen("out.index.json", two, 1, noStore, location));
   CHECK_TEXT(listFolder(), "");
@@ -128,8 +128,8 @@ static void checkEveryDtypeIsReadBack(void) {
       continue;
     ParameterLayout one = layout("a", type, 8);
     writer = writerOpen("typed", &one, 1, noStore, location);
-    CHECK(writerWrite(writer, 0, 0, values, (size_t)tensorByteSize(&one.tensor)));
-    CHECK(writerCommit(writer));
+    CHECK(!writerWrite(writer, 0, 0, values, (size_t)tensorByteSize(&one.tensor)));
+    CHECK(isOk(writerCommit(writer)));
     PrerunParameterStore store = prerunParameterStoreCreate();
     PrerunTensor tensor;
     CHECK_SUCCEEDS(prerunParameterStoreAddFile(store, text("typed"), location));

@@ -1,7 +1,7 @@
 // Why an op that depends only on constants is left in the IR.
 
-#ifndef PRERUN_EVAL_REASON_H
-#define PRERUN_EVAL_REASON_H
+#ifndef PRERUN_CORE_REASON_H
+#define PRERUN_CORE_REASON_H
 
 /// Each row is a name, the key in the JSON report, and the words in the table.
 #define FOR_EACH_REASON(ROW)                                                                       \
@@ -16,7 +16,6 @@
   ROW(ELIDED, "elided", "a weight is elided")                                                      \
   ROW(NO_VALUE, "no-value", "a weight has no value until run time")                                \
   ROW(FOREIGN_PARAMETER, "foreign-parameter", "a weight is another tool's parameter")              \
-  ROW(MALFORMED, "malformed", "a weight is malformed")                                             \
   ROW(DIVISION, "division", "division by zero, or one that overflows")                             \
   ROW(POISON, "poison", "the result is undefined")                                                 \
   ROW(OUT_OF_RANGE, "out-of-range", "an index or size is out of range")                            \
@@ -51,4 +50,4 @@ typedef enum {
       NUM_REASONS
 } Reason;
 
-#endif // PRERUN_EVAL_REASON_H
+#endif // PRERUN_CORE_REASON_H
