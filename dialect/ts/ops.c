@@ -343,7 +343,7 @@ const PrerunDialectDescriptor tsDialect = {
         "[`ts-lower`](ts-lowering.md) it stops the program. Like a division, it may be removed if\n"
         "its result is unused.\n"
         "\n"
-        "This page is generated from the table in `dialect/ops.c`:\n"
+        "This page is generated from the table in `dialect/ts/ops.c`:\n"
         "`build/bin/test-ts_reference > docs/ts-dialect.md`.",
     .typeNoun = "shape",
     .types = types,

@@ -15,8 +15,8 @@ static inline bool typeIsTs(MlirType type) {
 }
 
 /// How an op that is not constant runs, as MLIR text for the body of a function; see
-/// passes/lower_ts/runtime_source.h. Null if the result is the shape that the first input is or
-/// has.
+/// passes/transforms/lower_ts/runtime_source.h. Null if the result is the shape that the first
+/// input is or has.
 static inline const char *tsRunTimeBody(const PrerunOpDescriptor *op) { return op->userData; }
 
 #endif // PRERUN_DIALECT_TS_TS_H

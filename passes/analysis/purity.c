@@ -30,24 +30,12 @@ bool opIsUnknown(MlirOperation op, BridgeSymbolCache *symbols) {
   return mlirOperationIsNull(named) || !opIsFunctionLike(named) || functionHasBody(named);
 }
 
-/// For an unknown op without inputs, which may read anything. It passes for a constant if a value
-/// is written on it or on its global, or if its name says so, as torch.constant.none does.
-static bool looksConstant(MlirOperation op, BridgeSymbolCache *symbols) {
-  MlirOperation holder = valueHolderOf(op, symbols);
-  char *name = refToText(opName(op));
-  bool isNamedSo = strcasestr(name, ".const") || strcasestr(name, ".iota");
-  free(name);
-  return isNamedSo || !mlirAttributeIsNull(opAttribute(holder, "value")) ||
-         !mlirAttributeIsNull(opFindAttribute(holder, mlirAttributeIsAElements)) ||
-         !mlirAttributeIsNull(foreignParameterOf(holder));
-}
-
 /// For an unknown op. Without results it is there for its effect, unless it ends a block.
 static bool looksPure(MlirOperation op, BridgeSymbolCache *symbols) {
   if (!mlirOperationGetNumResults(op))
     return !mlirOperationGetNumRegions(op) && mlirOperationIsNull(mlirOperationGetNextInBlock(op));
   return mlirOperationGetNumOperands(op) || mlirOperationGetNumRegions(op) ||
-         looksConstant(op, symbols);
+         opLooksConstant(op, symbols);
 }
 
 static bool isPureApartFromCalls(const Purity *purity, MlirOperation op) {
@@ -61,6 +49,15 @@ static bool isPureApartFromCalls(const Purity *purity, MlirOperation op) {
 }
 
 /// Whether the function is pure if all that it calls is.
+/// The linker may put another body in the place of a weak one, unless all must be the same.
+static bool mayBeReplaced(MlirOperation function) {
+  MlirAttribute linkage = opAttribute(function, "linkage");
+  char *text = mlirAttributeIsNull(linkage) ? NULL : attributeToText(linkage);
+  bool isWeak = text && (strstr(text, "weak>") || strstr(text, "linkonce>"));
+  free(text);
+  return isWeak;
+}
+
 static bool hasPureBody(const Purity *purity, MlirOperation function) {
   FOR_EACH_NESTED_OP (op, function)
     if (!mlirOperationEqual(op, function) && !isPureApartFromCalls(purity, op) &&
@@ -74,7 +71,7 @@ static bool hasPureBody(const Purity *purity, MlirOperation function) {
         !bridgeOpIsReturn(last))
       return false;
   }
-  return functionHasBody(function);
+  return functionHasBody(function) && !mayBeReplaced(function);
 }
 
 /// Starts from every function that is impure in itself, and spreads that to its callers.

@@ -28,7 +28,7 @@ typedef struct {
 
 static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
                                    const char *const *values) {
-  opTableOpen();
+  opTableOpen(mlirOperationGetContext(module));
   Session session = {.module = module, .conversions = conversionCacheCreate()};
   MlirLocation location = mlirOperationGetLocation(module);
   Status status = readOptions(pass, values, location, &session.options);
@@ -149,7 +149,7 @@ static MlirLogicalResult runCopyAttributes(const BridgePass *pass, MlirOperation
                                            const char *const *values) {
   Selection selection = {.include = optionText(pass, values, &includeOption),
                          .exclude = optionText(pass, values, &excludeOption)};
-  opTableOpen();
+  opTableOpen(mlirOperationGetContext(module));
   Status status = checkOptionTexts(pass, values, mlirOperationGetLocation(module));
   if (isOk(status))
     status = copyAttributesToGpu(module, selection);

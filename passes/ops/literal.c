@@ -1,6 +1,7 @@
 #include "passes/ops/literal.h"
 
 #include "capi/core/data_type.h"
+#include "capi/core/functions.h"
 
 MlirType literalType(MlirType type, int rank, const int64_t *shape) {
   return mlirTypeIsAShaped(type)
@@ -50,12 +51,26 @@ MlirValue insertCasts(MlirOperation anchor, MlirLocation location, MlirValue val
   return insertCast(anchor, "tensor.cast", location, value, type);
 }
 
+/// A function of a dialect such as llvm or spirv may hold only that dialect's ops. Null if the
+/// dialect of the function around `anchor` has no constant for the scalar.
+static MlirOperation createFunctionsOwnConstant(MlirOperation anchor, MlirLocation location,
+                                                MlirAttribute attribute, MlirType type) {
+  while (!mlirOperationIsNull(anchor) && !opIsFunctionLike(anchor))
+    anchor = mlirOperationGetParentOperation(anchor);
+  MlirDialect dialect = anchor.ptr ? bridgeOpGetDialect(anchor) : (MlirDialect){NULL};
+  return mlirDialectIsNull(dialect) || mlirTypeIsATensor(type)
+             ? (MlirOperation){NULL}
+             : bridgeDialectMaterializeConstant(dialect, attribute, type, location);
+}
+
 MlirValue insertLiteral(MlirOperation anchor, MlirLocation location, MlirAttribute attribute,
                         MlirType type, bool isForFrontEnd) {
-  MlirOperation op =
-      elementOf(type).kind == ELEMENT_NONE
-          ? bridgeDialectMaterializeConstant(mlirTypeGetDialect(type), attribute, type, location)
-          : createConstant(location, attribute, type, isForFrontEnd);
+  bool isNumber = elementOf(type).kind != ELEMENT_NONE;
+  MlirOperation op = isNumber ? createFunctionsOwnConstant(anchor, location, attribute, type)
+                              : bridgeDialectMaterializeConstant(mlirTypeGetDialect(type),
+                                                                 attribute, type, location);
+  if (isNumber && mlirOperationIsNull(op))
+    op = createConstant(location, attribute, type, isForFrontEnd);
   if (mlirOperationIsNull(op))
     return (MlirValue){NULL};
   MlirValue value = mlirOperationGetResult(insertBefore(anchor, op), 0);

@@ -18,16 +18,20 @@ static const OpRow *const dialects[] = {FOR_EACH_DIALECT(LIST)};
 
 static bool isDialectRow(const OpRow *row) { return !strchr(row->name, '.')[1]; }
 
-static _Thread_local struct {
-  int depth;
-  struct {
-    MlirIdentifier key;
-    OpRow *value;
-  } *rows;
-  /// The last answer, since several questions about one op usually follow each other.
-  MlirIdentifier lastName;
-  OpRow *last, uncached;
-} table;
+typedef struct {
+  MlirIdentifier key;
+  OpRow *value;
+} CachedRow;
+
+/// The rows that one run of a pass has asked for.
+typedef struct RowCache {
+  struct RowCache *outer;
+  MlirContext context;
+  /// An stb_ds map, and in front of it a direct-mapped cache, which is several times faster.
+  CachedRow *all, recent[64];
+} RowCache;
+
+static _Thread_local RowCache *cache;
 
 /// The op's own row, with the gaps filled from its dialect's.
 static OpRow findWrittenRow(MlirStringRef name) {
@@ -63,9 +67,10 @@ static void addDescriptor(OpRow *row, const PrerunOpDescriptor *descriptor) {
     row->isUnread = isUnreadByKernel;
   if (descriptor->failure)
     row->mayTrap = alwaysMayTrap;
-  // A view is of the first operand. Passes look through views, and would lose an assertion.
+  // A view is of the first operand. Passes look through views, and would lose an assertion or an
+  // effect.
   const char *viewed = descriptor->numOutputs == 1 ? descriptor->outputs->viewOf : NULL;
-  if (viewed && strcmp(viewed, descriptor->inputs->name) == 0 &&
+  if (viewed && descriptor->runTime.kernel && strcmp(viewed, descriptor->inputs->name) == 0 &&
       !descriptor->inputs->isMutableAttribute && !descriptor->isAssertion)
     row->copy = COPY_RETYPE;
 }
@@ -112,36 +117,40 @@ void opTableAddDependentDialects(MlirDialectRegistry registry) {
   }
 }
 
-void opTableOpen(void) { ++table.depth; }
+void opTableOpen(MlirContext context) {
+  RowCache *outer = cache;
+  cache = allocate(1, sizeof(RowCache));
+  cache->outer = outer;
+  cache->context = context;
+}
 
 void opTableClose(void) {
-  if (--table.depth)
-    return;
-  for (ptrdiff_t i = 0; i < hmlen(table.rows); ++i)
-    free(table.rows[i].value);
-  hmfree(table.rows);
-  table.lastName.ptr = NULL;
+  RowCache *closed = cache;
+  cache = closed->outer;
+  for (ptrdiff_t i = 0; i < hmlen(closed->all); ++i)
+    free(closed->all[i].value);
+  hmfree(closed->all);
+  free(closed);
 }
 
 const OpRow *opRowOf(MlirOperation op) {
   static const OpRow none;
   if (mlirOperationIsNull(op))
     return &none;
-  if (!table.depth) {
-    table.uncached = makeRow(op);
-    return &table.uncached;
-  }
   MlirIdentifier name = mlirOperationGetName(op);
-  if (name.ptr == table.lastName.ptr)
-    return table.last;
-  OpRow *row = hmget(table.rows, name);
+  CachedRow *recent = &cache->recent[(uintptr_t)name.ptr / 8 % COUNT_OF(cache->recent)];
+  if (recent->key.ptr == name.ptr)
+    return recent->value;
+  OpRow *row = hmget(cache->all, name);
   if (!row) {
+    // Another context could end, and a later one reuse its identifiers.
+    assert(mlirContextEqual(mlirOperationGetContext(op), cache->context));
     row = allocate(1, sizeof(OpRow));
     *row = makeRow(op);
-    hmput(table.rows, name, row);
+    hmput(cache->all, name, row);
   }
-  table.lastName = name;
-  return table.last = row;
+  *recent = (CachedRow){name, row};
+  return row;
 }
 
 bool operandHasStaticShape(MlirOperation op, intptr_t operand) {

@@ -1,6 +1,9 @@
 // The one home for what an op means. Each op has a row, in the folder of its dialect. What a row
 // leaves out comes from its dialect's row, from MLIR's traits and interfaces, and from the op's
 // public descriptor, so an op that nobody has named still has a row.
+//
+// A new op needs only its row. A new dialect is also listed in table.c, and a new lowering pass is
+// registered in capi/bridge/lowering.cpp.
 
 #ifndef PRERUN_OPS_TABLE_H
 #define PRERUN_OPS_TABLE_H
@@ -172,12 +175,12 @@ typedef struct OpRow {
   const PrerunOpDescriptor *descriptor;
 } OpRow;
 
-/// Between these calls, which may nest, the thread keeps its rows by identifier. One context only.
-void opTableOpen(void);
+/// Rows can be looked up only between these calls, on the same thread and for ops of `context`. A
+/// pair may nest in another, as when an embedder's callback runs a pass.
+void opTableOpen(MlirContext context);
 void opTableClose(void);
 
-/// Never null, even for a null op. It lives until the table is closed or, if that is not open,
-/// until the next lookup.
+/// Never null, even for a null op. It lives until the table is closed.
 const OpRow *opRowOf(MlirOperation op);
 
 /// Adds the dialects that the rows' pipelines make ops of.

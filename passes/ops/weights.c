@@ -189,3 +189,13 @@ bool valueFindSource(MlirValue value, BridgeSymbolCache *symbols, ParameterSourc
     source->attribute = globalValue(source->global);
   return true;
 }
+
+bool opLooksConstant(MlirOperation op, BridgeSymbolCache *symbols) {
+  MlirOperation holder = valueHolderOf(op, symbols);
+  char *name = refToText(opName(op));
+  bool isNamedSo = strcasestr(name, ".const") || strcasestr(name, ".iota");
+  free(name);
+  return isNamedSo || !mlirAttributeIsNull(opAttribute(holder, "value")) ||
+         !mlirAttributeIsNull(opFindAttribute(holder, mlirAttributeIsAElements)) ||
+         !mlirAttributeIsNull(foreignParameterOf(holder));
+}

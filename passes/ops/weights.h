@@ -74,6 +74,10 @@ MlirOperation loadedImmutableGlobal(MlirOperation op, BridgeSymbolCache *symbols
 /// such as IREE's #stream.parameter.named<"scope"::"key">. Null if `op` has none.
 MlirAttribute foreignParameterOf(MlirOperation op);
 
+/// For an unknown op without inputs, which may read anything. It passes for a constant if a value
+/// is written on it or on its global, or if its name says so, as torch.constant.none does.
+bool opLooksConstant(MlirOperation op, BridgeSymbolCache *symbols);
+
 /// For an op of any dialect that has no inputs: the immutable global that it names, or else the op
 /// itself. That is where its value would be written.
 MlirOperation valueHolderOf(MlirOperation op, BridgeSymbolCache *symbols);

@@ -80,8 +80,8 @@ static bool checksAreMostOfTheWork(const Nest *nest, const Program *checks) {
 bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **values) {
   Builder *builder = &nest->builder;
   Engine *engine = builder->engine;
-  if (builder->failure)
-    return engineFail(engine, builder->failure);
+  if (builder->reason)
+    return engineFail(engine, builder->reason);
   Program *checks = extractRequirements(&builder->program);
   // A constant becomes a splat, which has no place for checks.
   bool together = checks && numResults == 1 && !isConstant(builder, results->element) &&
@@ -195,8 +195,8 @@ static bool runReduction(Builder *builder, AxisSet sequential, AxisSet parallel,
 bool nestReduce(Nest *nest, AxisSet sequentialLoops, const Register *initial, NestResult *results,
                 int numResults) {
   Builder *builder = &nest->builder;
-  if (builder->failure)
-    return engineFail(builder->engine, builder->failure);
+  if (builder->reason)
+    return engineFail(builder->engine, builder->reason);
   AxisSet sequential = axesOfLoops(nest, sequentialLoops), parallel = 0;
   Register product = numResults == 1
                          ? emitMatrixProduct(builder, sequential, *initial, results->element)

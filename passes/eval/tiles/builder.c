@@ -56,7 +56,7 @@ Register emitAccess(Builder *builder, Opcode opcode, int size, int parameter, Re
   if (opcode == OP_LOAD && isUniform(builder, accesses))
     return emitLane(builder, size, laneOfBytes(accesses->buffer->data + accesses->offset, size));
   // Once a requirement has failed, the displacement may point anywhere.
-  if (opcode == OP_GATHER && isConstant(builder, operand) && !builder->failure) {
+  if (opcode == OP_GATHER && isConstant(builder, operand) && !builder->reason) {
     Access displaced = *accesses;
     displaced.offset += (int64_t)constantBits(builder, operand);
     return emitAccess(builder, OP_LOAD, size, 0, NO_REGISTER, &displaced);
@@ -160,8 +160,8 @@ void emitRequirement(Builder *builder, Register condition, Reason reason) {
     findOrAppend(builder,
                  instructionOf(OP_REQUIRE, 1, (int)reason, condition, NO_REGISTER, NO_REGISTER),
                  NULL);
-  else if (!constantBits(builder, condition) && !builder->failure)
-    builder->failure = reason;
+  else if (!constantBits(builder, condition) && !builder->reason)
+    builder->reason = reason;
 }
 
 Register emitInstruction(Builder *builder, Instruction instruction, const Access *accesses) {

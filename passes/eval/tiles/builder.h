@@ -10,7 +10,7 @@ typedef struct {
   /// Its rank and extents are set before the first instruction. programClear frees it.
   Program program;
   /// The reason of the first requirement that is already known to fail.
-  Reason failure;
+  Reason reason;
   /// If not null, requirements are waived where this is 1, as in a branch that is not taken.
   const Register *waiver;
 } Builder;

@@ -25,7 +25,7 @@ typedef struct {
   atomic_bool stopped;
   /// The failure in the earliest chunk, as chunk * NUM_REASONS + reason, so that the reason is the
   /// same on any count of threads.
-  atomic_int_fast64_t firstFailure;
+  atomic_int_fast64_t firstReason;
 } Materialisation;
 
 Piece pieceOfProgram(Program *program) {
@@ -112,8 +112,8 @@ static Reason materialisePiece(const Materialisation *state, TileRunner *runner,
 
 static void recordFailure(Materialisation *state, int64_t index, Reason reason) {
   int_fast64_t failure = index * NUM_REASONS + reason;
-  int_fast64_t known = atomic_load(&state->firstFailure);
-  while (failure < known && !atomic_compare_exchange_weak(&state->firstFailure, &known, failure)) {
+  int_fast64_t known = atomic_load(&state->firstReason);
+  while (failure < known && !atomic_compare_exchange_weak(&state->firstReason, &known, failure)) {
   }
   atomic_store(&state->stopped, true);
 }
@@ -196,7 +196,7 @@ Status materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
                            .plans = plans,
                            .numJobs = numJobs,
                            .sink = sink,
-                           .firstFailure = INT64_MAX};
+                           .firstReason = INT64_MAX};
   writeQueueInit(&state.queue, sink, largestChunk);
   int64_t workers = minInt(numChunks, effort / EFFORT_WORTH_A_THREAD);
   // Each holds a chunk on the heap, and a machine may have many cores.
@@ -205,8 +205,8 @@ Status materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
   engineRunWorkers(engine, workers, materialiseChunks, &state);
   writeQueueDestroy(&state.queue);
   free(plans);
-  if (state.firstFailure != INT64_MAX)
-    return staysFor((Reason)(state.firstFailure % NUM_REASONS));
+  if (state.firstReason != INT64_MAX)
+    return staysFor((Reason)(state.firstReason % NUM_REASONS));
   return STATUS_OK;
 }
 

@@ -120,11 +120,10 @@ Status compileScalarOp(Evaluator *evaluator, Nest *nest, MlirOperation op, const
                                                          evaluator->indexBits, operands, results));
   if (row->rule.run == runElementwise)
     return compileLowered(evaluator, nest, op, operands, results);
-  intptr_t first;
-  MlirOperation callee = runnableCallee(evaluator, op, &first);
+  MlirOperation callee = runnableCallee(evaluator, op);
   if (mlirOperationIsNull(callee) || indexBitsAt(callee) != evaluator->indexBits)
     return STATUS_RETRY;
-  return compileFunction(evaluator, nest, callee, operands + first, results);
+  return compileFunction(evaluator, nest, callee, operands, results);
 }
 
 static Status compileExtract(Body *body, MlirOperation op, Scalar *operands, Scalar *result) {

@@ -31,7 +31,7 @@ static bool addLinear(MlirAffineExpr expression, int64_t factor, Subscript *sum)
 
 static void planOperand(const LoopOperand *operand, OperandPlan *plan) {
   plan->isLinear = true;
-
+  memset(plan->subscripts, 0, (size_t)operand->value->shape.rank * sizeof(Subscript));
   for (int d = 0; d < operand->value->shape.rank; ++d)
     plan->isLinear &= addLinear(mlirAffineMapGetResult(operand->map, d), 1, &plan->subscripts[d]);
 }
@@ -148,7 +148,7 @@ Status compileLoops(const Loops *loops, Value **results) {
     return STATUS_RETRY;
   size_t numResults = (size_t)loops->numResults;
   size_t numOperands = (size_t)loops->numInputs + numResults;
-  Scratch scratch = {.plans = allocate(numOperands, sizeof(OperandPlan)),
+  Scratch scratch = {.plans = allocateUninitialised(numOperands * sizeof(OperandPlan)),
                      .results = allocate(numResults, sizeof(NestResult)),
                      .arguments = allocate(numOperands + PRERUN_MAX_RANK, sizeof(Scalar)),
                      .yielded = allocate(numResults, sizeof(Scalar)),

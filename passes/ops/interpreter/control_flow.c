@@ -109,14 +109,11 @@ static bool returnsTo(MlirOperation exit, MlirOperation call) {
   return fits;
 }
 
-MlirOperation runnableCallee(Evaluator *evaluator, MlirOperation op, intptr_t *firstArgument) {
+MlirOperation runnableCallee(Evaluator *evaluator, MlirOperation op) {
   MlirOperation callee = calleeOf(op, evaluator->symbols);
   if (mlirOperationIsNull(callee) || !functionHasBody(callee))
     return (MlirOperation){NULL};
-  intptr_t count = mlirBlockGetNumArguments(opBlock(callee, 0));
-  bool fits = count <= mlirOperationGetNumOperands(op);
-  *firstArgument = fits && count ? bridgeCallGetFirstArgument(op) : 0;
-  fits &= *firstArgument + count <= mlirOperationGetNumOperands(op);
+  bool fits = true;
   FOR_EACH_BLOCK (block, mlirOperationGetRegion(callee, 0)) {
     MlirOperation last = mlirBlockGetTerminator(block);
     fits &=
@@ -127,15 +124,14 @@ MlirOperation runnableCallee(Evaluator *evaluator, MlirOperation op, intptr_t *f
 
 bool runCallee(Call *call) {
   Evaluator *evaluator = call->evaluator;
-  intptr_t first;
-  MlirOperation callee = runnableCallee(evaluator, call->op, &first);
+  MlirOperation callee = runnableCallee(evaluator, call->op);
   if (mlirOperationIsNull(callee))
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
   // Each side would read the other's indices at its own width.
   if (indexBitsAt(callee) != evaluator->indexBits)
     return engineFail(call->engine, REASON_UNSPECIFIED);
   ++evaluator->repeats;
-  bool succeeded = runFunction(evaluator, callee, call->operands + first, call->results);
+  bool succeeded = runFunction(evaluator, callee, call->operands, call->results);
   --evaluator->repeats;
   return succeeded;
 }

@@ -53,8 +53,7 @@ Value *counterAt(const Call *call, Range range, int64_t trip);
 /// The last operands are the results' first values.
 bool runCountedLoop(Call *call, Range range);
 
-/// The function that `op` calls, and the position of the operand that it passes first. Null unless
-/// the function has a body that takes those operands and returns the call's results.
-MlirOperation runnableCallee(Evaluator *evaluator, MlirOperation op, intptr_t *firstArgument);
+/// The function that `op` calls. Null unless it has a body that returns the call's results.
+MlirOperation runnableCallee(Evaluator *evaluator, MlirOperation op);
 
 #endif // PRERUN_OPS_INTERPRETER_CONTROL_FLOW_H

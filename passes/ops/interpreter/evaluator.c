@@ -8,7 +8,6 @@ Evaluator *evaluatorCreate(MlirContext context, BridgeSymbolCache *symbols,
                            ConversionCache *conversions, EngineLimits limits) {
   Evaluator *evaluator = allocate(1, sizeof(Evaluator));
   engineInit(&evaluator->engine, context, limits);
-  opTableOpen();
   evaluator->symbols = symbols;
   evaluator->conversions = conversions;
   return evaluator;
@@ -18,7 +17,6 @@ void evaluatorDestroy(Evaluator *evaluator) {
   for (ptrdiff_t i = 0; i < hmlen(evaluator->bindings); ++i)
     valueRelease(evaluator->bindings[i].value);
   hmfree(evaluator->bindings);
-  opTableClose();
   engineDestroy(&evaluator->engine);
   free(evaluator);
 }

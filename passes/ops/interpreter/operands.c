@@ -101,7 +101,7 @@ bool evaluateAffine(Evaluator *evaluator, MlirAffineExpr expression, const int64
                                                        constants, constants + numDimensions));
   free(constants);
   programClear(&builder.program);
-  return !builder.failure || engineFail(engine, builder.failure);
+  return !builder.reason || engineFail(engine, builder.reason);
 }
 
 bool reshapeTo(Call *call, const Shape *shape) {

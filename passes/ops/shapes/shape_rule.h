@@ -56,7 +56,7 @@ typedef struct {
   bool isConcat;
   /// Whether it stays where its result is empty.
   bool allowsEmpty;
-  /// Whether a refusal of the exact types is worth reporting.
+  /// Whether to report it when the op does not accept the exact types.
   bool isStrict;
   bool isConstant;
 } ShapeRule;

@@ -21,7 +21,7 @@ Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count) 
   Subscript subscripts[MAX_SCANNED][PRERUN_MAX_RANK];
   nestInit(&scan->nest, engine, &loops);
   Builder *builder = &scan->nest.builder;
-  for (int i = 0; !builder->failure && i < count; ++i) {
+  for (int i = 0; !builder->reason && i < count; ++i) {
     const Shape *shape = &values[i]->shape;
     for (int d = 0; d < shape->rank; ++d) {
       subscripts[i][d] = (Subscript){0};
@@ -31,11 +31,11 @@ Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count) 
     ++values[i]->reads;
     if (!valueRequireInitialised(engine, values[i]) ||
         !nestAdmit(&scan->nest, values[i], subscripts[i], false))
-      builder->failure = engine->status.reason;
+      builder->reason = engine->status.reason;
   }
   for (int i = 0; i < count; ++i)
-    scan->elements[i] = builder->failure ? emitConstant(builder, values[i]->size, 0)
-                                         : nestLoad(&scan->nest, values[i], subscripts[i]);
+    scan->elements[i] = builder->reason ? emitConstant(builder, values[i]->size, 0)
+                                        : nestLoad(&scan->nest, values[i], subscripts[i]);
   return builder;
 }
 
@@ -44,7 +44,7 @@ static bool findGreatest(Scan *scan, Register lane, uint64_t *greatest) {
   Builder *builder = &scan->nest.builder;
   NestResult result = {.element = lane};
   bool isFound = true;
-  if (builder->failure || !isConstant(builder, lane)) {
+  if (builder->reason || !isConstant(builder, lane)) {
     int size = sizeOf(builder, lane);
     Register zero = emitConstant(builder, size, 0);
     Register carry = emitAccess(builder, OP_CARRY, size, 0, NO_REGISTER, NULL);
@@ -107,8 +107,8 @@ Register emitDiffers(Builder *builder, Register lane, uint64_t bits) {
 
 Register scanExtract(Scan *scan, Value *table, Register index) {
   Builder *builder = &scan->nest.builder;
-  Register entry = builder->failure ? NO_REGISTER : nestExtract(&scan->nest, table, &index);
-  if (entry == NO_REGISTER && !builder->failure)
-    builder->failure = builder->engine->status.reason;
-  return builder->failure ? emitConstant(builder, table->size, 0) : entry;
+  Register entry = builder->reason ? NO_REGISTER : nestExtract(&scan->nest, table, &index);
+  if (entry == NO_REGISTER && !builder->reason)
+    builder->reason = builder->engine->status.reason;
+  return builder->reason ? emitConstant(builder, table->size, 0) : entry;
 }

@@ -99,7 +99,8 @@ static bool readSide(ChainSearch *search, MlirOperation arithmetic, const Struct
 }
 
 static bool readLink(ChainSearch *search, MlirOperation op, Link *link) {
-  if (mlirOperationGetNumResults(op) != 1)
+  if (mlirOperationGetNumResults(op) != 1 ||
+      !(isAffineArithmetic(op) || mlirOperationGetNumRegions(op)))
     return false;
   MlirValue result = mlirOperationGetResult(op, 0);
   MlirType type = mlirValueGetType(result);

@@ -84,7 +84,7 @@ static void nameResults(Fold *fold) {
 }
 
 /// A TOSA model stays one, although absorb computes its new weights in linalg.
-static bool isForTosa(MlirValue value) {
+static bool isForFrontEnd(MlirValue value) {
   MlirOperation op = definingOp(value);
   return opIsFrontEnd(op) || (opHas(op, TRAIT_GENERIC) && feedsFrontEnd(value));
 }
@@ -119,7 +119,7 @@ static void replacePlaces(Fold *fold, const Result *result) {
             ? insertCasts(op, location,
                           exportInsertLoad(fold->export, op, location, result->name, result->type),
                           type)
-            : insertLiteral(op, location, attribute, type, isForTosa(place));
+            : insertLiteral(op, location, attribute, type, isForFrontEnd(place));
     markNewConstant(constant);
     mlirValueReplaceAllUsesOfWith(place, hideCastFromLoops(constant, place));
   }

@@ -104,7 +104,7 @@ static bool readBound(const BoundKind *kind, MlirOperation host, Bound *bound) {
   return isRead && 1 <= bound->minCount && bound->minCount <= bound->maxCount;
 }
 
-typedef enum { Proven, Unproven, Contradicted } Verdict;
+typedef enum { Proven, Unproven, Contradicted } Proof;
 
 /// 0 for a size that is not a positive constant.
 static int64_t launchSize(const Launch *launch, Subject subject, intptr_t dimension) {
@@ -118,30 +118,30 @@ static int64_t launchSize(const Launch *launch, Subject subject, intptr_t dimens
   return maxInt(size, 0);
 }
 
-static Verdict judgeLaunch(const BoundKind *kind, const Bound *bound, const Launch *launch) {
+static Proof judgeLaunch(const BoundKind *kind, const Bound *bound, const Launch *launch) {
   // A launch without clusters gets those that nvvm.cluster_dim asks for, if they tile its grid.
   bool tilesGrid = kind->subject == Cluster && kind->form == LeadingSizes && launch->cluster < 0;
-  Verdict verdict = Proven;
+  Proof proof = Proven;
   int64_t count = 1;
   for (intptr_t d = 0; d < 3; ++d) {
     int64_t size = launchSize(launch, tilesGrid ? Grid : kind->subject, d);
     int64_t wanted = bound->sizes[d];
     if (!size)
-      verdict = Unproven;
+      proof = Unproven;
     else if (wanted && (tilesGrid ? size % wanted != 0 : size != wanted))
       return Contradicted;
     else if (!tilesGrid)
       count = saturatingMultiply(count, size);
   }
-  bool isOutside = count > bound->maxCount || (verdict == Proven && count < bound->minCount);
-  return isOutside ? Contradicted : verdict;
+  bool isOutside = count > bound->maxCount || (proof == Proven && count < bound->minCount);
+  return isOutside ? Contradicted : proof;
 }
 
-static Verdict judge(const BoundKind *kind, const Bound *bound, const Caller *caller) {
-  Verdict worst = Proven;
+static Proof judge(const BoundKind *kind, const Bound *bound, const Caller *caller) {
+  Proof worst = Proven;
   for (ptrdiff_t i = 0; i < arrlen(caller->launches); ++i) {
-    Verdict verdict = judgeLaunch(kind, bound, &caller->launches[i]);
-    worst = verdict > worst ? verdict : worst;
+    Proof proof = judgeLaunch(kind, bound, &caller->launches[i]);
+    worst = proof > worst ? proof : worst;
   }
   return worst;
 }
@@ -179,10 +179,10 @@ void appendLaunchBounds(MlirNamedAttribute **entries, const HostBounds *bounds, 
     if (!(bounds->offered >> i & 1) || !readBound(kind, caller->host, &bound) ||
         hasRival(kind, own, taken))
       continue;
-    Verdict verdict = judge(kind, &bound, caller);
+    Proof proof = judge(kind, &bound, caller);
     // The kernel's own bound already says what its run-time sizes are.
     bool needsProof = (bounds->doubted >> i & 1) || dictionaryHas(own, kind->name);
-    if (verdict == Proven || (verdict == Unproven && !needsProof)) {
+    if (proof == Proven || (proof == Unproven && !needsProof)) {
       arrput(*entries, namedAttribute(kind->name, bound.value));
       taken |= 1U << i;
     }

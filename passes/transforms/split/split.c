@@ -106,28 +106,29 @@ static void propose(Split *split, const Structure *generic) {
     arrput(split->sites, site);
 }
 
-static void bar(Split *split, MlirValue value) { hmputs(split->excluded, (ValueSet){value}); }
+static void exclude(Split *split, MlirValue value) { hmputs(split->excluded, (ValueSet){value}); }
 
-/// Excludes the inputs that caused a refusal at once, which saves a trial for each op after them.
+/// Excludes at once the inputs that have no value, which saves a trial for each op after them.
 static void excludeInputs(Split *split, const Structure *generic, Reason reason) {
   if (reason != REASON_ELIDED && reason != REASON_NO_VALUE)
     return;
   for (int i = 0; i < generic->numInputs; ++i)
     if (trialEvalReason(&split->trial, mlirOperationGetOperand(generic->op, i)) == reason)
-      bar(split, mlirBlockGetArgument(generic->body, i));
+      exclude(split, mlirBlockGetArgument(generic->body, i));
 }
 
 static bool review(Split *split, const SplitSite *site, bool isLate) {
   bool isAccepted = true;
   for (const Lift *lift = site->lifts; lift < site->lifts + arrlen(site->lifts); ++lift) {
-    Reason verdict = trialPlanReason(&split->trial, lift->tensor.value);
-    Reason reason =
-        verdict || !lift->mayTrap ? verdict : trialEvalReason(&split->trial, lift->tensor.value);
+    Reason planReason = trialPlanReason(&split->trial, lift->tensor.value);
+    Reason reason = planReason || !lift->mayTrap
+                        ? planReason
+                        : trialEvalReason(&split->trial, lift->tensor.value);
     if (!reason)
       continue;
     rewriterReport(&split->rewriter, lift->op, OUTCOME_KEPT, reason);
-    bar(split, mlirOperationGetResult(lift->op, 0));
-    if (isAccepted && verdict)
+    exclude(split, mlirOperationGetResult(lift->op, 0));
+    if (isAccepted && planReason)
       excludeInputs(split, &site->generic, reason);
     isAccepted = false;
   }
@@ -135,7 +136,7 @@ static bool review(Split *split, const SplitSite *site, bool isLate) {
   if (!isAccepted && isLate) {
     FOR_EACH_OP (op, site->generic.body) {
       if (mlirOperationGetNumResults(op))
-        bar(split, mlirOperationGetResult(op, 0));
+        exclude(split, mlirOperationGetResult(op, 0));
     }
   }
   return isAccepted;
