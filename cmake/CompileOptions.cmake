@@ -26,6 +26,8 @@ function(prerun_configure_source_target target)
   # Folded values must round as the unfolded ops do, so nothing may contract to FMA.
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:C>:-ffp-contract=off> $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+  # An assertion names its file, and what is installed must not name the checkout.
+  target_compile_options(${target} PRIVATE "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
   # MLIR's classes change layout with NDEBUG, so it must match the library's.
   if(LLVM_ENABLE_ASSERTIONS)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-UNDEBUG>)
