@@ -112,6 +112,18 @@ MlirValue emitBefore(MlirOperation anchor, const char *name, intptr_t numOperand
   return mlirTypeIsNull(result) ? (MlirValue){NULL} : mlirOperationGetResult(op, 0);
 }
 
+bool opDefinesType(MlirOperation op, bool (*test)(MlirType)) {
+  for (intptr_t i = 0, count = mlirOperationGetNumResults(op); i < count; ++i)
+    if (test(resultType(op, i)))
+      return true;
+  for (intptr_t r = 0; r < mlirOperationGetNumRegions(op); ++r)
+    FOR_EACH_BLOCK (block, mlirOperationGetRegion(op, r))
+      for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i)
+        if (test(mlirValueGetType(mlirBlockGetArgument(block, i))))
+          return true;
+  return false;
+}
+
 bool opIsWithin(MlirOperation op, MlirOperation ancestor) {
   while (!mlirOperationIsNull(op) && !mlirOperationEqual(op, ancestor))
     op = mlirOperationGetParentOperation(op);

@@ -71,6 +71,14 @@ static inline bool valueIsTensor(MlirValue value) {
   return mlirTypeIsATensor(mlirValueGetType(value));
 }
 
+/// An element of the op's attribute `name`, which is a dense array of i64.
+static inline int64_t opArrayElement(MlirOperation op, const char *name, intptr_t index) {
+  return mlirDenseI64ArrayGetElement(opAttribute(op, name), index);
+}
+
+/// Whether the type of a result of `op`, or of an argument of one of its blocks, passes `test`.
+bool opDefinesType(MlirOperation op, bool (*test)(MlirType));
+
 /// Whether `op` is `ancestor` or lies inside it.
 bool opIsWithin(MlirOperation op, MlirOperation ancestor);
 

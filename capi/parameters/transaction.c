@@ -115,15 +115,16 @@ Status transactionAdd(Output *output, MlirLocation location) {
 /// The export that waits to be published at `path`, or null.
 static const Output *findExport(const char *path) {
   const Output *found = NULL;
+  char *wanted = pathResolve(path);
   pthread_mutex_lock(&transaction.lock);
   for (ptrdiff_t i = 0; i < arrlen(transaction.outputs) && !found; ++i) {
-    char *wanted = pathResolve(path), *target = pathResolve(transaction.outputs[i]->target);
+    char *target = pathResolve(transaction.outputs[i]->target);
     if (transaction.outputs[i]->kind == OUTPUT_EXPORT && strcmp(wanted, target) == 0)
       found = transaction.outputs[i];
     free(target);
-    free(wanted);
   }
   pthread_mutex_unlock(&transaction.lock);
+  free(wanted);
   return found;
 }
 

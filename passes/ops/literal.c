@@ -55,8 +55,9 @@ MlirValue insertCasts(MlirOperation anchor, MlirLocation location, MlirValue val
 /// dialect of the function around `anchor` has no constant for the scalar.
 static MlirOperation createFunctionsOwnConstant(MlirOperation anchor, MlirLocation location,
                                                 MlirAttribute attribute, MlirType type) {
-  while (!mlirOperationIsNull(anchor) && !opIsFunctionLike(anchor))
+  do
     anchor = mlirOperationGetParentOperation(anchor);
+  while (!mlirOperationIsNull(anchor) && !opIsFunctionLike(anchor));
   MlirDialect dialect = anchor.ptr ? bridgeOpGetDialect(anchor) : (MlirDialect){NULL};
   return mlirDialectIsNull(dialect) || mlirTypeIsATensor(type)
              ? (MlirOperation){NULL}

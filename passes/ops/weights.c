@@ -112,12 +112,13 @@ static const WeightForm *formOfAccess(MlirOperation op) {
 bool opAccessesGlobal(MlirOperation op) { return formOfAccess(op) != NULL; }
 
 bool opIsImmutableLoad(MlirOperation op) {
-  return opAccessesGlobal(op) && opIs(op, formOfAccess(op)->immutableLoad);
+  const WeightForm *form = formOfAccess(op);
+  return form && opIs(op, form->immutableLoad);
 }
 
 MlirOperation loadedImmutableGlobal(MlirOperation op, BridgeSymbolCache *symbols) {
   const WeightForm *form = formOfAccess(op);
-  if (!form || (!opIsImmutableLoad(op) && !opIs(op, form->load)))
+  if (!form || (!opIs(op, form->immutableLoad) && !opIs(op, form->load)))
     return (MlirOperation){NULL};
   MlirOperation global = bridgeSymbolCacheLookup(symbols, op, opAttribute(op, form->reference));
   return opIsGlobal(global) && !globalIsMutable(global) ? global : (MlirOperation){NULL};

@@ -6,7 +6,7 @@
 
 void addUse(FileUse **uses, UseKind kind, int pass, const char *prefix, const char *path) {
   if (*path)
-    arrput(*uses, ((FileUse){kind, pass, refToText(ref(path)), formatText("%s%s", prefix, path)}));
+    arrput(*uses, ((FileUse){kind, pass, duplicateText(path), formatText("%s%s", prefix, path)}));
 }
 
 void addOptionUse(FileUse **uses, int pass, MlirStringRef option, const char *value) {

@@ -100,7 +100,7 @@ static int addPipelineUses(FileUse **uses, const BridgePass *running, const char
     for (ptrdiff_t i = 0; i < arrlen(member->uses); ++i) {
       const FileUse *use = &member->uses[i];
       arrput(*uses,
-             ((FileUse){use->kind, pass, refToText(ref(use->path)), refToText(ref(use->label))}));
+             ((FileUse){use->kind, pass, duplicateText(use->path), duplicateText(use->label)}));
     }
   }
   pthread_mutex_unlock(&guard.lock);

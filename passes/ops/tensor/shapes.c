@@ -8,10 +8,6 @@ void inferCast(Site *site) {
   refineResult(site, 0, &shape);
 }
 
-static int64_t listEntry(const Site *site, const char *name, int index) {
-  return mlirDenseI64ArrayGetElement(opAttribute(site->op, name), index);
-}
-
 /// The sizes of a slice in each dimension of the whole tensor, the dropped ones included.
 static PartialShape sliceSizes(const Site *site, const PartialShape *slice, int rank) {
   const SizeOperands *operands = site->rule->sizes;
@@ -20,7 +16,7 @@ static PartialShape sliceSizes(const Site *site, const PartialShape *slice, int 
       findSizeOperands(site->op, operands, sizedType(site->op, operands), &first, dimensions);
   PartialShape sizes = {.rank = rank};
   for (int d = 0; d < rank; ++d) {
-    sizes.extents[d] = listEntry(site, "static_sizes", d);
+    sizes.extents[d] = opArrayElement(site->op, "static_sizes", d);
     if (mlirShapedTypeIsDynamicSize(sizes.extents[d]))
       sizes.extents[d] = next < count ? slice->extents[dimensions[next++]] : UNKNOWN;
   }
@@ -31,8 +27,9 @@ static PartialShape sliceSizes(const Site *site, const PartialShape *slice, int 
 static bool sliceIsEmpty(const Site *site, const PartialShape *slice, const PartialShape *whole) {
   PartialShape sizes = sliceSizes(site, slice, whole->rank);
   for (int d = 0; d < whole->rank; ++d)
-    if (sizes.extents[d] == 0 || (sizes.extents[d] == UNKNOWN && whole->extents[d] != UNKNOWN &&
-                                  listEntry(site, "static_offsets", d) >= whole->extents[d]))
+    if (sizes.extents[d] == 0 ||
+        (sizes.extents[d] == UNKNOWN && whole->extents[d] != UNKNOWN &&
+         opArrayElement(site->op, "static_offsets", d) >= whole->extents[d]))
       return true;
   return false;
 }
@@ -48,8 +45,8 @@ void inferExtractSlice(Site *site) {
 static bool checkInBounds(Site *site, const PartialShape *slice) {
   PartialShape whole = operandShape(site, 1), sizes = sliceSizes(site, slice, whole.rank);
   for (int d = 0; d < whole.rank; ++d) {
-    int64_t offset = listEntry(site, "static_offsets", d), last = offset;
-    int64_t size = sizes.extents[d], stride = listEntry(site, "static_strides", d);
+    int64_t offset = opArrayElement(site->op, "static_offsets", d), last = offset;
+    int64_t size = sizes.extents[d], stride = opArrayElement(site->op, "static_strides", d);
     if (whole.extents[d] == UNKNOWN || mlirShapedTypeIsDynamicSize(offset))
       continue;
     if (size > 0 && stride > 0)
@@ -87,7 +84,7 @@ void inferPad(Site *site) {
   for (int side = 0, operand = 1; side < 2; ++side) {
     for (int d = 0; d < shape.rank; ++d) {
       int64_t *extent = &shape.extents[d];
-      int64_t padding = listEntry(site, sides[side], d);
+      int64_t padding = opArrayElement(site->op, sides[side], d);
       if (mlirShapedTypeIsDynamicSize(padding))
         padding = factInteger(&site->operands[operand++]);
       if (*extent == NO_INTEGER || padding == NO_INTEGER ||
@@ -143,7 +140,7 @@ void inferExpand(Site *site) {
   PartialShape source = operandShape(site, 0), result = tensorShape(site->results[0].type);
   for (int d = 0; d < result.rank; ++d)
     if (result.extents[d] == UNKNOWN)
-      result.extents[d] = maxInt(listEntry(site, "static_output_shape", d), UNKNOWN);
+      result.extents[d] = maxInt(opArrayElement(site->op, "static_output_shape", d), UNKNOWN);
   if (mergeSizeOperands(site, &result) && reassociate(site, &source, &result) &&
       refineResult(site, 0, &result))
     wantShape(site, 0, &source);
@@ -190,7 +187,7 @@ void inferSlicedValues(Site *site) {
   const char *const names[] = {"static_offsets", "static_sizes", "static_strides"};
   int64_t range[3];
   for (int i = 0, operand = 1; i < 3; ++i) {
-    range[i] = mlirDenseI64ArrayGetElement(opAttribute(site->op, names[i]), 0);
+    range[i] = opArrayElement(site->op, names[i], 0);
     if (mlirShapedTypeIsDynamicSize(range[i]))
       range[i] = factInteger(&site->operands[operand++]);
   }

@@ -273,15 +273,11 @@ static int accumulatorBits(const Call *call) {
   return elementOf(mlirTypeAttrGetValue(opAttribute(call->op, "acc_type"))).bits;
 }
 
-static int64_t arrayElement(const Call *call, const char *name, intptr_t i) {
-  return mlirDenseI64ArrayGetElement(opAttribute(call->op, name), i);
-}
-
 /// The division is a rescale, which leaves room for an average of 30 bits.
 bool checkAverage(Call *call) {
   enum { AVERAGE_BITS = 30 };
-  int64_t terms =
-      saturatingMultiply(arrayElement(call, "kernel", 0), arrayElement(call, "kernel", 1));
+  int64_t terms = saturatingMultiply(opArrayElement(call->op, "kernel", 0),
+                                     opArrayElement(call->op, "kernel", 1));
   int64_t limit = minInt(INT32_MAX, saturatingMultiply(terms, greatestSigned(AVERAGE_BITS))), bound;
   return requireSumBelow(call, 1, 1, terms, limit, &bound);
 }

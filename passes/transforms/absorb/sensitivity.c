@@ -59,9 +59,11 @@ static double valueAt(Rewriter *rewriter, MlirValue value, MlirValue x, double n
   MlirOperation op = definingOp(value);
   if (mlirValueEqual(value, x))
     return number;
-  if (findNarrowestBroadcastSource(rewriter, value, &broadcast) &&
-      !isnan(uniformFloat(rewriter, broadcast.source)))
-    return uniformFloat(rewriter, broadcast.source);
+  double uniform = findNarrowestBroadcastSource(rewriter, value, &broadcast)
+                       ? uniformFloat(rewriter, broadcast.source)
+                       : (double)NAN;
+  if (!isnan(uniform))
+    return uniform;
   const OpRow *row = opRowOf(op);
   Arithmetic kind = row->arithmetic;
   if (depth == DEEPEST || (!row->function && (!kind || kind > ARITHMETIC_NEGATE)))

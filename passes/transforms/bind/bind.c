@@ -150,19 +150,9 @@ static void replaceByLiteral(MlirValue value, MlirOperation anchor, MlirAttribut
   mlirValueReplaceAllUsesOfWith(value, literal);
 }
 
-/// A function of a dialect such as llvm or spirv gets that dialect's constant op, since its
-/// translation does not accept arith's.
 static void bindArgument(const ModelParameter *parameter) {
   MlirOperation anchor = mlirBlockGetFirstOperation(mlirBlockArgumentGetOwner(parameter->argument));
-  MlirOperation own = {NULL};
-  if (valueIsUsed(parameter->argument) && !mlirTypeIsATensor(parameter->type))
-    own = bridgeDialectMaterializeConstant(bridgeOpGetDialect(parameter->owner), parameter->value,
-                                           parameter->type, parameter->location);
-  if (mlirOperationIsNull(own))
-    replaceByLiteral(parameter->argument, anchor, parameter->value);
-  else
-    mlirValueReplaceAllUsesOfWith(parameter->argument,
-                                  mlirOperationGetResult(insertBefore(anchor, own), 0));
+  replaceByLiteral(parameter->argument, anchor, parameter->value);
 }
 
 /// Stock passes cannot lower a load of an immutable global, so those become constants.

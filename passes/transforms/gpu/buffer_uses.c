@@ -43,19 +43,6 @@ static MlirValue receiverOf(const BufferUses *uses, MlirOperation op, intptr_t o
              : (MlirValue){NULL};
 }
 
-/// Whether a result of `op`, or an argument of one of its blocks, may be an address.
-static bool definesAddress(MlirOperation op) {
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
-    if (typeMayBeAddress(resultType(op, i)))
-      return true;
-  for (intptr_t r = 0; r < mlirOperationGetNumRegions(op); ++r)
-    FOR_EACH_BLOCK (block, mlirOperationGetRegion(op, r))
-      for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i)
-        if (typeMayBeAddress(mlirValueGetType(mlirBlockGetArgument(block, i))))
-          return true;
-  return false;
-}
-
 /// For an op that neither makes a view of the operand nor passes it to a known function.
 static unsigned directUse(MlirOperation op, intptr_t operand) {
   if (opHas(op, TRAIT_GIVES_EXTENT))
@@ -63,7 +50,7 @@ static unsigned directUse(MlirOperation op, intptr_t operand) {
   bool reads = false, writes = false;
   bridgeOpGetEffects(op, operand, &reads, &writes);
   // An op that takes an address and does not access it wants the address itself.
-  bool escapes = (!reads && !writes) || definesAddress(op);
+  bool escapes = (!reads && !writes) || opDefinesType(op, typeMayBeAddress);
   return (reads ? UseReads : 0U) | (writes ? UseWrites : 0U) | (escapes ? UseEscapes : 0U) |
          (isAtomicOrVolatile(op) ? UseSynchronizes : 0U);
 }
@@ -159,7 +146,8 @@ bool escapesBefore(BufferUses *uses, MlirValue argument, MlirOperation launch) {
 static bool mayFindAddress(MlirOperation op) {
   if (opGivesIndependentBuffer(op) || !mlirValueIsNull(viewOfOperand(op, 0)))
     return false;
-  if (definesAddress(op) || opHas(op, TRAIT_SYNCHRONISES) || opIs(op, "gpu.launch_func"))
+  if (opDefinesType(op, typeMayBeAddress) || opHas(op, TRAIT_SYNCHRONISES) ||
+      opIs(op, "gpu.launch_func"))
     return true;
   // Barriers and shuffles list no effects, but touch no memory that they are not given.
   return !refStartsWith(opName(op), "gpu.") && !bridgeOpHasNoOwnEffect(op) &&

@@ -5,6 +5,7 @@
 #include "passes/ops/emit.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
+#include "passes/ops/weights.h"
 #include "passes/transforms/hoist/globals.h"
 
 #define WRITABLE_ATTRIBUTE "bufferization.writable"
@@ -137,7 +138,7 @@ void copySteps(WorkGraph *graph, const HoistFunction *function, MlirOperation pr
 
 void setFlag(MlirOperation preRun, MlirOperation flag, bool isDue) {
   MlirLocation location = mlirOperationGetLocation(preRun);
-  MlirType type = mlirTypeAttrGetValue(opAttribute(flag, "type"));
+  MlirType type = globalType(flag);
   MlirAttribute value = mlirDenseElementsAttrBoolSplatGet(type, isDue);
   insertGlobalStore(endOf(preRun), location, flag,
                     insertLiteral(endOf(preRun), location, value, type, false));

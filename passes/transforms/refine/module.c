@@ -7,16 +7,8 @@
 
 /// Judges `op` and the arguments of its blocks, but not the ops in them.
 static bool hasOwnDynamicShape(MlirOperation op) {
-  intptr_t numResults = mlirOperationGetNumResults(op);
-  for (intptr_t i = 0; i < numResults; ++i)
-    if (typeIsDynamic(resultType(op, i)))
-      return true;
-  for (intptr_t r = 0; r < mlirOperationGetNumRegions(op); ++r)
-    FOR_EACH_BLOCK (block, mlirOperationGetRegion(op, r))
-      for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i)
-        if (typeIsDynamic(mlirValueGetType(mlirBlockGetArgument(block, i))))
-          return true;
-  return numResults && mlirOperationGetNumOperands(op) && tsDescriptorOf(op);
+  return opDefinesType(op, typeIsDynamic) ||
+         (mlirOperationGetNumResults(op) && mlirOperationGetNumOperands(op) && tsDescriptorOf(op));
 }
 
 bool hasDynamicShape(MlirOperation op) {
