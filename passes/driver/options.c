@@ -7,7 +7,14 @@
 #include <strings.h>
 
 const BridgePassOption parametersOption = {
-    "parameters", "A .safetensors file or shard index with the values of the parameters", false};
+    "parameters", "Model folders, .safetensors files or shard indexes; a later one overrides",
+    false};
+const BridgePassOption renameOption = {
+    "rename", "The checkpoint's names for the model's parameters, as NAME:STORED,a.*:b.*", false};
+const BridgePassOption exportAsOption = {
+    "export-as", "How the output names exported tensors: globals or arguments", false};
+const BridgePassOption overlayOption = {
+    "overlay", "Export only the tensors that parameters= lacks; the output then needs both", true};
 const BridgePassOption paramNamesOption = {
     "param-names", "A file with a parameter name, or -, per argument of the entry function", false};
 const BridgePassOption exportOption = {
@@ -83,6 +90,8 @@ Status readOptions(const BridgePass *pass, const char *const *values, MlirLocati
                        .entry = optionText(pass, values, &entryOption),
                        .inputShapes = optionText(pass, values, &inputShapesOption),
                        .report = optionText(pass, values, &reportOption),
+                       .rename = optionText(pass, values, &renameOption),
+                       .overlay = *optionText(pass, values, &overlayOption),
                        .maxGrowth = 64 << 10,
                        .maxWork = -1,
                        .exact = *optionText(pass, values, &exactOption),
@@ -100,6 +109,14 @@ Status readOptions(const BridgePass *pass, const char *const *values, MlirLocati
     return errorAt(location, "max-growth=%s is not a size such as 0, 4096, 64KiB or inf", growth);
   if (!parseAmount(work, noUnits, &options->maxWork))
     return errorAt(location, "max-work=%s is not a count such as 1000000, 1e9 or inf", work);
+  const char *form = optionText(pass, values, &exportAsOption);
+  options->exportAs = strcmp(form, "globals") == 0     ? EXPORT_AS_GLOBALS
+                      : strcmp(form, "arguments") == 0 ? EXPORT_AS_ARGUMENTS
+                                                       : EXPORT_AS_DEFAULT;
+  if (*form && !options->exportAs)
+    return errorAt(location, "export-as=%s is not globals or arguments", form);
+  if ((*form || options->overlay) && !isExporting(options))
+    return errorAt(location, "%s needs export=", *form ? "export-as=" : "overlay");
   if (*options->report && !isReportDestination(options->report))
     return errorAt(location, "report=%s is not -, FILE.json or FILE.dot", options->report);
   return STATUS_OK;

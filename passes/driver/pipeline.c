@@ -160,10 +160,11 @@ static MlirLogicalResult runCopyAttributes(const BridgePass *pass, MlirOperation
 #define OPTIONS(...) ((const BridgePassOption *const[]){__VA_ARGS__, NULL})
 #define ARGUMENT_OPTIONS &constArgsOption, &paramNamesOption, &entryOption
 #define FOLD_OPTIONS                                                                               \
-  ARGUMENT_OPTIONS, &parametersOption, &exportOption, &maxGrowthOption, &maxWorkOption,            \
-      &reportOption
+  ARGUMENT_OPTIONS, &parametersOption, &renameOption, &exportOption, &exportAsOption,              \
+      &overlayOption, &maxGrowthOption, &maxWorkOption, &reportOption
 #define REWRITE_OPTIONS                                                                            \
-  ARGUMENT_OPTIONS, &parametersOption, &maxGrowthOption, &maxWorkOption, &hoistOption, &reportOption
+  ARGUMENT_OPTIONS, &parametersOption, &renameOption, &maxGrowthOption, &maxWorkOption,            \
+      &hoistOption, &reportOption
 
 /// Makes a pass run these stages in one session, with its files guarded against conflicts.
 #define STAGES(...)                                                                                \

@@ -8,14 +8,19 @@
 #include "passes/plan/report.h"
 #include "prerun-c/Passes.h"
 
+/// How the output names exported tensors.
+typedef enum { EXPORT_AS_DEFAULT, EXPORT_AS_GLOBALS, EXPORT_AS_ARGUMENTS } ExportForm;
+
 /// The options of a pass, as the driver has parsed them.
 /// Texts are empty where an option was not given, and live as long as the pass runs.
 typedef struct {
   const char *parameters, *paramNames, *exportPath, *constArgs, *entry, *inputShapes, *report;
+  const char *rename;
+  ExportForm exportAs;
   int64_t maxGrowth;
   /// Negative for the default.
   int64_t maxWork;
-  bool exact, hoist;
+  bool exact, hoist, overlay;
   /// False for a pass that only prepares for a later fold, as split and absorb do.
   bool folds;
   /// From an embedder. Its `options` are not to be read.
