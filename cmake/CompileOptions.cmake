@@ -22,7 +22,7 @@ function(prerun_configure_source_target target)
   target_include_directories(${target} PRIVATE
     ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/capi/include)
   target_include_directories(${target} SYSTEM PRIVATE
-    ${PRERUN_PUBLIC_INCLUDE_DIRS} ${PRERUN_STB_INCLUDE_DIR})
+    ${PRERUN_PUBLIC_INCLUDE_DIRS} ${PRERUN_STB_INCLUDE_DIR} ${PRERUN_XXHASH_INCLUDE_DIR})
   # Folded values must round as the unfolded ops do, so nothing may contract to FMA.
   target_compile_options(${target} PRIVATE
     $<$<COMPILE_LANGUAGE:C>:-ffp-contract=off> $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)

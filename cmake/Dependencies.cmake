@@ -29,6 +29,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(PRERUN_LIBRARIES REQUIRED IMPORTED_TARGET jansson)
 set(PRERUN_SYSTEM_LIBRARIES ${PRERUN_LIBRARIES_LINK_LIBRARIES} Threads::Threads m)
 find_path(PRERUN_STB_INCLUDE_DIR stb/stb_ds.h REQUIRED)
+find_path(PRERUN_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(PRERUN_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
 
 # What Prerun's own headers include.

@@ -7,7 +7,7 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set_target_properties(prerun-opt PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
 set_target_properties(prerun PROPERTIES INSTALL_RPATH ${LLVM_LIBRARY_DIR})
 
-install(TARGETS prerun prerun-opt EXPORT PrerunTargets)
+install(TARGETS prerun prerun-opt prerun-runtime prerun-runtime-static EXPORT PrerunTargets)
 install(TARGETS prerun-static EXPORT PrerunStaticTargets)
 install(DIRECTORY capi/include/prerun-c TYPE INCLUDE)
 if(NOT PROJECT_IS_TOP_LEVEL)
@@ -29,8 +29,10 @@ install(FILES ${PROJECT_BINARY_DIR}/PrerunConfig.cmake
 file(RELATIVE_PATH pkgconfig_to_include
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 list(JOIN PRERUN_PUBLIC_INCLUDE_DIRS " -isystem " system_includes)
-configure_file(cmake/prerun.pc.in prerun.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/prerun.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+foreach(name prerun prerun-runtime)
+  configure_file(cmake/${name}.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)

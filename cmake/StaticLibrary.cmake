@@ -3,12 +3,16 @@
 set(objects "$<FILTER:$<TARGET_OBJECTS:prerun>,EXCLUDE,/tool\\.c(pp)?\\.o$>")
 set(c_objects "$<FILTER:${objects},INCLUDE,\\.c\\.o$>" ${PRERUN_KERNEL_OBJECTS})
 
-# The C becomes one object with local private symbols, so that none clashes with an embedder's.
-add_custom_command(OUTPUT prerun.o
-  COMMAND ${CMAKE_LINKER} -r -o prerun.o "${c_objects}"
-  COMMAND ${CMAKE_OBJCOPY} --localize-hidden prerun.o
-  DEPENDS prerun "${c_objects}"
-  COMMAND_EXPAND_LISTS VERBATIM)
+# Makes one object whose private symbols are local, so that none clashes with an embedder's.
+function(prerun_merge_objects output target objects)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${CMAKE_LINKER} -r -o ${output} "${objects}"
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${output}
+    DEPENDS ${target} "${objects}"
+    COMMAND_EXPAND_LISTS VERBATIM)
+endfunction()
+
+prerun_merge_objects(prerun.o prerun "${c_objects}")
 
 add_library(prerun-static STATIC prerun.o "$<FILTER:${objects},INCLUDE,\\.cpp\\.o$>")
 add_library(Prerun::static ALIAS prerun-static)

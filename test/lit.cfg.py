@@ -58,5 +58,6 @@ config.substitutions += [
     ("%checkout", str(source.parent)),
     ("%python", config.python),
     ("%shared", str(shared)),
+    ("%runtime", str(build / "lib" / "libprerun_runtime.so")),
     ("%runner", f"mlir-runner --entry-point-result=void --shared-libs={runner_libraries}"),
 ]

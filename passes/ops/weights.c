@@ -116,12 +116,18 @@ bool opIsImmutableLoad(MlirOperation op) {
   return form && opIs(op, form->immutableLoad);
 }
 
-MlirOperation loadedImmutableGlobal(MlirOperation op, BridgeSymbolCache *symbols) {
+MlirOperation accessedGlobal(MlirOperation op, BridgeSymbolCache *symbols) {
   const WeightForm *form = formOfAccess(op);
-  if (!form || (!opIs(op, form->immutableLoad) && !opIs(op, form->load)))
+  if (!form || (!opIs(op, form->immutableLoad) && !opIs(op, form->load) && !opIs(op, form->store)))
     return (MlirOperation){NULL};
   MlirOperation global = bridgeSymbolCacheLookup(symbols, op, opAttribute(op, form->reference));
-  return opIsGlobal(global) && !globalIsMutable(global) ? global : (MlirOperation){NULL};
+  return opIsGlobal(global) ? global : (MlirOperation){NULL};
+}
+
+MlirOperation loadedImmutableGlobal(MlirOperation op, BridgeSymbolCache *symbols) {
+  MlirOperation global = accessedGlobal(op, symbols);
+  bool isLoaded = !mlirOperationIsNull(global) && mlirOperationGetNumResults(op);
+  return isLoaded && !globalIsMutable(global) ? global : (MlirOperation){NULL};
 }
 
 /// No interface tells what an attribute of an unknown dialect is, so this goes by its name.

@@ -70,6 +70,9 @@ bool opIsImmutableLoad(MlirOperation op);
 /// The immutable global that `op` loads, or null if `op` is no such load.
 MlirOperation loadedImmutableGlobal(MlirOperation op, BridgeSymbolCache *symbols);
 
+/// The global, mutable or not, that a plain load or store names. Null for any other op.
+MlirOperation accessedGlobal(MlirOperation op, BridgeSymbolCache *symbols);
+
 /// The attribute by which a global or a constant names a weight in another tool's parameter file,
 /// such as IREE's #stream.parameter.named<"scope"::"key">. Null if `op` has none.
 MlirAttribute foreignParameterOf(MlirOperation op);

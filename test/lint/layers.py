@@ -16,6 +16,7 @@ LAYERS = [
     "capi/bridge/",
     "capi/core/",
     "capi/parameters/",
+    "capi/runtime/",
     "dialect/table/",
     "dialect/ts/",
     "passes/eval/",

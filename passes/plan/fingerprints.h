@@ -1,0 +1,19 @@
+// The fingerprint by which a module knows its export.
+
+#ifndef PRERUN_PLAN_FINGERPRINTS_H
+#define PRERUN_PLAN_FINGERPRINTS_H
+
+#include "capi/parameters/fingerprint.h"
+#include "passes/plan/session.h"
+
+/// That of the nearest module that has one, from `op` outwards. Empty if there is none. The text
+/// ends in a NUL.
+MlirStringRef fingerprintAround(MlirOperation op);
+
+/// Fails if `parameters=` is not the export of a module that has a fingerprint and names weights.
+MUST_USE Status checkFingerprints(const Session *session, FingerprintNeed need);
+
+/// Removes the fingerprints of `module` and of the modules in it.
+void dropFingerprints(MlirOperation module);
+
+#endif // PRERUN_PLAN_FINGERPRINTS_H
