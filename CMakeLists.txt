@@ -20,6 +20,7 @@ include(cmake/CompileOptions.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS capi/*.c capi/*.cpp dialect/*.c passes/*.c)
 list(FILTER sources EXCLUDE REGEX "/passes/(driver/prerun_opt|eval/kernels/[a-z_]+)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/capi/runtime/[a-z_]+\\.c$")
 
 add_library(prerun SHARED ${sources})
 add_library(Prerun::prerun ALIAS prerun)
@@ -42,6 +43,7 @@ if(NOT PRERUN_SANITIZE)
 endif()
 
 include(cmake/StaticLibrary.cmake)
+include(cmake/Runtime.cmake)
 
 add_executable(prerun-opt passes/driver/prerun_opt.c)
 add_executable(Prerun::prerun-opt ALIAS prerun-opt)

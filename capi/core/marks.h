@@ -11,6 +11,9 @@
 /// On a module between split or absorb and the fold. It names the parameter file that was bound.
 #define BOUND_ATTRIBUTE "prerun.bound"
 
+/// On a module that has been exported from. Its export has the same text.
+#define FINGERPRINT_ATTRIBUTE "prerun.fingerprint"
+
 /// Marks a function that work has been hoisted from.
 #define HOISTED_ATTRIBUTE "prerun.hoisted"
 

@@ -15,6 +15,7 @@
 #include "passes/transforms/fold/fold.h"
 #include "passes/transforms/gpu/copy_attributes.h"
 #include "passes/transforms/hoist/hoist.h"
+#include "passes/transforms/lower_parameters/lower_parameters.h"
 #include "passes/transforms/lower_ts/lower_ts.h"
 #include "passes/transforms/propagate/propagate.h"
 #include "passes/transforms/refine/refine.h"
@@ -203,6 +204,11 @@ const BridgePass passTable[] = {
      .options = OPTIONS(ARGUMENT_OPTIONS, &maxGrowthOption, &maxWorkOption, &reportOption),
      .addDependentDialects = addHoistDialects,
      STAGES({"load", declareArguments}, {"hoist", hoistConstants})},
+    {.argument = "prerun-lower-parameters",
+     .description = "Turn extern globals into reads of the files that libprerun_runtime maps",
+     .options = OPTIONS(&parametersOption, &renameOption),
+     .addDependentDialects = addLowerParametersDialects,
+     STAGES({"lower", lowerParameters})},
     {.argument = "copy-attributes-to-gpu",
      .description = "Give each GPU kernel the attributes of the function that launches it",
      .options = OPTIONS(&includeOption, &excludeOption),
