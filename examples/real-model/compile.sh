@@ -6,6 +6,7 @@
 set -euo pipefail
 model=$1 parameters=$2 library=$3
 runtime=$(dirname "$(command -v prerun-opt)")/../lib
+mlir=$(llvm-config --libdir)
 
 prerun-opt "$model" --pass-pipeline="builtin.module(
   prerun-lower-parameters{parameters=\"$parameters\"},
@@ -20,4 +21,5 @@ prerun-opt "$model" --pass-pipeline="builtin.module(
   reconcile-unrealized-casts)" |
   mlir-translate --mlir-to-llvmir |
   llc -O1 -mcpu=native --relocation-model=pic --filetype=obj -o "$library.o"
-cc -shared "$library.o" -o "$library" -lm -L"$runtime" -lprerun_runtime -Wl,-rpath,"$runtime"
+cc -shared "$library.o" -o "$library" -lm -L"$runtime" -lprerun_runtime -Wl,-rpath,"$runtime" \
+  "$mlir"/libmlir_c_runner_utils.so* -Wl,-rpath,"$mlir" -Wl,-z,defs
