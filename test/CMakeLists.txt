@@ -1,6 +1,6 @@
 # Every C file here is one program. lit runs test-NAME by the RUN lines in its source.
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
-list(REMOVE_ITEM programs fuzz/replay.c)
+list(REMOVE_ITEM programs fuzz/replay.c running/Inputs/host.c)
 foreach(source ${programs})
   get_filename_component(name ${source} NAME_WE)
   if(source MATCHES "^fuzz/")

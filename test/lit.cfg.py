@@ -29,6 +29,8 @@ config.environment.update(
     ASAN_OPTIONS="allocator_may_return_null=1",
     PRERUN_BUILD=str(build),
     PRERUN_MLIR_MAJOR=str(config.mlir_major),
+    PRERUN_PRELOAD=config.prerun_preload,
+    PRERUN_SANITIZE=config.prerun_sanitize,
     PRERUN_SHARED=str(shared),
 )
 
@@ -58,6 +60,5 @@ config.substitutions += [
     ("%checkout", str(source.parent)),
     ("%python", config.python),
     ("%shared", str(shared)),
-    ("%runtime", str(build / "lib" / "libprerun_runtime.so")),
     ("%runner", f"mlir-runner --entry-point-result=void --shared-libs={runner_libraries}"),
 ]

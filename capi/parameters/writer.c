@@ -8,6 +8,7 @@
 #include "capi/parameters/transaction.h"
 
 #include <errno.h>
+#include <jansson.h>
 #include <pthread.h>
 
 /// Four elements of any packed type fill whole bytes.
@@ -178,9 +179,24 @@ void writerSpare(ParameterWriter *writer, const FileId *inputs) {
     arrput(writer->checkpoint->inputs, fileIdCopy(&inputs[i]));
 }
 
-ParameterWriter *writerOpenWithShardSize(const char *path, const ParameterLayout *parameters,
-                                         size_t count, PrerunParameterStore source,
-                                         int64_t maxShardSize, MlirLocation location) {
+static void overrideMetadata(char **metadata, const char *overrides) {
+  json_t *all = json_loads(*metadata, JSON_ALLOW_NUL, NULL), *value;
+  json_t *changes = json_loads(overrides, 0, NULL);
+  const char *key;
+  json_object_foreach (changes, key, value)
+    if (json_is_null(value))
+      json_object_del(all, key);
+    else
+      json_object_set(all, key, value);
+  free(*metadata);
+  *metadata = json_dumps(all, 0);
+  json_decref(changes);
+  json_decref(all);
+}
+
+ParameterWriter *writerOpenWith(const char *path, const ParameterLayout *parameters, size_t count,
+                                PrerunParameterStore source, WriterOptions options,
+                                MlirLocation location) {
   ParameterWriter *writer = allocate(1, sizeof(ParameterWriter));
   writer->output = outputCreate(OUTPUT_EXPORT, path, NULL);
   writer->location = location;
@@ -188,10 +204,11 @@ ParameterWriter *writerOpenWithShardSize(const char *path, const ParameterLayout
   writer->pending = allocate(count, sizeof(PendingTensor));
   writer->count = count;
   storeCopyMetadata(source, &writer->checkpoint->listing);
+  overrideMetadata(&writer->checkpoint->listing.metadata, options.metadata);
   pthread_mutex_init(&writer->mutex, NULL);
   writerSpare(writer, storeFiles(source));
   if (isOk(checkOutputExtension(path, location)) && isOk(resolveTarget(writer)) &&
-      isOk(listTensors(writer, parameters)) && isOk(openShards(writer, maxShardSize)))
+      isOk(listTensors(writer, parameters)) && isOk(openShards(writer, options.maxShardSize)))
     return writer;
   writerDiscard(writer);
   return NULL;

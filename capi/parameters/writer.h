@@ -21,13 +21,26 @@ bool writerAcceptsName(MlirStringRef name);
 /// complex<f16> cannot, although the integer type that holds it in memory can.
 bool writerAcceptsType(MlirType type);
 
+typedef struct {
+  /// A shard has at most this many bytes of data, or one tensor.
+  int64_t maxShardSize;
+  /// Null, or a JSON object whose entries override the source's metadata. A null removes one.
+  const char *metadata;
+} WriterOptions;
+
 /// Creates a temporary file beside `path`, reserves its space and writes the header. `source`,
 /// which may be null, supplies the metadata, and its files are never written over.
-/// A `path` that ends in ".index.json" gets shards, each with at most `maxShardSize` bytes of data
-/// or one tensor. Null after an error at `location`.
-ParameterWriter *writerOpenWithShardSize(const char *path, const ParameterLayout *parameters,
-                                         size_t count, PrerunParameterStore source,
-                                         int64_t maxShardSize, MlirLocation location);
+/// A `path` that ends in ".index.json" gets shards. Null after an error at `location`.
+ParameterWriter *writerOpenWith(const char *path, const ParameterLayout *parameters, size_t count,
+                                PrerunParameterStore source, WriterOptions options,
+                                MlirLocation location);
+
+static inline ParameterWriter *
+writerOpenWithShardSize(const char *path, const ParameterLayout *parameters, size_t count,
+                        PrerunParameterStore source, int64_t maxShardSize, MlirLocation location) {
+  return writerOpenWith(path, parameters, count, source, (WriterOptions){maxShardSize, NULL},
+                        location);
+}
 
 static inline ParameterWriter *writerOpen(const char *path, const ParameterLayout *parameters,
                                           size_t count, PrerunParameterStore source,

@@ -130,6 +130,13 @@ MlirOperation loadedImmutableGlobal(MlirOperation op, BridgeSymbolCache *symbols
   return isLoaded && !globalIsMutable(global) ? global : (MlirOperation){NULL};
 }
 
+MlirOperation isolatedOpAround(MlirOperation op) {
+  do
+    op = mlirOperationGetParentOperation(op);
+  while (!bridgeOpIsIsolatedFromAbove(op));
+  return op;
+}
+
 /// No interface tells what an attribute of an unknown dialect is, so this goes by its name.
 static bool isForeignParameter(MlirAttribute attribute) {
   if (!mlirAttributeIsAOpaque(attribute) &&

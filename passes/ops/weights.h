@@ -73,6 +73,10 @@ MlirOperation loadedImmutableGlobal(MlirOperation op, BridgeSymbolCache *symbols
 /// The global, mutable or not, that a plain load or store names. Null for any other op.
 MlirOperation accessedGlobal(MlirOperation op, BridgeSymbolCache *symbols);
 
+/// The op whose arguments a load or a call could use: the nearest around it that is isolated from
+/// above. `op` must lie in a module.
+MlirOperation isolatedOpAround(MlirOperation op);
+
 /// The attribute by which a global or a constant names a weight in another tool's parameter file,
 /// such as IREE's #stream.parameter.named<"scope"::"key">. Null if `op` has none.
 MlirAttribute foreignParameterOf(MlirOperation op);

@@ -74,8 +74,12 @@ Status checkFingerprints(const Session *session, FingerprintNeed need) {
   return status;
 }
 
-void dropFingerprints(MlirOperation module) {
+void setFingerprint(MlirOperation module, const char *fingerprint) {
   FOR_EACH_NESTED_OP_SKIPPING (op, module, !opIsModule(op))
     if (opIsModule(op))
       mlirOperationRemoveDiscardableAttributeByName(op, ref(FINGERPRINT_ATTRIBUTE));
+  if (*fingerprint)
+    mlirOperationSetDiscardableAttributeByName(
+        module, ref(FINGERPRINT_ATTRIBUTE),
+        mlirStringAttrGet(mlirOperationGetContext(module), ref(fingerprint)));
 }

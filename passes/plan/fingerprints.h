@@ -13,7 +13,7 @@ MlirStringRef fingerprintAround(MlirOperation op);
 /// Fails if `parameters=` is not the export of a module that has a fingerprint and names weights.
 MUST_USE Status checkFingerprints(const Session *session, FingerprintNeed need);
 
-/// Removes the fingerprints of `module` and of the modules in it.
-void dropFingerprints(MlirOperation module);
+/// Removes those of the modules inside `module`, and its own too if `fingerprint` is empty.
+void setFingerprint(MlirOperation module, const char *fingerprint);
 
 #endif // PRERUN_PLAN_FINGERPRINTS_H

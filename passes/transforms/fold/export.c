@@ -1,21 +1,26 @@
 #include "passes/transforms/fold/export.h"
 
 #include "capi/core/attribute_data.h"
-#include "capi/core/tensor.h"
+#include "capi/core/data_type.h"
+#include "capi/parameters/store.h"
 #include "capi/parameters/writer.h"
+#include "passes/analysis/symbol_uses.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
+#include "passes/plan/fingerprints.h"
 #include "passes/plan/names.h"
-#include "passes/plan/progress.h"
-#include "passes/transforms/fold/export_store.h"
+#include "passes/transforms/fold/export_fingerprint.h"
+#include "passes/transforms/fold/identical.h"
 
-#include <unistd.h>
+#define storeStoredName(store, name) (name)
 
 /// A constant or a global whose data is exported under `name`.
 typedef struct {
   MlirOperation op;
   MlirAttribute attribute;
   MlirStringRef name;
+  /// Whether it is a global that nothing but loads refers to, so that another can take its place.
+  bool isReplaceable;
 } Holder;
 
 typedef struct {
@@ -25,16 +30,30 @@ typedef struct {
 
 struct Export {
   Session *session;
+  Engine *engine;
   DeadCode *dead;
   Names names;
+  /// stb_ds maps: the names that several symbols have, in different modules; and for an overlay the
+  /// names in the inputs, each with whether a new global may still take it.
+  struct {
+    MlirIdentifier key;
+    bool value;
+  } *repeatedNames, *baseNames;
   /// The ops that hold exported data now.
   Holder *globals, *constants;
-  /// Parallel arrays, with an entry per tensor in the file. A result has a null attribute.
-  ParameterLayout *layouts;
-  Value **values;
-  MlirAttribute *attributes;
-  /// The name under which a constant's attribute is written.
+  ExportedTensor *tensors;
+  /// The tensors that loads of the same elements may share, and those by attribute.
+  ContentSet shared;
   AttributeName *written;
+  /// A sum of hashes of the data that stays in the module.
+  uint64_t inlineHash;
+  /// Empty if the module and the file get none.
+  char *fingerprint;
+  /// An stb_ds map from a global that gives way to another to the name of that one.
+  struct {
+    MlirOperation key;
+    MlirStringRef value;
+  } *replaced;
   /// The exported globals, old and new.
   struct {
     GlobalKey key;
@@ -77,84 +96,89 @@ static bool holdsExportableData(MlirOperation op, MlirAttribute attribute) {
   return hasData && canExport(op, mlirAttributeGetType(attribute));
 }
 
+static MlirIdentifier identifierOf(const Export *export, MlirStringRef name) {
+  return mlirIdentifierGet(export->engine->context, name);
+}
+
 static MlirWalkResult findHolders(MlirOperation op, void *userData) {
   Export *export = userData;
   bool isGlobal = opIsGlobal(op);
   MlirOperation parent = mlirOperationGetParentOperation(op);
-  if (isGlobal || (!mlirOperationIsNull(parent) && bridgeOpIsSymbolTable(parent)))
-    namesTake(&export->names, symbolName(op));
-  if (!isGlobal && !opIsWeightConstant(op))
+  bool mayBeSymbol = isGlobal || (!mlirOperationIsNull(parent) && bridgeOpIsSymbolTable(parent));
+  if (mayBeSymbol && !namesTake(&export->names, symbolName(op)))
+    hmput(export->repeatedNames, identifierOf(export, symbolName(op)), true);
+  if ((!isGlobal && !opIsWeightConstant(op)) || deadCodeContains(export->dead, op))
     return MlirWalkResultAdvance;
-  Holder holder = isGlobal ? (Holder){op, globalValue(op), globalKey(op)}
+  Holder holder = isGlobal ? (Holder){op, globalValue(op), .name = globalKey(op)}
                            : (Holder){op, .attribute = bridgeOpGetConstantValue(op)};
-  if (!holdsExportableData(op, holder.attribute) || deadCodeContains(export->dead, op))
-    return MlirWalkResultAdvance;
-  if (isGlobal && writerAcceptsName(holder.name))
+  if (!holdsExportableData(op, holder.attribute) ||
+      (isGlobal ? !writerAcceptsName(holder.name)
+                : valueMustBeLiteral(mlirOperationGetResult(op, 0))))
+    export->inlineHash += hashOfAttribute(holder.attribute);
+  else if (isGlobal)
     arrput(export->globals, holder);
-  else if (!isGlobal && !valueMustBeLiteral(mlirOperationGetResult(op, 0)))
+  else
     arrput(export->constants, holder);
   return MlirWalkResultAdvance;
 }
 
-static void addTensor(Export *export, MlirStringRef name, MlirType type, Value *value,
-                      MlirAttribute attribute) {
-  ParameterLayout layout = {.name = name};
-  tensorOfType(type, &layout.tensor);
-  arrput(export->layouts, layout);
-  arrput(export->values, value);
-  arrput(export->attributes, attribute);
+/// No new tensor of an overlay may have the name of one in its base.
+static void reserveBaseNames(Export *export) {
+  PrerunParameterStore base = export->session->parameters;
+  for (intptr_t i = 0; i < prerunParameterStoreGetNumParameters(base); ++i) {
+    MlirStringRef name = prerunParameterStoreGetName(base, i);
+    if (hmgeti(export->baseNames, identifierOf(export, name)) < 0)
+      hmput(export->baseNames, identifierOf(export, name), namesTake(&export->names, name));
+  }
+}
+
+/// Appends a tensor without a name. It takes over `value`.
+static Status addTensor(Export *export, MlirType type, Value *value, MlirAttribute attribute) {
+  arrput(export->tensors, ((ExportedTensor){.type = type, .value = value, .attribute = attribute}));
+  return valueHashSample(export->engine, value, &arrlast(export->tensors).sampleHash);
 }
 
 static Status addAttribute(Export *export, const Holder *holder) {
-  MlirLocation location = mlirOperationGetLocation(holder->op);
   PrerunTensor tensor;
   Buffer *owner;
-  Status status = attributeReadData(holder->attribute, location, &tensor, &owner);
-  if (status.code == CODE_STAYS)
-    return errorAt(location, "no memory to export '%.*s'", REF_ARGS(holder->name));
-  TRY(status);
-  addTensor(export, holder->name, mlirAttributeGetType(holder->attribute),
-            valueOfTensor(&tensor, owner), holder->attribute);
-  // An untouched parameter keeps its signedness, which a signless type does not tell.
-  MlirStringRef parameter = hmget(export->session->parameterNames, holder->attribute);
-  if (parameter.data && prerunParameterStoreLookup(export->session->parameters, parameter, &tensor))
-    arrlast(export->layouts).tensor.dataType = tensor.dataType;
+  TRY(attributeReadData(holder->attribute, mlirOperationGetLocation(holder->op), &tensor, &owner));
+  Value *value = valueOfTensor(&tensor, owner);
   bufferRelease(owner);
+  return addTensor(export, mlirAttributeGetType(holder->attribute), value, holder->attribute);
+}
+
+/// Drops the last tensor if an earlier one is identical, and gives that one's name. Otherwise the
+/// name is empty, and later tensors may share the last.
+static Status shareLastTensor(Export *export, MlirStringRef *name) {
+  const ExportedTensor *last = &arrlast(export->tensors);
+  ptrdiff_t number = arrlen(export->tensors) - 1;
+  TRY(contentSetFindOrAdd(&export->shared, export->engine,
+                          (ContentKey){last->type, last->sampleHash}, last->value, &number));
+  *name = export->tensors[number].name;
+  if (number < arrlen(export->tensors) - 1)
+    valueRelease(arrpop(export->tensors).value);
   return STATUS_OK;
 }
 
-static GlobalKey keyOf(MlirOperation user, MlirStringRef name) {
-  return (GlobalKey){moduleAround(user), mlirIdentifierGet(mlirOperationGetContext(user), name)};
-}
-
-/// Globals are exported under their own names. If two in different modules have the same name but
-/// different data, the second is not exported.
-static Status addGlobals(Export *export) {
-  struct {
-    MlirIdentifier key;
-    MlirAttribute value;
-  } *byName = NULL;
-  Status status = STATUS_OK;
-  ptrdiff_t kept = 0;
-  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(export->globals); ++i) {
-    Holder global = export->globals[i];
-    GlobalKey key = keyOf(global.op, global.name);
-    MlirAttribute earlier = hmget(byName, key.name);
-    if (mlirAttributeIsNull(earlier))
-      status = addAttribute(export, &global);
-    else if (!mlirAttributeEqual(earlier, global.attribute))
-      continue;
-    hmput(byName, key.name, global.attribute);
-    export->globals[kept++] = global;
-    bool hasOwnType = mlirTypeEqual(globalType(global.op), mlirAttributeGetType(global.attribute));
-    if (!globalIsMutable(global.op) && hasOwnType &&
-        mlirOperationEqual(key.module, export->session->module)) {
-      hmput(export->loadable, key, global.op);
-      hmput(export->written, global.attribute, global.name);
-    }
-  }
-  arrsetlen(export->globals, (size_t)kept);
-  hmfree(byName);
+/// For an overlay: the name under which the inputs have the last tensor, which the model may know
+/// as `name`. Empty if they lack it, or have it in another type. The elements are compared, since
+/// an earlier pass may have bound or changed the parameter.
+static Status findInBase(Export *export, MlirStringRef name, MlirStringRef *stored) {
+  PrerunParameterStore base = export->session->parameters;
+  const ExportedTensor *last = &arrlast(export->tensors);
+  PrerunTensor tensor;
+  Buffer *owner;
+  *stored = ref("");
+  if (!export->session->options.overlay || !name.length ||
+      failed(storeFetch(base, name, last->type, (MlirLocation){NULL}, &tensor, &owner)) ||
+      tensor.dataType != elementOf(last->type).storage)
+    return STATUS_OK;
+  Value *value = valueOfTensor(&tensor, owner);
+  bool areSame;
+  Status status = valuesAreIdentical(export->engine, value, last->value, &areSame);
+  valueRelease(value);
+  if (areSame)
+    *stored = mlirIdentifierStr(identifierOf(export, storeStoredName(base, name)));
   return status;
 }
 
@@ -163,135 +187,198 @@ static MlirStringRef takeName(Export *export, MlirStringRef wanted, const char *
                        wanted.length && writerAcceptsName(wanted) ? wanted : ref(otherwise));
 }
 
+/// Gives the last tensor the name `stored` that it has in the base, if no symbol has that name.
+static bool leaveToBase(Export *export, MlirStringRef stored) {
+  if (!stored.length || !hmget(export->baseNames, identifierOf(export, stored)))
+    return false;
+  hmput(export->baseNames, identifierOf(export, stored), false);
+  arrlast(export->tensors).name = stored;
+  arrlast(export->tensors).isInBase = true;
+  return true;
+}
+
+static GlobalKey keyOf(MlirOperation user, MlirStringRef name) {
+  return (GlobalKey){moduleAround(user), mlirIdentifierGet(mlirOperationGetContext(user), name)};
+}
+
+/// Whether a load by the global's name can stand for any constant with its elements, in any module.
+static bool isLoadable(Export *export, const Holder *global) {
+  return !globalIsMutable(global->op) &&
+         !hmget(export->repeatedNames, identifierOf(export, global->name)) &&
+         mlirTypeEqual(globalType(global->op), mlirAttributeGetType(global->attribute));
+}
+
+static void findReplaceableGlobals(Export *export) {
+  MlirOperation module = export->session->module;
+  BridgeSymbolCache *symbols = export->dead->symbols;
+  SymbolUses *otherUses = countSymbolUses(module, symbols);
+  FOR_EACH_NESTED_OP (op, module) {
+    MlirOperation global = loadedImmutableGlobal(op, symbols);
+    if (!mlirOperationIsNull(global))
+      --hmget(otherUses, global);
+  }
+  for (ptrdiff_t i = 0; i < arrlen(export->globals); ++i) {
+    Holder *global = &export->globals[i];
+    global->isReplaceable =
+        isLoadable(export, global) && symbolIsPrivate(global->op) && !hmget(otherUses, global->op);
+  }
+  hmfree(otherUses);
+}
+
+/// Adds the global's tensor, and sets `*name` to the one that its loads are to read. That is the
+/// global's own, unless an earlier tensor is identical or an overlay's base decides.
+static Status addGlobal(Export *export, const Holder *global, MlirStringRef *name) {
+  TRY(addAttribute(export, global));
+  *name = ref("");
+  if (global->isReplaceable)
+    TRY(shareLastTensor(export, name));
+  if (name->length)
+    return STATUS_OK;
+  MlirStringRef stored;
+  TRY(findInBase(export, global->name, &stored));
+  ExportedTensor *tensor = &arrlast(export->tensors);
+  tensor->name = global->name;
+  tensor->isInBase = mlirStringRefEqual(stored, global->name);
+  bool wouldShadow = hmgeti(export->baseNames, identifierOf(export, global->name)) >= 0;
+  if (global->isReplaceable && !tensor->isInBase && !leaveToBase(export, stored) && wouldShadow)
+    tensor->name = takeName(export, global->name, "constant");
+  *name = tensor->name;
+  if (global->isReplaceable || !isLoadable(export, global))
+    return STATUS_OK;
+  // It keeps its own tensor, which later ones may share.
+  ptrdiff_t number = arrlen(export->tensors) - 1;
+  return contentSetFindOrAdd(&export->shared, export->engine,
+                             (ContentKey){tensor->type, tensor->sampleHash}, tensor->value,
+                             &number);
+}
+
+/// If two globals in different modules have the same name but different data, the second is not
+/// exported.
+static Status addGlobals(Export *export) {
+  struct {
+    MlirIdentifier key;
+    MlirAttribute value;
+  } *byName = NULL;
+  if (export->globals)
+    findReplaceableGlobals(export);
+  Status status = STATUS_OK;
+  ptrdiff_t kept = 0;
+  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(export->globals); ++i) {
+    Holder global = export->globals[i];
+    GlobalKey key = keyOf(global.op, global.name);
+    MlirAttribute earlier = hmget(byName, key.name);
+    MlirStringRef name = global.name;
+    if (mlirAttributeIsNull(earlier))
+      status = addGlobal(export, &global, &name);
+    else if (!mlirAttributeEqual(earlier, global.attribute))
+      continue;
+    hmput(byName, key.name, global.attribute);
+    if (isLoadable(export, &global))
+      hmput(export->written, global.attribute, name);
+    if (!mlirStringRefEqual(name, global.name)) {
+      hmput(export->replaced, global.op, name);
+      continue;
+    }
+    export->globals[kept++] = global;
+    if (isLoadable(export, &global))
+      hmput(export->loadable, key, global.op);
+  }
+  arrsetlen(export->globals, (size_t)kept);
+  hmfree(byName);
+  return status;
+}
+
+static Status addConstant(Export *export, Holder *constant) {
+  TRY(addAttribute(export, constant));
+  TRY(shareLastTensor(export, &constant->name));
+  if (constant->name.length)
+    return STATUS_OK;
+  MlirStringRef wanted = nameOfAttribute(export->session, constant->attribute), stored;
+  TRY(findInBase(export, wanted, &stored));
+  if (!leaveToBase(export, stored))
+    arrlast(export->tensors).name = takeName(export, wanted, "constant");
+  constant->name = arrlast(export->tensors).name;
+  return STATUS_OK;
+}
+
 static Status addConstants(Export *export) {
   for (ptrdiff_t i = 0; i < arrlen(export->constants); ++i) {
     Holder *constant = &export->constants[i];
     constant->name = hmget(export->written, constant->attribute);
     if (constant->name.length)
       continue;
-    constant->name =
-        takeName(export, nameOfAttribute(export->session, constant->attribute), "constant");
+    TRY(addConstant(export, constant));
     hmput(export->written, constant->attribute, constant->name);
-    TRY(addAttribute(export, constant));
   }
   return STATUS_OK;
 }
 
-static bool writeRun(void *writer, size_t index, int64_t offset, const void *data, size_t size) {
-  return writerWrite(writer, index, offset, data, size) == 0;
-}
-
-static void prepareRun(void *writer, size_t index, int64_t offset, size_t size) {
-  writerPrepare(writer, index, offset, size);
-}
-
-/// A later pass that reads the export's path may mean the file that is there now. That is safe to
-/// replace only if the export has all of its tensors, as it does when a command is run again.
-static Status checkNoTensorIsLost(const Export *export) {
-  const char *path = export->session->options.exportPath;
-  if (!export->session->isExportReadLater || access(path, F_OK) != 0)
-    return STATUS_OK;
-  MlirLocation location = mlirOperationGetLocation(export->session->module);
-  PrerunParameterStore earlier = prerunParameterStoreCreate();
-  Status status = statusOf(prerunParameterStoreAddFile(earlier, ref(path), location));
-  intptr_t numKept = 0;
-  PrerunTensor tensor;
-  for (ptrdiff_t i = 0; i < arrlen(export->layouts); ++i)
-    numKept += prerunParameterStoreLookup(earlier, export->layouts[i].name, &tensor);
-  if (isOk(status) && numKept < prerunParameterStoreGetNumParameters(earlier))
-    status = errorAt(location,
-                     "export=%s would overwrite an input: a later pass has it as parameters=, and "
-                     "the export lacks some of its tensors",
-                     path);
-  prerunParameterStoreDestroy(earlier);
-  return status;
-}
-
-static Status writeFile(Export *export, Engine *engine, MaterialiseJob *jobs, int64_t bytes) {
-  TRY(checkNoTensorIsLost(export));
-  Session *session = export->session;
-  size_t count = arrlenu(export->layouts);
-  ParameterWriter *writer =
-      writerOpen(session->options.exportPath, export->layouts, count, session->parameters,
-                 mlirOperationGetLocation(session->module));
-  if (!writer)
-    return STATUS_ERROR;
-  writerSpare(writer, session->inputFiles);
-  Progress progress;
-  progressStart(&progress, "exporting", bytes, PROGRESS_BYTES);
-  Status status = materialiseResults(
-      engine, jobs, count,
-      (MaterialiseSink){writeRun, prepareRun, writer, progressAdvance, &progress});
-  progressFinish(&progress);
-  if (isOk(status))
-    return writerCommit(writer);
-  writerDiscard(writer);
-  if (status.reason != REASON_MEMORY)
-    return status;
-  return errorAt(mlirOperationGetLocation(session->module),
-                 "there is not enough memory to write '%s'", session->options.exportPath);
-}
-
-static Status writeTensors(Export *export, Engine *engine) {
-  Session *session = export->session;
-  size_t count = arrlenu(export->layouts);
-  int64_t bytes = 0;
-  Piece *pieces = allocate(count, sizeof(Piece));
-  MaterialiseJob *jobs = allocate(count, sizeof(MaterialiseJob));
-  for (size_t i = 0; i < count; ++i) {
-    bytes = saturatingAdd(bytes, tensorByteSize(&export->layouts[i].tensor));
-    jobs[i] = valueMaterialiseJob(export->values[i], &pieces[i]);
-    jobs[i].sinkIndex = i;
+static Status addResults(Export *export, Result *results) {
+  for (ptrdiff_t i = 0; i < arrlen(results); ++i) {
+    Result *result = &results[i];
+    if (result->form != FORM_EXPORTED) {
+      export->inlineHash += hashOfResult(result);
+      continue;
+    }
+    MlirStringRef name;
+    TRY(addTensor(export, result->type, valueRetain(result->value), mlirAttributeGetNull()));
+    TRY(shareLastTensor(export, &name));
+    if (!name.length)
+      name = arrlast(export->tensors).name = takeName(export, result->name, "folded");
+    result->name = name;
   }
-  Status status = *session->options.exportPath ? writeFile(export, engine, jobs, bytes)
-                                               : exportToStore(session, engine, export->layouts,
-                                                               jobs, export->attributes, count);
-  free(jobs);
-  free(pieces);
-  if (isOk(status) && session->report) {
-    session->report->totals.numExported += (int64_t)count;
-    session->report->totals.exportedBytes += bytes;
-  }
-  return status;
+  return STATUS_OK;
 }
 
 static void exportDestroy(Export *export) {
-  for (ptrdiff_t i = 0; i < arrlen(export->values); ++i)
-    valueRelease(export->values[i]);
-  arrfree(export->values);
-  arrfree(export->attributes);
-  arrfree(export->layouts);
+  for (ptrdiff_t i = 0; i < arrlen(export->tensors); ++i)
+    valueRelease(export->tensors[i].value);
+  arrfree(export->tensors);
   arrfree(export->globals);
   arrfree(export->constants);
+  contentSetDestroy(&export->shared);
+  hmfree(export->repeatedNames);
+  hmfree(export->baseNames);
   hmfree(export->written);
+  hmfree(export->replaced);
   hmfree(export->loadable);
   hmfree(export->lastAdded);
   hmfree(export->externs);
   namesDestroy(&export->names);
+  free(export->fingerprint);
   free(export);
+}
+
+static Status gatherAndWrite(Export *export, Result *results) {
+  Session *session = export->session;
+  if (session->options.overlay && prerunParameterStoreIsNull(session->parameters))
+    return errorAt(mlirOperationGetLocation(session->module), "overlay needs parameters=");
+  mlirOperationWalk(session->module, findHolders, export, MlirWalkPreOrder);
+  if (session->options.overlay)
+    reserveBaseNames(export);
+  TRY(addGlobals(export));
+  TRY(addConstants(export));
+  TRY(addResults(export, results));
+  export->fingerprint =
+      fingerprintOfExport(session, export->tensors, export->inlineHash, arrlen(results) > 0);
+  return writeExportedTensors(session, export->engine, export->tensors, export->fingerprint);
 }
 
 Status exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *results,
                    Export **written) {
   Export *export = allocate(1, sizeof(Export));
-  *export = (Export){.session = session, .dead = dead, .names.context = engine->context};
-  mlirOperationWalk(session->module, findHolders, export, MlirWalkPreOrder);
-  Status status = addGlobals(export);
-  if (isOk(status))
-    status = addConstants(export);
-  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(results); ++i)
-    if (results[i].form == FORM_EXPORTED) {
-      results[i].name = takeName(export, results[i].name, "folded");
-      addTensor(export, results[i].name, results[i].type, valueRetain(results[i].value),
-                mlirAttributeGetNull());
-    }
-  if (isOk(status))
-    status = writeTensors(export, engine);
+  *export = (Export){
+      .session = session, .engine = engine, .dead = dead, .names.context = engine->context};
+  Status status = gatherAndWrite(export, results);
   if (isOk(status))
     *written = export;
   else
     exportDestroy(export);
-  return status;
+  if (status.code != CODE_STAYS)
+    return status;
+  const char *path = session->options.exportPath;
+  return errorAt(mlirOperationGetLocation(session->module),
+                 "there is not enough memory to write '%s'", *path ? path : "the export");
 }
 
 static void makeExtern(Export *export, MlirOperation global) {
@@ -315,18 +402,40 @@ MlirValue exportInsertLoad(Export *export, MlirOperation anchor, MlirLocation lo
   return emitLoad(anchor, location, hmget(export->loadable, key));
 }
 
+static void replaceByLoad(Export *export, MlirOperation op, MlirStringRef name, MlirType type) {
+  MlirLocation location = mlirOperationGetLocation(op);
+  MlirValue before = mlirOperationGetResult(op, 0);
+  MlirValue load = exportInsertLoad(export, op, location, name, type);
+  mlirValueReplaceAllUsesOfWith(before, insertCasts(op, location, load, mlirValueGetType(before)));
+  mlirOperationDestroy(op);
+}
+
+static void replaceGlobals(Export *export) {
+  Holder *loads = NULL;
+  BridgeSymbolCache *symbols = bridgeSymbolCacheCreate();
+  FOR_EACH_NESTED_OP (op, export->session->module) {
+    MlirStringRef name = hmget(export->replaced, loadedImmutableGlobal(op, symbols));
+    if (name.length)
+      arrput(loads, ((Holder){op, .name = name}));
+  }
+  bridgeSymbolCacheDestroy(symbols);
+  for (ptrdiff_t i = 0; i < arrlen(loads); ++i)
+    replaceByLoad(export, loads[i].op, loads[i].name, resultType(loads[i].op, 0));
+  for (ptrdiff_t i = 0; i < hmlen(export->replaced); ++i)
+    mlirOperationDestroy(export->replaced[i].key);
+  arrfree(loads);
+}
+
 void exportFinish(Export *export) {
   for (ptrdiff_t i = 0; i < arrlen(export->globals); ++i)
     makeExtern(export, export->globals[i].op);
+  if (export->replaced)
+    replaceGlobals(export);
   for (ptrdiff_t i = 0; i < arrlen(export->constants); ++i) {
     const Holder *constant = &export->constants[i];
-    MlirLocation location = mlirOperationGetLocation(constant->op);
-    MlirValue before = mlirOperationGetResult(constant->op, 0);
-    MlirValue load = exportInsertLoad(export, constant->op, location, constant->name,
-                                      mlirAttributeGetType(constant->attribute));
-    mlirValueReplaceAllUsesOfWith(
-        before, insertCasts(constant->op, location, load, mlirValueGetType(before)));
-    mlirOperationDestroy(constant->op);
+    replaceByLoad(export, constant->op, constant->name, mlirAttributeGetType(constant->attribute));
   }
+  if (export->tensors)
+    setFingerprint(export->session->module, export->fingerprint);
   exportDestroy(export);
 }

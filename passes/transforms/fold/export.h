@@ -11,9 +11,9 @@ bool canExport(MlirOperation op, MlirType type);
 
 typedef struct Export Export;
 
-/// Writes the exported results, whose names it makes unique, and the constants and globals that are
-/// not dead. It does not change the IR. It may ask for a retry. After any failure, no file has
-/// changed and `*written` is not set.
+/// Writes the exported results, which it gives their names in the file, and the constants and
+/// globals that are not dead. Identical tensors share a name. It does not change the IR. It may ask
+/// for a retry. After any failure, no file has changed and `*written` is not set.
 MUST_USE Status exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *results,
                             Export **written);
 
@@ -21,7 +21,8 @@ MUST_USE Status exportWrite(Session *session, Engine *engine, DeadCode *dead, Re
 MlirValue exportInsertLoad(Export *export, MlirOperation anchor, MlirLocation location,
                            MlirStringRef name, MlirType type);
 
-/// Puts loads in the place of the exported constants, makes the globals extern, and frees `export`.
+/// Puts loads in the place of the exported constants, makes the globals extern, gives the module
+/// its fingerprint, and frees `export`.
 void exportFinish(Export *export);
 
 #endif // PRERUN_FOLD_EXPORT_H

@@ -39,14 +39,6 @@ static Status cannotLower(MlirOperation op, MlirOperation global, const char *re
                  REF_ARGS(globalKey(global)), reason);
 }
 
-/// The nearest op around `op` that is isolated from above.
-static MlirOperation scopeOf(MlirOperation op) {
-  do
-    op = mlirOperationGetParentOperation(op);
-  while (!bridgeOpIsIsolatedFromAbove(op));
-  return op;
-}
-
 static Status checkAccess(const GlobalAccess *access) {
   MlirOperation op = access->op, global = access->global;
   MlirOperation module = mlirOperationGetParentOperation(access->function);
@@ -102,7 +94,7 @@ static Status visitOp(ParameterLowering *lowering, MlirOperation op) {
     arrput(lowering->globals, op);
   MlirOperation global = accessedGlobal(op, lowering->symbols);
   if (opIsExternGlobal(global)) {
-    GlobalAccess access = {op, global, scopeOf(op)};
+    GlobalAccess access = {op, global, isolatedOpAround(op)};
     arrput(lowering->accesses, access);
     TRY(checkAccess(&access));
     return addToTable(lowering, &access);

@@ -1,0 +1,12 @@
+// `export-as=arguments`: turns the loads of exported tensors into function arguments.
+
+#ifndef PRERUN_FOLD_ARGUMENTS_H
+#define PRERUN_FOLD_ARGUMENTS_H
+
+#include "passes/plan/session.h"
+
+/// Appends to each function the immutable extern globals that it or its callees load, sorted by
+/// name. A global that some function cannot be given stays, with a warning.
+void passWeightsAsArguments(MlirOperation module);
+
+#endif // PRERUN_FOLD_ARGUMENTS_H

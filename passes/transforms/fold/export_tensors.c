@@ -1,0 +1,136 @@
+#include "passes/transforms/fold/export_tensors.h"
+
+#include "capi/core/data_type.h"
+#include "capi/core/tensor.h"
+#include "capi/parameters/fingerprint.h"
+#include "passes/plan/progress.h"
+#include "passes/transforms/fold/export_store.h"
+
+#include <jansson.h>
+#include <unistd.h>
+
+static bool writeRun(void *writer, size_t index, int64_t offset, const void *data, size_t size) {
+  return writerWrite(writer, index, offset, data, size) == 0;
+}
+
+static void prepareRun(void *writer, size_t index, int64_t offset, size_t size) {
+  writerPrepare(writer, index, offset, size);
+}
+
+/// A later pass that reads the export's path may mean the file that is there now. That is safe to
+/// replace only if the export has all of its tensors, as it does when a command is run again.
+static Status checkNoTensorIsLost(const Session *session, const ParameterLayout *layouts) {
+  const char *path = session->options.exportPath;
+  if (!session->isExportReadLater || access(path, F_OK) != 0)
+    return STATUS_OK;
+  MlirLocation location = mlirOperationGetLocation(session->module);
+  PrerunParameterStore earlier = prerunParameterStoreCreate();
+  Status status = statusOf(prerunParameterStoreAddFile(earlier, ref(path), location));
+  intptr_t numKept = 0;
+  PrerunTensor tensor;
+  for (ptrdiff_t i = 0; i < arrlen(layouts); ++i)
+    numKept += prerunParameterStoreLookup(earlier, layouts[i].name, &tensor);
+  if (isOk(status) && numKept < prerunParameterStoreGetNumParameters(earlier))
+    status = errorAt(location,
+                     "export=%s would overwrite an input: a later pass has it as parameters=, and "
+                     "the export lacks some of its tensors",
+                     path);
+  prerunParameterStoreDestroy(earlier);
+  return status;
+}
+
+/// The sample hash of each tensor that an overlay leaves to its base. Null if there are none.
+static json_t *describeBase(const ExportedTensor *tensors) {
+  json_t *base = NULL;
+  for (ptrdiff_t i = 0; i < arrlen(tensors); ++i) {
+    if (!tensors[i].isInBase)
+      continue;
+    // A file need not hold narrow elements as memory does.
+    char *hash = elementOf(tensors[i].type).bits < 8 ? NULL : hashToText(tensors[i].sampleHash);
+    base = base ? base : json_object();
+    json_object_set_new(base, tensors[i].name.data, hash ? json_string(hash) : json_null());
+    free(hash);
+  }
+  return base;
+}
+
+/// The inputs may be exports themselves, whose entries under these keys must not carry over.
+static char *printMetadata(const ExportedTensor *tensors, const char *fingerprint) {
+  json_t *base = describeBase(tensors);
+  char *baseText = json_dumps(base, JSON_COMPACT | JSON_SORT_KEYS);
+  json_t *metadata = json_pack("{s:s?, s:s?}", FINGERPRINT_KEY, *fingerprint ? fingerprint : NULL,
+                               BASE_KEY, baseText);
+  char *text = json_dumps(metadata, 0);
+  json_decref(metadata);
+  free(baseText);
+  json_decref(base);
+  return text;
+}
+
+static Status writeFile(Session *session, Engine *engine, const ParameterLayout *layouts,
+                        const MaterialiseJob *jobs, int64_t bytes, const char *metadata) {
+  TRY(checkNoTensorIsLost(session, layouts));
+  size_t count = arrlenu(layouts);
+  ParameterWriter *writer =
+      writerOpenWith(session->options.exportPath, layouts, count, session->parameters,
+                     (WriterOptions){PRERUN_DEFAULT_SHARD_SIZE, metadata},
+                     mlirOperationGetLocation(session->module));
+  if (!writer)
+    return STATUS_ERROR;
+  writerSpare(writer, session->inputFiles);
+  Progress progress;
+  progressStart(&progress, "exporting", bytes, PROGRESS_BYTES);
+  Status status = materialiseResults(
+      engine, jobs, count,
+      (MaterialiseSink){writeRun, prepareRun, writer, progressAdvance, &progress});
+  progressFinish(&progress);
+  if (isOk(status))
+    return writerCommit(writer);
+  writerDiscard(writer);
+  return status;
+}
+
+static ParameterLayout layoutOf(Session *session, const ExportedTensor *tensor) {
+  ParameterLayout layout = {.name = tensor->name};
+  tensorOfType(tensor->type, &layout.tensor);
+  // An untouched parameter keeps its signedness, which a signless type does not tell.
+  MlirStringRef parameter = hmget(session->parameterNames, tensor->attribute);
+  PrerunTensor stored;
+  if (parameter.data && elementOf(tensor->type).kind == ELEMENT_INTEGER &&
+      prerunParameterStoreLookup(session->parameters, parameter, &stored))
+    layout.tensor.dataType = stored.dataType;
+  return layout;
+}
+
+Status writeExportedTensors(Session *session, Engine *engine, const ExportedTensor *tensors,
+                            const char *fingerprint) {
+  ParameterLayout *layouts = NULL;
+  Piece *pieces = allocate(arrlenu(tensors), sizeof(Piece));
+  MaterialiseJob *jobs = allocate(arrlenu(tensors), sizeof(MaterialiseJob));
+  MlirAttribute *attributes = allocate(arrlenu(tensors), sizeof(MlirAttribute));
+  int64_t bytes = 0;
+  for (ptrdiff_t i = 0; i < arrlen(tensors); ++i) {
+    if (tensors[i].isInBase)
+      continue;
+    size_t index = arrlenu(layouts);
+    arrput(layouts, layoutOf(session, &tensors[i]));
+    bytes = saturatingAdd(bytes, tensorByteSize(&layouts[index].tensor));
+    attributes[index] = tensors[i].attribute;
+    jobs[index] = valueMaterialiseJob(tensors[i].value, &pieces[index]);
+    jobs[index].sinkIndex = index;
+  }
+  char *metadata = printMetadata(tensors, fingerprint);
+  Status status = *session->options.exportPath
+                      ? writeFile(session, engine, layouts, jobs, bytes, metadata)
+                      : exportToStore(session, engine, layouts, jobs, attributes, arrlenu(layouts));
+  if (isOk(status) && session->report) {
+    session->report->totals.numExported += arrlen(layouts);
+    session->report->totals.exportedBytes += bytes;
+  }
+  free(metadata);
+  free(attributes);
+  free(jobs);
+  free(pieces);
+  arrfree(layouts);
+  return status;
+}

@@ -1,0 +1,159 @@
+#include "passes/transforms/fold/identical.h"
+
+#include "capi/parameters/fingerprint.h"
+
+/// Whole tensors are read this much at a time.
+enum { SLAB_BYTES = 8 << 20 };
+
+static int64_t valueBytes(const Value *value) { return shapeElements(&value->shape) * value->size; }
+
+static const char *denseData(const Value *value) {
+  return value->piecewise ? NULL : programDenseData(value->program);
+}
+
+/// The longest box of `frame` that is a run of at most `count` elements from position `first`.
+static Box boxOfRun(const Box *frame, int64_t first, int64_t count) {
+  Box box = {.rank = frame->rank};
+  bool coversInner = true;
+  for (int axis = frame->rank - 1; axis >= 0; --axis) {
+    int64_t extent = frame->extents[axis];
+    box.origin[axis] = first % extent;
+    box.extents[axis] = coversInner ? minInt(count, extent - box.origin[axis]) : 1;
+    first /= extent;
+    count /= extent;
+    coversInner &= box.extents[axis] == extent && count > 0;
+  }
+  return box;
+}
+
+/// Adds to the stb_ds array the jobs that put `size` bytes of the value, from `start`, in `memory`.
+static void addRangeJobs(MaterialiseJob **jobs, const Value *value, int64_t start, int64_t size,
+                         char *memory) {
+  Piece single;
+  MaterialiseJob all = valueMaterialiseJob(value, &single);
+  for (int64_t done = 0; done < size;) {
+    Box box = boxOfRun(&all.whole, (start + done) / value->size, (size - done) / value->size);
+    Piece *pieces = allocateUninitialised((size_t)all.numPieces * sizeof(Piece));
+    for (ptrdiff_t i = 0; i < all.numPieces; ++i) {
+      pieces[i] = all.pieces[i];
+      for (int axis = 0; axis < box.rank; ++axis)
+        pieces[i].offsets[axis] -= box.origin[axis];
+    }
+    arrput(*jobs, ((MaterialiseJob){boxOfExtents(box.rank, box.extents), pieces, all.numPieces,
+                                    memory + done, 0}));
+    done += productOf(box.extents, box.rank) * value->size;
+  }
+}
+
+/// Frees the jobs.
+static Status runJobs(Engine *engine, MaterialiseJob *jobs) {
+  Status status = materialiseResults(engine, jobs, arrlenu(jobs), (MaterialiseSink){0});
+  for (ptrdiff_t i = 0; i < arrlen(jobs); ++i)
+    free((void *)jobs[i].pieces);
+  arrfree(jobs);
+  return status;
+}
+
+Status valueHashSample(Engine *engine, const Value *value, uint64_t *hash) {
+  int64_t size = valueBytes(value);
+  assert(size >= SAMPLE_BYTES && !valueIsSplat(value));
+  if (denseData(value)) {
+    *hash = hashSample(denseData(value), (size_t)size);
+    return STATUS_OK;
+  }
+  _Alignas(MAX_LANE_SIZE) char sample[SAMPLE_RUNS][SAMPLE_RUN_BYTES];
+  MaterialiseJob *jobs = NULL;
+  for (int run = 0; run < SAMPLE_RUNS; ++run)
+    addRangeJobs(&jobs, value, sampleRunStart(size, run), SAMPLE_RUN_BYTES, sample[run]);
+  TRY(runJobs(engine, jobs));
+  *hash = hashSample(sample[0], sizeof sample);
+  return STATUS_OK;
+}
+
+/// Start it with `value`, and zeros otherwise. Release `buffer` at the end.
+typedef struct {
+  const Value *value;
+  Buffer *buffer;
+  /// The slab that was read last.
+  const char *data;
+  size_t size;
+} SlabReader;
+
+static Status readSlab(Engine *engine, SlabReader *reader, int64_t start) {
+  const Value *value = reader->value;
+  reader->size = (size_t)minInt(SLAB_BYTES, valueBytes(value) - start);
+  if (denseData(value)) {
+    reader->data = denseData(value) + start;
+    return STATUS_OK;
+  }
+  reader->buffer = reader->buffer ? reader->buffer : bufferAllocate(reader->size);
+  if (!reader->buffer)
+    return staysFor(REASON_MEMORY);
+  reader->data = reader->buffer->data;
+  MaterialiseJob *jobs = NULL;
+  addRangeJobs(&jobs, value, start, (int64_t)reader->size, reader->buffer->data);
+  return runJobs(engine, jobs);
+}
+
+Status valuesAreIdentical(Engine *engine, const Value *a, const Value *b, bool *areSame) {
+  *areSame = true;
+  if (denseData(a) && denseData(a) == denseData(b))
+    return STATUS_OK;
+  SlabReader first = {.value = a}, second = {.value = b};
+  Status status = STATUS_OK;
+  for (int64_t start = 0; *areSame && start < valueBytes(a); start += SLAB_BYTES) {
+    status = readSlab(engine, &first, start);
+    if (isOk(status))
+      status = readSlab(engine, &second, start);
+    *areSame = isOk(status) && memcmp(first.data, second.data, first.size) == 0;
+  }
+  bufferRelease(first.buffer);
+  bufferRelease(second.buffer);
+  return status;
+}
+
+static Status valueHashWhole(Engine *engine, const Value *value, uint64_t *hash) {
+  SlabReader reader = {.value = value};
+  Status status = STATUS_OK;
+  for (int64_t start = 0; isOk(status) && start < valueBytes(value); start += SLAB_BYTES) {
+    status = readSlab(engine, &reader, start);
+    if (isOk(status))
+      *hash = hashBytes(reader.data, reader.size, *hash);
+  }
+  bufferRelease(reader.buffer);
+  return status;
+}
+
+/// Adds `content` if its key is new. Otherwise it compares the elements.
+static Status findOrAdd(KnownContent **map, Engine *engine, KnownContent *content,
+                        bool *isSettled) {
+  const KnownContent *known = hmgetp_null(*map, content->key);
+  *isSettled = !known;
+  if (!known) {
+    hmputs(*map, *content);
+    return STATUS_OK;
+  }
+  TRY(valuesAreIdentical(engine, known->value, content->value, isSettled));
+  if (*isSettled)
+    content->number = known->number;
+  return STATUS_OK;
+}
+
+Status contentSetFindOrAdd(ContentSet *set, Engine *engine, ContentKey key, const Value *value,
+                           ptrdiff_t *number) {
+  KnownContent content = {key, value, *number};
+  bool isSettled;
+  TRY(findOrAdd(&set->bySample, engine, &content, &isSettled));
+  // Many sparse tensors may share a sample, and comparing each with each would be quadratic.
+  if (!isSettled) {
+    TRY(valueHashWhole(engine, value, &content.key.hash));
+    TRY(findOrAdd(&set->byWhole, engine, &content, &isSettled));
+  }
+  *number = content.number;
+  return STATUS_OK;
+}
+
+void contentSetDestroy(ContentSet *set) {
+  hmfree(set->bySample);
+  hmfree(set->byWhole);
+}

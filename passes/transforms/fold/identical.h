@@ -1,0 +1,41 @@
+// Finds tensors with the same elements, without holding either in memory.
+
+#ifndef PRERUN_FOLD_IDENTICAL_H
+#define PRERUN_FOLD_IDENTICAL_H
+
+#include "passes/eval/lazy/value.h"
+
+/// These functions take values of at least SAMPLE_BYTES that are not splats. Since they compute
+/// elements, they may ask for a retry, or fail for lack of memory.
+
+/// Computes only the sample. The hash is that of hashSample.
+MUST_USE Status valueHashSample(Engine *engine, const Value *value, uint64_t *hash);
+
+/// Compares all bytes of two values of one size.
+MUST_USE Status valuesAreIdentical(Engine *engine, const Value *a, const Value *b, bool *areSame);
+
+typedef struct {
+  MlirType type;
+  uint64_t hash;
+} ContentKey;
+
+typedef struct {
+  ContentKey key;
+  const Value *value;
+  ptrdiff_t number;
+} KnownContent;
+
+/// Starts zeroed. It borrows its values.
+typedef struct {
+  /// stb_ds maps. The second has the tensors whose sample is that of another, by a hash of all.
+  KnownContent *bySample, *byWhole;
+} ContentSet;
+
+/// If the set has a tensor with the type and elements of `value`, sets `*number` to that one's.
+/// Otherwise it adds `value` under `*number`. The key has the hash of its sample.
+MUST_USE Status contentSetFindOrAdd(ContentSet *set, Engine *engine, ContentKey key,
+                                    const Value *value, ptrdiff_t *number);
+
+void contentSetDestroy(ContentSet *set);
+
+#endif // PRERUN_FOLD_IDENTICAL_H
