@@ -9,9 +9,11 @@
 #include "passes/ops/interpreter/evaluator.h"
 #include "passes/ops/table.h"
 #include "passes/plan/copies.h"
+#include "passes/plan/fingerprints.h"
 #include "passes/plan/unknown_ops.h"
 #include "passes/transforms/absorb/absorb.h"
 #include "passes/transforms/bind/bind.h"
+#include "passes/transforms/fold/arguments.h"
 #include "passes/transforms/fold/fold.h"
 #include "passes/transforms/gpu/copy_attributes.h"
 #include "passes/transforms/hoist/hoist.h"
@@ -49,6 +51,9 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
     }
   }
   copyWhereNewConstantsEscape(module);
+  // After all stages, since hoisting would take the new arguments for weights without values.
+  if (isOk(status) && session.options.exportAs == EXPORT_AS_ARGUMENTS)
+    passWeightsAsArguments(module);
   if (isOk(status) && *session.options.report)
     status = reportWrite(session.report, session.options.report, location);
   if (isOk(status) && config->onReport)
@@ -68,7 +73,10 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
 
 static Status loadInputs(Session *session) {
   TRY(declareArguments(session));
+  TRY(checkFingerprints(session, FINGERPRINT_IF_PRESENT));
   TRY(bindParameters(session));
+  if (session->hasBoundParameters && !isExporting(&session->options))
+    setFingerprint(session->module, "");
   if (session->hasBoundParameters && *session->options.parameters)
     noteFileIsBound(session->options.parameters);
   return isExporting(&session->options) ? checkNoExterns(session) : STATUS_OK;
