@@ -46,6 +46,28 @@ for form in "${@:2}"; do
       xargs cc -o embed/embed embed/embed.c -Wl,-rpath,"$(dirname "$PKG_CONFIG_PATH")"
     check_embed embed/embed
     ;;
+  runtime)
+    mkdir -p runtime
+    cat >runtime/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.21)
+project(Host C)
+find_package(Prerun REQUIRED)
+foreach(library runtime runtime-static)
+  add_executable(host-${library} host.c)
+  target_link_libraries(host-${library} PRIVATE Prerun::${library})
+endforeach()
+END
+    printf '%s\n' '#include "prerun-c/Runtime.h"' \
+      'int main(int count, char **words) { return count > 1 && prerunRuntimeLoad(0, *words); }' \
+      >runtime/host.c
+    build runtime runtime/build
+    PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name prerun-runtime.pc)") \
+      pkg-config --cflags --libs prerun-runtime | xargs cc -o runtime/host runtime/host.c
+    runtime/build/host-runtime-static
+    ldd runtime/build/host-runtime | not grep -E 'libMLIR|libLLVM|libstdc|not found'
+    nm --defined-only --extern-only "$(find "$prefix" -name libprerun_runtime.a)" |
+      not grep -P '^\w+ \w (?!prerunRuntime)'
+    ;;
   headers)
     for header in "$prefix"/include/prerun-c/*.h; do
       for language in c c++; do

@@ -2,8 +2,8 @@
 
 #include "capi/parameters/fingerprint.h"
 
-/// Whole tensors are read this much at a time.
-enum { SLAB_BYTES = 8 << 20 };
+/// Whole tensors are read a slab at a time.
+enum { SLAB_BYTES = 8 << 20, SMALL_BYTES = 16 << 10 };
 
 static int64_t valueBytes(const Value *value) { return shapeElements(&value->shape) * value->size; }
 
@@ -61,12 +61,17 @@ Status valueHashSample(Engine *engine, const Value *value, uint64_t *hash) {
     *hash = hashSample(denseData(value), (size_t)size);
     return STATUS_OK;
   }
-  _Alignas(MAX_LANE_SIZE) char sample[SAMPLE_RUNS][SAMPLE_RUN_BYTES];
+  // All of a small tensor takes less time than a job for each run.
+  _Alignas(MAX_LANE_SIZE) char bytes[SMALL_BYTES];
+  bool isSmall = size <= SMALL_BYTES;
   MaterialiseJob *jobs = NULL;
-  for (int run = 0; run < SAMPLE_RUNS; ++run)
-    addRangeJobs(&jobs, value, sampleRunStart(size, run), SAMPLE_RUN_BYTES, sample[run]);
+  if (isSmall)
+    addRangeJobs(&jobs, value, 0, size, bytes);
+  for (int run = 0; !isSmall && run < SAMPLE_RUNS; ++run)
+    addRangeJobs(&jobs, value, sampleRunStart(size, run), SAMPLE_RUN_BYTES,
+                 bytes + (ptrdiff_t)run * SAMPLE_RUN_BYTES);
   TRY(runJobs(engine, jobs));
-  *hash = hashSample(sample[0], sizeof sample);
+  *hash = hashSample(bytes, isSmall ? (size_t)size : SAMPLE_BYTES);
   return STATUS_OK;
 }
 

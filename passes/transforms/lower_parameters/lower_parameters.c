@@ -94,6 +94,8 @@ static Status visitOp(ParameterLowering *lowering, MlirOperation op) {
     arrput(lowering->globals, op);
   MlirOperation global = accessedGlobal(op, lowering->symbols);
   if (opIsExternGlobal(global)) {
+    if (!*lowering->session->options.parameters)
+      return cannotLower(op, global, "prerun-lower-parameters needs parameters=");
     GlobalAccess access = {op, global, isolatedOpAround(op)};
     arrput(lowering->accesses, access);
     TRY(checkAccess(&access));
@@ -179,8 +181,7 @@ static void rewrite(ParameterLowering *lowering) {
 static Status openParameters(Session *session) {
   MlirLocation location = mlirOperationGetLocation(session->module);
   if (!*session->options.parameters)
-    return errorAt(location, "prerun-lower-parameters needs parameters=, the files that the "
-                             "compiled model will map");
+    return STATUS_OK;
   session->parameters = prerunParameterStoreCreate();
   char **paths = splitPathList(session->options.parameters);
   Status status = STATUS_OK;
@@ -195,8 +196,8 @@ Status lowerParameters(Session *session) {
   TRY(openParameters(session));
   ParameterLowering lowering = {.session = session, .symbols = bridgeSymbolCacheCreate()};
   Status status = STATUS_OK;
-  FOR_EACH_NESTED_OP (op, session->module)
-    status = firstFailure(status, visitOp(&lowering, op));
+  FOR_EACH_NESTED_OP_SKIPPING (op, session->module, failed(status))
+    status = isOk(status) ? visitOp(&lowering, op) : status;
   bridgeSymbolCacheDestroy(lowering.symbols);
   if (isOk(status))
     rewrite(&lowering);
