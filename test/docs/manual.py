@@ -24,7 +24,7 @@ INPUTS = {
       return
     }""",
 }
-WEIGHTS = {"fc.weight": np.eye(32, 16), "fc.bias": np.eye(16, 32)}
+WEIGHTS = {"fc.weight": np.eye(32, 16), "fc.bias": np.eye(16, 32, 1)}
 
 
 def blocks(page, language):
