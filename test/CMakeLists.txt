@@ -22,7 +22,8 @@ foreach(source ${programs})
   # The parameter file reader must build without the headers and libraries of MLIR or Prerun.
   if(name STREQUAL "reader_without_mlir")
     set(reader core/base.c core/containers.c
-      parameters/formats.c parameters/listing.c parameters/safetensors.c parameters/shard_index.c)
+      parameters/formats.c parameters/listing.c parameters/safetensors.c parameters/shard_index.c
+      parameters/sources.c)
     list(TRANSFORM reader PREPEND ${PROJECT_SOURCE_DIR}/capi/)
     target_sources(${target} PRIVATE ${reader})
     target_compile_options(${target} PRIVATE -fwrapv)

@@ -48,6 +48,7 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
     }
   }
   copyWhereNewConstantsEscape(module);
+  status = finishConversions(&session, status);
   if (isOk(status) && *session.options.report)
     status = reportWrite(session.report, session.options.report, location);
   if (isOk(status) && config->onReport)
