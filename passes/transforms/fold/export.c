@@ -1,8 +1,10 @@
 #include "passes/transforms/fold/export.h"
 
 #include "capi/core/attribute_data.h"
+#include "capi/core/data_type.h"
 #include "capi/core/tensor.h"
 #include "capi/parameters/writer.h"
+#include "passes/ops/interpreter/stored_floats.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/names.h"
@@ -25,6 +27,7 @@ typedef struct {
 
 struct Export {
   Session *session;
+  Engine *engine;
   DeadCode *dead;
   Names names;
   /// The ops that hold exported data now.
@@ -70,10 +73,11 @@ static bool holdsExportableData(MlirOperation op, MlirAttribute attribute) {
   MlirStringRef blob;
   if (mlirAttributeIsNull(attribute))
     return false;
-  bool hasData = mlirAttributeIsADenseElements(attribute)
-                     ? !mlirDenseElementsAttrIsSplat(attribute)
-                     : mlirAttributeIsADenseResourceElements(attribute) &&
-                           bridgeResourceGetBytes(attribute, &blob);
+  bool hasData =
+      mlirAttributeIsADenseElements(attribute)
+          ? !mlirDenseElementsAttrIsSplat(attribute)
+          : mlirAttributeIsADenseResourceElements(attribute) &&
+                (bridgeResourceGetBytes(attribute, &blob) || resourceIsDeferred(attribute));
   return hasData && canExport(op, mlirAttributeGetType(attribute));
 }
 
@@ -108,18 +112,19 @@ static void addTensor(Export *export, MlirStringRef name, MlirType type, Value *
 static Status addAttribute(Export *export, const Holder *holder) {
   MlirLocation location = mlirOperationGetLocation(holder->op);
   PrerunTensor tensor;
-  Buffer *owner;
-  Status status = attributeReadData(holder->attribute, location, &tensor, &owner);
+  Value *value;
+  Status status = attributeReadValue(export->engine, holder->attribute, location, &value);
   if (status.code == CODE_STAYS)
     return errorAt(location, "no memory to export '%.*s'", REF_ARGS(holder->name));
   TRY(status);
-  addTensor(export, holder->name, mlirAttributeGetType(holder->attribute),
-            valueOfTensor(&tensor, owner), holder->attribute);
+  addTensor(export, holder->name, mlirAttributeGetType(holder->attribute), value,
+            holder->attribute);
   // An untouched parameter keeps its signedness, which a signless type does not tell.
   MlirStringRef parameter = hmget(export->session->parameterNames, holder->attribute);
-  if (parameter.data && prerunParameterStoreLookup(export->session->parameters, parameter, &tensor))
+  if (parameter.data &&
+      prerunParameterStoreLookup(export->session->parameters, parameter, &tensor) &&
+      dataTypeIsUnsigned(tensor.dataType))
     arrlast(export->layouts).tensor.dataType = tensor.dataType;
-  bufferRelease(owner);
   return STATUS_OK;
 }
 
@@ -274,7 +279,8 @@ static void exportDestroy(Export *export) {
 Status exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *results,
                    Export **written) {
   Export *export = allocate(1, sizeof(Export));
-  *export = (Export){.session = session, .dead = dead, .names.context = engine->context};
+  *export = (Export){
+      .session = session, .engine = engine, .dead = dead, .names.context = engine->context};
   mlirOperationWalk(session->module, findHolders, export, MlirWalkPreOrder);
   Status status = addGlobals(export);
   if (isOk(status))

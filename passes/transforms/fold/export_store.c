@@ -1,5 +1,6 @@
 #include "passes/transforms/fold/export_store.h"
 
+#include "capi/core/data_type.h"
 #include "capi/core/tensor.h"
 #include "capi/parameters/store.h"
 
@@ -10,8 +11,10 @@ static Buffer *shareParameter(Session *session, MlirAttribute attribute, PrerunT
   MlirStringRef name = hmget(session->parameterNames, attribute);
   PrerunTensor parameter;
   Buffer *owner;
-  if (!name.data || failed(storeFetch(session->parameters, name, mlirAttributeGetType(attribute),
-                                      (MlirLocation){NULL}, &parameter, &owner)))
+  if (!name.data ||
+      failed(storeFetch(session->parameters, name, mlirAttributeGetType(attribute),
+                        (MlirLocation){NULL}, &parameter, &owner)) ||
+      parameter.dataType != elementOf(mlirAttributeGetType(attribute)).storage)
     return NULL;
   tensor->data = parameter.data;
   return bufferRetain(owner);
