@@ -1,5 +1,6 @@
 #include "capi/core/attribute_data.h"
 
+#include "capi/core/deferred_resource.h"
 #include "capi/core/narrow.h"
 #include "capi/core/tensor.h"
 
@@ -100,6 +101,7 @@ static Status readResource(MlirAttribute resource, MlirLocation location, Prerun
                            Buffer **owner) {
   MlirStringRef blob;
   MlirType type = mlirAttributeGetType(resource);
+  TRY(resourceFill(resource));
   if (!bridgeResourceGetBytes(resource, &blob))
     return staysFor(REASON_ELIDED);
   TRY(attributeCheckSize(resource, location));

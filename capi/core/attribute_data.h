@@ -12,6 +12,7 @@
 /// as rank 0, or dense, sparse or resource elements, in the layout of elementOf(). The tensor is
 /// row-major or a splat. It copies only where the layouts differ. On success, `*owner` is a
 /// reference to release, and the data lives as long as both it and the context.
+/// A deferred resource is filled first.
 /// A resource of the wrong size is an error. Otherwise the reason is REASON_ELIDED for a resource
 /// without a blob, REASON_UNSUPPORTED_TYPE for what no host tensor can hold, or REASON_MEMORY.
 MUST_USE Status attributeReadData(MlirAttribute attribute, MlirLocation location,

@@ -109,6 +109,12 @@ static char *readWith(FormatReader *read, ParameterListing *listing, const char 
 }
 
 char *readParameterFile(ParameterListing *listing, const char *path, const char *stagedPath) {
+  if (!stagedPath && pathIsFolder(path)) {
+    char **found = NULL, *error = findCheckpoint(path, &found);
+    error = error ? error : readParameterFile(listing, *found, NULL);
+    freeTextArray(found);
+    return error;
+  }
   const ParameterFormat *format = formatByExtension(path);
   if (!format->read)
     return refuse(format, path, "read", "is named as");
@@ -119,6 +125,8 @@ char *readParameterFile(ParameterListing *listing, const char *path, const char 
 char *readShardFile(ParameterListing *listing, const char *path) {
   return readWith(safetensorsRead, listing, path, path);
 }
+
+bool isNamedAsOtherFormat(const char *path) { return !formatByExtension(path)->read; }
 
 char *checkFormatIsWritable(const char *path) {
   const ParameterFormat *format = formatByExtension(path);

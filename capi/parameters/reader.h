@@ -1,6 +1,6 @@
 // The reader of parameter files. It maps a file of any supported format, and lists where each
-// tensor lies in it. It consists of formats.c (the table of formats), listing.c, and one file a
-// format.
+// tensor lies in it. It consists of formats.c (the table of formats), listing.c, sources.c (lists
+// and folders), and one file a format.
 //
 // The reader must not use MLIR, so that a compiled model can link it alone. Its functions that can
 // fail return null on success, and otherwise an error message that the caller frees.
@@ -44,11 +44,24 @@ typedef struct {
 } ParameterListing;
 
 /// Adds the files and tensors of `path` to `listing`, which must be freed even after an error.
+/// A model folder stands for its checkpoint.
 /// If `stagedPath` is not null, the safetensors file there is read instead, under the name `path`.
 char *readParameterFile(ParameterListing *listing, const char *path, const char *stagedPath);
 
 /// The same for a file that a shard index names, whose extension does not matter.
 char *readShardFile(ParameterListing *listing, const char *path);
+
+/// The paths in a comma-separated list, for freeTextArray. A path may hold commas of its own.
+char **splitPathList(const char *list);
+
+bool pathIsFolder(const char *path);
+
+/// Finds the file or shard index that a model folder stands for, which is the first of `*found`.
+/// After an error, `*found` has the candidates. It starts null, and is for freeTextArray.
+char *findCheckpoint(const char *folder, char ***found);
+
+/// Whether `path` has the extension of a format that Prerun does not read.
+bool isNamedAsOtherFormat(const char *path);
 
 /// An error if `path` has the extension of a format that Prerun does not write.
 char *checkFormatIsWritable(const char *path);

@@ -20,17 +20,24 @@ typedef struct {
   bool exceedsMaxRank;
   /// What follows the name in a message: " in 'PATH'", or nothing if it came from memory.
   char *origin;
+  /// Null if it came from memory. The store's `filePaths` own it.
+  const char *file;
   /// The data in the host layout, which is row-major and zero-extended. Null until first needed.
   Buffer *hostLayout;
 } StoredTensor;
 
 /// The arrays are stb_ds arrays.
-typedef struct {
+typedef struct Store {
+  /// A view holds nothing but `positions`, which are those in its base.
+  struct Store *base;
+  bool ownsBase;
   StoredTensor *parameters;
+  StoreSource *sources;
   /// From name to position. Unlike an stb_ds map, it may be read by several threads at once.
   json_t *positions;
   /// Every file that was read, including shards.
   FileId *files;
+  char **filePaths;
   /// The paths that the user gave, as a message lists them: "'a' or 'b'". Null if there are none.
   char *givenPaths;
   /// As in ParameterListing.
@@ -59,6 +66,12 @@ void prerunParameterStoreDestroy(PrerunParameterStore handle) {
     bufferRelease(store->parameters[i].hostLayout);
   }
   arrfree(store->parameters);
+  for (ptrdiff_t i = 0; i < arrlen(store->sources); ++i)
+    json_decref(store->sources[i].names);
+  arrfree(store->sources);
+  freeTextArray(store->filePaths);
+  if (store->ownsBase)
+    prerunParameterStoreDestroy((PrerunParameterStore){store->base});
   json_decref(store->positions);
   fileIdsFree(store->files);
   free(store->givenPaths);
@@ -68,15 +81,25 @@ void prerunParameterStoreDestroy(PrerunParameterStore handle) {
   free(store);
 }
 
+/// The store that holds the tensors: the base of a view, or else the store itself, which may be
+/// null.
+static Store *holderOf(Store *store) { return store && store->base ? store->base : store; }
+
 static StoredTensor *find(const Store *store, MlirStringRef name) {
   const json_t *position =
       store ? json_object_getn(store->positions, name.length ? name.data : "", name.length) : NULL;
-  return position ? &store->parameters[json_integer_value(position)] : NULL;
+  if (!position)
+    return store && store->base ? find(store->base, name) : NULL;
+  return &(store->base ? store->base : store)->parameters[json_integer_value(position)];
 }
 
 static void append(Store *store, StoredTensor parameter) {
-  json_object_set_new_nocheck(store->positions, parameter.name,
-                              json_integer(arrlen(store->parameters)));
+  assert(!store->base);
+  if (!parameter.file && (!store->sources || arrlast(store->sources).path))
+    arrput(store->sources, ((StoreSource){.names = json_object()}));
+  json_t *position = json_integer(arrlen(store->parameters));
+  json_object_set_nocheck(arrlast(store->sources).names, parameter.name, position);
+  json_object_set_new_nocheck(store->positions, parameter.name, position);
   arrput(store->parameters, parameter);
 }
 
@@ -100,11 +123,39 @@ Status storeMerge(PrerunParameterStore handle, PrerunParameterStore added, MlirL
   return status;
 }
 
+static json_t *parseMetadata(const char *text) {
+  return json_loads(text ? text : "{}", JSON_ALLOW_NUL, NULL);
+}
+
+/// Of tied weights, safetensors.torch.save_model writes one, and for each other name an entry of
+/// metadata whose value is the name that it kept. Null unless `value` is such a name.
+static json_t *tiedPosition(const json_t *positions, const json_t *value) {
+  return json_is_string(value)
+             ? json_object_getn(positions, json_string_value(value), json_string_length(value))
+             : NULL;
+}
+
+static void addTiedNames(StoreSource *source, const char *metadataText) {
+  json_t *metadata = parseMetadata(metadataText), *value;
+  const char *name;
+  json_object_foreach (metadata, name, value)
+    if (!json_object_get(source->names, name) && tiedPosition(source->names, value))
+      json_object_set(source->names, name, tiedPosition(source->names, value));
+  json_decref(metadata);
+}
+
 /// Takes over the listing's mappings, each of which lives as long as a tensor in it is used.
-static void addListing(Store *store, ParameterListing *listing) {
+static void addListing(Store *store, ParameterListing *listing, bool overrides) {
+  if (!listing->files)
+    return;
+  // The first file is the one that the user named.
+  arrput(store->filePaths, duplicateText(listing->files->path));
+  const char *path = arrlast(store->filePaths);
+  arrput(store->sources, ((StoreSource){path, json_object(), overrides}));
   for (size_t i = 0, next = 0; i < arrlenu(listing->files); ++i) {
     MappedFile *file = &listing->files[i];
     arrput(store->files, ((FileId){pathResolve(file->path), file->status}));
+    arrput(store->filePaths, duplicateText(file->path));
     Buffer *mapping = bufferAdoptMapping(file->data, file->size);
     file->size = 0;
     for (; next < arrlenu(listing->tensors) && listing->tensors[next].file == i; ++next) {
@@ -118,34 +169,84 @@ static void addListing(Store *store, ParameterListing *listing) {
                                    .owner = bufferRetain(mapping),
                                    .isPacked = entry->bits < 8,
                                    .exceedsMaxRank = exceedsMaxRank,
-                                   .origin = formatText(" in '%s'", file->path)});
+                                   .origin = formatText(" in '%s'", file->path),
+                                   .file = arrlast(store->filePaths)});
     }
     bufferRelease(mapping);
   }
-  if (listing->files) {
-    // The first file is the one that the user named.
-    char *earlier = store->givenPaths, *path = listing->files[0].path;
-    store->givenPaths =
-        earlier ? formatText("%s or '%s'", earlier, path) : formatText("'%s'", path);
-    free(earlier);
-  }
+  char *earlier = store->givenPaths;
+  store->givenPaths = earlier ? formatText("%s or '%s'", earlier, path) : formatText("'%s'", path);
+  free(earlier);
+  addTiedNames(&arrlast(store->sources), listing->metadata);
+  addTiedNames(&arrlast(store->sources), listing->indexMetadata);
   metadataMerge(&store->metadata, listing->metadata);
   metadataMerge(&store->indexMetadata, listing->indexMetadata);
 }
 
-MlirLogicalResult prerunParameterStoreAddFile(PrerunParameterStore store, MlirStringRef path,
-                                              MlirLocation location) {
+static Status addFile(PrerunParameterStore store, MlirStringRef path, bool overrides,
+                      MlirLocation location) {
   ParameterListing listing = {0};
   char *text = refToText(path), *error = transactionReadParameterFile(&listing, text);
-  for (ptrdiff_t i = 0; !error && i < arrlen(listing.tensors); ++i)
+  for (ptrdiff_t i = 0; !error && !overrides && i < arrlen(listing.tensors); ++i)
     if (find(store.ptr, ref(listing.tensors[i].name)))
       error = formatText("parameter '%s' of '%s' is already in the store", listing.tensors[i].name,
                          listing.files[listing.tensors[i].file].path);
   if (!error)
-    addListing(store.ptr, &listing);
+    addListing(store.ptr, &listing, overrides);
   listingFree(&listing);
   free(text);
-  return logicalResult(emitIfError(location, error));
+  return emitIfError(location, error);
+}
+
+MlirLogicalResult prerunParameterStoreAddFile(PrerunParameterStore store, MlirStringRef path,
+                                              MlirLocation location) {
+  return logicalResult(addFile(store, path, false, location));
+}
+
+static PrerunParameterStore createView(Store *base, bool ownsBase) {
+  Store *view = prerunParameterStoreCreate().ptr;
+  view->base = base;
+  view->ownsBase = ownsBase;
+  return (PrerunParameterStore){view};
+}
+
+PrerunParameterStore storeCreateView(PrerunParameterStore base) {
+  return createView(base.ptr, false);
+}
+
+Status storeOpenView(const char *list, MlirLocation location, PrerunParameterStore *view) {
+  PrerunParameterStore base = prerunParameterStoreCreate();
+  *view = createView(base.ptr, true);
+  char **paths = splitPathList(list);
+  Status status = paths ? STATUS_OK : errorAt(location, "parameters=%s names no file", list);
+  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(paths); ++i)
+    status = addFile(base, ref(paths[i]), true, location);
+  freeTextArray(paths);
+  return status;
+}
+
+void storeGiveName(PrerunParameterStore view, MlirStringRef name, ptrdiff_t position) {
+  Store *store = view.ptr;
+  assert(store->base && 0 <= position && position < arrlen(store->base->parameters));
+  json_object_setn_new_nocheck(store->positions, name.length ? name.data : "", name.length,
+                               json_integer(position));
+}
+
+MlirStringRef storeStoredName(PrerunParameterStore store, MlirStringRef name) {
+  const StoredTensor *parameter = find(store.ptr, name);
+  return parameter ? ref(parameter->name) : name;
+}
+
+const StoreSource *storeSources(PrerunParameterStore store) { return holderOf(store.ptr)->sources; }
+
+const char *storeDescribeSources(PrerunParameterStore store) {
+  const Store *holder = holderOf(store.ptr);
+  return holder && holder->givenPaths ? holder->givenPaths : "the store";
+}
+
+StoreEntry storeEntryAt(PrerunParameterStore store, ptrdiff_t position) {
+  const StoredTensor *parameter = &holderOf(store.ptr)->parameters[position];
+  return (StoreEntry){parameter->name, parameter->file, &parameter->tensor};
 }
 
 typedef struct {
@@ -186,12 +287,12 @@ MlirLogicalResult prerunParameterStoreAddTensor(PrerunParameterStore store, Mlir
 }
 
 intptr_t prerunParameterStoreGetNumParameters(PrerunParameterStore store) {
-  return store.ptr ? arrlen(((Store *)store.ptr)->parameters) : 0;
+  return store.ptr ? arrlen(holderOf(store.ptr)->parameters) : 0;
 }
 
 MlirStringRef prerunParameterStoreGetName(PrerunParameterStore store, intptr_t index) {
   bool isInRange = index >= 0 && index < prerunParameterStoreGetNumParameters(store);
-  return ref(isInRange ? ((Store *)store.ptr)->parameters[index].name : "");
+  return ref(isInRange ? holderOf(store.ptr)->parameters[index].name : "");
 }
 
 /// A copy lasts as long as the store, and a checkpoint may be larger than memory. So once the
@@ -232,17 +333,28 @@ static Buffer *toHostLayout(Store *store, const StoredTensor *parameter) {
   return copy;
 }
 
+static char *describeExcessRank(const StoredTensor *parameter) {
+  return formatText("'%s'%s has a rank above the limit of %d", parameter->name, parameter->origin,
+                    PRERUN_MAX_RANK);
+}
+
+/// Takes a message that starts with a parameter's name.
+static Status failForParameter(MlirLocation location, char *message) {
+  errorAt(location, "parameter %s", message);
+  free(message);
+  return STATUS_ERROR;
+}
+
 /// Null, after an error, unless the store has the parameter and a host tensor can hold it.
-static StoredTensor *findUsable(const Store *store, MlirStringRef name, MlirLocation location) {
+static StoredTensor *findUsable(Store *store, MlirStringRef name, MlirLocation location) {
   StoredTensor *parameter = find(store, name);
   if (parameter && !parameter->exceedsMaxRank)
     return parameter;
   if (parameter)
-    errorAt(location, "parameter '%s'%s has a rank above the limit of %d", parameter->name,
-            parameter->origin, PRERUN_MAX_RANK);
+    failForParameter(location, describeExcessRank(parameter));
   else
     errorAt(location, "parameter '%.*s' is not in %s", REF_ARGS(name),
-            store && store->givenPaths ? store->givenPaths : "the store");
+            storeDescribeSources((PrerunParameterStore){store}));
   return NULL;
 }
 
@@ -269,7 +381,7 @@ Buffer *storeView(PrerunParameterStore store, MlirStringRef name, MlirLocation l
   if (!parameter)
     return NULL;
   if (prerunDataTypeGetBitWidth(parameter->tensor.dataType) < 8)
-    return viewInHostLayout(store.ptr, parameter, location, tensor);
+    return viewInHostLayout(holderOf(store.ptr), parameter, location, tensor);
   *tensor = parameter->tensor;
   return parameter->owner;
 }
@@ -288,31 +400,78 @@ static bool elementTypeTakes(MlirType type, PrerunDataType data) {
                             prerunDataTypeGetBitWidth(data) == mlirIntegerTypeGetWidth(type));
 }
 
+static bool isConvertible(PrerunDataType type) {
+  return type == PRERUN_FLOAT16 || type == PRERUN_BFLOAT16 || type == PRERUN_FLOAT32 ||
+         type == PRERUN_FLOAT64;
+}
+
+static Fit fitOf(const StoredTensor *parameter, MlirType type) {
+  PrerunDataType stored = parameter->tensor.dataType;
+  if (parameter->exceedsMaxRank || !typeTakesShape(type, &parameter->tensor))
+    return FIT_NONE;
+  if (elementTypeTakes(storedTypeOf(type), stored))
+    return FIT_EXACT;
+  Element wanted = elementOf(type);
+  return wanted.kind == ELEMENT_FLOAT && isConvertible(wanted.storage) && isConvertible(stored)
+             ? FIT_CONVERTED
+             : FIT_NONE;
+}
+
+Fit storeFit(PrerunParameterStore store, ptrdiff_t position, MlirType type) {
+  return fitOf(&holderOf(store.ptr)->parameters[position], type);
+}
+
+static char *describeMismatch(const StoredTensor *parameter, MlirType type) {
+  if (parameter->exceedsMaxRank)
+    return describeExcessRank(parameter);
+  char *actual = tensorToText(&parameter->tensor), *wanted = typeToText(type);
+  char *message = formatText("'%s'%s is %s, but the model expects %s", parameter->name,
+                             parameter->origin, actual, wanted);
+  free(wanted);
+  free(actual);
+  return message;
+}
+
+char *storeDescribeMismatch(PrerunParameterStore store, ptrdiff_t position, MlirType type) {
+  return describeMismatch(&holderOf(store.ptr)->parameters[position], type);
+}
+
 Status storeFetch(PrerunParameterStore store, MlirStringRef name, MlirType type,
                   MlirLocation location, PrerunTensor *tensor, Buffer **owner) {
   StoredTensor *parameter = findUsable(store.ptr, name, location);
   if (!parameter)
     return STATUS_ERROR;
-  if (!typeTakesShape(type, &parameter->tensor) ||
-      !elementTypeTakes(storedTypeOf(type), parameter->tensor.dataType)) {
-    char *actual = tensorToText(&parameter->tensor), *wanted = typeToText(type);
-    errorAt(location, "parameter '%s'%s is %s, but the model expects %s", parameter->name,
-            parameter->origin, actual, wanted);
-    free(wanted);
-    free(actual);
-    return STATUS_ERROR;
-  }
-  *owner = viewInHostLayout(store.ptr, parameter, location, tensor);
-  tensor->dataType = elementOf(type).storage;
+  Store *holder = holderOf(store.ptr);
+  Fit fit = fitOf(parameter, type);
+  if (fit == FIT_NONE || (fit == FIT_CONVERTED && holder == store.ptr))
+    return failForParameter(location, describeMismatch(parameter, type));
+  *owner = viewInHostLayout(holder, parameter, location, tensor);
+  if (fit == FIT_EXACT)
+    tensor->dataType = elementOf(type).storage;
   return *owner ? STATUS_OK : STATUS_ERROR;
 }
 
 const FileId *storeFiles(PrerunParameterStore store) {
-  return store.ptr ? ((Store *)store.ptr)->files : NULL;
+  return store.ptr ? holderOf(store.ptr)->files : NULL;
+}
+
+/// An export has other names and values than its inputs, so their ties do not hold in it.
+static void copyMetadata(char **copy, const char *text, const Store *store) {
+  json_t *metadata = parseMetadata(text), *value;
+  const char *key;
+  void *next;
+  json_object_foreach_safe(metadata, next, key, value) {
+    if (store && store->base && tiedPosition(store->base->positions, value))
+      json_object_del(metadata, key);
+  }
+  char *kept = json_dumps(metadata, 0);
+  metadataMerge(copy, kept);
+  free(kept);
+  json_decref(metadata);
 }
 
 void storeCopyMetadata(PrerunParameterStore store, ParameterListing *listing) {
-  const Store *source = store.ptr;
-  metadataMerge(&listing->metadata, source ? source->metadata : NULL);
-  metadataMerge(&listing->indexMetadata, source ? source->indexMetadata : NULL);
+  const Store *source = holderOf(store.ptr);
+  copyMetadata(&listing->metadata, source ? source->metadata : NULL, store.ptr);
+  copyMetadata(&listing->indexMetadata, source ? source->indexMetadata : NULL, store.ptr);
 }

@@ -11,7 +11,8 @@
 /// The parameter `name` as a value of `type`, which is a tensor or scalar type: row-major, with
 /// `*owner` lent by the store. Fails, naming the parameter and its file, if it is missing or has
 /// another element type or shape. A signless integer type takes signed and unsigned data, index
-/// takes I64, and a dynamic extent takes any size.
+/// takes I64, and a dynamic extent takes any size. From a view, a float that can be converted comes
+/// in its stored type.
 MUST_USE Status storeFetch(PrerunParameterStore store, MlirStringRef name, MlirType type,
                            MlirLocation location, PrerunTensor *tensor, Buffer **owner);
 
@@ -34,7 +35,54 @@ MUST_USE Status storeMerge(PrerunParameterStore store, PrerunParameterStore adde
 /// The files that the store has read, as an stb_ds array that it lends. The store may be null.
 const FileId *storeFiles(PrerunParameterStore store);
 
-/// Adds the metadata of the store's files and indexes to `listing`. The store may be null.
+/// Adds the metadata of the store's files and indexes to `listing`. The store may be null. A view
+/// leaves out the entries that tie weights.
 void storeCopyMetadata(PrerunParameterStore store, ParameterListing *listing);
+
+/// A view is a store as one run sees it: it has the tensors of its base under their own names, and
+/// under the model's names for them, which come first. It leaves `base` as it is, and is destroyed
+/// as any store is.
+PrerunParameterStore storeCreateView(PrerunParameterStore base);
+
+/// A view of the files and folders in `list`, as `parameters=` gives them. The caller destroys it
+/// even after an error.
+MUST_USE Status storeOpenView(const char *list, MlirLocation location, PrerunParameterStore *view);
+
+/// Makes `name` stand for the tensor at `position`, as prerunParameterStoreGetName counts them.
+void storeGiveName(PrerunParameterStore view, MlirStringRef name, ptrdiff_t position);
+
+/// The name that the tensor has in its file, or `name` itself if there is no such tensor.
+MlirStringRef storeStoredName(PrerunParameterStore store, MlirStringRef name);
+
+/// A file, an index with its shards, or tensors that were added from memory one after another.
+typedef struct {
+  /// Null for memory.
+  const char *path;
+  /// A JSON object from name to position. It has the names that the metadata ties to a tensor too.
+  struct json_t *names;
+  /// Whether its tensors take the place of those of earlier sources.
+  bool overrides;
+} StoreSource;
+
+/// In the order in which they were added, as an stb_ds array that the store lends.
+const StoreSource *storeSources(PrerunParameterStore store);
+
+/// For a message: "'a' or 'b'", or "the store". The store lends it.
+const char *storeDescribeSources(PrerunParameterStore store);
+
+/// All lent by the store. The tensor's data is not to be read. `file` is null for memory.
+typedef struct {
+  const char *name, *file;
+  const PrerunTensor *tensor;
+} StoreEntry;
+
+StoreEntry storeEntryAt(PrerunParameterStore store, ptrdiff_t position);
+
+/// Whether a tensor can be a value of a type, as it is or in another of f16, bf16, f32 and f64.
+typedef enum { FIT_NONE, FIT_EXACT, FIT_CONVERTED } Fit;
+Fit storeFit(PrerunParameterStore store, ptrdiff_t position, MlirType type);
+
+/// Why it cannot, starting with the tensor's name. The caller frees it.
+char *storeDescribeMismatch(PrerunParameterStore store, ptrdiff_t position, MlirType type);
 
 #endif // PRERUN_PARAMETERS_STORE_H

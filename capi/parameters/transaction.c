@@ -129,6 +129,12 @@ static const Output *findExport(const char *path) {
 }
 
 char *transactionReadParameterFile(ParameterListing *listing, const char *path) {
+  if (pathIsFolder(path)) {
+    char **found = NULL, *error = findCheckpoint(path, &found);
+    error = error ? error : transactionReadParameterFile(listing, *found);
+    freeTextArray(found);
+    return error;
+  }
   const Output *export = findExport(path);
   if (!export)
     return readParameterFile(listing, path, NULL);

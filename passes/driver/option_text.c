@@ -68,14 +68,25 @@ static const char *skipExistingFolders(const char *path) {
   return rest;
 }
 
+static bool allPathsExist(const char *list) {
+  char **paths = splitPathList(list);
+  bool exist = !pathEndsWith(list, ",");
+  for (ptrdiff_t i = 0; i < arrlen(paths); ++i)
+    exist &= access(paths[i], F_OK) == 0;
+  freeTextArray(paths);
+  return exist;
+}
+
 static Status checkText(const BridgePass *pass, const BridgePassOption *option, const char *text,
                         MlirLocation location) {
   bool isInput = option == &parametersOption || option == &paramNamesOption;
   bool isPath = isInput || option == &exportOption || option == &reportOption;
-  if (isInput && access(text, F_OK) == 0)
+  if ((isInput && access(text, F_OK) == 0) || (option == &parametersOption && allPathsExist(text)))
     return STATUS_OK;
   const char *doubtful = isPath ? skipExistingFolders(text) : text;
-  const char *joined = findJoinedOption(pass, doubtful);
+  // A rule may name a tensor that is called as a flag is.
+  bool mayBeJoined = option != &renameOption || strchr(text, '=');
+  const char *joined = mayBeJoined ? findJoinedOption(pass, doubtful) : NULL;
   if (joined)
     return errorAt(location,
                    "%s=%s runs into another option: put a space, not a comma or other separator, "

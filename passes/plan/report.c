@@ -7,6 +7,7 @@ void reportDestroy(Report *report) {
     arrfree(report->entries[i].inputs);
   arrfree(report->entries);
   arrfree(report->times);
+  arrfree(report->parameters);
   hmfree(report->stayed);
   free(report);
 }

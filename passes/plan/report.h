@@ -42,6 +42,9 @@ typedef struct {
 typedef struct {
   ReportEntry *entries;
   ReportTime *times;
+  PrerunReportParameter *parameters;
+  /// Owns the texts of `parameters`. Null if there are none.
+  MlirContext context;
   PrerunReportTotals totals;
   /// The entries of the ops that stayed, which a later stage may yet move. An stb_ds map.
   struct {

@@ -162,7 +162,7 @@ class Parameters(unittest.TestCase):
             self.assert_refused("in.safetensors")
 
     def test_wrong_parameters_are_refused(self):
-        for wrong in (None, tensor("f32", KEPT.T.copy()), tensor("f16", KEPT.astype(np.float16))):
+        for wrong in (None, tensor("f32", KEPT.T.copy()), tensor("i32", KEPT.astype(np.int32))):
             save("in.safetensors", kept=wrong)
             self.assert_refused("'kept'")
 

@@ -94,7 +94,7 @@ static void checkContainers(void) {
   refuse("absent", "cannot read parameter file 'absent': No such file");
   refuse("", "No such file");
   CHECK(mkdir("folder", 0777) == 0 && mkfifo("pipe", 0666) == 0);
-  refuse("folder", "'folder': it is not a regular file");
+  refuse("folder", "model folder 'folder' has no safetensors file");
   refuse("pipe", "'pipe': it is not a regular file");
   writeText("bad", "");
   refuse("bad", "'bad' is truncated: it has only 0 bytes");

@@ -25,8 +25,9 @@ PRERUN_CAPI_EXPORTED PrerunParameterStore prerunParameterStoreCreate(void);
 /// Attributes that were made from the store's tensors stay valid.
 PRERUN_CAPI_EXPORTED void prerunParameterStoreDestroy(PrerunParameterStore store);
 
-/// Maps a safetensors file, or the shards of an index whose name ends in ".json", and adds the
-/// tensors. No file may be changed in place while the store, or an attribute made from it, lives.
+/// Maps a safetensors file, the shards of an index whose name ends in ".json", or the checkpoint in
+/// a model folder, and adds the tensors. A name that the store has already is an error.
+/// No file may be changed in place while the store, or an attribute made from it, lives.
 /// A file that has the extension or the first bytes of another format, such as GGUF, is refused.
 /// On failure, emits an error that names the file at `location` and leaves the store as it was.
 PRERUN_CAPI_EXPORTED MlirLogicalResult prerunParameterStoreAddFile(PrerunParameterStore store,

@@ -3,6 +3,7 @@
 #ifndef PRERUN_C_REPORT_H
 #define PRERUN_C_REPORT_H
 
+#include "prerun-c/DataType.h"
 #include "prerun-c/Support.h"
 
 #ifdef __cplusplus
@@ -40,6 +41,19 @@ typedef struct PrerunReportEntry {
   intptr_t numInputs;
 } PrerunReportEntry;
 
+/// A parameter that was not read just as the model names and types it. The texts live as long as
+/// the context.
+typedef struct PrerunReportParameter {
+  /// The model's name for it, its name in the checkpoint, and the file that holds it. The last is
+  /// empty for a tensor from memory, and both for one that was left for run time.
+  MlirStringRef name, storedName, file;
+  /// How it was found: by its "name", a "prefix", "rename", as "tied" to another, or by a
+  /// "resource-key" in another spelling. Or "missing", if it was left for run time.
+  const char *match;
+  /// They differ if it was converted, and are PRERUN_UNDEFINED if it is missing.
+  PrerunDataType storedType, type;
+} PrerunReportParameter;
+
 typedef enum PrerunReportFormat {
   PRERUN_REPORT_TABLE,
   PRERUN_REPORT_JSON,
@@ -52,6 +66,12 @@ PRERUN_CAPI_EXPORTED intptr_t prerunReportGetNumEntries(PrerunReport report);
 
 /// All zero if `index` is out of range.
 PRERUN_CAPI_EXPORTED PrerunReportEntry prerunReportGetEntry(PrerunReport report, intptr_t index);
+
+PRERUN_CAPI_EXPORTED intptr_t prerunReportGetNumParameters(PrerunReport report);
+
+/// All zero if `index` is out of range.
+PRERUN_CAPI_EXPORTED PrerunReportParameter prerunReportGetParameter(PrerunReport report,
+                                                                    intptr_t index);
 
 /// Writes the text that `report=` does.
 PRERUN_CAPI_EXPORTED void prerunReportPrint(PrerunReport report, PrerunReportFormat format,

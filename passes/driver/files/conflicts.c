@@ -9,6 +9,22 @@ void addUse(FileUse **uses, UseKind kind, int pass, const char *prefix, const ch
     arrput(*uses, ((FileUse){kind, pass, duplicateText(path), formatText("%s%s", prefix, path)}));
 }
 
+/// A folder stands for its checkpoint, or for every candidate if that is in doubt.
+static void addParameterUses(FileUse **uses, int pass, const char *prefix, const char *list) {
+  char **paths = splitPathList(list);
+  for (ptrdiff_t i = 0; i < arrlen(paths); ++i) {
+    char **found = NULL;
+    if (pathIsFolder(paths[i]))
+      free(findCheckpoint(paths[i], &found));
+    else
+      addUse(uses, USE_PARAMETERS, pass, prefix, paths[i]);
+    for (ptrdiff_t j = 0; j < arrlen(found); ++j)
+      addUse(uses, USE_PARAMETERS, pass, prefix, found[j]);
+    freeTextArray(found);
+  }
+  freeTextArray(paths);
+}
+
 void addOptionUse(FileUse **uses, int pass, MlirStringRef option, const char *value) {
   static const struct {
     const BridgePassOption *option;
@@ -22,7 +38,10 @@ void addOptionUse(FileUse **uses, int pass, MlirStringRef option, const char *va
         (rows[i].kind >= USE_EXPORT && strcmp(value, "-") == 0))
       continue;
     char *prefix = formatText("%s=", rows[i].option->name);
-    addUse(uses, rows[i].kind, pass, prefix, value);
+    if (rows[i].kind == USE_PARAMETERS)
+      addParameterUses(uses, pass, prefix, value);
+    else
+      addUse(uses, rows[i].kind, pass, prefix, value);
     free(prefix);
   }
 }

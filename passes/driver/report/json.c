@@ -1,4 +1,5 @@
-// The report as JSON: totals, then one object per op.
+// The report as JSON: totals, then one object per op, and per parameter that was renamed or
+// converted.
 
 #include "capi/core/ir.h"
 #include "passes/driver/report/formats.h"
@@ -32,6 +33,19 @@ static json_t *jsonOfEntry(PrerunReportEntry entry) {
   return object;
 }
 
+static json_t *jsonOfType(MlirContext context, PrerunDataType type) {
+  return type == PRERUN_UNDEFINED ? NULL : jsonOfName(context, prerunDataTypeGetName(type));
+}
+
+static json_t *jsonOfParameter(MlirContext context, const PrerunReportParameter *parameter) {
+  bool isFound = parameter->type != PRERUN_UNDEFINED;
+  return json_pack(
+      "{s:o, s:s, s:o*, s:o*, s:o*, s:o*}", "name", jsonOfName(context, parameter->name), "match",
+      parameter->match, "stored_name", isFound ? jsonOfName(context, parameter->storedName) : NULL,
+      "file", parameter->file.length ? jsonOfName(context, parameter->file) : NULL, "stored_type",
+      jsonOfType(context, parameter->storedType), "type", jsonOfType(context, parameter->type));
+}
+
 void printJson(const Report *report, FILE *out) {
   json_t *counts = json_object(), *stages = json_object(), *ops = json_array();
   for (OpOutcome outcome = 0; outcome < NUM_OUTCOMES; ++outcome)
@@ -49,6 +63,10 @@ void printJson(const Report *report, FILE *out) {
       "exported_tensors", (json_int_t)totals->numExported, "exported_bytes",
       (json_int_t)totals->exportedBytes, "seconds", totals->seconds, "stage_seconds", stages, "ops",
       ops);
+  json_t *parameters = json_array();
+  for (ptrdiff_t i = 0; i < arrlen(report->parameters); ++i)
+    json_array_append_new(parameters, jsonOfParameter(report->context, &report->parameters[i]));
+  json_object_set_new(root, "parameters", parameters);
   json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
   fputc('\n', out);
   json_decref(root);

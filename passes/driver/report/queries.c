@@ -30,6 +30,16 @@ PrerunReportEntry prerunReportGetEntry(PrerunReport report, intptr_t index) {
                              .numInputs = arrlen(entry->inputs)};
 }
 
+intptr_t prerunReportGetNumParameters(PrerunReport report) {
+  return arrlen(((const Report *)report.ptr)->parameters);
+}
+
+PrerunReportParameter prerunReportGetParameter(PrerunReport report, intptr_t index) {
+  if (index < 0 || index >= prerunReportGetNumParameters(report))
+    return (PrerunReportParameter){0};
+  return ((const Report *)report.ptr)->parameters[index];
+}
+
 void prerunReportPrint(PrerunReport report, PrerunReportFormat format, MlirStringCallback callback,
                        void *userData) {
   char *text = reportToText(report.ptr, format);

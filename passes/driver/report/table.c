@@ -56,6 +56,58 @@ static void printRows(const Report *report, FILE *out) {
   hmfree(rows);
 }
 
+/// A line of the table stands for the parameters that were found in one way, or converted in one.
+typedef struct {
+  const PrerunReportParameter *first;
+  bool isConversion;
+  int64_t count;
+} ParameterRow;
+
+static void countParameter(ParameterRow **rows, const PrerunReportParameter *parameter,
+                           bool isConversion) {
+  for (ParameterRow *row = *rows; row && row < *rows + arrlen(*rows); ++row)
+    if (row->isConversion == isConversion &&
+        (isConversion ? row->first->storedType == parameter->storedType &&
+                            row->first->type == parameter->type
+                      : strcmp(row->first->match, parameter->match) == 0)) {
+      ++row->count;
+      return;
+    }
+  arrput(*rows, ((ParameterRow){parameter, isConversion, 1}));
+}
+
+static void printParameterRow(const ParameterRow *row, FILE *out) {
+  const PrerunReportParameter *first = row->first;
+  bool isMissing = first->type == PRERUN_UNDEFINED;
+  const char *verb = row->isConversion ? "converted" : isMissing ? "left" : "renamed";
+  fprintf(out, "  %s %" PRId64 " parameter%s ", verb, row->count, row->count == 1 ? "" : "s");
+  if (row->isConversion)
+    fprintf(out, "from %.*s to %.*s", REF_ARGS(prerunDataTypeGetName(first->storedType)),
+            REF_ARGS(prerunDataTypeGetName(first->type)));
+  else if (isMissing)
+    fputs("for run time", out);
+  else
+    fprintf(out, "(%s)", first->match);
+  fprintf(out, "%s '%.*s'", row->count > 1 ? ", first" : ":", REF_ARGS(first->name));
+  if (!row->isConversion && !isMissing)
+    fprintf(out, ", stored as '%.*s'", REF_ARGS(first->storedName));
+  fputc('\n', out);
+}
+
+static void printParameters(const Report *report, FILE *out) {
+  ParameterRow *rows = NULL;
+  for (ptrdiff_t i = 0; i < arrlen(report->parameters); ++i) {
+    const PrerunReportParameter *parameter = &report->parameters[i];
+    if (strcmp(parameter->match, "name") != 0)
+      countParameter(&rows, parameter, false);
+    if (parameter->storedType != parameter->type)
+      countParameter(&rows, parameter, true);
+  }
+  for (ptrdiff_t i = 0; i < arrlen(rows); ++i)
+    printParameterRow(&rows[i], out);
+  arrfree(rows);
+}
+
 void printTable(const Report *report, FILE *out) {
   fputs("prerun:", out);
   for (OpOutcome outcome = 0; outcome < NUM_OUTCOMES; ++outcome) {
@@ -64,6 +116,7 @@ void printTable(const Report *report, FILE *out) {
       fprintf(out, " %" PRId64 " %s,", count, outcomeName(outcome));
   }
   fprintf(out, " in %.1f ms\n", 1e3 * report->totals.seconds);
+  printParameters(report, out);
   printRows(report, out);
   fprintf(out, "  stored %s in %" PRId64 " constant%s, freed %s",
           sizeText(report->totals.storedBytes).text, report->totals.numConstants,

@@ -2,6 +2,7 @@
 
 #include "capi/core/attribute_data.h"
 #include "passes/ops/interpreter/rule.h"
+#include "passes/ops/interpreter/stored_floats.h"
 #include "passes/ops/weights.h"
 
 /// An attribute holds 64 bits of each index, of which the target keeps its own width.
@@ -31,18 +32,15 @@ static bool readAttribute(Call *call, MlirAttribute attribute) {
     return setResult(call, valueOfAttribute(attribute));
   }
 
-  PrerunTensor tensor;
-  Buffer *owner;
-  Status status = attributeReadData(attribute, mlirOperationGetLocation(call->op), &tensor, &owner);
+  Status status = attributeReadValue(call->engine, attribute, mlirOperationGetLocation(call->op),
+                                     call->results);
   if (failed(status))
     return engineCheck(call->engine,
                        opIs(call->op, "ub.poison") ? staysFor(REASON_POISON) : status);
-  setResult(call, valueOfTensor(&tensor, owner));
-  bufferRelease(owner);
   // A global's value need not have the global's type.
   MlirType own = attributeValueType(attribute);
   if (elementOf(own).bits != elementOf(type).bits || elementOf(own).kind != elementOf(type).kind ||
-      (tensor.rank && !mlirTypeIsAShaped(type)))
+      (call->results[0]->shape.rank && !mlirTypeIsAShaped(type)))
     return engineFail(call->engine, REASON_UNSUPPORTED_TYPE);
   // Data that has to be unpacked is unpacked again on every trip of a loop.
   bool isUnpacked =

@@ -1,6 +1,6 @@
-// Finds a model's weights. It gives extern globals and prerun.param arguments their values from the
-// parameter file, as resources over the mapped file, so that every later step sees ordinary
-// constants.
+// Finds a model's weights. It gives extern globals, prerun.param arguments and stripped resources
+// their values from the parameter file, as resources over the mapped file, so that every later step
+// sees ordinary constants.
 
 #ifndef PRERUN_BIND_BIND_H
 #define PRERUN_BIND_BIND_H
@@ -18,7 +18,13 @@ MUST_USE Status declareArguments(Session *session);
 /// leaves the IR as it was.
 MUST_USE Status bindParameters(Session *session);
 
-/// Fails if the module refers to an extern global, or to another tool's parameter.
+/// Ends every run that may have bound parameters, and takes and returns the run's status. It gives
+/// their data to the converted weights that are still in the module. After a failure, they are left
+/// as stripped resources.
+MUST_USE Status finishConversions(Session *session, Status status);
+
+/// Fails if the module refers to another tool's parameter, or to an extern global that `hoist=true`
+/// has not left for run time.
 MUST_USE Status checkNoExterns(Session *session);
 
 #endif // PRERUN_BIND_BIND_H

@@ -1,0 +1,14 @@
+#include "capi/bridge/resource.h"
+
+#include "mlir/CAPI/IR.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+using namespace mlir;
+
+void bridgeResourceSetBytes(MlirAttribute resource, MlirStringRef bytes, size_t alignment,
+                            void (*release)(void *), void *userData) {
+  DenseResourceElementsHandle handle =
+      cast<DenseResourceElementsAttr>(unwrap(resource)).getRawHandle();
+  handle.getResource()->setBlob(UnmanagedAsmResourceBlob::allocateWithAlign(
+      {bytes.data, bytes.length}, alignment, [=](void *, size_t, size_t) { release(userData); }));
+}

@@ -1,0 +1,20 @@
+// Gives a resource its blob after its attribute has been made.
+
+#ifndef PRERUN_BRIDGE_RESOURCE_H
+#define PRERUN_BRIDGE_RESOURCE_H
+
+#include "mlir-c/IR.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// The data is not copied. The context calls `release` with `userData` when it no longer needs it.
+void bridgeResourceSetBytes(MlirAttribute resource, MlirStringRef bytes, size_t alignment,
+                            void (*release)(void *), void *userData);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // PRERUN_BRIDGE_RESOURCE_H
