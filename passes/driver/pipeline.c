@@ -13,6 +13,7 @@
 #include "passes/plan/unknown_ops.h"
 #include "passes/transforms/absorb/absorb.h"
 #include "passes/transforms/bind/bind.h"
+#include "passes/transforms/bind/locate.h"
 #include "passes/transforms/fold/arguments.h"
 #include "passes/transforms/fold/fold.h"
 #include "passes/transforms/gpu/copy_attributes.h"
@@ -51,6 +52,7 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
     }
   }
   copyWhereNewConstantsEscape(module);
+  status = finishConversions(&session, status);
   // After all stages, since hoisting would take the new arguments for weights without values.
   if (isOk(status) && session.options.exportAs == EXPORT_AS_ARGUMENTS)
     passWeightsAsArguments(module);
@@ -80,6 +82,11 @@ static Status loadInputs(Session *session) {
   if (session->hasBoundParameters && *session->options.parameters)
     noteFileIsBound(session->options.parameters);
   return isExporting(&session->options) ? checkNoExterns(session) : STATUS_OK;
+}
+
+static Status locateExport(Session *session) {
+  TRY(checkFingerprints(session, FINGERPRINT_REQUIRED));
+  return locateGlobals(session);
 }
 
 static Status refine(Session *session) {
@@ -216,7 +223,7 @@ const BridgePass passTable[] = {
      .description = "Turn extern globals into reads of the files that libprerun_runtime maps",
      .options = OPTIONS(&parametersOption, &renameOption),
      .addDependentDialects = addLowerParametersDialects,
-     STAGES({"lower", lowerParameters})},
+     STAGES({"load", locateExport}, {"lower", lowerParameters})},
     {.argument = "copy-attributes-to-gpu",
      .description = "Give each GPU kernel the attributes of the function that launches it",
      .options = OPTIONS(&includeOption, &excludeOption),

@@ -5,14 +5,13 @@
 #include "capi/parameters/store.h"
 #include "capi/parameters/writer.h"
 #include "passes/analysis/symbol_uses.h"
+#include "passes/ops/interpreter/stored_floats.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/fingerprints.h"
 #include "passes/plan/names.h"
 #include "passes/transforms/fold/export_fingerprint.h"
 #include "passes/transforms/fold/identical.h"
-
-#define storeStoredName(store, name) (name)
 
 /// A constant or a global whose data is exported under `name`.
 typedef struct {
@@ -89,10 +88,11 @@ static bool holdsExportableData(MlirOperation op, MlirAttribute attribute) {
   MlirStringRef blob;
   if (mlirAttributeIsNull(attribute))
     return false;
-  bool hasData = mlirAttributeIsADenseElements(attribute)
-                     ? !mlirDenseElementsAttrIsSplat(attribute)
-                     : mlirAttributeIsADenseResourceElements(attribute) &&
-                           bridgeResourceGetBytes(attribute, &blob);
+  bool hasData =
+      mlirAttributeIsADenseElements(attribute)
+          ? !mlirDenseElementsAttrIsSplat(attribute)
+          : mlirAttributeIsADenseResourceElements(attribute) &&
+                (bridgeResourceGetBytes(attribute, &blob) || resourceIsDeferred(attribute));
   return hasData && canExport(op, mlirAttributeGetType(attribute));
 }
 
@@ -139,11 +139,9 @@ static Status addTensor(Export *export, MlirType type, Value *value, MlirAttribu
 }
 
 static Status addAttribute(Export *export, const Holder *holder) {
-  PrerunTensor tensor;
-  Buffer *owner;
-  TRY(attributeReadData(holder->attribute, mlirOperationGetLocation(holder->op), &tensor, &owner));
-  Value *value = valueOfTensor(&tensor, owner);
-  bufferRelease(owner);
+  Value *value;
+  TRY(attributeReadValue(export->engine, holder->attribute, mlirOperationGetLocation(holder->op),
+                         &value));
   return addTensor(export, mlirAttributeGetType(holder->attribute), value, holder->attribute);
 }
 

@@ -12,7 +12,6 @@
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/copies.h"
-#include "passes/plan/fingerprints.h"
 #include "passes/transforms/lower_parameters/weight_table.h"
 
 /// A load or a store of an extern global.
@@ -69,10 +68,14 @@ static Status addToTable(ParameterLowering *lowering, const GlobalAccess *access
     return STATUS_OK;
   PrerunParameterStore store = lowering->session->parameters;
   MlirLocation location = mlirOperationGetLocation(global);
-  TableWeight weight = {global, globalKey(global).data, {0}};
-  Buffer *owner;
-  TRY(storeFetch(store, globalKey(global), globalType(global), location, &weight.tensor, &owner));
-  storeView(store, globalKey(global), location, &weight.tensor);
+  TableWeight weight = {global, storeStoredName(store, globalKey(global)).data, {0}};
+  if (!storeView(store, globalKey(global), location, &weight.tensor))
+    return STATUS_ERROR;
+  Element element = elementOf(globalType(global));
+  if (element.kind == ELEMENT_FLOAT && element.storage != weight.tensor.dataType)
+    return cannotLower(global, global,
+                       "it is stored in another float type, and the runtime does not convert. "
+                       "Convert the checkpoint once, with the options parameters= and export=");
   hmputs(table->weights, weight);
   return STATUS_OK;
 }
@@ -178,22 +181,7 @@ static void rewrite(ParameterLowering *lowering) {
     mlirOperationDestroy(lowering->globals[i]);
 }
 
-static Status openParameters(Session *session) {
-  MlirLocation location = mlirOperationGetLocation(session->module);
-  if (!*session->options.parameters)
-    return STATUS_OK;
-  session->parameters = prerunParameterStoreCreate();
-  char **paths = splitPathList(session->options.parameters);
-  Status status = STATUS_OK;
-  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(paths); ++i)
-    status = statusOf(prerunParameterStoreAddFile(session->parameters, ref(paths[i]), location));
-  freeTextArray(paths);
-  return status;
-}
-
 Status lowerParameters(Session *session) {
-  TRY(checkFingerprints(session, FINGERPRINT_REQUIRED));
-  TRY(openParameters(session));
   ParameterLowering lowering = {.session = session, .symbols = bridgeSymbolCacheCreate()};
   Status status = STATUS_OK;
   FOR_EACH_NESTED_OP_SKIPPING (op, session->module, failed(status))
