@@ -11,9 +11,7 @@ static void replaceByLiteral(MlirValue value, MlirOperation anchor, MlirAttribut
     return;
   MlirValue literal = insertLiteral(anchor, mlirValueGetLocation(value), attribute,
                                     mlirValueGetType(value), feedsFrontEnd(value));
-  // A global was read-only already.
-  if (mlirValueIsABlockArgument(value))
-    markNewConstant(literal);
+  markNewConstant(literal);
   mlirValueReplaceAllUsesOfWith(value, literal);
 }
 

@@ -4,6 +4,7 @@
 
 #include "mlir-c/Diagnostics.h"
 #include "passes/ops/weights.h"
+#include "passes/plan/fingerprints.h"
 #include "passes/transforms/bind/problems.h"
 
 #define HOW_TO_NAME_WEIGHTS                                                                        \
@@ -131,8 +132,10 @@ Status matchParameters(Binder *binder) {
                    session->options.hoist && isRelevant && (!matching->brokenRule || isRepeated)));
   if (matching->brokenRule && !isRepeated)
     return errorAt(location, "%s", matching->brokenRule);
-  return matching->unusedSource && !isRepeated ? reportUnused(session, matching->unusedSource)
-                                               : STATUS_OK;
+  // An overlay may have taken the place of all of an adapter, which is still one of its inputs.
+  bool mayBeUnused = isRepeated || fingerprintAround(session->module).length;
+  return matching->unusedSource && !mayBeUnused ? reportUnused(session, matching->unusedSource)
+                                                : STATUS_OK;
 }
 
 Status checkNoExterns(Session *session) {
