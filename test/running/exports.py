@@ -257,6 +257,18 @@ def test_overlay_of_renamed_and_converted():
     fails("the runtime does not convert", lower, MODEL, "half.safetensors")
 
 
+def test_overlay_with_unused_inputs():
+    """All of the second file is folded; and then nothing is, so that the overlay is empty."""
+    save("adapter.safetensors", {"w": W * 2})
+    inputs = "base.safetensors,adapter.safetensors"
+    folded = export("o.safetensors", inputs, "overlay=true")
+    assert run(to_llvm(lower(folded, f"{inputs},o.safetensors"))) == [0, 32, 2, 0, 1001]
+    inputs = "base.safetensors,o.safetensors"
+    again = prerun(folded, f"parameters={inputs} export=empty.safetensors overlay=true")
+    assert not names("empty.safetensors")
+    assert run(to_llvm(lower(again, f"{inputs},empty.safetensors"))) == [0, 32, 2, 0, 1001]
+
+
 def test_types_and_names():
     odd = 'a "b"\\,\n/é'
     cases = [  # The tensor, its type, how to make element 1 printable, and that element.
@@ -344,6 +356,34 @@ def test_arguments():
         }} }}"""
     hosted = folded.replace("@main", "@model").rstrip().removesuffix("}") + host
     assert run(to_llvm(lower(hosted, "a.safetensors"), DEALLOCATE)) == ANSWER
+
+
+def test_arguments_of_several_functions():
+    def reader(function, name, rest=""):
+        return f"""func.func {function}(%x: {MATRIX}) -> {MATRIX} {{
+          %w = ml_program.global_load_const @{name} : {MATRIX}
+          %y = arith.addf %x, %w : {MATRIX}
+          {rest}
+          return %y : {MATRIX}
+        }}"""
+
+    type = f"({MATRIX}) -> {MATRIX}"
+    save("three.safetensors", {"w": W, "b": W + 1, "c": W + 2})
+    model = (
+        "".join(map(extern, "wbc"))
+        + reader("@prefill", "w", f"%z = call @decode(%y) : {type}")
+        + reader("@decode", "b", f"%z = call @decode(%y) : {type}")
+        + reader("private @callback", "c", "")
+        + f"""func.func @address() -> ({type}) {{
+          %f = constant @callback : {type}
+          return %f : {type}
+        }}"""
+    )
+    folded = prerun(model, "parameters=three.safetensors export=a.safetensors export-as=arguments")
+    signatures = re.findall(r"func.func.*", folded)
+    marks = [re.findall(r'prerun.param = "(.*?)"', line) for line in signatures]
+    assert marks == [["b", "w"], ["b"], [], []], folded
+    assert re.findall(r"ml_program.global private @(\w+)", folded) == ["c"]
 
 
 def test_c_host():
