@@ -86,3 +86,17 @@ model = "".join(
 text = prerun_opt(model, "--prerun=parameters=in.safetensors export=out.safetensors")
 assert exported(text) == ([array.tobytes() for array in arrays.values()], 3)
 assert "@head" not in text
+
+# A result made of pieces, one of them strided, and a parameter with the same elements.
+part = -w[:64, :128]
+whole = w.copy()
+whole[3:195:3, ::2] = part
+save(w=w, part=part, whole=whole)
+P = type_of(part.shape)
+model = f"""func.func @main(%w: {T} {{prerun.param = "w"}}, %part: {P} {{prerun.param = "part"}},
+    %whole: {T} {{prerun.param = "whole"}}) -> ({T}, {T}) {{
+  %joined = tensor.insert_slice %part into %w[3, 0] [64, 128] [3, 2] : {P} into {T}
+  return %joined, %whole : {T}, {T}
+}}"""
+text = prerun_opt(model, "--prerun=parameters=in.safetensors export=out.safetensors")
+assert exported(text) == ([whole.tobytes()] * 2, 1)

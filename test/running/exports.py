@@ -137,7 +137,17 @@ def test_pipelines():
 
 
 def test_shards():
-    assert run(to_llvm(lower(export("s.index.json"), "s.index.json"))) == ANSWER
+    """Here the export is still waiting to be published when the second pass reads it."""
+    passes = "--prerun=parameters=base.safetensors export=s.index.json"
+    lowered = prerun_opt(MODEL, passes, "--prerun-lower-parameters=parameters=s.index.json")
+    compiled = to_llvm(lowered)
+    assert run(compiled) == ANSWER
+    save("tuned.safetensors", {**CHECKPOINT, "w": W + 1})
+    export("twin.safetensors", "tuned.safetensors")
+    index = json.loads(Path("s.index.json").read_text())
+    index["weight_map"]["w.transpose"] = "twin.safetensors"
+    Path("s.index.json").write_text(json.dumps(index))
+    fails("twin.safetensors' is not this module's export", run, compiled)
 
 
 def test_plain_checkpoint():

@@ -137,16 +137,18 @@ static void updateSignature(MlirOperation function, const AddedArguments *added)
                        mlirStringAttrGet(context, globalKey(added->globals[i])))};
     arrput(attributes, mlirDictionaryAttrGet(context, COUNT_OF(marks), marks));
   }
-  MlirType before = functionSignature(function), *types = NULL;
+  MlirType before = functionSignature(function);
   extendArgumentAttributes(function, mlirFunctionTypeGetNumInputs(before), attributes);
   intptr_t numInputs = mlirBlockGetNumArguments(opBlock(function, 0));
   intptr_t numResults = mlirFunctionTypeGetNumResults(before);
-  for (intptr_t i = 0; i < numInputs + numResults; ++i)
-    arrput(types, i < numInputs ? mlirValueGetType(mlirBlockGetArgument(opBlock(function, 0), i))
-                                : mlirFunctionTypeGetResult(before, i - numInputs));
+  MlirType *types = allocate((size_t)(numInputs + numResults), sizeof(MlirType));
+  for (intptr_t i = 0; i < numInputs; ++i)
+    types[i] = mlirValueGetType(mlirBlockGetArgument(opBlock(function, 0), i));
+  for (intptr_t i = 0; i < numResults; ++i)
+    types[numInputs + i] = mlirFunctionTypeGetResult(before, i);
   MlirType after = mlirFunctionTypeGet(context, numInputs, types, numResults, types + numInputs);
   mlirOperationSetAttributeByName(function, ref("function_type"), mlirTypeAttrGet(after));
-  arrfree(types);
+  free(types);
   arrfree(attributes);
 }
 

@@ -1,5 +1,7 @@
 // Hosts the models `first` and `second` of exports.py, each of which gives an element of a weight.
 
+#undef NDEBUG
+
 #include "prerun-c/Runtime.h"
 
 #include <assert.h>
