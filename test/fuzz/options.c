@@ -1,5 +1,6 @@
 // Runs `prerun` with the lines of each input as options, NAME=VALUE. The lines after one that says
-// "param-names" are that option's file. A run that succeeds must leave a valid module.
+// "param-names" are that option's file. With either that or rename=, it reads from a small store.
+// A run that succeeds must leave a valid module.
 
 #include "fuzz/harness.h"
 #include "mlir-c/Dialect/Arith.h"
@@ -30,13 +31,35 @@ static bool takesPath(const char *name) {
          strcmp(name, "export") == 0 || strcmp(name, "report") == 0;
 }
 
+/// Null unless an option names parameters.
+static PrerunParameterStore createStore(const PrerunPassOption *options, intptr_t count,
+                                        MlirLocation location) {
+  static const char *const names[] = {"a", "model.b", "ema.b", "h.0.query.w", "dense/kernel:0"};
+  static double number = 1;
+  bool isNeeded = false;
+  for (intptr_t i = 0; i < count; ++i)
+    isNeeded |= !strcmp(options[i].name, "rename") || !strcmp(options[i].name, "param-names");
+  if (!isNeeded)
+    return (PrerunParameterStore){NULL};
+  PrerunParameterStore store = prerunParameterStoreCreate();
+  PrerunTensor scalar = prerunTensorGet(PRERUN_FLOAT64, 0, NULL, &number);
+  for (size_t i = 0; i < sizeof names / sizeof *names; ++i)
+    require(mlirLogicalResultIsSuccess(prerunParameterStoreAddTensor(
+        store, mlirStringRefCreateFromCString(names[i]), &scalar, NULL, NULL, location)));
+  return store;
+}
+
 static void run(const PrerunPassOption *options, intptr_t count) {
   MlirContext context = fuzzContext(loadDialects);
-  MlirPass pass = prerunPassCreate(mlirStringRefCreateFromCString("prerun"),
-                                   &(PrerunPassConfig){.options = options, .numOptions = count},
-                                   mlirLocationUnknownGet(context));
-  if (!pass.ptr)
+  PrerunParameterStore store = createStore(options, count, mlirLocationUnknownGet(context));
+  MlirPass pass = prerunPassCreate(
+      mlirStringRefCreateFromCString("prerun"),
+      &(PrerunPassConfig){.options = options, .numOptions = count, .parameters = store},
+      mlirLocationUnknownGet(context));
+  if (!pass.ptr) {
+    prerunParameterStoreDestroy(store);
     return;
+  }
   MlirModule module = mlirModuleCreateParse(context, mlirStringRefCreateFromCString(model));
   MlirOperation op = mlirModuleGetOperation(module);
   MlirPassManager manager = mlirPassManagerCreate(context);
@@ -46,6 +69,7 @@ static void run(const PrerunPassOption *options, intptr_t count) {
           mlirOperationVerify(op));
   mlirPassManagerDestroy(manager);
   mlirModuleDestroy(module);
+  prerunParameterStoreDestroy(store);
 }
 
 int LLVMFuzzerTestOneInput(const char *data, size_t size) {

@@ -92,11 +92,36 @@ class Names(CheckpointTest):
         self.assertEqual(rename, "rename=*.base_layer.*:*.*,*.default.*:*.*")
         self.assertEqual(self.numbers(names, f"{TWO} {rename}"), [1, 2, 3, 65, 66])
 
+    def test_a_head_that_an_adapter_saved(self):
+        save("1.safetensors", {"body.w": 1, "head.w": 2})
+        save("2.safetensors", {"base_model.model.head.w": 3})
+        names = ["base_model.model.body.w", "base_model.model.head.modules_to_save.default.w"]
+        rename = self.suggestion(model_of(names), TWO)
+        self.assertEqual(self.numbers(names, f"{TWO} {rename}"), [1, 3])
+
     def test_another_prefix_or_ending_is_suggested(self):
         save("1.safetensors", {"bert.0.w": 1, "bert.1.w": 2})
         self.assertEqual(self.suggestion(model_of(["m.0.w", "m.1.w"]), ONE), "rename=m.*:bert.*")
         model = model_of(["bert.0.weight", "bert.1.weight"])
         self.assertEqual(self.suggestion(model, ONE), "rename=*.weight:*.w")
+
+    def test_renamed_parts_of_layers_are_suggested(self):
+        parts = {"q_proj": "self.query", "k_proj": "self.key", "o_proj": "output.dense"}
+        pairs = [(layer, part, end) for layer in (0, 1) for part in parts for end in ("w", "b")]
+        stored = [f"encoder.layer.{layer}.{parts[part]}.{end}" for layer, part, end in pairs]
+        save("1.safetensors", {name: i for i, name in enumerate(stored)})
+        names = [f"layers.{layer}.attention.{part}.{end}" for layer, part, end in pairs]
+        rename = self.suggestion(model_of(names), ONE)
+        self.assertEqual(self.numbers(names, f"{ONE} {rename}"), list(range(len(names))))
+
+    def test_no_rule_is_suggested_on_a_toss(self):
+        for stored, names in [
+            (["ln.gamma", "ln.beta"], ["ln.weight", "ln.bias"]),
+            (["h.0.before.w", "h.0.after.w"], ["h.0.ln1.w", "h.0.ln2.w"]),
+            (["embed.bias"], ["embed.bias", "h.0.out_proj.bias"]),
+        ]:
+            save("1.safetensors", dict.fromkeys(stored, 1))
+            self.assertNotIn("rename=", self.error(model_of(names), ONE))
 
     def test_tied_weights_share_one_value(self):
         ties = {"format": "pt", "head.weight": "embed.weight"}
@@ -109,6 +134,23 @@ class Names(CheckpointTest):
         exported = Path("out.safetensors").read_bytes()
         self.assertIn(b'"format":"pt"', exported)
         self.assertNotIn(b'"head.weight"', exported)
+
+    def test_a_tied_global_folds(self):
+        model = """
+        ml_program.global private @embed.weight(#ml_program.extern) : !w
+        ml_program.global private @head.weight(#ml_program.extern) : !w
+        func.func @main() -> (!w, tensor<16x32xf32>) {
+          %embed = ml_program.global_load_const @embed.weight : !w
+          %head = ml_program.global_load_const @head.weight : !w
+          %t = tosa.transpose %head {perms = array<i32: 1, 0>} : (!w) -> tensor<16x32xf32>
+          return %embed, %t : !w, tensor<16x32xf32>
+        }""".replace(
+            "!w", str(MATRIX.type)
+        )
+        save("1.safetensors", {"embed.weight": MATRIX}, {"head.weight": "embed.weight"})
+        embed, head = self.results(model, ONE)
+        np.testing.assert_array_equal(embed.numbers, MATRIX.numbers)
+        np.testing.assert_array_equal(head.numbers, MATRIX.numbers.T)
 
     def test_a_tied_weight_follows_an_override(self):
         save("1.safetensors", {"embed": 1, "x": 0}, {"head": "embed"})

@@ -11,6 +11,7 @@ import numpy as np
 
 from support import safetensors
 from support.checkpoints import CheckpointTest, model_of, save
+from support.models import seed_model
 from support.tensors import Tensor, Type
 from support.tools import PRERUN_OPT
 
@@ -93,6 +94,21 @@ class Conversions(CheckpointTest):
         table = self.run_prerun(transposed(512, 256), FILE + " report=-", "-o", "/dev/null")
         self.assertIn("renamed 1 parameter (prefix): 'w', stored as 'model.w'", table.stderr)
         self.assertIn("converted 1 parameter from bfloat16 to float32: 'w'", table.stderr)
+
+    def test_a_model_folds_as_with_a_converted_file(self):
+        for name in ("small_cnn_tosa", "small_cnn_linalg", "small_transformer"):
+            model = seed_model(name, "global", Path(name))
+            weights = safetensors.read(model.parameters)
+            outcomes = []
+            for element in ("f16", "f32"):
+                halves = {key: value.numbers.astype("f2") for key, value in weights.items()}
+                save("in.safetensors", {key: Tensor.of(element, halves[key]) for key in halves})
+                self.output(model.path.read_text(), FILE + EXPORT + " report=report.json")
+                counts = json.loads(Path("report.json").read_text())["counts"]
+                exported = safetensors.read("out.safetensors")
+                outcomes.append((counts, {key: bytes(exported[key].data) for key in exported}))
+            self.assertGreater(counts["folded"], 0)
+            self.assertEqual(*outcomes)
 
     def test_a_mutable_global_and_a_scalar(self):
         model = """

@@ -38,17 +38,19 @@ int main(void) {
 
   int numReports = 0;
   for (int run = 0; run < 2; ++run) {
-    PrerunPassConfig config = {.options = &(PrerunPassOption){"rename", "b:head"},
-                               .numOptions = 1,
-                               .parameters = store,
-                               .exported = prerunParameterStoreCreate(),
-                               .onReport = checkReport,
-                               .userData = &numReports};
+    PrerunPassConfig config = {
+        .options = (PrerunPassOption[]){{"rename", "b:head"}, {"max-growth", "inf"}},
+        .numOptions = 2,
+        .parameters = store,
+        .exported = prerunParameterStoreCreate(),
+        .onReport = checkReport,
+        .userData = &numReports};
     MlirModule module = parseModule(context, embeddedModel);
     CHECK_SUCCEEDS(runPass("prerun", &config, module));
-    checkExported(config.exported);
+    CHECK_EQUAL(prerunParameterStoreGetNumParameters(config.exported), 2);
+    // The two names share one value, which has the first.
     PrerunTensor b;
-    CHECK(prerunParameterStoreLookup(config.exported, text("b"), &b) &&
+    CHECK(prerunParameterStoreLookup(config.exported, text("w"), &b) &&
           b.dataType == PRERUN_FLOAT32 && ((const float *)b.data)[COUNT - 1] == COUNT - 1);
     prerunParameterStoreDestroy(config.exported);
     mlirModuleDestroy(module);

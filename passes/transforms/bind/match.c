@@ -14,9 +14,8 @@ typedef struct {
   const RenameRule *rule;
   /// The last source that has `key`, and the one that the match is from; or -1.
   ptrdiff_t lastHolder, source;
-  /// In the current source: the position of `key` or -1, and whether a prefix is sought for it.
-  ptrdiff_t direct;
-  bool isPending;
+  /// In the current source: whether it has `key`, and whether a prefix is sought for it.
+  bool isDirect, isPending;
 } Search;
 
 /// A prefix that the stored names have and the model's lack, or the other way round.
@@ -90,7 +89,7 @@ static ptrdiff_t findSearch(Matcher *matcher, const char *key) {
 /// Whether the model itself has the name, and the current source has it too.
 static bool isTakenAsItIs(Matcher *matcher, const char *name) {
   ptrdiff_t found = findSearch(matcher, name);
-  return found >= 0 && !matcher->searches[found].rule && matcher->searches[found].direct >= 0;
+  return found >= 0 && !matcher->searches[found].rule && matcher->searches[found].isDirect;
 }
 
 /// The prefix that `name` has before `tail`. Null if it has found no name, unless `creates`.
@@ -148,7 +147,7 @@ static void findAddedPrefixes(Matcher *matcher, const StoreSource *source) {
 static void ruleOutSharedPrefixes(Matcher *matcher) {
   for (ptrdiff_t i = 0; matcher->prefixes && i < matcher->count; ++i) {
     const Search *search = &matcher->searches[i];
-    if (search->rule || search->direct < 0)
+    if (search->rule || !search->isDirect)
       continue;
     FOR_EACH_NAME_TAIL (tail, search->key) {
       for (int isAdded = 0; isAdded < 2; ++isAdded) {
@@ -188,7 +187,7 @@ static char *describeRivals(const StoreSource *source, const Prefix *first, cons
 static const Prefix *choosePrefix(Matcher *matcher, const StoreSource *source) {
   ptrdiff_t numDirect = 0, numPending = 0;
   for (ptrdiff_t i = 0; i < matcher->count; ++i) {
-    numDirect += matcher->searches[i].direct >= 0 && !hasExactRule(&matcher->searches[i]);
+    numDirect += matcher->searches[i].isDirect && !hasExactRule(&matcher->searches[i]);
     numPending += matcher->searches[i].isPending;
   }
   if (!numPending)
@@ -322,7 +321,8 @@ static void matchSource(Matcher *matcher, ptrdiff_t s) {
   const StoreSource *source = &matcher->sources[s];
   for (ptrdiff_t i = 0; i < matcher->count; ++i) {
     Search *search = &matcher->searches[i];
-    search->direct = search->lastHolder < s ? -1 : numberOf(source->names, search->key);
+    search->isDirect = search->lastHolder == s ||
+                       (search->lastHolder > s && numberOf(source->names, search->key) >= 0);
     search->isPending = search->lastHolder < (source->overrides ? s : 0);
   }
   matcher->prefixNumbers[0] = json_object();

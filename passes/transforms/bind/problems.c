@@ -33,10 +33,11 @@ static void printSuggestion(FILE *out, Suggestion suggestion, ptrdiff_t numMissi
   if (!suggestion.rename)
     return;
   const char *quote = strpbrk(suggestion.rename, " {}") ? "\"" : "";
+  if (suggestion.isByLikeness)
+    fputs("\n  Some of these rules pair tensors by their shapes and initials, so check them.", out);
   if (suggestion.assumesTie)
-    fputs("\n  A weight that is tied to another is often left out. If so here, to find", out);
-  else
-    fputs("\n  To find", out);
+    fputs("\n  A tied weight is often left out of a checkpoint; this assumes that one was.", out);
+  fputs("\n  To find", out);
   if (suggestion.numFound < numMissing)
     fprintf(out, " %td of them", suggestion.numFound);
   else

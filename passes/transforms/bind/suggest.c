@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#define WORD_SEPARATORS NAME_SEPARATORS "_"
+
 /// Bounds on the search. The work is counted in names that are looked at.
 enum { MOST_WORK = 1500000, FEWEST_TRIALS = 4, NEAREST_REACH = 64 };
 
@@ -59,7 +61,8 @@ static bool tryRule(Suggester *suggester, char *rule, bool isTie) {
     free(gain ? best->rename : rename);
     if (gain) {
       suggester->matching = trial;
-      *best = (Suggestion){rename, best->assumesTie || isTie, best->numFound + gain};
+      best->rename = rename;
+      best->numFound += gain;
     }
   }
   free(rule);
@@ -79,22 +82,28 @@ static bool isStoredWithSomePrefix(Suggester *suggester, const char *name, ptrdi
   return nearest && pathEndsWith(nearest->name, name) && isFreeFor(suggester, nearest->position, i);
 }
 
-/// A wrapper puts a component into names, as PEFT does with `base_layer` and `default`.
-static bool tryWithoutComponent(Suggester *suggester, ptrdiff_t i) {
+/// Leaves out of the name what lies from `first` to `rest`, which are whole components.
+static bool tryWithout(Suggester *suggester, ptrdiff_t i, const char *first, const char *rest) {
   const char *name = suggester->wanted[i].name;
-  FOR_EACH_NAME_TAIL (component, name) {
-    const char *rest = nameTail(name, component);
-    if (!rest)
-      break;
-    char *shorter = formatText("%.*s%s", (int)(component - name), name, rest);
-    bool isStored = isStoredWithSomePrefix(suggester, shorter, i);
-    free(shorter);
-    if (isStored && tryRule(suggester,
-                            formatText("*%.*s*:*%c*", (int)(rest - component + 1), component - 1,
-                                       component[-1]),
-                            false))
-      return true;
-  }
+  char *shorter = formatText("%.*s%s", (int)(first - name), name, rest);
+  bool isStored = isStoredWithSomePrefix(suggester, shorter, i);
+  free(shorter);
+  return isStored &&
+         tryRule(suggester,
+                 formatText("*%.*s*:*%c*", (int)(rest - first + 1), first - 1, first[-1]), false);
+}
+
+/// A wrapper puts one or two components into names, as PEFT does with `base_layer` and
+/// `modules_to_save.default`.
+static bool tryWithoutComponents(Suggester *suggester, ptrdiff_t i) {
+  const char *name = suggester->wanted[i].name;
+  for (int count = 1; count <= 2; ++count)
+    FOR_EACH_NAME_TAIL (first, name) {
+      const char *rest = nameTail(name, first);
+      rest = rest && count == 2 ? nameTail(name, rest) : rest;
+      if (rest && tryWithout(suggester, i, first, rest))
+        return true;
+    }
   return false;
 }
 
@@ -102,6 +111,19 @@ static bool isSeparator(char c) { return c && strchr(NAME_SEPARATORS, c); }
 
 static bool startsComponent(MlirStringRef name, size_t at) {
   return at == 0 || isSeparator(name.data[at - 1]);
+}
+
+/// Whether no other free tensor starts with the same `start` bytes and would fit, as `beta` does
+/// beside `gamma`.
+static bool isOnlyEnding(Suggester *suggester, ptrdiff_t i, size_t start,
+                         const IndexedName *found) {
+  const IndexedName *names = suggester->index->byStart;
+  suggester->workLeft -= arrlen(names);
+  for (ptrdiff_t n = 0; n < arrlen(names); ++n)
+    if (names[n].position != found->position && strncmp(names[n].name, found->name, start) == 0 &&
+        isFreeFor(suggester, names[n].position, i))
+      return false;
+  return true;
 }
 
 /// Exchanges the components in which the name differs from the nearest free one.
@@ -118,7 +140,8 @@ static bool tryNearest(Suggester *suggester, ptrdiff_t i) {
          !(startsComponent(own, own.length - end) && startsComponent(stored, stored.length - end)))
     --end;
   if (start && !end)
-    return tryRule(suggester, formatText("*%s:*%s", own.data + start - 1, stored.data + start - 1),
+    return isOnlyEnding(suggester, i, start, nearest) &&
+           tryRule(suggester, formatText("*%s:*%s", own.data + start - 1, stored.data + start - 1),
                    false);
   // A last component alone, such as `weight`, says too little, unless it is all of a name.
   bool isTelling = end == own.length || end == stored.length ||
@@ -129,41 +152,114 @@ static bool tryNearest(Suggester *suggester, ptrdiff_t i) {
                               false);
 }
 
-/// How much the name looks like that of a token embedding.
-static int embeddingScore(const char *name) {
-  if (fnmatch("*@(pos|wpe)*", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
-    return 0;
-  return fnmatch("*@(emb|wte|shared|head)*", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ? 2 : 1;
+/// A name cut around its first number, as `encoder.` `3` `.attention.query.` `weight`.
+typedef struct {
+  const char *name, *number, *role, *last;
+} LayerName;
+
+static bool cutLayerName(const char *name, LayerName *cut) {
+  *cut = (LayerName){.name = name};
+  FOR_EACH_NAME_TAIL (tail, name) {
+    size_t digits = strspn(tail, "0123456789");
+    if (!cut->number && digits && isSeparator(tail[digits]))
+      *cut = (LayerName){name, tail, tail + digits, NULL};
+    cut->last = tail;
+  }
+  return cut->number && cut->last > cut->role + 1;
 }
 
-/// save_pretrained leaves a tied weight out without a note. Its twin is the one tensor of its
-/// shape, or the one embedding of its shape.
+static bool isInSameLayer(const LayerName *a, const LayerName *b) {
+  return a->role - a->number == b->role - b->number &&
+         strncmp(a->number, b->number, (size_t)(a->role - a->number)) == 0 &&
+         strcmp(a->last, b->last) == 0;
+}
+
+/// Counts the words that end the role of `own` and are, or are the initial of, a word in the role
+/// of `stored`. So `q_proj` is more like `query` than like `key`.
+static int countSharedWords(const LayerName *own, const LayerName *stored) {
+  const char *word = own->last - 1;
+  while (!isSeparator(word[-1]))
+    --word;
+  int count = 0;
+  for (size_t length; word < own->last; word += length + 1) {
+    length = strcspn(word, WORD_SEPARATORS);
+    bool isShared = false;
+    for (const char *other = stored->role + 1; other < stored->last;) {
+      size_t otherLength = strcspn(other, WORD_SEPARATORS);
+      isShared |= (length == otherLength || minInt((int64_t)length, (int64_t)otherLength) == 1) &&
+                  strncmp(word, other, length == otherLength ? length : 1) == 0;
+      other += otherLength + 1;
+    }
+    count += isShared;
+  }
+  return count;
+}
+
+/// A library may have renamed the parts of each layer since the checkpoint was saved. The tensor is
+/// the free one of its layer and shape that is most like it in name, if there is just one.
+static bool tryLayerPart(Suggester *suggester, ptrdiff_t i) {
+  LayerName own, stored, best = {0};
+  if (!cutLayerName(suggester->wanted[i].name, &own))
+    return false;
+  const IndexedName *names = suggester->index->byStart;
+  suggester->workLeft -= arrlen(names);
+  int most = -1;
+  for (ptrdiff_t n = 0; n < arrlen(names); ++n) {
+    if (!cutLayerName(names[n].name, &stored) || !isInSameLayer(&own, &stored) ||
+        !isFreeFor(suggester, names[n].position, i))
+      continue;
+    int count = countSharedWords(&own, &stored);
+    if (count >= most)
+      best = count > most ? stored : (LayerName){0};
+    most = (int)maxInt(most, count);
+  }
+  bool isKept =
+      best.name &&
+      tryRule(suggester,
+              formatText("%.*s*%.*s*:%.*s*%.*s*", (int)(own.number - own.name), own.name,
+                         (int)(own.last - own.role), own.role, (int)(best.number - best.name),
+                         best.name, (int)(best.last - best.role), best.role),
+              false);
+  suggester->best.isByLikeness |= isKept;
+  return isKept;
+}
+
+static bool isLike(const char *pattern, const char *name) {
+  return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+/// save_pretrained leaves a tied weight out without a note. Such a weight is outside the numbered
+/// layers, and its twin is the one tensor of its shape there, or the one token embedding.
 static bool tryTie(Suggester *suggester, ptrdiff_t i) {
   const char *name = suggester->wanted[i].name, *twin = NULL;
-  int bestScore = -1;
+  LayerName unused;
+  if (cutLayerName(name, &unused) || !isLike("*@(head|emb|wte|shared|decoder|out|logit)*", name))
+    return false;
   suggester->workLeft -= arrlen(suggester->wanted);
   ptrdiff_t twinPosition = -1;
+  int bestScore = -1;
   for (ptrdiff_t other = 0; other < arrlen(suggester->wanted); ++other) {
     ptrdiff_t position = suggester->matching.matches[other].position;
     if (position == twinPosition || !fits(suggester, position, i))
       continue;
     const char *stored = storeEntryAt(suggester->index->store, position).name;
-    int score = embeddingScore(stored);
+    if (cutLayerName(stored, &unused) || isLike("*@(pos|wpe|norm|ln_)*", stored))
+      continue;
+    int score = isLike("*@(emb|wte|shared|head)*", stored);
     if (score >= bestScore) {
       twin = score > bestScore ? stored : NULL;
       twinPosition = position;
       bestScore = score;
     }
   }
-  bool isOfTiedKind =
-      fnmatch("*@(head|emb|wte|shared|decoder|out|proj)*", name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-  return twin && (isOfTiedKind || bestScore == 2) &&
-         tryRule(suggester, formatText("%s:%s", name, twin), true);
+  bool isKept = twin && tryRule(suggester, formatText("%s:%s", name, twin), true);
+  suggester->best.assumesTie |= isKept;
+  return isKept;
 }
 
 Suggestion suggestRename(const NameIndex *index, const WantedTensor *wanted, const char *rename) {
-  static bool (*const tactics[])(Suggester *, ptrdiff_t) = {tryWithoutComponent, tryNearest,
-                                                            tryTie};
+  static bool (*const tactics[])(Suggester *, ptrdiff_t) = {tryWithoutComponents, tryNearest,
+                                                            tryLayerPart, tryTie};
   enum { WORK_OF_GUESS = 1000 };
   Suggester suggester = {index, wanted, .best.rename = duplicateText(rename),
                          .matching = matchNames(index->store, wanted, rename),

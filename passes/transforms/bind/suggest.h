@@ -11,6 +11,8 @@ typedef struct {
   char *rename;
   /// Whether some rule gives a parameter the tensor of another, as if they were tied.
   bool assumesTie;
+  /// Whether some rule pairs names that are only alike.
+  bool isByLikeness;
   /// How many parameters it finds.
   ptrdiff_t numFound;
 } Suggestion;

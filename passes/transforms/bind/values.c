@@ -76,7 +76,8 @@ Status fetchValue(Binder *binder, ModelParameter *parameter) {
   ptrdiff_t position = binder->matching.matches[parameter->wanted].position;
   PrerunTensor tensor;
   Buffer *owner;
-  storeGiveName(session->parameters, parameter->name, position);
+  if (binder->matching.matches[parameter->wanted].kind != MATCH_NAME)
+    storeGiveName(session->parameters, parameter->name, position);
   TRY(storeFetch(session->parameters, parameter->name, parameter->type, parameter->location,
                  &tensor, &owner));
   bool isConverted = storeFit(session->parameters, position, parameter->type) == FIT_CONVERTED;
