@@ -5,6 +5,11 @@
 #include "capi/parameters/shard_index.h"
 #include "passes/plan/fingerprints.h"
 
+static bool fitsSignless64(MlirType type) {
+  return mlirTypeIsAIndex(type) ||
+         (mlirIntegerTypeIsSignless(type) && mlirIntegerTypeGetWidth(type) <= 64);
+}
+
 uint64_t hashOfAttribute(MlirAttribute attribute) {
   MlirStringRef bytes;
   if (mlirAttributeIsNull(attribute))
@@ -14,6 +19,15 @@ uint64_t hashOfAttribute(MlirAttribute attribute) {
   if (mlirAttributeIsADenseIntElements(attribute) || mlirAttributeIsADenseFPElements(attribute)) {
     bytes = bridgeDenseGetBytes(attribute);
     return hashSample(bytes.data, bytes.length);
+  }
+  // A module may have millions of these, and attributeReadData would make a tensor of each.
+  if (mlirAttributeIsAFloat(attribute)) {
+    double number = mlirFloatAttrGetValueDouble(attribute);
+    return hashBytes(&number, sizeof number, 0);
+  }
+  if (mlirAttributeIsAInteger(attribute) && fitsSignless64(mlirAttributeGetType(attribute))) {
+    int64_t number = mlirIntegerAttrGetValueInt(attribute);
+    return hashBytes(&number, sizeof number, 0);
   }
   PrerunTensor scalar;
   Buffer *owner;
