@@ -28,8 +28,9 @@ MlirAttribute resourceDefer(MlirType type, MlirStringRef name, const PrerunTenso
   free(key);
   if (mlirAttributeIsNull(resource))
     return resource;
+  Deferred entry = {resource, *source, bufferRetain(owner), convert};
   pthread_mutex_lock(&lock);
-  hmputs(deferred, ((Deferred){resource, *source, bufferRetain(owner), convert}));
+  hmputs(deferred, entry);
   pthread_mutex_unlock(&lock);
   return resource;
 }

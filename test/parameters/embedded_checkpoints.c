@@ -48,10 +48,15 @@ int main(void) {
     MlirModule module = parseModule(context, embeddedModel);
     CHECK_SUCCEEDS(runPass("prerun", &config, module));
     CHECK_EQUAL(prerunParameterStoreGetNumParameters(config.exported), 2);
-    // The two names share one value, which has the first.
-    PrerunTensor b;
-    CHECK(prerunParameterStoreLookup(config.exported, text("w"), &b) &&
-          b.dataType == PRERUN_FLOAT32 && ((const float *)b.data)[COUNT - 1] == COUNT - 1);
+    for (intptr_t i = 0; i < 2; ++i) {
+      PrerunTensor tensor;
+      MlirStringRef name = prerunParameterStoreGetName(config.exported, i);
+      if (!CHECK(prerunParameterStoreLookup(config.exported, name, &tensor)))
+        continue;
+      // The transposed one is doubled.
+      float last = (float)(COUNT - 1) * (tensor.shape[0] == ROWS ? 1.0F : 2.0F);
+      CHECK(tensor.dataType == PRERUN_FLOAT32 && ((const float *)tensor.data)[COUNT - 1] == last);
+    }
     prerunParameterStoreDestroy(config.exported);
     mlirModuleDestroy(module);
   }

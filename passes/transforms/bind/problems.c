@@ -17,7 +17,7 @@ static void printMismatch(FILE *out, PrerunParameterStore store, const WantedTen
 
 static void printNearest(FILE *out, const NameIndex *index, const WantedTensor *tensor,
                          const Matching *matching, ptrdiff_t numMissing) {
-  ptrdiff_t reach = maxInt(MOST_COMPARISONS / 4 / numMissing, 2);
+  ptrdiff_t reach = maxInt(MOST_COMPARISONS / 4 / maxInt(numMissing, 1), 2);
   const IndexedName *nearest = nameIndexFindNearest(index, tensor, matching->isUsed, reach);
   if (!nearest)
     return;

@@ -117,7 +117,7 @@ static char *parseRule(const char *text, Vocabulary *known, RenameRule *rule) {
       best = own;
     }
   }
-  if (best == READING_MALFORMED)
+  if (!rule->stored)
     return formatText("rename=%s is not NAME:STORED, with as many * in one as in the other", text);
   if (isTied && best >= READING_IN_MODEL)
     return formatText("rename=%s can be divided at more than one of its colons", text);
@@ -127,7 +127,7 @@ static char *parseRule(const char *text, Vocabulary *known, RenameRule *rule) {
 /// Two rules for one name are fine if they agree.
 static char *addRule(RenameRules *rules, RenameRule rule, json_t *seen) {
   ptrdiff_t earlier = numberOf(seen, rule.name), number = arrlen(rules->rules);
-  if (earlier >= 0) {
+  if (earlier >= 0 && earlier < number) {
     const char *stored = rules->rules[earlier].stored;
     char *error = strcmp(stored, rule.stored) == 0
                       ? NULL
@@ -156,7 +156,7 @@ char *renameParse(const char *text, PrerunParameterStore store, const WantedTens
     RenameRule rule = {0};
     error =
         *item ? parseRule(item, &known, &rule) : formatText("rename=%s has an empty rule", text);
-    if (error)
+    if (error || !rule.stored)
       ruleDestroy(&rule);
     else
       error = addRule(rules, rule, seen);
