@@ -1,4 +1,4 @@
-#RUN : rm - rf % t &&mkdir % t &&cd % t && % python % s
+# RUN: rm -rf %t && mkdir %t && cd %t && %python %s
 """`parameters=` and `export=`: what is bound, what is written, and what is refused."""
 
 import os
@@ -33,12 +33,14 @@ ml_program.global private mutable @state(#ml_program.extern<!w>) : !w
 func.func @main(%x: !w, %kept: !w {prerun.param = "kept"},
                 %bytes: tensor<2048xi8> {prerun.param = "bytes"})
     -> (!t, !w, tensor<2xf32>, tensor<2048xi8>) {
-  % w = ml_program.global_load_const @"fc/w.ü" : !w % bias = ml_program.global_load_const @bias
-      : tensor<2xf32> % state = ml_program.global_load @state : !w % e = tensor.empty()
-      : !t % t = linalg.transpose ins(% w : !w) outs(% e : !t) permutation = [ 1, 0 ] % 0 =
-                                                                                 arith.addf % x,
-    % kept : !w % 1 = arith.addf % 0, % state : !w return % t, % 1, % bias, % bytes : !t, !w,
-    tensor<2xf32>, tensor<2048xi8>
+  %w = ml_program.global_load_const @"fc/w.ü" : !w
+  %bias = ml_program.global_load_const @bias : tensor<2xf32>
+  %state = ml_program.global_load @state : !w
+  %e = tensor.empty() : !t
+  %t = linalg.transpose ins(%w : !w) outs(%e : !t) permutation = [1, 0]
+  %0 = arith.addf %x, %kept : !w
+  %1 = arith.addf %0, %state : !w
+  return %t, %1, %bias, %bytes : !t, !w, tensor<2xf32>, tensor<2048xi8>
 }
 """
 
@@ -46,8 +48,7 @@ func.func @main(%x: !w, %kept: !w {prerun.param = "kept"},
 def save(path, **changes):
     tensors = {name: tensor("f32", array) for name, array in WEIGHTS.items()}
     tensors = {**tensors, "bytes": tensor("ui8", BYTES), **changes}
-    safetensors.write(path, {
-name: data for name, data in tensors.items() if data is not None})
+    safetensors.write(path, {name: data for name, data in tensors.items() if data is not None})
 
 
 def fold(options, model=MODEL, *flags):
@@ -78,8 +79,7 @@ class Parameters(unittest.TestCase):
         done = fold(options, model, "-o", "out.mlir")
         self.assertEqual(done.returncode, 1, done.stderr)
         self.assertRegex(done.stderr, r"model.mlir:\d+:\d+: error: .*" + message)
-        self.assertEqual({
-name: Path(name).read_bytes() for name in os.listdir()}, before)
+        self.assertEqual({name: Path(name).read_bytes() for name in os.listdir()}, before)
 
     def test_without_export_the_output_holds_its_values(self):
         text = self.folded("parameters=in.safetensors")
@@ -120,8 +120,7 @@ name: Path(name).read_bytes() for name in os.listdir()}, before)
             : (tensor<512xi32>, tensor<512xi32>, tensor<512xi8>, tensor<1xi32>, tensor<1xi8>)
             -> tensor<512xi8>
           return %y, %a, %same, %splat, %elided : tensor<512xi8>, !w, !w, !w, !w
-}
-}""".replace(
+        }}""".replace(
             "!w", "tensor<20x30xf32>"
         )
         text = self.folded("export=out.safetensors", model)
@@ -135,10 +134,11 @@ name: Path(name).read_bytes() for name in os.listdir()}, before)
         model = """func.func private @inner(%b: !v {prerun.param = "bias"}, %x: !v) -> !v {
           %0 = arith.addf %b, %x : !v
           return %0 : !v
-}
-func.func @main(% b : !v{prerun.param = "bias"}, % x : !v)->!v {
-  % 0 = call @inner(% b, % x){arg_attrs = [ {my.b}, {my.x} ]} : (!v, !v)->!v return % 0 : !v
-}""".replace(
+        }
+        func.func @main(%b: !v {prerun.param = "bias"}, %x: !v) -> !v {
+          %0 = call @inner(%b, %x) {arg_attrs = [{my.b}, {my.x}]} : (!v, !v) -> !v
+          return %0 : !v
+        }""".replace(
             "!v", "tensor<2xf32>"
         )
         self.assertIn(
@@ -170,13 +170,8 @@ func.func @main(% b : !v{prerun.param = "bias"}, % x : !v)->!v {
         model = """func.func @main() -> tensor<200xi32> {
           %0 = arith.constant dense_resource<short> : tensor<200xi32>
           return %0 : tensor<200xi32>
-}
-{
-  -#dialect_resources : {
-  builtin: { short : "0x040000000100000002000000" }
-  }
-#-
-}"""
+        }
+        {-# dialect_resources: { builtin: { short: "0x040000000100000002000000" } } #-}"""
         for options in ("export=out.safetensors", "max-growth=inf"):
             self.assert_refused("resource 'short' holds 8 bytes", options, model)
 
