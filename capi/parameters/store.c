@@ -375,6 +375,12 @@ static Buffer *viewInHostLayout(Store *store, StoredTensor *parameter, MlirLocat
   return buffer;
 }
 
+const PrerunTensor *storeLayout(PrerunParameterStore store, MlirStringRef name,
+                                MlirLocation location) {
+  const StoredTensor *parameter = findUsable(store.ptr, name, location);
+  return parameter ? &parameter->tensor : NULL;
+}
+
 Buffer *storeView(PrerunParameterStore store, MlirStringRef name, MlirLocation location,
                   PrerunTensor *tensor) {
   StoredTensor *parameter = findUsable(store.ptr, name, location);

@@ -54,6 +54,11 @@ void storeGiveName(PrerunParameterStore view, MlirStringRef name, ptrdiff_t posi
 /// The name that the tensor has in its file, or `name` itself if there is no such tensor.
 MlirStringRef storeStoredName(PrerunParameterStore store, MlirStringRef name);
 
+/// The data type and shape of the tensor, lent by the store. Unlike a lookup, it reads no data.
+/// Null after an error.
+const PrerunTensor *storeLayout(PrerunParameterStore store, MlirStringRef name,
+                                MlirLocation location);
+
 /// A file, an index with its shards, or tensors that were added from memory one after another.
 typedef struct {
   /// Null for memory.
