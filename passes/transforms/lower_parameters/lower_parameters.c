@@ -68,9 +68,10 @@ static Status addToTable(ParameterLowering *lowering, const GlobalAccess *access
     return STATUS_OK;
   PrerunParameterStore store = lowering->session->parameters;
   MlirLocation location = mlirOperationGetLocation(global);
-  TableWeight weight = {global, storeStoredName(store, globalKey(global)).data, {0}};
-  if (!storeView(store, globalKey(global), location, &weight.tensor))
+  const PrerunTensor *layout = storeLayout(store, globalKey(global), location);
+  if (!layout)
     return STATUS_ERROR;
+  TableWeight weight = {global, storeStoredName(store, globalKey(global)).data, *layout};
   Element element = elementOf(globalType(global));
   if (element.kind == ELEMENT_FLOAT && element.storage != weight.tensor.dataType)
     return cannotLower(global, global,
