@@ -1,6 +1,6 @@
 # Every C file here is one program. lit runs test-NAME by the RUN lines in its source.
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
-list(REMOVE_ITEM programs fuzz/replay.c)
+list(REMOVE_ITEM programs fuzz/replay.c running/Inputs/host.c)
 foreach(source ${programs})
   get_filename_component(name ${source} NAME_WE)
   if(source MATCHES "^fuzz/")
@@ -21,10 +21,7 @@ foreach(source ${programs})
 
   # The parameter file reader must build without the headers and libraries of MLIR or Prerun.
   if(name STREQUAL "reader_without_mlir")
-    set(reader core/base.c core/containers.c
-      parameters/formats.c parameters/listing.c parameters/safetensors.c parameters/shard_index.c)
-    list(TRANSFORM reader PREPEND ${PROJECT_SOURCE_DIR}/capi/)
-    target_sources(${target} PRIVATE ${reader})
+    target_sources(${target} PRIVATE ${PRERUN_READER_SOURCES})
     target_compile_options(${target} PRIVATE -fwrapv)
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
     target_include_directories(${target} SYSTEM PRIVATE ${PRERUN_STB_INCLUDE_DIR})

@@ -34,16 +34,6 @@ uint64_t hashSample(const char *data, size_t size) {
   return hashBytes(sample, sizeof sample, 0);
 }
 
-char **splitPathList(const char *list) {
-  char **paths = NULL;
-  for (const char *end;; list = end + 1) {
-    end = strchrnul(list, ',');
-    arrput(paths, formatText("%.*s", (int)(end - list), list));
-    if (!*end)
-      return paths;
-  }
-}
-
 NamedTensor *listingByName(const ParameterListing *listing) {
   NamedTensor *tensors = NULL;
   for (ptrdiff_t i = 0; i < arrlen(listing->tensors); ++i)

@@ -37,9 +37,6 @@ typedef struct {
 /// The last tensor of each name. The caller frees the map.
 NamedTensor *listingByName(const ParameterListing *listing);
 
-/// The paths of a list as `parameters=` takes it, for freeTextArray.
-char **splitPathList(const char *list);
-
 /// Whether files pass if none of them has a fingerprint.
 typedef enum { FINGERPRINT_REQUIRED, FINGERPRINT_IF_PRESENT } FingerprintNeed;
 

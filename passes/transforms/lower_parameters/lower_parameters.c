@@ -12,7 +12,6 @@
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/copies.h"
-#include "passes/plan/fingerprints.h"
 #include "passes/transforms/lower_parameters/weight_table.h"
 
 /// A load or a store of an extern global.
@@ -37,14 +36,6 @@ typedef struct {
 static Status cannotLower(MlirOperation op, MlirOperation global, const char *reason) {
   return errorAt(mlirOperationGetLocation(op), "parameter '%.*s' cannot be read from a file: %s",
                  REF_ARGS(globalKey(global)), reason);
-}
-
-/// The nearest op around `op` that is isolated from above.
-static MlirOperation scopeOf(MlirOperation op) {
-  do
-    op = mlirOperationGetParentOperation(op);
-  while (!bridgeOpIsIsolatedFromAbove(op));
-  return op;
 }
 
 static Status checkAccess(const GlobalAccess *access) {
@@ -77,10 +68,15 @@ static Status addToTable(ParameterLowering *lowering, const GlobalAccess *access
     return STATUS_OK;
   PrerunParameterStore store = lowering->session->parameters;
   MlirLocation location = mlirOperationGetLocation(global);
-  TableWeight weight = {global, globalKey(global).data, {0}};
-  Buffer *owner;
-  TRY(storeFetch(store, globalKey(global), globalType(global), location, &weight.tensor, &owner));
-  storeView(store, globalKey(global), location, &weight.tensor);
+  const PrerunTensor *layout = storeLayout(store, globalKey(global), location);
+  if (!layout)
+    return STATUS_ERROR;
+  TableWeight weight = {global, storeStoredName(store, globalKey(global)).data, *layout};
+  Element element = elementOf(globalType(global));
+  if (element.kind == ELEMENT_FLOAT && element.storage != weight.tensor.dataType)
+    return cannotLower(global, global,
+                       "it is stored in another float type, and the runtime does not convert. "
+                       "Convert the checkpoint once, with the options parameters= and export=");
   hmputs(table->weights, weight);
   return STATUS_OK;
 }
@@ -102,7 +98,9 @@ static Status visitOp(ParameterLowering *lowering, MlirOperation op) {
     arrput(lowering->globals, op);
   MlirOperation global = accessedGlobal(op, lowering->symbols);
   if (opIsExternGlobal(global)) {
-    GlobalAccess access = {op, global, scopeOf(op)};
+    if (!*lowering->session->options.parameters)
+      return cannotLower(op, global, "prerun-lower-parameters needs parameters=");
+    GlobalAccess access = {op, global, isolatedOpAround(op)};
     arrput(lowering->accesses, access);
     TRY(checkAccess(&access));
     return addToTable(lowering, &access);
@@ -184,27 +182,11 @@ static void rewrite(ParameterLowering *lowering) {
     mlirOperationDestroy(lowering->globals[i]);
 }
 
-static Status openParameters(Session *session) {
-  MlirLocation location = mlirOperationGetLocation(session->module);
-  if (!*session->options.parameters)
-    return errorAt(location, "prerun-lower-parameters needs parameters=, the files that the "
-                             "compiled model will map");
-  session->parameters = prerunParameterStoreCreate();
-  char **paths = splitPathList(session->options.parameters);
-  Status status = STATUS_OK;
-  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(paths); ++i)
-    status = statusOf(prerunParameterStoreAddFile(session->parameters, ref(paths[i]), location));
-  freeTextArray(paths);
-  return status;
-}
-
 Status lowerParameters(Session *session) {
-  TRY(checkFingerprints(session, FINGERPRINT_REQUIRED));
-  TRY(openParameters(session));
   ParameterLowering lowering = {.session = session, .symbols = bridgeSymbolCacheCreate()};
   Status status = STATUS_OK;
-  FOR_EACH_NESTED_OP (op, session->module)
-    status = firstFailure(status, visitOp(&lowering, op));
+  FOR_EACH_NESTED_OP_SKIPPING (op, session->module, failed(status))
+    status = isOk(status) ? visitOp(&lowering, op) : status;
   bridgeSymbolCacheDestroy(lowering.symbols);
   if (isOk(status))
     rewrite(&lowering);

@@ -5,7 +5,8 @@
 
 #include "passes/plan/session.h"
 
-/// After an error, the IR is as it was.
+/// The session's store must have a fitting tensor under the name of each extern global that is
+/// used. After an error, the IR is as it was.
 MUST_USE Status lowerParameters(Session *session);
 
 void addLowerParametersDialects(MlirDialectRegistry registry);
