@@ -56,6 +56,8 @@ typedef enum {
   TRAIT_PLAIN_ACCESS = 1 << 19,
   /// It may order memory between threads, whatever effects it declares.
   TRAIT_SYNCHRONISES = 1 << 20,
+  /// A linalg.contract with the same maps and `cast` computes the same.
+  TRAIT_CONTRACTS = 1 << 21,
 } OpTrait;
 
 /// How an op that computes nothing arranges the elements of its first operand.
