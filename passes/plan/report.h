@@ -15,6 +15,8 @@ typedef enum {
   OUTCOME_SPLIT,
   /// Arithmetic on an activation that went into a filter and a bias.
   OUTCOME_ABSORBED,
+  /// A copy of a weight whose consumer now reads the weight itself.
+  OUTCOME_FUSED,
   /// Split or absorb had to leave it.
   OUTCOME_KEPT,
   NUM_OUTCOMES
