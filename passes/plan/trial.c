@@ -115,9 +115,10 @@ static void judge(Trial *trial, const int *families, bool onlyFailed) {
   free(isCrowded);
 }
 
-static bool hasFailedGain(Trial *trial) {
+/// Whether a value that the rewrite wants a plan for is left to hoisting.
+static bool hasFailedValue(Trial *trial) {
   for (ptrdiff_t i = 0; i < arrlen(trial->changes); ++i)
-    if (trial->changes[i].kind == CHANGE_GAINS_USE &&
+    if ((trial->changes[i].kind == CHANGE_GAINS_USE || trial->changes[i].kind == CHANGE_QUERIED) &&
         trialEvalReason(trial, trial->changes[i].value))
       return true;
   return false;
@@ -142,7 +143,7 @@ Status trialRun(Trial *trial) {
   Status status = evaluate(trial);
   if (isOk(status))
     judge(trial, families, false);
-  if (isOk(status) && trial->willHoist && hasFailedGain(trial)) {
+  if (isOk(status) && trial->willHoist && hasFailedValue(trial)) {
     hoistFunctionsDestroy(restateForHoisting(graph, symbols));
     judge(trial, families, true);
   }

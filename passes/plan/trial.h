@@ -17,7 +17,9 @@ typedef enum {
   CHANGE_GAINS_USE,
   CHANGE_LOSES_USE,
   /// The rewrite wants to see its elements.
-  CHANGE_WATCHED
+  CHANGE_WATCHED,
+  /// The rewrite only asks what would become of it.
+  CHANGE_QUERIED
 } ChangeKind;
 
 typedef struct {
@@ -42,7 +44,8 @@ void trialNote(Trial *trial, MlirValue value, ChangeKind kind);
 /// Judges the changes noted.
 MUST_USE Status trialRun(Trial *trial);
 
-/// These three are for the values that gain a use, and for the constants that they come from.
+/// These three are for the values that gain a use or are queried, and for the constants that they
+/// share data with.
 /// Why the value cannot be evaluated now.
 Reason trialEvalReason(Trial *trial, MlirValue value);
 /// Why neither fold nor hoist would take the op that computes it off the per-call path.

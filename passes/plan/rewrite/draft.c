@@ -20,6 +20,11 @@ MlirValue draftOp(Draft *draft, const char *name, int numOperands, const MlirVal
   return add(draft, createOp(name, draft->location, numOperands, operands, result, 0, NULL));
 }
 
+MlirValue draftOpWith(Draft *draft, const char *name, int numOperands, const MlirValue *operands,
+                      MlirType result, MlirNamedAttribute attribute) {
+  return add(draft, createOp(name, draft->location, numOperands, operands, result, 1, &attribute));
+}
+
 MlirValue draftEmpty(Draft *draft, int rank, const int64_t *shape, MlirType element) {
   return draftOp(draft, "tensor.empty", 0, NULL,
                  mlirRankedTensorTypeGet(rank, shape, element, mlirAttributeGetNull()));
@@ -38,27 +43,55 @@ MlirValue draftEmptyLike(Draft *draft, MlirValue value) {
       ++numSizes;
       continue;
     }
-    MlirNamedAttribute number = namedAttribute("value", mlirIntegerAttrGet(index, d));
-    MlirValue dimension =
-        add(draft, createOp("arith.constant", draft->location, 0, NULL, index, 1, &number));
+    MlirValue dimension = draftOpWith(draft, "arith.constant", 0, NULL, index,
+                                      namedAttribute("value", mlirIntegerAttrGet(index, d)));
     sizes[numSizes++] = draftOp(draft, "tensor.dim", 2, (MlirValue[]){value, dimension}, index);
   }
   return draftOp(draft, "tensor.empty", numSizes, sizes, type);
 }
 
+/// The reassociation that puts all the dimensions in one group.
+static MlirNamedAttribute oneGroup(MlirContext context, int64_t rank) {
+  MlirAttribute dimensions[PRERUN_MAX_RANK];
+  for (int d = 0; d < rank; ++d)
+    dimensions[d] = mlirIntegerAttrGet(mlirIntegerTypeGet(context, 64), d);
+  MlirAttribute group = mlirArrayAttrGet(context, rank, dimensions);
+  return namedAttribute("reassociation", mlirArrayAttrGet(context, 1, &group));
+}
+
 MlirValue draftFlatten(Draft *draft, MlirValue value) {
   MlirType type = mlirValueGetType(value);
-  MlirContext context = mlirTypeGetContext(type);
-  MlirAttribute dimensions[PRERUN_MAX_RANK];
-  for (int d = 0; d < mlirShapedTypeGetRank(type); ++d)
-    dimensions[d] = mlirIntegerAttrGet(mlirIntegerTypeGet(context, 64), d);
-  MlirAttribute group = mlirArrayAttrGet(context, mlirShapedTypeGetRank(type), dimensions);
-  MlirNamedAttribute groups = namedAttribute("reassociation", mlirArrayAttrGet(context, 1, &group));
   int64_t elements = typeElementCount(type);
   MlirType flat =
       mlirRankedTensorTypeGet(1, &elements, elementTypeOf(type), mlirAttributeGetNull());
-  return add(draft,
-             createOp("tensor.collapse_shape", draft->location, 1, &value, flat, 1, &groups));
+  return draftOpWith(draft, "tensor.collapse_shape", 1, &value, flat,
+                     oneGroup(mlirTypeGetContext(type), mlirShapedTypeGetRank(type)));
+}
+
+MlirValue draftReshape(Draft *draft, MlirValue value, int rank, const int64_t *shape) {
+  MlirType own = mlirValueGetType(value);
+  MlirType type = mlirRankedTensorTypeGet(rank, shape, elementTypeOf(own), mlirAttributeGetNull());
+  if (mlirTypeEqual(own, type))
+    return value;
+  MlirValue flat = mlirShapedTypeGetRank(own) == 1 ? value : draftFlatten(draft, value);
+  if (rank == 1)
+    return flat;
+  MlirContext context = mlirTypeGetContext(type);
+  MlirNamedAttribute attributes[] = {
+      oneGroup(context, rank),
+      namedAttribute("static_output_shape", mlirDenseI64ArrayGet(context, rank, shape))};
+  return add(draft, createOp("tensor.expand_shape", draft->location, 1, &flat, type,
+                             COUNT_OF(attributes), attributes));
+}
+
+MlirNamedAttribute iteratorTypes(MlirContext context, int numLoops, unsigned reductions) {
+  MlirAttribute parallel = mlirAttributeParseGet(context, ref("#linalg.iterator_type<parallel>"));
+  MlirAttribute kinds[PRERUN_MAX_RANK] = {parallel};
+  for (int loop = 0; loop < numLoops; ++loop)
+    kinds[loop] = reductions >> loop & 1
+                      ? mlirAttributeParseGet(context, ref("#linalg.iterator_type<reduction>"))
+                      : parallel;
+  return namedAttribute("iterator_types", mlirArrayAttrGet(context, numLoops, kinds));
 }
 
 MlirBlock draftGeneric(Draft *draft, const MappedValue *inputs, int numInputs,
@@ -74,12 +107,7 @@ MlirBlock draftGeneric(Draft *draft, const MappedValue *inputs, int numInputs,
                       : (MappedValue){destination, mlirAffineMapMultiDimIdentityGet(context, rank)};
     mlirBlockAddArgument(body, elementTypeOf(mlirValueGetType(operands[i].value)), draft->location);
   }
-  MlirAttribute kinds[PRERUN_MAX_RANK];
-  kinds[0] = mlirAttributeParseGet(context, ref("#linalg.iterator_type<parallel>"));
-  for (int loop = 1; loop < rank; ++loop)
-    kinds[loop] = kinds[0];
-  MlirNamedAttribute iterators =
-      namedAttribute("iterator_types", mlirArrayAttrGet(context, rank, kinds));
+  MlirNamedAttribute iterators = iteratorTypes(context, (int)rank, 0);
 
   MlirRegion region = mlirRegionCreate();
   mlirRegionAppendOwnedBlock(region, body);

@@ -19,6 +19,10 @@ void draftWithdraw(Draft *draft);
 MlirValue draftOp(Draft *draft, const char *name, int numOperands, const MlirValue *operands,
                   MlirType result);
 
+/// The same, with one attribute.
+MlirValue draftOpWith(Draft *draft, const char *name, int numOperands, const MlirValue *operands,
+                      MlirType result, MlirNamedAttribute attribute);
+
 MlirValue draftEmpty(Draft *draft, int rank, const int64_t *shape, MlirType element);
 
 /// An uninitialised tensor with the type and shape of `value`.
@@ -26,6 +30,12 @@ MlirValue draftEmptyLike(Draft *draft, MlirValue value);
 
 /// A tensor with a static shape, as one dimension.
 MlirValue draftFlatten(Draft *draft, MlirValue value);
+
+/// A tensor with a static shape, in another of rank 1 or more. Adds nothing if that is its own.
+MlirValue draftReshape(Draft *draft, MlirValue value, int rank, const int64_t *shape);
+
+/// The attribute of a linalg.generic whose loops are parallel, but for the bits of `reductions`.
+MlirNamedAttribute iteratorTypes(MlirContext context, int numLoops, unsigned reductions);
 
 /// Adds a linalg.generic with one parallel loop per dimension of `destination`, and returns its
 /// body, which has an argument per input and no ops yet.

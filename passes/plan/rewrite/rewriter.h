@@ -1,4 +1,4 @@
-// What split and absorb know of the module, and how they remove what they leave unused.
+// What split, absorb and fuse know of the module, and how they remove what they leave unused.
 
 #ifndef PRERUN_PLAN_REWRITE_REWRITER_H
 #define PRERUN_PLAN_REWRITE_REWRITER_H

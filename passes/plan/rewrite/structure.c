@@ -12,6 +12,15 @@ int loopOfSubscript(MlirAffineMap map, int dimension) {
   return mlirAffineExprIsADim(subscript) ? (int)mlirAffineDimExprGetPosition(subscript) : -1;
 }
 
+unsigned loopsOfMap(MlirAffineMap map) {
+  unsigned loops = 0;
+  for (int d = 0; d < mlirAffineMapGetNumResults(map); ++d) {
+    int loop = loopOfSubscript(map, d);
+    loops |= loop < 0 ? 0 : 1U << loop;
+  }
+  return loops;
+}
+
 static bool readExtents(Structure *structure, int operand) {
   MlirType type = operandType(structure->op, operand);
   MlirAffineMap map = operandMap(structure, operand);
@@ -116,7 +125,7 @@ void genericSetOperands(MlirOperation generic, const MappedValue *operands, int 
   free(maps);
 }
 
-static MappedValue *collectOperands(MlirOperation generic) {
+MappedValue *collectMappedOperands(MlirOperation generic) {
   Structure structure = {.maps = mlirLinalgGetIndexingMapsAttribute(generic)};
   MappedValue *operands = NULL;
   arrsetcap(operands, (size_t)mlirOperationGetNumOperands(generic) + 1);
@@ -126,22 +135,24 @@ static MappedValue *collectOperands(MlirOperation generic) {
   return operands;
 }
 
-/// Frees `operands`.
-static bool setIfLoopsAreBounded(MlirOperation generic, MappedValue *operands) {
+bool loopsAreBounded(const MappedValue *operands) {
   uint64_t unbounded = (UINT64_C(1) << mlirAffineMapGetNumDims(operands->map)) - 1;
   for (ptrdiff_t i = 0; i < arrlen(operands); ++i)
-    for (int d = 0; d < mlirAffineMapGetNumResults(operands[i].map); ++d) {
-      int loop = loopOfSubscript(operands[i].map, d);
-      unbounded &= loop < 0 ? unbounded : ~(UINT64_C(1) << loop);
-    }
-  if (!unbounded)
-    genericSetOperands(generic, operands, (int)arrlen(operands));
-  arrfree(operands);
+    unbounded &= ~(uint64_t)loopsOfMap(operands[i].map);
   return !unbounded;
 }
 
+/// Frees `operands`.
+static bool setIfLoopsAreBounded(MlirOperation generic, MappedValue *operands) {
+  bool isBounded = loopsAreBounded(operands);
+  if (isBounded)
+    genericSetOperands(generic, operands, (int)arrlen(operands));
+  arrfree(operands);
+  return isBounded;
+}
+
 MlirValue genericAddInput(MlirOperation generic, MappedValue input, MlirLocation location) {
-  MappedValue *operands = collectOperands(generic);
+  MappedValue *operands = collectMappedOperands(generic);
   size_t position = arrlenu(operands) - (size_t)mlirOperationGetNumResults(generic);
   arrput(operands, input);
   for (size_t i = arrlenu(operands) - 1; i > position; --i)
@@ -153,13 +164,13 @@ MlirValue genericAddInput(MlirOperation generic, MappedValue input, MlirLocation
 }
 
 bool genericReplaceInput(MlirOperation generic, int position, MappedValue input) {
-  MappedValue *operands = collectOperands(generic);
+  MappedValue *operands = collectMappedOperands(generic);
   operands[position] = input;
   return setIfLoopsAreBounded(generic, operands);
 }
 
 bool genericRemoveInput(MlirOperation generic, int position) {
-  MappedValue *operands = collectOperands(generic);
+  MappedValue *operands = collectMappedOperands(generic);
   arrdel(operands, (size_t)position);
   if (!setIfLoopsAreBounded(generic, operands))
     return false;

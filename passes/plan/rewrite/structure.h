@@ -31,6 +31,9 @@ MlirAffineMap operandMap(const Structure *structure, int operand);
 /// The loop that alone gives a subscript, or -1.
 int loopOfSubscript(MlirAffineMap map, int dimension);
 
+/// A bit for each loop that alone gives some subscript.
+unsigned loopsOfMap(MlirAffineMap map);
+
 /// Whether the loops visit each element of the operand exactly once.
 bool visitsEachOnce(const Structure *structure, int operand);
 
@@ -52,7 +55,13 @@ MlirValue genericAddInput(MlirOperation generic, MappedValue input, MlirLocation
 bool genericReplaceInput(MlirOperation generic, int position, MappedValue input);
 bool genericRemoveInput(MlirOperation generic, int position);
 
-/// Sets the operands of a linalg.generic and their maps.
+/// The operands of a structured op with their maps, as an stb_ds array.
+MappedValue *collectMappedOperands(MlirOperation generic);
+
+/// Whether the maps in such an array give every loop an extent.
+bool loopsAreBounded(const MappedValue *operands);
+
+/// Sets the operands of a linalg.generic, or another op that lists its maps, and those maps.
 void genericSetOperands(MlirOperation generic, const MappedValue *operands, int numOperands);
 
 #endif // PRERUN_PLAN_REWRITE_STRUCTURE_H

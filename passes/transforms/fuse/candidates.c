@@ -1,0 +1,105 @@
+#include "passes/transforms/fuse/candidates.h"
+
+#include "capi/core/data_type.h"
+#include "passes/ops/roles.h"
+#include "passes/transforms/fuse/link.h"
+
+/// How a weight is read, through all the constants and loads that give it.
+typedef struct {
+  const void *key;
+  int64_t bytes;
+  /// The signature of a permutation that reads it. Its repeats are stored once.
+  size_t permutation;
+} WeightReads;
+
+static const void *weightKey(AnalysisCache *analyses, MlirValue root) {
+  ParameterSource source;
+  if (mlirValueIsABlockArgument(root) || !valueFindSource(root, analyses->symbols, &source))
+    return root.ptr;
+  return mlirAttributeIsNull(source.attribute) ? source.global.ptr : source.attribute.ptr;
+}
+
+static bool isStep(AnalysisCache *analyses, MlirOperation op) {
+  return mlirOperationGetNumResults(op) &&
+         constantsFind(&analyses->constants, mlirOperationGetResult(op, 0)) >= 0;
+}
+
+static bool readPermutation(MlirOperation op, Link *link) {
+  return (mlirOperationGetNumRegions(op) || opRowOf(op)->copy == COPY_PERMUTE) &&
+         readLink(op, link) && linkPermutes(link);
+}
+
+static void addRead(AnalysisCache *analyses, WeightReads *reads, MlirValue root,
+                    MlirOperation user) {
+  Link link;
+  bool isSlice = opRowOf(user)->copy == COPY_SLICE && isStep(analyses, user) &&
+                 typeHasStaticShape(resultType(user, 0));
+  // A region is not part of the signature, so only a plain copy counts as a repeat.
+  if (copyKindOf(user) && readPermutation(user, &link)) {
+    size_t signature = bridgeOpHashSignature(user);
+    if (signature == reads->permutation)
+      return;
+    reads->permutation = signature;
+  }
+  reads->bytes = saturatingAdd(reads->bytes,
+                               bytesOfType(isSlice ? resultType(user, 0) : mlirValueGetType(root)));
+}
+
+static WeightReads *countReads(AnalysisCache *analyses) {
+  const Constants *constants = &analyses->constants;
+  WeightReads *all = NULL;
+  for (ptrdiff_t v = 0; v < arrlen(constants->values); ++v) {
+    MlirValue root = constants->values[v].value;
+    StepKind kind = constants->steps[constants->values[v].step].kind;
+    if ((kind != STEP_ROOT && kind != STEP_ARGUMENT) || !valueIsTensor(root) ||
+        !typeHasStaticShape(mlirValueGetType(root)) || typeElementCount(mlirValueGetType(root)) < 2)
+      continue;
+    const void *key = weightKey(analyses, root);
+    if (hmgeti(all, key) < 0)
+      hmputs(all, ((WeightReads){.key = key}));
+    WeightReads *reads = hmgetp(all, key);
+    FOR_EACH_USE (use, root) {
+      addRead(analyses, reads, root, mlirOpOperandGetOwner(use));
+    }
+  }
+  return all;
+}
+
+/// Whether storing the result would free as many bytes: it comes from a weight by copies that add
+/// nothing, and no part of that weight is read twice.
+static bool paysForItself(AnalysisCache *analyses, WeightReads **reads, Link link) {
+  for (int depth = 0; depth < MOST_LINKS; ++depth) {
+    int s = constantsFindStep(&analyses->constants, link.input);
+    int64_t bytes = bytesOfType(mlirValueGetType(link.input));
+    if (s < 0 || link.conversion.ptr || bytesOfType(resultType(link.op, 0)) > bytes)
+      return false;
+    const Step *step = &analyses->constants.steps[s];
+    if (step->kind != STEP_WORK) {
+      if (!*reads)
+        *reads = countReads(analyses);
+      const void *key = weightKey(analyses, link.input);
+      return hmgeti(*reads, key) < 0 || hmgetp(*reads, key)->bytes <= bytes;
+    }
+    if (!valueHasOneUse(link.input))
+      return false;
+    if (opRowOf(step->op)->copy == COPY_SLICE)
+      link = (Link){.op = step->op, .input = mlirOperationGetOperand(step->op, 0)};
+    else if (!readLink(step->op, &link))
+      return false;
+  }
+  return false;
+}
+
+MlirValue *findCandidates(AnalysisCache *analyses) {
+  const Step *steps = analyses->constants.steps;
+  WeightReads *reads = NULL;
+  MlirValue *candidates = NULL;
+  for (ptrdiff_t s = 0; s < arrlen(steps); ++s) {
+    Link link;
+    if (steps[s].kind == STEP_WORK && readPermutation(steps[s].op, &link) &&
+        !paysForItself(analyses, &reads, link))
+      arrput(candidates, linkResult(&link));
+  }
+  hmfree(reads);
+  return candidates;
+}
