@@ -13,6 +13,7 @@
 #include "passes/transforms/absorb/absorb.h"
 #include "passes/transforms/bind/bind.h"
 #include "passes/transforms/fold/fold.h"
+#include "passes/transforms/fuse/fuse.h"
 #include "passes/transforms/gpu/copy_attributes.h"
 #include "passes/transforms/hoist/hoist.h"
 #include "passes/transforms/lower_ts/lower_ts.h"
@@ -177,8 +178,8 @@ const BridgePass passTable[] = {
      .options = OPTIONS(FOLD_OPTIONS, &inputShapesOption, &exactOption, &hoistOption),
      .addDependentDialects = addHoistDialects,
      STAGES({"refine", declareAndRefine}, {"load", loadAndRefine}, {"sizes", settleSizes},
-            {"split", splitGenerics}, {"absorb", absorbScales}, {"fold", foldConstants},
-            {"refine-again", refineAgain}, {"hoist", hoistIfWanted})},
+            {"split", splitGenerics}, {"absorb", absorbScales}, {"fuse", fusePermutations},
+            {"fold", foldConstants}, {"refine-again", refineAgain}, {"hoist", hoistIfWanted})},
     {.argument = "const-propagate",
      .description = "Mark the ops that depend only on constants with pre_run = true",
      .options = OPTIONS(ARGUMENT_OPTIONS),
@@ -192,7 +193,8 @@ const BridgePass passTable[] = {
      .description = "Lift weight-only work out of the bodies of linalg.generic ops",
      .options = OPTIONS(REWRITE_OPTIONS),
      .addDependentDialects = addFoldDialects,
-     STAGES({"load", loadInputs}, {"split", splitGenerics}, {"report", listUnknownOps})},
+     STAGES({"load", loadInputs}, {"split", splitGenerics}, {"fuse", fusePermutations},
+            {"report", listUnknownOps})},
     {.argument = "prerun-absorb",
      .description = "Move constant scales and shifts into the convolution or matmul before them",
      .options = OPTIONS(REWRITE_OPTIONS, &exactOption),
