@@ -2,6 +2,8 @@
 """A permutation that the growth rule refuses is fused into its consumers, with the same bits."""
 
 import json
+import math
+import random
 import re
 import tempfile
 import unittest
@@ -297,6 +299,20 @@ def no_strides_for_the_reshape(f):
     return [head(f, f.collapsed(weight, [[0, 1], [2]], "16x24xf32"))]
 
 
+@case("transpose", "matmul", left=["linalg.transpose"])
+def only_the_nearer_transpose(f):
+    weight = f.transposed(f.tied("4x6x16xf32"), (1, 0, 2))
+    return [head(f, f.transposed(f.collapsed(weight, [[0, 1], [2]], "24x16xf32")))]
+
+
+@case("matmul")
+def long_chain(f):
+    weight = f.tied()
+    for _ in range(21):
+        weight = f.transposed(weight)
+    return [head(f, weight)]
+
+
 @case("tosa.matmul", "tosa.matmul", "tosa.matmul")
 def tosa(f):
     return [
@@ -330,9 +346,41 @@ def tosa_cast(f):
     return [tosa_head(f, f.tosa("cast", [f.tosa_transposed(f.tied("24x16xbf16"))], "16x24xf32"))]
 
 
+@case("tosa.matmul", "tosa.matmul")
+def tosa_casts_on_both_factors(f):
+    x = f.batch_of_one(f.tosa("cast", [f.input("2x16xbf16")], "2x16xf32"))
+    before = f.tosa_transposed(f.tosa("cast", [f.tied("24x16xbf16")], "24x16xf32"))
+    after = f.tosa("cast", [f.tosa_transposed(f.tied("24x16xbf16"))], "16x24xf32")
+    return [f.tosa_matmul(x, f.batch_of_one(w), "1x2x24xf32") for w in (before, after)]
+
+
 @case("tosa.matmul", left=["tosa.transpose"])
 def tosa_many_rows(f):
     return [tosa_head(f, f.tosa_transposed(f.tied()), "10")]
+
+
+def random_chain(f, choose):
+    """Transposes, reshapes, broadcasts and a cast in any order, into an elementwise op."""
+    value = f.tied(choose.choice(["6x4xf16", "2x3x4xf16", "4x1x4xf16", "24xf16"]))
+    for _ in range(choose.randint(2, 6)):
+        extents = [int(extent) for extent in value[1].split("x")[:-1]]
+        kind = choose.choice(["transpose", "transpose", "reshape", "broadcast", "cast"])
+        if kind == "transpose":
+            order = choose.sample(range(len(extents)), len(extents))
+            value = choose.choice([f.transposed, f.tosa_transposed])(value, order)
+        elif kind == "reshape":
+            left, shape = math.prod(extents), []
+            for _ in range(choose.randint(0, 3)):
+                shape.append(choose.choice([n for n in (1, 2, 3, 4, 6) if left % n == 0]))
+                left //= shape[-1]
+            shape.insert(choose.randint(0, len(shape)), left)
+            type = "x".join([*map(str, shape), element(value[1])])
+            value = f.tosa("reshape", [value, f.shape(shape)], type)
+        elif kind == "broadcast" and len(extents) < 5:
+            value = f.broadcast(value, choose.randint(1, 3))
+        elif element(value[1]) == "f16":
+            value = f.cast("arith.extf", value, value[1].replace("f16", "f32"))
+    return [f.linalg("sub", [f.input(value[1]), value], f.empty(value[1]))]
 
 
 def module(names, at_run_time=False):
@@ -348,7 +396,7 @@ def outcomes(text, options):
 
 
 class Fusion(unittest.TestCase):
-    def check(self, text, pipeline):
+    def run_exactly(self, text, pipeline):
         result = prerun_opt(text, pipeline)
         self.assertEqual(prerun_opt(result, pipeline), result)
         before, after = Module.parse(text), Module.parse(result)
@@ -357,33 +405,49 @@ class Fusion(unittest.TestCase):
             for name, function in before.functions.items()
         ]
         for call, wanted, got in zip(calls, run_calls(before, calls), run_calls(after, calls)):
-            name = call.function
+            self.assertEqual(differences(wanted, got), [], call.function)
+        return after
+
+    def check(self, names, pipeline, at_run_time=False):
+        after = self.run_exactly(module(names, at_run_time), pipeline)
+        for name in names:
             with self.subTest(name):
                 _, consumers, left = CASES[name]
                 ops = [op.name for op in after.functions[name].blocks[0].ops]
-                found = [
-                    re.sub(r"^linalg\.", "", op) for op in ops if re.match("linalg|tosa.mat", op)
-                ]
-                self.assertEqual(found, consumers)
+                found = [op for op in ops if re.match("linalg|tosa.matmul", op)]
+                self.assertEqual([op.removeprefix("linalg.") for op in found], consumers)
                 self.assertEqual([op.name for op in weight_only_ops(after, [name])["other"]], left)
-                self.assertEqual(differences(wanted, got), [])
                 if name.startswith("tosa"):
                     self.assertEqual([op for op in ops if op.startswith("tensor.")], [])
 
+    def test_random_chains(self):
+        choose, functions = random.Random(0), [Function() for _ in range(60)]
+        text = "".join(f.text(f"f{n}", random_chain(f, choose)) for n, f in enumerate(functions))
+        self.run_exactly(text, "--prerun=max-growth=0")
+        self.assertGreater(outcomes(text, "max-growth=0").count(("tosa.transpose", "fused")), 10)
+
     def test_weights_in_the_module(self):
-        self.check(module(CASES), "--prerun=max-growth=0 exact=true")
+        self.check(CASES, "--prerun=max-growth=0 exact=true")
 
     def test_weights_that_come_at_run_time(self):
-        self.check(module(CASES, at_run_time=True), "--prerun=max-growth=0")
+        self.check(CASES, "--prerun=max-growth=0", at_run_time=True)
 
     def test_split_alone_fuses(self):
-        self.check(module(["matmul", "tosa"]), "--prerun-split=max-growth=0")
+        self.check(["matmul", "tosa"], "--prerun-split=max-growth=0")
 
     def test_the_report_lists_the_copies_that_went(self):
         self.assertEqual(
             outcomes(module(["dynamic_batch"]), "max-growth=0"),
             [("linalg.transpose", "fused"), ("linalg.broadcast", "fused")],
         )
+
+    def test_a_reader_that_is_folded_does_not_keep_the_permutation(self):
+        f = Function()
+        weight = f.transposed(f.tied())
+        sums = f.tosa("reduce_sum", [weight], "1x24xf32", "{axis = 0 : i32}")
+        found = outcomes(f.text("main", [head(f, weight), sums]), "max-growth=128")
+        self.assertIn(("linalg.transpose", "fused"), found)
+        self.assertNotIn("stayed", [outcome for _, outcome in found])
 
     def test_what_fits_the_budget_is_still_stored(self):
         for at_run_time, outcome in (False, "folded"), (True, "hoisted"):

@@ -37,34 +37,35 @@ static bool isRefused(Fusion *fusion, MlirValue value) {
   return reason == REASON_GROWTH || reason == REASON_WIDENING || reason == REASON_BROADCAST;
 }
 
+/// Whether the plan takes the op that gives `value` off the per-call path.
+static bool isRemoved(Fusion *fusion, MlirValue value) {
+  return !trialPlanReason(&fusion->trial, value) && !opHidesConstant(definingOp(value));
+}
+
 static bool isTosaMatmul(MlirOperation op) {
   return opRowOf(op)->contraction && !opRowOf(op)->contraction->numChannels;
 }
 
-/// Walks back to the farthest refused permutation, and no further than a value that is stored. A
-/// structured op also takes in the links before it that nothing else needs.
+/// Walks back to the farthest refused permutation, and on over the links that nothing else needs.
+/// It stops at a value that is stored.
 static Link *findLinks(Fusion *fusion, MlirOperation consumer, MlirValue value) {
-  bool isStructured = !isTosaMatmul(consumer), isShared = false;
+  bool isShared = false;
   Link *links = NULL, link;
   size_t numTaken = 0;
   for (; arrlen(links) < MOST_LINKS && readLink(definingOp(value), &link); value = link.input) {
     isShared |= !valueHasOneUse(value);
-    bool isStored = !trialPlanReason(&fusion->trial, value) && !opHidesConstant(link.op);
     // A tosa.cast stays an op of its own, so each site that shared it would repeat it.
-    bool canConvert = isStructured ? bodyCanConvert(&link)
-                                   : !link.conversion.ptr || (opIsFrontEnd(link.op) && !isShared);
-    if (isStored || !canConvert)
+    bool canConvert = isTosaMatmul(consumer)
+                          ? !link.conversion.ptr || (opIsFrontEnd(link.op) && !isShared)
+                          : bodyCanConvert(&link);
+    if (!canConvert || isRemoved(fusion, value))
       break;
+    bool extends = numTaken && numTaken == arrlenu(links) && valueHasOneUse(value);
     arrput(links, link);
-    bool extends = isStructured && numTaken && numTaken + 1 == arrlenu(links) &&
-                   valueHasOneUse(value) && typeHasStaticShape(mlirValueGetType(link.input));
     if (extends || setContains(&fusion->refused, value))
       numTaken = arrlenu(links);
   }
-  if (numTaken)
-    arrsetlen(links, numTaken);
-  else
-    arrfree(links);
+  arrsetlen(links, numTaken);
   return links;
 }
 
@@ -80,6 +81,17 @@ static bool traceLayout(FusionSite *site) {
   return true;
 }
 
+/// Gives up the farthest links until the consumer can read what is left.
+static bool fitSite(Fusion *fusion, FusionSite *site) {
+  for (; arrlen(site->links); (void)arrpop(site->links))
+    // Reading the weight this late could keep a loop from overwriting it in place.
+    if (traceLayout(site) && (!isTosaMatmul(site->consumer) || bytesMovedBySwap(site) >= 0) &&
+        !resultMustStayInPlace(&fusion->carried, siteWeight(site)))
+      return true;
+  arrfree(site->links);
+  return false;
+}
+
 static void addSites(Fusion *fusion, MlirOperation op) {
   Structure structure;
   Link link;
@@ -88,15 +100,8 @@ static void addSites(Fusion *fusion, MlirOperation op) {
     return;
   for (int i = 0; i < (isTosa ? 2 : structure.numInputs); ++i) {
     FusionSite site = {op, i, .links = findLinks(fusion, op, mlirOperationGetOperand(op, i))};
-    // Reading the weight this late could keep a loop from overwriting it in place.
-    if (site.links && traceLayout(&site) && (!isTosa || bytesMovedBySwap(&site) >= 0) &&
-        !resultMustStayInPlace(&fusion->carried, siteWeight(&site))) {
+    if (fitSite(fusion, &site))
       arrput(fusion->sites, site);
-      if (isTosa)
-        return;
-    } else {
-      arrfree(site.links);
-    }
   }
 }
 
@@ -113,31 +118,41 @@ static void findSites(Fusion *fusion) {
     addSites(fusion, analyses->runTimeOps[i]);
 }
 
-/// A use that only asks for a static extent does not count, as the fold removes it.
-static LinkUses *usesOf(LinkUses **uses, MlirValue value) {
-  if (hmgeti(*uses, value) < 0) {
-    LinkUses counted = {.key = value};
-    FOR_EACH_USE (use, value) {
-      counted.usesLeft += !opHas(mlirOpOperandGetOwner(use), TRAIT_GIVES_EXTENT) ||
-                          !operandIsUnread(mlirOpOperandGetOwner(use), 0);
+static bool isInRemovedStep(Fusion *fusion, MlirOperation op) {
+  for (; !mlirOperationIsNull(op); op = mlirOperationGetParentOperation(op))
+    if (mlirOperationGetNumResults(op) && isRemoved(fusion, mlirOperationGetResult(op, 0)))
+      return true;
+  return false;
+}
+
+/// The uses of each link that the per-call path would have without fusion.
+static LinkUses *countUses(Fusion *fusion) {
+  LinkUses *uses = NULL;
+  for (const FusionSite *site = fusion->sites; site < fusion->sites + arrlen(fusion->sites); ++site)
+    for (ptrdiff_t i = 0; i < arrlen(site->links); ++i) {
+      LinkUses own = {.key = linkResult(&site->links[i])};
+      if (hmgeti(uses, own.key) >= 0)
+        continue;
+      FOR_EACH_USE (use, own.key) {
+        own.usesLeft += !isInRemovedStep(fusion, mlirOpOperandGetOwner(use));
+      }
+      hmputs(uses, own);
     }
-    hmputs(*uses, counted);
-  }
-  return hmgetp(*uses, value);
+  return uses;
 }
 
 /// Takes away the site's use, and those of the links that it leaves unused. Returns their number.
-static ptrdiff_t dropUses(LinkUses **uses, const FusionSite *site) {
+static ptrdiff_t dropUses(LinkUses *uses, const FusionSite *site) {
   ptrdiff_t count = 0;
-  while (count < arrlen(site->links) && !--usesOf(uses, linkResult(&site->links[count]))->usesLeft)
+  while (count < arrlen(site->links) && !--hmgetp(uses, linkResult(&site->links[count]))->usesLeft)
     ++count;
   return count;
 }
 
 /// Whether a permutation goes, and moved more bytes than what takes its place.
-static bool isWorthFusing(Fusion *fusion, LinkUses **uses, const FusionSite *site) {
+static bool isWorthFusing(Fusion *fusion, LinkUses *uses, const FusionSite *site) {
   for (const Link *link = site->links; link < site->links + arrlen(site->links); ++link) {
-    const LinkUses *own = usesOf(uses, linkResult(link));
+    const LinkUses *own = hmgetp(uses, linkResult(link));
     if (setContains(&fusion->refused, own->key) && !own->usesLeft &&
         own->bytesMoved < bytesOfType(mlirValueGetType(own->key)))
       return true;
@@ -145,51 +160,47 @@ static bool isWorthFusing(Fusion *fusion, LinkUses **uses, const FusionSite *sit
   return false;
 }
 
+/// Empties the links of the other sites.
 static void keepWorthwhileSites(Fusion *fusion) {
-  LinkUses *uses = NULL;
+  LinkUses *uses = countUses(fusion);
   FusionSite *end = fusion->sites + arrlen(fusion->sites);
   for (const FusionSite *site = fusion->sites; site < end; ++site) {
-    dropUses(&uses, site);
+    dropUses(uses, site);
     for (ptrdiff_t i = 0; isTosaMatmul(site->consumer) && i < arrlen(site->links); ++i) {
-      LinkUses *own = usesOf(&uses, linkResult(&site->links[i]));
+      LinkUses *own = hmgetp(uses, linkResult(&site->links[i]));
       own->bytesMoved = saturatingAdd(own->bytesMoved, bytesMovedBySwap(site));
     }
   }
   for (FusionSite *site = fusion->sites; site < end; ++site)
-    if (!isWorthFusing(fusion, &uses, site))
+    if (!isWorthFusing(fusion, uses, site))
       arrfree(site->links);
   hmfree(uses);
 }
 
 /// Last first: a consumer that is replaced may give the weight of a later site, but not of an
 /// earlier one.
-static void commit(Fusion *fusion) {
-  LinkUses *uses = NULL;
-  for (const FusionSite *site = fusion->sites; site < fusion->sites + arrlen(fusion->sites); ++site)
-    for (ptrdiff_t i = 0; i < arrlen(site->links); ++i)
-      usesOf(&uses, linkResult(&site->links[i]));
+static void commit(Fusion *fusion, LinkUses *uses) {
   for (ptrdiff_t s = arrlen(fusion->sites) - 1; s >= 0; --s) {
     const FusionSite *site = &fusion->sites[s];
     if (!site->links)
       continue;
-    MlirOperation op = isTosaMatmul(site->consumer) ? swapFactors(&fusion->rewriter, site)
-                                                    : readThroughMap(&fusion->rewriter, site);
+    bool isTosa = isTosaMatmul(site->consumer);
+    MlirOperation op = (isTosa ? swapFactors : readThroughMap)(&fusion->rewriter, site);
     if (mlirOperationIsNull(op))
       continue;
     for (ptrdiff_t i = s - 1;
-         i >= 0 && mlirOperationEqual(fusion->sites[i].consumer, site->consumer); --i)
+         i >= 0 && mlirOperationEqual(fusion->sites[i].consumer, site->consumer); --i) {
       fusion->sites[i].consumer = op;
-    for (ptrdiff_t i = dropUses(&uses, site) - 1; i >= 0; --i)
+      // A swap has moved the other factor.
+      if (isTosa)
+        arrfree(fusion->sites[i].links);
+    }
+    for (ptrdiff_t i = dropUses(uses, site) - 1; i >= 0; --i)
       rewriterReport(&fusion->rewriter, site->links[i].op, OUTCOME_FUSED, REASON_NONE);
   }
-  hmfree(uses);
 }
 
-Status fusePermutations(Session *session) {
-  session->analyses = analysisCacheTake(&session->analyses, session->module);
-  MlirValue *candidates = findCandidates(&session->analyses);
-  if (!candidates)
-    return STATUS_OK;
+static Status fuseCandidates(Session *session, const MlirValue *candidates, bool *hasChanged) {
   Fusion fusion = {.rewriter = rewriterCreate(session), .trial = {.rewriter = &fusion.rewriter}};
   for (ptrdiff_t i = 0; i < arrlen(candidates); ++i)
     trialNote(&fusion.trial, candidates[i], CHANGE_QUERIED);
@@ -199,17 +210,34 @@ Status fusePermutations(Session *session) {
       hmputs(fusion.refused, (ValueSet){candidates[i]});
   if (fusion.refused)
     findSites(&fusion);
-  trialDestroy(&fusion.trial);
-  if (fusion.sites) {
+  if (fusion.sites)
     keepWorthwhileSites(&fusion);
-    commit(&fusion);
-  }
+  LinkUses *uses = countUses(&fusion);
+  trialDestroy(&fusion.trial);
+  commit(&fusion, uses);
+  hmfree(uses);
   for (ptrdiff_t i = 0; i < arrlen(fusion.sites); ++i)
     arrfree(fusion.sites[i].links);
   arrfree(fusion.sites);
-  arrfree(candidates);
   hmfree(fusion.refused);
   hmfree(fusion.carried);
+  *hasChanged = fusion.rewriter.hasChanged;
   rewriterFinish(&fusion.rewriter);
+  return status;
+}
+
+/// It repeats, since a site may have stopped short of a permutation that its consumer can now
+/// reach.
+Status fusePermutations(Session *session) {
+  Status status = STATUS_OK;
+  bool hasChanged = true;
+  for (int round = 0; isOk(status) && hasChanged && round < MOST_TRIALS; ++round) {
+    session->analyses = analysisCacheTake(&session->analyses, session->module);
+    MlirValue *candidates = findCandidates(&session->analyses);
+    if (!candidates)
+      break;
+    status = fuseCandidates(session, candidates, &hasChanged);
+    arrfree(candidates);
+  }
   return status;
 }

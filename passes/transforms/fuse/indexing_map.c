@@ -48,9 +48,10 @@ static bool fitsLoops(const Structure *consumer, int operand, const Axes *dimens
   return true;
 }
 
-static bool swapsLastTwo(const Axes *dimensions, int rank) {
-  for (int i = 0; i < dimensions->count; ++i)
-    if (dimensions->dimensions[i] != (i < rank - 2 ? i : 2 * rank - 3 - i))
+/// Whether a matmul's factor keeps all its dimensions, and its batch in place.
+static bool staysMatrix(const Axes *dimensions, int rank) {
+  for (int i = 0; i < dimensions->count && i < rank - 2; ++i)
+    if (dimensions->dimensions[i] != i)
       return false;
   return dimensions->count == rank;
 }
@@ -109,7 +110,7 @@ static MlirOperation chooseOp(const FusionSite *site, const Structure *consumer,
                      iteratorTypes(mlirOperationGetContext(op), consumer->numLoops, ~parallel));
   }
   if (mlirOperationHasInherentAttributeByName(op, ref("indexing_maps")) &&
-      swapsLastTwo(dimensions, site->layout.rank) && site->layout.rank == consumer->numLoops - 1)
+      staysMatrix(dimensions, site->layout.rank) && site->layout.rank == consumer->numLoops - 1)
     return op;
   return replaceOp(consumer, "linalg.contract",
                    (MlirNamedAttribute){mlirIdentifierGet(mlirOperationGetContext(op), ref("cast")),

@@ -84,12 +84,45 @@ static MlirValue draftTranspose(Draft *draft, MlirValue value) {
       namedAttribute("perms", mlirDenseI32ArrayGet(mlirTypeGetContext(type), MATMUL_RANK, order)));
 }
 
+/// A matmul widens its factors to the type of its sums. If casts have done that to both, from the
+/// same half-precision type, this gives the other factor as it was before. Otherwise null.
+static MlirValue findNarrowFactor(const FusionSite *site) {
+  MlirValue none = {NULL}, value = mlirOperationGetOperand(site->consumer, 1 - site->operand);
+  MlirType wide = mlirValueGetType(value),
+           narrow = elementTypeOf(mlirValueGetType(siteWeight(site)));
+  int numCasts = 0, numDynamic = 0;
+  for (ptrdiff_t i = 0; i < arrlen(site->links); ++i)
+    numCasts += !mlirOperationIsNull(site->links[i].conversion);
+  for (int d = 0; d < MATMUL_RANK; ++d)
+    numDynamic += mlirShapedTypeIsDynamicDim(wide, d);
+  if (numCasts != 1 || numDynamic > 1 || !mlirTypeIsAF32(elementTypeOf(wide)) ||
+      (!mlirTypeIsABF16(narrow) && !mlirTypeIsAF16(narrow)))
+    return none;
+  Link link;
+  for (int depth = 0; depth < MOST_LINKS && readLink(definingOp(value), &link); ++depth) {
+    value = link.input;
+    if (link.kind != COPY_RESHAPE && link.kind != COPY_RETYPE)
+      break;
+    if (!mlirOperationIsNull(link.conversion))
+      return mlirTypeEqual(elementTypeOf(mlirValueGetType(value)), narrow) ? value : none;
+  }
+  return none;
+}
+
+/// TOSA allows floats no other zero point.
+static MlirValue draftZeroPoint(Draft *draft, MlirType element) {
+  MlirType type = mlirRankedTensorTypeGet(1, (int64_t[]){1}, element, mlirAttributeGetNull());
+  MlirAttribute zero = mlirFloatAttrDoubleGet(mlirTypeGetContext(type), element, 0);
+  return draftOpWith(draft, "tosa.const", 0, NULL, type,
+                     namedAttribute("values", mlirDenseElementsAttrSplatGet(type, zero)));
+}
+
 /// The transpose of the operand, from the weight as it lies.
-static MlirValue draftWeight(Draft *draft, const FusionSite *site) {
+static MlirValue draftWeight(Draft *draft, const FusionSite *site, bool keepsCasts) {
   const int64_t *extents = site->layout.extents;
   Matrices shape = {{isRepeated(site) ? 1 : extents[BATCH], extents[COLUMNS], extents[ROWS]}};
   MlirValue weight = draftTosaReshape(draft, siteWeight(site), shape);
-  for (ptrdiff_t i = arrlen(site->links) - 1; i >= 0; --i)
+  for (ptrdiff_t i = arrlen(site->links) - 1; keepsCasts && i >= 0; --i)
     if (!mlirOperationIsNull(site->links[i].conversion))
       weight =
           draftOp(draft, "tosa.cast", 1, &weight, typeOf(shape, resultType(site->links[i].op, 0)));
@@ -112,6 +145,16 @@ MlirOperation swapFactors(Rewriter *rewriter, const FusionSite *site) {
   MlirType type = resultType(op, 0);
   bool isWeightFirst = site->operand == 0, stacks = isRepeated(site);
 
+  MlirValue narrow = findNarrowFactor(site);
+  MlirValue zeroPoints[] = {mlirOperationGetOperand(op, 2), mlirOperationGetOperand(op, 3)};
+  if (!mlirValueIsNull(narrow)) {
+    rewriterRelease(rewriter, other);
+    rewriterRelease(rewriter, zeroPoints[0]);
+    rewriterRelease(rewriter, zeroPoints[1]);
+    other = draftTosaReshape(&draft, narrow, matricesOf(mlirValueGetType(other)));
+    zeroPoints[0] = zeroPoints[1] = draftZeroPoint(&draft, elementTypeOf(mlirValueGetType(other)));
+  }
+
   // A weight that is repeated meets the batch as one matrix, stacked while its own dimension is
   // the rows.
   if (isWeightFirst)
@@ -123,9 +166,9 @@ MlirOperation swapFactors(Rewriter *rewriter, const FusionSite *site) {
   Matrices whole = isWeightFirst ? transposed(matricesOf(type)) : matricesOf(type);
   Matrices product = stacks ? stacked(whole) : whole;
 
-  MlirValue weight = draftWeight(&draft, site);
+  MlirValue weight = draftWeight(&draft, site, mlirValueIsNull(narrow));
   MlirValue operands[] = {isWeightFirst ? other : weight, isWeightFirst ? weight : other,
-                          mlirOperationGetOperand(op, 3), mlirOperationGetOperand(op, 2)};
+                          zeroPoints[1], zeroPoints[0]};
   MlirOperation swapped = insertBefore(op, mlirOperationClone(op));
   mlirOperationSetOperands(swapped, COUNT_OF(operands), operands);
   MlirValue result = mlirOperationGetResult(swapped, 0);
