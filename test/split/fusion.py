@@ -424,6 +424,7 @@ class Fusion(unittest.TestCase):
         choose, functions = random.Random(0), [Function() for _ in range(60)]
         text = "".join(f.text(f"f{n}", random_chain(f, choose)) for n, f in enumerate(functions))
         self.run_exactly(text, "--prerun=max-growth=0")
+        self.run_exactly(text, "--prerun=max-growth=60")
         self.assertGreater(outcomes(text, "max-growth=0").count(("tosa.transpose", "fused")), 10)
 
     def test_weights_in_the_module(self):

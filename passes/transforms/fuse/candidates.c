@@ -24,14 +24,14 @@ static bool isStep(AnalysisCache *analyses, MlirOperation op) {
          constantsFind(&analyses->constants, mlirOperationGetResult(op, 0)) >= 0;
 }
 
-static bool readPermutation(MlirOperation op, Link *link) {
+static bool readPermutation(MlirOperation op, CopyLink *link) {
   return (mlirOperationGetNumRegions(op) || opRowOf(op)->copy == COPY_PERMUTE) &&
          readLink(op, link) && linkPermutes(link);
 }
 
 static void addRead(AnalysisCache *analyses, WeightReads *reads, MlirValue root,
                     MlirOperation user) {
-  Link link;
+  CopyLink link;
   bool isSlice = opRowOf(user)->copy == COPY_SLICE && isStep(analyses, user) &&
                  typeHasStaticShape(resultType(user, 0));
   // A region is not part of the signature, so only a plain copy counts as a repeat.
@@ -67,7 +67,7 @@ static WeightReads *countReads(AnalysisCache *analyses) {
 
 /// Whether storing the result would free as many bytes: it comes from a weight by copies that add
 /// nothing, and no part of that weight is read twice.
-static bool paysForItself(AnalysisCache *analyses, WeightReads **reads, Link link) {
+static bool paysForItself(AnalysisCache *analyses, WeightReads **reads, CopyLink link) {
   for (int depth = 0; depth < MOST_LINKS; ++depth) {
     int s = constantsFindStep(&analyses->constants, link.input);
     int64_t bytes = bytesOfType(mlirValueGetType(link.input));
@@ -83,7 +83,7 @@ static bool paysForItself(AnalysisCache *analyses, WeightReads **reads, Link lin
     if (!valueHasOneUse(link.input))
       return false;
     if (opRowOf(step->op)->copy == COPY_SLICE)
-      link = (Link){.op = step->op, .input = mlirOperationGetOperand(step->op, 0)};
+      link = (CopyLink){.op = step->op, .input = mlirOperationGetOperand(step->op, 0)};
     else if (!readLink(step->op, &link))
       return false;
   }
@@ -95,7 +95,7 @@ MlirValue *findCandidates(AnalysisCache *analyses) {
   WeightReads *reads = NULL;
   MlirValue *candidates = NULL;
   for (ptrdiff_t s = 0; s < arrlen(steps); ++s) {
-    Link link;
+    CopyLink link;
     if (steps[s].kind == STEP_WORK && readPermutation(steps[s].op, &link) &&
         !paysForItself(analyses, &reads, link))
       arrput(candidates, linkResult(&link));

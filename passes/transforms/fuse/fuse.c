@@ -9,6 +9,7 @@
 
 #include "capi/core/data_type.h"
 #include "passes/analysis/in_place.h"
+#include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/rewrite/scalars.h"
 #include "passes/plan/trial.h"
@@ -46,19 +47,21 @@ static bool isTosaMatmul(MlirOperation op) {
   return opRowOf(op)->contraction && !opRowOf(op)->contraction->numChannels;
 }
 
+/// A tosa.cast stays an op of its own, so each site that shared it would repeat it.
+static bool takesConversion(MlirOperation consumer, const CopyLink *link, bool isShared) {
+  return isTosaMatmul(consumer) ? opIsFrontEnd(link->op) && !isShared : bodyCanConvert(link);
+}
+
 /// Walks back to the farthest refused permutation, and on over the links that nothing else needs.
 /// It stops at a value that is stored.
-static Link *findLinks(Fusion *fusion, MlirOperation consumer, MlirValue value) {
+static CopyLink *findLinks(Fusion *fusion, MlirOperation consumer, MlirValue value) {
   bool isShared = false;
-  Link *links = NULL, link;
+  CopyLink *links = NULL, link;
   size_t numTaken = 0;
   for (; arrlen(links) < MOST_LINKS && readLink(definingOp(value), &link); value = link.input) {
     isShared |= !valueHasOneUse(value);
-    // A tosa.cast stays an op of its own, so each site that shared it would repeat it.
-    bool canConvert = isTosaMatmul(consumer)
-                          ? !link.conversion.ptr || (opIsFrontEnd(link.op) && !isShared)
-                          : bodyCanConvert(&link);
-    if (!canConvert || isRemoved(fusion, value))
+    if (isRemoved(fusion, value) ||
+        (link.conversion.ptr && !takesConversion(consumer, &link, isShared)))
       break;
     bool extends = numTaken && numTaken == arrlenu(links) && valueHasOneUse(value);
     arrput(links, link);
@@ -81,11 +84,22 @@ static bool traceLayout(FusionSite *site) {
   return true;
 }
 
+/// If the fold may store a small weight, a second run could split its conversion out of the body.
+static bool convertsSmallWeight(const Fusion *fusion, const FusionSite *site) {
+  MlirType weight = mlirValueGetType(siteWeight(site));
+  MlirType element = elementTypeOf(operandType(site->consumer, site->operand));
+  return !mlirTypeEqual(elementTypeOf(weight), element) &&
+         !isLargeTensor(withElementType(weight, element)) &&
+         bytesOfType(weight) <= fusion->rewriter.session->options.maxGrowth;
+}
+
 /// Gives up the farthest links until the consumer can read what is left.
 static bool fitSite(Fusion *fusion, FusionSite *site) {
   for (; arrlen(site->links); (void)arrpop(site->links))
     // Reading the weight this late could keep a loop from overwriting it in place.
-    if (traceLayout(site) && (!isTosaMatmul(site->consumer) || bytesMovedBySwap(site) >= 0) &&
+    if (traceLayout(site) &&
+        (isTosaMatmul(site->consumer) ? bytesMovedBySwap(site) >= 0
+                                      : !convertsSmallWeight(fusion, site)) &&
         !resultMustStayInPlace(&fusion->carried, siteWeight(site)))
       return true;
   arrfree(site->links);
@@ -94,7 +108,7 @@ static bool fitSite(Fusion *fusion, FusionSite *site) {
 
 static void addSites(Fusion *fusion, MlirOperation op) {
   Structure structure;
-  Link link;
+  CopyLink link;
   bool isTosa = isTosaMatmul(op);
   if (!isTosa && (!readStructure(op, &structure) || readLink(op, &link)))
     return;
@@ -151,7 +165,7 @@ static ptrdiff_t dropUses(LinkUses *uses, const FusionSite *site) {
 
 /// Whether a permutation goes, and moved more bytes than what takes its place.
 static bool isWorthFusing(Fusion *fusion, LinkUses *uses, const FusionSite *site) {
-  for (const Link *link = site->links; link < site->links + arrlen(site->links); ++link) {
+  for (const CopyLink *link = site->links; link < site->links + arrlen(site->links); ++link) {
     const LinkUses *own = hmgetp(uses, linkResult(link));
     if (setContains(&fusion->refused, own->key) && !own->usesLeft &&
         own->bytesMoved < bytesOfType(mlirValueGetType(own->key)))

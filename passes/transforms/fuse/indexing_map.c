@@ -12,7 +12,7 @@ static bool isFloatExtension(MlirOperation conversion) {
   return from.kind == ELEMENT_FLOAT && to.kind == ELEMENT_FLOAT && from.bits < to.bits;
 }
 
-bool bodyCanConvert(const Link *link) {
+bool bodyCanConvert(const CopyLink *link) {
   return !opIsFrontEnd(link->conversion) || isFloatExtension(link->conversion);
 }
 
@@ -62,7 +62,7 @@ static bool canStayNamed(const FusionSite *site, const Structure *consumer, Mlir
     return false;
   bool hasTypeOfSums = mlirTypeEqual(elementTypeOf(operandType(consumer->op, site->operand)),
                                      elementTypeOf(resultType(consumer->op, 0)));
-  for (const Link *link = site->links; link < site->links + arrlen(site->links); ++link)
+  for (const CopyLink *link = site->links; link < site->links + arrlen(site->links); ++link)
     if (link->conversion.ptr && (!hasTypeOfSums || !isFloatExtension(link->conversion)))
       return false;
   // Only a batch loop may leave a factor.
@@ -120,7 +120,7 @@ static MlirOperation chooseOp(const FusionSite *site, const Structure *consumer,
 /// Gives the body an argument with the weight's own element type, and converts it there.
 static void convertInBody(const FusionSite *site, MlirBlock body) {
   MlirValue argument = mlirBlockGetArgument(body, site->operand);
-  for (const Link *link = site->links; link < site->links + arrlen(site->links); ++link) {
+  for (const CopyLink *link = site->links; link < site->links + arrlen(site->links); ++link) {
     if (mlirOperationIsNull(link->conversion))
       continue;
     MlirType wide = mlirValueGetType(argument);

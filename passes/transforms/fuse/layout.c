@@ -1,15 +1,15 @@
 #include "passes/transforms/fuse/layout.h"
 
 /// With every stride 0.
-static Layout shapeOf(MlirType type) {
-  Layout layout = {.rank = (int)mlirShapedTypeGetRank(type)};
+static StridedView shapeOf(MlirType type) {
+  StridedView layout = {.rank = (int)mlirShapedTypeGetRank(type)};
   for (int d = 0; d < layout.rank; ++d)
     layout.extents[d] = mlirShapedTypeGetDimSize(type, d);
   return layout;
 }
 
-Layout layoutOfWeight(MlirType type) {
-  Layout layout = shapeOf(type);
+StridedView layoutOfWeight(MlirType type) {
+  StridedView layout = shapeOf(type);
   int64_t stride = 1;
   for (int d = layout.rank - 1; d >= 0; --d) {
     layout.strides[d] = layout.extents[d] == 1 ? 0 : stride;
@@ -19,8 +19,8 @@ Layout layoutOfWeight(MlirType type) {
 }
 
 /// A run is a stretch of dimensions that one stride describes. The innermost comes first.
-static Layout findRuns(const Layout *layout) {
-  Layout runs = {0};
+static StridedView findRuns(const StridedView *layout) {
+  StridedView runs = {0};
   for (int d = layout->rank - 1; d >= 0; --d) {
     int64_t extent = layout->extents[d];
     int last = runs.rank - 1;
@@ -39,8 +39,8 @@ static Layout findRuns(const Layout *layout) {
 }
 
 /// Cuts the runs into the new dimensions, from the innermost.
-static bool reshape(const Layout *from, Layout *to) {
-  Layout runs = findRuns(from);
+static bool reshape(const StridedView *from, StridedView *to) {
+  StridedView runs = findRuns(from);
   int run = 0;
   for (int d = to->rank - 1; d >= 0; --d) {
     int64_t extent = to->extents[d];
@@ -59,7 +59,7 @@ static bool reshape(const Layout *from, Layout *to) {
   return run == runs.rank || (run == runs.rank - 1 && !runs.strides[run]);
 }
 
-static bool moveDimensions(const Layout *from, Layout *to, const Link *link) {
+static bool moveDimensions(const StridedView *from, StridedView *to, const CopyLink *link) {
   for (int d = 0; d < from->rank; ++d) {
     int target = link->kind == COPY_BY_MAPS ? link->targets[d] : d;
     if (!from->strides[d])
@@ -75,13 +75,13 @@ static bool moveDimensions(const Layout *from, Layout *to, const Link *link) {
   return true;
 }
 
-bool layoutThroughLink(Layout *layout, const Link *link) {
-  Layout from = *layout;
+bool layoutThroughLink(StridedView *layout, const CopyLink *link) {
+  StridedView from = *layout;
   *layout = shapeOf(resultType(link->op, 0));
   return link->kind == COPY_RESHAPE ? reshape(&from, layout) : moveDimensions(&from, layout, link);
 }
 
-Axes axesInWeightOrder(const Layout *layout) {
+Axes axesInWeightOrder(const StridedView *layout) {
   Axes axes = {0};
   for (int d = 0; d < layout->rank; ++d) {
     if (!layout->strides[d])

@@ -11,16 +11,16 @@
 typedef struct {
   int rank;
   int64_t extents[PRERUN_MAX_RANK], strides[PRERUN_MAX_RANK];
-} Layout;
+} StridedView;
 
 /// Of a weight itself, which has a static shape.
-Layout layoutOfWeight(MlirType type);
+StridedView layoutOfWeight(MlirType type);
 
 /// From the link's input to its result. False if no strides describe that, as when a reshape joins
 /// two dimensions that a transpose has swapped.
-bool layoutThroughLink(Layout *layout, const Link *link);
+bool layoutThroughLink(StridedView *layout, const CopyLink *link);
 
 /// The dimensions that have a stride, in the weight's order. Their extents are a shape for it.
-Axes axesInWeightOrder(const Layout *layout);
+Axes axesInWeightOrder(const StridedView *layout);
 
 #endif // PRERUN_FUSE_LAYOUT_H

@@ -18,7 +18,7 @@ static bool isWidening(MlirOperation op) {
 }
 
 /// Gives each dimension of the input the place in the result of the loop that `loops` has for it.
-static bool placeLoops(Link *link, const Structure *structure, const int *loops) {
+static bool placeLoops(CopyLink *link, const Structure *structure, const int *loops) {
   MlirType type = mlirValueGetType(link->input);
   for (int d = 0; d < mlirShapedTypeGetRank(type); ++d) {
     Axes axis = {1, {loops[d]}, {0}};
@@ -32,7 +32,7 @@ static bool placeLoops(Link *link, const Structure *structure, const int *loops)
 }
 
 /// A body that picks its element by a tensor.extract, at nothing but loop counters.
-static bool readPickingBody(Link *link, const Structure *structure, MlirOperation pick) {
+static bool readPickingBody(CopyLink *link, const Structure *structure, MlirOperation pick) {
   FOR_EACH_OP (op, structure->body) {
     if (!mlirOperationEqual(op, pick) && !opHas(op, TRAIT_LOOP_INDEX) && !opIsBodyYield(op))
       return false;
@@ -55,7 +55,7 @@ static bool readPickingBody(Link *link, const Structure *structure, MlirOperatio
   return placeLoops(link, structure, loops);
 }
 
-static bool readStructuredLink(Link *link) {
+static bool readStructuredLink(CopyLink *link) {
   Structure structure;
   if (!readStructure(link->op, &structure) || !isElementwise(&structure))
     return false;
@@ -79,11 +79,11 @@ static bool readStructuredLink(Link *link) {
   return placeLoops(link, &structure, loops);
 }
 
-bool readLink(MlirOperation op, Link *link) {
+bool readLink(MlirOperation op, CopyLink *link) {
   if (mlirOperationIsNull(op) || mlirOperationGetNumResults(op) != 1 ||
       !mlirOperationGetNumOperands(op) || !isPlainTensor(resultType(op, 0)))
     return false;
-  *link = (Link){.op = op, .input = mlirOperationGetOperand(op, 0), .kind = COPY_RETYPE};
+  *link = (CopyLink){.op = op, .input = mlirOperationGetOperand(op, 0), .kind = COPY_RETYPE};
   if (mlirOperationGetNumRegions(op))
     return readStructuredLink(link);
   if (!isPlainTensor(operandType(op, 0)))
@@ -106,7 +106,7 @@ bool readLink(MlirOperation op, Link *link) {
   return kind != COPY_SLICE;
 }
 
-bool linkPermutes(const Link *link) {
+bool linkPermutes(const CopyLink *link) {
   int64_t rank = mlirShapedTypeGetRank(mlirValueGetType(link->input));
   for (int d = 0, last = -1; link->kind == COPY_BY_MAPS && d < rank; ++d) {
     if (link->targets[d] >= 0 && link->targets[d] < last)

@@ -20,15 +20,17 @@ typedef struct {
   int targets[PRERUN_MAX_RANK];
   /// What converts each element: `op` itself, or the one op in its body. Null if nothing does.
   MlirOperation conversion;
-} Link;
+} CopyLink;
 
 /// False for any other op, or a null one. Of conversions, it takes a front end's and those that
 /// widen.
-bool readLink(MlirOperation op, Link *link);
+bool readLink(MlirOperation op, CopyLink *link);
 
 /// Whether the link changes the order of the dimensions.
-bool linkPermutes(const Link *link);
+bool linkPermutes(const CopyLink *link);
 
-static inline MlirValue linkResult(const Link *link) { return mlirOperationGetResult(link->op, 0); }
+static inline MlirValue linkResult(const CopyLink *link) {
+  return mlirOperationGetResult(link->op, 0);
+}
 
 #endif // PRERUN_FUSE_LINK_H

@@ -10,15 +10,15 @@ typedef struct {
   MlirOperation consumer;
   int operand;
   /// From the operand back to the weight, which is the input of the last. An stb_ds array.
-  Link *links;
+  CopyLink *links;
   /// Of the operand.
-  Layout layout;
+  StridedView layout;
 } FusionSite;
 
 static inline MlirValue siteWeight(const FusionSite *site) { return arrlast(site->links).input; }
 
-/// Whether the body of a structured op can do the link's conversion, if it has one.
-bool bodyCanConvert(const Link *link);
+/// Whether the body of a structured op can do the link's conversion.
+bool bodyCanConvert(const CopyLink *link);
 
 /// For a structured consumer. Returns the op that reads the weight now, which may have replaced the
 /// consumer. Null, with nothing changed, if no map will do.

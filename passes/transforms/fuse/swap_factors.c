@@ -98,7 +98,7 @@ static MlirValue findNarrowFactor(const FusionSite *site) {
   if (numCasts != 1 || numDynamic > 1 || !mlirTypeIsAF32(elementTypeOf(wide)) ||
       (!mlirTypeIsABF16(narrow) && !mlirTypeIsAF16(narrow)))
     return none;
-  Link link;
+  CopyLink link;
   for (int depth = 0; depth < MOST_LINKS && readLink(definingOp(value), &link); ++depth) {
     value = link.input;
     if (link.kind != COPY_RESHAPE && link.kind != COPY_RETYPE)
