@@ -180,10 +180,9 @@ def two_consumers(f):
 @case("contract")
 def both_factors(f):
     a, b = f.transposed(f.tied("16x8xf32")), f.broadcast(f.transposed(f.tied()), 2)
-    a = f.op(
-        f"tensor.expand_shape {a[0]} [[0, 1], [2]] output_shape [2, 4, 16] : tensor<8x16xf32> into tensor<2x4x16xf32>",
-        "2x4x16xf32",
-    )
+    types = "tensor<8x16xf32> into tensor<2x4x16xf32>"
+    text = f"tensor.expand_shape {a[0]} [[0, 1], [2]] output_shape [2, 4, 16] : {types}"
+    a = f.op(text, "2x4x16xf32")
     return [f.linalg("batch_matmul", [a, b], "2x4x24xf32")]
 
 

@@ -85,21 +85,26 @@ static bool traceLayout(FusionSite *site) {
 }
 
 /// If the fold may store a small weight, a second run could split its conversion out of the body.
-static bool convertsSmallWeight(const Fusion *fusion, const FusionSite *site) {
+static void stopAtSmallConversion(const Fusion *fusion, FusionSite *site) {
   MlirType weight = mlirValueGetType(siteWeight(site));
   MlirType element = elementTypeOf(operandType(site->consumer, site->operand));
-  return !mlirTypeEqual(elementTypeOf(weight), element) &&
-         !isLargeTensor(withElementType(weight, element)) &&
-         bytesOfType(weight) <= fusion->rewriter.session->options.maxGrowth;
+  if (isLargeTensor(withElementType(weight, element)) ||
+      bytesOfType(weight) > fusion->rewriter.session->options.maxGrowth)
+    return;
+  size_t count = 0;
+  while (count < arrlenu(site->links) && mlirOperationIsNull(site->links[count].conversion))
+    ++count;
+  arrsetlen(site->links, count);
 }
 
 /// Gives up the farthest links until the consumer can read what is left.
 static bool fitSite(Fusion *fusion, FusionSite *site) {
+  bool isTosa = isTosaMatmul(site->consumer);
+  if (!isTosa && arrlen(site->links))
+    stopAtSmallConversion(fusion, site);
   for (; arrlen(site->links); (void)arrpop(site->links))
     // Reading the weight this late could keep a loop from overwriting it in place.
-    if (traceLayout(site) &&
-        (isTosaMatmul(site->consumer) ? bytesMovedBySwap(site) >= 0
-                                      : !convertsSmallWeight(fusion, site)) &&
+    if (traceLayout(site) && (!isTosa || bytesMovedBySwap(site) >= 0) &&
         !resultMustStayInPlace(&fusion->carried, siteWeight(site)))
       return true;
   arrfree(site->links);
