@@ -16,6 +16,7 @@
 #include "passes/transforms/bind/locate.h"
 #include "passes/transforms/fold/arguments.h"
 #include "passes/transforms/fold/fold.h"
+#include "passes/transforms/fuse/fuse.h"
 #include "passes/transforms/gpu/copy_attributes.h"
 #include "passes/transforms/hoist/hoist.h"
 #include "passes/transforms/lower_parameters/lower_parameters.h"
@@ -193,8 +194,8 @@ const BridgePass passTable[] = {
      .options = OPTIONS(FOLD_OPTIONS, &inputShapesOption, &exactOption, &hoistOption),
      .addDependentDialects = addHoistDialects,
      STAGES({"refine", declareAndRefine}, {"load", loadAndRefine}, {"sizes", settleSizes},
-            {"split", splitGenerics}, {"absorb", absorbScales}, {"fold", foldConstants},
-            {"refine-again", refineAgain}, {"hoist", hoistIfWanted})},
+            {"fuse", fusePermutations}, {"split", splitGenerics}, {"absorb", absorbScales},
+            {"fold", foldConstants}, {"refine-again", refineAgain}, {"hoist", hoistIfWanted})},
     {.argument = "const-propagate",
      .description = "Mark the ops that depend only on constants with pre_run = true",
      .options = OPTIONS(ARGUMENT_OPTIONS),
@@ -208,7 +209,8 @@ const BridgePass passTable[] = {
      .description = "Lift weight-only work out of the bodies of linalg.generic ops",
      .options = OPTIONS(REWRITE_OPTIONS),
      .addDependentDialects = addFoldDialects,
-     STAGES({"load", loadInputs}, {"split", splitGenerics}, {"report", listUnknownOps})},
+     STAGES({"load", loadInputs}, {"fuse", fusePermutations}, {"split", splitGenerics},
+            {"report", listUnknownOps})},
     {.argument = "prerun-absorb",
      .description = "Move constant scales and shifts into the convolution or matmul before them",
      .options = OPTIONS(REWRITE_OPTIONS, &exactOption),
