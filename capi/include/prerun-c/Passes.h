@@ -28,6 +28,19 @@ typedef struct PrerunPassOption {
   const char *value;
 } PrerunPassOption;
 
+/// Teaches Prerun a dialect, through the lowering that the dialect's makers wrote.
+typedef struct PrerunLowering {
+  /// The dialect's namespace, such as "stablehlo". The ops of all dialects that have the same
+  /// `lower` and `userData` come in one module.
+  const char *dialect;
+  /// `scratch` has a public func.func for each distinct op. This turns their bodies into ops that
+  /// Prerun evaluates, and keeps their names. It returns `scratch`, changed in place, or a new
+  /// module of the same context, which Prerun destroys. If it returns null, Prerun calls it again
+  /// on parts, to find the ops that fail. It is called on the thread that runs the pass.
+  MlirModule (*lower)(MlirModule scratch, void *userData);
+  void *userData;
+} PrerunLowering;
+
 /// Whatever is zero is not given. The stores and `userData` must outlive the pass's last run.
 typedef struct PrerunPassConfig {
   const PrerunPassOption *options;
@@ -41,6 +54,10 @@ typedef struct PrerunPassConfig {
   /// Is called after each run that succeeds, on its thread. The report lives until it returns.
   void (*onReport)(PrerunReport report, void *userData);
   void *userData;
+  /// As `lower-with=`, for dialects that no registered pipeline lowers. The array must outlive the
+  /// pass's last run.
+  const PrerunLowering *lowerings;
+  intptr_t numLowerings;
 } PrerunPassConfig;
 
 /// The pass of that name, such as "prerun", which runs on builtin.module. The caller gives it to a
