@@ -39,6 +39,8 @@ public:
   void getDependentDialects(DialectRegistry &registry) const override {
     if (table->addDependentDialects)
       table->addDependentDialects(wrap(&registry));
+    if (table->addOptionDialects)
+      table->addOptionDialects(table, getValues().data(), wrap(&registry));
   }
 
 protected:

@@ -24,6 +24,9 @@ typedef struct BridgePass {
   const BridgePassOption *const *options;
   /// Adds the dialects whose ops the pass may create. May be null.
   void (*addDependentDialects)(MlirDialectRegistry registry);
+  /// The same, for the dialects that depend on its options. `values` is as for `run`.
+  void (*addOptionDialects)(const struct BridgePass *pass, const char *const *values,
+                            MlirDialectRegistry registry);
   /// `values` has one text per option, which is null if it was not given, and empty if false.
   MlirLogicalResult (*run)(const struct BridgePass *pass, MlirOperation module,
                            const char *const *values);

@@ -72,7 +72,8 @@ static Status checkText(const BridgePass *pass, const BridgePassOption *option, 
                         MlirLocation location) {
   bool isInput = option == &parametersOption || option == &paramNamesOption;
   bool isPath = isInput || option == &exportOption || option == &reportOption;
-  if (isInput && access(text, F_OK) == 0)
+  // A pipeline has options of its own, and its parser finds the mistakes.
+  if (option == &lowerWithOption || (isInput && access(text, F_OK) == 0))
     return STATUS_OK;
   const char *doubtful = isPath ? skipExistingFolders(text) : text;
   const char *joined = findJoinedOption(pass, doubtful);

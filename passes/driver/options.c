@@ -29,6 +29,8 @@ const BridgePassOption maxGrowthOption = {
     "max-growth", "How far stored values may exceed the bytes that they free (64KiB, or inf)",
     false};
 const BridgePassOption maxWorkOption = {"max-work", "Scalar steps allowed for one value", false};
+const BridgePassOption lowerWithOption = {
+    "lower-with", "The passes that lower other dialects, as DIALECT:PIPELINE,...", false};
 const BridgePassOption exactOption = {"exact", "Make only bit-exact rewrites: do not absorb", true};
 const BridgePassOption hoistOption = {
     "hoist", "Move what cannot be evaluated now into @NAME_pre_run, which runs once", true};

@@ -8,7 +8,7 @@
 
 extern const BridgePassOption parametersOption, paramNamesOption, exportOption, constArgsOption,
     entryOption, inputShapesOption, maxGrowthOption, maxWorkOption, exactOption, hoistOption,
-    reportOption, renameOption, exportAsOption, overlayOption;
+    reportOption, renameOption, exportAsOption, overlayOption, lowerWithOption;
 
 /// The position of the pass's option of that name, or -1.
 ptrdiff_t findOption(const BridgePass *pass, const char *name);

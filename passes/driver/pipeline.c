@@ -6,6 +6,7 @@
 #include "passes/driver/files/guard.h"
 #include "passes/driver/plugin.h"
 #include "passes/driver/report/formats.h"
+#include "passes/ops/interpreter/converter.h"
 #include "passes/ops/interpreter/evaluator.h"
 #include "passes/ops/table.h"
 #include "passes/plan/copies.h"
@@ -18,6 +19,7 @@
 #include "passes/transforms/lower_ts/lower_ts.h"
 #include "passes/transforms/propagate/propagate.h"
 #include "passes/transforms/refine/refine.h"
+#include "passes/transforms/sink/sink.h"
 #include "passes/transforms/split/split.h"
 
 /// A list of stages ends with a null name.
@@ -32,9 +34,12 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
   Session session = {.module = module, .conversions = conversionCacheCreate()};
   MlirLocation location = mlirOperationGetLocation(module);
   Status status = readOptions(pass, values, location, &session.options);
+  const PrerunPassConfig *config = &session.options.config;
+  if (isOk(status))
+    status = opTableBeginRun(module, optionText(pass, values, &lowerWithOption), config->lowerings,
+                             config->numLowerings);
   if (isOk(status) && pass->declare)
     status = checkFiles(&session, pass, values);
-  const PrerunPassConfig *config = &session.options.config;
   if (isOk(status) && (*session.options.report || config->onReport))
     session.report = allocate(1, sizeof(Report));
   if (isOk(status) && *session.options.exportPath)
@@ -73,6 +78,11 @@ static Status loadInputs(Session *session) {
   return isExporting(&session->options) ? checkNoExterns(session) : STATUS_OK;
 }
 
+static Status loadAndSink(Session *session) {
+  TRY(loadInputs(session));
+  return sinkWeights(session);
+}
+
 static Status refine(Session *session) {
   return refineShapes(session->module, session->options.entry, session->options.inputShapes,
                       &session->warnings);
@@ -97,7 +107,7 @@ static Status refineAgain(Session *session) {
 
 /// A parameter that was declared dynamic has a shape once it is loaded.
 static Status loadAndRefine(Session *session) {
-  TRY(loadInputs(session));
+  TRY(loadAndSink(session));
   return prerunParameterStoreIsNull(session->parameters) ? STATUS_OK : refineAgain(session);
 }
 
@@ -105,7 +115,7 @@ static Status loadAndRefine(Session *session) {
 /// shapes, and those may make more ops constant.
 static Status settleSizes(Session *session) {
   enum { MOST_ROUNDS = 8 };
-  bool hasFolded = true;
+  bool hasFolded = !opTableModelDialect();
   for (int round = 0; hasFolded && round < MOST_ROUNDS && hasDynamicShape(session->module);
        ++round) {
     TRY(foldSizes(session, &hasFolded));
@@ -119,6 +129,11 @@ static void addFoldDialects(MlirDialectRegistry registry) {
   evaluatorAddDependentDialects(registry);
   copiesAddDependentDialects(registry);
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__ml_program__(), registry);
+}
+
+static void addLoweredDialects(const BridgePass *pass, const char *const *values,
+                               MlirDialectRegistry registry) {
+  convertersAddDependentDialects(optionText(pass, values, &lowerWithOption), registry);
 }
 
 /// These include all that shape refinement needs.
@@ -158,7 +173,7 @@ static MlirLogicalResult runCopyAttributes(const BridgePass *pass, MlirOperation
 }
 
 #define OPTIONS(...) ((const BridgePassOption *const[]){__VA_ARGS__, NULL})
-#define ARGUMENT_OPTIONS &constArgsOption, &paramNamesOption, &entryOption
+#define ARGUMENT_OPTIONS &constArgsOption, &paramNamesOption, &entryOption, &lowerWithOption
 #define FOLD_OPTIONS                                                                               \
   ARGUMENT_OPTIONS, &parametersOption, &renameOption, &exportOption, &exportAsOption,              \
       &overlayOption, &maxGrowthOption, &maxWorkOption, &reportOption
@@ -169,7 +184,7 @@ static MlirLogicalResult runCopyAttributes(const BridgePass *pass, MlirOperation
 /// Makes a pass run these stages in one session, with its files guarded against conflicts.
 #define STAGES(...)                                                                                \
   .run = runStages, .userData = (const Stage[]){__VA_ARGS__, {0}}, .declare = declareFiles,        \
-  .retract = retractFiles
+  .retract = retractFiles, .addOptionDialects = addLoweredDialects
 
 const BridgePass passTable[] = {
     {.argument = "prerun",
@@ -187,7 +202,7 @@ const BridgePass passTable[] = {
      .description = "Evaluate the ops that depend only on constants, and store their results",
      .options = OPTIONS(FOLD_OPTIONS),
      .addDependentDialects = addFoldDialects,
-     STAGES({"load", loadInputs}, {"fold", foldConstants})},
+     STAGES({"load", loadAndSink}, {"fold", foldConstants})},
     {.argument = "prerun-split",
      .description = "Lift weight-only work out of the bodies of linalg.generic ops",
      .options = OPTIONS(REWRITE_OPTIONS),

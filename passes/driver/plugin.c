@@ -62,6 +62,8 @@ static Status readConfig(const BridgePass *pass, const PrerunPassConfig *config,
     TRY(setOption(pass, config->options[i], location, values));
   if (config->onReport && findOption(pass, reportOption.name) < 0)
     return errorAt(location, "pass '%s' makes no report", pass->argument);
+  if (config->numLowerings && findOption(pass, lowerWithOption.name) < 0)
+    return errorAt(location, "pass '%s' takes no lowerings", pass->argument);
   if (config->exported.ptr && config->exported.ptr == config->parameters.ptr)
     return errorAt(location, "a pass cannot export to the store that it reads");
   TRY(checkStore(pass, values, &parametersOption, config->parameters, location));
