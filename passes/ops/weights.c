@@ -1,6 +1,7 @@
 #include "passes/ops/weights.h"
 
 #include "capi/core/attribute_data.h"
+#include "passes/ops/table.h"
 
 extern const WeightForm tosaWeights, complexWeights, arithWeights, mlProgramWeights;
 
@@ -175,8 +176,8 @@ bool valueFindSource(MlirValue value, BridgeSymbolCache *symbols, ParameterSourc
     source->name = mlirStringAttrGetValue(name);
     return true;
   }
-  if (bridgeOpIsConstantLike(op)) {
-    source->attribute = bridgeOpGetConstantValue(op);
+  if (opIsConstant(op)) {
+    source->attribute = opConstantValue(op);
     if (mlirAttributeIsNull(source->attribute))
       return false;
     source->name = resourceKey(source->attribute);

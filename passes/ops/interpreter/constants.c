@@ -21,7 +21,7 @@ static bool wrapIndices(Call *call) {
 }
 
 static bool readAttribute(Call *call, MlirAttribute attribute) {
-  MlirType type = resultType(call->op, 0);
+  MlirType type = builtinTypeOf(resultType(call->op, 0));
   if (mlirAttributeIsNull(attribute) || call->numResults != 1)
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
   if (elementOf(type).kind == ELEMENT_NONE) {
@@ -55,7 +55,7 @@ static bool readAttribute(Call *call, MlirAttribute attribute) {
          wrapIndices(call);
 }
 
-bool runConstant(Call *call) { return readAttribute(call, bridgeOpGetConstantValue(call->op)); }
+bool runConstant(Call *call) { return readAttribute(call, opConstantValue(call->op)); }
 
 bool runGlobalLoad(Call *call) {
   MlirOperation global = loadedImmutableGlobal(call->op, call->evaluator->symbols);

@@ -47,14 +47,17 @@ static Status refineFromEntry(MlirOperation module, const char *entry, const cha
 
 Status refineShapes(MlirOperation module, const char *entry, const char *inputShapes,
                     Warnings **warnings) {
+  // Such a dialect has a refinement of its own, which its compiler runs.
+  if (opTableModelDialect() && !*inputShapes)
+    return STATUS_OK;
   return *inputShapes ? refineFromEntry(module, entry, inputShapes, warnings)
                       : refineModule(module, (MlirOperation){NULL}, NULL, warnings);
 }
 
 Status refineShapesAgain(MlirOperation module, const char *entry, bool fixesEntry,
                          Warnings **warnings) {
-  return fixesEntry ? refineFromEntry(module, entry, "", warnings)
-                    : refineShapes(module, "", "", warnings);
+  return fixesEntry && !opTableModelDialect() ? refineFromEntry(module, entry, "", warnings)
+                                              : refineShapes(module, "", "", warnings);
 }
 
 void addRefineShapesDialects(MlirDialectRegistry registry) {

@@ -2,6 +2,7 @@
 
 #include "capi/core/functions.h"
 #include "passes/ops/emit.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
 #include "passes/ops/shapes/empty_tensors.h"
 #include "passes/plan/copies.h"
@@ -46,7 +47,7 @@ static MlirValue valueAs(const Retyper *retyper, int value, MlirType type, MlirO
     return original;
   // The terminator that holds a loop's updates may hold nothing else.
   return emitBefore(opHas(user, TRAIT_UPDATES_LOOP) ? mlirOperationGetParentOperation(user) : user,
-                    "tensor.cast", 1, &best, type, NULL);
+                    nameOfShapeCast(), 1, &best, type, NULL);
 }
 
 /// Whether `type` leaves an extent of the value's type dynamic.
