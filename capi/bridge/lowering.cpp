@@ -1,6 +1,7 @@
 #include "capi/bridge/lowering.h"
 
 #include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Pass.h"
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Conversion/TosaToArith/TosaToArith.h"
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
@@ -33,6 +34,10 @@ void bridgeRegisterLoweringPasses(void) {
 
 void bridgePipelineAddDependentDialects(const char *pipeline, MlirDialectRegistry registry) {
   OpPassManager passes;
-  if (succeeded(parsePassPipeline(pipeline, passes)))
+  if (succeeded(parsePassPipeline(pipeline, passes, llvm::nulls())))
     passes.getDependentDialects(*unwrap(registry));
+}
+
+MlirPassManager bridgePassManagerCreateNesting(MlirContext context) {
+  return wrap(new PassManager(unwrap(context), "builtin.module", OpPassManager::Nesting::Implicit));
 }

@@ -3,7 +3,7 @@
 #ifndef PRERUN_BRIDGE_LOWERING_H
 #define PRERUN_BRIDGE_LOWERING_H
 
-#include "mlir-c/IR.h"
+#include "mlir-c/Pass.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -14,6 +14,9 @@ void bridgeRegisterLoweringPasses(void);
 
 /// `pipeline` is a list of registered passes.
 void bridgePipelineAddDependentDialects(const char *pipeline, MlirDialectRegistry registry);
+
+/// A pass manager on builtin.module that puts a pass on functions where it belongs.
+MlirPassManager bridgePassManagerCreateNesting(MlirContext context);
 
 #ifdef __cplusplus
 }

@@ -12,6 +12,9 @@
   ROW(NO_CONVERSION, "no-conversion", "upstream does not lower the op")                            \
   ROW(FAULTY_CONVERSION, "faulty-conversion", "upstream lowers this form of the op wrongly")       \
   ROW(UNSPECIFIED, "unspecified", "the op's definition leaves this result to the back end")        \
+  ROW(EFFECT, "effect", "it has an effect, or need not give the same each time")                   \
+  ROW(BARRIER, "barrier", "it is there to keep a compiler from folding")                           \
+  ROW(SHARDED, "sharded", "its result depends on the device, or is spread over devices")           \
   ROW(KERNEL_FAILED, "kernel-failed", "the op's kernel failed")                                    \
   ROW(ELIDED, "elided", "a weight is elided")                                                      \
   ROW(NO_VALUE, "no-value", "a weight has no value until run time")                                \

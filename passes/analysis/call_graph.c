@@ -1,5 +1,7 @@
 #include "passes/analysis/call_graph.h"
 
+#include "passes/ops/roles.h"
+
 /// A function whose callees are being visited.
 typedef struct {
   int function, nextCallee;
@@ -48,7 +50,7 @@ static void orderCalleesFirst(CallGraph *graph) {
 }
 
 static void addCall(CallGraph *graph, MlirOperation call) {
-  MlirOperation function = calleeOf(call, graph->symbols);
+  MlirOperation function = calleeByRow(call, graph->symbols);
   int callee = (int)hmgeti(graph->nodes, function), caller = -1;
   if (callee < 0)
     return;
@@ -68,7 +70,7 @@ int callGraphBuild(CallGraph *graph) {
     FOR_EACH_NESTED_OP (op, graph->module)
       if (mlirOperationGetNumRegions(op) && bridgeFunctionGetNumArguments(op) >= 0)
         hmputs(graph->nodes, (CallNode){.key = op});
-      else if (bridgeOpIsCall(op))
+      else if (bridgeOpIsCall(op) || opRowOf(op)->callee)
         arrput(calls, op);
     for (ptrdiff_t i = 0; i < arrlen(calls); ++i)
       addCall(graph, calls[i]);

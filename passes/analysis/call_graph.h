@@ -1,5 +1,5 @@
 // Which functions a module has, in any dialect, and which of them call which. A call is an op that
-// calleeOf resolves. Nothing is worked out until the first question.
+// calleeByRow resolves. Nothing is worked out until the first question.
 
 #ifndef PRERUN_ANALYSIS_CALL_GRAPH_H
 #define PRERUN_ANALYSIS_CALL_GRAPH_H

@@ -1,6 +1,8 @@
 #include "passes/analysis/constants.h"
 
+#include "passes/analysis/lowered.h"
 #include "passes/analysis/purity.h"
+#include "passes/ops/interpreter/scratch.h"
 #include "passes/ops/roles.h"
 
 #include <limits.h>
@@ -19,6 +21,8 @@ typedef struct {
   int shallowestUse;
   /// The arrays' lengths when the op was entered.
   int firstStep, firstValue, firstInput;
+  /// Whether it, or an op around it, is pure with all that is inside it, by its lowered form.
+  bool isJudgedWhole;
 } Frame;
 
 typedef struct {
@@ -29,6 +33,11 @@ typedef struct {
     MlirBlock key;
     int value;
   } *depths;
+  /// Per argument of a function that has been asked about: whether the function reads it.
+  struct {
+    MlirValue key;
+    bool value;
+  } *isRead;
 } Walk;
 
 int constantsFind(Constants *constants, MlirValue value) {
@@ -71,6 +80,38 @@ static bool isUndecided(const Walk *walk) {
   return arrlen(walk->stack) && arrlast(walk->stack).shallowestUse != OUTSIDE;
 }
 
+/// JAX passes the symbolic sizes to every function, even to those that have no use for them.
+static bool calleeReads(Walk *walk, MlirOperation call, intptr_t operand, int depth) {
+  enum { MOST_CALLS = 64 };
+  MlirOperation callee = calleeOf(call, walk->purity.calls.symbols);
+  if (mlirOperationIsNull(callee) || !functionHasBody(callee) || depth == MOST_CALLS ||
+      !operandHasStaticShape(call, operand))
+    return true;
+  MlirValue argument = mlirBlockGetArgument(opBlock(callee, 0), operand);
+  if (hmgeti(walk->isRead, argument) >= 0)
+    return hmget(walk->isRead, argument);
+  hmput(walk->isRead, argument, true);
+  FOR_EACH_USE (use, argument) {
+    if (calleeReads(walk, mlirOpOperandGetOwner(use), mlirOpOperandGetOperandNumber(use),
+                    depth + 1))
+      return true;
+  }
+  hmput(walk->isRead, argument, false);
+  return false;
+}
+
+/// Adds the inputs of an inlined step, such as the tensors of a list, to those of its user.
+static void addIndirectInputs(Constants *found, int s) {
+  if (!opIsInlined(found->steps[s].op))
+    return;
+  for (int i = 0; i < found->steps[s].numInputs; ++i) {
+    StepInput input = found->inputs[found->steps[s].firstInput + i];
+    input.isIndirect = true;
+    if (!opIsInlined(found->steps[input.step].op))
+      arrput(found->inputs, input);
+  }
+}
+
 static Frame enterOp(Walk *walk, MlirOperation op) {
   Constants *found = &walk->found;
   Frame frame = {.op = op,
@@ -78,25 +119,31 @@ static Frame enterOp(Walk *walk, MlirOperation op) {
                  .firstStep = (int)arrlen(found->steps),
                  .firstValue = (int)arrlen(found->values),
                  .firstInput = (int)arrlen(found->inputs)};
-  bool mattersOutside = isUndecided(walk);
+  bool mattersOutside = isUndecided(walk), hasConverters = opTableConverters() != NULL;
   const OpRow *row = opRowOf(op);
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
     MlirValue operand = mlirOperationGetOperand(op, i);
     int position = constantsFind(found, operand);
     bool isRead = !row->isUnread || !row->isUnread(op, i);
-    if (found->values && position >= 0)
-      arrput(found->inputs, ((StepInput){position, found->values[position].step, isRead}));
-    else if (isRead && mattersOutside)
+    if (isRead && position < 0 && hasConverters)
+      isRead = calleeReads(walk, op, i, 0);
+    if (found->values && position >= 0) {
+      arrput(found->inputs, ((StepInput){position, found->values[position].step, isRead, false}));
+      if (hasConverters)
+        addIndirectInputs(found, found->values[position].step);
+    } else if (isRead && mattersOutside)
       frame.shallowestUse = (int)minInt(frame.shallowestUse, depthOfValue(walk, operand));
     else if (isRead) {
       frame.shallowestUse = OUTSIDE;
       return frame;
     }
   }
+  frame.isJudgedWhole = mattersOutside && arrlast(walk->stack).isJudgedWhole;
   if (opHas(op, TRAIT_LOOP_INDEX))
     frame.shallowestUse = (int)arrlen(walk->stack);
-  else if (!opIsPure(&walk->purity, op))
+  else if (!frame.isJudgedWhole && !opIsPure(&walk->purity, op))
     frame.shallowestUse = OUTSIDE;
+  frame.isJudgedWhole |= row->converter && frame.shallowestUse != OUTSIDE;
   return frame;
 }
 
@@ -106,12 +153,13 @@ static bool canBeStep(MlirOperation op) {
     if (mlirTypeIsAMemRef(resultType(op, i)) || mlirTypeIsAUnrankedMemRef(resultType(op, i)))
       return false;
   bool isLast = mlirOperationIsNull(mlirOperationGetNextInBlock(op));
-  return !(isLast && bridgeOpIsTerminator(op)) && !opHas(op, TRAIT_UPDATES_LOOP);
+  bool mayBeTerminator = opHas(op, TRAIT_TERMINATOR) || opRowOf(op)->converter;
+  return !(isLast && mayBeTerminator) && !opHas(op, TRAIT_UPDATES_LOOP);
 }
 
 static StepKind kindOfStep(Walk *walk, MlirOperation op) {
   if (!mlirOperationGetNumOperands(op) &&
-      (bridgeOpIsConstantLike(op) ||
+      (opHas(op, TRAIT_CONSTANT | TRAIT_INLINED) ||
        !mlirOperationIsNull(loadedImmutableGlobal(op, walk->purity.calls.symbols))))
     return STEP_ROOT;
   if (opHas(op, TRAIT_EMPTY))
@@ -148,7 +196,8 @@ static void leaveOp(Walk *walk, const Frame *frame) {
     parent->shallowestUse = (int)minInt(parent->shallowestUse, frame->shallowestUse);
     return;
   }
-  if (!canBeStep(frame->op))
+  // An op inside a lowered one has no lowering of its own.
+  if (!canBeStep(frame->op) || (arrlast(walk->stack).isJudgedWhole && !opIsConstant(frame->op)))
     return;
   absorbInnerSteps(found, frame);
   int numResults = (int)mlirOperationGetNumResults(frame->op);
@@ -245,13 +294,20 @@ static Constants findWith(Purity purity) {
   }
   arrfree(walk.stack);
   hmfree(walk.depths);
+  hmfree(walk.isRead);
   purityDestroy(&walk.purity);
   assert(hmlen(walk.found.positions) == arrlen(walk.found.values));
   return walk.found;
 }
 
 Constants findConstants(MlirOperation module, BridgeSymbolCache *symbols) {
-  return findWith((Purity){.calls = {.module = module, .symbols = symbols}});
+  CallGraph calls = {.module = module, .symbols = symbols};
+  if (opTableConverters()) {
+    Constants candidates = findWith((Purity){calls, .trustsConverters = true});
+    lowerCandidates(&candidates, symbols);
+    constantsDestroy(&candidates);
+  }
+  return findWith((Purity){.calls = calls});
 }
 
 Constants findLikelyConstants(MlirOperation module, BridgeSymbolCache *symbols) {

@@ -37,6 +37,8 @@ typedef struct {
   int value, step;
   /// False if the step gives the same whatever the value holds.
   bool isRead;
+  /// Set where the use is that of an inlined op, such as a list, which the step looks through.
+  bool isIndirect;
 } StepInput;
 
 /// stb_ds arrays, which index each other. Each step comes after those that it uses.
@@ -51,6 +53,7 @@ typedef struct {
   MlirOperation module;
 } Constants;
 
+/// Runs the user's lowerings on the ops that they have not seen yet.
 Constants findConstants(MlirOperation module, BridgeSymbolCache *symbols);
 
 /// What would be constant if unknown ops were pure. It is for reports, and no rewrite may use it.

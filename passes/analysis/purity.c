@@ -1,5 +1,8 @@
 #include "passes/analysis/purity.h"
 
+#include "passes/ops/interpreter/converter.h"
+#include "passes/ops/interpreter/scratch.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
 
 void purityDestroy(Purity *purity) {
@@ -8,21 +11,22 @@ void purityDestroy(Purity *purity) {
 }
 
 static bool hasNoEffect(MlirOperation op, BridgeSymbolCache *symbols) {
-  return bridgeOpHasNoOwnEffect(op) || opHas(op, TRAIT_UPDATES_LOOP) ||
+  return bridgeOpHasNoOwnEffect(op) ||
+         opHas(op, TRAIT_UPDATES_LOOP | TRAIT_NO_EFFECT | TRAIT_CONSTANT | TRAIT_INLINED) ||
          !mlirOperationIsNull(loadedImmutableGlobal(op, symbols));
 }
 
 /// An op without effects or inputs, such as gpu.thread_id, may still depend on where it runs.
 static bool dependsOnlyOnInputs(MlirOperation op, BridgeSymbolCache *symbols) {
   return mlirOperationGetNumOperands(op) || mlirOperationGetNumRegions(op) ||
-         !mlirOperationGetNumResults(op) || bridgeOpIsConstantLike(op) ||
-         opHas(op, TRAIT_SELF_CONTAINED) ||
+         !mlirOperationGetNumResults(op) ||
+         opHas(op, TRAIT_SELF_CONTAINED | TRAIT_CONSTANT | TRAIT_INLINED) ||
          !mlirOperationIsNull(loadedImmutableGlobal(op, symbols));
 }
 
 bool opIsUnknown(MlirOperation op, BridgeSymbolCache *symbols) {
   if (!bridgeOpHasUnknownEffects(op) || bridgeOpIsCall(op) || hasNoEffect(op, symbols) ||
-      opHas(op, TRAIT_ALLOCATES) || opRowOf(op)->descriptor)
+      opHas(op, TRAIT_ALLOCATES) || opRowOf(op)->descriptor || opRowOf(op)->callee)
     return false;
   // One that names a declaration calls an external function.
   MlirOperation named =
@@ -38,8 +42,35 @@ static bool looksPure(MlirOperation op, BridgeSymbolCache *symbols) {
          opLooksConstant(op, symbols);
 }
 
+Reason reasonNotPure(MlirOperation op, BridgeSymbolCache *symbols) {
+  Reason reason = reasonNeverToFold(op);
+  if (reason)
+    return reason;
+  if (opRowOf(op)->converter)
+    return opIsInlined(op) ? REASON_NONE : converterLookup(op, NULL).reason;
+  return opIsUnknown(op, symbols) ? REASON_UNKNOWN_OP : REASON_NONE;
+}
+
+/// An op that declares an effect has it, whatever it is lowered to. One without results is there
+/// for its effect.
+static bool isPureOnceLowered(const Purity *purity, MlirOperation op) {
+  if (opIsInlined(op))
+    return true;
+  if (!mlirOperationGetNumResults(op) ||
+      !(bridgeOpHasNoOwnEffect(op) || bridgeOpHasUnknownEffects(op)))
+    return purity->trustsUnknownOps && bridgeOpHasUnknownEffects(op) &&
+           looksPure(op, purity->calls.symbols);
+  if (purity->trustsConverters || converterLookup(op, NULL).function.ptr)
+    return true;
+  return purity->trustsUnknownOps && looksPure(op, purity->calls.symbols);
+}
+
 static bool isPureApartFromCalls(const Purity *purity, MlirOperation op) {
   BridgeSymbolCache *symbols = purity->calls.symbols;
+  if (reasonNeverToFold(op))
+    return purity->trustsUnknownOps && mlirOperationGetNumResults(op) && looksPure(op, symbols);
+  if (opRowOf(op)->converter)
+    return isPureOnceLowered(purity, op);
   if (hasNoEffect(op, symbols) ? dependsOnlyOnInputs(op, symbols) : opHas(op, TRAIT_ASSERTS))
     return true;
   const PrerunOpDescriptor *descriptor = opRowOf(op)->descriptor;
@@ -48,7 +79,6 @@ static bool isPureApartFromCalls(const Purity *purity, MlirOperation op) {
   return purity->trustsUnknownOps && opIsUnknown(op, symbols) && looksPure(op, symbols);
 }
 
-/// Whether the function is pure if all that it calls is.
 /// The linker may put another body in the place of a weak one, unless all must be the same.
 static bool mayBeReplaced(MlirOperation function) {
   MlirAttribute linkage = opAttribute(function, "linkage");
@@ -58,10 +88,16 @@ static bool mayBeReplaced(MlirOperation function) {
   return isWeak;
 }
 
+/// Null for a call that must not be folded, however pure its callee.
+static MlirOperation foldableCallee(const Purity *purity, MlirOperation op) {
+  return reasonNeverToFold(op) ? (MlirOperation){NULL} : calleeByRow(op, purity->calls.symbols);
+}
+
+/// Whether the function is pure if all that it calls is.
 static bool hasPureBody(const Purity *purity, MlirOperation function) {
-  FOR_EACH_NESTED_OP (op, function)
+  FOR_EACH_NESTED_OP_SKIPPING (op, function, opRowOf(op)->converter && op.ptr != function.ptr)
     if (!mlirOperationEqual(op, function) && !isPureApartFromCalls(purity, op) &&
-        mlirOperationIsNull(calleeOf(op, purity->calls.symbols)))
+        mlirOperationIsNull(foldableCallee(purity, op)))
       return false;
   // A function that ends in some other way than a return, as async.func does, makes its own
   // results.
@@ -95,7 +131,7 @@ static void findImpureFunctions(Purity *purity) {
 bool opIsPure(Purity *purity, MlirOperation op) {
   if (isPureApartFromCalls(purity, op))
     return true;
-  int callee = callGraphFind(&purity->calls, calleeOf(op, purity->calls.symbols));
+  int callee = callGraphFind(&purity->calls, foldableCallee(purity, op));
   if (callee >= 0 && !purity->isImpure)
     findImpureFunctions(purity);
   return callee >= 0 && !purity->isImpure[callee];
@@ -105,7 +141,7 @@ bool opIsRemovable(MlirOperation op, BridgeSymbolCache *symbols) {
   if (opHas(op, TRAIT_ALLOCATES))
     return true;
   FOR_EACH_NESTED_OP (inner, op)
-    if (!hasNoEffect(inner, symbols))
+    if (!hasNoEffect(inner, symbols) || opRowOf(inner)->neverFolds)
       return false;
-  return !bridgeOpIsTerminator(op);
+  return !opHas(op, TRAIT_TERMINATOR);
 }

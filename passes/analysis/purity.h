@@ -13,15 +13,22 @@ typedef struct {
   bool *isImpure;
   /// Whether an unknown op counts as pure. That is a guess, so only a report may rest on it.
   bool trustsUnknownOps;
+  /// Whether an op that has a converter counts as pure before it has been lowered.
+  bool trustsConverters;
 } Purity;
 
 void purityDestroy(Purity *purity);
 
-/// Judges `op` apart from its regions. An assertion counts as pure, since evaluation settles it.
+/// Judges `op` apart from its regions. An assertion counts as pure, since evaluation settles it. An
+/// op that has a converter is judged whole, by its lowered form.
 bool opIsPure(Purity *purity, MlirOperation op);
 
 /// Whether nothing tells what `op` does: it is unregistered or declares no effects, and is no call.
 bool opIsUnknown(MlirOperation op, BridgeSymbolCache *symbols);
+
+/// Why an op that opIsPure refuses would stay if its inputs were constant: it is unknown, is never
+/// folded, or has no pure lowering. REASON_NONE if none of these holds.
+Reason reasonNotPure(MlirOperation op, BridgeSymbolCache *symbols);
 
 /// Whether `op`, with all inside it, can be erased unevaluated once its results are unused.
 bool opIsRemovable(MlirOperation op, BridgeSymbolCache *symbols);

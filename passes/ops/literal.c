@@ -1,9 +1,13 @@
 #include "passes/ops/literal.h"
 
+#include "capi/core/attribute_data.h"
 #include "capi/core/data_type.h"
 #include "capi/core/functions.h"
+#include "passes/ops/interpreter/scratch.h"
+#include "passes/ops/model_dialect.h"
 
 MlirType literalType(MlirType type, int rank, const int64_t *shape) {
+  type = builtinTypeOf(type);
   return mlirTypeIsAShaped(type)
              ? mlirRankedTensorTypeGet(rank, shape, storedTypeOf(type), mlirAttributeGetNull())
              : storedTypeOf(type);
@@ -64,12 +68,58 @@ static MlirOperation createFunctionsOwnConstant(MlirOperation anchor, MlirLocati
              : bridgeDialectMaterializeConstant(dialect, attribute, type, location);
 }
 
+/// Null if the dialect that the model must stay in has no constant for the value.
+static MlirValue insertModelsConstant(const ModelDialect *model, MlirOperation anchor,
+                                      MlirLocation location, MlirAttribute attribute,
+                                      MlirType type) {
+  const WeightForm *form = model->weights;
+  MlirType own = form->constantType(&attribute, attributeValueType(attribute), type);
+  if (mlirTypeIsNull(own) || (!model->cast && !mlirTypeEqual(own, type)))
+    return (MlirValue){NULL};
+  MlirNamedAttribute named = namedAttribute(form->constantValue, attribute);
+  MlirOperation op = createOp(form->constant, location, 0, NULL, own, 1, &named);
+  return insertCast(anchor, model->cast, location,
+                    mlirOperationGetResult(insertBefore(anchor, op), 0), type);
+}
+
+/// For a dialect that has no folder here: the constant that the dialect of `anchor` offers, if the
+/// user has given its lowering. Otherwise null.
+static MlirOperation createLoweredDialectsConstant(MlirOperation anchor, MlirLocation location,
+                                                   MlirAttribute attribute, MlirType type) {
+  MlirDialect dialect = opRowOf(anchor)->converter ? bridgeOpGetDialect(anchor) : (MlirDialect){0};
+  if (mlirDialectIsNull(dialect) || !mlirTypeEqual(attributeValueType(attribute), type))
+    return (MlirOperation){NULL};
+  MlirOperation op = bridgeDialectMaterializeConstant(dialect, attribute, type, location);
+  if (mlirOperationIsNull(op))
+    return op;
+  // A dialect need not check that its constant can hold the value.
+  Silence silence;
+  silenceBegin(&silence, mlirTypeGetContext(type));
+  if (!bridgeOpVerifyAlone(op) || !mlirTypeEqual(resultType(op, 0), type)) {
+    mlirOperationDestroy(op);
+    op.ptr = NULL;
+  }
+  silenceEnd(&silence);
+  return op;
+}
+
+bool valueCanBeLiteral(MlirValue value) {
+  return !opTableModelDialect() || typeHasStaticShape(builtinTypeOf(mlirValueGetType(value)));
+}
+
 MlirValue insertLiteral(MlirOperation anchor, MlirLocation location, MlirAttribute attribute,
                         MlirType type, bool isForFrontEnd) {
-  bool isNumber = elementOf(type).kind != ELEMENT_NONE;
+  bool isNumber = elementOf(builtinTypeOf(type)).kind != ELEMENT_NONE;
+  const ModelDialect *model = isNumber ? opTableModelDialect() : NULL;
+  MlirValue own =
+      model ? insertModelsConstant(model, anchor, location, attribute, type) : (MlirValue){NULL};
+  if (!mlirValueIsNull(own))
+    return own;
   MlirOperation op = isNumber ? createFunctionsOwnConstant(anchor, location, attribute, type)
                               : bridgeDialectMaterializeConstant(mlirTypeGetDialect(type),
                                                                  attribute, type, location);
+  if (isNumber && mlirOperationIsNull(op))
+    op = createLoweredDialectsConstant(anchor, location, attribute, type);
   if (isNumber && mlirOperationIsNull(op))
     op = createConstant(location, attribute, type, isForFrontEnd);
   if (mlirOperationIsNull(op))

@@ -21,8 +21,13 @@ bool isLargeTensor(MlirType type);
 /// Whether stock passes can lower a dense_resource of this type.
 bool lowersAsResource(MlirType type);
 
+/// False where a constant would need a cast to a dynamic type that the model's dialect must not
+/// get.
+bool valueCanBeLiteral(MlirValue value);
+
 /// Inserts before `anchor` a constant op, and any casts that it needs to have `type`. Null if no op
-/// can hold the attribute. With `isForFrontEnd`, a front end's own constant is preferred.
+/// can hold the attribute. With `isForFrontEnd`, a front end's own constant is preferred. That
+/// of a ModelDialect always is.
 MlirValue insertLiteral(MlirOperation anchor, MlirLocation location, MlirAttribute attribute,
                         MlirType type, bool isForFrontEnd);
 

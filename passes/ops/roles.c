@@ -1,8 +1,12 @@
 #include "passes/ops/roles.h"
 
 #include "capi/core/data_type.h"
+#include "capi/core/functions.h"
 #include "mlir-c/AffineExpr.h"
 #include "mlir-c/Dialect/Linalg.h"
+#include "passes/ops/interpreter/scratch.h"
+#include "passes/ops/literal.h"
+#include "passes/ops/model_dialect.h"
 
 bool structuredOpOverwritesAll(MlirOperation op, intptr_t output) {
   MlirAffineMap map = mlirAffineMapAttrGetValue(
@@ -34,6 +38,9 @@ bool isUnreadByBody(MlirOperation op, intptr_t operand) {
 }
 
 bool valueMustBeLiteral(MlirValue value) {
+  const ModelDialect *model = opTableModelDialect();
+  if (model && !model->holdsResources)
+    return true;
   FOR_EACH_USE (use, value) {
     if (operandMustBeLiteral(mlirOpOperandGetOwner(use), mlirOpOperandGetOperandNumber(use)))
       return true;
@@ -92,6 +99,12 @@ CopyKind copyKindOfFunction(MlirOperation function) {
   MlirValue value = mlirOperationGetOperand(exit, 0);
   while (mlirValueIsAOpResult(value)) {
     MlirOperation op = definingOp(value);
+    // A lowering works on signless integers, and casts to and from them.
+    if (opHas(op, TRAIT_REINTERPRETS) && mlirOperationGetNumOperands(op) == 1 &&
+        mlirTypeEqual(signlessType(operandType(op, 0)), signlessType(resultType(op, 0)))) {
+      value = mlirOperationGetOperand(op, 0);
+      continue;
+    }
     CopyKind kind = copyKindOf(op);
     value = kind ? mlirOperationGetOperand(op, 0) : rearrangedTensor(op);
     if (kind == COPY_FILL || mlirValueIsNull(value))
@@ -102,7 +115,25 @@ CopyKind copyKindOfFunction(MlirOperation function) {
   return mlirBlockArgumentGetArgNumber(value) ? COPY_NONE : whole;
 }
 
+MlirOperation calleeByRow(MlirOperation op, BridgeSymbolCache *symbols) {
+  const char *attribute = opRowOf(op)->callee;
+  if (!attribute)
+    return calleeOf(op, symbols);
+  MlirOperation callee = bridgeSymbolCacheLookup(symbols, op, opAttribute(op, attribute));
+  if (!opIs(callee, "func.func") || mlirOperationGetNumRegions(op))
+    return (MlirOperation){NULL};
+  // Nothing has verified an unregistered op.
+  MlirType type = functionSignature(callee);
+  bool fits = mlirFunctionTypeGetNumInputs(type) == mlirOperationGetNumOperands(op) &&
+              mlirFunctionTypeGetNumResults(type) == mlirOperationGetNumResults(op);
+  for (intptr_t i = 0; fits && i < mlirOperationGetNumOperands(op); ++i)
+    fits = mlirTypeEqual(mlirFunctionTypeGetInput(type, i), operandType(op, i));
+  return fits ? callee : (MlirOperation){NULL};
+}
+
 bool opHidesConstant(MlirOperation op) {
+  if (opIsInlined(op))
+    return true;
   if (copyKindOf(op) != COPY_RETYPE || opHas(op, TRAIT_FRONT_END))
     return false;
   MlirType type = resultType(op, 0);

@@ -33,6 +33,8 @@ bool isUnreadByBody(MlirOperation op, intptr_t operand);
 static inline bool operandMustBeLiteral(MlirOperation op, intptr_t operand) {
   return opRowOf(op)->firstLiteral > 0 && operand >= opRowOf(op)->firstLiteral;
 }
+
+/// Whether a constant for `value` must hold its elements inline, as all of some dialects must.
 bool valueMustBeLiteral(MlirValue value);
 
 /// Unlike the row, this looks at the op's types and body. The op may be null.
@@ -47,7 +49,11 @@ static inline bool opIsView(MlirOperation op) {
   return opRowOf(op)->copy != COPY_NONE && opRowOf(op)->copy <= COPY_SLICE;
 }
 
-/// Whether the op gives its operand a type that no constant can have: a dynamic or quantised one.
+/// As calleeOf, but it also knows the calls that only a row tells of.
+MlirOperation calleeByRow(MlirOperation op, BridgeSymbolCache *symbols);
+
+/// Whether the op gives its operands a type that no constant can have: a dynamic or quantised one,
+/// or that of an inlined op.
 bool opHidesConstant(MlirOperation op);
 
 #endif // PRERUN_OPS_ROLES_H

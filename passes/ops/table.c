@@ -3,13 +3,15 @@
 #include "capi/bridge/lowering.h"
 #include "capi/core/op_descriptor.h"
 #include "passes/ops/interpreter/conversion.h"
+#include "passes/ops/interpreter/converter.h"
+#include "passes/ops/model_dialect.h"
 
 /// The rows of dialect NAME are NAMERows, in NAME/rows.c.
 // clang-format off
 #define FOR_EACH_DIALECT(DO) \
-  DO(affine) DO(arith) DO(bufferization) DO(builtin) DO(cf) DO(complex) DO(func) DO(index) \
-  DO(linalg) DO(llvm) DO(math) DO(memref) DO(ml_program) DO(ptr) DO(quant) DO(scf) DO(shape) \
-  DO(tensor) DO(tosa) DO(vector)
+  DO(affine) DO(arith) DO(bufferization) DO(builtin) DO(cf) DO(chlo) DO(complex) DO(func) \
+  DO(index) DO(linalg) DO(llvm) DO(math) DO(memref) DO(ml_program) DO(ptr) DO(quant) DO(scf) \
+  DO(shape) DO(stablehlo) DO(tensor) DO(tosa) DO(vector)
 // clang-format on
 #define DECLARE(name) extern const OpRow name##Rows[];
 #define LIST(name) name##Rows,
@@ -29,6 +31,9 @@ typedef struct RowCache {
   MlirContext context;
   /// An stb_ds map, and in front of it a direct-mapped cache, which is several times faster.
   CachedRow *all, recent[64];
+  /// An stb_ds array.
+  Converter **converters;
+  const ModelDialect *model;
 } RowCache;
 
 static _Thread_local RowCache *cache;
@@ -44,6 +49,7 @@ static OpRow findWrittenRow(MlirStringRef name) {
     for (; !isDialectRow(row); ++row)
       own = refEquals(name, row->name) ? *row : own;
     own.traits |= row->traits;
+    own.model = row->model;
     own.shapes.inferValues =
         own.shapes.inferValues ? own.shapes.inferValues : row->shapes.inferValues;
     own.lowering = own.lowering ? own.lowering : row->lowering;
@@ -77,17 +83,27 @@ static void addDescriptor(OpRow *row, const PrerunOpDescriptor *descriptor) {
 
 /// For an op whose row and descriptor give no rule.
 static Rule defaultRule(MlirOperation op, const OpRow *row) {
-  if (bridgeOpIsCall(op))
+  if (bridgeOpIsCall(op) || row->callee)
     return (Rule){runCallee, MOVES_ELEMENTS};
   if (bridgeOpIsStructured(op))
     return (Rule){runStructured, MOVES_ELEMENTS};
   if (row->scalar.emit || (row->lowering && row->lowering->shapeUse == ON_ELEMENTS))
     return (Rule){runElementwise, READS_ELEMENTS};
-  if (row->lowering)
+  if (row->lowering && row->lowering->shapeUse != AS_DECLARED)
     return (Rule){runConverted, MOVES_ELEMENTS};
   bool mayLoadGlobal = !mlirOperationGetNumOperands(op) && mlirOperationGetNumResults(op) == 1 &&
                        !mlirAttributeIsNull(opFindAttribute(op, mlirAttributeIsASymbolRef));
   return (Rule){mayLoadGlobal ? runGlobalLoad : NULL, READS_ELEMENTS};
+}
+
+/// The user's lowering is for the ops that Prerun has no way of its own to evaluate.
+static void addConverter(MlirOperation op, OpRow *row) {
+  bool hasRule = row->rule.run && (row->rule.run != runGlobalLoad || opAccessesGlobal(op));
+  if (hasRule || row->neverFolds || row->traits & TRAIT_TERMINATOR)
+    return;
+  row->converter = findConverter(cache->converters, opName(op));
+  if (row->converter)
+    row->rule = (Rule){runConverted, MOVES_ELEMENTS};
 }
 
 static OpRow makeRow(MlirOperation op) {
@@ -97,12 +113,17 @@ static OpRow makeRow(MlirOperation op) {
   const PrerunOpDescriptor *descriptor = prerunOpDescriptorLookup(opName(op));
   if (descriptor)
     addDescriptor(&row, descriptor);
-  if (!row.mayTrap && bridgeOpIsTerminator(op))
+  row.traits |= (bridgeOpIsTerminator(op) ? TRAIT_TERMINATOR : 0U) |
+                (bridgeOpIsConstantLike(op) ? TRAIT_CONSTANT : 0U);
+  if (!row.mayTrap && row.traits & TRAIT_TERMINATOR)
     row.mayTrap = neverTraps;
-  if (bridgeOpIsConstantLike(op))
+  if (row.traits & TRAIT_INLINED)
+    row.rule = (Rule){runInlined, READS_SHAPES};
+  else if (row.traits & TRAIT_CONSTANT)
     row.rule = (Rule){runConstant, READS_ELEMENTS};
   if (!row.rule.run)
     row.rule = defaultRule(op, &row);
+  addConverter(op, &row);
   completeShapeRule(op, row.traits & TRAIT_FRONT_END, descriptor, &row.shapes);
   return row;
 }
@@ -124,8 +145,24 @@ void opTableOpen(MlirContext context) {
   cache->context = context;
 }
 
+Status opTableBeginRun(MlirOperation module, const char *option, const PrerunLowering *lowerings,
+                       intptr_t numLowerings) {
+  assert(!cache->all);
+  TRY(convertersCreate(option, lowerings, numLowerings, mlirOperationGetLocation(module),
+                       &cache->converters));
+  FOR_EACH_NESTED_OP (op, module)
+    if ((cache->model = opRowOf(op)->model))
+      break;
+  return STATUS_OK;
+}
+
+Converter **opTableConverters(void) { return cache->converters; }
+
+const ModelDialect *opTableModelDialect(void) { return cache ? cache->model : NULL; }
+
 void opTableClose(void) {
   RowCache *closed = cache;
+  convertersDestroy(closed->converters);
   cache = closed->outer;
   for (ptrdiff_t i = 0; i < hmlen(closed->all); ++i)
     free(closed->all[i].value);
@@ -151,6 +188,12 @@ const OpRow *opRowOf(MlirOperation op) {
   }
   *recent = (CachedRow){name, row};
   return row;
+}
+
+MlirAttribute opConstantValue(MlirOperation op) {
+  const ModelDialect *model = opRowOf(op)->model;
+  return model && !bridgeOpIsConstantLike(op) ? opAttribute(op, model->weights->constantValue)
+                                              : bridgeOpGetConstantValue(op);
 }
 
 bool operandHasStaticShape(MlirOperation op, intptr_t operand) {

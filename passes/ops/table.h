@@ -11,6 +11,7 @@
 #include "capi/core/ir.h"
 #include "passes/ops/shapes/shape_rule.h"
 #include "prerun-c/OpDescriptor.h"
+#include "prerun-c/Passes.h"
 
 typedef enum {
   /// Of a front end's dialect, such as TOSA. Its tensors are values, it is lowered before
@@ -56,6 +57,16 @@ typedef enum {
   TRAIT_PLAIN_ACCESS = 1 << 19,
   /// It may order memory between threads, whatever effects it declares.
   TRAIT_SYNCHRONISES = 1 << 20,
+  /// These three say of an op that may be unregistered what MLIR's traits say of a registered one.
+  /// A constant holds its value where its ModelDialect's WeightForm says.
+  TRAIT_CONSTANT = 1 << 21,
+  TRAIT_TERMINATOR = 1 << 22,
+  TRAIT_NO_EFFECT = 1 << 23,
+  /// It has no effect, and gives something that is no tensor or number, such as a list of sizes.
+  /// That is never stored. The op is copied into the scratch function of each op that uses it.
+  TRAIT_INLINED = 1 << 24,
+  /// It only repeats its first operand, which is known before it is lowered.
+  TRAIT_BROADCASTS = 1 << 25,
 } OpTrait;
 
 /// How an op that computes nothing arranges the elements of its first operand.
@@ -145,6 +156,14 @@ typedef struct OpRow {
   const struct Lowering *lowering;
   /// The passes that lower it, or null if it decomposes itself.
   const char *pipeline;
+  /// Filled in by the lookup, for an op that has no other rule: the user's lowering of its dialect.
+  struct Converter *converter;
+  /// For a dialect whose models may hold no op of another. Only the dialect's own row gives it.
+  const struct ModelDialect *model;
+  /// Unless REASON_NONE, the op is never folded, whatever it declares or is lowered to.
+  Reason neverFolds;
+  /// For a call that may be unregistered: the attribute that names the function.
+  const char *callee;
   /// For a terminator with successors: the position of the one that it takes.
   intptr_t (*chooseSuccessor)(const struct Call *call);
   /// These tell apart the ops that share a rule or a lowering, which says what they mean.
@@ -180,6 +199,16 @@ typedef struct OpRow {
 void opTableOpen(MlirContext context);
 void opTableClose(void);
 
+/// Comes before the first lookup. `option` is the text of `lower-with=`, which is checked here.
+MUST_USE Status opTableBeginRun(MlirOperation module, const char *option,
+                                const PrerunLowering *lowerings, intptr_t numLowerings);
+
+/// The user's lowerings, as an stb_ds array.
+struct Converter **opTableConverters(void);
+
+/// The dialect that the module of this run must stay in, or null.
+const struct ModelDialect *opTableModelDialect(void);
+
 /// Never null, even for a null op. It lives until the table is closed.
 const OpRow *opRowOf(MlirOperation op);
 
@@ -188,6 +217,11 @@ void opTableAddDependentDialects(MlirDialectRegistry registry);
 
 /// Whether the op has any of these traits.
 static inline bool opHas(MlirOperation op, unsigned traits) { return opRowOf(op)->traits & traits; }
+
+static inline bool opIsConstant(MlirOperation op) { return opHas(op, TRAIT_CONSTANT); }
+
+/// Null if the constant op has no value.
+MlirAttribute opConstantValue(MlirOperation op);
 
 // For the rows.
 enum { UNKNOWN_SHIFT = 1 };

@@ -2,6 +2,7 @@
 
 #include "capi/bridge/bufferization.h"
 #include "capi/bridge/newer_api.h"
+#include "passes/ops/table.h"
 
 /// Outside the `prerun.` prefix, which is for the marks that a user may write.
 #define NEW_CONSTANT_ATTRIBUTE "prerun_new_constant"
@@ -33,7 +34,8 @@ void copyWhereValuesEscape(MlirOperation module, const MlirValue *values, ReadOn
 }
 
 void markNewConstant(MlirValue literal) {
-  if (!valueIsTensor(literal))
+  // A dialect that the model must stay in has no copies, and its tensors are values.
+  if (!valueIsTensor(literal) || opTableModelDialect())
     return;
   MlirOperation op = definingOp(literal);
   while (mlirOperationGetNumOperands(op))

@@ -55,7 +55,7 @@ static void releaseUses(DeadCode *code, MlirOperation root) {
       continue;
     for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
       releaseValue(code, mlirOperationGetOperand(op, i));
-    if (bridgeOpIsCall(op) || opAccessesGlobal(op))
+    if (bridgeOpIsCall(op) || opRowOf(op)->callee || opAccessesGlobal(op))
       releaseSymbols(code, op);
   }
 }

@@ -2,7 +2,8 @@
 
 #include "capi/core/attribute_data.h"
 #include "capi/core/data_type.h"
-#include "passes/ops/weights.h"
+#include "passes/ops/literal.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/plan/progress.h"
 
 typedef struct {
@@ -62,11 +63,13 @@ static void recordFacts(const Run *run, int v) {
   const Value *value = evaluatorLookup(run->evaluator, keyOf(run, v));
   facts->size = value->size;
   facts->elements = value->size ? shapeElements(&value->shape) : 0;
-  facts->bits = elementOf(mlirValueGetType(keyOf(run, v))).bits;
+  facts->bits = elementOf(builtinTypeOf(mlirValueGetType(keyOf(run, v)))).bits;
   facts->isSplat = valueIsSplat(value);
   facts->mayBeUninitialised = value->initialised != NULL;
   if (!facts->isSplat && !engineCanAfford(engine, facts->elements))
     facts->reason = REASON_WORK;
+  if (!valueCanBeLiteral(keyOf(run, v)))
+    facts->reason = REASON_UNSUPPORTED_TYPE;
 }
 
 static Reason reasonFromInputs(const WorkGraph *graph, const Step *step) {

@@ -1,6 +1,7 @@
 #include "passes/plan/report_steps.h"
 
 #include "capi/core/data_type.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/plan/unknown_ops.h"
 
 static int64_t bytesOfResults(const WorkGraph *graph, int s) {
@@ -8,7 +9,7 @@ static int64_t bytesOfResults(const WorkGraph *graph, int s) {
   FOR_EACH_RESULT (v, &graph->constants.steps[s]) {
     MlirType type = mlirValueGetType(graph->constants.values[v].value);
     bytes = saturatingAdd(bytes, graph->steps[s].forcedReason
-                                     ? bytesOfType(type)
+                                     ? bytesOfType(builtinTypeOf(type))
                                      : graph->values[v].elements * graph->values[v].size);
   }
   return bytes;

@@ -2,6 +2,7 @@
 
 #include "capi/core/data_type.h"
 #include "passes/analysis/purity.h"
+#include "passes/ops/model_dialect.h"
 
 /// What has been found of a likely step.
 typedef struct {
@@ -38,7 +39,7 @@ static int entryOf(UnknownOpSearch *search, int s) {
     return finding->entry;
   int64_t bytes = 0;
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
-    bytes = saturatingAdd(bytes, bytesOfType(resultType(op, i)));
+    bytes = saturatingAdd(bytes, bytesOfType(builtinTypeOf(resultType(op, i))));
   return finding->entry = reportAddOp(search->report, op, OUTCOME_STAYED, finding->reason, bytes);
 }
 
@@ -82,13 +83,11 @@ static void examineStep(UnknownOpSearch *search, int s) {
     entryOf(search, s);
   } else if (known >= 0) {
     finding->entry = search->knownEntries ? search->knownEntries[known] : -1;
-  } else if (!opIsUnknown(step->op, search->symbols)) {
+  } else if (!(finding->reason = reasonNotPure(step->op, search->symbols))) {
     finding->reason = explainKnownOp(search, step);
     addInputs(search, step, entryOf(search, s));
-  } else {
-    finding->reason = REASON_UNKNOWN_OP;
-    if (!hasNoInputs(step->op))
-      addInputs(search, step, entryOf(search, s));
+  } else if (!hasNoInputs(step->op) || finding->reason != REASON_UNKNOWN_OP) {
+    addInputs(search, step, entryOf(search, s));
   }
 }
 

@@ -87,8 +87,8 @@ WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols) {
         graph.values[graph.values[v].original].staysInPlace = true;
     }
     FOR_EACH_INPUT (input, constants, step) {
-      assert(input->value < step->firstValue && graph.values[input->value].runTimeUses > 0);
-      --graph.values[input->value].runTimeUses;
+      graph.values[input->value].runTimeUses -= !input->isIndirect;
+      assert(input->value < step->firstValue && graph.values[input->value].runTimeUses >= 0);
     }
   }
   hmfree(carried);

@@ -110,7 +110,7 @@ static bool returnsTo(MlirOperation exit, MlirOperation call) {
 }
 
 MlirOperation runnableCallee(Evaluator *evaluator, MlirOperation op) {
-  MlirOperation callee = calleeOf(op, evaluator->symbols);
+  MlirOperation callee = calleeByRow(op, evaluator->symbols);
   if (mlirOperationIsNull(callee) || !functionHasBody(callee))
     return (MlirOperation){NULL};
   bool fits = true;

@@ -2,11 +2,10 @@
 
 #include "capi/bridge/newer_api.h"
 #include "capi/core/attribute_data.h"
-#include "mlir-c/Diagnostics.h"
 #include "mlir-c/Dialect/Func.h"
 #include "mlir-c/Pass.h"
-
-#include <pthread.h>
+#include "passes/ops/interpreter/converter.h"
+#include "passes/ops/interpreter/scratch.h"
 
 const Lowering loweringOnElements = {.shapeUse = ON_ELEMENTS};
 
@@ -120,31 +119,9 @@ static MlirOperation buildFunction(MlirContext context, MlirOperation op,
     }
     mlirOperationSetOperand(copy, i, operand);
   }
-  mlirBlockAppendOwnedOperation(block, copy);
-  MlirValue *results = allocate((size_t)signature->numResults, sizeof(MlirValue));
-  for (intptr_t i = 0; i < signature->numResults; ++i) {
-    results[i] = mlirOperationGetResult(copy, i);
-    mlirValueSetType(results[i], signature->types[signature->numOperands + i]);
-  }
-  mlirBlockAppendOwnedOperation(block, createOp("func.return", location, signature->numResults,
-                                                results, (MlirType){NULL}, 0, NULL));
-  free(results);
-
-  MlirRegion body = mlirRegionCreate();
-  mlirRegionAppendOwnedBlock(body, block);
-  MlirNamedAttribute attributes[] = {
-      namedAttribute("sym_name", mlirStringAttrGet(context, ref("scratch"))),
-      namedAttribute("function_type", functionTypeOf(context, signature))};
-  MlirOperationState state = mlirOperationStateGet(ref("func.func"), location);
-  mlirOperationStateAddAttributes(&state, COUNT_OF(attributes), attributes);
-  mlirOperationStateAddOwnedRegions(&state, 1, &body);
-  return mlirOperationCreate(&state);
-}
-
-/// Handlers belong to the context, so those of other threads' passes are let through.
-static MlirLogicalResult silenceOwnThread(__attribute__((unused)) MlirDiagnostic diagnostic,
-                                          void *thread) {
-  return succeedsIf(pthread_equal(*(pthread_t *)thread, pthread_self()));
+  for (intptr_t i = 0; i < signature->numResults; ++i)
+    mlirValueSetType(mlirOperationGetResult(copy, i), signature->types[signature->numOperands + i]);
+  return createScratchFunction("scratch", block, copy);
 }
 
 static void ignoreText(__attribute__((unused)) MlirStringRef text,
@@ -203,15 +180,14 @@ static bool lower(ConversionCache *cache, MlirOperation op, MlirOperation functi
 static MlirOperation buildAndLower(Evaluator *evaluator, MlirOperation op,
                                    const Signature *signature) {
   MlirContext context = evaluator->engine.context;
-  pthread_t thread = pthread_self();
-  MlirDiagnosticHandlerID handler =
-      mlirContextAttachDiagnosticHandler(context, silenceOwnThread, &thread, NULL);
+  Silence silence;
+  silenceBegin(&silence, context);
   MlirOperation function = buildFunction(context, op, signature);
   if (!lower(evaluator->conversions, op, function)) {
     mlirOperationDestroy(function);
     function.ptr = NULL;
   }
-  mlirContextDetachDiagnosticHandler(context, handler);
+  silenceEnd(&silence);
   return function;
 }
 
@@ -256,23 +232,55 @@ MlirOperation convertOp(Evaluator *evaluator, MlirOperation op, Value *const *op
   return function;
 }
 
-bool runConverted(Call *call) {
+static bool runLowered(Call *call, MlirOperation function, Value *const *arguments) {
   const Lowering *lowering = call->row->lowering;
-
-  if (mlirOperationGetNumRegions(call->op))
-    return engineFail(call->engine, REASON_UNSUPPORTED_OP);
-  if (lowering->isFaulty && lowering->isFaulty(call))
-    return engineFail(call->engine, REASON_FAULTY_CONVERSION);
-  MlirOperation function = call->lowered = convertOp(call->evaluator, call->op, call->operands);
-  if (mlirOperationIsNull(function))
-    return false;
-  if (call->mayDeferChecks) {
-    MlirValue returned = mlirOperationGetOperand(mlirBlockGetTerminator(opBlock(function, 0)), 0);
-    if (valueHasOneUse(returned))
-      call->evaluator->onlyStored = returned;
-  }
+  call->lowered = function;
+  bool checksResults = lowering && lowering->checkResults;
+  MlirOperation exit = mlirBlockGetTerminator(opBlock(function, 0));
+  if (call->mayDeferChecks && bridgeOpIsReturn(exit) &&
+      valueHasOneUse(mlirOperationGetOperand(exit, 0)))
+    call->evaluator->onlyStored = mlirOperationGetOperand(exit, 0);
   if (!call->evaluator->depth)
     call->evaluator->lowered = function;
-  return runFunction(call->evaluator, function, call->operands, call->results) &&
-         (!lowering->checkResults || lowering->checkResults(call));
+  return runFunction(call->evaluator, function, arguments, call->results) &&
+         (!checksResults || lowering->checkResults(call));
+}
+
+/// The function's arguments are the op's data, wherever in it or in its inlined ops that is used.
+static bool runFromBatch(Call *call) {
+  if (opIsInlined(call->op))
+    return runInlined(call);
+  MlirValue *inputs;
+  LoweredOp lowered = converterLookup(call->op, &inputs);
+  Value **arguments = allocate(arrlenu(inputs), sizeof(Value *));
+  bool succeeded = lowered.function.ptr ||
+                   engineFail(call->engine, lowered.reason ? lowered.reason : REASON_NO_CONVERSION);
+  // The function reads indices at the default width.
+  if (succeeded && indexBitsAt(lowered.function) != call->evaluator->indexBits)
+    succeeded = engineFail(call->engine, REASON_UNSPECIFIED);
+  for (ptrdiff_t i = 0; succeeded && i < arrlen(inputs); ++i)
+    succeeded = (arguments[i] = takeValue(call->evaluator, inputs[i])) ||
+                engineFail(call->engine, REASON_UNINITIALISED);
+  succeeded = succeeded && runLowered(call, lowered.function, arguments);
+  freeValues(arguments, arrlen(inputs));
+  arrfree(inputs);
+  return succeeded;
+}
+
+bool runInlined(Call *call) {
+  for (int i = 0; i < call->numResults; ++i)
+    call->results[i] = valueOfAttribute(mlirUnitAttrGet(call->engine->context));
+  return true;
+}
+
+bool runConverted(Call *call) {
+  const Lowering *lowering = call->row->lowering;
+  if (!call->row->converter && mlirOperationGetNumRegions(call->op))
+    return engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  if (lowering && lowering->isFaulty && lowering->isFaulty(call))
+    return engineFail(call->engine, REASON_FAULTY_CONVERSION);
+  if (call->row->converter)
+    return runFromBatch(call);
+  MlirOperation function = convertOp(call->evaluator, call->op, call->operands);
+  return !mlirOperationIsNull(function) && runLowered(call, function, call->operands);
 }

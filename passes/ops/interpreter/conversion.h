@@ -1,6 +1,7 @@
-// Brings an op to the evaluator's core through upstream's own lowering. The op is lowered alone, in
-// a scratch function whose arguments are its data. The op stays where its dialect
-// finds that the lowering does not give what the definition does.
+// Brings an op to the evaluator's core through its makers' lowering, in a scratch function.
+// A built-in lowering runs here, once the op's shapes are known; one that the user brings has run
+// before, in converter.c. The op stays where its dialect finds that the lowering does not give what
+// the definition does.
 
 #ifndef PRERUN_OPS_INTERPRETER_CONVERSION_H
 #define PRERUN_OPS_INTERPRETER_CONVERSION_H
@@ -13,7 +14,9 @@ typedef enum {
   /// Its result has the shape of its first operand.
   KEEPS_SHAPE,
   /// A pass gives the shapes that its results leave open.
-  INFERS_SHAPES
+  INFERS_SHAPES,
+  /// It is lowered with the types that it has in the IR, and only if the user gives a converter.
+  AS_DECLARED
 } ShapeUse;
 
 /// What is needed around the passes that lower an op. Every pointer may be null.
@@ -25,6 +28,9 @@ typedef struct Lowering {
   MlirType (*elementType)(MlirOperation op, MlirType type);
   /// Whether the passes would crash on the op, or change its meaning, whatever its data.
   Runner *isFaulty;
+  /// For AS_DECLARED: why the op must not even be lowered, or REASON_NONE. It is also asked about
+  /// the ops in the regions of a lowered op, for which `checkResults` cannot run.
+  Reason (*checkForm)(MlirOperation op, bool isNested);
   /// Runs after the lowered function. Fails if the op must stay.
   Runner *checkResults;
   /// For ON_ELEMENTS, in place of those two: emits the checks, and may correct the results.

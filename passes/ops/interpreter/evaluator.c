@@ -64,14 +64,14 @@ static bool runCall(Call *call) {
   if (!call->row->rule.run)
     return engineFail(engine, REASON_UNSUPPORTED_OP);
   for (int i = 0; i < call->numResults; ++i)
-    if (!isSupportedType(resultType(call->op, i)))
+    if (!isSupportedType(builtinTypeOf(resultType(call->op, i))))
       return engineFail(engine, REASON_UNSUPPORTED_TYPE);
   if ((call->evaluator->repeats && !engineCharge(engine, 1, WEIGHT_INTERPRETED)) ||
       !takeOperands(call->evaluator, call->op, call->row->rule.operandUse, call->operands) ||
       !call->row->rule.run(call))
     return false;
   for (int i = 0; i < call->numResults; ++i)
-    if (!hasShapeOfType(call->results[i], resultType(call->op, i)))
+    if (!hasShapeOfType(call->results[i], builtinTypeOf(resultType(call->op, i))))
       return engineFail(engine, REASON_OUT_OF_RANGE);
   return true;
 }

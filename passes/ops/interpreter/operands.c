@@ -26,14 +26,19 @@ static Value *placeholderFor(Engine *engine, MlirType type) {
              : NULL;
 }
 
+Value *takeValue(Evaluator *evaluator, MlirValue key) {
+  Value *bound = evaluatorLookup(evaluator, key);
+  return bound ? valueRetain(bound)
+               : placeholderFor(&evaluator->engine, builtinTypeOf(mlirValueGetType(key)));
+}
+
 bool takeOperands(Evaluator *evaluator, MlirOperation op, OperandUse use, Value **operands) {
   Engine *engine = &evaluator->engine;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
-    Value *bound = evaluatorLookup(evaluator, mlirOperationGetOperand(op, i));
-    operands[i] = bound ? valueRetain(bound) : placeholderFor(engine, operandType(op, i));
+    operands[i] = takeValue(evaluator, mlirOperationGetOperand(op, i));
     if (!operands[i] && use != READS_SHAPES)
       return engineFail(engine, REASON_UNINITIALISED);
-    bool isRead = use == READS_ELEMENTS || !mlirTypeIsAShaped(operandType(op, i));
+    bool isRead = use == READS_ELEMENTS || !mlirTypeIsAShaped(builtinTypeOf(operandType(op, i)));
     if (operands[i] && isRead && use != READS_SHAPES &&
         !valueRequireInitialised(engine, operands[i]))
       return false;

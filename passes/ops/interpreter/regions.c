@@ -1,6 +1,7 @@
 // Runs the ops of a region, one after another.
 
 #include "passes/ops/interpreter/rule.h"
+#include "passes/ops/interpreter/scratch.h"
 
 static void bindArguments(Evaluator *evaluator, MlirBlock block, Value *const *arguments) {
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i)
@@ -52,7 +53,9 @@ MlirOperation enterRegion(Evaluator *evaluator, MlirRegion region, Value *const 
          op = next) {
       if (!runOp(evaluator, op))
         return failed;
-      forgetSpentOperands(evaluator, op, block);
+      // The users of an inlined op read its operands.
+      if (!opIsInlined(op))
+        forgetSpentOperands(evaluator, op, block);
     }
     if (!mlirOperationGetNumSuccessors(op))
       return op;

@@ -6,6 +6,7 @@
 #include "passes/eval/lazy/views.h"
 #include "passes/eval/scalar/emitters.h"
 #include "passes/ops/interpreter/evaluator.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
 
 /// One op, while its rule runs. The rule gives each result a reference.
@@ -26,7 +27,7 @@ typedef bool Runner(Call *call);
 
 /// The rules that an op gets from its traits, its interfaces or the rest of its row.
 Runner runConstant, runGlobalLoad, runDescribed, runCallee, runStructured, runElementwise,
-    runConverted;
+    runConverted, runInlined;
 
 typedef struct {
   MlirValue key;
@@ -80,6 +81,10 @@ bool runRegion(Evaluator *evaluator, MlirRegion region, Value *const *arguments,
 /// runRegion on the body of a function, which sees none of the caller's values.
 bool runFunction(Evaluator *evaluator, MlirOperation function, Value *const *arguments,
                  Value **results);
+
+/// A reference to what is bound to `key`, or else to an uninitialised value of its static shape.
+/// Null if it has neither.
+Value *takeValue(Evaluator *evaluator, MlirValue key);
 
 /// References to the operands of `op`. On failure the caller releases those that were taken.
 bool takeOperands(Evaluator *evaluator, MlirOperation op, OperandUse use, Value **operands);

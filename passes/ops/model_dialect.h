@@ -1,0 +1,46 @@
+// What Prerun must know of a dialect such as StableHLO, whose models go to a compiler that takes
+// the ops of no other. A module with one op of the dialect counts as such a model. Its new
+// constants are the dialect's own, and it gets no casts, copies or globals from upstream.
+
+#ifndef PRERUN_OPS_MODEL_DIALECT_H
+#define PRERUN_OPS_MODEL_DIALECT_H
+
+#include "passes/ops/table.h"
+#include "passes/ops/weights.h"
+
+/// The dialect's own row points to it. All but `weights` may be zero.
+typedef struct ModelDialect {
+  /// The part for constants. Its `constantType` is given a builtin type and the wanted one.
+  const WeightForm *weights;
+  /// Whether its constant may hold a dense_resource.
+  bool holdsResources;
+  /// The op that gives a tensor a more dynamic type.
+  const char *cast;
+  /// The builtin type that a value of one of the dialect's own types has once it is lowered. Null
+  /// for a type that holds no data, and for a type of another dialect.
+  MlirType (*builtinType)(MlirType type);
+  /// Why an op of the model, in whatever dialect, must never be folded. Usually REASON_NONE.
+  Reason (*reasonToStay)(MlirOperation op);
+} ModelDialect;
+
+/// The type in which the evaluator holds a value of `type`.
+static inline MlirType builtinTypeOf(MlirType type) {
+  const ModelDialect *model = opTableModelDialect();
+  MlirType builtin = model && model->builtinType ? model->builtinType(type) : (MlirType){NULL};
+  return mlirTypeIsNull(builtin) ? type : builtin;
+}
+
+/// The op that changes how much a tensor's type tells of its shape.
+static inline const char *nameOfShapeCast(void) {
+  const ModelDialect *model = opTableModelDialect();
+  return model && model->cast ? model->cast : "tensor.cast";
+}
+
+/// Why `op` is never folded, whatever its inputs, or REASON_NONE.
+static inline Reason reasonNeverToFold(MlirOperation op) {
+  const ModelDialect *model = opTableModelDialect();
+  Reason reason = opRowOf(op)->neverFolds;
+  return !reason && model && model->reasonToStay ? model->reasonToStay(op) : reason;
+}
+
+#endif // PRERUN_OPS_MODEL_DIALECT_H
