@@ -6,8 +6,12 @@
 #include "capi/core/buffer.h"
 #include "prerun-c/DLPack.h"
 
-/// A read-only tensor that keeps `owner` alive, or that holds a packed copy of data narrower than a
-/// byte. Null after an error.
-DLManagedTensor *tensorShareAsDLPack(PrerunTensor tensor, Buffer *owner, MlirLocation location);
+/// As prerunParameterStoreGetDLPackVersioned. A view keeps `owner` alive; a null one asks for a
+/// copy.
+DLManagedTensorVersioned *tensorShareAsDLPack(PrerunTensor tensor, Buffer *owner,
+                                              MlirLocation location);
+
+/// As prerunParameterStoreGetDLPack.
+DLManagedTensor *tensorCopyAsDLPack(PrerunTensor tensor, MlirLocation location);
 
 #endif // PRERUN_PARAMETERS_DLPACK_H

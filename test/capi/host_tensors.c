@@ -127,11 +127,12 @@ static void checkStore(void) {
   CHECK(prerunParameterStoreGetDLPack(store, text("other"), location) == NULL);
   CHECK_ERROR("'other' is not in the store");
   DLManagedTensor *packed = prerunParameterStoreGetDLPack(store, text("f6"), location);
-  DLManagedTensor *view = prerunParameterStoreGetDLPack(store, text("transposed"), location);
+  DLManagedTensorVersioned *view = prerunParameterStoreGetDLPackVersioned(store, text("transposed"), location);
   CHECK_EQUAL(deletions, 0);
   prerunParameterStoreDestroy(store);
   CHECK_EQUAL(deletions, COUNT - 1);
   CHECK(view->dl_tensor.data == letters && view->dl_tensor.strides[1] == 3);
+  CHECK(view->flags == DLPACK_FLAG_BITMASK_READ_ONLY);
   CHECK(packed->dl_tensor.dtype.bits == 6 && !memcmp(packed->dl_tensor.data, "\x81\x30\xfc", 3));
   view->deleter(view);
   packed->deleter(packed);

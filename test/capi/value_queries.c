@@ -188,7 +188,7 @@ static void checkParameters(void) {
 
   CHECK(prerunValueGetDLPack(result("sum"), store) == NULL);
   CHECK_ERROR("this value has no data");
-  DLManagedTensor *dlpack = prerunValueGetDLPack(result("extern"), store);
+  DLManagedTensorVersioned *dlpack = prerunValueGetDLPackVersioned(result("extern"), store);
   prerunParameterStoreDestroy(store);
   CHECK(dlpack->dl_tensor.data == stored.data && dlpack->dl_tensor.dtype.code == kDLInt);
   dlpack->deleter(dlpack);
