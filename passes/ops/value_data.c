@@ -79,17 +79,31 @@ void prerunParameterRelease(PrerunParameter *parameter) {
   parameter->owner = parameter->tensor.data = NULL;
 }
 
-DLManagedTensor *prerunValueGetDLPack(MlirValue value, PrerunParameterStore store) {
+/// As prerunValueGetParameter, but data that DLPack cannot be given is an error too.
+static Status findData(MlirValue value, PrerunParameterStore store, PrerunParameter *parameter) {
   if (prerunValueGetDataType(value) == PRERUN_UNDEFINED)
-    return NULL;
-  MlirLocation location = mlirValueGetLocation(value);
-  PrerunParameter parameter;
+    return STATUS_ERROR;
+  PrerunParameterStatus status = prerunValueGetParameter(value, store, parameter);
+  if (status == PRERUN_PARAMETER_NO_DATA || status == PRERUN_PARAMETER_NONE)
+    return errorAt(mlirValueGetLocation(value), "this value has no data");
+  return status == PRERUN_PARAMETER_FOUND ? STATUS_OK : STATUS_ERROR;
+}
+
+DLManagedTensor *prerunValueGetDLPack(MlirValue value, PrerunParameterStore store) {
+  PrerunParameter parameter = {0};
   DLManagedTensor *dlpack = NULL;
-  PrerunParameterStatus status = prerunValueGetParameter(value, store, &parameter);
-  if (status == PRERUN_PARAMETER_FOUND)
-    dlpack = tensorShareAsDLPack(parameter.tensor, parameter.owner, location);
-  else if (status != PRERUN_PARAMETER_ERROR)
-    errorAt(location, "this value has no data");
+  if (isOk(findData(value, store, &parameter)))
+    dlpack = tensorCopyAsDLPack(parameter.tensor, mlirValueGetLocation(value));
+  prerunParameterRelease(&parameter);
+  return dlpack;
+}
+
+DLManagedTensorVersioned *prerunValueGetDLPackVersioned(MlirValue value,
+                                                        PrerunParameterStore store) {
+  PrerunParameter parameter = {0};
+  DLManagedTensorVersioned *dlpack = NULL;
+  if (isOk(findData(value, store, &parameter)))
+    dlpack = tensorShareAsDLPack(parameter.tensor, parameter.owner, mlirValueGetLocation(value));
   prerunParameterRelease(&parameter);
   return dlpack;
 }
