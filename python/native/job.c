@@ -1,0 +1,112 @@
+// A job's context, its run, and its files.
+
+#include "python/native/job.h"
+
+#include "capi/parameters/transaction.h"
+#include "mlir-c/RegisterEverything.h"
+#include "passes/driver/files/conflicts.h"
+#include "passes/driver/plugin.h"
+#include "prerun-c/TsDialect.h"
+#include "python/native/text.h"
+
+#include <pthread.h>
+
+const char *prerunPythonGetVersion(void) { return PRERUN_VERSION; }
+
+bool prerunPythonGetOption(intptr_t index, const char **name, const char **description,
+                           bool *isFlag) {
+  const BridgePassOption *const *option = findPass(ref("prerun"))->options;
+  for (; *option && index > 0; --index)
+    ++option;
+  if (!*option)
+    return false;
+  *name = (*option)->name;
+  *description = (*option)->description;
+  *isFlag = (*option)->isFlag;
+  return true;
+}
+
+static void printDiagnostic(MlirDiagnostic diagnostic, FILE *out) {
+  static const char *const severities[] = {[MlirDiagnosticError] = "error",
+                                           [MlirDiagnosticWarning] = "warning",
+                                           [MlirDiagnosticNote] = "note",
+                                           [MlirDiagnosticRemark] = "remark"};
+  MlirLocation location = mlirDiagnosticGetLocation(diagnostic);
+  if (mlirLocationIsAFileLineColRange(location)) {
+    MlirStringRef file = mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(location));
+    fprintf(out, "%.*s:%d:%d: ", REF_ARGS(file), mlirLocationFileLineColRangeGetStartLine(location),
+            mlirLocationFileLineColRangeGetStartColumn(location));
+  } else if (!mlirLocationEqual(location,
+                                mlirLocationUnknownGet(mlirLocationGetContext(location)))) {
+    mlirLocationPrint(location, writeToFile, out);
+    fputs(": ", out);
+  }
+  fprintf(out, "%s: ", severities[mlirDiagnosticGetSeverity(diagnostic)]);
+  mlirDiagnosticPrint(diagnostic, writeToFile, out);
+  for (intptr_t i = 0; i < mlirDiagnosticGetNumNotes(diagnostic); ++i) {
+    fputc('\n', out);
+    printDiagnostic(mlirDiagnosticGetNote(diagnostic, i), out);
+  }
+}
+
+static MlirLogicalResult passOnDiagnostic(MlirDiagnostic diagnostic, void *userData) {
+  const Job *job = userData;
+  TextBuilder builder;
+  textBegin(&builder);
+  printDiagnostic(diagnostic, builder.file);
+  char *text = textEnd(&builder);
+  job->onDiagnostic(mlirDiagnosticGetSeverity(diagnostic), text);
+  free(text);
+  return mlirLogicalResultSuccess();
+}
+
+static MlirDialectRegistry registry;
+
+static void registerEverything(void) {
+  mlirRegisterAllPasses();
+  prerunRegisterPasses();
+  registry = mlirDialectRegistryCreate();
+  mlirRegisterAllDialects(registry);
+  mlirDialectHandleInsertDialect(mlirGetDialectHandle__ts__(), registry);
+}
+
+Job *prerunJobCreate(JobDiagnosticCallback onDiagnostic) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, registerEverything);
+  Job *job = allocate(1, sizeof(Job));
+  job->context = mlirContextCreateWithRegistry(registry, true);
+  job->onDiagnostic = onDiagnostic;
+  mlirContextSetAllowUnregisteredDialects(job->context, true);
+  mlirContextAttachDiagnosticHandler(job->context, passOnDiagnostic, job, NULL);
+  return job;
+}
+
+void prerunJobDestroy(Job *job) {
+  for (ptrdiff_t i = 0; i < arrlen(job->lent); ++i)
+    bufferRelease(job->lent[i]);
+  arrfree(job->lent);
+  mlirContextDestroy(job->context);
+  free(job);
+}
+
+MlirLocation prerunJobGetLocation(Job *job) { return mlirLocationUnknownGet(job->context); }
+
+void prerunJobCancel(Job *job) { job->isCancelled = true; }
+
+bool prerunJobRun(Job *job, MlirModule module, const PrerunPassConfig *config,
+                  const char *modelPath, const char *output) {
+  (void)modelPath, (void)output;
+  MlirPass pass = prerunPassCreate(ref("prerun"), config, prerunJobGetLocation(job));
+  if (!pass.ptr)
+    return false;
+  MlirPassManager manager = mlirPassManagerCreate(job->context);
+  mlirPassManagerAddOwnedPass(manager, pass);
+  MlirLogicalResult result = mlirPassManagerRunOnOp(manager, mlirModuleGetOperation(module));
+  mlirPassManagerDestroy(manager);
+  return mlirLogicalResultIsSuccess(result);
+}
+
+bool prerunJobCommit(Job *job, const char *modelPath, const char *output, MlirStringRef contents) {
+  (void)job, (void)modelPath, (void)contents;
+  return !*output;
+}

@@ -1,0 +1,81 @@
+// What the Python package calls besides the C API. A job is one call of `optimize`: a context with
+// every upstream dialect, and the files that the call writes. One thread at a time uses it, apart
+// from prerunJobCancel.
+
+#ifndef PRERUN_PYTHON_JOB_H
+#define PRERUN_PYTHON_JOB_H
+
+#include "capi/core/buffer.h"
+#include "mlir-c/Diagnostics.h"
+#include "prerun-c/Passes.h"
+
+/// `text` has the location, the severity and the message, and then a line for each note.
+typedef void (*JobDiagnosticCallback)(MlirDiagnosticSeverity severity, const char *text);
+
+typedef struct {
+  MlirContext context;
+  JobDiagnosticCallback onDiagnostic;
+  atomic_bool isCancelled;
+  /// What the job has lent to Python, as an stb_ds array.
+  Buffer **lent;
+} Job;
+
+/// The data of a constant, which goes from one MLIR to another beside the module's text. The text
+/// has `dense_resource<prerun_blob_N>` in the place of blob N. An i1 takes a byte.
+typedef struct {
+  /// The key of a resource. Empty for dense elements.
+  MlirStringRef name;
+  const void *data;
+  size_t size;
+  /// The Python object that owns incoming data.
+  void *owner;
+} JobBlob;
+
+PRERUN_CAPI_EXPORTED const char *prerunPythonGetVersion(void);
+
+/// The name and description of an option of the pass `prerun`. False past the last one.
+PRERUN_CAPI_EXPORTED bool prerunPythonGetOption(intptr_t index, const char **name,
+                                                const char **description, bool *isFlag);
+
+PRERUN_CAPI_EXPORTED Job *prerunJobCreate(JobDiagnosticCallback onDiagnostic);
+
+/// Drops the outputs that were not committed. Call it on the thread that ran the job.
+PRERUN_CAPI_EXPORTED void prerunJobDestroy(Job *job);
+
+/// For errors that belong to no op.
+PRERUN_CAPI_EXPORTED MlirLocation prerunJobGetLocation(Job *job);
+
+/// Makes the run and the commit fail soon. Any thread may call it.
+PRERUN_CAPI_EXPORTED void prerunJobCancel(Job *job);
+
+/// Parse and verify text, which a NUL must follow, or bytecode. Null after an error.
+PRERUN_CAPI_EXPORTED MlirModule prerunJobParse(Job *job, MlirStringRef source, const JobBlob *blobs,
+                                               intptr_t numBlobs);
+PRERUN_CAPI_EXPORTED MlirModule prerunJobParseFile(Job *job, const char *path);
+PRERUN_CAPI_EXPORTED void prerunJobDestroyModule(MlirModule module);
+
+/// Calls `callback` once with each name of an op that this MLIR lacks.
+PRERUN_CAPI_EXPORTED void prerunJobListUnknownOps(MlirModule module,
+                                                  void (*callback)(MlirStringRef name));
+
+typedef enum { JOB_TEXT, JOB_TEXT_WITH_LOCATIONS, JOB_BYTECODE } JobFormat;
+
+/// Calls `callback` once, with the whole module.
+PRERUN_CAPI_EXPORTED void prerunJobPrint(MlirModule module, JobFormat format,
+                                         void (*callback)(MlirStringRef text));
+
+/// The same in generic form, for another MLIR. The blobs live as long as the job.
+PRERUN_CAPI_EXPORTED void prerunJobPrintWithBlobs(Job *job, MlirModule module,
+                                                  void (*onBlob)(const JobBlob *blob),
+                                                  void (*callback)(MlirStringRef text));
+
+/// Runs the pass `prerun`, whose files wait for the commit. First checks that no file, `output`
+/// included, would overwrite an input. `modelPath` and `output` may be empty.
+PRERUN_CAPI_EXPORTED bool prerunJobRun(Job *job, MlirModule module, const PrerunPassConfig *config,
+                                       const char *modelPath, const char *output);
+
+/// Publishes the files of the run together with `contents` at `output`, unless that is empty.
+PRERUN_CAPI_EXPORTED bool prerunJobCommit(Job *job, const char *modelPath, const char *output,
+                                          MlirStringRef contents);
+
+#endif // PRERUN_PYTHON_JOB_H

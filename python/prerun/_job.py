@@ -1,0 +1,191 @@
+"""One call of `optimize`, as the C library sees it: a context, its modules and its diagnostics."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from ctypes import byref
+from typing import Any, NamedTuple, NoReturn, TypeVar
+
+import numpy as np
+
+from . import _native as c
+from ._errors import Error
+from ._report import Report
+
+T = TypeVar("T")
+
+
+class Blob(NamedTuple):
+    """A constant's bytes, which go beside a module's text. Only a resource has a name."""
+
+    name: str
+    data: np.ndarray
+
+
+class Job:
+    def __init__(self) -> None:
+        self.errors: list[str] = []
+        self.warnings: list[str] = []
+        self._library = c.library()
+        self._modules: list[int] = []
+        self._on_diagnostic = c.OnDiagnostic(self._note)
+        self._lock = threading.Lock()
+        self._handle = self._library.prerunJobCreate(self._on_diagnostic)
+        self.location = self._library.prerunJobGetLocation(self._handle)
+
+    def _note(self, severity: int, text: bytes) -> None:
+        kind = self.errors if severity == c.SEVERITY_ERROR else self.warnings
+        kind.append(text.decode(errors="backslashreplace"))
+
+    def take_error(self) -> Error:
+        errors, self.errors = self.errors, []
+        return Error("\n".join(errors) or "the run was cancelled", errors)
+
+    def fail(self) -> NoReturn:
+        raise self.take_error()
+
+    def cancel(self) -> None:
+        with self._lock:
+            if self._handle:
+                self._library.prerunJobCancel(self._handle)
+
+    def _close(self) -> None:
+        with self._lock:
+            handle, self._handle = self._handle, None
+        for module in self._modules:
+            self._library.prerunJobDestroyModule(module)
+        self._library.prerunJobDestroy(handle)
+
+    def complete(self, work: Callable[[], T]) -> T:
+        """Runs `work` on a thread of its own, so that this one can take Ctrl-C, and ends the job."""
+        results: list[T] = []
+        failures: list[BaseException] = []
+        is_done = threading.Event()
+
+        def main() -> None:
+            try:
+                results.append(work())
+            except BaseException as failure:
+                failures.append(failure)
+            self._close()
+            is_done.set()
+
+        try:
+            threading.Thread(target=main, name="prerun", daemon=False).start()
+            # The kernel may give the signal to another thread, which does not end the wait.
+            while not is_done.wait(0.05):
+                pass
+        except BaseException:
+            self.cancel()
+            # A parser cannot be stopped. It is left to end by itself, and nothing is written.
+            is_done.wait(0.5)
+            raise
+        if failures:
+            raise failures.pop()
+        return results.pop()
+
+    def own(self, module: int | None) -> int:
+        """Takes what a parser gave, and destroys it with the job."""
+        if not module:
+            self.fail()
+        self._modules.append(module)
+        return module
+
+    def parse(self, source: bytes, blobs: Sequence[Blob] = ()) -> int | None:
+        entries = (c.Blob * len(blobs))()
+        for entry, (name, data) in zip(entries, blobs):
+            entry.name, entry.owner = c.StringRef.of(c.encode(name)), data
+            entry.data, entry.size = data.ctypes.data, data.nbytes
+        return self._library.prerunJobParse(
+            self._handle, c.StringRef.of(source), entries, len(blobs)
+        )
+
+    def parse_file(self, path: str) -> int | None:
+        return self._library.prerunJobParseFile(self._handle, os.fsencode(path))
+
+    def unknown_ops(self, module: int) -> list[str]:
+        names: list[str] = []
+        on_name = c.OnText(lambda name: names.append(c.decode(bytes(name))))
+        self._library.prerunJobListUnknownOps(module, on_name)
+        return names
+
+    def print(self, module: int, form: int) -> bytes:
+        return _receive(lambda on_text: self._library.prerunJobPrint(module, form, on_text))
+
+    def print_with_blobs(self, module: int) -> tuple[bytes, list[Blob]]:
+        """The blobs are views, which end with the job."""
+        blobs: list[Blob] = []
+
+        def on_blob(pointer: Any) -> None:
+            blob = pointer.contents
+            data = np.frombuffer(c.view(blob.data, blob.size), np.uint8)
+            blobs.append(Blob(c.decode(bytes(blob.name)), data))
+
+        text = _receive(
+            lambda on_text: self._library.prerunJobPrintWithBlobs(
+                self._handle, module, c.OnBlob(on_blob), on_text
+            )
+        )
+        return text, blobs
+
+    def run(
+        self,
+        module: int,
+        options: dict[str, str],
+        stores: tuple[int | None, int | None],
+        lowerings: dict[str, Callable[[int], int | None]],
+        paths: tuple[str, str],
+    ) -> Report:
+        """`stores` are the one to read and the one to export to. `paths` are the model's and the
+        output's. A lowering returns a new module, or None for ops that it cannot lower."""
+        reports: list[Report] = []
+        failures: list[BaseException] = []
+
+        def guarded(function: Callable[[int], Any]) -> Callable[[int, int], Any]:
+            # An exception cannot pass through C.
+            def call(handle: int, _: int) -> Any:
+                try:
+                    return None if failures else function(handle)
+                except BaseException as failure:
+                    failures.append(failure)
+                    self.cancel()
+
+            return call
+
+        # Dialects that share a callback are lowered together.
+        callbacks = {lower: c.Lower(guarded(lower)) for lower in lowerings.values()}
+        config = c.PassConfig(
+            (c.PassOption * len(options))(
+                *[(c.encode(k), c.encode(v)) for k, v in options.items()]
+            ),
+            len(options),
+            *stores,
+            c.OnReport(guarded(lambda report: reports.append(Report._read(report)))),
+            None,
+            (c.Lowering * len(lowerings))(
+                *[(c.encode(dialect), callbacks[lower]) for dialect, lower in lowerings.items()]
+            ),
+            len(lowerings),
+        )
+        has_run = self._library.prerunJobRun(
+            self._handle, module, byref(config), *map(os.fsencode, paths)
+        )
+        if failures:
+            raise failures.pop()
+        if not has_run:
+            self.fail()
+        self.errors.clear()
+        return reports[0]
+
+    def commit(self, paths: tuple[str, str], contents: bytes) -> None:
+        files = map(os.fsencode, paths)
+        if not self._library.prerunJobCommit(self._handle, *files, c.StringRef.of(contents)):
+            self.fail()
+
+
+def _receive(call: Callable[[Any], None]) -> bytes:
+    texts: list[bytes] = []
+    call(c.OnText(lambda text: texts.append(bytes(text))))
+    if not texts:
+        raise MemoryError("there is no memory for the module")
+    return texts[0]
