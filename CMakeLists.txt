@@ -42,6 +42,7 @@ if(NOT PRERUN_SANITIZE)
 endif()
 
 include(cmake/StaticLibrary.cmake)
+include(cmake/Python.cmake)
 
 add_executable(prerun-opt passes/driver/prerun_opt.c)
 add_executable(Prerun::prerun-opt ALIAS prerun-opt)
