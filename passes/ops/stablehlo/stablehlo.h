@@ -8,4 +8,34 @@
 
 extern const ModelDialect stablehloModel;
 
+/// For the ops that go through the user's lowering. They stay where the specification leaves the
+/// result to the back end, and where StableHLO's own lowering to linalg contradicts it.
+extern const Lowering stablehloLowering, stablehloDivision, stablehloPower, stablehloReduction,
+    stablehloContraction;
+
+/// What the region of a reduction or a scatter does with its two operands.
+typedef enum {
+  /// The order of the elements may matter.
+  COMBINE_OTHER,
+  COMBINE_ADD,
+  COMBINE_MULTIPLY,
+  COMBINE_XOR,
+  /// It gives the same for an element that comes twice, as a maximum does.
+  COMBINE_IDEMPOTENT,
+  /// It only chooses among its operands by comparing them, as an argmax does.
+  COMBINE_CHOOSE,
+  /// It gives its second operands.
+  COMBINE_REPLACE
+} Combiner;
+
+/// `op` need not be valid.
+Combiner combinerOf(MlirOperation op);
+
+/// The rules of the ops that have no lowering. Their regions' ops are lowered one by one.
+Runner runStablehloIf, runStablehloCase, runStablehloWhile, runStablehloScatter, runStablehloSort;
+
+/// Nothing has verified an op in generic form. This fails unless region `r` is one block with
+/// arguments of these types that returns those. Both are stb_ds arrays, which it frees.
+bool requireRegion(Call *call, intptr_t r, MlirType *arguments, MlirType *results);
+
 #endif // PRERUN_OPS_STABLEHLO_STABLEHLO_H

@@ -1,8 +1,8 @@
 // The inputs on which upstream's lowering of a TOSA op contradicts the specification.
 
 #include "capi/bridge/newer_api.h"
+#include "passes/ops/interpreter/scan.h"
 #include "passes/ops/tosa/evaluation.h"
-#include "passes/ops/tosa/scan.h"
 
 #include <math.h>
 

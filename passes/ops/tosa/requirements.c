@@ -4,8 +4,8 @@
 // Some conditions need no check here, as the lowered op fails by itself: those on divisors, on
 // shift amounts and on indices.
 
+#include "passes/ops/interpreter/scan.h"
 #include "passes/ops/tosa/evaluation.h"
-#include "passes/ops/tosa/scan.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // Tests on every element of an op's operands or results, run as vector code.
 
-#ifndef PRERUN_OPS_TOSA_SCAN_H
-#define PRERUN_OPS_TOSA_SCAN_H
+#ifndef PRERUN_OPS_INTERPRETER_SCAN_H
+#define PRERUN_OPS_INTERPRETER_SCAN_H
 
 #include "passes/ops/interpreter/rule.h"
 
@@ -40,4 +40,4 @@ bool requireFiniteOperand(Call *call, int i, Reason reason);
 /// Fails with `reason` if operand 0 holds the least signed integer of its type.
 bool requireNoLeastInteger(Call *call, Reason reason);
 
-#endif // PRERUN_OPS_TOSA_SCAN_H
+#endif // PRERUN_OPS_INTERPRETER_SCAN_H

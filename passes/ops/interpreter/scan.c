@@ -1,4 +1,4 @@
-#include "passes/ops/tosa/scan.h"
+#include "passes/ops/interpreter/scan.h"
 
 #include <assert.h>
 #include <math.h>

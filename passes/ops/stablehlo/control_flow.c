@@ -1,0 +1,66 @@
+#include "passes/ops/interpreter/control_flow.h"
+
+#include "passes/ops/stablehlo/stablehlo.h"
+
+bool requireRegion(Call *call, intptr_t r, MlirType *arguments, MlirType *results) {
+  MlirBlock block =
+      r < mlirOperationGetNumRegions(call->op) ? opBlock(call->op, r) : (MlirBlock){0};
+  MlirOperation exit = {NULL};
+  if (block.ptr && mlirBlockIsNull(mlirBlockGetNextInRegion(block)))
+    exit = mlirBlockGetTerminator(block);
+  bool fits = opIs(exit, "stablehlo.return") &&
+              mlirBlockGetNumArguments(block) == arrlen(arguments) &&
+              mlirOperationGetNumOperands(exit) == arrlen(results);
+  for (intptr_t i = 0; fits && i < arrlen(arguments); ++i)
+    fits = mlirTypeEqual(mlirValueGetType(mlirBlockGetArgument(block, i)), arguments[i]);
+  for (intptr_t i = 0; fits && i < arrlen(results); ++i)
+    fits = mlirTypeEqual(operandType(exit, i), results[i]);
+  arrfree(arguments);
+  arrfree(results);
+  return fits || engineFail(call->engine, REASON_UNSUPPORTED_OP);
+}
+
+static MlirType *resultTypes(const Call *call) {
+  MlirType *types = NULL;
+  for (int i = 0; i < call->numResults; ++i)
+    arrput(types, resultType(call->op, i));
+  return types;
+}
+
+/// The one operand of a branch, an integer of `bits`.
+static bool readSelector(Call *call, int bits, int64_t *selector) {
+  if (call->numOperands != 1 || call->operands[0]->shape.rank ||
+      operandElement(call, 0).kind != ELEMENT_INTEGER || operandElement(call, 0).bits != bits)
+    return engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  *selector = operandInteger(call, 0);
+  return true;
+}
+
+static bool runArm(Call *call, intptr_t arm) {
+  return requireRegion(call, arm, NULL, resultTypes(call)) &&
+         runRegion(call->evaluator, regionOf(call, arm), NULL, call->results);
+}
+
+bool runStablehloIf(Call *call) {
+  int64_t holds = 0;
+  return readSelector(call, 1, &holds) && runArm(call, !holds);
+}
+
+/// An index that is out of range takes the last branch.
+bool runStablehloCase(Call *call) {
+  int64_t index = 0, last = maxInt(mlirOperationGetNumRegions(call->op) - 1, 0);
+  return readSelector(call, 32, &index) && runArm(call, index < 0 || index > last ? last : index);
+}
+
+bool runStablehloWhile(Call *call) {
+  bool keepsTypes = call->numOperands == call->numResults;
+  for (int i = 0; keepsTypes && i < call->numResults; ++i)
+    keepsTypes = mlirTypeEqual(operandType(call->op, i), resultType(call->op, i));
+  if (!keepsTypes)
+    return engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  MlirType *condition = NULL;
+  arrput(condition, mlirRankedTensorTypeGet(0, NULL, mlirIntegerTypeGet(call->engine->context, 1),
+                                            mlirAttributeGetNull()));
+  return requireRegion(call, 0, resultTypes(call), condition) &&
+         requireRegion(call, 1, resultTypes(call), resultTypes(call)) && runWhile(call);
+}
