@@ -15,6 +15,10 @@ void engineInit(Engine *engine, MlirContext context, EngineLimits limits) {
 
 void engineDestroy(Engine *engine) { fesetenv(&engine->callersMode); }
 
+Status errorOfCancelledRun(MlirLocation location) {
+  return errorAt(location, "the run was cancelled");
+}
+
 static int64_t workLimit(const Engine *engine) {
   return engine->limits.maxWork < 0 ? defaultWeightedWork : engine->limits.maxWork;
 }
@@ -25,7 +29,8 @@ static int64_t workOf(const Engine *engine, int64_t steps, int64_t weight) {
 
 bool engineCharge(Engine *engine, int64_t steps, int64_t weight) {
   engine->workDone = saturatingAdd(engine->workDone, workOf(engine, steps, weight));
-  return engine->workDone <= workLimit(engine) || engineFail(engine, REASON_WORK);
+  return (engine->workDone <= workLimit(engine) && !engineIsCancelled(engine)) ||
+         engineFail(engine, REASON_WORK);
 }
 
 bool engineCanAfford(const Engine *engine, int64_t elements) {

@@ -14,6 +14,9 @@ typedef struct {
   int64_t maxWork;
   /// If not null, temporaries past a fixed amount of heap go to nameless files in this folder.
   const char *spillFolder;
+  /// As in PrerunPassConfig. May be null.
+  bool (*isCancelled)(void *userData);
+  void *userData;
 } EngineLimits;
 
 /// Used from one thread, which it puts in the default floating-point mode until it is destroyed.
@@ -34,6 +37,14 @@ void engineInit(Engine *engine, MlirContext context, EngineLimits limits);
 
 /// With a spill folder, the engine's buffers must have been released.
 void engineDestroy(Engine *engine);
+
+/// Long loops ask this, on any thread, and then fail as if their work budget were spent.
+static inline bool engineIsCancelled(const Engine *engine) {
+  return engine->limits.isCancelled && engine->limits.isCancelled(engine->limits.userData);
+}
+
+/// Emits the error with which a cancelled run fails.
+Status errorOfCancelledRun(MlirLocation location);
 
 /// Records the reason. Returns false, so that a caller can return it.
 static inline bool engineFail(Engine *engine, Reason reason) {

@@ -58,6 +58,9 @@ typedef struct PrerunPassConfig {
   /// pass's last run.
   const PrerunLowering *lowerings;
   intptr_t numLowerings;
+  /// Is asked often, with `userData`, and by several threads at once. Once it is true it must stay
+  /// so, and the run soon fails. The module is then valid, but may be partly optimised.
+  bool (*isCancelled)(void *userData);
 } PrerunPassConfig;
 
 /// The pass of that name, such as "prerun", which runs on builtin.module. The caller gives it to a

@@ -155,14 +155,18 @@ static Buffer *allocateElements(Engine *engine, int64_t elements, int size) {
   return engineAllocate(engine, elements * size);
 }
 
-/// Writes the value's pieces, from `firstPiece` on.
-static void materialiseInto(Engine *engine, const Value *value, int firstPiece, Buffer *buffer) {
+/// Writes the value's pieces, from `firstPiece` on. Returns `buffer`, or releases it and returns
+/// null.
+static Buffer *materialiseInto(Engine *engine, const Value *value, int firstPiece, Buffer *buffer) {
   Piece single;
   MaterialiseJob job = valueMaterialiseJob(value, &single);
   job.memory = buffer->data;
   job.pieces += firstPiece;
   job.numPieces -= firstPiece;
-  engineCheck(engine, materialise(engine, &job, 1, (MaterialiseSink){0}));
+  if (engineCheck(engine, materialise(engine, &job, 1, (MaterialiseSink){0})))
+    return buffer;
+  bufferRelease(buffer);
+  return NULL;
 }
 
 Buffer *valueCopyToBuffer(Engine *engine, const Value *value) {
@@ -176,8 +180,7 @@ Buffer *valueCopyToBuffer(Engine *engine, const Value *value) {
                                                   elements);
     return buffer;
   }
-  materialiseInto(engine, value, 0, buffer);
-  return buffer;
+  return materialiseInto(engine, value, 0, buffer);
 }
 
 /// The background's memory, if nothing else can see it. Writing the other pieces straight into it
@@ -200,7 +203,7 @@ bool valueMakeDense(Engine *engine, Value *value) {
     return true;
   Buffer *buffer = bufferRetain(reusableBackground(value));
   if (buffer)
-    materialiseInto(engine, value, 1, buffer);
+    buffer = materialiseInto(engine, value, 1, buffer);
   else if (engineCharge(engine, shapeElements(&value->shape), WEIGHT_LANE))
     buffer = valueCopyToBuffer(engine, value);
   if (!buffer)

@@ -15,7 +15,7 @@ typedef struct {
 } JobPlan;
 
 typedef struct {
-  const Kernels *kernels;
+  const Engine *engine;
   const MaterialiseJob *jobs;
   const JobPlan *plans;
   size_t numJobs;
@@ -100,13 +100,16 @@ static Reason materialisePiece(const Materialisation *state, TileRunner *runner,
   }
   chooseTile(piece->program, extents);
   Box tile = boxPart(&points, extents, 0);
-  tileRunnerPrepare(runner, state->kernels, piece->program, productOf(tile.extents, tile.rank));
+  tileRunnerPrepare(runner, state->engine->kernels, piece->program,
+                    productOf(tile.extents, tile.rank));
   Reason reason;
-  do
+  do {
+    if (engineIsCancelled(state->engine))
+      return REASON_WORK;
     reason = runTile(runner, &tile,
                      out ? out + (start + offsetOfPoint(tile.origin, strides, tile.rank)) : NULL,
                      strides);
-  while (!reason && boxNextPart(&tile, &points, extents));
+  } while (!reason && boxNextPart(&tile, &points, extents));
   return reason;
 }
 
@@ -168,7 +171,9 @@ static void materialiseChunks(void *userData) {
       break;
     Box chunk = boxPart(&state->jobs[job].whole, state->plans[job].chunk,
                         index - (job ? state->plans[job - 1].end : 0));
-    Reason reason = materialiseChunk(state, &runner, &state->jobs[job], &chunk);
+    Reason reason = engineIsCancelled(state->engine)
+                        ? REASON_WORK
+                        : materialiseChunk(state, &runner, &state->jobs[job], &chunk);
     if (reason)
       recordFailure(state, index, reason);
     else if (state->sink.advance)
@@ -191,7 +196,7 @@ Status materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
     largestChunk = maxInt(largestChunk, bytesIn(&jobs[i], plans[i].chunk));
     plans[i].end = numChunks += boxCountParts(&jobs[i].whole, plans[i].chunk);
   }
-  Materialisation state = {.kernels = engine->kernels,
+  Materialisation state = {.engine = engine,
                            .jobs = jobs,
                            .plans = plans,
                            .numJobs = numJobs,
@@ -213,6 +218,9 @@ Status materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
 Status materialiseResults(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
                           MaterialiseSink sink) {
   Status status = materialise(engine, jobs, numJobs, sink);
+  // Values may have been left out, so nothing of the run may be stored.
+  if (engineIsCancelled(engine))
+    return errorOfCancelledRun(mlirLocationUnknownGet(engine->context));
   return failed(status) && engine->hasDeferredChecks ? STATUS_RETRY : status;
 }
 

@@ -4,7 +4,7 @@
 #include "passes/eval/tiles/tiling.h"
 
 typedef struct {
-  const Kernels *kernels;
+  const Engine *engine;
   const Reduction *reduction;
   /// The program that runs, and where its two kinds of axes start.
   const Program *program;
@@ -29,7 +29,7 @@ static void findFoldKernel(Reducing *reducing) {
   int numCarried = 0;
   for (ptrdiff_t r = 0; r < arrlen(code); ++r)
     numCarried += code[r].dependsOnCarry;
-  FoldKernel *fold = reducing->kernels->fold[update->opcode][sizeClass(update->size)];
+  FoldKernel *fold = reducing->engine->kernels->fold[update->opcode][sizeClass(update->size)];
   if (reduction->numResults != 1 || numCarried != 2 || !fold)
     return;
   reducing->folded = update->operands[code[update->operands[0]].dependsOnCarry];
@@ -67,7 +67,8 @@ static void tryFoldingByRows(Reducing *reducing) {
   const Reduction *reduction = reducing->reduction;
   const Program *program = reduction->program;
   const Instruction *update = &program->code[reduction->updates[0]];
-  FoldKernel *fold = reducing->kernels->foldEachRow[update->opcode][sizeClass(update->size)];
+  FoldKernel *fold =
+      reducing->engine->kernels->foldEachRow[update->opcode][sizeClass(update->size)];
   int split = reduction->numSequential, order[MAX_AXES];
   if (!reducing->fold || !fold || productOf(program->extents, split) < SHORTEST_ROW ||
       !stepsRunAlongRows(program, split) || programHas(program, OP_REQUIRE))
@@ -149,7 +150,7 @@ static Reason runTask(const Reducing *reducing, TileRunner *runner, const Box *t
   do {
     int64_t steps =
         productOf(tile.extents + reducing->firstSequential, program->rank - numParallel);
-    reason = runTile(runner, &tile, NULL, NULL);
+    reason = engineIsCancelled(reducing->engine) ? REASON_WORK : runTile(runner, &tile, NULL, NULL);
     if (!reason && reducing->fold)
       reducing->fold(reduction->results[0] + firstResult * program->code[reducing->folded].size,
                      runner->lanes[reducing->folded].data, count, steps);
@@ -165,7 +166,8 @@ static void runTasks(void *userData) {
   const Program *program = reducing->program;
   Box whole = boxOfExtents(program->rank, program->extents);
   TileRunner runner = {0};
-  tileRunnerPrepare(&runner, reducing->kernels, program, productOf(reducing->tile, program->rank));
+  tileRunnerPrepare(&runner, reducing->engine->kernels, program,
+                    productOf(reducing->tile, program->rank));
   // Neighbouring tasks go to one thread, so that it reads its input in long runs.
   int64_t batch = maxInt(1, reducing->numTasks / BATCHES), index = 0, end = 0;
   for (; !atomic_load(&reducing->reason); ++index) {
@@ -199,7 +201,7 @@ static bool chargeSteps(Engine *engine, const Reducing *reducing) {
 
 bool reduce(Engine *engine, const Reduction *reduction) {
   enum { POINTS_WORTH_A_THREAD = 1 << 16 };
-  Reducing reducing = {.kernels = engine->kernels,
+  Reducing reducing = {.engine = engine,
                        .reduction = reduction,
                        .program = reduction->program,
                        .firstParallel = reduction->numSequential,
