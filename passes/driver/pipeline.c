@@ -42,6 +42,8 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
   for (const Stage *stage = pass->userData; isOk(status) && stage->name; ++stage) {
     double start = monotonicSeconds();
     status = stage->run(&session);
+    if (isOk(status) && config->isCancelled && config->isCancelled(config->userData))
+      status = errorOfCancelledRun(location);
     if (session.report) {
       arrput(session.report->times, ((ReportTime){stage->name, monotonicSeconds() - start}));
       session.report->totals.seconds += arrlast(session.report->times).seconds;

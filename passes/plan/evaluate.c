@@ -16,8 +16,10 @@ typedef struct {
 } Run;
 
 Evaluator *evaluatorForSession(const Session *session, BridgeSymbolCache *symbols) {
+  const PrerunPassConfig *config = &session->options.config;
   return evaluatorCreate(mlirOperationGetContext(session->module), symbols, session->conversions,
-                         (EngineLimits){session->options.maxWork, session->spillFolder});
+                         (EngineLimits){session->options.maxWork, session->spillFolder,
+                                        config->isCancelled, config->userData});
 }
 
 static MlirValue keyOf(const Run *run, int value) {
