@@ -7,12 +7,19 @@
 #include <pthread.h>
 #include <signal.h>
 
-static struct {
+typedef struct {
   pthread_mutex_t lock;
   bool isOpen;
+  /// Set only in that of a thread.
+  const atomic_bool *isCancelled;
   /// An stb_ds array, sorted by kind.
   Output **outputs;
-} transaction = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} Transaction;
+
+static Transaction ofProcess = {.lock = PTHREAD_MUTEX_INITIALIZER};
+static _Thread_local Transaction ofThread = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static Transaction *current(void) { return ofThread.isCancelled ? &ofThread : &ofProcess; }
 
 /// Null if `error` is 0, and otherwise its message. The steps below return such a message too.
 static char *messageFor(const Output *output, int error) {
@@ -80,35 +87,52 @@ static char *publishAll(Output **outputs, size_t count, bool blocksSignals) {
   char *message = prepareAll(outputs, count);
   if (message)
     return message;
+  if (current()->isCancelled && *current()->isCancelled)
+    return duplicateText("the run was cancelled");
   if (blocksSignals) {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
   }
+  // Two threads that write the same files must not leave one's module beside the other's export.
+  static pthread_mutex_t publishing = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&publishing);
   message = replaceAll(outputs, count);
   if (message)
-    return undoAll(outputs, count, message);
-  for (size_t i = 0; i < count; ++i)
+    message = undoAll(outputs, count, message);
+  for (size_t i = 0; !message && i < count; ++i)
     outputFinish(outputs[i]);
-  return NULL;
+  pthread_mutex_unlock(&publishing);
+  return message;
 }
 
-void transactionBegin(void) { transaction.isOpen = true; }
+void transactionBegin(void) { current()->isOpen = true; }
+
+void transactionBeginOnThread(const atomic_bool *isCancelled) {
+  ofThread.isCancelled = isCancelled;
+  transactionBegin();
+}
+
+void transactionEndOnThread(void) {
+  if (ofThread.isCancelled)
+    transactionDiscard();
+  ofThread.isCancelled = NULL;
+}
 
 Status transactionAdd(Output *output, MlirLocation location) {
-  if (!transaction.isOpen) {
+  if (!current()->isOpen) {
     Status status = emitIfError(location, publishAll(&output, 1, false));
     outputDestroy(output);
     return status;
   }
-  pthread_mutex_lock(&transaction.lock);
-  arrput(transaction.outputs, output);
-  Output **outputs = transaction.outputs;
+  pthread_mutex_lock(&current()->lock);
+  arrput(current()->outputs, output);
+  Output **outputs = current()->outputs;
   for (size_t i = arrlenu(outputs) - 1; i > 0 && outputs[i - 1]->kind > output->kind; --i) {
     outputs[i] = outputs[i - 1];
     outputs[i - 1] = output;
   }
-  pthread_mutex_unlock(&transaction.lock);
+  pthread_mutex_unlock(&current()->lock);
   return STATUS_OK;
 }
 
@@ -116,14 +140,14 @@ Status transactionAdd(Output *output, MlirLocation location) {
 static const Output *findExport(const char *path) {
   const Output *found = NULL;
   char *wanted = pathResolve(path);
-  pthread_mutex_lock(&transaction.lock);
-  for (ptrdiff_t i = 0; i < arrlen(transaction.outputs) && !found; ++i) {
-    char *target = pathResolve(transaction.outputs[i]->target);
-    if (transaction.outputs[i]->kind == OUTPUT_EXPORT && strcmp(wanted, target) == 0)
-      found = transaction.outputs[i];
+  pthread_mutex_lock(&current()->lock);
+  for (ptrdiff_t i = 0; i < arrlen(current()->outputs) && !found; ++i) {
+    char *target = pathResolve(current()->outputs[i]->target);
+    if (current()->outputs[i]->kind == OUTPUT_EXPORT && strcmp(wanted, target) == 0)
+      found = current()->outputs[i];
     free(target);
   }
-  pthread_mutex_unlock(&transaction.lock);
+  pthread_mutex_unlock(&current()->lock);
   free(wanted);
   return found;
 }
@@ -145,15 +169,15 @@ char *transactionReadParameterFile(ParameterListing *listing, const char *path) 
 }
 
 void transactionDiscard(void) {
-  for (ptrdiff_t i = 0; i < arrlen(transaction.outputs); ++i)
-    outputDestroy(transaction.outputs[i]);
-  arrfree(transaction.outputs);
+  for (ptrdiff_t i = 0; i < arrlen(current()->outputs); ++i)
+    outputDestroy(current()->outputs[i]);
+  arrfree(current()->outputs);
 }
 
 char *transactionCommit(void) {
-  size_t count = arrlenu(transaction.outputs);
-  char *message = count ? publishAll(transaction.outputs, count, true) : NULL;
+  size_t count = arrlenu(current()->outputs);
+  char *message = count ? publishAll(current()->outputs, count, true) : NULL;
   transactionDiscard();
-  transaction.isOpen = false;
+  current()->isOpen = false;
   return message;
 }

@@ -8,6 +8,11 @@
 /// From now on, all of the process's outputs wait for transactionCommit.
 void transactionBegin(void);
 
+/// The same for the outputs of this thread alone, until transactionEndOnThread drops those that
+/// wait. The commit fails, with no file changed, if `*isCancelled` is set before the first rename.
+void transactionBeginOnThread(const atomic_bool *isCancelled);
+void transactionEndOnThread(void);
+
 /// Takes a complete output. Thread-safe.
 MUST_USE Status transactionAdd(Output *output, MlirLocation location);
 

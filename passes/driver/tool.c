@@ -2,7 +2,6 @@
 
 #include "capi/bridge/tool.h"
 #include "capi/core/memory_limit.h"
-#include "capi/parameters/safetensors.h"
 #include "capi/parameters/transaction.h"
 #include "passes/driver/files/guard.h"
 #include "passes/driver/files/pipeline_text.h"
@@ -91,20 +90,10 @@ static Status printIfError(char *message) {
   return STATUS_ERROR;
 }
 
-/// Weights are never the place for a module, even if the command names them nowhere else, or only
-/// in an option that is mistyped.
-static char *findToolConflict(const FileUse *uses) {
-  const char *output = bridgeToolGetOption("o");
-  char *message = findConflict(uses, CONFLICTS_OF_TOOL, NULL);
-  return message || isStandardStream(output) || !fileLooksLikeSafetensors(output)
-             ? message
-             : formatText("-o %s would overwrite an input: it is a safetensors file", output);
-}
-
 /// mlir-opt empties its output before it builds a pass, so only an exit is early enough.
 static void exitOnConflict(void) {
   FileUse *uses = findCommandLineUses(NULL, 0);
-  char *message = findToolConflict(uses);
+  char *message = findToolConflict(uses, "-o ", bridgeToolGetOption("o"));
   // A pass gives its error a location, but by then an earlier output is gone.
   struct stat earlier;
   if (!message && stat(bridgeToolGetOption("o"), &earlier) == 0 && S_ISREG(earlier.st_mode))
@@ -166,7 +155,7 @@ static int openOutput(const char *path, const char *const *arguments, size_t cou
   signal(SIGXFSZ, SIG_IGN);
   FileUse *uses = findCommandLineUses(arguments, count);
   int descriptor = -1;
-  if (isOk(printIfError(findToolConflict(uses)))) {
+  if (isOk(printIfError(findToolConflict(uses, "-o ", bridgeToolGetOption("o"))))) {
     int error = outputOpen(OUTPUT_MODULE, path, replacesInput(path), &module);
     streamsModule = isStreamed(module, uses);
     if (isOk(printIfError(error ? outputDescribeError(module, error) : NULL)))

@@ -1,6 +1,7 @@
 #include "passes/driver/files/conflicts.h"
 
 #include "capi/parameters/checkpoint.h"
+#include "capi/parameters/safetensors.h"
 #include "capi/parameters/shard_index.h"
 #include "passes/driver/options.h"
 
@@ -157,4 +158,11 @@ char *findConflict(const FileUse *uses, ConflictScope scope, FileId **inputs) {
   }
   arrfree(all);
   return message;
+}
+
+char *findToolConflict(const FileUse *uses, const char *prefix, const char *output) {
+  char *message = findConflict(uses, CONFLICTS_OF_TOOL, NULL);
+  if (message || strcmp(output, "-") == 0 || !fileLooksLikeSafetensors(output))
+    return message;
+  return formatText("%s%s would overwrite an input: it is a safetensors file", prefix, output);
 }

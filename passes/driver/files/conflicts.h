@@ -51,4 +51,8 @@ typedef enum {
 /// are added to that stb_ds array, unless nothing is written.
 char *findConflict(const FileUse *uses, ConflictScope scope, FileId **inputs);
 
+/// The same for CONFLICTS_OF_TOOL. Weights are never the place for the module, `output`, even if
+/// the command names them nowhere else, or only in an option that is mistyped. `prefix` labels it.
+char *findToolConflict(const FileUse *uses, const char *prefix, const char *output);
+
 #endif // PRERUN_DRIVER_FILES_CONFLICTS_H
