@@ -6,6 +6,46 @@ add_library(prerun-python MODULE ${python_sources}
 prerun_configure_source_target(prerun-python)
 set_target_properties(prerun-python PROPERTIES OUTPUT_NAME prerun_python LINKER_LANGUAGE CXX)
 target_compile_definitions(prerun-python PRIVATE PRERUN_VERSION="${PROJECT_VERSION}")
+
+# In a build folder it takes the shared MLIR, which links in a moment.
+if(NOT SKBUILD)
+  target_link_libraries(prerun-python PRIVATE
+    ${PRERUN_MLIR_CAPI_ARCHIVES} MLIR LLVM ${PRERUN_SYSTEM_LIBRARIES})
+  target_link_options(prerun-python PRIVATE -Wl,-Bsymbolic-functions)
+  return()
+endif()
+
+# The wheel holds all that it needs but the C library. It takes MLIR's archive files, since their
+# targets link libLLVM.so.
+get_property(imported DIRECTORY PROPERTY IMPORTED_TARGETS)
+list(FILTER imported INCLUDE REGEX "^(MLIR|LLVM)")
+list(FILTER imported EXCLUDE REGEX "Test")
+set(archives "")
+foreach(library ${imported})
+  get_target_property(type ${library} TYPE)
+  if(type STREQUAL "STATIC_LIBRARY")
+    list(APPEND archives $<TARGET_FILE:${library}>)
+  endif()
+endforeach()
+foreach(name jansson z)
+  find_library(PRERUN_${name}_ARCHIVE lib${name}.a REQUIRED)
+  list(APPEND archives ${PRERUN_${name}_ARCHIVE})
+endforeach()
 target_link_libraries(prerun-python PRIVATE
-  ${PRERUN_MLIR_CAPI_ARCHIVES} MLIR LLVM ${PRERUN_SYSTEM_LIBRARIES})
-target_link_options(prerun-python PRIVATE -Wl,-Bsymbolic-functions)
+  -Wl,--start-group ${archives} -Wl,--end-group Threads::Threads m ${CMAKE_DL_LIBS})
+
+# Registering MLIR's passes would bring in every back end of LLVM.
+target_sources(prerun-python PRIVATE ${PROJECT_SOURCE_DIR}/python/wheel/absent.c)
+foreach(back_end ${LLVM_TARGETS_TO_BUILD})
+  foreach(part Target TargetInfo TargetMC AsmParser AsmPrinter)
+    target_link_options(prerun-python PRIVATE
+      -Wl,--defsym=LLVMInitialize${back_end}${part}=registerNothing)
+  endforeach()
+endforeach()
+
+# Hiding is safe here: all of MLIR is in one link, which merges the symbols that identify traits.
+set(exports ${PROJECT_SOURCE_DIR}/python/wheel/exports.map)
+set_target_properties(prerun-python PROPERTIES LINK_DEPENDS ${exports})
+target_link_options(prerun-python PRIVATE -static-libstdc++ -static-libgcc
+  -Wl,--version-script=${exports},--gc-sections,--wrap=stdin,--defsym=__wrap_stdin=noStream)
+install(TARGETS prerun-python DESTINATION prerun COMPONENT python)

@@ -1,10 +1,9 @@
-// A job's context, its run, and its files.
+// A job's context and its diagnostics.
 
 #include "python/native/job.h"
 
 #include "capi/parameters/transaction.h"
 #include "mlir-c/RegisterEverything.h"
-#include "passes/driver/files/conflicts.h"
 #include "passes/driver/plugin.h"
 #include "prerun-c/TsDialect.h"
 #include "python/native/text.h"
@@ -85,6 +84,8 @@ void prerunJobDestroy(Job *job) {
   for (ptrdiff_t i = 0; i < arrlen(job->lent); ++i)
     bufferRelease(job->lent[i]);
   arrfree(job->lent);
+  transactionEndOnThread();
+  outputDestroy(job->output);
   mlirContextDestroy(job->context);
   free(job);
 }
@@ -92,21 +93,3 @@ void prerunJobDestroy(Job *job) {
 MlirLocation prerunJobGetLocation(Job *job) { return mlirLocationUnknownGet(job->context); }
 
 void prerunJobCancel(Job *job) { job->isCancelled = true; }
-
-bool prerunJobRun(Job *job, MlirModule module, const PrerunPassConfig *config,
-                  const char *modelPath, const char *output) {
-  (void)modelPath, (void)output;
-  MlirPass pass = prerunPassCreate(ref("prerun"), config, prerunJobGetLocation(job));
-  if (!pass.ptr)
-    return false;
-  MlirPassManager manager = mlirPassManagerCreate(job->context);
-  mlirPassManagerAddOwnedPass(manager, pass);
-  MlirLogicalResult result = mlirPassManagerRunOnOp(manager, mlirModuleGetOperation(module));
-  mlirPassManagerDestroy(manager);
-  return mlirLogicalResultIsSuccess(result);
-}
-
-bool prerunJobCommit(Job *job, const char *modelPath, const char *output, MlirStringRef contents) {
-  (void)job, (void)modelPath, (void)contents;
-  return !*output;
-}

@@ -5,7 +5,7 @@
 #ifndef PRERUN_PYTHON_JOB_H
 #define PRERUN_PYTHON_JOB_H
 
-#include "capi/core/buffer.h"
+#include "capi/parameters/output.h"
 #include "mlir-c/Diagnostics.h"
 #include "prerun-c/Passes.h"
 
@@ -16,6 +16,8 @@ typedef struct {
   MlirContext context;
   JobDiagnosticCallback onDiagnostic;
   atomic_bool isCancelled;
+  /// For the module, from the run until the commit. May be null.
+  Output *output;
   /// What the job has lent to Python, as an stb_ds array.
   Buffer **lent;
 } Job;
@@ -70,12 +72,12 @@ PRERUN_CAPI_EXPORTED void prerunJobPrintWithBlobs(Job *job, MlirModule module,
                                                   void (*callback)(MlirStringRef text));
 
 /// Runs the pass `prerun`, whose files wait for the commit. First checks that no file, `output`
-/// included, would overwrite an input. `modelPath` and `output` may be empty.
-PRERUN_CAPI_EXPORTED bool prerunJobRun(Job *job, MlirModule module, const PrerunPassConfig *config,
+/// included, would overwrite an input. `modelPath` and `output` may be empty. It sets `isCancelled`
+/// and `userData` in `config`.
+PRERUN_CAPI_EXPORTED bool prerunJobRun(Job *job, MlirModule module, PrerunPassConfig *config,
                                        const char *modelPath, const char *output);
 
-/// Publishes the files of the run together with `contents` at `output`, unless that is empty.
-PRERUN_CAPI_EXPORTED bool prerunJobCommit(Job *job, const char *modelPath, const char *output,
-                                          MlirStringRef contents);
+/// Publishes the files of the run together with `contents`, if there is an `output`.
+PRERUN_CAPI_EXPORTED bool prerunJobCommit(Job *job, MlirStringRef contents);
 
 #endif // PRERUN_PYTHON_JOB_H

@@ -177,9 +177,8 @@ class Job:
         self.errors.clear()
         return reports[0]
 
-    def commit(self, paths: tuple[str, str], contents: bytes) -> None:
-        files = map(os.fsencode, paths)
-        if not self._library.prerunJobCommit(self._handle, *files, c.StringRef.of(contents)):
+    def commit(self, contents: bytes) -> None:
+        if not self._library.prerunJobCommit(self._handle, c.StringRef.of(contents)):
             self.fail()
 
 

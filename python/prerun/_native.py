@@ -89,7 +89,7 @@ _Handle, _Succeeded = c_void_p, c_int8
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "prerunDataTypeGetName": (StringRef, c_int),
     "prerunJobCancel": (None, _Handle),
-    "prerunJobCommit": (c_bool, _Handle, c_char_p, c_char_p, StringRef),
+    "prerunJobCommit": (c_bool, _Handle, StringRef),
     "prerunJobCreate": (_Handle, OnDiagnostic),
     "prerunJobDestroy": (None, _Handle),
     "prerunJobDestroyModule": (None, _Handle),

@@ -91,5 +91,5 @@ def _run(
     if is_path(export):
         exported.add_file(job, texts["export"])
     result = Result(module, exported.arrays(), report)
-    job.commit(paths, contents)
+    job.commit(contents)
     return result

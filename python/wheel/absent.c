@@ -1,0 +1,11 @@
+// Stands in for what the wheel's library leaves out. cmake/Python.cmake says where.
+
+#include <stdio.h>
+
+/// For each function that registers a back end of LLVM. Prerun generates no code.
+void registerNothing(void);
+void registerNothing(void) {}
+
+/// Debian's libjansson.a can refer to `stdin` only from a program. It compares it with a stream
+/// that it is given, and Prerun gives it none.
+FILE *const noStream = NULL;
