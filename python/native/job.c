@@ -8,9 +8,11 @@
 #include "prerun-c/TsDialect.h"
 #include "python/native/text.h"
 
+#include <llvm/Config/llvm-config.h>
 #include <pthread.h>
 
 const char *prerunPythonGetVersion(void) { return PRERUN_VERSION; }
+int prerunPythonGetMlirVersion(void) { return LLVM_VERSION_MAJOR; }
 
 bool prerunPythonGetOption(intptr_t index, const char **name, const char **description,
                            bool *isFlag) {

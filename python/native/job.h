@@ -34,6 +34,7 @@ typedef struct {
 } JobBlob;
 
 PRERUN_CAPI_EXPORTED const char *prerunPythonGetVersion(void);
+PRERUN_CAPI_EXPORTED int prerunPythonGetMlirVersion(void);
 
 /// The name and description of an option of the pass `prerun`. False past the last one.
 PRERUN_CAPI_EXPORTED bool prerunPythonGetOption(intptr_t index, const char **name,
@@ -59,6 +60,10 @@ PRERUN_CAPI_EXPORTED void prerunJobDestroyModule(MlirModule module);
 /// Calls `callback` once with each name of an op that this MLIR lacks.
 PRERUN_CAPI_EXPORTED void prerunJobListUnknownOps(MlirModule module,
                                                   void (*callback)(MlirStringRef name));
+
+/// Whether this MLIR can read an op of that name, and, unless `attribute` is empty, keeps an
+/// inherent attribute of that name. It reads any op of a dialect that it lacks.
+PRERUN_CAPI_EXPORTED bool prerunJobKnows(Job *job, MlirStringRef op, MlirStringRef attribute);
 
 typedef enum { JOB_TEXT, JOB_TEXT_WITH_LOCATIONS, JOB_BYTECODE } JobFormat;
 

@@ -1,5 +1,6 @@
 // Modules on their way in and out of a job.
 
+#include "capi/bridge/op_names.h"
 #include "capi/core/attribute_data.h"
 #include "capi/core/data_type.h"
 #include "capi/core/tensor.h"
@@ -169,6 +170,15 @@ void prerunJobListUnknownOps(MlirModule module, void (*callback)(MlirStringRef n
     callback(mlirIdentifierStr(name));
   }
   hmfree(seen);
+}
+
+bool prerunJobKnows(Job *job, MlirStringRef op, MlirStringRef attribute) {
+  const char *dot = memchr(op.data, '.', op.length);
+  MlirStringRef dialect = mlirStringRefCreate(op.data, dot ? (size_t)(dot - op.data) : 0);
+  if (mlirDialectIsNull(mlirContextGetOrLoadDialect(job->context, dialect)))
+    return true;
+  return attribute.length ? bridgeOpNameHasInherentAttribute(job->context, op, attribute)
+                          : mlirContextIsRegisteredOperation(job->context, op);
 }
 
 static void printModule(MlirModule module, JobFormat format, bool isGeneric,

@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from ctypes import byref
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
-import numpy as np
-
 from . import _native as c
 from ._errors import Error
 from ._report import Report
@@ -19,7 +17,8 @@ class Blob(NamedTuple):
     """A constant's bytes, which go beside a module's text. Only a resource has a name."""
 
     name: str
-    data: np.ndarray
+    #: A NumPy array of bytes.
+    data: Any
 
 
 class Job:
@@ -109,11 +108,17 @@ class Job:
         self._library.prerunJobListUnknownOps(module, on_name)
         return names
 
+    def knows(self, op: str, attribute: str) -> bool:
+        names = [c.StringRef.of(c.encode(name)) for name in (op, attribute)]
+        return bool(self._library.prerunJobKnows(self._handle, *names))
+
     def print(self, module: int, form: int) -> bytes:
         return _receive(lambda on_text: self._library.prerunJobPrint(module, form, on_text))
 
     def print_with_blobs(self, module: int) -> tuple[bytes, list[Blob]]:
         """The blobs are views, which end with the job."""
+        import numpy as np
+
         blobs: list[Blob] = []
 
         def on_blob(pointer: Any) -> None:

@@ -1,25 +1,32 @@
 """`optimize` and its result."""
 
 import contextlib
+import dataclasses
 import os
 import warnings
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from . import _models, _parameters
-from ._arrays import Array, Store
+from . import _models
 from ._errors import PrerunWarning
 from ._job import Job
 from ._options import is_path, option_texts, path_text, read_names
 from ._report import Report
 
+if TYPE_CHECKING:
+    from ._arrays import Array
 
-class Result(NamedTuple):
+T = TypeVar("T")
+
+
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Result:
     """What `optimize` returns."""
 
     #: The model, as the kind that went in. A path gives the file's text, or its bytecode.
     module: Any
     #: The exported weights, by the names that `module` has for them.
-    parameters: dict[str, Array]
+    parameters: "dict[str, Array]"
     report: Report
 
     def __repr__(self) -> str:
@@ -58,38 +65,68 @@ def optimize(
     output_path = "" if output is None else path_text(output)
     if export is None:
         export = parameters is not None
+    if is_path(export):
+        options["export"] = path_text(export)
+
+    def work(job: Job) -> Result:
+        read, exported = _read_parameters(job, model, parameters, options), None
+        if export is not False:
+            from ._arrays import Store
+
+            exported = Store()
+        stores = read and read.handle, exported.handle if exported and export is True else None
+        loaded, report = _run(job, model, stores, output_path, options)
+        module, contents = loaded.finish(output_path)
+        if exported and is_path(export):
+            exported.add_file(job, options["export"])
+        result = Result(module, exported.arrays() if exported else {}, report)
+        job.commit(contents)
+        return result
+
+    return _complete(work)
+
+
+def optimize_files(model: Any, output: str, options: dict[str, Any]) -> None:
+    """As `optimize`, for the command, which wants no result."""
+
+    def work(job: Job) -> None:
+        loaded, _ = _run(job, model, (None, None), output, options)
+        job.commit(loaded.finish(output)[1])
+
+    _complete(work)
+
+
+def _complete(work: Callable[[Job], T]) -> T:
     job = Job()
-    result = job.complete(lambda: _run(job, model, parameters, export, output_path, options))
+    result = job.complete(lambda: work(job))
     for text in job.warnings:
-        warnings.warn(text, PrerunWarning, stacklevel=2)
+        warnings.warn(text, PrerunWarning, stacklevel=3)
     return result
+
+
+def _read_parameters(job: Job, model: Any, parameters: Any, options: dict[str, Any]) -> Any:
+    """Paths go to `options`. Anything else gives a store."""
+    if parameters is None:
+        return None
+    sources = parameters if type(parameters) in (list, tuple) else [parameters]
+    store, arrays = None, {}
+    if all(map(is_path, sources)):
+        options["parameters"] = [path_text(path) for path in sources]
+    else:
+        from ._parameters import named_arrays, store_of
+
+        arrays = named_arrays(job, sources)
+        store = store_of(job, arrays)
+    if options.get("param_names") is None:
+        options["param_names"] = _models.name_arguments(model, arrays)
+    return store
 
 
 def _run(
-    job: Job, model: Any, parameters: Any, export: Any, output: str, options: dict[str, Any]
-) -> Result:
-    arrays = None
-    if _parameters.are_paths(parameters):
-        sources = [parameters] if is_path(parameters) else parameters
-        options["parameters"] = [path_text(path) for path in sources]
-    elif parameters is not None:
-        arrays = _parameters.named_arrays(job, parameters)
-    if is_path(export):
-        options["export"] = path_text(export)
-    if parameters is not None and options.get("param_names") is None:
-        options["param_names"] = _models.name_arguments(model, arrays or ())
-
+    job: Job, model: Any, stores: tuple[Any, Any], output: str, options: dict[str, Any]
+) -> tuple[_models.Model, Report]:
     with contextlib.ExitStack() as files:
         texts = option_texts(options, files)
         loaded = _models.load(job, model, read_names(texts.get("param-names")))
-        read = None if arrays is None else _parameters.store_of(job, arrays)
-        exported = Store()
-        stores = read and read.handle, exported.handle if export is True else None
-        paths = loaded.path, output
-        report = job.run(loaded.module, texts, stores, loaded.lowerings(), paths)
-    module, contents = loaded.finish(output)
-    if is_path(export):
-        exported.add_file(job, texts["export"])
-    result = Result(module, exported.arrays(), report)
-    job.commit(contents)
-    return result
+        report = job.run(loaded.module, texts, stores, loaded.lowerings(), (loaded.path, output))
+    return loaded, report

@@ -8,8 +8,6 @@ from collections.abc import Iterable, Mapping
 from ctypes import byref, c_bool, c_char_p
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from . import _native as c
 
 
@@ -47,7 +45,9 @@ def _checked(text: str) -> str:
 
 def _text(value: Any, separators: str = ",x") -> str:
     """A list is joined by commas, and a list in a list, which is a shape, by x."""
-    if isinstance(value, (bool, np.bool_)):
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, str):
         return _checked(value)

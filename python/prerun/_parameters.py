@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -66,16 +66,10 @@ def _leaves(node: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield name, child
 
 
-def are_paths(parameters: Any) -> bool:
-    is_list = isinstance(parameters, (list, tuple))
-    return is_path(parameters) or is_list and all(map(is_path, parameters))
-
-
-def named_arrays(job: Job, parameters: Any) -> dict[str, Any]:
-    """In a list, a later source overrides an earlier one."""
+def named_arrays(job: Job, sources: Iterable[Any]) -> dict[str, Any]:
+    """A later source overrides an earlier one."""
     arrays: dict[str, Any] = {}
-    is_list = type(parameters) in (list, tuple)
-    for source in parameters if is_list else [parameters]:
+    for source in sources:
         if is_path(source):
             store = Store()
             store.add_file(job, path_text(source))

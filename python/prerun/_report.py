@@ -2,7 +2,6 @@
 
 import functools
 import json
-from collections import defaultdict
 from typing import Any, NamedTuple
 
 from . import _native as c
@@ -75,21 +74,6 @@ class Report:
         return self._table.rstrip("\n")
 
     def _repr_html_(self) -> str:
-        groups = defaultdict(list)
-        for entry in self.ops:
-            groups[entry.outcome, entry.why or "", entry.op].append(entry)
-        order = list(self.counts)
-        rows = [
-            _row("td", outcome, _code(op), str(len(ops)), _size(sum(e.bytes for e in ops)), why)
-            for (outcome, why, op), ops in sorted(
-                groups.items(), key=lambda group: order.index(group[0][0])
-            )
-        ]
-        return "".join(rows)
+        from ._report_html import to_html
 
-
-def _row(*cells: str) -> str:
-    return " ".join(cells)
-
-
-_code = _size = str
+        return to_html(self._data)

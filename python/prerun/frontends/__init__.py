@@ -3,10 +3,12 @@
 import importlib
 import importlib.util
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._errors import MissingFrontEndError
-from .base import FrontEnd
+
+if TYPE_CHECKING:
+    from .base import FrontEnd
 
 
 class _Row(NamedTuple):
@@ -25,7 +27,7 @@ class _Row(NamedTuple):
         except (ImportError, ValueError):
             return False
 
-    def load(self) -> FrontEnd:
+    def load(self) -> "FrontEnd":
         try:
             return importlib.import_module(f".{self.adapter}", __name__).ADAPTER
         except ImportError as error:
@@ -59,19 +61,19 @@ def _rows_for(dialects: Collection[str]) -> list[_Row]:
     return installed
 
 
-def for_dialects(dialects: Collection[str]) -> FrontEnd | None:
+def for_dialects(dialects: Collection[str]) -> "FrontEnd | None":
     rows = _rows_for(dialects)
     return rows[0].load() if rows else None
 
 
-def for_source(source: bytes, dialects: Collection[str]) -> Iterator[FrontEnd]:
-    """Those that may parse what this MLIR cannot, having stopped at one of `dialects`. If it is
-    none of theirs, the source may be of a newer MLIR, as torch-mlir and IREE have."""
+def for_source(dialects: Collection[str]) -> Iterator["FrontEnd"]:
+    """Those that may parse a source that this MLIR cannot, and that has `dialects`. If those are
+    none of theirs, it may be of a newer MLIR, as torch-mlir and IREE have."""
     for row in _rows_for(dialects) or filter(_Row.is_installed, _ROWS[1:]):
         yield row.load()
 
 
-def for_object(model: Any) -> FrontEnd:
+def for_object(model: Any) -> "FrontEnd":
     makers = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
     for row in _ROWS:
         if makers.intersection(row.makers) and row.load().takes(model):

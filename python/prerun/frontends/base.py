@@ -11,6 +11,7 @@ import numpy as np
 
 from .._errors import Error
 from .._job import Blob, Job
+from .versions import Disguise
 
 # As in python/native/modules.c.
 _SMALLEST_BLOB, _MOST_PLAIN_ELEMENTS = 1024, 100
@@ -77,8 +78,12 @@ class FrontEnd:
         """Changes the module in place, or raises MLIRError."""
         self.pass_manager.parse(self.pipeline, module.context).run(module.operation)
 
-    def error(self, failure: Exception, path: str = "") -> Error:
-        return Error(f"{path}: {failure}" if path else str(failure))
+    def error(self, failure: Exception, path: str) -> Error:
+        """The error for a source that `parse` refused, which the front end knows as "-"."""
+        return Error(str(failure).replace('"-":', f"{path}:") if path else str(failure))
+
+    def connect(self, job: Job, context: Any) -> "Transfer":
+        return Transfer(job, self, context)
 
 
 class Transfer:
@@ -88,6 +93,7 @@ class Transfer:
         self.front_end, self._job, self._context, self._ir = front_end, job, context, front_end.ir
         # By the address of its data, each constant that was sent, and what keeps that address.
         self._sent: dict[int, tuple[Any, np.ndarray]] = {}
+        self._disguise = Disguise(job)
         # The bindings give a resource as a plain Attribute.
         sample = self._ir.Attribute.parse("dense_resource<prerun_blob> : tensor<i8>", context)
         self._resource_id = sample.typeid
@@ -106,8 +112,9 @@ class Transfer:
 
         with self._context, self._ir.Location.unknown():
             copy = operation.clone(False).operation
-            self._replace_constants(copy, make_placeholder)
-            text = copy.get_asm(binary=True, print_generic_op_form=True, enable_debug_info=True)
+            operations = _list_operations(copy)
+            self._replace_constants(operations, make_placeholder)
+            text = self._disguise.print(copy, operations)
         return self._job.parse(text, blobs)
 
     def receive(self, module: int) -> Any:
@@ -134,16 +141,17 @@ class Transfer:
             return self._constant_of(blobs[int(found[1])], attribute.type) if found else None
 
         with self._context, self._ir.Location.unknown():
-            received = self._ir.Module.parse(text)
-            self._replace_constants(received.operation, fill_placeholder)
+            received = self._ir.Module.parse(Disguise.restore_ops(text))
+            operations = _list_operations(received.operation)
+            self._replace_constants(operations, fill_placeholder)
+            Disguise.restore_properties(operations)
         return received
 
-    def _replace_constants(self, root: Any, replace: Callable[[Any], Any]) -> None:
+    def _replace_constants(self, operations: list[tuple[Any, list[Any]]], replace: Callable[[Any], Any]) -> None:
         """`replace` is asked once about each constant, and returns None to keep it."""
         replacements: dict[Any, Any] = {}
-        for operation in nested_operations(root):
-            attributes = operation.attributes
-            for named in [attributes[index] for index in range(len(attributes))]:
+        for operation, attributes in operations:
+            for named in attributes:
                 attribute = named.attr
                 is_dense = isinstance(attribute, self._ir.DenseElementsAttr)
                 if not is_dense and attribute.typeid != self._resource_id:
@@ -151,7 +159,7 @@ class Transfer:
                 if attribute not in replacements:
                     replacements[attribute] = replace(attribute)
                 if replacements[attribute] is not None:
-                    attributes[named.name] = replacements[attribute]
+                    operation.attributes[named.name] = replacements[attribute]
 
     def _element_bits(self, element: Any) -> int:
         if isinstance(element, self._ir.ComplexType):
@@ -218,3 +226,9 @@ def nested_operations(root: Any) -> list[Any]:
             for block in region.blocks:
                 found.extend(child.operation for child in block.operations)
     return found
+
+
+def _list_operations(root: Any) -> list[tuple[Any, list[Any]]]:
+    """Each op, with its named attributes."""
+    maps = [(operation, operation.attributes) for operation in nested_operations(root)]
+    return [(operation, [own[index] for index in range(len(own))]) for operation, own in maps]

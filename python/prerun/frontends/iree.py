@@ -37,7 +37,7 @@ class Iree(FrontEnd):
 
         # A subclass without members adopts a module as it is.
         adopter = type(CompiledModule)("Optimized", (CompiledModule,), {})
-        compiled = adopter(module_op=module.operation, import_to=None)
+        compiled = adopter(module_op=module.operation, import_to="torch_ir")
         phase = CompiledModule.get_info(like.compiled_module).current_import_phase
         CompiledModule.get_info(compiled).current_import_phase = phase
         return type(like)(like.session, compiled, importer_uses_session=like._importer_uses_session)
