@@ -42,6 +42,10 @@ foreach(back_end ${LLVM_TARGETS_TO_BUILD})
       -Wl,--defsym=LLVMInitialize${back_end}${part}=registerNothing)
   endforeach()
 endforeach()
+# Only those compress with zstd.
+foreach(name CCtx_setParameter compress2 compressBound createCCtx freeCCtx isError)
+  target_link_options(prerun-python PRIVATE -Wl,--defsym=ZSTD_${name}=neverCalled)
+endforeach()
 
 # Hiding is safe here: all of MLIR is in one link, which merges the symbols that identify traits.
 set(exports ${PROJECT_SOURCE_DIR}/python/wheel/exports.map)
