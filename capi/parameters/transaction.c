@@ -94,16 +94,12 @@ static char *publishAll(Output **outputs, size_t count, bool blocksSignals) {
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
   }
-  // Two threads that write the same files must not leave one's module beside the other's export.
-  static pthread_mutex_t publishing = PTHREAD_MUTEX_INITIALIZER;
-  pthread_mutex_lock(&publishing);
   message = replaceAll(outputs, count);
   if (message)
-    message = undoAll(outputs, count, message);
-  for (size_t i = 0; !message && i < count; ++i)
+    return undoAll(outputs, count, message);
+  for (size_t i = 0; i < count; ++i)
     outputFinish(outputs[i]);
-  pthread_mutex_unlock(&publishing);
-  return message;
+  return NULL;
 }
 
 void transactionBegin(void) { current()->isOpen = true; }
