@@ -6,6 +6,7 @@
 #include "mlir-c/RegisterEverything.h"
 #include "passes/driver/plugin.h"
 #include "prerun-c/TsDialect.h"
+#include "python/native/claims.h"
 #include "python/native/text.h"
 
 #include <llvm/Config/llvm-config.h>
@@ -88,6 +89,7 @@ void prerunJobDestroy(Job *job) {
   arrfree(job->lent);
   transactionEndOnThread();
   outputDestroy(job->output);
+  releaseOutputs(job);
   mlirContextDestroy(job->context);
   free(job);
 }

@@ -2,8 +2,7 @@
 
 #include "capi/parameters/store.h"
 #include "capi/parameters/transaction.h"
-#include "passes/driver/files/conflicts.h"
-#include "python/native/job.h"
+#include "python/native/claims.h"
 
 #include <inttypes.h>
 
@@ -34,8 +33,9 @@ static void addMappedFiles(FileUse **uses, PrerunParameterStore store) {
   arrfree(addresses);
 }
 
-static Status checkConflicts(const PrerunPassConfig *config, const char *modelPath,
-                             const char *output, MlirLocation location) {
+/// Takes the outputs for this job, and checks that none is an input or another output.
+static Status claimFiles(Job *job, const PrerunPassConfig *config, const char *modelPath,
+                         const char *output) {
   FileUse *uses = NULL;
   addUse(&uses, USE_MODEL, NO_PASS, "the model ", modelPath);
   addUse(&uses, USE_STAGED_MODULE, NO_PASS, "the output ", output);
@@ -46,11 +46,12 @@ static Status checkConflicts(const PrerunPassConfig *config, const char *modelPa
     writes |= uses[i].kind >= USE_TOOL_OUTPUT;
   if (writes)
     addMappedFiles(&uses, config->parameters);
-  char *message = findToolConflict(uses, "the output ", output);
+  char *message = claimOutputs(job, uses) ? findToolConflict(uses, "the output ", output)
+                                          : duplicateText("the run was cancelled");
   if (!message)
     message = findConflict(uses, CONFLICTS_OF_PASSES, NULL);
   freeUses(uses);
-  return emitIfError(location, message);
+  return emitIfError(prerunJobGetLocation(job), message);
 }
 
 static Status openOutput(Job *job, const char *modelPath, const char *path) {
@@ -70,7 +71,7 @@ static bool isCancelled(void *job) {
 bool prerunJobRun(Job *job, MlirModule module, PrerunPassConfig *config, const char *modelPath,
                   const char *output) {
   MlirLocation location = prerunJobGetLocation(job);
-  if (failed(checkConflicts(config, modelPath, output, location)) ||
+  if (failed(claimFiles(job, config, modelPath, output)) ||
       (*output && failed(openOutput(job, modelPath, output))))
     return false;
   config->isCancelled = isCancelled;

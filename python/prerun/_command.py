@@ -39,7 +39,9 @@ def _spell_flags(arguments: Sequence[str]) -> list[str]:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
-    options = vars(parser.parse_args(_spell_flags(sys.argv[1:] if arguments is None else arguments)))
+    options = vars(
+        parser.parse_args(_spell_flags(sys.argv[1:] if arguments is None else arguments))
+    )
     for name in "export", "report", "param_names":
         if len(options[name] or ()) > 1:
             parser.error(f"--{name.replace('_', '-')} is given twice")

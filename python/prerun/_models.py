@@ -101,7 +101,10 @@ class SourceModel(Model):
         module = self.transfer.receive(self.module) if self.transfer else None
         printed = {form: self._print(module, form) for form in {as_bytecode, self._is_bytecode}}
         own = printed[self._is_bytecode]
-        return c.decode(own) if self._is_str and not self._is_bytecode else own, printed[as_bytecode]
+        return (
+            c.decode(own) if self._is_str and not self._is_bytecode else own,
+            printed[as_bytecode],
+        )
 
     def _print(self, received: Any, as_bytecode: bool) -> bytes:
         if self.transfer:

@@ -147,7 +147,9 @@ class Transfer:
             Disguise.restore_properties(operations)
         return received
 
-    def _replace_constants(self, operations: list[tuple[Any, list[Any]]], replace: Callable[[Any], Any]) -> None:
+    def _replace_constants(
+        self, operations: list[tuple[Any, list[Any]]], replace: Callable[[Any], Any]
+    ) -> None:
         """`replace` is asked once about each constant, and returns None to keep it."""
         replacements: dict[Any, Any] = {}
         for operation, attributes in operations:
