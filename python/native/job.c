@@ -1,17 +1,19 @@
-// A job's context, its run, and its files.
+// A job's context and its diagnostics.
 
 #include "python/native/job.h"
 
 #include "capi/parameters/transaction.h"
 #include "mlir-c/RegisterEverything.h"
-#include "passes/driver/files/conflicts.h"
 #include "passes/driver/plugin.h"
 #include "prerun-c/TsDialect.h"
+#include "python/native/claims.h"
 #include "python/native/text.h"
 
+#include <llvm/Config/llvm-config.h>
 #include <pthread.h>
 
 const char *prerunPythonGetVersion(void) { return PRERUN_VERSION; }
+int prerunPythonGetMlirVersion(void) { return LLVM_VERSION_MAJOR; }
 
 bool prerunPythonGetOption(intptr_t index, const char **name, const char **description,
                            bool *isFlag) {
@@ -85,6 +87,9 @@ void prerunJobDestroy(Job *job) {
   for (ptrdiff_t i = 0; i < arrlen(job->lent); ++i)
     bufferRelease(job->lent[i]);
   arrfree(job->lent);
+  transactionEndOnThread();
+  outputDestroy(job->output);
+  releaseOutputs(job);
   mlirContextDestroy(job->context);
   free(job);
 }
@@ -92,21 +97,3 @@ void prerunJobDestroy(Job *job) {
 MlirLocation prerunJobGetLocation(Job *job) { return mlirLocationUnknownGet(job->context); }
 
 void prerunJobCancel(Job *job) { job->isCancelled = true; }
-
-bool prerunJobRun(Job *job, MlirModule module, const PrerunPassConfig *config,
-                  const char *modelPath, const char *output) {
-  (void)modelPath, (void)output;
-  MlirPass pass = prerunPassCreate(ref("prerun"), config, prerunJobGetLocation(job));
-  if (!pass.ptr)
-    return false;
-  MlirPassManager manager = mlirPassManagerCreate(job->context);
-  mlirPassManagerAddOwnedPass(manager, pass);
-  MlirLogicalResult result = mlirPassManagerRunOnOp(manager, mlirModuleGetOperation(module));
-  mlirPassManagerDestroy(manager);
-  return mlirLogicalResultIsSuccess(result);
-}
-
-bool prerunJobCommit(Job *job, const char *modelPath, const char *output, MlirStringRef contents) {
-  (void)job, (void)modelPath, (void)contents;
-  return !*output;
-}

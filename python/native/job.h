@@ -5,7 +5,7 @@
 #ifndef PRERUN_PYTHON_JOB_H
 #define PRERUN_PYTHON_JOB_H
 
-#include "capi/core/buffer.h"
+#include "capi/parameters/output.h"
 #include "mlir-c/Diagnostics.h"
 #include "prerun-c/Passes.h"
 
@@ -16,6 +16,8 @@ typedef struct {
   MlirContext context;
   JobDiagnosticCallback onDiagnostic;
   atomic_bool isCancelled;
+  /// For the module, from the run until the commit. May be null.
+  Output *output;
   /// What the job has lent to Python, as an stb_ds array.
   Buffer **lent;
 } Job;
@@ -32,6 +34,7 @@ typedef struct {
 } JobBlob;
 
 PRERUN_CAPI_EXPORTED const char *prerunPythonGetVersion(void);
+PRERUN_CAPI_EXPORTED int prerunPythonGetMlirVersion(void);
 
 /// The name and description of an option of the pass `prerun`. False past the last one.
 PRERUN_CAPI_EXPORTED bool prerunPythonGetOption(intptr_t index, const char **name,
@@ -58,6 +61,10 @@ PRERUN_CAPI_EXPORTED void prerunJobDestroyModule(MlirModule module);
 PRERUN_CAPI_EXPORTED void prerunJobListUnknownOps(MlirModule module,
                                                   void (*callback)(MlirStringRef name));
 
+/// Whether this MLIR can read an op of that name, and, unless `attribute` is empty, keeps an
+/// inherent attribute of that name. It reads any op of a dialect that it lacks.
+PRERUN_CAPI_EXPORTED bool prerunJobKnows(Job *job, MlirStringRef op, MlirStringRef attribute);
+
 typedef enum { JOB_TEXT, JOB_TEXT_WITH_LOCATIONS, JOB_BYTECODE } JobFormat;
 
 /// Calls `callback` once, with the whole module.
@@ -70,12 +77,12 @@ PRERUN_CAPI_EXPORTED void prerunJobPrintWithBlobs(Job *job, MlirModule module,
                                                   void (*callback)(MlirStringRef text));
 
 /// Runs the pass `prerun`, whose files wait for the commit. First checks that no file, `output`
-/// included, would overwrite an input. `modelPath` and `output` may be empty.
-PRERUN_CAPI_EXPORTED bool prerunJobRun(Job *job, MlirModule module, const PrerunPassConfig *config,
+/// included, would overwrite an input. `modelPath` and `output` may be empty. It sets `isCancelled`
+/// and `userData` in `config`.
+PRERUN_CAPI_EXPORTED bool prerunJobRun(Job *job, MlirModule module, PrerunPassConfig *config,
                                        const char *modelPath, const char *output);
 
-/// Publishes the files of the run together with `contents` at `output`, unless that is empty.
-PRERUN_CAPI_EXPORTED bool prerunJobCommit(Job *job, const char *modelPath, const char *output,
-                                          MlirStringRef contents);
+/// Publishes the files of the run together with `contents`, if there is an `output`.
+PRERUN_CAPI_EXPORTED bool prerunJobCommit(Job *job, MlirStringRef contents);
 
 #endif // PRERUN_PYTHON_JOB_H
