@@ -232,5 +232,14 @@ def nested_operations(root: Any) -> list[Any]:
 
 def _list_operations(root: Any) -> list[tuple[Any, list[Any]]]:
     """Each op, with its named attributes."""
-    maps = [(operation, operation.attributes) for operation in nested_operations(root)]
-    return [(operation, [own[index] for index in range(len(own))]) for operation, own in maps]
+    return [(operation, _list_attributes(operation)) for operation in nested_operations(root)]
+
+
+def _list_attributes(operation: Any) -> list[Any]:
+    """The bindings abort the process when they wrap dense complex numbers, so those stay text."""
+    own = operation.attributes
+    attributes = [own[index] for index in range(len(own))]
+    values = (*operation.results, *operation.operands) if attributes else ()
+    if not any("complex<" in str(value.type) for value in values):
+        return attributes
+    return [named for named in attributes if not re.search(r"=dense<.*complex<", repr(named))]
