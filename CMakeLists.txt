@@ -44,6 +44,7 @@ endif()
 
 include(cmake/StaticLibrary.cmake)
 include(cmake/Runtime.cmake)
+include(cmake/Python.cmake)
 
 add_executable(prerun-opt passes/driver/prerun_opt.c)
 add_executable(Prerun::prerun-opt ALIAS prerun-opt)

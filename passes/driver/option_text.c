@@ -83,6 +83,9 @@ static Status checkText(const BridgePass *pass, const BridgePassOption *option, 
   bool isPath = isInput || option == &exportOption || option == &reportOption;
   if ((isInput && access(text, F_OK) == 0) || (option == &parametersOption && allPathsExist(text)))
     return STATUS_OK;
+  // A pipeline has options of its own, and its parser finds the mistakes.
+  if (option == &lowerWithOption)
+    return STATUS_OK;
   const char *doubtful = isPath ? skipExistingFolders(text) : text;
   // A rule may name a tensor that is called as a flag is.
   bool mayBeJoined = option != &renameOption || strchr(text, '=');

@@ -2,7 +2,8 @@
 
 #include "capi/core/attribute_data.h"
 #include "capi/core/data_type.h"
-#include "passes/ops/weights.h"
+#include "passes/ops/literal.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/plan/progress.h"
 
 typedef struct {
@@ -16,8 +17,10 @@ typedef struct {
 } Run;
 
 Evaluator *evaluatorForSession(const Session *session, BridgeSymbolCache *symbols) {
+  const PrerunPassConfig *config = &session->options.config;
   return evaluatorCreate(mlirOperationGetContext(session->module), symbols, session->conversions,
-                         (EngineLimits){session->options.maxWork, session->spillFolder});
+                         (EngineLimits){session->options.maxWork, session->spillFolder,
+                                        config->isCancelled, config->userData});
 }
 
 static MlirValue keyOf(const Run *run, int value) {
@@ -62,11 +65,13 @@ static void recordFacts(const Run *run, int v) {
   const Value *value = evaluatorLookup(run->evaluator, keyOf(run, v));
   facts->size = value->size;
   facts->elements = value->size ? shapeElements(&value->shape) : 0;
-  facts->bits = elementOf(mlirValueGetType(keyOf(run, v))).bits;
+  facts->bits = elementOf(builtinTypeOf(mlirValueGetType(keyOf(run, v)))).bits;
   facts->isSplat = valueIsSplat(value);
   facts->mayBeUninitialised = value->initialised != NULL;
   if (!facts->isSplat && !engineCanAfford(engine, facts->elements))
     facts->reason = REASON_WORK;
+  if (!valueCanBeLiteral(keyOf(run, v)))
+    facts->reason = REASON_UNSUPPORTED_TYPE;
 }
 
 static Reason reasonFromInputs(const WorkGraph *graph, const Step *step) {
