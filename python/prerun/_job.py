@@ -92,8 +92,10 @@ class Job:
 
     def parse(self, source: bytes, blobs: Sequence[Blob] = ()) -> int | None:
         entries = (c.Blob * len(blobs))()
-        for entry, (name, data) in zip(entries, blobs):
-            entry.name, entry.owner = c.StringRef.of(c.encode(name)), data
+        # An entry copies its name's struct, and does not keep the text.
+        names = [c.StringRef.of(c.encode(blob.name)) for blob in blobs]
+        for entry, name, (_, data) in zip(entries, names, blobs):
+            entry.name, entry.owner = name, data
             entry.data, entry.size = data.ctypes.data, data.nbytes
         return self._library.prerunJobParse(
             self._handle, c.StringRef.of(source), entries, len(blobs)
