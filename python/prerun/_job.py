@@ -28,7 +28,7 @@ class Job:
         self._library = c.library()
         self._modules: list[int] = []
         self._on_diagnostic = c.OnDiagnostic(self._note)
-        self._lock = threading.Lock()
+        self._lock, self._is_cancelled = threading.Lock(), False
         self._handle = self._library.prerunJobCreate(self._on_diagnostic)
         self.location = self._library.prerunJobGetLocation(self._handle)
 
@@ -44,6 +44,7 @@ class Job:
         raise self.take_error()
 
     def cancel(self) -> None:
+        self._is_cancelled = True
         with self._lock:
             if self._handle:
                 self._library.prerunJobCancel(self._handle)
@@ -152,7 +153,7 @@ class Job:
             # An exception cannot pass through C.
             def call(handle: int, _: int) -> Any:
                 try:
-                    return None if failures else function(handle)
+                    return None if self._is_cancelled else function(handle)
                 except BaseException as failure:
                     failures.append(failure)
                     self.cancel()

@@ -1,6 +1,7 @@
 """What all adapters share. A front end has an MLIR of its own, so a module goes to it and back as
 text in generic form, whose large constants go beside it as blobs."""
 
+import contextlib
 import io
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -236,10 +237,15 @@ def _list_operations(root: Any) -> list[tuple[Any, list[Any]]]:
 
 
 def _list_attributes(operation: Any) -> list[Any]:
-    """The bindings abort the process when they wrap dense complex numbers, so those stay text."""
+    """Leaves out what the bindings cannot wrap, which then stays text. For dense complex numbers,
+    jaxlib's would abort the process."""
     own = operation.attributes
     attributes = [own[index] for index in range(len(own))]
     values = (*operation.results, *operation.operands) if attributes else ()
-    if not any("complex<" in str(value.type) for value in values):
-        return attributes
-    return [named for named in attributes if not re.search(r"=dense<.*complex<", repr(named))]
+    if any("complex<" in str(value.type) for value in values):
+        attributes = [one for one in attributes if not re.search(r"=dense<.*complex<", repr(one))]
+    wrapped = []
+    for named in attributes:
+        with contextlib.suppress(TypeError):
+            wrapped.append(SimpleNamespace(name=named.name, attr=named.attr))
+    return wrapped

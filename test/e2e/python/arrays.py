@@ -75,7 +75,9 @@ class Jax(unittest.TestCase):
         variables = dense.init(jax.random.key(0), jnp.ones(64))
         for tree in variables, flax.core.freeze(variables):
             back = passed_through(tree, "64x32xbf16", "params.kernel")
-            self.assertEqual(back.ctypes.data, variables["params"]["kernel"].unsafe_buffer_pointer())
+            self.assertEqual(
+                back.ctypes.data, variables["params"]["kernel"].unsafe_buffer_pointer()
+            )
         linear = flax.nnx.Linear(64, 32, rngs=flax.nnx.Rngs(0))
         back = passed_through(flax.nnx.state(linear), "64x32xf32", "kernel")
         self.assertEqual(back.ctypes.data, linear.kernel[...].unsafe_buffer_pointer())

@@ -80,7 +80,7 @@ class TorchMlir(unittest.TestCase):
                 self.assertEqual(str(module), before)
                 self.assertIsInstance(result.module, torch_mlir.ir.Module)
                 if dialect != "torch":
-                    self.assertIn("torch_tensor_256_64_torch.float32", str(result.module))
+                    self.assertIn("torch_tensor_4_256_torch.bfloat16", str(result.module))
                     self.assertTrue(result.report.counts["absorbed"])
                 generic = result.module.operation.get_asm(print_generic_op_form=True)
                 check_answer(compile_in_iree(generic))
@@ -93,7 +93,7 @@ class TorchMlir(unittest.TestCase):
 
 class Iree(unittest.TestCase):
     def test_export_output(self):
-        exported = aot.export(MODEL, INPUT)
+        exported = aot.export(MODEL, args=(INPUT,))
         before = str(exported.mlir_module)
         result = optimize_without_weights_in_text(exported)
         self.assertIsInstance(result.module, aot.ExportOutput)
@@ -103,12 +103,22 @@ class Iree(unittest.TestCase):
         self.assertEqual(prerun.optimize(before).report.counts, result.report.counts)
 
     def test_after_import(self):
-        exported = aot.export(MODEL, INPUT)
+        exported = aot.export(MODEL, args=(INPUT,))
         exported.import_to("iree_internal")
         result = optimize_without_weights_in_text(exported.mlir_module)
         self.assertIsInstance(result.module, iree.compiler.ir.Operation)
         self.assertTrue(result.report.counts["folded"])
         check_answer(compile_in_iree(bytecode_of(result.module)))
+
+    def test_unusual_constants(self):
+        numbers = ", ".join(f"({i}.0, 1.0)" for i in range(200))
+        text = f"""util.global @complex = dense<[{numbers}]> : tensor<200xcomplex<f32>>
+        util.global @odd {{a.b = array<f16: 1.0>}} = dense<{list(range(600))}> : tensor<600xi24>
+        util.global @nibbles = dense<{[-8, 7, -1] * 400}> : tensor<1200xi4>
+        util.global @mask = dense<{[1, 0, 0] * 40}> : tensor<120xi1>
+        util.global @halves = dense<{[1.5, 2.0] * 400}> : tensor<800xbf16>"""
+        module = iree.compiler.ir.Module.parse(text, iree.compiler.ir.Context())
+        self.assertEqual(str(prerun.optimize(module).module), str(module))
 
     def test_what_only_a_newer_mlir_has(self):
         text = """func.func @main() -> (f32, f32, f32, i32) {
@@ -156,7 +166,9 @@ class Lowerings(unittest.TestCase):
             lowered = self.lower(adapter, self.SCRATCH)
             self.assertIn("@f(%arg0: tensor<2x3xf32>) -> tensor<3x2xf32>", lowered)
             self.assertNotIn("torch.", lowered)
-            unknown = self.SCRATCH.replace("torch.aten.t %w : !torch.vtensor<[2,3],f32>", self.UNKNOWN)
+            unknown = self.SCRATCH.replace(
+                "torch.aten.t %w : !torch.vtensor<[2,3],f32>", self.UNKNOWN
+            )
             self.assertIsNone(self.lower(adapter, unknown))
 
 
