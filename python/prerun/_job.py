@@ -28,7 +28,7 @@ class Job:
         self._library = c.library()
         self._modules: list[int] = []
         self._on_diagnostic = c.OnDiagnostic(self._note)
-        self._lock = threading.Lock()
+        self._lock, self._is_cancelled = threading.Lock(), False
         self._handle = self._library.prerunJobCreate(self._on_diagnostic)
         self.location = self._library.prerunJobGetLocation(self._handle)
 
@@ -44,6 +44,7 @@ class Job:
         raise self.take_error()
 
     def cancel(self) -> None:
+        self._is_cancelled = True
         with self._lock:
             if self._handle:
                 self._library.prerunJobCancel(self._handle)
@@ -92,8 +93,10 @@ class Job:
 
     def parse(self, source: bytes, blobs: Sequence[Blob] = ()) -> int | None:
         entries = (c.Blob * len(blobs))()
-        for entry, (name, data) in zip(entries, blobs):
-            entry.name, entry.owner = c.StringRef.of(c.encode(name)), data
+        # An entry copies its name's struct, and does not keep the text.
+        names = [c.StringRef.of(c.encode(blob.name)) for blob in blobs]
+        for entry, name, (_, data) in zip(entries, names, blobs):
+            entry.name, entry.owner = name, data
             entry.data, entry.size = data.ctypes.data, data.nbytes
         return self._library.prerunJobParse(
             self._handle, c.StringRef.of(source), entries, len(blobs)
@@ -150,7 +153,7 @@ class Job:
             # An exception cannot pass through C.
             def call(handle: int, _: int) -> Any:
                 try:
-                    return None if failures else function(handle)
+                    return None if self._is_cancelled else function(handle)
                 except BaseException as failure:
                     failures.append(failure)
                     self.cancel()
