@@ -77,7 +77,9 @@ static MlirValue insertModelsConstant(const ModelDialect *model, MlirOperation a
   if (mlirTypeIsNull(own) || (!model->cast && !mlirTypeEqual(own, type)))
     return (MlirValue){NULL};
   MlirNamedAttribute named = namedAttribute(form->constantValue, attribute);
-  MlirOperation op = createOp(form->constant, location, 0, NULL, own, 1, &named);
+  bool isScalar = model->scalarConstant && !mlirTypeIsAShaped(builtinTypeOf(own));
+  const char *name = isScalar ? model->scalarConstant(builtinTypeOf(own)) : form->constant;
+  MlirOperation op = createOp(name, location, 0, NULL, own, 1, &named);
   return insertCast(anchor, model->cast, location,
                     mlirOperationGetResult(insertBefore(anchor, op), 0), type);
 }

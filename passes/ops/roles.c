@@ -132,7 +132,7 @@ MlirOperation calleeByRow(MlirOperation op, BridgeSymbolCache *symbols) {
 }
 
 bool opHidesConstant(MlirOperation op) {
-  if (opIsInlined(op))
+  if (opIsInlined(op) || opHas(op, TRAIT_BRIDGES))
     return true;
   if (copyKindOf(op) != COPY_RETYPE || opHas(op, TRAIT_FRONT_END))
     return false;

@@ -11,7 +11,7 @@
 #define FOR_EACH_DIALECT(DO) \
   DO(affine) DO(arith) DO(bufferization) DO(builtin) DO(cf) DO(chlo) DO(complex) DO(func) \
   DO(index) DO(linalg) DO(llvm) DO(math) DO(memref) DO(ml_program) DO(ptr) DO(quant) DO(scf) \
-  DO(shape) DO(stablehlo) DO(tensor) DO(tosa) DO(vector)
+  DO(shape) DO(stablehlo) DO(tensor) DO(torch) DO(torch_c) DO(tosa) DO(vector)
 // clang-format on
 #define DECLARE(name) extern const OpRow name##Rows[];
 #define LIST(name) name##Rows,
@@ -192,8 +192,13 @@ const OpRow *opRowOf(MlirOperation op) {
 
 MlirAttribute opConstantValue(MlirOperation op) {
   const ModelDialect *model = opRowOf(op)->model;
-  return model && !bridgeOpIsConstantLike(op) ? opAttribute(op, model->weights->constantValue)
-                                              : bridgeOpGetConstantValue(op);
+  if (!model || bridgeOpIsConstantLike(op))
+    return bridgeOpGetConstantValue(op);
+  // A constant such as torch.constant.none says all by its type.
+  MlirAttribute value = opAttribute(op, model->weights->constantValue);
+  bool needsNone = !value.ptr && mlirOperationGetNumResults(op) == 1 &&
+                   elementOf(builtinTypeOf(resultType(op, 0))).kind == ELEMENT_NONE;
+  return needsNone ? mlirUnitAttrGet(mlirOperationGetContext(op)) : value;
 }
 
 bool operandHasStaticShape(MlirOperation op, intptr_t operand) {

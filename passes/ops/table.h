@@ -67,6 +67,8 @@ typedef enum {
   TRAIT_INLINED = 1 << 24,
   /// It only repeats its first operand, which is known before it is lowered.
   TRAIT_BROADCASTS = 1 << 25,
+  /// It passes a value between a builtin type and a dialect's own. A fold ends before it.
+  TRAIT_BRIDGES = 1 << 30,
 } OpTrait;
 
 /// How an op that computes nothing arranges the elements of its first operand.

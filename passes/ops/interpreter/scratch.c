@@ -57,10 +57,13 @@ bool opIsInlined(MlirOperation op) {
           isDialectsOwn(resultType(op, 0)));
 }
 
-/// The op to copy for an operand, or null if the operand becomes an argument.
+/// The op to copy for an operand, or null if the operand becomes an argument. A constant scalar of
+/// a dialect's own type is copied, since it may be a dimension or a flag that a lowering must see.
 static MlirOperation inlinedSource(MlirValue value) {
   MlirOperation op = definingOp(value);
-  return opIsInlined(op) || (opIsConstant(op) && isDialectsOwn(mlirValueGetType(value)))
+  MlirType type = mlirValueGetType(value), builtin = builtinTypeOf(type);
+  bool isOwnScalar = !mlirTypeEqual(builtin, type) && !mlirTypeIsAShaped(builtin);
+  return opIsInlined(op) || (opIsConstant(op) && (isOwnScalar || isDialectsOwn(type)))
              ? op
              : (MlirOperation){NULL};
 }

@@ -7,6 +7,7 @@
 #include "mlir-c/Diagnostics.h"
 #include "passes/analysis/symbol_uses.h"
 #include "passes/ops/literal.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/copies.h"
 #include "passes/transforms/bind/signatures.h"
@@ -86,7 +87,7 @@ static void findArguments(Binder *binder, MlirOperation function) {
     arrput(binder->parameters, ((ModelParameter){.owner = function,
                                                  .argument = argument,
                                                  .name = mlirStringAttrGetValue(name),
-                                                 .type = mlirValueGetType(argument),
+                                                 .type = builtinTypeOf(mlirValueGetType(argument)),
                                                  .location = mlirValueGetLocation(argument)}));
   }
 }
