@@ -17,6 +17,12 @@ from .versions import Disguise
 _SMALLEST_BLOB, _MOST_PLAIN_ELEMENTS = 1024, 100
 _PLACEHOLDER = re.compile(r"dense_resource<prerun_blob_(\d+)")
 
+#: For torch-mlir, and for IREE's copy of it. The first two steps are those that a raw import needs.
+TORCH_TO_LINALG = """builtin.module(
+    func.func(torch-match-quantized-custom-ops),
+    torchdynamo-export-to-torch-backend-pipeline,
+    torch-backend-to-linalg-on-tensors-backend-pipeline)"""
+
 
 class FrontEnd:
     """An adapter sets these, and overrides the methods in which its front end differs."""

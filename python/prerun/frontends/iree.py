@@ -6,11 +6,7 @@ from typing import Any
 
 from iree.compiler import ir, passmanager
 
-from .base import FrontEnd
-
-_TORCH_TO_LINALG = """builtin.module(
-    func.func(torch-decompose-complex-ops, canonicalize),
-    torch-backend-to-linalg-on-tensors-backend-pipeline)"""
+from .base import TORCH_TO_LINALG, FrontEnd
 
 
 def _is_export_output(model: Any) -> bool:
@@ -22,7 +18,7 @@ class Iree(FrontEnd):
     ir = ir
     pass_manager = passmanager.PassManager
     lowered_dialects = ("torch", "torch_c")
-    pipeline = _TORCH_TO_LINALG
+    pipeline = TORCH_TO_LINALG
 
     def takes(self, model: Any) -> bool:
         return _is_export_output(model) or super().takes(model)

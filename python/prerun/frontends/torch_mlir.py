@@ -3,16 +3,14 @@
 from torch_mlir import ir, passmanager
 from torch_mlir.dialects import torch
 
-from .base import FrontEnd
+from .base import TORCH_TO_LINALG, FrontEnd
 
 
 class TorchMlir(FrontEnd):
     ir = ir
     pass_manager = passmanager.PassManager
     lowered_dialects = ("torch", "torch_c")
-    pipeline = """builtin.module(
-        func.func(torch-decompose-complex-ops, canonicalize),
-        torch-backend-to-linalg-on-tensors-backend-pipeline)"""
+    pipeline = TORCH_TO_LINALG
 
     def new_context(self) -> ir.Context:
         context = ir.Context()
