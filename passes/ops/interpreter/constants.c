@@ -26,7 +26,8 @@ static bool readAttribute(Call *call, MlirAttribute attribute) {
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
   if (elementOf(type).kind == ELEMENT_NONE) {
     // A number too wide to hold must not pass for a value of a dialect's own type.
-    if (refEquals(mlirDialectGetNamespace(mlirTypeGetDialect(type)), "builtin"))
+    if (!mlirTypeIsAOpaque(type) &&
+        refEquals(mlirDialectGetNamespace(mlirTypeGetDialect(type)), "builtin"))
       return engineFail(call->engine, REASON_UNSUPPORTED_TYPE);
     return setResult(call, valueOfAttribute(attribute));
   }
