@@ -69,6 +69,8 @@ typedef enum {
   TRAIT_BROADCASTS = 1 << 25,
   /// A linalg.contract with the same maps and `cast` computes the same.
   TRAIT_CONTRACTS = 1 << 26,
+  /// It passes a value between a builtin type and a dialect's own. A fold ends before it.
+  TRAIT_BRIDGES = 1 << 27,
 } OpTrait;
 
 /// How an op that computes nothing arranges the elements of its first operand.

@@ -2,6 +2,7 @@
 
 #include "passes/transforms/bind/binder.h"
 
+#include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
 #include "passes/ops/weights.h"
 #include "passes/transforms/bind/resource_keys.h"
@@ -75,7 +76,7 @@ static void findArguments(Binder *binder, MlirOperation function) {
       addParameter(binder, (ModelParameter){.owner = function,
                                             .argument = argument,
                                             .name = mlirStringAttrGetValue(name),
-                                            .type = mlirValueGetType(argument),
+                                            .type = builtinTypeOf(mlirValueGetType(argument)),
                                             .location = mlirValueGetLocation(argument)})
           ->isOptional = false;
   }
