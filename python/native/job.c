@@ -90,7 +90,8 @@ void prerunJobDestroy(Job *job) {
   transactionEndOnThread();
   outputDestroy(job->output);
   releaseOutputs(job);
-  mlirContextDestroy(job->context);
+  if (job->context.ptr)
+    mlirContextDestroy(job->context);
   free(job);
 }
 

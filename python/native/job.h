@@ -13,9 +13,12 @@
 typedef void (*JobDiagnosticCallback)(MlirDiagnosticSeverity severity, const char *text);
 
 typedef struct {
+  /// Null once a parser has crashed in it. The job can then only be destroyed.
   MlirContext context;
   JobDiagnosticCallback onDiagnostic;
   atomic_bool isCancelled;
+  /// Whether the pass has started.
+  bool hasRun;
   /// For the module, from the run until the commit. May be null.
   Output *output;
   /// What the job has lent to Python, as an stb_ds array.

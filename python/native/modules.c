@@ -7,6 +7,7 @@
 #include "capi/parameters/files.h"
 #include "python/native/job.h"
 #include "python/native/objects.h"
+#include "python/native/recovery.h"
 #include "python/native/text.h"
 
 #define BLOB_PREFIX "prerun_blob_"
@@ -113,6 +114,37 @@ static MlirAttribute fillPlaceholder(MlirAttribute attribute, void *userData) {
   return filled;
 }
 
+typedef struct {
+  MlirModule (*parse)(MlirContext context, MlirStringRef source);
+  MlirContext context;
+  MlirStringRef source;
+  MlirModule module;
+} Parsing;
+
+static void runParser(void *userData) {
+  Parsing *parsing = userData;
+  parsing->module = parsing->parse(parsing->context, parsing->source);
+}
+
+static MlirModule parseSafely(Job *job, MlirModule (*parse)(MlirContext, MlirStringRef),
+                              MlirStringRef source) {
+  Parsing parsing = {.parse = parse, .context = job->context, .source = source};
+  if (job->hasRun) {
+    // A lowering's result is a front end's own print, and the pass is using the threads.
+    runParser(&parsing);
+    return parsing.module;
+  }
+  mlirContextEnableMultithreading(job->context, false);
+  if (runsWithoutCrash(runParser, &parsing)) {
+    mlirContextEnableMultithreading(job->context, true);
+    return parsing.module;
+  }
+  job->context.ptr = NULL;
+  job->onDiagnostic(MlirDiagnosticError,
+                    "error: the model is damaged, or nested too deep: MLIR's reader crashed on it");
+  return (MlirModule){NULL};
+}
+
 /// The blobs in bytecode must lie at their own alignment.
 static MlirModule parseBytecode(Job *job, MlirStringRef source) {
   enum { PAGE = 4096 };
@@ -124,7 +156,7 @@ static MlirModule parseBytecode(Job *job, MlirStringRef source) {
   memcpy(aligned, source.data, source.length);
   aligned[source.length] = '\0';
   MlirModule module =
-      mlirModuleCreateParse(job->context, mlirStringRefCreate(aligned, source.length));
+      parseSafely(job, mlirModuleCreateParse, mlirStringRefCreate(aligned, source.length));
   free(aligned);
   return module;
 }
@@ -134,7 +166,7 @@ MlirModule prerunJobParse(Job *job, MlirStringRef source, const JobBlob *blobs, 
     return parseBytecode(job, source);
   if (failed(checkNesting(source, prerunJobGetLocation(job))))
     return (MlirModule){NULL};
-  MlirModule module = mlirModuleCreateParse(job->context, source);
+  MlirModule module = parseSafely(job, mlirModuleCreateParse, source);
   if (mlirModuleIsNull(module) || !numBlobs)
     return module;
   IncomingBlobs incoming = {.blobs = blobs, .numBlobs = numBlobs};
@@ -153,7 +185,7 @@ MlirModule prerunJobParseFile(Job *job, const char *path) {
   bool mayParse =
       file && (isBytecode(bufferBytes(file)) || isOk(checkNesting(bufferBytes(file), location)));
   bufferRelease(file);
-  return mayParse ? mlirModuleCreateParseFromFile(job->context, ref(path)) : (MlirModule){NULL};
+  return mayParse ? parseSafely(job, mlirModuleCreateParseFromFile, ref(path)) : (MlirModule){NULL};
 }
 
 void prerunJobDestroyModule(MlirModule module) { mlirModuleDestroy(module); }

@@ -6,6 +6,21 @@
 
 #include <inttypes.h>
 
+/// A line of /proc/self/maps ends in an inode and a path. An export that was mapped before it had a
+/// name is listed as deleted, so an output is looked for by the inode.
+static const char *findMappedPath(const FileUse *uses, char *line, char *path) {
+  path[strcspn(path, "\n")] = '\0';
+  while (path > line && path[-1] == ' ')
+    --path;
+  const char *digits = memrchr(line, ' ', (size_t)(path - line));
+  uintmax_t inode = digits ? strtoumax(digits, NULL, 10) : 0;
+  path += strspn(path, " ");
+  for (ptrdiff_t i = 0; inode && pathEndsWith(path, " (deleted)") && i < arrlen(uses); ++i)
+    if (fileStatus(uses[i].path).st_ino == inode)
+      return uses[i].path;
+  return path;
+}
+
 /// Arrays may be views of a file that another library has mapped, which is then an input.
 static void addMappedFiles(FileUse **uses, PrerunParameterStore store) {
   uintptr_t *addresses = NULL;
@@ -22,10 +37,9 @@ static void addMappedFiles(FileUse **uses, PrerunParameterStore store) {
     bool isRead = false;
     for (ptrdiff_t i = 0; path && !isRead && i < arrlen(addresses); ++i)
       isRead = start <= addresses[i] && addresses[i] < end;
-    if (!isRead)
-      continue;
-    path[strcspn(path, "\n")] = '\0';
-    addUse(uses, USE_OTHER_INPUT, 0, "arrays of parameters= are views of ", path);
+    if (isRead)
+      addUse(uses, USE_OTHER_INPUT, 0, "arrays of parameters= are views of ",
+             findMappedPath(*uses, line, path));
   }
   if (maps)
     fclose(maps);
@@ -38,7 +52,8 @@ static Status claimFiles(Job *job, const PrerunPassConfig *config, const char *m
                          const char *output) {
   FileUse *uses = NULL;
   addUse(&uses, USE_MODEL, NO_PASS, "the model ", modelPath);
-  addUse(&uses, USE_STAGED_MODULE, NO_PASS, "the output ", output);
+  addUse(&uses, USE_STAGED_MODULE, NO_PASS, "the output ",
+         strcmp(output, "-") == 0 ? "/dev/stdout" : output);
   for (intptr_t i = 0; i < config->numOptions; ++i)
     addOptionUse(&uses, 0, ref(config->options[i].name), config->options[i].value);
   bool writes = false;
@@ -79,6 +94,7 @@ bool prerunJobRun(Job *job, MlirModule module, PrerunPassConfig *config, const c
   MlirPass pass = prerunPassCreate(ref("prerun"), config, location);
   if (!pass.ptr)
     return false;
+  job->hasRun = true;
   transactionBeginOnThread(&job->isCancelled);
   MlirPassManager manager = mlirPassManagerCreate(job->context);
   mlirPassManagerAddOwnedPass(manager, pass);

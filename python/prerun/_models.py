@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from .frontends.base import FrontEnd, Transfer
 
 BYTECODE_MAGIC = b"ML\xefR"
-_TOO_DEEP = "brackets are nested more than"
 _BOOLEAN_TYPE = re.compile(rb'"> : (?:tensor|vector)<([\dx]+)xi1>')
 # How MLIR says that it lacks a dialect.
 _UNKNOWN_DIALECT = re.compile(r"(?:custom op '|[Dd]ialect [`'])(\w+)[.']")
@@ -74,7 +73,8 @@ class SourceModel(Model):
                 self.transfer = front_end.connect(job, front_end.new_context())
             return
         error = job.take_error()
-        may_be_theirs = not self._is_bytecode and _TOO_DEEP not in str(error)
+        # An error without a location is no matter of syntax, and may crash a front end.
+        may_be_theirs = not self._is_bytecode and not error.diagnostics[-1].startswith("error")
         dialects = set(_UNKNOWN_DIALECT.findall(str(error)))
         if not (may_be_theirs and self._load_with_front_end(source, dialects)):
             raise error

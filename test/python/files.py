@@ -94,6 +94,7 @@ class Outputs(InEmptyFolder):
         WEIGHT.tofile("raw.bin")
         mapped = {"w": np.memmap("raw.bin", np.float32, "r", shape=(32, 16)), "b": WEIGHT}
         earlier = prerun.optimize(returning("32x16xf32"), "weights.safetensors").parameters
+        exported = prerun.optimize(DOUBLING, WEIGHTS, export="out.safetensors").parameters
         before = files()
         for parameters, outputs in [
             ("weights.safetensors", {"export": "./weights.safetensors"}),
@@ -102,6 +103,7 @@ class Outputs(InEmptyFolder):
             (WEIGHTS, {"export": "model.mlir"}),
             (WEIGHTS, {"export": "same", "output": "same"}),
             (mapped, {"output": "raw.bin"}),
+            ([WEIGHTS, exported], {"export": "out.safetensors"}),
             ([WEIGHTS, earlier], {"export": "weights.safetensors"}),
         ]:
             with self.assertRaisesRegex(prerun.Error, "overwrite an input|is also"):

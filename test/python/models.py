@@ -23,6 +23,13 @@ SUM = """func.func @main() -> i32 {
   %1 = arith.addi %0, %0 : i32
   return %1 : i32
 }"""
+RANGE = """func.func @main() -> tensor<20000xindex> {
+  %0 = tensor.generate {
+  ^bb0(%i: index):
+    tensor.yield %i : index
+  } : tensor<20000xindex>
+  return %0 : tensor<20000xindex>
+}"""
 
 
 class Kinds(unittest.TestCase):
@@ -38,6 +45,11 @@ class Kinds(unittest.TestCase):
         for model in "model.mlirbc", bytecode, bytearray(bytecode):
             Path("out.mlirbc").write_bytes(prerun.optimize(model).module)
             self.assertEqual(run_tool([PRERUN_OPT, "out.mlirbc"]).rstrip(), expected)
+
+    def test_the_manuals_example(self):
+        page = (ROOT / "docs" / "python.md").read_text()
+        example = page.split("```python")[1].split("```")[0]
+        self.assertIn("@fc.weight.transpose", run_tool([sys.executable, "-c", example]))
 
     def test_text_of_one_line(self):
         self.assertIn("constant 4", prerun.optimize(SUM.replace("\n", " ")).module)
@@ -65,7 +77,8 @@ class Options(unittest.TestCase):
         shaped = prerun.optimize(dynamic, input_shapes=[(2, np.int64(3)), [4]]).module
         self.assertIn("tensor<2x3xf32>, %arg1: tensor<4xf32>", shaped)
         for growth in float("inf"), "inf", 1 << 20, 1e6:
-            self.assertEqual(prerun.optimize(CLASSIFIER, max_growth=growth).report.constants > 0, 1)
+            self.assertEqual(prerun.optimize(RANGE, max_growth=growth).report.counts["folded"], 1)
+        self.assertEqual(prerun.optimize(RANGE, max_growth=4096).report.counts["folded"], 0)
         self.assertEqual(prerun.optimize(CLASSIFIER, exact=True).report.counts["absorbed"], 0)
         self.assertEqual(prerun.optimize(CLASSIFIER, exact=False).report.counts["absorbed"], 3)
         self.assertEqual(prerun.optimize(CLASSIFIER, exact=None).report.counts["absorbed"], 3)
@@ -102,8 +115,8 @@ class Errors(unittest.TestCase):
         self.assertRaises(IsADirectoryError, prerun.optimize, Path(os.curdir))
 
     def test_damaged_input(self):
-        bytecode = prerun.optimize(CLASSIFIER, output="whole.mlirbc") and Path("whole.mlirbc")
-        whole = bytecode.read_bytes()
+        prerun.optimize(CLASSIFIER, output="whole.mlirbc")
+        whole = Path("whole.mlirbc").read_bytes()
         for size in range(4, len(whole), 37):
             self.assertRaises(prerun.Error, prerun.optimize, whole[:size])
         for text in (
@@ -114,6 +127,11 @@ class Errors(unittest.TestCase):
             "#a = " + "[" * 10**6 + "\n",
         ):
             self.assertRaises(prerun.Error, prerun.optimize, text)
+
+    def test_a_crash_of_the_reader_is_an_error(self):
+        text = f"#map = affine_map<(d0) -> ({'- ' * 10**6}d0)>\n"
+        self.assertRaisesRegex(prerun.Error, "reader crashed", prerun.optimize, text)
+        self.assertIn("constant 4", prerun.optimize(SUM).module)
 
     def test_deepest_nesting(self):
         self.assertIn("module", prerun.optimize("module {" * 1000 + "}" * 1000).module)

@@ -1,7 +1,6 @@
 """What all adapters share. A front end has an MLIR of its own, so a module goes to it and back as
 text in generic form, whose large constants go beside it as blobs."""
 
-import contextlib
 import io
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -233,19 +232,28 @@ def nested_operations(root: Any) -> list[Any]:
 
 def _list_operations(root: Any) -> list[tuple[Any, list[Any]]]:
     """Each op, with its named attributes."""
-    return [(operation, _list_attributes(operation)) for operation in nested_operations(root)]
+    outline = root.get_asm(
+        large_elements_limit=1,
+        large_resource_limit=1,
+        print_generic_op_form=True,
+        assume_verified=True,
+    )
+    has_complex = "complex<" in outline
+    return [(one, _list_attributes(one, has_complex)) for one in nested_operations(root)]
 
 
-def _list_attributes(operation: Any) -> list[Any]:
+def _list_attributes(operation: Any, has_complex: bool) -> list[Any]:
     """Leaves out what the bindings cannot wrap, which then stays text. For dense complex numbers,
     jaxlib's would abort the process."""
     own = operation.attributes
     attributes = [own[index] for index in range(len(own))]
-    values = (*operation.results, *operation.operands) if attributes else ()
+    values = (*operation.results, *operation.operands) if attributes and has_complex else ()
     if any("complex<" in str(value.type) for value in values):
         attributes = [one for one in attributes if not re.search(r"=dense<.*complex<", repr(one))]
     wrapped = []
     for named in attributes:
-        with contextlib.suppress(TypeError):
+        try:
             wrapped.append(SimpleNamespace(name=named.name, attr=named.attr))
+        except TypeError:
+            continue
     return wrapped
