@@ -39,12 +39,12 @@ def name_arguments(exported: Any, known: Collection[str]) -> list[str | None]:
         }
         for argument in (*arguments, *keywords.values())
     ]
-    names = max(candidates, key=lambda own: sum(name in known for name in own.values()), default={})
+    names = max([*candidates, {}], key=lambda own: sum(name in known for name in own.values()))
     if "" in names.values():
         if len(known) != 1:
             raise Error("the weights are no tree among the arguments: give param_names=")
         names = dict.fromkeys(names, *known)
-    return [None] * _num_leading(exported) + [names.get(i) for i in exported.module_kept_var_idx]
+    return [*[None] * _num_leading(exported), *map(names.get, exported.module_kept_var_idx)]
 
 
 def _aval(shaped: Any) -> Any:
