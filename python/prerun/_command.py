@@ -33,7 +33,8 @@ def _parser() -> argparse.ArgumentParser:
 def _spell_flags(arguments: Sequence[str]) -> list[str]:
     """The pass's own `exact=true` and `exact=false` work here too."""
     flags = [f"--{name}" for name, option in known_options().items() if option.is_flag]
-    spellings = {f"{flag}=true": [flag] for flag in flags} | {f"{flag}=false": [] for flag in flags}
+    spellings = {f"{flag}=true": [flag] for flag in flags}
+    spellings.update({f"{flag}=false": [] for flag in flags})
     return [word for argument in arguments for word in spellings.get(argument, [argument])]
 
 

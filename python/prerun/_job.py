@@ -57,7 +57,7 @@ class Job:
         self._library.prerunJobDestroy(handle)
 
     def complete(self, work: Callable[[], T]) -> T:
-        """Runs `work` on a thread of its own, so that this one can take Ctrl-C, and ends the job."""
+        """Runs `work` on another thread, so that this one can take Ctrl-C, and ends the job."""
         results: list[T] = []
         failures: list[BaseException] = []
         is_done = threading.Event()
@@ -164,14 +164,14 @@ class Job:
         callbacks = {lower: c.Lower(guarded(lower)) for lower in lowerings.values()}
         config = c.PassConfig(
             (c.PassOption * len(options))(
-                *[(c.encode(k), c.encode(v)) for k, v in options.items()]
+                *[c.PassOption(c.encode(k), c.encode(v)) for k, v in options.items()]
             ),
             len(options),
             *stores,
             c.OnReport(guarded(lambda report: reports.append(Report._read(report)))),
             None,
             (c.Lowering * len(lowerings))(
-                *[(c.encode(dialect), callbacks[lower]) for dialect, lower in lowerings.items()]
+                *[c.Lowering(c.encode(name), callbacks[lower]) for name, lower in lowerings.items()]
             ),
             len(lowerings),
         )

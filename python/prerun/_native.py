@@ -31,7 +31,7 @@ class StringRef(Structure):
 
     @classmethod
     def of(cls, data: bytes) -> "StringRef":
-        made = cls(ctypes.cast(data, c_void_p), len(data))
+        made = cls(ctypes.cast(c_char_p(data), c_void_p), len(data))
         made.keeps = data
         return made
 
@@ -134,6 +134,6 @@ def library() -> Any:
     # Other MLIRs may be in the process, and neither side must bind to the other's symbols.
     loaded = ctypes.CDLL(_find_library(), os.RTLD_LOCAL)
     for name, signature in _SIGNATURES.items():
-        prototype = ctypes.PYFUNCTYPE if name in _WITH_GIL else CFUNCTYPE
+        prototype: Any = ctypes.PYFUNCTYPE if name in _WITH_GIL else CFUNCTYPE
         setattr(loaded, name, prototype(*signature)((name, loaded)))
     return loaded

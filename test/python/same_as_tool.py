@@ -2,7 +2,7 @@
 """The package makes of each module what prerun-opt does.
 
 In the wheel, whose symbols are hidden, this shows that MLIR's traits have kept their identity. A
-constant, a terminator or a symbol table that is no longer known as one changes the output, or hangs.
+constant, terminator or symbol table that is no longer known as one changes the output, or hangs.
 """
 
 import unittest

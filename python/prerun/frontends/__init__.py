@@ -69,7 +69,7 @@ def for_dialects(dialects: Collection[str]) -> "FrontEnd | None":
 def for_source(dialects: Collection[str]) -> Iterator["FrontEnd"]:
     """Those that may parse a source that this MLIR cannot, and that has `dialects`. If those are
     none of theirs, it may be of a newer MLIR, as torch-mlir and IREE have."""
-    for row in _rows_for(dialects) or filter(_Row.is_installed, _ROWS[1:]):
+    for row in _rows_for(dialects) or [row for row in _ROWS[1:] if row.is_installed()]:
         yield row.load()
 
 

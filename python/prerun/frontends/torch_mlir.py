@@ -1,5 +1,7 @@
 """The torch dialect, and the linalg and TOSA that torch-mlir makes of it."""
 
+from typing import Any
+
 from torch_mlir import ir, passmanager
 from torch_mlir.dialects import torch
 
@@ -14,7 +16,7 @@ class TorchMlir(FrontEnd):
         func.func(torch-decompose-complex-ops, canonicalize),
         torch-backend-to-linalg-on-tensors-backend-pipeline)"""
 
-    def new_context(self) -> ir.Context:
+    def new_context(self) -> Any:
         context = ir.Context()
         torch.register_dialect(context)
         return context
