@@ -1,5 +1,7 @@
 """The torch dialect, and the linalg and TOSA that torch-mlir makes of it."""
 
+from typing import Any
+
 from torch_mlir import ir, passmanager
 from torch_mlir.dialects import torch
 
@@ -12,7 +14,7 @@ class TorchMlir(FrontEnd):
     lowered_dialects = ("torch", "torch_c")
     pipeline = TORCH_TO_LINALG
 
-    def new_context(self) -> ir.Context:
+    def new_context(self) -> Any:
         context = ir.Context()
         torch.register_dialect(context)
         return context
