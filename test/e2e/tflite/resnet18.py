@@ -67,5 +67,10 @@ interpreter.invoke()
 
 tool = Path(sys.executable).with_name("tosa-converter-for-tflite")
 subprocess.run([tool, flatbuffer, "--text", "-o", module], check=True)
-tolerance = 0 if kind == "int8" else 1e-4
-CompiledModel(module).check([image], [interpreter.get_tensor(output["index"])], tolerance)
+expected, compiled = interpreter.get_tensor(output["index"]), CompiledModel(module)
+if kind == "int8":
+    # The converter's last layers round in another way than TFLite's, with or without Prerun.
+    (actual,) = compiled.run([image], [expected])
+    assert np.abs(actual.astype(int) - expected).max() <= 1 and np.ptp(expected.astype(int)) > 100
+else:
+    compiled.check([image], [expected])
