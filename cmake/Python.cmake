@@ -1,5 +1,10 @@
 # The Python package's library: Prerun's own objects, and the calls in python/native.
 
+# An enclosing project may be a wheel of its own.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
 file(GLOB python_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/native/*.c)
 add_library(prerun-python MODULE ${python_sources}
   "$<FILTER:$<TARGET_OBJECTS:prerun>,EXCLUDE,/tool\\.c(pp)?\\.o$>" ${PRERUN_KERNEL_OBJECTS})

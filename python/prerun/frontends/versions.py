@@ -14,6 +14,8 @@ _PREFIX = "newer_mlir."
 # Promises about values, and the layout of a function's data.
 _HARMLESS = {"nonNeg", "dlti", "sym_visibility"}
 _ALWAYS_KNOWN = {"operandSegmentSizes", "resultSegmentSizes"}
+# In generic form: the operands, and any properties, but not the attributes that follow those.
+_UP_TO_PROPERTY = r"\([^)\n]*\) <\{(?:(?:(?!\}> \{).)*, )?"
 
 
 class Disguise:
@@ -42,7 +44,7 @@ class Disguise:
                     operation.attributes[_PREFIX + key] = named.attr
                     del operation.attributes[key]
                 else:
-                    patterns.add(rf'{re.escape(name)}"\([^)\n]*\) <\{{(?:.*, )?{re.escape(key)}\b')
+                    patterns.add(rf'{re.escape(name)}"{_UP_TO_PROPERTY}{re.escape(key)}\b')
         text = root.get_asm(binary=True, print_generic_op_form=True, enable_debug_info=True)
         if not patterns:
             return text

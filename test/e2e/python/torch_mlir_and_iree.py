@@ -110,6 +110,16 @@ class Iree(unittest.TestCase):
         self.assertTrue(result.report.counts["folded"])
         check_answer(compile_in_iree(bytecode_of(result.module)))
 
+    def test_tosa_in_its_newest_syntax(self):
+        tosa = torch_mlir.fx.export_and_import(MODEL, INPUT, output_type="tosa")
+        generic = tosa.operation.get_asm(print_generic_op_form=True)
+        module = iree.compiler.ir.Module.parse(generic, iree.compiler.ir.Context())
+        for model in module, str(module), bytecode_of(module):
+            result = prerun.optimize(model)
+            self.assertEqual(result.report.counts, prerun.optimize(tosa).report.counts)
+            printed = bytecode_of(result.module) if model is module else result.module
+            check_answer(compile_in_iree(printed))
+
     def test_unusual_constants(self):
         numbers = ", ".join(f"({i}.0, 1.0)" for i in range(200))
         text = f"""util.global @complex = dense<[{numbers}]> : tensor<200xcomplex<f32>>
@@ -125,7 +135,7 @@ class Iree(unittest.TestCase):
           %one = arith.constant 1.0 : f32
           %tiny = arith.constant 1.0e-10 : f32
           %up = arith.addf %one, %tiny upward : f32
-          %two = arith.addf %one, %one : f32
+          %two = arith.addf %one, %one {a, mark} : f32
           %flushed = arith.flush_denormals %tiny : f32
           %byte = arith.constant 5 : i8
           %wide = arith.extui %byte nneg : i8 to i32
