@@ -63,6 +63,61 @@ static bool checkPower(Call *call) {
 
 const Lowering stablehloPower = {AS_DECLARED, .checkForm = checkTypes, .checkResults = checkPower};
 
+/// On booleans the specification adds by `or`, and the lowering by `xor`.
+static Reason checkAdditionForm(MlirOperation op, bool isNested) {
+  bool addsBooleans = mlirOperationGetNumOperands(op) && elementOf(operandType(op, 0)).bits == 1;
+  return addsBooleans ? REASON_FAULTY_CONVERSION : checkTypes(op, isNested);
+}
+
+const Lowering stablehloAddition = {AS_DECLARED, .checkForm = checkAdditionForm};
+
+bool requireSmallIndices(Call *call, int first, int end) {
+  for (int i = first; i < end; ++i) {
+    if (!isUnsigned(operandType(call->op, i)) || !shapeElements(&call->operands[i]->shape))
+      continue;
+    Scan scan;
+    Builder *builder = scanBegin(&scan, call->engine, call->operands + i, 1);
+    uint64_t topBit = (uint64_t)1 << (operandElement(call, i).bits - 1);
+    if (!nestRequire(&scan.nest,
+                     emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS, scan.elements[0], topBit),
+                     REASON_UNSPECIFIED))
+      return false;
+  }
+  return true;
+}
+
+/// The row's `details` point to the position of the first index among the operands.
+static bool checkIndices(Call *call) {
+  return requireSmallIndices(call, *(const int *)call->row->details, call->numOperands);
+}
+
+const Lowering stablehloIndexing = {AS_DECLARED, .checkForm = checkTypes,
+                                    .checkResults = checkIndices};
+
+/// The lowering ignores batching dimensions, or crashes on them.
+static Reason checkGatherForm(MlirOperation op, bool isNested) {
+  MlirAttribute numbers = opAttribute(op, "dimension_numbers");
+  char *text = numbers.ptr ? attributeToText(numbers) : NULL;
+  const char *list = text ? strstr(text, "operand_batching_dims") : NULL;
+  bool hasBatches = list && strcspn(list, "0123456789") < strcspn(list, "]");
+  free(text);
+  return hasBatches ? REASON_FAULTY_CONVERSION : checkTypes(op, isNested);
+}
+
+const Lowering stablehloGather = {AS_DECLARED, .checkForm = checkGatherForm,
+                                  .checkResults = checkIndices};
+
+/// The lowering takes every float for one with infinities, and with IEEE's bias.
+static Reason checkRoundingForm(MlirOperation op, bool isNested) {
+  const FloatFormat *format = mlirOperationGetNumOperands(op)
+                                  ? dataTypeFloatFormat(elementOf(operandType(op, 0)).storage)
+                                  : NULL;
+  return format && format->specials == FLOAT_IEEE ? checkTypes(op, isNested)
+                                                  : REASON_FAULTY_CONVERSION;
+}
+
+const Lowering stablehloRounding = {AS_DECLARED, .checkForm = checkRoundingForm};
+
 static bool returnsSecondOperands(MlirBlock block, MlirOperation exit) {
   intptr_t count = mlirOperationGetNumOperands(exit);
   bool does = mlirBlockGetNumArguments(block) == 2 * count;
@@ -98,10 +153,10 @@ static bool onlyChooses(MlirBlock block, MlirOperation exit) {
 }
 
 Combiner combinerOf(MlirOperation op) {
-  MlirBlock block = mlirOperationGetNumRegions(op) ? opBlock(op, 0) : (MlirBlock){NULL};
-  MlirOperation exit = block.ptr ? mlirBlockGetTerminator(block) : (MlirOperation){NULL};
-  if (!opIs(exit, "stablehlo.return") || !mlirOperationGetNumOperands(exit))
+  MlirOperation exit = exitOfRegion(op, 0);
+  if (mlirOperationIsNull(exit) || !mlirOperationGetNumOperands(exit))
     return COMBINE_OTHER;
+  MlirBlock block = opBlock(op, 0);
   if (returnsSecondOperands(block, exit))
     return COMBINE_REPLACE;
   Combiner first = combinerOfResult(block, exit, 0);

@@ -2,14 +2,20 @@
 
 #include "passes/ops/stablehlo/stablehlo.h"
 
-bool requireRegion(Call *call, intptr_t r, MlirType *arguments, MlirType *results) {
-  MlirBlock block =
-      r < mlirOperationGetNumRegions(call->op) ? opBlock(call->op, r) : (MlirBlock){0};
-  MlirOperation exit = {NULL};
+MlirOperation exitOfRegion(MlirOperation op, intptr_t r) {
+  MlirBlock block = r < mlirOperationGetNumRegions(op) ? opBlock(op, r) : (MlirBlock){NULL};
+  MlirOperation last = {NULL};
+  // MLIR does not take an unregistered op for a terminator.
   if (block.ptr && mlirBlockIsNull(mlirBlockGetNextInRegion(block)))
-    exit = mlirBlockGetTerminator(block);
-  bool fits = opIs(exit, "stablehlo.return") &&
-              mlirBlockGetNumArguments(block) == arrlen(arguments) &&
+    FOR_EACH_OP (inner, block)
+      last = inner;
+  return opIs(last, "stablehlo.return") ? last : (MlirOperation){NULL};
+}
+
+bool requireRegion(Call *call, intptr_t r, MlirType *arguments, MlirType *results) {
+  MlirOperation exit = exitOfRegion(call->op, r);
+  MlirBlock block = exit.ptr ? mlirOperationGetBlock(exit) : (MlirBlock){NULL};
+  bool fits = exit.ptr && mlirBlockGetNumArguments(block) == arrlen(arguments) &&
               mlirOperationGetNumOperands(exit) == arrlen(results);
   for (intptr_t i = 0; fits && i < arrlen(arguments); ++i)
     fits = mlirTypeEqual(mlirValueGetType(mlirBlockGetArgument(block, i)), arguments[i]);

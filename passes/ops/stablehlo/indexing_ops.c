@@ -176,8 +176,6 @@ static int64_t indexAt(const Elements *elements, int operand, int64_t position) 
   MlirType type = elementTypeOf(operandType(elements->call->op, operand));
   uint64_t bits = 0, sign = (uint64_t)1 << (elementOf(type).bits - 1);
   memcpy(&bits, elementAt(elements, operand, position), elementOf(type).size);
-  if (mlirIntegerTypeIsUnsigned(type))
-    return bits > (uint64_t)far ? far : (int64_t)bits;
   return maxInt(-far, minInt(far, (int64_t)((bits ^ sign) - sign)));
 }
 
@@ -276,6 +274,8 @@ bool runStablehloScatter(Call *call) {
   }
   if (!requireRegion(call, 0, arguments, results) || !fits)
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  if (!requireSmallIndices(call, count, count + 1))
+    return false;
   Elements elements;
   return elementsEnd(&elements, elementsBegin(&elements, call) && scatterAll(&elements, &layout));
 }

@@ -1,8 +1,10 @@
 #include "passes/ops/stablehlo/stablehlo.h"
 
+#define INDICES_FROM(position) .details = (&(const int){position})
+
 /// The `parameter` of a binary op is its Combiner.
 const OpRow stablehloRows[] = {
-    {"stablehlo.add", .parameter = COMBINE_ADD},
+    {"stablehlo.add", .lowering = &stablehloAddition, .parameter = COMBINE_ADD},
     {"stablehlo.after_all", .neverFolds = REASON_EFFECT},
     {"stablehlo.all_gather", .neverFolds = REASON_SHARDED},
     {"stablehlo.all_reduce", .neverFolds = REASON_SHARDED},
@@ -27,7 +29,10 @@ const OpRow stablehloRows[] = {
     {"stablehlo.dot_general", .lowering = &stablehloContraction},
     {"stablehlo.dynamic_broadcast_in_dim", .traits = TRAIT_BROADCASTS},
     {"stablehlo.dynamic_conv", .lowering = &stablehloContraction},
+    {"stablehlo.dynamic_slice", .lowering = &stablehloIndexing, INDICES_FROM(1)},
+    {"stablehlo.dynamic_update_slice", .lowering = &stablehloIndexing, INDICES_FROM(2)},
     {"stablehlo.einsum", .lowering = &stablehloContraction},
+    {"stablehlo.gather", .lowering = &stablehloGather, INDICES_FROM(1)},
     {"stablehlo.get_dimension_size", .isUnread = operandHasStaticShape},
     {"stablehlo.if", .rule = {runStablehloIf, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
     {"stablehlo.infeed", .neverFolds = REASON_EFFECT},
@@ -41,6 +46,7 @@ const OpRow stablehloRows[] = {
     {"stablehlo.power", .lowering = &stablehloPower},
     {"stablehlo.recv", .neverFolds = REASON_EFFECT},
     {"stablehlo.reduce", .lowering = &stablehloReduction},
+    {"stablehlo.reduce_precision", .lowering = &stablehloRounding},
     {"stablehlo.reduce_scatter", .neverFolds = REASON_SHARDED},
     {"stablehlo.reduce_window", .lowering = &stablehloReduction},
     {"stablehlo.remainder", .lowering = &stablehloDivision},
@@ -58,6 +64,7 @@ const OpRow stablehloRows[] = {
 };
 
 const OpRow chloRows[] = {
+    {"chlo.broadcast_add", .lowering = &stablehloAddition},
     {"chlo.broadcast_divide", .lowering = &stablehloDivision},
     {"chlo.broadcast_power", .lowering = &stablehloPower},
     {"chlo.broadcast_remainder", .lowering = &stablehloDivision},

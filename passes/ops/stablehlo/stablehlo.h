@@ -11,7 +11,11 @@ extern const ModelDialect stablehloModel;
 /// For the ops that go through the user's lowering. They stay where the specification leaves the
 /// result to the back end, and where StableHLO's own lowering to linalg contradicts it.
 extern const Lowering stablehloLowering, stablehloDivision, stablehloPower, stablehloReduction,
-    stablehloContraction;
+    stablehloContraction, stablehloGather, stablehloRounding, stablehloAddition, stablehloIndexing;
+
+/// Fails if an unsigned index among these operands has its top bit set, since the reference
+/// interpreter takes it for negative and XLA does not.
+bool requireSmallIndices(Call *call, int first, int end);
 
 /// What the region of a reduction or a scatter does with its two operands.
 typedef enum {
@@ -33,6 +37,9 @@ Combiner combinerOf(MlirOperation op);
 
 /// The rules of the ops that have no lowering. Their regions' ops are lowered one by one.
 Runner runStablehloIf, runStablehloCase, runStablehloWhile, runStablehloScatter, runStablehloSort;
+
+/// The stablehlo.return that ends region `r`. Null unless that is one block that ends so.
+MlirOperation exitOfRegion(MlirOperation op, intptr_t r);
 
 /// Nothing has verified an op in generic form. This fails unless region `r` is one block with
 /// arguments of these types that returns those. Both are stb_ds arrays, which it frees.

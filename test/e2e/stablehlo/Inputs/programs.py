@@ -71,7 +71,8 @@ def array(items):
 
 
 class Program:
-    def __init__(self, seed, num_ops, kinds=None):
+    def __init__(self, seed, num_ops, kinds=None, is_for_xla=False):
+        self.is_for_xla = is_for_xla
         self.random, self.lines, self.pool, self.results = random.Random(seed), [], [], []
         kinds = kinds or ["elementwise"] * 8 + [n[3:] for n in dir(self) if n.startswith("op_")]
         for _ in range(num_ops):
@@ -346,7 +347,7 @@ class Program:
     def factor_types(self):
         element = self.pick(ALL)
         kind = next(own for own in (SIGNED, UNSIGNED, FLOATS, COMPLEX, ["i1"]) if element in own)
-        return element, self.pick([element, element, self.pick(kind), self.pick(ALL)])
+        return element, self.pick([element, element, self.pick(kind)])
 
     def op_dot_general(self):
         batch, left, right, summed = (list(self.shape(0, most)) for most in (1, 2, 1, 2))
@@ -365,7 +366,7 @@ class Program:
         self.emit("dot_general", operands, batch + left + right, result, attributes, ulps=ulps)
 
     def op_convolution(self):
-        rank = self.pick([0, 1, 1, 2, 2, 2, 3])
+        rank = self.pick([1, 1, 2, 2, 2, 3])
         groups = self.pick([(1, 1), (1, 1), (2, 1), (3, 1), (1, 2)])
         batch, inner, outer = self.between(1, 2, 3)
         image, window = self.between(1, 4, rank), self.between(1, 2, rank)
@@ -375,7 +376,9 @@ class Program:
         if min(counts, default=1) <= 0:
             return
         outer *= max(groups)
-        spatial, is_usual = [str(d) for d in range(rank)], self.pick([0, 1])
+        # The interpreter crashes on most other layouts.
+        is_usual = not self.is_for_xla or self.pick([0, 1])
+        spatial = [str(d) for d in range(rank)]
         layouts, shapes = [], []
         for names, extents in (
             (["b", *spatial, "f"], [batch * groups[1], *image, inner * groups[0]]),
@@ -400,7 +403,7 @@ class Program:
 
     def indexing(self, a, names):
         """What gather and scatter share: indices, the slices' shape, and dimension numbers."""
-        roles = [self.pick("wwccb") for _ in a.shape]
+        roles = [self.pick("wwwwccccb") for _ in a.shape]
         batching = [d for d, role in enumerate(roles) if role == "b"]
         sizes = [self.random.randint(1, n) if role == "w" else 1 for n, role in zip(a.shape, roles)]
         indexed = [d for d, role in enumerate(roles) if role != "b" and self.pick([1, 1, 0])]

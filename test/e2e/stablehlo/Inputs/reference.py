@@ -10,62 +10,57 @@ jax.config.update("jax_enable_x64", True)
 stablehlo.register_stablehlo_passes()
 
 
-def operations(root):
-    found = [root.operation]
-    for op in found:
-        found += [o.operation for r in op.regions for b in r.blocks for o in b.operations]
-    return found
-
-
 def _with_wide_results(text):
-    """NumPy lacks the narrow types, so @main converts its results, exactly, to the widest ones."""
+    """NumPy lacks the narrow types and the bindings the complex ones, so @main returns the real and
+    the imaginary part of each result, converted exactly to the widest type of its kind."""
     module = ir.Module.parse(text)
-    passmanager.PassManager.parse("builtin.module(func.func(chlo-legalize-to-stablehlo))").run(
-        module.operation
-    )
+    passes = passmanager.PassManager.parse("builtin.module(func.func(chlo-legalize-to-stablehlo))")
+    passes.run(module.operation)
     main = ir.SymbolTable(module.operation)["main"]
-    exit = main.regions[0].blocks[0].operations[len(main.regions[0].blocks[0].operations) - 1]
-    with ir.InsertionPoint(exit):
-        for i, value in enumerate(exit.operands):
-            name = str(value.type.element_type)
-            wide = {"c": "complex<f64>", "i": "i64", "u": "ui64"}.get(name[0], "f64")
-            wide = ir.RankedTensorType.get(value.type.shape, ir.Type.parse(wide))
-            exit.operands[i] = stablehlo.convert(wide, value)
-    signature = ir.FunctionType.get([], [value.type for value in exit.operands])
+    block = main.regions[0].blocks[0]
+    old_return, parts = block.operations[len(block.operations) - 1], []
+    with ir.InsertionPoint(old_return):
+        for value in old_return.operands:
+            is_complex = isinstance(value.type.element_type, ir.ComplexType)
+            for part in (stablehlo.real(value), stablehlo.imag(value)) if is_complex else [value]:
+                wide = {"i": "i64", "u": "ui64"}.get(str(part.type.element_type)[0], "f64")
+                wide = ir.RankedTensorType.get(part.type.shape, ir.Type.parse(wide))
+                parts.append(stablehlo.convert(wide, part))
+        ir.Operation.create("func.return", operands=parts)
+    old_return.erase()
+    kinds = [isinstance(own.element_type, ir.ComplexType) for own in main.type.results]
+    signature = ir.FunctionType.get([], [part.type for part in parts])
     main.attributes["function_type"] = ir.TypeAttr.get(signature)
-    return module
+    if "res_attrs" in main.attributes:
+        del main.attributes["res_attrs"]
+    return module, kinds
 
 
-def _to_array(attribute):
-    if isinstance(attribute.type.element_type, ir.ComplexType):
-        text = ir.Module.create()
-        text.operation.attributes["a.a"] = attribute
-        digits = text.operation.get_asm(large_elements_limit=None).split("dense<")[1].split(">")[0]
-        if digits.startswith('"'):
-            return np.frombuffer(bytes.fromhex(digits[3:-1]), np.complex128).reshape(
-                attribute.type.shape
-            )
-        parts = digits.translate(str.maketrans("[](),", "     ")).split()
-        parts = [
-            np.uint64(int(part, 16)).view(np.float64) if "x" in part else float(part)
-            for part in parts
-        ]
-        return np.resize(np.array(parts, np.float64).view(np.complex128), attribute.type.shape)
-    return np.array(attribute) if np.prod(attribute.type.shape) else np.zeros(attribute.type.shape)
+def _join_parts(parts, are_complex):
+    parts = iter(parts)
+    return [
+        np.stack([next(parts), next(parts)], -1).view(complex)[..., 0] if is_complex else next(parts)
+        for is_complex in are_complex
+    ]
 
 
 def interpret(text):
     """The results of a @main without arguments."""
     with make_ir_context(), ir.Location.unknown():
-        results = stablehlo.eval_module(_with_wide_results(text), [])
-        return [_to_array(ir.DenseElementsAttr(result)) for result in results]
+        module, are_complex = _with_wide_results(text)
+        parts = [
+            np.array(part) if all(part.type.shape) else np.zeros(part.type.shape)
+            for part in map(ir.DenseElementsAttr, stablehlo.eval_module(module, []))
+        ]
+    return _join_parts(parts, are_complex)
 
 
 def run_in_xla(text):
-    with make_ir_context(), ir.Location.unknown():
-        source = str(_with_wide_results(text))
     device = jax.devices("cpu")[0]
-    return [np.asarray(x) for x in device.client.compile_and_load(source, [device]).execute([])]
+    with make_ir_context(), ir.Location.unknown():
+        module, are_complex = _with_wide_results(text)
+        parts = device.client.compile_and_load(str(module), [device]).execute([])
+    return _join_parts(map(np.asarray, parts), are_complex)
 
 
 def agree(got, wanted, tolerance=0.0, floor=0.0):
