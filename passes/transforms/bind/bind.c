@@ -147,7 +147,7 @@ static void replaceByLiteral(MlirValue value, MlirOperation anchor, MlirAttribut
   // A global was read-only already.
   if (mlirValueIsABlockArgument(value))
     markNewConstant(literal);
-  mlirValueReplaceAllUsesOfWith(value, literal);
+  mlirValueReplaceAllUsesOfWith(value, keepAttributesOf(value, literal, anchor));
 }
 
 static void bindArgument(const ModelParameter *parameter) {
