@@ -13,12 +13,13 @@ build() {
 }
 
 # CHECK:      toy.square folded
+# CHECK-NEXT: toy.twice folded
 # CHECK-NEXT: linalg.transpose folded
 # CHECK:      ml_program.global private @[[NAME:[^(]*]](#extern) : tensor<32x16xf32>
 # CHECK-NEXT: func.func @main(%arg0: tensor<32x16xf32>) ->
 # CHECK-NEXT: ml_program.global_load_const @[[NAME]]
 # CHECK-NEXT: arith.addf
-# CHECK:      [[NAME]] = 0, 1024, 4096, ...
+# CHECK:      [[NAME]] = 0, 2048, 8192, ...
 check_embed() { "$1" | FileCheck "$here/use.sh"; }
 
 for form in "${@:2}"; do
