@@ -1,5 +1,6 @@
-// A compiler in miniature. It has a dialect of one op and weights in memory, lets Prerun fold that
-// op and a transpose, and reads the result back.
+// A compiler in miniature. It has a dialect of two ops and weights in memory, lets Prerun fold
+// those ops and a transpose, and reads the result back. One op has a kernel, and the other a
+// lowering.
 
 #include "mlir-c/Dialect/Func.h"
 #include "mlir-c/Dialect/Linalg.h"
@@ -27,14 +28,39 @@ static MlirLogicalResult square(MlirOperation op, const PrerunArgument *argument
   return mlirLogicalResultSuccess();
 }
 
-static const PrerunOpDescriptor squareOp = {
-    .name = "toy.square",
-    .inputs = &(const PrerunOpInputInfo){.name = "x", .typeName = "tensor"},
-    .numInputs = 1,
-    .outputs = &(const PrerunOpOutputInfo){.name = "y", .typeName = "tensor"},
-    .numOutputs = 1,
-    .runTime = {.kernel = square, .kernelParameters = (const char *const[]){"x", NULL}}};
-static const PrerunDialectDescriptor toy = {.name = "toy", .ops = &squareOp, .numOps = 1};
+static const PrerunOpInputInfo input = {.name = "x", .typeName = "tensor"};
+static const PrerunOpOutputInfo output = {.name = "y", .typeName = "tensor"};
+static const PrerunOpDescriptor ops[] = {
+    {.name = "toy.square",
+     .inputs = &input,
+     .numInputs = 1,
+     .outputs = &output,
+     .numOutputs = 1,
+     .runTime = {.kernel = square, .kernelParameters = (const char *const[]){"x", NULL}}},
+    {.name = "toy.twice", .inputs = &input, .numInputs = 1, .outputs = &output, .numOutputs = 1}};
+static const PrerunDialectDescriptor toy = {.name = "toy", .ops = ops, .numOps = 2};
+
+/// Turns toy.twice into a sum. A real compiler would run the passes that it has for this.
+static MlirWalkResult lowerTwice(MlirOperation op, void *userData) {
+  (void)userData;
+  if (!mlirStringRefEqual(mlirIdentifierStr(mlirOperationGetName(op)), TEXT("toy.twice")))
+    return MlirWalkResultAdvance;
+  MlirValue x = mlirOperationGetOperand(op, 0);
+  MlirOperationState state =
+      mlirOperationStateGet(TEXT("arith.addf"), mlirOperationGetLocation(op));
+  mlirOperationStateAddOperands(&state, 2, (MlirValue[]){x, x});
+  mlirOperationStateEnableResultTypeInference(&state);
+  MlirOperation sum = mlirOperationCreate(&state);
+  mlirBlockInsertOwnedOperationBefore(mlirOperationGetBlock(op), op, sum);
+  mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 0), mlirOperationGetResult(sum, 0));
+  mlirOperationDestroy(op);
+  return MlirWalkResultAdvance;
+}
+
+static MlirModule lowerToy(MlirModule scratch, void *userData) {
+  mlirOperationWalk(mlirModuleGetOperation(scratch), lowerTwice, userData, MlirWalkPostOrder);
+  return scratch;
+}
 
 enum { ROWS = 16, COLUMNS = 32 };
 
@@ -42,8 +68,9 @@ static const char model[] =
     "func.func @main(%x: tensor<32x16xf32>, %w: tensor<16x32xf32> {prerun.param = \"w\"})\n"
     "    -> tensor<32x16xf32> {\n"
     "  %squares = toy.square %w : tensor<16x32xf32> -> tensor<16x32xf32>\n"
+    "  %doubled = toy.twice %squares : tensor<16x32xf32> -> tensor<16x32xf32>\n"
     "  %empty = tensor.empty() : tensor<32x16xf32>\n"
-    "  %turned = linalg.transpose ins(%squares : tensor<16x32xf32>)\n"
+    "  %turned = linalg.transpose ins(%doubled : tensor<16x32xf32>)\n"
     "    outs(%empty : tensor<32x16xf32>) permutation = [1, 0]\n"
     "  %y = arith.addf %x, %turned : tensor<32x16xf32>\n"
     "  return %y : tensor<32x16xf32>\n"
@@ -88,7 +115,9 @@ static void fold(MlirModule module, PrerunParameterStore parameters, PrerunParam
                              .parameters = parameters,
                              .exported = results,
                              .onReport = printReport,
-                             .userData = stdout};
+                             .userData = stdout,
+                             .lowerings = &(PrerunLowering){"toy", lowerToy, NULL},
+                             .numLowerings = 1};
   MlirPass pass = prerunPassCreate(TEXT("prerun"), &config, mlirOperationGetLocation(op));
   require(pass.ptr != NULL);
   MlirPassManager manager = mlirPassManagerCreate(mlirModuleGetContext(module));

@@ -103,6 +103,13 @@ static MlirOperation createLoweredDialectsConstant(MlirOperation anchor, MlirLoc
   return op;
 }
 
+MlirValue keepAttributesOf(MlirValue value, MlirValue literal, MlirOperation anchor) {
+  const ModelDialect *model = opTableModelDialect();
+  return model && model->keepAttributes && mlirValueIsABlockArgument(value)
+             ? model->keepAttributes(value, literal, anchor)
+             : literal;
+}
+
 bool valueCanBeLiteral(MlirValue value) {
   return !opTableModelDialect() || typeHasStaticShape(builtinTypeOf(mlirValueGetType(value)));
 }

@@ -31,6 +31,10 @@ bool valueCanBeLiteral(MlirValue value);
 MlirValue insertLiteral(MlirOperation anchor, MlirLocation location, MlirAttribute attribute,
                         MlirType type, bool isForFrontEnd);
 
+/// For a literal that takes the place of `value`. If that is an argument with an attribute that
+/// must not be lost, such as a sharding, it inserts an op for that before `anchor`.
+MlirValue keepAttributesOf(MlirValue value, MlirValue literal, MlirOperation anchor);
+
 /// Converts `value` to `type` by the op `name`, inserted before `anchor`, unless it has that type.
 MlirValue insertCast(MlirOperation anchor, const char *name, MlirLocation location, MlirValue value,
                      MlirType type);

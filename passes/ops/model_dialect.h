@@ -21,6 +21,9 @@ typedef struct ModelDialect {
   MlirType (*builtinType)(MlirType type);
   /// Why an op of the model, in whatever dialect, must never be folded. Usually REASON_NONE.
   Reason (*reasonToStay)(MlirOperation op);
+  /// `constant` is to take the place of a function's argument. This inserts before `anchor` the ops
+  /// that say what the argument's attributes said, and returns the value to use.
+  MlirValue (*keepAttributes)(MlirValue argument, MlirValue constant, MlirOperation anchor);
 } ModelDialect;
 
 /// The type in which the evaluator holds a value of `type`.

@@ -13,9 +13,38 @@ static const WeightForm weights = {"stablehlo.constant", "value", .constantType 
 static Reason reasonToStay(MlirOperation op) {
   bool isSharded = mlirOperationGetNumDiscardableAttributes(op) &&
                    (opAttribute(op, "mhlo.sharding").ptr || opAttribute(op, "sdy.sharding").ptr);
-  return isSharded ? REASON_SHARDED : REASON_NONE;
+  return isSharded || refStartsWith(opName(op), "sdy.") ? REASON_SHARDED : REASON_NONE;
+}
+
+/// Null unless the argument has a sharding of this name in whose text `mark` occurs.
+static MlirAttribute shardingOf(MlirValue argument, const char *name, const char *mark) {
+  MlirAttribute sharding =
+      functionArgumentAttribute(mlirBlockGetParentOperation(blockOfValue(argument)),
+                                mlirBlockArgumentGetArgNumber(argument), name);
+  char *text = sharding.ptr ? attributeToText(sharding) : NULL;
+  bool hasMark = text && strstr(text, mark);
+  free(text);
+  return hasMark ? sharding : mlirAttributeGetNull();
+}
+
+/// A weight that is spread over devices stays so, behind an op that is never folded. Shardy's text
+/// then names an axis of the mesh, in quotes, and XLA's a device.
+static MlirValue keepSharding(MlirValue argument, MlirValue constant, MlirOperation anchor) {
+  MlirAttribute shardy = shardingOf(argument, "sdy.sharding", "\"");
+  MlirAttribute xla = shardingOf(argument, "mhlo.sharding", "device");
+  if (!shardy.ptr && !xla.ptr)
+    return constant;
+  MlirType type = mlirValueGetType(constant);
+  MlirNamedAttribute attributes[] = {
+      shardy.ptr ? namedAttribute("sharding", shardy) : namedAttribute("mhlo.sharding", xla),
+      namedAttribute("call_target_name",
+                     mlirStringAttrGet(mlirTypeGetContext(type), ref("Sharding")))};
+  MlirOperation op =
+      createOp(shardy.ptr ? "sdy.sharding_constraint" : "stablehlo.custom_call",
+               mlirValueGetLocation(argument), 1, &constant, type, shardy.ptr ? 1 : 2, attributes);
+  return mlirOperationGetResult(insertBefore(anchor, op), 0);
 }
 
 /// XLA and VHLO refuse a dense_resource.
 const ModelDialect stablehloModel = {&weights, .holdsResources = false, .cast = "stablehlo.convert",
-                                     .reasonToStay = reasonToStay};
+                                     .reasonToStay = reasonToStay, .keepAttributes = keepSharding};
