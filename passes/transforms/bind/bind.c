@@ -12,7 +12,7 @@ static void replaceByLiteral(MlirValue value, MlirOperation anchor, MlirAttribut
   MlirValue literal = insertLiteral(anchor, mlirValueGetLocation(value), attribute,
                                     mlirValueGetType(value), feedsFrontEnd(value));
   markNewConstant(literal);
-  mlirValueReplaceAllUsesOfWith(value, literal);
+  mlirValueReplaceAllUsesOfWith(value, keepAttributesOf(value, literal, anchor));
 }
 
 static void bindArgument(const ModelParameter *parameter) {
