@@ -3,6 +3,7 @@
 #include "capi/core/data_type.h"
 #include "passes/analysis/purity.h"
 #include "passes/ops/model_dialect.h"
+#include "passes/ops/roles.h"
 
 /// What has been found of a likely step.
 typedef struct {
@@ -43,9 +44,19 @@ static int entryOf(UnknownOpSearch *search, int s) {
   return finding->entry = reportAddOp(search->report, op, OUTCOME_STAYED, finding->reason, bytes);
 }
 
+/// The reason of the first op inside `root` that is known and cannot fold, or REASON_UNKNOWN_OP.
+static Reason reasonInside(UnknownOpSearch *search, MlirOperation root) {
+  FOR_EACH_NESTED_OP_SKIPPING (op, root, opRowOf(op)->converter) {
+    Reason reason = reasonNotPure(op, search->symbols);
+    if (reason && reason != REASON_UNKNOWN_OP)
+      return reason;
+  }
+  return REASON_UNKNOWN_OP;
+}
+
 /// A known op stays for its inputs' sake, or else for an unknown op in its regions or its callee.
 static Reason explainKnownOp(UnknownOpSearch *search, const Step *step) {
-  Reason reason = REASON_UNKNOWN_OP;
+  Reason reason = REASON_NONE;
   FOR_EACH_INPUT (input, &search->likely, step) {
     const Finding *source = &search->findings[input->step];
     if (!source->reason || !input->isRead)
@@ -56,7 +67,10 @@ static Reason explainKnownOp(UnknownOpSearch *search, const Step *step) {
     if (reason != REASON_FOREIGN_PARAMETER)
       reason = source->reason == REASON_FOREIGN_PARAMETER ? source->reason : REASON_INPUT_STAYED;
   }
-  return reason;
+  if (reason || !opTableConverters())
+    return reason ? reason : REASON_UNKNOWN_OP;
+  MlirOperation callee = calleeByRow(step->op, search->symbols);
+  return reasonInside(search, mlirOperationIsNull(callee) ? step->op : callee);
 }
 
 static void addInputs(UnknownOpSearch *search, const Step *step, int entry) {

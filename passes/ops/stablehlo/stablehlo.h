@@ -11,7 +11,15 @@ extern const ModelDialect stablehloModel;
 /// For the ops that go through the user's lowering. They stay where the specification leaves the
 /// result to the back end, and where StableHLO's own lowering to linalg contradicts it.
 extern const Lowering stablehloLowering, stablehloDivision, stablehloPower, stablehloReduction,
-    stablehloContraction, stablehloGather, stablehloRounding, stablehloAddition, stablehloIndexing;
+    stablehloContraction, stablehloGather, stablehloRounding, stablehloAddition, stablehloIndexing,
+    stablehloOrdering, stablehloConvolution;
+
+/// These two ask about the element type.
+bool typeIsQuantised(MlirType type);
+bool typeIsUnsigned(MlirType type);
+
+/// The `checkForm` that every op needs: back ends differ in how they compute with quantised types.
+Reason checkStablehloTypes(MlirOperation op, bool isNested);
 
 /// Fails if an unsigned index among these operands has its top bit set, since the reference
 /// interpreter takes it for negative and XLA does not.
@@ -32,11 +40,19 @@ typedef enum {
   COMBINE_REPLACE
 } Combiner;
 
-/// `op` need not be valid.
-Combiner combinerOf(MlirOperation op);
+/// That of region `r`. `op` need not be valid.
+Combiner combinerOf(MlirOperation op, intptr_t r);
+
+static inline bool isCommutative(Combiner combiner) {
+  return combiner >= COMBINE_ADD && combiner <= COMBINE_IDEMPOTENT;
+}
+
+/// A back end may bring in an initial value any number of times. This fails if that could matter.
+bool requireIdentity(Call *call, int operand, Combiner combiner);
 
 /// The rules of the ops that have no lowering. Their regions' ops are lowered one by one.
-Runner runStablehloIf, runStablehloCase, runStablehloWhile, runStablehloScatter, runStablehloSort;
+Runner runStablehloIf, runStablehloCase, runStablehloWhile, runStablehloScatter, runStablehloSort,
+    runStablehloSelectAndScatter;
 
 /// The stablehlo.return that ends region `r`. Null unless that is one block that ends so.
 MlirOperation exitOfRegion(MlirOperation op, intptr_t r);

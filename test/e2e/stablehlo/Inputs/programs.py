@@ -345,6 +345,8 @@ class Program:
         self.emit("select_and_scatter", operands, a.shape, element, attributes, regions, ulps)
 
     def factor_types(self):
+        if self.is_for_xla:
+            return [self.pick(["f32", "f64", "i32", "complex<f32>"])] * 2
         element = self.pick(ALL)
         kind = next(own for own in (SIGNED, UNSIGNED, FLOATS, COMPLEX, ["i1"]) if element in own)
         return element, self.pick([element, element, self.pick(kind)])
@@ -388,7 +390,7 @@ class Program:
             order = range(rank + 2) if is_usual else self.random.sample(range(rank + 2), rank + 2)
             layouts.append("[" + ", ".join(names[d] for d in order) + "]")
             shapes.append([extents[d] for d in order])
-        flips = ", ".join(self.pick(["false"] * 4 + ["true"]) for _ in image)
+        flips = ", ".join(self.pick(["false"] * 9 + ["true"]) for _ in image)
         attributes = "dimension_numbers = #stablehlo.conv<{}x{}->{}>".format(*layouts)
         attributes += ", feature_group_count = {}, batch_group_count = {}".format(*groups)
         if rank:

@@ -1,0 +1,199 @@
+#include "passes/ops/stablehlo/elements.h"
+
+#include <ctype.h>
+
+/// A list of dimensions, which are distinct.
+typedef struct {
+  int count, items[PRERUN_MAX_RANK];
+  unsigned mask;
+} Dimensions;
+
+/// Reads `name = [1, 2]` or `name = 1` from the text of an attribute such as #stablehlo.scatter,
+/// which has no other accessor in generic form. A list that is left out is empty.
+static bool readDimensions(const char *text, const char *name, int rank, Dimensions *list) {
+  *list = (Dimensions){0};
+  const char *at = strstr(text, name);
+  if (!at)
+    return true;
+  at += strlen(name) + strspn(at + strlen(name), " =");
+  bool isList = *at == '[';
+  for (char *end; isdigit((unsigned char)*(at += strspn(at, "[, "))); at = end) {
+    long item = strtol(at, &end, 10);
+    if (item >= rank || list->mask >> item & 1)
+      return false;
+    list->items[list->count++] = (int)item;
+    list->mask |= 1U << item;
+    if (!isList)
+      return true;
+  }
+  return *at == ']';
+}
+
+/// The names are those of the specification.
+typedef struct {
+  const Shape *inputs, *indices, *updates;
+  Dimensions window, inserted, inputBatching, indexBatching, toOperand;
+  /// The rank of the indices if each is a scalar.
+  int vector;
+  /// Per dimension of the inputs: the dimension of the updates that walks it, or -1.
+  int windowOfInput[PRERUN_MAX_RANK];
+  /// Per dimension of the indices: the dimension of the updates that walks it, or -1.
+  int updateOfIndex[PRERUN_MAX_RANK];
+} ScatterLayout;
+
+static bool readScatterDimensions(MlirOperation op, ScatterLayout *layout) {
+  MlirAttribute numbers = opAttribute(op, "scatter_dimension_numbers");
+  if (mlirAttributeIsNull(numbers))
+    return false;
+  char *text = attributeToText(numbers);
+  int rank = layout->inputs->rank, indexRank = layout->indices->rank;
+  Dimensions vector;
+  bool isRead =
+      indexRank < PRERUN_MAX_RANK &&
+      readDimensions(text, "update_window_dims", layout->updates->rank, &layout->window) &&
+      readDimensions(text, "inserted_window_dims", rank, &layout->inserted) &&
+      readDimensions(text, "input_batching_dims", rank, &layout->inputBatching) &&
+      readDimensions(text, "scatter_indices_batching_dims", indexRank, &layout->indexBatching) &&
+      readDimensions(text, "scatter_dims_to_operand_dims", rank, &layout->toOperand) &&
+      readDimensions(text, "index_vector_dim", indexRank + 1, &vector);
+  layout->vector = isRead && vector.count ? vector.items[0] : 0;
+  free(text);
+  return isRead;
+}
+
+/// False if the dimension numbers do not fit the shapes.
+static bool pairDimensions(ScatterLayout *layout) {
+  int next = 0;
+  for (int d = 0; d < layout->inputs->rank; ++d) {
+    bool isWalked = !((layout->inserted.mask | layout->inputBatching.mask) >> d & 1);
+    if (isWalked && next == layout->window.count)
+      return false;
+    layout->windowOfInput[d] = isWalked ? layout->window.items[next++] : -1;
+  }
+  int u = 0;
+  for (int d = 0; d < layout->indices->rank; ++d) {
+    layout->updateOfIndex[d] = -1;
+    if (d == layout->vector)
+      continue;
+    while (u < layout->updates->rank && layout->window.mask >> u & 1)
+      ++u;
+    if (u == layout->updates->rank || layout->updates->extents[u] != layout->indices->extents[d])
+      return false;
+    layout->updateOfIndex[d] = u++;
+  }
+  bool hasVector = layout->vector < layout->indices->rank;
+  return next == layout->window.count &&
+         layout->updates->rank == next + layout->indices->rank - hasVector &&
+         layout->toOperand.count == (hasVector ? layout->indices->extents[layout->vector] : 1) &&
+         layout->inputBatching.count == layout->indexBatching.count &&
+         !(layout->indexBatching.mask >> layout->vector & 1);
+}
+
+/// An index, clamped so that sums with it cannot overflow.
+static int64_t indexAt(const Elements *elements, int operand, int64_t position) {
+  const int64_t far = INT64_MAX / 4;
+  MlirType type = elementTypeOf(operandType(elements->call->op, operand));
+  uint64_t bits = 0, sign = (uint64_t)1 << (elementOf(type).bits - 1);
+  memcpy(&bits, elementAt(elements, operand, position), elementOf(type).size);
+  return maxInt(-far, minInt(far, (int64_t)((bits ^ sign) - sign)));
+}
+
+enum { TARGET_OUTSIDE = -1, TARGET_UNSPECIFIED = -2 };
+
+/// The position in the inputs for the update at `point`. Of a window that lies only partly inside,
+/// the specification writes that part and XLA nothing.
+static int64_t findTarget(const Elements *elements, const ScatterLayout *layout,
+                          const int64_t *point) {
+  int64_t start[PRERUN_MAX_RANK] = {0}, target = 0;
+  for (int k = 0; k < layout->toOperand.count; ++k) {
+    int64_t position = 0;
+    for (int d = 0; d < layout->indices->rank; ++d)
+      position = position * layout->indices->extents[d] +
+                 (d == layout->vector ? k : point[layout->updateOfIndex[d]]);
+    start[layout->toOperand.items[k]] = indexAt(elements, elements->call->numResults, position);
+  }
+  for (int k = 0; k < layout->inputBatching.count; ++k)
+    start[layout->inputBatching.items[k]] +=
+        point[layout->updateOfIndex[layout->indexBatching.items[k]]];
+  bool isWhollyInside = true;
+  for (int d = 0; d < layout->inputs->rank; ++d) {
+    int u = layout->windowOfInput[d];
+    int64_t at = start[d] + (u < 0 ? 0 : point[u]), extent = layout->inputs->extents[d];
+    if (at < 0 || at >= extent)
+      return TARGET_OUTSIDE;
+    isWhollyInside &= start[d] >= 0 && (u < 0 || start[d] + layout->updates->extents[u] <= extent);
+    target = target * extent + at;
+  }
+  return isWhollyInside ? target : TARGET_UNSPECIFIED;
+}
+
+static bool applyUpdate(Elements *elements, Combiner combiner, int64_t target, int64_t update) {
+  int count = elements->call->numResults;
+  for (int i = 0; combiner != COMBINE_REPLACE && i < count; ++i) {
+    elements->arguments[i] = scalarAt(elements, i, target);
+    elements->arguments[count + i] = scalarAt(elements, count + 1 + i, update);
+  }
+  if (combiner != COMBINE_REPLACE && !runOnScalars(elements, 0))
+    return false;
+  for (int i = 0; i < count; ++i)
+    memcpy(elementAt(elements, i, target),
+           combiner == COMBINE_REPLACE ? elementAt(elements, count + 1 + i, update)
+                                       : (char *)elements->results[i]->splat.bytes,
+           (size_t)elements->call->operands[i]->size);
+  return true;
+}
+
+static bool scatterAll(Elements *elements, const ScatterLayout *layout) {
+  Call *call = elements->call;
+  Combiner combiner = combinerOf(call->op, 0);
+  // The updates of one element come in any order.
+  bool mayRepeat = !isSet(call, "unique_indices") && isCommutative(combiner);
+  Buffer *isWritten = engineAllocate(call->engine, shapeElements(layout->inputs));
+  if (!isWritten)
+    return false;
+  memset(isWritten->data, 0, (size_t)shapeElements(layout->inputs));
+  int64_t point[PRERUN_MAX_RANK] = {0};
+  bool succeeded = true;
+  for (int64_t update = 0; succeeded && update < shapeElements(layout->updates); ++update) {
+    int64_t target = findTarget(elements, layout, point);
+    nextPoint(point, layout->updates->extents, layout->updates->rank);
+    if (target == TARGET_OUTSIDE)
+      continue;
+    if (target == TARGET_UNSPECIFIED || (isWritten->data[target] && !mayRepeat)) {
+      succeeded = engineFail(call->engine, REASON_UNSPECIFIED);
+    } else {
+      isWritten->data[target] = true;
+      succeeded = applyUpdate(elements, combiner, target, update);
+    }
+  }
+  bufferRelease(isWritten);
+  return succeeded;
+}
+
+/// The operands are the inputs, the indices, and an update for each input.
+bool runStablehloScatter(Call *call) {
+  int count = call->numResults;
+  if (call->numOperands != 2 * count + 1 || !keepsFirstOperands(call))
+    return engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  ScatterLayout layout = {.inputs = &call->operands[0]->shape,
+                          .indices = &call->operands[count]->shape,
+                          .updates = &call->operands[count + 1]->shape};
+  bool fits = mlirTypeIsAInteger(elementTypeOf(operandType(call->op, count))) &&
+              readScatterDimensions(call->op, &layout) && pairDimensions(&layout);
+  MlirType *arguments = NULL, *results = NULL;
+  for (int i = 0; i < 2 * count; ++i) {
+    MlirType element = elementTypeOf(resultType(call->op, i % count));
+    int update = count + 1 + i % count;
+    fits &= mlirTypeEqual(elementTypeOf(operandType(call->op, update)), element) &&
+            shapesAreEqual(&call->operands[update]->shape, layout.updates);
+    arrput(arguments, scalarTypeOf(element));
+    if (i < count)
+      arrput(results, scalarTypeOf(element));
+  }
+  if (!requireRegion(call, 0, arguments, results) || !fits)
+    return engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  if (!requireSmallIndices(call, count, count + 1))
+    return false;
+  Elements elements;
+  return elementsEnd(&elements, elementsBegin(&elements, call) && scatterAll(&elements, &layout));
+}
