@@ -70,9 +70,8 @@ func.func @integers() -> (!torch.vtensor<[2],i1>, !torch.vtensor<[2],si64>) {
 // CHECK-LABEL: @bridges(
 // CHECK-NEXT: %[[W:.*]] = "torch.vtensor.literal"() {value = dense<[4.000000e+00, 8.000000e+00]>
 // CHECK-NEXT: "torch_c.to_builtin_tensor"(%[[W]])
-ml_program.global private @g(dense<[2.0, 4.0]> : tensor<2xf32>) : tensor<2xf32>
 func.func @bridges() -> tensor<2xf32> {
-  %g = ml_program.global_load_const @g : tensor<2xf32>
+  %g = arith.constant dense<[2.0, 4.0]> : tensor<2xf32>
   %w = "torch_c.from_builtin_tensor"(%g) : (tensor<2xf32>) -> !v
   %two = "torch.constant.int"() <{value = 2 : i64}> : () -> !torch.int
   %twice = "torch.aten.mul.Scalar"(%w, %two) : (!v, !torch.int) -> !v

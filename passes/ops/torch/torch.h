@@ -11,6 +11,40 @@ extern const ModelDialect torchModel;
 /// Why an op is never folded: it is random, writes to something, or names a device.
 Reason torchReasonToStay(MlirOperation op);
 
+/// An op's `parameter`: the inputs on which torch-mlir's lowering gives what PyTorch does. Every op
+/// with a row takes f32, f64 and signed integers.
+typedef enum {
+  CHECKED = 1 << 0,
+  /// Further types. The unsigned one must be that of all the op's numbers.
+  TAKES_HALF = 1 << 1,
+  TAKES_BOOL = 1 << 2,
+  TAKES_UNSIGNED = 1 << 3,
+  /// It computes nothing, and so also takes f8 and complex numbers, if it keeps their type.
+  MOVES = 1 << 4,
+  /// It converts between any of those but complex numbers.
+  CONVERTS = 1 << 5,
+  NO_FLOATS = 1 << 6,
+  NO_INTEGERS = 1 << 7,
+  NO_F64 = 1 << 8,
+  /// Conditions on the elements of its operands, and then of its results.
+  NO_NAN = 1 << 9,
+  FINITE = 1 << 10,
+  SMALL_INTEGERS = 1 << 11,
+  FINITE_RESULT = 1 << 12,
+  /// It adds up its first operand in that operand's type, one term after the other.
+  SUMS = 1 << 13,
+  /// It compares with operand 1, which the lowering does not round as PyTorch does.
+  COMPARES = 1 << 14,
+  /// Operand 2 is a factor of operand 1, whose product the lowering rounds.
+  HAS_ALPHA = 1 << 15,
+  /// The bit for operand 0 of those that mark a scalar as an element, and not as a dimension.
+  FIRST_ELEMENT = 1 << 16
+} TorchDomain;
+
+/// An op without a row stays: torch-mlir's lowering may be wrong for it, or even crash. The other
+/// lowerings add a condition on one op's arguments.
+extern const Lowering torchLowering, torchPadLowering, torchRollLowering, torchGeluLowering;
+
 /// The rules of the ops that need no lowering.
 Runner runTorchCast, runTorchMetadataAssertion;
 

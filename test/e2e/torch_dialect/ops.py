@@ -22,6 +22,7 @@ from aten_cases import CASES, TYPES  # noqa: E402
 
 MAY_STAY = set("".split())
 NAMES = dict(zip(TYPES, "f32 f64 f16 bf16 si8 ui8 si32 si64 i1".split()))
+NAMES[torch.int16] = "si16"
 NUMBERS = dict(zip(TYPES, (6, 7, 5, 15, 1, 0, 3, 4, 11)))
 SCALAR_KINDS = {bool: "bool", int: "int", float: "float"}
 
@@ -138,6 +139,8 @@ def difference(actual, expected, is_exact, arguments):
             tensors = [x for x in arguments if isinstance(x, torch.Tensor)]
             is_elementwise = all(x.dim() and x.shape == b.shape for x in tensors) or b.shape == (24, 24)
             scale = b.abs() + 1 if is_elementwise else b.nan_to_num(0, 0, 0).abs().max() + 1
+            if not is_elementwise and limits.bits > 16 and tensors:
+                scale += tensors[0].double().nan_to_num(0, 0, 0).abs().max()
             ulps = 1 if limits.bits == 16 else 32
             agrees |= b.isfinite() & ((a - b).abs() <= ulps * limits.eps * scale)
     if agrees.all():

@@ -58,6 +58,18 @@ func.func @expand(%a: !b) -> tensor<512x2xf32>
   %r = linalg.broadcast ins(%a : !b) outs(%e : tensor<512x2xf32>) dimensions = [0]
   return %r : tensor<512x2xf32>
 }
+func.func @clamp(%a: !b) -> !b attributes {lowers = "torch.aten.clamp_min", from = (!v) -> !v} {
+  %least = arith.constant dense<0.3> : !b
+  %r = arith.maxnumf %a, %least : !b
+  return %r : !b
+}
+func.func @greater(%a: !b) -> tensor<2xi1>
+    attributes {lowers = "torch.aten.gt.Scalar", from = (!v) -> !torch.vtensor<[2],i1>} {
+  %wide = arith.extf %a : !b to tensor<2xf64>
+  %bound = arith.constant dense<0.3> : tensor<2xf64>
+  %r = arith.cmpf ogt, %wide, %bound : tensor<2xf64>
+  return %r : tensor<2xi1>
+}
 // These return their operand, as torch-mlir's own lowering of some of them does.
 func.func @dropout(%a: !b) -> !b attributes {lowers = "torch.aten.dropout", from = (!v) -> !v} {
   return %a : !b
