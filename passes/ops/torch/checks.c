@@ -49,6 +49,13 @@ static bool takesType(const MlirType *tensors, MlirType tensor, int domain) {
     return domain & MOVES && isOnly;
   if (domain & CONVERTS)
     return true;
+  // PyTorch takes a tensor of rank 0 as it does a scalar, and rounds it at another point.
+  bool minds = domain & COMPARES ? element.bits < 64 : isHalf(element) && !(domain & MOVES);
+  for (ptrdiff_t i = 0; minds && !isOnly && i < arrlen(tensors); ++i)
+    if (!mlirShapedTypeGetRank(tensors[i]))
+      return false;
+  if (element.kind == ELEMENT_INTEGER && domain & NO_BYTES && element.bits == 8)
+    return false;
   if (element.kind == ELEMENT_INTEGER)
     return element.bits == 1                   ? domain & TAKES_BOOL
            : isUnsigned(elementTypeOf(tensor)) ? domain & TAKES_UNSIGNED && isOnly
@@ -57,10 +64,6 @@ static bool takesType(const MlirType *tensors, MlirType tensor, int domain) {
     return false;
   if (!isHalf(element))
     return true;
-  // PyTorch takes a tensor of rank 0 as it does a scalar, without rounding it.
-  for (ptrdiff_t i = 0; i < arrlen(tensors); ++i)
-    if (!isOnly && !(domain & MOVES) && !mlirShapedTypeGetRank(tensors[i]))
-      return false;
   return element.bits == 16 ? domain & TAKES_HALF : domain & MOVES && isOnly;
 }
 
@@ -104,6 +107,16 @@ static bool hasTooManyTerms(const MlirType *tensors) {
          typeElementCount(tensors[0]) / typeElementCount(arrlast(tensors)) > MOST_F32_TERMS;
 }
 
+/// The lowering crashes where it must promote an operand to an 8-bit integer.
+static bool promotesToBytes(const MlirType *tensors) {
+  Element result = elementOf(arrlast(tensors));
+  for (ptrdiff_t i = 0; result.kind == ELEMENT_INTEGER && result.bits == 8 && i < arrlen(tensors);
+       ++i)
+    if (!mlirTypeEqual(elementTypeOf(tensors[i]), elementTypeOf(arrlast(tensors))))
+      return true;
+  return false;
+}
+
 static Reason checkTensors(MlirOperation op, const MlirType *tensors, int domain) {
   ptrdiff_t count = arrlen(tensors);
   for (ptrdiff_t i = 0; i < count; ++i) {
@@ -112,12 +125,14 @@ static Reason checkTensors(MlirOperation op, const MlirType *tensors, int domain
     // A comparison's result says nothing of the types that it takes.
     bool isAnswer =
         i && i == count - 1 && elementOf(tensors[i]).bits == 1 && elementOf(tensors[0]).bits != 1;
-    if (!isAnswer &&
-        !(takesType(tensors, tensors[i], domain) && scalarsFit(op, tensors[i], domain)))
+    bool meetsScalars = !(domain & MOVES) || i == count - 1;
+    if (!isAnswer && (!takesType(tensors, tensors[i], domain) ||
+                      (meetsScalars && !scalarsFit(op, tensors[i], domain))))
       return REASON_FAULTY_CONVERSION;
   }
-  return count && domain & SUMS && hasTooManyTerms(tensors) ? REASON_FAULTY_CONVERSION
-                                                            : REASON_NONE;
+  bool isFaulty = count && ((domain & SUMS && hasTooManyTerms(tensors)) ||
+                            (!(domain & (MOVES | CONVERTS)) && promotesToBytes(tensors)));
+  return isFaulty ? REASON_FAULTY_CONVERSION : REASON_NONE;
 }
 
 /// A torch.operator is not torch-mlir's own, so only its user knows what its lowering must give.
@@ -153,11 +168,15 @@ static bool requireSmallIntegers(Call *call, Value *value, Element type) {
 }
 
 /// PyTorch rounds the scalar to f32, and the lowering compares in f64. That matters only for an
-/// element that is the rounded scalar.
+/// element that is the rounded scalar, or an integer that f32 cannot hold.
 static bool requireNoTie(Call *call, Element type) {
   double number;
-  if (type.bits == 64 || call->numOperands < 2 ||
-      elementOf(builtinTypeOf(operandType(call->op, 1))).kind == ELEMENT_NONE)
+  if (call->numOperands < 2)
+    return true;
+  MlirType other = builtinTypeOf(operandType(call->op, 1));
+  if (type.kind == ELEMENT_INTEGER && elementOf(other).kind != ELEMENT_INTEGER)
+    return requireSmallIntegers(call, call->operands[0], type);
+  if (type.bits == 64 || mlirTypeIsAShaped(other))
     return true;
   if (!torchReadNumber(mlirOperationGetOperand(call->op, 1), &number))
     return engineFail(call->engine, REASON_FAULTY_CONVERSION);

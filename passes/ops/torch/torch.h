@@ -26,19 +26,21 @@ typedef enum {
   NO_FLOATS = 1 << 6,
   NO_INTEGERS = 1 << 7,
   NO_F64 = 1 << 8,
+  /// The lowering crashes on 8-bit integers.
+  NO_BYTES = 1 << 9,
   /// Conditions on the elements of its operands, and then of its results.
-  NO_NAN = 1 << 9,
-  FINITE = 1 << 10,
-  SMALL_INTEGERS = 1 << 11,
-  FINITE_RESULT = 1 << 12,
+  NO_NAN = 1 << 10,
+  FINITE = 1 << 11,
+  SMALL_INTEGERS = 1 << 12,
+  FINITE_RESULT = 1 << 13,
   /// It adds up its first operand in that operand's type, one term after the other.
-  SUMS = 1 << 13,
+  SUMS = 1 << 14,
   /// It compares with operand 1, which the lowering does not round as PyTorch does.
-  COMPARES = 1 << 14,
+  COMPARES = 1 << 15,
   /// Operand 2 is a factor of operand 1, whose product the lowering rounds.
-  HAS_ALPHA = 1 << 15,
+  HAS_ALPHA = 1 << 16,
   /// The bit for operand 0 of those that mark a scalar as an element, and not as a dimension.
-  FIRST_ELEMENT = 1 << 16
+  FIRST_ELEMENT = 1 << 17
 } TorchDomain;
 
 /// An op without a row stays: torch-mlir's lowering may be wrong for it, or even crash. The other

@@ -72,6 +72,9 @@ def run_in_iree(module, inputs):
 torch.manual_seed(0)
 model, inputs, dynamic = {"minilm": minilm, "resnet18": resnet18}[sys.argv[1]]()
 is_raw = sys.argv[2] == "raw"
+# torch-mlir's importer looks for every buffer in the state dict.
+for part in model.modules():
+    part._non_persistent_buffers_set.clear()
 program = torch.export.export(model.eval(), inputs, dynamic_shapes=dynamic if is_raw else None)
 if is_raw:
     result = prerun.optimize(fx.export_and_import(program, import_symbolic_shape_expressions=True))

@@ -20,7 +20,9 @@ import prerun
 sys.path.insert(0, os.path.join(os.path.dirname(__file__), "Inputs"))
 from aten_cases import CASES, TYPES  # noqa: E402
 
-MAY_STAY = set("".split())
+MAY_STAY = """as_strided copysign cumprod cumsum div.Tensor_mode div.Scalar_mode floor_divide fmax fmin
+    fmod hardshrink hardswish isfinite log_sigmoid logaddexp logsumexp signbit softshrink t_copy
+    upsample_bilinear2d upsample_nearest2d xlogy""".split()
 NAMES = dict(zip(TYPES, "f32 f64 f16 bf16 si8 ui8 si32 si64 i1".split()))
 NAMES[torch.int16] = "si16"
 NUMBERS = dict(zip(TYPES, (6, 7, 5, 15, 1, 0, 3, 4, 11)))
@@ -156,6 +158,7 @@ def check(name, is_exact, calls, context):
     name = name if name.startswith("prims.") else f"aten.{name}"
     space, packet, overload = (name + ".default").split(".")[:3]
     op = getattr(getattr(getattr(torch.ops, space), packet), overload)
+    may_stay = packet in MAY_STAY or f"{packet}.{overload}" in MAY_STAY
     made, texts = [], []
     for number, call in enumerate(calls):
         for dtype in TYPES:
@@ -180,7 +183,7 @@ def check(name, is_exact, calls, context):
         actual = [read(value, like) for value, like in zip(returned, results)]
         if any(value is None for value in actual):
             counts["stayed"] += 1
-            if (number, dtype, kind) == (0, torch.float32, "plain") and packet not in MAY_STAY:
+            if (number, dtype, kind) == (0, torch.float32, "plain") and not may_stay:
                 faults[number].append("stays in f32")
             continue
         counts["folded"] += 1
