@@ -35,10 +35,10 @@ static inline MlirType builtinTypeOf(MlirType type) {
   return mlirTypeIsNull(builtin) ? type : builtin;
 }
 
-/// The op that changes how much a tensor's type tells of its shape.
+/// The op that changes how much a builtin tensor's type tells of its shape.
 static inline const char *nameOfShapeCast(void) {
   const ModelDialect *model = opTableModelDialect();
-  return model && model->cast ? model->cast : "tensor.cast";
+  return model && model->cast && !model->builtinType ? model->cast : "tensor.cast";
 }
 
 /// Why `op` is never folded, whatever its inputs, or REASON_NONE.
