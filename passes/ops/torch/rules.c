@@ -1,3 +1,4 @@
+#include "passes/ops/interpreter/scan.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/torch/torch.h"
 
@@ -39,4 +40,68 @@ bool runTorchMetadataAssertion(Call *call) {
   return ((torchIsNone(sizes) || listsShape(sizes, &call->operands[TENSOR]->shape)) &&
           (torchIsNone(dtype) || isNumber(dtype, torchScalarTypeOf(element)))) ||
          engineFail(call->engine, REASON_ASSERTION);
+}
+
+/// `sums` has the terms as 64-bit integers or as doubles. `stride` is that of the summed dimension.
+static void accumulate(void *sums, bool isFloat, int64_t count, int64_t extent, int64_t stride) {
+  uint64_t *integers = sums;
+  double *floats = sums;
+  for (int64_t start = 0; start < count; start += extent * stride)
+    for (int64_t i = start + stride; i < start + extent * stride; ++i)
+      if (isFloat)
+        floats[i] += floats[i - stride];
+      else
+        integers[i] += integers[i - stride];
+}
+
+/// A tensor of the same shape, with the elements converted between f32 and f64, or to 64 bits.
+static Value *convertForSum(Call *call, Value *value, MlirType type, int size) {
+  Scan scan;
+  Builder *builder = scanBegin(&scan, call->engine, &value, 1);
+  Register lane = scan.elements[0];
+  if (value->size == size)
+    return nestFinishOne(&scan.nest, lane);
+  if (elementOf(type).kind == ELEMENT_FLOAT)
+    lane = emitConversion(builder, OP_FLOAT_TO_FLOAT, size, lane);
+  else if (mlirIntegerTypeIsSigned(elementTypeOf(type)))
+    lane = emitSigned64(builder, lane, elementOf(type));
+  else
+    lane = emitConversion(builder, OP_ZERO_EXTEND, size, lane);
+  return nestFinishOne(&scan.nest, lane);
+}
+
+/// Attention masks and positions use it, and torch-mlir lowers it to an op of its own. PyTorch
+/// keeps a running sum of f32 in f64.
+bool runTorchCumulativeSum(Call *call) {
+  enum { WIDE = 8 };
+  double number;
+  if (call->numOperands < 2 || call->numResults != 1 ||
+      !torchReadNumber(mlirOperationGetOperand(call->op, 1), &number))
+    return engineFail(call->engine, REASON_UNSUPPORTED_OP);
+  MlirType from = builtinTypeOf(operandType(call->op, 0));
+  Element term = elementOf(from), sum = elementOf(builtinTypeOf(resultType(call->op, 0)));
+  bool isFloat = term.kind == ELEMENT_FLOAT;
+  const Shape *shape = &call->operands[0]->shape;
+  int64_t count = shapeElements(shape);
+  if (!count || term.kind != sum.kind ||
+      (isFloat ? term.bits != sum.bits || sum.bits < 32
+               : sum.kind != ELEMENT_INTEGER || sum.bits != 64))
+    return engineFail(call->engine, REASON_UNSUPPORTED_TYPE);
+  if (!(number >= -shape->rank && number < shape->rank))
+    return engineFail(call->engine, REASON_OUT_OF_RANGE);
+  int d = ((int)number + shape->rank) % shape->rank;
+  Value *wide = convertForSum(call, call->operands[0], from, WIDE);
+  Buffer *sums = wide && engineCharge(call->engine, count, WEIGHT_LANE)
+                     ? valueCopyToBuffer(call->engine, wide)
+                     : NULL;
+  valueRelease(wide);
+  if (!sums)
+    return false;
+  accumulate(sums->data, isFloat, count, shape->extents[d],
+             productOf(shape->extents + d + 1, shape->rank - d - 1));
+  wide = valueOfMemory(shape, WIDE, sums, 0);
+  bufferRelease(sums);
+  setResult(call, convertForSum(call, wide, from, sum.size));
+  valueRelease(wide);
+  return call->results[0] != NULL;
 }

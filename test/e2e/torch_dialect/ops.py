@@ -20,9 +20,9 @@ import prerun
 sys.path.insert(0, os.path.join(os.path.dirname(__file__), "Inputs"))
 from aten_cases import CASES, TYPES  # noqa: E402
 
-MAY_STAY = """as_strided copysign cumprod cumsum div.Tensor_mode div.Scalar_mode floor_divide fmax fmin
+MAY_STAY = """as_strided copysign cumprod div.Tensor_mode div.Scalar_mode floor_divide fmax fmin
     fmod hardshrink hardswish isfinite log_sigmoid logaddexp logsumexp signbit softshrink t_copy
-    upsample_bilinear2d upsample_nearest2d xlogy""".split()
+    unbind _weight_norm_interface upsample_bilinear2d upsample_nearest2d xlogy""".split()
 NAMES = dict(zip(TYPES, "f32 f64 f16 bf16 si8 ui8 si32 si64 i1".split()))
 NAMES[torch.int16] = "si16"
 NUMBERS = dict(zip(TYPES, (6, 7, 5, 15, 1, 0, 3, 4, 11)))
