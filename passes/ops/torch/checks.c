@@ -130,8 +130,9 @@ static Reason checkTensors(MlirOperation op, const MlirType *tensors, int domain
                       (meetsScalars && !scalarsFit(op, tensors[i], domain))))
       return REASON_FAULTY_CONVERSION;
   }
+  bool promotes = domain & PROMOTES || !(domain & (MOVES | CONVERTS));
   bool isFaulty = count && ((domain & SUMS && hasTooManyTerms(tensors)) ||
-                            (!(domain & (MOVES | CONVERTS)) && promotesToBytes(tensors)));
+                            (promotes && promotesToBytes(tensors)));
   return isFaulty ? REASON_FAULTY_CONVERSION : REASON_NONE;
 }
 

@@ -23,24 +23,26 @@ typedef enum {
   MOVES = 1 << 4,
   /// It converts between any of those but complex numbers.
   CONVERTS = 1 << 5,
-  NO_FLOATS = 1 << 6,
-  NO_INTEGERS = 1 << 7,
-  NO_F64 = 1 << 8,
+  /// It moves, but brings its operands to one type first.
+  PROMOTES = 1 << 6,
+  NO_FLOATS = 1 << 7,
+  NO_INTEGERS = 1 << 8,
+  NO_F64 = 1 << 9,
   /// The lowering crashes on 8-bit integers.
-  NO_BYTES = 1 << 9,
+  NO_BYTES = 1 << 10,
   /// Conditions on the elements of its operands, and then of its results.
-  NO_NAN = 1 << 10,
-  FINITE = 1 << 11,
-  SMALL_INTEGERS = 1 << 12,
-  FINITE_RESULT = 1 << 13,
+  NO_NAN = 1 << 11,
+  FINITE = 1 << 12,
+  SMALL_INTEGERS = 1 << 13,
+  FINITE_RESULT = 1 << 14,
   /// It adds up its first operand in that operand's type, one term after the other.
-  SUMS = 1 << 14,
+  SUMS = 1 << 15,
   /// It compares with operand 1, which the lowering does not round as PyTorch does.
-  COMPARES = 1 << 15,
+  COMPARES = 1 << 16,
   /// Operand 2 is a factor of operand 1, whose product the lowering rounds.
-  HAS_ALPHA = 1 << 16,
+  HAS_ALPHA = 1 << 17,
   /// The bit for operand 0 of those that mark a scalar as an element, and not as a dimension.
-  FIRST_ELEMENT = 1 << 17
+  FIRST_ELEMENT = 1 << 18
 } TorchDomain;
 
 /// An op without a row stays: torch-mlir's lowering may be wrong for it, or even crash. The other

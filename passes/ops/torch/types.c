@@ -117,6 +117,9 @@ bool torchIsList(MlirType type) {
 
 bool torchReadNumber(MlirValue value, double *number) {
   MlirOperation op = definingOp(value);
+  // PyTorch's decompositions give a fill of booleans its value this way.
+  if (opIs(op, "torch.aten.Int.bool") && mlirOperationGetNumOperands(op) == 1)
+    op = definingOp(mlirOperationGetOperand(op, 0));
   MlirAttribute held = opIsConstant(op) ? opConstantValue(op) : mlirAttributeGetNull();
   if (mlirAttributeIsNull(held))
     return false;

@@ -26,7 +26,7 @@ class Model(torch.nn.Module):
 
     def forward(self, x):
         first, second = self.weight.split([40, 24])
-        mixed = torch.cat([second, first])[self.order] * self.keeps
+        mixed = torch.cat([second, first]).index_select(0, self.order) * self.keeps
         scale = (self.packed >> 4).float() + self.weight.max(1).values
         y = x @ (mixed * scale[:, None]).t() + x @ (self.narrow.t() * 0.5).float()
         return y + (self.weight[:, 0] * 2).expand(16, 64).sum(0) + torch.full((64,), 3.0)

@@ -19,7 +19,8 @@ from prerun.frontends.base import nested_operations
 from prerun.torch_export import to_mlir
 from support.real_models import download, relative_error
 
-BROADCASTS = {"expand", "broadcast_to", "full", "ones", "zeros", "scalar_tensor", "new_ones"}
+# PyTorch decomposes `new_ones` into `empty_strided` and `full_like`.
+BROADCASTS = {"expand", "broadcast_to", "full", "full_like", "empty_strided"}
 NO_WORK = "torch.constant.", "torch.vtensor.literal", "torch.prim.ListConstruct", "func.return"
 
 

@@ -139,7 +139,10 @@ def difference(actual, expected, is_exact, arguments):
         if not is_exact:
             # A sum's error follows its terms, and so the largest result.
             tensors = [x for x in arguments if isinstance(x, torch.Tensor)]
-            is_elementwise = all(x.dim() and x.shape == b.shape for x in tensors) or b.shape == (24, 24)
+            is_elementwise = all(x.dim() and x.shape == b.shape for x in tensors) or b.shape == (
+                24,
+                24,
+            )
             scale = b.abs() + 1 if is_elementwise else b.nan_to_num(0, 0, 0).abs().max() + 1
             if not is_elementwise and limits.bits > 16 and tensors:
                 scale += tensors[0].double().nan_to_num(0, 0, 0).abs().max()
@@ -164,12 +167,14 @@ def check(name, is_exact, calls, context):
         for dtype in TYPES:
             for kind in ("plain", "wide", "edge")[: 1 if dtype == torch.bool else 3]:
                 given = call(lambda *shape, dtype=dtype: make_tensor(shape, dtype, kind))
+                if given is None:
+                    continue
                 schema = op._schema.arguments
                 try:
                     expected = op(**{formal.name: x for formal, x in zip(schema, given)})
                 except (RuntimeError, TypeError, NotImplementedError):
                     continue
-                if isinstance(expected, bool):
+                if name == "aten.item" and dtype == torch.bool:
                     continue
                 results = expected if isinstance(expected, (list, tuple)) else [expected]
                 arguments = given + [formal.default_value for formal in schema[len(given) :]]

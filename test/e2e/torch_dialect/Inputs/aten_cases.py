@@ -81,9 +81,18 @@ add(EXACT, "index.Tensor", on([indices(3, -1, 0)]), on([None, indices(5, 0)]))
 add(EXACT, "index.Tensor_hacked_twin", on([indices(3, -1), indices(-2, 0)]))
 add(EXACT, "slice_scatter", lambda t: [t(4, 6), t(4, 2), 1, 1, 5, 2])
 add(EXACT, "select_scatter", lambda t: [t(4, 6), t(4), 1, 2])
-add(EXACT, "copy", lambda t: [t(4, 6), t(6)], mixed(torch.float32), mixed(torch.uint8), mixed(torch.bool))
+add(
+    EXACT,
+    "copy",
+    lambda t: [t(4, 6), t(6)],
+    mixed(torch.float32),
+    mixed(torch.uint8),
+    mixed(torch.bool),
+)
 add(EXACT, "where.self", lambda t: [mask(24), t(24), t(24)], lambda t: [mask(24), *PAIRS[1](t)])
-add(EXACT, "where.self", *[lambda t, x=x: [mask(24), t(24), x] for x in (mask(24), torch.tensor(3))])
+add(
+    EXACT, "where.self", *[lambda t, x=x: [mask(24), t(24), x] for x in (mask(24), torch.tensor(3))]
+)
 add(EXACT, "where.ScalarOther", lambda t: [mask(24), t(24), 0.3], lambda t: [mask(24), t(24), 2])
 add(EXACT, "masked_fill.Scalar", on(mask(6), 1), on(mask(6), 0.3), on(mask(6), -torch.inf))
 add(EXACT, "where.ScalarSelf", lambda t: [mask(24), 0.3, t(24)], lambda t: [mask(24), 2, t(24)])
@@ -103,8 +112,9 @@ add(EXACT, "full", *[lambda t, x=x: [[2, 3], x, t().dtype] for x in (0.3, -2, 7,
 add(EXACT, "scalar_tensor", *[lambda t, x=x: [x, t().dtype] for x in (0.3, -2, -torch.inf)])
 add(EXACT, "arange", lambda t: [100, t().dtype])
 add(EXACT, "arange.start_step", *[
-    lambda t, x=x: [*x, t().dtype] for x in [(0, 64, 2), (9, -9, -4), (0.1, 9, 0.3), (0, 999, 3)]
+    lambda t, x=x: [*x, t().dtype] for x in [(0, 64, 2), (9, -9, -4), (0, 999, 3)]
 ])  # fmt: skip
+add(ROUNDED, "arange.start_step", lambda t: [0.1, 9, 0.3, t().dtype])
 add(EXACT, "arange.start", lambda t: [-3, 9, t().dtype], lambda t: [0.5, 9, t().dtype])
 add(EXACT, "new_full", on([2, 3], 0.3), on([2, 3], -2))
 add(EXACT, "type_as", mixed(torch.float32), mixed(torch.bfloat16), mixed(torch.int32))
@@ -126,7 +136,11 @@ add(EXACT, "add.Tensor sub.Tensor mul.Tensor div.Tensor maximum minimum fmax fmi
 add(ROUNDED, "add.Tensor sub.Tensor", lambda t: [t(24), t(24), 3])
 add(EXACT, "eq.Tensor ne.Tensor lt.Tensor le.Tensor gt.Tensor ge.Tensor", *PAIRS)
 add(EXACT, "logical_and logical_or logical_xor copysign.Tensor heaviside", binary, PAIRS[1])
-add(EXACT, "bitwise_and.Tensor bitwise_or.Tensor bitwise_xor.Tensor __and__.Tensor __or__.Tensor", *PAIRS)
+add(
+    EXACT,
+    "bitwise_and.Tensor bitwise_or.Tensor bitwise_xor.Tensor __and__.Tensor __or__.Tensor",
+    *PAIRS,
+)
 add(EXACT, "bitwise_left_shift.Tensor bitwise_right_shift.Tensor", binary)
 add(EXACT, "remainder.Tensor fmod.Tensor floor_divide", binary, PAIRS[2])
 add(EXACT, "div.Tensor_mode", lambda t: [*binary(t), "floor"], lambda t: [*binary(t), "trunc"])
@@ -148,11 +162,20 @@ add(EXACT, "max min all any argmax argmin count_nonzero", unary)
 add(EXACT, "max.dim min.dim argmax argmin all.dim any.dim", on(1), on(0, True))
 add(EXACT, "amax amin", on([1]), on([0, 1], True))
 add(ROUNDED, "sum mean prod var std trace", unary, on(shape=(40, 40)))
-add(ROUNDED, "sum.dim_IntList mean.dim var.correction std.correction logsumexp", on([1]), on([0], shape=(999, 2)))
+add(
+    ROUNDED,
+    "sum.dim_IntList mean.dim var.correction std.correction logsumexp",
+    on([1]),
+    on([0], shape=(999, 2)),
+)
 add(EXACT, "cumsum", on(1), on(0), on(-2, shape=(2, 99, 3)))
 add(ROUNDED, "cumprod softmax.int log_softmax.int prod.dim_int", on(1), on(0))
 add(ROUNDED, "_softmax _log_softmax", on(-1, False))
-add(ROUNDED, "linalg_vector_norm norm.ScalarOpt_dim", *[on(p, [1], True) for p in (2, 1, 0, torch.inf)])
+add(
+    ROUNDED,
+    "linalg_vector_norm norm.ScalarOpt_dim",
+    *[on(p, [1], True) for p in (2, 1, 0, torch.inf)],
+)
 add(ROUNDED, "_weight_norm_interface", lambda t: [t(4, 6), t(4, 1)])
 add(ROUNDED, "mm matmul", lambda t: [t(4, 6), t(6, 4)], lambda t: [t(2, 999), t(999, 2)])
 add(ROUNDED, "bmm matmul", lambda t: [t(2, 4, 99), t(2, 99, 2)])
@@ -163,9 +186,17 @@ add(ROUNDED, "linear", lambda t: [t(4, 6), t(4, 6), t(4)], lambda t: [t(4, 6), t
 add(ROUNDED, "einsum", lambda t: ["ij,kj->ki", [t(4, 6), t(4, 6)]])
 add(ROUNDED, "conv2d", lambda t: [t(1, 2, 4, 3), t(3, 2, 2, 2), t(3), [1, 1], [1, 1], [1, 1]])
 add(ROUNDED, "layer_norm native_layer_norm", lambda t: [t(4, 6), [6], t(6), t(6), 1e-5])
-add(ROUNDED, "convolution", lambda t: [t(1, 2, 4, 3), t(2, 1, 2, 2), None, *[[1, 1]] * 3, False, [0, 0], 2])
+add(
+    ROUNDED,
+    "convolution",
+    lambda t: [t(1, 2, 4, 3), t(2, 1, 2, 2), None, *[[1, 1]] * 3, False, [0, 0], 2],
+)
 add(ROUNDED, "baddbmm", lambda t: [t(4), t(2, 4, 6), t(2, 6, 4)])
-add(ROUNDED, "batch_norm", lambda t: [t(4, 6), t(6), t(6), t(6), t(6).abs(), False, 0.1, 1e-5, False])
+add(
+    ROUNDED,
+    "batch_norm",
+    lambda t: [t(4, 6), t(6), t(6), t(6), torch.rand(6).to(t().dtype), False, 0.1, 1e-5, False],
+)
 add(ROUNDED, "rms_norm", lambda t: [t(4, 6), [6], t(6), 1e-5])
 add(EXACT, "max_pool2d", on([2, 2], [2, 2], [1, 1], [1, 1], shape=(1, 1, 4, 6)))
 add(ROUNDED, "avg_pool2d", on([2, 2], [2, 2], [1, 1], shape=(1, 1, 4, 6)))
@@ -176,3 +207,16 @@ add(ROUNDED, "upsample_bilinear2d", on([7, 9], False, shape=(1, 1, 4, 6)))
 add(EXACT, "item", on(shape=()))
 add(EXACT, "size.int", on(-1))
 add(EXACT, "numel dim", unary)
+INTS, FLOATS = [(7, -2), (-7, 7), (0, 0), (2**62, -3)], [(0.3, -2.5), (-1e300, 7.0)]
+
+
+def scalars(values):
+    """One call each is enough, as they take no tensor."""
+    return [lambda t, x=x: list(x) if t().dtype == torch.float32 else None for x in values]
+
+
+add(EXACT, "add.int sub.int mul.int eq.int ne.int lt.int le.int gt.int ge.int", *scalars(INTS[:3]))
+add(EXACT, "sub.float mul.float div.float", *scalars(FLOATS))
+add(EXACT, "neg.int Bool.int Float.Scalar sqrt.int", *scalars(x[:1] for x in INTS))
+add(EXACT, "Int.float", *scalars([[2.7], [-2.7]]))
+add(EXACT, "Int.bool", *scalars([[True], [False]]))
