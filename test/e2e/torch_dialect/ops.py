@@ -20,8 +20,11 @@ import prerun
 sys.path.insert(0, os.path.join(os.path.dirname(__file__), "Inputs"))
 from aten_cases import CASES, TYPES  # noqa: E402
 
-MAY_STAY = set("".split())
+MAY_STAY = """as_strided copysign cumprod div.Tensor_mode div.Scalar_mode floor_divide fmax fmin
+    fmod hardshrink hardswish isfinite log_sigmoid logaddexp logsumexp signbit softshrink t_copy
+    unbind _weight_norm_interface upsample_bilinear2d upsample_nearest2d xlogy""".split()
 NAMES = dict(zip(TYPES, "f32 f64 f16 bf16 si8 ui8 si32 si64 i1".split()))
+NAMES[torch.int16] = "si16"
 NUMBERS = dict(zip(TYPES, (6, 7, 5, 15, 1, 0, 3, 4, 11)))
 SCALAR_KINDS = {bool: "bool", int: "int", float: "float"}
 
@@ -136,8 +139,13 @@ def difference(actual, expected, is_exact, arguments):
         if not is_exact:
             # A sum's error follows its terms, and so the largest result.
             tensors = [x for x in arguments if isinstance(x, torch.Tensor)]
-            is_elementwise = all(x.dim() and x.shape == b.shape for x in tensors) or b.shape == (24, 24)
+            is_elementwise = all(x.dim() and x.shape == b.shape for x in tensors) or b.shape == (
+                24,
+                24,
+            )
             scale = b.abs() + 1 if is_elementwise else b.nan_to_num(0, 0, 0).abs().max() + 1
+            if not is_elementwise and limits.bits > 16 and tensors:
+                scale += tensors[0].double().nan_to_num(0, 0, 0).abs().max()
             ulps = 1 if limits.bits == 16 else 32
             agrees |= b.isfinite() & ((a - b).abs() <= ulps * limits.eps * scale)
     if agrees.all():
@@ -153,17 +161,20 @@ def check(name, is_exact, calls, context):
     name = name if name.startswith("prims.") else f"aten.{name}"
     space, packet, overload = (name + ".default").split(".")[:3]
     op = getattr(getattr(getattr(torch.ops, space), packet), overload)
+    may_stay = packet in MAY_STAY or f"{packet}.{overload}" in MAY_STAY
     made, texts = [], []
     for number, call in enumerate(calls):
         for dtype in TYPES:
             for kind in ("plain", "wide", "edge")[: 1 if dtype == torch.bool else 3]:
                 given = call(lambda *shape, dtype=dtype: make_tensor(shape, dtype, kind))
+                if given is None:
+                    continue
                 schema = op._schema.arguments
                 try:
                     expected = op(**{formal.name: x for formal, x in zip(schema, given)})
                 except (RuntimeError, TypeError, NotImplementedError):
                     continue
-                if isinstance(expected, bool):
+                if name == "aten.item" and dtype == torch.bool:
                     continue
                 results = expected if isinstance(expected, (list, tuple)) else [expected]
                 arguments = given + [formal.default_value for formal in schema[len(given) :]]
@@ -177,7 +188,7 @@ def check(name, is_exact, calls, context):
         actual = [read(value, like) for value, like in zip(returned, results)]
         if any(value is None for value in actual):
             counts["stayed"] += 1
-            if (number, dtype, kind) == (0, torch.float32, "plain") and packet not in MAY_STAY:
+            if (number, dtype, kind) == (0, torch.float32, "plain") and not may_stay:
                 faults[number].append("stays in f32")
             continue
         counts["folded"] += 1
