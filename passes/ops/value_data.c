@@ -5,6 +5,7 @@
 #include "capi/core/tensor.h"
 #include "capi/parameters/dlpack.h"
 #include "capi/parameters/store.h"
+#include "passes/ops/table.h"
 #include "passes/ops/weights.h"
 #include "prerun-c/Value.h"
 
@@ -58,7 +59,9 @@ PrerunParameterStatus prerunValueGetParameter(MlirValue value, PrerunParameterSt
     return PRERUN_PARAMETER_ERROR;
   ParameterSource source;
   BridgeSymbolCache *symbols = bridgeSymbolCacheCreate();
+  opTableOpen(mlirTypeGetContext(mlirValueGetType(value)));
   bool isParameter = valueFindSource(value, symbols, &source);
+  opTableClose();
   bridgeSymbolCacheDestroy(symbols);
   if (!isParameter)
     return PRERUN_PARAMETER_NONE;
