@@ -70,7 +70,7 @@ PRERUN_CAPI_EXPORTED bool prerunJobKnows(Job *job, MlirStringRef op, MlirStringR
 
 typedef enum { JOB_TEXT, JOB_TEXT_WITH_LOCATIONS, JOB_BYTECODE } JobFormat;
 
-/// Calls `callback` once, with the whole module.
+/// Calls `callback` with each piece of the module.
 PRERUN_CAPI_EXPORTED void prerunJobPrint(MlirModule module, JobFormat format,
                                          void (*callback)(MlirStringRef text));
 

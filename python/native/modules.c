@@ -213,6 +213,15 @@ bool prerunJobKnows(Job *job, MlirStringRef op, MlirStringRef attribute) {
                           : mlirContextIsRegisteredOperation(job->context, op);
 }
 
+typedef struct {
+  void (*callback)(MlirStringRef text);
+} TextSink;
+
+static ssize_t passOnText(void *sink, const char *data, size_t size) {
+  ((TextSink *)sink)->callback(mlirStringRefCreate(data, size));
+  return (ssize_t)size;
+}
+
 static void printModule(MlirModule module, JobFormat format, bool isGeneric,
                         void (*callback)(MlirStringRef text)) {
   MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
@@ -220,15 +229,18 @@ static void printModule(MlirModule module, JobFormat format, bool isGeneric,
   mlirOpPrintingFlagsAssumeVerified(flags);
   if (isGeneric)
     mlirOpPrintingFlagsPrintGenericOpForm(flags);
-  TextBuilder builder;
-  textBegin(&builder);
+  // The stream joins MLIR's many small pieces, and lets a large one through without a copy.
+  char joined[1 << 16];
+  TextSink sink = {callback};
+  FILE *out = fopencookie(&sink, "w", (cookie_io_functions_t){.write = passOnText});
+  if (!out)
+    abort();
+  setvbuf(out, joined, _IOFBF, sizeof joined);
   if (format == JOB_BYTECODE)
-    mlirOperationWriteBytecode(mlirModuleGetOperation(module), writeToFile, builder.file);
+    mlirOperationWriteBytecode(mlirModuleGetOperation(module), writeToFile, out);
   else
-    mlirOperationPrintWithFlags(mlirModuleGetOperation(module), flags, writeToFile, builder.file);
-  char *text = textEnd(&builder);
-  callback(mlirStringRefCreate(text, builder.length));
-  free(text);
+    mlirOperationPrintWithFlags(mlirModuleGetOperation(module), flags, writeToFile, out);
+  fclose(out);
   mlirOpPrintingFlagsDestroy(flags);
 }
 

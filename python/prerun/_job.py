@@ -1,5 +1,6 @@
 """One call of `optimize`, as the C library sees it: a context, its modules and its diagnostics."""
 
+import io
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -191,8 +192,16 @@ class Job:
 
 
 def _receive(call: Callable[[Any], None]) -> bytes:
-    texts: list[bytes] = []
-    call(c.OnText(lambda text: texts.append(bytes(text))))
-    if not texts:
-        raise MemoryError("there is no memory for the module")
-    return texts[0]
+    file, failures = io.BytesIO(), []
+
+    def write(piece: c.StringRef) -> None:
+        try:
+            if not failures:
+                file.write(c.view(piece.data, piece.length))
+        except MemoryError as failure:
+            failures.append(failure)
+
+    call(c.OnText(write))
+    if failures:
+        raise failures.pop()
+    return file.getvalue()

@@ -11,6 +11,10 @@ MAX_RANK = 16
 SEVERITY_ERROR, SEVERITY_WARNING = range(2)
 TEXT, TEXT_WITH_LOCATIONS, BYTECODE = range(3)
 REPORT_TABLE, REPORT_JSON, REPORT_DOT = range(3)
+_READ_ONLY = 0x100
+_memory_view: Any = ctypes.PYFUNCTYPE(py_object, c_void_p, c_ssize_t, c_int)(
+    ("PyMemoryView_FromMemory", ctypes.pythonapi)
+)
 
 
 def encode(text: str) -> bytes:
@@ -23,7 +27,7 @@ def decode(data: bytes) -> str:
 
 def view(address: int, size: int) -> memoryview:
     """Memory that the library owns."""
-    return memoryview((ctypes.c_ubyte * size).from_address(address)).cast("B")
+    return _memory_view(address, size, _READ_ONLY)
 
 
 class StringRef(Structure):
