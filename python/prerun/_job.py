@@ -192,7 +192,8 @@ class Job:
 
 
 def _receive(call: Callable[[Any], None]) -> bytes:
-    file, failures = io.BytesIO(), []
+    file = io.BytesIO()
+    failures: list[MemoryError] = []
 
     def write(piece: c.StringRef) -> None:
         try:

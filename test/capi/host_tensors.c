@@ -127,7 +127,8 @@ static void checkStore(void) {
   CHECK(prerunParameterStoreGetDLPack(store, text("other"), location) == NULL);
   CHECK_ERROR("'other' is not in the store");
   DLManagedTensor *packed = prerunParameterStoreGetDLPack(store, text("f6"), location);
-  DLManagedTensorVersioned *view = prerunParameterStoreGetDLPackVersioned(store, text("transposed"), location);
+  DLManagedTensorVersioned *view =
+      prerunParameterStoreGetDLPackVersioned(store, text("transposed"), location);
   CHECK_EQUAL(deletions, 0);
   prerunParameterStoreDestroy(store);
   CHECK_EQUAL(deletions, COUNT - 1);
