@@ -38,6 +38,19 @@ func.func @effects() -> (!v, !v, !v, !v, !v, !v, !v, !v, !v, !v, !v) {
   return %0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10 : !v, !v, !v, !v, !v, !v, !v, !v, !v, !v, !v
 }
 
+// CHECK-LABEL: @empty(
+// CHECK: "torch.aten.empty.memory_format"
+// CHECK: "torch.aten.dropout"
+func.func @empty() -> !v {
+  %two = "torch.constant.int"() <{value = 2 : i64}> : () -> !torch.int
+  %sizes = "torch.prim.ListConstruct"(%two) : (!torch.int) -> !torch.list<int>
+  %e = "torch.aten.empty.memory_format"(%sizes) : (!torch.list<int>) -> !v
+  %p = "torch.constant.float"() <{value = 0.5 : f64}> : () -> !torch.float
+  %no = "torch.constant.bool"() <{value = false}> : () -> !torch.bool
+  %r = "torch.aten.dropout"(%e, %p, %no) : (!v, !torch.float, !torch.bool) -> !v
+  return %r : !v
+}
+
 // CHECK-LABEL: @mutable_tensor(
 // CHECK: "torch.copy.to_tensor"
 // CHECK-NEXT: "torch.aten.zero_"

@@ -123,5 +123,6 @@ Reason torchReasonToStay(MlirOperation op) {
     if (torchHoldsMutableTensor(resultType(op, i)) ||
         (torchIsList(resultType(op, i)) && mayChange(mlirOperationGetResult(op, i))))
       return REASON_EFFECT;
-  return reasonByName(op);
+  // The evaluator follows which elements of these are initialised.
+  return opHas(op, TRAIT_EMPTY) ? REASON_NONE : reasonByName(op);
 }

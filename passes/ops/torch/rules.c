@@ -14,6 +14,13 @@ bool runTorchCast(Call *call) {
   return setResult(call, valueRetain(call->operands[0]));
 }
 
+/// A result that is not bound has a placeholder of its static shape, which is uninitialised.
+bool runTorchEmpty(Call *call) {
+  return (call->numResults == 1 &&
+          setResult(call, takeValue(call->evaluator, mlirOperationGetResult(call->op, 0)))) ||
+         engineFail(call->engine, REASON_UNINITIALISED);
+}
+
 static bool isNumber(MlirValue value, int64_t expected) {
   double number;
   return torchReadNumber(value, &number) && number == (double)expected;

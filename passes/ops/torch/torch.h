@@ -50,6 +50,6 @@ typedef enum {
 extern const Lowering torchLowering, torchPadLowering, torchRollLowering, torchGeluLowering;
 
 /// The rules of the ops that need no lowering.
-Runner runTorchCast, runTorchMetadataAssertion, runTorchCumulativeSum;
+Runner runTorchCast, runTorchEmpty, runTorchMetadataAssertion, runTorchCumulativeSum;
 
 #endif // PRERUN_OPS_TORCH_TORCH_H

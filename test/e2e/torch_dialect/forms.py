@@ -25,18 +25,19 @@ class Model(torch.nn.Module):
         self.register_buffer("order", torch.randperm(64))
 
     def forward(self, x):
-        first, second = self.weight.split([40, 24])
-        mixed = torch.cat([second, first]).index_select(0, self.order) * self.keeps
+        first, second = (self.weight * self.keeps).split([40, 24])
+        mixed = torch.cat([second, first]).index_select(0, self.order)
         scale = (self.packed >> 4).float() + self.weight.max(1).values
         y = x @ (mixed * scale[:, None]).t() + x @ (self.narrow.t() * 0.5).float()
-        return y + (self.weight[:, 0] * 2).expand(16, 64).sum(0) + torch.full((64,), 3.0)
+        rows = (self.weight[:, 0] * 2).expand(16, 64)
+        return (y[:, None] + rows) * torch.full((16, 64), 3.0)
 
 
 def check(form, module, result):
     print(form, result.report, sep="\n", flush=True)
     assert result.report.counts["folded"] > 10
     stayed = {entry.reason for entry in result.report.ops if entry.outcome == "stayed"}
-    assert stayed <= {"widening", "fill"}, stayed
+    assert {"widening", "broadcast"} <= stayed <= {"widening", "broadcast", "fill"}, stayed
     text = io.BytesIO()
     module.operation.print(file=text, binary=True)
     assert b"torch.aten.cat" not in text.getvalue()
@@ -57,12 +58,11 @@ result = prerun.optimize(raw)
 check("raw", result.module, result)
 assert prerun.optimize(result.module).report.counts["folded"] == 0
 assert prerun.optimize(str(raw)).report.counts == result.report.counts
-lowering = """builtin.module(torchdynamo-export-to-torch-backend-pipeline,
-                             torch-backend-to-linalg-on-tensors-backend-pipeline)"""
-PassManager.parse(lowering, raw.context).run(result.module.operation)
 
 result = prerun.optimize(fx.export_and_import(program, output_type="torch"))
 check("backend contract", result.module, result)
+lowering = "builtin.module(torch-backend-to-linalg-on-tensors-backend-pipeline)"
+PassManager.parse(lowering, result.module.context).run(result.module.operation)
 
 result = prerun.optimize(aot.export(program))
 check("iree-turbine", result.module.mlir_module, result)
