@@ -48,8 +48,8 @@ static MlirType parseTensor(MlirContext context, char *text) {
   int64_t shape[PRERUN_MAX_RANK];
   int rank = 0;
   while (*text != ']') {
-    if (rank == PRERUN_MAX_RANK || (rank && *text++ != ',') ||
-        (*text != '?' && !isdigit((unsigned char)*text)))
+    text += rank && *text == ',';
+    if (rank == PRERUN_MAX_RANK || (*text != '?' && !isdigit((unsigned char)*text)))
       return (MlirType){NULL};
     if (*text == '?') {
       shape[rank++] = mlirShapedTypeGetDynamicSize();

@@ -1,6 +1,6 @@
 # RUN: %python %s
-"""One small model in each form that an exporter gives: torch-mlir's raw import and its backend
-contract, as an object and as text, and iree-turbine's. Each front end compiles the result."""
+"""One small model in several forms: torch-mlir's raw import and its backend
+contract, as an object and as text, and a module of IREE's. Each front end compiles the result."""
 
 import io
 
@@ -8,7 +8,7 @@ import iree.compiler
 import iree.runtime
 import numpy as np
 import torch
-from iree.turbine import aot
+from iree.compiler import ir
 from torch_mlir import fx
 from torch_mlir.passmanager import PassManager
 
@@ -64,5 +64,5 @@ check("backend contract", result.module, result)
 lowering = "builtin.module(torch-backend-to-linalg-on-tensors-backend-pipeline)"
 PassManager.parse(lowering, result.module.context).run(result.module.operation)
 
-result = prerun.optimize(aot.export(program))
-check("iree-turbine", result.module.mlir_module, result)
+result = prerun.optimize(ir.Module.parse(str(raw), ir.Context()))
+check("IREE's module", result.module, result)

@@ -20,7 +20,7 @@ from prerun.torch_export import to_mlir
 from support.real_models import download, relative_error
 
 # PyTorch decomposes `new_ones` into `empty_strided` and `full_like`.
-BROADCASTS = {"expand", "broadcast_to", "full", "full_like", "empty_strided"}
+EMPTY = {"torch.aten.empty_strided"}
 NO_WORK = "torch.constant.", "torch.vtensor.literal", "torch.prim.ListConstruct", "func.return"
 
 
@@ -82,7 +82,9 @@ if is_raw:
 else:
     result = prerun.optimize(to_mlir(program, "torch"), program.state_dict, export=False)
 print(result.report, flush=True)
-left = [name for name in weight_only_ops(result.module) if name.split(".")[2] not in BROADCASTS]
+# Some ops show only in their lowered form that they broadcast, as the `bias * 1` of an addmm does.
+allowed = {op.op for op in result.report.ops if op.reason in ("broadcast", "fill")}
+left = [name for name in weight_only_ops(result.module) if name not in allowed | EMPTY]
 error = relative_error(run_in_iree(result.module, inputs), model(*inputs).detach().numpy())
 print(f"left: {left}; error {error:.1e}")
 assert not left and error < 1e-4

@@ -44,7 +44,9 @@ def make_tensor(shape, dtype, kind):
         values = torch.randint(1, 7, (count,))
         values *= 1 if dtype == torch.uint8 else torch.randint(0, 2, (count,)) * 2 - 1
         special = [limits.max, limits.min + 1, limits.max // 2 + 2, 100, 1, 2]
-        special += [0, -1 if limits.min else 255, limits.min] * (kind == "edge")
+        # PyTorch itself traps on the least integer divided by -1.
+        values[values == -1] = -7
+        special += [0, -3 if limits.min else 255, limits.min] * (kind == "edge")
     if kind != "plain":
         chosen = torch.tensor(special, dtype=values.dtype)[torch.randperm(len(special))][:count]
         values[torch.randperm(count)[: len(chosen)]] = chosen
