@@ -47,6 +47,11 @@ static bool takesType(const MlirType *tensors, MlirType tensor, int domain) {
   bool isOnly = isOnlyType(tensors, elementTypeOf(tensor), domain);
   if (element.kind == ELEMENT_COMPLEX)
     return domain & MOVES && isOnly;
+  if (isUnsigned(elementTypeOf(tensor)) && element.bits > 8)
+    return domain & MOVES && isOnly;
+  // PyTorch rounds an f64 twice on its way to a narrower type than f32.
+  if (element.kind == ELEMENT_FLOAT && element.bits == 64 && isHalf(elementOf(arrlast(tensors))))
+    return false;
   if (domain & CONVERTS)
     return true;
   // PyTorch takes a tensor of rank 0 as it does a scalar, and rounds it at another point.
@@ -159,11 +164,21 @@ static bool requireFloats(Call *call, Value *value, Element type, int outcomes) 
                      REASON_FAULTY_CONVERSION);
 }
 
+static bool requireNoNegativeZero(Call *call, Value *value, Element type) {
+  if (type.kind != ELEMENT_FLOAT)
+    return true;
+  Scan scan;
+  Builder *builder = scanBegin(&scan, call->engine, &value, 1);
+  uint64_t sign = (uint64_t)1 << (type.bits - 1);
+  return nestRequire(&scan.nest, emitDiffers(builder, scan.elements[0], sign),
+                     REASON_FAULTY_CONVERSION);
+}
+
 /// The lowering computes with these integers as floats.
 static bool requireSmallIntegers(Call *call, Value *value, Element type) {
   enum { EXACT_IN_F32 = 1 << 23 };
   int64_t magnitude;
-  return type.kind != ELEMENT_INTEGER ||
+  return type.kind != ELEMENT_INTEGER || type.bits <= 16 ||
          (scanDistance(call->engine, value, type, 0, &magnitude) &&
           (magnitude <= EXACT_IN_F32 || engineFail(call->engine, REASON_FAULTY_CONVERSION)));
 }
@@ -192,11 +207,19 @@ static bool requireNoTie(Call *call, Element type) {
 
 static bool checkElements(Call *call) {
   int domain = call->row->parameter;
+  // An integer goes through f32 to a narrower float, and PyTorch's versions differ on f8's
+  // overflow.
+  Element result = elementOf(builtinTypeOf(resultType(call->op, 0)));
+  if (domain & CHECKED && !(domain & MOVES) && isHalf(result))
+    domain |= SMALL_INTEGERS | (result.bits < 16 ? FINITE_RESULT : 0);
   for (int i = 0; i < call->numOperands; ++i) {
+    if (operandIsUnread(call->op, i))
+      continue;
     Element type = elementOf(builtinTypeOf(operandType(call->op, i)));
     Value *value = call->operands[i];
     if ((domain & (NO_NAN | FINITE) &&
          !requireFloats(call, value, type, domain & FINITE ? LESS : LESS | EQUAL)) ||
+        (domain & NO_NEGATIVE_ZERO && !requireNoNegativeZero(call, value, type)) ||
         (domain & SMALL_INTEGERS && !requireSmallIntegers(call, value, type)) ||
         (domain & COMPARES && !i && type.kind != ELEMENT_NONE && !requireNoTie(call, type)))
       return false;

@@ -32,17 +32,18 @@ typedef enum {
   NO_BYTES = 1 << 10,
   /// Conditions on the elements of its operands, and then of its results.
   NO_NAN = 1 << 11,
-  FINITE = 1 << 12,
-  SMALL_INTEGERS = 1 << 13,
-  FINITE_RESULT = 1 << 14,
+  NO_NEGATIVE_ZERO = 1 << 12,
+  FINITE = 1 << 13,
+  SMALL_INTEGERS = 1 << 14,
+  FINITE_RESULT = 1 << 15,
   /// It adds up its first operand in that operand's type, one term after the other.
-  SUMS = 1 << 15,
+  SUMS = 1 << 16,
   /// It compares with operand 1, which the lowering does not round as PyTorch does.
-  COMPARES = 1 << 16,
+  COMPARES = 1 << 17,
   /// Operand 2 is a factor of operand 1, whose product the lowering rounds.
-  HAS_ALPHA = 1 << 17,
+  HAS_ALPHA = 1 << 18,
   /// The bit for operand 0 of those that mark a scalar as an element, and not as a dimension.
-  FIRST_ELEMENT = 1 << 18
+  FIRST_ELEMENT = 1 << 19
 } TorchDomain;
 
 /// An op without a row stays: torch-mlir's lowering may be wrong for it, or even crash. The other

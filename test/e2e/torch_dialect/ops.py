@@ -130,12 +130,13 @@ def read(value, like):
     return values.expand(like.numel()).reshape(like.shape)
 
 
-def difference(actual, expected, is_exact, arguments):
+def difference(actual, expected, is_exact, arguments, any_zero):
     """A description of the first wrong element, or None."""
     if not isinstance(expected, torch.Tensor):
         return None if repr(actual) == repr(expected) else f"{actual}, not {expected}"
     agrees = actual == expected
     if expected.is_floating_point():
+        agrees &= (actual.signbit() == expected.signbit()) | (not is_exact or any_zero)
         agrees |= actual.isnan() & expected.isnan()
         limits, a, b = torch.finfo(expected.dtype), actual.double(), expected.double()
         if not is_exact:
@@ -164,6 +165,8 @@ def check(name, is_exact, calls, context):
     space, packet, overload = (name + ".default").split(".")[:3]
     op = getattr(getattr(getattr(torch.ops, space), packet), overload)
     may_stay = packet in MAY_STAY or f"{packet}.{overload}" in MAY_STAY
+    # The greater of two zeros may be either.
+    any_zero = re.search("max|min|clamp", packet) is not None
     made, texts = [], []
     for number, call in enumerate(calls):
         for dtype in TYPES:
@@ -195,7 +198,7 @@ def check(name, is_exact, calls, context):
             continue
         counts["folded"] += 1
         for value, expected in zip(actual, results):
-            if wrong := difference(value, expected, is_exact, given):
+            if wrong := difference(value, expected, is_exact, given, any_zero):
                 faults[number].append(f"{NAMES[dtype]} {kind}: {wrong}")
                 break
     for number, found in faults.items():
