@@ -124,6 +124,18 @@ static Reason checkAdditionForm(MlirOperation op, bool isNested) {
 
 const Lowering stablehloAddition = {AS_DECLARED, .checkForm = checkAdditionForm};
 
+/// The lowering crashes on an unsigned scalar that stays a scalar.
+static Reason checkReshapeForm(MlirOperation op, bool isNested) {
+  const int64_t *extents;
+  bool crashes = mlirOperationGetNumOperands(op) && mlirOperationGetNumResults(op) &&
+                 typeIsUnsigned(resultType(op, 0)) &&
+                 !bridgeTypeGetShape(operandType(op, 0), &extents) &&
+                 !bridgeTypeGetShape(resultType(op, 0), &extents);
+  return crashes ? REASON_FAULTY_CONVERSION : checkStablehloTypes(op, isNested);
+}
+
+const Lowering stablehloReshape = {AS_DECLARED, .checkForm = checkReshapeForm};
+
 bool requireSmallIndices(Call *call, int first, int end) {
   for (int i = first; i < end; ++i) {
     if (!typeIsUnsigned(operandType(call->op, i)) || !shapeElements(&call->operands[i]->shape))

@@ -12,7 +12,7 @@ extern const ModelDialect stablehloModel;
 /// result to the back end, and where StableHLO's own lowering to linalg contradicts it.
 extern const Lowering stablehloLowering, stablehloDivision, stablehloPower, stablehloReduction,
     stablehloContraction, stablehloGather, stablehloRounding, stablehloAddition, stablehloIndexing,
-    stablehloOrdering, stablehloConvolution;
+    stablehloOrdering, stablehloConvolution, stablehloReshape;
 
 /// These two ask about the element type.
 bool typeIsQuantised(MlirType type);
@@ -52,7 +52,7 @@ bool requireIdentity(Call *call, int operand, Combiner combiner);
 
 /// The rules of the ops that have no lowering. Their regions' ops are lowered one by one.
 Runner runStablehloIf, runStablehloCase, runStablehloWhile, runStablehloScatter, runStablehloSort,
-    runStablehloSelectAndScatter;
+    runStablehloSelectAndScatter, runStablehloDimensionSize, runStablehloDynamicReshape;
 
 /// The stablehlo.return that ends region `r`. Null unless that is one block that ends so.
 MlirOperation exitOfRegion(MlirOperation op, intptr_t r);

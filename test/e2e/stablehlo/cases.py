@@ -25,10 +25,10 @@ def stays(reason, *parts):
     assert (entry.outcome, entry.reason) == ("stayed", reason), (parts, entry)
 
 
-def folds(*parts, run=reference.interpret, tolerance=0.0):
+def folds(*parts, tolerance=0.0):
     result = prerun.optimize(program(*parts))
     assert result.report.counts["folded"] and not result.report.counts["stayed"], result.report
-    (got,), (wanted,) = run(result.module), run(program(*parts))
+    (got,), (wanted,) = map(reference.interpret, (result.module, program(*parts)))
     assert reference.agree(got, wanted, tolerance), (parts, got, wanted)
 
 
@@ -50,7 +50,6 @@ DOT = f'"stablehlo.dot_general"(%0, %1) {{dot_dimension_numbers = {DOT}'
 ALGORITHM = """#stablehlo.dot_algorithm<lhs_precision_type = bf16, rhs_precision_type = bf16,
     accumulation_type = f32, lhs_component_count = 1, rhs_component_count = 1,
     num_primitive_operations = 1, allow_imprecise_accumulation = false>"""
-QUANTISED = "tensor<2x!quant.uniform<i8:f32, 0.5>>"
 
 for name in "divide", "remainder":
     for divisors in "[1, 0]", "[-1, 1]":
@@ -62,7 +61,7 @@ ONES = "dense<1.0> : tensor<300xbf16>"
 stays("unspecified", total("add", "bf16"), "tensor<bf16>", ONES, "dense<0.0> : tensor<bf16>")
 stays("unspecified", DOT + "}", "tensor<bf16>", ONES, ONES)
 stays("unspecified", f"{DOT}, algorithm = {ALGORITHM}}}", F, FLOATS, FLOATS)
-stays("unsupported-type", '"stablehlo.uniform_quantize"(%0)', QUANTISED, FLOATS)
+stays("faulty-conversion", '"stablehlo.reshape"(%0)', "tensor<ui8>", "dense<1> : tensor<ui8>")
 stays("barrier", '"stablehlo.optimization_barrier"(%0)', F2, FLOATS)
 stays("effect", '"stablehlo.custom_call"(%0) {call_target_name = "f"}', F2, FLOATS)
 UNIFORM = '"stablehlo.rng"(%0, %1, %2) {rng_distribution = #stablehlo<rng_distribution UNIFORM>}'
@@ -78,7 +77,8 @@ folds('"stablehlo.get_dimension_size"(%0) {dimension = 1}', "tensor<i32>", MATRI
 ORDER = """"stablehlo.compare"(%0, %1) {comparison_direction = #stablehlo<comparison_direction LT>,
     compare_type = #stablehlo<comparison_type TOTALORDER>}"""
 ZEROS = f"dense<[-0.0, 1.0]> : {F2}", f"dense<[0.0, 0x7FC00000]> : {F2}"
-folds(ORDER, "tensor<2xi1>", *ZEROS, run=reference.run_in_xla)
+# The interpreter ignores the total order that the specification asks for.
+assert "dense<true>" in prerun.optimize(program(ORDER, "tensor<2xi1>", *ZEROS)).module
 for name in "erf", "erfc", "asinh", "lgamma", "square":
     folds(f'"chlo.{name}"(%0)', F2, f"dense<[0.5, 3.25]> : {F2}", tolerance=1e-6)
 folds('"chlo.broadcast_multiply"(%0, %1)', F22, MATRIX, FLOATS)

@@ -39,3 +39,18 @@ func.func @sum(%a: !v, %zero: tensor<f32>) -> tensor<f32> attributes {lowers = "
 func.func @barrier(%a: !v) -> !v attributes {lowers = "stablehlo.optimization_barrier"} {
   return %a : !v
 }
+func.func @add_scalars(%a: tensor<i32>, %b: tensor<i32>) -> tensor<i32> attributes {lowers = "stablehlo.add"} {
+  %r = arith.addi %a, %b : tensor<i32>
+  return %r : tensor<i32>
+}
+func.func @less(%a: tensor<i32>, %b: tensor<i32>) -> tensor<i1> attributes {lowers = "stablehlo.compare"} {
+  %r = arith.cmpi slt, %a, %b : tensor<i32>
+  return %r : tensor<i1>
+}
+// As the makers' lowering does, this gives a value for any divisor.
+func.func @divide(%a: tensor<i32>, %b: tensor<i32>) -> tensor<i32> attributes {lowers = "stablehlo.divide"} {
+  %one = arith.constant dense<1> : tensor<i32>
+  %safe = arith.maxsi %b, %one : tensor<i32>
+  %r = arith.divsi %a, %safe : tensor<i32>
+  return %r : tensor<i32>
+}

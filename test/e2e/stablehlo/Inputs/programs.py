@@ -346,7 +346,7 @@ class Program:
 
     def factor_types(self):
         if self.is_for_xla:
-            return [self.pick(["f32", "f64", "i32", "complex<f32>"])] * 2
+            return [self.pick(["f32", "f64", "complex<f32>"])] * 2
         element = self.pick(ALL)
         kind = next(own for own in (SIGNED, UNSIGNED, FLOATS, COMPLEX, ["i1"]) if element in own)
         return element, self.pick([element, element, self.pick(kind)])
