@@ -58,3 +58,19 @@ func.func private @scale(%w: !v, %x: !v) -> !v {
   %r = "stablehlo.multiply"(%w, %x) : (!v, !v) -> !v
   return %r : !v
 }
+
+// A weight that only the per-call path reads stays an argument, so it is not repeated.
+// CHECK-LABEL: func private @mixed(%arg0: tensor<2xf32>, %arg1: tensor<2xf32>)
+// CHECK-NEXT: dense<[9.000000e+00, 1.600000e+01]>
+func.func @last(%x: !v) -> !v {
+  %w = "stablehlo.constant"() <{value = dense<[3.0, 4.0]> : !v}> : () -> !v
+  %table = "stablehlo.constant"() <{value = dense<[5.0, 6.0]> : !v}> : () -> !v
+  %r = call @mixed(%w, %table, %x) : (!v, !v, !v) -> !v
+  return %r : !v
+}
+func.func private @mixed(%w: !v, %table: !v, %x: !v) -> !v {
+  %s = "chlo.square"(%w) : (!v) -> !v
+  %y = "stablehlo.multiply"(%s, %x) : (!v, !v) -> !v
+  %r = "stablehlo.multiply"(%table, %y) : (!v, !v) -> !v
+  return %r : !v
+}

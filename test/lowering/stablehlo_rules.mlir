@@ -72,6 +72,20 @@ func.func @by_elements() -> (!v, !v, !v, !v) {
   return %set, %added, %sorted, %least : !v, !v, !v, !v
 }
 
+// It would take more than max-work if its body were interpreted.
+// CHECK-LABEL: @long_sum(
+// CHECK-NEXT: dense<0x4A800000> : tensor<f32>
+func.func @long_sum() -> tensor<f32> {
+  %ones = "stablehlo.constant"() {value = dense<1.0> : tensor<4194304xf32>} : () -> tensor<4194304xf32>
+  %zero = "stablehlo.constant"() {value = dense<0.0> : tensor<f32>} : () -> tensor<f32>
+  %sum = "stablehlo.reduce"(%ones, %zero) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %c = "stablehlo.add"(%a, %b) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+    "stablehlo.return"(%c) : (tensor<f32>) -> ()
+  }) {dimensions = array<i64: 0>} : (tensor<4194304xf32>, tensor<f32>) -> tensor<f32>
+  return %sum : tensor<f32>
+}
+
 // STAYS-DAG: stablehlo.divide division
 // STAYS-DAG: stablehlo.add faulty-conversion
 // STAYS-DAG: stablehlo.uniform_quantize unsupported-type

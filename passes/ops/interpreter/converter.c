@@ -267,6 +267,26 @@ static MlirModule lowerTogether(Converter *converter, const Request *requests, p
   return lowered;
 }
 
+/// A lowering may wrap each scalar of a loop's body in a tensor, and leave it to the canonicaliser
+/// to unwrap them. Such a body would be interpreted a point at a time.
+static void unwrapScalars(MlirModule module) {
+  MlirOperation *wraps = collectOps(mlirModuleGetOperation(module), "tensor.from_elements");
+  MlirOperation *reads = collectOps(mlirModuleGetOperation(module), "tensor.extract");
+  for (ptrdiff_t i = 0; i < arrlen(reads); ++i) {
+    MlirOperation wrap = definingOp(mlirOperationGetOperand(reads[i], 0));
+    if (mlirOperationGetNumOperands(reads[i]) > 1 || !opIs(wrap, "tensor.from_elements"))
+      continue;
+    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(reads[i], 0),
+                                  mlirOperationGetOperand(wrap, 0));
+    mlirOperationDestroy(reads[i]);
+  }
+  for (ptrdiff_t i = 0; i < arrlen(wraps); ++i)
+    if (!opIsUsed(wraps[i]))
+      mlirOperationDestroy(wraps[i]);
+  arrfree(reads);
+  arrfree(wraps);
+}
+
 /// One op that cannot be lowered fails its whole module, so each half then gets its own try.
 static void lowerPart(Converter *converter, const Request *requests, ptrdiff_t count,
                       LoweringJudge *judge, void *userData) {
@@ -278,6 +298,7 @@ static void lowerPart(Converter *converter, const Request *requests, ptrdiff_t c
   if (mlirModuleIsNull(module))
     return;
   arrput(converter->modules, module);
+  unwrapScalars(module);
   MlirSymbolTable table = mlirSymbolTableCreate(mlirModuleGetOperation(module));
   for (ptrdiff_t i = 0; i < count; ++i) {
     MlirOperation function = mlirSymbolTableLookup(table, ref(functionName(i).text));

@@ -176,13 +176,18 @@ static Reason checkGatherForm(MlirOperation op, bool isNested) {
 const Lowering stablehloGather = {AS_DECLARED, .checkForm = checkGatherForm,
                                   .checkResults = checkIndices};
 
-/// The lowering takes every float for one with infinities, and with IEEE's bias.
+/// The lowering takes every float for one with infinities, and with IEEE's bias. Without a
+/// mantissa, it keeps a NaN that the interpreter makes infinite.
 static Reason checkRoundingForm(MlirOperation op, bool isNested) {
   const FloatFormat *format = mlirOperationGetNumOperands(op)
                                   ? dataTypeFloatFormat(elementOf(operandType(op, 0)).storage)
                                   : NULL;
-  return format && format->specials == FLOAT_IEEE ? checkStablehloTypes(op, isNested)
-                                                  : REASON_FAULTY_CONVERSION;
+  MlirAttribute mantissa = opAttribute(op, "mantissa_bits");
+  bool hasMantissa = mantissa.ptr && mlirAttributeIsAInteger(mantissa) &&
+                     elementOf(mlirAttributeGetType(mantissa)).bits &&
+                     mlirIntegerAttrGetValueSInt(mantissa) > 0;
+  return hasMantissa && format && format->specials == FLOAT_IEEE ? checkStablehloTypes(op, isNested)
+                                                                 : REASON_FAULTY_CONVERSION;
 }
 
 const Lowering stablehloRounding = {AS_DECLARED, .checkForm = checkRoundingForm};

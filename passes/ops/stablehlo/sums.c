@@ -190,5 +190,11 @@ static Reason checkConvolutionForm(MlirOperation op, bool isNested) {
   return reverses ? REASON_FAULTY_CONVERSION : REASON_NONE;
 }
 
+/// A back end may multiply the kernel by the padding, or skip that.
+static bool checkConvolution(Call *call) {
+  return checkContraction(call) && (!shapeElements(&call->operands[1]->shape) ||
+                                    requireFiniteOperand(call, 1, REASON_UNSPECIFIED));
+}
+
 const Lowering stablehloConvolution = {AS_DECLARED, .checkForm = checkConvolutionForm,
-                                       .checkResults = checkContraction};
+                                       .checkResults = checkConvolution};

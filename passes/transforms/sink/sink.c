@@ -21,6 +21,8 @@ typedef struct {
   MlirOperation op, callee;
   /// Per operand: whether it moves into the callee.
   bool *moves;
+  /// The steps behind those operands, in their order, as an stb_ds array.
+  int *steps;
 } WeightCall;
 
 typedef struct {
@@ -81,18 +83,32 @@ static MlirOperation changeableCallee(Sinking *sinking, MlirOperation op) {
   return can ? callee : (MlirOperation){NULL};
 }
 
-/// Whether some op would fold if the arguments set in `given` were constant.
-static bool worksOn(Sinking *sinking, MlirOperation function, const bool *given, int depth) {
+/// Whether the function uses no argument but these.
+static bool readsOnly(MlirOperation function, const bool *arguments) {
+  for (intptr_t i = 0; i < functionNumArguments(function); ++i)
+    if (!arguments[i] && valueIsUsed(mlirBlockGetArgument(opBlock(function, 0), i)))
+      return false;
+  return true;
+}
+
+/// Whether some op would fold if the arguments set in `given` were constant. It clears those that
+/// only the per-call path would use.
+static bool worksOn(Sinking *sinking, MlirOperation function, bool *given, int depth) {
   enum { MOST_CALLS = 64 };
+  // Per value that would be constant: the argument that it is, or -1.
   struct {
     MlirValue key;
+    intptr_t value;
   } *known = NULL;
-  for (intptr_t i = 0; i < functionNumArguments(function); ++i)
+  for (intptr_t i = 0; i < functionNumArguments(function); ++i) {
+    MlirValue argument = mlirBlockGetArgument(opBlock(function, 0), i);
     if (given[i])
-      hmputs(known, (typeof(*known)){mlirBlockGetArgument(opBlock(function, 0), i)});
+      hmput(known, argument, i);
+    given[i] = false;
+  }
   bool works = false;
-  FOR_EACH_NESTED_OP_SKIPPING (op, function, works || depth == MOST_CALLS || *sinking->budget < 0) {
-    intptr_t count = works ? 0 : mlirOperationGetNumOperands(op), numNew = 0, numConstant = 0;
+  FOR_EACH_NESTED_OP_SKIPPING (op, function, depth == MOST_CALLS || *sinking->budget < 0) {
+    intptr_t count = mlirOperationGetNumOperands(op), numNew = 0, numConstant = 0;
     bool *isConstant = allocate((size_t)count, sizeof(bool));
     for (intptr_t i = 0; i < count; ++i) {
       MlirValue operand = mlirOperationGetOperand(op, i);
@@ -102,22 +118,54 @@ static bool worksOn(Sinking *sinking, MlirOperation function, const bool *given,
           isNew || constantsFindStep(&sinking->analyses.constants, operand) >= 0;
     }
     --*sinking->budget;
-    bool wouldBeStep = numNew && numConstant == count && mlirOperationGetNumResults(op) &&
-                       opIsPure(&sinking->purity, op);
     MlirOperation callee = numNew ? changeableCallee(sinking, op) : (MlirOperation){NULL};
+    bool wouldFold = numNew && mlirOperationGetNumResults(op) &&
+                     (numConstant == count || (callee.ptr && readsOnly(callee, isConstant))) &&
+                     opIsPure(&sinking->purity, op);
+    bool passesOn = !wouldFold && callee.ptr && worksOn(sinking, callee, isConstant, depth + 1);
     // A broadcast would stay anyway.
-    if (wouldBeStep && (opHas(op, TRAIT_BROADCASTS) || opHidesConstant(op)))
-      hmputs(known, (typeof(*known)){mlirOperationGetResult(op, 0)});
-    else
-      works |= wouldBeStep || (callee.ptr && worksOn(sinking, callee, isConstant, depth + 1));
+    works |= passesOn || (wouldFold && !opHas(op, TRAIT_BROADCASTS) && !opHidesConstant(op));
+    for (intptr_t i = 0; (wouldFold || passesOn) && i < count; ++i) {
+      MlirValue operand = mlirOperationGetOperand(op, i);
+      ptrdiff_t found = hmgeti(known, operand);
+      if (isConstant[i] && found >= 0 && known[found].value >= 0)
+        given[known[found].value] = true;
+    }
+    for (intptr_t i = 0; wouldFold && i < mlirOperationGetNumResults(op); ++i) {
+      MlirValue result = mlirOperationGetResult(op, i);
+      hmput(known, result, -1);
+    }
     free(isConstant);
   }
   hmfree(known);
   return works;
 }
 
+static int compareSteps(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
+
+static int *stepsBehind(Constants *constants, const WeightCall *call) {
+  struct {
+    intptr_t key;
+  } *found = NULL;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(call->op); ++i)
+    if (call->moves[i])
+      hmputs(found,
+             (typeof(*found)){constantsFindStep(constants, mlirOperationGetOperand(call->op, i))});
+  int *steps = NULL;
+  for (ptrdiff_t i = 0; i < hmlen(found); ++i) {
+    arrput(steps, (int)found[i].key);
+    FOR_EACH_INPUT (input, constants, &constants->steps[arrlast(steps)]) {
+      hmputs(found, (typeof(*found)){input->step});
+    }
+  }
+  hmfree(found);
+  if (steps)
+    qsort(steps, arrlenu(steps), sizeof(int), compareSteps);
+  return steps;
+}
+
 static void considerCall(Sinking *sinking, MlirOperation op) {
-  WeightCall call = {op, changeableCallee(sinking, op), NULL};
+  WeightCall call = {op, changeableCallee(sinking, op), NULL, NULL};
   if (mlirOperationIsNull(call.callee))
     return;
   bool anyMoves = false;
@@ -127,6 +175,9 @@ static void considerCall(Sinking *sinking, MlirOperation op) {
     anyMoves |= call.moves[i] = s >= 0 && sinking->canMove[s];
   }
   if (anyMoves && worksOn(sinking, call.callee, call.moves, 0))
+    call.steps = stepsBehind(&sinking->analyses.constants, &call);
+  *sinking->budget -= arrlen(call.steps);
+  if (call.steps)
     arrput(sinking->calls, call);
   else
     free(call.moves);
@@ -161,30 +212,6 @@ static void findCalls(Sinking *sinking) {
   free(waits);
 }
 
-static int compareSteps(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
-
-/// The steps behind the operands that move, in their order, as an stb_ds array.
-static int *stepsBehind(Constants *constants, const WeightCall *call) {
-  struct {
-    intptr_t key;
-  } *found = NULL;
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(call->op); ++i)
-    if (call->moves[i])
-      hmputs(found,
-             (typeof(*found)){constantsFindStep(constants, mlirOperationGetOperand(call->op, i))});
-  int *steps = NULL;
-  for (ptrdiff_t i = 0; i < hmlen(found); ++i) {
-    arrput(steps, (int)found[i].key);
-    FOR_EACH_INPUT (input, constants, &constants->steps[arrlast(steps)]) {
-      hmputs(found, (typeof(*found)){input->step});
-    }
-  }
-  hmfree(found);
-  if (steps)
-    qsort(steps, arrlenu(steps), sizeof(int), compareSteps);
-  return steps;
-}
-
 /// Copies the steps to the top of the callee, and adds the originals to `*copied`.
 static void moveOperands(Sinking *sinking, const WeightCall *call, int **copied) {
   Constants *constants = &sinking->analyses.constants;
@@ -194,12 +221,11 @@ static void moveOperands(Sinking *sinking, const WeightCall *call, int **copied)
     MlirValue key;
     MlirValue value;
   } *copies = NULL;
-  int *steps = stepsBehind(constants, call);
+  const int *steps = call->steps;
   for (ptrdiff_t s = 0; s < arrlen(steps); ++s) {
     MlirOperation original = constants->steps[steps[s]].op;
     MlirOperation copy = insertBefore(anchor, mlirOperationClone(original));
     FOR_EACH_NESTED_OP (op, copy) {
-      --*sinking->budget;
       for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
         MlirValue operand = mlirOperationGetOperand(op, i), own = hmget(copies, operand);
         if (!isInside(operand, copy))
@@ -222,7 +248,6 @@ static void moveOperands(Sinking *sinking, const WeightCall *call, int **copied)
   bridgeOpEraseOperands(call->op, call->moves);
   // They were by position.
   mlirOperationRemoveAttributeByName(call->op, ref("arg_attrs"));
-  arrfree(steps);
   hmfree(copies);
 }
 
@@ -257,8 +282,6 @@ static void giveOwnCallees(Sinking *sinking) {
     mlirOperationSetAttributeByName(
         call->op, ref("callee"),
         mlirFlatSymbolRefAttrGet(mlirOperationGetContext(module), symbolName(call->callee)));
-    FOR_EACH_NESTED_OP (op, call->callee)
-      --*sinking->budget;
   }
   for (ptrdiff_t i = 0; i < hmlen(tables); ++i)
     mlirSymbolTableDestroy(tables[i].value);
@@ -295,8 +318,10 @@ static bool runRound(Session *session, int64_t *budget) {
     analysisCacheDestroy(&sinking.analyses);
   }
   session->analyses = sinking.analyses;
-  for (ptrdiff_t c = 0; c < arrlen(sinking.calls); ++c)
+  for (ptrdiff_t c = 0; c < arrlen(sinking.calls); ++c) {
     free(sinking.calls[c].moves);
+    arrfree(sinking.calls[c].steps);
+  }
   arrfree(sinking.calls);
   free(sinking.canMove);
   purityDestroy(&sinking.purity);

@@ -35,6 +35,17 @@ func.func @sum(%a: !v, %zero: tensor<f32>) -> tensor<f32> attributes {lowers = "
   %r = linalg.reduce { arith.addf } ins(%a : !v) outs(%zero : tensor<f32>) dimensions = [0]
   return %r : tensor<f32>
 }
+// As the makers' lowering does, this wraps each scalar in a tensor.
+func.func @long_sum(%a: tensor<4194304xf32>, %zero: tensor<f32>) -> tensor<f32> attributes {lowers = "stablehlo.reduce"} {
+  %r = linalg.reduce ins(%a : tensor<4194304xf32>) outs(%zero : tensor<f32>) dimensions = [0]
+    (%x: f32, %y: f32) {
+      %wrapped = tensor.from_elements %x : tensor<f32>
+      %unwrapped = tensor.extract %wrapped[] : tensor<f32>
+      %sum = arith.addf %unwrapped, %y : f32
+      linalg.yield %sum : f32
+    }
+  return %r : tensor<f32>
+}
 // The makers' lowering drops a barrier.
 func.func @barrier(%a: !v) -> !v attributes {lowers = "stablehlo.optimization_barrier"} {
   return %a : !v
