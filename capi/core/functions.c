@@ -39,6 +39,21 @@ void addArgumentAttributes(MlirOperation function, const char *name, const MlirA
   free(after);
 }
 
+void functionFollowBody(MlirOperation function) {
+  MlirType before = functionSignature(function);
+  intptr_t numInputs = mlirBlockGetNumArguments(opBlock(function, 0));
+  intptr_t numResults = mlirFunctionTypeGetNumResults(before);
+  MlirType *types = allocate((size_t)(numInputs + numResults), sizeof(MlirType));
+  for (intptr_t i = 0; i < numInputs; ++i)
+    types[i] = mlirValueGetType(mlirBlockGetArgument(opBlock(function, 0), i));
+  for (intptr_t i = 0; i < numResults; ++i)
+    types[numInputs + i] = mlirFunctionTypeGetResult(before, i);
+  MlirType after = mlirFunctionTypeGet(mlirOperationGetContext(function), numInputs, types,
+                                       numResults, types + numInputs);
+  mlirOperationSetAttributeByName(function, ref("function_type"), mlirTypeAttrGet(after));
+  free(types);
+}
+
 MlirOperation calleeOf(MlirOperation op, BridgeSymbolCache *symbols) {
   if (!bridgeOpIsCall(op) || mlirOperationGetNumRegions(op) || bridgeOpIsTerminator(op))
     return (MlirOperation){NULL};

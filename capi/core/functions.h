@@ -30,6 +30,9 @@ MlirAttribute argumentAttributesWith(MlirOperation function, intptr_t index, con
 void addArgumentAttributes(MlirOperation function, const char *name, const MlirAttribute *values,
                            intptr_t count);
 
+/// Gives a func.func the type of its entry block's arguments, and leaves its results.
+void functionFollowBody(MlirOperation function);
+
 /// The function that `op` calls, in any dialect. Null unless it is a plain call: one that names a
 /// function, passes its operands as the arguments, and gives back the results.
 MlirOperation calleeOf(MlirOperation op, BridgeSymbolCache *symbols);

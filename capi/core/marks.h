@@ -17,6 +17,9 @@
 /// Marks a function that work has been hoisted from.
 #define HOISTED_ATTRIBUTE "prerun.hoisted"
 
+/// Marks an argument that takes a result of a function that hoisting made, by its position.
+#define PREPARED_ARGUMENT_ATTRIBUTE "prerun.prepared"
+
 /// Marks a function that hoisting made, which is never taken for the entry function.
 #define RUNS_ONCE_ATTRIBUTE "prerun.runs_once"
 

@@ -62,7 +62,7 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
   copyWhereNewConstantsEscape(module);
   status = finishConversions(&session, status);
   // After all stages, since hoisting would take the new arguments for weights without values.
-  if (isOk(status) && session.options.exportAs == EXPORT_AS_ARGUMENTS)
+  if (isOk(status) && exportsArguments(&session))
     passWeightsAsArguments(module);
   if (isOk(status) && *session.options.report)
     status = reportWrite(session.report, session.options.report, location);
@@ -161,8 +161,13 @@ static void addHoistDialects(MlirDialectRegistry registry) {
   hoistAddDependentDialects(registry);
 }
 
+static Status hoist(Session *session) {
+  inlineWorkOnArguments(session);
+  return hoistConstants(session);
+}
+
 static Status hoistIfWanted(Session *session) {
-  return sessionWillHoist(session) ? hoistConstants(session) : STATUS_OK;
+  return sessionWillHoist(session) ? hoist(session) : STATUS_OK;
 }
 
 /// Adds the unknown ops to the report of split or absorb. Fold and hoist add them on their own.
@@ -237,7 +242,7 @@ const BridgePass passTable[] = {
      .description = "Move the constant work that cannot be evaluated now into @NAME_pre_run",
      .options = OPTIONS(ARGUMENT_OPTIONS, &maxGrowthOption, &maxWorkOption, &reportOption),
      .addDependentDialects = addHoistDialects,
-     STAGES({"load", declareArguments}, {"hoist", hoistConstants})},
+     STAGES({"load", declareArguments}, {"hoist", hoist})},
     {.argument = "prerun-lower-parameters",
      .description = "Turn extern globals into reads of the files that libprerun_runtime maps",
      .options = OPTIONS(&parametersOption, &renameOption),

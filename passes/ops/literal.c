@@ -19,8 +19,9 @@ bool isLargeTensor(MlirType type) {
 }
 
 bool lowersAsResource(MlirType type) {
+  const ModelDialect *model = opTableModelDialect();
   Element element = elementOf(type);
-  return element.kind != ELEMENT_COMPLEX && element.bits == 8 * element.size;
+  return (!model || model->holdsResources) && element.kind != ELEMENT_COMPLEX && element.bits == 8 * element.size;
 }
 
 MlirValue insertCast(MlirOperation anchor, const char *name, MlirLocation location, MlirValue value,
@@ -44,7 +45,13 @@ MlirType signlessType(MlirType type) {
       type, mlirIntegerTypeGet(mlirTypeGetContext(type), mlirIntegerTypeGetWidth(element)));
 }
 
+MlirType globalTypeFor(MlirType literal, MlirType type) {
+  return mlirTypeEqual(builtinTypeOf(type), type) ? literal : signlessType(literal);
+}
+
 MlirValue insertCasts(MlirOperation anchor, MlirLocation location, MlirValue value, MlirType type) {
+  if (!mlirTypeEqual(builtinTypeOf(type), type))
+    return insertCast(anchor, opTableModelDialect()->fromBuiltin, location, value, type);
   MlirType own = mlirValueGetType(value), exact = withElements(own, elementTypeOf(type));
   if (mlirTypeEqual(storedTypeOf(type), elementTypeOf(type))) {
     value = insertCast(anchor, "builtin.unrealized_conversion_cast", location, value, exact);

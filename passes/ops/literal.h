@@ -18,7 +18,7 @@ MlirType literalType(MlirType type, int rank, const int64_t *shape);
 /// Whether a tensor of this static type has 1 KiB or more.
 bool isLargeTensor(MlirType type);
 
-/// Whether stock passes can lower a dense_resource of this type.
+/// Whether the model's compiler can lower a dense_resource of this type.
 bool lowersAsResource(MlirType type);
 
 /// False where a constant would need a cast to a dynamic type that the model's dialect must not
@@ -38,6 +38,9 @@ MlirValue keepAttributesOf(MlirValue value, MlirValue literal, MlirOperation anc
 /// Converts `value` to `type` by the op `name`, inserted before `anchor`, unless it has that type.
 MlirValue insertCast(MlirOperation anchor, const char *name, MlirLocation location, MlirValue value,
                      MlirType type);
+
+/// The type of a global with data of the literalType `literal`, for a use that needs `type`.
+MlirType globalTypeFor(MlirType literal, MlirType type);
 
 /// Inserts before `anchor` the casts from a value of a literalType to `type`.
 MlirValue insertCasts(MlirOperation anchor, MlirLocation location, MlirValue value, MlirType type);

@@ -38,9 +38,6 @@ bool isUnreadByBody(MlirOperation op, intptr_t operand) {
 }
 
 bool valueMustBeLiteral(MlirValue value) {
-  const ModelDialect *model = opTableModelDialect();
-  if (model && !model->holdsResources)
-    return true;
   FOR_EACH_USE (use, value) {
     if (operandMustBeLiteral(mlirOpOperandGetOwner(use), mlirOpOperandGetOperandNumber(use)))
       return true;

@@ -15,6 +15,14 @@ static inline bool opIsModule(MlirOperation op) {
   return !mlirOperationIsNull(op) && !mlirModuleIsNull(mlirModuleFromOperation(op));
 }
 
+/// If not, it may be a part of a device's code.
+static inline bool opLiesOnlyInModules(MlirOperation op) {
+  do
+    op = mlirOperationGetParentOperation(op);
+  while (opIsModule(op));
+  return mlirOperationIsNull(op);
+}
+
 /// Whether the op ends the body of a structured op.
 static inline bool opIsBodyYield(MlirOperation op) {
   return !mlirOperationIsNull(op) && bridgeOpIsTerminator(op) &&
@@ -34,7 +42,7 @@ static inline bool operandMustBeLiteral(MlirOperation op, intptr_t operand) {
   return opRowOf(op)->firstLiteral > 0 && operand >= opRowOf(op)->firstLiteral;
 }
 
-/// Whether a constant for `value` must hold its elements inline, as all of some dialects must.
+/// Whether a constant for `value` must hold its elements inline, since an op reads them there.
 bool valueMustBeLiteral(MlirValue value);
 
 /// Unlike the row, this looks at the op's types and body. The op may be null.

@@ -9,9 +9,9 @@
 /// The rows of dialect NAME are NAMERows, in NAME/rows.c.
 // clang-format off
 #define FOR_EACH_DIALECT(DO) \
-  DO(affine) DO(arith) DO(bufferization) DO(builtin) DO(cf) DO(chlo) DO(complex) DO(func) \
-  DO(index) DO(linalg) DO(llvm) DO(math) DO(memref) DO(ml_program) DO(ptr) DO(quant) DO(scf) \
-  DO(shape) DO(stablehlo) DO(tensor) DO(torch) DO(torch_c) DO(tosa) DO(vector)
+  DO(affine) DO(arith) DO(bufferization) DO(builtin) DO(cf) DO(chlo) DO(complex) DO(flow) \
+  DO(func) DO(index) DO(linalg) DO(llvm) DO(math) DO(memref) DO(ml_program) DO(ptr) DO(quant) \
+  DO(scf) DO(shape) DO(stablehlo) DO(tensor) DO(torch) DO(torch_c) DO(tosa) DO(util) DO(vector)
 // clang-format on
 #define DECLARE(name) extern const OpRow name##Rows[];
 #define LIST(name) name##Rows,
@@ -34,6 +34,7 @@ typedef struct RowCache {
   /// An stb_ds array.
   Converter **converters;
   const ModelDialect *model;
+  ModelWeights *weights;
 } RowCache;
 
 static _Thread_local RowCache *cache;
@@ -153,6 +154,7 @@ Status opTableBeginRun(MlirOperation module, const char *option, const PrerunLow
   FOR_EACH_NESTED_OP (op, module)
     if ((cache->model = opRowOf(op)->model))
       break;
+  cache->weights = modelWeightsCreate(module);
   return STATUS_OK;
 }
 
@@ -160,8 +162,11 @@ Converter **opTableConverters(void) { return cache->converters; }
 
 const ModelDialect *opTableModelDialect(void) { return cache ? cache->model : NULL; }
 
+ModelWeights *opTableWeights(void) { return cache ? cache->weights : NULL; }
+
 void opTableClose(void) {
   RowCache *closed = cache;
+  modelWeightsDestroy(closed->weights);
   convertersDestroy(closed->converters);
   cache = closed->outer;
   for (ptrdiff_t i = 0; i < hmlen(closed->all); ++i)
@@ -192,6 +197,8 @@ const OpRow *opRowOf(MlirOperation op) {
 
 MlirAttribute opConstantValue(MlirOperation op) {
   const ModelDialect *model = opRowOf(op)->model;
+  if (!model && !bridgeOpIsConstantLike(op) && opIsWeightConstant(op))
+    return opAttribute(op, weightConstantAttribute(op));
   if (!model || bridgeOpIsConstantLike(op))
     return bridgeOpGetConstantValue(op);
   // A constant such as torch.constant.none says all by its type.

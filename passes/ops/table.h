@@ -58,7 +58,7 @@ typedef enum {
   /// It may order memory between threads, whatever effects it declares.
   TRAIT_SYNCHRONISES = 1 << 20,
   /// These three say of an op that may be unregistered what MLIR's traits say of a registered one.
-  /// A constant holds its value where its ModelDialect's WeightForm says.
+  /// A constant holds its value where its WeightForm says.
   TRAIT_CONSTANT = 1 << 21,
   TRAIT_TERMINATOR = 1 << 22,
   TRAIT_NO_EFFECT = 1 << 23,
@@ -71,6 +71,10 @@ typedef enum {
   TRAIT_CONTRACTS = 1 << 26,
   /// It passes a value between a builtin type and a dialect's own. A fold ends before it.
   TRAIT_BRIDGES = 1 << 27,
+  /// It is a function, though it may be unregistered.
+  TRAIT_FUNCTION = 1 << 28,
+  /// Its region runs once, when the module is loaded.
+  TRAIT_INITIALIZER = 1 << 29,
 } OpTrait;
 
 /// How an op that computes nothing arranges the elements of its first operand.
@@ -212,6 +216,9 @@ struct Converter **opTableConverters(void);
 
 /// The dialect that the module of this run must stay in, or null.
 const struct ModelDialect *opTableModelDialect(void);
+
+/// Null unless a run has begun.
+struct ModelWeights *opTableWeights(void);
 
 /// Never null, even for a null op. It lives until the table is closed.
 const OpRow *opRowOf(MlirOperation op);

@@ -1,15 +1,13 @@
 #include "passes/ops/weights.h"
 
 #include "capi/core/attribute_data.h"
-#include "passes/ops/table.h"
+#include "passes/ops/model_dialect.h"
 
-extern const WeightForm tosaWeights, complexWeights, arithWeights, mlProgramWeights;
+extern const WeightForm tosaWeights, complexWeights, arithWeights, mlProgramWeights, ireeWeights;
 
 /// A new constant is of the first dialect here that can hold its value.
 static const WeightForm *const forms[] = {&tosaWeights, &complexWeights, &arithWeights,
-                                          &mlProgramWeights};
-
-static const WeightForm *const formOfNewGlobals = &mlProgramWeights;
+                                          &mlProgramWeights, &ireeWeights};
 
 /// Globals of other dialects are assumed to mark their mutability as the known ones do.
 static const WeightForm unknownForm = {.isMutable = "is_mutable"};
@@ -24,13 +22,24 @@ static const WeightForm *findForm(MlirOperation op, bool isConstant) {
   return &unknownForm;
 }
 
-bool opIsWeightConstant(MlirOperation op) { return findForm(op, true) != &unknownForm; }
+static const WeightForm *formOfConstant(MlirOperation op) {
+  const ModelDialect *model = opRowOf(op)->model;
+  return model && opIs(op, model->weights->constant) ? model->weights : findForm(op, true);
+}
+
+/// Nothing has verified an op in generic form.
+bool opIsWeightConstant(MlirOperation op) {
+  return formOfConstant(op) != &unknownForm && mlirOperationGetNumResults(op) == 1 &&
+         !mlirOperationGetNumOperands(op);
+}
+
+const char *weightConstantAttribute(MlirOperation op) { return formOfConstant(op)->constantValue; }
 
 MlirOperation createConstant(MlirLocation location, MlirAttribute value, MlirType wanted,
                              bool isForFrontEnd) {
   // The search ends at arith, whose constant holds anything.
   for (const WeightForm *const *form = forms;; ++form) {
-    if (!(*form)->constant || ((*form)->isForFrontEnd && !isForFrontEnd))
+    if (!(*form)->constantType || ((*form)->isForFrontEnd && !isForFrontEnd))
       continue;
     MlirType type = (*form)->constantType(&value, attributeValueType(value), wanted);
     if (mlirTypeIsNull(type))
@@ -42,9 +51,172 @@ MlirOperation createConstant(MlirLocation location, MlirAttribute value, MlirTyp
 
 static const WeightForm *formOf(MlirOperation global) { return findForm(global, false); }
 
-bool opIsGlobal(MlirOperation op) { return formOf(op) != &unknownForm; }
+bool opIsGlobal(MlirOperation op) {
+  const WeightForm *form = formOf(op);
+  MlirAttribute type = form->type ? opAttribute(op, form->type) : mlirAttributeGetNull();
+  return !mlirAttributeIsNull(type) && mlirAttributeIsAType(type) && symbolName(op).length;
+}
 
-MlirStringRef globalKey(MlirOperation global) { return formOf(global)->key(global); }
+/// Null unless `op` loads or stores a global.
+static const WeightForm *formOfAccess(MlirOperation op) {
+  for (size_t i = 0; !mlirOperationIsNull(op) && i < COUNT_OF(forms); ++i)
+    if (forms[i]->global && refStartsWith(opName(op), forms[i]->global) &&
+        !opIs(op, forms[i]->global))
+      return forms[i];
+  return NULL;
+}
+
+/// The maps and sets are those of stb_ds.
+struct ModelWeights {
+  const WeightForm *formOfNewGlobals;
+  bool usesGlobals;
+  /// Each value that names a parameter, in the module's order, and the other way round.
+  struct {
+    MlirAttribute key;
+    MlirStringRef value;
+  } *names;
+  struct {
+    MlirIdentifier key;
+    MlirAttribute value;
+  } *values;
+  /// The globals whose keys are not their symbols' names.
+  struct {
+    MlirOperation key;
+    MlirStringRef value;
+  } *keys;
+  /// The names of the globals that are stored to, or whose address is taken.
+  struct {
+    MlirIdentifier key;
+  } *written;
+  /// The extern value of each type, where that has no name. It is slow to make.
+  struct {
+    MlirType key;
+    MlirAttribute value;
+  } *externs;
+};
+
+/// What a global or a constant op holds. Null for any other op.
+static MlirAttribute heldValue(MlirOperation op) {
+  if (opIsGlobal(op))
+    return globalValue(op);
+  return opIsWeightConstant(op) ? opAttribute(op, weightConstantAttribute(op))
+                                : mlirAttributeGetNull();
+}
+
+/// IREE also takes its parameters in the globals of ml_program.
+static bool readName(MlirAttribute value, ParameterName *name) {
+  return !mlirAttributeIsNull(value) && ireeWeights.readName(value, name);
+}
+
+static void noteAccess(ModelWeights *weights, MlirOperation op, const WeightForm *form) {
+  MlirAttribute symbol = opAttribute(op, form->reference);
+  if (form->hasInitializers && !opIs(op, form->load) && symbol.ptr &&
+      mlirAttributeIsASymbolRef(symbol))
+    hmputs(weights->written,
+           (typeof(*weights->written)){mlirIdentifierGet(
+               mlirOperationGetContext(op), mlirSymbolRefAttrGetLeafReference(symbol))});
+}
+
+typedef struct {
+  MlirOperation op;
+  ParameterName name;
+} NamedWeight;
+
+/// The store has one space of names, so a key that several scopes have is qualified.
+static void nameParameters(ModelWeights *weights, MlirContext context, const NamedWeight *found) {
+  // Per key: its scope, or no text at all if it has several.
+  struct {
+    MlirIdentifier key;
+    MlirStringRef value;
+  } *scopes = NULL;
+  for (ptrdiff_t i = 0; i < arrlen(found); ++i) {
+    MlirIdentifier key = mlirIdentifierGet(context, found[i].name.key);
+    MlirStringRef scope = hmgeti(scopes, key) < 0 ? found[i].name.scope : hmget(scopes, key);
+    hmput(scopes, key, mlirStringRefEqual(scope, found[i].name.scope) ? scope : (MlirStringRef){0});
+  }
+  for (ptrdiff_t i = 0; i < arrlen(found); ++i) {
+    ParameterName own = found[i].name;
+    MlirIdentifier name = mlirIdentifierGet(context, own.key);
+    if (!hmget(scopes, name).data) {
+      char *text = formatText("%.*s::%.*s", REF_ARGS(own.scope), REF_ARGS(own.key));
+      name = mlirIdentifierGet(context, ref(text));
+      free(text);
+    }
+    MlirAttribute value = heldValue(found[i].op);
+    hmput(weights->names, value, mlirIdentifierStr(name));
+    hmput(weights->values, name, value);
+    if (opIsGlobal(found[i].op))
+      hmput(weights->keys, found[i].op, mlirIdentifierStr(name));
+  }
+  hmfree(scopes);
+}
+
+ModelWeights *modelWeightsCreate(MlirOperation module) {
+  ModelWeights *weights = allocate(1, sizeof(ModelWeights));
+  NamedWeight *found = NULL;
+  bool isIree = false;
+  FOR_EACH_NESTED_OP (op, module) {
+    // The ops of IREE's that matter here have at most one operand.
+    if (mlirOperationGetNumOperands(op) > 1)
+      continue;
+    const WeightForm *access = formOfAccess(op);
+    if (access)
+      noteAccess(weights, op, access);
+    if (mlirOperationGetNumOperands(op))
+      continue;
+    NamedWeight named = {.op = op};
+    if (readName(heldValue(op), &named.name))
+      arrput(found, named);
+    weights->usesGlobals |= opIsGlobal(op);
+    isIree |= opIs(op, ireeWeights.global) || opHas(op, TRAIT_FUNCTION | TRAIT_INITIALIZER);
+  }
+  isIree |= found != NULL;
+  weights->usesGlobals |= isIree;
+  weights->formOfNewGlobals = isIree ? &ireeWeights : &mlProgramWeights;
+  nameParameters(weights, mlirOperationGetContext(module), found);
+  arrfree(found);
+  return weights;
+}
+
+void modelWeightsDestroy(ModelWeights *weights) {
+  if (!weights)
+    return;
+  hmfree(weights->names);
+  hmfree(weights->values);
+  hmfree(weights->keys);
+  hmfree(weights->written);
+  hmfree(weights->externs);
+  free(weights);
+}
+
+bool modelUsesGlobals(void) { return opTableWeights()->usesGlobals; }
+
+bool modelHasInitializers(void) {
+  return opTableWeights() && opTableWeights()->formOfNewGlobals->hasInitializers;
+}
+
+bool modelHasValueSemantics(void) { return opTableModelDialect() || modelHasInitializers(); }
+
+bool typeMayBeExtern(MlirType type) {
+  const WeightForm *form = opTableWeights()->formOfNewGlobals;
+  return !form->mayBeExtern || form->mayBeExtern(type);
+}
+
+MlirStringRef parameterNameOf(MlirAttribute value) {
+  ModelWeights *weights = opTableWeights();
+  ptrdiff_t found = weights && weights->names ? hmgeti(weights->names, value) : -1;
+  return found < 0 ? ref("") : weights->names[found].value;
+}
+
+MlirStringRef externConstantName(MlirOperation op) {
+  return modelHasInitializers() && !opIsGlobal(op) ? parameterNameOf(heldValue(op)) : ref("");
+}
+
+MlirStringRef globalKey(MlirOperation global) {
+  ModelWeights *weights = opTableWeights();
+  ptrdiff_t found = weights && weights->keys ? hmgeti(weights->keys, global) : -1;
+  return found < 0 ? symbolName(global) : weights->keys[found].value;
+}
 
 MlirType globalType(MlirOperation global) {
   return mlirTypeAttrGetValue(opAttribute(global, formOf(global)->type));
@@ -59,28 +231,57 @@ void globalSetValue(MlirOperation global, MlirAttribute value) {
 }
 
 bool globalIsMutable(MlirOperation global) {
-  return !mlirAttributeIsNull(opAttribute(global, formOf(global)->isMutable));
+  const WeightForm *form = formOf(global);
+  if (!mlirAttributeIsNull(opAttribute(global, form->isMutable)))
+    return true;
+  ModelWeights *weights = form->hasInitializers ? opTableWeights() : NULL;
+  if (!weights)
+    return form->hasInitializers;
+  MlirIdentifier name = mlirIdentifierGet(mlirOperationGetContext(global), symbolName(global));
+  return mlirAttributeIsNull(globalValue(global)) || hmgeti(weights->written, name) >= 0;
 }
 
 bool opIsExternGlobal(MlirOperation op) {
-  return opIsGlobal(op) && !mlirAttributeIsNull(globalValue(op)) &&
-         formOf(op)->isExtern(globalValue(op));
+  MlirAttribute value = opIsGlobal(op) ? globalValue(op) : mlirAttributeGetNull();
+  return !mlirAttributeIsNull(value) &&
+         (parameterNameOf(value).length || (formOf(op)->isExtern && formOf(op)->isExtern(value)));
 }
 
-MlirAttribute createExternValue(MlirOperation global) {
-  return formOf(global)->createExtern(globalType(global));
+void globalMakeExtern(MlirOperation global, MlirStringRef source) {
+  ModelWeights *weights = opTableWeights();
+  const WeightForm *form = weights->formOfNewGlobals;
+  MlirType type = globalType(global);
+  MlirStringRef key = globalKey(global);
+  if (!form->readName) {
+    if (hmgeti(weights->externs, type) < 0)
+      hmput(weights->externs, type, form->createExtern(type, key, mlirAttributeGetNull()));
+    globalSetValue(global, hmget(weights->externs, type));
+    return;
+  }
+  MlirIdentifier name = mlirIdentifierGet(mlirTypeGetContext(type), source);
+  MlirAttribute like = hmget(weights->values, name);
+  if (mlirAttributeIsNull(like) && hmlen(weights->names))
+    like = weights->names[0].key;
+  MlirAttribute value = form->createExtern(type, key, like);
+  hmput(weights->names, value, key);
+  globalSetValue(global, value);
 }
 
 MlirOperation createGlobal(MlirLocation location, MlirStringRef name, MlirType type,
                            bool isMutable) {
+  ModelWeights *weights = opTableWeights();
+  const WeightForm *form = weights->formOfNewGlobals;
   MlirContext context = mlirTypeGetContext(type);
   MlirNamedAttribute attributes[] = {
       namedAttribute("sym_name", mlirStringAttrGet(context, name)),
       namedAttribute("sym_visibility", mlirStringAttrGet(context, ref("private"))),
-      namedAttribute(formOfNewGlobals->type, mlirTypeAttrGet(type)),
-      namedAttribute(formOfNewGlobals->isMutable, mlirUnitAttrGet(context))};
-  return createOp(formOfNewGlobals->global, location, 0, NULL, (MlirType){NULL}, isMutable ? 4 : 3,
-                  attributes);
+      namedAttribute(form->type, mlirTypeAttrGet(type)),
+      namedAttribute(form->isMutable, mlirUnitAttrGet(context))};
+  MlirOperation global =
+      createOp(form->global, location, 0, NULL, (MlirType){NULL}, isMutable ? 4 : 3, attributes);
+  // It may lie where an erased global did.
+  (void)hmdel(weights->keys, global);
+  return global;
 }
 
 static MlirNamedAttribute referenceTo(MlirOperation global) {
@@ -90,7 +291,8 @@ static MlirNamedAttribute referenceTo(MlirOperation global) {
 }
 
 MlirValue emitLoad(MlirOperation anchor, MlirLocation location, MlirOperation global) {
-  const char *name = globalIsMutable(global) ? formOf(global)->load : formOf(global)->immutableLoad;
+  const WeightForm *form = formOf(global);
+  const char *name = globalIsMutable(global) || !form->immutableLoad ? form->load : form->immutableLoad;
   MlirNamedAttribute symbol = referenceTo(global);
   MlirOperation load = createOp(name, location, 0, NULL, globalType(global), 1, &symbol);
   return mlirOperationGetResult(insertBefore(anchor, load), 0);
@@ -102,27 +304,22 @@ void emitStore(MlirOperation anchor, MlirLocation location, MlirOperation global
                createOp(formOf(global)->store, location, 1, &value, (MlirType){NULL}, 1, &symbol));
 }
 
-/// Null unless `op` loads or stores a global.
-static const WeightForm *formOfAccess(MlirOperation op) {
-  for (size_t i = 0; !mlirOperationIsNull(op) && i < COUNT_OF(forms); ++i)
-    if (forms[i]->global && refStartsWith(opName(op), forms[i]->global) && !opIsGlobal(op))
-      return forms[i];
-  return NULL;
-}
-
 bool opAccessesGlobal(MlirOperation op) { return formOfAccess(op) != NULL; }
 
 bool opIsImmutableLoad(MlirOperation op) {
   const WeightForm *form = formOfAccess(op);
-  return form && opIs(op, form->immutableLoad);
+  return form && form->immutableLoad && opIs(op, form->immutableLoad);
 }
 
 MlirOperation accessedGlobal(MlirOperation op, BridgeSymbolCache *symbols) {
   const WeightForm *form = formOfAccess(op);
-  if (!form || (!opIs(op, form->immutableLoad) && !opIs(op, form->load) && !opIs(op, form->store)))
+  bool isLoad = form && (opIs(op, form->load) || opIsImmutableLoad(op));
+  if (!form || (!isLoad && !opIs(op, form->store)) || mlirOperationGetNumResults(op) != isLoad ||
+      mlirOperationGetNumOperands(op) != !isLoad)
     return (MlirOperation){NULL};
   MlirOperation global = bridgeSymbolCacheLookup(symbols, op, opAttribute(op, form->reference));
-  return opIsGlobal(global) ? global : (MlirOperation){NULL};
+  bool fits = opIsGlobal(global) && (!isLoad || mlirTypeEqual(resultType(op, 0), globalType(global)));
+  return fits ? global : (MlirOperation){NULL};
 }
 
 MlirOperation loadedImmutableGlobal(MlirOperation op, BridgeSymbolCache *symbols) {
@@ -154,6 +351,8 @@ static bool isForeignParameter(MlirAttribute attribute) {
 }
 
 MlirAttribute foreignParameterOf(MlirOperation op) {
+  if (parameterNameOf(heldValue(op)).length)
+    return mlirAttributeGetNull();
   // Whatever it is called, only its own tool can turn an opaque value into a weight.
   if (opIsGlobal(op) && !globalIsMutable(op)) {
     MlirAttribute value = globalValue(op);
@@ -193,7 +392,9 @@ bool valueFindSource(MlirValue value, BridgeSymbolCache *symbols, ParameterSourc
     source->attribute = opConstantValue(op);
     if (mlirAttributeIsNull(source->attribute))
       return false;
-    source->name = resourceKey(source->attribute);
+    source->name = parameterNameOf(source->attribute);
+    if (!source->name.length)
+      source->name = resourceKey(source->attribute);
     return true;
   }
   source->global = loadedImmutableGlobal(op, symbols);

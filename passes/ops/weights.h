@@ -6,6 +6,11 @@
 
 #include "capi/core/marks.h"
 
+/// Where a tool looks for a weight's data. The context owns the texts, and `scope` may be empty.
+typedef struct {
+  MlirStringRef scope, key;
+} ParameterName;
+
 /// A dialect fills in the part for constants, the part for globals, or both.
 typedef struct {
   /// The name of the constant op, and of its attribute with the value.
@@ -13,23 +18,57 @@ typedef struct {
   /// Whether the constant is emitted only for ops of a front end, such as TOSA.
   bool isForFrontEnd;
   /// The result type of a constant that holds `*value`, which has type `stored`, for a use that
-  /// needs `wanted`. Null if the op cannot hold it. Otherwise it may convert `*value`.
+  /// needs `wanted`. Null if the op cannot hold it. Otherwise it may convert `*value`. Without
+  /// this function the op is only read, and never emitted.
   MlirType (*constantType)(MlirAttribute *value, MlirType stored, MlirType wanted);
 
   /// The names of the ops. Those of all loads and stores start with the global's. `immutableLoad`
-  /// is emitted for a global that never changes.
+  /// is emitted for a global that never changes, if the dialect has such a load.
   const char *global, *load, *immutableLoad, *store;
   /// The names of a global's attributes, and of the one by which a load or a store refers to it.
   const char *value, *type, *isMutable, *reference;
-  /// The name of a global's data in a parameter file.
-  MlirStringRef (*key)(MlirOperation global);
+  /// Whether an initializer may set a global that is not marked as mutable. Such a dialect's
+  /// compiler also treats tensors as values.
+  bool hasInitializers;
   /// These recognise and make the value of an extern global, whose data is in a parameter file.
+  /// Without `readName`, the symbol's name is the key. `like` is such a value, or null.
   bool (*isExtern)(MlirAttribute value);
-  MlirAttribute (*createExtern)(MlirType type);
+  bool (*readName)(MlirAttribute value, ParameterName *name);
+  MlirAttribute (*createExtern)(MlirType type, MlirStringRef key, MlirAttribute like);
+  /// Null if an extern global may have any type.
+  bool (*mayBeExtern)(MlirType type);
 } WeightForm;
+
+/// How a module held its weights when a run began. Binding replaces the values that tell it. The op
+/// table owns it, and the functions below consult it.
+typedef struct ModelWeights ModelWeights;
+ModelWeights *modelWeightsCreate(MlirOperation module);
+void modelWeightsDestroy(ModelWeights *weights);
+
+/// Whether the module came with globals, or is one of IREE's.
+bool modelUsesGlobals(void);
+
+/// Whether new globals are those of a dialect with initializers, which is IREE's util.
+bool modelHasInitializers(void);
+
+/// Whether the model's compiler treats tensors as values, and takes no ops of bufferization.
+bool modelHasValueSemantics(void);
+
+/// Whether the model's compiler can read a tensor of this type from a parameter file.
+bool typeMayBeExtern(MlirType type);
 
 /// Whether `op` is the constant op of a dialect that has a WeightForm.
 bool opIsWeightConstant(MlirOperation op);
+
+/// The name of the attribute with the value of such an op.
+const char *weightConstantAttribute(MlirOperation op);
+
+/// The name of the parameter that `value` stands for, or empty if it has none or is null. That is
+/// its key, or SCOPE::KEY where several scopes of the model have that key.
+MlirStringRef parameterNameOf(MlirAttribute value);
+
+/// The same for the value of a constant op. Empty for any other op.
+MlirStringRef externConstantName(MlirOperation op);
 
 /// A detached constant op for an elements attribute or a scalar. Its type may differ from `wanted`,
 /// and then the caller adds casts.
@@ -38,22 +77,25 @@ MlirOperation createConstant(MlirLocation location, MlirAttribute value, MlirTyp
 
 bool opIsGlobal(MlirOperation op);
 
-/// The op that these take must be a global. Its value is null if it has none.
+/// The op that these take must be a global. Its key is the name of its data in a parameter file.
+/// Its value is null if it has none.
 MlirStringRef globalKey(MlirOperation global);
 MlirType globalType(MlirOperation global);
 MlirAttribute globalValue(MlirOperation global);
 void globalSetValue(MlirOperation global, MlirAttribute value);
 
-/// For an op of an unknown dialect, this is a guess.
+/// A global that an initializer sets counts as mutable. For an op of an unknown dialect, this is a
+/// guess.
 bool globalIsMutable(MlirOperation global);
 
 /// Whether `op` is a global whose data is in a parameter file.
 bool opIsExternGlobal(MlirOperation op);
 
-/// The value that makes `global` extern, which is slow to make.
-MlirAttribute createExternValue(MlirOperation global);
+/// Leaves the global's data to a parameter file, under its key. It takes the scope and the spelling
+/// of the parameter named `source`, or else of the model's first.
+void globalMakeExtern(MlirOperation global, MlirStringRef source);
 
-/// A detached private global without a value.
+/// A detached private global without a value, of the dialect that the model's globals are in.
 MlirOperation createGlobal(MlirLocation location, MlirStringRef name, MlirType type,
                            bool isMutable);
 
@@ -77,8 +119,8 @@ MlirOperation accessedGlobal(MlirOperation op, BridgeSymbolCache *symbols);
 /// above. `op` must lie in a module.
 MlirOperation isolatedOpAround(MlirOperation op);
 
-/// The attribute by which a global or a constant names a weight in another tool's parameter file,
-/// such as IREE's #stream.parameter.named<"scope"::"key">. Null if `op` has none.
+/// The attribute by which an op names a weight in a form that no WeightForm reads, so that only its
+/// own tool can load it. Null if `op` has none.
 MlirAttribute foreignParameterOf(MlirOperation op);
 
 /// For an unknown op without inputs, which may read anything. It passes for a constant if a value

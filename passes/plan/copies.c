@@ -2,7 +2,7 @@
 
 #include "capi/bridge/bufferization.h"
 #include "capi/bridge/newer_api.h"
-#include "passes/ops/table.h"
+#include "passes/ops/weights.h"
 
 /// Outside the `prerun.` prefix, which is for the marks that a user may write.
 #define NEW_CONSTANT_ATTRIBUTE "prerun_new_constant"
@@ -23,6 +23,8 @@ MlirValue insertCopy(MlirOperation anchor, MlirLocation location, MlirValue valu
 }
 
 void copyWhereValuesEscape(MlirOperation module, const MlirValue *values, ReadOnlyKind kind) {
+  if (modelHasValueSemantics())
+    return;
   EscapingUse *escapes = findEscapes(module, values, kind);
   for (ptrdiff_t i = 0; i < hmlen(escapes); ++i) {
     MlirOperation user = mlirOpOperandGetOwner(escapes[i].key);
@@ -34,8 +36,7 @@ void copyWhereValuesEscape(MlirOperation module, const MlirValue *values, ReadOn
 }
 
 void markNewConstant(MlirValue literal) {
-  // A dialect that the model must stay in has no copies, and its tensors are values.
-  if (!valueIsTensor(literal) || opTableModelDialect())
+  if (!valueIsTensor(literal) || modelHasValueSemantics())
     return;
   MlirOperation op = definingOp(literal);
   while (mlirOperationGetNumOperands(op))

@@ -14,14 +14,18 @@ MlirValue *constantArgumentsOf(MlirOperation function) {
   return arguments;
 }
 
+bool opIsHoistFunction(MlirOperation op) {
+  return opIsFuncFunction(op) || (opHas(op, TRAIT_FUNCTION) && opIsFunctionLike(op));
+}
+
 MlirOperation outermostInFunction(MlirOperation op) {
-  while (!mlirOperationIsNull(op) && !opIsFuncFunction(mlirOperationGetParentOperation(op)))
+  while (!mlirOperationIsNull(op) && !opIsHoistFunction(mlirOperationGetParentOperation(op)))
     op = mlirOperationGetParentOperation(op);
   return op;
 }
 
 static bool liesInStep(WorkGraph *graph, MlirOperation op) {
-  for (; !opIsFuncFunction(op); op = mlirOperationGetParentOperation(op))
+  for (; !opIsHoistFunction(op); op = mlirOperationGetParentOperation(op))
     if (mlirOperationGetNumResults(op) &&
         constantsFind(&graph->constants, mlirOperationGetResult(op, 0)) >= 0)
       return true;
@@ -61,13 +65,48 @@ static void judge(WorkGraph *graph, const CallNode *node, HoistFunction *all,
 }
 
 static HoistFunction describeFunction(MlirOperation op) {
-  if (!opIsFuncFunction(op) || !functionHasBody(op) ||
-      !opIsModule(mlirOperationGetParentOperation(op)))
+  MlirOperation module = mlirOperationGetParentOperation(op);
+  if (!opIsHoistFunction(op) || !functionHasBody(op) || !opIsModule(module) ||
+      (modelHasValueSemantics() && !opLiesOnlyInModules(op)))
     return (HoistFunction){op, .feeder = -1};
   bool isOpen = mlirAttributeIsNull(opAttribute(op, HOISTED_ATTRIBUTE)) &&
                 mlirAttributeIsNull(opAttribute(op, RUNS_ONCE_ATTRIBUTE));
+  // Only the signature of a func.func can change.
+  if (!opIsFuncFunction(op))
+    return (HoistFunction){op, true, isOpen, .feeder = -1, .target = HOIST_TO_INITIALIZER};
   MlirValue *arguments = constantArgumentsOf(op);
-  return (HoistFunction){op, true, isOpen, !arguments, .feeder = -1, .arguments = arguments};
+  HoistTarget target = !modelHasValueSemantics()              ? HOIST_TO_GLOBALS
+                       : modelHasInitializers() && !arguments ? HOIST_TO_INITIALIZER
+                                                              : HOIST_TO_RESULTS;
+  return (HoistFunction){op, true, isOpen, !arguments, .feeder = -1, .arguments = arguments, .target = target};
+}
+
+/// An entry of an stb_ds map from a function to its position.
+typedef struct {
+  MlirOperation key;
+  int value;
+} FunctionNumber;
+
+/// A function that an initializer can reach might run before its own initializer.
+static void closeWhatRunsEarly(MlirOperation module, BridgeSymbolCache *symbols,
+                               FunctionNumber *numbers, HoistFunction *all) {
+  // An stb_ds set, which grows while it is walked.
+  struct {
+    MlirOperation key;
+  } *early = NULL;
+  FOR_EACH_NESTED_OP_SKIPPING (op, module, !opIsModule(op))
+    if (opHas(op, TRAIT_INITIALIZER))
+      hmputs(early, (typeof(*early)){op});
+  for (ptrdiff_t i = 0; i < hmlen(early); ++i) {
+    MlirOperation *reached = collectReferencedSymbols(early[i].key, symbols);
+    for (ptrdiff_t r = 0; r < arrlen(reached); ++r)
+      hmputs(early, (typeof(*early)){reached[r]});
+    arrfree(reached);
+    int f = hmget(numbers, early[i].key);
+    if (f >= 0)
+      all[f].isOpen = false;
+  }
+  hmfree(early);
 }
 
 static MlirOperation functionOfStep(const Constants *constants, const Step *step) {
@@ -79,18 +118,37 @@ static MlirOperation functionOfStep(const Constants *constants, const Step *step
 
 HoistFunction *findHoistFunctions(WorkGraph *graph, CallGraph *calls) {
   HoistFunction *all = NULL;
-  for (int f = 0; f < callGraphBuild(calls); ++f)
+  FunctionNumber *numbers = NULL;
+  hmdefault(numbers, -1);
+  int numNodes = callGraphBuild(calls);
+  for (int f = 0; f < numNodes; ++f)
     arrput(all, describeFunction(calls->nodes[f].key));
+  if (modelHasInitializers())
+    FOR_EACH_NESTED_OP_SKIPPING (op, calls->module, !opIsModule(op))
+      if (opIsHoistFunction(op) && callGraphFind(calls, op) < 0)
+        arrput(all, describeFunction(op));
+  for (int f = 0; f < arrlen(all); ++f)
+    hmput(numbers, all[f].op, f);
   for (int s = 0; all && s < graph->numSteps; ++s) {
-    int f = callGraphFind(calls, functionOfStep(&graph->constants, &graph->constants.steps[s]));
+    MlirOperation function = functionOfStep(&graph->constants, &graph->constants.steps[s]);
+    int f = hmget(numbers, function);
     if (f >= 0 && all[f].isEligible)
       arrput(all[f].steps, s);
   }
-  for (ptrdiff_t i = arrlen(all) - 1; i >= 0; --i) {
+  for (int i = numNodes - 1; all && i >= 0; --i) {
     int f = calls->calleesFirst[i];
-    if (all[f].isEligible && !callGraphIsAddressTaken(calls, f))
+    if (!all[f].isEligible || all[f].target == HOIST_TO_INITIALIZER)
+      continue;
+    bool isAddressTaken = callGraphIsAddressTaken(calls, f);
+    // Only the host can be asked to call a function in a new way.
+    if (all[f].target == HOIST_TO_RESULTS)
+      all[f].isSteady = all[f].isOpen &= !isAddressTaken && !calls->nodes[f].calls;
+    else if (!isAddressTaken)
       judge(graph, &calls->nodes[f], all, &all[f]);
   }
+  if (all && modelHasInitializers())
+    closeWhatRunsEarly(calls->module, calls->symbols, numbers, all);
+  hmfree(numbers);
   return all;
 }
 

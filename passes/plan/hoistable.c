@@ -4,6 +4,9 @@
 #include "passes/analysis/buffer_use.h"
 #include "passes/analysis/traps.h"
 #include "passes/ops/func/function.h"
+#include "passes/ops/interpreter/converter.h"
+#include "passes/ops/interpreter/scratch.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
 
 typedef struct {
@@ -36,7 +39,7 @@ static bool isFault(Reason reason) {
 
 /// Whether the ops around `op` are plain branches and loops, which run where their function does.
 static bool canLeaveItsPlace(MlirOperation op) {
-  while (!opIsFuncFunction(op = mlirOperationGetParentOperation(op)))
+  while (!opIsHoistFunction(op = mlirOperationGetParentOperation(op)))
     if (!opHas(op, TRAIT_PLAIN_REGIONS) || bridgeOpIsIsolatedFromAbove(op))
       return false;
   return true;
@@ -48,8 +51,38 @@ static bool isAlwaysReached(Restatement *state, const HoistFunction *function, M
     return false;
   for (; !state->isPastGuard && !mlirOperationEqual(state->next, op);
        state->next = mlirOperationGetNextInBlock(state->next))
-    state->isPastGuard = opMayExit(&state->purity, state->next);
+    // An op of a ModelDialect that depends on an input has not been lowered, and so looks unknown.
+    state->isPastGuard = !opRowOf(state->next)->model && opMayExit(&state->purity, state->next);
   return !state->isPastGuard;
+}
+
+/// Whether an op in `root` names a symbol, other than by loading a global.
+static bool namesSymbol(MlirOperation root) {
+  FOR_EACH_NESTED_OP (op, root)
+    if (!opAccessesGlobal(op) && opFindAttribute(op, mlirAttributeIsASymbolRef).ptr)
+      return true;
+  return false;
+}
+
+/// An initializer can call nothing, and holds a front end's op as the body of its lowering. It
+/// needs none for a constant, a list, a cast or a check of types.
+static bool fitsInitializer(MlirOperation op) {
+  if (namesSymbol(op))
+    return false;
+  if (!opRowOf(op)->model) {
+    FOR_EACH_NESTED_OP (inner, op)
+      if (opRowOf(inner)->model)
+        return false;
+    return true;
+  }
+  if (opIsConstant(op))
+    return !mlirAttributeIsNull(opConstantValue(op));
+  if (opIsInlined(op) || !opRowOf(op)->converter)
+    return !mlirOperationGetNumRegions(op) && mlirOperationGetNumOperands(op) + opIsInlined(op) &&
+           (opIsInlined(op) || mlirOperationGetNumResults(op) <= 1);
+  MlirOperation lowered = converterLookup(op, NULL).function;
+  return lowered.ptr && mlirBlockIsNull(mlirBlockGetNextInRegion(opBlock(lowered, 0))) &&
+         !namesSymbol(lowered);
 }
 
 static Reason findReason(Restatement *state, const HoistFunction *function, int s) {
@@ -59,7 +92,7 @@ static Reason findReason(Restatement *state, const HoistFunction *function, int 
     return function->isSteady ? REASON_NONE : REASON_CALLERS;
   if (isFault(graph->steps[s].forcedReason))
     return graph->steps[s].forcedReason;
-  if (!canLeaveItsPlace(step->op))
+  if (!canLeaveItsPlace(step->op) || (function->target == HOIST_TO_INITIALIZER && !fitsInitializer(step->op)))
     return REASON_PLACE;
   FOR_EACH_INPUT (input, &graph->constants, step) {
     Reason reason = state->reasons[input->step];
@@ -102,6 +135,8 @@ static void takeFactsFromType(ValueFacts *facts, MlirType type) {
 
 /// Whether stock passes can lower a global that holds a value of this type.
 static bool fitsGlobal(const ValueFacts *facts, MlirType type) {
+  if (modelHasValueSemantics() && !mlirTypeIsARankedTensor(type))
+    return false;
   return facts->elements && (mlirTypeIsAShaped(type) ? tensorFitsBuffer(type)
                                                      : mlirTypeEqual(storedTypeOf(type), type));
 }
@@ -129,14 +164,23 @@ static void keepLiterals(WorkGraph *graph) {
 
 /// A view costs the per-call path nothing, so it is worth storing only if that drops the rest of a
 /// computed value. `isWeight` has a flag per value: whether it is a weight, or a view of one.
-static bool isFreeView(const WorkGraph *graph, const Step *step, bool *isWeight) {
+static bool isFreeView(const WorkGraph *graph, int s, bool *isWeight) {
+  const Step *step = &graph->constants.steps[s];
+  CopyKind copy = graph->steps[graph->steps[s].original].copy;
   isWeight[step->firstValue] = step->kind != STEP_WORK;
-  if (!step->numInputs || !opIsView(step->op))
+  bool isLoweredToView = opRowOf(step->op)->converter && copy && copy <= COPY_SLICE;
+  if (!step->numInputs || !(isLoweredToView || opIsView(step->op) || opHas(step->op, TRAIT_BRIDGES)))
     return false;
   int source = graph->constants.inputs[step->firstInput].value;
   isWeight[step->firstValue] = isWeight[source];
   return isWeight[source] ||
          graph->values[step->firstValue].elements == graph->values[source].elements;
+}
+
+/// Evaluation tells this of the ops whose inputs it has.
+static CopyKind copyKindOfLowering(MlirOperation op) {
+  MlirOperation lowered = converterLookup(op, NULL).function;
+  return mlirOperationIsNull(lowered) ? COPY_NONE : copyKindOfFunction(lowered);
 }
 
 HoistFunction *restateForHoisting(WorkGraph *graph, BridgeSymbolCache *symbols) {
@@ -152,13 +196,15 @@ HoistFunction *restateForHoisting(WorkGraph *graph, BridgeSymbolCache *symbols) 
   for (int s = 0; s < graph->numSteps; ++s) {
     const Step *step = &graph->constants.steps[s];
     bool wasEvaluated = stepIsAvailable(graph, s);
+    if (!wasEvaluated && opRowOf(step->op)->converter && !opIsInlined(step->op))
+      graph->steps[s].copy = copyKindOfLowering(step->op);
     FOR_EACH_RESULT (v, step) {
       ValueFacts *value = &graph->values[v];
-      MlirType type = mlirValueGetType(graph->constants.values[v].value);
+      MlirType type = builtinTypeOf(mlirValueGetType(graph->constants.values[v].value));
       isFoldable[v] = wasEvaluated && !value->reason;
       if (!wasEvaluated)
         takeFactsFromType(value, type);
-      value->reason = isFreeView(graph, step, isWeight) ? REASON_VIEW
+      value->reason = isFreeView(graph, s, isWeight) ? REASON_VIEW
                       : !fitsGlobal(value, type)        ? REASON_NO_GLOBAL
                                                         : REASON_NONE;
     }

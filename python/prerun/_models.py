@@ -29,6 +29,8 @@ class Model:
     path = ""
     module: int
     transfer: "Transfer | None" = None
+    #: `finish` sets it, as `FrontEnd.make_prepare` tells.
+    prepare: Callable[..., Any] | None = None
 
     def lowerings(self) -> dict[str, Callable[[int], int | None]]:
         transfer = self.transfer
@@ -134,6 +136,7 @@ class FrontEndModel(Model):
         assert self.transfer
         front_end, module = self.transfer.front_end, self.transfer.receive(self.module)
         with _refusals():
+            self.prepare = front_end.make_prepare(module, self._model)
             wrapped = front_end.wrap(module, self._model, self._names)
             as_bytecode = _wants_bytecode(output, False)
             return wrapped, front_end.serialize(module, as_bytecode) if output else b""

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import os
 import warnings
 from collections.abc import Callable
@@ -28,6 +29,9 @@ class Result:
     #: The exported weights, by the names that `module` has for them.
     parameters: "dict[str, Array]"
     report: Report
+    #: For a `jax.export.Exported` whose weights come at run time: it takes the arguments that held
+    #: them, and gives the first argument of `module`. Otherwise None.
+    prepare: "Callable[..., dict[str, Any]] | None" = None
 
     def __repr__(self) -> str:
         return f"<prerun.Result with {len(self.parameters)} parameters>\n{self.report}"
@@ -79,7 +83,9 @@ def optimize(
         module, contents = loaded.finish(output_path)
         if exported and is_path(export):
             exported.add_file(job, options["export"])
-        result = Result(module, exported.arrays() if exported else {}, report)
+        arrays = exported.arrays() if exported else {}
+        prepare = functools.partial(loaded.prepare, arrays) if loaded.prepare else None
+        result = Result(module, arrays, report, prepare)
         job.commit(contents)
         return result
 
@@ -107,6 +113,9 @@ def _complete(work: Callable[[Job], T]) -> T:
 def _read_parameters(job: Job, model: Any, parameters: Any, options: dict[str, Any]) -> Any:
     """Paths go to `options`. Anything else gives a store."""
     if parameters is None:
+        is_undeclared = options.get("param_names") is None and options.get("const_args") is None
+        if options.get("hoist") and is_undeclared:
+            options["param_names"] = _models.name_arguments(model, {})
         return None
     sources = parameters if type(parameters) in (list, tuple) else [parameters]
     store, arrays = None, {}

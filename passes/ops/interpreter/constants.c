@@ -54,7 +54,11 @@ static bool readAttribute(Call *call, MlirAttribute attribute) {
          wrapIndices(call);
 }
 
-bool runConstant(Call *call) { return readAttribute(call, opConstantValue(call->op)); }
+bool runConstant(Call *call) {
+  MlirAttribute value = opConstantValue(call->op);
+  return parameterNameOf(value).length ? engineFail(call->engine, REASON_NO_VALUE)
+                                       : readAttribute(call, value);
+}
 
 bool runGlobalLoad(Call *call) {
   MlirOperation global = loadedImmutableGlobal(call->op, call->evaluator->symbols);

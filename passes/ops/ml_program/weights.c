@@ -6,7 +6,8 @@ static bool isExtern(MlirAttribute value) {
 }
 
 /// The C API can make this attribute only by parsing it.
-static MlirAttribute createExtern(MlirType type) {
+static MlirAttribute createExtern(MlirType type, __attribute__((unused)) MlirStringRef key,
+ __attribute__((unused)) MlirAttribute like) {
   char *typeText = typeToText(type), *text = formatText("#ml_program.extern<%s>", typeText);
   MlirAttribute attribute = mlirAttributeParseGet(mlirTypeGetContext(type), ref(text));
   free(text);
@@ -22,6 +23,5 @@ const WeightForm mlProgramWeights = {.global = "ml_program.global",
                                      .type = "type",
                                      .isMutable = "is_mutable",
                                      .reference = "global",
-                                     .key = symbolName,
                                      .isExtern = isExtern,
                                      .createExtern = createExtern};

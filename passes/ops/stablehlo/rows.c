@@ -14,7 +14,7 @@ const OpRow stablehloRows[] = {
     {"stablehlo.async_start", .neverFolds = REASON_EFFECT},
     {"stablehlo.broadcast", .traits = TRAIT_BROADCASTS},
     {"stablehlo.broadcast_in_dim", .traits = TRAIT_BROADCASTS},
-    {"stablehlo.case", .rule = {runStablehloCase, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
+    {"stablehlo.case", .rule = {runStablehloCase, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT | TRAIT_PLAIN_REGIONS},
     {"stablehlo.collective_broadcast", .neverFolds = REASON_SHARDED},
     {"stablehlo.collective_permute", .neverFolds = REASON_SHARDED},
     {"stablehlo.compare", .arithmetic = ARITHMETIC_COMPARE},
@@ -34,7 +34,7 @@ const OpRow stablehloRows[] = {
     {"stablehlo.einsum", .lowering = &stablehloContraction},
     {"stablehlo.gather", .lowering = &stablehloGather, INDICES_FROM(1)},
     {"stablehlo.get_dimension_size", .isUnread = operandHasStaticShape},
-    {"stablehlo.if", .rule = {runStablehloIf, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
+    {"stablehlo.if", .rule = {runStablehloIf, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT | TRAIT_PLAIN_REGIONS},
     {"stablehlo.infeed", .neverFolds = REASON_EFFECT},
     {"stablehlo.maximum", .parameter = COMBINE_IDEMPOTENT},
     {"stablehlo.minimum", .parameter = COMBINE_IDEMPOTENT},
@@ -58,9 +58,9 @@ const OpRow stablehloRows[] = {
     {"stablehlo.select", .arithmetic = ARITHMETIC_SELECT},
     {"stablehlo.send", .neverFolds = REASON_EFFECT},
     {"stablehlo.sort", .rule = {runStablehloSort, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
-    {"stablehlo.while", .rule = {runStablehloWhile, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
+    {"stablehlo.while", .rule = {runStablehloWhile, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT | TRAIT_PLAIN_REGIONS, .mayTrap = alwaysMayTrap},
     {"stablehlo.xor", .parameter = COMBINE_XOR},
-    {"stablehlo.", .lowering = &stablehloLowering, .model = &stablehloModel},
+    {"stablehlo.", .lowering = &stablehloLowering, .model = &stablehloModel, .mayTrap = neverTraps},
 };
 
 const OpRow chloRows[] = {
@@ -70,5 +70,5 @@ const OpRow chloRows[] = {
     {"chlo.broadcast_remainder", .lowering = &stablehloDivision},
     {"chlo.constant", .traits = TRAIT_CONSTANT},
     {"chlo.ragged_dot", .lowering = &stablehloContraction},
-    {"chlo.", .lowering = &stablehloLowering, .model = &stablehloModel},
+    {"chlo.", .lowering = &stablehloLowering, .model = &stablehloModel, .mayTrap = neverTraps},
 };

@@ -107,7 +107,6 @@ static Status bindAll(Binder *binder) {
     describeInReport(binder, session->report);
   if (!arrlen(binder->parameters) && !needsAny)
     TRY(checkUnused(binder));
-  TRY(checkNoneIsForeign(binder));
   if (!arrlen(binder->parameters))
     return STATUS_OK;
   TRY(signaturesCheck(&binder->signatures, binder->ops, binder->symbols));

@@ -68,6 +68,17 @@ static void findGlobal(Binder *binder, MlirOperation global) {
       ->isOptional &= !isNeeded;
 }
 
+static void findConstant(Binder *binder, MlirOperation op) {
+  MlirIdentifier attribute =
+      mlirIdentifierGet(mlirOperationGetContext(op), ref(weightConstantAttribute(op)));
+  addParameter(binder, (ModelParameter){.owner = op,
+                                        .attributeName = attribute,
+                                        .name = externConstantName(op),
+                                        .type = resultType(op, 0),
+                                        .location = mlirOperationGetLocation(op)})
+      ->isOptional &= !opIsUsed(op);
+}
+
 static void findArguments(Binder *binder, MlirOperation function) {
   for (intptr_t i = 0, count = functionNumArguments(function); i < count; ++i) {
     MlirValue argument = mlirBlockGetArgument(opBlock(function, 0), i);
@@ -106,11 +117,38 @@ static void findResource(Binder *binder, MlirOperation op, MlirNamedAttribute re
     tensor->symbol = nameToText(symbol);
 }
 
+static int countReaders(MlirValue value) {
+  int count = 0;
+  FOR_EACH_USE (use, value) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    bool isBridge = opHas(user, TRAIT_BRIDGES) && mlirOperationGetNumResults(user);
+    count += isBridge ? valueCountUses(mlirOperationGetResult(user, 0)) : 1;
+  }
+  return count;
+}
+
+static void findGlobalsReadTwice(Binder *binder) {
+  SymbolUses *readers = NULL;
+  for (ptrdiff_t i = 0; i < arrlen(binder->ops); ++i) {
+    MlirOperation global = loadedImmutableGlobal(binder->ops[i], binder->symbols);
+    if (mlirOperationIsNull(global))
+      continue;
+    int count = hmget(readers, global) + countReaders(mlirOperationGetResult(binder->ops[i], 0));
+    hmput(readers, global, count);
+  }
+  for (ptrdiff_t i = 0; i < arrlen(binder->parameters); ++i)
+    binder->wanted[binder->parameters[i].wanted].isReadTwice |=
+        hmget(readers, binder->parameters[i].owner) > 1;
+  hmfree(readers);
+}
+
 void findParameters(Binder *binder) {
   for (ptrdiff_t i = 0; i < arrlen(binder->ops); ++i) {
     MlirOperation op = binder->ops[i];
     if (opIsExternGlobal(op)) {
       findGlobal(binder, op);
+    } else if (externConstantName(op).length) {
+      findConstant(binder, op);
     } else if (!opIsFunctionLike(op)) {
       MlirNamedAttribute *resources = findStrippedResources(op);
       for (ptrdiff_t r = 0; r < arrlen(resources); ++r)
@@ -120,4 +158,6 @@ void findParameters(Binder *binder) {
       findArguments(binder, op);
     }
   }
+  if (modelHasInitializers())
+    findGlobalsReadTwice(binder);
 }

@@ -9,13 +9,13 @@
 #include "passes/transforms/bind/match.h"
 #include "passes/transforms/bind/signatures.h"
 
-/// A weight that needs a value: an extern global, a function argument or a stripped resource.
+/// A weight that needs a value: an extern global or constant, an argument or a stripped resource.
 typedef struct {
   /// The global, the function, or the op that has the resource.
   MlirOperation owner;
   /// Null for the others.
   MlirValue argument;
-  /// The name of the attribute, if `owner` is an op whose resource is to be replaced in place.
+  /// The name of the attribute, if `owner` is an op whose value is to be replaced in place.
   MlirIdentifier attributeName;
   /// Its number among the binder's `wanted`.
   ptrdiff_t wanted;
@@ -78,9 +78,6 @@ MUST_USE Status matchParameters(Binder *binder);
 /// For a run that has nothing to bind. That is a mistake, unless the store or the module is empty,
 /// or these parameters have been bound before.
 MUST_USE Status checkUnused(const Binder *binder);
-
-/// A foreign parameter that the store lacks is left to its own tool.
-MUST_USE Status checkNoneIsForeign(const Binder *binder);
 
 /// The value of BOUND_ATTRIBUTE for this run's parameters. It has no folder, so that any spelling
 /// of a path gives the same.

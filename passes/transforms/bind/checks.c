@@ -10,34 +10,6 @@
 #define HOW_TO_NAME_WEIGHTS                                                                        \
   "name the weights with param-names=, with prerun.param or as #ml_program.extern globals"
 
-/// Whether the store has the parameter. Its key is the last of the strings in <"scope"::"key">.
-static bool storeHasForeignKey(PrerunParameterStore store, MlirAttribute parameter) {
-  char *text = attributeToText(parameter), *scope = strstr(text, "\"::\"");
-  const char *quote = strchr(scope ? scope + 1 : text, '"');
-  PrerunTensor unused;
-  bool hasKey =
-      quote && prerunParameterStoreLookup(
-                   store, mlirStringRefCreate(quote + 1, strcspn(quote + 1, "\"")), &unused);
-  free(text);
-  return hasKey;
-}
-
-static Status refuseForeign(MlirOperation op, const char *consequence) {
-  char *text = attributeToText(foreignParameterOf(op));
-  errorAt(mlirOperationGetLocation(op), "%s is another tool's parameter, %s", text, consequence);
-  free(text);
-  return STATUS_ERROR;
-}
-
-Status checkNoneIsForeign(const Binder *binder) {
-  for (ptrdiff_t i = 0; i < arrlen(binder->ops); ++i) {
-    MlirAttribute foreign = foreignParameterOf(binder->ops[i]);
-    if (!mlirAttributeIsNull(foreign) && storeHasForeignKey(binder->session->parameters, foreign))
-      return refuseForeign(binder->ops[i], "which Prerun cannot bind; " HOW_TO_NAME_WEIGHTS);
-  }
-  return STATUS_OK;
-}
-
 MlirAttribute boundMark(const Session *session) {
   const StoreSource *sources = storeSources(session->parameters);
   TextBuilder names;
@@ -144,14 +116,18 @@ Status checkNoExterns(Session *session) {
   Status status = STATUS_OK;
   for (ptrdiff_t i = 0; isOk(status) && i < arrlen(binder.ops); ++i) {
     MlirOperation op = binder.ops[i];
-    if (opIsExternGlobal(op) && !leavesMissing && isReferenced(&binder, op))
-      status =
-          errorAt(mlirOperationGetLocation(op),
-                  "parameter '%.*s' has no value, so the export would lack it; give parameters=",
-                  REF_ARGS(globalKey(op)));
-    else if (!mlirAttributeIsNull(foreignParameterOf(op)) &&
-             (isReferenced(&binder, op) || opIsUsed(op)))
-      status = refuseForeign(op, "so the export would lack it");
+    MlirStringRef name = opIsExternGlobal(op) ? globalKey(op) : externConstantName(op);
+    MlirAttribute foreign = foreignParameterOf(op);
+    if (((!name.length || leavesMissing) && !foreign.ptr) ||
+        !(isReferenced(&binder, op) || opIsUsed(op)))
+      continue;
+    MlirLocation location = mlirOperationGetLocation(op);
+    char *text = foreign.ptr ? attributeToText(foreign) : NULL;
+    status = text ? errorAt(location, "%s is another tool's parameter, so the export would lack it", text)
+                  : errorAt(location,
+                            "parameter '%.*s' has no value, so the export would lack it; give parameters=",
+                            REF_ARGS(name));
+    free(text);
   }
   binderDestroy(&binder);
   return status;

@@ -28,6 +28,8 @@ static Status checkMark(MlirNamedAttribute mark, Place place, MlirLocation locat
   MlirAttribute value = mark.attribute;
   if (!hasOurPrefix(name) || (place == ON_OP && isLeftByPass(name)))
     return STATUS_OK;
+  if (place == ON_ARGUMENT && refEquals(name, PREPARED_ARGUMENT_ATTRIBUTE))
+    return STATUS_OK;
   bool isConst = refEquals(name, CONST_ARGUMENT_ATTRIBUTE);
   if (!isConst && !refEquals(name, PARAMETER_ARGUMENT_ATTRIBUTE))
     return errorAt(location, "unknown attribute %.*s: a function's argument takes %s or %s",

@@ -1,5 +1,6 @@
 #include "passes/transforms/bind/match.h"
 
+#include "capi/parameters/paths.h"
 #include "passes/transforms/bind/rename.h"
 #include "passes/transforms/bind/resource_keys.h"
 
@@ -385,6 +386,40 @@ static void startSearches(Matcher *matcher, const RenameRules *rules, char **ren
   }
 }
 
+/// The position of the only stored tensor that fits `type`, or -1.
+static ptrdiff_t findOnlyFit(PrerunParameterStore store, MlirType type) {
+  ptrdiff_t found = -1, count = 0;
+  for (ptrdiff_t p = 0; p < prerunParameterStoreGetNumParameters(store); ++p)
+    if (storeFit(store, p, type)) {
+      found = p;
+      ++count;
+    }
+  return count == 1 ? found : -1;
+}
+
+/// iree-turbine calls a tied table by the head's name alone, which is the name that Transformers
+/// leaves out of a checkpoint. So a head that is read twice, and is all that is missing, is the one
+/// tensor of its shape, if nothing else has taken that.
+static void matchTiedHead(Matcher *matcher) {
+  Matching *result = &matcher->result;
+  ptrdiff_t head = -1, numFound = 0;
+  for (ptrdiff_t i = 0; i < matcher->count; ++i) {
+    bool isMissing = !result->matches[i].kind && !matcher->wanted[i].isOptional;
+    if (isMissing && head >= 0)
+      return;
+    head = isMissing ? i : head;
+    numFound += result->matches[i].kind != MATCH_NONE;
+  }
+  if (head < 0 || !numFound || !matcher->wanted[head].isReadTwice || matcher->searches[head].rule ||
+      !pathEndsWith(matcher->wanted[head].name, "lm_head.weight"))
+    return;
+  ptrdiff_t position = findOnlyFit(matcher->store, matcher->wanted[head].type);
+  if (position < 0 || result->isUsed[position])
+    return;
+  result->matches[head] = (Match){MATCH_TIED, position};
+  result->isUsed[position] = true;
+}
+
 Matching matchNames(PrerunParameterStore store, const WantedTensor *wanted, const char *rename) {
   size_t count = arrlenu(wanted);
   Matcher matcher = {.store = store,
@@ -404,6 +439,7 @@ Matching matchNames(PrerunParameterStore store, const WantedTensor *wanted, cons
     startSearches(&matcher, &rules, renamed);
     for (ptrdiff_t s = 0; s < arrlen(matcher.sources); ++s)
       matchSource(&matcher, s);
+    matchTiedHead(&matcher);
     checkRules(&matcher, &rules);
   }
   for (size_t i = 0; i < count; ++i)

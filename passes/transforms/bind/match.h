@@ -19,6 +19,8 @@ typedef struct {
   /// global that holds the resource, or null.
   bool isResourceKey;
   char *symbol;
+  /// Whether several ops read it, as they do tied weights that an exporter has given one name.
+  bool isReadTwice;
 } WantedTensor;
 
 typedef enum {

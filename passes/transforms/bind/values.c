@@ -7,6 +7,7 @@
 #include "capi/parameters/writer.h"
 #include "passes/ops/interpreter/stored_floats.h"
 #include "passes/ops/literal.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
 #include "passes/transforms/bind/resource_keys.h"
 
@@ -61,8 +62,12 @@ static MlirValue valueOf(const ModelParameter *parameter) {
              : parameter->argument;
 }
 
-static bool isWithinReachOfExport(const ModelParameter *parameter) {
+static bool isWithinReachOfExport(Binder *binder, const ModelParameter *parameter) {
   MlirOperation around = mlirOperationGetParentOperation(parameter->owner);
+  // A function that others refer to may be unable to take the export as an argument.
+  if (!typeMayBeExtern(parameter->type) || (parameter->argument.ptr && opTableModelDialect() &&
+                                            isReferenced(binder, parameter->owner)))
+    return false;
   if (!parameter->attributeName.ptr)
     return opIsModule(around);
   while (!bridgeOpIsSymbolTable(around))
@@ -89,7 +94,7 @@ Status fetchValue(Binder *binder, ModelParameter *parameter) {
   bool mayBeResource =
       !isVector && isLargeTensor(type) &&
       (mlirValueIsNull(valueOf(parameter)) || !valueMustBeLiteral(valueOf(parameter)));
-  parameter->awaitsExport = mayBeResource && isWithinReachOfExport(parameter) &&
+  parameter->awaitsExport = mayBeResource && isWithinReachOfExport(binder, parameter) &&
                             isExporting(&session->options) && writerAcceptsType(type) &&
                             keepsElements;
   bool isLiteral = !parameter->awaitsExport && !(mayBeResource && lowersAsResource(type));

@@ -3,6 +3,7 @@
 #include "passes/analysis/call_graph.h"
 #include "passes/analysis/symbol_uses.h"
 #include "passes/ops/func/function.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/plan/copies.h"
 
 typedef struct {
@@ -30,6 +31,12 @@ typedef struct {
     MlirValue *value;
   } *operands;
 } ArgumentPassing;
+
+bool exportsArguments(const Session *session) {
+  ExportForm form = session->options.exportAs;
+  return isExporting(&session->options) &&
+         (form ? form == EXPORT_AS_ARGUMENTS : opTableModelDialect() && !modelUsesGlobals());
+}
 
 static int compareByKey(const void *first, const void *second) {
   const LoadedGlobal *a = first, *b = second;
@@ -91,12 +98,39 @@ static MlirValue argumentFor(ArgumentPassing *passing, MlirOperation user) {
   return arrlast(passing->added[callGraphFind(&passing->graph, isolatedOpAround(user))].arguments);
 }
 
+/// The dialect's own type, if nothing is done with the loads but to convert them to that.
+static MlirType typeOfArgument(const LoadedGlobal *global) {
+  MlirType own = {NULL};
+  for (ptrdiff_t i = 0; i < arrlen(global->loads); ++i)
+    FOR_EACH_USE (use, mlirOperationGetResult(global->loads[i], 0)) {
+      MlirOperation user = mlirOpOperandGetOwner(use);
+      if (!opHas(user, TRAIT_BRIDGES) || mlirOperationGetNumResults(user) != 1 ||
+          (own.ptr && !mlirTypeEqual(own, resultType(user, 0))))
+        return globalType(global->key);
+      own = resultType(user, 0);
+    }
+  return own.ptr ? own : globalType(global->key);
+}
+
+static void replaceLoad(MlirOperation load, MlirValue argument) {
+  MlirValue loaded = mlirOperationGetResult(load, 0);
+  while (!mlirTypeEqual(mlirValueGetType(loaded), mlirValueGetType(argument)) &&
+         valueIsUsed(loaded)) {
+    MlirOperation bridge = mlirOpOperandGetOwner(mlirValueGetFirstUse(loaded));
+    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(bridge, 0), argument);
+    mlirOperationDestroy(bridge);
+  }
+  mlirValueReplaceAllUsesOfWith(loaded, argument);
+  mlirOperationDestroy(load);
+}
+
 static void passGlobal(ArgumentPassing *passing, const LoadedGlobal *global, const int *functions) {
+  MlirType type = typeOfArgument(global);
   for (ptrdiff_t i = 0; i < arrlen(functions); ++i) {
     MlirBlock entry = opBlock(passing->graph.nodes[functions[i]].key, 0);
     arrput(passing->added[functions[i]].globals, global->key);
     arrput(passing->added[functions[i]].arguments,
-           mlirBlockAddArgument(entry, globalType(global->key),
+           mlirBlockAddArgument(entry, type,
                                 mlirOperationGetLocation(global->key)));
   }
   for (ptrdiff_t i = 0; i < arrlen(functions); ++i) {
@@ -107,11 +141,8 @@ static void passGlobal(ArgumentPassing *passing, const LoadedGlobal *global, con
       hmput(passing->operands, calls[j], operands);
     }
   }
-  for (ptrdiff_t i = 0; i < arrlen(global->loads); ++i) {
-    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(global->loads[i], 0),
-                                  argumentFor(passing, global->loads[i]));
-    mlirOperationDestroy(global->loads[i]);
-  }
+  for (ptrdiff_t i = 0; i < arrlen(global->loads); ++i)
+    replaceLoad(global->loads[i], argumentFor(passing, global->loads[i]));
 }
 
 /// Sets the op's `arg_attrs` to its first `count`, and then those of the stb_ds array `added`.
@@ -132,23 +163,14 @@ static void updateSignature(MlirOperation function, const AddedArguments *added)
   MlirAttribute *attributes = NULL;
   for (ptrdiff_t i = 0; i < arrlen(added->globals); ++i) {
     MlirNamedAttribute marks[] = {
-        namedAttribute("bufferization.writable", mlirBoolAttrGet(context, false)),
         namedAttribute(PARAMETER_ARGUMENT_ATTRIBUTE,
-                       mlirStringAttrGet(context, globalKey(added->globals[i])))};
-    arrput(attributes, mlirDictionaryAttrGet(context, COUNT_OF(marks), marks));
+                       mlirStringAttrGet(context, globalKey(added->globals[i]))),
+        namedAttribute("bufferization.writable", mlirBoolAttrGet(context, false))};
+    arrput(attributes, mlirDictionaryAttrGet(context, modelHasValueSemantics() ? 1 : 2, marks));
   }
   MlirType before = functionSignature(function);
   extendArgumentAttributes(function, mlirFunctionTypeGetNumInputs(before), attributes);
-  intptr_t numInputs = mlirBlockGetNumArguments(opBlock(function, 0));
-  intptr_t numResults = mlirFunctionTypeGetNumResults(before);
-  MlirType *types = allocate((size_t)(numInputs + numResults), sizeof(MlirType));
-  for (intptr_t i = 0; i < numInputs; ++i)
-    types[i] = mlirValueGetType(mlirBlockGetArgument(opBlock(function, 0), i));
-  for (intptr_t i = 0; i < numResults; ++i)
-    types[numInputs + i] = mlirFunctionTypeGetResult(before, i);
-  MlirType after = mlirFunctionTypeGet(context, numInputs, types, numResults, types + numInputs);
-  mlirOperationSetAttributeByName(function, ref("function_type"), mlirTypeAttrGet(after));
-  free(types);
+  functionFollowBody(function);
   arrfree(attributes);
 }
 

@@ -18,6 +18,8 @@ typedef struct {
   MlirOperation op;
   MlirAttribute attribute;
   MlirStringRef name;
+  /// The parameter that its data came from, or empty.
+  MlirStringRef source;
   /// Whether it is a global that nothing but loads refers to, so that another can take its place.
   bool isReplaceable;
 } Holder;
@@ -31,6 +33,7 @@ struct Export {
   Session *session;
   Engine *engine;
   DeadCode *dead;
+  ExportPlaces *places;
   Names names;
   /// stb_ds maps: the names that several symbols have, in different modules; and for an overlay the
   /// names in the inputs, each with whether a new global may still take it.
@@ -63,28 +66,10 @@ struct Export {
     MlirOperation key;
     MlirOperation value;
   } *lastAdded;
-  /// The value of an extern global of each type, which is slow to make.
-  struct {
-    MlirType key;
-    MlirAttribute value;
-  } *externs;
 };
 
-/// The module whose symbols `op` sees, or null if that is another kind of symbol table.
-static MlirOperation moduleAround(MlirOperation op) {
-  do
-    op = mlirOperationGetParentOperation(op);
-  while (!mlirOperationIsNull(op) && !bridgeOpIsSymbolTable(op));
-  return opIsModule(op) ? op : (MlirOperation){NULL};
-}
-
-bool canExport(MlirOperation op, MlirType type) {
-  return isLargeTensor(type) && mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type)) &&
-         writerAcceptsType(type) && !mlirOperationIsNull(moduleAround(op));
-}
-
 /// Whether the attribute has all its elements at hand, and they are worth a place in the file.
-static bool holdsExportableData(MlirOperation op, MlirAttribute attribute) {
+static bool holdsExportableData(Export *export, MlirOperation op, MlirAttribute attribute) {
   MlirStringRef blob;
   if (mlirAttributeIsNull(attribute))
     return false;
@@ -93,7 +78,7 @@ static bool holdsExportableData(MlirOperation op, MlirAttribute attribute) {
           ? !mlirDenseElementsAttrIsSplat(attribute)
           : mlirAttributeIsADenseResourceElements(attribute) &&
                 (bridgeResourceGetBytes(attribute, &blob) || resourceIsDeferred(attribute));
-  return hasData && canExport(op, mlirAttributeGetType(attribute));
+  return hasData && canExport(export->places, op, mlirAttributeGetType(attribute));
 }
 
 static MlirIdentifier identifierOf(const Export *export, MlirStringRef name) {
@@ -107,11 +92,15 @@ static MlirWalkResult findHolders(MlirOperation op, void *userData) {
   bool mayBeSymbol = isGlobal || (!mlirOperationIsNull(parent) && bridgeOpIsSymbolTable(parent));
   if (mayBeSymbol && !namesTake(&export->names, symbolName(op)))
     hmput(export->repeatedNames, identifierOf(export, symbolName(op)), true);
+  // A new global has its key as its symbol, so both kinds of names are in one space.
+  MlirStringRef key = isGlobal ? globalKey(op) : externConstantName(op);
+  if (key.length && !mlirStringRefEqual(key, symbolName(op)) && !namesTake(&export->names, key))
+    hmput(export->repeatedNames, identifierOf(export, key), true);
   if ((!isGlobal && !opIsWeightConstant(op)) || deadCodeContains(export->dead, op))
     return MlirWalkResultAdvance;
-  Holder holder = isGlobal ? (Holder){op, globalValue(op), .name = globalKey(op)}
-                           : (Holder){op, .attribute = bridgeOpGetConstantValue(op)};
-  if (!holdsExportableData(op, holder.attribute) ||
+  Holder holder = isGlobal ? (Holder){op, globalValue(op), .name = key, .source = key}
+                           : (Holder){op, .attribute = opConstantValue(op)};
+  if (!holdsExportableData(export, op, holder.attribute) ||
       (isGlobal ? !writerAcceptsName(holder.name)
                 : valueMustBeLiteral(mlirOperationGetResult(op, 0))))
     export->inlineHash += hashOfAttribute(holder.attribute);
@@ -291,7 +280,7 @@ static Status addConstant(Export *export, Holder *constant) {
   TRY(shareLastTensor(export, &constant->name));
   if (constant->name.length)
     return STATUS_OK;
-  MlirStringRef wanted = nameOfAttribute(export->session, constant->attribute), stored;
+  MlirStringRef wanted = constant->source, stored;
   TRY(findInBase(export, wanted, &stored));
   if (!leaveToBase(export, stored))
     arrlast(export->tensors).name = takeName(export, wanted, "constant");
@@ -302,6 +291,7 @@ static Status addConstant(Export *export, Holder *constant) {
 static Status addConstants(Export *export) {
   for (ptrdiff_t i = 0; i < arrlen(export->constants); ++i) {
     Holder *constant = &export->constants[i];
+    constant->source = nameOfAttribute(export->session, constant->attribute);
     constant->name = hmget(export->written, constant->attribute);
     if (constant->name.length)
       continue;
@@ -341,7 +331,6 @@ static void exportDestroy(Export *export) {
   hmfree(export->replaced);
   hmfree(export->loadable);
   hmfree(export->lastAdded);
-  hmfree(export->externs);
   namesDestroy(&export->names);
   free(export->fingerprint);
   free(export);
@@ -362,11 +351,11 @@ static Status gatherAndWrite(Export *export, Result *results) {
   return writeExportedTensors(session, export->engine, export->tensors, export->fingerprint);
 }
 
-Status exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *results,
+Status exportWrite(Session *session, Engine *engine, DeadCode *dead, ExportPlaces *places, Result *results,
                    Export **written) {
   Export *export = allocate(1, sizeof(Export));
   *export = (Export){
-      .session = session, .engine = engine, .dead = dead, .names.context = engine->context};
+      .session = session, .engine = engine, .dead = dead, .places = places, .names.context = engine->context};
   Status status = gatherAndWrite(export, results);
   if (isOk(status))
     *written = export;
@@ -379,46 +368,47 @@ Status exportWrite(Session *session, Engine *engine, DeadCode *dead, Result *res
                  "there is not enough memory to write '%s'", *path ? path : "the export");
 }
 
-static void makeExtern(Export *export, MlirOperation global) {
-  MlirType type = globalType(global);
-  if (hmgeti(export->externs, type) < 0)
-    hmput(export->externs, type, createExternValue(global));
-  globalSetValue(global, hmget(export->externs, type));
-}
-
-MlirValue exportInsertLoad(Export *export, MlirOperation anchor, MlirLocation location,
-                           MlirStringRef name, MlirType type) {
-  GlobalKey key = keyOf(anchor, name);
+/// `tensor` gives the name and the source, and `type` is that of its data.
+static MlirValue insertLoad(Export *export, MlirValue place, const Holder *tensor, MlirType type) {
+  MlirOperation anchor = definingOp(place);
+  MlirLocation location = mlirOperationGetLocation(anchor);
+  GlobalKey key = keyOf(anchor, tensor->name);
   if (hmgeti(export->loadable, key) < 0) {
-    MlirOperation global = createGlobal(location, name, type, false);
-    makeExtern(export, global);
+    MlirOperation global =
+        createGlobal(location, tensor->name, globalTypeFor(type, mlirValueGetType(place)), false);
+    globalMakeExtern(global, tensor->source);
     mlirBlockInsertOwnedOperationAfter(opBlock(key.module, 0), hmget(export->lastAdded, key.module),
                                        global);
     hmput(export->lastAdded, key.module, global);
     hmput(export->loadable, key, global);
   }
-  return emitLoad(anchor, location, hmget(export->loadable, key));
+  return insertCasts(anchor, location, emitLoad(anchor, location, hmget(export->loadable, key)),
+                     mlirValueGetType(place));
 }
 
-static void replaceByLoad(Export *export, MlirOperation op, MlirStringRef name, MlirType type) {
-  MlirLocation location = mlirOperationGetLocation(op);
-  MlirValue before = mlirOperationGetResult(op, 0);
-  MlirValue load = exportInsertLoad(export, op, location, name, type);
-  mlirValueReplaceAllUsesOfWith(before, insertCasts(op, location, load, mlirValueGetType(before)));
-  mlirOperationDestroy(op);
+MlirValue exportInsertLoad(Export *export, MlirValue place, const Result *result) {
+  return insertLoad(export, place, &(Holder){.name = result->name, .source = result->source},
+                    result->type);
+}
+
+static void replaceByLoad(Export *export, const Holder *holder, MlirType type) {
+  MlirValue before = mlirOperationGetResult(holder->op, 0);
+  mlirValueReplaceAllUsesOfWith(before, insertLoad(export, before, holder, type));
+  mlirOperationDestroy(holder->op);
 }
 
 static void replaceGlobals(Export *export) {
   Holder *loads = NULL;
   BridgeSymbolCache *symbols = bridgeSymbolCacheCreate();
   FOR_EACH_NESTED_OP (op, export->session->module) {
-    MlirStringRef name = hmget(export->replaced, loadedImmutableGlobal(op, symbols));
+    MlirOperation global = loadedImmutableGlobal(op, symbols);
+    MlirStringRef name = hmget(export->replaced, global);
     if (name.length)
-      arrput(loads, ((Holder){op, .name = name}));
+      arrput(loads, ((Holder){op, .name = name, .source = globalKey(global)}));
   }
   bridgeSymbolCacheDestroy(symbols);
   for (ptrdiff_t i = 0; i < arrlen(loads); ++i)
-    replaceByLoad(export, loads[i].op, loads[i].name, resultType(loads[i].op, 0));
+    replaceByLoad(export, &loads[i], resultType(loads[i].op, 0));
   for (ptrdiff_t i = 0; i < hmlen(export->replaced); ++i)
     mlirOperationDestroy(export->replaced[i].key);
   arrfree(loads);
@@ -426,12 +416,12 @@ static void replaceGlobals(Export *export) {
 
 void exportFinish(Export *export) {
   for (ptrdiff_t i = 0; i < arrlen(export->globals); ++i)
-    makeExtern(export, export->globals[i].op);
+    globalMakeExtern(export->globals[i].op, export->globals[i].source);
   if (export->replaced)
     replaceGlobals(export);
   for (ptrdiff_t i = 0; i < arrlen(export->constants); ++i) {
     const Holder *constant = &export->constants[i];
-    replaceByLoad(export, constant->op, constant->name, mlirAttributeGetType(constant->attribute));
+    replaceByLoad(export, constant, mlirAttributeGetType(constant->attribute));
   }
   if (export->tensors)
     setFingerprint(export->session->module, export->fingerprint);

@@ -21,6 +21,7 @@ typedef struct {
   WorkGraph graph;
   Result *results;
   DeadCode dead;
+  ExportPlaces places;
   /// Null unless it exports.
   Export *export;
   /// Whether it folds only small values, ahead of the fold proper.
@@ -50,7 +51,7 @@ static void planAndReserve(Fold *fold) {
   do {
     destroyResults(fold);
     planStorage(&fold->graph, fold->session->options.maxGrowth);
-    status = reserveResults(fold->session, &fold->graph, fold->evaluator, &fold->results);
+    status = reserveResults(fold->session, &fold->graph, fold->evaluator, &fold->places, &fold->results);
   } while (status.code == CODE_RETRY);
 }
 
@@ -115,10 +116,7 @@ static void replacePlaces(Fold *fold, const Result *result) {
     MlirLocation location = mlirOperationGetLocation(op);
     MlirType type = mlirValueGetType(place);
     MlirValue constant =
-        isExported
-            ? insertCasts(op, location,
-                          exportInsertLoad(fold->export, op, location, result->name, result->type),
-                          type)
+        isExported ? exportInsertLoad(fold->export, place, result)
             : insertLiteral(op, location, attribute, type, isForFrontEnd(place));
     markNewConstant(constant);
     mlirValueReplaceAllUsesOfWith(place, hideCastFromLoops(constant, place));
@@ -152,7 +150,7 @@ static Status runFold(Fold *fold, Checking checking) {
   nameResults(fold);
   TRY(computeResults(engine, fold->results));
   if (isExporting(&session->options) && !fold->isForSizes)
-    TRY(exportWrite(session, engine, &fold->dead, fold->results, &fold->export));
+    TRY(exportWrite(session, engine, &fold->dead, &fold->places, fold->results, &fold->export));
   if (session->report)
     describeInReport(fold);
 
@@ -176,7 +174,9 @@ static Status attemptFold(Fold *fold, Checking checking) {
   fold->graph = workGraphCreate(analyses.constants, fold->symbols);
   analyses.constants = (Constants){0};
   fold->dead = (DeadCode){.module = session->module, .symbols = fold->symbols};
+  fold->places = exportPlacesCreate(session, fold->symbols);
   Status status = runFold(fold, checking);
+  exportPlacesDestroy(&fold->places);
   destroyResults(fold);
   deadCodeDestroy(&fold->dead);
   workGraphDestroy(&fold->graph);

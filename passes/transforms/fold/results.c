@@ -10,9 +10,8 @@
 #include "passes/plan/evaluate.h"
 #include "passes/plan/names.h"
 #include "passes/plan/progress.h"
-#include "passes/transforms/fold/export.h"
 
-static Form chooseForm(const Session *session, const WorkGraph *graph, const Result *result) {
+static Form chooseForm(const Session *session, const WorkGraph *graph, ExportPlaces *places, const Result *result) {
   if (valueIsSplat(result->value) || !isLargeTensor(result->type))
     return FORM_INLINE;
   bool isExported = isExporting(&session->options);
@@ -22,7 +21,7 @@ static Form chooseForm(const Session *session, const WorkGraph *graph, const Res
     if (valueMustBeLiteral(place) || (mlirTypeIsAIndex(elementTypeOf(result->type)) &&
                                       bridgeOpGetIndexBitwidth(definingOp(place)) != 64))
       return FORM_INLINE;
-    isExported = isExported && canExport(definingOp(place), result->type);
+    isExported = isExported && canExport(places, definingOp(place), result->type);
   }
   return isExported ? FORM_EXPORTED : lowersAsResource(result->type) ? FORM_RESOURCE : FORM_INLINE;
 }
@@ -62,8 +61,8 @@ static Status checkConstantOp(Engine *engine, MlirAttribute attribute, MlirType 
   return STATUS_OK;
 }
 
-static Status reserveResult(Session *session, const WorkGraph *graph, Evaluator *evaluator,
-                            Result *result) {
+static Status reserveResult(Session *session, const WorkGraph *graph, Evaluator *evaluator, ExportPlaces *places,
+ Result *result) {
   Engine *engine = evaluatorEngine(evaluator);
   assert(arrlen(result->places) && graph->values[result->places[0]].isStored);
   MlirValue first = graph->constants.values[result->places[0]].value;
@@ -77,12 +76,12 @@ static Status reserveResult(Session *session, const WorkGraph *graph, Evaluator 
   result->type = literalType(mlirValueGetType(first), value->shape.rank, value->shape.extents);
   if (opIsFrontEnd(definingOp(first)) && mlirTypeIsATensor(result->type))
     result->type = withElementType(result->type, tosaStoredTypeOf(mlirValueGetType(first)));
-  result->form = chooseForm(session, graph, result);
+  result->form = chooseForm(session, graph, places, result);
   TRY(engineStatus(engine, valueRequireInitialised(engine, value)));
   return reserveMemory(session, engine, result);
 }
 
-Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, Result **results) {
+Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, ExportPlaces *places, Result **results) {
   // Per original value: one more than the position of its result.
   int *numbers = allocate((size_t)graph->numValues, sizeof(int));
   bool *wanted = allocate((size_t)graph->numValues, sizeof(bool));
@@ -104,7 +103,7 @@ Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, 
   bool reservedAll = true, sawUninitialised = false;
   int64_t leastRefusedBytes = INT64_MAX;
   for (ptrdiff_t i = 0; i < arrlen(*results); ++i) {
-    Status status = reserveResult(session, graph, evaluator, &(*results)[i]);
+    Status status = reserveResult(session, graph, evaluator, places, &(*results)[i]);
     if (isOk(status))
       continue;
     int original = graph->values[(*results)[i].places[0]].original;
@@ -127,14 +126,14 @@ Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, 
   return reservedAll ? STATUS_OK : STATUS_RETRY;
 }
 
-MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols,
-                          const Result *result) {
+MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols, Result *result) {
   int place = result->places[0], source = graph->values[place].mainSource;
   MlirStringRef stem = ref("");
   ParameterSource found;
   if (source >= 0 && valueFindSource(graph->constants.values[source].value, symbols, &found))
     stem =
         mlirOperationIsNull(found.global) ? nameOfAttribute(session, found.attribute) : found.name;
+  result->source = stem;
   char *op = refToText(opName(definingOp(graph->constants.values[place].value)));
   const char *dot = strrchr(op, '.');
   char *text =

@@ -6,6 +6,7 @@
 #include "passes/ops/interpreter/evaluator.h"
 #include "passes/plan/session.h"
 #include "passes/plan/work_graph.h"
+#include "passes/transforms/fold/export_places.h"
 
 typedef enum { FORM_INLINE, FORM_RESOURCE, FORM_EXPORTED } Form;
 
@@ -17,7 +18,8 @@ typedef struct {
   /// Of its attribute or global.
   MlirType type;
   Form form;
-  MlirStringRef name;
+  /// Its own name, and that of the parameter that gave most of its data, which may be empty.
+  MlirStringRef name, source;
   /// For all but exported values and splats: the memory of its elements, which may be a source's.
   Buffer *buffer;
   char *data;
@@ -26,12 +28,12 @@ typedef struct {
 
 /// Makes a Result, with its memory, of each stored value of the graph, as an stb_ds array. Where it
 /// cannot, it sets the value's reason and asks for a retry, with a new plan.
-MUST_USE Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator,
+MUST_USE Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, ExportPlaces *places,
                                Result **results);
 
-/// A name that tells where the result came from. The text lives as long as the context.
+/// Sets `source`, and gives a name that tells it. The text lives as long as the context.
 MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols,
-                          const Result *result);
+                          Result *result);
 
 /// Computes the elements of all results that are not exported. It may ask for a retry.
 MUST_USE Status computeResults(Engine *engine, Result *results);

@@ -9,7 +9,8 @@
 #include "mlir-c/Dialect/MLProgram.h"
 #include "mlir-c/Dialect/SCF.h"
 #include "mlir-c/Dialect/Tensor.h"
-#include "passes/ops/func/function.h"
+#include "passes/ops/literal.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/plan/copies.h"
 #include "passes/plan/dead_code.h"
 #include "passes/plan/evaluate.h"
@@ -17,14 +18,19 @@
 #include "passes/plan/plan.h"
 #include "passes/plan/report_steps.h"
 #include "passes/transforms/hoist/globals.h"
+#include "passes/transforms/hoist/initializer.h"
 #include "passes/transforms/hoist/pre_run.h"
+#include "passes/transforms/hoist/prepared.h"
 
-/// What one function gains. Both ops are null if nothing is hoisted from it.
+/// What one function gains. Both ops are null if nothing is hoisted from it, and the flag unless
+/// its target is HOIST_TO_GLOBALS.
 typedef struct {
   bool isWanted;
   /// Its stored values, as an stb_ds array.
   int *stored;
   MlirOperation preRun, flag;
+  /// For HOIST_TO_RESULTS: the values of `preRun` that the function's new arguments take.
+  MlirValue *prepared;
 } Addition;
 
 typedef struct {
@@ -101,14 +107,16 @@ static MlirStringRef takeName(Hoist *hoist, MlirOperation symbol, const char *su
 static void addPreRuns(Hoist *hoist) {
   const HoistFunction *functions = hoist->functions;
   MlirType bit = mlirIntegerTypeGet(hoist->names.context, 1);
-  FOR_EACH_NESTED_OP_SKIPPING (op, hoist->session->module, opIsFuncFunction(op))
+  FOR_EACH_NESTED_OP_SKIPPING (op, hoist->session->module, opIsHoistFunction(op))
     namesTake(&hoist->names, symbolName(op));
   for (int f = 0; f < arrlen(functions); ++f) {
     Addition *addition = &hoist->additions[f];
     if (!addition->isWanted)
       continue;
     addition->preRun = insertPreRun(&functions[f], takeName(hoist, functions[f].op, "_pre_run"));
-    addition->flag = insertGlobal(addition->preRun, mlirOperationGetLocation(functions[f].op),
+    markHoisted(functions[f].op);
+    if (functions[f].target == HOIST_TO_GLOBALS)
+      addition->flag = insertGlobal(addition->preRun, mlirOperationGetLocation(functions[f].op),
                                   takeName(hoist, addition->preRun, ".due"), bit, true);
   }
   // New weights make a callee's values stale. This comes first, as a step may call it.
@@ -117,17 +125,24 @@ static void addPreRuns(Hoist *hoist) {
       setFlag(hoist->additions[functions[f].feeder].preRun, hoist->additions[f].flag, true);
 }
 
-static MlirOperation globalFor(Hoist *hoist, MlirOperation preRun, int v) {
-  const ConstantValue *value = &hoist->graph.constants.values[v];
+static void reportStored(Hoist *hoist, int v, MlirStringRef name) {
+  if (hoist->entries)
+    reportAddGlobal(hoist->session->report, hoist->entries[hoist->graph.constants.values[v].step],
+                    name, bytesOf(&hoist->graph.values[v]));
+}
+
+static MlirOperation globalFor(Hoist *hoist, const Addition *addition, int v) {
+  MlirValue value = hoist->graph.constants.values[v].value;
+  MlirOperation preRun = addition->preRun;
   HoistedKey key = {mlirOperationGetParentOperation(preRun), hoist->graph.values[v].original};
   if (hmgeti(hoist->globals, key) < 0) {
     MlirStringRef name = takeName(hoist, preRun, ".value");
+    MlirLocation location = mlirValueGetLocation(value);
+    MlirType type = mlirValueGetType(value), own = globalTypeFor(builtinTypeOf(type), type);
     hmput(hoist->globals, key,
-          insertGlobal(preRun, mlirValueGetLocation(value->value), name,
-                       mlirValueGetType(value->value), 0));
-    if (hoist->entries)
-      reportAddGlobal(hoist->session->report, hoist->entries[value->step], name,
-                      bytesOf(&hoist->graph.values[v]));
+          addition->flag.ptr ? insertGlobal(preRun, location, name, type, 0)
+                             : insertBefore(preRun, createGlobal(location, name, own, false)));
+    reportStored(hoist, v, name);
   }
   return hmget(hoist->globals, key);
 }
@@ -139,7 +154,7 @@ static void passThroughGlobals(Hoist *hoist, const Addition *addition, MlirValue
     MlirValue place = hoist->graph.constants.values[v].value;
     MlirValue *copy = &copies[hoist->graph.values[v].original];
     MlirLocation location = mlirValueGetLocation(place);
-    MlirOperation global = globalFor(hoist, addition->preRun, v);
+    MlirOperation global = globalFor(hoist, addition, v);
     if (!mlirValueIsNull(*copy))
       insertGlobalStore(mlirBlockGetTerminator(opBlock(addition->preRun, 0)), location, global,
                         *copy);
@@ -148,6 +163,52 @@ static void passThroughGlobals(Hoist *hoist, const Addition *addition, MlirValue
                                           mlirValueGetType(place)));
     mlirValueReplaceAllUsesOfWith(place, arrlast(hoist->loads));
   }
+}
+
+/// As passThroughGlobals. A global that an earlier function's initializer sets is only loaded.
+static void passThroughInitializer(Hoist *hoist, const Addition *addition, const MlirValue *copies) {
+  MlirOperation *globals = NULL;
+  MlirValue *values = NULL;
+  for (ptrdiff_t i = 0; i < arrlen(addition->stored); ++i) {
+    int v = addition->stored[i];
+    ptrdiff_t numBefore = hmlen(hoist->globals);
+    MlirOperation global = globalFor(hoist, addition, v);
+    if (hmlen(hoist->globals) > numBefore) {
+      arrput(globals, global);
+      arrput(values, copies[hoist->graph.values[v].original]);
+    }
+    MlirValue place = hoist->graph.constants.values[v].value;
+    MlirLocation location = mlirValueGetLocation(place);
+    MlirOperation anchor = outermostInFunction(definingOp(place));
+    mlirValueReplaceAllUsesOfWith(place, insertCasts(anchor, location, emitLoad(anchor, location, global),
+                                                     mlirValueGetType(place)));
+  }
+  setResults(addition->preRun, values);
+  turnIntoInitializer(addition->preRun, globals);
+  arrfree(globals);
+  arrfree(values);
+}
+
+/// Gives the function a new argument for each distinct value.
+static void passThroughArguments(Hoist *hoist, MlirOperation function, Addition *addition,
+                                 const MlirValue *copies) {
+  struct {
+    int key;
+    MlirValue value;
+  } *arguments = NULL;
+  for (ptrdiff_t i = 0; i < arrlen(addition->stored); ++i) {
+    int v = addition->stored[i], original = hoist->graph.values[v].original;
+    MlirValue place = hoist->graph.constants.values[v].value;
+    if (hmgeti(arguments, original) < 0) {
+      hmput(arguments, original,
+            mlirBlockAddArgument(opBlock(function, 0), mlirValueGetType(place),
+                                 mlirValueGetLocation(place)));
+      arrput(addition->prepared, copies[original]);
+      reportStored(hoist, v, takeName(hoist, addition->preRun, ".value"));
+    }
+    mlirValueReplaceAllUsesOfWith(place, hmget(arguments, original));
+  }
+  hmfree(arguments);
 }
 
 static void eraseMovedSteps(Hoist *hoist) {
@@ -178,17 +239,29 @@ static void rewrite(Hoist *hoist) {
     if (!addition->isWanted)
       continue;
     copySteps(&hoist->graph, &functions[f], addition->preRun, hoist->symbols, copies);
-    collectValues(addition->preRun, &hoist->locals);
-    passThroughGlobals(hoist, addition, copies);
+    if (functions[f].target == HOIST_TO_RESULTS) {
+      passThroughArguments(hoist, functions[f].op, addition, copies);
+    } else if (functions[f].target == HOIST_TO_INITIALIZER) {
+      passThroughInitializer(hoist, addition, copies);
+    } else {
+      collectValues(addition->preRun, &hoist->locals);
+      passThroughGlobals(hoist, addition, copies);
+      setFlag(addition->preRun, addition->flag, false);
+      insertFirstCall(&functions[f], addition->preRun, addition->flag);
+      protectArguments(&hoist->graph, &functions[f], addition->preRun, &hoist->locals);
+    }
     arrfree(addition->stored);
-    setFlag(addition->preRun, addition->flag, false);
-    insertFirstCall(&functions[f], addition->preRun, addition->flag);
-    protectArguments(&hoist->graph, &functions[f], addition->preRun, &hoist->locals);
   }
   free(copies);
   copyWhereValuesEscape(hoist->session->module, hoist->loads, READ_ONLY_LOADS);
   copyWhereValuesEscape(hoist->session->module, hoist->locals, READ_ONLY_LOCALS);
   eraseMovedSteps(hoist);
+  for (int f = 0; f < arrlen(functions); ++f) {
+    Addition *addition = &hoist->additions[f];
+    if (addition->prepared)
+      takePreparedWeights(&functions[f], addition->preRun, &addition->prepared);
+    arrfree(addition->prepared);
+  }
 }
 
 Status hoistConstants(Session *session) {

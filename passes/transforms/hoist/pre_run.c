@@ -1,9 +1,11 @@
 #include "passes/transforms/hoist/pre_run.h"
 
+#include "capi/core/attribute_data.h"
 #include "passes/analysis/entry.h"
 #include "passes/analysis/purity.h"
 #include "passes/ops/emit.h"
 #include "passes/ops/literal.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
 #include "passes/ops/weights.h"
 #include "passes/transforms/hoist/globals.h"
@@ -14,6 +16,14 @@
 /// these.
 static bool isMarkOrWritable(MlirStringRef name) {
   return refStartsWith(name, "prerun.") || refEquals(name, WRITABLE_ATTRIBUTE);
+}
+
+/// A pure function is the only one left that takes the weights, so it keeps their names.
+static bool isConstMark(MlirStringRef name) { return refEquals(name, CONST_ARGUMENT_ATTRIBUTE); }
+
+/// StableHLO's portable form has no unit attribute.
+static MlirAttribute createMark(MlirContext context) {
+  return opTableModelDialect() ? mlirBoolAttrGet(context, true) : mlirUnitAttrGet(context);
 }
 
 /// A region of one block, which holds only a terminator.
@@ -35,10 +45,11 @@ MlirOperation insertPreRun(const HoistFunction *function, MlirStringRef name) {
   MlirAttribute *marks = NULL, no = mlirBoolAttrGet(context, false);
   for (ptrdiff_t i = 0; i < arrlen(function->arguments); ++i) {
     MlirValue argument = function->arguments[i];
-    MlirAttribute writable = valueIsTensor(argument) ? no : mlirAttributeGetNull();
+    bool isPure = function->target != HOIST_TO_GLOBALS;
+    MlirAttribute writable = !isPure && valueIsTensor(argument) ? no : mlirAttributeGetNull();
     arrput(types, mlirValueGetType(argument));
     arrput(marks, argumentAttributesWith(function->op, mlirBlockArgumentGetArgNumber(argument),
-                                         WRITABLE_ATTRIBUTE, writable, isMarkOrWritable));
+                                         WRITABLE_ATTRIBUTE, writable, isPure ? isConstMark : isMarkOrWritable));
     mlirBlockAddArgument(mlirRegionGetFirstBlock(body), types[i], mlirValueGetLocation(argument));
   }
   MlirNamedAttribute attributes[] = {
@@ -46,7 +57,7 @@ MlirOperation insertPreRun(const HoistFunction *function, MlirStringRef name) {
       namedAttribute("function_type",
                      mlirTypeAttrGet(mlirFunctionTypeGet(context, arrlen(types), types, 0, NULL))),
       namedAttribute("arg_attrs", mlirArrayAttrGet(context, arrlen(marks), marks)),
-      namedAttribute(RUNS_ONCE_ATTRIBUTE, mlirUnitAttrGet(context))};
+      namedAttribute(RUNS_ONCE_ATTRIBUTE, createMark(context))};
   MlirOperationState state = mlirOperationStateGet(ref("func.func"), location);
   mlirOperationStateAddAttributes(&state, COUNT_OF(attributes), attributes);
   mlirOperationStateAddOwnedRegions(&state, 1, &body);
@@ -64,8 +75,28 @@ static MlirOperation endOf(MlirOperation function) {
   return mlirBlockGetTerminator(opBlock(function, 0));
 }
 
+void setResults(MlirOperation preRun, const MlirValue *values) {
+  MlirType *types = NULL;
+  for (ptrdiff_t i = 0; i < arrlen(values); ++i)
+    arrput(types, mlirValueGetType(values[i]));
+  mlirOperationSetOperands(endOf(preRun), arrlen(values), values);
+  MlirType type = mlirFunctionTypeGet(mlirOperationGetContext(preRun), 0, NULL, arrlen(types), types);
+  mlirOperationSetAttributeByName(preRun, ref("function_type"), mlirTypeAttrGet(type));
+  functionFollowBody(preRun);
+  arrfree(types);
+}
+
+void markHoisted(MlirOperation function) {
+  mlirOperationSetDiscardableAttributeByName(function, ref(HOISTED_ATTRIBUTE),
+                                             createMark(mlirOperationGetContext(function)));
+}
+
 /// Stands in for an operand of which only the static part of the shape matters.
 static MlirValue insertEmpty(MlirOperation anchor, MlirType type) {
+  static const uint64_t zero[2];
+  if (opTableModelDialect() && typeHasStaticShape(builtinTypeOf(type)))
+    return insertLiteral(anchor, mlirOperationGetLocation(anchor),
+                         attributeFromData(builtinTypeOf(type), zero, true), type, false);
   MlirValue *sizes = NULL;
   for (intptr_t d = 0; d < mlirShapedTypeGetRank(type); ++d)
     if (mlirShapedTypeIsDynamicDim(type, d))
@@ -84,7 +115,7 @@ static void remapOperands(WorkGraph *graph, const MlirValue *copies, MlirOperati
         continue;
       int v = constantsFind(&graph->constants, operand);
       mlirOperationSetOperand(op, i,
-                              operandIsUnread(op, i) ? insertEmpty(clone, mlirValueGetType(operand))
+                              v < 0 || operandIsUnread(op, i) ? insertEmpty(clone, mlirValueGetType(operand))
                                                      : copies[graph->values[v].original]);
     }
 }
@@ -160,8 +191,6 @@ void insertFirstCall(const HoistFunction *function, MlirOperation preRun, MlirOp
       namedAttribute("callee", mlirFlatSymbolRefAttrGet(context, symbolName(preRun)));
   insertBefore(endOf(branch), createOp("func.call", location, arrlen(function->arguments),
                                        function->arguments, (MlirType){NULL}, 1, &callee));
-  mlirOperationSetDiscardableAttributeByName(function->op, ref(HOISTED_ATTRIBUTE),
-                                             mlirUnitAttrGet(context));
 }
 
 void protectArguments(WorkGraph *graph, const HoistFunction *function, MlirOperation preRun,

@@ -9,6 +9,12 @@
 /// only returns.
 MlirOperation insertPreRun(const HoistFunction *function, MlirStringRef name);
 
+/// Makes `preRun` return the stb_ds array `values`.
+void setResults(MlirOperation preRun, const MlirValue *values);
+
+/// Keeps a later run from hoisting out of `function` again.
+void markHoisted(MlirOperation function);
+
 /// Copies into `preRun` the steps of `function` that give its stored values, and those that move
 /// and may fail an assertion. Sets `copies`, which has an entry per value, at their originals.
 void copySteps(WorkGraph *graph, const HoistFunction *function, MlirOperation preRun,

@@ -32,6 +32,8 @@ typedef struct {
   int64_t *budget;
   /// An stb_ds array.
   WeightCall *calls;
+  /// Whether it looks for the calls to inline.
+  bool inlines;
 } Sinking;
 
 static bool isInside(MlirValue value, MlirOperation op) {
@@ -116,15 +118,23 @@ static bool worksOn(Sinking *sinking, MlirOperation function, const bool *given,
   return works;
 }
 
+/// A call's own attributes may tell the compiler where or how to run it.
+static bool canInline(MlirOperation call, MlirOperation callee) {
+  return !mlirOperationGetNumDiscardableAttributes(call) && !opAttribute(call, "no_inline").ptr &&
+         !opAttribute(callee, "no_inline").ptr &&
+         mlirBlockIsNull(mlirBlockGetNextInRegion(opBlock(callee, 0)));
+}
+
 static void considerCall(Sinking *sinking, MlirOperation op) {
   WeightCall call = {op, changeableCallee(sinking, op), NULL};
-  if (mlirOperationIsNull(call.callee))
+  if (mlirOperationIsNull(call.callee) || (sinking->inlines && !canInline(op, call.callee)))
     return;
   bool anyMoves = false;
   call.moves = allocate((size_t)mlirOperationGetNumOperands(op), sizeof(bool));
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
     int s = constantsFindStep(&sinking->analyses.constants, mlirOperationGetOperand(op, i));
-    anyMoves |= call.moves[i] = s >= 0 && sinking->canMove[s];
+    call.moves[i] = s >= 0 && (sinking->inlines || sinking->canMove[s]);
+    anyMoves |= call.moves[i] && sinking->canMove[s] != sinking->inlines;
   }
   if (anyMoves && worksOn(sinking, call.callee, call.moves, 0))
     arrput(sinking->calls, call);
@@ -149,7 +159,7 @@ static void findCalls(Sinking *sinking) {
     bool isCalledByOps = !symbolIsPrivate(function);
     for (ptrdiff_t c = 0; c < arrlen(graph->nodes[f].calls); ++c)
       isCalledByOps |= !isStep(sinking, graph->nodes[f].calls[c]);
-    if (!waits[f] && isCalledByOps)
+    if (!waits[f] && isCalledByOps && !(sinking->inlines && graph->nodes[f].calls))
       FOR_EACH_NESTED_OP_SKIPPING (op, function, isStep(sinking, op))
         if (!isStep(sinking, op))
           considerCall(sinking, op);
@@ -281,9 +291,27 @@ static void rewriteCalls(Sinking *sinking) {
   arrfree(copied);
 }
 
+static void inlineCalls(Sinking *sinking) {
+  giveOwnCallees(sinking);
+  for (WeightCall *call = sinking->calls; call < sinking->calls + arrlen(sinking->calls); ++call) {
+    MlirBlock body = opBlock(call->callee, 0);
+    MlirOperation exit = mlirBlockGetTerminator(body);
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(call->op); ++i)
+      mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(body, i),
+                                    mlirOperationGetOperand(call->op, i));
+    for (intptr_t i = 0; i < mlirOperationGetNumResults(call->op); ++i)
+      mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(call->op, i),
+                                    mlirOperationGetOperand(exit, i));
+    while (!mlirOperationEqual(mlirBlockGetFirstOperation(body), exit))
+      mlirOperationMoveBefore(mlirBlockGetFirstOperation(body), call->op);
+    mlirOperationDestroy(call->op);
+    mlirOperationDestroy(call->callee);
+  }
+}
+
 /// Whether it changed the module.
-static bool runRound(Session *session, int64_t *budget) {
-  Sinking sinking = {analysisCacheTake(&session->analyses, session->module), .budget = budget};
+static bool runRound(Session *session, bool inlines, int64_t *budget) {
+  Sinking sinking = {analysisCacheTake(&session->analyses, session->module), .budget = budget, .inlines = inlines};
   sinking.purity =
       (Purity){.calls = {.module = session->module, .symbols = sinking.analyses.symbols},
                .trustsConverters = true};
@@ -291,7 +319,7 @@ static bool runRound(Session *session, int64_t *budget) {
   findCalls(&sinking);
   bool changes = sinking.calls != NULL;
   if (changes) {
-    rewriteCalls(&sinking);
+    (inlines ? inlineCalls : rewriteCalls)(&sinking);
     analysisCacheDestroy(&sinking.analyses);
   }
   session->analyses = sinking.analyses;
@@ -303,12 +331,22 @@ static bool runRound(Session *session, int64_t *budget) {
   return changes;
 }
 
-Status sinkWeights(Session *session) {
+static void runRounds(Session *session, bool inlines) {
   enum { MOST_ROUNDS = 64, MOST_OPS = 1 << 22 };
   if (!opTableModelDialect() || !opTableConverters())
-    return STATUS_OK;
+    return;
   int64_t budget = MOST_OPS;
-  for (int round = 0; round < MOST_ROUNDS && budget > 0 && runRound(session, &budget);)
+  for (int round = 0; round < MOST_ROUNDS && budget > 0 && runRound(session, inlines, &budget);)
     ++round;
+}
+
+Status sinkWeights(Session *session) {
+  runRounds(session, false);
   return STATUS_OK;
+}
+
+void inlineWorkOnArguments(Session *session) {
+  runRounds(session, true);
+  // Hoisting changes the module without taking these.
+  analysisCacheDestroy(&session->analyses);
 }

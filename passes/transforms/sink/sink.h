@@ -9,4 +9,8 @@
 /// Does nothing unless the model is in a ModelDialect whose lowering the user has given.
 MUST_USE Status sinkWeights(Session *session);
 
+/// A weight that has no value cannot move. So that hoisting finds the work on it, this inlines the
+/// calls that pass it to such work, in the functions that only the host calls.
+void inlineWorkOnArguments(Session *session);
+
 #endif // PRERUN_SINK_SINK_H

@@ -56,6 +56,11 @@ class FrontEnd:
         operation = module.operation.clone(False).operation
         return operation if isinstance(like, self.ir.Operation) else operation.opview
 
+    def make_prepare(self, module: Any, like: Any) -> Any:
+        """`Result.prepare`, with the exported parameters as its first argument, or None. It is
+        asked before `wrap`."""
+        return None
+
     def name_arguments(self, model: Any, known: Collection[str]) -> list[str | None] | None:
         """The default of `param_names`. `known` has the names of the parameters in memory."""
         return None

@@ -42,18 +42,25 @@ class Jax(FrontEnd):
 
     def unwrap(self, model: Any) -> Any:
         if isinstance(model, jax.export.Exported):
-            model = self.parse(model.mlir_module_serialized, self.new_context())
+            exported, model = model, self.parse(model.mlir_module_serialized, self.new_context())
+            jax_exported.mark_positions(exported, model)
         return super().unwrap(model)
 
     def name_arguments(self, model: Any, known: Collection[str]) -> list[str | None] | None:
         is_exported = isinstance(model, jax.export.Exported)
         return jax_exported.name_arguments(model, known) if is_exported else None
 
+    def make_prepare(self, module: Any, like: Any) -> Any:
+        if not isinstance(like, jax.export.Exported):
+            return None
+        return jax_exported.make_prepare(
+            like, module, lambda part: self.serialize(part, True, like.mlir_module_serialized)
+        )
+
     def wrap(self, module: Any, like: Any, names: Sequence[str | None] | None) -> Any:
         if not isinstance(like, jax.export.Exported):
             return super().wrap(module, like, names)
-        if names is not None:
-            like = jax_exported.take_prepared_weights(like, module, names)
+        like = jax_exported.take_prepared_weights(like, module, names is not None)
         artifact = self.serialize(module, True, like.mlir_module_serialized)
         return dataclasses.replace(like, mlir_module_serialized=artifact, _get_vjp=None)
 
