@@ -78,8 +78,8 @@ static bool fitsInitializer(MlirOperation op) {
   if (opIsConstant(op))
     return !mlirAttributeIsNull(opConstantValue(op));
   if (opIsInlined(op) || !opRowOf(op)->converter)
-    return !mlirOperationGetNumRegions(op) && mlirOperationGetNumOperands(op) + opIsInlined(op) &&
-           (opIsInlined(op) || mlirOperationGetNumResults(op) <= 1);
+    return opIsInlined(op) || opOnlyRetypes(op) ||
+           (opHas(op, TRAIT_ASSERTS) && !mlirOperationGetNumResults(op));
   MlirOperation lowered = converterLookup(op, NULL).function;
   return lowered.ptr && mlirBlockIsNull(mlirBlockGetNextInRegion(opBlock(lowered, 0))) &&
          !namesSymbol(lowered);

@@ -48,8 +48,8 @@ static MlirType parseTensor(MlirContext context, char *text) {
   int64_t shape[PRERUN_MAX_RANK];
   int rank = 0;
   while (*text != ']') {
-    if (rank == PRERUN_MAX_RANK || (rank && *text++ != ',') ||
-        (*text != '?' && !isdigit((unsigned char)*text)))
+    text += rank && *text == ',';
+    if (rank == PRERUN_MAX_RANK || (*text != '?' && !isdigit((unsigned char)*text)))
       return (MlirType){NULL};
     if (*text == '?') {
       shape[rank++] = mlirShapedTypeGetDynamicSize();
@@ -117,6 +117,9 @@ bool torchIsList(MlirType type) {
 
 bool torchReadNumber(MlirValue value, double *number) {
   MlirOperation op = definingOp(value);
+  // PyTorch's decompositions give a fill of booleans its value this way.
+  if (opIs(op, "torch.aten.Int.bool") && mlirOperationGetNumOperands(op) == 1)
+    op = definingOp(mlirOperationGetOperand(op, 0));
   MlirAttribute held = opIsConstant(op) ? opConstantValue(op) : mlirAttributeGetNull();
   if (mlirAttributeIsNull(held))
     return false;

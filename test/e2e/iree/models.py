@@ -35,9 +35,8 @@ text = transformers.AutoTokenizer.from_pretrained(checkpoint)("The compiler fold
 inputs = torch.tensor([text.input_ids]), torch.tensor([text.attention_mask])
 aot.externalize_module_parameters(model)
 # IREE has no lowering for `&`, which the masks use.
-with aot.decompositions.extend_aot_decompositions():
-    aot.current_aot_decompositions()[torch.ops.aten.__and__.Tensor] = torch.logical_and
-    exported = aot.export(model, args=inputs, strict_export=False)
+aot.current_aot_decompositions()[torch.ops.aten.__and__.Tensor] = torch.logical_and
+exported = aot.export(model, args=inputs, strict_export=False)
 
 export = path.with_suffix(".safetensors")
 result = prerun.optimize(exported, checkpoint, export=export, output=path)
