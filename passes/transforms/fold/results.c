@@ -135,7 +135,12 @@ MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbol
         mlirOperationIsNull(found.global) ? nameOfAttribute(session, found.attribute) : found.name;
   result->source = stem;
   char *op = refToText(opName(definingOp(graph->constants.values[place].value)));
-  const char *dot = strrchr(op, '.');
+  char *dot = strrchr(op, '.');
+  // The last part of torch.aten.add.Tensor names only an overload.
+  if (dot && dot - op > (ptrdiff_t)strlen("torch.aten") && refStartsWith(ref(op), "torch.aten.")) {
+    *dot = '\0';
+    dot = strrchr(op, '.');
+  }
   char *text =
       formatText("%.*s.%s", REF_ARGS(stem.length ? stem : ref("folded")), dot ? dot + 1 : op);
   MlirIdentifier name = mlirIdentifierGet(mlirOperationGetContext(session->module), ref(text));

@@ -35,7 +35,7 @@ text = transformers.AutoTokenizer.from_pretrained(checkpoint)("The compiler fold
 inputs = torch.tensor([text.input_ids]), torch.tensor([text.attention_mask])
 aot.externalize_module_parameters(model)
 # IREE has no lowering for `&`, which the masks use.
-aot.current_aot_decompositions()[torch.ops.aten.__and__.Tensor] = torch.logical_and
+torch.Tensor.__and__ = lambda a, b: torch.bitwise_and(a, b)
 exported = aot.export(model, args=inputs, strict_export=False)
 
 export = path.with_suffix(".safetensors")
