@@ -24,6 +24,12 @@ typedef struct ModelDialect {
   /// `constant` is to take the place of a function's argument. This inserts before `anchor` the ops
   /// that say what the argument's attributes said, and returns the value to use.
   MlirValue (*keepAttributes)(MlirValue argument, MlirValue constant, MlirOperation anchor);
+  /// If `op` is a loop whose regions could use its operands directly, this returns the body, whose
+  /// arguments are one for one the operands. It then clears the flags of the operands that change
+  /// from trip to trip. Otherwise it returns null.
+  MlirBlock (*findInvariants)(MlirOperation op, bool *operands);
+  /// Replaces such a loop by one that does not carry the invariant operands that are set.
+  void (*dropInvariants)(MlirOperation op, const bool *operands);
 } ModelDialect;
 
 /// The type in which the evaluator holds a value of `type`.

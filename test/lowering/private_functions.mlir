@@ -74,3 +74,24 @@ func.func private @mixed(%w: !v, %table: !v, %x: !v) -> !v {
   %r = "stablehlo.multiply"(%table, %y) : (!v, !v) -> !v
   return %r : !v
 }
+
+// A loop stops carrying a weight that it never changes.
+// CHECK-LABEL: func @loop(
+// CHECK:      "stablehlo.while"(%arg0)
+// CHECK:      ^bb0(%{{[a-z0-9]+}}: tensor<2xf32>):
+// CHECK:      ^bb0(%[[X:[a-z0-9]+]]: tensor<2xf32>):
+// CHECK-NEXT: %[[S:.*]] = "stablehlo.constant"() {value = dense<[4.900000e+01, 6.400000e+01]>
+// CHECK-NEXT: "stablehlo.multiply"(%[[S]], %[[X]])
+func.func @loop(%x: !v, %go: tensor<i1>) -> !v {
+  %w = "stablehlo.constant"() <{value = dense<[7.0, 8.0]> : !v}> : () -> !v
+  %r:2 = "stablehlo.while"(%w, %x) ({
+  ^bb0(%a: !v, %b: !v):
+    "stablehlo.return"(%go) : (tensor<i1>) -> ()
+  }, {
+  ^bb0(%a: !v, %b: !v):
+    %s = "chlo.square"(%a) : (!v) -> !v
+    %y = "stablehlo.multiply"(%s, %b) : (!v, !v) -> !v
+    "stablehlo.return"(%a, %y) : (!v, !v) -> ()
+  }) : (!v, !v) -> (!v, !v)
+  return %r#1 : !v
+}

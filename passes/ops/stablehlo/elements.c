@@ -9,8 +9,10 @@ bool elementsBegin(Elements *elements, Call *call) {
   for (int i = 0; i < call->numOperands; ++i) {
     if (!mlirTypeIsARankedTensor(operandType(call->op, i)) || !call->operands[i]->size)
       return engineFail(call->engine, REASON_UNSUPPORTED_TYPE);
-    if (!engineCharge(call->engine, shapeElements(&call->operands[i]->shape), WEIGHT_SCALAR) ||
-        !(elements->data[i] = valueCopyToBuffer(call->engine, call->operands[i])))
+    if (!engineCharge(call->engine, shapeElements(&call->operands[i]->shape), WEIGHT_SCALAR))
+      return false;
+    elements->data[i] = valueCopyToBuffer(call->engine, call->operands[i]);
+    if (!elements->data[i])
       return false;
   }
   return true;

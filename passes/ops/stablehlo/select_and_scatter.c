@@ -77,7 +77,7 @@ static bool selectAndScatter(Elements *elements, const Window *window) {
   Buffer *room = engineAllocate(call->engine, count * (int64_t)sizeof(int64_t));
   if (!room)
     return false;
-  int64_t *chosen = (int64_t *)(void *)room->data;
+  int64_t *chosen = (int64_t *)room->data;
   bool succeeded = true;
   for (int64_t i = 0; succeeded && i < count; ++i, nextPoint(place, source->extents, source->rank))
     succeeded = selectIn(elements, window, place, &chosen[i]);
@@ -105,7 +105,7 @@ static bool requireBinaryRegion(Call *call, intptr_t r, MlirType operand, MlirTy
 }
 
 bool runStablehloSelectAndScatter(Call *call) {
-  Window window;
+  Window window = {0};
   if (call->numOperands != 3 || call->numResults != 1 || !keepsFirstOperands(call) ||
       !readWindow(call, &window))
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);

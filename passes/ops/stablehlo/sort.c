@@ -66,7 +66,7 @@ static bool sortAll(Elements *elements, int dimension) {
       call->engine, saturatingMultiply(count, (int64_t)(sizeof(int64_t) + sizeof(Lane))));
   if (!room)
     return false;
-  int64_t *positions = (int64_t *)(void *)room->data;
+  int64_t *positions = (int64_t *)room->data;
   char *spare = (char *)(positions + count);
   bool succeeded = true;
   for (int64_t line = 0; succeeded && count && line < shapeElements(shape) / count; ++line) {

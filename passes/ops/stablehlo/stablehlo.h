@@ -54,6 +54,10 @@ bool requireIdentity(Call *call, int operand, Combiner combiner);
 Runner runStablehloIf, runStablehloCase, runStablehloWhile, runStablehloScatter, runStablehloSort,
     runStablehloSelectAndScatter, runStablehloDimensionSize, runStablehloDynamicReshape;
 
+/// As ModelDialect describes them, for stablehlo.while.
+MlirBlock findWhileInvariants(MlirOperation op, bool *operands);
+void dropWhileInvariants(MlirOperation op, const bool *operands);
+
 /// The stablehlo.return that ends region `r`. Null unless that is one block that ends so.
 MlirOperation exitOfRegion(MlirOperation op, intptr_t r);
 

@@ -46,5 +46,10 @@ static MlirValue keepSharding(MlirValue argument, MlirValue constant, MlirOperat
 }
 
 /// XLA and VHLO refuse a dense_resource.
-const ModelDialect stablehloModel = {&weights, .holdsResources = false, .cast = "stablehlo.convert",
-                                     .reasonToStay = reasonToStay, .keepAttributes = keepSharding};
+const ModelDialect stablehloModel = {&weights,
+                                     .holdsResources = false,
+                                     .cast = "stablehlo.convert",
+                                     .reasonToStay = reasonToStay,
+                                     .keepAttributes = keepSharding,
+                                     .findInvariants = findWhileInvariants,
+                                     .dropInvariants = dropWhileInvariants};

@@ -5,7 +5,8 @@
 //   %y = call @layer(%w, %x)     ->
 //   func private @layer(%w, %x)        func private @layer(%x) { %w = constant ...
 //
-// That is done only where the callee does some work on them alone. Each round goes one call deeper.
+// That is done only where the callee does some work on them alone. Likewise, a loop stops carrying
+// the weights that it never changes. Each round goes one call or loop deeper.
 
 #include "passes/transforms/sink/sink.h"
 
@@ -91,23 +92,31 @@ static bool readsOnly(MlirOperation function, const bool *arguments) {
   return true;
 }
 
-/// Whether some op would fold if the arguments set in `given` were constant. It clears those that
-/// only the per-call path would use.
-static bool worksOn(Sinking *sinking, MlirOperation function, bool *given, int depth) {
+static MlirBlock invariantsOf(MlirOperation op, bool *operands) {
+  const ModelDialect *model = opTableModelDialect();
+  return model->findInvariants && mlirOperationGetNumRegions(op)
+             ? model->findInvariants(op, operands)
+             : (MlirBlock){NULL};
+}
+
+/// Whether some op would fold if the block's arguments that are set in `given` were constant. It
+/// clears those that only the per-call path would use.
+static bool worksOn(Sinking *sinking, MlirBlock block, bool *given, int depth) {
   enum { MOST_CALLS = 64 };
   // Per value that would be constant: the argument that it is, or -1.
   struct {
     MlirValue key;
     intptr_t value;
   } *known = NULL;
-  for (intptr_t i = 0; i < functionNumArguments(function); ++i) {
-    MlirValue argument = mlirBlockGetArgument(opBlock(function, 0), i);
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i) {
+    MlirValue argument = mlirBlockGetArgument(block, i);
     if (given[i])
       hmput(known, argument, i);
     given[i] = false;
   }
   bool works = false;
-  FOR_EACH_NESTED_OP_SKIPPING (op, function, depth == MOST_CALLS || *sinking->budget < 0) {
+  FOR_EACH_NESTED_OP_SKIPPING (op, mlirBlockGetParentOperation(block),
+                               depth == MOST_CALLS || *sinking->budget < 0) {
     intptr_t count = mlirOperationGetNumOperands(op), numNew = 0, numConstant = 0;
     bool *isConstant = allocate((size_t)count, sizeof(bool));
     for (intptr_t i = 0; i < count; ++i) {
@@ -122,7 +131,10 @@ static bool worksOn(Sinking *sinking, MlirOperation function, bool *given, int d
     bool wouldFold = numNew && mlirOperationGetNumResults(op) &&
                      (numConstant == count || (callee.ptr && readsOnly(callee, isConstant))) &&
                      opIsPure(&sinking->purity, op);
-    bool passesOn = !wouldFold && callee.ptr && worksOn(sinking, callee, isConstant, depth + 1);
+    MlirBlock inner = callee.ptr             ? opBlock(callee, 0)
+                      : numNew && !wouldFold ? invariantsOf(op, isConstant)
+                                             : (MlirBlock){NULL};
+    bool passesOn = !wouldFold && inner.ptr && worksOn(sinking, inner, isConstant, depth + 1);
     // A broadcast would stay anyway.
     works |= passesOn || (wouldFold && !opHas(op, TRAIT_BROADCASTS) && !opHidesConstant(op));
     for (intptr_t i = 0; (wouldFold || passesOn) && i < count; ++i) {
@@ -174,7 +186,7 @@ static void considerCall(Sinking *sinking, MlirOperation op) {
     int s = constantsFindStep(&sinking->analyses.constants, mlirOperationGetOperand(op, i));
     anyMoves |= call.moves[i] = s >= 0 && sinking->canMove[s];
   }
-  if (anyMoves && worksOn(sinking, call.callee, call.moves, 0))
+  if (anyMoves && worksOn(sinking, opBlock(call.callee, 0), call.moves, 0))
     call.steps = stepsBehind(&sinking->analyses.constants, &call);
   *sinking->budget -= arrlen(call.steps);
   if (call.steps)
@@ -304,19 +316,50 @@ static void rewriteCalls(Sinking *sinking) {
   arrfree(copied);
 }
 
+/// Whether it changed any loop.
+static bool rewriteLoops(Sinking *sinking) {
+  struct {
+    MlirOperation op;
+    bool *drops;
+  } *loops = NULL;
+  FOR_EACH_NESTED_OP_SKIPPING (op, sinking->purity.calls.module, isStep(sinking, op)) {
+    if (!mlirOperationGetNumRegions(op) || isStep(sinking, op))
+      continue;
+    bool *drops = allocate((size_t)mlirOperationGetNumOperands(op), sizeof(bool));
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
+      drops[i] =
+          constantsFindStep(&sinking->analyses.constants, mlirOperationGetOperand(op, i)) >= 0;
+    MlirBlock body = invariantsOf(op, drops);
+    if (body.ptr && worksOn(sinking, body, drops, 0))
+      arrput(loops, ((typeof(*loops)){op, drops}));
+    else
+      free(drops);
+  }
+  bool changes = loops != NULL;
+  for (ptrdiff_t i = 0; i < arrlen(loops); ++i) {
+    opTableModelDialect()->dropInvariants(loops[i].op, loops[i].drops);
+    free(loops[i].drops);
+  }
+  arrfree(loops);
+  return changes;
+}
+
 /// Whether it changed the module.
 static bool runRound(Session *session, int64_t *budget) {
   Sinking sinking = {analysisCacheTake(&session->analyses, session->module), .budget = budget};
   sinking.purity =
       (Purity){.calls = {.module = session->module, .symbols = sinking.analyses.symbols},
                .trustsConverters = true};
-  findMovableSteps(&sinking);
-  findCalls(&sinking);
-  bool changes = sinking.calls != NULL;
-  if (changes) {
-    rewriteCalls(&sinking);
-    analysisCacheDestroy(&sinking.analyses);
+  bool changes = rewriteLoops(&sinking);
+  if (!changes) {
+    findMovableSteps(&sinking);
+    findCalls(&sinking);
   }
+  if (sinking.calls)
+    rewriteCalls(&sinking);
+  changes |= sinking.calls != NULL;
+  if (changes)
+    analysisCacheDestroy(&sinking.analyses);
   session->analyses = sinking.analyses;
   for (ptrdiff_t c = 0; c < arrlen(sinking.calls); ++c) {
     free(sinking.calls[c].moves);

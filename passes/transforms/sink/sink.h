@@ -1,5 +1,6 @@
-// Moves weights into the private functions that they are passed to, so that the work on them there
-// is found. JAX wraps a model with symbolic sizes in such a function, and every nested jit too.
+// Moves weights into the private functions and loops that they are passed to, so that the work on
+// them there is found. JAX wraps a model with symbolic sizes in such a function, and every nested
+// jit too.
 
 #ifndef PRERUN_SINK_SINK_H
 #define PRERUN_SINK_SINK_H

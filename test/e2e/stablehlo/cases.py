@@ -96,6 +96,21 @@ result = prerun.optimize(jax.export.export(jax.jit(masks))(x))
 assert not result.report.counts["stayed"], result.report
 np.testing.assert_array_equal(result.module.call(x), masks(x))
 
+
+def recurrence(weights, x):
+    def step(state, row):
+        return jnp.tanh(state @ (2 * weights["w"].T) + row), None
+
+    return jax.lax.scan(step, x[0], x)[0]
+
+
+# A loop carries the weights that its body reads, here inside the function for symbolic sizes.
+weights, steps = {"w": np.arange(256.0).reshape(16, 16) / 999}, np.ones((5, 16))
+spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 16"), steps.dtype)
+result = prerun.optimize(jax.export.export(jax.jit(recurrence))(weights, spec), parameters=weights)
+assert "stablehlo.transpose" not in result.module.mlir_module(), result.report
+np.testing.assert_allclose(result.module.call(result.parameters, steps), recurrence(weights, steps))
+
 # A sharded weight stays sharded, and the work on it stays with it.
 mesh = jax.sharding.Mesh(jax.devices("cpu"), ["rows"])
 rows, whole = (jax.NamedSharding(mesh, jax.P(*axes)) for axes in (["rows"], []))

@@ -107,7 +107,9 @@ class Program:
         bits = width(element)
         low = -(2 ** (bits - 1)) if element in SIGNED else 0
         high = low + 2**bits - 1
-        number = self.pick([low, high, bits, self.random.randint(low, high), *self.between(-3, 7, 4)])
+        number = self.pick(
+            [low, high, bits, self.random.randint(low, high), *self.between(-3, 7, 4)]
+        )
         return min(max(number, low), high)
 
     def constant(self, shape, element, is_tame=False, numbers=None):
@@ -274,7 +276,11 @@ class Program:
     def op_pad(self):
         a = self.operand(may_be_empty=True)
         rank = len(a.shape)
-        low, high, gaps = self.between(-2, 2, rank), self.between(-2, 2, rank), self.between(0, 2, rank)
+        low, high, gaps = (
+            self.between(-2, 2, rank),
+            self.between(-2, 2, rank),
+            self.between(0, 2, rank),
+        )
         gaps = self.pick([gaps, [0] * rank])
         shape = [n + max(n - 1, 0) * g + x + y for n, g, x, y in zip(a.shape, gaps, low, high)]
         attributes = f"edge_padding_low = {array(low)}, edge_padding_high = {array(high)}"
@@ -287,7 +293,9 @@ class Program:
         shape = [self.random.randint(1, extent) for extent in a.shape]
         starts = [self.constant((), index) for _ in shape]
         if self.pick([0, 1]):
-            self.emit("dynamic_slice", [a, *starts], shape, a.element, f"slice_sizes = {array(shape)}")
+            self.emit(
+                "dynamic_slice", [a, *starts], shape, a.element, f"slice_sizes = {array(shape)}"
+            )
         else:
             update = self.constant(shape, a.element)
             self.emit("dynamic_update_slice", [a, update, *starts], a.shape, a.element)
@@ -298,7 +306,9 @@ class Program:
         shape = [extent for d, extent in enumerate(a.shape) if d not in dimensions]
         region, first = self.reduction(a.element)
         attributes = f"dimensions = {array(dimensions)}"
-        self.emit("reduce", [a, first], shape, a.element, attributes, [region], a.element in INEXACT)
+        self.emit(
+            "reduce", [a, first], shape, a.element, attributes, [region], a.element in INEXACT
+        )
 
     def op_reduce_window(self):
         a = self.constant(self.shape(1, 4), self.pick(REAL), True)
@@ -337,7 +347,9 @@ class Program:
         if min(shape) <= 0:
             return
         choice = self.comparison(element, self.pick(["GE", "LE", "GT"]))
-        regions = self.region([element] * 2, [choice], [("%r", "i1")]), self.combiner(element, "add")
+        regions = self.region([element] * 2, [choice], [("%r", "i1")]), self.combiner(
+            element, "add"
+        )
         attributes = f"window_dimensions = {array(window)}, window_strides = {array(strides)}, "
         attributes += f"padding = dense<{pads}> : tensor<{rank}x2xi64>"
         operands = [a, self.constant(shape, element, True), self.constant((), element, numbers=[0])]
@@ -439,7 +451,9 @@ class Program:
             "offset_dims collapsed_slice_dims operand_batching_dims start_indices_batching_dims "
             "start_index_map",
         )
-        attributes = f"dimension_numbers = #stablehlo.gather<{numbers}>, slice_sizes = {array(sizes)}"
+        attributes = (
+            f"dimension_numbers = #stablehlo.gather<{numbers}>, slice_sizes = {array(sizes)}"
+        )
         self.emit("gather", [a, indices], shape, a.element, attributes)
 
     def op_scatter(self):
@@ -475,7 +489,8 @@ class Program:
     def op_branch(self):
         a = self.operand(REAL)
         arms = [
-            f"{{ %r = stablehlo.{name} {a.name}, {a.name} : {a.type} stablehlo.return %r : {a.type} }}"
+            f"{{ %r = stablehlo.{name} {a.name}, {a.name} : {a.type} "
+            f"stablehlo.return %r : {a.type} }}"
             for name in ("add", "multiply", "minimum")
         ]
         name, selector, count = self.pick([("if", "i1", 2), ("case", "i32", 3)])

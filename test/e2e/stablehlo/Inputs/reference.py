@@ -39,7 +39,9 @@ def _with_wide_results(text):
 def _join_parts(parts, are_complex):
     parts = iter(parts)
     return [
-        np.stack([next(parts), next(parts)], -1).view(complex)[..., 0] if is_complex else next(parts)
+        np.stack([next(parts), next(parts)], -1).view(complex)[..., 0]
+        if is_complex
+        else next(parts)
         for is_complex in are_complex
     ]
 
