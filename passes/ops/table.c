@@ -150,9 +150,11 @@ Status opTableBeginRun(MlirOperation module, const char *option, const PrerunLow
   assert(!cache->all);
   TRY(convertersCreate(option, lowerings, numLowerings, mlirOperationGetLocation(module),
                        &cache->converters));
-  FOR_EACH_NESTED_OP (op, module)
-    if ((cache->model = opRowOf(op)->model))
+  FOR_EACH_NESTED_OP (op, module) {
+    cache->model = opRowOf(op)->model;
+    if (cache->model)
       break;
+  }
   return STATUS_OK;
 }
 
