@@ -21,7 +21,8 @@ bool isLargeTensor(MlirType type) {
 bool lowersAsResource(MlirType type) {
   const ModelDialect *model = opTableModelDialect();
   Element element = elementOf(type);
-  return (!model || model->holdsResources) && element.kind != ELEMENT_COMPLEX && element.bits == 8 * element.size;
+  return (!model || model->holdsResources) && element.kind != ELEMENT_COMPLEX &&
+         element.bits == 8 * element.size;
 }
 
 MlirValue insertCast(MlirOperation anchor, const char *name, MlirLocation location, MlirValue value,

@@ -292,7 +292,8 @@ static MlirNamedAttribute referenceTo(MlirOperation global) {
 
 MlirValue emitLoad(MlirOperation anchor, MlirLocation location, MlirOperation global) {
   const WeightForm *form = formOf(global);
-  const char *name = globalIsMutable(global) || !form->immutableLoad ? form->load : form->immutableLoad;
+  const char *name =
+      globalIsMutable(global) || !form->immutableLoad ? form->load : form->immutableLoad;
   MlirNamedAttribute symbol = referenceTo(global);
   MlirOperation load = createOp(name, location, 0, NULL, globalType(global), 1, &symbol);
   return mlirOperationGetResult(insertBefore(anchor, load), 0);
@@ -318,7 +319,8 @@ MlirOperation accessedGlobal(MlirOperation op, BridgeSymbolCache *symbols) {
       mlirOperationGetNumOperands(op) != !isLoad)
     return (MlirOperation){NULL};
   MlirOperation global = bridgeSymbolCacheLookup(symbols, op, opAttribute(op, form->reference));
-  bool fits = opIsGlobal(global) && (!isLoad || mlirTypeEqual(resultType(op, 0), globalType(global)));
+  bool fits =
+      opIsGlobal(global) && (!isLoad || mlirTypeEqual(resultType(op, 0), globalType(global)));
   return fits ? global : (MlirOperation){NULL};
 }
 

@@ -78,7 +78,8 @@ static HoistFunction describeFunction(MlirOperation op) {
   HoistTarget target = !modelHasValueSemantics()              ? HOIST_TO_GLOBALS
                        : modelHasInitializers() && !arguments ? HOIST_TO_INITIALIZER
                                                               : HOIST_TO_RESULTS;
-  return (HoistFunction){op, true, isOpen, !arguments, .feeder = -1, .arguments = arguments, .target = target};
+  return (HoistFunction){
+      op, true, isOpen, !arguments, .feeder = -1, .arguments = arguments, .target = target};
 }
 
 /// An entry of an stb_ds map from a function to its position.

@@ -92,7 +92,8 @@ static Reason findReason(Restatement *state, const HoistFunction *function, int 
     return function->isSteady ? REASON_NONE : REASON_CALLERS;
   if (isFault(graph->steps[s].forcedReason))
     return graph->steps[s].forcedReason;
-  if (!canLeaveItsPlace(step->op) || (function->target == HOIST_TO_INITIALIZER && !fitsInitializer(step->op)))
+  if (!canLeaveItsPlace(step->op) ||
+      (function->target == HOIST_TO_INITIALIZER && !fitsInitializer(step->op)))
     return REASON_PLACE;
   FOR_EACH_INPUT (input, &graph->constants, step) {
     Reason reason = state->reasons[input->step];
@@ -169,7 +170,8 @@ static bool isFreeView(const WorkGraph *graph, int s, bool *isWeight) {
   CopyKind copy = graph->steps[graph->steps[s].original].copy;
   isWeight[step->firstValue] = step->kind != STEP_WORK;
   bool isLoweredToView = opRowOf(step->op)->converter && copy && copy <= COPY_SLICE;
-  if (!step->numInputs || !(isLoweredToView || opIsView(step->op) || opHas(step->op, TRAIT_BRIDGES)))
+  if (!step->numInputs ||
+      !(isLoweredToView || opIsView(step->op) || opHas(step->op, TRAIT_BRIDGES)))
     return false;
   int source = graph->constants.inputs[step->firstInput].value;
   isWeight[step->firstValue] = isWeight[source];
@@ -205,8 +207,8 @@ HoistFunction *restateForHoisting(WorkGraph *graph, BridgeSymbolCache *symbols) 
       if (!wasEvaluated)
         takeFactsFromType(value, type);
       value->reason = isFreeView(graph, s, isWeight) ? REASON_VIEW
-                      : !fitsGlobal(value, type)        ? REASON_NO_GLOBAL
-                                                        : REASON_NONE;
+                      : !fitsGlobal(value, type)     ? REASON_NO_GLOBAL
+                                                     : REASON_NONE;
     }
     graph->steps[s].isSkipped = false;
     // An assertion that is known to hold has no value to carry the reason.

@@ -1,8 +1,8 @@
 // IREE's weights: a util.global or a flow.tensor.constant whose value is an attribute such as
 // #flow.parameter.named<"scope"::"key">. The C API has no access to its parts but through its text.
 
-#include "capi/core/data_type.h"
 #include "passes/ops/weights.h"
+#include "capi/core/data_type.h"
 
 #define MNEMONIC "parameter.named<"
 

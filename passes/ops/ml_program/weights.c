@@ -7,7 +7,7 @@ static bool isExtern(MlirAttribute value) {
 
 /// The C API can make this attribute only by parsing it.
 static MlirAttribute createExtern(MlirType type, __attribute__((unused)) MlirStringRef key,
- __attribute__((unused)) MlirAttribute like) {
+                                  __attribute__((unused)) MlirAttribute like) {
   char *typeText = typeToText(type), *text = formatText("#ml_program.extern<%s>", typeText);
   MlirAttribute attribute = mlirAttributeParseGet(mlirTypeGetContext(type), ref(text));
   free(text);

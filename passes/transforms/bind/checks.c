@@ -123,10 +123,13 @@ Status checkNoExterns(Session *session) {
       continue;
     MlirLocation location = mlirOperationGetLocation(op);
     char *text = foreign.ptr ? attributeToText(foreign) : NULL;
-    status = text ? errorAt(location, "%s is another tool's parameter, so the export would lack it", text)
-                  : errorAt(location,
-                            "parameter '%.*s' has no value, so the export would lack it; give parameters=",
-                            REF_ARGS(name));
+    status =
+        text
+            ? errorAt(location, "%s is another tool's parameter, so the export would lack it", text)
+            : errorAt(
+                  location,
+                  "parameter '%.*s' has no value, so the export would lack it; give parameters=",
+                  REF_ARGS(name));
     free(text);
   }
   binderDestroy(&binder);

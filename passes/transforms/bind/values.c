@@ -65,8 +65,8 @@ static MlirValue valueOf(const ModelParameter *parameter) {
 static bool isWithinReachOfExport(Binder *binder, const ModelParameter *parameter) {
   MlirOperation around = mlirOperationGetParentOperation(parameter->owner);
   // A function that others refer to may be unable to take the export as an argument.
-  if (!typeMayBeExtern(parameter->type) || (parameter->argument.ptr && opTableModelDialect() &&
-                                            isReferenced(binder, parameter->owner)))
+  if (!typeMayBeExtern(parameter->type) ||
+      (parameter->argument.ptr && opTableModelDialect() && isReferenced(binder, parameter->owner)))
     return false;
   if (!parameter->attributeName.ptr)
     return opIsModule(around);

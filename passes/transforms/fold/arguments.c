@@ -130,8 +130,7 @@ static void passGlobal(ArgumentPassing *passing, const LoadedGlobal *global, con
     MlirBlock entry = opBlock(passing->graph.nodes[functions[i]].key, 0);
     arrput(passing->added[functions[i]].globals, global->key);
     arrput(passing->added[functions[i]].arguments,
-           mlirBlockAddArgument(entry, type,
-                                mlirOperationGetLocation(global->key)));
+           mlirBlockAddArgument(entry, type, mlirOperationGetLocation(global->key)));
   }
   for (ptrdiff_t i = 0; i < arrlen(functions); ++i) {
     const MlirOperation *calls = passing->graph.nodes[functions[i]].calls;

@@ -351,11 +351,14 @@ static Status gatherAndWrite(Export *export, Result *results) {
   return writeExportedTensors(session, export->engine, export->tensors, export->fingerprint);
 }
 
-Status exportWrite(Session *session, Engine *engine, DeadCode *dead, ExportPlaces *places, Result *results,
-                   Export **written) {
+Status exportWrite(Session *session, Engine *engine, DeadCode *dead, ExportPlaces *places,
+                   Result *results, Export **written) {
   Export *export = allocate(1, sizeof(Export));
-  *export = (Export){
-      .session = session, .engine = engine, .dead = dead, .places = places, .names.context = engine->context};
+  *export = (Export){.session = session,
+                     .engine = engine,
+                     .dead = dead,
+                     .places = places,
+                     .names.context = engine->context};
   Status status = gatherAndWrite(export, results);
   if (isOk(status))
     *written = export;

@@ -51,7 +51,8 @@ static void planAndReserve(Fold *fold) {
   do {
     destroyResults(fold);
     planStorage(&fold->graph, fold->session->options.maxGrowth);
-    status = reserveResults(fold->session, &fold->graph, fold->evaluator, &fold->places, &fold->results);
+    status =
+        reserveResults(fold->session, &fold->graph, fold->evaluator, &fold->places, &fold->results);
   } while (status.code == CODE_RETRY);
 }
 
@@ -115,9 +116,9 @@ static void replacePlaces(Fold *fold, const Result *result) {
     MlirOperation op = definingOp(place);
     MlirLocation location = mlirOperationGetLocation(op);
     MlirType type = mlirValueGetType(place);
-    MlirValue constant =
-        isExported ? exportInsertLoad(fold->export, place, result)
-            : insertLiteral(op, location, attribute, type, isForFrontEnd(place));
+    MlirValue constant = isExported
+                             ? exportInsertLoad(fold->export, place, result)
+                             : insertLiteral(op, location, attribute, type, isForFrontEnd(place));
     markNewConstant(constant);
     mlirValueReplaceAllUsesOfWith(place, hideCastFromLoops(constant, place));
   }

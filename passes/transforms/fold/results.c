@@ -11,7 +11,8 @@
 #include "passes/plan/names.h"
 #include "passes/plan/progress.h"
 
-static Form chooseForm(const Session *session, const WorkGraph *graph, ExportPlaces *places, const Result *result) {
+static Form chooseForm(const Session *session, const WorkGraph *graph, ExportPlaces *places,
+                       const Result *result) {
   if (valueIsSplat(result->value) || !isLargeTensor(result->type))
     return FORM_INLINE;
   bool isExported = isExporting(&session->options);
@@ -61,8 +62,8 @@ static Status checkConstantOp(Engine *engine, MlirAttribute attribute, MlirType 
   return STATUS_OK;
 }
 
-static Status reserveResult(Session *session, const WorkGraph *graph, Evaluator *evaluator, ExportPlaces *places,
- Result *result) {
+static Status reserveResult(Session *session, const WorkGraph *graph, Evaluator *evaluator,
+                            ExportPlaces *places, Result *result) {
   Engine *engine = evaluatorEngine(evaluator);
   assert(arrlen(result->places) && graph->values[result->places[0]].isStored);
   MlirValue first = graph->constants.values[result->places[0]].value;
@@ -81,7 +82,8 @@ static Status reserveResult(Session *session, const WorkGraph *graph, Evaluator 
   return reserveMemory(session, engine, result);
 }
 
-Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, ExportPlaces *places, Result **results) {
+Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator,
+                      ExportPlaces *places, Result **results) {
   // Per original value: one more than the position of its result.
   int *numbers = allocate((size_t)graph->numValues, sizeof(int));
   bool *wanted = allocate((size_t)graph->numValues, sizeof(bool));
@@ -126,7 +128,8 @@ Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, 
   return reservedAll ? STATUS_OK : STATUS_RETRY;
 }
 
-MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols, Result *result) {
+MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols,
+                          Result *result) {
   int place = result->places[0], source = graph->values[place].mainSource;
   MlirStringRef stem = ref("");
   ParameterSource found;

@@ -28,8 +28,8 @@ typedef struct {
 
 /// Makes a Result, with its memory, of each stored value of the graph, as an stb_ds array. Where it
 /// cannot, it sets the value's reason and asks for a retry, with a new plan.
-MUST_USE Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator, ExportPlaces *places,
-                               Result **results);
+MUST_USE Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator,
+                               ExportPlaces *places, Result **results);
 
 /// Sets `source`, and gives a name that tells it. The text lives as long as the context.
 MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols,

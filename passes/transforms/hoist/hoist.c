@@ -117,7 +117,7 @@ static void addPreRuns(Hoist *hoist) {
     markHoisted(functions[f].op);
     if (functions[f].target == HOIST_TO_GLOBALS)
       addition->flag = insertGlobal(addition->preRun, mlirOperationGetLocation(functions[f].op),
-                                  takeName(hoist, addition->preRun, ".due"), bit, true);
+                                    takeName(hoist, addition->preRun, ".due"), bit, true);
   }
   // New weights make a callee's values stale. This comes first, as a step may call it.
   for (int f = 0; f < arrlen(functions); ++f)
@@ -166,7 +166,8 @@ static void passThroughGlobals(Hoist *hoist, const Addition *addition, MlirValue
 }
 
 /// As passThroughGlobals. A global that an earlier function's initializer sets is only loaded.
-static void passThroughInitializer(Hoist *hoist, const Addition *addition, const MlirValue *copies) {
+static void passThroughInitializer(Hoist *hoist, const Addition *addition,
+                                   const MlirValue *copies) {
   MlirOperation *globals = NULL;
   MlirValue *values = NULL;
   for (ptrdiff_t i = 0; i < arrlen(addition->stored); ++i) {
@@ -180,8 +181,9 @@ static void passThroughInitializer(Hoist *hoist, const Addition *addition, const
     MlirValue place = hoist->graph.constants.values[v].value;
     MlirLocation location = mlirValueGetLocation(place);
     MlirOperation anchor = outermostInFunction(definingOp(place));
-    mlirValueReplaceAllUsesOfWith(place, insertCasts(anchor, location, emitLoad(anchor, location, global),
-                                                     mlirValueGetType(place)));
+    mlirValueReplaceAllUsesOfWith(
+        place,
+        insertCasts(anchor, location, emitLoad(anchor, location, global), mlirValueGetType(place)));
   }
   setResults(addition->preRun, values);
   turnIntoInitializer(addition->preRun, globals);

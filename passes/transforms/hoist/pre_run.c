@@ -49,7 +49,8 @@ MlirOperation insertPreRun(const HoistFunction *function, MlirStringRef name) {
     MlirAttribute writable = !isPure && valueIsTensor(argument) ? no : mlirAttributeGetNull();
     arrput(types, mlirValueGetType(argument));
     arrput(marks, argumentAttributesWith(function->op, mlirBlockArgumentGetArgNumber(argument),
-                                         WRITABLE_ATTRIBUTE, writable, isPure ? isConstMark : isMarkOrWritable));
+                                         WRITABLE_ATTRIBUTE, writable,
+                                         isPure ? isConstMark : isMarkOrWritable));
     mlirBlockAddArgument(mlirRegionGetFirstBlock(body), types[i], mlirValueGetLocation(argument));
   }
   MlirNamedAttribute attributes[] = {
@@ -80,7 +81,8 @@ void setResults(MlirOperation preRun, const MlirValue *values) {
   for (ptrdiff_t i = 0; i < arrlen(values); ++i)
     arrput(types, mlirValueGetType(values[i]));
   mlirOperationSetOperands(endOf(preRun), arrlen(values), values);
-  MlirType type = mlirFunctionTypeGet(mlirOperationGetContext(preRun), 0, NULL, arrlen(types), types);
+  MlirType type =
+      mlirFunctionTypeGet(mlirOperationGetContext(preRun), 0, NULL, arrlen(types), types);
   mlirOperationSetAttributeByName(preRun, ref("function_type"), mlirTypeAttrGet(type));
   functionFollowBody(preRun);
   arrfree(types);
@@ -115,8 +117,9 @@ static void remapOperands(WorkGraph *graph, const MlirValue *copies, MlirOperati
         continue;
       int v = constantsFind(&graph->constants, operand);
       mlirOperationSetOperand(op, i,
-                              v < 0 || operandIsUnread(op, i) ? insertEmpty(clone, mlirValueGetType(operand))
-                                                     : copies[graph->values[v].original]);
+                              v < 0 || operandIsUnread(op, i)
+                                  ? insertEmpty(clone, mlirValueGetType(operand))
+                                  : copies[graph->values[v].original]);
     }
 }
 

@@ -374,7 +374,8 @@ static bool rewriteLoops(Sinking *sinking) {
 
 /// Whether it changed the module.
 static bool runRound(Session *session, bool inlines, int64_t *budget) {
-  Sinking sinking = {analysisCacheTake(&session->analyses, session->module), .budget = budget, .inlines = inlines};
+  Sinking sinking = {analysisCacheTake(&session->analyses, session->module), .budget = budget,
+                     .inlines = inlines};
   sinking.purity =
       (Purity){.calls = {.module = session->module, .symbols = sinking.analyses.symbols},
                .trustsConverters = true};

@@ -68,7 +68,9 @@ class Forms(unittest.TestCase):
           %m = arith.mulf %n, %x : !t
           %y = arith.addf %m, %s : !t
           util.return %y : !t
-        }""".replace("!t", "tensor<33x41xf32>")
+        }""".replace(
+            "!t", "tensor<33x41xf32>"
+        )
         wanted = (MODEL.scale - MODEL.weight * INPUT).detach()
         for file, options in (
             ("op", {"parameters": "base.safetensors", "export": "op.safetensors"}),

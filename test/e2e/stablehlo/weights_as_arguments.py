@@ -43,7 +43,9 @@ class Arguments(unittest.TestCase):
     def check(self, result, prepared, weights=WEIGHTS):
         restored = jax.export.deserialize(result.module.serialize())
         wanted = jax.jit(apply)(weights, X)
-        np.testing.assert_allclose(restored.call(prepared, X), wanted, atol=0.01 * abs(wanted).max())
+        np.testing.assert_allclose(
+            restored.call(prepared, X), wanted, atol=0.01 * abs(wanted).max()
+        )
 
     def test_export(self):
         for exported in exports(apply, WEIGHTS):
