@@ -14,11 +14,11 @@ FLAGS = [
 ]
 
 
-def run(path, parameters, inputs):
-    """The first result of @main. Each of `parameters` is SCOPE=FILE."""
+def run(path, parameters, inputs, function="main"):
+    """The function's first result. Each of `parameters` is SCOPE=FILE."""
     compiled, answer = path.with_suffix(".vmfb"), path.with_suffix(".npy")
     subprocess.run([TOOLS / "iree-compile", *FLAGS, path, "-o", compiled], check=True)
-    command = [TOOLS / "iree-run-module", f"--module={compiled}", "--function=main"]
+    command = [TOOLS / "iree-run-module", f"--module={compiled}", f"--function={function}"]
     command += [f"--parameters={file}" for file in parameters]
     for index, array in enumerate(inputs):
         np.save(file := path.with_suffix(f".{index}.npy"), np.asarray(array))
