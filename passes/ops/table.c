@@ -192,10 +192,16 @@ const OpRow *opRowOf(MlirOperation op) {
   return row;
 }
 
+bool opIsConstant(MlirOperation op) {
+  if (mlirOperationIsNull(op))
+    return false;
+  bool hasRow = cache && mlirContextEqual(mlirOperationGetContext(op), cache->context);
+  return hasRow ? opHas(op, TRAIT_CONSTANT) : bridgeOpIsConstantLike(op);
+}
+
 MlirAttribute opConstantValue(MlirOperation op) {
-  const ModelDialect *model = opRowOf(op)->model;
-  return model && !bridgeOpIsConstantLike(op) ? opAttribute(op, model->weights->constantValue)
-                                              : bridgeOpGetConstantValue(op);
+  const ModelDialect *model = bridgeOpIsConstantLike(op) ? NULL : opRowOf(op)->model;
+  return model ? opAttribute(op, model->weights->constantValue) : bridgeOpGetConstantValue(op);
 }
 
 bool operandHasStaticShape(MlirOperation op, intptr_t operand) {

@@ -218,9 +218,9 @@ void opTableAddDependentDialects(MlirDialectRegistry registry);
 /// Whether the op has any of these traits.
 static inline bool opHas(MlirOperation op, unsigned traits) { return opRowOf(op)->traits & traits; }
 
-static inline bool opIsConstant(MlirOperation op) { return opHas(op, TRAIT_CONSTANT); }
-
-/// Null if the constant op has no value.
+/// The public queries ask these two outside a run as well, and they then go by MLIR's trait alone.
+/// The op may be null for the first. The value is null if the op has none.
+bool opIsConstant(MlirOperation op);
 MlirAttribute opConstantValue(MlirOperation op);
 
 // For the rows.

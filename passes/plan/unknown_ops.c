@@ -97,11 +97,11 @@ static void examineStep(UnknownOpSearch *search, int s) {
     entryOf(search, s);
   } else if (known >= 0) {
     finding->entry = search->knownEntries ? search->knownEntries[known] : -1;
-  } else if (!(finding->reason = reasonNotPure(step->op, search->symbols))) {
-    finding->reason = explainKnownOp(search, step);
-    addInputs(search, step, entryOf(search, s));
-  } else if (!hasNoInputs(step->op) || finding->reason != REASON_UNKNOWN_OP) {
-    addInputs(search, step, entryOf(search, s));
+  } else {
+    Reason own = reasonNotPure(step->op, search->symbols);
+    finding->reason = own ? own : explainKnownOp(search, step);
+    if (own != REASON_UNKNOWN_OP || !hasNoInputs(step->op))
+      addInputs(search, step, entryOf(search, s));
   }
 }
 
