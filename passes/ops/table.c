@@ -197,17 +197,21 @@ const OpRow *opRowOf(MlirOperation op) {
   return row;
 }
 
+bool opIsConstant(MlirOperation op) {
+  if (mlirOperationIsNull(op))
+    return false;
+  bool hasRow = cache && mlirContextEqual(mlirOperationGetContext(op), cache->context);
+  return hasRow ? opHas(op, TRAIT_CONSTANT) : bridgeOpIsConstantLike(op);
+}
+
 MlirAttribute opConstantValue(MlirOperation op) {
-  const ModelDialect *model = opRowOf(op)->model;
-  if (!model && !bridgeOpIsConstantLike(op) && opIsWeightConstant(op))
-    return opAttribute(op, weightConstantAttribute(op));
-  if (!model || bridgeOpIsConstantLike(op))
+  if (bridgeOpIsConstantLike(op))
     return bridgeOpGetConstantValue(op);
-  // A constant such as torch.constant.none says all by its type.
-  MlirAttribute value = opAttribute(op, model->weights->constantValue);
-  bool needsNone = !value.ptr && mlirOperationGetNumResults(op) == 1 &&
-                   elementOf(builtinTypeOf(resultType(op, 0))).kind == ELEMENT_NONE;
-  return needsNone ? mlirUnitAttrGet(mlirOperationGetContext(op)) : value;
+  const ModelDialect *model = opRowOf(op)->model;
+  if (model)
+    return opAttribute(op, model->weights->constantValue);
+  return opIsWeightConstant(op) ? opAttribute(op, weightConstantAttribute(op))
+                                : mlirAttributeGetNull();
 }
 
 bool operandHasStaticShape(MlirOperation op, intptr_t operand) {
