@@ -19,6 +19,8 @@ typedef struct ModelDialect {
   /// The builtin type that a value of one of the dialect's own types has once it is lowered. Null
   /// for a type that holds no data, and for a type of another dialect.
   MlirType (*builtinType)(MlirType type);
+  /// With `builtinType`: the ops that take a tensor from its signless builtin type, and to it.
+  const char *fromBuiltin, *toBuiltin;
   /// The constant op for a value whose builtin type is this scalar, if that is another op.
   const char *(*scalarConstant)(MlirType builtin);
   /// Why an op of the model, in whatever dialect, must never be folded. Usually REASON_NONE.
@@ -26,6 +28,12 @@ typedef struct ModelDialect {
   /// `constant` is to take the place of a function's argument. This inserts before `anchor` the ops
   /// that say what the argument's attributes said, and returns the value to use.
   MlirValue (*keepAttributes)(MlirValue argument, MlirValue constant, MlirOperation anchor);
+  /// If `op` is a loop whose regions could use its operands directly, this returns the body, whose
+  /// arguments are one for one the operands. It then clears the flags of the operands that change
+  /// from trip to trip. Otherwise it returns null.
+  MlirBlock (*findInvariants)(MlirOperation op, bool *operands);
+  /// Replaces such a loop by one that does not carry the invariant operands that are set.
+  void (*dropInvariants)(MlirOperation op, const bool *operands);
 } ModelDialect;
 
 /// The type in which the evaluator holds a value of `type`.
@@ -39,6 +47,12 @@ static inline MlirType builtinTypeOf(MlirType type) {
 static inline const char *nameOfShapeCast(void) {
   const ModelDialect *model = opTableModelDialect();
   return model && model->cast && !model->builtinType ? model->cast : "tensor.cast";
+}
+
+/// Whether an op of a ModelDialect gives its one operand, unchanged but for the type.
+static inline bool opOnlyRetypes(MlirOperation op) {
+  return (opHas(op, TRAIT_BRIDGES) || opIs(op, nameOfShapeCast())) && !opRowOf(op)->converter &&
+         mlirOperationGetNumOperands(op) == 1 && mlirOperationGetNumResults(op) == 1;
 }
 
 /// Why `op` is never folded, whatever its inputs, or REASON_NONE.

@@ -58,7 +58,7 @@ typedef enum {
   /// It may order memory between threads, whatever effects it declares.
   TRAIT_SYNCHRONISES = 1 << 20,
   /// These three say of an op that may be unregistered what MLIR's traits say of a registered one.
-  /// A constant holds its value where its ModelDialect's WeightForm says.
+  /// A constant holds its value where its WeightForm says.
   TRAIT_CONSTANT = 1 << 21,
   TRAIT_TERMINATOR = 1 << 22,
   TRAIT_NO_EFFECT = 1 << 23,
@@ -71,6 +71,10 @@ typedef enum {
   TRAIT_CONTRACTS = 1 << 26,
   /// It passes a value between a builtin type and a dialect's own. A fold ends before it.
   TRAIT_BRIDGES = 1 << 27,
+  /// It is a function, though it may be unregistered.
+  TRAIT_FUNCTION = 1 << 28,
+  /// Its region runs once, when the module is loaded.
+  TRAIT_INITIALIZER = 1 << 29,
 } OpTrait;
 
 /// How an op that computes nothing arranges the elements of its first operand.
@@ -213,6 +217,9 @@ struct Converter **opTableConverters(void);
 /// The dialect that the module of this run must stay in, or null.
 const struct ModelDialect *opTableModelDialect(void);
 
+/// Null unless a run has begun.
+struct ModelWeights *opTableWeights(void);
+
 /// Never null, even for a null op. It lives until the table is closed.
 const OpRow *opRowOf(MlirOperation op);
 
@@ -222,9 +229,9 @@ void opTableAddDependentDialects(MlirDialectRegistry registry);
 /// Whether the op has any of these traits.
 static inline bool opHas(MlirOperation op, unsigned traits) { return opRowOf(op)->traits & traits; }
 
-static inline bool opIsConstant(MlirOperation op) { return opHas(op, TRAIT_CONSTANT); }
-
-/// Null if the constant op has no value.
+/// The public queries ask these two outside a run as well, and they then go by MLIR's trait alone.
+/// The op may be null for the first. The value is null if the op has none.
+bool opIsConstant(MlirOperation op);
 MlirAttribute opConstantValue(MlirOperation op);
 
 // For the rows.

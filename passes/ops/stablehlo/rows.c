@@ -14,7 +14,8 @@ const OpRow stablehloRows[] = {
     {"stablehlo.async_start", .neverFolds = REASON_EFFECT},
     {"stablehlo.broadcast", .traits = TRAIT_BROADCASTS},
     {"stablehlo.broadcast_in_dim", .traits = TRAIT_BROADCASTS},
-    {"stablehlo.case", .rule = {runStablehloCase, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
+    {"stablehlo.case", .rule = {runStablehloCase, READS_ELEMENTS},
+     .traits = TRAIT_NO_EFFECT | TRAIT_PLAIN_REGIONS},
     {"stablehlo.clamp", .lowering = &stablehloOrdering},
     {"stablehlo.collective_broadcast", .neverFolds = REASON_SHARDED},
     {"stablehlo.collective_permute", .neverFolds = REASON_SHARDED},
@@ -38,7 +39,8 @@ const OpRow stablehloRows[] = {
     {"stablehlo.gather", .lowering = &stablehloGather, INDICES_FROM(1)},
     {"stablehlo.get_dimension_size", .rule = {runStablehloDimensionSize, MOVES_ELEMENTS},
      .traits = TRAIT_NO_EFFECT, .isUnread = operandHasStaticShape},
-    {"stablehlo.if", .rule = {runStablehloIf, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
+    {"stablehlo.if", .rule = {runStablehloIf, READS_ELEMENTS},
+     .traits = TRAIT_NO_EFFECT | TRAIT_PLAIN_REGIONS},
     {"stablehlo.infeed", .neverFolds = REASON_EFFECT},
     {"stablehlo.maximum", .lowering = &stablehloOrdering, .parameter = COMBINE_IDEMPOTENT},
     {"stablehlo.minimum", .lowering = &stablehloOrdering, .parameter = COMBINE_IDEMPOTENT},
@@ -65,9 +67,10 @@ const OpRow stablehloRows[] = {
      .traits = TRAIT_NO_EFFECT},
     {"stablehlo.send", .neverFolds = REASON_EFFECT},
     {"stablehlo.sort", .rule = {runStablehloSort, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
-    {"stablehlo.while", .rule = {runStablehloWhile, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
+    {"stablehlo.while", .rule = {runStablehloWhile, READS_ELEMENTS},
+     .traits = TRAIT_NO_EFFECT | TRAIT_PLAIN_REGIONS, .mayTrap = alwaysMayTrap},
     {"stablehlo.xor", .parameter = COMBINE_XOR},
-    {"stablehlo.", .lowering = &stablehloLowering, .model = &stablehloModel},
+    {"stablehlo.", .lowering = &stablehloLowering, .model = &stablehloModel, .mayTrap = neverTraps},
 };
 
 const OpRow chloRows[] = {
@@ -80,5 +83,5 @@ const OpRow chloRows[] = {
     {"chlo.broadcast_remainder", .lowering = &stablehloDivision},
     {"chlo.constant", .traits = TRAIT_CONSTANT},
     {"chlo.ragged_dot", .lowering = &stablehloContraction},
-    {"chlo.", .lowering = &stablehloLowering, .model = &stablehloModel},
+    {"chlo.", .lowering = &stablehloLowering, .model = &stablehloModel, .mayTrap = neverTraps},
 };

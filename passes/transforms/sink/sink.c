@@ -5,7 +5,8 @@
 //   %y = call @layer(%w, %x)     ->
 //   func private @layer(%w, %x)        func private @layer(%x) { %w = constant ...
 //
-// That is done only where the callee does some work on them alone. Each round goes one call deeper.
+// That is done only where the callee does some work on them alone. Likewise, a loop stops carrying
+// the weights that it never changes. Each round goes one call or loop deeper.
 
 #include "passes/transforms/sink/sink.h"
 
@@ -34,6 +35,8 @@ typedef struct {
   int64_t *budget;
   /// An stb_ds array.
   WeightCall *calls;
+  /// Whether it looks for the calls to inline.
+  bool inlines;
 } Sinking;
 
 static bool isInside(MlirValue value, MlirOperation op) {
@@ -91,23 +94,31 @@ static bool readsOnly(MlirOperation function, const bool *arguments) {
   return true;
 }
 
-/// Whether some op would fold if the arguments set in `given` were constant. It clears those that
-/// only the per-call path would use.
-static bool worksOn(Sinking *sinking, MlirOperation function, bool *given, int depth) {
+static MlirBlock invariantsOf(MlirOperation op, bool *operands) {
+  const ModelDialect *model = opTableModelDialect();
+  return model->findInvariants && mlirOperationGetNumRegions(op)
+             ? model->findInvariants(op, operands)
+             : (MlirBlock){NULL};
+}
+
+/// Whether some op would fold if the block's arguments that are set in `given` were constant. It
+/// clears those that only the per-call path would use.
+static bool worksOn(Sinking *sinking, MlirBlock block, bool *given, int depth) {
   enum { MOST_CALLS = 64 };
   // Per value that would be constant: the argument that it is, or -1.
   struct {
     MlirValue key;
     intptr_t value;
   } *known = NULL;
-  for (intptr_t i = 0; i < functionNumArguments(function); ++i) {
-    MlirValue argument = mlirBlockGetArgument(opBlock(function, 0), i);
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i) {
+    MlirValue argument = mlirBlockGetArgument(block, i);
     if (given[i])
       hmput(known, argument, i);
     given[i] = false;
   }
   bool works = false;
-  FOR_EACH_NESTED_OP_SKIPPING (op, function, depth == MOST_CALLS || *sinking->budget < 0) {
+  FOR_EACH_NESTED_OP_SKIPPING (op, mlirBlockGetParentOperation(block),
+                               depth == MOST_CALLS || *sinking->budget < 0) {
     intptr_t count = mlirOperationGetNumOperands(op), numNew = 0, numConstant = 0;
     bool *isConstant = allocate((size_t)count, sizeof(bool));
     for (intptr_t i = 0; i < count; ++i) {
@@ -122,7 +133,10 @@ static bool worksOn(Sinking *sinking, MlirOperation function, bool *given, int d
     bool wouldFold = numNew && mlirOperationGetNumResults(op) &&
                      (numConstant == count || (callee.ptr && readsOnly(callee, isConstant))) &&
                      opIsPure(&sinking->purity, op);
-    bool passesOn = !wouldFold && callee.ptr && worksOn(sinking, callee, isConstant, depth + 1);
+    MlirBlock inner = callee.ptr             ? opBlock(callee, 0)
+                      : numNew && !wouldFold ? invariantsOf(op, isConstant)
+                                             : (MlirBlock){NULL};
+    bool passesOn = !wouldFold && inner.ptr && worksOn(sinking, inner, isConstant, depth + 1);
     // A broadcast would stay anyway.
     works |= passesOn || (wouldFold && !opHas(op, TRAIT_BROADCASTS) && !opHidesConstant(op));
     for (intptr_t i = 0; (wouldFold || passesOn) && i < count; ++i) {
@@ -164,17 +178,25 @@ static int *stepsBehind(Constants *constants, const WeightCall *call) {
   return steps;
 }
 
+/// A call's own attributes may tell the compiler where or how to run it.
+static bool canInline(MlirOperation call, MlirOperation callee) {
+  return !mlirOperationGetNumDiscardableAttributes(call) && !opAttribute(call, "no_inline").ptr &&
+         !opAttribute(callee, "no_inline").ptr &&
+         mlirBlockIsNull(mlirBlockGetNextInRegion(opBlock(callee, 0)));
+}
+
 static void considerCall(Sinking *sinking, MlirOperation op) {
   WeightCall call = {op, changeableCallee(sinking, op), NULL, NULL};
-  if (mlirOperationIsNull(call.callee))
+  if (mlirOperationIsNull(call.callee) || (sinking->inlines && !canInline(op, call.callee)))
     return;
   bool anyMoves = false;
   call.moves = allocate((size_t)mlirOperationGetNumOperands(op), sizeof(bool));
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
     int s = constantsFindStep(&sinking->analyses.constants, mlirOperationGetOperand(op, i));
-    anyMoves |= call.moves[i] = s >= 0 && sinking->canMove[s];
+    call.moves[i] = s >= 0 && (sinking->inlines || sinking->canMove[s]);
+    anyMoves |= call.moves[i] && sinking->canMove[s] != sinking->inlines;
   }
-  if (anyMoves && worksOn(sinking, call.callee, call.moves, 0))
+  if (anyMoves && worksOn(sinking, opBlock(call.callee, 0), call.moves, 0))
     call.steps = stepsBehind(&sinking->analyses.constants, &call);
   *sinking->budget -= arrlen(call.steps);
   if (call.steps)
@@ -200,7 +222,7 @@ static void findCalls(Sinking *sinking) {
     bool isCalledByOps = !symbolIsPrivate(function);
     for (ptrdiff_t c = 0; c < arrlen(graph->nodes[f].calls); ++c)
       isCalledByOps |= !isStep(sinking, graph->nodes[f].calls[c]);
-    if (!waits[f] && isCalledByOps)
+    if (!waits[f] && isCalledByOps && !(sinking->inlines && graph->nodes[f].calls))
       FOR_EACH_NESTED_OP_SKIPPING (op, function, isStep(sinking, op))
         if (!isStep(sinking, op))
           considerCall(sinking, op);
@@ -304,19 +326,69 @@ static void rewriteCalls(Sinking *sinking) {
   arrfree(copied);
 }
 
+static void inlineCalls(Sinking *sinking) {
+  giveOwnCallees(sinking);
+  for (WeightCall *call = sinking->calls; call < sinking->calls + arrlen(sinking->calls); ++call) {
+    MlirBlock body = opBlock(call->callee, 0);
+    MlirOperation exit = mlirBlockGetTerminator(body);
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(call->op); ++i)
+      mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(body, i),
+                                    mlirOperationGetOperand(call->op, i));
+    for (intptr_t i = 0; i < mlirOperationGetNumResults(call->op); ++i)
+      mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(call->op, i),
+                                    mlirOperationGetOperand(exit, i));
+    while (!mlirOperationEqual(mlirBlockGetFirstOperation(body), exit))
+      mlirOperationMoveBefore(mlirBlockGetFirstOperation(body), call->op);
+    mlirOperationDestroy(call->op);
+    mlirOperationDestroy(call->callee);
+  }
+}
+
+/// Whether it changed any loop.
+static bool rewriteLoops(Sinking *sinking) {
+  struct {
+    MlirOperation op;
+    bool *drops;
+  } *loops = NULL;
+  FOR_EACH_NESTED_OP_SKIPPING (op, sinking->purity.calls.module, isStep(sinking, op)) {
+    if (!mlirOperationGetNumRegions(op) || isStep(sinking, op))
+      continue;
+    bool *drops = allocate((size_t)mlirOperationGetNumOperands(op), sizeof(bool));
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
+      drops[i] =
+          constantsFindStep(&sinking->analyses.constants, mlirOperationGetOperand(op, i)) >= 0;
+    MlirBlock body = invariantsOf(op, drops);
+    if (body.ptr && worksOn(sinking, body, drops, 0))
+      arrput(loops, ((typeof(*loops)){op, drops}));
+    else
+      free(drops);
+  }
+  bool changes = loops != NULL;
+  for (ptrdiff_t i = 0; i < arrlen(loops); ++i) {
+    opTableModelDialect()->dropInvariants(loops[i].op, loops[i].drops);
+    free(loops[i].drops);
+  }
+  arrfree(loops);
+  return changes;
+}
+
 /// Whether it changed the module.
-static bool runRound(Session *session, int64_t *budget) {
-  Sinking sinking = {analysisCacheTake(&session->analyses, session->module), .budget = budget};
+static bool runRound(Session *session, bool inlines, int64_t *budget) {
+  Sinking sinking = {analysisCacheTake(&session->analyses, session->module), .budget = budget,
+                     .inlines = inlines};
   sinking.purity =
       (Purity){.calls = {.module = session->module, .symbols = sinking.analyses.symbols},
                .trustsConverters = true};
-  findMovableSteps(&sinking);
-  findCalls(&sinking);
-  bool changes = sinking.calls != NULL;
-  if (changes) {
-    rewriteCalls(&sinking);
-    analysisCacheDestroy(&sinking.analyses);
+  bool changes = rewriteLoops(&sinking);
+  if (!changes) {
+    findMovableSteps(&sinking);
+    findCalls(&sinking);
   }
+  if (sinking.calls)
+    (inlines ? inlineCalls : rewriteCalls)(&sinking);
+  changes |= sinking.calls != NULL;
+  if (changes)
+    analysisCacheDestroy(&sinking.analyses);
   session->analyses = sinking.analyses;
   for (ptrdiff_t c = 0; c < arrlen(sinking.calls); ++c) {
     free(sinking.calls[c].moves);
@@ -328,12 +400,22 @@ static bool runRound(Session *session, int64_t *budget) {
   return changes;
 }
 
-Status sinkWeights(Session *session) {
+static void runRounds(Session *session, bool inlines) {
   enum { MOST_ROUNDS = 64, MOST_OPS = 1 << 22 };
   if (!opTableModelDialect() || !opTableConverters())
-    return STATUS_OK;
+    return;
   int64_t budget = MOST_OPS;
-  for (int round = 0; round < MOST_ROUNDS && budget > 0 && runRound(session, &budget);)
+  for (int round = 0; round < MOST_ROUNDS && budget > 0 && runRound(session, inlines, &budget);)
     ++round;
+}
+
+Status sinkWeights(Session *session) {
+  runRounds(session, false);
   return STATUS_OK;
+}
+
+void inlineWorkOnArguments(Session *session) {
+  runRounds(session, true);
+  // Hoisting changes the module without taking these.
+  analysisCacheDestroy(&session->analyses);
 }
