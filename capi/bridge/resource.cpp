@@ -1,6 +1,8 @@
 #include "capi/bridge/resource.h"
 
 #include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
@@ -11,4 +13,9 @@ void bridgeResourceSetBytes(MlirAttribute resource, MlirStringRef bytes, size_t 
       cast<DenseResourceElementsAttr>(unwrap(resource)).getRawHandle();
   handle.getResource()->setBlob(UnmanagedAsmResourceBlob::allocateWithAlign(
       {bytes.data, bytes.length}, alignment, [=](void *, size_t, size_t) { release(userData); }));
+}
+
+bool bridgeResourceKeyExists(MlirContext context, MlirStringRef key) {
+  auto &interface = DenseResourceElementsHandle::getManagerInterface(unwrap(context));
+  return interface.getBlobManager().lookup(unwrap(key));
 }

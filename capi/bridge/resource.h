@@ -1,4 +1,4 @@
-// Gives a resource its blob after its attribute has been made.
+// Reaches the context's table of resources.
 
 #ifndef PRERUN_BRIDGE_RESOURCE_H
 #define PRERUN_BRIDGE_RESOURCE_H
@@ -12,6 +12,9 @@ extern "C" {
 /// The data is not copied. The context calls `release` with `userData` when it no longer needs it.
 void bridgeResourceSetBytes(MlirAttribute resource, MlirStringRef bytes, size_t alignment,
                             void (*release)(void *), void *userData);
+
+/// Whether any module has used the key in this context, with a blob or without.
+bool bridgeResourceKeyExists(MlirContext context, MlirStringRef key);
 
 #ifdef __cplusplus
 }
