@@ -119,4 +119,5 @@ void findParameters(Binder *binder) {
       findArguments(binder, op);
     }
   }
+  findRenumberedKeys(binder->ops, binder->wanted);
 }

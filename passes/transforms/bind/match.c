@@ -405,6 +405,10 @@ Matching matchNames(PrerunParameterStore store, const WantedTensor *wanted, cons
     for (ptrdiff_t s = 0; s < arrlen(matcher.sources); ++s)
       matchSource(&matcher, s);
     checkRules(&matcher, &rules);
+    for (size_t i = 0; !result->error && i < count; ++i)
+      if (!hasExactRule(&matcher.searches[i]))
+        result->error = checkKeyIsCertain(store, &wanted[i], matcher.searches[i].key,
+                                          result->matches[i].position);
   }
   for (size_t i = 0; i < count; ++i)
     free(renamed[i]);

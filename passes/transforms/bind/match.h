@@ -19,6 +19,8 @@ typedef struct {
   /// global that holds the resource, or null.
   bool isResourceKey;
   char *symbol;
+  /// Whether the key ends in a number that MLIR may have added, as another module had the key.
+  bool mayBeRenumbered;
 } WantedTensor;
 
 typedef enum {

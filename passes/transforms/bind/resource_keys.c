@@ -1,12 +1,13 @@
 #include "passes/transforms/bind/resource_keys.h"
 
+#include "capi/bridge/resource.h"
 #include "capi/core/ir.h"
 
 #include <ctype.h>
 
 enum { SEVERAL = -2 };
 
-MlirNamedAttribute *findStrippedResources(MlirOperation op) {
+static MlirNamedAttribute *findResources(MlirOperation op, bool onlyStripped) {
   if (mlirOperationGetNumOperands(op) || bridgeOpIsSymbolTable(op))
     return NULL;
   MlirNamedAttribute *found = NULL;
@@ -18,11 +19,13 @@ MlirNamedAttribute *findStrippedResources(MlirOperation op) {
       MlirNamedAttribute named = mlirDictionaryAttrGetElement(parts[p], i);
       MlirStringRef blob;
       if (mlirAttributeIsADenseResourceElements(named.attribute) &&
-          !bridgeResourceGetBytes(named.attribute, &blob))
+          !(onlyStripped && bridgeResourceGetBytes(named.attribute, &blob)))
         arrput(found, named);
     }
   return found;
 }
+
+MlirNamedAttribute *findStrippedResources(MlirOperation op) { return findResources(op, true); }
 
 /// Exporters make an identifier of a name: torch-mlir's ONNX importer turns `onnx::MatMul_7` into
 /// `_onnx__MatMul_7`. Both give the same here. The caller frees it.
@@ -61,6 +64,53 @@ static char *withoutCounter(const char *key) {
   return hasCounter ? formatText("%.*s", (int)(last - key), key) : NULL;
 }
 
+/// The keys of all the ops' resources, as a JSON set.
+static json_t *listKeys(const MlirOperation *ops) {
+  json_t *keys = json_object();
+  for (ptrdiff_t i = 0; i < arrlen(ops); ++i) {
+    MlirNamedAttribute *resources = findResources(ops[i], false);
+    for (ptrdiff_t r = 0; r < arrlen(resources); ++r) {
+      MlirStringRef key = bridgeResourceGetName(resources[r].attribute);
+      json_object_setn_new_nocheck(keys, key.data, key.length, json_true());
+    }
+    arrfree(resources);
+  }
+  return keys;
+}
+
+void findRenumberedKeys(const MlirOperation *ops, WantedTensor *wanted) {
+  json_t *keys = NULL;
+  for (ptrdiff_t i = 0; i < arrlen(wanted); ++i) {
+    char *stem = wanted[i].isResourceKey ? withoutCounter(wanted[i].name) : NULL;
+    if (stem && bridgeResourceKeyExists(mlirTypeGetContext(wanted[i].type), ref(stem))) {
+      keys = keys ? keys : listKeys(ops);
+      // If this module has the key without the number, that key was free when it was parsed.
+      wanted[i].mayBeRenumbered = !json_object_get(keys, stem);
+    }
+    free(stem);
+  }
+  json_decref(keys);
+}
+
+char *checkKeyIsCertain(PrerunParameterStore store, const WantedTensor *tensor, const char *key,
+                        ptrdiff_t position) {
+  if (!tensor->mayBeRenumbered || position < 0 || (tensor->symbol && !strcmp(key, tensor->symbol)))
+    return NULL;
+  const char *stored = storeEntryAt(store, position).name, *counter = strrchr(tensor->name, '_');
+  char *keyStem = withoutCounter(tensor->name), *stem = withoutCounter(stored), *error = NULL;
+  bool keepsCounter = strcmp(key, keyStem) != 0 && stem && !strcmp(stored + strlen(stem), counter);
+  ptrdiff_t rival = keepsCounter ? findInSources(store, stem) : -1;
+  if (rival >= 0 && storeFit(store, rival, tensor->type))
+    error =
+        formatText("resource '%s' may be '%s' or '%s': its context had the key '%s' already, and "
+                   "MLIR numbers a key that is repeated. Parse the module in a context of its "
+                   "own, or choose with rename=%s:%s or rename=%s:%s",
+                   tensor->name, stem, stored, keyStem, tensor->name, stem, tensor->name, stored);
+  free(stem);
+  free(keyStem);
+  return error;
+}
+
 static char *findSpelling(PrerunParameterStore store, const json_t *identifiers, const char *key) {
   char *identifier = asIdentifier(key);
   const json_t *stored = json_object_get(identifiers, identifier);
@@ -89,12 +139,15 @@ void respellResourceKeys(PrerunParameterStore store, const WantedTensor *wanted,
   json_t *identifiers = NULL, *claims = json_object();
   for (ptrdiff_t i = 0; i < arrlen(wanted); ++i) {
     const WantedTensor *tensor = &wanted[i];
-    if (names[i] || !tensor->isResourceKey || findInSources(store, tensor->name) >= 0)
+    bool isStored = tensor->isResourceKey && findInSources(store, tensor->name) >= 0;
+    if (names[i] || !tensor->isResourceKey || (isStored && !tensor->mayBeRenumbered))
       continue;
     if (tensor->symbol && findInSources(store, tensor->symbol) >= 0) {
       names[i] = duplicateText(tensor->symbol);
       continue;
     }
+    if (isStored)
+      continue;
     identifiers = identifiers ? identifiers : listIdentifiers(store);
     names[i] = findSpelling(store, identifiers, tensor->name);
     if (!names[i]) {

@@ -12,6 +12,14 @@ MlirNamedAttribute *findStrippedResources(MlirOperation op);
 /// Whether the key is the one that the printer gives to every resource that it leaves out.
 static inline bool isElidedKey(MlirStringRef key) { return refStartsWith(key, "__elided__"); }
 
+/// Sets `mayBeRenumbered`. `ops` is an stb_ds array of all the module's ops.
+void findRenumberedKeys(const MlirOperation *ops, WantedTensor *wanted);
+
+/// An error if the search for `key` led to `position` only by a number that MLIR may have added,
+/// and a tensor without that number fits as well. The position may be -1.
+char *checkKeyIsCertain(PrerunParameterStore store, const WantedTensor *tensor, const char *key,
+                        ptrdiff_t position);
+
 /// Fills in the null entries of `names`, which has one for each wanted tensor, where that is a
 /// resource's key that the store knows in another spelling. The caller frees each.
 void respellResourceKeys(PrerunParameterStore store, const WantedTensor *wanted, char **names);
