@@ -3,7 +3,6 @@
 #include "capi/parameters/safetensors.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -41,9 +40,7 @@ NamedTensor *listingByName(const ParameterListing *listing) {
   return tensors;
 }
 
-/// The listing has only the metadata of all its files merged. This gives each file's own, as a JSON
-/// array, in which an index has an empty object.
-static json_t *readMetadataOfFiles(const ParameterListing *listing) {
+json_t *readMetadataOfFiles(const ParameterListing *listing) {
   json_t *all = json_array();
   for (ptrdiff_t i = 0; i < arrlen(listing->files); ++i) {
     ParameterListing own = {0};
@@ -61,26 +58,91 @@ static const char *metadataAt(const json_t *metadata, size_t file, const char *k
   return json_string_value(json_object_get(json_array_get(metadata, file), key));
 }
 
-static char *checkBase(const ParameterListing *listing, NamedTensor *tensors, json_t *base,
-                       const char *overlay) {
-  const char *name;
+/// The files and tensors that a module is given.
+typedef struct {
+  const ParameterListing *listing;
+  const json_t *metadata;
+  NamedTensor *tensors;
+} Supply;
+
+/// `list` has spaces between its words, and may be null.
+static bool listHas(const char *list, const char *word) {
+  for (size_t length; list && *list; list += length + (list[length] == ' ')) {
+    length = strcspn(list, " ");
+    if (length == strlen(word) && memcmp(list, word, length) == 0)
+      return true;
+  }
+  return false;
+}
+
+static bool fileHas(const Supply *supply, size_t file, const char *fingerprint) {
+  return listHas(metadataAt(supply->metadata, file, FINGERPRINT_KEY), fingerprint);
+}
+
+typedef uint64_t Hasher(const char *data, size_t size);
+static uint64_t hashWhole(const char *data, size_t size) { return hashBytes(data, size, 0); }
+
+/// Null if the data is not at hand. The caller frees it.
+static char *hashOfEntry(const Supply *supply, const TensorEntry *entry, Hasher *hash) {
+  const char *data = supply->listing->files[entry->file].data;
+  return data ? hashToText(hash(data + entry->begin, (size_t)(entry->end - entry->begin))) : NULL;
+}
+
+static char *checkValues(const Supply *supply, const TensorEntry *entry, Hasher *hash,
+                         const json_t *expected, size_t overlay) {
+  char *actual = json_is_string(expected) ? hashOfEntry(supply, entry, hash) : NULL;
+  bool differs = actual && !listHas(json_string_value(expected), actual);
+  free(actual);
+  const MappedFile *files = supply->listing->files;
+  return differs ? formatText("'%s' is not the base of the overlay '%s': it has other values for "
+                              "'%s'",
+                              files[entry->file].path, files[overlay].path, entry->name)
+                 : NULL;
+}
+
+static char *checkBase(Supply *supply, json_t *base, size_t overlay) {
+  const char *name, *path = supply->listing->files[overlay].path;
   json_t *expected;
   json_object_foreach (base, name, expected) {
-    const TensorEntry *entry = shget(tensors, name);
-    if (!entry)
-      return formatText("'%s' is an overlay, and its base is missing: no file has '%s'. Give both, "
-                        "as in BASE,%s",
-                        overlay, name, overlay);
-    const MappedFile *file = &listing->files[entry->file];
-    char *actual =
-        hashToText(hashSample(file->data + entry->begin, (size_t)(entry->end - entry->begin)));
-    bool differs = json_is_string(expected) && strcmp(json_string_value(expected), actual) != 0;
-    free(actual);
-    if (differs)
-      return formatText("'%s' is not the base of the overlay '%s': it has other values for '%s'",
-                        file->path, overlay, name);
+    const TensorEntry *entry = shget(supply->tensors, name);
+    char *error = entry ? checkValues(supply, entry, hashSample, expected, overlay)
+                        : formatText("'%s' is an overlay, and its base is missing: no file has "
+                                     "'%s'. Give both, as in BASE,%s",
+                                     path, name, path);
+    if (error)
+      return error;
   }
   return NULL;
+}
+
+/// An overlay may itself override one of its inputs, so its own files are passed over.
+static char *checkInputs(const Supply *supply, const char *text, size_t overlay) {
+  json_t *inputs = json_loads(text, 0, NULL);
+  char *error = NULL;
+  for (ptrdiff_t i = arrlen(supply->listing->tensors) - 1; !error && i >= 0; --i) {
+    const TensorEntry *entry = &supply->listing->tensors[i];
+    if (json_equal(json_object_get(json_array_get(supply->metadata, entry->file), FINGERPRINT_KEY),
+                   json_object_get(json_array_get(supply->metadata, overlay), FINGERPRINT_KEY)))
+      continue;
+    error = checkValues(supply, entry, hashWhole, json_object_get(inputs, entry->name), overlay);
+    json_object_del(inputs, entry->name);
+  }
+  json_decref(inputs);
+  return error;
+}
+
+/// The base of an overlay may be an overlay too, so this checks all that were given.
+static char *checkInputsOfOverlays(const Supply *supply) {
+  char *error = NULL;
+  const char *previous = "";
+  for (size_t i = 0; !error && i < arrlenu(supply->listing->files); ++i) {
+    const char *text = metadataAt(supply->metadata, i, INPUTS_KEY);
+    // The shards of one overlay follow each other.
+    if (text && text != previous && strcmp(text, previous) != 0)
+      error = checkInputs(supply, text, i);
+    previous = text ? text : previous;
+  }
+  return error;
 }
 
 static char *refuseFile(const char *path, const char *own, const char *fingerprint) {
@@ -88,44 +150,59 @@ static char *refuseFile(const char *path, const char *own, const char *fingerpri
                     own ? "the fingerprint " : "no fingerprint", own ? own : "", fingerprint);
 }
 
-/// Another export may be the base of an overlay, or serve another module. Apart from that it must
-/// supply no tensor, as a later file or a stray shard would.
-static char *checkSuppliers(const ParameterListing *listing, NamedTensor *tensors,
-                            const json_t *metadata, const json_t *base, const char *fingerprint,
-                            const char *const *needed) {
-  for (ptrdiff_t i = 0; i < arrlen(needed); ++i) {
-    const TensorEntry *entry = shget(tensors, needed[i]);
-    const char *own = entry ? metadataAt(metadata, entry->file, FINGERPRINT_KEY) : NULL;
-    if (own && strcmp(own, fingerprint) != 0 && !json_object_get(base, needed[i]))
-      return refuseFile(listing->files[entry->file].path, own, fingerprint);
-  }
-  return NULL;
+static bool haveSameBytes(const Supply *supply, const TensorEntry *a, const TensorEntry *b) {
+  const char *first = supply->listing->files[a->file].data;
+  const char *second = supply->listing->files[b->file].data;
+  return first && second && a->end - a->begin == b->end - b->begin &&
+         memcmp(first + a->begin, second + b->begin, (size_t)(a->end - a->begin)) == 0;
 }
 
-char *checkFingerprint(const ParameterListing *listing, const char *paths, const char *fingerprint,
-                       const char *const *needed, FingerprintNeed need) {
-  json_t *metadata = readMetadataOfFiles(listing);
-  size_t match = SIZE_MAX, other = SIZE_MAX;
-  for (size_t i = 0; i < arrlenu(listing->files); ++i) {
-    const char *own = metadataAt(metadata, i, FINGERPRINT_KEY);
-    if (own)
-      *(strcmp(own, fingerprint) == 0 ? &match : &other) = i;
-  }
+/// Another export may be the base of an overlay, or serve another module, and a checkpoint may have
+/// what was left for run time. But no file may change one of the export's tensors, which belong
+/// with the others and with the module's constants.
+static char *checkSuppliers(Supply *supply, const json_t *base, const char *fingerprint,
+                            const char *const *needed) {
+  const ParameterListing *listing = supply->listing;
+  NamedTensor *exported = NULL;
+  for (ptrdiff_t i = 0; i < arrlen(listing->tensors); ++i)
+    if (fileHas(supply, listing->tensors[i].file, fingerprint))
+      shput(exported, listing->tensors[i].name, &listing->tensors[i]);
   char *error = NULL;
-  if (match != SIZE_MAX) {
-    NamedTensor *tensors = listingByName(listing);
-    json_t *base = json_loads(metadataAt(metadata, match, BASE_KEY), 0, NULL);
-    error = checkBase(listing, tensors, base, listing->files[match].path);
-    if (!error)
-      error = checkSuppliers(listing, tensors, metadata, base, fingerprint, needed);
-    json_decref(base);
-    shfree(tensors);
-  } else if (other != SIZE_MAX) {
-    error = refuseFile(listing->files[other].path, metadataAt(metadata, other, FINGERPRINT_KEY),
-                       fingerprint);
-  } else if (need == FINGERPRINT_REQUIRED) {
-    error = refuseFile(paths, NULL, fingerprint);
+  for (ptrdiff_t i = 0; !error && i < arrlen(needed); ++i) {
+    const TensorEntry *entry = shget(supply->tensors, needed[i]), *own = shget(exported, needed[i]);
+    if (!entry || entry == own || json_object_get(base, needed[i]))
+      continue;
+    const char *path = listing->files[entry->file].path;
+    const char *other = metadataAt(supply->metadata, entry->file, FINGERPRINT_KEY);
+    if (other)
+      error = refuseFile(path, other, fingerprint);
+    else if (own && !haveSameBytes(supply, entry, own))
+      error = formatText("'%s' would override '%s' of this module's export '%s'; give it before "
+                         "the export, or export again with it",
+                         path, needed[i], listing->files[own->file].path);
   }
-  json_decref(metadata);
+  shfree(exported);
+  return error;
+}
+
+char *checkFingerprint(const ParameterListing *listing, const json_t *metadata, const char *paths,
+                       const char *fingerprint, const char *const *needed, FingerprintNeed need) {
+  Supply supply = {listing, metadata, NULL};
+  size_t match = SIZE_MAX, other = SIZE_MAX;
+  for (size_t i = 0; i < arrlenu(listing->files); ++i)
+    if (metadataAt(metadata, i, FINGERPRINT_KEY))
+      *(fileHas(&supply, i, fingerprint) ? &match : &other) = i;
+  if (match == SIZE_MAX && other != SIZE_MAX)
+    return refuseFile(listing->files[other].path, metadataAt(metadata, other, FINGERPRINT_KEY),
+                      fingerprint);
+  if (match == SIZE_MAX)
+    return need == FINGERPRINT_REQUIRED ? refuseFile(paths, NULL, fingerprint) : NULL;
+  supply.tensors = listingByName(listing);
+  json_t *base = json_loads(metadataAt(metadata, match, BASE_KEY), 0, NULL);
+  char *error = checkBase(&supply, base, match);
+  error = error ? error : checkSuppliers(&supply, base, fingerprint, needed);
+  error = error ? error : checkInputsOfOverlays(&supply);
+  json_decref(base);
+  shfree(supply.tensors);
   return error;
 }

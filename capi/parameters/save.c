@@ -1,7 +1,7 @@
 // Writes a whole store to disk.
 
 #include "capi/core/tensor.h"
-#include "capi/parameters/store.h"
+#include "capi/parameters/store_fingerprints.h"
 #include "capi/parameters/writer.h"
 
 enum { CHUNK_BYTES = 1 << 20 };
@@ -32,12 +32,14 @@ MlirLogicalResult prerunParameterStoreSave(PrerunParameterStore store, MlirStrin
     layouts[i].name = prerunParameterStoreGetName(store, (intptr_t)i);
     isReadable = storeView(store, layouts[i].name, location, &layouts[i].tensor) != NULL;
   }
-  char *text = refToText(path);
-  ParameterWriter *writer =
-      isReadable ? writerOpenWithShardSize(text, layouts, count, store, maxShardSize, location)
-                 : NULL;
+  char *text = refToText(path), *metadata = storePrintExportMetadata(store);
+  ParameterWriter *writer = isReadable
+                                ? writerOpenWith(text, layouts, count, store,
+                                                 (WriterOptions){maxShardSize, metadata}, location)
+                                : NULL;
   for (size_t i = 0; writer && i < count && !writeTensor(writer, i, &layouts[i].tensor); ++i)
     continue;
+  free(metadata);
   free(text);
   free(layouts);
   return logicalResult(writer ? writerCommit(writer) : STATUS_ERROR);

@@ -22,15 +22,19 @@ typedef struct {
   char *origin;
   /// Null if it came from memory. The store's `filePaths` own it.
   const char *file;
+  /// That of its file or export, or null. The store's `allMetadata` owns it.
+  json_t *metadata;
   /// The data in the host layout, which is row-major and zero-extended. Null until first needed.
   Buffer *hostLayout;
 } StoredTensor;
 
 /// The arrays are stb_ds arrays.
 typedef struct Store {
-  /// A view holds nothing but `positions`, which are those in its base.
+  /// A view holds nothing but `positions`, which are those in its base, and `isInput`.
   struct Store *base;
   bool ownsBase;
+  /// Null, or a flag for each position.
+  bool *isInput;
   StoredTensor *parameters;
   StoreSource *sources;
   /// From name to position. Unlike an stb_ds map, it may be read by several threads at once.
@@ -42,6 +46,8 @@ typedef struct Store {
   char *givenPaths;
   /// As in ParameterListing.
   char *metadata, *indexMetadata;
+  /// A JSON array with the metadata of each source that is a file, and of each export.
+  json_t *allMetadata;
   /// The total size of the `hostLayout` buffers that are copies.
   size_t copiedBytes;
   /// Guards `copiedBytes` and each `hostLayout`, and is held during storeMerge.
@@ -51,6 +57,7 @@ typedef struct Store {
 PrerunParameterStore prerunParameterStoreCreate(void) {
   Store *store = allocate(1, sizeof(Store));
   store->positions = json_object();
+  store->allMetadata = json_array();
   pthread_mutex_init(&store->mutex, NULL);
   return (PrerunParameterStore){store};
 }
@@ -73,6 +80,8 @@ void prerunParameterStoreDestroy(PrerunParameterStore handle) {
   if (store->ownsBase)
     prerunParameterStoreDestroy((PrerunParameterStore){store->base});
   json_decref(store->positions);
+  json_decref(store->allMetadata);
+  free(store->isInput);
   fileIdsFree(store->files);
   free(store->givenPaths);
   free(store->metadata);
@@ -109,22 +118,33 @@ static Status checkNameIsNew(const Store *store, MlirStringRef name, MlirLocatio
   return errorAt(location, "parameter '%.*s' is already in the store", REF_ARGS(name));
 }
 
-Status storeMerge(PrerunParameterStore handle, PrerunParameterStore added, MlirLocation location) {
+static json_t *parseMetadata(const char *text) {
+  return json_loads(text ? text : "{}", JSON_ALLOW_NUL, NULL);
+}
+
+/// The store owns the result.
+static json_t *addMetadata(Store *store, const char *text) {
+  json_t *metadata = parseMetadata(text);
+  json_array_append_new(store->allMetadata, metadata);
+  return metadata;
+}
+
+Status storeMerge(PrerunParameterStore handle, PrerunParameterStore added, const char *metadata,
+                  MlirLocation location) {
   Store *store = handle.ptr, *from = added.ptr;
   pthread_mutex_lock(&store->mutex);
   Status status = STATUS_OK;
   for (size_t i = 0; isOk(status) && i < arrlenu(from->parameters); ++i)
     status = checkNameIsNew(store, ref(from->parameters[i].name), location);
-  for (size_t i = 0; isOk(status) && i < arrlenu(from->parameters); ++i)
+  json_t *shared = isOk(status) ? addMetadata(store, metadata) : NULL;
+  for (size_t i = 0; isOk(status) && i < arrlenu(from->parameters); ++i) {
+    from->parameters[i].metadata = shared;
     append(store, from->parameters[i]);
+  }
   if (isOk(status))
     arrfree(from->parameters);
   pthread_mutex_unlock(&store->mutex);
   return status;
-}
-
-static json_t *parseMetadata(const char *text) {
-  return json_loads(text ? text : "{}", JSON_ALLOW_NUL, NULL);
 }
 
 /// Of tied weights, safetensors.torch.save_model writes one, and for each other name an entry of
@@ -152,6 +172,7 @@ static void addListing(Store *store, ParameterListing *listing, bool overrides) 
   arrput(store->filePaths, duplicateText(listing->files->path));
   const char *path = arrlast(store->filePaths);
   arrput(store->sources, ((StoreSource){path, json_object(), overrides}));
+  json_t *metadata = addMetadata(store, listing->metadata);
   for (size_t i = 0, next = 0; i < arrlenu(listing->files); ++i) {
     MappedFile *file = &listing->files[i];
     arrput(store->files, ((FileId){pathResolve(file->path), file->status}));
@@ -170,7 +191,8 @@ static void addListing(Store *store, ParameterListing *listing, bool overrides) 
                                    .isPacked = entry->bits < 8,
                                    .exceedsMaxRank = exceedsMaxRank,
                                    .origin = formatText(" in '%s'", file->path),
-                                   .file = arrlast(store->filePaths)});
+                                   .file = arrlast(store->filePaths),
+                                   .metadata = metadata});
     }
     bufferRelease(mapping);
   }
@@ -246,7 +268,33 @@ const char *storeDescribeSources(PrerunParameterStore store) {
 
 StoreEntry storeEntryAt(PrerunParameterStore store, ptrdiff_t position) {
   const StoredTensor *parameter = &holderOf(store.ptr)->parameters[position];
-  return (StoreEntry){parameter->name, parameter->file, &parameter->tensor};
+  return (StoreEntry){parameter->name, parameter->file, &parameter->tensor, parameter->metadata};
+}
+
+const json_t *storeAllMetadata(PrerunParameterStore store) {
+  return holderOf(store.ptr)->allMetadata;
+}
+
+void storeMarkInput(PrerunParameterStore view, MlirStringRef name) {
+  Store *store = view.ptr;
+  const StoredTensor *parameter = find(store, name);
+  if (!parameter)
+    return;
+  if (!store->isInput)
+    store->isInput = allocate(arrlenu(store->base->parameters), sizeof(bool));
+  store->isInput[parameter - store->base->parameters] = true;
+}
+
+void storeMarkAllInputs(PrerunParameterStore view) {
+  Store *store = view.ptr;
+  size_t count = arrlenu(store->base->parameters);
+  free(store->isInput);
+  store->isInput = memset(allocate(count, sizeof(bool)), true, count);
+}
+
+bool storeIsInput(PrerunParameterStore view, ptrdiff_t position) {
+  const Store *store = view.ptr;
+  return store->isInput && store->isInput[position];
 }
 
 typedef struct {
@@ -373,6 +421,20 @@ static Buffer *viewInHostLayout(Store *store, StoredTensor *parameter, MlirLocat
     errorAt(location, "parameter '%s'%s needs a copy, and there is no memory for it",
             parameter->name, parameter->origin);
   return buffer;
+}
+
+MlirStringRef storeFileBytes(PrerunParameterStore store, ptrdiff_t position) {
+  StoredTensor *parameter = &holderOf(store.ptr)->parameters[position];
+  PrerunTensor tensor = parameter->tensor;
+  int64_t bits = prerunDataTypeGetBitWidth(tensor.dataType);
+  if (parameter->isPacked && !parameter->exceedsMaxRank)
+    return mlirStringRefCreate(tensor.data,
+                               (size_t)(prerunTensorGetNumElements(&tensor) * bits / 8));
+  if (parameter->exceedsMaxRank || (bits < 8 && tensor.dataType != PRERUN_BOOL) ||
+      (!parameter->file &&
+       !viewInHostLayout(holderOf(store.ptr), parameter, (MlirLocation){NULL}, &tensor)))
+    return mlirStringRefCreate(NULL, 0);
+  return mlirStringRefCreate(tensor.data, (size_t)tensorByteSize(&tensor));
 }
 
 const PrerunTensor *storeLayout(PrerunParameterStore store, MlirStringRef name,

@@ -28,9 +28,10 @@ MUST_USE Status storeAdd(PrerunParameterStore store, MlirStringRef name, const P
 
 /// Moves the tensors of `added`, which has read no files, into `store`. After an error it moves
 /// none. `added` may then only be destroyed.
+/// `metadata` is the text of the JSON object that ties them to their module.
 /// Several threads may merge into one store.
 MUST_USE Status storeMerge(PrerunParameterStore store, PrerunParameterStore added,
-                           MlirLocation location);
+                           const char *metadata, MlirLocation location);
 
 /// The files that the store has read, as an stb_ds array that it lends. The store may be null.
 const FileId *storeFiles(PrerunParameterStore store);
@@ -79,9 +80,24 @@ const char *storeDescribeSources(PrerunParameterStore store);
 typedef struct {
   const char *name, *file;
   const PrerunTensor *tensor;
+  /// That of its file or export, or null.
+  struct json_t *metadata;
 } StoreEntry;
 
 StoreEntry storeEntryAt(PrerunParameterStore store, ptrdiff_t position);
+
+/// A JSON array with the metadata of each source that is a file, and of each export to the store,
+/// which lends it.
+const struct json_t *storeAllMetadata(PrerunParameterStore store);
+
+/// The data as a file holds it, lent by the store. Null if that is not known.
+MlirStringRef storeFileBytes(PrerunParameterStore store, ptrdiff_t position);
+
+/// A view keeps track of the inputs of an overlay: the tensors whose values have gone into the
+/// module or its export. A name that the view lacks is ignored.
+void storeMarkInput(PrerunParameterStore view, MlirStringRef name);
+void storeMarkAllInputs(PrerunParameterStore view);
+bool storeIsInput(PrerunParameterStore view, ptrdiff_t position);
 
 /// Whether a tensor can be a value of a type, as it is or in another of f16, bf16, f32 and f64.
 typedef enum { FIT_NONE, FIT_EXACT, FIT_CONVERTED } Fit;

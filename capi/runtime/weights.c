@@ -87,8 +87,12 @@ char *loadWeights(char *const *paths, const char *fingerprint, const json_t *wei
   const char **names = NULL;
   for (size_t i = 0; i < json_array_size(weights); ++i)
     arrput(names, json_string_value(json_array_get(json_array_get(weights, i), 0)));
-  if (!error && *fingerprint)
-    error = checkFingerprint(&own->listing, text, fingerprint, names, FINGERPRINT_REQUIRED);
+  if (!error && *fingerprint) {
+    json_t *metadata = readMetadataOfFiles(&own->listing);
+    error =
+        checkFingerprint(&own->listing, metadata, text, fingerprint, names, FINGERPRINT_REQUIRED);
+    json_decref(metadata);
+  }
   arrfree(names);
   if (!error)
     error = findWeights(own, text, weights);

@@ -42,10 +42,11 @@ PRERUN_CAPI_EXPORTED MlirLogicalResult prerunParameterStoreAddTensor(
     PrerunParameterStore store, MlirStringRef name, const PrerunTensor *tensor,
     void (*release)(void *userData), void *userData, MlirLocation location);
 
-/// Writes every parameter, with the metadata of the files that were added, as a safetensors file;
-/// or, if `path` ends in ".index.json", as an index and shards of at most `maxShardSize` bytes of
-/// data. A file that the store reads is refused, as is the extension of another format. A file that
-/// replaces another is synced. On failure, emits an error at `location` and leaves what was there.
+/// Writes every parameter, with the metadata of the files that were added and the fingerprints of
+/// the exports that the store holds, as a safetensors file; or, if `path` ends in ".index.json", as
+/// an index and shards of at most `maxShardSize` bytes of data. A file that the store reads is
+/// refused, as is the extension of another format. A file that replaces another is synced. On
+/// failure, emits an error at `location` and leaves what was there.
 PRERUN_CAPI_EXPORTED MlirLogicalResult prerunParameterStoreSave(PrerunParameterStore store,
                                                                 MlirStringRef path,
                                                                 int64_t maxShardSize,

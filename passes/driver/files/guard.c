@@ -159,7 +159,8 @@ static Status checkExportPath(const char *path, MlirLocation location) {
 Status checkFiles(Session *session, const BridgePass *pass, const char *const *values) {
   const char *export = session->options.exportPath, *report = session->options.report;
   MlirLocation location = mlirOperationGetLocation(session->module);
-  session->isInputSplit = guard.addToolUses && guard.splitsInput();
+  session->isInTool = guard.addToolUses != NULL;
+  session->isInputSplit = session->isInTool && guard.splitsInput();
   pthread_mutex_lock(&guard.lock);
   session->wasFileBoundBefore =
       *session->options.parameters && fileIdsContain(guard.bound, session->options.parameters);
