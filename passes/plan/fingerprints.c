@@ -1,6 +1,7 @@
 #include "passes/plan/fingerprints.h"
 
 #include "capi/core/functions.h"
+#include "capi/parameters/store_fingerprints.h"
 #include "capi/parameters/transaction.h"
 #include "passes/ops/roles.h"
 #include "passes/ops/weights.h"
@@ -54,20 +55,24 @@ static CoveredWeights *findCoveredWeights(MlirOperation module) {
 
 Status checkFingerprints(const Session *session, FingerprintNeed need) {
   const char *list = session->options.parameters;
-  CoveredWeights *covered = *list ? findCoveredWeights(session->module) : NULL;
+  PrerunParameterStore store = session->options.config.parameters;
+  CoveredWeights *covered = *list || store.ptr ? findCoveredWeights(session->module) : NULL;
   char **paths = covered ? splitPathList(list) : NULL;
   ParameterListing listing = {0};
   Status status = STATUS_OK;
   for (ptrdiff_t i = 0; isOk(status) && i < arrlen(paths); ++i)
     status = emitIfError(mlirOperationGetLocation(session->module),
                          transactionReadParameterFile(&listing, paths[i]));
+  json_t *metadata = isOk(status) ? readMetadataOfFiles(&listing) : NULL;
   for (ptrdiff_t i = 0; i < shlen(covered); ++i) {
     if (isOk(status))
-      status =
-          emitIfError(mlirOperationGetLocation(covered[i].first),
-                      checkFingerprint(&listing, list, covered[i].key, covered[i].names, need));
+      status = emitIfError(
+          mlirOperationGetLocation(covered[i].first),
+          *list ? checkFingerprint(&listing, metadata, list, covered[i].key, covered[i].names, need)
+                : storeCheckFingerprint(store, covered[i].key, covered[i].names));
     arrfree(covered[i].names);
   }
+  json_decref(metadata);
   listingFree(&listing);
   freeTextArray(paths);
   shfree(covered);

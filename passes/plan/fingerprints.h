@@ -10,7 +10,7 @@
 /// ends in a NUL.
 MlirStringRef fingerprintAround(MlirOperation op);
 
-/// Fails if `parameters=` is not the export of a module that has a fingerprint and names weights.
+/// Fails if the parameters are not the export of a module that has a fingerprint and names weights.
 MUST_USE Status checkFingerprints(const Session *session, FingerprintNeed need);
 
 /// Removes those of the modules inside `module`, and its own too if `fingerprint` is empty.

@@ -58,6 +58,8 @@ typedef struct {
   FileId *inputFiles;
   /// Whether a later pass has `export=` as its `parameters=`.
   bool isExportReadLater;
+  /// Whether the process is prerun-opt or mlir-opt, and not an embedder's.
+  bool isInTool;
   /// Whether the tool runs the pipeline on several parts of its input, by --split-input-file.
   bool isInputSplit;
   /// Whether an earlier run in the same tool has bound weights from `parameters=`.

@@ -19,8 +19,7 @@ MUST_USE Status declareArguments(Session *session);
 MUST_USE Status bindParameters(Session *session);
 
 /// Ends every run that may have bound parameters, and takes and returns the run's status. It gives
-/// their data to the converted weights that are still in the module. After a failure, they are left
-/// as stripped resources.
+/// their data to the converted weights that are still in the module.
 MUST_USE Status finishConversions(Session *session, Status status);
 
 /// Fails if the module refers to another tool's parameter, or to an extern global that `hoist=true`

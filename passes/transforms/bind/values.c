@@ -92,6 +92,10 @@ Status fetchValue(Binder *binder, ModelParameter *parameter) {
   parameter->awaitsExport = mayBeResource && isWithinReachOfExport(parameter) &&
                             isExporting(&session->options) && writerAcceptsType(type) &&
                             keepsElements;
+  // An overlay depends on what stays inline, and shape refinement may read a table of sizes.
+  if (!parameter->awaitsExport ||
+      (elementOf(type).kind == ELEMENT_INTEGER && elementOf(type).bits >= 32))
+    storeMarkInput(session->parameters, parameter->name);
   bool isLiteral = !parameter->awaitsExport && !(mayBeResource && lowersAsResource(type));
   ValueKey key = {position, type,
                   parameter->awaitsExport && (uintptr_t)tensor.data % elementOf(type).size};
@@ -130,10 +134,12 @@ Status finishConversions(Session *session, Status status) {
     hasDeferred = resourceIsDeferred(session->parameterNames[i].key);
   if (!hasDeferred)
     return status;
+  // A tool drops the module of a run that has failed, but an embedder still has it.
+  Status filling = session->isInTool ? status : STATUS_OK;
   FOR_EACH_NESTED_OP (op, session->module) {
-    status = isOk(status) ? fillResourcesOf(session, op) : status;
+    filling = isOk(filling) ? fillResourcesOf(session, op) : filling;
   }
   for (ptrdiff_t i = 0; i < hmlen(session->parameterNames); ++i)
     resourceAbandon(session->parameterNames[i].key);
-  return status;
+  return firstFailure(status, filling);
 }

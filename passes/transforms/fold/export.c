@@ -12,6 +12,7 @@
 #include "passes/plan/names.h"
 #include "passes/transforms/fold/export_fingerprint.h"
 #include "passes/transforms/fold/identical.h"
+#include "passes/transforms/fold/overlay_inputs.h"
 
 /// A constant or a global whose data is exported under `name`.
 typedef struct {
@@ -44,8 +45,8 @@ struct Export {
   /// The tensors that loads of the same elements may share, and those by attribute.
   ContentSet shared;
   AttributeName *written;
-  /// A sum of hashes of the data that stays in the module.
-  uint64_t inlineHash;
+  /// For the fingerprint: a hash of what stays in the module.
+  uint64_t moduleHash;
   /// Empty if the module and the file get none.
   char *fingerprint;
   /// An stb_ds map from a global that gives way to another to the name of that one.
@@ -107,14 +108,17 @@ static MlirWalkResult findHolders(MlirOperation op, void *userData) {
   bool mayBeSymbol = isGlobal || (!mlirOperationIsNull(parent) && bridgeOpIsSymbolTable(parent));
   if (mayBeSymbol && !namesTake(&export->names, symbolName(op)))
     hmput(export->repeatedNames, identifierOf(export, symbolName(op)), true);
-  if ((!isGlobal && !opIsWeightConstant(op)) || deadCodeContains(export->dead, op))
+  if (deadCodeContains(export->dead, op))
     return MlirWalkResultAdvance;
-  Holder holder = isGlobal ? (Holder){op, globalValue(op), .name = globalKey(op)}
-                           : (Holder){op, .attribute = bridgeOpGetConstantValue(op)};
+  Holder holder = {.op = op};
+  if (isGlobal)
+    holder = (Holder){op, globalValue(op), .name = globalKey(op)};
+  else if (opIsWeightConstant(op))
+    holder.attribute = bridgeOpGetConstantValue(op);
   if (!holdsExportableData(op, holder.attribute) ||
       (isGlobal ? !writerAcceptsName(holder.name)
                 : valueMustBeLiteral(mlirOperationGetResult(op, 0))))
-    export->inlineHash += hashOfAttribute(holder.attribute);
+    export->moduleHash = hashOp(op, export->moduleHash);
   else if (isGlobal)
     arrput(export->globals, holder);
   else
@@ -153,8 +157,13 @@ static Status shareLastTensor(Export *export, MlirStringRef *name) {
   TRY(contentSetFindOrAdd(&export->shared, export->engine,
                           (ContentKey){last->type, last->sampleHash}, last->value, &number));
   *name = export->tensors[number].name;
-  if (number < arrlen(export->tensors) - 1)
-    valueRelease(arrpop(export->tensors).value);
+  if (number == arrlen(export->tensors) - 1)
+    return STATUS_OK;
+  if (!mlirAttributeEqual(last->attribute, export->tensors[number].attribute)) {
+    markInput(export->session, last->attribute);
+    markInput(export->session, export->tensors[number].attribute);
+  }
+  valueRelease(arrpop(export->tensors).value);
   return STATUS_OK;
 }
 
@@ -314,10 +323,8 @@ static Status addConstants(Export *export) {
 static Status addResults(Export *export, Result *results) {
   for (ptrdiff_t i = 0; i < arrlen(results); ++i) {
     Result *result = &results[i];
-    if (result->form != FORM_EXPORTED) {
-      export->inlineHash += hashOfResult(result);
+    if (result->form != FORM_EXPORTED)
       continue;
-    }
     MlirStringRef name;
     TRY(addTensor(export, result->type, valueRetain(result->value), mlirAttributeGetNull()));
     TRY(shareLastTensor(export, &name));
@@ -347,6 +354,18 @@ static void exportDestroy(Export *export) {
   free(export);
 }
 
+/// Which tensors are identical depends on the weights, so the names that are read count too.
+static char *computeFingerprint(const Export *export, const Result *results) {
+  uint64_t hash = export->moduleHash;
+  for (ptrdiff_t i = 0; i < arrlen(export->constants); ++i)
+    hash = hashBytes(export->constants[i].name.data, export->constants[i].name.length, hash);
+  for (ptrdiff_t i = 0; i < hmlen(export->replaced); ++i)
+    hash = hashBytes(export->replaced[i].value.data, export->replaced[i].value.length, hash);
+  for (ptrdiff_t i = 0; i < arrlen(results); ++i)
+    hash = hashResult(&results[i], hash);
+  return fingerprintOfExport(export->session, export->tensors, hash, arrlen(results) > 0);
+}
+
 static Status gatherAndWrite(Export *export, Result *results) {
   Session *session = export->session;
   if (session->options.overlay && prerunParameterStoreIsNull(session->parameters))
@@ -357,8 +376,8 @@ static Status gatherAndWrite(Export *export, Result *results) {
   TRY(addGlobals(export));
   TRY(addConstants(export));
   TRY(addResults(export, results));
-  export->fingerprint =
-      fingerprintOfExport(session, export->tensors, export->inlineHash, arrlen(results) > 0);
+  export->fingerprint = computeFingerprint(export, results);
+  markCopiedTensors(session, export->tensors);
   return writeExportedTensors(session, export->engine, export->tensors, export->fingerprint);
 }
 
@@ -433,7 +452,8 @@ void exportFinish(Export *export) {
     const Holder *constant = &export->constants[i];
     replaceByLoad(export, constant->op, constant->name, mlirAttributeGetType(constant->attribute));
   }
-  if (export->tensors)
+  // With nothing bound and nothing exported, the module still needs any earlier export.
+  if (export->tensors || export->session->hasBoundParameters)
     setFingerprint(export->session->module, export->fingerprint);
   exportDestroy(export);
 }

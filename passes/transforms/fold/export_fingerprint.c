@@ -1,8 +1,11 @@
 #include "passes/transforms/fold/export_fingerprint.h"
 
 #include "capi/core/attribute_data.h"
+#include "capi/core/deferred_resource.h"
 #include "capi/core/tensor.h"
 #include "capi/parameters/shard_index.h"
+#include "passes/ops/roles.h"
+#include "passes/ops/weights.h"
 #include "passes/plan/fingerprints.h"
 
 static bool fitsSignless64(MlirType type) {
@@ -10,40 +13,66 @@ static bool fitsSignless64(MlirType type) {
          (mlirIntegerTypeIsSignless(type) && mlirIntegerTypeGetWidth(type) <= 64);
 }
 
-uint64_t hashOfAttribute(MlirAttribute attribute) {
+static uint64_t hashText(MlirStringRef text, uint64_t hash) {
+  return hashBytes(text.data, text.length, hash);
+}
+
+static uint64_t hashAttribute(MlirAttribute attribute, uint64_t hash) {
   MlirStringRef bytes;
   if (mlirAttributeIsNull(attribute))
-    return 0;
+    return hash;
+  // A converted weight that stays inline needs its blob in any case.
   if (mlirAttributeIsADenseResourceElements(attribute))
-    return bridgeResourceGetBytes(attribute, &bytes) ? hashSample(bytes.data, bytes.length) : 0;
-  if (mlirAttributeIsADenseIntElements(attribute) || mlirAttributeIsADenseFPElements(attribute)) {
-    bytes = bridgeDenseGetBytes(attribute);
-    return hashSample(bytes.data, bytes.length);
-  }
+    return isOk(resourceFill(attribute)) && bridgeResourceGetBytes(attribute, &bytes)
+               ? hashText(bytes, hash)
+               : hash;
+  if (mlirAttributeIsADenseIntElements(attribute) || mlirAttributeIsADenseFPElements(attribute) ||
+      (mlirAttributeIsADenseElements(attribute) &&
+       mlirTypeIsAComplex(elementTypeOf(mlirAttributeGetType(attribute)))))
+    return hashText(bridgeDenseGetBytes(attribute), hash);
   // A module may have millions of these, and attributeReadData would make a tensor of each.
   if (mlirAttributeIsAFloat(attribute)) {
     double number = mlirFloatAttrGetValueDouble(attribute);
-    return hashBytes(&number, sizeof number, 0);
+    return hashBytes(&number, sizeof number, hash);
   }
   if (mlirAttributeIsAInteger(attribute) && fitsSignless64(mlirAttributeGetType(attribute))) {
     int64_t number = mlirIntegerAttrGetValueInt(attribute);
-    return hashBytes(&number, sizeof number, 0);
+    return hashBytes(&number, sizeof number, hash);
   }
   PrerunTensor scalar;
   Buffer *owner;
   if (mlirTypeIsNull(scalarAttributeType(attribute)) ||
       failed(attributeReadData(attribute, (MlirLocation){NULL}, &scalar, &owner)))
-    return 0;
-  uint64_t hash = hashSample(scalar.data, (size_t)tensorByteSize(&scalar));
+    return hash;
+  hash = hashBytes(scalar.data, (size_t)tensorByteSize(&scalar), hash);
   bufferRelease(owner);
   return hash;
 }
 
-uint64_t hashOfResult(const Result *result) {
+uint64_t hashOp(MlirOperation op, uint64_t hash) {
+  hash = hashText(opName(op), hash);
+  if (opIsWeightConstant(op))
+    return hashAttribute(bridgeOpGetConstantValue(op), hash);
+  // A parameter may be bound to any attribute of an op without operands.
+  if (mlirOperationGetNumOperands(op) || mlirOperationGetNumRegions(op))
+    return hash;
+  const MlirAttribute parts[] = {bridgeOpGetProperties(op), bridgeOpGetDiscardableAttributes(op)};
+  for (size_t p = 0; p < COUNT_OF(parts); ++p)
+    for (intptr_t i = 0;
+         mlirAttributeIsADictionary(parts[p]) && i < mlirDictionaryAttrGetNumElements(parts[p]);
+         ++i)
+      hash = hashAttribute(mlirDictionaryAttrGetElement(parts[p], i).attribute, hash);
+  return hash;
+}
+
+uint64_t hashResult(const Result *result, uint64_t hash) {
+  hash = hashBytes(result->places, arrlenu(result->places) * sizeof(int), hash);
+  if (result->form == FORM_EXPORTED)
+    return hashText(result->name, hash);
   const Value *value = result->value;
   int64_t count = result->data ? shapeElements(&value->shape) : 1;
   const char *data = result->data ? result->data : (const char *)value->splat.bytes;
-  return hashSample(data, (size_t)(count * value->size)) * arrlenu(result->places);
+  return hashBytes(data, (size_t)(count * value->size), hash);
 }
 
 static uint64_t hashOfTensor(const ExportedTensor *tensor) {
@@ -55,7 +84,7 @@ static uint64_t hashOfTensor(const ExportedTensor *tensor) {
 }
 
 char *fingerprintOfExport(const Session *session, const ExportedTensor *tensors,
-                          uint64_t inlineHash, bool hasFolded) {
+                          uint64_t moduleHash, bool hasFolded) {
   const char *path = session->options.exportPath;
   uint64_t tensorHash = 0;
   bool writesTensor = false;
@@ -64,9 +93,9 @@ char *fingerprintOfExport(const Session *session, const ExportedTensor *tensors,
     writesTensor |= !tensors[i].isInBase;
   }
   // An index without tensors has no shard to hold the metadata.
-  if (!*path || !tensors || (!writesTensor && pathEndsWith(path, INDEX_SUFFIX)))
+  if (!tensors || (!writesTensor && pathEndsWith(path, INDEX_SUFFIX)))
     return duplicateText("");
-  char *head = hashToText(tensorHash), *tail = hashToText(inlineHash);
+  char *head = hashToText(tensorHash), *tail = hashToText(moduleHash);
   // A second run must change nothing, although the stages after the first's fold added constants.
   MlirStringRef earlier = fingerprintAround(session->module);
   char *text = !hasFolded && refStartsWith(earlier, head) ? refToText(earlier)

@@ -1,6 +1,7 @@
 // Computes the fingerprint that an export shares with its module. It covers the name, type and
-// sample of each exported tensor, and the data that stays inline, which came from the same
-// checkpoint. It does not cover the ops, so later passes are free to change those.
+// sample of each exported tensor, and all that the weights may have changed in the module: the data
+// that stays inline, the ops, and which tensor each place reads. So two modules with one
+// fingerprint can run with each other's exports. It is computed once, and later passes keep it.
 
 #ifndef PRERUN_FOLD_EXPORT_FINGERPRINT_H
 #define PRERUN_FOLD_EXPORT_FINGERPRINT_H
@@ -8,13 +9,12 @@
 #include "passes/transforms/fold/export_tensors.h"
 #include "passes/transforms/fold/results.h"
 
-/// For data that stays inline. The attribute may be null, or of any kind.
-uint64_t hashOfAttribute(MlirAttribute attribute);
-uint64_t hashOfResult(const Result *result);
+/// Each continues `hash`, so that the order counts. The op is one that stays as it is.
+uint64_t hashOp(MlirOperation op, uint64_t hash);
+uint64_t hashResult(const Result *result, uint64_t hash);
 
-/// `inlineHash` is the sum of those hashes. The text is empty if no file will carry it. The caller
-/// frees it.
+/// The text is empty if nothing will carry it. The caller frees it.
 char *fingerprintOfExport(const Session *session, const ExportedTensor *tensors,
-                          uint64_t inlineHash, bool hasFolded);
+                          uint64_t moduleHash, bool hasFolded);
 
 #endif // PRERUN_FOLD_EXPORT_FINGERPRINT_H

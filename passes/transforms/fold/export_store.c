@@ -21,7 +21,8 @@ static Buffer *shareParameter(Session *session, MlirAttribute attribute, PrerunT
 }
 
 Status exportToStore(Session *session, Engine *engine, ParameterLayout *layouts,
-                     MaterialiseJob *jobs, const MlirAttribute *attributes, size_t count) {
+                     MaterialiseJob *jobs, const MlirAttribute *attributes, size_t count,
+                     const char *metadata) {
   MlirLocation location = mlirOperationGetLocation(session->module);
   Buffer **owners = allocate(count, sizeof(Buffer *));
   size_t numJobs = 0;
@@ -50,7 +51,7 @@ Status exportToStore(Session *session, Engine *engine, ParameterLayout *layouts,
       bufferRelease(owners[i]);
   }
   if (isOk(status))
-    status = storeMerge(session->options.config.exported, added, location);
+    status = storeMerge(session->options.config.exported, added, metadata, location);
   prerunParameterStoreDestroy(added);
   free(owners);
   return status;

@@ -9,8 +9,9 @@
 
 /// Runs each job, and adds its tensor under its layout's name. It adds none if it fails, which may
 /// ask for a retry. `attributes` has, per job, the attribute that it reads, or null. It changes
-/// `layouts` and `jobs`.
+/// `layouts` and `jobs`. `metadata` is as for storeMerge.
 MUST_USE Status exportToStore(Session *session, Engine *engine, ParameterLayout *layouts,
-                              MaterialiseJob *jobs, const MlirAttribute *attributes, size_t count);
+                              MaterialiseJob *jobs, const MlirAttribute *attributes, size_t count,
+                              const char *metadata);
 
 #endif // PRERUN_FOLD_EXPORT_STORE_H

@@ -2,7 +2,7 @@
 
 #include "capi/core/data_type.h"
 #include "capi/core/tensor.h"
-#include "capi/parameters/fingerprint.h"
+#include "capi/parameters/store_fingerprints.h"
 #include "passes/plan/progress.h"
 #include "passes/transforms/fold/export_store.h"
 
@@ -55,14 +55,12 @@ static json_t *describeBase(const ExportedTensor *tensors) {
 }
 
 /// The inputs may be exports themselves, whose entries under these keys must not carry over.
-static char *printMetadata(const ExportedTensor *tensors, const char *fingerprint) {
+static char *printMetadata(const Session *session, const ExportedTensor *tensors,
+                           const char *fingerprint) {
   json_t *base = describeBase(tensors);
-  char *baseText = json_dumps(base, JSON_COMPACT | JSON_SORT_KEYS);
-  json_t *metadata = json_pack("{s:s?, s:s?}", FINGERPRINT_KEY, *fingerprint ? fingerprint : NULL,
-                               BASE_KEY, baseText);
-  char *text = json_dumps(metadata, 0);
-  json_decref(metadata);
-  free(baseText);
+  json_t *inputs = session->options.overlay ? storeHashInputs(session->parameters, base) : NULL;
+  char *text = printExportMetadata(fingerprint, base, inputs);
+  json_decref(inputs);
   json_decref(base);
   return text;
 }
@@ -119,10 +117,11 @@ Status writeExportedTensors(Session *session, Engine *engine, const ExportedTens
     jobs[index] = valueMaterialiseJob(tensors[i].value, &pieces[index]);
     jobs[index].sinkIndex = index;
   }
-  char *metadata = printMetadata(tensors, fingerprint);
-  Status status = *session->options.exportPath
-                      ? writeFile(session, engine, layouts, jobs, bytes, metadata)
-                      : exportToStore(session, engine, layouts, jobs, attributes, arrlenu(layouts));
+  char *metadata = printMetadata(session, tensors, fingerprint);
+  Status status =
+      *session->options.exportPath
+          ? writeFile(session, engine, layouts, jobs, bytes, metadata)
+          : exportToStore(session, engine, layouts, jobs, attributes, arrlenu(layouts), metadata);
   if (isOk(status) && session->report) {
     session->report->totals.numExported += arrlen(layouts);
     session->report->totals.exportedBytes += bytes;

@@ -18,7 +18,7 @@ typedef struct {
   bool isInBase;
 } ExportedTensor;
 
-/// Writes the tensors of an stb_ds array. `fingerprint` goes into a file's metadata, unless it is
+/// Writes the tensors of an stb_ds array. `fingerprint` goes into the metadata, unless it is
 /// empty. It may ask for a retry. After any failure, no file or store has changed.
 MUST_USE Status writeExportedTensors(Session *session, Engine *engine,
                                      const ExportedTensor *tensors, const char *fingerprint);

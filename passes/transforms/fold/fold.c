@@ -13,6 +13,7 @@
 #include "passes/plan/plan.h"
 #include "passes/plan/report_steps.h"
 #include "passes/transforms/fold/export.h"
+#include "passes/transforms/fold/overlay_inputs.h"
 
 typedef struct {
   Session *session;
@@ -151,6 +152,7 @@ static Status runFold(Fold *fold, Checking checking) {
   findDeadCode(fold);
   nameResults(fold);
   TRY(computeResults(engine, fold->results));
+  markFoldedParameters(session, &fold->graph, fold->symbols);
   if (isExporting(&session->options) && !fold->isForSizes)
     TRY(exportWrite(session, engine, &fold->dead, fold->results, &fold->export));
   if (session->report)
