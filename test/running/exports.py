@@ -24,7 +24,7 @@ from support.tools import (
 TOSA = "func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith,tosa-to-tensor)"
 DEALLOCATE = "canonicalize,buffer-deallocation-pipeline,canonicalize,"
 DTYPES = {"float32": "F32", "float16": "F16", "int64": "I64", "uint8": "U8", "complex64": "C64"}
-MATRIX = "tensor<16x16xf32>"
+MATRIX, VECTOR = "tensor<16x16xf32>", "tensor<4096xf32>"
 
 
 def stock(text, passes):
@@ -200,6 +200,90 @@ def test_other_exports_are_refused():
     fails("'absent.safetensors': No such file", lower, folded, "absent.safetensors")
     fails("needs parameters=", prerun, folded, "", "prerun-lower-parameters")
     assert "fingerprint" not in prerun(folded, "parameters=a.safetensors")
+
+
+def reader_of(types):
+    """Prints the last element of each weight, at an index that is not known."""
+    text, body = "", ""
+    for i, (name, type) in enumerate(types.items()):
+        text += extern(name, type)
+        body += f"""%w{i} = ml_program.global_load_const @{name} : {type}
+            %e{i} = tensor.extract %w{i}[%i] : {type}
+            vector.print %e{i} : f32
+            """
+    return f"{text}func.func @read(%i: index) {{\n{body}return\n}}"
+
+
+def test_any_change_to_the_module_changes_the_fingerprint():
+    large, row = np.arange(4096, dtype=np.float32), np.float32([1, 2])
+    edited = np.where(large == 777, np.float32(0), large)
+    model = reader_of({"a": "tensor<2xf32>", "b": "tensor<2xf32>"} | dict.fromkeys("xyz", VECTOR))
+    model += "\nmemref.global constant @m : memref<4096xf32> = dense_resource<m>"
+    first = {"a": row, "b": -row, "x": large, "y": -large, "z": large, "m": large}
+    for stored in np.float32, np.float16:
+        save("1.safetensors", {name: data.astype(stored) for name, data in first.items()})
+        folded = prerun(model, "parameters=1.safetensors export=a.safetensors")
+        # Inline constants trade places; a weight is tied to another; a large one stays inline.
+        for change in {"a": -row, "b": row}, {"z": -large}, {"m": edited}:
+            save("2.safetensors", {k: v.astype(stored) for k, v in (first | change).items()})
+            prerun(model, "parameters=2.safetensors export=twin.safetensors")
+            fails("is not this module's export", lower, folded, "twin.safetensors")
+
+
+def test_a_checkpoint_cannot_override_an_export():
+    folded = export("a.safetensors")
+    compiled = to_llvm(lower(folded, "a.safetensors"))
+    save("tuned.safetensors", {**CHECKPOINT, "b": W})
+    message = "'tuned.safetensors' would override 'b'"
+    fails(message, run, compiled, PRERUN_PARAMETERS="a.safetensors,tuned.safetensors")
+    fails(message, prerun, folded, "parameters=a.safetensors,tuned.safetensors")
+    for paths in "tuned.safetensors,a.safetensors", "a.safetensors,base.safetensors":
+        assert run(compiled, PRERUN_PARAMETERS=paths) == ANSWER
+
+
+def test_an_empty_export_leaves_no_fingerprint():
+    model = reader_of({"gain": "tensor<1xf32>"})
+    marked = f'module attributes {{prerun.fingerprint = "0"}} {{ {model} }}'
+    assert "fingerprint" not in prerun(marked, "parameters=base.safetensors export=a.safetensors")
+
+
+def test_overlay_on_a_base_with_one_edit():
+    """No sample has the element that differs."""
+    base = {name: np.arange(4096, dtype=np.float32) + i for i, name in enumerate("abcdef")}
+    base |= {"twin": base["d"], "small": np.arange(200, dtype=np.float32)}
+    model = reader_of(dict.fromkeys(["a", "b", "d", "twin"], VECTOR) | {"small": "tensor<200xf32>"})
+    # @b is also folded, @c only is, and so is @e, through an op that stays.
+    model += f"""{extern("c", VECTOR)}{extern("e", VECTOR)}
+        func.func @folded() -> ({VECTOR}, tensor<4096xf64>, f64) {{
+          %b = ml_program.global_load_const @b : {VECTOR}
+          %c = ml_program.global_load_const @c : {VECTOR}
+          %e = ml_program.global_load_const @e : {VECTOR}
+          %sum = arith.addf %b, %c : {VECTOR}
+          %wide = arith.extf %e : {VECTOR} to tensor<4096xf64>
+          %i = arith.constant 177 : index
+          %one = tensor.extract %wide[%i] : tensor<4096xf64>
+          return %sum, %wide, %one : {VECTOR}, tensor<4096xf64>, f64
+        }}
+        func.func @main() {{
+          %i = arith.constant 177 : index
+          call @read(%i) : (index) -> ()
+          return
+        }}"""
+    save("base.safetensors", base)
+    for overlay in "o.safetensors", "o.index.json":
+        folded = prerun(model, f"parameters=base.safetensors export={overlay} overlay=true")
+        compiled = to_llvm(lower(folded, f"base.safetensors,{overlay}"))
+        paths = f"tuned.safetensors,{overlay}"
+        for name, data in base.items():
+            edited = np.where(np.arange(len(data)) == 177, np.float32(-1), data)
+            save("tuned.safetensors", {**base, name: edited})
+            if name not in ("a", "f"):
+                fails(f"other values for '{name}'", lower, folded, paths)
+        fails("other values for 'small'", run, compiled, PRERUN_PARAMETERS=paths)
+    # The model only loads @a, and does not use @f.
+    base["a"][177] = base["f"][177] = -1
+    save("tuned.safetensors", base)
+    assert run(compiled, PRERUN_PARAMETERS=paths) == [-1, 178, 180, 180, 177]
 
 
 def test_paths():
