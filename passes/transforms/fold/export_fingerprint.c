@@ -1,6 +1,7 @@
 #include "passes/transforms/fold/export_fingerprint.h"
 
 #include "capi/core/attribute_data.h"
+#include "capi/core/data_type.h"
 #include "capi/core/deferred_resource.h"
 #include "capi/core/tensor.h"
 #include "capi/parameters/shard_index.h"
@@ -50,7 +51,8 @@ static uint64_t hashAttribute(MlirAttribute attribute, uint64_t hash) {
 }
 
 uint64_t hashOp(MlirOperation op, uint64_t hash) {
-  hash = hashText(opName(op), hash);
+  intptr_t counts[] = {mlirOperationGetNumOperands(op), mlirOperationGetNumResults(op)};
+  hash = hashBytes(counts, sizeof counts, hash);
   if (opIsWeightConstant(op))
     return hashAttribute(bridgeOpGetConstantValue(op), hash);
   // A parameter may be bound to any attribute of an op without operands.
@@ -75,27 +77,19 @@ uint64_t hashResult(const Result *result, uint64_t hash) {
   return hashBytes(data, (size_t)(count * value->size), hash);
 }
 
-static uint64_t hashOfTensor(const ExportedTensor *tensor) {
-  PrerunTensor layout;
-  tensorOfType(tensor->type, &layout);
-  uint64_t hash = hashBytes(tensor->name.data, tensor->name.length,
-                            tensor->sampleHash + 2 * (uint64_t)layout.dataType + tensor->isInBase);
-  return hashBytes(layout.shape, (size_t)layout.rank * sizeof(int64_t), hash);
-}
-
 char *fingerprintOfExport(const Session *session, const ExportedTensor *tensors,
                           uint64_t moduleHash, bool hasFolded) {
   const char *path = session->options.exportPath;
-  uint64_t tensorHash = 0;
+  TensorSums sums = {0};
   bool writesTensor = false;
   for (ptrdiff_t i = 0; i < arrlen(tensors); ++i) {
-    tensorHash += hashOfTensor(&tensors[i]);
+    tensorSumsAdd(&sums, tensors[i].name.data, bytesOfType(tensors[i].type), tensors[i].sampleHash);
     writesTensor |= !tensors[i].isInBase;
   }
   // An index without tensors has no shard to hold the metadata.
   if (!tensors || (!writesTensor && pathEndsWith(path, INDEX_SUFFIX)))
     return duplicateText("");
-  char *head = hashToText(tensorHash), *tail = hashToText(moduleHash);
+  char *head = tensorSumsToText(sums), *tail = hashToText(moduleHash);
   // A second run must change nothing, although the stages after the first's fold added constants.
   MlirStringRef earlier = fingerprintAround(session->module);
   char *text = !hasFolded && refStartsWith(earlier, head) ? refToText(earlier)
