@@ -33,6 +33,15 @@ uint64_t hashSample(const char *data, size_t size) {
   return hashBytes(sample, sizeof sample, 0);
 }
 
+void tensorSumsAdd(TensorSums *sums, const char *name, int64_t size, uint64_t sampleHash) {
+  sums->layouts += hashBytes(name, strlen(name), (uint64_t)size);
+  sums->samples += hashBytes(name, strlen(name), sampleHash);
+}
+
+char *tensorSumsToText(TensorSums sums) {
+  return formatText("%016" PRIx64 "%016" PRIx64, sums.layouts, sums.samples);
+}
+
 NamedTensor *listingByName(const ParameterListing *listing) {
   NamedTensor *tensors = NULL;
   for (ptrdiff_t i = 0; i < arrlen(listing->tensors); ++i)
@@ -185,6 +194,33 @@ static char *checkSuppliers(Supply *supply, const json_t *base, const char *fing
   return error;
 }
 
+/// A tool may have dropped an export's metadata. But a fine-tuned checkpoint, or its export, has
+/// the same names and sizes, and would meet constants that came from other weights.
+static char *checkSamples(const ParameterListing *listing, const char *paths,
+                          const char *fingerprint, const char *const *needed) {
+  NamedTensor *tensors = listingByName(listing);
+  TensorSums sums = {0};
+  for (ptrdiff_t i = 0; i < arrlen(needed); ++i) {
+    const TensorEntry *entry = shget(tensors, needed[i]);
+    const char *data = entry ? listing->files[entry->file].data : NULL;
+    if (data)
+      tensorSumsAdd(&sums, entry->name, entry->end - entry->begin,
+                    hashSample(data + entry->begin, (size_t)(entry->end - entry->begin)));
+    // A name may be needed in several places.
+    shput(tensors, needed[i], NULL);
+  }
+  shfree(tensors);
+  char *text = tensorSumsToText(sums);
+  size_t length = strlen(text);
+  bool differs =
+      strncmp(fingerprint, text, length / 2) == 0 && strncmp(fingerprint, text, length) != 0;
+  free(text);
+  return differs ? formatText("'%s' is not this module's export: it has no fingerprint, and other "
+                              "values than were exported",
+                              paths)
+                 : NULL;
+}
+
 char *checkFingerprint(const ParameterListing *listing, const json_t *metadata, const char *paths,
                        const char *fingerprint, const char *const *needed, FingerprintNeed need) {
   Supply supply = {listing, metadata, NULL};
@@ -196,7 +232,8 @@ char *checkFingerprint(const ParameterListing *listing, const json_t *metadata, 
     return refuseFile(listing->files[other].path, metadataAt(metadata, other, FINGERPRINT_KEY),
                       fingerprint);
   if (match == SIZE_MAX)
-    return need == FINGERPRINT_REQUIRED ? refuseFile(paths, NULL, fingerprint) : NULL;
+    return need == FINGERPRINT_REQUIRED ? refuseFile(paths, NULL, fingerprint)
+                                        : checkSamples(listing, paths, fingerprint, needed);
   supply.tensors = listingByName(listing);
   json_t *base = json_loads(metadataAt(metadata, match, BASE_KEY), 0, NULL);
   char *error = checkBase(&supply, base, match);

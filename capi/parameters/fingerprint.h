@@ -36,6 +36,17 @@ uint64_t hashSample(const char *data, size_t size);
 /// The caller frees it.
 char *hashToText(uint64_t hash);
 
+/// A fingerprint is the text of these two sums over the export's tensors, and then that of a hash
+/// of the module.
+typedef struct {
+  uint64_t layouts, samples;
+} TensorSums;
+
+void tensorSumsAdd(TensorSums *sums, const char *name, int64_t size, uint64_t sampleHash);
+
+/// The start of a fingerprint. The caller frees it.
+char *tensorSumsToText(TensorSums sums);
+
 /// An entry of an stb_ds string map.
 typedef struct {
   const char *key;
@@ -45,7 +56,8 @@ typedef struct {
 /// The last tensor of each name. The caller frees the map.
 NamedTensor *listingByName(const ParameterListing *listing);
 
-/// Whether files pass if none of them has a fingerprint.
+/// Whether files may pass if none of them has a fingerprint. They then fail only if they have all
+/// of the export's tensors, with other samples.
 typedef enum { FINGERPRINT_REQUIRED, FINGERPRINT_IF_PRESENT } FingerprintNeed;
 
 /// The metadata of each of the listing's files, as a JSON array. That of an index is empty.

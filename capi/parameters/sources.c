@@ -131,17 +131,18 @@ static bool addShards(const char *index, json_t *shards) {
   return isWhole;
 }
 
-/// Whether the file's metadata has a key that Prerun writes.
+/// Whether the file's metadata has a key that Prerun writes. An export without tensors has none.
 static bool isExport(const char *path) {
   ParameterListing listing = {0};
-  free(readParameterFile(&listing, path, NULL));
+  char *error = readParameterFile(&listing, path, NULL);
+  bool isOurs = !error && !listing.tensors;
+  free(error);
   json_t *metadata = json_loads(listing.metadata ? listing.metadata : "{}", JSON_ALLOW_NUL, NULL);
-  bool hasOurKey = false;
   for (void *at = json_object_iter(metadata); at; at = json_object_iter_next(metadata, at))
-    hasOurKey |= matches("prerun[._]*", json_object_iter_key(at));
+    isOurs |= matches("prerun[._]*", json_object_iter_key(at));
   json_decref(metadata);
   listingFree(&listing);
-  return hasOurKey;
+  return isOurs;
 }
 
 static FileKind kindByName(const char *path) {

@@ -9,15 +9,11 @@ char *storeCheckFingerprint(PrerunParameterStore store, const char *fingerprint,
   // Each source's metadata stands for a file without tensors, and each tensor is a file of its own.
   json_t *metadata = json_copy((json_t *)storeAllMetadata(store));
   ParameterListing listing = {0};
-  bool hasOverlay = false;
-  for (size_t i = 0; i < json_array_size(metadata); ++i) {
-    const json_t *own = json_array_get(metadata, i);
-    hasOverlay |= textAt(own, BASE_KEY) || textAt(own, INPUTS_KEY);
+  for (size_t i = 0; i < json_array_size(metadata); ++i)
     arrput(listing.files, (MappedFile){.path = "the store"});
-  }
   for (ptrdiff_t i = 0; i < prerunParameterStoreGetNumParameters(store); ++i) {
     StoreEntry entry = storeEntryAt(store, i);
-    MlirStringRef bytes = hasOverlay ? storeFileBytes(store, i) : mlirStringRefCreate(NULL, 0);
+    MlirStringRef bytes = storeFileBytes(store, i);
     arrput(listing.tensors, ((TensorEntry){.name = (char *)entry.name,
                                            .file = arrlenu(listing.files),
                                            .end = (int64_t)bytes.length}));
@@ -25,8 +21,8 @@ char *storeCheckFingerprint(PrerunParameterStore store, const char *fingerprint,
                                         .data = bytes.data}));
     json_array_append(metadata, entry.metadata ? entry.metadata : json_null());
   }
-  char *error = checkFingerprint(&listing, metadata, storeDescribeSources(store), fingerprint,
-                                 needed, FINGERPRINT_IF_PRESENT);
+  char *error = checkFingerprint(&listing, metadata, "the store", fingerprint, needed,
+                                 FINGERPRINT_IF_PRESENT);
   arrfree(listing.files);
   arrfree(listing.tensors);
   json_decref(metadata);

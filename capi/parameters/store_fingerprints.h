@@ -6,7 +6,7 @@
 #include "capi/parameters/fingerprint.h"
 #include "capi/parameters/store.h"
 
-/// As checkFingerprint. A store that holds no export passes.
+/// As checkFingerprint, with FINGERPRINT_IF_PRESENT.
 char *storeCheckFingerprint(PrerunParameterStore store, const char *fingerprint,
                             const char *const *needed);
 

@@ -241,6 +241,24 @@ def test_a_checkpoint_cannot_override_an_export():
         assert run(compiled, PRERUN_PARAMETERS=paths) == ANSWER
 
 
+def test_files_without_a_fingerprint():
+    model = reader_of({"big": VECTOR, "gain": "tensor<1xf32>"})
+    big = np.arange(4096, dtype=np.float32)
+    save("1.safetensors", {"big": big, "gain": np.float32([1])})
+    folded = prerun(model, "parameters=1.safetensors export=a.safetensors")
+    save("resaved.safetensors", {"big": big})
+    assert "ml_program" not in prerun(folded, "parameters=resaved.safetensors")
+    save("tuned.safetensors", {"big": -big, "gain": np.float32([2])})
+    fails("other values than were exported", prerun, folded, "parameters=tuned.safetensors")
+
+
+def test_an_empty_export_beside_a_checkpoint():
+    os.mkdir("model")
+    os.rename("base.safetensors", "model/weights.safetensors")
+    for _ in range(2):
+        prerun(reader_of({"gain": "tensor<1xf32>"}), "parameters=model export=model/a.safetensors")
+
+
 def test_an_empty_export_leaves_no_fingerprint():
     model = reader_of({"gain": "tensor<1xf32>"})
     marked = f'module attributes {{prerun.fingerprint = "0"}} {{ {model} }}'
