@@ -160,4 +160,5 @@ void findParameters(Binder *binder) {
   }
   if (modelHasInitializers())
     findGlobalsReadTwice(binder);
+  findRenumberedKeys(binder->ops, binder->wanted);
 }

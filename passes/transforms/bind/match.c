@@ -441,6 +441,10 @@ Matching matchNames(PrerunParameterStore store, const WantedTensor *wanted, cons
       matchSource(&matcher, s);
     matchTiedHead(&matcher);
     checkRules(&matcher, &rules);
+    for (size_t i = 0; !result->error && i < count; ++i)
+      if (!hasExactRule(&matcher.searches[i]))
+        result->error = checkKeyIsCertain(store, &wanted[i], matcher.searches[i].key,
+                                          result->matches[i].position);
   }
   for (size_t i = 0; i < count; ++i)
     free(renamed[i]);

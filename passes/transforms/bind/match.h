@@ -21,6 +21,8 @@ typedef struct {
   char *symbol;
   /// Whether several ops read it, as they do tied weights that an exporter has given one name.
   bool isReadTwice;
+  /// Whether the key ends in a number that MLIR may have added, as another module had the key.
+  bool mayBeRenumbered;
 } WantedTensor;
 
 typedef enum {
