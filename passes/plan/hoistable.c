@@ -76,7 +76,9 @@ static bool fitsInitializer(MlirOperation op) {
     return true;
   }
   if (opIsConstant(op))
-    return !mlirAttributeIsNull(opConstantValue(op));
+    return mlirOperationGetNumResults(op) == 1 &&
+           (opConstantValue(op).ptr ||
+            elementOf(builtinTypeOf(resultType(op, 0))).kind == ELEMENT_NONE);
   if (opIsInlined(op) || !opRowOf(op)->converter)
     return opIsInlined(op) || opOnlyRetypes(op) ||
            (opHas(op, TRAIT_ASSERTS) && !mlirOperationGetNumResults(op));
