@@ -175,7 +175,8 @@ const Lowering stablehloContraction = {AS_DECLARED, .checkForm = checkContractio
                                        .checkResults = checkContraction};
 
 /// The lowering and the interpreter disagree on a reversed window, and the interpreter multiplies
-/// in the operands' type where XLA uses the result's.
+/// in the operands' type where XLA uses the result's. The two also sum in different orders, which
+/// shows in a narrow float.
 static Reason checkConvolutionForm(MlirOperation op, bool isNested) {
   Reason reason = checkContractionForm(op, isNested);
   if (reason)
@@ -187,6 +188,9 @@ static Reason checkConvolutionForm(MlirOperation op, bool isNested) {
   for (int i = 0; i < 2; ++i)
     if (!mlirTypeEqual(elementTypeOf(operandType(op, i)), elementTypeOf(resultType(op, 0))))
       return REASON_UNSPECIFIED;
+  Element result = elementOf(resultType(op, 0));
+  if (result.kind == ELEMENT_FLOAT && result.bits < 32)
+    return REASON_UNSPECIFIED;
   return reverses ? REASON_FAULTY_CONVERSION : REASON_NONE;
 }
 

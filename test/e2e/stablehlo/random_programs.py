@@ -19,6 +19,8 @@ def check(program, run):
         if value.ulps and value.element in programs.INEXACT:
             info = ml_dtypes.finfo((programs.FLOATS | programs.COMPLEX)[value.element])
             tolerance, floor = value.ulps * float(info.eps), float(info.smallest_normal)
+            # The interpreter's complex expm1 and log1p add or subtract 1, and so lose digits.
+            floor = 1.0 if "_one" in value.op and value.element in programs.COMPLEX else floor
         assert reference.agree(got, wanted, tolerance, floor), (value.op, got, wanted)
     return result.report.counts["folded"], result.report.counts["stayed"]
 
