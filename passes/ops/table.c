@@ -1,6 +1,7 @@
 #include "passes/ops/table.h"
 
 #include "capi/bridge/lowering.h"
+#include "capi/core/data_type.h"
 #include "capi/core/op_descriptor.h"
 #include "passes/ops/interpreter/conversion.h"
 #include "passes/ops/interpreter/converter.h"
@@ -208,10 +209,14 @@ MlirAttribute opConstantValue(MlirOperation op) {
   if (bridgeOpIsConstantLike(op))
     return bridgeOpGetConstantValue(op);
   const ModelDialect *model = opRowOf(op)->model;
-  if (model)
-    return opAttribute(op, model->weights->constantValue);
-  return opIsWeightConstant(op) ? opAttribute(op, weightConstantAttribute(op))
-                                : mlirAttributeGetNull();
+  if (!model)
+    return opIsWeightConstant(op) ? opAttribute(op, weightConstantAttribute(op))
+                                  : mlirAttributeGetNull();
+  // A constant such as torch.constant.none says all by its type.
+  MlirAttribute value = opAttribute(op, model->weights->constantValue);
+  bool needsNone = !value.ptr && mlirOperationGetNumResults(op) == 1 &&
+                   elementOf(builtinTypeOf(resultType(op, 0))).kind == ELEMENT_NONE;
+  return needsNone ? mlirUnitAttrGet(mlirOperationGetContext(op)) : value;
 }
 
 bool operandHasStaticShape(MlirOperation op, intptr_t operand) {
