@@ -104,7 +104,9 @@ static void append(Store *store, StoredTensor parameter) {
 }
 
 static Status checkNameIsNew(const Store *store, MlirStringRef name, MlirLocation location) {
-  if (!find(store, name))
+  const StoreSource *last = store->sources ? &arrlast(store->sources) : NULL;
+  if (!find(store, name) ||
+      (last->overrides && !last->path && !json_object_getn(last->names, name.data, name.length)))
     return STATUS_OK;
   return errorAt(location, "parameter '%.*s' is already in the store", REF_ARGS(name));
 }
@@ -201,6 +203,16 @@ static Status addFile(PrerunParameterStore store, MlirStringRef path, bool overr
 MlirLogicalResult prerunParameterStoreAddFile(PrerunParameterStore store, MlirStringRef path,
                                               MlirLocation location) {
   return logicalResult(addFile(store, path, false, location));
+}
+
+Status storeAddOverridingFile(PrerunParameterStore store, MlirStringRef path,
+                              MlirLocation location) {
+  return addFile(store, path, true, location);
+}
+
+void storeBeginOverridingSource(PrerunParameterStore handle) {
+  Store *store = handle.ptr;
+  arrput(store->sources, ((StoreSource){.names = json_object(), .overrides = true}));
 }
 
 static PrerunParameterStore createView(Store *base, bool ownsBase) {

@@ -48,6 +48,13 @@ PrerunParameterStore storeCreateView(PrerunParameterStore base);
 /// even after an error.
 MUST_USE Status storeOpenView(const char *list, MlirLocation location, PrerunParameterStore *view);
 
+/// Adds a file or folder as `parameters=` does: its tensors override those of earlier sources.
+MUST_USE Status storeAddOverridingFile(PrerunParameterStore store, MlirStringRef path,
+                                       MlirLocation location);
+
+/// Makes the tensors that are added from memory next a source that overrides earlier ones.
+void storeBeginOverridingSource(PrerunParameterStore store);
+
 /// Makes `name` stand for the tensor at `position`, as prerunParameterStoreGetName counts them.
 void storeGiveName(PrerunParameterStore view, MlirStringRef name, ptrdiff_t position);
 

@@ -330,11 +330,15 @@ static void matchSource(Matcher *matcher, ptrdiff_t s) {
   bool isUsed = takeMatches(matcher, s, choosePrefix(matcher, source));
   if (source->overrides)
     checkNothingIsPassedOver(matcher, s);
-  if (!isUsed && s > 0 && source->overrides && json_object_size(source->names))
+  if (!isUsed && s > 0 && source->overrides && json_object_size(source->names)) {
+    char *where = source->path ? describeSource(source) : formatText("source %td", s + 1);
     note(&matcher->result.unusedSource,
-         formatText("none of the tensors of '%s' is used: the model has no name such as '%s'; "
-                    "give rename=, or leave the file out",
-                    source->path, json_object_iter_key(json_object_iter(source->names))));
+         formatText("none of the tensors of %s is used: the model has no name such as '%s'; "
+                    "give rename=, or leave the %s out",
+                    where, json_object_iter_key(json_object_iter(source->names)),
+                    source->path ? "file" : "source"));
+    free(where);
+  }
   for (ptrdiff_t p = 0; p < arrlen(matcher->prefixes); ++p)
     free(matcher->prefixes[p].text);
   arrfree(matcher->prefixes);
