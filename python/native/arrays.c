@@ -1,10 +1,22 @@
-// Python's arrays and DLPack capsules, into a store and out again. The caller holds the GIL.
+// Python's arrays and DLPack capsules, into a store and out again. A caller that passes or gets an
+// object holds the GIL.
 
 #include "capi/core/support.h"
 #include "capi/parameters/dlpack.h"
+#include "capi/parameters/store.h"
 #include "python/native/objects.h"
 
 static const char legacyName[] = "dltensor", versionedName[] = "dltensor_versioned";
+
+/// Each file, and each mapping of arrays, overrides what the store has.
+PRERUN_CAPI_EXPORTED bool prerunPythonAddFile(PrerunParameterStore store, MlirStringRef path,
+                                              MlirLocation location) {
+  return isOk(storeAddOverridingFile(store, path, location));
+}
+
+PRERUN_CAPI_EXPORTED void prerunPythonBeginMapping(PrerunParameterStore store) {
+  storeBeginOverridingSource(store);
+}
 
 PRERUN_CAPI_EXPORTED bool prerunPythonAddArray(PrerunParameterStore store, MlirStringRef name,
                                                const PrerunTensor *tensor, void *owner,

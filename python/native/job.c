@@ -72,12 +72,13 @@ static void registerEverything(void) {
   mlirDialectHandleInsertDialect(mlirGetDialectHandle__ts__(), registry);
 }
 
-Job *prerunJobCreate(JobDiagnosticCallback onDiagnostic) {
+Job *prerunJobCreate(JobDiagnosticCallback onDiagnostic, const char *blobPrefix) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, registerEverything);
   Job *job = allocate(1, sizeof(Job));
   job->context = mlirContextCreateWithRegistry(registry, true);
   job->onDiagnostic = onDiagnostic;
+  job->blobPrefix = duplicateText(blobPrefix);
   mlirContextSetAllowUnregisteredDialects(job->context, true);
   mlirContextAttachDiagnosticHandler(job->context, passOnDiagnostic, job, NULL);
   return job;
@@ -92,6 +93,7 @@ void prerunJobDestroy(Job *job) {
   releaseOutputs(job);
   if (job->context.ptr)
     mlirContextDestroy(job->context);
+  free(job->blobPrefix);
   free(job);
 }
 

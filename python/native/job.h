@@ -16,6 +16,8 @@ typedef struct {
   /// Null once a parser has crashed in it. The job can then only be destroyed.
   MlirContext context;
   JobDiagnosticCallback onDiagnostic;
+  /// What the key of each placeholder starts with.
+  char *blobPrefix;
   atomic_bool isCancelled;
   /// Whether the pass has started.
   bool hasRun;
@@ -26,7 +28,8 @@ typedef struct {
 } Job;
 
 /// The data of a constant, which goes from one MLIR to another beside the module's text. The text
-/// has `dense_resource<prerun_blob_N>` in the place of blob N. An i1 takes a byte.
+/// has a placeholder for it: a resource whose key is the job's prefix and the blob's number. An i1
+/// takes a byte.
 typedef struct {
   /// The key of a resource. Empty for dense elements.
   MlirStringRef name;
@@ -43,7 +46,8 @@ PRERUN_CAPI_EXPORTED int prerunPythonGetMlirVersion(void);
 PRERUN_CAPI_EXPORTED bool prerunPythonGetOption(intptr_t index, const char **name,
                                                 const char **description, bool *isFlag);
 
-PRERUN_CAPI_EXPORTED Job *prerunJobCreate(JobDiagnosticCallback onDiagnostic);
+PRERUN_CAPI_EXPORTED Job *prerunJobCreate(JobDiagnosticCallback onDiagnostic,
+                                          const char *blobPrefix);
 
 /// Drops the outputs that were not committed. Call it on the thread that ran the job.
 PRERUN_CAPI_EXPORTED void prerunJobDestroy(Job *job);
@@ -74,8 +78,9 @@ typedef enum { JOB_TEXT, JOB_TEXT_WITH_LOCATIONS, JOB_BYTECODE } JobFormat;
 PRERUN_CAPI_EXPORTED void prerunJobPrint(MlirModule module, JobFormat format,
                                          void (*callback)(MlirStringRef text));
 
-/// The same in generic form, for another MLIR. The blobs live as long as the job.
-PRERUN_CAPI_EXPORTED void prerunJobPrintWithBlobs(Job *job, MlirModule module,
+/// The same in generic form, for another MLIR. The blobs live as long as the job. With
+/// `withStripped`, a resource without data gives an empty blob.
+PRERUN_CAPI_EXPORTED void prerunJobPrintWithBlobs(Job *job, MlirModule module, bool withStripped,
                                                   void (*onBlob)(const JobBlob *blob),
                                                   void (*callback)(MlirStringRef text));
 

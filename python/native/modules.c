@@ -10,8 +10,6 @@
 #include "python/native/recovery.h"
 #include "python/native/text.h"
 
-#define BLOB_PREFIX "prerun_blob_"
-
 /// MLIR prints more than MOST_PLAIN_ELEMENTS in hex, in which its versions lay out i1 differently.
 enum { SMALLEST_BLOB = 1 << 10, MOST_PLAIN_ELEMENTS = 100, MAX_NESTING = 1000 };
 
@@ -72,6 +70,7 @@ typedef struct {
 } Replacement;
 
 typedef struct {
+  const char *prefix;
   const JobBlob *blobs;
   intptr_t numBlobs;
   /// An stb_ds map, so that ops that share a constant go on sharing it.
@@ -96,14 +95,14 @@ static MlirAttribute attributeOfBlob(MlirType type, const JobBlob *blob) {
 static MlirAttribute fillPlaceholder(MlirAttribute attribute, void *userData) {
   IncomingBlobs *incoming = userData;
   if (!mlirAttributeIsADenseResourceElements(attribute) ||
-      !refStartsWith(bridgeResourceGetName(attribute), BLOB_PREFIX))
+      !refStartsWith(bridgeResourceGetName(attribute), incoming->prefix))
     return mlirAttributeGetNull();
   MlirAttribute filled = hmget(incoming->made, attribute);
   if (!mlirAttributeIsNull(filled))
     return filled;
   // MLIR adds a suffix to a key that the context has seen.
   char *key = refToText(bridgeResourceGetName(attribute));
-  intptr_t index = strtol(key + strlen(BLOB_PREFIX), NULL, 10);
+  intptr_t index = strtol(key + strlen(incoming->prefix), NULL, 10);
   free(key);
   if (index >= 0 && index < incoming->numBlobs)
     filled = attributeOfBlob(mlirAttributeGetType(attribute), &incoming->blobs[index]);
@@ -169,7 +168,7 @@ MlirModule prerunJobParse(Job *job, MlirStringRef source, const JobBlob *blobs, 
   MlirModule module = parseSafely(job, mlirModuleCreateParse, source);
   if (mlirModuleIsNull(module) || !numBlobs)
     return module;
-  IncomingBlobs incoming = {.blobs = blobs, .numBlobs = numBlobs};
+  IncomingBlobs incoming = {.prefix = job->blobPrefix, .blobs = blobs, .numBlobs = numBlobs};
   replaceAttributes(module, fillPlaceholder, &incoming);
   hmfree(incoming.made);
   if (isOk(incoming.status))
@@ -250,6 +249,7 @@ void prerunJobPrint(MlirModule module, JobFormat format, void (*callback)(MlirSt
 
 typedef struct {
   Job *job;
+  bool withStripped;
   void (*onBlob)(const JobBlob *blob);
   Replacement *made;
 } OutgoingBlobs;
@@ -268,23 +268,32 @@ static bool travelsAsBlob(MlirAttribute attribute) {
           (element.bits == 1 && count > MOST_PLAIN_ELEMENTS));
 }
 
-static MlirAttribute makePlaceholder(MlirAttribute attribute, void *userData) {
-  OutgoingBlobs *outgoing = userData;
-  if (!travelsAsBlob(attribute))
-    return mlirAttributeGetNull();
-  MlirAttribute placeholder = hmget(outgoing->made, attribute);
+/// False for an attribute that stays in the text.
+static bool readBlob(OutgoingBlobs *outgoing, MlirAttribute attribute, JobBlob *blob) {
+  bool isResource = mlirAttributeIsADenseResourceElements(attribute);
+  *blob = (JobBlob){.name = isResource ? bridgeResourceGetName(attribute) : ref("")};
   PrerunTensor tensor;
   Buffer *owner;
-  if (!mlirAttributeIsNull(placeholder) ||
+  MlirStringRef bytes;
+  if (!travelsAsBlob(attribute) ||
       failed(attributeReadData(attribute, (MlirLocation){NULL}, &tensor, &owner)))
-    return placeholder;
+    return outgoing->withStripped && isResource && !bridgeResourceGetBytes(attribute, &bytes);
   arrput(outgoing->job->lent, owner);
-  bool isResource = mlirAttributeIsADenseResourceElements(attribute);
-  outgoing->onBlob(&(JobBlob){.name = isResource ? bridgeResourceGetName(attribute) : ref(""),
-                              .data = tensor.data,
-                              .size = (size_t)tensorByteSize(&tensor)});
+  blob->data = tensor.data;
+  blob->size = (size_t)tensorByteSize(&tensor);
+  return true;
+}
+
+static MlirAttribute makePlaceholder(MlirAttribute attribute, void *userData) {
+  OutgoingBlobs *outgoing = userData;
+  MlirAttribute placeholder = hmget(outgoing->made, attribute);
+  JobBlob blob;
+  if (!mlirAttributeIsNull(placeholder) || !readBlob(outgoing, attribute, &blob))
+    return placeholder;
+  outgoing->onBlob(&blob);
   char *type = typeToText(mlirAttributeGetType(attribute));
-  char *text = formatText("dense_resource<" BLOB_PREFIX "%td> : %s", hmlen(outgoing->made), type);
+  char *text = formatText("dense_resource<%s%td> : %s", outgoing->job->blobPrefix,
+                          hmlen(outgoing->made), type);
   placeholder = mlirAttributeParseGet(outgoing->job->context, ref(text));
   free(text);
   free(type);
@@ -292,10 +301,11 @@ static MlirAttribute makePlaceholder(MlirAttribute attribute, void *userData) {
   return placeholder;
 }
 
-void prerunJobPrintWithBlobs(Job *job, MlirModule module, void (*onBlob)(const JobBlob *blob),
+void prerunJobPrintWithBlobs(Job *job, MlirModule module, bool withStripped,
+                             void (*onBlob)(const JobBlob *blob),
                              void (*callback)(MlirStringRef text)) {
   MlirModule copy = mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(module)));
-  OutgoingBlobs outgoing = {.job = job, .onBlob = onBlob};
+  OutgoingBlobs outgoing = {.job = job, .withStripped = withStripped, .onBlob = onBlob};
   replaceAttributes(copy, makePlaceholder, &outgoing);
   hmfree(outgoing.made);
   printModule(copy, JOB_TEXT_WITH_LOCATIONS, true, callback);

@@ -24,11 +24,9 @@ static const char *findMappedPath(const FileUse *uses, char *line, char *path) {
 /// Arrays may be views of a file that another library has mapped, which is then an input.
 static void addMappedFiles(FileUse **uses, PrerunParameterStore store) {
   uintptr_t *addresses = NULL;
-  for (intptr_t i = 0; i < prerunParameterStoreGetNumParameters(store); ++i) {
-    PrerunTensor tensor;
-    if (prerunParameterStoreLookup(store, prerunParameterStoreGetName(store, i), &tensor))
-      arrput(addresses, (uintptr_t)tensor.data);
-  }
+  for (intptr_t i = 0; i < prerunParameterStoreGetNumParameters(store); ++i)
+    if (!storeEntryAt(store, i).file)
+      arrput(addresses, (uintptr_t)storeEntryAt(store, i).tensor->data);
   FILE *maps = addresses ? fopen("/proc/self/maps", "re") : NULL;
   char *line = NULL;
   for (size_t capacity = 0; maps && getline(&line, &capacity, maps) > 0;) {
@@ -56,6 +54,9 @@ static Status claimFiles(Job *job, const PrerunPassConfig *config, const char *m
          strcmp(output, "-") == 0 ? "/dev/stdout" : output);
   for (intptr_t i = 0; i < config->numOptions; ++i)
     addOptionUse(&uses, 0, ref(config->options[i].name), config->options[i].value);
+  const FileId *files = storeFiles(config->parameters);
+  for (ptrdiff_t i = 0; i < arrlen(files); ++i)
+    addUse(&uses, USE_OTHER_INPUT, 0, "parameters=", files[i].path);
   bool writes = false;
   for (ptrdiff_t i = 0; i < arrlen(uses); ++i)
     writes |= uses[i].kind >= USE_TOOL_OUTPUT;

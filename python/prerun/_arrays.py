@@ -1,7 +1,6 @@
 """Arrays on their way into and out of a parameter store."""
 
 import functools
-import itertools
 import weakref
 from ctypes import byref
 from typing import Any
@@ -79,7 +78,8 @@ class Array(np.ndarray):
 
 
 class Store:
-    """A PrerunParameterStore, which lives as long as an array that views it."""
+    """A PrerunParameterStore, which lives as long as an array that views it. Each file or mapping
+    overrides those before it."""
 
     def __init__(self) -> None:
         self.handle: int = c.library().prerunParameterStoreCreate()
@@ -88,8 +88,11 @@ class Store:
 
     def add_file(self, job: Job, path: str) -> None:
         name = c.StringRef.of(c.encode(path))
-        if not c.library().prerunParameterStoreAddFile(self.handle, name, job.location):
+        if not c.library().prerunPythonAddFile(self.handle, name, job.location):
             job.fail()
+
+    def begin_mapping(self) -> None:
+        c.library().prerunPythonBeginMapping(self.handle)
 
     def add(self, job: Job, name: str, array: Any) -> None:
         """Takes a NumPy array, or any other that speaks DLPack, without a copy."""
@@ -106,17 +109,18 @@ class Store:
         if not is_added:
             job.fail()
 
-    def arrays(self) -> dict[str, Array]:
+    def names(self) -> list[str]:
         count = c.library().prerunParameterStoreGetNumParameters(self.handle)
-        names = map(
-            c.library().prerunParameterStoreGetName, itertools.repeat(self.handle), range(count)
-        )
-        return {c.decode(bytes(name)): self._view(name) for name in names}
+        get_name = c.library().prerunParameterStoreGetName
+        return [c.decode(bytes(get_name(self.handle, index))) for index in range(count)]
 
-    def _view(self, name: c.StringRef) -> Array:
-        tensor = c.Tensor()
-        if not c.library().prerunParameterStoreLookup(self.handle, name, byref(tensor)):
-            raise Error(f"parameter {c.decode(bytes(name))!r} cannot be an array")
+    def arrays(self) -> dict[str, Array]:
+        return {name: self._view(name) for name in self.names()}
+
+    def _view(self, name: str) -> Array:
+        tensor, key = c.Tensor(), c.StringRef.of(c.encode(name))
+        if not c.library().prerunParameterStoreLookup(self.handle, key, byref(tensor)):
+            raise Error(f"parameter {name!r} cannot be an array")
         dtype = numpy_type(_type_names()[tensor.data_type].replace("index", "int64"))
         memory = _Memory(
             self,

@@ -30,7 +30,9 @@ class Job:
         self._modules: list[int] = []
         self._on_diagnostic = c.OnDiagnostic(self._note)
         self._lock, self._is_cancelled = threading.Lock(), False
-        self._handle = self._library.prerunJobCreate(self._on_diagnostic)
+        #: Starts the names that the job adds while a module crosses, and no name of a model's.
+        self.prefix = f"job_{os.urandom(8).hex()}_"
+        self._handle = self._library.prerunJobCreate(self._on_diagnostic, self.prefix.encode())
         self.location = self._library.prerunJobGetLocation(self._handle)
 
     def _note(self, severity: int, text: bytes) -> None:
@@ -119,20 +121,20 @@ class Job:
     def print(self, module: int, form: int) -> bytes:
         return _receive(lambda on_text: self._library.prerunJobPrint(module, form, on_text))
 
-    def print_with_blobs(self, module: int) -> tuple[bytes, list[Blob]]:
-        """The blobs are views, which end with the job."""
+    def print_with_blobs(self, module: int, with_stripped: bool) -> tuple[bytes, list[Blob]]:
+        """The blobs are views, which end with the job. That of a stripped resource is empty."""
         import numpy as np
 
         blobs: list[Blob] = []
 
         def on_blob(pointer: Any) -> None:
             blob = pointer.contents
-            data = np.frombuffer(c.view(blob.data, blob.size), np.uint8)
+            data = np.frombuffer(c.view(blob.data, blob.size) if blob.size else b"", np.uint8)
             blobs.append(Blob(c.decode(bytes(blob.name)), data))
 
         text = _receive(
             lambda on_text: self._library.prerunJobPrintWithBlobs(
-                self._handle, module, c.OnBlob(on_blob), on_text
+                self._handle, module, with_stripped, c.OnBlob(on_blob), on_text
             )
         )
         return text, blobs

@@ -96,6 +96,11 @@ class SourceModel(Model):
             raise errors[0]
         return False
 
+    def contents(self, output: str) -> bytes:
+        """As `finish`, but prints only what goes to `output`."""
+        module = self.transfer.receive(self.module) if self.transfer else None
+        return self._print(module, _wants_bytecode(output, self._is_bytecode))
+
     def finish(self, output: str) -> tuple[Any, bytes]:
         as_bytecode = _wants_bytecode(output, self._is_bytecode)
         module = self.transfer.receive(self.module) if self.transfer else None

@@ -3,14 +3,14 @@
 import ctypes
 import functools
 import os
-from ctypes import CFUNCTYPE, POINTER, Structure, c_bool, c_char_p, c_int, c_int8, c_int64
+from ctypes import CFUNCTYPE, POINTER, Structure, c_bool, c_char_p, c_int, c_int64
 from ctypes import c_size_t, c_ssize_t, c_void_p, py_object
 from typing import Any
 
 MAX_RANK = 16
-SEVERITY_ERROR, SEVERITY_WARNING = range(2)
+SEVERITY_ERROR = 0
 TEXT, TEXT_WITH_LOCATIONS, BYTECODE = range(3)
-REPORT_TABLE, REPORT_JSON, REPORT_DOT = range(3)
+REPORT_TABLE, REPORT_JSON = range(2)
 _READ_ONLY = 0x100
 _memory_view: Any = ctypes.PYFUNCTYPE(py_object, c_void_p, c_ssize_t, c_int)(
     ("PyMemoryView_FromMemory", ctypes.pythonapi)
@@ -88,13 +88,13 @@ class PassConfig(Structure):
     ]
 
 
-_Handle, _Succeeded = c_void_p, c_int8
+_Handle = c_void_p
 # Each function's result, and then its parameters.
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "prerunDataTypeGetName": (StringRef, c_int),
     "prerunJobCancel": (None, _Handle),
     "prerunJobCommit": (c_bool, _Handle, StringRef),
-    "prerunJobCreate": (_Handle, OnDiagnostic),
+    "prerunJobCreate": (_Handle, OnDiagnostic, c_char_p),
     "prerunJobDestroy": (None, _Handle),
     "prerunJobDestroyModule": (None, _Handle),
     "prerunJobGetLocation": (_Handle, _Handle),
@@ -103,9 +103,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "prerunJobParse": (_Handle, _Handle, StringRef, POINTER(Blob), c_ssize_t),
     "prerunJobParseFile": (_Handle, _Handle, c_char_p),
     "prerunJobPrint": (None, _Handle, c_int, OnText),
-    "prerunJobPrintWithBlobs": (None, _Handle, _Handle, OnBlob, OnText),
+    "prerunJobPrintWithBlobs": (None, _Handle, _Handle, c_bool, OnBlob, OnText),
     "prerunJobRun": (c_bool, _Handle, _Handle, POINTER(PassConfig), c_char_p, c_char_p),
-    "prerunParameterStoreAddFile": (_Succeeded, _Handle, StringRef, _Handle),
     "prerunParameterStoreCreate": (_Handle,),
     "prerunParameterStoreDestroy": (None, _Handle),
     "prerunParameterStoreGetName": (StringRef, _Handle, c_ssize_t),
@@ -113,6 +112,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "prerunParameterStoreLookup": (c_bool, _Handle, StringRef, POINTER(Tensor)),
     "prerunPythonAddArray": (c_bool, _Handle, StringRef, POINTER(Tensor), py_object, _Handle),
     "prerunPythonAddCapsule": (c_bool, _Handle, StringRef, py_object, _Handle),
+    "prerunPythonAddFile": (c_bool, _Handle, StringRef, _Handle),
+    "prerunPythonBeginMapping": (None, _Handle),
     "prerunPythonGetMlirVersion": (c_int,),
     "prerunPythonGetOption": (c_bool, c_ssize_t, *[POINTER(c_char_p)] * 2, POINTER(c_bool)),
     "prerunPythonGetVersion": (c_char_p,),

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _models
-from ._errors import PrerunWarning
+from ._errors import Error, PrerunWarning
 from ._job import Job
 from ._options import is_path, option_texts, path_text, read_names
 from ._report import Report
@@ -75,7 +75,10 @@ def optimize(
 
             exported = Store()
         stores = read and read.handle, exported.handle if exported and export is True else None
-        loaded, report = _run(job, model, stores, output_path, options)
+        try:
+            loaded, report = _run(job, model, stores, output_path, options)
+        except Error as error:
+            raise read.explain(error) if read else error from None
         module, contents = loaded.finish(output_path)
         if exported and is_path(export):
             exported.add_file(job, options["export"])
@@ -91,7 +94,8 @@ def optimize_files(model: Any, output: str, options: dict[str, Any]) -> None:
 
     def work(job: Job) -> None:
         loaded, _ = _run(job, model, (None, None), output, options)
-        job.commit(loaded.finish(output)[1])
+        assert isinstance(loaded, _models.SourceModel)
+        job.commit(loaded.contents(output))
 
     _complete(work)
 
@@ -109,16 +113,15 @@ def _read_parameters(job: Job, model: Any, parameters: Any, options: dict[str, A
     if parameters is None:
         return None
     sources = parameters if type(parameters) in (list, tuple) else [parameters]
-    store, arrays = None, {}
+    store = None
     if all(map(is_path, sources)):
         options["parameters"] = [path_text(path) for path in sources]
     else:
-        from ._parameters import named_arrays, store_of
+        from ._parameters import Sources
 
-        arrays = named_arrays(job, sources)
-        store = store_of(job, arrays)
+        store = Sources(job, sources)
     if options.get("param_names") is None:
-        options["param_names"] = _models.name_arguments(model, arrays)
+        options["param_names"] = _models.name_arguments(model, set(store.names() if store else ()))
     return store
 
 

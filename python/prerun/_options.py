@@ -62,7 +62,8 @@ def _text(value: Any, separators: str = ",x") -> str:
     if value is None and not separators:
         return "?"
     if isinstance(value, Iterable) and not isinstance(value, bytes) and separators:
-        return separators[0].join(_text(item, separators[1:]) for item in value)
+        items = [_text(item, separators[1:]) for item in value]
+        return separators[0].join(items) if items or separators[0] == "," else "scalar"
     raise TypeError(f"an option cannot be a {type(value).__name__}")
 
 
@@ -94,7 +95,9 @@ def option_texts(keywords: Mapping[str, Any], files: contextlib.ExitStack) -> di
             raise TypeError(f"optimize() has no option {keyword!r}; it has {known}")
         if value is None:
             continue
-        if name == "param-names" and not is_path(value):
+        if name in ("param-names", "report") and is_path(value):
+            texts[name] = path_text(value)
+        elif name == "param-names":
             texts[name] = _names_file(value, files)
         elif (text := _text(value)) or isinstance(value, str):
             is_flag = known_options()[name].is_flag

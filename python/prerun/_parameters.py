@@ -1,4 +1,4 @@
-"""Finds the named arrays in what `parameters=` is given."""
+"""Makes a store of what `parameters=` is given."""
 
 import json
 import sys
@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from . import _native as c
 from ._arrays import Store, numpy_type
 from ._errors import Error
 from ._job import Job
 from ._options import is_path, path_text
+
+_STAND_IN = np.empty((0,) * c.MAX_RANK, np.uint8)
 
 
 def _is_instance(value: Any, package: str, name: str) -> bool:
@@ -56,32 +59,24 @@ def _children(node: Any) -> Any:
     return None
 
 
-def _leaves(node: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _leaves(children: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """The keys on the way to a leaf of a tree are joined by dots."""
-    for key, child in _children(node):
+    for key, child in children:
         name = prefix + ".".join(map(str, key if isinstance(key, tuple) else [key]))
-        if _children(child) is not None:
-            yield from _leaves(child, name + ".")
+        if (inner := _children(child)) is not None:
+            yield from _leaves(inner, name + ".")
         elif child is not None:
             yield name, child
 
 
-def named_arrays(job: Job, sources: Iterable[Any]) -> dict[str, Any]:
-    """A later source overrides an earlier one."""
+def _named_arrays(source: Any) -> dict[str, Any]:
+    if (children := _children(source)) is None:
+        kind = type(source).__name__
+        raise TypeError(f"parameters takes paths and mappings of names to arrays, not {kind}")
     arrays: dict[str, Any] = {}
-    for source in sources:
-        if is_path(source):
-            store = Store()
-            store.add_file(job, path_text(source))
-            source = store.arrays()
-        if _children(source) is None:
-            kind = type(source).__name__
-            raise TypeError(f"parameters takes paths and mappings of names to arrays, not {kind}")
-        own: dict[str, Any] = {}
-        for name, leaf in _leaves(source):
-            if own.setdefault(name, leaf) is not leaf:
-                raise Error(f"two parameters have the name {name!r}")
-        arrays.update(own)
+    for name, leaf in _leaves(children):
+        if arrays.setdefault(name, leaf) is not leaf:
+            raise Error(f"two parameters have the name {name!r}")
     return arrays
 
 
@@ -96,11 +91,30 @@ def _on_host(array: Any) -> Any:
     return array if speaks_only_dlpack else np.asarray(array)
 
 
-def store_of(job: Job, arrays: Mapping[str, Any]) -> Store:
-    store = Store()
-    for name, array in arrays.items():
-        try:
-            store.add(job, name, _on_host(array))
-        except (Error, TypeError, ValueError, BufferError, RuntimeError) as error:
-            raise Error(f"parameter {name!r} cannot be read: {error}") from None
-    return store
+class Sources(Store):
+    """A tree may also hold what is no weight, such as a random key. A leaf that cannot be read has
+    a stand-in that fits no type, so that it is an error only if the model asks for it."""
+
+    def __init__(self, job: Job, sources: Iterable[Any]) -> None:
+        super().__init__()
+        self._unreadable: dict[str, str] = {}
+        for source in sources:
+            if is_path(source):
+                self.add_file(job, path_text(source))
+                continue
+            self.begin_mapping()
+            for name, leaf in _named_arrays(source).items():
+                try:
+                    self.add(job, name, _on_host(leaf))
+                except (Error, TypeError, ValueError, BufferError, RuntimeError) as error:
+                    self._unreadable[name] = f"parameter {name!r} cannot be read: {error}"
+                    self.add(job, name, _STAND_IN)
+
+    def explain(self, error: Error) -> Error:
+        """The run's error, or the true cause if that is about a stand-in."""
+        layout = "x".join(map(str, _STAND_IN.shape))
+        message = str(error)
+        causes = [
+            why for name, why in self._unreadable.items() if f"'{name}' is {layout}" in message
+        ]
+        return Error("\n".join(causes), causes) if causes else error

@@ -31,6 +31,7 @@ class Report:
     exported_bytes: int
     hoisted_globals: int
     hoisted_bytes: int
+    parameters: list[dict[str, str]]
     seconds: float
     stage_seconds: dict[str, float]
 

@@ -74,7 +74,7 @@ def to_html(report: dict[str, Any]) -> str:
     if rows:
         heading = _row("th", "outcome", "op", "count", "results", "why")
         html += f"<table><thead>{heading}</thead><tbody>{''.join(rows)}</tbody></table>"
-    if parameters := report.get("parameters"):
+    if parameters := report["parameters"]:
         summary = f"parameters that were renamed, converted or left: {len(parameters)}"
         html += _details(summary, list(map(_parameter_line, parameters)))
     return f"<div>{html}</div>"

@@ -3,6 +3,7 @@
 
 import ctypes
 import gc
+import os
 import pickle
 import unittest
 import weakref
@@ -82,6 +83,33 @@ class Inputs(unittest.TestCase):
         result = prerun.optimize(DOUBLING, ["first.safetensors", {"w": WEIGHT}, {"w": -WEIGHT}])
         np.testing.assert_array_equal(result.parameters["w.addf"], -2 * WEIGHT)
         np.testing.assert_array_equal(result.parameters["b"], WEIGHT)
+
+    def test_a_file_beside_arrays_is_read_as_a_file(self):
+        os.mkdir("folder")
+        prerun.optimize(
+            returning("32x16xf32", "m.b"), {"m.b": -WEIGHT}, export="folder/m.safetensors"
+        )
+        result = prerun.optimize(DOUBLING, ["folder", {"net.w": WEIGHT}])
+        np.testing.assert_array_equal(result.parameters["b"], -WEIGHT)
+        files = {entry["stored_name"]: entry.get("file") for entry in result.report.parameters}
+        self.assertEqual(files, {"net.w": None, "m.b": "folder/m.safetensors"})
+
+    def test_another_modules_export_is_refused_beside_arrays(self):
+        own = prerun.optimize(DOUBLING, {"w": WEIGHT, "b": WEIGHT}, export="own.safetensors")
+        prerun.optimize(DOUBLING, {"w": -WEIGHT, "b": WEIGHT}, export="twin.safetensors")
+        with self.assertRaisesRegex(prerun.Error, "twin.safetensors"):
+            prerun.optimize(own.module, ["twin.safetensors", {"b": WEIGHT}])
+
+    def test_a_later_mapping_must_take_effect(self):
+        with self.assertRaisesRegex(prerun.Error, "source 2 is used.*'ww'"):
+            prerun.optimize(DOUBLING, [{"w": WEIGHT, "b": WEIGHT}, {"ww": -WEIGHT}])
+
+    def test_what_is_no_array_matters_only_if_it_is_used(self):
+        weights = {"w": WEIGHT, "b": WEIGHT, "_extra_state": {"note": "text", "step": object()}}
+        self.assertEqual(len(prerun.optimize(DOUBLING, weights).parameters), 2)
+        for options in {}, {"hoist": True}:
+            with self.assertRaisesRegex(prerun.Error, "^parameter 'b' cannot be read[^\n]*$"):
+                prerun.optimize(DOUBLING, [weights, {"b": "text"}], **options)
 
     def test_kept_in_the_module(self):
         result = prerun.optimize(DOUBLING, {"w": WEIGHT, "b": WEIGHT}, export=False)

@@ -12,10 +12,13 @@ import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 import prerun
+from prerun._command import main
+from prerun._job import Job
 from support.python_models import DOUBLING, WEIGHT, returning
 
 WEIGHTS = {"w": WEIGHT, "b": -WEIGHT}
@@ -83,6 +86,12 @@ class Outputs(InEmptyFolder):
         for arrays in result.parameters, again.parameters:
             np.testing.assert_array_equal(arrays["w.addf"], 2 * WEIGHT)
 
+    def test_the_home_folder(self):
+        with mock.patch.dict(os.environ, HOME=os.getcwd()):
+            outputs = {option: f"~/{name}" for option, name in OUTPUTS.items()}
+            prerun.optimize("~/model.mlir", "~/weights.safetensors", **outputs)
+        self.assertLess(set(OUTPUTS.values()), set(files()))
+
     def test_none_is_written_after_an_error(self):
         prerun.optimize("model.mlir", WEIGHTS, **OUTPUTS)
         before, other = files(), {"w": WEIGHT + 1, "b": WEIGHT}
@@ -95,6 +104,8 @@ class Outputs(InEmptyFolder):
         mapped = {"w": np.memmap("raw.bin", np.float32, "r", shape=(32, 16)), "b": WEIGHT}
         earlier = prerun.optimize(returning("32x16xf32"), "weights.safetensors").parameters
         exported = prerun.optimize(DOUBLING, WEIGHTS, export="out.safetensors").parameters
+        index = "shards.safetensors.index.json"
+        prerun.optimize(returning("32x16xf32"), WEIGHTS, export=index)
         before = files()
         for parameters, outputs in [
             ("weights.safetensors", {"export": "./weights.safetensors"}),
@@ -102,6 +113,8 @@ class Outputs(InEmptyFolder):
             (WEIGHTS, {"output": "weights.safetensors"}),
             (WEIGHTS, {"export": "model.mlir"}),
             (WEIGHTS, {"export": "same", "output": "same"}),
+            ([index, WEIGHTS], {"output": index}),
+            ([index, WEIGHTS], {"report": index}),
             (mapped, {"output": "raw.bin"}),
             ([WEIGHTS, exported], {"export": "out.safetensors"}),
             ([WEIGHTS, earlier], {"export": "weights.safetensors"}),
@@ -184,6 +197,11 @@ class Command(InEmptyFolder):
         self.assertEqual((done.returncode, done.stdout, done.stderr), (0, "", ""))
         result = prerun.optimize("out.mlir", "out.safetensors")
         np.testing.assert_array_equal(result.parameters["w.addf"], 2 * WEIGHT)
+
+    def test_only_the_form_asked_for_is_printed(self):
+        with mock.patch.object(Job, "print", autospec=True, side_effect=Job.print) as printing:
+            self.assertEqual(main(["model.mlir", "-o", "out.mlirbc"]), 0)
+        self.assertEqual((printing.call_count, files()["out.mlirbc"][:2]), (1, b"ML"))
 
     def test_streams(self):
         done = self.run_command("- --parameters weights.safetensors --report -", DOUBLING)

@@ -76,6 +76,8 @@ class Options(unittest.TestCase):
         dynamic = "func.func @main(%x: tensor<?x?xf32>, %y: tensor<?xf32>) { return }"
         shaped = prerun.optimize(dynamic, input_shapes=[(2, np.int64(3)), [4]]).module
         self.assertIn("tensor<2x3xf32>, %arg1: tensor<4xf32>", shaped)
+        scalar = dynamic.replace("?x?x", "")
+        self.assertIn("<4xf32>", prerun.optimize(scalar, input_shapes=[(), (4,)]).module)
         for growth in float("inf"), "inf", 1 << 20, 1e6:
             self.assertEqual(prerun.optimize(RANGE, max_growth=growth).report.counts["folded"], 1)
         self.assertEqual(prerun.optimize(RANGE, max_growth=4096).report.counts["folded"], 0)

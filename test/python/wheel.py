@@ -32,7 +32,12 @@ class Wheel(unittest.TestCase):
         self.assertLess(len(zlib.compress(contents, 1)), 50e6)
         self.assertNotIn(bytes(ROOT) + b"/", contents)
         self.assertTrue(LIBRARY.with_name("py.typed").exists())
-        self.assertIn("Tag: py3-none-", metadata.distribution("prerun").read_text("WHEEL"))
+
+    def test_tag(self):
+        about = metadata.distribution("prerun").read_text("WHEEL")
+        tagged = re.search(r"Tag: py3-none-manylinux_2_(\d+)_", about)
+        needed = re.findall(r"@GLIBC_2\.(\d+)", run_tool(["nm", "-D", LIBRARY]))
+        self.assertLessEqual(max(map(int, needed)), int(tagged[1]))
 
     def test_command(self):
         version = run_tool([Path(sysconfig.get_path("scripts"), "prerun"), "--version"])

@@ -11,11 +11,11 @@ import numpy as np
 
 from .._errors import Error
 from .._job import Blob, Job
+from .._native import MAX_RANK
 from .versions import Disguise
 
 # As in python/native/modules.c.
 _SMALLEST_BLOB, _MOST_PLAIN_ELEMENTS = 1024, 100
-_PLACEHOLDER = re.compile(r"dense_resource<prerun_blob_(\d+)")
 
 #: For torch-mlir, and for IREE's copy of it. The first two steps are those that a raw import needs.
 TORCH_TO_LINALG = """builtin.module(
@@ -99,9 +99,12 @@ class Transfer:
         self.front_end, self._job, self._context, self._ir = front_end, job, context, front_end.ir
         # By the address of its data, each constant that was sent, and what keeps that address.
         self._sent: dict[int, tuple[Any, np.ndarray]] = {}
+        # By key and type, each resource without data. Parsing it again would add to its key.
+        self._stripped: dict[tuple[str, Any], Any] = {}
+        self._placeholder = re.compile(rf"dense_resource<{job.prefix}(\d+)")
         self._disguise = Disguise(job)
         # The bindings give a resource as a plain Attribute.
-        sample = self._ir.Attribute.parse("dense_resource<prerun_blob> : tensor<i8>", context)
+        sample = self._ir.Attribute.parse(f"dense_resource<{job.prefix}> : tensor<i8>", context)
         self._resource_id = sample.typeid
 
     def send(self, operation: Any) -> int | None:
@@ -110,10 +113,12 @@ class Transfer:
 
         def make_placeholder(attribute: Any) -> Any:
             if not (blob := self._blob_of(attribute)):
+                if attribute.typeid == self._resource_id:
+                    self._stripped[_resource_name(self._ir, attribute), attribute.type] = attribute
                 return None
             self._sent[blob.data.ctypes.data] = attribute, blob.data
             blobs.append(blob)
-            text = f"dense_resource<prerun_blob_{len(blobs) - 1}> : {attribute.type}"
+            text = f"dense_resource<{self._job.prefix}{len(blobs) - 1}> : {attribute.type}"
             return self._ir.Attribute.parse(text)
 
         with self._context, self._ir.Location.unknown():
@@ -140,17 +145,18 @@ class Transfer:
         return self.send(module.operation)
 
     def _receive(self, module: int) -> Any:
-        text, blobs = self._job.print_with_blobs(module)
+        text, blobs = self._job.print_with_blobs(module, bool(self._stripped))
 
         def fill_placeholder(attribute: Any) -> Any:
-            found = attribute.typeid == self._resource_id and _PLACEHOLDER.match(str(attribute))
+            is_resource = attribute.typeid == self._resource_id
+            found = is_resource and self._placeholder.match(str(attribute))
             return self._constant_of(blobs[int(found[1])], attribute.type) if found else None
 
         with self._context, self._ir.Location.unknown():
-            received = self._ir.Module.parse(Disguise.restore_ops(text))
+            received = self._ir.Module.parse(self._disguise.restore_ops(text))
             operations = _list_operations(received.operation)
             self._replace_constants(operations, fill_placeholder)
-            Disguise.restore_properties(operations)
+            self._disguise.restore_properties(operations)
         return received
 
     def _replace_constants(
@@ -170,15 +176,17 @@ class Transfer:
                     operation.attributes[named.name] = replacements[attribute]
 
     def _element_bits(self, element: Any) -> int:
+        """0 for a type that no tensor of Prerun's has."""
         if isinstance(element, self._ir.ComplexType):
-            return 2 * self._element_bits(element.element_type)
-        return 64 if isinstance(element, self._ir.IndexType) else getattr(element, "width", 0)
+            return {"f32": 64, "f64": 128}.get(str(element.element_type), 0)
+        bits = 64 if isinstance(element, self._ir.IndexType) else getattr(element, "width", 0)
+        return bits if bits <= 64 else 0
 
     def _blob_of(self, attribute: Any) -> Blob | None:
         bits = self._element_bits(attribute.type.element_type)
         count, element_size = int(np.prod(attribute.type.shape)), (bits + 7) // 8
         size = count * element_size
-        if element_size not in (1, 2, 4, 8, 16) or size == 0:
+        if element_size not in (1, 2, 4, 8, 16) or size == 0 or attribute.type.rank > MAX_RANK:
             return None
         if attribute.typeid == self._resource_id:
             name, data = _resource_name(self._ir, attribute), self._read_bytes(attribute, size)
@@ -208,6 +216,8 @@ class Transfer:
         return np.frombuffer(pieces[0], np.uint8) if len(pieces) == 1 else None
 
     def _constant_of(self, blob: Blob, shaped: Any) -> Any:
+        if not blob.data.size:
+            return self._stripped[blob.name, shaped]
         original, _ = self._sent.get(blob.data.ctypes.data, (None, None))
         if original is not None and original.type == shaped:
             return original

@@ -11,6 +11,7 @@ from typing import Any
 from .._job import Job
 
 _PREFIX = "newer_mlir."
+_UP_TO_OP_NAME = r'(?m)^( *(?:%\S+ = )?")'
 # Promises about values, and the layout of a function's data.
 _HARMLESS = {"nonNeg", "dlti", "sym_visibility"}
 _ALWAYS_KNOWN = {"operandSegmentSizes", "resultSegmentSizes"}
@@ -22,6 +23,8 @@ class Disguise:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._known: dict[tuple[str, str], bool] = {}
+        self._renamed: set[str] = set()
+        self._property_prefix = f"{job.prefix}."
 
     def _knows(self, op: str, attribute: str = "") -> bool:
         if (op, attribute) not in self._known:
@@ -34,6 +37,7 @@ class Disguise:
         for operation, attributes in operations:
             name = operation.name
             if not self._knows(name):
+                self._renamed.add(name)
                 patterns.add(rf'{re.escape(name)}"\(')
                 continue
             for named in attributes:
@@ -41,24 +45,27 @@ class Disguise:
                 if "." in key or key in _ALWAYS_KNOWN or self._knows(name, key):
                     continue
                 if key in _HARMLESS or str(named.attr) == "false":
-                    operation.attributes[_PREFIX + key] = named.attr
+                    operation.attributes[self._property_prefix + key] = named.attr
                     del operation.attributes[key]
                 else:
+                    self._renamed.add(name)
                     patterns.add(rf'{re.escape(name)}"{_UP_TO_PROPERTY}{re.escape(key)}\b')
         text = root.get_asm(binary=True, print_generic_op_form=True, enable_debug_info=True)
         if not patterns:
             return text
-        op_start = rf'(?m)^( *(?:%\S+ = )?")(?={"|".join(patterns)})'
+        op_start = rf'{_UP_TO_OP_NAME}(?={"|".join(patterns)})'
         return re.sub(op_start.encode(), rb"\1" + _PREFIX.encode(), text)
 
-    @staticmethod
-    def restore_ops(text: bytes) -> bytes:
-        return text.replace(f'"{_PREFIX}'.encode(), b'"')
+    def restore_ops(self, text: bytes) -> bytes:
+        if not self._renamed:
+            return text
+        names = "|".join(map(re.escape, self._renamed))
+        op_start = rf'{_UP_TO_OP_NAME}{re.escape(_PREFIX)}(?=(?:{names})"\()'
+        return re.sub(op_start.encode(), rb"\1", text)
 
-    @staticmethod
-    def restore_properties(operations: list[tuple[Any, list[Any]]]) -> None:
+    def restore_properties(self, operations: list[tuple[Any, list[Any]]]) -> None:
         for operation, attributes in operations:
             for named in attributes:
-                if named.name.startswith(_PREFIX):
-                    operation.attributes[named.name.removeprefix(_PREFIX)] = named.attr
+                if (key := named.name.removeprefix(self._property_prefix)) != named.name:
+                    operation.attributes[key] = operation.attributes[named.name]
                     del operation.attributes[named.name]

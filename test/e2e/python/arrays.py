@@ -82,6 +82,14 @@ class Jax(unittest.TestCase):
         back = passed_through(flax.nnx.state(linear), "64x32xf32", "kernel")
         self.assertEqual(back.ctypes.data, linear.kernel[...].unsafe_buffer_pointer())
 
+    def test_random_keys_in_a_state(self):
+        rngs = flax.nnx.Rngs(0)
+        model = flax.nnx.Sequential(
+            flax.nnx.Linear(64, 32, rngs=rngs), flax.nnx.Dropout(0.1, rngs=rngs)
+        )
+        back = passed_through(flax.nnx.state(model), "64x32xf32", "layers.0.kernel")
+        np.testing.assert_array_equal(back, model.layers[0].kernel[...])
+
     def test_small_types(self):
         for name, element in [
             ("bfloat16", "bf16"),

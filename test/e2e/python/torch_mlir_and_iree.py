@@ -125,10 +125,31 @@ class Iree(unittest.TestCase):
         text = f"""util.global @complex = dense<[{numbers}]> : tensor<200xcomplex<f32>>
         util.global @odd {{a.b = array<f16: 1.0>}} = dense<{list(range(600))}> : tensor<600xi24>
         util.global @nibbles = dense<{[-8, 7, -1] * 400}> : tensor<1200xi4>
+        util.global @wide = dense<{list(range(200))}> : tensor<200xi128>
+        util.global @twelve = dense<{list(range(-300, 300))}> : tensor<600xi12>
+        util.global @deep = dense<"0x{"0102" * 600}"> : tensor<{"1x" * 16}1200xi8>
         util.global @mask = dense<{[1, 0, 0] * 40}> : tensor<120xi1>
         util.global @halves = dense<{[1.5, 2.0] * 400}> : tensor<800xbf16>"""
         module = iree.compiler.ir.Module.parse(text, iree.compiler.ir.Context())
         self.assertEqual(str(prerun.optimize(module).module), str(module))
+
+    def test_names_cross_as_they_are(self):
+        text = """func.func @main(%x: f32) attributes {newer_mlir.a = "newer_mlir.text"} {
+          %0 = arith.flush_denormals %x {a.b = "newer_mlir.arith.flush_denormals"} : f32
+          return loc("newer_mlir.place")
+        }
+        util.global @stripped = dense_resource<w> : tensor<4xf32>
+        util.global @numbered = dense_resource<w_1> : tensor<4xf32>
+        util.global @elided = dense_resource<__elided__> : tensor<4xf32>
+        util.global @elided_too = dense_resource<__elided__> : tensor<8xi24>
+        util.global @lookalike = dense_resource<prerun_blob_0> : tensor<f32>
+        util.global @whole = dense_resource<k> : tensor<f32>
+        {-# dialect_resources: {builtin: {k: "0x040000000000803F"}} #-}"""
+        module = iree.compiler.ir.Module.parse(text, iree.compiler.ir.Context())
+        before = module.operation.get_asm(enable_debug_info=True)
+        after = prerun.optimize(module).module.operation.get_asm(enable_debug_info=True)
+        self.assertEqual(after, before)
+        self.assertEqual(prerun.optimize(before).module, before)
 
     def test_what_only_a_newer_mlir_has(self):
         text = """func.func @main() -> (f32, f32, f32, i32) {
