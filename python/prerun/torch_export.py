@@ -9,10 +9,9 @@ import re
 import warnings
 from collections import defaultdict
 from os import PathLike
-from pathlib import Path
-from typing import Any, Literal, Mapping
+from typing import Any, Literal, Mapping, Sequence
 
-import safetensors.torch
+import numpy as np
 import torch
 from torch.export import ExportedProgram
 from torch_mlir import ir
@@ -21,6 +20,13 @@ from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 from torch_mlir.extras.fx_importer import FxImporter, FxImporterHooks
 from torch_mlir.passmanager import PassManager
 
+from ._arrays import numpy_type
+from ._job import Job
+from ._parameters import Sources
+
+_Path = str | PathLike[str]
+# The types that Prerun converts a parameter between.
+_CONVERTIBLE = {"float16", "bfloat16", "float32", "float64"}
 _TO_TORCH = """
     func.func(torch-match-quantized-custom-ops), torchdynamo-export-to-torch-backend-pipeline"""
 _TO_LINALG = "torch-backend-to-linalg-on-tensors-backend-pipeline"
@@ -37,18 +43,19 @@ _REST_TO_LINALG = """
 def to_mlir(
     programs: ExportedProgram | Mapping[str, ExportedProgram],
     dialect: Literal["linalg", "tosa", "torch"] = "linalg",
-    checkpoint: str | PathLike[str] | None = None,
+    checkpoint: _Path | Sequence[_Path] | None = None,
 ) -> ir.Module:
     """A torch-mlir module with a function for each program. A lone one is @main.
 
-    A weight is named as in the state dict. Given `checkpoint`, a safetensors file or a folder of
-    them, it is named as the tensor there that has its values.
+    A weight is named as in the state dict. Given `checkpoint`, a path or paths as for
+    `parameters=`, it is named as the tensor there that has its values.
     """
     if dialect not in ("linalg", "tosa", "torch"):
         raise ValueError(f"dialect={dialect!r} is not linalg, tosa or torch")
     context = ir.Context()
     torch_dialect.register_dialect(context)
-    hooks = _WeightsAsArguments(_Checkpoint(Path(checkpoint)) if checkpoint else None)
+    paths = [checkpoint] if isinstance(checkpoint, (str, PathLike)) else checkpoint
+    hooks = _WeightsAsArguments(_Checkpoint(paths) if paths else None)
     importer = FxImporter(context=context, hooks=hooks)
     decompositions = {**get_decomposition_table(), torch.ops.aten.cumsum.default: _cumsum}
     named = {"main": programs} if isinstance(programs, ExportedProgram) else programs
@@ -58,6 +65,7 @@ def to_mlir(
             program.run_decompositions(decompositions), func_name=name
         )
         hooks.declare_arguments(function)
+    importer.module_op.walk(_leave_meta_device)
     _run(_TO_TORCH, importer.module_op)
     if dialect == "tosa":
         _lower_to_tosa(importer.module_op)
@@ -70,6 +78,13 @@ def to_mlir(
 
 def _run(passes: str, module: ir.Operation) -> None:
     PassManager.parse(f"builtin.module({passes})", module.context).run(module)
+
+
+def _leave_meta_device(op: ir.Operation) -> ir.WalkResult:
+    """torch-mlir cannot lower an op that makes a tensor there."""
+    if op.name == "torch.constant.device" and op.attributes["value"].value == "meta":
+        op.attributes["value"] = ir.StringAttr.get("cpu", op.context)
+    return ir.WalkResult.ADVANCE
 
 
 def _lower_to_tosa(module: ir.Operation) -> None:
@@ -106,61 +121,103 @@ def _lower_tm_tensor(module: ir.Operation) -> None:
 
 def _cumsum(x: torch.Tensor, dim: int, *, dtype: torch.dtype | None = None) -> torch.Tensor:
     """Attention masks use a running sum. torch-mlir's works on buffers, so it would not fold."""
+    if x.dim() == 0:
+        return x.sum(dtype=dtype)
     x = x.movedim(dim, -1)
-    positions = torch.arange(x.shape[-1])
+    positions = torch.arange(x.shape[-1], device=x.device)
     terms = torch.where(positions <= positions[:, None], x[..., None, :], x.new_zeros(()))
     return terms.sum(-1, dtype=dtype).movedim(-1, dim)
+
+
+def _has_values(tensor: torch.Tensor) -> bool:
+    """A meta tensor has none, nor has a fake one."""
+    return tensor.untyped_storage().device.type != "meta"
+
+
+def _elements(tensor: torch.Tensor) -> np.ndarray:
+    """A flat copy."""
+    flat = torch.empty(tensor.numel(), dtype=tensor.dtype, device="cpu")
+    flat.view(tensor.shape).copy_(tensor.detach())
+    return flat.view(torch.uint8).numpy().view(numpy_type(str(tensor.dtype).removeprefix("torch.")))
 
 
 class _Checkpoint:
     """Finds a weight by its values, since libraries rename weights as they load them."""
 
-    def __init__(self, path: Path) -> None:
-        files = sorted(path.glob("*.safetensors")) if path.is_dir() else [path]
-        if not files:
-            raise FileNotFoundError(f"{path} has no .safetensors file")
-        self.path = path
-        self.by_shape: dict[torch.Size, list[tuple[str, torch.Tensor]]] = defaultdict(list)
-        for file in files:
-            for name, tensor in safetensors.torch.load_file(file).items():
-                self.by_shape[tensor.shape].append((name, tensor))
+    def __init__(self, paths: Sequence[_Path]) -> None:
+        job = Job()
+        self.arrays = job.complete(lambda: Sources(job, paths).arrays())
+        # For each type of the model's, the names by the shape and the first elements in that type.
+        self.indexes: dict[np.dtype, dict[Any, list[str]]] = {}
 
+    def _index(self, dtype: np.dtype) -> dict[Any, list[str]]:
+        if dtype not in self.indexes:
+            index = self.indexes[dtype] = defaultdict(list)
+            for name, stored in self.arrays.items():
+                if stored.dtype == dtype or {stored.dtype.name, dtype.name} <= _CONVERTIBLE:
+                    index[stored.shape, stored.ravel()[:64].astype(dtype).tobytes()].append(name)
+        return self.indexes[dtype]
+
+    @np.errstate(all="ignore")
     def find(self, name: str, value: torch.Tensor) -> str | None:
-        def has(stored: torch.Tensor, part: slice) -> bool:
-            own, other = value.flatten()[part], stored.flatten()[part].to(value.dtype)
-            return torch.equal(own.view(torch.uint8), other.view(torch.uint8))
+        def has_all(key: str) -> bool:
+            stored = self.arrays[key].ravel().astype(own.dtype, copy=False)
+            return np.array_equal(stored.view(np.uint8), own.view(np.uint8))
 
-        alike = {key: stored for key, stored in self.by_shape[value.shape] if has(stored, slice(64))}
+        own = _elements(value)
+        alike = self._index(own.dtype)[tuple(value.shape), own[:64].tobytes()]
+        if name in alike and has_all(name):
+            return name
         # Several may be equal, as biases of zero are.
         nearest = difflib.get_close_matches(name, alike, n=len(alike) or 1, cutoff=0)
-        return next((key for key in nearest if has(alike[key], slice(None))), None)
+        return next((key for key in nearest if has_all(key)), None)
 
 
 class _WeightsAsArguments(FxImporterHooks):
     def __init__(self, checkpoint: _Checkpoint | None) -> None:
         self.checkpoint = checkpoint
+        # The weights of all programs that go by their own names.
+        self.named: dict[str, torch.Tensor] = {}
 
     def begin(self, program: ExportedProgram) -> None:
-        self.arguments: dict[str, ir.Value] = {}
+        self.arguments: dict[tuple[str, ir.Type], ir.Value] = {}
         # Tied weights take the first name, which is the one that checkpoints keep.
         self.names = {id(value): name for name, value in reversed(program.state_dict.items())}
         self.state = program.state_dict
 
     def resolve_input(self, gni: Any, value: torch.Tensor, info: Any) -> ir.Value | None:
         """None leaves the value in the IR."""
-        if info.input_spec.target not in self.state:
+        if (name := self._name(info.input_spec.target, value)) is None:
             return None
-        name: str | None = self.names[id(self.state[info.input_spec.target])]
-        if self.checkpoint and not (name := self.checkpoint.find(name, value.detach())):
-            warnings.warn(
-                f"no tensor of {self.checkpoint.path} has the values of "
-                f"{info.input_spec.target}, so they are copied into the module"
-            )
-            return None
-        if name not in self.arguments:
+        key = name, info.ir_type
+        if key not in self.arguments:
             block = ir.InsertionPoint.current.block
-            self.arguments[name] = block.add_argument(info.ir_type, ir.Location.name(name))
-        return self.arguments[name]
+            self.arguments[key] = block.add_argument(info.ir_type, ir.Location.name(name))
+        return self.arguments[key]
+
+    def _name(self, target: str, value: torch.Tensor) -> str | None:
+        if target not in self.state:
+            if _has_values(value):
+                return None
+            warnings.warn(f"{target} has no values and is in no state dict: add it to parameters=")
+            return target
+        name = self.names[id(self.state[target])]
+        if not _has_values(value):
+            return name
+        if self.checkpoint:
+            if (stored := self.checkpoint.find(name, value)) is None:
+                warnings.warn(
+                    f"no tensor of the checkpoint has the values of {target}, "
+                    "so they are copied into the module"
+                )
+            return stored
+        first = self.named.setdefault(name, value)
+        if first is not value and _elements(first).tobytes() != _elements(value).tobytes():
+            raise ValueError(
+                f"the programs have different weights that are called {name!r}: "
+                "export them from modules that name them apart, or give checkpoint="
+            )
+        return name
 
     def declare_arguments(self, function: Any) -> None:
         types = function.entry_block.arguments.types
@@ -168,6 +225,6 @@ class _WeightsAsArguments(FxImporterHooks):
             function.function_type = ir.TypeAttr.get(
                 ir.FunctionType.get(types, function.type.results)
             )
-            marks = [{"prerun.param": ir.StringAttr.get(name)} for name in self.arguments]
+            marks = [{"prerun.param": ir.StringAttr.get(name)} for name, _ in self.arguments]
             inputs: list[dict[str, ir.Attribute]] = [{}] * (len(types) - len(marks))
             function.arg_attrs = ir.ArrayAttr.get([ir.DictAttr.get(a) for a in inputs + marks])
