@@ -105,8 +105,8 @@ static void append(Store *store, StoredTensor parameter) {
 
 static Status checkNameIsNew(const Store *store, MlirStringRef name, MlirLocation location) {
   const StoreSource *last = store->sources ? &arrlast(store->sources) : NULL;
-  if (!find(store, name) ||
-      (last->overrides && !last->path && !json_object_getn(last->names, name.data, name.length)))
+  if (!find(store, name) || (last && last->overrides && !last->path &&
+                             !json_object_getn(last->names, name.data, name.length)))
     return STATUS_OK;
   return errorAt(location, "parameter '%.*s' is already in the store", REF_ARGS(name));
 }
@@ -210,9 +210,8 @@ Status storeAddOverridingFile(PrerunParameterStore store, MlirStringRef path,
   return addFile(store, path, true, location);
 }
 
-void storeBeginOverridingSource(PrerunParameterStore handle) {
-  Store *store = handle.ptr;
-  arrput(store->sources, ((StoreSource){.names = json_object(), .overrides = true}));
+void storeBeginOverridingSource(PrerunParameterStore store) {
+  arrput(holderOf(store.ptr)->sources, ((StoreSource){.names = json_object(), .overrides = true}));
 }
 
 static PrerunParameterStore createView(Store *base, bool ownsBase) {
