@@ -28,5 +28,7 @@ model, tokenizer = Embedder(checkpoint), transformers.AutoTokenizer.from_pretrai
 length = {1: torch.export.Dim("length", min=2, max=512)}
 program = torch.export.export(model, encode("An example."), dynamic_shapes=[length, length])
 compiled = compile_programs(program, checkpoint)
-for inputs in encode("Yes"), encode("Half of this is padding.", padding="max_length", max_length=19):
+for inputs in encode("Yes"), encode(
+    "Half of this is padding.", padding="max_length", max_length=19
+):
     compiled.check(arrays(inputs), arrays(model(*inputs)))

@@ -23,7 +23,9 @@ def pad(x, width):
 def convolve(x, convolution, norm, stride=1):
     filter = weights[f"{convolution}.weight"].transpose(2, 3, 1, 0)
     x = tf.nn.conv2d(pad(x, len(filter) // 2), filter, stride, "VALID")
-    parts = [weights[f"{norm}.{part}"] for part in ("running_mean", "running_var", "bias", "weight")]
+    parts = [
+        weights[f"{norm}.{part}"] for part in ("running_mean", "running_var", "bias", "weight")
+    ]
     return tf.nn.batch_normalization(x, *parts, 1e-5)
 
 
