@@ -2,7 +2,7 @@
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: %python -c "from support import safetensors, tensors; safetensors.write('in.safetensors', \
 // RUN:   {'w': tensors.Tensor.of('i32', range(256)), 'plain': tensors.Tensor.of('i32', range(1, 257))})"
-// DEFINE: %{run} = test-canned_lowering %s %S/../iree/Inputs/lowerings.mlir torch,torch_c prerun
+// DEFINE: %{run} = test-canned_lowering %s %S/../iree_parameters/Inputs/lowerings.mlir torch,torch_c prerun
 // DEFINE: %{check} = FileCheck %s --implicit-check-not=ml_program --implicit-check-not=torch_c \
 // DEFINE:   --implicit-check-not=bufferization --implicit-check-not=unrealized -DV='!torch.vtensor<[256],si32>'
 
