@@ -10,19 +10,20 @@ void draftWithdraw(Draft *draft) {
   arrfree(draft->ops);
 }
 
-static MlirValue add(Draft *draft, MlirOperation op) {
+MlirValue draftAdd(Draft *draft, MlirOperation op) {
   arrput(draft->ops, insertBefore(draft->anchor, op));
   return mlirOperationGetResult(op, 0);
 }
 
 MlirValue draftOp(Draft *draft, const char *name, int numOperands, const MlirValue *operands,
                   MlirType result) {
-  return add(draft, createOp(name, draft->location, numOperands, operands, result, 0, NULL));
+  return draftAdd(draft, createOp(name, draft->location, numOperands, operands, result, 0, NULL));
 }
 
 MlirValue draftOpWith(Draft *draft, const char *name, int numOperands, const MlirValue *operands,
                       MlirType result, MlirNamedAttribute attribute) {
-  return add(draft, createOp(name, draft->location, numOperands, operands, result, 1, &attribute));
+  return draftAdd(draft,
+                  createOp(name, draft->location, numOperands, operands, result, 1, &attribute));
 }
 
 MlirValue draftEmpty(Draft *draft, int rank, const int64_t *shape, MlirType element) {
@@ -43,8 +44,7 @@ MlirValue draftEmptyLike(Draft *draft, MlirValue value) {
       ++numSizes;
       continue;
     }
-    MlirValue dimension = draftOpWith(draft, "arith.constant", 0, NULL, index,
-                                      namedAttribute("value", mlirIntegerAttrGet(index, d)));
+    MlirValue dimension = draftNumber(draft, index, d);
     sizes[numSizes++] = draftOp(draft, "tensor.dim", 2, (MlirValue[]){value, dimension}, index);
   }
   return draftOp(draft, "tensor.empty", numSizes, sizes, type);
@@ -73,15 +73,58 @@ MlirValue draftReshape(Draft *draft, MlirValue value, int rank, const int64_t *s
   MlirType type = mlirRankedTensorTypeGet(rank, shape, elementTypeOf(own), mlirAttributeGetNull());
   if (mlirTypeEqual(own, type))
     return value;
-  MlirValue flat = mlirShapedTypeGetRank(own) == 1 ? value : draftFlatten(draft, value);
-  if (rank == 1)
+  bool isScalar = !mlirShapedTypeGetRank(own);
+  MlirValue flat = mlirShapedTypeGetRank(own) <= 1 ? value : draftFlatten(draft, value);
+  if (rank == 1 && !isScalar)
     return flat;
   MlirContext context = mlirTypeGetContext(type);
   MlirNamedAttribute attributes[] = {
-      oneGroup(context, rank),
+      isScalar ? namedAttribute("reassociation", mlirArrayAttrGet(context, 0, NULL))
+               : oneGroup(context, rank),
       namedAttribute("static_output_shape", mlirDenseI64ArrayGet(context, rank, shape))};
-  return add(draft, createOp("tensor.expand_shape", draft->location, 1, &flat, type,
-                             COUNT_OF(attributes), attributes));
+  return draftAdd(draft, createOp("tensor.expand_shape", draft->location, 1, &flat, type,
+                                  COUNT_OF(attributes), attributes));
+}
+
+MlirValue draftTosaShape(Draft *draft, int rank, const int64_t *extents) {
+  MlirContext context = mlirLocationGetContext(draft->location);
+  int64_t values[PRERUN_MAX_RANK];
+  for (int d = 0; d < rank; ++d)
+    values[d] = maxInt(extents[d], -1);
+  MlirType list = mlirRankedTensorTypeGet(1, (int64_t[]){rank}, mlirIndexTypeGet(context),
+                                          mlirAttributeGetNull());
+  char *text = formatText("!tosa.shape<%d>", rank);
+  MlirType type = mlirTypeParseGet(context, ref(text));
+  free(text);
+  return draftOpWith(draft, "tosa.const_shape", 0, NULL, type,
+                     namedAttribute("values", mlirDenseElementsAttrInt64Get(list, rank, values)));
+}
+
+MlirValue draftTosaReshape(Draft *draft, MlirValue value, int rank, const int64_t *shape) {
+  MlirType own = mlirValueGetType(value);
+  MlirType type = mlirRankedTensorTypeGet(rank, shape, elementTypeOf(own), mlirAttributeGetNull());
+  if (mlirTypeEqual(own, type))
+    return value;
+  return draftOp(draft, "tosa.reshape", 2, (MlirValue[]){value, draftTosaShape(draft, rank, shape)},
+                 type);
+}
+
+MlirValue draftTosaTranspose(Draft *draft, MlirValue value, const int32_t *order) {
+  MlirType own = mlirValueGetType(value);
+  int64_t shape[PRERUN_MAX_RANK], rank = mlirShapedTypeGetRank(own);
+  for (int d = 0; d < rank; ++d)
+    shape[d] = mlirShapedTypeGetDimSize(own, order[d]);
+  return draftOpWith(
+      draft, "tosa.transpose", 1, &value,
+      mlirRankedTensorTypeGet(rank, shape, elementTypeOf(own), mlirAttributeGetNull()),
+      namedAttribute("perms", mlirDenseI32ArrayGet(mlirTypeGetContext(own), rank, order)));
+}
+
+MlirValue draftNumber(Draft *draft, MlirType type, double number) {
+  MlirAttribute value = mlirTypeIsAFloat(type)
+                            ? mlirFloatAttrDoubleGet(mlirTypeGetContext(type), type, number)
+                            : mlirIntegerAttrGet(type, (int64_t)number);
+  return draftOpWith(draft, "arith.constant", 0, NULL, type, namedAttribute("value", value));
 }
 
 MlirNamedAttribute iteratorTypes(MlirContext context, int numLoops, unsigned reductions) {
@@ -118,7 +161,7 @@ MlirBlock draftGeneric(Draft *draft, const MappedValue *inputs, int numInputs,
   mlirOperationStateAddOwnedRegions(&state, 1, &region);
   MlirOperation generic = mlirOperationCreate(&state);
   genericSetOperands(generic, operands, numInputs + 1);
-  add(draft, generic);
+  draftAdd(draft, generic);
   free(operands);
   return body;
 }

@@ -15,6 +15,9 @@ typedef struct {
 void draftKeep(Draft *draft);
 void draftWithdraw(Draft *draft);
 
+/// Adds a detached op with one result, and returns that result.
+MlirValue draftAdd(Draft *draft, MlirOperation op);
+
 /// Adds an op with one result and no region, and returns that result.
 MlirValue draftOp(Draft *draft, const char *name, int numOperands, const MlirValue *operands,
                   MlirType result);
@@ -33,6 +36,14 @@ MlirValue draftFlatten(Draft *draft, MlirValue value);
 
 /// A tensor with a static shape, in another of rank 1 or more. Adds nothing if that is its own.
 MlirValue draftReshape(Draft *draft, MlirValue value, int rank, const int64_t *shape);
+
+/// TOSA's own. A shape may have one dynamic extent. Dimension d of a transpose is `order[d]`.
+MlirValue draftTosaShape(Draft *draft, int rank, const int64_t *extents);
+MlirValue draftTosaReshape(Draft *draft, MlirValue value, int rank, const int64_t *shape);
+MlirValue draftTosaTranspose(Draft *draft, MlirValue value, const int32_t *order);
+
+/// A scalar constant: a float, a signless integer or an index.
+MlirValue draftNumber(Draft *draft, MlirType type, double number);
 
 /// The attribute of a linalg.generic whose loops are parallel, but for the bits of `reductions`.
 MlirNamedAttribute iteratorTypes(MlirContext context, int numLoops, unsigned reductions);

@@ -61,27 +61,12 @@ int64_t bytesMovedBySwap(const FusionSite *site) {
   return saturatingAdd(bytesAtLeast(other), bytesAtLeast(result));
 }
 
-static MlirValue draftTosaReshape(Draft *draft, MlirValue value, Matrices shape) {
-  MlirType type = typeOf(shape, mlirValueGetType(value));
-  if (mlirTypeEqual(type, mlirValueGetType(value)))
-    return value;
-  MlirContext context = mlirTypeGetContext(type);
-  for (int d = 0; d < MATMUL_RANK; ++d)
-    shape.extents[d] = maxInt(shape.extents[d], -1);
-  MlirType list = mlirRankedTensorTypeGet(1, (int64_t[]){MATMUL_RANK}, mlirIndexTypeGet(context),
-                                          mlirAttributeGetNull());
-  MlirValue extents = draftOpWith(
-      draft, "tosa.const_shape", 0, NULL, mlirTypeParseGet(context, ref("!tosa.shape<3>")),
-      namedAttribute("values", mlirDenseElementsAttrInt64Get(list, MATMUL_RANK, shape.extents)));
-  return draftOp(draft, "tosa.reshape", 2, (MlirValue[]){value, extents}, type);
+static MlirValue draftMatrices(Draft *draft, MlirValue value, Matrices shape) {
+  return draftTosaReshape(draft, value, MATMUL_RANK, shape.extents);
 }
 
 static MlirValue draftTranspose(Draft *draft, MlirValue value) {
-  static const int32_t order[] = {BATCH, COLUMNS, ROWS};
-  MlirType type = mlirValueGetType(value);
-  return draftOpWith(
-      draft, "tosa.transpose", 1, &value, typeOf(transposed(matricesOf(type)), type),
-      namedAttribute("perms", mlirDenseI32ArrayGet(mlirTypeGetContext(type), MATMUL_RANK, order)));
+  return draftTosaTranspose(draft, value, (int32_t[]){BATCH, COLUMNS, ROWS});
 }
 
 /// A matmul widens its factors to the type of its sums. If casts have done that to both, from the
@@ -121,7 +106,7 @@ static MlirValue draftZeroPoint(Draft *draft, MlirType element) {
 static MlirValue draftWeight(Draft *draft, const FusionSite *site, bool keepsCasts) {
   const int64_t *extents = site->layout.extents;
   Matrices shape = {{isRepeated(site) ? 1 : extents[BATCH], extents[COLUMNS], extents[ROWS]}};
-  MlirValue weight = draftTosaReshape(draft, siteWeight(site), shape);
+  MlirValue weight = draftMatrices(draft, siteWeight(site), shape);
   for (ptrdiff_t i = arrlen(site->links) - 1; keepsCasts && i >= 0; --i)
     if (!mlirOperationIsNull(site->links[i].conversion))
       weight =
@@ -151,7 +136,7 @@ MlirOperation swapFactors(Rewriter *rewriter, const FusionSite *site) {
     rewriterRelease(rewriter, other);
     rewriterRelease(rewriter, zeroPoints[0]);
     rewriterRelease(rewriter, zeroPoints[1]);
-    other = draftTosaReshape(&draft, narrow, matricesOf(mlirValueGetType(other)));
+    other = draftMatrices(&draft, narrow, matricesOf(mlirValueGetType(other)));
     zeroPoints[0] = zeroPoints[1] = draftZeroPoint(&draft, elementTypeOf(mlirValueGetType(other)));
   }
 
@@ -160,7 +145,7 @@ MlirOperation swapFactors(Rewriter *rewriter, const FusionSite *site) {
   if (isWeightFirst)
     other = draftTranspose(&draft, other);
   if (stacks)
-    other = draftTosaReshape(&draft, other, stacked(matricesOf(mlirValueGetType(other))));
+    other = draftMatrices(&draft, other, stacked(matricesOf(mlirValueGetType(other))));
   if (!isWeightFirst)
     other = draftTranspose(&draft, other);
   Matrices whole = isWeightFirst ? transposed(matricesOf(type)) : matricesOf(type);
@@ -176,7 +161,7 @@ MlirOperation swapFactors(Rewriter *rewriter, const FusionSite *site) {
 
   if (!isWeightFirst)
     result = draftTranspose(&draft, result);
-  result = draftTosaReshape(&draft, result, whole);
+  result = draftMatrices(&draft, result, whole);
   if (isWeightFirst)
     result = draftTranspose(&draft, result);
   draftKeep(&draft);
