@@ -71,6 +71,8 @@ typedef enum {
   TRAIT_CONTRACTS = 1 << 26,
   /// It passes a value between a builtin type and a dialect's own. A fold ends before it.
   TRAIT_BRIDGES = 1 << 27,
+  /// It cuts its first operand into tiles, and has the operands and attributes of linalg.pack.
+  TRAIT_PACKS = 1 << 28,
 } OpTrait;
 
 /// How an op that computes nothing arranges the elements of its first operand.

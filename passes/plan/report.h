@@ -17,6 +17,8 @@ typedef enum {
   OUTCOME_ABSORBED,
   /// A copy of a weight whose consumer now reads the weight itself.
   OUTCOME_FUSED,
+  /// A copy of a widened weight, which now comes before the widening.
+  OUTCOME_MOVED,
   /// Split or absorb had to leave it.
   OUTCOME_KEPT,
   NUM_OUTCOMES
