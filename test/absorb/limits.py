@@ -129,9 +129,9 @@ class Limits(unittest.TestCase):
         widened += "\n%w = arith.sitofp %q : tensor<32x32xi8> to tensor<32x32xf32>"
         self.check(model(noise(32), filter=widened), {("kept", "widening")})
 
-    def test_a_filter_narrower_than_the_sums_is_not_rounded_again(self):
+    def test_a_filter_narrower_than_the_sums_takes_their_type(self):
         narrow = constant("w", noise(2), "f16")
-        self.check(model(filter=narrow, filter_type="tensor<2x2xf16>"), {("kept", "no-filter")})
+        self.check(model(filter=narrow, filter_type="tensor<2x2xf16>"), ABSORBED)
 
     def test_an_unknown_filter_is_left_alone(self):
         elided = "%w = arith.constant dense_resource<__elided__> : tensor<2x2xf32>"

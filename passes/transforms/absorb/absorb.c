@@ -15,6 +15,8 @@ typedef struct {
   Trial trial;
   /// The results of links that must stay as they are.
   ValueSet *excluded;
+  /// The results of the first links of the chains whose filter would be rounded in half precision.
+  ValueSet *widened;
   /// By first link: why its chain stays.
   struct {
     MlirOperation key;
@@ -47,6 +49,8 @@ static Proposal *proposeAll(Absorb *absorb, Chain *chains) {
       hmput(absorb->reasons, chain->links->op, reason);
       continue;
     }
+    proposal.widensFilter =
+        setContains(&absorb->widened, mlirOperationGetResult(chain->links->op, 0));
     draftProposal(&absorb->trial, &proposal);
     arrput(proposals, proposal);
   }
@@ -71,7 +75,10 @@ static bool excludeLinksWithoutValues(Absorb *absorb, const Chain *chain) {
 
 static bool review(Absorb *absorb, const Proposal *proposal) {
   Reason reason = judgeProposal(&absorb->trial, proposal);
-  if (reason && !excludeLinksWithoutValues(absorb, proposal->chain))
+  if (reason == REASON_PRECISION && proposal->scales && !proposal->widensFilter &&
+      canWidenFilter(&proposal->producer, &proposal->filter))
+    hmputs(absorb->widened, (ValueSet){mlirOperationGetResult(proposal->chain->links->op, 0)});
+  else if (reason && !excludeLinksWithoutValues(absorb, proposal->chain))
     hmput(absorb->reasons, proposal->chain->links->op, reason);
   return !reason;
 }
@@ -121,6 +128,7 @@ Status absorbScales(Session *session) {
       status = runRound(&absorb, sweep == MOST_CHAINS_PER_PRODUCER, &isAccepted);
     mayFindMore = absorb.hasUncovered;
     hmfree(absorb.excluded);
+    hmfree(absorb.widened);
     hmfree(absorb.reasons);
     hmfree(absorb.sensitive);
     trialDestroy(&absorb.trial);

@@ -5,7 +5,7 @@
 // - No addend vanishes beside the shift before it. (y + 1) + 1e-8 is not zero at y = -1.
 // - The shift does not cancel. (y + 512) - 512 rounds y on purpose.
 //
-// In f16 and bf16, the new numbers must also be exact. A rounded weight costs little where the sums
+// New numbers in f16 and bf16 must also be exact. A rounded weight costs little where the sums
 // round too, but they do not for inputs such as a one-hot vector, and the inputs are not known.
 
 #include "passes/transforms/absorb/accuracy.h"
@@ -55,29 +55,32 @@ static Reason applyLink(const FloatFormat *working, LinkKind kind, double term, 
   return losesAddend || fabs(channel->shift) > largestShift ? REASON_PRECISION : REASON_NONE;
 }
 
-static bool needsNoRounding(const FloatFormat *format, double number, int digits) {
+/// True for f32 and f64. With `isFactor`, it must leave every number exact that it multiplies.
+static bool fitsExactly(MlirType element, double number, bool isFactor) {
+  const FloatFormat *format = floatFormatOf(element);
   int exponent;
-  double significand = ldexp(frexp(number, &exponent), digits);
-  return number == 0 ||
+  double significand = ldexp(frexp(number, &exponent), isFactor ? 1 : format->mantissaBits + 1);
+  return !isNarrowFloat(element) || number == 0 ||
          (significand == trunc(significand) && fabs(number) >= smallestNormal(format));
 }
 
-static Reason checkEnd(MlirType element, const Channel *channel) {
-  const FloatFormat *format = floatFormatOf(element);
-  int digits = format->mantissaBits + 1;
-  if (fabs(channel->bias) > largestFinite(format))
+static Reason checkEnd(MlirType element, const ChainTargets *targets, const Channel *channel) {
+  if (fabs(channel->bias) > largestFinite(floatFormatOf(targets->bias)))
     return REASON_RANGE;
-  if (isNarrowFloat(element) && !(needsNoRounding(format, channel->scale, 1) &&
-                                  needsNoRounding(format, channel->shift, digits) &&
-                                  needsNoRounding(format, channel->bias, digits)))
+  if (!fitsExactly(targets->filter, channel->scale, true) ||
+      !fitsExactly(targets->bias, channel->bias, false) ||
+      !fitsExactly(targets->shiftsBias ? targets->bias : targets->addend, channel->shift, false))
     return REASON_PRECISION;
-  return channel->peak > mostCancellation * fmax(fabs(channel->shift), fabs(channel->scale))
-             ? REASON_PRECISION
-             : REASON_NONE;
+  // bf16 has so few digits that a smaller shift already rounds the fraction away.
+  double most = fmin(mostCancellation, ldexp(1, floatFormatOf(element)->mantissaBits - 2));
+  return channel->peak > most * fmax(fabs(channel->shift), fabs(channel->scale)) ? REASON_PRECISION
+                                                                                 : REASON_NONE;
 }
 
 /// `numbers` has each link's term, and then the bias. An entry without a buffer is zero.
-static Reason checkChannels(const Chain *chain, const Numbers *numbers, bool shiftsBias) {
+static Reason checkChannels(const Chain *chain, const Numbers *numbers,
+                            const ChainTargets *targets) {
+  bool shiftsBias = targets->shiftsBias;
   MlirType element = elementOfChain(chain);
   const FloatFormat *working = floatFormatOf(workingTypeOf(element));
   ptrdiff_t numLinks = arrlen(chain->links);
@@ -92,7 +95,7 @@ static Reason checkChannels(const Chain *chain, const Numbers *numbers, bool shi
     for (ptrdiff_t i = 0; !reason && i < numLinks; ++i)
       reason = applyLink(working, chain->links[i].kind,
                          numbers[i].buffer ? numberAt(&numbers[i], c) : 0, &channel);
-    reason = reason ? reason : checkEnd(element, &channel);
+    reason = reason ? reason : checkEnd(element, targets, &channel);
     if (reason)
       return reason;
     hasShift |= channel.shift != 0;
@@ -103,14 +106,14 @@ static Reason checkChannels(const Chain *chain, const Numbers *numbers, bool shi
 }
 
 Reason checkChainAccuracy(Trial *trial, const Chain *chain, const BroadcastSource *bias,
-                          bool shiftsBias) {
+                          const ChainTargets *targets) {
   ptrdiff_t numLinks = arrlen(chain->links);
   Numbers *numbers = allocate((size_t)numLinks + 1, sizeof(Numbers));
   Reason reason = bias ? numbersOfBroadcastSource(trial, bias, &numbers[numLinks]) : REASON_NONE;
   for (ptrdiff_t i = 0; !reason && i < numLinks; ++i)
     if (chain->links[i].kind != LINK_NEGATE)
       reason = numbersOfBroadcastSource(trial, &chain->links[i].broadcast, &numbers[i]);
-  reason = reason ? reason : checkChannels(chain, numbers, shiftsBias);
+  reason = reason ? reason : checkChannels(chain, numbers, targets);
   for (ptrdiff_t i = 0; i <= numLinks; ++i)
     bufferRelease(numbers[i].buffer);
   free(numbers);

@@ -3,6 +3,7 @@
 #include "passes/analysis/in_place.h"
 #include "passes/analysis/purity.h"
 #include "passes/ops/roles.h"
+#include "passes/transforms/absorb/bypass.h"
 
 typedef struct {
   Rewriter *rewriter;
@@ -23,8 +24,7 @@ static bool isAffineArithmetic(MlirOperation op) {
 
 /// Formats below 16 bits have too few digits for a scale to be rounded once more.
 static bool isSupportedFloat(MlirType type) {
-  return mlirTypeIsAF32(type) || mlirTypeIsAF16(type) || mlirTypeIsABF16(type) ||
-         mlirTypeIsAF64(type);
+  return mlirTypeIsAF32(type) || isHalfFloat(type) || mlirTypeIsAF64(type);
 }
 
 static bool readElementwiseGeneric(MlirOperation op, Structure *generic) {
@@ -147,8 +147,7 @@ bool usesOnlyShape(MlirOpOperand use) {
          (operand < structure.numInputs || visitsEachOnce(&structure, operand));
 }
 
-/// The one use that reads the value's elements, or null.
-static MlirOpOperand soleReader(MlirValue value) {
+MlirOpOperand soleReader(MlirValue value) {
   MlirOpOperand reader = {NULL};
   FOR_EACH_USE (use, value) {
     if (usesOnlyShape(use))
@@ -172,8 +171,8 @@ static bool isPlainCopy(MlirOperation op, MlirValue of) {
 }
 
 static bool carry(Axes *axes, const Hop *hop, Direction direction) {
-  if (hop->kind == HOP_LINK || hop->kind == HOP_COPY)
-    return hop->kind == HOP_LINK || axesThroughCopy(axes, hop->op, direction);
+  if (hop->kind != HOP_ENTER && hop->kind != HOP_LEAVE)
+    return hop->kind != HOP_COPY || axesThroughCopy(axes, hop->op, direction);
   return (hop->kind == HOP_ENTER) == (direction == TO_RESULT) ? axesIntoLoops(axes, hop->map)
                                                               : axesOutOfLoops(axes, hop->map);
 }
@@ -186,33 +185,66 @@ bool chainChannelAtStart(const Chain *chain, Axes *channel) {
   return true;
 }
 
-static MlirOperation opInBlock(const Link *link) {
-  return linkIsScalar(link) ? mlirOperationGetParentOperation(link->op) : link->op;
+/// All the casts before a chain go to or from one half-precision type.
+static bool takeCast(MlirOperation op, MlirType *half) {
+  MlirType own = halfTypeOfCast(op);
+  if (mlirTypeIsNull(own) || (half->ptr && !mlirTypeEqual(own, *half)))
+    return false;
+  *half = own;
+  return true;
+}
+
+/// Walks back from a scalar over casts, and out of the body. Null, with nothing changed, unless
+/// that leads to an input. With `isYielded`, the walk has come from the generic's result.
+static MlirValue leaveBackwards(Chain *chain, const Structure *generic, MlirValue scalar,
+                                bool isYielded) {
+  MlirType half = chain->half;
+  bool isShared = mlirOpOperandIsNull(soleReader(scalar));
+  while (takeCast(definingOp(scalar), &half)) {
+    scalar = mlirOperationGetOperand(definingOp(scalar), 0);
+    isShared |= mlirOpOperandIsNull(soleReader(scalar));
+  }
+  int input = inputOfArgument(generic, scalar);
+  if (input < 0 || !visitsEachOnce(generic, input))
+    return (MlirValue){NULL};
+  chain->half = half;
+  chain->isStartShared |= isShared;
+  if (isYielded)
+    arrput(chain->hops, ((Hop){HOP_LEAVE, generic->op, operandMap(generic, generic->numInputs)}));
+  arrput(chain->hops, ((Hop){HOP_ENTER, generic->op, operandMap(generic, input)}));
+  return mlirOperationGetOperand(generic->op, input);
+}
+
+/// Null unless the op is a copy or a cast, or a generic with nothing but casts.
+static MlirValue stepBackwards(Rewriter *rewriter, Chain *chain, MlirOperation op) {
+  MlirValue copied = copiedValue(op);
+  bool isCopy = isPlainCopy(op, copied);
+  if (isCopy || takeCast(op, &chain->half)) {
+    arrput(chain->hops, ((Hop){.kind = isCopy ? HOP_COPY : HOP_CAST, .op = op}));
+    return isCopy ? copied : mlirOperationGetOperand(op, 0);
+  }
+  Structure generic;
+  if (!opHas(op, TRAIT_GENERIC) || mlirOperationGetNumResults(op) != 1 ||
+      !halfTypeOfCast(mlirBlockGetFirstOperation(opBlock(op, 0))).ptr ||
+      !readElementwiseGeneric(op, &generic) || !opIsRemovable(op, rewriter->analyses.symbols))
+    return (MlirValue){NULL};
+  return leaveBackwards(chain, &generic, yieldedValue(&generic), true);
 }
 
 /// Walks back from the first link.
-static void findStart(Chain *chain, const Link *first) {
+static void findStart(Rewriter *rewriter, Chain *chain, const Link *first) {
   MlirValue value = mlirOperationGetOperand(first->op, first->operand);
-  MlirBlock block = mlirOperationGetBlock(opInBlock(first));
+  MlirBlock block = mlirOperationGetBlock(opOnTensors(first->op));
   Structure generic;
-  if (linkIsScalar(first) && readStructure(opInBlock(first), &generic)) {
-    int input = inputOfArgument(&generic, value);
-    if (input < 0 || !visitsEachOnce(&generic, input))
-      return;
-    chain->isStartShared = mlirOpOperandIsNull(soleReader(value));
-    arrput(chain->hops, ((Hop){HOP_ENTER, generic.op, operandMap(&generic, input)}));
-    value = mlirOperationGetOperand(generic.op, input);
-  }
-  for (;;) {
-    MlirOperation op = definingOp(value);
-    if (mlirOperationIsNull(op) || !mlirBlockEqual(mlirOperationGetBlock(op), block))
-      break;
+  if (linkIsScalar(first) && readStructure(opOnTensors(first->op), &generic))
+    value = leaveBackwards(chain, &generic, value, false);
+  while (!mlirValueIsNull(value) && mlirValueIsAOpResult(value) &&
+         mlirBlockEqual(blockOfValue(value), block)) {
     chain->start = value;
     chain->isStartShared = chain->isStartShared || mlirOpOperandIsNull(soleReader(value));
-    if (chain->isStartShared || !isPlainCopy(op, copiedValue(op)))
+    if (chain->isStartShared)
       break;
-    arrput(chain->hops, ((Hop){.kind = HOP_COPY, .op = op}));
-    value = copiedValue(op);
+    value = stepBackwards(rewriter, chain, definingOp(value));
   }
   for (ptrdiff_t i = 0, j = arrlen(chain->hops) - 1; i < j; ++i, --j) {
     Hop hop = chain->hops[i];
@@ -222,14 +254,14 @@ static void findStart(Chain *chain, const Link *first) {
 }
 
 /// The way on from a value to another with the same elements. Null if `use` is not one.
-static MlirValue findHop(ChainSearch *search, MlirValue value, MlirOpOperand use, Hop *hop) {
+static MlirValue findHop(Rewriter *rewriter, MlirValue value, MlirOpOperand use, Hop *hop) {
   MlirOperation user = mlirOpOperandGetOwner(use);
   int operand = (int)mlirOpOperandGetOperandNumber(use);
   Structure generic;
   if (opIsBodyYield(user)) {
     if (!readStructure(mlirOperationGetParentOperation(user), &generic) ||
         mlirOperationGetNumResults(generic.op) != 1 ||
-        !opIsRemovable(generic.op, search->rewriter->analyses.symbols))
+        !opIsRemovable(generic.op, rewriter->analyses.symbols))
       return (MlirValue){NULL};
     *hop = (Hop){HOP_LEAVE, generic.op, operandMap(&generic, generic.numInputs)};
     return mlirOperationGetResult(generic.op, 0);
@@ -243,19 +275,47 @@ static MlirValue findHop(ChainSearch *search, MlirValue value, MlirOpOperand use
   return mlirBlockGetArgument(generic.body, operand);
 }
 
+/// The sole reader, if it lies in the value's block.
+static MlirOpOperand soleReaderInBlock(MlirValue value) {
+  MlirOpOperand use = soleReader(value);
+  return mlirOpOperandIsNull(use) ||
+                 mlirBlockEqual(mlirOperationGetBlock(mlirOpOperandGetOwner(use)),
+                                blockOfValue(value))
+             ? use
+             : (MlirOpOperand){NULL};
+}
+
+MlirOperation findNextCast(Rewriter *rewriter, MlirValue value) {
+  while (!mlirValueIsNull(value)) {
+    MlirOpOperand use = soleReaderInBlock(value);
+    if (mlirOpOperandIsNull(use))
+      break;
+    if (halfTypeOfCast(mlirOpOperandGetOwner(use)).ptr)
+      return mlirOpOperandGetOwner(use);
+    value = findHop(rewriter, value, use, &(Hop){0});
+  }
+  return (MlirOperation){NULL};
+}
+
 /// Follows the last link's result to the next link, adding hops and carrying `channel` along.
 static bool findNextLink(ChainSearch *search, Chain *chain, Axes *channel, Link *link) {
   bool hasChannel = true;
   for (MlirValue value = mlirOperationGetResult(arrlast(chain->links).op, 0);;) {
-    MlirOpOperand use = soleReader(value);
-    if (mlirOpOperandIsNull(use) ||
-        !mlirBlockEqual(mlirOperationGetBlock(mlirOpOperandGetOwner(use)), blockOfValue(value)))
+    MlirOpOperand use = soleReaderInBlock(value);
+    if (mlirOpOperandIsNull(use))
       return false;
+    if (halfTypeOfCast(mlirOpOperandGetOwner(use)).ptr) {
+      MlirOperation cast = mlirOpOperandGetOwner(use);
+      if (!resultMustStayInPlace(&search->carried, mlirOperationGetResult(opOnTensors(cast), 0)))
+        chain->finalCast = cast;
+      chain->isCutShort = true;
+      return false;
+    }
     if (readLink(search, mlirOpOperandGetOwner(use), link) &&
         link->operand == (int)mlirOpOperandGetOperandNumber(use))
       break;
     Hop hop;
-    value = findHop(search, value, use, &hop);
+    value = findHop(search->rewriter, value, use, &hop);
     if (mlirValueIsNull(value))
       return false;
     arrput(chain->hops, hop);
@@ -270,14 +330,14 @@ static Chain growChain(ChainSearch *search, Link link) {
   Chain chain = {0};
   Axes channel = {0};
   size_t numHops;
-  findStart(&chain, &link);
+  findStart(search->rewriter, &chain, &link);
   do {
     hmputs(search->taken, (ValueSet){mlirOperationGetResult(link.op, 0)});
     arrput(chain.links, link);
     if (!linkIsScalar(&link))
       arrput(chain.hops, ((Hop){.kind = HOP_LINK, .op = link.op}));
     chain.channel = channel = channel.count ? channel : link.broadcast.inValue;
-    chain.end = opInBlock(&link);
+    chain.end = opOnTensors(link.op);
     numHops = arrlenu(chain.hops);
   } while (findNextLink(search, &chain, &channel, &link));
   arrsetlen(chain.hops, numHops);

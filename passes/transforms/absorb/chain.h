@@ -7,6 +7,7 @@
 #include "passes/ops/roles.h"
 #include "passes/plan/rewrite/broadcast_source.h"
 #include "passes/plan/rewrite/scalars.h"
+#include "passes/transforms/absorb/casts.h"
 
 /// What a link does to x, with its term t.
 typedef enum {
@@ -35,6 +36,8 @@ typedef enum {
   /// Through a copy, or a link on tensors.
   HOP_COPY,
   HOP_LINK,
+  /// Through a cast on tensors, before the first link.
+  HOP_CAST,
   /// From an input of a linalg.generic to its loops, and from these to its result.
   HOP_ENTER,
   HOP_LEAVE
@@ -52,15 +55,20 @@ typedef struct {
   /// stb_ds arrays. The hops lead from `start` to the last link.
   Link *links;
   Hop *hops;
-  /// The earliest tensor from which only copies lead to the first link. Null if there is none.
+  /// The earliest tensor from which only copies and casts lead to the first link. Null if there is
+  /// none.
   MlirValue start;
+  /// The half-precision type that those casts go to or from, or null.
+  MlirType half;
+  /// The cast between f32 and half precision that alone reads the last link's result, or null.
+  MlirOperation finalCast;
   /// Whether other ops read `start` too.
   bool isStartShared;
   /// The op in the block that is, or holds, the last link.
   MlirOperation end;
   /// Where the terms that are not uniform vary, as the last link sees them.
   Axes channel;
-  /// Whether a link on other axes follows.
+  /// Whether a link on other axes follows, or a cast that another chain may lie behind.
   bool isCutShort;
 } Chain;
 
@@ -73,6 +81,19 @@ bool chainChannelAtStart(const Chain *chain, Axes *channel);
 
 /// Whether an op takes a value only for its shape.
 bool usesOnlyShape(MlirOpOperand use);
+
+/// The one use that reads the value's elements, or null.
+MlirOpOperand soleReader(MlirValue value);
+
+/// The cast between f32 and half precision that alone reads the value, after any copies. Null if
+/// there is none.
+MlirOperation findNextCast(Rewriter *rewriter, MlirValue value);
+
+/// Whether the value has the half-precision type, or gets it from its next cast, which may be null.
+static inline bool isRoundedTo(MlirValue value, MlirOperation nextCast, MlirType half) {
+  return mlirTypeEqual(elementTypeOf(mlirValueGetType(value)), half) ||
+         (isCastToHalf(nextCast) && mlirTypeEqual(halfTypeOfCast(nextCast), half));
+}
 
 static inline MlirType elementOfChain(const Chain *chain) {
   return elementTypeOf(resultType(chain->links->op, 0));

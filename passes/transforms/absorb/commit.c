@@ -1,31 +1,7 @@
 #include "passes/transforms/absorb/commit.h"
 
-#include "passes/analysis/purity.h"
 #include "passes/ops/roles.h"
-
-typedef struct {
-  MlirOperation op;
-  int operand;
-} Use;
-
-/// Hands the uses that take only the shape of `value`, apart from those by `except`, to another.
-static void redirectShapeUses(MlirValue value, MlirOperation except, MlirValue other) {
-  Use *uses = NULL;
-  FOR_EACH_USE (use, value) {
-    if (!mlirOperationEqual(mlirOpOperandGetOwner(use), except) && usesOnlyShape(use))
-      arrput(uses, ((Use){mlirOpOperandGetOwner(use), (int)mlirOpOperandGetOperandNumber(use)}));
-  }
-  for (ptrdiff_t i = 0; i < arrlen(uses); ++i)
-    mlirOperationSetOperand(uses[i].op, uses[i].operand, other);
-  arrfree(uses);
-}
-
-/// What a linalg op with one result writes into. Null for another op.
-static MlirValue destinationOf(MlirOperation op) {
-  Structure structure;
-  return readStructure(op, &structure) ? mlirOperationGetOperand(op, structure.numInputs)
-                                       : (MlirValue){NULL};
-}
+#include "passes/transforms/absorb/bypass.h"
 
 /// A tensor with the type and shape of a broadcast, without the work of broadcasting.
 static MlirValue draftBlankLike(Draft *draft, MlirValue broadcast) {
@@ -39,26 +15,6 @@ static MlirValue draftBlankLike(Draft *draft, MlirValue broadcast) {
   MlirOperation copy = insertBefore(draft->anchor, mlirOperationClone(op));
   mlirOperationSetOperand(copy, 0, source);
   return mlirOperationGetResult(copy, 0);
-}
-
-/// An op that wrote over the result must not come to write over the input, which may be the
-/// caller's.
-static void bypass(Rewriter *rewriter, MlirOperation op, MlirValue replacement) {
-  MlirValue result = mlirOperationGetResult(op, 0);
-  if (!mlirValueIsNull(destinationOf(op)))
-    redirectShapeUses(result, op, destinationOf(op));
-  rewriterRelease(rewriter, result);
-  mlirValueReplaceAllUsesOfWith(result, replacement);
-}
-
-static void bypassIfIdle(Rewriter *rewriter, MlirOperation op) {
-  Structure generic;
-  if (!readStructure(op, &generic) || mlirOperationGetNumResults(op) != 1)
-    return;
-  int input = inputOfArgument(&generic, yieldedValue(&generic));
-  if (input >= 0 && matchesResultLayout(&generic, input) &&
-      opIsRemovable(op, rewriter->analyses.symbols))
-    bypass(rewriter, op, mlirOperationGetOperand(op, input));
 }
 
 /// Repeats a compact tensor along `axes` of a tensor with the type and shape of `old`.
@@ -79,11 +35,11 @@ static void changeProducer(Rewriter *rewriter, Proposal *proposal) {
   const Filter *filter = &proposal->filter;
   if (!mlirValueIsNull(proposal->scaledWeights)) {
     MlirValue old = mlirOperationGetOperand(producer->op, filter->operand);
-    rewriterSetOperand(rewriter, producer->op, filter->operand,
-                       mlirValueEqual(old, filter->weights.source)
-                           ? proposal->scaledWeights
-                           : draftBroadcast(&proposal->draft, proposal->scaledWeights,
-                                            &filter->weights.inValue, old));
+    producerSetFilter(rewriter, producer, filter,
+                      mlirValueEqual(old, filter->weights.source)
+                          ? proposal->scaledWeights
+                          : draftBroadcast(&proposal->draft, proposal->scaledWeights,
+                                           &filter->weights.inValue, old));
   }
   if (!mlirValueIsNull(proposal->bias)) {
     MlirValue old = mlirOperationGetOperand(producer->op, producer->bias);
@@ -150,13 +106,9 @@ void commitProposal(Rewriter *rewriter, Proposal *proposal) {
     if (link == &arrlast(chain->links) && !mlirValueIsNull(proposal->addend))
       x = addAddend(proposal, link, x);
     rewriterReport(rewriter, link->op, OUTCOME_ABSORBED, REASON_NONE);
-    if (linkIsScalar(link)) {
-      MlirOperation generic = mlirOperationGetParentOperation(link->op);
-      rewriterReplaceScalar(rewriter, link->op, x);
-      bypassIfIdle(rewriter, generic);
-    } else {
-      bypass(rewriter, link->op, x);
-    }
+    bypassOp(rewriter, link->op, x);
   }
+  if (chain->half.ptr)
+    bypassRoundTrip(rewriter, chain->finalCast);
   draftKeep(&proposal->draft);
 }

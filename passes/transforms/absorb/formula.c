@@ -57,7 +57,7 @@ static MlirValue draftDestination(Draft *draft, const Layout *layout) {
   return draftEmpty(draft, layout->rank, shape, layout->element);
 }
 
-static MlirValue appendConversion(MlirBlock body, MlirValue value, MlirType type) {
+MlirValue appendConversion(MlirBlock body, MlirValue value, MlirType type) {
   MlirType own = mlirValueGetType(value);
   if (mlirTypeEqual(own, type))
     return value;
@@ -65,7 +65,7 @@ static MlirValue appendConversion(MlirBlock body, MlirValue value, MlirType type
   return appendScalarOp(body, widens ? "arith.extf" : "arith.truncf", value, noValue, type);
 }
 
-static MlirValue appendNumber(Draft *draft, MlirBlock body, MlirType type, double number) {
+MlirValue appendNumber(Draft *draft, MlirBlock body, MlirType type, double number) {
   MlirNamedAttribute value =
       namedAttribute("value", mlirFloatAttrDoubleGet(mlirTypeGetContext(type), type, number));
   MlirOperation op = createOp("arith.constant", draft->location, 0, NULL, type, 1, &value);
@@ -129,11 +129,12 @@ MlirValue draftShift(Draft *draft, const Chain *chain, const BroadcastSource *bi
   return draftFormula(draft, SHIFT, chain, bias, layout);
 }
 
-MlirValue draftScaledWeights(Draft *draft, const Filter *filter, MlirValue old, MlirValue scale) {
+MlirValue draftScaledWeights(Draft *draft, const Filter *filter, MlirValue old, MlirValue scale,
+                             MlirType element) {
   const BroadcastSource *weights = &filter->weights;
   MlirType type = mlirValueGetType(old), working = elementTypeOf(mlirValueGetType(scale));
   MlirContext context = mlirTypeGetContext(type);
-  Layout layout = {(int)mlirShapedTypeGetRank(type), weights->inValue, elementTypeOf(type)};
+  Layout layout = {(int)mlirShapedTypeGetRank(type), weights->inValue, element};
   Axes channel = filter->channel;
   if (!mlirValueEqual(weights->source, old)) {
     layout = compactLayout(&weights->inValue, layout.element);

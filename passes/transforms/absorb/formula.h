@@ -22,6 +22,10 @@ static inline bool isNarrowFloat(MlirType type) { return mlirFloatTypeGetWidth(t
 
 MlirType workingTypeOf(MlirType element);
 
+/// These append to the body of a drafted generic. The first adds nothing if `value` has the type.
+MlirValue appendConversion(MlirBlock body, MlirValue value, MlirType type);
+MlirValue appendNumber(Draft *draft, MlirBlock body, MlirType type, double number);
+
 /// Gives each link whose term is computed in a body a source, which the formulas need.
 void draftTerms(Draft *draft, Rewriter *rewriter, Chain *chain);
 
@@ -33,8 +37,9 @@ MlirValue draftScale(Draft *draft, const Chain *chain, const BroadcastSource *bi
 MlirValue draftShift(Draft *draft, const Chain *chain, const BroadcastSource *bias,
                      const Layout *layout);
 
-/// `scale` has the compact layout of the filter's channel. The result has the filter's own type,
+/// `scale` has the compact layout of the filter's channel. The result has the filter's own shape,
 /// unless that is a broadcast; then it has the compact layout of `filter->weights.inValue`.
-MlirValue draftScaledWeights(Draft *draft, const Filter *filter, MlirValue old, MlirValue scale);
+MlirValue draftScaledWeights(Draft *draft, const Filter *filter, MlirValue old, MlirValue scale,
+                             MlirType element);
 
 #endif // PRERUN_ABSORB_FORMULA_H

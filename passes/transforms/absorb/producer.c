@@ -2,6 +2,7 @@
 
 #include "passes/analysis/purity.h"
 #include "passes/ops/roles.h"
+#include "passes/transforms/absorb/casts.h"
 
 /// The user of a value with one use, or null.
 static MlirOperation soleUser(MlirValue value) {
@@ -13,7 +14,7 @@ static bool isOnlyUsedBy(MlirValue value, MlirOperation op) {
   return mlirOperationEqual(soleUser(value), op);
 }
 
-/// A factor that is not simply an input, such as one that is widened first, cannot be the filter.
+/// A factor that is not an input, or one widened from half precision, cannot be the filter.
 static bool readMultiplyAdd(const Structure *structure, Producer *producer) {
   MlirValue total = mlirBlockGetArgument(structure->body, structure->numInputs);
   MlirOperation sum = definingOp(yieldedValue(structure));
@@ -27,8 +28,12 @@ static bool readMultiplyAdd(const Structure *structure, Producer *producer) {
     return false;
   for (int side = 0; side < 2; ++side) {
     MlirValue factor = mlirOperationGetOperand(multiply, side);
-    producer->factors[side] =
-        isOnlyUsedBy(factor, multiply) ? inputOfArgument(structure, factor) : -1;
+    MlirOperation user = multiply;
+    if (isOnlyUsedBy(factor, user) && isCastFromHalf(definingOp(factor))) {
+      user = definingOp(factor);
+      factor = mlirOperationGetOperand(user, 0);
+    }
+    producer->factors[side] = isOnlyUsedBy(factor, user) ? inputOfArgument(structure, factor) : -1;
   }
   producer->bias = structure->numInputs;
   return true;
@@ -94,11 +99,36 @@ static bool hasAxes(const BroadcastSource *weights, const Axes *channel) {
   return true;
 }
 
+bool filterIsNarrow(const Producer *producer, const Filter *filter) {
+  return isHalfFloat(elementTypeOf(operandType(producer->op, filter->operand))) &&
+         mlirTypeIsAF32(elementTypeOf(resultType(producer->op, 0)));
+}
+
+bool canWidenFilter(const Producer *producer, const Filter *filter) {
+  return filterIsNarrow(producer, filter) && !opIsFrontEnd(producer->op) &&
+         mlirValueEqual(filter->weights.source,
+                        mlirOperationGetOperand(producer->op, filter->operand));
+}
+
+void producerSetFilter(Rewriter *rewriter, const Producer *producer, const Filter *filter,
+                       MlirValue value) {
+  MlirType element = elementTypeOf(mlirValueGetType(value));
+  if (!mlirTypeEqual(element, elementTypeOf(operandType(producer->op, filter->operand)))) {
+    MlirValue argument = mlirBlockGetArgument(opBlock(producer->op, 0), filter->operand);
+    MlirOperation cast = soleUser(argument);
+    mlirValueSetType(argument, element);
+    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(cast, 0), argument);
+    mlirOperationDestroy(cast);
+  }
+  rewriterSetOperand(rewriter, producer->op, filter->operand, value);
+}
+
 static bool readFilter(Rewriter *rewriter, const Producer *producer, Filter *filter) {
   MlirValue value = mlirOperationGetOperand(producer->op, filter->operand);
   MlirType type = mlirValueGetType(value);
   if (!mlirTypeIsARankedTensor(type) ||
-      !mlirTypeEqual(elementTypeOf(type), elementTypeOf(resultType(producer->op, 0))) ||
+      !(mlirTypeEqual(elementTypeOf(type), elementTypeOf(resultType(producer->op, 0))) ||
+        filterIsNarrow(producer, filter)) ||
       !axesIntoFactor(producer, filter->operand, &filter->channel) ||
       !findBroadcastSource(rewriter, value, &filter->weights))
     return false;

@@ -29,8 +29,18 @@ typedef struct {
 } Filter;
 
 /// `channel` is among the result's dimensions. False unless a constant factor has that channel, and
-/// the result's element type.
+/// the result's element type or, for f32, a half-precision one.
 bool findFilter(Rewriter *rewriter, const Producer *producer, const Axes *channel, Filter *filter);
+
+/// Whether the filter is in half precision, and the result in f32.
+bool filterIsNarrow(const Producer *producer, const Filter *filter);
+
+/// Whether such a filter could be replaced by one in f32. TOSA wants both factors in one type.
+bool canWidenFilter(const Producer *producer, const Filter *filter);
+
+/// `value` has the filter's type, or is in f32 where canWidenFilter allows that.
+void producerSetFilter(Rewriter *rewriter, const Producer *producer, const Filter *filter,
+                       MlirValue value);
 
 /// Moves `channel` from the result's dimensions to those of the bias.
 bool axesIntoBias(const Producer *producer, Axes *channel);

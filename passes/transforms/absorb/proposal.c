@@ -21,7 +21,7 @@ static bool canMoveToEnd(const Chain *chain, const Producer *producer) {
     if (hop->kind != HOP_LEAVE && !hasProducersShape && hasOtherUsers(value, hop->op))
       return false;
     Structure generic;
-    if (hop->kind == HOP_COPY)
+    if (hop->kind == HOP_COPY || hop->kind == HOP_CAST)
       hasProducersShape = false;
     for (int i = 0;
          hop->kind == HOP_LEAVE && readStructure(hop->op, &generic) && i < generic.numInputs; ++i)
@@ -46,13 +46,36 @@ static bool findBias(Rewriter *rewriter, const Producer *producer, Axes channel,
   return !bias->inValue.count || axesAreEqual(axes, &bias->inValue);
 }
 
-/// Narrow sums that started from the shift would round each product to the shift's last digit.
-static bool biasCanTakeShift(const Producer *producer) {
-  return producer->bias >= 0 && !isNarrowFloat(producer->sums);
+static MlirType resultElementOf(const Proposal *proposal) {
+  return elementTypeOf(resultType(proposal->producer.op, 0));
+}
+
+static MlirType filterElementOf(const Proposal *proposal) {
+  return !proposal->scales || proposal->widensFilter
+             ? resultElementOf(proposal)
+             : elementTypeOf(operandType(proposal->producer.op, proposal->filter.operand));
+}
+
+/// Narrow sums that started from the shift would round each product to the shift's last digit, and
+/// a result narrower than the chain would be rounded with the shift in it.
+static bool biasCanTakeShift(const Proposal *proposal) {
+  return proposal->producer.bias >= 0 && !isNarrowFloat(proposal->producer.sums) &&
+         (!isNarrowFloat(resultElementOf(proposal)) ||
+          isNarrowFloat(elementOfChain(proposal->chain)));
 }
 
 static bool shiftsBias(const Proposal *proposal) {
-  return proposal->shifts && biasCanTakeShift(&proposal->producer);
+  return proposal->shifts && biasCanTakeShift(proposal);
+}
+
+/// If f32 sums are rounded to half precision on their way to the chain, absorbing moves that
+/// rounding to the chain's end. That is no worse only if the answer is rounded there anyway.
+static bool addsRounding(const Proposal *proposal) {
+  const Chain *chain = proposal->chain;
+  return chain->half.ptr && !isNarrowFloat(resultElementOf(proposal)) &&
+         ((proposal->shifts && !shiftsBias(proposal)) ||
+          !isRoundedTo(mlirOperationGetResult(arrlast(chain->links).op, 0), chain->finalCast,
+                       chain->half));
 }
 
 static const BroadcastSource *oldBiasOf(const Proposal *proposal) {
@@ -62,7 +85,7 @@ static const BroadcastSource *oldBiasOf(const Proposal *proposal) {
 static Reason findOperands(Rewriter *rewriter, Proposal *proposal, bool scaleVaries) {
   const Chain *chain = proposal->chain;
   const Producer *producer = &proposal->producer;
-  if (!proposal->scales && !biasCanTakeShift(producer))
+  if ((!proposal->scales && !biasCanTakeShift(proposal)) || addsRounding(proposal))
     return REASON_PRECISION;
   if (chain->isStartShared || !canMoveToEnd(chain, producer))
     return REASON_OTHER_USER;
@@ -115,7 +138,8 @@ static void draftWeights(Trial *trial, Proposal *proposal) {
   MlirValue old = mlirOperationGetOperand(proposal->producer.op, filter->operand);
   Layout layout = compactLayout(&filter->channel, workingTypeOf(elementOfChain(proposal->chain)));
   proposal->scale = draftScale(&proposal->draft, proposal->chain, NULL, &layout);
-  proposal->scaledWeights = draftScaledWeights(&proposal->draft, filter, old, proposal->scale);
+  proposal->scaledWeights =
+      draftScaledWeights(&proposal->draft, filter, old, proposal->scale, filterElementOf(proposal));
   trialNote(trial, proposal->scale, CHANGE_WATCHED);
   trialNote(trial, proposal->scaledWeights, CHANGE_GAINS_USE);
   trialNote(trial, filter->weights.source, CHANGE_WATCHED);
@@ -124,7 +148,7 @@ static void draftWeights(Trial *trial, Proposal *proposal) {
 
 static void draftBias(Trial *trial, Proposal *proposal) {
   const Producer *producer = &proposal->producer;
-  Layout layout = compactLayout(&proposal->biasAxes, elementOfChain(proposal->chain));
+  Layout layout = compactLayout(&proposal->biasAxes, resultElementOf(proposal));
   layout.rank = opIsFrontEnd(producer->op) ? 1 : layout.rank;
   proposal->bias = (shiftsBias(proposal) ? draftShift : draftScale)(
       &proposal->draft, proposal->chain, oldBiasOf(proposal), &layout);
@@ -168,9 +192,10 @@ Reason judgeProposal(Trial *trial, const Proposal *proposal) {
     if (reason)
       return reason;
   }
-  Reason reason =
-      checkChainAccuracy(trial, proposal->chain, oldBiasOf(proposal), shiftsBias(proposal));
-  return reason || !proposal->scales
-             ? reason
-             : checkScaledWeights(trial, &proposal->filter, proposal->scale);
+  ChainTargets targets = {filterElementOf(proposal), resultElementOf(proposal),
+                          elementOfChain(proposal->chain), shiftsBias(proposal)};
+  Reason reason = checkChainAccuracy(trial, proposal->chain, oldBiasOf(proposal), &targets);
+  return reason || !proposal->scales ? reason
+                                     : checkScaledWeights(trial, &proposal->filter, proposal->scale,
+                                                          targets.filter, targets.bias);
 }

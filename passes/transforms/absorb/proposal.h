@@ -14,6 +14,9 @@ typedef struct {
   /// What the sums start from now. Its source is null if that is zero.
   BroadcastSource oldBias;
   Filter filter;
+  /// Whether a filter in half precision is to be stored in f32, the type of its sums. The caller
+  /// sets it before the draft.
+  bool widensFilter;
   /// Where the new bias lies in the producer's operand.
   Axes biasAxes;
 

@@ -1,7 +1,6 @@
 #include "passes/transforms/absorb/weights.h"
 
 #include "passes/eval/lazy/views.h"
-#include "passes/transforms/absorb/numbers.h"
 
 #include <math.h>
 
@@ -53,12 +52,14 @@ static Reason readChannels(Trial *trial, const Filter *filter, Opcode reduction,
   return reason;
 }
 
+Reason readLargestWeights(Trial *trial, const Filter *filter, Numbers *largest) {
+  return readChannels(trial, filter, OP_MAX_UNSIGNED, 0, largest);
+}
+
 /// The inputs are not known, so a channel that grows must leave them half of the exponents, and one
 /// that shrinks must leave room for small ones. Ordinary inputs reach both ends of f16, so there a
 /// channel may not grow, and may shrink only by half, which at most doubles what underflow costs.
-///
-/// `excess` is by how much the bits of the smallest normal weight exceed the least that there are.
-static bool staysInRange(const FloatFormat *format, double largest, uint64_t excess, double scale) {
+static bool staysInRange(const FloatFormat *format, double largest, double smallest, double scale) {
   bool isHalf = format == dataTypeFloatFormat(PRERUN_FLOAT16);
   if (!isfinite(largest))
     return false;
@@ -69,22 +70,35 @@ static bool staysInRange(const FloatFormat *format, double largest, uint64_t exc
   // A weight that became zero would turn an infinite input into a NaN.
   return (!isHalf || scale >= 0.5) &&
          largest * scale >= smallestNormal(format) * (isHalf ? 0x1p6 : 0x1p24) &&
-         floatOfBits(format, smallestNormalBits(format) + excess) * scale >= floatOfBits(format, 1);
+         smallest * scale >= floatOfBits(format, 1);
 }
 
-Reason checkScaledWeights(Trial *trial, const Filter *filter, MlirValue scale) {
+/// Whether a power of two leaves every digit of the weights, as wider sums need.
+static bool staysExact(const FloatFormat *format, double largest, double smallest, double scale) {
+  return scale == 0 || largest == 0 ||
+         (scale < 1 ? smallest * scale >= smallestNormal(format)
+                    : largest * scale <= largestFinite(format));
+}
+
+Reason checkScaledWeights(Trial *trial, const Filter *filter, MlirValue scale, MlirType stored,
+                          MlirType result) {
   const FloatFormat *format = floatFormatOf(mlirValueGetType(filter->weights.source));
+  bool mustBeExact = !mlirTypeEqual(stored, result);
   Numbers scales, largest = {0}, excess = {0};
   Axes axes = axesOfType(mlirValueGetType(scale));
   Reason reason = numbersOfBroadcastSource(trial, &(BroadcastSource){scale, axes, axes}, &scales);
-  reason = reason ? reason : readChannels(trial, filter, OP_MAX_UNSIGNED, 0, &largest);
-  // A subnormal weight wraps around, and so is never the smallest.
-  if (!reason)
-    reason = readChannels(trial, filter, OP_MIN_UNSIGNED, smallestNormalBits(format), &excess);
-  for (int64_t i = 0; !reason && i < maxInt(scales.count, largest.count); ++i)
-    if (!staysInRange(format, numberAt(&largest, i), bitsAt(&excess, i),
-                      fabs(numberAt(&scales, i))))
+  reason = reason ? reason : readLargestWeights(trial, filter, &largest);
+  // A weight below `least` wraps around, and so is never the smallest.
+  uint64_t least = mustBeExact ? 1 : smallestNormalBits(format);
+  reason = reason ? reason : readChannels(trial, filter, OP_MIN_UNSIGNED, least, &excess);
+  for (int64_t i = 0; !reason && i < maxInt(scales.count, largest.count); ++i) {
+    double high = numberAt(&largest, i), low = floatOfBits(format, least + bitsAt(&excess, i));
+    double factor = fabs(numberAt(&scales, i));
+    if (!staysInRange(floatFormatOf(result), high, low, factor))
       reason = REASON_RANGE;
+    else if (mustBeExact && !staysExact(format, high, low, factor))
+      reason = REASON_PRECISION;
+  }
   bufferRelease(scales.buffer);
   bufferRelease(largest.buffer);
   bufferRelease(excess.buffer);

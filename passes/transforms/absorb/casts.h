@@ -1,0 +1,27 @@
+// The casts between f32 and half precision that exporters put around arithmetic, and the copies
+// that keep the elements in order.
+
+#ifndef PRERUN_ABSORB_CASTS_H
+#define PRERUN_ABSORB_CASTS_H
+
+#include "passes/plan/rewrite/axes.h"
+
+static inline bool isHalfFloat(MlirType type) {
+  return mlirTypeIsAF16(type) || mlirTypeIsABF16(type);
+}
+
+/// f16 or bf16, if the op casts scalars or tensors between that and f32. Otherwise null.
+MlirType halfTypeOfCast(MlirOperation op);
+
+static inline bool isCastToHalf(MlirOperation op) {
+  return halfTypeOfCast(op).ptr && isHalfFloat(elementTypeOf(resultType(op, 0)));
+}
+static inline bool isCastFromHalf(MlirOperation op) {
+  return halfTypeOfCast(op).ptr && !isCastToHalf(op);
+}
+
+/// The value one step earlier that has the same elements in the same row-major order, or null. A
+/// scalar in the body of an elementwise op stands for a tensor like that op's result.
+MlirValue sameElementsBefore(MlirValue value);
+
+#endif // PRERUN_ABSORB_CASTS_H

@@ -1,0 +1,312 @@
+// x * W + s * (x * A) * B is x * (W + s * A * B) but for rounding. The new weights are drafted, and
+// a trial says whether they would be stored. Only the fold computes them, as it writes them out:
+// the checks here read W, A and B.
+
+#include "passes/transforms/absorb/merge.h"
+
+#include "capi/bridge/newer_api.h"
+#include "passes/ops/emit.h"
+#include "passes/transforms/absorb/adapter.h"
+#include "passes/transforms/absorb/bypass.h"
+#include "passes/transforms/absorb/formula.h"
+#include "passes/transforms/absorb/sensitivity.h"
+#include "passes/transforms/absorb/weights.h"
+
+#include <math.h>
+
+typedef struct {
+  AdaptedLayer *layer;
+  Draft draft;
+  /// With the shape of the source of the old weights.
+  MlirValue weights;
+} LayerMerge;
+
+static MlirValue matrixOperand(const LinearMap *map) {
+  return mlirOperationGetOperand(map->producer.op, map->filter.operand);
+}
+
+static MlirType sumsOf(const AdaptedLayer *layer) {
+  return elementTypeOf(resultType(layer->base.producer.op, 0));
+}
+
+/// Reads the matrix at the given loops of a generic.
+static MappedValue draftMatrix(Draft *draft, const LinearMap *map, int numLoops, int row,
+                               int column) {
+  Axes axes = {2, {row, column}, {map->depth, map->width}};
+  if (map->isTransposed)
+    axes = (Axes){2, {column, row}, {map->width, map->depth}};
+  return (MappedValue){draftReshape(draft, map->filter.weights.source, 2, axes.extents),
+                       mapOfAxes(mlirLocationGetContext(draft->location), numLoops, &axes)};
+}
+
+/// A * B, laid out as `like`.
+static MappedValue draftUpdate(Draft *draft, const AdaptedLayer *layer, const Adapter *adapter,
+                               MappedValue like) {
+  enum { RANK_LOOP = 2, NUM_LOOPS };
+  MlirType element = sumsOf(layer), type = withElementType(mlirValueGetType(like.value), element);
+  MlirContext context = mlirTypeGetContext(type);
+  int row = layer->base.isTransposed;
+  MlirValue zero = draftNumber(draft, element, 0);
+  MlirValue empty = draftOp(draft, "tensor.empty", 0, NULL, type);
+  MappedValue operands[3] = {draftMatrix(draft, &adapter->down, NUM_LOOPS, row, RANK_LOOP)};
+  operands[1] = draftMatrix(draft, &adapter->up, NUM_LOOPS, RANK_LOOP, !row);
+  operands[2] = (MappedValue){appendYield(draftGeneric(draft, NULL, 0, empty), zero),
+                              mapOfAxes(context, NUM_LOOPS, &(Axes){2, {0, 1}, {0}})};
+  MlirBlock body = draftGeneric(draft, operands, 2, operands[2].value);
+  MlirOperation generic = mlirBlockGetParentOperation(body);
+  genericSetOperands(generic, operands, 3);
+  mlirOperationSetInherentAttributeByName(
+      generic, ref("iterator_types"), iteratorTypes(context, NUM_LOOPS, 1 << RANK_LOOP).attribute);
+  MlirValue down = appendConversion(body, mlirBlockGetArgument(body, 0), element);
+  MlirValue up = appendConversion(body, mlirBlockGetArgument(body, 1), element);
+  MlirValue product = appendScalarOp(body, "arith.mulf", down, up, element);
+  MlirValue sum =
+      appendScalarOp(body, "arith.addf", mlirBlockGetArgument(body, 2), product, element);
+  return (MappedValue){appendYield(body, sum), like.map};
+}
+
+/// The updates are summed first, so that a weight is rounded once.
+static MlirValue draftMergedWeights(Draft *draft, const AdaptedLayer *layer) {
+  const LinearMap *base = &layer->base;
+  MlirType element = sumsOf(layer);
+  MappedValue old = draftMatrix(draft, base, 2, base->isTransposed, !base->isTransposed);
+  MappedValue *inputs = NULL;
+  arrput(inputs, old);
+  for (ptrdiff_t i = 0; i < arrlen(layer->adapters); ++i)
+    arrput(inputs, draftUpdate(draft, layer, &layer->adapters[i], old));
+  MlirValue empty = draftOp(draft, "tensor.empty", 0, NULL,
+                            withElementType(mlirValueGetType(old.value), element));
+  MlirBlock body = draftGeneric(draft, inputs, (int)arrlen(inputs), empty);
+  arrfree(inputs);
+  MlirValue updates = {NULL};
+  for (ptrdiff_t i = 0; i < arrlen(layer->adapters); ++i) {
+    MlirValue scale = appendNumber(draft, body, element, layer->adapters[i].scale);
+    MlirValue own =
+        appendScalarOp(body, "arith.mulf", mlirBlockGetArgument(body, i + 1), scale, element);
+    updates = i ? appendScalarOp(body, "arith.addf", updates, own, element) : own;
+  }
+  MlirValue weight = appendConversion(body, mlirBlockGetArgument(body, 0), element);
+  MlirValue merged =
+      appendYield(body, appendScalarOp(body, "arith.addf", weight, updates, element));
+  const int64_t *shape;
+  intptr_t rank = bridgeTypeGetShape(mlirValueGetType(base->filter.weights.source), &shape);
+  // The last op tells the fold which dialect's constant to store.
+  return (feedsFrontEnd(base->filter.weights.source) ? draftTosaReshape : draftReshape)(
+      draft, merged, (int)rank, shape);
+}
+
+/// A broadcast to a dynamic shape is no constant, so it is what it reads that loses a use.
+static void noteOldMatrix(Trial *trial, const LinearMap *map) {
+  MlirValue value = matrixOperand(map);
+  while (!isKnownConstant(trial->rewriter, value) && valueHasOneUse(value))
+    value = copiedValue(definingOp(value));
+  trialNote(trial, value, CHANGE_LOSES_USE);
+  trialNote(trial, map->filter.weights.source, CHANGE_WATCHED);
+}
+
+static LayerMerge draftMerge(Trial *trial, AdaptedLayer *layer) {
+  LayerMerge merge = {layer, .draft = {opOnTensors(layer->adapters->sum),
+                                       mlirOperationGetLocation(layer->base.producer.op), NULL}};
+  merge.weights = draftMergedWeights(&merge.draft, layer);
+  trialNote(trial, merge.weights, CHANGE_GAINS_USE);
+  noteOldMatrix(trial, &layer->base);
+  for (ptrdiff_t i = 0; i < arrlen(layer->adapters); ++i) {
+    noteOldMatrix(trial, &layer->adapters[i].down);
+    noteOldMatrix(trial, &layer->adapters[i].up);
+  }
+  return merge;
+}
+
+/// As with a scale, a weight that changes must leave room for large inputs and for small ones.
+static bool isInRange(const FloatFormat *format, double magnitude) {
+  return magnitude == 0 ||
+         (magnitude <= sqrt(largestFinite(format)) && magnitude >= smallestNormal(format) * 0x1p24);
+}
+
+/// Each column of A * B is bounded by the largest number in each column of A. An update must not
+/// vanish beside the largest weight in its column, and some update must keep a few digits.
+static Reason checkColumns(const FloatFormat *format, const Adapter *adapter,
+                           const Numbers *largestWeights, const Numbers *largestDown,
+                           const Numbers *up) {
+  const LinearMap *map = &adapter->up;
+  double lastDigit = ldexp(1, -format->mantissaBits), scale = fabs(adapter->scale);
+  bool hasUpdate = false, keepsDigits = false;
+  for (int64_t column = 0; column < map->width; ++column) {
+    double bound = 0, weight = numberAt(largestWeights, column);
+    for (int64_t r = 0; r < map->depth; ++r)
+      bound +=
+          numberAt(largestDown, r) *
+          fabs(numberAt(up, map->isTransposed ? column * map->depth + r : r * map->width + column));
+    if (!isfinite(weight) || !isInRange(format, scale) || !isInRange(format, bound) ||
+        !isInRange(format, bound * scale))
+      return REASON_RANGE;
+    bound *= scale;
+    if (bound != 0 && bound < weight * lastDigit)
+      return REASON_PRECISION;
+    hasUpdate |= bound != 0;
+    keepsDigits |= bound > weight * lastDigit * 0x1p5;
+  }
+  return hasUpdate && !keepsDigits ? REASON_PRECISION : REASON_NONE;
+}
+
+static Reason judgeMerge(Trial *trial, const LayerMerge *merge) {
+  const AdaptedLayer *layer = merge->layer;
+  // What hoisting would compute cannot be checked.
+  Reason reason = trialEvalReason(trial, merge->weights);
+  reason = reason ? reason : trialPlanReason(trial, merge->weights);
+  Numbers weights = {0};
+  reason = reason ? reason : readLargestWeights(trial, &layer->base.filter, &weights);
+  for (ptrdiff_t i = 0; !reason && i < arrlen(layer->adapters); ++i) {
+    const Adapter *adapter = &layer->adapters[i];
+    Numbers down, up = {0};
+    reason = readLargestWeights(trial, &adapter->down.filter, &down);
+    reason = reason ? reason : numbersOfBroadcastSource(trial, &adapter->up.filter.weights, &up);
+    if (!reason)
+      reason = checkColumns(floatFormatOf(sumsOf(layer)), adapter, &weights, &down, &up);
+    bufferRelease(down.buffer);
+    bufferRelease(up.buffer);
+  }
+  bufferRelease(weights.buffer);
+  return reason;
+}
+
+/// Moves the constant ops that `value` needs before `anchor`. An adapter's come after its base.
+static void moveBefore(MlirValue value, MlirOperation anchor) {
+  MlirBlock block = mlirOperationGetBlock(anchor);
+  MlirOperation *pending = NULL;
+  struct {
+    MlirOperation key;
+  } *late = NULL;
+  arrput(pending, definingOp(value));
+  while (arrlen(pending)) {
+    MlirOperation op = arrpop(pending);
+    if (mlirOperationIsNull(op) || !mlirBlockEqual(mlirOperationGetBlock(op), block) ||
+        hmgeti(late, op) >= 0 || mlirOperationIsBeforeInBlock(op, anchor))
+      continue;
+    hmputs(late, (__typeof__(*late)){op});
+    FOR_EACH_NESTED_OP (inner, op)
+      for (intptr_t i = 0; i < mlirOperationGetNumOperands(inner); ++i)
+        arrput(pending, definingOp(mlirOperationGetOperand(inner, i)));
+  }
+  MlirOperation next = mlirOperationGetNextInBlock(anchor);
+  for (ptrdiff_t left = hmlen(late); left;) {
+    MlirOperation op = next;
+    next = mlirOperationGetNextInBlock(op);
+    if (hmgeti(late, op) >= 0) {
+      mlirOperationMoveBefore(op, anchor);
+      --left;
+    }
+  }
+  hmfree(late);
+  arrfree(pending);
+}
+
+/// Repeats the copies that lead from `source` to `value`, on `replacement`.
+static MlirValue repeatCopies(MlirValue value, MlirValue source, MlirValue replacement,
+                              MlirOperation anchor) {
+  if (mlirValueEqual(value, source))
+    return replacement;
+  MlirValue old = copiedValue(definingOp(value));
+  MlirValue input = repeatCopies(old, source, replacement, anchor);
+  MlirOperation copy = insertBefore(anchor, mlirOperationClone(definingOp(value)));
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(copy); ++i)
+    if (mlirValueEqual(mlirOperationGetOperand(copy, i), old))
+      mlirOperationSetOperand(copy, i, input);
+  return mlirOperationGetResult(copy, 0);
+}
+
+/// An op that asks the tensor for its dynamic extent would keep the adapter running.
+static void askInputForExtent(Rewriter *rewriter, const Adapter *adapter, ptrdiff_t position) {
+  MlirOperation *queries = NULL;
+  FOR_EACH_USE (use, adapter->tensors[position]) {
+    if (opHas(mlirOpOperandGetOwner(use), TRAIT_GIVES_EXTENT))
+      arrput(queries, mlirOpOperandGetOwner(use));
+  }
+  for (ptrdiff_t i = 0; i < arrlen(queries); ++i) {
+    int dimension = 0;
+    mlirOperationSetOperand(queries[i], 0, inputWithSameExtent(adapter, position, &dimension));
+    rewriterSetOperand(rewriter, queries[i], 1, emitIndex(queries[i], dimension));
+  }
+  arrfree(queries);
+}
+
+static void removeAdapter(Rewriter *rewriter, const Adapter *adapter) {
+  MlirOperation op = adapter->sum, owner = opOnTensors(op);
+  MlirValue base = mlirOperationGetOperand(op, adapter->baseOperand);
+  rewriterReport(rewriter, adapter->down.producer.op, OUTCOME_ABSORBED, REASON_NONE);
+  rewriterReport(rewriter, adapter->up.producer.op, OUTCOME_ABSORBED, REASON_NONE);
+  rewriterReport(rewriter, op, OUTCOME_ABSORBED, REASON_NONE);
+  if (!mlirOperationEqual(owner, op) && !opHas(owner, TRAIT_GENERIC))
+    bypassOp(rewriter, owner, mlirOperationGetOperand(owner, mlirBlockArgumentGetArgNumber(base)));
+  else
+    bypassOp(rewriter, op, base);
+  for (ptrdiff_t i = 0; i < arrlen(adapter->tensors); ++i) {
+    MlirValue tensor = adapter->tensors[i], destination = destinationOf(definingOp(tensor));
+    if (!mlirValueIsNull(destination))
+      redirectShapeUses(tensor, (MlirOperation){NULL}, destination);
+    else
+      askInputForExtent(rewriter, adapter, i);
+    rewriterRelease(rewriter, tensor);
+  }
+}
+
+static void commitMerge(Rewriter *rewriter, LayerMerge *merge) {
+  const AdaptedLayer *layer = merge->layer;
+  const LinearMap *base = &layer->base;
+  moveBefore(merge->weights, base->producer.op);
+  producerSetFilter(rewriter, &base->producer, &base->filter,
+                    repeatCopies(matrixOperand(base), base->filter.weights.source, merge->weights,
+                                 base->producer.op));
+  for (ptrdiff_t i = 0; i < arrlen(layer->adapters); ++i)
+    removeAdapter(rewriter, &layer->adapters[i]);
+  bypassRoundTrip(rewriter, layer->finalCast);
+  draftKeep(&merge->draft);
+}
+
+/// Drafts, tries and, if all pass, commits.
+static Status runRound(Trial *trial, AdaptedLayer *layers, bool *isAccepted) {
+  LayerMerge *merges = NULL;
+  for (ptrdiff_t i = 0; i < arrlen(layers); ++i)
+    if (!layers[i].reason)
+      arrput(merges, draftMerge(trial, &layers[i]));
+  Status status = trialRun(trial);
+  *isAccepted = isOk(status);
+  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(merges); ++i) {
+    merges[i].layer->reason = judgeMerge(trial, &merges[i]);
+    *isAccepted &= !merges[i].layer->reason;
+  }
+  trialReset(trial);
+  for (ptrdiff_t i = 0; i < arrlen(merges); ++i)
+    if (*isAccepted)
+      commitMerge(trial->rewriter, &merges[i]);
+    else
+      draftWithdraw(&merges[i].draft);
+  arrfree(merges);
+  return status;
+}
+
+Status mergeAdapters(Session *session) {
+  if (session->options.exact)
+    return STATUS_OK;
+  Rewriter rewriter = rewriterCreate(session);
+  AdaptedLayer *layers = findAdaptedLayers(&rewriter);
+  ValueSet *sensitive = layers ? findSensitiveValues(&rewriter) : NULL;
+  for (AdaptedLayer *layer = layers; layer < layers + arrlen(layers); ++layer)
+    if (!layer->reason && setContains(&sensitive, mlirOperationGetResult(layer->adapters->sum, 0)))
+      layer->reason = REASON_SENSITIVE;
+  Trial trial = {.rewriter = &rewriter};
+  Status status = STATUS_OK;
+  bool isAccepted = !layers;
+  for (int round = 0; isOk(status) && !isAccepted && round < MOST_TRIALS; ++round)
+    status = runRound(&trial, layers, &isAccepted);
+  for (AdaptedLayer *layer = layers; layer < layers + arrlen(layers); ++layer) {
+    for (ptrdiff_t i = 0; layer->reason && i < arrlen(layer->adapters); ++i)
+      rewriterReport(&rewriter, layer->adapters[i].sum, OUTCOME_KEPT, layer->reason);
+    adaptedLayerDestroy(layer);
+  }
+  arrfree(layers);
+  hmfree(sensitive);
+  trialDestroy(&trial);
+  rewriterFinish(&rewriter);
+  return status;
+}
