@@ -13,6 +13,7 @@
 #include "passes/plan/fingerprints.h"
 #include "passes/plan/unknown_ops.h"
 #include "passes/transforms/absorb/absorb.h"
+#include "passes/transforms/absorb/merge.h"
 #include "passes/transforms/bind/bind.h"
 #include "passes/transforms/bind/locate.h"
 #include "passes/transforms/fold/arguments.h"
@@ -24,6 +25,7 @@
 #include "passes/transforms/lower_ts/lower_ts.h"
 #include "passes/transforms/propagate/propagate.h"
 #include "passes/transforms/refine/refine.h"
+#include "passes/transforms/reorder/reorder.h"
 #include "passes/transforms/sink/sink.h"
 #include "passes/transforms/split/split.h"
 
@@ -211,8 +213,9 @@ const BridgePass passTable[] = {
      .options = OPTIONS(FOLD_OPTIONS, &inputShapesOption, &exactOption, &hoistOption),
      .addDependentDialects = addHoistDialects,
      STAGES({"refine", declareAndRefine}, {"load", loadAndRefine}, {"sizes", settleSizes},
-            {"fuse", fusePermutations}, {"split", splitGenerics}, {"absorb", absorbScales},
-            {"fold", foldConstants}, {"refine-again", refineAgain}, {"hoist", hoistIfWanted})},
+            {"merge", mergeAdapters}, {"reorder", reorderCopies}, {"fuse", fusePermutations},
+            {"split", splitGenerics}, {"absorb", absorbScales}, {"fold", foldConstants},
+            {"refine-again", refineAgain}, {"hoist", hoistIfWanted})},
     {.argument = "const-propagate",
      .description = "Mark the ops that depend only on constants with pre_run = true",
      .options = OPTIONS(ARGUMENT_OPTIONS),
@@ -226,13 +229,14 @@ const BridgePass passTable[] = {
      .description = "Lift weight-only work out of the bodies of linalg.generic ops",
      .options = OPTIONS(REWRITE_OPTIONS),
      .addDependentDialects = addFoldDialects,
-     STAGES({"load", loadInputs}, {"fuse", fusePermutations}, {"split", splitGenerics},
-            {"report", listUnknownOps})},
+     STAGES({"load", loadInputs}, {"reorder", reorderCopies}, {"fuse", fusePermutations},
+            {"split", splitGenerics}, {"report", listUnknownOps})},
     {.argument = "prerun-absorb",
      .description = "Move constant scales and shifts into the convolution or matmul before them",
      .options = OPTIONS(REWRITE_OPTIONS, &exactOption),
      .addDependentDialects = addFoldDialects,
-     STAGES({"load", loadInputs}, {"absorb", absorbScales}, {"report", listUnknownOps})},
+     STAGES({"load", loadInputs}, {"merge", mergeAdapters}, {"absorb", absorbScales},
+            {"report", listUnknownOps})},
     {.argument = "prerun-hoist",
      .description = "Move the constant work that cannot be evaluated now into @NAME_pre_run",
      .options = OPTIONS(ARGUMENT_OPTIONS, &maxGrowthOption, &maxWorkOption, &reportOption),
