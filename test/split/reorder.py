@@ -92,19 +92,19 @@ class Weights(Builder):
             [narrow], empty, [[0, 1]] * 2, lambda x, _: self.op("arith.extf", x, to=F32)
         )
 
-    def dcast(self, parameters):
-        type = parse_type(f"tensor<{ROWS}x{COLUMNS}x!quant.uniform<i8:f32{parameters}>>")
+    def dcast(self, parameters, storage="i8"):
+        type = parse_type(f"tensor<{ROWS}x{COLUMNS}x!quant.uniform<{storage}:f32{parameters}>>")
         quantised = self.op("quant.scast", self.numbers("i8", ROWS, COLUMNS), to=type)
         return self.op("quant.dcast", quantised, to=tensor("f32", ROWS, COLUMNS))
 
-    def scales(self, count):
-        return "{" + join(f"{random.uniform(1, 2):.3f}:{n % 7 - 3}" for n in range(count)) + "}"
+    def scales(self, count, least=-3):
+        return "{" + join(f"{random.uniform(1, 2):.3f}:{n % 7 + least}" for n in range(count)) + "}"
 
     def dcast_per_tensor(self):
         return self.dcast(", 0.3:5")
 
     def dcast_per_row(self):
-        return self.dcast(f":0, {self.scales(ROWS)}")
+        return self.dcast(f":0, {self.scales(ROWS, 125)}", "u8")
 
     def dcast_per_group(self):
         table = join(self.scales(GROUPS) for _ in range(ROWS))
@@ -198,6 +198,36 @@ class Reorder(unittest.TestCase):
                 if source.startswith("tosa") and not copy.startswith("pa"):
                     self.assertEqual({op.split(".")[0] for op in names}, {"func", "tosa"})
         self.assertNotIn("arith.select", result.op_names("bf16_padded_with_zeros"))
+
+    def test_random_runs_of_copies(self):
+        def copy(b, w):
+            rank, kind = len(w.shape), random.integers(3)
+            if kind == 0:
+                return b.transpose(w, random.permutation(rank))
+            if kind == 1:
+                flat = w if rank == 1 else b.collapse(w, [list(range(rank))], [np.prod(w.shape)])
+                count = flat.shape[0]
+                first = random.choice([n for n in range(1, 65) if count % n == 0])
+                return b.expand(flat, [[0, 1]], (first, count // first))
+            steps = [int(random.choice([1, 1, 2])) if extent > 8 else 1 for extent in w.shape]
+            starts = [int(random.choice([0, 0, extent // 4])) for extent in w.shape]
+            sizes = [-((start - n) // step) for start, n, step in zip(starts, w.shape, steps)]
+            type = w.type_with(*sizes)
+            return b.emit(
+                f"tensor.extract_slice {w}{starts} {sizes} {steps} : {w.type} to {type}", type
+            )
+
+        functions = []
+        for n, source in enumerate(SOURCES * 4):
+            b = Weights()
+            with b.region() as body:
+                weight = getattr(b, source)()
+                for _ in range(random.integers(1, 5)):
+                    weight = copy(b, weight)
+            functions.append(body.function(f"f{n}", [weight]))
+        result = rewrite("".join(functions))
+        check_bits(self, result)
+        self.assertGreater(len(result.reasons("moved")), 40)
 
     def test_weights_that_come_at_run_time(self):
         for source in "per_group", "tosa_per_row":

@@ -4,13 +4,13 @@
 // RUN: prerun-opt --prerun=hoist=true %t | cmp %t -
 
 // The weight has no value yet, so its transpose is hoisted, and in i8.
+// CHECK-LABEL: func.func @main_pre_run(
+// CHECK: linalg.generic {{.*}} outs({{.*}} : tensor<256x256xi8>)
 // CHECK-LABEL: func.func @main(
 // CHECK: ins({{.*}} : tensor<256x256xi8>, tensor<256xf32>)
 // CHECK-NOT: linalg.transpose
 // CHECK: linalg.matmul ins(
-// CHECK-LABEL: func.func @main_pre_run(
-// CHECK: linalg.generic {{.*}} outs({{.*}} : tensor<256x256xi8>)
-// REPORT: "moved"
+// REPORT: "outcome"{{: ?}}"moved"
 
 #id = affine_map<(i, j) -> (i, j)>
 #row = affine_map<(i, j) -> (i)>

@@ -65,11 +65,22 @@ static MlirValue originOf(MlirValue value) {
   return value;
 }
 
+/// The input that an argument of a structured op's body comes from, or null.
+static MlirValue inputBehind(MlirValue argument) {
+  MlirOperation parent = mlirBlockGetParentOperation(blockOfValue(argument));
+  intptr_t position = mlirBlockArgumentGetArgNumber(argument);
+  return bridgeOpIsStructured(parent) &&
+                 position < mlirOperationGetNumOperands(parent) - mlirOperationGetNumResults(parent)
+             ? mlirOperationGetOperand(parent, position)
+             : (MlirValue){NULL};
+}
+
 /// The one float that a constant holds, through copies and casts. NaN if there is none.
 static double uniformScale(Rewriter *rewriter, MlirValue value, int depth) {
   MlirType element = elementTypeOf(mlirValueGetType(value));
   MlirOperation op = definingOp(value);
-  double number = uniformFloat(rewriter, value);
+  bool mayBeConstant = opIsConstant(op) || isKnownConstant(rewriter, value);
+  double number = mayBeConstant ? uniformFloat(rewriter, value) : (double)NAN;
   if (!isnan(number) || depth == MOST_STEPS)
     return number;
   if (opRowOf(op)->arithmetic == ARITHMETIC_CONVERT || opRowOf(op)->copy == COPY_CONVERT) {
@@ -79,13 +90,8 @@ static double uniformScale(Rewriter *rewriter, MlirValue value, int depth) {
     return mlirFloatAttrGetValueDouble(
         mlirFloatAttrDoubleGet(mlirTypeGetContext(element), element, number));
   }
-  Structure structure;
-  MlirValue before = copiedValue(op);
-  if (mlirOperationIsNull(op) &&
-      readStructure(mlirBlockGetParentOperation(blockOfValue(value)), &structure) &&
-      inputOfArgument(&structure, value) >= 0)
-    before = mlirOperationGetOperand(structure.op, inputOfArgument(&structure, value));
-  else if (mlirValueIsNull(before) && isKnownConstant(rewriter, value))
+  MlirValue before = mlirOperationIsNull(op) ? inputBehind(value) : copiedValue(op);
+  if (mlirValueIsNull(before) && mayBeConstant)
     before = sameElementsBefore(value);
   return mlirValueIsNull(before) ? (double)NAN : uniformScale(rewriter, before, depth + 1);
 }
@@ -147,6 +153,8 @@ static bool readFactors(Rewriter *rewriter, int side, LinearMap *map) {
   if (!(isStructured ? sumsOverRows(&structure, rows, loops) : side == 1) ||
       !mlirTypeIsARankedTensor(type) || !mlirTypeIsAFloat(elementTypeOf(type)) ||
       !findBroadcastSource(rewriter, mlirOperationGetOperand(op, matrix), &map->filter.weights))
+    return false;
+  if (!axesOfType(mlirValueGetType(map->filter.weights.source)).count)
     return false;
   map->depth = isStructured ? structure.extents[loops[0]] : mlirShapedTypeGetDimSize(type, 1);
   map->width = isStructured ? structure.extents[loops[1]] : mlirShapedTypeGetDimSize(type, 2);
@@ -321,7 +329,7 @@ AdaptedLayer *findAdaptedLayers(Rewriter *rewriter) {
   CarriedTensors *carried = NULL;
   for (ptrdiff_t i = arrlen(rewriter->analyses.runTimeOps) - 1; i >= 0; --i) {
     MlirOperation sum = rewriter->analyses.runTimeOps[i];
-    if (opRowOf(sum)->arithmetic != ARITHMETIC_ADD ||
+    if (opRowOf(sum)->arithmetic != ARITHMETIC_ADD || readsDestination(opOnTensors(sum)) ||
         setContains(&taken, mlirOperationGetResult(sum, 0)))
       continue;
     AdaptedLayer layer = {0};

@@ -12,6 +12,14 @@ MlirType halfTypeOfCast(MlirOperation op) {
   return mlirTypeIsAF32(from) && isHalfFloat(to) ? to : none;
 }
 
+bool readsDestination(MlirOperation op) {
+  if (!bridgeOpIsStructured(op))
+    return false;
+  intptr_t last = mlirOperationGetNumOperands(op) - 1;
+  return last < mlirBlockGetNumArguments(opBlock(op, 0)) &&
+         valueIsUsed(mlirBlockGetArgument(opBlock(op, 0), last));
+}
+
 /// Whether the loops of an elementwise op go through the input as they go through the result.
 static bool readsInOrder(const Structure *structure, int input) {
   Axes own = axesOfType(operandType(structure->op, input));
@@ -32,11 +40,7 @@ MlirValue sameElementsBefore(MlirValue value) {
     return (opIsView(op) && kind != COPY_SLICE) || kind == COPY_CONVERT ? copiedValue(op) : none;
   }
   Structure structure;
-  // Most contractions are told by their used destination, which is cheaper than their maps.
-  MlirBlock body = opBlock(op, 0);
-  if (mlirOperationGetNumResults(op) != 1 || !bridgeOpIsStructured(op) ||
-      !mlirBlockGetNumArguments(body) ||
-      valueIsUsed(mlirBlockGetArgument(body, mlirBlockGetNumArguments(body) - 1)) ||
+  if (mlirOperationGetNumResults(op) != 1 || readsDestination(op) ||
       !readStructure(op, &structure) || !isElementwise(&structure))
     return none;
   if (isResult)

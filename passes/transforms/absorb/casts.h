@@ -20,6 +20,10 @@ static inline bool isCastFromHalf(MlirOperation op) {
   return halfTypeOfCast(op).ptr && !isCastToHalf(op);
 }
 
+/// Whether it is a structured op that reads its last destination, as a sum does. This is far
+/// cheaper to tell than its maps are to read.
+bool readsDestination(MlirOperation op);
+
 /// The value one step earlier that has the same elements in the same row-major order, or null. A
 /// scalar in the body of an elementwise op stands for a tensor like that op's result.
 MlirValue sameElementsBefore(MlirValue value);

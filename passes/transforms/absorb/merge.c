@@ -91,8 +91,8 @@ static MlirValue draftMergedWeights(Draft *draft, const AdaptedLayer *layer) {
   const int64_t *shape;
   intptr_t rank = bridgeTypeGetShape(mlirValueGetType(base->filter.weights.source), &shape);
   // The last op tells the fold which dialect's constant to store.
-  return (feedsFrontEnd(base->filter.weights.source) ? draftTosaReshape : draftReshape)(
-      draft, merged, (int)rank, shape);
+  return (opIsFrontEnd(base->producer.op) ? draftTosaReshape : draftReshape)(draft, merged,
+                                                                             (int)rank, shape);
 }
 
 /// A broadcast to a dynamic shape is no constant, so it is what it reads that loses a use.

@@ -9,6 +9,7 @@
 #include "passes/transforms/split/split.h"
 
 #include "capi/core/data_type.h"
+#include "capi/core/marks.h"
 #include "passes/analysis/in_place.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/rewrite/broadcast_source.h"
@@ -35,8 +36,27 @@ typedef struct {
   SplitSite *sites;
 } Split;
 
-static bool readGeneric(MlirOperation op, Structure *generic) {
-  return mlirOperationGetNumRegions(op) && opHas(op, TRAIT_GENERIC) && readStructure(op, generic);
+/// Whether the op reads nothing but constants and globals, and what is computed from those alone.
+static bool readsOnlyGlobals(Rewriter *rewriter, MlirOperation op, int *budget) {
+  if (mlirOperationIsNull(op) || --*budget < 0)
+    return false;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
+    MlirValue operand = mlirOperationGetOperand(op, i);
+    if (constantsFind(&rewriter->analyses.constants, operand) < 0 &&
+        !readsOnlyGlobals(rewriter, definingOp(operand), budget))
+      return false;
+  }
+  return mlirOperationGetNumOperands(op) || opAccessesGlobal(op);
+}
+
+/// An op on hoisted weights, such as a dequantisation, was constant to the run that hoisted them.
+/// That run did not split it, so a second must not.
+static bool readGeneric(Rewriter *rewriter, MlirOperation op, Structure *generic) {
+  int budget = 64;
+  return mlirOperationGetNumRegions(op) && opHas(op, TRAIT_GENERIC) &&
+         (mlirAttributeIsNull(opAttribute(isolatedOpAround(op), HOISTED_ATTRIBUTE)) ||
+          !readsOnlyGlobals(rewriter, op, &budget)) &&
+         readStructure(op, generic);
 }
 
 static void readFromSource(Rewriter *rewriter, CarriedTensors **carried, const Structure *generic,
@@ -67,7 +87,7 @@ static void bypassBroadcasts(Rewriter *rewriter) {
   CarriedTensors *carried = NULL;
   for (ptrdiff_t i = 0; i < arrlen(rewriter->analyses.runTimeOps); ++i) {
     Structure generic;
-    if (!readGeneric(rewriter->analyses.runTimeOps[i], &generic))
+    if (!readGeneric(rewriter, rewriter->analyses.runTimeOps[i], &generic))
       continue;
     for (int input = 0; input < generic.numInputs; ++input)
       readFromSource(rewriter, &carried, &generic, input);
@@ -160,7 +180,7 @@ static Status liftScalars(Split *split) {
   for (int round = 0; isOk(status) && !isAccepted && round < MOST_TRIALS; ++round) {
     for (ptrdiff_t i = 0; i < arrlen(split->rewriter.analyses.runTimeOps); ++i) {
       Structure generic;
-      if (readGeneric(split->rewriter.analyses.runTimeOps[i], &generic))
+      if (readGeneric(&split->rewriter, split->rewriter.analyses.runTimeOps[i], &generic))
         propose(split, &generic);
     }
     status = trialRun(&split->trial);
