@@ -55,6 +55,11 @@ class Layer:
                     source = b.expand(flat, [[0, 1], [2]], source.shape)
                 low = self.linear(source, rank, "f32", 0.2, True)
                 update = self.linear(low, WIDTH, "f32", self.up_size, True)
+                if self.twist == "scale_per_channel":
+                    scales = b.exactly(tensor("f32", WIDTH), random.uniform(1, 2, WIDTH))
+                    update = self.binary(
+                        "mul", update, b.broadcast(scales, b.empty(y.type), [0, 1])
+                    )
                 y = self.binary("add", y, self.binary("mul", update, self.term(update, 1.5)))
             if self.twist != "wide_result":
                 y = self.cast(y, self.element)
@@ -147,7 +152,8 @@ class Adapters(unittest.TestCase):
             for style in ("linalg", "batched", "arith", "tosa")
             for ranks, is_transposed in (((4,), True), ((1, 8, 2), False))
         ]
-        result, rows = run([*layers, Layer(twist="named"), Layer(up_size=0)], "max-growth=0")
+        layers += [Layer(twist="named"), Layer(twist="scale_per_channel"), Layer(up_size=0)]
+        result, rows = run(layers, "max-growth=0")
         for n, (layer, _, before, after, count) in enumerate(rows):
             self.assertEqual(count, 1, layer)
             self.assertEqual(differences(before, after, tolerance=1e-6), [], layer)

@@ -8,6 +8,7 @@
 #include "passes/transforms/absorb/absorb.h"
 
 #include "passes/transforms/absorb/commit.h"
+#include "passes/transforms/absorb/merge.h"
 #include "passes/transforms/absorb/sensitivity.h"
 
 typedef struct {
@@ -120,19 +121,22 @@ static Status runRound(Absorb *absorb, bool isLastSweep, bool *isAccepted) {
 Status absorbScales(Session *session) {
   enum { MOST_CHAINS_PER_PRODUCER = 8 };
   Status status = STATUS_OK;
-  bool mayFindMore = !session->options.exact;
+  bool mayFindMore = !session->options.exact, hasAbsorbed = false;
   for (int sweep = 1; isOk(status) && mayFindMore; ++sweep) {
     Absorb absorb = {.rewriter = rewriterCreate(session), .trial = {.rewriter = &absorb.rewriter}};
     bool isAccepted = false;
     for (int round = 0; isOk(status) && !isAccepted && round < MOST_TRIALS; ++round)
-      status = runRound(&absorb, sweep == MOST_CHAINS_PER_PRODUCER, &isAccepted);
+      status = runRound(&absorb, sweep >= MOST_CHAINS_PER_PRODUCER, &isAccepted);
     mayFindMore = absorb.hasUncovered;
     hmfree(absorb.excluded);
     hmfree(absorb.widened);
     hmfree(absorb.reasons);
     hmfree(absorb.sensitive);
     trialDestroy(&absorb.trial);
+    hasAbsorbed |= absorb.rewriter.hasChanged;
     rewriterFinish(&absorb.rewriter);
+    if (isOk(status) && hasAbsorbed && !mayFindMore)
+      status = mergeUncoveredAdapters(session, &mayFindMore);
   }
   return status;
 }

@@ -288,15 +288,16 @@ static bool findBase(LayerSearch *search, MlirValue value) {
 static bool findBaseInSum(LayerSearch *search, MlirOperation sum) {
   Adapter **adapters = &search->layer->adapters;
   SumPath before = search->path;
+  ptrdiff_t numBefore = arrlen(*adapters);
   for (int side = 0; side < 2 && --search->sumsLeft >= 0; ++side) {
     bool isAdapter = addAdapter(search, sum, side);
     search->path.hasOtherAddend |= !isAdapter;
     if (arrlen(*adapters) && keepsType(sum, side) &&
         findBase(search, mlirOperationGetOperand(sum, side)))
       return true;
-    if (isAdapter) {
-      arrfree(arrlast(*adapters).tensors);
-      (void)arrpop(*adapters);
+    while (arrlen(*adapters) > numBefore) {
+      Adapter last = arrpop(*adapters);
+      arrfree(last.tensors);
     }
     search->path = before;
   }

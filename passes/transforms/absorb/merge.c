@@ -285,9 +285,7 @@ static Status runRound(Trial *trial, AdaptedLayer *layers, bool *isAccepted) {
   return status;
 }
 
-Status mergeAdapters(Session *session) {
-  if (session->options.exact)
-    return STATUS_OK;
+static Status mergeAll(Session *session, bool reportsKept, bool *hasMerged) {
   Rewriter rewriter = rewriterCreate(session);
   AdaptedLayer *layers = findAdaptedLayers(&rewriter);
   ValueSet *sensitive = layers ? findSensitiveValues(&rewriter) : NULL;
@@ -300,13 +298,22 @@ Status mergeAdapters(Session *session) {
   for (int round = 0; isOk(status) && !isAccepted && round < MOST_TRIALS; ++round)
     status = runRound(&trial, layers, &isAccepted);
   for (AdaptedLayer *layer = layers; layer < layers + arrlen(layers); ++layer) {
-    for (ptrdiff_t i = 0; layer->reason && i < arrlen(layer->adapters); ++i)
+    for (ptrdiff_t i = 0; reportsKept && layer->reason && i < arrlen(layer->adapters); ++i)
       rewriterReport(&rewriter, layer->adapters[i].sum, OUTCOME_KEPT, layer->reason);
     adaptedLayerDestroy(layer);
   }
   arrfree(layers);
   hmfree(sensitive);
   trialDestroy(&trial);
+  *hasMerged = rewriter.hasChanged;
   rewriterFinish(&rewriter);
   return status;
+}
+
+Status mergeAdapters(Session *session) {
+  return session->options.exact ? STATUS_OK : mergeAll(session, true, &(bool){false});
+}
+
+Status mergeUncoveredAdapters(Session *session, bool *hasMerged) {
+  return mergeAll(session, false, hasMerged);
 }

@@ -120,7 +120,8 @@ static int readComputation(ExpressionReader *reader, MlirOperation op, const Ind
     term.inputs[i] = NO_TERM;
     if (operandMustBeLiteral(op, i) || !mlirTypeIsAShaped(operandType(op, i)))
       continue;
-    if ((term.inputs[i] = readOperand(reader, op, i, map)) == NO_TERM)
+    term.inputs[i] = readOperand(reader, op, i, map);
+    if (term.inputs[i] == NO_TERM)
       return NO_TERM;
     term.axes |= reader->expression->terms[term.inputs[i]].axes;
   }

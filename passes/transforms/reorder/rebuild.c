@@ -17,7 +17,7 @@ typedef struct {
   const WeightExpression *expression;
   /// Whether the new copies are TOSA's.
   bool isTosa;
-  /// One for each term so far, as an stb_ds array.
+  /// One for each term.
   MlirValue *values;
   MlirValue **copies;
 } Rebuilder;
@@ -316,15 +316,16 @@ static MlirValue restorePadding(Rebuilder *builder, Rewriter *rewriter, MlirValu
 
 MlirValue draftExpression(Draft *draft, Rewriter *rewriter, const WeightExpression *expression,
                           MlirValue **copies) {
-  Rebuilder builder = {draft, expression, opIsFrontEnd(expression->root), NULL, copies};
+  Rebuilder builder = {draft, expression, opIsFrontEnd(expression->root),
+                       allocate(arrlenu(expression->terms), sizeof(MlirValue)), copies};
   MlirValue value = {NULL};
   for (ptrdiff_t i = 0; i < arrlen(expression->terms); ++i) {
     const ExpressionTerm *term = &expression->terms[i];
     value = (term->isStored ? draftStored : draftComputed)(&builder, term);
-    arrput(builder.values, value);
+    builder.values[i] = value;
   }
   if (expression->padded)
     value = restorePadding(&builder, rewriter, value);
-  arrfree(builder.values);
+  free(builder.values);
   return reshapeLike(&builder, value, resultType(expression->root, 0));
 }
