@@ -75,6 +75,8 @@ typedef enum {
   TRAIT_FUNCTION = 1 << 28,
   /// Its region runs once, when the module is loaded.
   TRAIT_INITIALIZER = 1 << 29,
+  /// It cuts its first operand into tiles, and has the operands and attributes of linalg.pack.
+  TRAIT_PACKS = 1 << 30,
 } OpTrait;
 
 /// How an op that computes nothing arranges the elements of its first operand.

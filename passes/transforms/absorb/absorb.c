@@ -8,6 +8,7 @@
 #include "passes/transforms/absorb/absorb.h"
 
 #include "passes/transforms/absorb/commit.h"
+#include "passes/transforms/absorb/merge.h"
 #include "passes/transforms/absorb/sensitivity.h"
 
 typedef struct {
@@ -15,6 +16,8 @@ typedef struct {
   Trial trial;
   /// The results of links that must stay as they are.
   ValueSet *excluded;
+  /// The results of the first links of the chains whose filter would be rounded in half precision.
+  ValueSet *widened;
   /// By first link: why its chain stays.
   struct {
     MlirOperation key;
@@ -47,6 +50,8 @@ static Proposal *proposeAll(Absorb *absorb, Chain *chains) {
       hmput(absorb->reasons, chain->links->op, reason);
       continue;
     }
+    proposal.widensFilter =
+        setContains(&absorb->widened, mlirOperationGetResult(chain->links->op, 0));
     draftProposal(&absorb->trial, &proposal);
     arrput(proposals, proposal);
   }
@@ -71,7 +76,10 @@ static bool excludeLinksWithoutValues(Absorb *absorb, const Chain *chain) {
 
 static bool review(Absorb *absorb, const Proposal *proposal) {
   Reason reason = judgeProposal(&absorb->trial, proposal);
-  if (reason && !excludeLinksWithoutValues(absorb, proposal->chain))
+  if (reason == REASON_PRECISION && proposal->scales && !proposal->widensFilter &&
+      canWidenFilter(&proposal->producer, &proposal->filter))
+    hmputs(absorb->widened, (ValueSet){mlirOperationGetResult(proposal->chain->links->op, 0)});
+  else if (reason && !excludeLinksWithoutValues(absorb, proposal->chain))
     hmput(absorb->reasons, proposal->chain->links->op, reason);
   return !reason;
 }
@@ -113,18 +121,22 @@ static Status runRound(Absorb *absorb, bool isLastSweep, bool *isAccepted) {
 Status absorbScales(Session *session) {
   enum { MOST_CHAINS_PER_PRODUCER = 8 };
   Status status = STATUS_OK;
-  bool mayFindMore = !session->options.exact;
+  bool mayFindMore = !session->options.exact, hasAbsorbed = false;
   for (int sweep = 1; isOk(status) && mayFindMore; ++sweep) {
     Absorb absorb = {.rewriter = rewriterCreate(session), .trial = {.rewriter = &absorb.rewriter}};
     bool isAccepted = false;
     for (int round = 0; isOk(status) && !isAccepted && round < MOST_TRIALS; ++round)
-      status = runRound(&absorb, sweep == MOST_CHAINS_PER_PRODUCER, &isAccepted);
+      status = runRound(&absorb, sweep >= MOST_CHAINS_PER_PRODUCER, &isAccepted);
     mayFindMore = absorb.hasUncovered;
     hmfree(absorb.excluded);
+    hmfree(absorb.widened);
     hmfree(absorb.reasons);
     hmfree(absorb.sensitive);
     trialDestroy(&absorb.trial);
+    hasAbsorbed |= absorb.rewriter.hasChanged;
     rewriterFinish(&absorb.rewriter);
+    if (isOk(status) && hasAbsorbed && !mayFindMore)
+      status = mergeUncoveredAdapters(session, &mayFindMore);
   }
   return status;
 }
