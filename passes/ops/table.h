@@ -178,6 +178,8 @@ typedef struct OpRow {
   CopyKind copy;
   /// For COPY_PERMUTE: the attribute that lists each result dimension's source.
   const char *permutation;
+  /// Whether the result is the first operand's elements, in any order, and padding.
+  bool pads;
   /// Whether the results are the same whatever the operand holds, because the op reads only a part
   /// of its shape that is static. Null if it reads every operand.
   bool (*isUnread)(MlirOperation op, intptr_t operand);

@@ -21,6 +21,29 @@ static bool wrapIndices(Call *call) {
   return setResult(call, wrapped);
 }
 
+/// Whether the evaluator can meet the scalar only as padding.
+static bool isOnlyPadding(MlirValue scalar) {
+  MlirType type = mlirValueGetType(scalar);
+  // A poison index may be the amount of padding.
+  if (mlirTypeIsAShaped(type) || mlirTypeIsAIndex(type))
+    return false;
+  FOR_EACH_USE (use, scalar) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    const OpRow *row =
+        opRowOf(bridgeOpIsTerminator(user) ? mlirOperationGetParentOperation(user) : user);
+    if (row->rule.run && !row->pads)
+      return false;
+  }
+  return true;
+}
+
+/// Any value may stand for poison. As padding it is zero, so that the weight around it folds.
+static bool readPoison(Call *call, MlirType type) {
+  if (!isOnlyPadding(mlirOperationGetResult(call->op, 0)))
+    return engineFail(call->engine, REASON_POISON);
+  return setResult(call, valueOfSplat(&(Shape){0}, elementOf(type).size, (Lane){0}));
+}
+
 static bool readAttribute(Call *call, MlirAttribute attribute) {
   MlirType type = builtinTypeOf(resultType(call->op, 0));
   if (mlirAttributeIsNull(attribute) || call->numResults != 1)
@@ -36,8 +59,7 @@ static bool readAttribute(Call *call, MlirAttribute attribute) {
   Status status = attributeReadValue(call->engine, attribute, mlirOperationGetLocation(call->op),
                                      call->results);
   if (failed(status))
-    return engineCheck(call->engine,
-                       opIs(call->op, "ub.poison") ? staysFor(REASON_POISON) : status);
+    return opIs(call->op, "ub.poison") ? readPoison(call, type) : engineCheck(call->engine, status);
   // A global's value need not have the global's type.
   MlirType own = attributeValueType(attribute);
   if (elementOf(own).bits != elementOf(type).bits || elementOf(own).kind != elementOf(type).kind ||

@@ -29,7 +29,7 @@ const OpRow linalgRows[] = {
      .traits = TRAIT_LOOP_INDEX | TRAIT_SELF_CONTAINED, .mayTrap = neverTraps},
     {"linalg.matmul", .traits = TRAIT_CONTRACTS},
     {"linalg.matvec", .traits = TRAIT_CONTRACTS},
-    {"linalg.pack", .rule = {runPack, MOVES_ELEMENTS}, .isUnread = isDestination,
+    {"linalg.pack", .rule = {runPack, MOVES_ELEMENTS}, .pads = true, .isUnread = isDestination,
      .shapes = {inferPack, .sizes = &packTiles}},
     {"linalg.softmax", .lowering = &decomposition, .traits = TRAIT_INEXACT,
      .isUnread = isDestination, .shapes.inferShapes = inferSameShape},

@@ -64,7 +64,7 @@ const OpRow tensorRows[] = {
     {"tensor.insert", .rule = {runInsert, MOVES_ELEMENTS}, .shapes.inferValues = inferInsert},
     {"tensor.insert_slice", .rule = {runInsertSlice, MOVES_ELEMENTS},
      .shapes = {inferInsertSlice, .sizes = &insertedSizes}},
-    {"tensor.pad", .rule = {runPad, MOVES_ELEMENTS},
+    {"tensor.pad", .rule = {runPad, MOVES_ELEMENTS}, .pads = true,
      .shapes = {inferPad, .emitResultExtent = emitPadExtent}},
     {"tensor.parallel_insert_slice", .traits = TRAIT_UPDATES_LOOP,
      .shapes = {inferInsertSlice, .sizes = &insertedSizes}},
