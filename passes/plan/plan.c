@@ -82,7 +82,7 @@ static Group *groupOf(Planner *planner, int s) {
 
 static void pushCandidate(Planner *planner, int value) {
   Candidate candidate = {
-      (double)bytesOf(&planner->graph->values[value]) - planner->values[value].credit, value};
+      (double)costOf(&planner->graph->values[value]) - planner->values[value].credit, value};
   ptrdiff_t at = arrlen(planner->candidates);
   arrput(planner->candidates, candidate);
   for (; at && planner->candidates[(at - 1) / 2].excess < candidate.excess; at = (at - 1) / 2)
@@ -144,7 +144,7 @@ static void leaveOp(Planner *planner, int s, Reason reason) {
   graph->steps[s].reason = reason;
   FOR_EACH_RESULT (v, stepAt(planner, s)) {
     if (graph->values[v].isStored)
-      groupOf(planner, s)->growth -= bytesOf(&graph->values[v]);
+      groupOf(planner, s)->growth -= costOf(&graph->values[v]);
     graph->values[v].isStored = false;
   }
   FOR_EACH_INPUT (input, &graph->constants, stepAt(planner, s)) {
@@ -171,7 +171,7 @@ static void need(Planner *planner, int v) {
     leaveOp(planner, s, reason ? reason : REASON_IN_PLACE);
   } else {
     value->isStored = true;
-    group->growth += bytesOf(value);
+    group->growth += costOf(value);
     if (group->isOverLimit && bytesOf(value))
       pushCandidate(planner, v);
   }

@@ -39,6 +39,8 @@ typedef struct {
   /// From the plan: whether a constant takes its place, and the root that gave most of its data.
   bool isStored;
   int mainSource;
+  /// From the plan: the elements that pad a packed layout, and cost nothing.
+  int64_t freePadding;
 } ValueFacts;
 
 /// `steps` and `values` run parallel to those of `constants`.
@@ -64,6 +66,11 @@ bool haveSameOriginal(WorkGraph *graph, MlirValue a, MlirValue b);
 /// What a value takes when it is stored: nothing for a splat.
 static inline int64_t bytesOf(const ValueFacts *value) {
   return value->isSplat ? 0 : value->elements * value->size;
+}
+
+/// What the growth rule charges for storing a value.
+static inline int64_t costOf(const ValueFacts *value) {
+  return value->isSplat ? 0 : (value->elements - value->freePadding) * value->size;
 }
 
 /// Whether the step has, or would have, values that the plan may store.

@@ -10,6 +10,10 @@ typedef struct {
   int weightBits;
   /// The elements that the last op that computed anything gave, or that a slice of them kept.
   int64_t distinctElements;
+  /// The elements of padding that are free once the weight has been cut into tiles.
+  int64_t padding;
+  /// The axes that it had when it was padded, or 0 once it has more, and so is tiled.
+  int untiledAxes;
 } Lineage;
 
 /// The input that brings the most weight elements, and of those the widest. -1 if none brings any.
@@ -37,6 +41,42 @@ static Reason judge(const ValueFacts *value, const Lineage *lineage, CopyKind co
                                                                       : REASON_NONE;
 }
 
+static int64_t rankOf(MlirType type) {
+  return mlirTypeIsARankedTensor(type) ? mlirShapedTypeGetRank(type) : 0;
+}
+
+/// The dimensions of a value whose extent is not 1.
+static int countAxes(const WorkGraph *graph, int v) {
+  MlirType type = mlirValueGetType(graph->constants.values[v].value);
+  int count = 0;
+  for (int64_t d = 0; d < rankOf(type); ++d)
+    count += mlirShapedTypeGetDimSize(type, d) != 1;
+  return count;
+}
+
+/// A pack pads and tiles in one op. Its lowering is a pad, a reshape and a transpose.
+static void followPadding(WorkGraph *graph, Lineage *lineages, const Step *step, int v, int main) {
+  ValueFacts *value = &graph->values[v];
+  Lineage *lineage = &lineages[v];
+  int source = step->kind == STEP_WORK && opRowOf(step->op)->pads
+                   ? constantsFind(&graph->constants, mlirOperationGetOperand(step->op, 0))
+                   : -1;
+  if (source >= 0 && value->elements >= graph->values[source].elements) {
+    const Lineage *before = &lineages[source];
+    int64_t elements = graph->values[source].elements;
+    int64_t allowed =
+        before->untiledAxes ? (elements - before->padding) / 4 - before->padding : elements / 4;
+    lineage->padding = before->padding + minInt(value->elements - elements, maxInt(allowed, 0));
+    bool tiles = rankOf(resultType(step->op, 0)) > rankOf(operandType(step->op, 0));
+    lineage->untiledAxes = tiles ? 0 : (int)maxInt(countAxes(graph, v), 1);
+  } else if (main < 0 || value->elements != graph->values[main].elements) {
+    lineage->padding = lineage->untiledAxes = 0;
+  } else if (lineage->untiledAxes && countAxes(graph, v) > lineage->untiledAxes) {
+    lineage->untiledAxes = 0;
+  }
+  value->freePadding = lineage->untiledAxes ? 0 : lineage->padding;
+}
+
 Reason *findWastefulValues(WorkGraph *graph) {
   const Constants *constants = &graph->constants;
   Reason *reasons = allocate((size_t)graph->numValues, sizeof(Reason));
@@ -53,7 +93,7 @@ Reason *findWastefulValues(WorkGraph *graph) {
       Lineage *lineage = &lineages[v];
       value->mainSource = !isWork ? v : main < 0 ? -1 : graph->values[main].mainSource;
       if (!isWork)
-        *lineage = (Lineage){value->elements, value->bits, 0};
+        *lineage = (Lineage){.weightElements = value->elements, .weightBits = value->bits};
       else if (main >= 0)
         *lineage = lineages[main];
       // A sum of many narrow elements is a new number, not a widened weight.
@@ -65,6 +105,7 @@ Reason *findWastefulValues(WorkGraph *graph) {
       if (copies && step->numInputs)
         lineage->distinctElements = minInt(
             value->elements, lineages[constants->inputs[step->firstInput].value].distinctElements);
+      followPadding(graph, lineages, step, v, main);
       if (isWork)
         reasons[v] = judge(value, lineage, copy);
     }

@@ -6,7 +6,7 @@
 #include "passes/plan/work_graph.h"
 
 /// Per value: REASON_FILL, REASON_BROADCAST, REASON_WIDENING or REASON_NONE. The caller frees it.
-/// Also sets each value's `mainSource`.
+/// Also sets each value's `mainSource` and `freePadding`.
 Reason *findWastefulValues(WorkGraph *graph);
 
 #endif // PRERUN_PLAN_WORTH_H

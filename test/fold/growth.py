@@ -29,6 +29,26 @@ class Function(Builder):
     def rows(self, x, first, count):
         return self.slice(x, [first, 0], [count, x.shape[1]])
 
+    def poison(self):
+        return self.emit("ub.poison : f32", parse_type("f32"))
+
+    def packed(self, x, padding, tile=32):
+        rows, columns = x.shape
+        output = self.empty(x.type_with(-(-rows // tile), columns, tile))
+        return self.emit(
+            f"linalg.pack {x} padding_value({padding.typed}) inner_dims_pos = [0] "
+            f"inner_tiles = [{tile}] into {output} : {x.type} -> {output.type}",
+            output.type,
+        )
+
+    def padded(self, x, padding, rows):
+        type = x.type_with(rows, x.shape[1])
+        return self.emit(
+            f"tensor.pad {x} low[0, 0] high[{rows - x.shape[0]}, 0] {{\n"
+            f"^bb0(%i: index, %j: index):\n tensor.yield {padding.typed}\n}} : {x.type} to {type}",
+            type,
+        )
+
     def left(self, results, options=""):
         """The ops that remain, apart from constants. A second run must change nothing."""
         text = self.current.function("main", results)
@@ -126,6 +146,33 @@ class Growth(unittest.TestCase):
         self.assertEqual(f.left([fill], "max-growth=inf"), [])
         self.assertEqual(f.left([f.op("arith.negf", fill)], "max-growth=0"), [])
         self.assertIn("dense<-1.000000e+00>", f.folded)
+
+    def test_the_padding_of_a_pack_is_free_up_to_a_quarter(self):
+        f = self.f
+        zero = f.exactly(parse_type("f32"), 0)
+        fits, too_short = (f.packed(f.weight("f32", rows, 100), zero) for rows in (52, 48))
+        self.assertEqual(f.left([fits], "max-growth=0"), [])
+        self.assertEqual(f.left([f.op("arith.negf", fits)], "max-growth=0"), [])
+        self.assertEqual(f.left([too_short], "max-growth=1599"), ["linalg.pack"])
+        self.assertEqual(f.left([too_short], "max-growth=1600"), [])
+
+    def test_a_pad_is_free_only_as_part_of_a_lowered_pack(self):
+        f = self.f
+        padded = f.padded(f.weight("f32", 60, 100), f.exactly(parse_type("f32"), 0), 64)
+        self.assertEqual(f.left([padded], "max-growth=0"), ["tensor.pad"])
+        tiles = f.expand(padded, [[0, 1], [2]], [2, 32, 100])
+        self.assertEqual(f.left([f.transpose(tiles, [0, 2, 1])], "max-growth=0"), [])
+
+    def test_poison_padding_is_stored_as_zeros(self):
+        f = self.f
+        w, poison = f.exactly(tensor("f32", 3, 1), [[1], [2], [3]]), f.poison()
+        self.assertEqual(f.left([f.packed(w, poison, 4), f.padded(w, poison, 4)]), [])
+        numbers = re.findall(r"(\d)\.0+e\+00", self.f.folded)
+        self.assertEqual(numbers, list("12301230"))
+
+    def test_other_poison_stays(self):
+        f = self.f
+        self.assertEqual(f.left([f.op("arith.negf", f.poison())]), ["ub.poison", "arith.negf"])
 
     def test_results_are_inline_below_1_kib(self):
         f = self.f
