@@ -67,6 +67,7 @@ static bool canBeSource(Rewriter *rewriter, MlirValue value) {
 }
 
 /// Of equally small sources it takes the nearest, so that a transpose before a broadcast is folded.
+/// But the narrowest search takes the farthest vector, which all that reshape it then share.
 static bool search(Rewriter *rewriter, MlirValue value, BroadcastSource *broadcast, int *budget) {
   MlirOperation copies[MOST_COPIES];
   int64_t fewest = INT64_MAX;
@@ -74,7 +75,9 @@ static bool search(Rewriter *rewriter, MlirValue value, BroadcastSource *broadca
     if (canBeSource(rewriter, value)) {
       BroadcastSource found = {.source = value, .inSource = varyingAxes(rewriter, value, budget)};
       found.inValue = found.inSource;
-      bool isBetter = axesElements(&found.inSource) < fewest;
+      bool isBetter = axesElements(&found.inSource) < fewest ||
+                      (budget && axesElements(&found.inSource) == fewest &&
+                       found.inSource.count == 1 && broadcast->inSource.count == 1);
       for (int i = depth - 1; isBetter && i >= 0; --i)
         isBetter = axesThroughCopy(&found.inValue, copies[i], TO_RESULT);
       if (isBetter) {
