@@ -4,6 +4,7 @@
 #include "passes/eval/isa.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <strings.h>
 
 const BridgePassOption parametersOption = {
@@ -26,7 +27,7 @@ const BridgePassOption entryOption = {"entry", "The entry function, when several
 const BridgePassOption inputShapesOption = {
     "input-shapes", "The entry function's input shapes, as in 1x3x224x224,1x128", false};
 const BridgePassOption maxGrowthOption = {
-    "max-growth", "How far stored values may exceed the bytes that they free (64KiB, or inf)",
+    "max-growth", "How far the model may grow: a size, a share of its weights such as 1%, or inf",
     false};
 const BridgePassOption maxWorkOption = {"max-work", "Scalar steps allowed for one value", false};
 const BridgePassOption lowerWithOption = {
@@ -83,6 +84,24 @@ static bool parseAmount(const char *text, const Unit *units, int64_t *amount) {
   return false;
 }
 
+/// An amount of bytes, or a percentage such as 2% or 0.5%. Either replaces the whole default.
+static bool parseGrowth(const char *text, Options *options) {
+  if (!*text)
+    return true;
+  options->maxGrowth = 0;
+  options->maxGrowthPercent = 0;
+  if (text[strlen(text) - 1] != '%')
+    return parseAmount(text, sizeUnits, &options->maxGrowth);
+  // strtod would read the decimal point of an embedder's locale.
+  const char *at = text;
+  for (; isdigit((unsigned char)*at); ++at)
+    options->maxGrowthPercent = fmin(10 * options->maxGrowthPercent + (*at - '0'), 1e30);
+  double place = 1;
+  for (at += *at == '.'; isdigit((unsigned char)*at); ++at)
+    options->maxGrowthPercent += (*at - '0') / (place *= 10);
+  return at > text && isdigit((unsigned char)at[-1]) && strcmp(at, "%") == 0;
+}
+
 Status readOptions(const BridgePass *pass, const char *const *values, MlirLocation location,
                    Options *options) {
   *options = (Options){.parameters = optionText(pass, values, &parametersOption),
@@ -95,6 +114,7 @@ Status readOptions(const BridgePass *pass, const char *const *values, MlirLocati
                        .rename = optionText(pass, values, &renameOption),
                        .overlay = *optionText(pass, values, &overlayOption),
                        .maxGrowth = 64 << 10,
+                       .maxGrowthPercent = 1,
                        .maxWork = -1,
                        .exact = *optionText(pass, values, &exactOption),
                        .hoist = *optionText(pass, values, &hoistOption),
@@ -107,8 +127,9 @@ Status readOptions(const BridgePass *pass, const char *const *values, MlirLocati
     TRY(checkIsaLimit(location));
   const char *growth = optionText(pass, values, &maxGrowthOption);
   const char *work = optionText(pass, values, &maxWorkOption);
-  if (!parseAmount(growth, sizeUnits, &options->maxGrowth))
-    return errorAt(location, "max-growth=%s is not a size such as 0, 4096, 64KiB or inf", growth);
+  if (!parseGrowth(growth, options))
+    return errorAt(location, "max-growth=%s is not a size such as 0, 4096, 64KiB, 2%% or inf",
+                   growth);
   if (!parseAmount(work, noUnits, &options->maxWork))
     return errorAt(location, "max-work=%s is not a count such as 1000000, 1e9 or inf", work);
   const char *form = optionText(pass, values, &exportAsOption);

@@ -1,10 +1,9 @@
 // Folding trades work for storage, and this decides how far to go. The plan starts by storing every
-// constant value that the per-call path uses. Steps that read the same data form a group, whose
-// growth is the bytes that it stores less the bytes of the weights that are no longer needed. While
-// a group grows by more than max-growth, the plan retreats from the value that is largest for what
-// it frees: it leaves that value's op in the IR, and stores the op's inputs instead.
+// constant value that the per-call path uses. Its growth is the bytes that it stores less the bytes
+// of the weights that are no longer needed. If that is within the budget, the plan is done.
 //
-// For example, with a weight %w of 1 MB and a limit of 0:
+// Otherwise it retreats. To retreat from a value is to leave its op in the IR, and store the op's
+// inputs instead. For example, with a weight %w of 1 MB and a budget of 0:
 //
 //   %t = transpose %w      1 MB
 //   %p = pad %t            3 MB, used on every call
@@ -12,16 +11,20 @@
 // Storing %p and freeing %w grows the model by 2 MB, so the pad stays. Storing %t grows it by
 // nothing, so the transpose is folded.
 //
+// Steps that read the same data form a group. Each group that grows retreats, from its worst value
+// first, until it does not. Every stop on the way is a cut, and cuts.c chooses one for each group.
+// The steps that stay are then planned again, as a second run would see them, so that such a run
+// finds nothing more that fits.
+//
 // Of steps that compute the same, only the first is planned. The others follow it at the end.
 
 #include "passes/plan/plan.h"
 
 #include "passes/analysis/groups.h"
 #include "passes/ops/roles.h"
+#include "passes/plan/cuts.h"
+#include "passes/plan/work_estimate.h"
 #include "passes/plan/worth.h"
-
-/// Sums of sizes can pass 64 bits, when many values are of an absurd size.
-__extension__ typedef __int128 Bytes;
 
 typedef struct {
   /// Whether the per-call path reads it.
@@ -31,32 +34,38 @@ typedef struct {
   int64_t freeable;
   /// For a root: the bytes that folded steps read, and those that slices which stay read.
   Bytes readOnce, readPerCall;
-  /// The value's share of the bytes that its sources free.
-  double credit;
+  /// The value's share of the bytes that its sources free, and of the work that leads to it.
+  double credit, work;
 } ValuePlan;
 
 /// Steps that share sources form a group, and are judged together.
 typedef struct {
-  Bytes growth, leastRefused;
-  bool isOverLimit;
+  Bytes growth;
+  double workLeft;
+  int numCuts;
+  bool isRetreating, comesLast;
 } Group;
 
 typedef struct {
-  double excess;
+  double waste;
   int value;
 } Candidate;
 
 typedef struct {
   WorkGraph *graph;
-  int64_t maxGrowth;
+  Allowance allowance;
   Reason *wasteful;
   ValuePlan *values;
   /// The steps' groups, and per step a Group, which counts only if the step is a leader.
   int *grouping;
   Group *groups;
   int *pending;
-  /// A heap of the stored values of groups that are over the limit, largest excess first.
+  /// A heap of the stored values of groups that are retreating, most wasteful first.
   Candidate *candidates;
+  /// Per step: whether an earlier round has folded it for good.
+  bool *isSettled;
+  /// Per step, once the plan is over budget: what it costs a call. And the sum for those just left.
+  double *work, workLeft;
 } Planner;
 
 static const Step *stepAt(const Planner *planner, int s) {
@@ -80,12 +89,25 @@ static Group *groupOf(Planner *planner, int s) {
   return &planner->groups[groupLeader(&planner->grouping, s)];
 }
 
+static bool canRetreatFrom(const Planner *planner, int v) {
+  const ValueFacts *value = &planner->graph->values[v];
+  return value->isStored && bytesOf(value) && !planner->isSettled[stepOf(planner, v)];
+}
+
+/// The bytes that a value adds for each operation that it saves. One that could never fit goes
+/// before all others, whatever it saves, or the rest of its group would be given up for nothing.
+static double wasteOf(const Planner *planner, int v) {
+  const ValuePlan *plan = &planner->values[v];
+  double excess = (double)costOf(&planner->graph->values[v]) - plan->credit;
+  bool canFit = excess <= (double)maxInt(planner->allowance.limit, planner->allowance.left);
+  return canFit ? excess / (plan->work + 1) : excess;
+}
+
 static void pushCandidate(Planner *planner, int value) {
-  Candidate candidate = {
-      (double)costOf(&planner->graph->values[value]) - planner->values[value].credit, value};
+  Candidate candidate = {wasteOf(planner, value), value};
   ptrdiff_t at = arrlen(planner->candidates);
   arrput(planner->candidates, candidate);
-  for (; at && planner->candidates[(at - 1) / 2].excess < candidate.excess; at = (at - 1) / 2)
+  for (; at && planner->candidates[(at - 1) / 2].waste < candidate.waste; at = (at - 1) / 2)
     planner->candidates[at] = planner->candidates[(at - 1) / 2];
   planner->candidates[at] = candidate;
 }
@@ -94,8 +116,8 @@ static int popCandidate(Planner *planner) {
   Candidate *heap = planner->candidates, top = heap[0], last = arrpop(planner->candidates);
   ptrdiff_t at = 0, count = arrlen(heap);
   for (ptrdiff_t child; (child = 2 * at + 1) < count; at = child) {
-    child += child + 1 < count && heap[child + 1].excess > heap[child].excess;
-    if (heap[child].excess <= last.excess)
+    child += child + 1 < count && heap[child + 1].waste > heap[child].waste;
+    if (heap[child].waste <= last.waste)
       break;
     heap[at] = heap[child];
   }
@@ -142,6 +164,7 @@ static void leaveOp(Planner *planner, int s, Reason reason) {
   WorkGraph *graph = planner->graph;
   graph->steps[s].stays = true;
   graph->steps[s].reason = reason;
+  planner->workLeft += planner->work ? planner->work[s] : 0;
   FOR_EACH_RESULT (v, stepAt(planner, s)) {
     if (graph->values[v].isStored)
       groupOf(planner, s)->growth -= costOf(&graph->values[v]);
@@ -161,7 +184,7 @@ static void need(Planner *planner, int v) {
     return;
   planner->values[v].isNeeded = true;
   Group *group = groupOf(planner, s);
-  bool isUnlimited = planner->maxGrowth == UNLIMITED_GROWTH;
+  bool isUnlimited = planner->allowance.limit == UNLIMITED_GROWTH;
   Reason reason = value->reason || isUnlimited ? value->reason : planner->wasteful[v];
   if (isSource(planner, v)) {
     group->growth += planner->values[v].freeable;
@@ -172,7 +195,7 @@ static void need(Planner *planner, int v) {
   } else {
     value->isStored = true;
     group->growth += costOf(value);
-    if (group->isOverLimit && bytesOf(value))
+    if (group->isRetreating && canRetreatFrom(planner, v))
       pushCandidate(planner, v);
   }
 }
@@ -182,7 +205,15 @@ static void needPending(Planner *planner) {
     need(planner, arrpop(planner->pending));
 }
 
-/// Joins each folded step with those whose data it reads, and finds what each root would free.
+static void joinGroups(Planner *planner, int s, int source) {
+  Group *own = groupOf(planner, s), *other = groupOf(planner, source);
+  if (own != other)
+    other->growth += own->growth;
+  groupJoin(&planner->grouping, s, source);
+}
+
+/// Joins each folded step with those whose data it reads, unless it is settled, and finds what each
+/// root would free.
 static void formGroups(Planner *planner) {
   WorkGraph *graph = planner->graph;
   for (int s = 0; s < graph->numSteps; ++s) {
@@ -194,11 +225,10 @@ static void formGroups(Planner *planner) {
       if (!bytesOf(&graph->values[v]))
         continue;
       ValuePlan *plan = &planner->values[v];
-      ++plan->readers;
-      Group *own = groupOf(planner, s), *other = groupOf(planner, source);
-      if (own != other)
-        other->growth += own->growth;
-      groupJoin(&planner->grouping, s, source);
+      if (!planner->isSettled[s]) {
+        ++plan->readers;
+        joinGroups(planner, s, source);
+      }
       if (stepAt(planner, source)->kind == STEP_WORK || plan->isNeeded)
         continue;
       plan->readOnce += bytesRead(planner, step, v);
@@ -207,52 +237,131 @@ static void formGroups(Planner *planner) {
   }
 }
 
-static void shareCredit(Planner *planner) {
+/// Hands the bytes that sources free, and the work of each step, on to the values made from them.
+static void shareCreditAndWork(Planner *planner) {
   WorkGraph *graph = planner->graph;
   for (int s = 0; s < graph->numSteps; ++s) {
     const Step *step = stepAt(planner, s);
-    double credit = 0;
+    double credit = 0, work = planner->work[s];
     FOR_EACH_INPUT (input, &graph->constants, step) {
       const ValuePlan *source = &planner->values[originalOf(planner, input)];
-      if (source->readers && !source->isNeeded)
+      if (source->readers && !source->isNeeded) {
         credit += source->credit / source->readers;
+        work += source->work / source->readers;
+      }
     }
     FOR_EACH_RESULT (v, step) {
-      planner->values[v].credit = credit / step->numValues + (double)planner->values[v].freeable;
+      ValuePlan *plan = &planner->values[v];
+      plan->credit = planner->isSettled[s] ? (double)costOf(&graph->values[v])
+                                           : credit / step->numValues + (double)plan->freeable;
+      plan->work = planner->isSettled[s] ? 0 : work / step->numValues;
     }
   }
 }
 
-/// Whether the retreat may stop here. Being within the limit is not enough, since a second run must
-/// not be able to reach a growth that this one refused. With a limit of 4 MB and 6 MB refused, 3 MB
-/// is refused too: a second run would see only 3 MB more, and take it.
-static bool isAcceptable(const Planner *planner, Group *group) {
-  if (group->growth <= planner->maxGrowth)
-    return group->leastRefused - group->growth > planner->maxGrowth;
-  if (group->growth < group->leastRefused)
-    group->leastRefused = group->growth;
-  return false;
+/// Makes the plan that refuses nothing for growth.
+static void storeAll(Planner *planner) {
+  WorkGraph *graph = planner->graph;
+  memset(planner->values, 0, (size_t)graph->numValues * sizeof(ValuePlan));
+  memset(planner->groups, 0, (size_t)graph->numSteps * sizeof(Group));
+  arrfree(planner->grouping);
+  for (int s = 0; s < graph->numSteps; ++s) {
+    graph->steps[s].stays = false;
+    graph->steps[s].reason = REASON_NONE;
+    FOR_EACH_RESULT (v, stepAt(planner, s)) {
+      graph->values[v].isStored = false;
+      if (graph->values[v].runTimeUses)
+        arrput(planner->pending, graph->values[v].original);
+    }
+    if (!stepIsAvailable(graph, s))
+      leaveOp(planner, s, graph->steps[s].forcedReason);
+  }
+  needPending(planner);
+  formGroups(planner);
 }
 
-static void limitGrowth(Planner *planner) {
+static void addUpGrowth(Planner *planner) {
   WorkGraph *graph = planner->graph;
-  for (int s = 0; s < graph->numSteps; ++s) {
-    Group *group = groupOf(planner, s);
-    group->isOverLimit = group->growth > planner->maxGrowth;
-    group->leastRefused = group->growth;
-    FOR_EACH_RESULT (v, stepAt(planner, s)) {
-      if (group->isOverLimit && graph->values[v].isStored && bytesOf(&graph->values[v]))
-        pushCandidate(planner, v);
+  graph->growth = 0;
+  graph->growsSomeGroup = false;
+  for (int s = 0; s < graph->numSteps; ++s)
+    if (groupLeader(&planner->grouping, s) == s) {
+      graph->growth += planner->groups[s].growth;
+      graph->growsSomeGroup |= planner->groups[s].growth > 0;
     }
+}
+
+static void retreatFrom(Planner *planner, int s) {
+  leaveOp(planner, s, REASON_GROWTH);
+  needPending(planner);
+}
+
+static void addCut(Planner *planner, Cut **cuts, int s) {
+  int leader = groupLeader(&planner->grouping, s);
+  Group *group = &planner->groups[leader];
+  arrput(*cuts,
+         ((Cut){leader, group->numCuts++, s, group->comesLast, group->growth, group->workLeft}));
+}
+
+/// Retreats all the way, and returns the cuts as an stb_ds array. Once steps are settled, a group's
+/// growth includes theirs, so it no longer tells which groups have any to give up.
+static Cut *findCuts(Planner *planner, bool hasSettled) {
+  WorkGraph *graph = planner->graph;
+  Cut *cuts = NULL;
+  shareCreditAndWork(planner);
+  for (int s = 0; s < graph->numSteps; ++s)
+    groupOf(planner, s)->comesLast |= graph->steps[s].comesLast;
+  for (int v = 0; v < graph->numValues; ++v) {
+    Group *group = groupOf(planner, stepOf(planner, v));
+    if (!canRetreatFrom(planner, v) || (group->growth <= 0 && !hasSettled))
+      continue;
+    if (!group->isRetreating)
+      addCut(planner, &cuts, stepOf(planner, v));
+    group->isRetreating = true;
+    pushCandidate(planner, v);
   }
   while (arrlen(planner->candidates)) {
     int v = popCandidate(planner), s = stepOf(planner, v);
     Group *group = groupOf(planner, s);
-    if (!group->isOverLimit || !graph->values[v].isStored)
+    if (!group->isRetreating || !graph->values[v].isStored)
       continue;
-    leaveOp(planner, s, REASON_GROWTH);
-    needPending(planner);
-    group->isOverLimit = !isAcceptable(planner, group);
+    planner->workLeft = 0;
+    retreatFrom(planner, s);
+    group->workLeft += planner->workLeft;
+    addCut(planner, &cuts, s);
+    group->isRetreating = group->growth > 0 || hasSettled;
+  }
+  return cuts;
+}
+
+/// Settles the steps that the plan folds. False if they all were before.
+static bool settleFoldedSteps(Planner *planner) {
+  bool foundAny = false;
+  for (int s = 0; s < planner->graph->numSteps; ++s)
+    if (isFolded(planner, s) && !planner->isSettled[s])
+      foundAny = planner->isSettled[s] = true;
+  return foundAny;
+}
+
+/// Starts from the plan that storeAll makes.
+static void limitGrowth(Planner *planner) {
+  enum { MOST_ROUNDS = 8 };
+  planner->work = estimateWork(planner->graph);
+  for (int round = 1;; ++round) {
+    Cut *cuts = findCuts(planner, round > 1);
+    // The groups without cuts have their growth in any case.
+    Bytes room = planner->allowance.left - planner->graph->wantedGrowth;
+    for (ptrdiff_t i = 0; i < arrlen(cuts); ++i)
+      room += cuts[i].position ? 0 : cuts[i].growth;
+    int *steps = chooseCuts(cuts, room);
+    storeAll(planner);
+    for (ptrdiff_t i = 0; i < arrlen(steps); ++i)
+      retreatFrom(planner, steps[i]);
+    arrfree(steps);
+    arrfree(cuts);
+    if (round == MOST_ROUNDS || !settleFoldedSteps(planner))
+      return;
+    storeAll(planner);
   }
 }
 
@@ -293,34 +402,28 @@ static void addUpBytes(Planner *planner) {
   }
 }
 
-void planStorage(WorkGraph *graph, int64_t maxGrowth) {
+void planStorage(WorkGraph *graph, Allowance allowance) {
   Planner planner = {.graph = graph,
-                     .maxGrowth = maxGrowth,
+                     .allowance = allowance,
                      .wasteful = findWastefulValues(graph),
                      .values = allocate((size_t)graph->numValues, sizeof(ValuePlan)),
-                     .groups = allocate((size_t)graph->numSteps, sizeof(Group))};
-  for (int s = 0; s < graph->numSteps; ++s) {
-    graph->steps[s].stays = false;
-    graph->steps[s].reason = REASON_NONE;
-    FOR_EACH_RESULT (v, stepAt(&planner, s)) {
-      graph->values[v].isStored = false;
-      if (graph->values[v].runTimeUses)
-        arrput(planner.pending, graph->values[v].original);
-    }
-    if (!stepIsAvailable(graph, s))
-      leaveOp(&planner, s, graph->steps[s].forcedReason);
-  }
-  needPending(&planner);
-  formGroups(&planner);
-  if (maxGrowth != UNLIMITED_GROWTH) {
-    shareCredit(&planner);
+                     .groups = allocate((size_t)graph->numSteps, sizeof(Group)),
+                     .isSettled = allocate((size_t)graph->numSteps, sizeof(bool))};
+  storeAll(&planner);
+  addUpGrowth(&planner);
+  graph->wantedGrowth = graph->growth;
+  graph->isOverBudget = allowance.limit != UNLIMITED_GROWTH && graph->growth > allowance.left;
+  if (graph->isOverBudget) {
     limitGrowth(&planner);
+    addUpGrowth(&planner);
   }
   addUpBytes(&planner);
   extendToRepeats(&planner);
   free(planner.wasteful);
   free(planner.values);
   free(planner.groups);
+  free(planner.isSettled);
+  free(planner.work);
   arrfree(planner.grouping);
   arrfree(planner.pending);
   arrfree(planner.candidates);

@@ -3,8 +3,8 @@
 #include "passes/analysis/groups.h"
 #include "passes/eval/lazy/views.h"
 #include "passes/plan/evaluate.h"
+#include "passes/plan/growth.h"
 #include "passes/plan/hoistable.h"
-#include "passes/plan/plan.h"
 
 void trialNote(Trial *trial, MlirValue value, ChangeKind kind) {
   if (!mlirValueIsNull(value))
@@ -12,7 +12,7 @@ void trialNote(Trial *trial, MlirValue value, ChangeKind kind) {
 }
 
 /// Per step, as an stb_ds array: the leader of its family. A family has all the steps that some
-/// plan may put in one group, so a change in one family has no bearing on another.
+/// plan may put in one group, so a change in one family bears on another only through the budget.
 static int *findFamilies(const WorkGraph *graph) {
   const Constants *constants = &graph->constants;
   int *families = NULL;
@@ -83,19 +83,47 @@ static Status evaluate(Trial *trial) {
   return status;
 }
 
+/// The growth that the plans of one trial want, with the changes and for them.
+typedef struct {
+  Allowance allowance;
+  Bytes wanted, asked;
+  bool growsSomeGroup;
+} Spending;
+
+/// Marks the families that gain a value, which must not take the budget from the others.
+static void putGainsLast(Trial *trial, const int *families, bool areLast) {
+  WorkGraph *graph = &trial->graph;
+  for (int s = 0; s < graph->numSteps; ++s)
+    graph->steps[s].comesLast = false;
+  for (ptrdiff_t i = 0; areLast && i < arrlen(trial->changes); ++i) {
+    int s = constantsFindStep(&graph->constants, trial->changes[i].value);
+    if (s >= 0 && trial->changes[i].kind == CHANGE_GAINS_USE)
+      graph->steps[families[s]].comesLast = true;
+  }
+  for (int s = 0; s < graph->numSteps; ++s)
+    graph->steps[s].comesLast = graph->steps[families[s]].comesLast;
+}
+
 /// Plans without the changes and then with them. A family is crowded if the plan made room for its
 /// new values by giving up one that it stored before, and then they are all refused. If the plan
 /// refused one of them itself, the others wait for the next trial, as that may be enough.
-static void judge(Trial *trial, const int *families, bool onlyFailed) {
+static void judge(Trial *trial, const int *families, bool onlyFailed, Spending *spending) {
   WorkGraph *graph = &trial->graph;
-  int64_t maxGrowth = trial->rewriter->session->options.maxGrowth;
   bool *wasStored = allocate((size_t)graph->numValues, sizeof(bool));
   bool *isCrowded = allocate((size_t)graph->numSteps, sizeof(bool));
-  planStorage(graph, maxGrowth);
+  putGainsLast(trial, families, false);
+  planStorage(graph, spending->allowance);
+  spending->asked -= graph->wantedGrowth;
   for (int v = 0; v < graph->numValues; ++v)
     wasStored[v] = graph->values[v].isStored;
   countUses(trial, CHANGE_GAINS_USE, CHANGE_LOSES_USE, 1);
-  planStorage(graph, maxGrowth);
+  putGainsLast(trial, families, true);
+  planStorage(graph, spending->allowance);
+  spending->asked += graph->wantedGrowth;
+  spending->wanted += graph->wantedGrowth;
+  spending->growsSomeGroup |= graph->growsSomeGroup;
+  // Hoisting gets what the fold leaves.
+  spending->allowance.left = toSize(spending->allowance.left - graph->growth);
   countUses(trial, CHANGE_GAINS_USE, CHANGE_LOSES_USE, -1);
   for (int v = 0; v < graph->numValues; ++v) {
     int s = graph->constants.values[v].step;
@@ -124,31 +152,71 @@ static bool hasFailedValue(Trial *trial) {
   return false;
 }
 
+static bool refusesGainForGrowth(Trial *trial) {
+  for (ptrdiff_t i = 0; i < arrlen(trial->changes); ++i)
+    if (trial->changes[i].kind == CHANGE_GAINS_USE &&
+        trialPlanReason(trial, trial->changes[i].value) == REASON_GROWTH)
+      return true;
+  return false;
+}
+
+static Status evaluateAndJudge(Trial *trial, Spending *spending) {
+  Session *session = trial->rewriter->session;
+  WorkGraph *graph = &trial->graph;
+  assert(!trial->evalReasons && "trialReset comes between two runs");
+  BridgeSymbolCache *symbols = trial->rewriter->analyses.symbols;
+  *graph = workGraphCreate(findConstants(session->module, symbols), symbols);
+  *spending = (Spending){.allowance = growthAllowance(session, graph, symbols)};
+  trial->evalReasons = allocate((size_t)graph->numSteps, sizeof(Reason));
+  trial->planReasons = allocate((size_t)graph->numSteps, sizeof(Reason));
+  int *families = findFamilies(graph);
+  if (!trial->isWhole)
+    skipUnrelatedSteps(trial, families);
+  Status status = evaluate(trial);
+  if (isOk(status))
+    judge(trial, families, false, spending);
+  if (isOk(status) && trial->willHoist && hasFailedValue(trial)) {
+    hoistFunctionsDestroy(restateForHoisting(graph, symbols));
+    judge(trial, families, true, spending);
+  }
+  arrfree(families);
+  return status;
+}
+
+static void forgetAnswers(Trial *trial) {
+  for (int v = 0; v < trial->graph.numValues; ++v)
+    evaluatorForget(trial->evaluator, trial->graph.constants.values[v].value);
+  workGraphDestroy(&trial->graph);
+  free(trial->evalReasons);
+  free(trial->planReasons);
+  trial->graph = (WorkGraph){0};
+  trial->evalReasons = trial->planReasons = NULL;
+}
+
 Status trialRun(Trial *trial) {
   Session *session = trial->rewriter->session;
+  trial->lastAsked = 0;
   if (!arrlen(trial->changes))
     return STATUS_OK;
   if (!trial->evaluator) {
     trial->evaluator = evaluatorForSession(session, trial->rewriter->analyses.symbols);
     trial->willHoist = sessionWillHoist(session);
   }
-  WorkGraph *graph = &trial->graph;
-  assert(!trial->evalReasons && "trialReset comes between two runs");
-  BridgeSymbolCache *symbols = trial->rewriter->analyses.symbols;
-  *graph = workGraphCreate(findConstants(session->module, symbols), symbols);
-  trial->evalReasons = allocate((size_t)graph->numSteps, sizeof(Reason));
-  trial->planReasons = allocate((size_t)graph->numSteps, sizeof(Reason));
-  int *families = findFamilies(graph);
-  skipUnrelatedSteps(trial, families);
-  Status status = evaluate(trial);
-  if (isOk(status))
-    judge(trial, families, false);
-  if (isOk(status) && trial->willHoist && hasFailedValue(trial)) {
-    hoistFunctionsDestroy(restateForHoisting(graph, symbols));
-    judge(trial, families, true);
+  Spending spending;
+  TRY(evaluateAndJudge(trial, &spending));
+  // Changes that pay for themselves need nothing of the budget. Others share it with every family.
+  if (!trial->isWhole && spending.allowance.limit != UNLIMITED_GROWTH &&
+      (spending.growsSomeGroup || refusesGainForGrowth(trial))) {
+    trial->isWhole = true;
+    forgetAnswers(trial);
+    TRY(evaluateAndJudge(trial, &spending));
   }
-  arrfree(families);
-  return status;
+  trial->lastAsked = spending.asked;
+  if (refusesGainForGrowth(trial)) {
+    growthNoteRefusal(session, spending.wanted, 0);
+    trial->mostRefused = spending.asked > trial->mostRefused ? spending.asked : trial->mostRefused;
+  }
+  return STATUS_OK;
 }
 
 Reason trialEvalReason(Trial *trial, MlirValue value) {
@@ -166,17 +234,14 @@ Value *trialValue(Trial *trial, MlirValue value) {
 }
 
 void trialReset(Trial *trial) {
-  for (int v = 0; v < trial->graph.numValues; ++v)
-    evaluatorForget(trial->evaluator, trial->graph.constants.values[v].value);
-  workGraphDestroy(&trial->graph);
+  forgetAnswers(trial);
   arrfree(trial->changes);
-  free(trial->evalReasons);
-  free(trial->planReasons);
-  *trial = (Trial){
-      .rewriter = trial->rewriter, .evaluator = trial->evaluator, .willHoist = trial->willHoist};
 }
 
 void trialDestroy(Trial *trial) {
+  // The fold will ask for the changes that passed, but never sees those that did not.
+  if (trial->mostRefused)
+    growthNoteRefusal(trial->rewriter->session, 0, trial->mostRefused - trial->lastAsked);
   trialReset(trial);
   if (trial->evaluator)
     evaluatorDestroy(trial->evaluator);

@@ -32,6 +32,10 @@ typedef struct {
   Rewriter *rewriter;
   Evaluator *evaluator;
   bool willHoist;
+  /// Whether it plans the whole model, and not only the families of the changes.
+  bool isWhole;
+  /// The growth that the last changes asked for, and the most that refused ones did.
+  Bytes lastAsked, mostRefused;
   Change *changes;
   WorkGraph graph;
   /// Per step: why it has no values now, and why it would remain on the per-call path.

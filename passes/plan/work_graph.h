@@ -7,6 +7,7 @@
 #include "capi/core/reason.h"
 #include "passes/analysis/constants.h"
 #include "passes/ops/table.h"
+#include "passes/plan/session.h"
 
 typedef struct {
   /// The first step that computes the same, which may be this one. The plan decides only for that.
@@ -18,6 +19,8 @@ typedef struct {
   Reason forcedReason;
   /// For an op that was evaluated: how it copies, which its lowering may have told.
   CopyKind copy;
+  /// Whether its group gets only the growth that the others leave.
+  bool comesLast;
   /// From the plan: whether the op remains in the IR, and why, if that is worth telling.
   bool stays;
   Reason reason;
@@ -54,6 +57,10 @@ typedef struct {
   bool slicesNeedOnlyTheirRange;
   /// From the plan.
   int64_t storedBytes, freedBytes;
+  /// From the plan: what it charges the budget, and would if it refused nothing.
+  Bytes growth, wantedGrowth;
+  /// From the plan: whether it refused work for growth, and whether it lets any group grow.
+  bool isOverBudget, growsSomeGroup;
 } WorkGraph;
 
 /// Takes over `found`.

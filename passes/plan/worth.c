@@ -5,9 +5,12 @@
 
 /// Where most of a value's data came from.
 typedef struct {
-  /// The weight's elements that reach the value, and their width as they came. 0 without a weight.
+  /// The weight's elements that reach the value, and the least width that they have had. 0 without
+  /// a weight.
   int64_t weightElements;
   int weightBits;
+  /// The elements of all the weights that reach it, as of each part of a concatenation.
+  int64_t allWeightElements;
   /// The elements that the last op that computed anything gave, or that a slice of them kept.
   int64_t distinctElements;
   /// The elements of padding that are free once the weight has been cut into tiles.
@@ -28,6 +31,23 @@ static int findMainInput(const WorkGraph *graph, const Lineage *lineages, const 
       best = input->value;
   }
   return best;
+}
+
+/// Rounding a weight to fewer bits quantises it. A mask that compares two short ranges is a new
+/// tensor, and its width says nothing.
+static void followNarrowing(const WorkGraph *graph, Lineage *lineages, const Step *step, int v) {
+  const ValueFacts *value = &graph->values[v];
+  Lineage *lineage = &lineages[v];
+  int64_t all = 0;
+  FOR_EACH_INPUT (input, &graph->constants, step) {
+    int64_t own = input->isRead ? lineages[input->value].allWeightElements : 0;
+    bool isPart = graph->values[input->value].elements < value->elements;
+    all = isPart ? saturatingAdd(all, own) : maxInt(all, own);
+  }
+  lineage->allWeightElements =
+      value->isSplat ? 0 : minInt(maxInt(all, lineage->weightElements), value->elements);
+  if (lineage->allWeightElements > value->elements / 2)
+    lineage->weightBits = (int)minInt(lineage->weightBits, value->bits);
 }
 
 static Reason judge(const ValueFacts *value, const Lineage *lineage, CopyKind copy) {
@@ -105,6 +125,7 @@ Reason *findWastefulValues(WorkGraph *graph) {
       if (copies && step->numInputs)
         lineage->distinctElements = minInt(
             value->elements, lineages[constants->inputs[step->firstInput].value].distinctElements);
+      followNarrowing(graph, lineages, step, v);
       followPadding(graph, lineages, step, v, main);
       if (isWork)
         reasons[v] = judge(value, lineage, copy);

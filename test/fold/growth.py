@@ -1,13 +1,16 @@
 # RUN: %python %s
 """The growth rule, on weights large enough for it to matter."""
 
+import json
 import re
+import tempfile
 import unittest
+from pathlib import Path
 
 import numpy as np
 
 from support.builder import Builder, parse_type, tensor
-from support.tools import prerun_opt
+from support.tools import ToolError, prerun_opt
 
 
 class Function(Builder):
@@ -49,6 +52,16 @@ class Function(Builder):
             type,
         )
 
+    def copies(self, count, op="arith.negf", rows=100):
+        """Weights of 400 bytes a row that a call reads both as they are and through `op`."""
+        weights = [self.weight("f32", rows, 100) for _ in range(count)]
+        return [*weights, *(self.op(op, w) for w in weights)]
+
+    def report(self, results, flag):
+        with tempfile.NamedTemporaryFile(suffix=".json") as file:
+            prerun_opt(self.current.function("main", results), f"{flag} report={file.name}")
+            return json.loads(Path(file.name).read_text())
+
     def left(self, results, options=""):
         """The ops that remain, apart from constants. A second run must change nothing."""
         text = self.current.function("main", results)
@@ -85,7 +98,106 @@ class Growth(unittest.TestCase):
         w = f.weight("f32", 100, 100)
         results = [f.op(op, w) for op in ("arith.negf", "math.sqrt", "math.log", "math.sin")]
         self.assertEqual(f.left(results[:2]), [])
-        self.assertEqual(len(f.left(results)), 4)
+        self.assertEqual(len(f.left(results, "max-growth=39999")), 4)
+        self.assertEqual(len(f.left(results)), 3)
+        self.assertEqual(f.left(results, "max-growth=120000"), [])
+
+    def test_one_budget_covers_the_model(self):
+        f = self.f
+        results = f.copies(4)
+        self.assertEqual(len(f.left(results)), 3)
+        self.assertEqual(len(f.left(results, "max-growth=119999")), 2)
+        self.assertEqual(f.left(results, "max-growth=160000"), [])
+        self.assertNotIn("prerun.growth", f.folded)
+
+    def test_packed_weights_stay_packed(self):
+        f = self.f
+        four, mask = (f.exactly(tensor("i8", 256, 128), number) for number in (4, 15))
+        layers = [f.weight("i8", 256, 128) for _ in range(8)]
+        results = [
+            f.concat(1, f.op("arith.andi", w, mask), f.op("arith.shrui", w, four)) for w in layers
+        ]
+        self.assertEqual(f.left(results).count("arith.shrui"), 6)
+
+    def test_the_budget_goes_where_it_saves_the_most_work(self):
+        for order in ("arith.negf", "math.sin"), ("math.sin", "arith.negf"):
+            f = Function()
+            results = [value for op in order for value in f.copies(1, op)]
+            self.assertEqual(f.left(results), ["arith.negf"])
+
+    def test_so_it_does_within_a_group(self):
+        f = self.f
+        w = f.weight("f32", 100, 100)
+        results = [w, *(f.op(op, w) for op in ("math.absf", "math.sin", "arith.negf"))]
+        self.assertEqual(f.left(results), ["math.absf", "arith.negf"])
+
+    def test_what_does_not_fit_leaves_room_for_what_does(self):
+        f = self.f
+        self.assertEqual(f.left(f.copies(1, "math.sin", 200) + f.copies(1)), ["math.sin"])
+
+    def test_what_one_weight_saves_another_may_spend(self):
+        f = self.f
+        half = f.cast("arith.truncf", f.weight("f32", 200, 100), "f16")
+        self.assertEqual(f.left([half, *f.copies(2)], "max-growth=0"), ["arith.negf"])
+
+    def test_a_percentage_is_of_the_weights(self):
+        f = self.f
+        results = [*f.copies(4), f.exactly(tensor("f32", 1000, 1000), 1)]
+        for option, count in ("24.9%", 4), ("25%", 3), ("50%", 2), ("100%", 0):
+            self.assertEqual(len(f.left(results, f"max-growth={option}")), count, option)
+        for option in "%", "1.%", "-1%", "1%%", "1KiB%", "inf%":
+            with self.assertRaisesRegex(ToolError, "is not a size"):
+                f.left(results, f"max-growth={option}")
+
+    def test_the_default_is_one_percent_of_large_weights(self):
+        for rows, left in (19700, ["arith.negf"]), (19800, []):
+            f = Function()
+            type = tensor("f32", rows, 100)
+            elided = f.emit(f"arith.constant dense_resource<__elided__> : {type}", type)
+            self.assertEqual(f.left([elided, *f.copies(1, rows=200)]), left)
+
+    def test_a_later_run_goes_on_with_the_same_budget(self):
+        f = self.f
+        f.left(f.copies(4))
+        self.assertIn("prerun.growth = {spent = 40000 : i64, weights = 160000 : i64}", f.folded)
+        for option, count in ("119999", 2), ("75%", 1), ("160000", 0):
+            again = prerun_opt(f.folded, f"--prerun-fold=max-growth={option}")
+            self.assertEqual(again.count("= arith.negf"), count, option)
+
+    def test_the_fold_and_hoisting_share_the_budget(self):
+        f = self.f
+        type = tensor("f32", 100, 100)
+        with f.region([type]) as body:
+            results = [*f.copies(1), *body.arguments, f.op("math.absf", *body.arguments)]
+        text = body.function("main", results)
+        for size, hoists in (79999, False), (80000, True):
+            flag = f"--prerun=const-args=0 max-growth={size}"
+            output = prerun_opt(text, flag)
+            self.assertNotIn("arith.negf", output)
+            self.assertEqual("@main_pre_run" in output, hoists)
+            self.assertEqual(prerun_opt(output, flag), output)
+
+    def test_the_report_names_the_budget_that_would_do(self):
+        f = self.f
+        results = f.copies(4)
+        self.assertEqual(f.report(results, "--prerun=")["needed_growth_bytes"], 160000)
+        enough = f.report(results, "--prerun=max-growth=160000")
+        self.assertEqual((enough["needed_growth_bytes"], enough["counts"]["stayed"]), (0, 0))
+
+    def test_absorb_shares_the_budget_and_is_in_the_report(self):
+        f = self.f
+        row = tensor("f32", 1, 100)
+        with f.region([row]) as body:
+            w, zero = f.weight("f32", 100, 100), f.exactly(row, 0)
+            product = f.linalg("matmul", [*body.arguments, w], zero)
+            results = [w, f.op("arith.mulf", product, f.weight("f32", 1, 100)), *f.copies(1)]
+            report = f.report(results, "--prerun=")
+            self.assertEqual([report["counts"][key] for key in ("kept", "stayed")], [1, 0])
+            self.assertEqual(report["needed_growth_bytes"], 79600)
+            counts = f.report(results, "--prerun=max-growth=79600")["counts"]
+            self.assertEqual([counts[key] for key in ("absorbed", "kept", "stayed")], [1, 0, 0])
+        output = prerun_opt(body.function("main", results), "--prerun")
+        self.assertEqual(prerun_opt(output, "--prerun"), output)
 
     def test_one_costly_value_does_not_hold_back_its_group(self):
         f = self.f
@@ -133,6 +245,49 @@ class Growth(unittest.TestCase):
         self.assertEqual(f.left([half]), expected)
         self.assertEqual(f.left([half], "max-growth=inf"), [])
 
+    def assert_stores(self, element, results, left):
+        self.assertEqual(self.f.left(results), left)
+        stored = re.findall(r"dense_resource<.*> : tensor<\w+x(\w+)>", self.f.folded)
+        self.assertEqual(stored, [element])
+
+    def test_a_quantise_dequantise_pair_keeps_the_quantised_weight(self):
+        f = self.f
+        w = f.concat(0, f.weight("f32", 16, 32), f.weight("f32", 16, 32))
+        scale = f.repeated(f.weight("f32", 32), 32)
+        narrow = f.cast("arith.fptosi", f.op("arith.divf", w, scale), "i8")
+        wide = f.op("arith.mulf", f.cast("arith.sitofp", narrow, "f32"), scale)
+        self.assert_stores("i8", [wide], ["linalg.broadcast", "arith.sitofp", "arith.mulf"])
+        self.assertEqual(f.left([wide], "max-growth=inf"), [])
+
+    def test_so_does_a_round_trip_through_bf16(self):
+        f = self.f
+        narrow = f.cast("arith.truncf", f.weight("f32", 32, 32), "bf16")
+        self.assert_stores("bf16", [f.cast("arith.extf", narrow, "f32")], ["arith.extf"])
+
+    def test_so_do_tosa_casts(self):
+        f = self.f
+        narrow = f.cast("tosa.cast", f.weight("f32", 32, 32), "i8")
+        self.assert_stores("i8", [f.cast("tosa.cast", narrow, "f32")], ["tosa.cast"])
+
+    def test_so_do_quant_casts(self):
+        f = self.f
+        w, narrow = f.weight("f32", 32, 32), "tensor<32x32x!quant.uniform<i8:f32, 0.5>>"
+        q = f.emit(f"quant.qcast {w.typed} to {narrow}", w.type)
+        wide = f.emit(f"quant.dcast {q} : {narrow} to {w.type}", w.type)
+        self.assert_stores("i8", [wide], ["quant.scast", "quant.dcast"])
+
+    def test_a_mask_from_two_ranges_is_no_narrow_weight(self):
+        f = self.f
+        rows = f.repeated(f.weight("i64", 40), 40)
+        mask = f.op(
+            "arith.cmpi",
+            rows,
+            f.transposed(rows),
+            to=tensor("i1", 40, 40),
+            attributes="predicate = 2",
+        )
+        self.assertEqual(f.left([f.cast("arith.uitofp", mask, "f32")]), [])
+
     def test_a_wide_intermediate_is_no_obstacle(self):
         f = self.f
         wide = f.op("math.sqrt", f.cast("arith.extf", f.weight("f16", 300, 300), "f32"))
@@ -150,9 +305,13 @@ class Growth(unittest.TestCase):
     def test_the_padding_of_a_pack_is_free_up_to_a_quarter(self):
         f = self.f
         zero = f.exactly(parse_type("f32"), 0)
-        fits, too_short = (f.packed(f.weight("f32", rows, 100), zero) for rows in (52, 48))
+        fits = f.packed(f.weight("f32", 52, 100), zero)
         self.assertEqual(f.left([fits], "max-growth=0"), [])
         self.assertEqual(f.left([f.op("arith.negf", fits)], "max-growth=0"), [])
+
+    def test_padding_past_a_quarter_is_charged(self):
+        f = self.f
+        too_short = f.packed(f.weight("f32", 48, 100), f.exactly(parse_type("f32"), 0))
         self.assertEqual(f.left([too_short], "max-growth=1599"), ["linalg.pack"])
         self.assertEqual(f.left([too_short], "max-growth=1600"), [])
 

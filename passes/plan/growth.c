@@ -1,0 +1,101 @@
+#include "passes/plan/growth.h"
+
+#include "capi/core/data_type.h"
+#include "passes/ops/model_dialect.h"
+
+static bool holdsSplat(MlirValue root, BridgeSymbolCache *symbols) {
+  ParameterSource source;
+  return valueFindSource(root, symbols, &source) && !mlirAttributeIsNull(source.attribute) &&
+         mlirAttributeIsADenseElements(source.attribute) &&
+         mlirDenseElementsAttrIsSplat(source.attribute);
+}
+
+/// Each weight counts once, however many ops or functions take it, and with or without a value.
+static int64_t measureWeights(const WorkGraph *graph, BridgeSymbolCache *symbols) {
+  struct {
+    MlirAttribute key;
+  } *names = NULL;
+  int64_t total = 0;
+  for (int v = 0; v < graph->numValues; ++v) {
+    MlirValue value = graph->constants.values[v].value;
+    StepKind kind = graph->constants.steps[graph->constants.values[v].step].kind;
+    if ((kind != STEP_ROOT && kind != STEP_ARGUMENT) || graph->values[v].original != v)
+      continue;
+    MlirType type = builtinTypeOf(mlirValueGetType(value));
+    MlirAttribute name = argumentParameterName(value);
+    if (!mlirTypeIsAShaped(type) || holdsSplat(value, symbols) || hmgeti(names, name) >= 0)
+      continue;
+    if (!mlirAttributeIsNull(name))
+      hmputs(names, (typeof(*names)){name});
+    total = saturatingAdd(total, bytesOfType(type));
+  }
+  hmfree(names);
+  return total;
+}
+
+/// A size in the module's note, or -1.
+static int64_t readNote(MlirOperation module, const char *key) {
+  MlirAttribute note = opAttribute(module, GROWTH_ATTRIBUTE);
+  if (mlirAttributeIsNull(note) || !mlirAttributeIsADictionary(note))
+    return -1;
+  MlirAttribute size = mlirDictionaryAttrGetElementByName(note, ref(key));
+  bool isSize = !mlirAttributeIsNull(size) && mlirAttributeIsAInteger(size) &&
+                mlirTypeEqual(mlirAttributeGetType(size),
+                              mlirIntegerTypeGet(mlirAttributeGetContext(size), 64));
+  return isSize ? mlirIntegerAttrGetValueInt(size) : -1;
+}
+
+static void writeNote(MlirOperation module, const GrowthBudget *budget) {
+  MlirContext context = mlirOperationGetContext(module);
+  MlirType type = mlirIntegerTypeGet(context, 64);
+  MlirNamedAttribute sizes[] = {
+      namedAttribute("spent", mlirIntegerAttrGet(type, toSize(budget->spent))),
+      namedAttribute("weights", mlirIntegerAttrGet(type, budget->weights))};
+  mlirOperationSetDiscardableAttributeByName(
+      module, ref(GROWTH_ATTRIBUTE), mlirDictionaryAttrGet(context, COUNT_OF(sizes), sizes));
+}
+
+Allowance growthAllowance(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols) {
+  GrowthBudget *budget = &session->growth;
+  if (!budget->isOpen) {
+    int64_t noted = readNote(session->module, "weights");
+    budget->isOpen = true;
+    budget->hasNote = noted >= 0;
+    budget->weights = budget->hasNote ? noted : measureWeights(graph, symbols);
+    budget->spent = toSize(readNote(session->module, "spent"));
+    double share = (double)budget->weights * session->options.maxGrowthPercent / 100;
+    // No percentage turns the rule off, as inf does.
+    budget->limit = maxInt(session->options.maxGrowth, share < 0x1p62 ? (int64_t)share : 1L << 62);
+  }
+  return (Allowance){budget->limit, toSize(budget->limit - budget->spent)};
+}
+
+static void noteWanted(GrowthBudget *budget, Bytes wanted) {
+  budget->needed = maxInt(budget->needed, toSize(budget->spent + budget->withheld + wanted));
+}
+
+void growthSpend(Session *session, const WorkGraph *graph, bool isFinal) {
+  GrowthBudget *budget = &session->growth;
+  if (isFinal && graph->isOverBudget)
+    growthNoteRefusal(session, graph->wantedGrowth, graph->wantedGrowth - graph->growth);
+  else
+    noteWanted(budget, graph->growth);
+  budget->spent += graph->growth;
+  budget->hasGrown |= graph->storedBytes > graph->freedBytes;
+}
+
+void growthNoteRefusal(Session *session, Bytes wanted, Bytes withheld) {
+  GrowthBudget *budget = &session->growth;
+  noteWanted(budget, wanted);
+  budget->withheld += toSize(withheld);
+  budget->hasRefused = true;
+}
+
+void growthFinish(Session *session) {
+  const GrowthBudget *budget = &session->growth;
+  // Padding is not spent, but it would raise a later run's percentage.
+  if (budget->hasNote || (budget->hasRefused && (budget->spent > 0 || budget->hasGrown)))
+    writeNote(session->module, budget);
+  if (session->report && budget->hasRefused)
+    session->report->totals.neededGrowth = budget->needed;
+}
