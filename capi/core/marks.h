@@ -14,6 +14,10 @@
 /// On a module that has been exported from. Its export has the same text.
 #define FINGERPRINT_ATTRIBUTE "prerun.fingerprint"
 
+/// On a module that has grown, and has work left that would grow it more. It holds the bytes
+/// `spent` of the growth budget, and the `weights` that the model came with.
+#define GROWTH_ATTRIBUTE "prerun.growth"
+
 /// Marks a function that work has been hoisted from.
 #define HOISTED_ATTRIBUTE "prerun.hoisted"
 

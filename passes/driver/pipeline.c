@@ -11,6 +11,7 @@
 #include "passes/ops/table.h"
 #include "passes/plan/copies.h"
 #include "passes/plan/fingerprints.h"
+#include "passes/plan/growth.h"
 #include "passes/plan/unknown_ops.h"
 #include "passes/transforms/absorb/absorb.h"
 #include "passes/transforms/bind/bind.h"
@@ -60,6 +61,8 @@ static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
     }
   }
   copyWhereNewConstantsEscape(module);
+  if (isOk(status))
+    growthFinish(&session);
   status = finishConversions(&session, status);
   // After all stages, since hoisting would take the new arguments for weights without values.
   if (isOk(status) && session.options.exportAs == EXPORT_AS_ARGUMENTS)

@@ -17,7 +17,9 @@ typedef struct {
   const char *parameters, *paramNames, *exportPath, *constArgs, *entry, *inputShapes, *report;
   const char *rename;
   ExportForm exportAs;
+  /// The budget is the larger of these: bytes, and a share of the model's weights.
   int64_t maxGrowth;
+  double maxGrowthPercent;
   /// Negative for the default.
   int64_t maxWork;
   bool exact, hoist, overlay;
@@ -44,9 +46,25 @@ typedef struct {
   MlirStringRef value;
 } AttributeName;
 
+/// Sums of sizes can pass 64 bits, when many values are of an absurd size.
+__extension__ typedef __int128 Bytes;
+
+/// Kept by growth.c.
+typedef struct {
+  /// Whether the first plan has set it up, and whether from the note of an earlier run.
+  bool isOpen, hasNote;
+  /// Whether the budget has held work back, and whether a stage stored more than it freed.
+  bool hasRefused, hasGrown;
+  /// The model's weights as they came, max-growth in bytes, and the one that would refuse nothing.
+  int64_t weights, limit, needed;
+  /// The growth so far, which may be negative, and what the refused work would have added.
+  Bytes spent, withheld;
+} GrowthBudget;
+
 typedef struct {
   MlirOperation module;
   Options options;
+  GrowthBudget growth;
   /// Null without `parameters=` or an embedder's store.
   PrerunParameterStore parameters;
   /// The names of parameters that became resources, whose own keys MLIR may have changed.

@@ -31,6 +31,7 @@ class Report:
     exported_bytes: int
     hoisted_globals: int
     hoisted_bytes: int
+    needed_growth_bytes: int
     seconds: float
     stage_seconds: dict[str, float]
 

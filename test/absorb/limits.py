@@ -115,7 +115,8 @@ class Limits(unittest.TestCase):
         self.check(model(noise(100), layers=2), ABSORBED)
         self.check(model(noise(200), layers=2), {("kept", "max-growth")})
         self.check(model(noise(200), layers=2), ABSORBED, "max-growth=inf")
-        self.check(model(noise(100), layers=3), {("kept", "max-growth")})
+        self.check(model(noise(100), layers=3), ABSORBED | {("kept", "max-growth")})
+        self.check(model(noise(100), layers=3), {("kept", "max-growth")}, "max-growth=32KiB")
 
     def test_a_splat_filter_stays_small(self):
         self.check(model(np.ones((200, 200))), {("kept", "max-growth")})

@@ -22,6 +22,8 @@ typedef struct PrerunReportTotals {
   /// The globals that hold hoisted values, and their bytes.
   int64_t numGlobals, hoistedBytes;
   double seconds;
+  /// The max-growth that would take all the work that stayed for it, or 0 if none did.
+  int64_t neededGrowth;
 } PrerunReportTotals;
 
 /// One op, which may no longer exist. All but `inputs` live as long as the context.

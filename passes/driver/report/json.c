@@ -63,6 +63,7 @@ void printJson(const Report *report, FILE *out) {
       "exported_tensors", (json_int_t)totals->numExported, "exported_bytes",
       (json_int_t)totals->exportedBytes, "seconds", totals->seconds, "stage_seconds", stages, "ops",
       ops);
+  json_object_set_new(root, "needed_growth_bytes", json_integer(totals->neededGrowth));
   json_t *parameters = json_array();
   for (ptrdiff_t i = 0; i < arrlen(report->parameters); ++i)
     json_array_append_new(parameters, jsonOfParameter(report->context, &report->parameters[i]));

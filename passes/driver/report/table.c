@@ -108,6 +108,16 @@ static void printParameters(const Report *report, FILE *out) {
   arrfree(rows);
 }
 
+/// The size is rounded up, to a whole number of a unit that the option takes.
+static void printNeededGrowth(int64_t bytes, FILE *out) {
+  static const char *const units[] = {"", "KiB", "MiB", "GiB", "TiB"};
+  size_t unit = 0;
+  for (; bytes >= 10 << 10 && unit + 1 < COUNT_OF(units); ++unit)
+    bytes = (bytes - 1) / 1024 + 1;
+  fprintf(out, "  max-growth=%" PRId64 "%s would take the work that stayed for growth\n", bytes,
+          units[unit]);
+}
+
 void printTable(const Report *report, FILE *out) {
   fputs("prerun:", out);
   for (OpOutcome outcome = 0; outcome < NUM_OUTCOMES; ++outcome) {
@@ -129,4 +139,6 @@ void printTable(const Report *report, FILE *out) {
             sizeText(report->totals.exportedBytes).text, report->totals.numExported,
             report->totals.numExported == 1 ? "" : "s");
   fputc('\n', out);
+  if (report->totals.neededGrowth)
+    printNeededGrowth(report->totals.neededGrowth, out);
 }

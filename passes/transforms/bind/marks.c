@@ -20,7 +20,8 @@ static bool hasOurPrefix(MlirStringRef name) {
 
 static bool isLeftByPass(MlirStringRef name) {
   return refEquals(name, BOUND_ATTRIBUTE) || refEquals(name, HOISTED_ATTRIBUTE) ||
-         refEquals(name, RUNS_ONCE_ATTRIBUTE) || refEquals(name, FINGERPRINT_ATTRIBUTE);
+         refEquals(name, RUNS_ONCE_ATTRIBUTE) || refEquals(name, FINGERPRINT_ATTRIBUTE) ||
+         refEquals(name, GROWTH_ATTRIBUTE);
 }
 
 static Status checkMark(MlirNamedAttribute mark, Place place, MlirLocation location) {

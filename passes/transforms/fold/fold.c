@@ -9,8 +9,8 @@
 #include "passes/ops/roles.h"
 #include "passes/plan/copies.h"
 #include "passes/plan/evaluate.h"
+#include "passes/plan/growth.h"
 #include "passes/plan/names.h"
-#include "passes/plan/plan.h"
 #include "passes/plan/report_steps.h"
 #include "passes/transforms/fold/export.h"
 
@@ -49,7 +49,7 @@ static void planAndReserve(Fold *fold) {
   Status status;
   do {
     destroyResults(fold);
-    planStorage(&fold->graph, fold->session->options.maxGrowth);
+    planStorage(&fold->graph, growthAllowance(fold->session, &fold->graph, fold->symbols));
     status = reserveResults(fold->session, &fold->graph, fold->evaluator, &fold->results);
   } while (status.code == CODE_RETRY);
 }
@@ -155,6 +155,7 @@ static Status runFold(Fold *fold, Checking checking) {
     TRY(exportWrite(session, engine, &fold->dead, fold->results, &fold->export));
   if (session->report)
     describeInReport(fold);
+  growthSpend(session, &fold->graph, !fold->isForSizes);
 
   for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i)
     replacePlaces(fold, &fold->results[i]);

@@ -89,7 +89,7 @@ static void stopAtSmallConversion(const Fusion *fusion, FusionSite *site) {
   MlirType weight = mlirValueGetType(siteWeight(site));
   MlirType element = elementTypeOf(operandType(site->consumer, site->operand));
   if (isLargeTensor(withElementType(weight, element)) ||
-      bytesOfType(weight) > fusion->rewriter.session->options.maxGrowth)
+      bytesOfType(weight) > fusion->rewriter.session->growth.limit)
     return;
   size_t count = 0;
   while (count < arrlenu(site->links) && mlirOperationIsNull(site->links[count].conversion))

@@ -13,8 +13,8 @@
 #include "passes/plan/copies.h"
 #include "passes/plan/dead_code.h"
 #include "passes/plan/evaluate.h"
+#include "passes/plan/growth.h"
 #include "passes/plan/names.h"
-#include "passes/plan/plan.h"
 #include "passes/plan/report_steps.h"
 #include "passes/transforms/hoist/globals.h"
 #include "passes/transforms/hoist/pre_run.h"
@@ -70,7 +70,8 @@ static Status plan(Hoist *hoist) {
   TRY(status);
   hoist->functions = restateForHoisting(&hoist->graph, hoist->symbols);
   hoist->additions = allocate(arrlenu(hoist->functions), sizeof(Addition));
-  planStorage(&hoist->graph, session->options.maxGrowth);
+  planStorage(&hoist->graph, growthAllowance(session, &hoist->graph, hoist->symbols));
+  growthSpend(session, &hoist->graph, true);
   return STATUS_OK;
 }
 
