@@ -1,4 +1,4 @@
-// Turns const-args= and param-names= into attributes of the entry function's arguments.
+// Turns const-args= and param-names= into attributes of the entry functions' arguments.
 
 #include "passes/transforms/bind/bind.h"
 
@@ -7,6 +7,29 @@
 #include "passes/analysis/entry.h"
 
 #include <ctype.h>
+
+/// An entry of an stb_ds map from a function to the attributes that its arguments are to get.
+typedef struct {
+  MlirOperation key;
+  intptr_t count;
+  /// `names` lies in the memory of `marks`.
+  MlirAttribute *marks, *names;
+} Declaration;
+
+static Declaration *declarationOf(Declaration **all, MlirOperation function) {
+  if (hmgeti(*all, function) < 0) {
+    intptr_t count = functionNumArguments(function);
+    MlirAttribute *marks = allocate(2 * (size_t)count, sizeof(MlirAttribute));
+    hmputs(*all, ((Declaration){function, count, marks, marks + count}));
+  }
+  return hmgetp(*all, function);
+}
+
+static MlirOperation *findFunctionsOf(const Session *session, const char *option,
+                                      const EntryItem *item) {
+  return item->function ? findEntries(session->module, option, item->function)
+                        : findEntries(session->module, "entry", session->options.entry);
+}
 
 static bool readPosition(const char **text, int64_t *position) {
   char *rest;
@@ -17,27 +40,25 @@ static bool readPosition(const char **text, int64_t *position) {
   return true;
 }
 
-static Status parseRanges(const char *option, MlirOperation function, MlirAttribute *marks,
-                          intptr_t count) {
+static Status parseRange(const char *option, const char *text, Declaration *declaration) {
+  MlirOperation function = declaration->key;
   MlirLocation location = mlirOperationGetLocation(function);
-  for (const char *text = option;; ++text) {
-    int64_t first = 0;
-    bool isValid = readPosition(&text, &first);
-    int64_t last = first;
-    if (isValid && *text == '-') {
-      ++text;
-      isValid = readPosition(&text, &last) && first <= last;
-    }
-    if (!isValid || (*text && *text != ','))
-      return errorAt(location, "const-args=%s is not a list such as 0-201,205", option);
-    if (last >= count)
-      return errorAt(location, "const-args=%s goes past the %td arguments of @%.*s", option, count,
-                     REF_ARGS(symbolName(function)));
-    while (first <= last)
-      marks[first++] = mlirUnitAttrGet(mlirOperationGetContext(function));
-    if (!*text)
-      return STATUS_OK;
+  int64_t first = 0;
+  bool isValid = readPosition(&text, &first);
+  int64_t last = first;
+  if (isValid && *text == '-') {
+    ++text;
+    isValid = readPosition(&text, &last) && first <= last;
   }
+  if (!isValid || *text)
+    return errorAt(location,
+                   "const-args=%s is not a list such as 0-201,205 or prefill:0-3,decode:1", option);
+  if (last >= declaration->count)
+    return errorAt(location, "const-args=%s goes past the %td arguments of @%.*s", option,
+                   declaration->count, REF_ARGS(symbolName(function)));
+  while (first <= last)
+    declaration->marks[first++] = mlirUnitAttrGet(mlirOperationGetContext(function));
+  return STATUS_OK;
 }
 
 static MlirStringRef trimmed(MlirStringRef text) {
@@ -78,24 +99,71 @@ static Status readNames(const char *path, MlirOperation function, MlirAttribute 
   return status;
 }
 
+/// A range is for the function that was last named, and before any for the entry functions.
+static Status declareConstants(const Session *session, Declaration **all) {
+  const char *option = session->options.constArgs;
+  EntryItem *items = splitEntryItems(option, false);
+  MlirOperation *functions = NULL;
+  Status status = STATUS_OK;
+  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(items); ++i) {
+    if (items[i].function || !functions) {
+      arrfree(functions);
+      functions = findFunctionsOf(session, "const-args", &items[i]);
+    }
+    status = functions ? STATUS_OK : STATUS_ERROR;
+    for (ptrdiff_t f = 0; isOk(status) && f < arrlen(functions); ++f)
+      status = parseRange(option, items[i].text, declarationOf(all, functions[f]));
+  }
+  arrfree(functions);
+  entryItemsDestroy(items);
+  return status;
+}
+
+/// Of the files that name no function, one serves all entry functions, and several one each.
+static Status declareNames(const Session *session, Declaration **all) {
+  const char *option = session->options.paramNames;
+  EntryItem *items = splitEntryItems(option, true);
+  ptrdiff_t numPlain = 0, position = 0;
+  for (ptrdiff_t i = 0; i < arrlen(items); ++i)
+    numPlain += !items[i].function;
+  Status status = STATUS_OK;
+  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(items); ++i) {
+    MlirOperation *functions = findFunctionsOf(session, "param-names", &items[i]);
+    bool isPaired = !items[i].function && numPlain > 1;
+    if (!functions)
+      status = STATUS_ERROR;
+    else if (isPaired && numPlain != arrlen(functions))
+      status = errorAt(mlirOperationGetLocation(session->module),
+                       "param-names=%s is no file, nor a list with a file for each entry function",
+                       option);
+    for (ptrdiff_t f = 0; isOk(status) && f < arrlen(functions); ++f) {
+      if (isPaired && f != position)
+        continue;
+      Declaration *declaration = declarationOf(all, functions[f]);
+      status = readNames(items[i].text, functions[f], declaration->names, declaration->count);
+    }
+    position += isPaired;
+    arrfree(functions);
+  }
+  entryItemsDestroy(items);
+  return status;
+}
+
 Status declareArguments(Session *session) {
   const Options *options = &session->options;
   TRY(checkMarks(session->module));
-  if (!*options->constArgs && !*options->paramNames)
-    return checkEntryOption(session->module, options->entry);
-  MlirOperation function = findEntry(session->module, options->entry);
-  if (mlirOperationIsNull(function))
-    return STATUS_ERROR;
-  intptr_t count = functionNumArguments(function);
-  MlirAttribute *marks = allocate(2 * (size_t)count, sizeof(MlirAttribute)), *names = marks + count;
-  Status status =
-      *options->constArgs ? parseRanges(options->constArgs, function, marks, count) : STATUS_OK;
+  TRY(checkEntryOption(session->module, options->entry));
+  Declaration *all = NULL;
+  Status status = *options->constArgs ? declareConstants(session, &all) : STATUS_OK;
   if (isOk(status) && *options->paramNames)
-    status = readNames(options->paramNames, function, names, count);
-  if (isOk(status) && *options->constArgs)
-    addArgumentAttributes(function, CONST_ARGUMENT_ATTRIBUTE, marks, count);
-  if (isOk(status) && *options->paramNames)
-    addArgumentAttributes(function, PARAMETER_ARGUMENT_ATTRIBUTE, names, count);
-  free(marks);
+    status = declareNames(session, &all);
+  for (Declaration *own = all; own && own < all + hmlen(all); ++own) {
+    if (isOk(status) && *options->constArgs)
+      addArgumentAttributes(own->key, CONST_ARGUMENT_ATTRIBUTE, own->marks, own->count);
+    if (isOk(status) && *options->paramNames)
+      addArgumentAttributes(own->key, PARAMETER_ARGUMENT_ATTRIBUTE, own->names, own->count);
+    free(own->marks);
+  }
+  hmfree(all);
   return status;
 }
