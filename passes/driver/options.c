@@ -17,13 +17,13 @@ const BridgePassOption exportAsOption = {
 const BridgePassOption overlayOption = {
     "overlay", "Export only the tensors that parameters= lacks; the output then needs both", true};
 const BridgePassOption paramNamesOption = {
-    "param-names", "A file with a parameter name, or -, per argument of the entry function", false};
+    "param-names", "A file with a parameter name, or -, per argument; or FUNCTION:FILE,...", false};
 const BridgePassOption exportOption = {
     "export", "The .safetensors file or shard index to write constants of 1 KiB or more to", false};
 const BridgePassOption constArgsOption = {
-    "const-args", "Arguments of the entry function that never change, such as 0-201,205", false};
-const BridgePassOption entryOption = {"entry", "The entry function, when several are public",
-                                      false};
+    "const-args", "Arguments that never change, as 0-201,205 or f:0-3,g:1", false};
+const BridgePassOption entryOption = {
+    "entry", "The entry function, or a list of them, when several are public", false};
 const BridgePassOption inputShapesOption = {
     "input-shapes", "The entry function's input shapes, as in 1x3x224x224,1x128", false};
 const BridgePassOption maxGrowthOption = {

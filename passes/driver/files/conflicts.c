@@ -3,6 +3,7 @@
 #include "capi/parameters/checkpoint.h"
 #include "capi/parameters/safetensors.h"
 #include "capi/parameters/shard_index.h"
+#include "passes/analysis/entry.h"
 #include "passes/driver/options.h"
 
 void addUse(FileUse **uses, UseKind kind, int pass, const char *prefix, const char *path) {
@@ -26,6 +27,13 @@ static void addParameterUses(FileUse **uses, int pass, const char *prefix, const
   freeTextArray(paths);
 }
 
+static void addNamesUses(FileUse **uses, int pass, const char *prefix, const char *list) {
+  EntryItem *items = splitEntryItems(list, true);
+  for (ptrdiff_t i = 0; i < arrlen(items); ++i)
+    addUse(uses, USE_OTHER_INPUT, pass, prefix, items[i].text);
+  entryItemsDestroy(items);
+}
+
 void addOptionUse(FileUse **uses, int pass, MlirStringRef option, const char *value) {
   static const struct {
     const BridgePassOption *option;
@@ -41,6 +49,8 @@ void addOptionUse(FileUse **uses, int pass, MlirStringRef option, const char *va
     char *prefix = formatText("%s=", rows[i].option->name);
     if (rows[i].kind == USE_PARAMETERS)
       addParameterUses(uses, pass, prefix, value);
+    else if (rows[i].option == &paramNamesOption)
+      addNamesUses(uses, pass, prefix, value);
     else
       addUse(uses, rows[i].kind, pass, prefix, value);
     free(prefix);
