@@ -124,6 +124,18 @@ static Reason checkAdditionForm(MlirOperation op, bool isNested) {
 
 const Lowering stablehloAddition = {AS_DECLARED, .checkForm = checkAdditionForm};
 
+/// The lowering crashes on an unsigned scalar that stays a scalar.
+static Reason checkReshapeForm(MlirOperation op, bool isNested) {
+  const int64_t *extents;
+  bool crashes = mlirOperationGetNumOperands(op) && mlirOperationGetNumResults(op) &&
+                 typeIsUnsigned(resultType(op, 0)) &&
+                 !bridgeTypeGetShape(operandType(op, 0), &extents) &&
+                 !bridgeTypeGetShape(resultType(op, 0), &extents);
+  return crashes ? REASON_FAULTY_CONVERSION : checkStablehloTypes(op, isNested);
+}
+
+const Lowering stablehloReshape = {AS_DECLARED, .checkForm = checkReshapeForm};
+
 bool requireSmallIndices(Call *call, int first, int end) {
   for (int i = first; i < end; ++i) {
     if (!typeIsUnsigned(operandType(call->op, i)) || !shapeElements(&call->operands[i]->shape))
@@ -164,13 +176,18 @@ static Reason checkGatherForm(MlirOperation op, bool isNested) {
 const Lowering stablehloGather = {AS_DECLARED, .checkForm = checkGatherForm,
                                   .checkResults = checkIndices};
 
-/// The lowering takes every float for one with infinities, and with IEEE's bias.
+/// The lowering takes every float for one with infinities, and with IEEE's bias. Without a
+/// mantissa, it keeps a NaN that the interpreter makes infinite.
 static Reason checkRoundingForm(MlirOperation op, bool isNested) {
   const FloatFormat *format = mlirOperationGetNumOperands(op)
                                   ? dataTypeFloatFormat(elementOf(operandType(op, 0)).storage)
                                   : NULL;
-  return format && format->specials == FLOAT_IEEE ? checkStablehloTypes(op, isNested)
-                                                  : REASON_FAULTY_CONVERSION;
+  MlirAttribute mantissa = opAttribute(op, "mantissa_bits");
+  bool hasMantissa = mantissa.ptr && mlirAttributeIsAInteger(mantissa) &&
+                     elementOf(mlirAttributeGetType(mantissa)).bits &&
+                     mlirIntegerAttrGetValueSInt(mantissa) > 0;
+  return hasMantissa && format && format->specials == FLOAT_IEEE ? checkStablehloTypes(op, isNested)
+                                                                 : REASON_FAULTY_CONVERSION;
 }
 
 const Lowering stablehloRounding = {AS_DECLARED, .checkForm = checkRoundingForm};

@@ -5,7 +5,8 @@
 //   %y = call @layer(%w, %x)     ->
 //   func private @layer(%w, %x)        func private @layer(%x) { %w = constant ...
 //
-// That is done only where the callee does some work on them alone. Each round goes one call deeper.
+// That is done only where the callee does some work on them alone. Likewise, a loop stops carrying
+// the weights that it never changes. Each round goes one call or loop deeper.
 
 #include "passes/transforms/sink/sink.h"
 
@@ -21,6 +22,8 @@ typedef struct {
   MlirOperation op, callee;
   /// Per operand: whether it moves into the callee.
   bool *moves;
+  /// The steps behind those operands, in their order, as an stb_ds array.
+  int *steps;
 } WeightCall;
 
 typedef struct {
@@ -32,6 +35,8 @@ typedef struct {
   int64_t *budget;
   /// An stb_ds array.
   WeightCall *calls;
+  /// Whether it looks for the calls to inline.
+  bool inlines;
 } Sinking;
 
 static bool isInside(MlirValue value, MlirOperation op) {
@@ -81,18 +86,40 @@ static MlirOperation changeableCallee(Sinking *sinking, MlirOperation op) {
   return can ? callee : (MlirOperation){NULL};
 }
 
-/// Whether some op would fold if the arguments set in `given` were constant.
-static bool worksOn(Sinking *sinking, MlirOperation function, const bool *given, int depth) {
+/// Whether the function uses no argument but these.
+static bool readsOnly(MlirOperation function, const bool *arguments) {
+  for (intptr_t i = 0; i < functionNumArguments(function); ++i)
+    if (!arguments[i] && valueIsUsed(mlirBlockGetArgument(opBlock(function, 0), i)))
+      return false;
+  return true;
+}
+
+static MlirBlock invariantsOf(MlirOperation op, bool *operands) {
+  const ModelDialect *model = opTableModelDialect();
+  return model->findInvariants && mlirOperationGetNumRegions(op)
+             ? model->findInvariants(op, operands)
+             : (MlirBlock){NULL};
+}
+
+/// Whether some op would fold if the block's arguments that are set in `given` were constant. It
+/// clears those that only the per-call path would use.
+static bool worksOn(Sinking *sinking, MlirBlock block, bool *given, int depth) {
   enum { MOST_CALLS = 64 };
+  // Per value that would be constant: the argument that it is, or -1.
   struct {
     MlirValue key;
+    intptr_t value;
   } *known = NULL;
-  for (intptr_t i = 0; i < functionNumArguments(function); ++i)
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i) {
+    MlirValue argument = mlirBlockGetArgument(block, i);
     if (given[i])
-      hmputs(known, (typeof(*known)){mlirBlockGetArgument(opBlock(function, 0), i)});
+      hmput(known, argument, i);
+    given[i] = false;
+  }
   bool works = false;
-  FOR_EACH_NESTED_OP_SKIPPING (op, function, works || depth == MOST_CALLS || *sinking->budget < 0) {
-    intptr_t count = works ? 0 : mlirOperationGetNumOperands(op), numNew = 0, numConstant = 0;
+  FOR_EACH_NESTED_OP_SKIPPING (op, mlirBlockGetParentOperation(block),
+                               depth == MOST_CALLS || *sinking->budget < 0) {
+    intptr_t count = mlirOperationGetNumOperands(op), numNew = 0, numConstant = 0;
     bool *isConstant = allocate((size_t)count, sizeof(bool));
     for (intptr_t i = 0; i < count; ++i) {
       MlirValue operand = mlirOperationGetOperand(op, i);
@@ -102,31 +129,77 @@ static bool worksOn(Sinking *sinking, MlirOperation function, const bool *given,
           isNew || constantsFindStep(&sinking->analyses.constants, operand) >= 0;
     }
     --*sinking->budget;
-    bool wouldBeStep = numNew && numConstant == count && mlirOperationGetNumResults(op) &&
-                       opIsPure(&sinking->purity, op);
     MlirOperation callee = numNew ? changeableCallee(sinking, op) : (MlirOperation){NULL};
+    bool wouldFold = numNew && mlirOperationGetNumResults(op) &&
+                     (numConstant == count || (callee.ptr && readsOnly(callee, isConstant))) &&
+                     opIsPure(&sinking->purity, op);
+    MlirBlock inner = callee.ptr             ? opBlock(callee, 0)
+                      : numNew && !wouldFold ? invariantsOf(op, isConstant)
+                                             : (MlirBlock){NULL};
+    bool passesOn = !wouldFold && inner.ptr && worksOn(sinking, inner, isConstant, depth + 1);
     // A broadcast would stay anyway.
-    if (wouldBeStep && (opHas(op, TRAIT_BROADCASTS) || opHidesConstant(op)))
-      hmputs(known, (typeof(*known)){mlirOperationGetResult(op, 0)});
-    else
-      works |= wouldBeStep || (callee.ptr && worksOn(sinking, callee, isConstant, depth + 1));
+    works |= passesOn || (wouldFold && !opHas(op, TRAIT_BROADCASTS) && !opHidesConstant(op));
+    for (intptr_t i = 0; (wouldFold || passesOn) && i < count; ++i) {
+      MlirValue operand = mlirOperationGetOperand(op, i);
+      ptrdiff_t found = hmgeti(known, operand);
+      if (isConstant[i] && found >= 0 && known[found].value >= 0)
+        given[known[found].value] = true;
+    }
+    for (intptr_t i = 0; wouldFold && i < mlirOperationGetNumResults(op); ++i) {
+      MlirValue result = mlirOperationGetResult(op, i);
+      hmput(known, result, -1);
+    }
     free(isConstant);
   }
   hmfree(known);
   return works;
 }
 
+static int compareSteps(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
+
+static int *stepsBehind(Constants *constants, const WeightCall *call) {
+  struct {
+    intptr_t key;
+  } *found = NULL;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(call->op); ++i)
+    if (call->moves[i])
+      hmputs(found,
+             (typeof(*found)){constantsFindStep(constants, mlirOperationGetOperand(call->op, i))});
+  int *steps = NULL;
+  for (ptrdiff_t i = 0; i < hmlen(found); ++i) {
+    arrput(steps, (int)found[i].key);
+    FOR_EACH_INPUT (input, constants, &constants->steps[arrlast(steps)]) {
+      hmputs(found, (typeof(*found)){input->step});
+    }
+  }
+  hmfree(found);
+  if (steps)
+    qsort(steps, arrlenu(steps), sizeof(int), compareSteps);
+  return steps;
+}
+
+/// A call's own attributes may tell the compiler where or how to run it.
+static bool canInline(MlirOperation call, MlirOperation callee) {
+  return !mlirOperationGetNumDiscardableAttributes(call) && !opAttribute(call, "no_inline").ptr &&
+         !opAttribute(callee, "no_inline").ptr &&
+         mlirBlockIsNull(mlirBlockGetNextInRegion(opBlock(callee, 0)));
+}
+
 static void considerCall(Sinking *sinking, MlirOperation op) {
-  WeightCall call = {op, changeableCallee(sinking, op), NULL};
-  if (mlirOperationIsNull(call.callee))
+  WeightCall call = {op, changeableCallee(sinking, op), NULL, NULL};
+  if (mlirOperationIsNull(call.callee) || (sinking->inlines && !canInline(op, call.callee)))
     return;
   bool anyMoves = false;
   call.moves = allocate((size_t)mlirOperationGetNumOperands(op), sizeof(bool));
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
     int s = constantsFindStep(&sinking->analyses.constants, mlirOperationGetOperand(op, i));
-    anyMoves |= call.moves[i] = s >= 0 && sinking->canMove[s];
+    call.moves[i] = s >= 0 && (sinking->inlines || sinking->canMove[s]);
+    anyMoves |= call.moves[i] && sinking->canMove[s] != sinking->inlines;
   }
-  if (anyMoves && worksOn(sinking, call.callee, call.moves, 0))
+  if (anyMoves && worksOn(sinking, opBlock(call.callee, 0), call.moves, 0))
+    call.steps = stepsBehind(&sinking->analyses.constants, &call);
+  *sinking->budget -= arrlen(call.steps);
+  if (call.steps)
     arrput(sinking->calls, call);
   else
     free(call.moves);
@@ -149,7 +222,7 @@ static void findCalls(Sinking *sinking) {
     bool isCalledByOps = !symbolIsPrivate(function);
     for (ptrdiff_t c = 0; c < arrlen(graph->nodes[f].calls); ++c)
       isCalledByOps |= !isStep(sinking, graph->nodes[f].calls[c]);
-    if (!waits[f] && isCalledByOps)
+    if (!waits[f] && isCalledByOps && !(sinking->inlines && graph->nodes[f].calls))
       FOR_EACH_NESTED_OP_SKIPPING (op, function, isStep(sinking, op))
         if (!isStep(sinking, op))
           considerCall(sinking, op);
@@ -161,30 +234,6 @@ static void findCalls(Sinking *sinking) {
   free(waits);
 }
 
-static int compareSteps(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
-
-/// The steps behind the operands that move, in their order, as an stb_ds array.
-static int *stepsBehind(Constants *constants, const WeightCall *call) {
-  struct {
-    intptr_t key;
-  } *found = NULL;
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(call->op); ++i)
-    if (call->moves[i])
-      hmputs(found,
-             (typeof(*found)){constantsFindStep(constants, mlirOperationGetOperand(call->op, i))});
-  int *steps = NULL;
-  for (ptrdiff_t i = 0; i < hmlen(found); ++i) {
-    arrput(steps, (int)found[i].key);
-    FOR_EACH_INPUT (input, constants, &constants->steps[arrlast(steps)]) {
-      hmputs(found, (typeof(*found)){input->step});
-    }
-  }
-  hmfree(found);
-  if (steps)
-    qsort(steps, arrlenu(steps), sizeof(int), compareSteps);
-  return steps;
-}
-
 /// Copies the steps to the top of the callee, and adds the originals to `*copied`.
 static void moveOperands(Sinking *sinking, const WeightCall *call, int **copied) {
   Constants *constants = &sinking->analyses.constants;
@@ -194,12 +243,11 @@ static void moveOperands(Sinking *sinking, const WeightCall *call, int **copied)
     MlirValue key;
     MlirValue value;
   } *copies = NULL;
-  int *steps = stepsBehind(constants, call);
+  const int *steps = call->steps;
   for (ptrdiff_t s = 0; s < arrlen(steps); ++s) {
     MlirOperation original = constants->steps[steps[s]].op;
     MlirOperation copy = insertBefore(anchor, mlirOperationClone(original));
     FOR_EACH_NESTED_OP (op, copy) {
-      --*sinking->budget;
       for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
         MlirValue operand = mlirOperationGetOperand(op, i), own = hmget(copies, operand);
         if (!isInside(operand, copy))
@@ -222,7 +270,6 @@ static void moveOperands(Sinking *sinking, const WeightCall *call, int **copied)
   bridgeOpEraseOperands(call->op, call->moves);
   // They were by position.
   mlirOperationRemoveAttributeByName(call->op, ref("arg_attrs"));
-  arrfree(steps);
   hmfree(copies);
 }
 
@@ -257,8 +304,6 @@ static void giveOwnCallees(Sinking *sinking) {
     mlirOperationSetAttributeByName(
         call->op, ref("callee"),
         mlirFlatSymbolRefAttrGet(mlirOperationGetContext(module), symbolName(call->callee)));
-    FOR_EACH_NESTED_OP (op, call->callee)
-      --*sinking->budget;
   }
   for (ptrdiff_t i = 0; i < hmlen(tables); ++i)
     mlirSymbolTableDestroy(tables[i].value);
@@ -281,34 +326,96 @@ static void rewriteCalls(Sinking *sinking) {
   arrfree(copied);
 }
 
+static void inlineCalls(Sinking *sinking) {
+  giveOwnCallees(sinking);
+  for (WeightCall *call = sinking->calls; call < sinking->calls + arrlen(sinking->calls); ++call) {
+    MlirBlock body = opBlock(call->callee, 0);
+    MlirOperation exit = mlirBlockGetTerminator(body);
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(call->op); ++i)
+      mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(body, i),
+                                    mlirOperationGetOperand(call->op, i));
+    for (intptr_t i = 0; i < mlirOperationGetNumResults(call->op); ++i)
+      mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(call->op, i),
+                                    mlirOperationGetOperand(exit, i));
+    while (!mlirOperationEqual(mlirBlockGetFirstOperation(body), exit))
+      mlirOperationMoveBefore(mlirBlockGetFirstOperation(body), call->op);
+    mlirOperationDestroy(call->op);
+    mlirOperationDestroy(call->callee);
+  }
+}
+
+/// Whether it changed any loop.
+static bool rewriteLoops(Sinking *sinking) {
+  struct {
+    MlirOperation op;
+    bool *drops;
+  } *loops = NULL;
+  FOR_EACH_NESTED_OP_SKIPPING (op, sinking->purity.calls.module, isStep(sinking, op)) {
+    if (!mlirOperationGetNumRegions(op) || isStep(sinking, op))
+      continue;
+    bool *drops = allocate((size_t)mlirOperationGetNumOperands(op), sizeof(bool));
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
+      drops[i] =
+          constantsFindStep(&sinking->analyses.constants, mlirOperationGetOperand(op, i)) >= 0;
+    MlirBlock body = invariantsOf(op, drops);
+    if (body.ptr && worksOn(sinking, body, drops, 0))
+      arrput(loops, ((typeof(*loops)){op, drops}));
+    else
+      free(drops);
+  }
+  bool changes = loops != NULL;
+  for (ptrdiff_t i = 0; i < arrlen(loops); ++i) {
+    opTableModelDialect()->dropInvariants(loops[i].op, loops[i].drops);
+    free(loops[i].drops);
+  }
+  arrfree(loops);
+  return changes;
+}
+
 /// Whether it changed the module.
-static bool runRound(Session *session, int64_t *budget) {
-  Sinking sinking = {analysisCacheTake(&session->analyses, session->module), .budget = budget};
+static bool runRound(Session *session, bool inlines, int64_t *budget) {
+  Sinking sinking = {analysisCacheTake(&session->analyses, session->module), .budget = budget,
+                     .inlines = inlines};
   sinking.purity =
       (Purity){.calls = {.module = session->module, .symbols = sinking.analyses.symbols},
                .trustsConverters = true};
-  findMovableSteps(&sinking);
-  findCalls(&sinking);
-  bool changes = sinking.calls != NULL;
-  if (changes) {
-    rewriteCalls(&sinking);
-    analysisCacheDestroy(&sinking.analyses);
+  bool changes = rewriteLoops(&sinking);
+  if (!changes) {
+    findMovableSteps(&sinking);
+    findCalls(&sinking);
   }
+  if (sinking.calls)
+    (inlines ? inlineCalls : rewriteCalls)(&sinking);
+  changes |= sinking.calls != NULL;
+  if (changes)
+    analysisCacheDestroy(&sinking.analyses);
   session->analyses = sinking.analyses;
-  for (ptrdiff_t c = 0; c < arrlen(sinking.calls); ++c)
+  for (ptrdiff_t c = 0; c < arrlen(sinking.calls); ++c) {
     free(sinking.calls[c].moves);
+    arrfree(sinking.calls[c].steps);
+  }
   arrfree(sinking.calls);
   free(sinking.canMove);
   purityDestroy(&sinking.purity);
   return changes;
 }
 
-Status sinkWeights(Session *session) {
+static void runRounds(Session *session, bool inlines) {
   enum { MOST_ROUNDS = 64, MOST_OPS = 1 << 22 };
   if (!opTableModelDialect() || !opTableConverters())
-    return STATUS_OK;
+    return;
   int64_t budget = MOST_OPS;
-  for (int round = 0; round < MOST_ROUNDS && budget > 0 && runRound(session, &budget);)
+  for (int round = 0; round < MOST_ROUNDS && budget > 0 && runRound(session, inlines, &budget);)
     ++round;
+}
+
+Status sinkWeights(Session *session) {
+  runRounds(session, false);
   return STATUS_OK;
+}
+
+void inlineWorkOnArguments(Session *session) {
+  runRounds(session, true);
+  // Hoisting changes the module without taking these.
+  analysisCacheDestroy(&session->analyses);
 }
