@@ -53,6 +53,7 @@ static void judge(WorkGraph *graph, const CallNode *node, HoistFunction *all,
     }
   }
   function->isJudged = true;
+  function->isOnlyForHost = !node->calls;
   function->runsOnce = runsOnce;
   function->isOpen &= !runsOnce;
   function->isSteady = isSteady;

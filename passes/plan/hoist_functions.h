@@ -34,6 +34,8 @@ typedef struct {
   MlirValue *arguments;
   int *steps;
   HoistTarget target;
+  /// Whether it hoists to globals, and nothing in the module can call it.
+  bool isOnlyForHost;
 } HoistFunction;
 
 /// An stb_ds array that runs parallel to the nodes of `calls`, and then has the unregistered

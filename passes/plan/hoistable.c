@@ -8,6 +8,7 @@
 #include "passes/ops/interpreter/scratch.h"
 #include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
+#include "passes/plan/shared_arguments.h"
 
 typedef struct {
   WorkGraph *graph;
@@ -191,6 +192,7 @@ HoistFunction *restateForHoisting(WorkGraph *graph, BridgeSymbolCache *symbols) 
                        {.calls = {.module = graph->constants.module, .symbols = symbols}},
                        .reasons = reasons};
   HoistFunction *functions = findHoistFunctions(graph, &state.purity.calls);
+  shareNamedArguments(graph, functions, symbols);
   findReasons(&state, functions);
   purityDestroy(&state.purity);
   bool *isFoldable = allocate((size_t)graph->numValues, sizeof(bool));

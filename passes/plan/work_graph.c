@@ -47,7 +47,7 @@ static int findOriginal(Numbering *numbering, int position) {
   const Constants *constants = &numbering->graph->constants;
   const Step *step = &constants->steps[position];
   if (step->kind == STEP_ARGUMENT)
-    return position;
+    return numbering->graph->steps[position].original;
   size_t hash = step->kind == STEP_ROOT ? (size_t)contentsOf(numbering, step)
                                         : bridgeOpHashSignature(step->op);
   FOR_EACH_INPUT (input, constants, step) {
@@ -65,6 +65,31 @@ static int findOriginal(Numbering *numbering, int position) {
   return position;
 }
 
+static void numberStep(Numbering *numbering, int s) {
+  WorkGraph *graph = numbering->graph;
+  const Step *steps = graph->constants.steps;
+  int original = graph->steps[s].original = findOriginal(numbering, s);
+  assert(original <= s && steps[original].numValues == steps[s].numValues);
+  FOR_EACH_RESULT (v, &steps[s]) {
+    graph->values[v].original = v - steps[s].firstValue + steps[original].firstValue;
+  }
+}
+
+void workGraphRenumber(WorkGraph *graph, BridgeSymbolCache *symbols) {
+  Numbering numbering = {graph, symbols, NULL};
+  for (int s = 0; s < graph->numSteps; ++s) {
+    bool wasOriginal = graph->steps[s].original == s;
+    numberStep(&numbering, s);
+    // The plan asks only the original.
+    FOR_EACH_RESULT (v, &graph->constants.steps[s]) {
+      ValueFacts *value = &graph->values[v], *original = &graph->values[value->original];
+      original->staysInPlace |= value->staysInPlace;
+      original->reason = original->reason || !wasOriginal ? original->reason : value->reason;
+    }
+  }
+  hmfree(numbering.seen);
+}
+
 WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols) {
   WorkGraph graph = {.constants = found};
   const Constants *constants = &graph.constants;
@@ -77,11 +102,10 @@ WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols) {
   CarriedTensors *carried = NULL;
   for (int s = 0; s < graph.numSteps; ++s) {
     const Step *step = &constants->steps[s];
-    int original = graph.steps[s].original = findOriginal(&numbering, s);
-    assert(original <= s && constants->steps[original].numValues == step->numValues);
+    graph.steps[s].original = s;
+    numberStep(&numbering, s);
     FOR_EACH_RESULT (v, step) {
       assert(v < graph.numValues && constants->values[v].step == s);
-      graph.values[v].original = v - step->firstValue + constants->steps[original].firstValue;
       graph.values[v].runTimeUses = valueCountUses(constants->values[v].value);
       if (step->kind == STEP_WORK && resultMustStayInPlace(&carried, constants->values[v].value))
         graph.values[graph.values[v].original].staysInPlace = true;

@@ -67,6 +67,9 @@ typedef struct {
 WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols);
 void workGraphDestroy(WorkGraph *graph);
 
+/// Finds the originals again, after those of some arguments have been set.
+void workGraphRenumber(WorkGraph *graph, BridgeSymbolCache *symbols);
+
 /// Whether both values are constant, and computed in the same way from the same weights.
 bool haveSameOriginal(WorkGraph *graph, MlirValue a, MlirValue b);
 
@@ -84,6 +87,10 @@ static inline int64_t costOf(const ValueFacts *value) {
 static inline bool stepIsAvailable(const WorkGraph *graph, int s) {
   assert(s >= 0 && s < graph->numSteps);
   return !graph->steps[s].isSkipped && !graph->steps[s].forcedReason;
+}
+
+static inline bool stepStaysForGrowth(const WorkGraph *graph, int s) {
+  return graph->steps[s].stays && graph->steps[s].reason == REASON_GROWTH;
 }
 
 /// Whether the plan removes the step's op. Roots go by themselves, once nothing uses them.

@@ -271,7 +271,7 @@ class Growth(unittest.TestCase):
 
     def test_so_do_quant_casts(self):
         f = self.f
-        w, narrow = f.weight("f32", 32, 32), "tensor<32x32x!quant.uniform<i8:f32, 0.5>>"
+        w, narrow = f.weight("f32", 32, 32), "tensor<32x32x!quant.uniform<i8:f32, 1.0:-9>>"
         q = f.emit(f"quant.qcast {w.typed} to {narrow}", w.type)
         wide = f.emit(f"quant.dcast {q} : {narrow} to {w.type}", w.type)
         self.assert_stores("i8", [wide], ["quant.scast", "quant.dcast"])

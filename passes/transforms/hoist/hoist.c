@@ -9,6 +9,7 @@
 #include "mlir-c/Dialect/MLProgram.h"
 #include "mlir-c/Dialect/SCF.h"
 #include "mlir-c/Dialect/Tensor.h"
+#include "passes/analysis/groups.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/model_dialect.h"
 #include "passes/plan/copies.h"
@@ -17,6 +18,7 @@
 #include "passes/plan/growth.h"
 #include "passes/plan/names.h"
 #include "passes/plan/report_steps.h"
+#include "passes/plan/shared_arguments.h"
 #include "passes/transforms/hoist/globals.h"
 #include "passes/transforms/hoist/initializer.h"
 #include "passes/transforms/hoist/pre_run.h"
@@ -46,6 +48,9 @@ typedef struct {
   /// An stb_ds array, and an addition for each.
   HoistFunction *functions;
   Addition *additions;
+  /// Per original value: whether the functions that share it may each need other numbers in it.
+  /// Null if there is none.
+  bool *mayDiffer;
   /// Per step, its entry in the report. Null without one.
   int *entries;
   Names names;
@@ -68,6 +73,35 @@ void hoistAddDependentDialects(MlirDialectRegistry registry) {
   copiesAddDependentDialects(registry);
 }
 
+static int countRefusals(const WorkGraph *graph) {
+  int count = 0;
+  for (int s = 0; s < graph->numSteps; ++s)
+    count += stepStaysForGrowth(graph, s);
+  return count;
+}
+
+/// A global for each function is best, as neither can then make the other's work due again. Where
+/// that is too much for the budget, one that they take turns with still saves most calls the work.
+static void tryTakingTurns(Hoist *hoist, Allowance allowance) {
+  WorkGraph *graph = &hoist->graph, shared = *graph;
+  size_t stepBytes = (size_t)graph->numSteps * sizeof(StepFacts);
+  size_t valueBytes = (size_t)graph->numValues * sizeof(ValueFacts);
+  shared.steps = memcpy(allocate(stepBytes, 1), graph->steps, stepBytes);
+  shared.values = memcpy(allocate(valueBytes, 1), graph->values, valueBytes);
+  bool *mayDiffer = shareLikeArguments(&shared, hoist->functions, hoist->symbols);
+  if (mayDiffer)
+    planStorage(&shared, allowance);
+  bool isBetter = mayDiffer && countRefusals(&shared) < countRefusals(graph);
+  free(isBetter ? graph->steps : shared.steps);
+  free(isBetter ? graph->values : shared.values);
+  if (isBetter) {
+    *graph = shared;
+    hoist->mayDiffer = mayDiffer;
+  } else {
+    free(mayDiffer);
+  }
+}
+
 static Status plan(Hoist *hoist) {
   Session *session = hoist->session;
   Evaluator *evaluator = evaluatorForSession(session, hoist->symbols);
@@ -76,7 +110,10 @@ static Status plan(Hoist *hoist) {
   TRY(status);
   hoist->functions = restateForHoisting(&hoist->graph, hoist->symbols);
   hoist->additions = allocate(arrlenu(hoist->functions), sizeof(Addition));
-  planStorage(&hoist->graph, growthAllowance(session, &hoist->graph, hoist->symbols));
+  Allowance allowance = growthAllowance(session, &hoist->graph, hoist->symbols);
+  planStorage(&hoist->graph, allowance);
+  if (hoist->graph.isOverBudget)
+    tryTakingTurns(hoist, allowance);
   growthSpend(session, &hoist->graph, true);
   return STATUS_OK;
 }
@@ -124,6 +161,35 @@ static void addPreRuns(Hoist *hoist) {
   for (int f = 0; f < arrlen(functions); ++f)
     if (hoist->additions[f].isWanted && functions[f].feeder >= 0)
       setFlag(hoist->additions[functions[f].feeder].preRun, hoist->additions[f].flag, true);
+}
+
+/// A function that fills a global that it takes turns with makes the others' work due again.
+static void handOverTurns(Hoist *hoist) {
+  int numFunctions = (int)arrlen(hoist->functions), *sharers = NULL;
+  // Per original value: one more than the last function that stores it.
+  int *storers = allocate((size_t)hoist->graph.numValues, sizeof(int));
+  for (int f = 0; f < numFunctions; ++f)
+    for (ptrdiff_t i = 0; i < arrlen(hoist->additions[f].stored); ++i) {
+      int original = hoist->graph.values[hoist->additions[f].stored[i]].original;
+      if (hoist->mayDiffer[original] && storers[original])
+        groupJoin(&sharers, f, storers[original] - 1);
+      storers[original] = f + 1;
+    }
+  // The functions of each group, in a ring.
+  int *next = allocate((size_t)numFunctions, sizeof(int));
+  for (int f = 0; f < numFunctions; ++f)
+    next[f] = f;
+  for (int f = 0; f < numFunctions; ++f) {
+    int leader = groupLeader(&sharers, f), after = next[leader];
+    next[leader] = next[f];
+    next[f] = after;
+  }
+  for (int f = 0; f < numFunctions; ++f)
+    for (int other = next[f]; other != f; other = next[other])
+      setFlag(hoist->additions[f].preRun, hoist->additions[other].flag, true);
+  free(next);
+  free(storers);
+  arrfree(sharers);
 }
 
 static void reportStored(Hoist *hoist, int v, MlirStringRef name) {
@@ -237,6 +303,8 @@ static void rewrite(Hoist *hoist) {
   const HoistFunction *functions = hoist->functions;
   MlirValue *copies = allocate((size_t)hoist->graph.numValues, sizeof(MlirValue));
   addPreRuns(hoist);
+  if (hoist->mayDiffer)
+    handOverTurns(hoist);
   for (int f = 0; f < arrlen(functions); ++f) {
     Addition *addition = &hoist->additions[f];
     if (!addition->isWanted)
@@ -284,6 +352,7 @@ Status hoistConstants(Session *session) {
   arrfree(hoist.locals);
   namesDestroy(&hoist.names);
   free(hoist.entries);
+  free(hoist.mayDiffer);
   free(hoist.additions);
   hoistFunctionsDestroy(hoist.functions);
   workGraphDestroy(&hoist.graph);

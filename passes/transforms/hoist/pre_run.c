@@ -155,7 +155,7 @@ void copySteps(WorkGraph *graph, const HoistFunction *function, MlirOperation pr
                BridgeSymbolCache *symbols, MlirValue *copies) {
   int *steps = findStepsToCopy(graph, function, symbols, copies);
   for (ptrdiff_t i = 0; i < arrlen(function->arguments); ++i)
-    copies[constantsFind(&graph->constants, function->arguments[i])] =
+    copies[graph->values[constantsFind(&graph->constants, function->arguments[i])].original] =
         mlirBlockGetArgument(opBlock(preRun, 0), i);
   while (arrlen(steps)) {
     const Step *step = &graph->constants.steps[arrpop(steps)];
