@@ -103,11 +103,16 @@ static double wasteOf(const Planner *planner, int v) {
   return canFit ? excess / (plan->work + 1) : excess;
 }
 
+/// A tie goes to the later value, so that a group retreats in one order whatever else is planned.
+static bool goesBefore(Candidate a, Candidate b) {
+  return a.waste != b.waste ? a.waste > b.waste : a.value > b.value;
+}
+
 static void pushCandidate(Planner *planner, int value) {
   Candidate candidate = {wasteOf(planner, value), value};
   ptrdiff_t at = arrlen(planner->candidates);
   arrput(planner->candidates, candidate);
-  for (; at && planner->candidates[(at - 1) / 2].waste < candidate.waste; at = (at - 1) / 2)
+  for (; at && goesBefore(candidate, planner->candidates[(at - 1) / 2]); at = (at - 1) / 2)
     planner->candidates[at] = planner->candidates[(at - 1) / 2];
   planner->candidates[at] = candidate;
 }
@@ -116,8 +121,8 @@ static int popCandidate(Planner *planner) {
   Candidate *heap = planner->candidates, top = heap[0], last = arrpop(planner->candidates);
   ptrdiff_t at = 0, count = arrlen(heap);
   for (ptrdiff_t child; (child = 2 * at + 1) < count; at = child) {
-    child += child + 1 < count && heap[child + 1].waste > heap[child].waste;
-    if (heap[child].waste <= last.waste)
+    child += child + 1 < count && goesBefore(heap[child + 1], heap[child]);
+    if (!goesBefore(heap[child], last))
       break;
     heap[at] = heap[child];
   }
