@@ -1,6 +1,7 @@
 #include "passes/ops/table.h"
 
 #include "capi/bridge/lowering.h"
+#include "capi/core/data_type.h"
 #include "capi/core/op_descriptor.h"
 #include "passes/ops/interpreter/conversion.h"
 #include "passes/ops/interpreter/converter.h"
@@ -197,12 +198,20 @@ const OpRow *opRowOf(MlirOperation op) {
   return row;
 }
 
+bool opIsConstant(MlirOperation op) {
+  if (mlirOperationIsNull(op))
+    return false;
+  bool hasRow = cache && mlirContextEqual(mlirOperationGetContext(op), cache->context);
+  return hasRow ? opHas(op, TRAIT_CONSTANT) : bridgeOpIsConstantLike(op);
+}
+
 MlirAttribute opConstantValue(MlirOperation op) {
-  const ModelDialect *model = opRowOf(op)->model;
-  if (!model && !bridgeOpIsConstantLike(op) && opIsWeightConstant(op))
-    return opAttribute(op, weightConstantAttribute(op));
-  if (!model || bridgeOpIsConstantLike(op))
+  if (bridgeOpIsConstantLike(op))
     return bridgeOpGetConstantValue(op);
+  const ModelDialect *model = opRowOf(op)->model;
+  if (!model)
+    return opIsWeightConstant(op) ? opAttribute(op, weightConstantAttribute(op))
+                                  : mlirAttributeGetNull();
   // A constant such as torch.constant.none says all by its type.
   MlirAttribute value = opAttribute(op, model->weights->constantValue);
   bool needsNone = !value.ptr && mlirOperationGetNumResults(op) == 1 &&
