@@ -32,6 +32,7 @@ class Report:
     hoisted_globals: int
     hoisted_bytes: int
     needed_growth_bytes: int
+    parameters: list[dict[str, str]]
     seconds: float
     stage_seconds: dict[str, float]
 
