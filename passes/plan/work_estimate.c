@@ -61,7 +61,7 @@ double *estimateWork(const WorkGraph *graph) {
     if (step->kind == STEP_WORK && stepIsAvailable(graph, s))
       work[graph->steps[s].original] +=
           runsPerCall(step->op) *
-          (WORK_TO_START + countPoints(graph, step) * workPerPoint(step->op));
+          ((double)WORK_TO_START + countPoints(graph, step) * workPerPoint(step->op));
   }
   return work;
 }

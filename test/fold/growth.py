@@ -128,8 +128,8 @@ class Growth(unittest.TestCase):
     def test_so_it_does_within_a_group(self):
         f = self.f
         w = f.weight("f32", 100, 100)
-        results = [w, *(f.op(op, w) for op in ("math.absf", "math.sin", "arith.negf"))]
-        self.assertEqual(f.left(results), ["math.absf", "arith.negf"])
+        results = [w, f.op("arith.mulf", w, w), f.op("math.sin", w), f.op("arith.negf", w)]
+        self.assertEqual(f.left(results), ["arith.mulf", "arith.negf"])
 
     def test_what_does_not_fit_leaves_room_for_what_does(self):
         f = self.f

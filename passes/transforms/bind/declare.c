@@ -14,13 +14,13 @@ typedef struct {
   intptr_t count;
   /// `names` lies in the memory of `marks`.
   MlirAttribute *marks, *names;
-} Declaration;
+} ArgumentMarks;
 
-static Declaration *declarationOf(Declaration **all, MlirOperation function) {
+static ArgumentMarks *marksOf(ArgumentMarks **all, MlirOperation function) {
   if (hmgeti(*all, function) < 0) {
     intptr_t count = functionNumArguments(function);
     MlirAttribute *marks = allocate(2 * (size_t)count, sizeof(MlirAttribute));
-    hmputs(*all, ((Declaration){function, count, marks, marks + count}));
+    hmputs(*all, ((ArgumentMarks){function, count, marks, marks + count}));
   }
   return hmgetp(*all, function);
 }
@@ -40,7 +40,7 @@ static bool readPosition(const char **text, int64_t *position) {
   return true;
 }
 
-static Status parseRange(const char *option, const char *text, Declaration *declaration) {
+static Status parseRange(const char *option, const char *text, ArgumentMarks *declaration) {
   MlirOperation function = declaration->key;
   MlirLocation location = mlirOperationGetLocation(function);
   int64_t first = 0;
@@ -100,7 +100,7 @@ static Status readNames(const char *path, MlirOperation function, MlirAttribute 
 }
 
 /// A range is for the function that was last named, and before any for the entry functions.
-static Status declareConstants(const Session *session, Declaration **all) {
+static Status declareConstants(const Session *session, ArgumentMarks **all) {
   const char *option = session->options.constArgs;
   EntryItem *items = splitEntryItems(option, false);
   MlirOperation *functions = NULL;
@@ -112,7 +112,7 @@ static Status declareConstants(const Session *session, Declaration **all) {
     }
     status = functions ? STATUS_OK : STATUS_ERROR;
     for (ptrdiff_t f = 0; isOk(status) && f < arrlen(functions); ++f)
-      status = parseRange(option, items[i].text, declarationOf(all, functions[f]));
+      status = parseRange(option, items[i].text, marksOf(all, functions[f]));
   }
   arrfree(functions);
   entryItemsDestroy(items);
@@ -120,7 +120,7 @@ static Status declareConstants(const Session *session, Declaration **all) {
 }
 
 /// Of the files that name no function, one serves all entry functions, and several one each.
-static Status declareNames(const Session *session, Declaration **all) {
+static Status declareNames(const Session *session, ArgumentMarks **all) {
   const char *option = session->options.paramNames;
   EntryItem *items = splitEntryItems(option, true);
   ptrdiff_t numPlain = 0, position = 0;
@@ -139,7 +139,7 @@ static Status declareNames(const Session *session, Declaration **all) {
     for (ptrdiff_t f = 0; isOk(status) && f < arrlen(functions); ++f) {
       if (isPaired && f != position)
         continue;
-      Declaration *declaration = declarationOf(all, functions[f]);
+      ArgumentMarks *declaration = marksOf(all, functions[f]);
       status = readNames(items[i].text, functions[f], declaration->names, declaration->count);
     }
     position += isPaired;
@@ -153,11 +153,11 @@ Status declareArguments(Session *session) {
   const Options *options = &session->options;
   TRY(checkMarks(session->module));
   TRY(checkEntryOption(session->module, options->entry));
-  Declaration *all = NULL;
+  ArgumentMarks *all = NULL;
   Status status = *options->constArgs ? declareConstants(session, &all) : STATUS_OK;
   if (isOk(status) && *options->paramNames)
     status = declareNames(session, &all);
-  for (Declaration *own = all; own && own < all + hmlen(all); ++own) {
+  for (ArgumentMarks *own = all; own && own < all + hmlen(all); ++own) {
     if (isOk(status) && *options->constArgs)
       addArgumentAttributes(own->key, CONST_ARGUMENT_ATTRIBUTE, own->marks, own->count);
     if (isOk(status) && *options->paramNames)
