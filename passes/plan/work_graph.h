@@ -7,6 +7,7 @@
 #include "capi/core/reason.h"
 #include "passes/analysis/constants.h"
 #include "passes/ops/table.h"
+#include "passes/plan/session.h"
 
 typedef struct {
   /// The first step that computes the same, which may be this one. The plan decides only for that.
@@ -18,6 +19,8 @@ typedef struct {
   Reason forcedReason;
   /// For an op that was evaluated: how it copies, which its lowering may have told.
   CopyKind copy;
+  /// Whether its group gets only the growth that the others leave.
+  bool comesLast;
   /// From the plan: whether the op remains in the IR, and why, if that is worth telling.
   bool stays;
   Reason reason;
@@ -39,6 +42,8 @@ typedef struct {
   /// From the plan: whether a constant takes its place, and the root that gave most of its data.
   bool isStored;
   int mainSource;
+  /// From the plan: the elements that pad a packed layout, and cost nothing.
+  int64_t freePadding;
 } ValueFacts;
 
 /// `steps` and `values` run parallel to those of `constants`.
@@ -52,11 +57,18 @@ typedef struct {
   bool slicesNeedOnlyTheirRange;
   /// From the plan.
   int64_t storedBytes, freedBytes;
+  /// From the plan: what it charges the budget, and would if it refused nothing.
+  Bytes growth, wantedGrowth;
+  /// From the plan: whether it refused work for growth, and whether it lets any group grow.
+  bool isOverBudget, growsSomeGroup;
 } WorkGraph;
 
 /// Takes over `found`.
 WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols);
 void workGraphDestroy(WorkGraph *graph);
+
+/// Finds the originals again, after those of some arguments have been set.
+void workGraphRenumber(WorkGraph *graph, BridgeSymbolCache *symbols);
 
 /// Whether both values are constant, and computed in the same way from the same weights.
 bool haveSameOriginal(WorkGraph *graph, MlirValue a, MlirValue b);
@@ -66,10 +78,19 @@ static inline int64_t bytesOf(const ValueFacts *value) {
   return value->isSplat ? 0 : value->elements * value->size;
 }
 
+/// What the growth rule charges for storing a value.
+static inline int64_t costOf(const ValueFacts *value) {
+  return value->isSplat ? 0 : (value->elements - value->freePadding) * value->size;
+}
+
 /// Whether the step has, or would have, values that the plan may store.
 static inline bool stepIsAvailable(const WorkGraph *graph, int s) {
   assert(s >= 0 && s < graph->numSteps);
   return !graph->steps[s].isSkipped && !graph->steps[s].forcedReason;
+}
+
+static inline bool stepStaysForGrowth(const WorkGraph *graph, int s) {
+  return graph->steps[s].stays && graph->steps[s].reason == REASON_GROWTH;
 }
 
 /// Whether the plan removes the step's op. Roots go by themselves, once nothing uses them.
