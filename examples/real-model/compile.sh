@@ -1,26 +1,54 @@
 #!/usr/bin/env bash
-# Compiles a model in linalg or TOSA, with its weights in a file, into a shared library.
-# Only the first pass is Prerun's.
+# Compiles a model in linalg or TOSA, with its weights in a file, into a shared library for this
+# CPU. The library maps model.so.safetensors, which holds the weights as its kernels read them.
 #
 #   compile.sh folded.mlir folded.safetensors model.so
+#
+# For comparison, WITHOUT_PRERUN=1 leaves the packs in each call, and maps the given file.
 set -euo pipefail
 model=$1 parameters=$2 library=$3
 runtime=$(dirname "$(command -v prerun-opt)")/../lib
 mlir=$(llvm-config --libdir)
+work=$(mktemp -d)
+trap 'rm -r "$work"' EXIT
 
-prerun-opt "$model" --pass-pipeline="builtin.module(
-  prerun-lower-parameters{parameters=\"$parameters\"},
+# 1. Pack, in panels that are two vectors wide.
+panel=16
+if grep -qw avx512f /proc/cpuinfo; then panel=32; fi
+sed "s/PANEL/$panel/" "$(dirname "$0")/pack.mlir" >"$work/pack.mlir"
+mlir-opt "$model" -o "$work/model.mlir" --pass-pipeline="builtin.module(
   func.func(tosa-to-scf, tosa-optional-decompositions, tosa-to-linalg-named, tosa-to-linalg,
             tosa-to-arith{include-apply-rescale}, tosa-to-tensor, llvm-request-c-wrappers),
-  convert-elementwise-to-linalg, linalg-fuse-elementwise-ops, canonicalize, cse,
-  one-shot-bufferize{bufferize-function-boundaries
-                     function-boundary-type-conversion=identity-layout-map},
-  buffer-deallocation-pipeline, convert-bufferization-to-memref,
-  convert-linalg-to-loops, expand-strided-metadata, lower-affine, convert-scf-to-cf,
-  math-extend-to-supported-types, arith-emulate-unsupported-floats{source-types=bf16},
-  arith-expand{include-bf16}, convert-math-to-llvm, convert-math-to-libm, convert-to-llvm,
-  reconcile-unrealized-casts)" |
+  convert-elementwise-to-linalg, canonicalize, cse,
+  transform-preload-library{transform-library-paths=$work/pack.mlir}, transform-interpreter,
+  canonicalize)"
+
+# 2. Fold the packs of weights.
+if [[ -z ${WITHOUT_PRERUN:-} ]]; then
+  prerun-opt "$work/model.mlir" -o "$work/model.mlir" \
+    --prerun="parameters=\"$parameters\" export=\"$library.safetensors\""
+  parameters=$library.safetensors
+fi
+
+# 3. Map the weights, fuse, tile and vectorise. LLVM vectorises exp, tanh and erf as polynomials.
+prerun-opt "$work/model.mlir" --prerun-lower-parameters="parameters=\"$parameters\"" |
+  mlir-opt --pass-pipeline="builtin.module(
+    transform-preload-library{transform-library-paths=\"$(dirname "$0")/tile.mlir\"},
+    linalg-inline-scalar-operands, transform-interpreter{entry-point=before_fusion},
+    linalg-fuse-elementwise-ops, inline, cse,
+    transform-interpreter{entry-point=bufferize}, canonicalize, cse,
+    buffer-deallocation-pipeline, convert-bufferization-to-memref,
+    func.func(optimize-allocation-liveness), test-math-algebraic-simplification,
+    transform-interpreter{entry-point=outline}, duplicate-function-elimination,
+    transform-interpreter{entry-point=tile}, func.func(buffer-loop-hoisting),
+    scf-for-loop-peeling{skip-partial=false}, canonicalize,
+    transform-interpreter{entry-point=vectorize}, convert-linalg-to-loops,
+    math-extend-to-supported-types, test-math-polynomial-approximation,
+    arith-emulate-unsupported-floats{source-types=bf16}, arith-expand{include-bf16},
+    expand-strided-metadata, lower-affine, convert-scf-to-cf, convert-math-to-llvm,
+    convert-math-to-libm, convert-to-llvm, reconcile-unrealized-casts)" |
   mlir-translate --mlir-to-llvmir |
-  llc -O1 -mcpu=native --relocation-model=pic --filetype=obj -o "$library.o"
-cc -shared "$library.o" -o "$library" -lm -L"$runtime" -lprerun_runtime -Wl,-rpath,"$runtime" \
+  opt -O3 -mtriple="$(llvm-config --host-target)" -mcpu=native |
+  llc -O3 -mcpu=native --relocation-model=pic --filetype=obj -o "$work/model.o"
+cc -shared "$work/model.o" -o "$library" -lm -L"$runtime" -lprerun_runtime -Wl,-rpath,"$runtime" \
   -L"$mlir" -lmlir_c_runner_utils -lmlir_float16_utils -Wl,-rpath,"$mlir" -Wl,-z,defs
