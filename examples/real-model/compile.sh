@@ -15,7 +15,9 @@ trap 'rm -r "$work"' EXIT
 # 1. Pack, in panels that are two vectors wide.
 panel=16
 if grep -qw avx512f /proc/cpuinfo; then panel=32; fi
-sed "s/PANEL/$panel/" "$(dirname "$0")/pack.mlir" >"$work/pack.mlir"
+for script in pack.mlir tile.mlir; do
+  sed "s/PANEL/$panel/" "$(dirname "$0")/$script" >"$work/$script"
+done
 mlir-opt "$model" -o "$work/model.mlir" --pass-pipeline="builtin.module(
   func.func(tosa-to-scf, tosa-optional-decompositions, tosa-to-linalg-named, tosa-to-linalg,
             tosa-to-arith{include-apply-rescale}, tosa-to-tensor, llvm-request-c-wrappers),
@@ -33,20 +35,22 @@ fi
 # 3. Map the weights, fuse, tile and vectorise. LLVM vectorises exp, tanh and erf as polynomials.
 prerun-opt "$work/model.mlir" --prerun-lower-parameters="parameters=\"$parameters\"" |
   mlir-opt --pass-pipeline="builtin.module(
-    transform-preload-library{transform-library-paths=\"$(dirname "$0")/tile.mlir\"},
-    linalg-inline-scalar-operands, transform-interpreter{entry-point=before_fusion},
+    transform-preload-library{transform-library-paths=$work/tile.mlir},
+    transform-interpreter{entry-point=before_fusion},
     linalg-fuse-elementwise-ops, inline, cse,
     transform-interpreter{entry-point=bufferize}, canonicalize, cse,
     buffer-deallocation-pipeline, convert-bufferization-to-memref,
     func.func(optimize-allocation-liveness), test-math-algebraic-simplification,
     transform-interpreter{entry-point=outline}, duplicate-function-elimination,
-    transform-interpreter{entry-point=tile}, func.func(buffer-loop-hoisting),
-    scf-for-loop-peeling{skip-partial=false}, canonicalize,
-    transform-interpreter{entry-point=vectorize}, convert-linalg-to-loops,
+    transform-interpreter{entry-point=tile_dot_products}, scf-for-loop-peeling{skip-partial=false},
+    canonicalize, transform-interpreter{entry-point=vectorize_dot_products},
+    transform-interpreter{entry-point=tile_panels}, func.func(buffer-loop-hoisting), canonicalize,
+    scf-for-loop-specialization,
+    convert-linalg-to-loops,
     math-extend-to-supported-types, test-math-polynomial-approximation,
     arith-emulate-unsupported-floats{source-types=bf16}, arith-expand{include-bf16},
-    expand-strided-metadata, lower-affine, convert-scf-to-cf, convert-math-to-llvm,
-    convert-math-to-libm, convert-to-llvm, reconcile-unrealized-casts)" |
+    expand-strided-metadata, lower-affine, convert-scf-to-cf,
+    convert-math-to-llvm, convert-math-to-libm, convert-to-llvm, reconcile-unrealized-casts)" |
   mlir-translate --mlir-to-llvmir |
   opt -O3 -mtriple="$(llvm-config --host-target)" -mcpu=native |
   llc -O3 -mcpu=native --relocation-model=pic --filetype=obj -o "$work/model.o"

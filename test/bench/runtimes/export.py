@@ -1,0 +1,90 @@
+"""Exports models as linalg, StableHLO and ONNX, with an input and PyTorch's answer.
+
+    python -m bench.runtimes.export FOLDER MODEL...
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import timm
+import torch
+import transformers
+from prerun.torch_export import to_mlir
+from torch_mlir.passmanager import PassManager
+
+from bench.runtimes import MODELS
+from support.generic_form import Module, Op, arguments_of, quote, set_arguments
+from support.real_models import download
+from support.torch_models import arrays, photograph
+
+
+class FirstResult(torch.nn.Module):
+    def __init__(self, model: torch.nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+        return self.model(*inputs)[0].float()
+
+
+def load(name: str, checkpoint: str) -> tuple[torch.nn.Module, tuple[torch.Tensor, ...]]:
+    if name == "resnet18":
+        return timm.create_model(f"local-dir:{checkpoint}", pretrained=True), (photograph(),)
+    if name == "vit":
+        model = transformers.AutoModelForImageClassification.from_pretrained(checkpoint)
+        return FirstResult(model), (photograph(),)
+    if name == "minilm":
+        tokens = torch.arange(2000, 2016)[None]
+        model = transformers.AutoModel.from_pretrained(checkpoint)
+        return FirstResult(model), (tokens, torch.ones_like(tokens))
+    model = transformers.AutoModelForCausalLM.from_pretrained(checkpoint, use_cache=False)
+    return FirstResult(model), (torch.tensor([[464]]),)
+
+
+def with_extern_globals(module: Module) -> Module:
+    """Runtimes map a global, and IREE prepares it once. Neither holds for an argument."""
+    function = module.functions["main"]
+    arguments = arguments_of(function)
+    for weight in arguments:
+        if weight.parameter:
+            name, type = quote(weight.parameter), weight.type
+            symbol = {"sym_name": name, "sym_visibility": '"private"', "type": type}
+            value = {"value": f"#ml_program.extern<{type}>"}
+            module.ops.insert(0, Op("ml_program.global", properties=symbol | value))
+            read = Op("ml_program.global_load_const", weight.name, [type])
+            read.properties["global"] = f"@{name}"
+            function.blocks[0].ops.insert(0, read)
+    set_arguments(function, [argument for argument in arguments if not argument.parameter])
+    return module
+
+
+def export(name: str, folder: Path) -> None:
+    checkpoint = download(MODELS[name].checkpoint)
+    (folder / "model.safetensors").symlink_to(Path(checkpoint, "model.safetensors"))
+    model, inputs = load(name, checkpoint)
+    np.savez(folder / "inputs.npz", *arrays(inputs))
+    np.save(folder / "expected.npy", model.eval()(*inputs).numpy())
+    program = torch.export.export(model, inputs)
+
+    linalg = Module.parse(str(to_mlir(program, "linalg", checkpoint)))
+    (folder / "linalg.mlir").write_text(with_extern_globals(linalg).text())
+
+    module = to_mlir(program, "torch", checkpoint)
+    passes = "builtin.module(torch-backend-to-stablehlo-backend-pipeline)"
+    PassManager.parse(passes, module.context).run(module.operation)
+    (folder / "stablehlo.mlir").write_text(str(module))
+
+    torch.onnx.export(program, f=folder / "model.onnx")
+
+
+torch.set_grad_enabled(False)
+exports = Path(sys.argv[1])
+exports.mkdir(parents=True, exist_ok=True)
+for name in sys.argv[2:]:
+    # An export that is cut short must not pass for a whole one.
+    with tempfile.TemporaryDirectory(dir=exports) as scratch:
+        (folder := Path(scratch, name)).mkdir()
+        export(name, folder)
+        folder.rename(exports / name)
