@@ -15,6 +15,14 @@ static inline bool opIsModule(MlirOperation op) {
   return !mlirOperationIsNull(op) && !mlirModuleIsNull(mlirModuleFromOperation(op));
 }
 
+/// If not, it may be a part of a device's code.
+static inline bool opLiesOnlyInModules(MlirOperation op) {
+  do
+    op = mlirOperationGetParentOperation(op);
+  while (opIsModule(op));
+  return mlirOperationIsNull(op);
+}
+
 /// Whether the op ends the body of a structured op.
 static inline bool opIsBodyYield(MlirOperation op) {
   return !mlirOperationIsNull(op) && bridgeOpIsTerminator(op) &&
@@ -33,6 +41,8 @@ bool isUnreadByBody(MlirOperation op, intptr_t operand);
 static inline bool operandMustBeLiteral(MlirOperation op, intptr_t operand) {
   return opRowOf(op)->firstLiteral > 0 && operand >= opRowOf(op)->firstLiteral;
 }
+
+/// Whether a constant for `value` must hold its elements inline, since an op reads them there.
 bool valueMustBeLiteral(MlirValue value);
 
 /// Unlike the row, this looks at the op's types and body. The op may be null.
@@ -47,7 +57,11 @@ static inline bool opIsView(MlirOperation op) {
   return opRowOf(op)->copy != COPY_NONE && opRowOf(op)->copy <= COPY_SLICE;
 }
 
-/// Whether the op gives its operand a type that no constant can have: a dynamic or quantised one.
+/// As calleeOf, but it also knows the calls that only a row tells of.
+MlirOperation calleeByRow(MlirOperation op, BridgeSymbolCache *symbols);
+
+/// Whether the op gives its operands a type that no constant can have: a dynamic or quantised one,
+/// or that of an inlined op.
 bool opHidesConstant(MlirOperation op);
 
 #endif // PRERUN_OPS_ROLES_H

@@ -2,6 +2,7 @@
 
 #include "capi/bridge/bufferization.h"
 #include "capi/bridge/newer_api.h"
+#include "passes/ops/weights.h"
 
 /// Outside the `prerun.` prefix, which is for the marks that a user may write.
 #define NEW_CONSTANT_ATTRIBUTE "prerun_new_constant"
@@ -22,6 +23,8 @@ MlirValue insertCopy(MlirOperation anchor, MlirLocation location, MlirValue valu
 }
 
 void copyWhereValuesEscape(MlirOperation module, const MlirValue *values, ReadOnlyKind kind) {
+  if (modelHasValueSemantics())
+    return;
   EscapingUse *escapes = findEscapes(module, values, kind);
   for (ptrdiff_t i = 0; i < hmlen(escapes); ++i) {
     MlirOperation user = mlirOpOperandGetOwner(escapes[i].key);
@@ -33,7 +36,7 @@ void copyWhereValuesEscape(MlirOperation module, const MlirValue *values, ReadOn
 }
 
 void markNewConstant(MlirValue literal) {
-  if (!valueIsTensor(literal))
+  if (!valueIsTensor(literal) || modelHasValueSemantics())
     return;
   MlirOperation op = definingOp(literal);
   while (mlirOperationGetNumOperands(op))

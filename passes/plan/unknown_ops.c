@@ -2,6 +2,8 @@
 
 #include "capi/core/data_type.h"
 #include "passes/analysis/purity.h"
+#include "passes/ops/model_dialect.h"
+#include "passes/ops/roles.h"
 
 /// What has been found of a likely step.
 typedef struct {
@@ -38,13 +40,23 @@ static int entryOf(UnknownOpSearch *search, int s) {
     return finding->entry;
   int64_t bytes = 0;
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
-    bytes = saturatingAdd(bytes, bytesOfType(resultType(op, i)));
+    bytes = saturatingAdd(bytes, bytesOfType(builtinTypeOf(resultType(op, i))));
   return finding->entry = reportAddOp(search->report, op, OUTCOME_STAYED, finding->reason, bytes);
+}
+
+/// The reason of the first op inside `root` that is known and cannot fold, or REASON_UNKNOWN_OP.
+static Reason reasonInside(UnknownOpSearch *search, MlirOperation root) {
+  FOR_EACH_NESTED_OP_SKIPPING (op, root, opRowOf(op)->converter) {
+    Reason reason = reasonNotPure(op, search->symbols);
+    if (reason && reason != REASON_UNKNOWN_OP)
+      return reason;
+  }
+  return REASON_UNKNOWN_OP;
 }
 
 /// A known op stays for its inputs' sake, or else for an unknown op in its regions or its callee.
 static Reason explainKnownOp(UnknownOpSearch *search, const Step *step) {
-  Reason reason = REASON_UNKNOWN_OP;
+  Reason reason = REASON_NONE;
   FOR_EACH_INPUT (input, &search->likely, step) {
     const Finding *source = &search->findings[input->step];
     if (!source->reason || !input->isRead)
@@ -55,7 +67,10 @@ static Reason explainKnownOp(UnknownOpSearch *search, const Step *step) {
     if (reason != REASON_FOREIGN_PARAMETER)
       reason = source->reason == REASON_FOREIGN_PARAMETER ? source->reason : REASON_INPUT_STAYED;
   }
-  return reason;
+  if (reason || !opTableConverters())
+    return reason ? reason : REASON_UNKNOWN_OP;
+  MlirOperation callee = calleeByRow(step->op, search->symbols);
+  return reasonInside(search, mlirOperationIsNull(callee) ? step->op : callee);
 }
 
 static void addInputs(UnknownOpSearch *search, const Step *step, int entry) {
@@ -82,13 +97,11 @@ static void examineStep(UnknownOpSearch *search, int s) {
     entryOf(search, s);
   } else if (known >= 0) {
     finding->entry = search->knownEntries ? search->knownEntries[known] : -1;
-  } else if (!opIsUnknown(step->op, search->symbols)) {
+  } else if (!(finding->reason = reasonNotPure(step->op, search->symbols))) {
     finding->reason = explainKnownOp(search, step);
     addInputs(search, step, entryOf(search, s));
-  } else {
-    finding->reason = REASON_UNKNOWN_OP;
-    if (!hasNoInputs(step->op))
-      addInputs(search, step, entryOf(search, s));
+  } else if (!hasNoInputs(step->op) || finding->reason != REASON_UNKNOWN_OP) {
+    addInputs(search, step, entryOf(search, s));
   }
 }
 

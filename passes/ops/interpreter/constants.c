@@ -22,12 +22,13 @@ static bool wrapIndices(Call *call) {
 }
 
 static bool readAttribute(Call *call, MlirAttribute attribute) {
-  MlirType type = resultType(call->op, 0);
+  MlirType type = builtinTypeOf(resultType(call->op, 0));
   if (mlirAttributeIsNull(attribute) || call->numResults != 1)
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
   if (elementOf(type).kind == ELEMENT_NONE) {
     // A number too wide to hold must not pass for a value of a dialect's own type.
-    if (refEquals(mlirDialectGetNamespace(mlirTypeGetDialect(type)), "builtin"))
+    if (!mlirTypeIsAOpaque(type) &&
+        refEquals(mlirDialectGetNamespace(mlirTypeGetDialect(type)), "builtin"))
       return engineFail(call->engine, REASON_UNSUPPORTED_TYPE);
     return setResult(call, valueOfAttribute(attribute));
   }
@@ -53,7 +54,11 @@ static bool readAttribute(Call *call, MlirAttribute attribute) {
          wrapIndices(call);
 }
 
-bool runConstant(Call *call) { return readAttribute(call, bridgeOpGetConstantValue(call->op)); }
+bool runConstant(Call *call) {
+  MlirAttribute value = opConstantValue(call->op);
+  return parameterNameOf(value).length ? engineFail(call->engine, REASON_NO_VALUE)
+                                       : readAttribute(call, value);
+}
 
 bool runGlobalLoad(Call *call) {
   MlirOperation global = loadedImmutableGlobal(call->op, call->evaluator->symbols);

@@ -12,7 +12,7 @@ static void replaceByLiteral(MlirValue value, MlirOperation anchor, MlirAttribut
   MlirValue literal = insertLiteral(anchor, mlirValueGetLocation(value), attribute,
                                     mlirValueGetType(value), feedsFrontEnd(value));
   markNewConstant(literal);
-  mlirValueReplaceAllUsesOfWith(value, literal);
+  mlirValueReplaceAllUsesOfWith(value, keepAttributesOf(value, literal, anchor));
 }
 
 static void bindArgument(const ModelParameter *parameter) {
@@ -107,7 +107,6 @@ static Status bindAll(Binder *binder) {
     describeInReport(binder, session->report);
   if (!arrlen(binder->parameters) && !needsAny)
     TRY(checkUnused(binder));
-  TRY(checkNoneIsForeign(binder));
   if (!arrlen(binder->parameters))
     return STATUS_OK;
   TRY(signaturesCheck(&binder->signatures, binder->ops, binder->symbols));
