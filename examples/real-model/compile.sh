@@ -22,7 +22,7 @@ mlir-opt "$model" -o "$work/model.mlir" --pass-pipeline="builtin.module(
   func.func(tosa-to-scf, tosa-optional-decompositions, tosa-to-linalg-named, tosa-to-linalg,
             tosa-to-arith{include-apply-rescale}, tosa-to-tensor, llvm-request-c-wrappers),
   convert-elementwise-to-linalg, canonicalize, cse,
-  transform-preload-library{transform-library-paths=$work/pack.mlir}, transform-interpreter,
+  transform-preload-library{transform-library-paths=\"$work/pack.mlir\"}, transform-interpreter,
   canonicalize)"
 
 # 2. Fold the packs of weights.
@@ -32,25 +32,24 @@ if [[ -z ${WITHOUT_PRERUN:-} ]]; then
   parameters=$library.safetensors
 fi
 
-# 3. Map the weights, fuse, tile and vectorise. LLVM vectorises exp, tanh and erf as polynomials.
+# 3. Map the weights, fuse, tile and vectorise. The two test-math passes, which upstream offers
+# under no other name, turn powers, exp, tanh and erf into arithmetic that LLVM can vectorise.
 prerun-opt "$work/model.mlir" --prerun-lower-parameters="parameters=\"$parameters\"" |
   mlir-opt --pass-pipeline="builtin.module(
-    transform-preload-library{transform-library-paths=$work/tile.mlir},
-    transform-interpreter{entry-point=before_fusion},
-    linalg-fuse-elementwise-ops, inline, cse,
+    transform-preload-library{transform-library-paths=\"$work/tile.mlir\"},
+    transform-interpreter{entry-point=before_fusion}, linalg-fuse-elementwise-ops, inline, cse,
     transform-interpreter{entry-point=bufferize}, canonicalize, cse,
     buffer-deallocation-pipeline, convert-bufferization-to-memref,
     func.func(optimize-allocation-liveness), test-math-algebraic-simplification,
     transform-interpreter{entry-point=outline}, duplicate-function-elimination,
     transform-interpreter{entry-point=tile_dot_products}, scf-for-loop-peeling{skip-partial=false},
     canonicalize, transform-interpreter{entry-point=vectorize_dot_products},
-    transform-interpreter{entry-point=tile_panels}, func.func(buffer-loop-hoisting), canonicalize,
-    scf-for-loop-specialization,
-    convert-linalg-to-loops,
+    transform-interpreter{entry-point=tile_panels}, func.func(buffer-loop-hoisting),
+    canonicalize, scf-for-loop-specialization, convert-linalg-to-loops,
     math-extend-to-supported-types, test-math-polynomial-approximation,
     arith-emulate-unsupported-floats{source-types=bf16}, arith-expand{include-bf16},
-    expand-strided-metadata, lower-affine, convert-scf-to-cf,
-    convert-math-to-llvm, convert-math-to-libm, convert-to-llvm, reconcile-unrealized-casts)" |
+    expand-strided-metadata, lower-affine, convert-scf-to-cf, convert-math-to-llvm,
+    convert-math-to-libm, convert-to-llvm, reconcile-unrealized-casts)" |
   mlir-translate --mlir-to-llvmir |
   opt -O3 -mtriple="$(llvm-config --host-target)" -mcpu=native |
   llc -O3 -mcpu=native --relocation-model=pic --filetype=obj -o "$work/model.o"

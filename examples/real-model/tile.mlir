@@ -1,5 +1,5 @@
-// Bufferizes a model, makes a function of each distinct linalg op, and tiles the matmuls and
-// convolutions for registers. LLVM unrolls the tiles and vectorises them.
+// The steps of compile.sh that no pass offers, in the order in which it takes them. They tile the
+// ops that pack.mlir marked, and tell LLVM which loops to unroll and which to vectorise.
 !op = !transform.any_op
 !param = !transform.any_param
 !pack = !transform.op<"linalg.pack">
@@ -10,7 +10,7 @@
 #vectorized = #llvm.loop_annotation<vectorize = <width = PANEL : i32>, unroll = <disable = true>>
 
 module attributes {transform.with_named_sequence} {
-  // The packs that are left are those of activations.
+  // The packs that are left become reshapes and copies, which fuse with their neighbours.
   transform.named_sequence @before_fusion(%module: !op) {
     %packs = transform.structured.match ops{["linalg.pack"]} in %module : (!op) -> !pack
     transform.foreach %packs : !pack {
@@ -22,9 +22,9 @@ module attributes {transform.with_named_sequence} {
     %unpacks = transform.structured.match ops{["linalg.unpack"]} in %module : (!op) -> !unpack
     transform.foreach %unpacks : !unpack {
     ^bb0(%op: !unpack):
-      %0:4 = transform.structured.lower_unpack %op {lowerUnpadLikeWithExtractSlice = false} : (!unpack)
-          -> (!transform.op<"tensor.empty">, !transform.op<"linalg.transpose">,
-              !transform.op<"tensor.collapse_shape">, !transform.op<"tensor.extract_slice">)
+      %0:4 = transform.structured.lower_unpack %op {lowerUnpadLikeWithExtractSlice = false}
+          : (!unpack) -> (!transform.op<"tensor.empty">, !transform.op<"linalg.transpose">,
+                          !transform.op<"tensor.collapse_shape">, !transform.op<"tensor.extract_slice">)
     }
     transform.apply_patterns to %module { transform.apply_patterns.canonicalization } : !op
     %transposes = transform.structured.match ops{["linalg.transpose"]} in %module : (!op) -> !op

@@ -1,8 +1,9 @@
-"""Exports models as linalg, StableHLO and ONNX, with an input and PyTorch's answer.
+"""Exports models as linalg, StableHLO, ONNX and for IREE, with an input and PyTorch's answer.
 
     python -m bench.runtimes.export FOLDER MODEL...
 """
 
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 import timm
 import torch
 import transformers
+from iree.turbine import aot
 from prerun.torch_export import to_mlir
 from torch_mlir.passmanager import PassManager
 
@@ -18,6 +20,8 @@ from bench.runtimes import MODELS
 from support.generic_form import Module, Op, arguments_of, quote, set_arguments
 from support.real_models import download
 from support.torch_models import arrays, photograph
+
+Inputs = tuple[torch.Tensor, ...]
 
 
 class FirstResult(torch.nn.Module):
@@ -29,7 +33,7 @@ class FirstResult(torch.nn.Module):
         return self.model(*inputs)[0].float()
 
 
-def load(name: str, checkpoint: str) -> tuple[torch.nn.Module, tuple[torch.Tensor, ...]]:
+def load(name: str, checkpoint: str) -> tuple[torch.nn.Module, Inputs]:
     if name == "resnet18":
         return timm.create_model(f"local-dir:{checkpoint}", pretrained=True), (photograph(),)
     if name == "vit":
@@ -44,7 +48,7 @@ def load(name: str, checkpoint: str) -> tuple[torch.nn.Module, tuple[torch.Tenso
 
 
 def with_extern_globals(module: Module) -> Module:
-    """Runtimes map a global, and IREE prepares it once. Neither holds for an argument."""
+    """prerun-lower-parameters maps globals, and leaves arguments to the host."""
     function = module.functions["main"]
     arguments = arguments_of(function)
     for weight in arguments:
@@ -58,6 +62,20 @@ def with_extern_globals(module: Module) -> Module:
             function.blocks[0].ops.insert(0, read)
     set_arguments(function, [argument for argument in arguments if not argument.parameter])
     return module
+
+
+def with_dense_constants(text: str) -> str:
+    """XLA refuses resources. A blob starts with 4 bytes that give its alignment."""
+    blobs = dict(re.findall(r'(\S+): "0x\w{8}(\w*)"', text))
+    return re.sub(r"dense_resource<(.*?)>", lambda key: f'dense<"0x{blobs[key[1]]}">', text)
+
+
+def export_for_iree(model: torch.nn.Module, inputs: Inputs, folder: Path) -> None:
+    aot.externalize_module_parameters(model)
+    aot.save_module_parameters(folder / "model.irpa", model)
+    # IREE has no lowering for `&`, which the masks use.
+    aot.current_aot_decompositions()[torch.ops.aten.__and__.Tensor] = torch.logical_and
+    aot.export(model, args=inputs, strict_export=False).save_mlir(folder / "turbine.mlir")
 
 
 def export(name: str, folder: Path) -> None:
@@ -74,17 +92,23 @@ def export(name: str, folder: Path) -> None:
     module = to_mlir(program, "torch", checkpoint)
     passes = "builtin.module(torch-backend-to-stablehlo-backend-pipeline)"
     PassManager.parse(passes, module.context).run(module.operation)
-    (folder / "stablehlo.mlir").write_text(str(module))
+    (folder / "stablehlo.mlir").write_text(with_dense_constants(str(module)))
 
     torch.onnx.export(program, f=folder / "model.onnx")
+    export_for_iree(model, inputs, folder)
 
 
-torch.set_grad_enabled(False)
-exports = Path(sys.argv[1])
-exports.mkdir(parents=True, exist_ok=True)
-for name in sys.argv[2:]:
-    # An export that is cut short must not pass for a whole one.
-    with tempfile.TemporaryDirectory(dir=exports) as scratch:
-        (folder := Path(scratch, name)).mkdir()
-        export(name, folder)
-        folder.rename(exports / name)
+def main() -> None:
+    torch.set_grad_enabled(False)
+    exports = Path(sys.argv[1])
+    exports.mkdir(parents=True, exist_ok=True)
+    for name in sys.argv[2:]:
+        # An export that is cut short must not pass for a whole one.
+        with tempfile.TemporaryDirectory(dir=exports) as scratch:
+            (folder := Path(scratch, name)).mkdir()
+            export(name, folder)
+            folder.rename(exports / name)
+
+
+if __name__ == "__main__":
+    main()

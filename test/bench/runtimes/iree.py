@@ -1,12 +1,10 @@
 """IREE's CPU back end, with data tiling, which packs each weight once as the model loads."""
 
-import re
+from pathlib import Path
 
 from iree import runtime
 
 from bench.runtimes import Call, Job, serve
-from bench.runtimes.mlir import fold
-from support.tools import mlir_opt
 
 _FLAGS = [
     "--iree-hal-target-device=local",
@@ -17,21 +15,28 @@ _FLAGS = [
 ]
 
 
-def compile(job: Job) -> None:
-    # The compiler is large, and must not count towards the memory of a call.
-    from iree.compiler import compile_str
+def _index(path: Path) -> runtime.ParameterIndex:
+    index = runtime.ParameterIndex()
+    index.load(str(path))
+    return index
 
-    text = re.sub(
-        r'ml_program\.global private (@"?([^"(]+)"?)\(#ml_program\.extern.*\) :',
-        r'util.global private \1 = #flow.parameter.named<"model"::"\2"> :',
-        mlir_opt(fold(job).read_text()),
-    ).replace("ml_program.global_load_const", "util.global.load")
-    compile_str(text, extra_args=_FLAGS, output_file=str(job.folder / "model.vmfb"))
+
+def compile(job: Job) -> None:
+    # These are large, and must not count towards the memory of a call.
+    import prerun
+    from iree.compiler import compile_file
+
+    model = job.export / "turbine.mlir"
+    if job.with_prerun:
+        folded = job.folder / "folded.mlir"
+        prerun.optimize(model, _index(job.export / "model.irpa"), export=job.weights, output=folded)
+        model = folded
+    compile_file(str(model), extra_args=_FLAGS, output_file=str(job.folder / "model.vmfb"))
 
 
 def load(job: Job) -> Call:
-    config, index = runtime.Config("local-sync"), runtime.ParameterIndex()
-    index.load(str(job.weights))
+    config = runtime.Config("local-sync")
+    index = _index(job.weights if job.with_prerun else job.export / "model.irpa")
     instance = config.vm_instance
     *_, model = runtime.load_vm_modules(
         runtime.create_io_parameters_module(instance, index.create_provider(scope="model")),

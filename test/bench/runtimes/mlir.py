@@ -10,25 +10,19 @@ from bench.runtimes import Call, Job, serve
 from support.tools import PRERUN_OPT, ROOT, run_tool, stock_tool
 
 
-def fold(job: Job) -> Path:
-    """The model in linalg, after Prerun if the job has it."""
-    model, folded = job.export / "linalg.mlir", job.folder / "folded.mlir"
-    if not job.with_prerun:
-        return model
-    options = f'parameters="{job.checkpoint}" export="{job.weights}"'
-    run_tool([PRERUN_OPT, f"--prerun={options}", model, "-o", folded])
-    return folded
-
-
 def compile(job: Job) -> None:
-    model = fold(job)
-    if job.variant == "in_place":
+    model, prepared = job.export / "linalg.mlir", job.folder / "prepared.mlir"
+    if job.with_prerun:
+        options = f'parameters="{job.checkpoint}" export="{job.weights}"'
+        run_tool([PRERUN_OPT, f"--prerun={options}", model, "-o", prepared])
+    elif job.variant == "in_place":
         script = f'transform-library-paths="{Path(__file__).with_name("in_place.mlir")}"'
         passes = f"--transform-preload-library={script}", "--transform-interpreter"
-        run_tool([stock_tool("mlir-opt"), model, *passes, "-o", job.folder / "in_place.mlir"])
-        model = job.folder / "in_place.mlir"
+        run_tool([stock_tool("mlir-opt"), model, *passes, "-o", prepared])
+    else:
+        prepared = model
     run_tool(
-        [ROOT / "examples/real-model/compile.sh", model, job.weights, job.folder / "model.so"],
+        [ROOT / "examples/real-model/compile.sh", prepared, job.weights, job.folder / "model.so"],
         environment={"WITHOUT_PRERUN": "" if job.with_prerun else "1"},
     )
 
@@ -38,5 +32,4 @@ def load(job: Job) -> Call:
     return lambda inputs: call(str(job.folder / "model.so"), "main", inputs, like)[0]
 
 
-if __name__ == "__main__":
-    serve(compile, load)
+serve(compile, load)
