@@ -29,7 +29,7 @@ Path("model.mlir").write_text(str(to_mlir(program, checkpoint=checkpoint)))
 options = f'parameters="{checkpoint}" export=folded.safetensors report=-'
 subprocess.run(["prerun-opt", f"--prerun={options}", "model.mlir", "-o", "folded.mlir"], check=True)
 
-# 3. Compile with stock MLIR.
+# 3. Pack, fold the packs, and compile with stock MLIR.
 script = Path(__file__).with_name("compile.sh")
 subprocess.run([script, "folded.mlir", "folded.safetensors", "model.so"], check=True)
 

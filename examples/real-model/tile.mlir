@@ -23,8 +23,9 @@ module attributes {transform.with_named_sequence} {
     transform.foreach %unpacks : !unpack {
     ^bb0(%op: !unpack):
       %0:4 = transform.structured.lower_unpack %op {lowerUnpadLikeWithExtractSlice = false}
-          : (!unpack) -> (!transform.op<"tensor.empty">, !transform.op<"linalg.transpose">,
-                          !transform.op<"tensor.collapse_shape">, !transform.op<"tensor.extract_slice">)
+          : (!unpack)
+          -> (!transform.op<"tensor.empty">, !transform.op<"linalg.transpose">,
+              !transform.op<"tensor.collapse_shape">, !transform.op<"tensor.extract_slice">)
     }
     transform.apply_patterns to %module { transform.apply_patterns.canonicalization } : !op
     %transposes = transform.structured.match ops{["linalg.transpose"]} in %module : (!op) -> !op

@@ -34,7 +34,9 @@ def in_own_process(module: str, *arguments: str | Path) -> str:
     paths = [ROOT / "python", ROOT / "examples" / "real-model", *sys.path]
     environment = {
         "PYTHONPATH": os.pathsep.join(map(str, paths)),
-        "PATH": os.pathsep.join([str(BUILD / "bin"), str(llvm_prefix() / "bin"), os.environ["PATH"]]),
+        "PATH": os.pathsep.join(
+            [str(BUILD / "bin"), str(llvm_prefix() / "bin"), os.environ["PATH"]]
+        ),
     }
     command = [sys.executable, "-m", f"bench.runtimes.{module}", *arguments]
     return run_tool(command, environment=environment)
@@ -72,7 +74,9 @@ def print_table(runtime: str, names: list[str], exports: Path) -> None:
         try:
             return measure(runtime, variant, name, exports)
         except ToolError as error:
-            failures.append(f"- {name}, {variant}: {str(error).splitlines()[-1]}")
+            lines = str(error).splitlines()
+            reason = next((line for line in lines if " error: " in line), lines[-1])
+            failures.append(f"- {name}, {variant}: {reason[:200]}")
             return None
 
     rows = []

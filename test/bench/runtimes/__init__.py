@@ -70,7 +70,11 @@ def _time_calls(job: Job, load: Callable[[Job], Call]) -> dict[str, float]:
     np.save(job.answer, answer)
     # getrusage would count the process that started this one.
     (peak,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    return {"first": first * 1e3, "call": statistics.median(times) * 1e3, "memory": int(peak) / 1024}
+    return {
+        "first": first * 1e3,
+        "call": statistics.median(times) * 1e3,
+        "memory": int(peak) / 1024,
+    }
 
 
 def serve(compile: Callable[[Job], None], load: Callable[[Job], Call]) -> None:

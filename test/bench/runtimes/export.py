@@ -7,6 +7,7 @@ import re
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import timm
@@ -27,10 +28,11 @@ Inputs = tuple[torch.Tensor, ...]
 class FirstResult(torch.nn.Module):
     def __init__(self, model: torch.nn.Module) -> None:
         super().__init__()
-        self.model = model
+        self.model, self.adds_mask = model, False
 
     def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
-        return self.model(*inputs)[0].float()
+        mask = {"attention_mask": torch.ones_like(inputs[0])} if self.adds_mask else {}
+        return self.model(*inputs, **mask)[0].float()
 
 
 def load(name: str, checkpoint: str) -> tuple[torch.nn.Module, Inputs]:
@@ -73,9 +75,11 @@ def with_dense_constants(text: str) -> str:
 def export_for_iree(model: torch.nn.Module, inputs: Inputs, folder: Path) -> None:
     aot.externalize_module_parameters(model)
     aot.save_module_parameters(folder / "model.irpa", model)
-    # IREE has no lowering for `&`, which the masks use.
-    aot.current_aot_decompositions()[torch.ops.aten.__and__.Tensor] = torch.logical_and
-    aot.export(model, args=inputs, strict_export=False).save_mlir(folder / "turbine.mlir")
+    # IREE has no lowering for `&`, which masks use, nor for the `diff` that stands in for a mask.
+    if isinstance(model, FirstResult) and model.model.can_generate():
+        model.adds_mask = True
+    with mock.patch.object(torch.Tensor, "__and__", lambda a, b: torch.bitwise_and(a, b)):
+        aot.export(model, args=inputs, strict_export=False).save_mlir(folder / "turbine.mlir")
 
 
 def export(name: str, folder: Path) -> None:
