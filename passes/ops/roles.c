@@ -112,6 +112,12 @@ CopyKind copyKindOfFunction(MlirOperation function) {
   return mlirBlockArgumentGetArgNumber(value) ? COPY_NONE : whole;
 }
 
+bool useIsLookup(MlirOpOperand use) {
+  MlirOperation user = mlirOpOperandGetOwner(use);
+  return !mlirOpOperandGetOperandNumber(use) &&
+         (opHas(user, TRAIT_GIVES_ELEMENT) || opIs(user, "torch.aten.embedding"));
+}
+
 MlirOperation calleeByRow(MlirOperation op, BridgeSymbolCache *symbols) {
   const char *attribute = opRowOf(op)->callee;
   if (!attribute)

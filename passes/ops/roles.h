@@ -57,6 +57,9 @@ static inline bool opIsView(MlirOperation op) {
   return opRowOf(op)->copy != COPY_NONE && opRowOf(op)->copy <= COPY_SLICE;
 }
 
+/// Whether the use picks elements of its value by their indices, as an embedding does.
+bool useIsLookup(MlirOpOperand use);
+
 /// As calleeOf, but it also knows the calls that only a row tells of.
 MlirOperation calleeByRow(MlirOperation op, BridgeSymbolCache *symbols);
 

@@ -117,29 +117,31 @@ static void findResource(Binder *binder, MlirOperation op, MlirNamedAttribute re
     tensor->symbol = nameToText(symbol);
 }
 
-static int countReaders(MlirValue value) {
-  int count = 0;
+static bool isLookedUp(MlirValue value) {
   FOR_EACH_USE (use, value) {
     MlirOperation user = mlirOpOperandGetOwner(use);
     bool isBridge = opHas(user, TRAIT_BRIDGES) && mlirOperationGetNumResults(user);
-    count += isBridge ? valueCountUses(mlirOperationGetResult(user, 0)) : 1;
+    if (!isBridge && useIsLookup(use))
+      return true;
+    if (isBridge)
+      FOR_EACH_USE (bridged, mlirOperationGetResult(user, 0))
+        if (useIsLookup(bridged))
+          return true;
   }
-  return count;
+  return false;
 }
 
-static void findGlobalsReadTwice(Binder *binder) {
-  SymbolUses *readers = NULL;
+static void findLookupTables(Binder *binder) {
+  SymbolUses *tables = NULL;
   for (ptrdiff_t i = 0; i < arrlen(binder->ops); ++i) {
     MlirOperation global = loadedImmutableGlobal(binder->ops[i], binder->symbols);
-    if (mlirOperationIsNull(global))
-      continue;
-    int count = hmget(readers, global) + countReaders(mlirOperationGetResult(binder->ops[i], 0));
-    hmput(readers, global, count);
+    if (global.ptr && isLookedUp(mlirOperationGetResult(binder->ops[i], 0)))
+      hmput(tables, global, 1);
   }
   for (ptrdiff_t i = 0; i < arrlen(binder->parameters); ++i)
-    binder->wanted[binder->parameters[i].wanted].isReadTwice |=
-        hmget(readers, binder->parameters[i].owner) > 1;
-  hmfree(readers);
+    binder->wanted[binder->parameters[i].wanted].isLookedUp |=
+        hmgeti(tables, binder->parameters[i].owner) >= 0;
+  hmfree(tables);
 }
 
 void findParameters(Binder *binder) {
@@ -159,6 +161,6 @@ void findParameters(Binder *binder) {
     }
   }
   if (modelHasInitializers())
-    findGlobalsReadTwice(binder);
+    findLookupTables(binder);
   findRenumberedKeys(binder->ops, binder->wanted);
 }

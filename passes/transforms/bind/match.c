@@ -386,20 +386,23 @@ static void startSearches(Matcher *matcher, const RenameRules *rules, char **ren
   }
 }
 
-/// The position of the only stored tensor that fits `type`, or -1.
-static ptrdiff_t findOnlyFit(PrerunParameterStore store, MlirType type) {
+ptrdiff_t findOnlyUnusedFit(PrerunParameterStore store, const Matching *matching, MlirType type) {
   ptrdiff_t found = -1, count = 0;
   for (ptrdiff_t p = 0; p < prerunParameterStoreGetNumParameters(store); ++p)
     if (storeFit(store, p, type)) {
       found = p;
       ++count;
     }
-  return count == 1 ? found : -1;
+  return count == 1 && !matching->isUsed[found] ? found : -1;
+}
+
+bool namesTokenTable(const char *name) {
+  return nameIsLike("*@(emb|wte|shared|head)*", name) && !nameIsLike("*@(pos|wpe|norm|ln_)*", name);
 }
 
 /// iree-turbine calls a tied table by the head's name alone, which is the name that Transformers
-/// leaves out of a checkpoint. So a head that is read twice, and is all that is missing, is the one
-/// tensor of its shape, if nothing else has taken that.
+/// leaves out of a checkpoint. A head that the model itself uses as an embedding is tied. If it
+/// is all that is missing, it is the one tensor of its shape, if that is an unused token table.
 static void matchTiedHead(Matcher *matcher) {
   Matching *result = &matcher->result;
   ptrdiff_t head = -1, numFound = 0;
@@ -410,11 +413,11 @@ static void matchTiedHead(Matcher *matcher) {
     head = isMissing ? i : head;
     numFound += result->matches[i].kind != MATCH_NONE;
   }
-  if (head < 0 || !numFound || !matcher->wanted[head].isReadTwice || matcher->searches[head].rule ||
+  if (head < 0 || !numFound || !matcher->wanted[head].isLookedUp || matcher->searches[head].rule ||
       !pathEndsWith(matcher->wanted[head].name, "lm_head.weight"))
     return;
-  ptrdiff_t position = findOnlyFit(matcher->store, matcher->wanted[head].type);
-  if (position < 0 || result->isUsed[position])
+  ptrdiff_t position = findOnlyUnusedFit(matcher->store, result, matcher->wanted[head].type);
+  if (position < 0 || !namesTokenTable(storeEntryAt(matcher->store, position).name))
     return;
   result->matches[head] = (Match){MATCH_TIED, position};
   result->isUsed[position] = true;

@@ -6,6 +6,7 @@
 
 #include "capi/parameters/store.h"
 
+#include <fnmatch.h>
 #include <jansson.h>
 
 /// A tensor that the model names. Lists of them are stb_ds arrays.
@@ -19,8 +20,8 @@ typedef struct {
   /// global that holds the resource, or null.
   bool isResourceKey;
   char *symbol;
-  /// Whether several ops read it, as they do tied weights that an exporter has given one name.
-  bool isReadTwice;
+  /// Whether the model picks rows from it, as from an embedding. Only set for IREE's globals.
+  bool isLookedUp;
   /// Whether the key ends in a number that MLIR may have added, as another module had the key.
   bool mayBeRenumbered;
 } WantedTensor;
@@ -56,6 +57,17 @@ typedef struct {
 /// `rename` is the text of the option.
 Matching matchNames(PrerunParameterStore store, const WantedTensor *wanted, const char *rename);
 void matchingDestroy(Matching *matching);
+
+static inline bool nameIsLike(const char *pattern, const char *name) {
+  return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+/// Whether a stored tensor is named as a table of tokens, or a head that is tied to one, usually
+/// is.
+bool namesTokenTable(const char *name);
+
+/// The position of the only stored tensor that fits `type`, if no name has taken it. Otherwise -1.
+ptrdiff_t findOnlyUnusedFit(PrerunParameterStore store, const Matching *matching, MlirType type);
 
 /// The word in the report.
 const char *matchKindName(MatchKind kind);

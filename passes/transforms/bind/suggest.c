@@ -1,7 +1,5 @@
 #include "passes/transforms/bind/suggest.h"
 
-#include <fnmatch.h>
-
 #define WORD_SEPARATORS NAME_SEPARATORS "_"
 
 /// Bounds on the search. The work is counted in names that are looked at.
@@ -224,16 +222,13 @@ static bool tryLayerPart(Suggester *suggester, ptrdiff_t i) {
   return isKept;
 }
 
-static bool isLike(const char *pattern, const char *name) {
-  return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
-
 /// save_pretrained leaves a tied weight out without a note. Such a weight is outside the numbered
 /// layers, and its twin is the one tensor of its shape there, or the one token embedding.
 static bool tryTie(Suggester *suggester, ptrdiff_t i) {
   const char *name = suggester->wanted[i].name, *twin = NULL;
   LayerName unused;
-  if (cutLayerName(name, &unused) || !isLike("*@(head|emb|wte|shared|decoder|out|logit)*", name))
+  if (cutLayerName(name, &unused) ||
+      !nameIsLike("*@(head|emb|wte|shared|decoder|out|logit)*", name))
     return false;
   suggester->workLeft -= arrlen(suggester->wanted);
   ptrdiff_t twinPosition = -1;
@@ -243,14 +238,21 @@ static bool tryTie(Suggester *suggester, ptrdiff_t i) {
     if (position == twinPosition || !fits(suggester, position, i))
       continue;
     const char *stored = storeEntryAt(suggester->index->store, position).name;
-    if (cutLayerName(stored, &unused) || isLike("*@(pos|wpe|norm|ln_)*", stored))
+    if (cutLayerName(stored, &unused) || nameIsLike("*@(pos|wpe|norm|ln_)*", stored))
       continue;
-    int score = isLike("*@(emb|wte|shared|head)*", stored);
+    int score = namesTokenTable(stored);
     if (score >= bestScore) {
       twin = score > bestScore ? stored : NULL;
       twinPosition = position;
       bestScore = score;
     }
+  }
+  // A table that has the head's name alone has no twin in the model.
+  if (bestScore < 0 && suggester->wanted[i].isLookedUp) {
+    PrerunParameterStore store = suggester->index->store;
+    suggester->workLeft -= prerunParameterStoreGetNumParameters(store);
+    twinPosition = findOnlyUnusedFit(store, &suggester->matching, suggester->wanted[i].type);
+    twin = twinPosition < 0 ? NULL : storeEntryAt(store, twinPosition).name;
   }
   bool isKept = twin && tryRule(suggester, formatText("%s:%s", name, twin), true);
   suggester->best.assumesTie |= isKept;
