@@ -72,8 +72,9 @@ module attributes {gpu.container_module} {
 }
 
 // -----
+// Its result is tied to an argument.
 // expected-error @+1 {{Prerun does not know how to change a 'util.func'}}
-"util.func"() <{sym_name = "main", function_type = (f32) -> f32, arg_attrs = [{prerun.param = "one"}]}> ({
+"util.func"() <{sym_name = "main", function_type = (f32) -> f32, tied_operands = [0 : index], arg_attrs = [{prerun.param = "one"}]}> ({
 ^bb0(%w: f32):
   "util.return"(%w) : (f32) -> ()
 }) : () -> ()

@@ -1,5 +1,7 @@
 #include "passes/transforms/bind/signatures.h"
 
+#include "passes/ops/table.h"
+
 #define CANNOT_CHANGE "the parameters of @%.*s cannot leave its signature, as "
 
 void signaturesRemoveArgument(Signatures *signatures, MlirValue argument) {
@@ -32,12 +34,32 @@ static Status checkReference(Signatures *signatures, MlirOperation user, MlirAtt
                  REF_ARGS(opName(user)));
 }
 
+/// Whether it is a function in generic form, none of whose results is tied to an argument by the
+/// argument's position.
+static bool isPlainGenericFunction(MlirOperation function) {
+  MlirAttribute type = opAttribute(function, "function_type");
+  MlirAttribute ties = opAttribute(function, "tied_operands");
+  bool isPlain = opHas(function, TRAIT_FUNCTION) && mlirAttributeIsAType(type) &&
+                 mlirTypeIsAFunction(mlirTypeAttrGetValue(type)) &&
+                 (mlirAttributeIsNull(ties) || mlirAttributeIsAArray(ties));
+  for (intptr_t i = 0; isPlain && ties.ptr && i < mlirArrayAttrGetNumElements(ties); ++i)
+    isPlain = mlirAttributeEqual(
+        mlirArrayAttrGetElement(ties, i),
+        mlirIntegerAttrGet(mlirIndexTypeGet(mlirOperationGetContext(function)), -1));
+  return isPlain;
+}
+
+static bool canEraseArguments(MlirOperation function, const bool *erased) {
+  return bridgeFunctionGetNumArguments(function) < 0
+             ? isPlainGenericFunction(function)
+             : !mlirTypeIsNull(bridgeFunctionGetTypeWithout(function, erased));
+}
+
 Status signaturesCheck(Signatures *signatures, const MlirOperation *ops,
                        BridgeSymbolCache *symbols) {
   for (ptrdiff_t i = 0; i < hmlen(signatures->erased); ++i) {
     MlirOperation function = signatures->erased[i].key;
-    if (bridgeFunctionGetNumArguments(function) < 0 ||
-        mlirTypeIsNull(bridgeFunctionGetTypeWithout(function, signatures->erased[i].value)))
+    if (!canEraseArguments(function, signatures->erased[i].value))
       return errorAt(mlirOperationGetLocation(function),
                      CANNOT_CHANGE "Prerun does not know how to change a '%.*s'",
                      REF_ARGS(symbolName(function)), REF_ARGS(opName(function)));
@@ -70,19 +92,37 @@ static void shrinkOperandSegments(MlirOperation op, const bool *isErased) {
   free(sizes);
 }
 
+/// Keeps at most `count` entries of the op's `arg_attrs`, less those among the `numFlags` flags.
+static void eraseArgumentAttributes(MlirOperation op, intptr_t count, const bool *erased,
+                                    intptr_t numFlags) {
+  MlirAttribute before = opAttribute(op, "arg_attrs"), *kept = NULL;
+  if (mlirAttributeIsNull(before) || !mlirAttributeIsAArray(before))
+    return;
+  for (intptr_t i = 0; i < count && i < mlirArrayAttrGetNumElements(before); ++i)
+    if (i >= numFlags || !erased[i])
+      arrput(kept, mlirArrayAttrGetElement(before, i));
+  mlirOperationSetAttributeByName(
+      op, ref("arg_attrs"), mlirArrayAttrGet(mlirOperationGetContext(op), arrlen(kept), kept));
+  arrfree(kept);
+}
+
+static void eraseArguments(MlirOperation function, const bool *erased) {
+  if (bridgeFunctionGetNumArguments(function) >= 0) {
+    bridgeFunctionEraseArguments(function, erased);
+    return;
+  }
+  intptr_t count = functionNumArguments(function);
+  eraseArgumentAttributes(function, count, erased, count);
+  for (intptr_t i = count - 1; i >= 0; --i)
+    if (erased[i])
+      mlirBlockEraseArgument(opBlock(function, 0), (unsigned)i);
+  functionFollowBody(function);
+}
+
 /// A variadic call has more operands than its callee has arguments, and repeats the callee's type.
 static void updateCall(MlirOperation call, MlirOperation callee, const bool *erased) {
   intptr_t count = functionNumArguments(callee);
-  MlirAttribute before = opAttribute(call, "arg_attrs"), *kept = NULL;
-  if (!mlirAttributeIsNull(before) && mlirAttributeIsAArray(before)) {
-    for (intptr_t i = 0; i < mlirArrayAttrGetNumElements(before); ++i)
-      if (i < mlirOperationGetNumOperands(call) && (i >= count || !erased[i]))
-        arrput(kept, mlirArrayAttrGetElement(before, i));
-    mlirOperationSetAttributeByName(
-        call, ref("arg_attrs"),
-        mlirArrayAttrGet(mlirOperationGetContext(call), arrlen(kept), kept));
-    arrfree(kept);
-  }
+  eraseArgumentAttributes(call, mlirOperationGetNumOperands(call), erased, count);
   if (!mlirAttributeIsNull(opAttribute(call, "var_callee_type")))
     mlirOperationSetAttributeByName(call, ref("var_callee_type"),
                                     mlirTypeAttrGet(bridgeFunctionGetTypeWithout(callee, erased)));
@@ -99,7 +139,7 @@ void signaturesApply(Signatures *signatures) {
     updateCall(signatures->callees[i].key, callee, hmget(signatures->erased, callee));
   }
   for (ptrdiff_t i = 0; i < hmlen(signatures->erased); ++i)
-    bridgeFunctionEraseArguments(signatures->erased[i].key, signatures->erased[i].value);
+    eraseArguments(signatures->erased[i].key, signatures->erased[i].value);
 }
 
 void signaturesDestroy(Signatures *signatures) {
