@@ -9,7 +9,7 @@
   ROW(UNSUPPORTED_OP, "unsupported-op", "the evaluator does not know the op")                      \
   ROW(UNKNOWN_OP, "unknown-op", "its inputs are constant, but Prerun does not know what it does")  \
   ROW(UNSUPPORTED_TYPE, "unsupported-type", "the evaluator does not know the type")                \
-  ROW(NO_CONVERSION, "no-conversion", "upstream does not lower the op")                            \
+  ROW(NO_CONVERSION, "no-conversion", "the op has no lowering, or its lowering fails")             \
   ROW(FAULTY_CONVERSION, "faulty-conversion", "upstream lowers this form of the op wrongly")       \
   ROW(UNSPECIFIED, "unspecified", "the op's definition leaves this result to the back end")        \
   ROW(EFFECT, "effect", "it has an effect, or need not give the same each time")                   \

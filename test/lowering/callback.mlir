@@ -28,9 +28,9 @@
 // CHECK-NEXT: "toy.other"(%[[W]])
 // CHECK-NEXT: "toy.print"(%[[W]])
 // REPORT-DAG: stayed toy.noise 3 {{.*}} has an effect
-// REPORT-DAG: stayed toy.half_lowered 1 {{.*}} does not lower
-// REPORT-DAG: stayed toy.retyped 1 {{.*}} does not lower
-// REPORT-DAG: stayed toy.other 1 {{.*}} does not lower
+// REPORT-DAG: stayed toy.half_lowered 1 {{.*}} has no lowering
+// REPORT-DAG: stayed toy.retyped 1 {{.*}} has no lowering
+// REPORT-DAG: stayed toy.other 1 {{.*}} has no lowering
 func.func @main() -> (!v, !v, !v, !v) {
   %one = "toy.ones"() : () -> !v
   %two = "toy.twice"(%one) : (!v) -> !v
