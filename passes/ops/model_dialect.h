@@ -25,6 +25,10 @@ typedef struct ModelDialect {
   const char *(*scalarConstant)(MlirType builtin);
   /// Why an op of the model, in whatever dialect, must never be folded. Usually REASON_NONE.
   Reason (*reasonToStay)(MlirOperation op);
+  /// Whether a function's argument is spread over devices.
+  bool (*isSharded)(MlirValue argument);
+  /// Whether an argument's attribute of this name lets the function use up the argument's memory.
+  bool (*donates)(MlirStringRef name);
   /// `constant` is to take the place of a function's argument. This inserts before `anchor` the ops
   /// that say what the argument's attributes said, and returns the value to use.
   MlirValue (*keepAttributes)(MlirValue argument, MlirValue constant, MlirOperation anchor);
@@ -53,6 +57,12 @@ static inline const char *nameOfShapeCast(void) {
 static inline bool opOnlyRetypes(MlirOperation op) {
   return (opHas(op, TRAIT_BRIDGES) || opIs(op, nameOfShapeCast())) && !opRowOf(op)->converter &&
          mlirOperationGetNumOperands(op) == 1 && mlirOperationGetNumResults(op) == 1;
+}
+
+/// A weight outlives a call, so hoisting drops such an attribute.
+static inline bool attributeDonates(MlirStringRef name) {
+  const ModelDialect *model = opTableModelDialect();
+  return model && model->donates && model->donates(name);
 }
 
 /// Why `op` is never folded, whatever its inputs, or REASON_NONE.

@@ -65,7 +65,7 @@ static bool namesSymbol(MlirOperation root) {
 }
 
 /// An initializer can call nothing, and holds a front end's op as the body of its lowering. It
-/// needs none for a constant, a list, a cast or a check of types.
+/// needs none for a constant, a list, a cast, or a check that the types show to hold.
 static bool fitsInitializer(MlirOperation op) {
   if (namesSymbol(op))
     return false;
@@ -81,17 +81,25 @@ static bool fitsInitializer(MlirOperation op) {
             elementOf(builtinTypeOf(resultType(op, 0))).kind == ELEMENT_NONE);
   if (opIsInlined(op) || !opRowOf(op)->converter)
     return opIsInlined(op) || opOnlyRetypes(op) ||
-           (opHas(op, TRAIT_ASSERTS) && !mlirOperationGetNumResults(op));
+           (opHas(op, TRAIT_ASSERTS) && !mlirOperationGetNumResults(op) && !opMayTrap(op));
   MlirOperation lowered = converterLookup(op, NULL).function;
   return lowered.ptr && mlirBlockIsNull(mlirBlockGetNextInRegion(opBlock(lowered, 0))) &&
          !namesSymbol(lowered);
+}
+
+/// What is prepared from a sharded weight would lie whole on every device.
+static Reason reasonOfArgument(const HoistFunction *function, MlirValue argument) {
+  const ModelDialect *model = opTableModelDialect();
+  if (model && model->isSharded && model->isSharded(argument))
+    return REASON_SHARDED;
+  return function->isSteady ? REASON_NONE : REASON_CALLERS;
 }
 
 static Reason findReason(Restatement *state, const HoistFunction *function, int s) {
   const WorkGraph *graph = state->graph;
   const Step *step = &graph->constants.steps[s];
   if (step->kind == STEP_ARGUMENT)
-    return function->isSteady ? REASON_NONE : REASON_CALLERS;
+    return reasonOfArgument(function, graph->constants.values[step->firstValue].value);
   if (isFault(graph->steps[s].forcedReason))
     return graph->steps[s].forcedReason;
   if (!canLeaveItsPlace(step->op) ||
@@ -100,7 +108,7 @@ static Reason findReason(Restatement *state, const HoistFunction *function, int 
   FOR_EACH_INPUT (input, &graph->constants, step) {
     Reason reason = state->reasons[input->step];
     if (reason && input->isRead)
-      return reason == REASON_CALLERS ? reason : REASON_INPUT_STAYED;
+      return reason == REASON_CALLERS || reason == REASON_SHARDED ? reason : REASON_INPUT_STAYED;
   }
   if (isAlwaysReached(state, function, step->op)) {
     // An assertion that moves still comes before the steps that it guards.

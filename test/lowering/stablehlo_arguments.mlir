@@ -38,6 +38,19 @@
 // HOIST-NOT:  @layer
 // RUN: test-canned_lowering hoisted.mlir %S/Inputs/stablehlo.mlir stablehlo,chlo prerun | grep -v batch: | diff - hoisted.mlir
 
+// The work on a sharded weight stays, and the weight keeps its sharding.
+// RUN: sed '/^func/s/"big"}/"big", mhlo.sharding = "{devices=[2,1]<=[2]}"}/' %s > sharded.mlir
+// RUN: test-canned_lowering sharded.mlir %S/Inputs/stablehlo.mlir stablehlo,chlo prerun \
+// RUN:   | %{check} --check-prefix=SHARDED
+// SHARDED: @main({{.*}}%[[BIG:arg.]]: tensor<512x2xf32> {mhlo.sharding =
+// SHARDED: "stablehlo.transpose"(%[[BIG]])
+
+// Weights are kept between calls, so neither function is given them to use up.
+// RUN: sed 's/"plain"}, %%x/"plain", tf.aliasing_output = 2 : i32}, %%x/' %s > donated.mlir
+// RUN: not diff -q donated.mlir %s
+// RUN: test-canned_lowering donated.mlir %S/Inputs/stablehlo.mlir stablehlo,chlo prerun \
+// RUN:   | grep -v batch: | diff - hoisted.mlir
+
 !v = tensor<2xf32>
 !big = tensor<512x2xf32>
 !t = tensor<2x512xf32>

@@ -11,9 +11,9 @@ static const WeightForm weights = {"stablehlo.constant", "value", .constantType 
 
 /// A constant in the place of a sharded value would lie whole on every device.
 static Reason reasonToStay(MlirOperation op) {
-  bool isSharded = mlirOperationGetNumDiscardableAttributes(op) &&
-                   (opAttribute(op, "mhlo.sharding").ptr || opAttribute(op, "sdy.sharding").ptr);
-  return isSharded || refStartsWith(opName(op), "sdy.") ? REASON_SHARDED : REASON_NONE;
+  bool hasSharding = mlirOperationGetNumDiscardableAttributes(op) &&
+                     (opAttribute(op, "mhlo.sharding").ptr || opAttribute(op, "sdy.sharding").ptr);
+  return hasSharding || refStartsWith(opName(op), "sdy.") ? REASON_SHARDED : REASON_NONE;
 }
 
 /// Null unless the argument has a sharding of this name in whose text `mark` occurs.
@@ -27,11 +27,23 @@ static MlirAttribute shardingOf(MlirValue argument, const char *name, const char
   return hasMark ? sharding : mlirAttributeGetNull();
 }
 
-/// A weight that is spread over devices stays so, behind an op that is never folded. Shardy's text
-/// then names an axis of the mesh, in quotes, and XLA's a device.
+/// Where a value is spread over devices, Shardy's text names an axis of the mesh, in quotes, and
+/// XLA's a device.
+static MlirAttribute spreadByShardy(MlirValue argument) {
+  return shardingOf(argument, "sdy.sharding", "\"");
+}
+
+static MlirAttribute spreadByXla(MlirValue argument) {
+  return shardingOf(argument, "mhlo.sharding", "device");
+}
+
+static bool isSharded(MlirValue argument) {
+  return spreadByShardy(argument).ptr || spreadByXla(argument).ptr;
+}
+
+/// A weight that is spread over devices stays so, behind an op that is never folded.
 static MlirValue keepSharding(MlirValue argument, MlirValue constant, MlirOperation anchor) {
-  MlirAttribute shardy = shardingOf(argument, "sdy.sharding", "\"");
-  MlirAttribute xla = shardingOf(argument, "mhlo.sharding", "device");
+  MlirAttribute shardy = spreadByShardy(argument), xla = spreadByXla(argument);
   if (!shardy.ptr && !xla.ptr)
     return constant;
   MlirType type = mlirValueGetType(constant);
@@ -45,11 +57,17 @@ static MlirValue keepSharding(MlirValue argument, MlirValue constant, MlirOperat
   return mlirOperationGetResult(insertBefore(anchor, op), 0);
 }
 
+static bool donates(MlirStringRef name) {
+  return refEquals(name, "tf.aliasing_output") || refEquals(name, "jax.buffer_donor");
+}
+
 /// XLA and VHLO refuse a dense_resource.
 const ModelDialect stablehloModel = {&weights,
                                      .holdsResources = false,
                                      .cast = "stablehlo.convert",
                                      .reasonToStay = reasonToStay,
+                                     .isSharded = isSharded,
+                                     .donates = donates,
                                      .keepAttributes = keepSharding,
                                      .findInvariants = findWhileInvariants,
                                      .dropInvariants = dropWhileInvariants};

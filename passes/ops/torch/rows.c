@@ -22,7 +22,7 @@ enum {
 
 const OpRow torchRows[] = {
     {"torch.aten._assert_tensor_metadata", .rule = {runTorchMetadataAssertion, READS_SHAPES},
-     .traits = TRAIT_ASSERTS},
+     .traits = TRAIT_ASSERTS, .mayTrap = torchMetadataMayDiffer},
     {"torch.aten.chunk", .traits = TRAIT_INLINED},
     {"torch.aten.constant_pad_nd", .lowering = &torchPadLowering,
      .parameter = CHECKED | MOVE | ELEMENT(2)},

@@ -26,27 +26,44 @@ static bool isNumber(MlirValue value, int64_t expected) {
   return torchReadNumber(value, &number) && number == (double)expected;
 }
 
-static bool listsShape(MlirValue sizes, const Shape *shape) {
+static bool listsShape(MlirValue sizes, intptr_t rank, const int64_t *extents) {
   MlirOperation list = definingOp(sizes);
-  bool does =
-      opIs(list, "torch.prim.ListConstruct") && mlirOperationGetNumOperands(list) == shape->rank;
-  for (int d = 0; does && d < shape->rank; ++d)
-    does = isNumber(mlirOperationGetOperand(list, d), shape->extents[d]);
+  bool does = opIs(list, "torch.prim.ListConstruct") && mlirOperationGetNumOperands(list) == rank;
+  for (intptr_t d = 0; does && d < rank; ++d)
+    does = extents[d] >= 0 && isNumber(mlirOperationGetOperand(list, d), extents[d]);
   return does;
 }
 
+/// The operands of an assertion of metadata.
+enum { TENSOR, SIZES, STRIDES, DTYPE };
+
+/// A tensor of the dialect has no strides, device or layout to check.
+static bool metadataHolds(MlirOperation op, intptr_t rank, const int64_t *extents) {
+  MlirValue sizes = mlirOperationGetOperand(op, SIZES), dtype = mlirOperationGetOperand(op, DTYPE);
+  MlirType element = elementTypeOf(builtinTypeOf(operandType(op, TENSOR)));
+  return (torchIsNone(sizes) || listsShape(sizes, rank, extents)) &&
+         (torchIsNone(dtype) || isNumber(dtype, torchScalarTypeOf(element)));
+}
+
 /// torch.export puts one before each conversion. If it stayed, the weight would be stored in both
-/// types. A tensor of the dialect has no strides, device or layout to check.
+/// types.
 bool runTorchMetadataAssertion(Call *call) {
-  enum { TENSOR, SIZES, STRIDES, DTYPE };
   if (call->numOperands <= DTYPE || call->numResults || !call->operands[TENSOR])
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
-  MlirValue sizes = mlirOperationGetOperand(call->op, SIZES);
-  MlirValue dtype = mlirOperationGetOperand(call->op, DTYPE);
-  MlirType element = elementTypeOf(builtinTypeOf(operandType(call->op, TENSOR)));
-  return ((torchIsNone(sizes) || listsShape(sizes, &call->operands[TENSOR]->shape)) &&
-          (torchIsNone(dtype) || isNumber(dtype, torchScalarTypeOf(element)))) ||
+  const Shape *shape = &call->operands[TENSOR]->shape;
+  return metadataHolds(call->op, shape->rank, shape->extents) ||
          engineFail(call->engine, REASON_ASSERTION);
+}
+
+bool torchMetadataMayDiffer(MlirOperation op) {
+  if (mlirOperationGetNumOperands(op) <= DTYPE)
+    return true;
+  MlirType tensor = builtinTypeOf(operandType(op, TENSOR));
+  if (!mlirTypeIsARankedTensor(tensor))
+    return true;
+  const int64_t *extents;
+  intptr_t rank = bridgeTypeGetShape(tensor, &extents);
+  return !metadataHolds(op, rank, extents);
 }
 
 /// `sums` has the terms as 64-bit integers or as doubles. `stride` is that of the summed dimension.

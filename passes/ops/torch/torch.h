@@ -53,4 +53,7 @@ extern const Lowering torchLowering, torchPadLowering, torchRollLowering, torchG
 /// The rules of the ops that need no lowering.
 Runner runTorchCast, runTorchEmpty, runTorchMetadataAssertion, runTorchCumulativeSum;
 
+/// Whether the types leave it open that an `_assert_tensor_metadata` fails.
+bool torchMetadataMayDiffer(MlirOperation op);
+
 #endif // PRERUN_OPS_TORCH_TORCH_H

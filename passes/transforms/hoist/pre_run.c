@@ -19,7 +19,9 @@ static bool isMarkOrWritable(MlirStringRef name) {
 }
 
 /// A pure function is the only one left that takes the weights, so it keeps their names.
-static bool isConstMark(MlirStringRef name) { return refEquals(name, CONST_ARGUMENT_ATTRIBUTE); }
+static bool isConstMarkOrDonates(MlirStringRef name) {
+  return refEquals(name, CONST_ARGUMENT_ATTRIBUTE) || attributeDonates(name);
+}
 
 /// StableHLO's portable form has no unit attribute.
 static MlirAttribute createMark(MlirContext context) {
@@ -50,7 +52,7 @@ MlirOperation insertPreRun(const HoistFunction *function, MlirStringRef name) {
     arrput(types, mlirValueGetType(argument));
     arrput(marks, argumentAttributesWith(function->op, mlirBlockArgumentGetArgNumber(argument),
                                          WRITABLE_ATTRIBUTE, writable,
-                                         isPure ? isConstMark : isMarkOrWritable));
+                                         isPure ? isConstMarkOrDonates : isMarkOrWritable));
     mlirBlockAddArgument(mlirRegionGetFirstBlock(body), types[i], mlirValueGetLocation(argument));
   }
   MlirNamedAttribute attributes[] = {

@@ -1,14 +1,17 @@
 #include "passes/transforms/hoist/prepared.h"
 
+#include "passes/ops/model_dialect.h"
 #include "passes/transforms/hoist/pre_run.h"
 
-static bool isMark(MlirStringRef name) { return refStartsWith(name, "prerun."); }
+static bool isMarkOrDonates(MlirStringRef name) {
+  return refStartsWith(name, "prerun.") || attributeDonates(name);
+}
 
 /// The attributes of argument `like`, marked as those of the one that takes result `position`.
 static MlirAttribute preparedAttributes(MlirOperation function, intptr_t like, intptr_t position) {
   MlirType i32 = mlirIntegerTypeGet(mlirOperationGetContext(function), 32);
   return argumentAttributesWith(function, like, PREPARED_ARGUMENT_ATTRIBUTE,
-                                mlirIntegerAttrGet(i32, position), isMark);
+                                mlirIntegerAttrGet(i32, position), isMarkOrDonates);
 }
 
 void takePreparedWeights(const HoistFunction *function, MlirOperation preRun,

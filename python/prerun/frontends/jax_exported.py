@@ -125,8 +125,11 @@ def _export_pre_run(exported: Any, module: Any, serialize: Callable[[Any], bytes
         copy = ir.Module.create()
         for name in module.operation.attributes:
             copy.operation.attributes[name] = module.operation.attributes[name]
+        # No work on a sharded value is hoisted, so the function runs wherever its arguments lie.
+        if "mhlo.num_partitions" in copy.operation.attributes:
+            del copy.operation.attributes["mhlo.num_partitions"]
         for op in module.body:
-            if op.operation != _function(module).operation:
+            if op.operation != _function(module).operation and op.operation.name != "sdy.mesh":
                 op.operation.clone(ir.InsertionPoint(copy.body))
         function = _pre_run(copy)
         function.attributes["sym_name"] = ir.StringAttr.get("main")
@@ -148,7 +151,7 @@ def _export_pre_run(exported: Any, module: Any, serialize: Callable[[Any], bytes
             marks, order = [*marks, {}], [len(order), *order]
         signature = ir.FunctionType.get(types, [value.type for value in results])
         function.attributes["function_type"] = ir.TypeAttr.get(signature)
-        _set_marks(function, marks, [_POSITION])
+        _set_marks(function, marks, [_POSITION, "sdy.sharding", "mhlo.sharding"])
         _reorder_arguments(function, order)
         passmanager.PassManager.parse("builtin.module(symbol-dce)").run(copy.operation)
     fields = {field: (None,) * len(avals) for field in _PER_ARGUMENT}
@@ -160,6 +163,7 @@ def _export_pre_run(exported: Any, module: Any, serialize: Callable[[Any], bytes
         in_avals=tuple(avals),
         out_tree=jax.tree.structure(list(range(len(results)))),
         out_avals=tuple(_aval(value.type) for value in results),
+        nr_devices=1,
         ordered_effects=(),
         unordered_effects=(),
         mlir_module_serialized=serialize(copy),
@@ -167,6 +171,12 @@ def _export_pre_run(exported: Any, module: Any, serialize: Callable[[Any], bytes
         _get_vjp=None,
         **{field: value for field, value in fields.items() if hasattr(exported, field)},
     )
+
+
+def _release(array: Any) -> Any:
+    """JAX ties a result to its device, and a call on several would refuse one that lies on one."""
+    is_tied = not isinstance(array, jax.core.Tracer) and len(array.devices()) == 1
+    return jax.device_get(array) if is_tied else array
 
 
 def make_prepare(exported: Any, module: Any, serialize: Callable[[Any], bytes]) -> Any:
@@ -191,6 +201,8 @@ def make_prepare(exported: Any, module: Any, serialize: Callable[[Any], bytes]) 
         given = dict(zip(positions, structure.flatten_up_to(weights)))
         known = parameters | given
         values = compute(*[known[source] for source in sources]) if compute else []
+        if exported.nr_devices > 1:
+            values = [*map(_release, values)]
         known |= {f"weight#{position}": weight for position, weight in given.items()}
         known |= {f"prepared#{index}": value for index, value in enumerate(values)}
         return {key: known[key] for key in keys}
@@ -217,11 +229,12 @@ def take_prepared_weights(exported: Any, module: Any, has_names: bool) -> Any:
     weights = set(exported.module_kept_var_idx) - set(inputs)
     places = inputs | {count + i: i for i in keys}
 
-    def aval_at(position: int) -> Any:
-        own = marks[position - count] if position >= count else {}
-        if position < count or _POSITION in own:
-            return exported.in_avals[own[_POSITION].value if own else position]
-        return _aval(main.type.inputs[places[position]])
+    def origin_of(position: int) -> int | None:
+        """The position that an argument had in `exported`. None for a new one."""
+        if position < count:
+            return position
+        own = marks[position - count]
+        return own[_POSITION].value if _POSITION in own else None
 
     def is_weights(argument: Any) -> bool:
         leaves = set(jax.tree.leaves(argument))
@@ -237,11 +250,15 @@ def take_prepared_weights(exported: Any, module: Any, has_names: bool) -> Any:
     )
     prepared = {name: count + i for i, name in keys.items()}
     positions, in_tree = jax.tree.flatten(((prepared, *remaining[0]), remaining[1]))
-    avals = [aval_at(position) for position in positions]
+    origins = [*map(origin_of, positions)]
+    avals = [
+        _aval(main.type.inputs[places[position]]) if origin is None else exported.in_avals[origin]
+        for position, origin in zip(positions, origins)
+    ]
     with module.context:
         _reorder_arguments(main, [*range(leading), *(places[i] for i in positions if i in places)])
     per_argument = {
-        field: tuple(old[i] if i < count else None for i in positions)
+        field: tuple(None if origin is None else old[origin] for origin in origins)
         for field in _PER_ARGUMENT
         if (old := getattr(exported, field, None)) is not None
     }

@@ -11,6 +11,7 @@ from Inputs import models
 
 import prerun
 
+jax.config.update("jax_num_cpu_devices", 2)
 GENERATOR = np.random.default_rng(0)
 X = GENERATOR.standard_normal((3, 32), np.float32)
 
@@ -85,6 +86,22 @@ class Arguments(unittest.TestCase):
         exported = jax.export.export(jax.jit(apply), platforms=("cpu", "cuda"))(WEIGHTS, X)
         result = prerun.optimize(exported, hoist=True)
         self.check(result, result.prepare(WEIGHTS))
+
+    def test_sharded_weight(self):
+        mesh = jax.sharding.Mesh(np.array(jax.devices()), ("d",))
+        whole, spread = (jax.NamedSharding(mesh, jax.P(*axes)) for axes in ((), ("d",)))
+        shardings = dict.fromkeys(WEIGHTS, whole) | {"kernel": spread}
+        exported = jax.export.export(jax.jit(apply, in_shardings=(shardings, whole)))(WEIGHTS, X)
+        result = prerun.optimize(exported, hoist=True)
+        self.assertIn(
+            ("stablehlo.transpose", "sharded"), [(o.op, o.reason) for o in result.report.ops]
+        )
+        self.assertIn(spread, result.module.in_shardings_jax(mesh))
+        restored = jax.export.deserialize(result.module.serialize())
+        wanted = jax.jit(apply)(WEIGHTS, X)
+        for weights in WEIGHTS, jax.device_put(WEIGHTS, shardings):
+            answer = restored.call(result.prepare(weights), jax.device_put(X, whole))
+            np.testing.assert_allclose(answer, wanted, atol=0.01 * abs(wanted).max())
 
     def test_nothing_to_hoist(self):
         exported = jax.export.export(jax.jit(lambda w, x: x * w))(X, X)
