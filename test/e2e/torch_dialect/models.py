@@ -20,7 +20,7 @@ from prerun.torch_export import to_mlir
 from support.real_models import download, relative_error
 
 # PyTorch decomposes `new_ones` into `empty_strided` and `full_like`.
-EMPTY = {"torch.aten.empty_strided"}
+BROADCASTS = {"expand", "broadcast_to", "full", "full_like", "empty_strided"}
 NO_WORK = "torch.constant.", "torch.vtensor.literal", "torch.prim.ListConstruct", "func.return"
 
 
@@ -49,12 +49,20 @@ def resnet18():
     return model, (torch.randn(1, 3, 64, 64),), None
 
 
+def multiplies_by_one(op):
+    """PyTorch decomposes an addmm with a `broadcast(bias) * 1`, which the lowering drops."""
+    if op.name != "torch.aten.mul.Scalar":
+        return False
+    factor = op.operands[1].owner.operation
+    return factor.name.startswith("torch.constant.") and factor.attributes["value"].value == 1
+
+
 def weight_only_ops(module):
     constant, found = set(), []
     for op in nested_operations(module.body.operations[0].operation)[1:]:
         if op.name != "torch.symbolic_int" and all(value in constant for value in op.operands):
             constant.update(op.results)
-            found += [] if op.name.startswith(NO_WORK) else [op.name]
+            found += [] if op.name.startswith(NO_WORK) or multiplies_by_one(op) else [op.name]
     return found
 
 
@@ -82,9 +90,7 @@ if is_raw:
 else:
     result = prerun.optimize(to_mlir(program, "torch"), program.state_dict, export=False)
 print(result.report, flush=True)
-# Some ops show only in their lowered form that they broadcast, as the `bias * 1` of an addmm does.
-allowed = {op.op for op in result.report.ops if op.reason in ("broadcast", "fill")}
-left = [name for name in weight_only_ops(result.module) if name not in allowed | EMPTY]
+left = [name for name in weight_only_ops(result.module) if name.split(".")[2] not in BROADCASTS]
 error = relative_error(run_in_iree(result.module, inputs), model(*inputs).detach().numpy())
 print(f"left: {left}; error {error:.1e}")
 assert not left and error < 1e-4
