@@ -4,6 +4,7 @@
 #include "passes/analysis/traps.h"
 
 #include "passes/ops/roles.h"
+#include "passes/ops/weights.h"
 
 static bool mayTrapItself(MlirOperation op) {
   bool takesTensor = false, takesIndex = false;
@@ -36,7 +37,7 @@ bool opMayExit(Purity *purity, MlirOperation op) {
   FOR_EACH_NESTED_OP_SKIPPING (inner, op, bridgeOpIsStructured(inner))
     if (!bridgeOpIsStructured(inner) &&
         (opHas(inner, TRAIT_ASSERTS) ||
-         (!opIsPure(purity, inner) && !opHas(inner, TRAIT_ALLOCATES) &&
+         (!opIsPure(purity, inner) && !opHas(inner, TRAIT_ALLOCATES) && !opAccessesGlobal(inner) &&
           !bridgeOpGetEffects(inner, -1, &reads, &writes))))
       return true;
   return false;
