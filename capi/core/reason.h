@@ -33,6 +33,9 @@
   ROW(GUARDED, "guarded", "it might trap, and is guarded")                                         \
   ROW(PLACE, "place", "nothing is hoisted from where it is")                                       \
   ROW(CALLERS, "callers", "the function's callers may pass different weights")                     \
+  ROW(CALLEE, "callee", "its weight is passed to or from a function that cannot be specialised")   \
+  ROW(CODE_SIZE, "code-size", "it would add more code than the limit allows")                      \
+  ROW(LAYER, "layer", "it works on a run-time slice of a weight, and cannot move ahead of it")     \
   ROW(LITERAL, "literal", "it gives an operand that must be a compile-time constant")              \
   ROW(NO_GLOBAL, "no-global", "no global can have its type")                                       \
   ROW(VIEW, "view", "a view is not worth storing")                                                 \

@@ -168,8 +168,13 @@ typedef struct OpRow {
   Reason neverFolds;
   /// For a call that may be unregistered: the attribute that names the function.
   const char *callee;
-  /// For a terminator with successors: the position of the one that it takes.
-  intptr_t (*chooseSuccessor)(const struct Call *call);
+  /// For a terminator with successors: the position of the one that it takes, given operand 0.
+  intptr_t (*chooseSuccessor)(MlirOperation op, int64_t selector);
+  /// For a branch or loop of which `shapes.flow` tells less, or nothing. Ask opFlow.
+  const Flow *flow;
+  /// For a slice at run-time offsets. If it picks one layer of a stack by operand 1 alone, which
+  /// must be in range, this gives the number of layers. Otherwise it gives 0.
+  int64_t (*countLayers)(MlirOperation op);
   /// These tell apart the ops that share a rule or a lowering, which says what they mean.
   int parameter;
   const void *details;
@@ -224,6 +229,11 @@ static inline bool opHas(MlirOperation op, unsigned traits) { return opRowOf(op)
 
 static inline bool opIsConstant(MlirOperation op) { return opHas(op, TRAIT_CONSTANT); }
 
+/// Null unless the op is a branch or loop with regions.
+static inline const Flow *opFlow(MlirOperation op) {
+  return opRowOf(op)->flow ? opRowOf(op)->flow : opRowOf(op)->shapes.flow;
+}
+
 /// Null if the constant op has no value.
 MlirAttribute opConstantValue(MlirOperation op);
 
@@ -231,6 +241,10 @@ MlirAttribute opConstantValue(MlirOperation op);
 enum { UNKNOWN_SHIFT = 1 };
 uint64_t unknownShift(MlirOperation op);
 bool operandHasStaticShape(MlirOperation op, intptr_t operand);
+/// The first region if the condition holds, and otherwise the second.
+static inline int chooseBranch(__attribute__((unused)) MlirOperation op, int64_t condition) {
+  return condition ? 0 : 1;
+}
 bool alwaysMayTrap(MlirOperation op);
 bool neverTraps(MlirOperation op);
 /// Unless operand 1 is a positive literal.

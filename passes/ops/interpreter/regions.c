@@ -27,7 +27,8 @@ static MlirBlock takeBranch(Evaluator *evaluator, MlirOperation branch) {
   if ((call.row->chooseSuccessor || engineFail(call.engine, REASON_UNSUPPORTED_OP)) &&
       engineCharge(call.engine, mlirOperationGetNumSuccessors(branch), WEIGHT_INTERPRETED) &&
       takeOperands(evaluator, branch, MOVES_ELEMENTS, call.operands)) {
-    intptr_t taken = call.row->chooseSuccessor(&call), first = call.numOperands;
+    int64_t selector = mlirOperationGetNumSuccessors(call.op) > 1 ? operandInteger(&call, 0) : 0;
+    intptr_t taken = call.row->chooseSuccessor(call.op, selector), first = call.numOperands;
     for (intptr_t i = taken; i < mlirOperationGetNumSuccessors(branch); ++i)
       first -= mlirBlockGetNumArguments(mlirOperationGetSuccessor(branch, i));
     target = mlirOperationGetSuccessor(branch, taken);

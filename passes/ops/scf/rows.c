@@ -1,10 +1,6 @@
 #include "passes/ops/scf/control_flow.h"
 #include "passes/ops/shapes/common.h"
 
-static int chooseBranch(__attribute__((unused)) MlirOperation op, int64_t condition) {
-  return condition ? 0 : 1;
-}
-
 /// The default is region 0.
 static int chooseCase(MlirOperation op, int64_t selector) {
   MlirAttribute cases = opAttribute(op, "cases");

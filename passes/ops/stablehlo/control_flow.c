@@ -53,9 +53,14 @@ bool runStablehloIf(Call *call) {
 }
 
 /// An index that is out of range takes the last branch.
+int chooseStablehloCase(MlirOperation op, int64_t index) {
+  int64_t last = maxInt(mlirOperationGetNumRegions(op) - 1, 0);
+  return (int)(index < 0 || index > last ? last : index);
+}
+
 bool runStablehloCase(Call *call) {
-  int64_t index = 0, last = maxInt(mlirOperationGetNumRegions(call->op) - 1, 0);
-  return readSelector(call, 32, &index) && runArm(call, index < 0 || index > last ? last : index);
+  int64_t index = 0;
+  return readSelector(call, 32, &index) && runArm(call, chooseStablehloCase(call->op, index));
 }
 
 bool runStablehloWhile(Call *call) {

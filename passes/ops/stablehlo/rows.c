@@ -2,6 +2,8 @@
 
 #define INDICES_FROM(position) .details = (&(const int){position})
 
+static int64_t clampsOffsets(__attribute__((unused)) MlirOperation op) { return 0; }
+
 /// The `parameter` of a binary op is its Combiner.
 const OpRow stablehloRows[] = {
     {"stablehlo.add", .lowering = &stablehloAddition, .parameter = COMBINE_ADD},
@@ -14,7 +16,8 @@ const OpRow stablehloRows[] = {
     {"stablehlo.async_start", .neverFolds = REASON_EFFECT},
     {"stablehlo.broadcast", .traits = TRAIT_BROADCASTS},
     {"stablehlo.broadcast_in_dim", .traits = TRAIT_BROADCASTS},
-    {"stablehlo.case", .rule = {runStablehloCase, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
+    {"stablehlo.case", .rule = {runStablehloCase, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT,
+     .flow = &(const Flow){.exitFrom = EVERY_REGION, .choose = chooseStablehloCase}},
     {"stablehlo.clamp", .lowering = &stablehloOrdering},
     {"stablehlo.collective_broadcast", .neverFolds = REASON_SHARDED},
     {"stablehlo.collective_permute", .neverFolds = REASON_SHARDED},
@@ -30,12 +33,14 @@ const OpRow stablehloRows[] = {
     {"stablehlo.dot_general", .lowering = &stablehloContraction},
     {"stablehlo.dynamic_broadcast_in_dim", .traits = TRAIT_BROADCASTS},
     {"stablehlo.dynamic_conv", .lowering = &stablehloConvolution},
-    {"stablehlo.dynamic_slice", .lowering = &stablehloIndexing, INDICES_FROM(1)},
+    {"stablehlo.dynamic_slice", .lowering = &stablehloIndexing, INDICES_FROM(1),
+     .countLayers = clampsOffsets},
     {"stablehlo.dynamic_update_slice", .lowering = &stablehloIndexing, INDICES_FROM(2)},
     {"stablehlo.einsum", .lowering = &stablehloContraction},
     {"stablehlo.gather", .lowering = &stablehloGather, INDICES_FROM(1)},
     {"stablehlo.get_dimension_size", .isUnread = operandHasStaticShape},
-    {"stablehlo.if", .rule = {runStablehloIf, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
+    {"stablehlo.if", .rule = {runStablehloIf, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT,
+     .flow = &(const Flow){.exitFrom = EVERY_REGION, .choose = chooseBranch}},
     {"stablehlo.infeed", .neverFolds = REASON_EFFECT},
     {"stablehlo.maximum", .lowering = &stablehloOrdering, .parameter = COMBINE_IDEMPOTENT},
     {"stablehlo.minimum", .lowering = &stablehloOrdering, .parameter = COMBINE_IDEMPOTENT},
@@ -61,7 +66,8 @@ const OpRow stablehloRows[] = {
      .traits = TRAIT_NO_EFFECT},
     {"stablehlo.send", .neverFolds = REASON_EFFECT},
     {"stablehlo.sort", .rule = {runStablehloSort, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
-    {"stablehlo.while", .rule = {runStablehloWhile, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
+    {"stablehlo.while", .rule = {runStablehloWhile, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT,
+     .flow = &(const Flow){.enterTo = EVERY_REGION, .loopFrom = SECOND_REGION}},
     {"stablehlo.xor", .parameter = COMBINE_XOR},
     {"stablehlo.", .lowering = &stablehloLowering, .model = &stablehloModel},
 };

@@ -61,4 +61,7 @@ MlirOperation exitOfRegion(MlirOperation op, intptr_t r);
 /// arguments of these types that returns those. Both are stb_ds arrays, which it frees.
 bool requireRegion(Call *call, intptr_t r, MlirType *arguments, MlirType *results);
 
+/// The region that a stablehlo.case runs.
+int chooseStablehloCase(MlirOperation op, int64_t index);
+
 #endif // PRERUN_OPS_STABLEHLO_STABLEHLO_H

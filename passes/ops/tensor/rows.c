@@ -27,6 +27,16 @@ static bool mayBeOutOfBounds(MlirOperation extract) {
   return false;
 }
 
+static int64_t countLayers(MlirOperation slice) {
+  MlirType stack = operandType(slice, 0);
+  if (mlirOperationGetNumOperands(slice) != 2 || !typeHasStaticShape(stack))
+    return 0;
+  for (intptr_t d = 0; d < mlirShapedTypeGetRank(stack); ++d)
+    if (mlirShapedTypeIsDynamicSize(opArrayElement(slice, "static_offsets", d)))
+      return opArrayElement(slice, "static_sizes", d) == 1 ? mlirShapedTypeGetDimSize(stack, d) : 0;
+  return 0;
+}
+
 static const SizeOperands allOperands = {.segment = -1}, afterFirst = {.segment = -1, .first = 1};
 static const SizeOperands extractedSizes = {.segment = 2, .attribute = "static_sizes"};
 static const SizeOperands insertedSizes = {3, .attribute = "static_sizes",
@@ -54,6 +64,7 @@ const OpRow tensorRows[] = {
     {"tensor.extract", .rule = {runExtract, MOVES_ELEMENTS}, .traits = TRAIT_GIVES_ELEMENT,
      .mayTrap = mayBeOutOfBounds, .shapes = {inferQuery, .inferValues = inferExtract}},
     {"tensor.extract_slice", .rule = {runExtractSlice, MOVES_ELEMENTS}, .copy = COPY_SLICE,
+     .countLayers = countLayers,
      .shapes = {inferExtractSlice, .inferValues = inferSlicedValues, .sizes = &extractedSizes}},
     {"tensor.from_elements", .rule = {runFromElements, READS_ELEMENTS},
      .traits = TRAIT_SELF_CONTAINED, .shapes.inferValues = inferAllJoined},

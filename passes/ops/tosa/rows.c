@@ -48,6 +48,8 @@ const OpRow tosaRows[] = {
     {"tosa.concat_shape", .rule = {runConcatShape, READS_ELEMENTS},
      .shapes.inferValues = inferTosaConcat},
     {"tosa.cond_if", .rule = {runIf, MOVES_ELEMENTS},
+     .flow =
+         &(const Flow){.enterTo = EVERY_REGION, .exitFrom = EVERY_REGION, .choose = chooseBranch},
      .shapes.flow = &(const Flow){.enterTo = EVERY_REGION, .exitFrom = EVERY_REGION}},
     {"tosa.conv2d", CONVOLUTION(convolution, TO_NAMED, NULL)},
     {"tosa.conv3d", CONVOLUTION(convolution, TO_NAMED, NULL)},
