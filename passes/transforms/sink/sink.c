@@ -1,314 +1,127 @@
-// A call that passes weights gets a callee of its own, which holds those weights, and the steps
-// that give them, in place of its arguments:
+// Each round makes the first of these rewrites that applies anywhere, as one often leads to
+// another:
 //
-//   %w = constant                      %y = call @layer(%x)
-//   %y = call @layer(%w, %x)     ->
-//   func private @layer(%w, %x)        func private @layer(%x) { %w = constant ...
+//   branches.c   a branch with a constant condition gives way to its arm
+//   loops.c      a weight that a loop only carries leaves its state
+//   returns.c    a caller gets the weight that its callee returns
+//   calls.c      a callee gets the weights that it is passed
+//   stacks.c     work on a layer moves ahead of the slice that picks the layer
 //
-// That is done only where the callee does some work on them alone. Each round goes one call deeper.
+// The round in which none applies reports the work that is still hidden.
 
 #include "passes/transforms/sink/sink.h"
 
-#include "capi/core/attribute_data.h"
-#include "capi/core/data_type.h"
-#include "passes/analysis/purity.h"
-#include "passes/ops/func/function.h"
-#include "passes/ops/literal.h"
-#include "passes/ops/model_dialect.h"
+#include "capi/core/marks.h"
 #include "passes/ops/roles.h"
+#include "passes/plan/hoistable.h"
+#include "passes/transforms/sink/branches.h"
+#include "passes/transforms/sink/calls.h"
+#include "passes/transforms/sink/loops.h"
+#include "passes/transforms/sink/returns.h"
+#include "passes/transforms/sink/stacks.h"
 
-typedef struct {
-  MlirOperation op, callee;
-  /// Per operand: whether it moves into the callee.
-  bool *moves;
-} WeightCall;
+enum { MOST_ROUNDS = 256 };
 
-typedef struct {
-  AnalysisCache analyses;
-  Purity purity;
-  /// Per step: whether it can be copied into another function.
-  bool *canMove;
-  /// How many more ops may be looked at or copied. Calls that fan out would have no bound.
-  int64_t *budget;
-  /// An stb_ds array.
-  WeightCall *calls;
-} Sinking;
+/// How many ops may be added: so many, and so many more for each op of the per-call path.
+enum { BASE_BUDGET = 1 << 16, BUDGET_PER_OP = 16 };
 
-static bool isInside(MlirValue value, MlirOperation op) {
-  return opIsWithin(mlirBlockGetParentOperation(blockOfValue(value)), op);
+/// A quick test, so that a module in which nothing can hide is not searched.
+static bool mayHideWork(SinkRound *round, MlirOperation op) {
+  const OpRow *row = opRowOf(op);
+  MlirOperation callee = calleeOf(op, round->rewriter.analyses.symbols);
+  if (callee.ptr)
+    return functionHasBody(callee);
+  if (!row->countLayers && !opChooses(op) && !opFlow(op) && !(row->traits & TRAIT_GIVES_ELEMENT))
+    return false;
+  intptr_t count = opFlow(op) ? mlirOperationGetNumOperands(op) : 1;
+  for (intptr_t i = 0; i < minInt(count, mlirOperationGetNumOperands(op)); ++i)
+    if (isKnownConstant(&round->rewriter, mlirOperationGetOperand(op, i)))
+      return !bridgeOpIsStructured(mlirOperationGetParentOperation(op));
+  return false;
 }
 
-/// A step does not read its run-time operands, so zeros can stand in for them.
-static bool hasZeros(MlirType type) {
-  return mlirTypeIsARankedTensor(type) && typeHasStaticShape(type) &&
-         elementOf(type).kind != ELEMENT_NONE &&
-         mlirTypeEqual(storedTypeOf(type), elementTypeOf(type));
-}
-
-static MlirValue insertZeros(MlirOperation anchor, MlirType type) {
-  static const uint64_t zero[2];
-  return insertLiteral(anchor, mlirOperationGetLocation(anchor),
-                       attributeFromData(type, zero, true), type, false);
-}
-
-/// A step cannot move if it rests on an argument.
-static void findMovableSteps(Sinking *sinking) {
-  Constants *constants = &sinking->analyses.constants;
-  sinking->canMove = allocate(arrlenu(constants->steps), sizeof(bool));
-  for (int s = 0; s < arrlen(constants->steps); ++s) {
-    const Step *step = &constants->steps[s];
-    bool canMove = step->kind != STEP_ARGUMENT;
-    FOR_EACH_NESTED_OP (op, step->op)
-      for (intptr_t i = 0; canMove && i < mlirOperationGetNumOperands(op); ++i) {
-        MlirValue operand = mlirOperationGetOperand(op, i);
-        int source = constantsFindStep(constants, operand);
-        canMove = source >= 0 ? sinking->canMove[source]
-                              : isInside(operand, step->op) || hasZeros(mlirValueGetType(operand));
-      }
-    sinking->canMove[s] = canMove;
+/// Per function of the call graph: what it hides. Null for one that only steps call, as those are
+/// folded whole.
+static HiddenWork **searchModule(HiddenSearch *search) {
+  SinkRound *round = search->round;
+  CallGraph *graph = &round->purity.calls;
+  int count = callGraphBuild(graph);
+  HiddenWork **works = allocate((size_t)count, sizeof(HiddenWork *));
+  bool *runsPerCall = allocate((size_t)count, sizeof(bool));
+  for (int i = count - 1; i >= 0; --i) {
+    int f = graph->calleesFirst[i];
+    const CallNode *node = &graph->nodes[f];
+    runsPerCall[f] = !symbolIsPrivate(node->key) || !node->calls || node->isRecursive;
+    for (ptrdiff_t c = 0; c < arrlen(node->calls); ++c)
+      runsPerCall[f] |=
+          !isStep(round, node->calls[c]) && (node->callers[c] < 0 || runsPerCall[node->callers[c]]);
+    runsPerCall[f] &=
+        functionHasBody(node->key) && !opAttribute(node->key, RUNS_ONCE_ATTRIBUTE).ptr;
   }
-}
-
-/// Null unless `op` calls a function that only this module's calls can reach.
-static MlirOperation changeableCallee(Sinking *sinking, MlirOperation op) {
-  CallGraph *graph = &sinking->purity.calls;
-  MlirOperation callee = calleeOf(op, graph->symbols);
-  int f = callGraphFind(graph, callee);
-  bool can = f >= 0 && opIsFuncFunction(callee) && functionHasBody(callee) &&
-             symbolIsPrivate(callee) && !graph->nodes[f].isRecursive && !reasonNeverToFold(op) &&
-             opIsModule(mlirOperationGetParentOperation(callee)) &&
-             !callGraphIsAddressTaken(graph, f);
-  return can ? callee : (MlirOperation){NULL};
-}
-
-/// Whether some op would fold if the arguments set in `given` were constant.
-static bool worksOn(Sinking *sinking, MlirOperation function, const bool *given, int depth) {
-  enum { MOST_CALLS = 64 };
-  struct {
-    MlirValue key;
-  } *known = NULL;
-  for (intptr_t i = 0; i < functionNumArguments(function); ++i)
-    if (given[i])
-      hmputs(known, (typeof(*known)){mlirBlockGetArgument(opBlock(function, 0), i)});
-  bool works = false;
-  FOR_EACH_NESTED_OP_SKIPPING (op, function, works || depth == MOST_CALLS || *sinking->budget < 0) {
-    intptr_t count = works ? 0 : mlirOperationGetNumOperands(op), numNew = 0, numConstant = 0;
-    bool *isConstant = allocate((size_t)count, sizeof(bool));
-    for (intptr_t i = 0; i < count; ++i) {
-      MlirValue operand = mlirOperationGetOperand(op, i);
-      bool isNew = hmgeti(known, operand) >= 0;
-      numNew += isNew;
-      numConstant += isConstant[i] =
-          isNew || constantsFindStep(&sinking->analyses.constants, operand) >= 0;
-    }
-    --*sinking->budget;
-    bool wouldBeStep = numNew && numConstant == count && mlirOperationGetNumResults(op) &&
-                       opIsPure(&sinking->purity, op);
-    MlirOperation callee = numNew ? changeableCallee(sinking, op) : (MlirOperation){NULL};
-    // A broadcast would stay anyway.
-    if (wouldBeStep && (opHas(op, TRAIT_BROADCASTS) || opHidesConstant(op)))
-      hmputs(known, (typeof(*known)){mlirOperationGetResult(op, 0)});
-    else
-      works |= wouldBeStep || (callee.ptr && worksOn(sinking, callee, isConstant, depth + 1));
-    free(isConstant);
+  for (int i = 0; i < count; ++i) {
+    int f = graph->calleesFirst[i];
+    if (runsPerCall[f])
+      works[f] = searchFunction(search, graph->nodes[f].key, NULL);
   }
-  hmfree(known);
+  free(runsPerCall);
   return works;
 }
 
-static void considerCall(Sinking *sinking, MlirOperation op) {
-  WeightCall call = {op, changeableCallee(sinking, op), NULL};
-  if (mlirOperationIsNull(call.callee))
+static bool isIdle(const SinkRound *round) {
+  return isOk(round->status) && !round->rewriter.hasChanged;
+}
+
+static void followWeights(SinkRound *round, bool mayRewrite) {
+  HiddenSearch search = {.round = round};
+  HiddenWork **works = searchModule(&search);
+  CallGraph *graph = &round->purity.calls;
+  for (ptrdiff_t f = 0; mayRewrite && f < hmlen(graph->nodes); ++f)
+    if (works[f])
+      forwardCarriedWeights(round, works[f]);
+  if (mayRewrite && isIdle(round))
+    forwardReturnedWeights(round, works);
+  if (mayRewrite && isIdle(round))
+    specialiseCallees(&search, works);
+  if (mayRewrite && isIdle(round))
+    transformStacks(round, works);
+  bool reports = isIdle(round) && round->rewriter.session->report;
+  for (ptrdiff_t i = 0; reports && i < hmlen(graph->nodes); ++i)
+    if (works[graph->calleesFirst[i]])
+      reportHiddenWork(round, works[graph->calleesFirst[i]]);
+  free(works);
+  searchDestroy(&search);
+}
+
+static void runRound(SinkRound *round, unsigned stages, bool mayRewrite) {
+  MlirOperation *ops = round->rewriter.analyses.runTimeOps;
+  bool mayHide = false;
+  for (ptrdiff_t i = 0; !mayHide && i < arrlen(ops); ++i)
+    mayHide = mayHideWork(round, ops[i]);
+  if (!mayHide)
     return;
-  bool anyMoves = false;
-  call.moves = allocate((size_t)mlirOperationGetNumOperands(op), sizeof(bool));
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
-    int s = constantsFindStep(&sinking->analyses.constants, mlirOperationGetOperand(op, i));
-    anyMoves |= call.moves[i] = s >= 0 && sinking->canMove[s];
-  }
-  if (anyMoves && worksOn(sinking, call.callee, call.moves, 0))
-    arrput(sinking->calls, call);
-  else
-    free(call.moves);
-}
-
-static bool isStep(Sinking *sinking, MlirOperation op) {
-  return mlirOperationGetNumResults(op) &&
-         constantsFindStep(&sinking->analyses.constants, mlirOperationGetResult(op, 0)) >= 0;
-}
-
-/// A function waits for the next round if it gets weights in this one, since it may be copied.
-static void findCalls(Sinking *sinking) {
-  CallGraph *graph = &sinking->purity.calls;
-  int count = callGraphBuild(graph);
-  bool *waits = allocate((size_t)count, sizeof(bool));
-  for (int i = count - 1; i >= 0; --i) {
-    int f = graph->calleesFirst[i];
-    MlirOperation function = graph->nodes[f].key;
-    ptrdiff_t first = arrlen(sinking->calls);
-    bool isCalledByOps = !symbolIsPrivate(function);
-    for (ptrdiff_t c = 0; c < arrlen(graph->nodes[f].calls); ++c)
-      isCalledByOps |= !isStep(sinking, graph->nodes[f].calls[c]);
-    if (!waits[f] && isCalledByOps)
-      FOR_EACH_NESTED_OP_SKIPPING (op, function, isStep(sinking, op))
-        if (!isStep(sinking, op))
-          considerCall(sinking, op);
-    for (ptrdiff_t c = first; c < arrlen(sinking->calls); ++c)
-      waits[callGraphFind(graph, sinking->calls[c].callee)] = true;
-    for (ptrdiff_t c = 0; waits[f] && c < arrlen(graph->nodes[f].callees); ++c)
-      waits[graph->nodes[f].callees[c]] = true;
-  }
-  free(waits);
-}
-
-static int compareSteps(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
-
-/// The steps behind the operands that move, in their order, as an stb_ds array.
-static int *stepsBehind(Constants *constants, const WeightCall *call) {
-  struct {
-    intptr_t key;
-  } *found = NULL;
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(call->op); ++i)
-    if (call->moves[i])
-      hmputs(found,
-             (typeof(*found)){constantsFindStep(constants, mlirOperationGetOperand(call->op, i))});
-  int *steps = NULL;
-  for (ptrdiff_t i = 0; i < hmlen(found); ++i) {
-    arrput(steps, (int)found[i].key);
-    FOR_EACH_INPUT (input, constants, &constants->steps[arrlast(steps)]) {
-      hmputs(found, (typeof(*found)){input->step});
-    }
-  }
-  hmfree(found);
-  if (steps)
-    qsort(steps, arrlenu(steps), sizeof(int), compareSteps);
-  return steps;
-}
-
-/// Copies the steps to the top of the callee, and adds the originals to `*copied`.
-static void moveOperands(Sinking *sinking, const WeightCall *call, int **copied) {
-  Constants *constants = &sinking->analyses.constants;
-  MlirBlock entry = opBlock(call->callee, 0);
-  MlirOperation anchor = mlirBlockGetFirstOperation(entry);
-  struct {
-    MlirValue key;
-    MlirValue value;
-  } *copies = NULL;
-  int *steps = stepsBehind(constants, call);
-  for (ptrdiff_t s = 0; s < arrlen(steps); ++s) {
-    MlirOperation original = constants->steps[steps[s]].op;
-    MlirOperation copy = insertBefore(anchor, mlirOperationClone(original));
-    FOR_EACH_NESTED_OP (op, copy) {
-      --*sinking->budget;
-      for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
-        MlirValue operand = mlirOperationGetOperand(op, i), own = hmget(copies, operand);
-        if (!isInside(operand, copy))
-          mlirOperationSetOperand(op, i,
-                                  own.ptr ? own : insertZeros(copy, mlirValueGetType(operand)));
-      }
-    }
-    for (intptr_t i = 0; i < mlirOperationGetNumResults(copy); ++i) {
-      MlirValue result = mlirOperationGetResult(original, i);
-      hmput(copies, result, mlirOperationGetResult(copy, i));
-    }
-    arrput(*copied, steps[s]);
-  }
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(call->op); ++i) {
-    MlirValue operand = mlirOperationGetOperand(call->op, i);
-    if (call->moves[i])
-      mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(entry, i), hmget(copies, operand));
-  }
-  bridgeFunctionEraseArguments(call->callee, call->moves);
-  bridgeOpEraseOperands(call->op, call->moves);
-  // They were by position.
-  mlirOperationRemoveAttributeByName(call->op, ref("arg_attrs"));
-  arrfree(steps);
-  hmfree(copies);
-}
-
-/// Per function that calls of this round go to.
-typedef struct {
-  MlirOperation key;
-  ptrdiff_t callsLeft;
-  size_t suffix;
-} CalleeUse;
-
-/// The last call of a function keeps it, and each other call gets a copy.
-static void giveOwnCallees(Sinking *sinking) {
-  CalleeUse *uses = NULL;
-  struct {
-    MlirOperation key;
-    MlirSymbolTable value;
-  } *tables = NULL;
-  for (WeightCall *call = sinking->calls; call < sinking->calls + arrlen(sinking->calls); ++call) {
-    MlirOperation function = call->callee, module = mlirOperationGetParentOperation(function);
-    if (hmgeti(uses, function) < 0)
-      hmputs(uses, ((CalleeUse){function,
-                                arrlen(callGraphCallsOf(&sinking->purity.calls, function)), 0}));
-    CalleeUse *use = hmgetp(uses, function);
-    if (--use->callsLeft == 0)
-      continue;
-    if (hmgeti(tables, module) < 0)
-      hmput(tables, module, mlirSymbolTableCreate(module));
-    MlirAttribute name = nameForCopy(hmget(tables, module), function, &use->suffix);
-    call->callee = insertBefore(function, mlirOperationClone(function));
-    mlirOperationSetAttributeByName(call->callee, ref("sym_name"), name);
-    mlirSymbolTableInsert(hmget(tables, module), call->callee);
-    mlirOperationSetAttributeByName(
-        call->op, ref("callee"),
-        mlirFlatSymbolRefAttrGet(mlirOperationGetContext(module), symbolName(call->callee)));
-    FOR_EACH_NESTED_OP (op, call->callee)
-      --*sinking->budget;
-  }
-  for (ptrdiff_t i = 0; i < hmlen(tables); ++i)
-    mlirSymbolTableDestroy(tables[i].value);
-  hmfree(tables);
-  hmfree(uses);
-}
-
-static void rewriteCalls(Sinking *sinking) {
-  giveOwnCallees(sinking);
-  int *copied = NULL;
-  for (ptrdiff_t c = 0; c < arrlen(sinking->calls); ++c)
-    moveOperands(sinking, &sinking->calls[c], &copied);
-  if (copied)
-    qsort(copied, arrlenu(copied), sizeof(int), compareSteps);
-  for (ptrdiff_t i = arrlen(copied) - 1; i >= 0; --i) {
-    MlirOperation op = sinking->analyses.constants.steps[copied[i]].op;
-    if ((!i || copied[i] != copied[i - 1]) && !opIsUsed(op))
-      mlirOperationDestroy(op);
-  }
-  arrfree(copied);
-}
-
-/// Whether it changed the module.
-static bool runRound(Session *session, int64_t *budget) {
-  Sinking sinking = {analysisCacheTake(&session->analyses, session->module), .budget = budget};
-  sinking.purity =
-      (Purity){.calls = {.module = session->module, .symbols = sinking.analyses.symbols},
+  Session *session = round->rewriter.session;
+  round->purity =
+      (Purity){.calls = {.module = session->module, .symbols = round->rewriter.analyses.symbols},
                .trustsConverters = true};
-  findMovableSteps(&sinking);
-  findCalls(&sinking);
-  bool changes = sinking.calls != NULL;
-  if (changes) {
-    rewriteCalls(&sinking);
-    analysisCacheDestroy(&sinking.analyses);
-  }
-  session->analyses = sinking.analyses;
-  for (ptrdiff_t c = 0; c < arrlen(sinking.calls); ++c)
-    free(sinking.calls[c].moves);
-  arrfree(sinking.calls);
-  free(sinking.canMove);
-  purityDestroy(&sinking.purity);
-  return changes;
+  round->willFold = stages & SINK_FOR_FOLD;
+  round->willHoist = stages & SINK_FOR_HOIST && (!round->willFold || sessionWillHoist(session));
+  if (mayRewrite && round->willFold)
+    resolveBranches(round);
+  if (isIdle(round))
+    followWeights(round, mayRewrite);
 }
 
-Status sinkWeights(Session *session) {
-  enum { MOST_ROUNDS = 64, MOST_OPS = 1 << 22 };
-  if (!opTableModelDialect() || !opTableConverters())
-    return STATUS_OK;
-  int64_t budget = MOST_OPS;
-  for (int round = 0; round < MOST_ROUNDS && budget > 0 && runRound(session, &budget);)
-    ++round;
-  return STATUS_OK;
+Status sinkWeights(Session *session, unsigned stages, bool *hasChanged) {
+  int64_t budget = BASE_BUDGET;
+  for (int n = 0;; ++n) {
+    SinkRound round = {.rewriter = rewriterCreate(session), .budget = &budget};
+    if (!n)
+      budget += BUDGET_PER_OP * arrlen(round.rewriter.analyses.runTimeOps);
+    runRound(&round, stages, n < MOST_ROUNDS);
+    roundFinish(&round);
+    if (failed(round.status) || !round.rewriter.hasChanged)
+      return round.status;
+    if (hasChanged)
+      *hasChanged = true;
+  }
 }

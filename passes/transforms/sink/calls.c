@@ -1,0 +1,453 @@
+// A call that passes weights gets a callee that holds those weights, and the steps that give them,
+// in place of its arguments:
+//
+//   %w = constant                      %y = call @layer(%x)
+//   %y = call @layer(%w, %x)     ->
+//   func private @layer(%w, %x)        func private @layer(%x) { %w = constant ...
+//
+// Only the weights that hidden work rests on move, and calls that pass the same share a callee.
+// What cannot be copied becomes a new argument: a constant argument of the caller, or the index of
+// a layer. Each round goes one call deeper.
+
+#include "passes/transforms/sink/calls.h"
+
+#include "capi/core/marks.h"
+#include "passes/analysis/symbol_uses.h"
+#include "passes/ops/func/function.h"
+#include "passes/ops/model_dialect.h"
+#include "passes/ops/roles.h"
+#include "passes/transforms/sink/movable.h"
+
+/// Calls that pass the same weights to the same function.
+typedef struct {
+  /// The function and the weights, as text.
+  char *key;
+  MlirOperation callee;
+  /// An stb_ds array.
+  MlirOperation *calls;
+  /// Per operand: whether it moves into the callee.
+  bool *moves;
+} Version;
+
+typedef struct {
+  SinkRound *round;
+  HiddenSearch *search;
+  CallGraph *graph;
+  Movability movability;
+  /// It shares its constants with the round.
+  WorkGraph numbering;
+  /// An stb_ds map.
+  Version *versions;
+} Specialiser;
+
+static MlirOperation calleeIn(SinkRound *round, MlirOperation call) {
+  return calleeOf(call, round->rewriter.analyses.symbols);
+}
+
+bool isInternal(SinkRound *round, MlirOperation function) {
+  CallGraph *graph = &round->purity.calls;
+  return !hostMayCall(function) && !callGraphIsAddressTaken(graph, callGraphFind(graph, function));
+}
+
+/// Whether the function recurses only by calling itself, and passes the argument on unchanged.
+static bool recursionKeeps(CallGraph *graph, int f, intptr_t argument) {
+  const CallNode *node = &graph->nodes[f];
+  for (ptrdiff_t i = 0; i < arrlen(node->callees); ++i)
+    if (node->callees[i] != f && graph->nodes[node->callees[i]].isRecursive)
+      return false;
+  for (ptrdiff_t c = 0; c < arrlen(node->calls); ++c)
+    if (node->callers[c] == f &&
+        (!bridgeOpIsCall(node->calls[c]) ||
+         !mlirValueEqual(mlirOperationGetOperand(node->calls[c], argument),
+                         mlirBlockGetArgument(opBlock(node->key, 0), argument))))
+      return false;
+  return true;
+}
+
+bool canSpecialise(SinkRound *round, MlirOperation call, intptr_t argument) {
+  CallGraph *graph = &round->purity.calls;
+  MlirOperation callee = calleeIn(round, call);
+  int f = callGraphFind(graph, callee);
+  // A function that has been hoisted from has a state, and the linker may replace a weak one.
+  return f >= 0 && opIsFuncFunction(callee) && functionHasBody(callee) &&
+         !reasonNeverToFold(call) && opIsModule(mlirOperationGetParentOperation(callee)) &&
+         !opAttribute(callee, HOISTED_ATTRIBUTE).ptr &&
+         !opAttribute(callee, RUNS_ONCE_ATTRIBUTE).ptr &&
+         !opAttribute(callee, "llvm.linkage").ptr &&
+         (!graph->nodes[f].isRecursive || recursionKeeps(graph, f, argument));
+}
+
+/// The slice that picks `value`, or what that is a view of, from a constant stack. Otherwise null.
+static MlirOperation sliceBehind(SinkRound *round, MlirValue value) {
+  MlirOperation op = definingOp(value);
+  while (opIsView(op) && mlirOperationGetNumOperands(op) == 1)
+    op = definingOp(mlirOperationGetOperand(op, 0));
+  bool picks = opRowOf(op)->countLayers && opRowOf(op)->countLayers(op) > 0 && !isStep(round, op) &&
+               stepOfValue(round, mlirOperationGetOperand(op, 0)) >= 0;
+  return picks ? op : (MlirOperation){NULL};
+}
+
+/// The constant that has to move for `operand` to: itself, or its stack. Null if there is none.
+static MlirValue weightBehind(SinkRound *round, MlirValue operand) {
+  if (stepOfValue(round, operand) >= 0)
+    return operand;
+  MlirOperation slice = sliceBehind(round, operand);
+  return slice.ptr ? mlirOperationGetOperand(slice, 0) : (MlirValue){NULL};
+}
+
+static bool wantsArgument(HiddenWork *work, MlirOperation callee, intptr_t i) {
+  return isWanted(work, mlirBlockGetArgument(opBlock(callee, 0), i));
+}
+
+static void judgeOperands(Specialiser *specialiser, HiddenWork *const *works) {
+  SinkRound *round = specialiser->round;
+  MlirValue *weights = NULL;
+  for (ptrdiff_t f = 0; f < hmlen(specialiser->graph->nodes); ++f)
+    for (ptrdiff_t c = 0; works[f] && c < hmlen(works[f]->calls); ++c) {
+      MlirOperation call = works[f]->calls[c].key, callee = calleeIn(round, call);
+      for (intptr_t i = 0; i < mlirOperationGetNumOperands(call); ++i) {
+        MlirValue weight = weightBehind(round, mlirOperationGetOperand(call, i));
+        if (weight.ptr && wantsArgument(works[f]->calls[c].value, callee, i))
+          arrput(weights, weight);
+      }
+    }
+  judgeValues(&specialiser->movability, weights);
+  arrfree(weights);
+}
+
+static Reason reasonForOperand(Specialiser *specialiser, HiddenWork *work, MlirOperation call,
+                               intptr_t i) {
+  SinkRound *round = specialiser->round;
+  MlirValue operand = mlirOperationGetOperand(call, i), weight = weightBehind(round, operand);
+  if (!weight.ptr)
+    return provenanceOf(round, work, operand).origin == ORIGIN_LAYER ? REASON_LAYER : REASON_CALLEE;
+  if (!canSpecialise(round, call, i))
+    return REASON_CALLEE;
+  int f = callGraphFind(specialiser->graph, calleeIn(round, call));
+  // Its own calls would need the new arguments too.
+  if (specialiser->graph->nodes[f].isRecursive &&
+      (!mlirValueEqual(weight, operand) || restsOnArgument(round, weight)))
+    return REASON_CALLEE;
+  return reasonNotToMove(&specialiser->movability, weight);
+}
+
+/// Per operand: whether work rests on it, given only the weights that can move. Null if on none.
+static bool *chooseOperands(Specialiser *specialiser, HiddenWork *work, MlirOperation call) {
+  SinkRound *round = specialiser->round;
+  MlirOperation callee = calleeIn(round, call);
+  intptr_t count = mlirOperationGetNumOperands(call);
+  Provenance *given = allocate((size_t)count, sizeof(Provenance));
+  bool anyMoves = false;
+  for (intptr_t i = 0; i < count; ++i) {
+    if (!wantsArgument(hmget(work->calls, call), callee, i))
+      continue;
+    Reason reason = reasonForOperand(specialiser, work, call, i);
+    if (reason)
+      hmput(round->refusals, call, reason);
+    else
+      given[i] = provenanceOf(round, work, mlirOperationGetOperand(call, i));
+    anyMoves |= !reason;
+  }
+  HiddenWork *inner = anyMoves ? searchFunction(specialiser->search, callee, given) : NULL;
+  bool *moves = NULL;
+  for (intptr_t i = 0; inner && i < count; ++i)
+    if (given[i].origin && wantsArgument(inner, callee, i)) {
+      moves = moves ? moves : allocate((size_t)count, sizeof(bool));
+      moves[i] = true;
+    }
+  free(given);
+  return moves;
+}
+
+static char *describeVersion(Specialiser *specialiser, MlirOperation call, const bool *moves) {
+  SinkRound *round = specialiser->round;
+  if (!specialiser->numbering.steps)
+    specialiser->numbering = workGraphCreate(*constantsOf(round), round->rewriter.analyses.symbols);
+  TextBuilder text;
+  textBegin(&text);
+  fprintf(text.file, "%p", calleeIn(round, call).ptr);
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(call); ++i) {
+    MlirValue operand = mlirOperationGetOperand(call, i);
+    int v = moves[i] ? constantsFind(constantsOf(round), operand) : -1;
+    if (v >= 0)
+      fprintf(text.file, " %td=%d", i, specialiser->numbering.values[v].original);
+    else if (moves[i])
+      fprintf(text.file, " %td:%p", i, operand.ptr);
+  }
+  return textEnd(&text);
+}
+
+/// Whether the call joins a version.
+static bool considerCall(Specialiser *specialiser, HiddenWork *work, MlirOperation call) {
+  SinkRound *round = specialiser->round;
+  bool *moves = chooseOperands(specialiser, work, call);
+  if (!moves)
+    return false;
+  Version version = {describeVersion(specialiser, call, moves), calleeIn(round, call), NULL, moves};
+  ptrdiff_t found = shgeti(specialiser->versions, version.key);
+  if (found < 0 && *round->budget > 0) {
+    if (arrlen(callGraphCallsOf(specialiser->graph, version.callee)) > 1 ||
+        !isInternal(round, version.callee))
+      FOR_EACH_NESTED_OP (op, version.callee)
+        --*round->budget;
+    arrput(version.calls, call);
+    shputs(specialiser->versions, version);
+    return true;
+  }
+  free(version.key);
+  free(moves);
+  if (found >= 0)
+    arrput(specialiser->versions[found].calls, call);
+  else
+    hmput(round->refusals, call, REASON_CODE_SIZE);
+  return found >= 0;
+}
+
+/// A function waits for the next round if it gets weights in this one, since it may be copied.
+static void findVersions(Specialiser *specialiser, HiddenWork *const *works) {
+  CallGraph *graph = specialiser->graph;
+  bool *waits = allocate(hmlenu(graph->nodes), sizeof(bool));
+  for (ptrdiff_t i = hmlen(graph->nodes) - 1; i >= 0; --i) {
+    int f = graph->calleesFirst[i];
+    for (ptrdiff_t c = 0; !waits[f] && works[f] && c < hmlen(works[f]->calls); ++c) {
+      MlirOperation call = works[f]->calls[c].key;
+      if (considerCall(specialiser, works[f], call))
+        waits[callGraphFind(graph, calleeIn(specialiser->round, call))] = true;
+    }
+    for (ptrdiff_t c = 0; waits[f] && c < arrlen(graph->nodes[f].callees); ++c)
+      waits[graph->nodes[f].callees[c]] = true;
+  }
+  free(waits);
+}
+
+static void setCallee(MlirOperation call, MlirOperation callee) {
+  mlirOperationSetAttributeByName(
+      call, ref("callee"),
+      mlirFlatSymbolRefAttrGet(mlirOperationGetContext(call), symbolName(callee)));
+}
+
+/// The calls in `function` of the one named as `original` is, as an stb_ds array.
+static MlirOperation *recursiveCalls(MlirOperation function, MlirOperation original) {
+  MlirOperation *calls = NULL;
+  MlirAttribute name =
+      mlirFlatSymbolRefAttrGet(mlirOperationGetContext(function), symbolName(original));
+  FOR_EACH_NESTED_OP (op, function)
+    if (bridgeOpIsCall(op) && mlirAttributeEqual(bridgeCallGetCallee(op), name))
+      arrput(calls, op);
+  return calls;
+}
+
+static void copyCallee(Version *version, MlirSymbolTable table, size_t *suffix) {
+  MlirOperation original = version->callee;
+  MlirOperation copy = version->callee = mlirOperationClone(original);
+  mlirOperationSetAttributeByName(copy, ref("sym_name"), nameForCopy(table, original, suffix));
+  mlirOperationSetAttributeByName(copy, ref("sym_visibility"),
+                                  mlirStringAttrGet(mlirOperationGetContext(copy), ref("private")));
+  mlirOperationRemoveAttributeByName(copy, ref("llvm.emit_c_interface"));
+  mlirSymbolTableInsert(table, insertBefore(original, copy));
+  MlirOperation *own = recursiveCalls(copy, original);
+  for (ptrdiff_t c = 0; c < arrlen(own); ++c)
+    setCallee(own[c], copy);
+  for (ptrdiff_t c = 0; c < arrlen(version->calls); ++c)
+    setCallee(version->calls[c], copy);
+  arrfree(own);
+}
+
+/// Per function of the call graph.
+typedef struct {
+  ptrdiff_t callsTaken;
+  size_t suffix;
+} CalleeUse;
+
+/// The version with the last calls of an internal function keeps it, and each other gets a copy.
+static void giveOwnCallees(Specialiser *specialiser) {
+  CallGraph *graph = specialiser->graph;
+  CalleeUse *uses = allocate(hmlenu(graph->nodes), sizeof(CalleeUse));
+  bool *isKept = allocate(shlenu(specialiser->versions), sizeof(bool));
+  for (int f = 0; f < hmlen(graph->nodes); ++f)
+    for (ptrdiff_t c = 0; c < arrlen(graph->nodes[f].callers); ++c)
+      uses[f].callsTaken += graph->nodes[f].callers[c] == f;
+  for (ptrdiff_t v = 0; v < shlen(specialiser->versions); ++v) {
+    const Version *version = &specialiser->versions[v];
+    int f = callGraphFind(graph, version->callee);
+    uses[f].callsTaken += arrlen(version->calls);
+    isKept[v] = uses[f].callsTaken == arrlen(graph->nodes[f].calls) &&
+                isInternal(specialiser->round, version->callee);
+  }
+  struct {
+    MlirOperation key;
+    MlirSymbolTable value;
+  } *tables = NULL;
+  for (ptrdiff_t v = 0; v < shlen(specialiser->versions); ++v) {
+    Version *version = &specialiser->versions[v];
+    MlirOperation module = mlirOperationGetParentOperation(version->callee);
+    if (isKept[v])
+      continue;
+    if (hmgeti(tables, module) < 0)
+      hmput(tables, module, mlirSymbolTableCreate(module));
+    copyCallee(version, hmget(tables, module), &uses[callGraphFind(graph, version->callee)].suffix);
+  }
+  for (ptrdiff_t i = 0; i < hmlen(tables); ++i)
+    mlirSymbolTableDestroy(tables[i].value);
+  hmfree(tables);
+  free(isKept);
+  free(uses);
+}
+
+void eraseCallOperands(MlirOperation call, const bool *erase) {
+  bridgeOpEraseOperands(call, erase);
+  // They were by position.
+  mlirOperationRemoveAttributeByName(call, ref("arg_attrs"));
+}
+
+/// What gives the operands of a call that move. All are stb_ds arrays.
+typedef struct {
+  /// The steps, and then the slices and views of layers, each after those that it uses.
+  int *steps;
+  MlirOperation *layerOps;
+  /// What the callee has to be passed in their place.
+  MlirValue *arguments;
+} Sources;
+
+static Sources findSources(SinkRound *round, MlirOperation call, const bool *moves) {
+  Sources sources = {0};
+  MlirValue *weights = NULL;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(call); ++i) {
+    MlirValue value = mlirOperationGetOperand(call, i);
+    if (!moves[i])
+      continue;
+    MlirOperation *chain = NULL;
+    while (stepOfValue(round, value) < 0) {
+      MlirOperation op = definingOp(value);
+      arrput(chain, op);
+      if (mlirOperationGetNumOperands(op) > 1)
+        arrput(sources.arguments, mlirOperationGetOperand(op, 1));
+      value = mlirOperationGetOperand(op, 0);
+    }
+    while (arrlen(chain))
+      arrput(sources.layerOps, arrpop(chain));
+    arrfree(chain);
+    arrput(weights, value);
+  }
+  sources.steps = stepsBehind(round, weights, arrlen(weights));
+  for (ptrdiff_t i = 0; i < arrlen(sources.steps); ++i) {
+    const Step *step = &constantsOf(round)->steps[sources.steps[i]];
+    if (step->kind == STEP_ARGUMENT)
+      arrput(sources.arguments, constantsOf(round)->values[step->firstValue].value);
+  }
+  arrfree(weights);
+  return sources;
+}
+
+static void sourcesDestroy(Sources *sources) {
+  arrfree(sources->steps);
+  arrfree(sources->layerOps);
+  arrfree(sources->arguments);
+}
+
+/// Adds an argument to `function` for each of `values` that `*copies` lacks. Returns those.
+static MlirValue *appendArguments(MlirOperation function, const MlirValue *values,
+                                  ValueCopy **copies) {
+  MlirContext context = mlirOperationGetContext(function);
+  MlirBlock entry = opBlock(function, 0);
+  MlirType signature = functionSignature(function), *types = NULL;
+  MlirAttribute *marks = NULL;
+  MlirValue *added = NULL;
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(entry); ++i)
+    arrput(marks, mlirAttributeGetNull());
+  for (ptrdiff_t i = 0; i < arrlen(values); ++i) {
+    if (hmgeti(*copies, values[i]) >= 0)
+      continue;
+    MlirValue argument =
+        mlirBlockAddArgument(entry, mlirValueGetType(values[i]), mlirValueGetLocation(values[i]));
+    hmput(*copies, values[i], argument);
+    arrput(marks,
+           isConstantArgument(values[i]) ? mlirUnitAttrGet(context) : mlirAttributeGetNull());
+    arrput(added, values[i]);
+  }
+  intptr_t count = arrlen(marks), numResults = mlirFunctionTypeGetNumResults(signature);
+  for (intptr_t i = 0; i < count + numResults; ++i)
+    arrput(types, i < count ? mlirValueGetType(mlirBlockGetArgument(entry, i))
+                            : mlirFunctionTypeGetResult(signature, i - count));
+  if (added) {
+    signature = mlirFunctionTypeGet(context, count, types, numResults, types + count);
+    mlirOperationSetAttributeByName(function, ref("function_type"), mlirTypeAttrGet(signature));
+    addArgumentAttributes(function, CONST_ARGUMENT_ATTRIBUTE, marks, count);
+  }
+  arrfree(types);
+  arrfree(marks);
+  return added;
+}
+
+/// Gives the callee the weights that `call` passes. Returns what its new arguments stand for.
+static MlirValue *fillCallee(SinkRound *round, const Version *version, MlirOperation call) {
+  MlirOperation callee = version->callee;
+  MlirBlock entry = opBlock(callee, 0);
+  Sources sources = findSources(round, call, version->moves);
+  ValueCopy *copies = NULL;
+  MlirValue *added = appendArguments(callee, sources.arguments, &copies);
+  Draft draft = {mlirBlockGetFirstOperation(entry), mlirOperationGetLocation(callee), NULL};
+  draftSteps(round, &draft, sources.steps, &copies);
+  for (ptrdiff_t i = 0; i < arrlen(sources.layerOps); ++i)
+    if (hmgeti(copies, mlirOperationGetResult(sources.layerOps[i], 0)) < 0)
+      copyOp(round, &draft, sources.layerOps[i], &copies);
+  bool *erase = allocate((size_t)mlirBlockGetNumArguments(entry), sizeof(bool));
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(call); ++i) {
+    MlirValue operand = mlirOperationGetOperand(call, i), argument = mlirBlockGetArgument(entry, i);
+    if (!(erase[i] = version->moves[i]))
+      continue;
+    markAsReadOnly(round, hmget(copies, operand));
+    mlirValueReplaceAllUsesOfWith(argument, hmget(copies, operand));
+  }
+  bridgeFunctionEraseArguments(callee, erase);
+  free(erase);
+  draftKeep(&draft);
+  hmfree(copies);
+  sourcesDestroy(&sources);
+  return added;
+}
+
+static void rewriteVersion(SinkRound *round, const Version *version) {
+  MlirOperation *own = recursiveCalls(version->callee, version->callee);
+  for (ptrdiff_t c = 0; c < arrlen(own); ++c)
+    eraseCallOperands(own[c], version->moves);
+  arrfree(own);
+  MlirValue *added = fillCallee(round, version, version->calls[0]);
+  for (ptrdiff_t c = 0; c < arrlen(version->calls); ++c) {
+    MlirOperation call = version->calls[c];
+    Sources sources = findSources(round, call, version->moves);
+    spendSteps(round, sources.steps);
+    for (ptrdiff_t i = 0; i < arrlen(sources.layerOps); ++i)
+      arrput(round->spent, sources.layerOps[i]);
+    sourcesDestroy(&sources);
+    eraseCallOperands(call, version->moves);
+    MlirValue *operands = NULL;
+    intptr_t kept = mlirOperationGetNumOperands(call);
+    for (intptr_t i = 0; i < kept + arrlen(added); ++i)
+      arrput(operands, i < kept ? mlirOperationGetOperand(call, i) : added[i - kept]);
+    mlirOperationSetOperands(call, arrlen(operands), operands);
+    arrfree(operands);
+  }
+  arrfree(added);
+}
+
+void specialiseCallees(HiddenSearch *search, HiddenWork *const *works) {
+  SinkRound *round = search->round;
+  Specialiser specialiser = {round, search, &round->purity.calls, .movability.round = round};
+  judgeOperands(&specialiser, works);
+  if (isOk(round->status))
+    findVersions(&specialiser, works);
+  giveOwnCallees(&specialiser);
+  for (ptrdiff_t v = 0; v < shlen(specialiser.versions); ++v) {
+    Version *version = &specialiser.versions[v];
+    rewriteVersion(round, version);
+    round->rewriter.hasChanged = true;
+    free(version->key);
+    free(version->moves);
+    arrfree(version->calls);
+  }
+  shfree(specialiser.versions);
+  hmfree(specialiser.movability.reasons);
+  specialiser.numbering.constants = (Constants){0};
+  workGraphDestroy(&specialiser.numbering);
+}

@@ -1,0 +1,99 @@
+// One round of sinking: what it knows of the module, and what its rewrites share. A round makes one
+// kind of rewrite, everywhere at once, and the next analyses the module again.
+
+#ifndef PRERUN_SINK_ROUND_H
+#define PRERUN_SINK_ROUND_H
+
+#include "passes/analysis/in_place.h"
+#include "passes/analysis/purity.h"
+#include "passes/plan/rewrite/draft.h"
+#include "passes/plan/trial.h"
+
+typedef struct {
+  Rewriter rewriter;
+  Purity purity;
+  /// Which stages follow.
+  bool willFold, willHoist;
+  /// How many more ops may be copied. Calls that fan out would have no bound.
+  int64_t *budget;
+  /// The first error.
+  Status status;
+  /// These two are null until a step is evaluated. The second has an entry per step.
+  Evaluator *evaluator;
+  struct Outcome *outcomes;
+  CarriedTensors *carried;
+  /// An stb_ds map: why a call was not specialised, or an op not moved ahead of a slice.
+  struct {
+    MlirOperation key;
+    Reason value;
+  } *refusals;
+  /// stb_ds arrays of what is erased when the round ends. A spent op goes only if it is unused, and
+  /// is listed after the ops that it uses.
+  MlirOperation *spent, *dead;
+  MlirBlock *deadBlocks;
+} SinkRound;
+
+/// An entry of an stb_ds map.
+typedef struct {
+  MlirValue key, value;
+} ValueCopy;
+
+/// Erases what the rewrites have left. The analyses are stale afterwards, if there was any.
+void roundErase(SinkRound *round);
+void roundFinish(SinkRound *round);
+
+static inline Constants *constantsOf(SinkRound *round) {
+  return &round->rewriter.analyses.constants;
+}
+
+static inline int stepOfValue(SinkRound *round, MlirValue value) {
+  return constantsFindStep(constantsOf(round), value);
+}
+
+static inline bool isStep(SinkRound *round, MlirOperation op) {
+  return mlirOperationGetNumResults(op) && stepOfValue(round, mlirOperationGetResult(op, 0)) >= 0;
+}
+
+/// INT64_MAX if the shape is dynamic.
+int64_t countElements(MlirValue value);
+
+/// Whether `value` is defined in a region of `op`.
+bool valueIsInside(MlirValue value, MlirOperation op);
+
+/// The last op of a region's only block, if that is a terminator. Otherwise null.
+MlirOperation soleTerminator(MlirOperation op, intptr_t region);
+
+/// The values that `op` reads, as operands or inside its regions, as an stb_ds array. Null if it is
+/// not pure, or could not be copied without its other operands.
+MlirValue *readsOfPureOp(SinkRound *round, MlirOperation op);
+
+/// Sorts an stb_ds array.
+void sortPositions(int *positions);
+
+/// The steps that give `values`, and all behind them, in order, as an stb_ds array.
+int *stepsBehind(SinkRound *round, const MlirValue *values, ptrdiff_t count);
+
+/// Notes that those steps may have lost their last use.
+void spendSteps(SinkRound *round, const int *steps);
+
+/// Why the constant `value` cannot be evaluated now.
+Reason evaluateConstant(SinkRound *round, MlirValue value);
+
+/// False unless `value` is a constant integer, or a tensor of one repeated.
+bool evaluateInteger(SinkRound *round, MlirValue value, int64_t *number);
+
+/// Whether zeros can stand in for the operands of `op` that are not constant, which it does not
+/// read.
+bool stepCanBeCopied(SinkRound *round, MlirOperation op);
+
+/// Adds a copy of `op` that takes its operands from `*copies`, and zeros for the unread ones that
+/// are not there. Its results are added to `*copies`.
+void copyOp(SinkRound *round, Draft *draft, MlirOperation op, ValueCopy **copies);
+
+/// For a constant that takes the place of a tensor which may have been writable.
+void markAsReadOnly(SinkRound *round, MlirValue value);
+
+/// Puts an op without the results set in `erase`, which are unused, in the place of `op`.
+void eraseResults(MlirOperation op, const bool *erase);
+
+#endif // PRERUN_SINK_ROUND_H

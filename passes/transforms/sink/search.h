@@ -1,0 +1,91 @@
+// Finds hidden work: the ops that would be steps, or that split or absorb would take, if weights
+// were followed through calls, loops and run-time slices. It changes nothing. The rewrites ask it
+// which values are worth following, and the report lists what they leave.
+
+#ifndef PRERUN_SINK_SEARCH_H
+#define PRERUN_SINK_SEARCH_H
+
+#include "passes/transforms/sink/round.h"
+
+typedef enum {
+  ORIGIN_NONE,
+  /// The same on every call.
+  ORIGIN_WEIGHT,
+  /// From a slice of a weight at a run-time offset, and from other weights.
+  ORIGIN_LAYER,
+  /// The result of a convolution or matmul with a weight, or that plus a weight.
+  ORIGIN_PRODUCT
+} Origin;
+
+/// Where a value comes from, and the width of the weight behind it at its narrowest.
+typedef struct {
+  uint8_t origin, bits;
+} Provenance;
+
+/// A value that is not constant, but has an origin.
+typedef struct {
+  MlirValue key;
+  Provenance provenance;
+  /// The value that it repeats, if a loop or a call only passes it on. Otherwise null.
+  MlirValue source;
+  /// Whether hidden work that could be done once rests on it.
+  bool isWanted;
+} HiddenValue;
+
+typedef struct {
+  MlirOperation key;
+  /// Why it would stay even as a step, or REASON_NONE.
+  Reason reason;
+  bool isOnLayer;
+} HiddenOp;
+
+/// What a function hides, given the provenance of its arguments.
+typedef struct HiddenWork {
+  /// stb_ds maps.
+  HiddenValue *values;
+  HiddenOp *ops;
+  struct {
+    MlirOperation key;
+    struct HiddenWork *value;
+  } *calls;
+  bool isReported;
+} HiddenWork;
+
+/// Start it with `round`, and zeros otherwise.
+typedef struct {
+  SinkRound *round;
+  /// An stb_ds map, by the function and its arguments as text.
+  struct {
+    char *key;
+    HiddenWork *value;
+  } *found;
+  /// How many ops have been looked at for a caller's sake, and how deep in calls the search is.
+  int64_t visits;
+  int depth;
+} HiddenSearch;
+
+void searchDestroy(HiddenSearch *search);
+
+/// `given` has an entry per argument, or is null if nothing is known of them. The search owns the
+/// result.
+HiddenWork *searchFunction(HiddenSearch *search, MlirOperation function, const Provenance *given);
+
+Provenance provenanceOf(SinkRound *round, HiddenWork *work, MlirValue value);
+
+static inline bool isWanted(HiddenWork *work, MlirValue value) {
+  return hmgeti(work->values, value) >= 0 && hmgetp(work->values, value)->isWanted;
+}
+
+/// Whether `op` is a branch or a loop with regions.
+bool isControlFlow(MlirOperation op);
+
+/// Whether operand 0 of `op` chooses a region, a successor or one of two other operands.
+bool opChooses(MlirOperation op);
+
+/// Whether such a choice is between weights or the work on them.
+bool choiceInvolvesWeights(SinkRound *round, MlirOperation op);
+
+/// Adds the ops of `work`, and those that its calls hide, to the report.
+void reportHiddenWork(SinkRound *round, HiddenWork *work);
+
+#endif // PRERUN_SINK_SEARCH_H
