@@ -97,9 +97,11 @@ static Status locateExport(Session *session) {
   return locateGlobals(session);
 }
 
-static Status loadAndSink(Session *session) {
-  TRY(loadInputs(session));
-  return sinkWeights(session);
+static Status sinkForFold(Session *session) { return sinkWeights(session, SINK_FOR_FOLD, NULL); }
+
+static Status sinkForHoist(Session *session) {
+  session->options.hoist = true;
+  return sinkWeights(session, SINK_FOR_HOIST, NULL);
 }
 
 static Status refine(Session *session) {
@@ -126,7 +128,7 @@ static Status refineAgain(Session *session) {
 
 /// A parameter that was declared dynamic has a shape once it is loaded.
 static Status loadAndRefine(Session *session) {
-  TRY(loadAndSink(session));
+  TRY(loadInputs(session));
   return prerunParameterStoreIsNull(session->parameters) ? STATUS_OK : refineAgain(session);
 }
 
@@ -142,6 +144,17 @@ static Status settleSizes(Session *session) {
       TRY(refineAgain(session));
   }
   return STATUS_OK;
+}
+
+/// A branch that has gone, or a weight that has reached a callee, may tell more shapes.
+static Status sinkAndRefine(Session *session) {
+  bool hasChanged = false;
+  TRY(sinkWeights(session, SINK_FOR_FOLD | SINK_FOR_HOIST, &hasChanged));
+  if (!hasChanged || opTableModelDialect() || !hasDynamicShape(session->module))
+    return STATUS_OK;
+  analysisCacheDestroy(&session->analyses);
+  TRY(refineAgain(session));
+  return settleSizes(session);
 }
 
 static void addFoldDialects(MlirDialectRegistry registry) {
@@ -211,8 +224,9 @@ const BridgePass passTable[] = {
      .options = OPTIONS(FOLD_OPTIONS, &inputShapesOption, &exactOption, &hoistOption),
      .addDependentDialects = addHoistDialects,
      STAGES({"refine", declareAndRefine}, {"load", loadAndRefine}, {"sizes", settleSizes},
-            {"fuse", fusePermutations}, {"split", splitGenerics}, {"absorb", absorbScales},
-            {"fold", foldConstants}, {"refine-again", refineAgain}, {"hoist", hoistIfWanted})},
+            {"sink", sinkAndRefine}, {"fuse", fusePermutations}, {"split", splitGenerics},
+            {"absorb", absorbScales}, {"fold", foldConstants}, {"refine-again", refineAgain},
+            {"hoist", hoistIfWanted})},
     {.argument = "const-propagate",
      .description = "Mark the ops that depend only on constants with pre_run = true",
      .options = OPTIONS(ARGUMENT_OPTIONS),
@@ -221,7 +235,7 @@ const BridgePass passTable[] = {
      .description = "Evaluate the ops that depend only on constants, and store their results",
      .options = OPTIONS(FOLD_OPTIONS),
      .addDependentDialects = addFoldDialects,
-     STAGES({"load", loadAndSink}, {"fold", foldConstants})},
+     STAGES({"load", loadInputs}, {"sink", sinkForFold}, {"fold", foldConstants})},
     {.argument = "prerun-split",
      .description = "Lift weight-only work out of the bodies of linalg.generic ops",
      .options = OPTIONS(REWRITE_OPTIONS),
@@ -237,7 +251,7 @@ const BridgePass passTable[] = {
      .description = "Move the constant work that cannot be evaluated now into @NAME_pre_run",
      .options = OPTIONS(ARGUMENT_OPTIONS, &maxGrowthOption, &maxWorkOption, &reportOption),
      .addDependentDialects = addHoistDialects,
-     STAGES({"load", declareArguments}, {"hoist", hoistConstants})},
+     STAGES({"load", declareArguments}, {"sink", sinkForHoist}, {"hoist", hoistConstants})},
     {.argument = "prerun-lower-parameters",
      .description = "Turn extern globals into reads of the files that libprerun_runtime maps",
      .options = OPTIONS(&parametersOption, &renameOption),
