@@ -8,6 +8,13 @@
 #include "passes/ops/table.h"
 #include "passes/ops/weights.h"
 
+/// The ops that build a stack of layers and pick one, with the attribute that each needs.
+typedef struct {
+  const char *reshape, *concat, *concatAxis;
+  /// It takes an offset per dimension, and clamps them.
+  const char *slice, *sliceSizes;
+} StackOps;
+
 /// The dialect's own row points to it. All but `weights` may be zero.
 typedef struct ModelDialect {
   /// The part for constants. Its `constantType` is given a builtin type and the wanted one.
@@ -26,6 +33,7 @@ typedef struct ModelDialect {
   /// `constant` is to take the place of a function's argument. This inserts before `anchor` the ops
   /// that say what the argument's attributes said, and returns the value to use.
   MlirValue (*keepAttributes)(MlirValue argument, MlirValue constant, MlirOperation anchor);
+  const StackOps *stackOps;
 } ModelDialect;
 
 /// The type in which the evaluator holds a value of `type`.

@@ -172,9 +172,9 @@ typedef struct OpRow {
   intptr_t (*chooseSuccessor)(MlirOperation op, int64_t selector);
   /// For a branch or loop of which `shapes.flow` tells less, or nothing. Ask opFlow.
   const Flow *flow;
-  /// For a slice at run-time offsets. If it picks one layer of a stack by operand 1 alone, which
-  /// must be in range, this gives the number of layers. Otherwise it gives 0.
-  int64_t (*countLayers)(MlirOperation op);
+  /// For a slice at run-time offsets. If `operand` is the offset along a dimension of which it
+  /// takes one layer, this gives the number of layers. Otherwise it gives 0.
+  int64_t (*countLayers)(MlirOperation op, intptr_t operand);
   /// These tell apart the ops that share a rule or a lowering, which says what they mean.
   int parameter;
   const void *details;

@@ -2,7 +2,15 @@
 
 #define INDICES_FROM(position) .details = (&(const int){position})
 
-static int64_t clampsOffsets(__attribute__((unused)) MlirOperation op) { return 0; }
+static int64_t countLayers(MlirOperation slice, intptr_t operand) {
+  if (operand < 1 || mlirOperationGetNumResults(slice) != 1)
+    return 0;
+  const int64_t *whole, *part;
+  intptr_t rank = bridgeTypeGetShape(operandType(slice, 0), &whole);
+  bool picks = operand <= rank && bridgeTypeGetShape(resultType(slice, 0), &part) == rank &&
+               part[operand - 1] == 1;
+  return picks ? maxInt(whole[operand - 1], 0) : 0;
+}
 
 /// The `parameter` of a binary op is its Combiner.
 const OpRow stablehloRows[] = {
@@ -34,7 +42,7 @@ const OpRow stablehloRows[] = {
     {"stablehlo.dynamic_broadcast_in_dim", .traits = TRAIT_BROADCASTS},
     {"stablehlo.dynamic_conv", .lowering = &stablehloConvolution},
     {"stablehlo.dynamic_slice", .lowering = &stablehloIndexing, INDICES_FROM(1),
-     .countLayers = clampsOffsets},
+     .countLayers = countLayers},
     {"stablehlo.dynamic_update_slice", .lowering = &stablehloIndexing, INDICES_FROM(2)},
     {"stablehlo.einsum", .lowering = &stablehloContraction},
     {"stablehlo.gather", .lowering = &stablehloGather, INDICES_FROM(1)},
@@ -57,6 +65,7 @@ const OpRow stablehloRows[] = {
     {"stablehlo.reduce_window", .lowering = &stablehloReduction},
     {"stablehlo.remainder", .lowering = &stablehloDivision},
     {"stablehlo.replica_id", .neverFolds = REASON_SHARDED},
+    {"stablehlo.reshape", .copy = COPY_RESHAPE},
     {"stablehlo.return", .traits = TRAIT_TERMINATOR | TRAIT_NO_EFFECT},
     {"stablehlo.rng", .neverFolds = REASON_EFFECT},
     {"stablehlo.rng_bit_generator", .neverFolds = REASON_EFFECT},

@@ -45,6 +45,13 @@ static MlirValue keepSharding(MlirValue argument, MlirValue constant, MlirOperat
   return mlirOperationGetResult(insertBefore(anchor, op), 0);
 }
 
+static const StackOps stackOps = {"stablehlo.reshape", "stablehlo.concatenate", "dimension",
+                                  "stablehlo.dynamic_slice", "slice_sizes"};
+
 /// XLA and VHLO refuse a dense_resource.
-const ModelDialect stablehloModel = {&weights, .holdsResources = false, .cast = "stablehlo.convert",
-                                     .reasonToStay = reasonToStay, .keepAttributes = keepSharding};
+const ModelDialect stablehloModel = {&weights,
+                                     .holdsResources = false,
+                                     .cast = "stablehlo.convert",
+                                     .reasonToStay = reasonToStay,
+                                     .keepAttributes = keepSharding,
+                                     .stackOps = &stackOps};

@@ -27,12 +27,10 @@ static bool mayBeOutOfBounds(MlirOperation extract) {
   return false;
 }
 
-static int64_t countLayers(MlirOperation slice) {
+static int64_t countLayers(MlirOperation slice, intptr_t operand) {
   MlirType stack = operandType(slice, 0);
-  if (mlirOperationGetNumOperands(slice) != 2 || !typeHasStaticShape(stack))
-    return 0;
-  for (intptr_t d = 0; d < mlirShapedTypeGetRank(stack); ++d)
-    if (mlirShapedTypeIsDynamicSize(opArrayElement(slice, "static_offsets", d)))
+  for (intptr_t d = 0; typeHasStaticShape(stack) && d < mlirShapedTypeGetRank(stack); ++d)
+    if (mlirShapedTypeIsDynamicSize(opArrayElement(slice, "static_offsets", d)) && !--operand)
       return opArrayElement(slice, "static_sizes", d) == 1 ? mlirShapedTypeGetDimSize(stack, d) : 0;
   return 0;
 }
