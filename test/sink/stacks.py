@@ -46,7 +46,9 @@ CASES = {
     "backwards": (STACK, loop("%j = arith.subi %c3, %i : index\n" + PLAIN.replace("%i", "%j"))),
     "repeated": (
         STACK,
-        loop("%j = arith.remui %i, %c4 : index\n" + PLAIN.replace("%i", "%j"), "%c0 to %c96 step %c3"),
+        loop(
+            "%j = arith.remui %i, %c4 : index\n" + PLAIN.replace("%i", "%j"), "%c0 to %c96 step %c3"
+        ),
     ),
     "affine": (STACK, loop(PLAIN, "0 to 4").replace("scf.", "affine.")),
     "no_loop": (STACK, PLAIN.replace("%i", "%n").replace("%y", "%x").replace("%z", "%r")),

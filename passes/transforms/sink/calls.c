@@ -16,6 +16,7 @@
 #include "passes/ops/func/function.h"
 #include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
+#include "passes/transforms/sink/layers.h"
 #include "passes/transforms/sink/movable.h"
 
 /// Calls that pass the same weights to the same function.
@@ -64,35 +65,44 @@ static bool recursionKeeps(CallGraph *graph, int f, intptr_t argument) {
   return true;
 }
 
+bool callsOwnFunction(MlirOperation call, MlirOperation callee) {
+  // The linker may replace a function that has a linkage.
+  return opIsFuncFunction(callee) && functionHasBody(callee) && !reasonNeverToFold(call) &&
+         mlirAttributeIsAFlatSymbolRef(bridgeCallGetCallee(call)) &&
+         opIsModule(mlirOperationGetParentOperation(callee)) &&
+         !opAttribute(callee, "llvm.linkage").ptr;
+}
+
 bool canSpecialise(SinkRound *round, MlirOperation call, intptr_t argument) {
   CallGraph *graph = &round->purity.calls;
   MlirOperation callee = calleeIn(round, call);
   int f = callGraphFind(graph, callee);
-  // A function that has been hoisted from has a state, and the linker may replace a weak one.
-  return f >= 0 && opIsFuncFunction(callee) && functionHasBody(callee) &&
-         !reasonNeverToFold(call) && opIsModule(mlirOperationGetParentOperation(callee)) &&
-         !opAttribute(callee, HOISTED_ATTRIBUTE).ptr &&
+  // A function that has been hoisted from has a state.
+  return f >= 0 && callsOwnFunction(call, callee) && !opAttribute(callee, HOISTED_ATTRIBUTE).ptr &&
          !opAttribute(callee, RUNS_ONCE_ATTRIBUTE).ptr &&
-         !opAttribute(callee, "llvm.linkage").ptr &&
          (!graph->nodes[f].isRecursive || recursionKeeps(graph, f, argument));
 }
 
-/// The slice that picks `value`, or what that is a view of, from a constant stack. Otherwise null.
-static MlirOperation sliceBehind(SinkRound *round, MlirValue value) {
+/// The op that picks `value`, or what that is a view of, from a constant stack. Otherwise null.
+static MlirOperation pickBehind(SinkRound *round, MlirValue value) {
   MlirOperation op = definingOp(value);
   while (opIsView(op) && mlirOperationGetNumOperands(op) == 1)
     op = definingOp(mlirOperationGetOperand(op, 0));
-  bool picks = opRowOf(op)->countLayers && opRowOf(op)->countLayers(op) > 0 && !isStep(round, op) &&
-               stepOfValue(round, mlirOperationGetOperand(op, 0)) >= 0;
-  return picks ? op : (MlirOperation){NULL};
+  return readPick(round, op).count ? op : (MlirOperation){NULL};
 }
 
-/// The constant that has to move for `operand` to: itself, or its stack. Null if there is none.
-static MlirValue weightBehind(SinkRound *round, MlirValue operand) {
-  if (stepOfValue(round, operand) >= 0)
-    return operand;
-  MlirOperation slice = sliceBehind(round, operand);
-  return slice.ptr ? mlirOperationGetOperand(slice, 0) : (MlirValue){NULL};
+/// Adds the constants that have to move for `operand` to: itself, or those that its pick takes.
+/// False if it is neither constant nor picked.
+static bool addWeightsBehind(SinkRound *round, MlirValue operand, MlirValue **weights) {
+  if (stepOfValue(round, operand) >= 0) {
+    arrput(*weights, operand);
+    return true;
+  }
+  MlirOperation pick = pickBehind(round, operand);
+  for (intptr_t i = 0; pick.ptr && i < mlirOperationGetNumOperands(pick); ++i)
+    if (stepOfValue(round, mlirOperationGetOperand(pick, i)) >= 0)
+      arrput(*weights, mlirOperationGetOperand(pick, i));
+  return pick.ptr;
 }
 
 static bool wantsArgument(HiddenWork *work, MlirOperation callee, intptr_t i) {
@@ -105,11 +115,9 @@ static void judgeOperands(Specialiser *specialiser, HiddenWork *const *works) {
   for (ptrdiff_t f = 0; f < hmlen(specialiser->graph->nodes); ++f)
     for (ptrdiff_t c = 0; works[f] && c < hmlen(works[f]->calls); ++c) {
       MlirOperation call = works[f]->calls[c].key, callee = calleeIn(round, call);
-      for (intptr_t i = 0; i < mlirOperationGetNumOperands(call); ++i) {
-        MlirValue weight = weightBehind(round, mlirOperationGetOperand(call, i));
-        if (weight.ptr && wantsArgument(works[f]->calls[c].value, callee, i))
-          arrput(weights, weight);
-      }
+      for (intptr_t i = 0; i < mlirOperationGetNumOperands(call); ++i)
+        if (wantsArgument(works[f]->calls[c].value, callee, i))
+          addWeightsBehind(round, mlirOperationGetOperand(call, i), &weights);
     }
   judgeValues(&specialiser->movability, weights);
   arrfree(weights);
@@ -118,17 +126,18 @@ static void judgeOperands(Specialiser *specialiser, HiddenWork *const *works) {
 static Reason reasonForOperand(Specialiser *specialiser, HiddenWork *work, MlirOperation call,
                                intptr_t i) {
   SinkRound *round = specialiser->round;
-  MlirValue operand = mlirOperationGetOperand(call, i), weight = weightBehind(round, operand);
-  if (!weight.ptr)
+  MlirValue operand = mlirOperationGetOperand(call, i), *weights = NULL;
+  if (!addWeightsBehind(round, operand, &weights))
     return provenanceOf(round, work, operand).origin == ORIGIN_LAYER ? REASON_LAYER : REASON_CALLEE;
-  if (!canSpecialise(round, call, i))
-    return REASON_CALLEE;
   int f = callGraphFind(specialiser->graph, calleeIn(round, call));
-  // Its own calls would need the new arguments too.
-  if (specialiser->graph->nodes[f].isRecursive &&
-      (!mlirValueEqual(weight, operand) || restsOnArgument(round, weight)))
-    return REASON_CALLEE;
-  return reasonNotToMove(&specialiser->movability, weight);
+  // The callee's calls of itself would need the new arguments too.
+  bool addsArguments = specialiser->graph->nodes[f].isRecursive &&
+                       (stepOfValue(round, operand) < 0 || restsOnArgument(round, operand));
+  Reason reason = addsArguments || !canSpecialise(round, call, i) ? REASON_CALLEE : REASON_NONE;
+  for (ptrdiff_t w = 0; !reason && w < arrlen(weights); ++w)
+    reason = reasonNotToMove(&specialiser->movability, weights[w]);
+  arrfree(weights);
+  return reason;
 }
 
 /// Per operand: whether work rests on it, given only the weights that can move. Null if on none.
@@ -316,18 +325,18 @@ static Sources findSources(SinkRound *round, MlirOperation call, const bool *mov
     MlirValue value = mlirOperationGetOperand(call, i);
     if (!moves[i])
       continue;
-    MlirOperation *chain = NULL;
-    while (stepOfValue(round, value) < 0) {
-      MlirOperation op = definingOp(value);
-      arrput(chain, op);
-      if (mlirOperationGetNumOperands(op) > 1)
-        arrput(sources.arguments, mlirOperationGetOperand(op, 1));
-      value = mlirOperationGetOperand(op, 0);
-    }
-    while (arrlen(chain))
-      arrput(sources.layerOps, arrpop(chain));
-    arrfree(chain);
-    arrput(weights, value);
+    addWeightsBehind(round, value, &weights);
+    if (stepOfValue(round, value) >= 0)
+      continue;
+    MlirOperation pick = pickBehind(round, value), *views = NULL;
+    for (MlirOperation op; !mlirOperationEqual(op = definingOp(value), pick);
+         value = mlirOperationGetOperand(op, 0))
+      arrput(views, op);
+    arrput(sources.arguments, readPick(round, pick).value);
+    arrput(sources.layerOps, pick);
+    while (arrlen(views))
+      arrput(sources.layerOps, arrpop(views));
+    arrfree(views);
   }
   sources.steps = stepsBehind(round, weights, arrlen(weights));
   for (ptrdiff_t i = 0; i < arrlen(sources.steps); ++i) {

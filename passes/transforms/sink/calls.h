@@ -5,6 +5,10 @@
 
 #include "passes/transforms/sink/search.h"
 
+/// Whether `callee`, which may be null, is a func.func of the call's own module, and is sure to be
+/// what runs.
+bool callsOwnFunction(MlirOperation call, MlirOperation callee);
+
 /// Whether `call` could go to a callee, or a private copy of one, that lacks this argument.
 bool canSpecialise(SinkRound *round, MlirOperation call, intptr_t argument);
 

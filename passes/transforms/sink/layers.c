@@ -1,6 +1,7 @@
 #include "passes/transforms/sink/layers.h"
 
 #include "capi/bridge/control_flow.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
 #include "passes/transforms/sink/search.h"
 
@@ -22,6 +23,39 @@ static bool readCounter(SinkRound *round, MlirValue value, LayerIndex *index) {
     return false;
   *index = (LayerIndex){value, first, step, divideRoundingUp(end - first, step), true};
   return true;
+}
+
+static int64_t countLayersAt(SinkRound *round, MlirOperation op, intptr_t operand) {
+  MlirOperation callee = calleeOf(op, round->rewriter.analyses.symbols);
+  if (callee.ptr && functionHasBody(callee)) {
+    MlirValue argument = mlirBlockGetArgument(opBlock(callee, 0), operand);
+    if (!valueHasOneUse(argument))
+      return 0;
+    op = mlirOpOperandGetOwner(mlirValueGetFirstUse(argument));
+    operand = mlirOpOperandGetOperandNumber(mlirValueGetFirstUse(argument));
+    if (!mlirBlockEqual(mlirOperationGetBlock(op), opBlock(callee, 0)))
+      return 0;
+  }
+  return opRowOf(op)->countLayers ? opRowOf(op)->countLayers(op, operand) : 0;
+}
+
+LayerIndex readPick(SinkRound *round, MlirOperation op) {
+  LayerIndex index = {.step = 1};
+  if (mlirOperationIsNull(op) || mlirOperationGetNumResults(op) != 1 ||
+      !(opRowOf(op)->countLayers || bridgeOpIsCall(op)))
+    return index;
+  MlirValue *reads = readsOfPureOp(round, op);
+  int numAtRunTime = 0;
+  for (ptrdiff_t i = 0; i < arrlen(reads); ++i)
+    if (stepOfValue(round, reads[i]) < 0) {
+      index.value = reads[i];
+      ++numAtRunTime;
+    }
+  arrfree(reads);
+  for (intptr_t i = 0; numAtRunTime == 1 && i < mlirOperationGetNumOperands(op); ++i)
+    if (mlirValueEqual(mlirOperationGetOperand(op, i), index.value))
+      index.count = maxInt(index.count, countLayersAt(round, op, i));
+  return index;
 }
 
 static LayerOp *layerOpOf(LayerOp **ops, MlirValue value) {
@@ -46,25 +80,30 @@ static bool chooseIndex(SinkRound *round, LayerOp **ops, LayerOp *own) {
     else
       readCounter(round, own->reads[i], &own->index);
   }
-  const OpRow *row = opRowOf(own->key);
-  int64_t count = row->countLayers ? row->countLayers(own->key) : 0;
-  if (count > 0 && (!own->index.value.ptr || own->index.count > count))
-    own->index = (LayerIndex){mlirOperationGetOperand(own->key, 1), 0, 1, count, false};
+  LayerIndex pick = readPick(round, own->key);
+  if (pick.count && (!own->index.value.ptr || own->index.count > pick.count))
+    own->index = pick;
   return own->index.value.ptr;
 }
 
 static bool dependsOnlyOnIndex(SinkRound *round, LayerOp **ops, LayerOp *own) {
   for (ptrdiff_t i = 0; i < arrlen(own->reads); ++i) {
     MlirValue value = own->reads[i];
-    if (mlirValueEqual(value, own->index.value))
+    // Where offsets are clamped, one that is out of range must come to the same layer everywhere.
+    bool isClamped = opTableModelDialect();
+    if (mlirValueEqual(value, own->index.value)) {
+      if (isClamped && readPick(round, own->key).count != own->index.count)
+        return false;
       continue;
+    }
     if (stepOfValue(round, value) >= 0) {
       own->readsWeight |= valueIsTensor(value) && isKnownConstant(&round->rewriter, value);
       continue;
     }
     const LayerOp *source = layerOpOf(ops, value);
     if (!source || !mlirValueEqual(source->index.value, own->index.value) ||
-        source->index.isCounter != own->index.isCounter)
+        source->index.isCounter != own->index.isCounter ||
+        (isClamped && source->index.count != own->index.count))
       return false;
     own->readsWeight |= source->readsWeight;
     own->index.count = minInt(own->index.count, source->index.count);

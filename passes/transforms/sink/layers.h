@@ -14,6 +14,10 @@ typedef struct {
   bool isCounter;
 } LayerIndex;
 
+/// The offset by which `op` picks one layer of a constant stack, if that is all that it reads at
+/// run time. It is a slice, or the call of a function that holds one. Otherwise the count is 0.
+LayerIndex readPick(SinkRound *round, MlirOperation op);
+
 typedef struct {
   MlirOperation key;
   /// Its `count` is the least that the slices behind the op allow.

@@ -4,8 +4,6 @@
 
 #include "passes/transforms/sink/returns.h"
 
-#include "passes/ops/func/function.h"
-#include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
 #include "passes/transforms/sink/calls.h"
 #include "passes/transforms/sink/movable.h"
@@ -14,29 +12,26 @@ typedef struct {
   /// A call's result, and a constant of the caller or the callee that it equals.
   MlirValue result, weight;
   MlirOperation callee;
+  bool isCalleesOwn;
 } Returned;
 
 static Returned *findReturned(SinkRound *round, HiddenWork *work, Returned *found) {
   for (ptrdiff_t v = 0; v < hmlen(work->values); ++v) {
     const HiddenValue *hidden = &work->values[v];
     MlirOperation call = definingOp(hidden->key);
-    if (!hidden->isWanted || !call.ptr || hmgeti(work->calls, call) < 0 || reasonNeverToFold(call))
+    if (!hidden->isWanted || !call.ptr || hmgeti(work->calls, call) < 0)
       continue;
     MlirOperation callee = calleeOf(call, round->rewriter.analyses.symbols);
-    if (!opIsFuncFunction(callee) || opAttribute(callee, "llvm.linkage").ptr)
+    if (!callsOwnFunction(call, callee))
       continue;
-    MlirValue weight = hidden->source.ptr
-                           ? hidden->source
+    MlirValue weight = hidden->first.ptr
+                           ? hidden->first
                            : mlirOperationGetOperand(soleTerminator(callee, 0),
                                                      mlirOpResultGetResultNumber(hidden->key));
     if (stepOfValue(round, weight) >= 0)
-      arrput(found, ((Returned){hidden->key, weight, callee}));
+      arrput(found, ((Returned){hidden->key, weight, callee, !hidden->first.ptr}));
   }
   return found;
-}
-
-static bool isCalleesOwn(const Returned *returned) {
-  return valueIsInside(returned->weight, returned->callee);
 }
 
 /// Null if the weight cannot leave the callee.
@@ -115,7 +110,7 @@ void forwardReturnedWeights(SinkRound *round, HiddenWork *const *works) {
     found = works[f] ? findReturned(round, works[f], found) : found;
   MlirValue *weights = NULL;
   for (ptrdiff_t i = 0; i < arrlen(found); ++i)
-    if (isCalleesOwn(&found[i]))
+    if (found[i].isCalleesOwn)
       arrput(weights, found[i].weight);
   Movability movability = {.round = round};
   judgeValues(&movability, weights);
@@ -124,7 +119,7 @@ void forwardReturnedWeights(SinkRound *round, HiddenWork *const *works) {
     bool *value;
   } *unused = NULL;
   for (Returned *each = found; isOk(round->status) && each < found + arrlen(found); ++each) {
-    MlirValue weight = isCalleesOwn(each) ? copyToCaller(&movability, each) : each->weight;
+    MlirValue weight = each->isCalleesOwn ? copyToCaller(&movability, each) : each->weight;
     if (!weight.ptr)
       continue;
     markAsReadOnly(round, weight);

@@ -88,6 +88,14 @@ static bool hasZeros(MlirType type) {
          mlirTypeEqual(storedTypeOf(type), elementTypeOf(type));
 }
 
+/// JAX passes the symbolic sizes to every function, even to those that have no use for them.
+static bool isUnread(SinkRound *round, MlirOperation op, intptr_t operand) {
+  MlirOperation callee = calleeOf(op, round->rewriter.analyses.symbols);
+  return callee.ptr && functionHasBody(callee) && opTableConverters()
+             ? !valueIsUsed(mlirBlockGetArgument(opBlock(callee, 0), operand))
+             : operandIsUnread(op, operand);
+}
+
 MlirValue *readsOfPureOp(SinkRound *round, MlirOperation op) {
   MlirValue *reads = NULL;
   bool isPure = true;
@@ -98,9 +106,9 @@ MlirValue *readsOfPureOp(SinkRound *round, MlirOperation op) {
       isPure &= opIsPure(&round->purity, inner) && (isNested || !opHas(op, TRAIT_LOOP_INDEX));
     for (intptr_t i = 0; isPure && i < mlirOperationGetNumOperands(inner); ++i) {
       MlirValue operand = mlirOperationGetOperand(inner, i);
-      bool isUnread = operandIsUnread(inner, i) && stepOfValue(round, operand) < 0 &&
-                      hasZeros(mlirValueGetType(operand));
-      if (!isUnread && !(isNested && valueIsInside(operand, op)))
+      bool getsZeros = isUnread(round, inner, i) && stepOfValue(round, operand) < 0 &&
+                       hasZeros(mlirValueGetType(operand));
+      if (!getsZeros && !(isNested && valueIsInside(operand, op)))
         arrput(reads, operand);
     }
   }

@@ -13,6 +13,7 @@
 #include "passes/plan/plan.h"
 #include "passes/transforms/sink/calls.h"
 #include "passes/transforms/sink/loops.h"
+#include "passes/transforms/sink/stack_ops.h"
 
 enum { MOST_NESTED_CALLS = 64, MOST_VISITS = 1 << 22 };
 
@@ -48,8 +49,10 @@ static bool isWeightOrLayer(Provenance provenance) {
 }
 
 static void addValue(HiddenWork *work, MlirValue value, Provenance provenance, MlirValue source) {
+  MlirValue first = isHidden(work, source) ? hmgetp(work->values, source)->first : source;
   if (provenance.origin)
-    hmputs(work->values, ((HiddenValue){value, provenance, source, false}));
+    hmputs(work->values,
+           ((HiddenValue){value, provenance, source, first.ptr ? first : source, false}));
 }
 
 static void pushReads(MlirValue **pending, MlirOperation op) {
@@ -70,7 +73,7 @@ static void wantAll(HiddenWork *work, MlirValue *pending) {
     MlirOperation op = definingOp(value);
     if (hidden->source.ptr)
       arrput(pending, hidden->source);
-    else if (op.ptr && hmgeti(work->calls, op) < 0)
+    else if (op.ptr && (hmgeti(work->calls, op) < 0 || hidden->provenance.origin == ORIGIN_LAYER))
       pushReads(&pending, op);
   }
   arrfree(pending);
@@ -221,8 +224,7 @@ static bool visitWouldBeStep(SinkRound *round, HiddenWork *work, MlirOperation o
   bool isOnLayer = result.origin == ORIGIN_LAYER;
   if (reason != REASON_VIEW)
     hmputs(work->ops, ((HiddenOp){op, reason, isOnLayer}));
-  // The new stack is made of upstream's ops.
-  if (!reason && !(isOnLayer && opTableModelDialect()))
+  if (!reason && (!isOnLayer || canBuildStacks()))
     wantReads(work, op);
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i) {
     MlirValue value = mlirOperationGetResult(op, i);
@@ -322,19 +324,25 @@ static void visitOp(HiddenSearch *search, HiddenWork *work, MlirOperation op) {
     visitActivation(round, work, op);
 }
 
-static char *describeQuestion(MlirOperation function, const Provenance *given) {
-  TextBuilder text;
-  textBegin(&text);
-  fprintf(text.file, "%p", function.ptr);
-  for (intptr_t i = 0, count = given ? functionNumArguments(function) : 0; i < count; ++i)
-    if (given[i].origin)
-      fprintf(text.file, " %td:%d:%d", i, given[i].origin, given[i].bits);
-  return textEnd(&text);
+/// The function's number, and then two characters per argument.
+static char *describeQuestion(SinkRound *round, MlirOperation function, const Provenance *given) {
+  intptr_t count = given ? functionNumArguments(function) : 0;
+  while (count && !given[count - 1].origin)
+    --count;
+  enum { MOST_DIGITS = 16 };
+  char *text = allocate(MOST_DIGITS + 2 * (size_t)count, 1);
+  char *end =
+      text + snprintf(text, MOST_DIGITS, "%d", callGraphFind(&round->purity.calls, function));
+  for (intptr_t i = 0; i < count; ++i) {
+    *end++ = (char)('a' + given[i].origin);
+    *end++ = (char)(1 + minInt(given[i].bits, 126));
+  }
+  return text;
 }
 
 HiddenWork *searchFunction(HiddenSearch *search, MlirOperation function, const Provenance *given) {
   bool isTooMuch = search->depth >= MOST_NESTED_CALLS || (given && search->visits > MOST_VISITS);
-  char *key = isTooMuch ? duplicateText("") : describeQuestion(function, given);
+  char *key = isTooMuch ? duplicateText("") : describeQuestion(search->round, function, given);
   HiddenWork *work = shget(search->found, key);
   if (work) {
     free(key);

@@ -26,8 +26,9 @@ typedef struct {
 typedef struct {
   MlirValue key;
   Provenance provenance;
-  /// The value that it repeats, if a loop or a call only passes it on. Otherwise null.
-  MlirValue source;
+  /// The value that it repeats, if a loop or a call only passes it on. Otherwise null. And the
+  /// first in a row of such values.
+  MlirValue source, first;
   /// Whether hidden work that could be done once rests on it.
   bool isWanted;
 } HiddenValue;

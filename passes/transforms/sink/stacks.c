@@ -11,9 +11,8 @@
 #include "passes/transforms/sink/stacks.h"
 
 #include "passes/analysis/traps.h"
-#include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
-#include "passes/transforms/sink/layers.h"
+#include "passes/transforms/sink/stack_ops.h"
 
 enum { MOST_LAYERS = 1024 };
 
@@ -71,10 +70,11 @@ static void findChain(SinkRound *round, Stacker *stacker, StackSite *site, MlirV
 /// Whether running `op` for each value of the index, before `anchor`, can add no trap.
 static bool isSafeAhead(SinkRound *round, MlirOperation op, const LayerIndex *index,
                         MlirOperation anchor) {
-  const OpRow *row = opRowOf(op);
+  LayerIndex pick = opRowOf(op)->countLayers ? readPick(round, op) : (LayerIndex){0};
   int64_t last = index->first + (index->count - 1) * index->step;
-  if (!opMayTrap(op) || (row->countLayers && last < row->countLayers(op) &&
-                         mlirValueEqual(mlirOperationGetOperand(op, 1), index->value)))
+  bool isInRange = last < pick.count && mlirValueEqual(pick.value, index->value) &&
+                   mlirOperationGetNumOperands(op) == 2;
+  if (isInRange || !opMayTrap(op))
     return true;
   return index->isCounter &&
          mlirBlockEqual(mlirOperationGetBlock(op), blockOfValue(index->value)) &&
@@ -102,39 +102,18 @@ static bool draftConstants(SinkRound *round, StackSite *site, const MlirValue *c
   return true;
 }
 
-static MlirValue draftInteger(Draft *draft, MlirType type, int64_t number) {
-  return draftOpWith(draft, "arith.constant", 0, NULL, type,
-                     namedAttribute("value", mlirIntegerAttrGet(type, number)));
-}
-
-/// Sets `shape` to that of `layer` with `count` before it, and returns the rank.
-static int shapeOfStack(MlirType layer, int64_t count, int64_t *shape) {
-  shape[0] = count;
-  for (int d = 0; d < mlirShapedTypeGetRank(layer); ++d)
-    shape[d + 1] = mlirShapedTypeGetDimSize(layer, d);
-  return (int)mlirShapedTypeGetRank(layer) + 1;
-}
-
 static void draftLayers(SinkRound *round, Stacker *stacker, StackSite *site, ValueCopy **copies) {
   const LayerIndex *index = &site->last->index;
   MlirValue result = mlirOperationGetResult(site->last->key, 0), *layers = NULL;
-  MlirType type = mlirValueGetType(result);
-  int64_t shape[PRERUN_MAX_RANK];
-  int rank = shapeOfStack(type, 1, shape);
   for (int64_t n = 0; n < index->count; ++n) {
     MlirValue own =
         draftInteger(&site->draft, mlirValueGetType(index->value), index->first + n * index->step);
     hmput(*copies, index->value, own);
     for (ptrdiff_t i = 0; i < arrlen(site->chain); ++i)
       copyOp(round, &site->draft, stacker->ops[site->chain[i]].key, copies);
-    arrput(layers, draftReshape(&site->draft, hmget(*copies, result), rank, shape));
+    arrput(layers, hmget(*copies, result));
   }
-  shape[0] = index->count;
-  MlirType i64 = mlirIntegerTypeGet(mlirTypeGetContext(type), 64);
-  site->stack =
-      draftOpWith(&site->draft, "tensor.concat", (int)index->count, layers,
-                  mlirRankedTensorTypeGet(rank, shape, elementTypeOf(type), mlirAttributeGetNull()),
-                  namedAttribute("dim", mlirIntegerAttrGet(i64, 0)));
+  site->stack = draftStack(&site->draft, layers);
   arrfree(layers);
 }
 
@@ -161,7 +140,7 @@ static Reason draftSite(SinkRound *round, Stacker *stacker, StackSite *site) {
   bool isDrafted = fits && draftConstants(round, site, constants, &copies);
   if (isDrafted)
     draftLayers(round, stacker, site, &copies);
-  for (ptrdiff_t i = 0; isDrafted && i < arrlen(site->chain); ++i)
+  for (ptrdiff_t i = 0; isDrafted && round->willHoist && i < arrlen(site->chain); ++i)
     site->mayTrap |= !isSafeAhead(round, stacker->ops[site->chain[i]].key, &site->last->index,
                                   site->draft.anchor);
   hmfree(copies);
@@ -225,41 +204,12 @@ static bool review(SinkRound *round, const StackSite *site, Trial *trial) {
   return !reason;
 }
 
-/// The position in the new stack of the layer for the present value of the index.
-static MlirValue draftPosition(Draft *draft, const LayerIndex *index) {
-  MlirValue at = index->value;
-  MlirType own = mlirValueGetType(at), type = mlirIndexTypeGet(mlirTypeGetContext(own));
-  if (!mlirTypeEqual(own, type))
-    at = draftOp(draft, "arith.index_cast", 1, &at, type);
-  if (index->first)
-    at = draftOp(draft, "arith.subi", 2, (MlirValue[]){at, draftInteger(draft, type, index->first)},
-                 type);
-  if (index->step != 1)
-    at = draftOp(draft, "arith.divui", 2, (MlirValue[]){at, draftInteger(draft, type, index->step)},
-                 type);
-  return at;
-}
-
 static void replaceBySlice(const StackSite *site) {
   MlirOperation op = site->last->key;
-  MlirContext context = mlirOperationGetContext(op);
   Draft draft = {op, site->draft.location, NULL};
-  int64_t offsets[PRERUN_MAX_RANK] = {mlirShapedTypeGetDynamicSize()};
-  int64_t sizes[PRERUN_MAX_RANK], strides[PRERUN_MAX_RANK];
-  int rank = shapeOfStack(resultType(op, 0), 1, sizes);
-  for (int d = 0; d < rank; ++d)
-    strides[d] = 1;
-  MlirValue operands[] = {site->stack, draftPosition(&draft, &site->last->index)};
-  MlirNamedAttribute attributes[] = {
-      namedAttribute("static_offsets", mlirDenseI64ArrayGet(context, rank, offsets)),
-      namedAttribute("static_sizes", mlirDenseI64ArrayGet(context, rank, sizes)),
-      namedAttribute("static_strides", mlirDenseI64ArrayGet(context, rank, strides)),
-      namedAttribute("operandSegmentSizes",
-                     mlirDenseI32ArrayGet(context, 4, (int32_t[]){1, 1, 0, 0}))};
-  MlirOperation slice =
-      insertBefore(op, createOp("tensor.extract_slice", draft.location, COUNT_OF(operands),
-                                operands, resultType(op, 0), COUNT_OF(attributes), attributes));
-  mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 0), mlirOperationGetResult(slice, 0));
+  mlirValueReplaceAllUsesOfWith(
+      mlirOperationGetResult(op, 0),
+      draftPick(&draft, site->stack, &site->last->index, resultType(op, 0)));
   draftKeep(&draft);
 }
 
@@ -311,8 +261,7 @@ static bool runTrial(SinkRound *round, Stacker *stackers, Trial *trial) {
 }
 
 void transformStacks(SinkRound *round, HiddenWork *const *works) {
-  // The new stack is made of upstream's ops.
-  if (opTableModelDialect())
+  if (!canBuildStacks())
     return;
   Stacker *stackers = NULL;
   for (ptrdiff_t f = 0; f < hmlen(round->purity.calls.nodes); ++f)
