@@ -163,3 +163,23 @@ MlirOperation *collectOps(MlirOperation root, const char *name) {
       arrput(ops, op);
   return ops;
 }
+
+void eraseResults(MlirOperation op, const bool *erase) {
+  MlirOperationState state = mlirOperationStateGet(opName(op), mlirOperationGetLocation(op));
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
+    mlirOperationStateAddOperands(&state, 1, (MlirValue[]){mlirOperationGetOperand(op, i)});
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
+    if (!erase[i])
+      mlirOperationStateAddResults(&state, 1, (MlirType[]){resultType(op, i)});
+  for (intptr_t r = 0; r < mlirOperationGetNumRegions(op); ++r)
+    mlirOperationStateAddOwnedRegions(&state, 1, (MlirRegion[]){mlirRegionCreate()});
+  MlirOperation smaller = insertBefore(op, mlirOperationCreate(&state));
+  bridgeOpSetAttributes(smaller, bridgeOpGetAttributes(op));
+  for (intptr_t r = 0; r < mlirOperationGetNumRegions(op); ++r)
+    mlirRegionTakeBody(mlirOperationGetRegion(smaller, r), mlirOperationGetRegion(op, r));
+  for (intptr_t i = 0, kept = 0; i < mlirOperationGetNumResults(op); ++i)
+    if (!erase[i])
+      mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, i),
+                                    mlirOperationGetResult(smaller, kept++));
+  mlirOperationDestroy(op);
+}

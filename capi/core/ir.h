@@ -132,4 +132,7 @@ MlirValue emitBefore(MlirOperation anchor, const char *name, intptr_t numOperand
 /// `name`, only the ops of that name.
 MlirOperation *collectOps(MlirOperation root, const char *name);
 
+/// Puts an op without the results set in `erase`, which are unused, in the place of `op`.
+void eraseResults(MlirOperation op, const bool *erase);
+
 #endif // PRERUN_CORE_IR_H
