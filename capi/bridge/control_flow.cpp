@@ -25,7 +25,26 @@ bool bridgeCounterGetBounds(MlirValue counter, BridgeBound bounds[3]) {
 }
 
 MlirValue bridgeBranchGetArgument(MlirOperation op, intptr_t successor, intptr_t argument) {
-  return wrap(
-      cast<BranchOpInterface>(unwrap(op))
-          .getSuccessorOperands(static_cast<unsigned>(successor))[static_cast<unsigned>(argument)]);
+  auto branch = dyn_cast<BranchOpInterface>(unwrap(op));
+  return wrap(branch ? branch.getSuccessorOperands(
+                           static_cast<unsigned>(successor))[static_cast<unsigned>(argument)]
+                     : Value());
+}
+
+void bridgeArgumentVisitIncoming(MlirValue argument, void (*visit)(MlirValue, void *),
+                                 void *userData) {
+  auto own = cast<BlockArgument>(unwrap(argument));
+  for (BlockOperand &edge : own.getOwner()->getUses())
+    visit(
+        bridgeBranchGetArgument(wrap(edge.getOwner()), edge.getOperandNumber(), own.getArgNumber()),
+        userData);
+}
+
+void bridgeArgumentErase(MlirValue argument) {
+  auto own = cast<BlockArgument>(unwrap(argument));
+  for (BlockOperand &edge : own.getOwner()->getUses())
+    cast<BranchOpInterface>(edge.getOwner())
+        .getSuccessorOperands(edge.getOperandNumber())
+        .erase(own.getArgNumber());
+  own.getOwner()->eraseArgument(own.getArgNumber());
 }

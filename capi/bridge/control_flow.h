@@ -19,9 +19,16 @@ typedef struct {
 /// variable of a loop that tells all three.
 bool bridgeCounterGetBounds(MlirValue counter, BridgeBound bounds[3]);
 
-/// What an op with BranchOpInterface passes to an argument of a successor. Null if it makes that
-/// value itself.
+/// What a terminator passes to an argument of a successor. Null if it makes that value itself, or
+/// has no BranchOpInterface.
 MlirValue bridgeBranchGetArgument(MlirOperation op, intptr_t successor, intptr_t argument);
+
+/// Calls `visit` with what each edge into a block passes to this argument, which may be null.
+void bridgeArgumentVisitIncoming(MlirValue argument, void (*visit)(MlirValue, void *),
+                                 void *userData);
+
+/// Erases an unused argument, and what each edge passes to it. None of that may be null.
+void bridgeArgumentErase(MlirValue argument);
 
 #ifdef __cplusplus
 }

@@ -128,7 +128,7 @@ static Reason reasonForOperand(Specialiser *specialiser, HiddenWork *work, MlirO
   SinkRound *round = specialiser->round;
   MlirValue operand = mlirOperationGetOperand(call, i), *weights = NULL;
   if (!addWeightsBehind(round, operand, &weights))
-    return provenanceOf(round, work, operand).origin == ORIGIN_LAYER ? REASON_LAYER : REASON_CALLEE;
+    return provenanceOf(round, work, operand).origin == FROM_LAYER ? REASON_LAYER : REASON_CALLEE;
   int f = callGraphFind(specialiser->graph, calleeIn(round, call));
   // The callee's calls of itself would need the new arguments too.
   bool addsArguments = specialiser->graph->nodes[f].isRecursive &&

@@ -174,7 +174,7 @@ void forwardCarriedWeights(SinkRound *round, HiddenWork *work) {
     intptr_t position = mlirOpResultGetResultNumber(result);
     MlirValue initial = initialValueOf(loop, position);
     bool isReachable = stepOfValue(round, initial) >= 0 ||
-                       (work->values[v].provenance.origin == ORIGIN_LAYER &&
+                       (work->values[v].provenance.origin == FROM_LAYER &&
                         mlirValueIsAOpResult(initial) && !opFlow(definingOp(initial)));
     Carried carried;
     if (!isReachable || !findUnchanged(loop, position, &carried) ||

@@ -9,7 +9,7 @@
 #include "passes/plan/dead_code.h"
 #include "passes/plan/evaluate.h"
 
-struct Outcome {
+struct StepOutcome {
   bool isKnown;
   Reason reason;
 };
@@ -128,7 +128,7 @@ void sortPositions(int *positions) {
 
 /// With `known`, it stops at the steps that have been evaluated.
 static int *collectSteps(SinkRound *round, const MlirValue *values, ptrdiff_t count,
-                         const struct Outcome *known) {
+                         const struct StepOutcome *known) {
   const Constants *constants = constantsOf(round);
   struct {
     intptr_t key;
@@ -179,12 +179,12 @@ Reason evaluateConstant(SinkRound *round, MlirValue value) {
   if (!round->evaluator) {
     round->evaluator =
         evaluatorForSession(round->rewriter.session, round->rewriter.analyses.symbols);
-    round->outcomes = allocate(arrlenu(constants->steps), sizeof(struct Outcome));
+    round->outcomes = allocate(arrlenu(constants->steps), sizeof(struct StepOutcome));
   }
   int *steps = collectSteps(round, &value, 1, round->outcomes);
   for (ptrdiff_t i = 0; i < arrlen(steps); ++i)
     round->outcomes[steps[i]] =
-        (struct Outcome){true, evaluateStep(round, &constants->steps[steps[i]])};
+        (struct StepOutcome){true, evaluateStep(round, &constants->steps[steps[i]])};
   arrfree(steps);
   return round->outcomes[stepOfValue(round, value)].reason;
 }
@@ -249,24 +249,4 @@ void markAsReadOnly(SinkRound *round, MlirValue value) {
   if (op.ptr && (opIsConstant(op) ||
                  !mlirOperationIsNull(loadedImmutableGlobal(op, round->rewriter.analyses.symbols))))
     markNewConstant(value);
-}
-
-void eraseResults(MlirOperation op, const bool *erase) {
-  MlirOperationState state = mlirOperationStateGet(opName(op), mlirOperationGetLocation(op));
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
-    mlirOperationStateAddOperands(&state, 1, (MlirValue[]){mlirOperationGetOperand(op, i)});
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
-    if (!erase[i])
-      mlirOperationStateAddResults(&state, 1, (MlirType[]){resultType(op, i)});
-  for (intptr_t r = 0; r < mlirOperationGetNumRegions(op); ++r)
-    mlirOperationStateAddOwnedRegions(&state, 1, (MlirRegion[]){mlirRegionCreate()});
-  MlirOperation smaller = insertBefore(op, mlirOperationCreate(&state));
-  bridgeOpSetAttributes(smaller, bridgeOpGetAttributes(op));
-  for (intptr_t r = 0; r < mlirOperationGetNumRegions(op); ++r)
-    mlirRegionTakeBody(mlirOperationGetRegion(smaller, r), mlirOperationGetRegion(op, r));
-  for (intptr_t i = 0, kept = 0; i < mlirOperationGetNumResults(op); ++i)
-    if (!erase[i])
-      mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, i),
-                                    mlirOperationGetResult(smaller, kept++));
-  mlirOperationDestroy(op);
 }

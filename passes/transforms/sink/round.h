@@ -20,7 +20,7 @@ typedef struct {
   Status status;
   /// These two are null until a step is evaluated. The second has an entry per step.
   Evaluator *evaluator;
-  struct Outcome *outcomes;
+  struct StepOutcome *outcomes;
   CarriedTensors *carried;
   /// An stb_ds map: why a call was not specialised, or an op not moved ahead of a slice.
   struct {
@@ -92,8 +92,5 @@ void copyOp(SinkRound *round, Draft *draft, MlirOperation op, ValueCopy **copies
 
 /// For a constant that takes the place of a tensor which may have been writable.
 void markAsReadOnly(SinkRound *round, MlirValue value);
-
-/// Puts an op without the results set in `erase`, which are unused, in the place of `op`.
-void eraseResults(MlirOperation op, const bool *erase);
 
 #endif // PRERUN_SINK_ROUND_H

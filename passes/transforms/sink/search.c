@@ -11,6 +11,7 @@
 #include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/plan.h"
+#include "passes/transforms/sink/blocks.h"
 #include "passes/transforms/sink/calls.h"
 #include "passes/transforms/sink/loops.h"
 #include "passes/transforms/sink/stack_ops.h"
@@ -40,12 +41,12 @@ static bool isHidden(HiddenWork *work, MlirValue value) {
 Provenance provenanceOf(SinkRound *round, HiddenWork *work, MlirValue value) {
   if (isHidden(work, value))
     return hmgetp(work->values, value)->provenance;
-  return isKnownConstant(&round->rewriter, value) ? (Provenance){ORIGIN_WEIGHT, bitsOfValue(value)}
+  return isKnownConstant(&round->rewriter, value) ? (Provenance){FROM_WEIGHT, bitsOfValue(value)}
                                                   : (Provenance){0};
 }
 
 static bool isWeightOrLayer(Provenance provenance) {
-  return provenance.origin == ORIGIN_WEIGHT || provenance.origin == ORIGIN_LAYER;
+  return provenance.origin == FROM_WEIGHT || provenance.origin == FROM_LAYER;
 }
 
 static void addValue(HiddenWork *work, MlirValue value, Provenance provenance, MlirValue source) {
@@ -73,7 +74,7 @@ static void wantAll(HiddenWork *work, MlirValue *pending) {
     MlirOperation op = definingOp(value);
     if (hidden->source.ptr)
       arrput(pending, hidden->source);
-    else if (op.ptr && (hmgeti(work->calls, op) < 0 || hidden->provenance.origin == ORIGIN_LAYER))
+    else if (op.ptr && (hmgeti(work->calls, op) < 0 || hidden->provenance.origin == FROM_LAYER))
       pushReads(&pending, op);
   }
   arrfree(pending);
@@ -131,7 +132,7 @@ bool choiceInvolvesWeights(SinkRound *round, MlirOperation op) {
 static void visitChoice(HiddenSearch *search, HiddenWork *work, MlirOperation op) {
   MlirValue selector = mlirOperationGetOperand(op, 0);
   if (!search->round->willFold || countElements(selector) != 1 ||
-      provenanceOf(search->round, work, selector).origin != ORIGIN_WEIGHT ||
+      provenanceOf(search->round, work, selector).origin != FROM_WEIGHT ||
       (!isHidden(work, selector) && opRowOf(op)->chooseSuccessor) ||
       !involvesWeights(search->round, work, op))
     return;
@@ -147,6 +148,14 @@ static void visitLoop(SinkRound *round, HiddenWork *work, MlirOperation loop) {
       continue;
     for (int c = 0; c < carried.numCopies; ++c)
       addValue(work, carried.copies[c], provenance, initial);
+  }
+}
+
+static void visitBlock(SinkRound *round, HiddenWork *work, MlirBlock block) {
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i) {
+    MlirValue argument = mlirBlockGetArgument(block, i), source = soleIncoming(argument, NULL);
+    if (source.ptr && provenanceOf(round, work, source).origin == FROM_WEIGHT)
+      addValue(work, argument, provenanceOf(round, work, source), source);
   }
 }
 
@@ -206,12 +215,12 @@ static Reason reasonToStay(SinkRound *round, MlirOperation op, MlirValue main, i
 /// False unless all that `op` reads are weights and layers.
 static bool visitWouldBeStep(SinkRound *round, HiddenWork *work, MlirOperation op) {
   MlirValue *reads = readsOfPureOp(round, op), main = {NULL};
-  Provenance result = {ORIGIN_WEIGHT, 0};
+  Provenance result = {FROM_WEIGHT, 0};
   bool isConstant = reads != NULL;
   for (ptrdiff_t i = 0; isConstant && i < arrlen(reads); ++i) {
     Provenance own = provenanceOf(round, work, reads[i]);
     isConstant = isWeightOrLayer(own) || stepOfValue(round, reads[i]) >= 0;
-    result.origin = own.origin == ORIGIN_LAYER ? ORIGIN_LAYER : result.origin;
+    result.origin = own.origin == FROM_LAYER ? FROM_LAYER : result.origin;
     if (own.origin && (!main.ptr || countElements(reads[i]) > countElements(main))) {
       main = reads[i];
       result.bits = own.bits;
@@ -221,7 +230,7 @@ static bool visitWouldBeStep(SinkRound *round, HiddenWork *work, MlirOperation o
   if (!isConstant || !main.ptr)
     return false;
   Reason reason = reasonToStay(round, op, main, result.bits);
-  bool isOnLayer = result.origin == ORIGIN_LAYER;
+  bool isOnLayer = result.origin == FROM_LAYER;
   if (reason != REASON_VIEW)
     hmputs(work->ops, ((HiddenOp){op, reason, isOnLayer}));
   if (!reason && (!isOnLayer || canBuildStacks()))
@@ -250,7 +259,7 @@ static void visitBody(SinkRound *round, HiddenWork *work, const Structure *gener
     for (intptr_t i = 0; isOnWeights && i < mlirOperationGetNumOperands(op); ++i) {
       int input = inputOfArgument(generic, mlirOperationGetOperand(op, i));
       arrput(inputs, mlirOperationGetOperand(input < 0 ? op : generic->op, input < 0 ? i : input));
-      isOnWeights = provenanceOf(round, work, arrlast(inputs)).origin == ORIGIN_WEIGHT;
+      isOnWeights = provenanceOf(round, work, arrlast(inputs)).origin == FROM_WEIGHT;
     }
     isOnWeights &= inputs != NULL;
     arrfree(inputs);
@@ -265,9 +274,9 @@ static void visitBody(SinkRound *round, HiddenWork *work, const Structure *gener
 static void visitActivation(SinkRound *round, HiddenWork *work, MlirOperation op) {
   bool hasWeight = false, hasProduct = false;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
-    Origin origin = provenanceOf(round, work, mlirOperationGetOperand(op, i)).origin;
-    hasWeight |= origin == ORIGIN_WEIGHT && !operandIsUnread(op, i);
-    hasProduct |= origin == ORIGIN_PRODUCT;
+    ValueOrigin origin = provenanceOf(round, work, mlirOperationGetOperand(op, i)).origin;
+    hasWeight |= origin == FROM_WEIGHT && !operandIsUnread(op, i);
+    hasProduct |= origin == FROM_PRODUCT;
   }
   Structure structure;
   bool isStructured = hasWeight && readStructure(op, &structure);
@@ -280,8 +289,7 @@ static void visitActivation(SinkRound *round, HiddenWork *work, MlirOperation op
   if (!contracts && hasProduct && hasArithmetic(op, ARITHMETIC_MULTIPLY, ARITHMETIC_DIVIDE))
     wantReads(work, op);
   else if (contracts || (hasProduct && hasArithmetic(op, ARITHMETIC_ADD, ARITHMETIC_SUBTRACT)))
-    addValue(work, mlirOperationGetResult(op, 0), (Provenance){ORIGIN_PRODUCT, 0},
-             (MlirValue){NULL});
+    addValue(work, mlirOperationGetResult(op, 0), (Provenance){FROM_PRODUCT, 0}, (MlirValue){NULL});
 }
 
 bool isControlFlow(MlirOperation op) {
@@ -318,7 +326,7 @@ static void visitOp(HiddenSearch *search, HiddenWork *work, MlirOperation op) {
   if (callee.ptr && functionHasBody(callee))
     visitCall(search, work, op, callee);
   else if (isWeightOrLayer(stack))
-    addValue(work, mlirOperationGetResult(op, 0), (Provenance){ORIGIN_LAYER, stack.bits},
+    addValue(work, mlirOperationGetResult(op, 0), (Provenance){FROM_LAYER, stack.bits},
              (MlirValue){NULL});
   else if (hasResults && hmlen(work->values) && !opTableModelDialect())
     visitActivation(round, work, op);
@@ -362,6 +370,8 @@ HiddenWork *searchFunction(HiddenSearch *search, MlirOperation function, const P
   FOR_EACH_NESTED_OP_SKIPPING (op, function, !entersRegions) {
     if (mlirOperationEqual(op, function))
       continue;
+    if (mlirOperationEqual(op, mlirBlockGetFirstOperation(mlirOperationGetBlock(op))))
+      visitBlock(search->round, work, mlirOperationGetBlock(op));
     bool isRunTime = !isStep(search->round, op);
     entersRegions = isRunTime && isControlFlow(op);
     search->visits += given != NULL;

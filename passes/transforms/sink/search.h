@@ -8,14 +8,14 @@
 #include "passes/transforms/sink/round.h"
 
 typedef enum {
-  ORIGIN_NONE,
+  FROM_RUN_TIME,
   /// The same on every call.
-  ORIGIN_WEIGHT,
+  FROM_WEIGHT,
   /// From a slice of a weight at a run-time offset, and from other weights.
-  ORIGIN_LAYER,
+  FROM_LAYER,
   /// The result of a convolution or matmul with a weight, or that plus a weight.
-  ORIGIN_PRODUCT
-} Origin;
+  FROM_PRODUCT
+} ValueOrigin;
 
 /// Where a value comes from, and the width of the weight behind it at its narrowest.
 typedef struct {

@@ -3,6 +3,7 @@
 //
 //   branches.c   a branch with a constant condition gives way to its arm
 //   loops.c      a weight that a loop only carries leaves its state
+//   blocks.c     a block argument that is always one weight gives way to it
 //   returns.c    a caller gets the weight that its callee returns
 //   calls.c      a callee gets the weights that it is passed
 //   stacks.c     work on a layer moves ahead of the slice that picks the layer
@@ -14,6 +15,7 @@
 #include "capi/core/marks.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/hoistable.h"
+#include "passes/transforms/sink/blocks.h"
 #include "passes/transforms/sink/branches.h"
 #include "passes/transforms/sink/calls.h"
 #include "passes/transforms/sink/loops.h"
@@ -31,6 +33,8 @@ static bool mayHideWork(SinkRound *round, MlirOperation op) {
   MlirOperation callee = calleeOf(op, round->rewriter.analyses.symbols);
   if (callee.ptr)
     return functionHasBody(callee);
+  if (row->chooseSuccessor)
+    return mlirOperationGetNumOperands(op);
   if (!row->countLayers && !opChooses(op) && !opFlow(op) && !(row->traits & TRAIT_GIVES_ELEMENT))
     return false;
   intptr_t count = opFlow(op) ? mlirOperationGetNumOperands(op) : 1;
@@ -78,6 +82,10 @@ static void followWeights(SinkRound *round, bool mayRewrite) {
   for (ptrdiff_t f = 0; mayRewrite && f < hmlen(graph->nodes); ++f)
     if (works[f])
       forwardCarriedWeights(round, works[f]);
+  bool triesBlocks = mayRewrite && isIdle(round);
+  for (ptrdiff_t f = 0; triesBlocks && f < hmlen(graph->nodes); ++f)
+    if (works[f])
+      forwardBlockArguments(round, works[f]);
   if (mayRewrite && isIdle(round))
     forwardReturnedWeights(round, works);
   if (mayRewrite && isIdle(round))
