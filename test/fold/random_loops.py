@@ -6,12 +6,11 @@
 
 import random
 import re
-import subprocess
 import sys
 
-from support.bufferized import BUFFERIZE, run_main
+from support.bufferized import SPLIT, bufferizable, run_main
 from support.builder import INDEX, Builder, Value, function_text, parse_type, tensor
-from support.tools import prerun_opt, stock_tool
+from support.tools import prerun_opt
 
 V, I1, I32 = tensor("i32", 4), parse_type("i1"), parse_type("i32")
 # Every function has these arguments.
@@ -153,16 +152,6 @@ class Program(Builder):
     PLAIN += read_either, read_broadcast
     NESTED = in_branch, in_switch, in_region, in_callee, in_callee
     LOOPS = for_loop, affine_loop, while_loop, forall
-
-
-SPLIT = "\n// -----\n"
-
-
-def bufferizable(text):
-    """The names of the programs that bufferize, each on its own."""
-    command = [stock_tool("mlir-opt"), BUFFERIZE, "--split-input-file"]
-    output = subprocess.run(command, input=text, capture_output=True, text=True).stdout
-    return set(re.findall(r"func\.func @(case\d+)\(", output))
 
 
 def answers(text, names):

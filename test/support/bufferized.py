@@ -6,6 +6,8 @@ The oracle hides faults of bufferization: it reads constants from a file, copies
 loops allocate. Here constants are read-only memory, and a loop must write in place.
 """
 
+import re
+import subprocess
 import sys
 
 from support.tools import mlir_opt, run_tool, runner_libraries_flag, stock_tool
@@ -18,10 +20,19 @@ BUFFERIZE = (
     " function-boundary-type-conversion=identity-layout-map})"
 )
 
+SPLIT = "\n// -----\n"
+
 _TO_LLVM = """convert-bufferization-to-memref scf-forall-to-for convert-linalg-to-loops
     convert-vector-to-scf expand-strided-metadata lower-affine convert-scf-to-cf
     convert-vector-to-llvm finalize-memref-to-llvm convert-to-llvm
     reconcile-unrealized-casts""".split()
+
+
+def bufferizable(text: str) -> set[str]:
+    """The functions @caseN of the parts of `text`, between SPLITs, that bufferize."""
+    command = [str(stock_tool("mlir-opt")), BUFFERIZE, "--split-input-file"]
+    output = subprocess.run(command, input=text, capture_output=True, text=True).stdout
+    return set(re.findall(r"func\.func @(case\d+)\(", output))
 
 
 def run_main(text: str) -> str:
