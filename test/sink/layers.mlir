@@ -83,3 +83,25 @@ func.func @widened(%i: index) -> tensor<32x16xi32> {
   %wide = arith.extsi %t : tensor<32x16xi8> to tensor<32x16xi32>
   return %wide : tensor<32x16xi32>
 }
+
+// Both the function that picks the layer and the one that gets it do work on it.
+// CHECK-LABEL: func private @add_square(
+// CHECK: dense<{{\[\[}}1, 16], [81, 256], [625, 1296]]>
+func.func private @pick_square(%stack: !stack, %i: index) -> !m {
+  %w = tensor.extract_slice %stack[%i, 0] [1, 2] [1, 1] : !stack to !m
+  %s = arith.muli %w, %w : !m
+  return %s : !m
+}
+
+func.func private @add_square(%x: !m, %w: !m) -> !m {
+  %s = arith.muli %w, %w : !m
+  %y = arith.addi %x, %s : !m
+  return %y : !m
+}
+
+func.func @between_functions(%x: !m, %i: index) -> !m {
+  %stack = arith.constant dense<[[1, 2], [3, 4], [5, 6]]> : !stack
+  %w = call @pick_square(%stack, %i) : (!stack, index) -> !m
+  %y = call @add_square(%x, %w) : (!m, !m) -> !m
+  return %y : !m
+}

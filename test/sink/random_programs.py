@@ -8,20 +8,18 @@ They still bufferize, and a second run changes nothing.
 
 import json
 import random
-import re
-import subprocess
 import sys
 import tempfile
 
 import numpy as np
 
-from support.bufferized import BUFFERIZE
+from support.bufferized import SPLIT, bufferizable
 from support.builder import INDEX, Builder, Value, function_text, join, parse_type, tensor, types_of
 from support.compare import differences
 from support.generic_form import Module
 from support.oracle import Call, run_calls
 from support.tensors import Tensor
-from support.tools import mlir_opt, prerun_opt, stock_tool
+from support.tools import mlir_opt, prerun_opt
 
 LAYERS = 4
 M, STACK = tensor("i32", 2, 2), tensor("i32", LAYERS, 2, 2)
@@ -173,15 +171,6 @@ class Program(Builder):
 
     PLAIN = (use,) * 4 + (write_weight, select)
     NESTED = in_branch, in_switch, in_callee, in_callee, in_callee, counted_loop, while_loop
-
-
-SPLIT = "\n// -----\n"
-
-
-def bufferizable(text):
-    command = [stock_tool("mlir-opt"), BUFFERIZE, "--split-input-file"]
-    output = subprocess.run(command, input=text, capture_output=True, text=True).stdout
-    return set(re.findall(r"func\.func @(case\d+)\(", output))
 
 
 def answers(text, names):

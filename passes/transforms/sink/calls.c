@@ -39,6 +39,10 @@ typedef struct {
   WorkGraph numbering;
   /// An stb_ds map.
   Version *versions;
+  /// An stb_ds set of the calls in them.
+  struct {
+    MlirOperation key;
+  } *changing;
 } Specialiser;
 
 static MlirOperation calleeIn(SinkRound *round, MlirOperation call) {
@@ -127,7 +131,9 @@ static Reason reasonForOperand(Specialiser *specialiser, HiddenWork *work, MlirO
                                intptr_t i) {
   SinkRound *round = specialiser->round;
   MlirValue operand = mlirOperationGetOperand(call, i), *weights = NULL;
-  if (!addWeightsBehind(round, operand, &weights))
+  // A call that picks a layer, and is itself about to change, is copied in a later round.
+  MlirOperation pick = pickBehind(round, operand);
+  if (hmgeti(specialiser->changing, pick) >= 0 || !addWeightsBehind(round, operand, &weights))
     return provenanceOf(round, work, operand).origin == FROM_LAYER ? REASON_LAYER : REASON_CALLEE;
   int f = callGraphFind(specialiser->graph, calleeIn(round, call));
   // The callee's calls of itself would need the new arguments too.
@@ -220,8 +226,10 @@ static void findVersions(Specialiser *specialiser, HiddenWork *const *works) {
     int f = graph->calleesFirst[i];
     for (ptrdiff_t c = 0; !waits[f] && works[f] && c < hmlen(works[f]->calls); ++c) {
       MlirOperation call = works[f]->calls[c].key;
-      if (considerCall(specialiser, works[f], call))
-        waits[callGraphFind(graph, calleeIn(specialiser->round, call))] = true;
+      if (!considerCall(specialiser, works[f], call))
+        continue;
+      hmputs(specialiser->changing, (typeof(*specialiser->changing)){call});
+      waits[callGraphFind(graph, calleeIn(specialiser->round, call))] = true;
     }
     for (ptrdiff_t c = 0; waits[f] && c < arrlen(graph->nodes[f].callees); ++c)
       waits[graph->nodes[f].callees[c]] = true;
@@ -378,7 +386,7 @@ static MlirValue *appendArguments(MlirOperation function, const MlirValue *value
   for (intptr_t i = 0; i < count + numResults; ++i)
     arrput(types, i < count ? mlirValueGetType(mlirBlockGetArgument(entry, i))
                             : mlirFunctionTypeGetResult(signature, i - count));
-  if (added) {
+  if (added && types) {
     signature = mlirFunctionTypeGet(context, count, types, numResults, types + count);
     mlirOperationSetAttributeByName(function, ref("function_type"), mlirTypeAttrGet(signature));
     addArgumentAttributes(function, CONST_ARGUMENT_ATTRIBUTE, marks, count);
@@ -403,7 +411,8 @@ static MlirValue *fillCallee(SinkRound *round, const Version *version, MlirOpera
   bool *erase = allocate((size_t)mlirBlockGetNumArguments(entry), sizeof(bool));
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(call); ++i) {
     MlirValue operand = mlirOperationGetOperand(call, i), argument = mlirBlockGetArgument(entry, i);
-    if (!(erase[i] = version->moves[i]))
+    erase[i] = version->moves[i];
+    if (!erase[i])
       continue;
     markAsReadOnly(round, hmget(copies, operand));
     mlirValueReplaceAllUsesOfWith(argument, hmget(copies, operand));
@@ -456,6 +465,7 @@ void specialiseCallees(HiddenSearch *search, HiddenWork *const *works) {
     arrfree(version->calls);
   }
   shfree(specialiser.versions);
+  hmfree(specialiser.changing);
   hmfree(specialiser.movability.reasons);
   specialiser.numbering.constants = (Constants){0};
   workGraphDestroy(&specialiser.numbering);

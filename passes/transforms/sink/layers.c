@@ -83,6 +83,8 @@ static bool chooseIndex(SinkRound *round, LayerOp **ops, LayerOp *own) {
   LayerIndex pick = readPick(round, own->key);
   if (pick.count && (!own->index.value.ptr || own->index.count > pick.count))
     own->index = pick;
+  // A function that picks a layer may hold the stack itself.
+  own->readsWeight = pick.count > 0;
   return own->index.value.ptr;
 }
 

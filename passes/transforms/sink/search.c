@@ -194,12 +194,14 @@ static void visitCall(HiddenSearch *search, HiddenWork *work, MlirOperation call
 }
 
 /// Why nothing would be gained from `op` as a step whose largest input is `main`.
-static Reason reasonToStay(SinkRound *round, MlirOperation op, MlirValue main, int bits) {
+static Reason reasonToStay(SinkRound *round, MlirOperation op, MlirValue main, Provenance source) {
   MlirValue result = mlirOperationGetResult(op, 0);
   CopyKind copy = copyKindOf(op);
   int64_t elements = countElements(result);
-  if (opIsView(op) || opHidesConstant(op) || opHas(op, TRAIT_GIVES_ELEMENT | TRAIT_GIVES_EXTENT) ||
-      (elements <= 1 && countElements(main) <= 1))
+  bool isCheap = opIsView(op) || opHas(op, TRAIT_GIVES_ELEMENT | TRAIT_GIVES_EXTENT) ||
+                 (elements <= 1 && countElements(main) <= 1);
+  // In a dialect such as StableHLO a view is a new tensor, and a scalar is a tensor too.
+  if (opHidesConstant(op) || (isCheap && (source.origin == FROM_LAYER || !opTableModelDialect())))
     return REASON_VIEW;
   if (round->rewriter.session->options.maxGrowth == UNLIMITED_GROWTH)
     return REASON_NONE;
@@ -208,7 +210,7 @@ static Reason reasonToStay(SinkRound *round, MlirOperation op, MlirValue main, i
   if (opHas(op, TRAIT_BROADCASTS) || (copy && elements > countElements(main)))
     return REASON_BROADCAST;
   MlirType type = builtinTypeOf(mlirValueGetType(result));
-  bool widens = !copy && bitsOfValue(result) > bits && elements >= countElements(main);
+  bool widens = !copy && bitsOfValue(result) > source.bits && elements >= countElements(main);
   return widens && typeHasStaticShape(type) && isLargeTensor(type) ? REASON_WIDENING : REASON_NONE;
 }
 
@@ -229,7 +231,7 @@ static bool visitWouldBeStep(SinkRound *round, HiddenWork *work, MlirOperation o
   arrfree(reads);
   if (!isConstant || !main.ptr)
     return false;
-  Reason reason = reasonToStay(round, op, main, result.bits);
+  Reason reason = reasonToStay(round, op, main, result);
   bool isOnLayer = result.origin == FROM_LAYER;
   if (reason != REASON_VIEW)
     hmputs(work->ops, ((HiddenOp){op, reason, isOnLayer}));
