@@ -102,9 +102,14 @@ static Status locateExport(Session *session) {
   return locateGlobals(session);
 }
 
-static Status loadAndSink(Session *session) {
-  TRY(loadInputs(session));
-  return sinkWeights(session);
+static Status sinkForFold(Session *session) { return sinkWeights(session, SINK_FOR_FOLD, NULL); }
+
+static Status sinkForHoist(Session *session) {
+  session->options.hoist = true;
+  TRY(sinkWeights(session, SINK_FOR_HOIST, NULL));
+  // Hoisting changes the module without taking these.
+  analysisCacheDestroy(&session->analyses);
+  return STATUS_OK;
 }
 
 static Status refine(Session *session) {
@@ -131,7 +136,7 @@ static Status refineAgain(Session *session) {
 
 /// A parameter that was declared dynamic has a shape once it is loaded.
 static Status loadAndRefine(Session *session) {
-  TRY(loadAndSink(session));
+  TRY(loadInputs(session));
   return prerunParameterStoreIsNull(session->parameters) ? STATUS_OK : refineAgain(session);
 }
 
@@ -147,6 +152,17 @@ static Status settleSizes(Session *session) {
       TRY(refineAgain(session));
   }
   return STATUS_OK;
+}
+
+/// A branch that has gone, or a weight that has reached a callee, may tell more shapes.
+static Status sinkAndRefine(Session *session) {
+  bool hasChanged = false;
+  TRY(sinkWeights(session, SINK_FOR_FOLD | SINK_FOR_HOIST, &hasChanged));
+  if (!hasChanged || opTableModelDialect() || !hasDynamicShape(session->module))
+    return STATUS_OK;
+  analysisCacheDestroy(&session->analyses);
+  TRY(refineAgain(session));
+  return settleSizes(session);
 }
 
 static void addFoldDialects(MlirDialectRegistry registry) {
@@ -166,13 +182,8 @@ static void addHoistDialects(MlirDialectRegistry registry) {
   hoistAddDependentDialects(registry);
 }
 
-static Status hoist(Session *session) {
-  inlineWorkOnArguments(session);
-  return hoistConstants(session);
-}
-
 static Status hoistIfWanted(Session *session) {
-  return sessionWillHoist(session) ? hoist(session) : STATUS_OK;
+  return sessionWillHoist(session) ? hoistConstants(session) : STATUS_OK;
 }
 
 /// Adds the unknown ops to the report of split or absorb. Fold and hoist add them on their own.
@@ -221,9 +232,9 @@ const BridgePass passTable[] = {
      .options = OPTIONS(FOLD_OPTIONS, &inputShapesOption, &exactOption, &hoistOption),
      .addDependentDialects = addHoistDialects,
      STAGES({"refine", declareAndRefine}, {"load", loadAndRefine}, {"sizes", settleSizes},
-            {"merge", mergeAdapters}, {"reorder", reorderCopies}, {"fuse", fusePermutations},
-            {"split", splitGenerics}, {"absorb", absorbScales}, {"fold", foldConstants},
-            {"refine-again", refineAgain}, {"hoist", hoistIfWanted})},
+            {"sink", sinkAndRefine}, {"merge", mergeAdapters}, {"reorder", reorderCopies},
+            {"fuse", fusePermutations}, {"split", splitGenerics}, {"absorb", absorbScales},
+            {"fold", foldConstants}, {"refine-again", refineAgain}, {"hoist", hoistIfWanted})},
     {.argument = "const-propagate",
      .description = "Mark the ops that depend only on constants with pre_run = true",
      .options = OPTIONS(ARGUMENT_OPTIONS),
@@ -232,7 +243,7 @@ const BridgePass passTable[] = {
      .description = "Evaluate the ops that depend only on constants, and store their results",
      .options = OPTIONS(FOLD_OPTIONS),
      .addDependentDialects = addFoldDialects,
-     STAGES({"load", loadAndSink}, {"fold", foldConstants})},
+     STAGES({"load", loadInputs}, {"sink", sinkForFold}, {"fold", foldConstants})},
     {.argument = "prerun-split",
      .description = "Lift weight-only work out of the bodies of linalg.generic ops",
      .options = OPTIONS(REWRITE_OPTIONS),
@@ -249,7 +260,7 @@ const BridgePass passTable[] = {
      .description = "Move the constant work that cannot be evaluated now into @NAME_pre_run",
      .options = OPTIONS(ARGUMENT_OPTIONS, &maxGrowthOption, &maxWorkOption, &reportOption),
      .addDependentDialects = addHoistDialects,
-     STAGES({"load", declareArguments}, {"hoist", hoist})},
+     STAGES({"load", declareArguments}, {"sink", sinkForHoist}, {"hoist", hoistConstants})},
     {.argument = "prerun-lower-parameters",
      .description = "Turn extern globals into reads of the files that libprerun_runtime maps",
      .options = OPTIONS(&parametersOption, &renameOption),

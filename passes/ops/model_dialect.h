@@ -8,6 +8,13 @@
 #include "passes/ops/table.h"
 #include "passes/ops/weights.h"
 
+/// The ops that build a stack of layers and pick one, with the attribute that each needs.
+typedef struct {
+  const char *reshape, *concat, *concatAxis;
+  /// It takes an offset per dimension, and clamps them.
+  const char *slice, *sliceSizes;
+} StackOps;
+
 /// The dialect's own row points to it. All but `weights` may be zero.
 typedef struct ModelDialect {
   /// The part for constants. Its `constantType` is given a builtin type and the wanted one.
@@ -32,12 +39,7 @@ typedef struct ModelDialect {
   /// `constant` is to take the place of a function's argument. This inserts before `anchor` the ops
   /// that say what the argument's attributes said, and returns the value to use.
   MlirValue (*keepAttributes)(MlirValue argument, MlirValue constant, MlirOperation anchor);
-  /// If `op` is a loop whose regions could use its operands directly, this returns the body, whose
-  /// arguments are one for one the operands. It then clears the flags of the operands that change
-  /// from trip to trip. Otherwise it returns null.
-  MlirBlock (*findInvariants)(MlirOperation op, bool *operands);
-  /// Replaces such a loop by one that does not carry the invariant operands that are set.
-  void (*dropInvariants)(MlirOperation op, const bool *operands);
+  const StackOps *stackOps;
 } ModelDialect;
 
 /// The type in which the evaluator holds a value of `type`.

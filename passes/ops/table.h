@@ -174,8 +174,13 @@ typedef struct OpRow {
   Reason neverFolds;
   /// For a call that may be unregistered: the attribute that names the function.
   const char *callee;
-  /// For a terminator with successors: the position of the one that it takes.
-  intptr_t (*chooseSuccessor)(const struct Call *call);
+  /// For a terminator with successors: the position of the one that it takes, given operand 0.
+  intptr_t (*chooseSuccessor)(MlirOperation op, int64_t selector);
+  /// For a branch or loop of which `shapes.flow` tells less, or nothing. Ask opFlow.
+  const Flow *flow;
+  /// For a slice at run-time offsets. If `operand` is the offset along a dimension of which it
+  /// takes one layer, this gives the number of layers. Otherwise it gives 0.
+  int64_t (*countLayers)(MlirOperation op, intptr_t operand);
   /// These tell apart the ops that share a rule or a lowering, which says what they mean.
   int parameter;
   const void *details;
@@ -233,6 +238,11 @@ void opTableAddDependentDialects(MlirDialectRegistry registry);
 /// Whether the op has any of these traits.
 static inline bool opHas(MlirOperation op, unsigned traits) { return opRowOf(op)->traits & traits; }
 
+/// Null unless the op is a branch or loop with regions.
+static inline const Flow *opFlow(MlirOperation op) {
+  return opRowOf(op)->flow ? opRowOf(op)->flow : opRowOf(op)->shapes.flow;
+}
+
 /// The public queries ask these two outside a run as well, and they then go by MLIR's trait alone.
 /// The op may be null for the first. The value is null if the op has none.
 bool opIsConstant(MlirOperation op);
@@ -242,6 +252,10 @@ MlirAttribute opConstantValue(MlirOperation op);
 enum { UNKNOWN_SHIFT = 1 };
 uint64_t unknownShift(MlirOperation op);
 bool operandHasStaticShape(MlirOperation op, intptr_t operand);
+/// The first region if the condition holds, and otherwise the second.
+static inline int chooseBranch(__attribute__((unused)) MlirOperation op, int64_t condition) {
+  return condition ? 0 : 1;
+}
 bool alwaysMayTrap(MlirOperation op);
 bool neverTraps(MlirOperation op);
 /// Unless operand 1 is a positive literal.

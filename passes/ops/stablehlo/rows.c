@@ -2,6 +2,16 @@
 
 #define INDICES_FROM(position) .details = (&(const int){position})
 
+static int64_t countLayers(MlirOperation slice, intptr_t operand) {
+  if (operand < 1 || mlirOperationGetNumResults(slice) != 1)
+    return 0;
+  const int64_t *whole, *part;
+  intptr_t rank = bridgeTypeGetShape(operandType(slice, 0), &whole);
+  bool picks = operand <= rank && bridgeTypeGetShape(resultType(slice, 0), &part) == rank &&
+               part[operand - 1] == 1;
+  return picks ? maxInt(whole[operand - 1], 0) : 0;
+}
+
 /// The `parameter` of a binary op is its Combiner.
 const OpRow stablehloRows[] = {
     {"stablehlo.add", .lowering = &stablehloAddition, .parameter = COMBINE_ADD},
@@ -15,7 +25,8 @@ const OpRow stablehloRows[] = {
     {"stablehlo.broadcast", .traits = TRAIT_BROADCASTS},
     {"stablehlo.broadcast_in_dim", .traits = TRAIT_BROADCASTS},
     {"stablehlo.case", .rule = {runStablehloCase, READS_ELEMENTS},
-     .traits = TRAIT_NO_EFFECT | TRAIT_PLAIN_REGIONS},
+     .traits = TRAIT_NO_EFFECT | TRAIT_PLAIN_REGIONS,
+     .flow = &(const Flow){.exitFrom = EVERY_REGION, .choose = chooseStablehloCase}},
     {"stablehlo.clamp", .lowering = &stablehloOrdering},
     {"stablehlo.collective_broadcast", .neverFolds = REASON_SHARDED},
     {"stablehlo.collective_permute", .neverFolds = REASON_SHARDED},
@@ -33,14 +44,16 @@ const OpRow stablehloRows[] = {
     {"stablehlo.dynamic_conv", .lowering = &stablehloConvolution},
     {"stablehlo.dynamic_reshape", .rule = {runStablehloDynamicReshape, READS_ELEMENTS},
      .traits = TRAIT_NO_EFFECT},
-    {"stablehlo.dynamic_slice", .lowering = &stablehloIndexing, INDICES_FROM(1)},
+    {"stablehlo.dynamic_slice", .lowering = &stablehloIndexing, INDICES_FROM(1),
+     .countLayers = countLayers},
     {"stablehlo.dynamic_update_slice", .lowering = &stablehloIndexing, INDICES_FROM(2)},
     {"stablehlo.einsum", .lowering = &stablehloContraction},
     {"stablehlo.gather", .lowering = &stablehloGather, INDICES_FROM(1)},
     {"stablehlo.get_dimension_size", .rule = {runStablehloDimensionSize, MOVES_ELEMENTS},
      .traits = TRAIT_NO_EFFECT, .isUnread = operandHasStaticShape},
     {"stablehlo.if", .rule = {runStablehloIf, READS_ELEMENTS},
-     .traits = TRAIT_NO_EFFECT | TRAIT_PLAIN_REGIONS},
+     .traits = TRAIT_NO_EFFECT | TRAIT_PLAIN_REGIONS,
+     .flow = &(const Flow){.exitFrom = EVERY_REGION, .choose = chooseBranch}},
     {"stablehlo.infeed", .neverFolds = REASON_EFFECT},
     {"stablehlo.maximum", .lowering = &stablehloOrdering, .parameter = COMBINE_IDEMPOTENT},
     {"stablehlo.minimum", .lowering = &stablehloOrdering, .parameter = COMBINE_IDEMPOTENT},
@@ -57,7 +70,7 @@ const OpRow stablehloRows[] = {
     {"stablehlo.reduce_window", .lowering = &stablehloReduction},
     {"stablehlo.remainder", .lowering = &stablehloDivision},
     {"stablehlo.replica_id", .neverFolds = REASON_SHARDED},
-    {"stablehlo.reshape", .lowering = &stablehloReshape},
+    {"stablehlo.reshape", .lowering = &stablehloReshape, .copy = COPY_RESHAPE},
     {"stablehlo.return", .traits = TRAIT_TERMINATOR | TRAIT_NO_EFFECT},
     {"stablehlo.rng", .neverFolds = REASON_EFFECT},
     {"stablehlo.rng_bit_generator", .neverFolds = REASON_EFFECT},
@@ -68,7 +81,8 @@ const OpRow stablehloRows[] = {
     {"stablehlo.send", .neverFolds = REASON_EFFECT},
     {"stablehlo.sort", .rule = {runStablehloSort, READS_ELEMENTS}, .traits = TRAIT_NO_EFFECT},
     {"stablehlo.while", .rule = {runStablehloWhile, READS_ELEMENTS},
-     .traits = TRAIT_NO_EFFECT | TRAIT_PLAIN_REGIONS, .mayTrap = alwaysMayTrap},
+     .traits = TRAIT_NO_EFFECT | TRAIT_PLAIN_REGIONS, .mayTrap = alwaysMayTrap,
+     .flow = &(const Flow){.enterTo = EVERY_REGION, .loopFrom = SECOND_REGION}},
     {"stablehlo.xor", .parameter = COMBINE_XOR},
     {"stablehlo.", .lowering = &stablehloLowering, .model = &stablehloModel, .mayTrap = neverTraps},
 };

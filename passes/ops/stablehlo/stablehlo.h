@@ -54,15 +54,14 @@ bool requireIdentity(Call *call, int operand, Combiner combiner);
 Runner runStablehloIf, runStablehloCase, runStablehloWhile, runStablehloScatter, runStablehloSort,
     runStablehloSelectAndScatter, runStablehloDimensionSize, runStablehloDynamicReshape;
 
-/// As ModelDialect describes them, for stablehlo.while.
-MlirBlock findWhileInvariants(MlirOperation op, bool *operands);
-void dropWhileInvariants(MlirOperation op, const bool *operands);
-
 /// The stablehlo.return that ends region `r`. Null unless that is one block that ends so.
 MlirOperation exitOfRegion(MlirOperation op, intptr_t r);
 
 /// Nothing has verified an op in generic form. This fails unless region `r` is one block with
 /// arguments of these types that returns those. Both are stb_ds arrays, which it frees.
 bool requireRegion(Call *call, intptr_t r, MlirType *arguments, MlirType *results);
+
+/// The region that a stablehlo.case runs.
+int chooseStablehloCase(MlirOperation op, int64_t index);
 
 #endif // PRERUN_OPS_STABLEHLO_STABLEHLO_H

@@ -61,6 +61,9 @@ static bool donates(MlirStringRef name) {
   return refEquals(name, "tf.aliasing_output") || refEquals(name, "jax.buffer_donor");
 }
 
+static const StackOps stackOps = {"stablehlo.reshape", "stablehlo.concatenate", "dimension",
+                                  "stablehlo.dynamic_slice", "slice_sizes"};
+
 /// XLA and VHLO refuse a dense_resource.
 const ModelDialect stablehloModel = {&weights,
                                      .holdsResources = false,
@@ -69,5 +72,4 @@ const ModelDialect stablehloModel = {&weights,
                                      .isSharded = isSharded,
                                      .donates = donates,
                                      .keepAttributes = keepSharding,
-                                     .findInvariants = findWhileInvariants,
-                                     .dropInvariants = dropWhileInvariants};
+                                     .stackOps = &stackOps};
