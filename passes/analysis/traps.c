@@ -31,6 +31,30 @@ bool opMayTrap(MlirOperation op) {
   return false;
 }
 
+/// `*effort` bounds the calls followed, and so ends a recursion.
+static bool mayTrapWithin(MlirOperation op, BridgeSymbolCache *symbols, int *effort) {
+  FOR_EACH_NESTED_OP (inner, op) {
+    MlirOperation callee = calleeOf(inner, symbols);
+    if (!callee.ptr && mayTrapItself(inner))
+      return true;
+    if (!callee.ptr)
+      continue;
+    // Branches between blocks may loop for ever.
+    if (--*effort < 0 || !functionHasBody(callee) ||
+        !mlirBlockIsNull(mlirBlockGetNextInRegion(opBlock(callee, 0))))
+      return true;
+    FOR_EACH_OP (own, opBlock(callee, 0))
+      if (mayTrapWithin(own, symbols, effort))
+        return true;
+  }
+  return false;
+}
+
+bool opOrCalleeMayTrap(MlirOperation op, BridgeSymbolCache *symbols) {
+  int effort = 256;
+  return mayTrapWithin(op, symbols, &effort);
+}
+
 bool opMayExit(Purity *purity, MlirOperation op) {
   bool reads, writes;
   // The assertions in the body of a structured op are its own bounds checks.

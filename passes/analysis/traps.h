@@ -8,6 +8,9 @@
 /// Whether some inputs would make `op`, or an op inside it, crash, fail an assertion or never end.
 bool opMayTrap(MlirOperation op);
 
+/// The same, but a call is judged by the body of its callee.
+bool opOrCalleeMayTrap(MlirOperation op, BridgeSymbolCache *symbols);
+
 /// Whether `op` may end the program on purpose, and so guard the ops after it.
 bool opMayExit(Purity *purity, MlirOperation op);
 

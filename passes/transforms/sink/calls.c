@@ -11,6 +11,7 @@
 
 #include "passes/transforms/sink/calls.h"
 
+#include "capi/bridge/bufferization.h"
 #include "capi/core/marks.h"
 #include "passes/analysis/symbol_uses.h"
 #include "passes/ops/func/function.h"
@@ -137,6 +138,13 @@ static void judgeOperands(Specialiser *specialiser, HiddenWork *const *works) {
   arrfree(weights);
 }
 
+static bool isInParallelLoop(MlirOperation op) {
+  while (isControlFlow(op = mlirOperationGetParentOperation(op)))
+    if (bridgeOpIsLoop(op) && !(opFlow(op) && opFlow(op)->loopFrom))
+      return true;
+  return false;
+}
+
 static Reason reasonForOperand(Specialiser *specialiser, HiddenWork *work, MlirOperation call,
                                intptr_t i) {
   SinkRound *round = specialiser->round;
@@ -149,7 +157,10 @@ static Reason reasonForOperand(Specialiser *specialiser, HiddenWork *work, MlirO
   // The callee's calls of itself would need the new arguments too.
   bool addsArguments = specialiser->graph->nodes[f].isRecursive &&
                        (stepOfValue(round, operand) < 0 || restsOnArgument(round, operand));
-  Reason reason = addsArguments || !canSpecialise(round, call, i) ? REASON_CALLEE : REASON_NONE;
+  // The trips would race to fill the globals that the callee hoists to.
+  bool races = isInParallelLoop(call) && weightRestsOnArgument(round, operand);
+  Reason reason =
+      addsArguments || races || !canSpecialise(round, call, i) ? REASON_CALLEE : REASON_NONE;
   for (ptrdiff_t w = 0; !reason && w < arrlen(weights); ++w)
     reason = reasonNotToMove(&specialiser->movability, weights[w]);
   arrfree(weights);

@@ -1,5 +1,6 @@
-// In a ModelDialect, only the functions that the host calls are hoisted from, so a weight that
-// comes at run time cannot move into a callee. The callee's work comes to the weight instead.
+// Inlines the calls that pass a weight which comes at run time to work on it. The caller's
+// @NAME_pre_run then does that work, where a callee would do it on its first call, in whatever
+// threads make that call. And a ModelDialect has only its entry points hoisted from.
 
 #ifndef PRERUN_SINK_INLINE_H
 #define PRERUN_SINK_INLINE_H

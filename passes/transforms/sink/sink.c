@@ -5,7 +5,7 @@
 //   loops.c      a weight that a loop only carries leaves its state
 //   blocks.c     a block argument that is always one weight gives way to it
 //   returns.c    a caller gets the weight that its callee returns
-//   inline.c     a call that only hoisting could gain from gives way to its callee's body
+//   inline.c     a call that passes a run-time weight gives way to its callee's body
 //   calls.c      a callee gets the weights that it is passed
 //   stacks.c     work on a layer moves ahead of the slice that picks the layer
 //

@@ -74,7 +74,7 @@ static bool isSafeAhead(SinkRound *round, MlirOperation op, const LayerIndex *in
   int64_t last = index->first + (index->count - 1) * index->step;
   bool isInRange = last < pick.count && mlirValueEqual(pick.value, index->value) &&
                    mlirOperationGetNumOperands(op) == 2;
-  if (isInRange || !opMayTrap(op))
+  if (isInRange || !opOrCalleeMayTrap(op, round->rewriter.analyses.symbols))
     return true;
   return index->isCounter &&
          mlirBlockEqual(mlirOperationGetBlock(op), blockOfValue(index->value)) &&
@@ -91,7 +91,8 @@ static bool draftConstants(SinkRound *round, StackSite *site, const MlirValue *c
     if (step->op.ptr && opIsWithin(step->op, site->draft.anchor)) {
       if (!stepCanBeCopied(round, step->op))
         return false;
-      site->mayTrap |= step->kind != STEP_ROOT && opMayTrap(step->op);
+      site->mayTrap |=
+          step->kind != STEP_ROOT && opOrCalleeMayTrap(step->op, round->rewriter.analyses.symbols);
       copyOp(round, &site->draft, step->op, copies);
       continue;
     }

@@ -46,3 +46,15 @@ for function in scanned, backwards, repeated, past_the_end, chosen:
         assert "stablehlo.case" not in text
         assert len(text) < len(exported.mlir_module()) * 1.1, (function, shape)
         assert np.array_equal(result.module.call(x), exported.call(x)), (function, shape)
+
+
+def scanned_arguments(weights, x):
+    return jax.lax.scan(layer, x, weights)[0]
+
+
+for shape in x.shape, jax.export.symbolic_shape("batch, 96"):
+    spec = jax.ShapeDtypeStruct(shape, x.dtype)
+    exported = jax.export.export(jax.jit(scanned_arguments))((W, S), spec)
+    result = prerun.optimize(exported, hoist=True)
+    assert "stablehlo.transpose" in [op.op for op in result.report.ops if op.outcome == "hoisted"]
+    assert np.array_equal(result.module.call(result.prepare((W, S)), x), exported.call((W, S), x))
