@@ -110,12 +110,14 @@ static bool addWeightsBehind(SinkRound *round, MlirValue operand, MlirValue **we
   return pick.ptr;
 }
 
-bool weightRestsOnArgument(SinkRound *round, MlirValue value) {
+bool weightComesAtRunTime(SinkRound *round, MlirValue value) {
   MlirValue *weights = NULL;
   addWeightsBehind(round, value, &weights);
+  int *steps = stepsBehind(round, weights, arrlen(weights));
   bool does = false;
-  for (ptrdiff_t i = 0; !does && i < arrlen(weights); ++i)
-    does = restsOnArgument(round, weights[i]);
+  for (ptrdiff_t i = 0; !does && i < arrlen(steps); ++i)
+    does = reasonForNoValue(round, &constantsOf(round)->steps[steps[i]]);
+  arrfree(steps);
   arrfree(weights);
   return does;
 }
@@ -158,7 +160,7 @@ static Reason reasonForOperand(Specialiser *specialiser, HiddenWork *work, MlirO
   bool addsArguments = specialiser->graph->nodes[f].isRecursive &&
                        (stepOfValue(round, operand) < 0 || restsOnArgument(round, operand));
   // The trips would race to fill the globals that the callee hoists to.
-  bool races = isInParallelLoop(call) && weightRestsOnArgument(round, operand);
+  bool races = round->willHoist && isInParallelLoop(call) && weightComesAtRunTime(round, operand);
   Reason reason =
       addsArguments || races || !canSpecialise(round, call, i) ? REASON_CALLEE : REASON_NONE;
   for (ptrdiff_t w = 0; !reason && w < arrlen(weights); ++w)

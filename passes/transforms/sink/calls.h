@@ -15,8 +15,9 @@ bool canSpecialise(SinkRound *round, MlirOperation call, intptr_t argument);
 /// Whether the module's calls are all that can reach `function`, so that its signature may change.
 bool isInternal(SinkRound *round, MlirOperation function);
 
-/// Whether `value` is constant or a layer of a constant stack, and rests on an argument.
-bool weightRestsOnArgument(SinkRound *round, MlirValue value);
+/// Whether `value` is constant or a layer of a constant stack, and rests on a weight without a
+/// value.
+bool weightComesAtRunTime(SinkRound *round, MlirValue value);
 
 /// `works` has an entry per function of the call graph, which is null for one to leave alone.
 void specialiseCallees(HiddenSearch *search, HiddenWork *const *works);

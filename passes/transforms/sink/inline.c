@@ -6,15 +6,20 @@
 #include "passes/ops/roles.h"
 #include "passes/transforms/sink/calls.h"
 
-/// Whether the body means the same in a caller, or twice in one. There a loop would grow the stack,
-/// an argument may not be an affine symbol, and a buffer may not be restricted to one tensor.
+/// Whether `op` means the same in a caller, or twice in one. There a loop would grow the stack, an
+/// argument may not be an affine symbol, and a buffer may not be restricted to one tensor.
+static bool isPortableOp(MlirOperation op) {
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
+    if (mlirTypeIsAMemRef(operandType(op, i)) || mlirTypeIsAUnrankedMemRef(operandType(op, i)))
+      return false;
+  return !opHas(op, TRAIT_NEW_BUFFER) && !opFindAttribute(op, mlirAttributeIsAAffineMap).ptr &&
+         !opFindAttribute(op, mlirAttributeIsAIntegerSet).ptr;
+}
+
 static bool isPortable(MlirOperation callee) {
-  static const char *const bound[] = {"memref.alloca", "llvm.alloca", "affine.",
-                                      "bufferization.to_tensor"};
   FOR_EACH_NESTED_OP (op, callee)
-    for (size_t i = 0; i < COUNT_OF(bound); ++i)
-      if (refStartsWith(opName(op), bound[i]))
-        return false;
+    if (!isPortableOp(op))
+      return false;
   for (intptr_t i = 0; i < functionNumArguments(callee); ++i)
     if (isConstantArgument(mlirBlockGetArgument(opBlock(callee, 0), i)))
       return false;
@@ -32,11 +37,11 @@ static bool canInline(SinkRound *round, MlirOperation call, MlirOperation callee
          (opTableModelDialect() ? isInternal(round, callee) : isPortable(callee));
 }
 
-static bool worksOnArgument(SinkRound *round, MlirOperation call, MlirOperation callee,
-                            HiddenWork *work) {
+static bool worksOnLateWeight(SinkRound *round, MlirOperation call, MlirOperation callee,
+                              HiddenWork *work) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(call); ++i)
     if (isWanted(work, mlirBlockGetArgument(opBlock(callee, 0), i)) &&
-        weightRestsOnArgument(round, mlirOperationGetOperand(call, i)))
+        weightComesAtRunTime(round, mlirOperationGetOperand(call, i)))
       return true;
   return false;
 }
@@ -54,7 +59,7 @@ static bool canBeHoistedFrom(const CallNode *node) {
          (!opTableModelDialect() || (opTableConverters() && !node->calls));
 }
 
-void inlineWorkOnArguments(SinkRound *round, HiddenWork *const *works) {
+void inlineWorkOnLateWeights(SinkRound *round, HiddenWork *const *works) {
   CallGraph *graph = &round->purity.calls;
   MlirOperation *calls = NULL;
   // A function whose own calls are inlined is copied only in a later round.
@@ -66,7 +71,7 @@ void inlineWorkOnArguments(SinkRound *round, HiddenWork *const *works) {
     for (ptrdiff_t c = 0; *round->budget > 0 && c < hmlen(works[f]->calls); ++c) {
       MlirOperation call = works[f]->calls[c].key;
       MlirOperation callee = calleeOf(call, round->rewriter.analyses.symbols);
-      if (!worksOnArgument(round, call, callee, works[f]->calls[c].value) ||
+      if (!worksOnLateWeight(round, call, callee, works[f]->calls[c].value) ||
           !canInline(round, call, callee) || changes[callGraphFind(graph, callee)])
         continue;
       FOR_EACH_NESTED_OP (op, callee)

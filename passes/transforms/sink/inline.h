@@ -8,6 +8,6 @@
 #include "passes/transforms/sink/search.h"
 
 /// `works` has an entry per function of the call graph, which is null for one to leave alone.
-void inlineWorkOnArguments(SinkRound *round, HiddenWork *const *works);
+void inlineWorkOnLateWeights(SinkRound *round, HiddenWork *const *works);
 
 #endif // PRERUN_SINK_INLINE_H

@@ -20,6 +20,14 @@ static bool canFeedCallee(MlirValue argument) {
   return opIsFuncFunction(function) && !opAttribute(function, HOISTED_ATTRIBUTE).ptr;
 }
 
+Reason reasonForNoValue(SinkRound *round, const Step *step) {
+  if (step->kind == STEP_ARGUMENT)
+    return REASON_NO_VALUE;
+  return step->kind == STEP_ROOT && !opHas(step->op, TRAIT_INLINED)
+             ? evaluateConstant(round, constantsOf(round)->values[step->firstValue].value)
+             : REASON_NONE;
+}
+
 /// What the steps behind a value have in common.
 typedef struct {
   /// Why they cannot be copied, and why a weight among them has no value.
@@ -27,16 +35,14 @@ typedef struct {
 } Ancestry;
 
 static Ancestry ancestryOf(SinkRound *round, const Step *step, const Ancestry *all) {
-  MlirValue first =
-      step->numValues ? constantsOf(round)->values[step->firstValue].value : (MlirValue){NULL};
+  Ancestry own = {REASON_NONE, reasonForNoValue(round, step)};
   // In a ModelDialect, only the functions that the host calls are hoisted from.
-  if (step->kind == STEP_ARGUMENT && opTableModelDialect())
-    return (Ancestry){REASON_CALLEE, REASON_NO_VALUE};
-  if (step->kind == STEP_ARGUMENT)
-    return (Ancestry){canFeedCallee(first) ? REASON_NONE : REASON_CALLERS, REASON_NO_VALUE};
-  Ancestry own = {stepCanBeCopied(round, step->op) ? REASON_NONE : REASON_CALLEE, REASON_NONE};
-  if (step->kind == STEP_ROOT && !opHas(step->op, TRAIT_INLINED))
-    own.noValue = evaluateConstant(round, first);
+  if (step->kind == STEP_ARGUMENT ? opTableModelDialect() != NULL
+                                  : !stepCanBeCopied(round, step->op))
+    own.reason = REASON_CALLEE;
+  else if (step->kind == STEP_ARGUMENT &&
+           !canFeedCallee(constantsOf(round)->values[step->firstValue].value))
+    own.reason = REASON_CALLERS;
   FOR_EACH_INPUT (input, constantsOf(round), step) {
     own.reason = own.reason ? own.reason : all[input->step].reason;
     own.noValue = own.noValue ? own.noValue : all[input->step].noValue;

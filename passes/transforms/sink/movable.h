@@ -26,6 +26,9 @@ static inline Reason reasonNotToMove(Movability *movability, MlirValue value) {
 /// Copies the steps, apart from the arguments, which `*copies` must have.
 void draftSteps(SinkRound *round, Draft *draft, const int *steps, ValueCopy **copies);
 
+/// Why the step is a weight without a value, or REASON_NONE.
+Reason reasonForNoValue(SinkRound *round, const Step *step);
+
 /// Whether one of the steps behind `value` is an argument.
 bool restsOnArgument(SinkRound *round, MlirValue value);
 

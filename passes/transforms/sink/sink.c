@@ -91,7 +91,7 @@ static void followWeights(SinkRound *round, bool mayRewrite) {
   if (mayRewrite && isIdle(round))
     forwardReturnedWeights(round, works);
   if (mayRewrite && isIdle(round))
-    inlineWorkOnArguments(round, works);
+    inlineWorkOnLateWeights(round, works);
   if (mayRewrite && isIdle(round))
     specialiseCallees(&search, works);
   if (mayRewrite && isIdle(round))
