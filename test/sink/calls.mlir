@@ -106,19 +106,3 @@ func.func @returned(%x: !m) -> !m {
   %y = arith.addi %r#1, %t : !m
   return %y : !m
 }
-
-// A weight that comes at run time is hoisted from a callee that may not be inlined.
-// CHECK-LABEL: func private @late_layer_pre_run(
-// CHECK: linalg.transpose
-// CHECK-LABEL: func @late_pre_run(
-// CHECK: global_store @late_layer_pre_run.due
-func.func private @late_layer(%x: !m, %w: !m) -> !m attributes {no_inline} {
-  %t = linalg.transpose ins(%w : !m) outs(%x : !m) permutation = [1, 0]
-  %y = arith.muli %x, %t : !m
-  return %y : !m
-}
-
-func.func @late(%x: !m, %w: !m {prerun.const}) -> !m {
-  %y = call @late_layer(%x, %w) : (!m, !m) -> !m
-  return %y : !m
-}

@@ -13,7 +13,9 @@ func.func private @layer(%x: !v, %w: !v) -> !v {
   return %y : !v
 }
 
-// CHECK-LABEL: func private @repeat_pre_run(
+// Its work stays, since threads could race to do it on its first call.
+// CHECK-NOT: @repeat_pre_run
+// CHECK-LABEL: func private @repeat(
 // CHECK: arith.xori
 func.func private @repeat(%x: !v, %w: !v, %n: index) -> !v {
   %s = arith.xori %w, %w : !v

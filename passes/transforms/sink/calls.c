@@ -6,8 +6,8 @@
 //   func private @layer(%w, %x)        func private @layer(%x) { %w = constant ...
 //
 // Only the weights that hidden work rests on move, and calls that pass the same share a callee.
-// What cannot be copied becomes a new argument: a constant argument of the caller, or the index of
-// a layer. Each round goes one call deeper.
+// The index of a layer cannot be copied, and becomes a new argument. Each round goes one call
+// deeper.
 
 #include "passes/transforms/sink/calls.h"
 
@@ -140,13 +140,6 @@ static void judgeOperands(Specialiser *specialiser, HiddenWork *const *works) {
   arrfree(weights);
 }
 
-static bool isInParallelLoop(MlirOperation op) {
-  while (isControlFlow(op = mlirOperationGetParentOperation(op)))
-    if (bridgeOpIsLoop(op) && !(opFlow(op) && opFlow(op)->loopFrom))
-      return true;
-  return false;
-}
-
 static Reason reasonForOperand(Specialiser *specialiser, HiddenWork *work, MlirOperation call,
                                intptr_t i) {
   SinkRound *round = specialiser->round;
@@ -156,16 +149,16 @@ static Reason reasonForOperand(Specialiser *specialiser, HiddenWork *work, MlirO
   if (hmgeti(specialiser->changing, pick) >= 0 || !addWeightsBehind(round, operand, &weights))
     return provenanceOf(round, work, operand).origin == FROM_LAYER ? REASON_LAYER : REASON_CALLEE;
   int f = callGraphFind(specialiser->graph, calleeIn(round, call));
-  // The callee's calls of itself would need the new arguments too.
-  bool addsArguments = specialiser->graph->nodes[f].isRecursive &&
-                       (stepOfValue(round, operand) < 0 || restsOnArgument(round, operand));
-  // The trips would race to fill the globals that the callee hoists to.
-  bool races = round->willHoist && isInParallelLoop(call) && weightComesAtRunTime(round, operand);
-  Reason reason =
-      addsArguments || races || !canSpecialise(round, call, i) ? REASON_CALLEE : REASON_NONE;
+  // The callee's calls of itself would need the index of the layer too.
+  bool addsArguments = specialiser->graph->nodes[f].isRecursive && stepOfValue(round, operand) < 0;
+  Reason reason = addsArguments || !canSpecialise(round, call, i) ? REASON_CALLEE : REASON_NONE;
   for (ptrdiff_t w = 0; !reason && w < arrlen(weights); ++w)
     reason = reasonNotToMove(&specialiser->movability, weights[w]);
   arrfree(weights);
+  // Only inlining serves such a weight. A callee would fill its globals on its first call, which
+  // several threads may make at once.
+  if (!reason && weightComesAtRunTime(round, operand))
+    return *round->budget > 0 ? REASON_CALLEE : REASON_CODE_SIZE;
   return reason;
 }
 
@@ -370,11 +363,6 @@ static Sources findSources(SinkRound *round, MlirOperation call, const bool *mov
     arrfree(views);
   }
   sources.steps = stepsBehind(round, weights, arrlen(weights));
-  for (ptrdiff_t i = 0; i < arrlen(sources.steps); ++i) {
-    const Step *step = &constantsOf(round)->steps[sources.steps[i]];
-    if (step->kind == STEP_ARGUMENT)
-      arrput(sources.arguments, constantsOf(round)->values[step->firstValue].value);
-  }
   arrfree(weights);
   return sources;
 }
@@ -401,8 +389,7 @@ static MlirValue *appendArguments(MlirOperation function, const MlirValue *value
     MlirValue argument =
         mlirBlockAddArgument(entry, mlirValueGetType(values[i]), mlirValueGetLocation(values[i]));
     hmput(*copies, values[i], argument);
-    arrput(marks,
-           isConstantArgument(values[i]) ? mlirUnitAttrGet(context) : mlirAttributeGetNull());
+    arrput(marks, mlirAttributeGetNull());
     arrput(added, values[i]);
   }
   intptr_t count = arrlen(marks), numResults = mlirFunctionTypeGetNumResults(signature);

@@ -14,12 +14,6 @@ bool restsOnArgument(SinkRound *round, MlirValue value) {
   return does;
 }
 
-/// Nothing would renew what a callee hoists from the argument of a function that is done with.
-static bool canFeedCallee(MlirValue argument) {
-  MlirOperation function = mlirBlockGetParentOperation(blockOfValue(argument));
-  return opIsFuncFunction(function) && !opAttribute(function, HOISTED_ATTRIBUTE).ptr;
-}
-
 Reason reasonForNoValue(SinkRound *round, const Step *step) {
   if (step->kind == STEP_ARGUMENT)
     return REASON_NO_VALUE;
@@ -36,13 +30,8 @@ typedef struct {
 
 static Ancestry ancestryOf(SinkRound *round, const Step *step, const Ancestry *all) {
   Ancestry own = {REASON_NONE, reasonForNoValue(round, step)};
-  // In a ModelDialect, only the functions that the host calls are hoisted from.
-  if (step->kind == STEP_ARGUMENT ? opTableModelDialect() != NULL
-                                  : !stepCanBeCopied(round, step->op))
+  if (step->kind != STEP_ARGUMENT && !stepCanBeCopied(round, step->op))
     own.reason = REASON_CALLEE;
-  else if (step->kind == STEP_ARGUMENT &&
-           !canFeedCallee(constantsOf(round)->values[step->firstValue].value))
-    own.reason = REASON_CALLERS;
   FOR_EACH_INPUT (input, constantsOf(round), step) {
     own.reason = own.reason ? own.reason : all[input->step].reason;
     own.noValue = own.noValue ? own.noValue : all[input->step].noValue;
@@ -95,9 +84,6 @@ void judgeValues(Movability *movability, const MlirValue *values) {
 }
 
 void draftSteps(SinkRound *round, Draft *draft, const int *steps, ValueCopy **copies) {
-  for (ptrdiff_t i = 0; i < arrlen(steps); ++i) {
-    const Step *step = &constantsOf(round)->steps[steps[i]];
-    if (step->kind != STEP_ARGUMENT)
-      copyOp(round, draft, step->op, copies);
-  }
+  for (ptrdiff_t i = 0; i < arrlen(steps); ++i)
+    copyOp(round, draft, constantsOf(round)->steps[steps[i]].op, copies);
 }

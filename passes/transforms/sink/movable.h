@@ -23,7 +23,7 @@ static inline Reason reasonNotToMove(Movability *movability, MlirValue value) {
   return hmgeti(movability->reasons, value) < 0 ? REASON_CALLEE : hmget(movability->reasons, value);
 }
 
-/// Copies the steps, apart from the arguments, which `*copies` must have.
+/// Copies the steps, none of which is an argument.
 void draftSteps(SinkRound *round, Draft *draft, const int *steps, ValueCopy **copies);
 
 /// Why the step is a weight without a value, or REASON_NONE.
