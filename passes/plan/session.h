@@ -76,6 +76,8 @@ typedef struct {
   FileId *inputFiles;
   /// Whether a later pass has `export=` as its `parameters=`.
   bool isExportReadLater;
+  /// Whether such a pass could take any checkpoint, and not only the module's own export.
+  bool isExportBoundLater;
   /// Whether the process is prerun-opt or mlir-opt, and not an embedder's.
   bool isInTool;
   /// Whether the tool runs the pipeline on several parts of its input, by --split-input-file.
