@@ -182,6 +182,27 @@ class PassesOfOnePipeline(Case):
                 passes = pipeline(f"prerun{{export={path}}}", f"prerun{{parameters={path}}}")
                 self.assert_refused("would overwrite an input", *tool, "m.mlir", passes)
 
+    def test_a_stale_export_before_lowering(self):
+        Path("other.mlir").write_text(MODEL.replace('"w"', '"v"'))
+        Path("awaits.mlir").write_text(MODEL.replace('"w"', '"v.transpose"'))
+        shutil.copy("w.st", "checkpoint.st")
+        safetensors.write("v.st", {"v": Tensor(ELEMENTS["f32"], W.view(np.uint32))})
+
+        def export_and(later, path, options="parameters=w.st"):
+            return pipeline(f"prerun{{{options} export={path}}}", f"{later}{{parameters={path}}}")
+
+        lower, refusal = "prerun-lower-parameters", "would overwrite an input"
+        for tool in TOOLS:
+            for path in "e.st", "e.index.json":
+                self.succeed(PRERUN_OPT, "other.mlir", f"--prerun=parameters=v.st export={path}")
+                self.assertEqual(list(safetensors.read(path)), ["v.transpose"])
+                # The module, or a pass that binds, may want what the file holds.
+                self.assert_refused(refusal, *tool, "awaits.mlir", export_and(lower, path, ""))
+                self.assert_refused(refusal, *tool, "m.mlir", export_and("prerun", path))
+                self.succeed(*tool, "m.mlir", export_and(lower, path))
+                self.assertEqual(list(safetensors.read(path)), ["w.transpose"])
+            self.assert_refused(refusal, *tool, "m.mlir", export_and(lower, "checkpoint.st"))
+
     def test_a_report_for_each_part(self):
         Path("m.mlir").write_text(MODEL + "// -----" + MODEL)
         flags = "--split-input-file", "--prerun=report=r.json"

@@ -8,7 +8,8 @@
 
 void addUse(FileUse **uses, UseKind kind, int pass, const char *prefix, const char *path) {
   if (*path)
-    arrput(*uses, ((FileUse){kind, pass, duplicateText(path), formatText("%s%s", prefix, path)}));
+    arrput(*uses,
+           ((FileUse){kind, pass, duplicateText(path), formatText("%s%s", prefix, path), false}));
 }
 
 /// A folder stands for its checkpoint, or for every candidate if that is in doubt.
@@ -79,6 +80,13 @@ static bool readsExport(const FileUse *reader, const FileUse *writer) {
 bool isPassedOn(const FileUse *uses, const FileUse *use) {
   for (ptrdiff_t i = 0; i < arrlen(uses); ++i)
     if (readsExport(use, &uses[i]) || readsExport(&uses[i], use))
+      return true;
+  return false;
+}
+
+bool isBoundLater(const FileUse *uses, const FileUse *export) {
+  for (ptrdiff_t i = 0; i < arrlen(uses); ++i)
+    if (readsExport(&uses[i], export) && !uses[i].needsExport)
       return true;
   return false;
 }

@@ -27,6 +27,8 @@ typedef struct {
   int pass;
   /// `label` is how the user gave it, such as "export=a".
   char *path, *label;
+  /// Whether its pass takes no parameters but the module's own export.
+  bool needsExport;
 } FileUse;
 
 /// Lists of uses are stb_ds arrays. An empty path is not added. The label is `prefix` and `path`.
@@ -39,6 +41,9 @@ void freeUses(FileUse *uses);
 
 /// Whether `use` is an export that a later pass takes its parameters from, or is that later use.
 bool isPassedOn(const FileUse *uses, const FileUse *use);
+
+/// Whether a later pass that takes any checkpoint has its parameters from `export`.
+bool isBoundLater(const FileUse *uses, const FileUse *export);
 
 typedef enum {
   /// Those in which one of the tool's own outputs takes part.

@@ -53,6 +53,8 @@ static FileUse *findUses(const BridgePass *pass, const char *const *values) {
   FileUse *uses = NULL;
   for (size_t i = 0; pass->options[i]; ++i)
     addOptionUse(&uses, 0, ref(pass->options[i]->name), optionText(pass, values, pass->options[i]));
+  for (ptrdiff_t i = 0; i < arrlen(uses); ++i)
+    uses[i].needsExport = strcmp(pass->argument, "prerun-lower-parameters") == 0;
   const PrerunPassConfig *config = pass->attachment;
   const FileId *files = config ? storeFiles(config->parameters) : NULL;
   for (ptrdiff_t i = 0; i < arrlen(files); ++i)
@@ -99,8 +101,8 @@ static int addPipelineUses(FileUse **uses, const BridgePass *running, const char
     position = member == own ? pass : position;
     for (ptrdiff_t i = 0; i < arrlen(member->uses); ++i) {
       const FileUse *use = &member->uses[i];
-      arrput(*uses,
-             ((FileUse){use->kind, pass, duplicateText(use->path), duplicateText(use->label)}));
+      arrput(*uses, ((FileUse){use->kind, pass, duplicateText(use->path), duplicateText(use->label),
+                               use->needsExport}));
     }
   }
   pthread_mutex_unlock(&guard.lock);
@@ -173,8 +175,10 @@ Status checkFiles(Session *session, const BridgePass *pass, const char *const *v
     guard.addToolUses(&uses);
   char *message = findConflict(uses, CONFLICTS_OF_PASSES, &session->inputFiles);
   for (ptrdiff_t i = 0; i < arrlen(uses); ++i)
-    session->isExportReadLater |=
-        uses[i].pass == position && uses[i].kind == USE_EXPORT && isPassedOn(uses, &uses[i]);
+    if (uses[i].pass == position && uses[i].kind == USE_EXPORT) {
+      session->isExportReadLater = isPassedOn(uses, &uses[i]);
+      session->isExportBoundLater = isBoundLater(uses, &uses[i]);
+    }
   Status status = emitIfError(location, message);
   freeUses(uses);
   TRY(status);

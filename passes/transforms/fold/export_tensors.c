@@ -1,8 +1,10 @@
 #include "passes/transforms/fold/export_tensors.h"
 
 #include "capi/core/data_type.h"
+#include "capi/core/functions.h"
 #include "capi/core/tensor.h"
 #include "capi/parameters/store_fingerprints.h"
+#include "passes/ops/weights.h"
 #include "passes/plan/progress.h"
 #include "passes/transforms/fold/export_store.h"
 
@@ -17,8 +19,28 @@ static void prepareRun(void *writer, size_t index, int64_t offset, size_t size) 
   writerPrepare(writer, index, offset, size);
 }
 
+/// Whether a parameter may still be without a value.
+static bool awaitsParameters(const Session *session) {
+  FOR_EACH_NESTED_OP_SKIPPING (op, session->module, !bridgeOpIsSymbolTable(op)) {
+    bool hasArguments = opIsFunctionLike(op) && functionHasBody(op);
+    for (intptr_t i = 0, count = hasArguments ? functionNumArguments(op) : 0; i < count; ++i)
+      if (argumentParameterName(mlirBlockGetArgument(opBlock(op, 0), i)).ptr)
+        return true;
+  }
+  return session->options.hoist;
+}
+
+/// Whether `earlier` is an export from which neither the module nor a later pass can want a tensor.
+static bool isStaleExport(const Session *session, PrerunParameterStore earlier) {
+  for (ptrdiff_t i = 0; i < prerunParameterStoreGetNumParameters(earlier); ++i)
+    if (!json_object_get(storeEntryAt(earlier, i).metadata, FINGERPRINT_KEY))
+      return false;
+  return !session->isExportBoundLater && !awaitsParameters(session);
+}
+
 /// A later pass that reads the export's path may mean the file that is there now. That is safe to
-/// replace only if the export has all of its tensors, as it does when a command is run again.
+/// replace only if it is stale, or if the export has all of its tensors, as when a command is run
+/// again.
 static Status checkNoTensorIsLost(const Session *session, const ParameterLayout *layouts) {
   const char *path = session->options.exportPath;
   if (!session->isExportReadLater || access(path, F_OK) != 0)
@@ -30,7 +52,8 @@ static Status checkNoTensorIsLost(const Session *session, const ParameterLayout 
   PrerunTensor tensor;
   for (ptrdiff_t i = 0; i < arrlen(layouts); ++i)
     numKept += prerunParameterStoreLookup(earlier, layouts[i].name, &tensor);
-  if (isOk(status) && numKept < prerunParameterStoreGetNumParameters(earlier))
+  if (isOk(status) && numKept < prerunParameterStoreGetNumParameters(earlier) &&
+      !isStaleExport(session, earlier))
     status = errorAt(location,
                      "export=%s would overwrite an input: a later pass has it as parameters=, and "
                      "the export lacks some of its tensors",
