@@ -29,6 +29,7 @@
   ROW(LIMIT, "limit", "the rank or the nesting is past the limit")                                 \
   ROW(INPUT_STAYED, "input-stayed", "an input could not be evaluated")                             \
   ROW(IN_PLACE, "in-place", "bufferization needs the result in its destination")                   \
+  ROW(BACK_END, "back-end", "the back end fuses it into its user, which is slower without it")     \
   ROW(FOLDABLE, "foldable", "it can be evaluated now, so it is not hoisted")                       \
   ROW(GUARDED, "guarded", "it might trap, and is guarded")                                         \
   ROW(PLACE, "place", "nothing is hoisted from where it is")                                       \

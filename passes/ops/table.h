@@ -199,6 +199,10 @@ typedef struct OpRow {
   /// A bit for each operand in which the result has a jump, or an edge to its domain.
   unsigned sensitiveOperands;
   const Contraction *contraction;
+  /// The ops from the operand back to a transpose, if the back end runs the op faster with them
+  /// than on an argument that holds their result. The others are elementwise. An stb_ds array, or
+  /// null.
+  MlirOperation *(*fusedOps)(MlirOperation op, intptr_t operand);
   ShapeRule shapes;
   /// For a view of a buffer: how many bytes past the buffer it starts, or UNKNOWN_SHIFT.
   uint64_t (*bufferShift)(MlirOperation op);

@@ -195,8 +195,8 @@ static void need(Planner *planner, int v) {
     group->growth += planner->values[v].freeable;
   } else if (step->kind == STEP_EMPTY || opHidesConstant(step->op)) {
     leaveOp(planner, s, REASON_NONE);
-  } else if (reason || value->staysInPlace) {
-    leaveOp(planner, s, reason ? reason : REASON_IN_PLACE);
+  } else if (reason || value->userReason) {
+    leaveOp(planner, s, reason ? reason : value->userReason);
   } else {
     value->isStored = true;
     group->growth += costOf(value);

@@ -83,7 +83,7 @@ void workGraphRenumber(WorkGraph *graph, BridgeSymbolCache *symbols) {
     // The plan asks only the original.
     FOR_EACH_RESULT (v, &graph->constants.steps[s]) {
       ValueFacts *value = &graph->values[v], *original = &graph->values[value->original];
-      original->staysInPlace |= value->staysInPlace;
+      original->userReason = original->userReason ? original->userReason : value->userReason;
       original->reason = original->reason || !wasOriginal ? original->reason : value->reason;
     }
   }
@@ -108,7 +108,7 @@ WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols) {
       assert(v < graph.numValues && constants->values[v].step == s);
       graph.values[v].runTimeUses = valueCountUses(constants->values[v].value);
       if (step->kind == STEP_WORK && resultMustStayInPlace(&carried, constants->values[v].value))
-        graph.values[graph.values[v].original].staysInPlace = true;
+        graph.values[graph.values[v].original].userReason = REASON_IN_PLACE;
     }
     FOR_EACH_INPUT (input, constants, step) {
       graph.values[input->value].runTimeUses -= !input->isIndirect;
@@ -118,6 +118,24 @@ WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols) {
   hmfree(carried);
   hmfree(numbering.seen);
   return graph;
+}
+
+void workGraphKeepFusedTransposes(WorkGraph *graph) {
+  for (int v = 0; opTableModelDialect() && v < graph->numValues; ++v) {
+    MlirValue value = graph->constants.values[v].value;
+    FOR_EACH_USE (use, value) {
+      MlirOperation user = mlirOpOperandGetOwner(use);
+      if (!opRowOf(user)->fusedOps)
+        continue;
+      MlirOperation *ops = opRowOf(user)->fusedOps(user, mlirOpOperandGetOperandNumber(use));
+      for (ptrdiff_t i = 0; i < arrlen(ops); ++i) {
+        int fused = constantsFind(&graph->constants, mlirOperationGetResult(ops[i], 0));
+        if (fused >= 0)
+          graph->values[graph->values[fused].original].userReason = REASON_BACK_END;
+      }
+      arrfree(ops);
+    }
+  }
 }
 
 void workGraphDestroy(WorkGraph *graph) {

@@ -31,8 +31,8 @@ typedef struct {
   int original;
   /// Uses by ops that are not steps.
   int runTimeUses;
-  /// Whether bufferization needs it, or a repeat of it, to remain the result of its op.
-  bool staysInPlace;
+  /// Why a user needs it, or a repeat of it, to remain the result of its op, or REASON_NONE.
+  Reason userReason;
   /// Whoever evaluates the steps fills in these. All are 0 for a value that is not a number.
   int64_t elements;
   int size, bits;
@@ -66,6 +66,9 @@ typedef struct {
 /// Takes over `found`.
 WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols);
 void workGraphDestroy(WorkGraph *graph);
+
+/// For a plan whose results become arguments: keeps the transposes that the back end fuses.
+void workGraphKeepFusedTransposes(WorkGraph *graph);
 
 /// Finds the originals again, after those of some arguments have been set.
 void workGraphRenumber(WorkGraph *graph, BridgeSymbolCache *symbols);

@@ -12,6 +12,7 @@
 #include "passes/plan/growth.h"
 #include "passes/plan/names.h"
 #include "passes/plan/report_steps.h"
+#include "passes/transforms/fold/arguments.h"
 #include "passes/transforms/fold/export.h"
 #include "passes/transforms/fold/overlay_inputs.h"
 
@@ -176,6 +177,8 @@ static Status attemptFold(Fold *fold, Checking checking) {
   fold->symbols = analyses.symbols;
   fold->evaluator = evaluatorForSession(session, fold->symbols);
   fold->graph = workGraphCreate(analyses.constants, fold->symbols);
+  if (exportsArguments(session))
+    workGraphKeepFusedTransposes(&fold->graph);
   analyses.constants = (Constants){0};
   fold->dead = (DeadCode){.module = session->module, .symbols = fold->symbols};
   fold->places = exportPlacesCreate(session, fold->symbols);

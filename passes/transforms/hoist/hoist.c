@@ -340,6 +340,8 @@ Status hoistConstants(Session *session) {
                  .symbols = bridgeSymbolCacheCreate(),
                  .names.context = mlirOperationGetContext(session->module)};
   hoist.graph = workGraphCreate(findConstants(session->module, hoist.symbols), hoist.symbols);
+  if (!modelUsesGlobals())
+    workGraphKeepFusedTransposes(&hoist.graph);
   Status status = plan(&hoist);
   if (isOk(status)) {
     chooseFunctions(&hoist);
