@@ -21,6 +21,9 @@ bool typeIsUnsigned(MlirType type);
 /// The `checkForm` that every op needs: back ends differ in how they compute with quantised types.
 Reason checkStablehloTypes(MlirOperation op, bool isNested);
 
+/// The `fusedOps` of dot and dot_general.
+MlirOperation *opsFusedIntoDot(MlirOperation op, intptr_t operand);
+
 /// Fails if an unsigned index among these operands has its top bit set, since the reference
 /// interpreter takes it for negative and XLA does not.
 bool requireSmallIndices(Call *call, int first, int end);

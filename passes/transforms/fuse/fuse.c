@@ -14,6 +14,7 @@
 #include "passes/plan/rewrite/scalars.h"
 #include "passes/plan/trial.h"
 #include "passes/transforms/fuse/candidates.h"
+#include "passes/transforms/fuse/conversion_first.h"
 #include "passes/transforms/fuse/site.h"
 
 /// What the sites leave of a link's result.
@@ -248,6 +249,8 @@ static Status fuseCandidates(Session *session, const MlirValue *candidates, bool
 /// It repeats, since a site may have stopped short of a permutation that its consumer can now
 /// reach.
 Status fusePermutations(Session *session) {
+  if (opTableModelDialect())
+    convertBeforeFusedTransposes(session);
   Status status = STATUS_OK;
   bool hasChanged = true;
   for (int round = 0; isOk(status) && hasChanged && round < MOST_TRIALS; ++round) {

@@ -103,6 +103,29 @@ class Arguments(unittest.TestCase):
             answer = restored.call(result.prepare(weights), jax.device_put(X, whole))
             np.testing.assert_allclose(answer, wanted, atol=0.01 * abs(wanted).max())
 
+    def test_one_row_in_half_precision(self):
+        def layers(w, x):
+            x = (x @ w["narrow"].T) @ w["wide"].T.astype(x.dtype)
+            return x @ (w["scaled"].T * w["scale"])
+
+        for dtype in jnp.bfloat16, jnp.float16:
+            narrow, wide, scaled = GENERATOR.standard_normal((3, 256, 256), np.float32)
+            weights = {"narrow": narrow.astype(dtype), "wide": wide}
+            weights |= {"scaled": scaled.astype(dtype), "scale": scaled[0].astype(dtype)}
+            x = GENERATOR.standard_normal((1, 256)).astype(dtype)
+            exported = jax.export.export(jax.jit(layers))(weights, x)
+            folded = prerun.optimize(exported, weights, export=True)
+            hoisted = prerun.optimize(exported, hoist=True)
+            for result, prepared in (folded, folded.parameters), (
+                hoisted,
+                hoisted.prepare(weights),
+            ):
+                self.assertEqual({array.dtype for array in prepared.values()}, {x.dtype})
+                call = jax.jit(result.module.call).lower(prepared, x).compile()
+                np.testing.assert_array_equal(call(prepared, x), exported.call(weights, x))
+                # No weight is copied to f32.
+                self.assertLess(call.memory_analysis().temp_size_in_bytes, wide.nbytes)
+
     def test_nothing_to_hoist(self):
         exported = jax.export.export(jax.jit(lambda w, x: x * w))(X, X)
         result = prerun.optimize(exported, const_args=[0])
