@@ -38,7 +38,7 @@
   ROW(VIEW, "view", "a view is not worth storing")                                                 \
   ROW(FILL, "fill", "a fill is not worth storing")                                                 \
   ROW(BROADCAST, "broadcast", "a broadcast is not worth storing")                                  \
-  ROW(WIDENING, "widening", "it would store a weight wider than it came")                          \
+  ROW(WIDENING, "widening", "it would store a narrow weight in wider elements")                    \
   ROW(GROWTH, "max-growth", "it would grow the model past max-growth")                             \
   ROW(OTHER_USER, "other-user", "the convolution or matmul has another user")                      \
   ROW(NO_FILTER, "no-filter", "no constant filter and bias of this type have the channel")         \

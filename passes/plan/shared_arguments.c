@@ -23,7 +23,9 @@ static LikeArguments *findLikeArguments(WorkGraph *graph, const HoistFunction *f
       continue;
     for (ptrdiff_t i = 0, position = 0; i < arrlen(f->arguments); ++i) {
       MlirAttribute name = argumentParameterName(f->arguments[i]);
-      if (mlirAttributeIsNull(name) == areNamed)
+      // Hoisting could not compare what is made from complex numbers.
+      if (mlirAttributeIsNull(name) == areNamed ||
+          mlirTypeIsAComplex(elementTypeOf(mlirValueGetType(f->arguments[i]))))
         continue;
       ArgumentKey key = {mlirOperationGetParentOperation(f->op), mlirValueGetType(f->arguments[i]),
                          name, areNamed ? 0 : position++};
@@ -39,7 +41,7 @@ static LikeArguments *findLikeArguments(WorkGraph *graph, const HoistFunction *f
 /// Pairs the arguments of each kind that has one in `isWanted`, a flag per step, or else of all.
 /// False if there were none to pair.
 static bool shareArguments(WorkGraph *graph, const HoistFunction *functions,
-                           BridgeSymbolCache *symbols, const bool *isWanted, bool *isPaired) {
+                           BridgeSymbolCache *symbols, const bool *isWanted) {
   const ConstantValue *values = graph->constants.values;
   LikeArguments *all = findLikeArguments(graph, functions, !isWanted);
   bool pairedAny = false;
@@ -54,8 +56,6 @@ static bool shareArguments(WorkGraph *graph, const HoistFunction *functions,
     for (ptrdiff_t i = 0; pairs && arrlen(like) > 1 && i < arrlen(like); ++i) {
       graph->steps[values[like[i]].step].original = values[first].step;
       pairedAny = true;
-      if (isPaired)
-        isPaired[first] = true;
     }
     arrfree(all[k].values);
   }
@@ -67,11 +67,11 @@ static bool shareArguments(WorkGraph *graph, const HoistFunction *functions,
 
 void shareNamedArguments(WorkGraph *graph, const HoistFunction *functions,
                          BridgeSymbolCache *symbols) {
-  shareArguments(graph, functions, symbols, NULL, NULL);
+  shareArguments(graph, functions, symbols, NULL);
 }
 
-bool *shareLikeArguments(WorkGraph *graph, const HoistFunction *functions,
-                         BridgeSymbolCache *symbols) {
+bool shareLikeArguments(WorkGraph *graph, const HoistFunction *functions,
+                        BridgeSymbolCache *symbols) {
   const Constants *constants = &graph->constants;
   bool *leadsToRefusal = allocate((size_t)graph->numSteps, sizeof(bool));
   for (int s = graph->numSteps - 1; s >= 0; --s) {
@@ -80,15 +80,19 @@ bool *shareLikeArguments(WorkGraph *graph, const HoistFunction *functions,
       leadsToRefusal[input->step] |= leadsToRefusal[s] && input->isRead;
     }
   }
-  bool *mayDiffer = allocate((size_t)graph->numValues, sizeof(bool));
-  bool pairedAny = shareArguments(graph, functions, symbols, leadsToRefusal, mayDiffer);
+  bool pairedAny = shareArguments(graph, functions, symbols, leadsToRefusal);
   free(leadsToRefusal);
-  for (int s = 0; s < graph->numSteps; ++s)
-    FOR_EACH_INPUT (input, constants, &constants->steps[s])
-      FOR_EACH_RESULT (v, &constants->steps[s])
-        mayDiffer[v] |= mayDiffer[graph->values[input->value].original];
-  if (pairedAny)
-    return mayDiffer;
-  free(mayDiffer);
-  return NULL;
+  return pairedAny;
+}
+
+bool *findStepsFromArguments(const WorkGraph *graph) {
+  const Constants *constants = &graph->constants;
+  bool *isFromArguments = allocate((size_t)graph->numSteps, sizeof(bool));
+  for (int s = 0; s < graph->numSteps; ++s) {
+    isFromArguments[s] = constants->steps[s].kind == STEP_ARGUMENT;
+    FOR_EACH_INPUT (input, constants, &constants->steps[s]) {
+      isFromArguments[s] |= isFromArguments[input->step];
+    }
+  }
+  return isFromArguments;
 }

@@ -75,7 +75,10 @@ class Sharing(unittest.TestCase):
         self.assertEqual(report["hoisted_globals"], num_globals)
         self.assertEqual(report["counts"]["stayed"], 0)
         self.assertEqual(prerun_opt(output, "--prerun"), output)
-        answers = run_calls(Module.parse(without_marks(output)), calls)
+        # Once its _pre_run has run, a function writes no global, so that threads may call it.
+        for name in "prefill", "decode":
+            self.assertLessEqual(output.count(f"global_store @{name}_pre_run.due"), 1)
+        answers = run_calls(Module.parse(without_marks(output)), calls, as_deployed=True)
         pairs = [pair for pair in zip(calls, answers) if not pair[0].function.endswith("_pre_run")]
         expected = run_calls(Module.parse(without_marks(text)), [each for each, _ in pairs])
         for position, ((_, answer), right) in enumerate(zip(pairs, expected)):
@@ -85,12 +88,40 @@ class Sharing(unittest.TestCase):
     def test_a_named_weight_is_hoisted_once(self):
         first, second, third = (noise(N, N) for _ in range(3))
         calls = [call("decode", first), call("prefill", first), call("decode", first)]
-        calls += [call("prefill_pre_run", second), call("decode", second), call("prefill", second)]
+        # New weights for one function leave the other with its own.
+        calls += [call("prefill_pre_run", second), call("decode", first), call("prefill", second)]
         calls += [call("decode_pre_run", third), call("prefill_pre_run", third)]
         calls += [call("prefill", third), call("decode", third)]
-        output = self.check(both(f"%w: {W} {named('w')}", TRANSPOSE), calls, 1)
-        # Neither function makes the other's work due again.
-        self.assertEqual(output.count("global_store @decode_pre_run.due"), 1)
+        self.check(both(f"%w: {W} {named('w')}", TRANSPOSE), calls, 1)
+
+    def test_a_call_does_the_work_only_if_the_weights_differ(self):
+        # A decoy shows whether a call reads the global or its arguments.
+        first, second, decoy = ((noise(N, 2), noise(2, N)) for _ in range(3))
+        x = noise(1, N)
+        text = both(f"%b: {B} {CONST}, %a: {A} {CONST}", MERGE)
+        calls = [Call("decode_pre_run", first), Call("prefill_pre_run", first)]
+        calls += [Call("decode", [*decoy, x]), Call("prefill_pre_run", second)]
+        calls += [Call("decode", [*decoy, x]), Call("decode_pre_run", second)]
+        calls += [Call("decode", [*decoy, x])]
+        answers = run_calls(Module.parse(optimize(text)[0]), calls, as_deployed=True)
+        plain = [Call("decode", [*weights, x]) for weights in (first, decoy, second)]
+        for right, answer in zip(run_calls(Module.parse(text), plain), answers[2::2]):
+            self.assertFalse(differences(right, answer))
+
+    def test_values_are_compared_by_their_bits(self):
+        for element, one, other in ("f32", 0.0, -0.0), ("ui8", 1, 2), ("i1", 0, 1):
+            type = f"tensor<2x2x{element}>"
+            text = "".join(
+                f'''func.func @{name}(%w: {type} {named("w")}) -> {type} {{
+                  %e = tensor.empty() : {type}
+                  %t = linalg.transpose ins(%w : {type}) outs(%e : {type}) permutation = [1, 0]
+                  return %t : {type}
+                }}'''
+                for name in "fg"
+            )
+            weights = [Tensor.of(element, np.array([[one, one], [x, one]])) for x in (one, other)]
+            with self.subTest(element):
+                self.check(text, [Call(f, [w]) for f, w in zip("fg", weights)] * 2, 1)
 
     def test_other_weights_are_not_shared(self):
         first, second = noise(N, N), noise(N, N)
@@ -111,7 +142,7 @@ class Sharing(unittest.TestCase):
         first, second = noise(N, N), noise(N, N)
         self.check(text, [call("prefill", first), call("decode", second)] * 2, 2)
 
-    def test_entry_points_take_turns_with_adapters_that_may_differ(self):
+    def test_adapters_that_may_differ_share_a_global(self):
         first, second, third = ((noise(N, 2), noise(2, N)) for _ in range(3))
         calls = [call("prefill", *first), call("decode", *second), call("decode", *second)]
         calls += [call("prefill", *first), call("decode_pre_run", *third), call("prefill", *first)]

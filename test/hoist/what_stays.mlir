@@ -11,7 +11,7 @@
 // CHECK-NEXT: hoisted math.sqrt
 // CHECK-NEXT: tensor.splat {{.*}} a fill is not worth storing
 // CHECK-NEXT: linalg.broadcast {{.*}} a broadcast is not worth storing
-// CHECK-NEXT: arith.extf {{.*}} wider than it came
+// CHECK-NEXT: arith.extf {{.*}} in wider elements
 // CHECK-NEXT: linalg.transpose {{.*}} past max-growth
 // INF: prerun: 0 folded, 5 hoisted, 0 stayed
 func.func @growth(%s: f32 {prerun.const}, %v: tensor<256xf32> {prerun.const},

@@ -96,7 +96,7 @@ func.func @bridges() -> tensor<2xf32> {
 // CHECK: "torch.aten.expand"
 // CHECK: "torch.prims.convert_element_type"
 // REPORT-DAG: stayed torch.aten.expand 1 {{.*}} a broadcast is not worth storing
-// REPORT-DAG: stayed torch.prims.convert_element_type 1 {{.*}} wider than it came
+// REPORT-DAG: stayed torch.prims.convert_element_type 1 {{.*}} in wider elements
 func.func @growth() -> (!torch.vtensor<[512,2],f32>, !torch.vtensor<[512],f32>) {
   %w = "torch.vtensor.literal"() <{value = dense<[1.0, 2.0]> : tensor<2xf32>}> : () -> !v
   %rows = "torch.constant.int"() <{value = 512 : i64}> : () -> !torch.int

@@ -9,7 +9,6 @@
 #include "mlir-c/Dialect/MLProgram.h"
 #include "mlir-c/Dialect/SCF.h"
 #include "mlir-c/Dialect/Tensor.h"
-#include "passes/analysis/groups.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/model_dialect.h"
 #include "passes/plan/copies.h"
@@ -23,6 +22,7 @@
 #include "passes/transforms/hoist/initializer.h"
 #include "passes/transforms/hoist/pre_run.h"
 #include "passes/transforms/hoist/prepared.h"
+#include "passes/transforms/hoist/shared_globals.h"
 
 /// What one function gains. Both ops are null if nothing is hoisted from it, and the flag unless
 /// its target is HOIST_TO_GLOBALS.
@@ -31,6 +31,8 @@ typedef struct {
   /// Its stored values, as an stb_ds array.
   int *stored;
   MlirOperation preRun, flag;
+  /// Null unless it shares a value that is made from arguments. See shared_globals.h.
+  MlirOperation compute, validFlag;
   /// For HOIST_TO_RESULTS: the values of `preRun` that the function's new arguments take.
   MlirValue *prepared;
 } Addition;
@@ -48,9 +50,9 @@ typedef struct {
   /// An stb_ds array, and an addition for each.
   HoistFunction *functions;
   Addition *additions;
-  /// Per original value: whether the functions that share it may each need other numbers in it.
-  /// Null if there is none.
-  bool *mayDiffer;
+  /// Per original value that is made from arguments: an stb_ds array of the functions that store
+  /// it.
+  int **sharers;
   /// Per step, its entry in the report. Null without one.
   int *entries;
   Names names;
@@ -80,26 +82,22 @@ static int countRefusals(const WorkGraph *graph) {
   return count;
 }
 
-/// A global for each function is best, as neither can then make the other's work due again. Where
-/// that is too much for the budget, one that they take turns with still saves most calls the work.
-static void tryTakingTurns(Hoist *hoist, Allowance allowance) {
+/// A global for each function is best, as their arguments may differ. Where that is too much for
+/// the budget, one for all still saves the work wherever they turn out to be equal.
+static void trySharingLikeArguments(Hoist *hoist, Allowance allowance) {
   WorkGraph *graph = &hoist->graph, shared = *graph;
   size_t stepBytes = (size_t)graph->numSteps * sizeof(StepFacts);
   size_t valueBytes = (size_t)graph->numValues * sizeof(ValueFacts);
   shared.steps = memcpy(allocate(stepBytes, 1), graph->steps, stepBytes);
   shared.values = memcpy(allocate(valueBytes, 1), graph->values, valueBytes);
-  bool *mayDiffer = shareLikeArguments(&shared, hoist->functions, hoist->symbols);
-  if (mayDiffer)
+  bool isPaired = shareLikeArguments(&shared, hoist->functions, hoist->symbols);
+  if (isPaired)
     planStorage(&shared, allowance);
-  bool isBetter = mayDiffer && countRefusals(&shared) < countRefusals(graph);
+  bool isBetter = isPaired && countRefusals(&shared) < countRefusals(graph);
   free(isBetter ? graph->steps : shared.steps);
   free(isBetter ? graph->values : shared.values);
-  if (isBetter) {
+  if (isBetter)
     *graph = shared;
-    hoist->mayDiffer = mayDiffer;
-  } else {
-    free(mayDiffer);
-  }
 }
 
 static Status plan(Hoist *hoist) {
@@ -113,7 +111,7 @@ static Status plan(Hoist *hoist) {
   Allowance allowance = growthAllowance(session, &hoist->graph, hoist->symbols);
   planStorage(&hoist->graph, allowance);
   if (hoist->graph.isOverBudget)
-    tryTakingTurns(hoist, allowance);
+    trySharingLikeArguments(hoist, allowance);
   growthSpend(session, &hoist->graph, true);
   return STATUS_OK;
 }
@@ -163,33 +161,35 @@ static void addPreRuns(Hoist *hoist) {
       setFlag(hoist->additions[functions[f].feeder].preRun, hoist->additions[f].flag, true);
 }
 
-/// A function that fills a global that it takes turns with makes the others' work due again.
-static void handOverTurns(Hoist *hoist) {
-  int numFunctions = (int)arrlen(hoist->functions), *sharers = NULL;
-  // Per original value: one more than the last function that stores it.
-  int *storers = allocate((size_t)hoist->graph.numValues, sizeof(int));
-  for (int f = 0; f < numFunctions; ++f)
+static bool isShared(const Hoist *hoist, int v) {
+  return arrlen(hoist->sharers[hoist->graph.values[v].original]) > 1;
+}
+
+/// Finds the functions that share a value made from arguments, and gives each what it needs to do
+/// without the global.
+static void addComputes(Hoist *hoist) {
+  bool *isFromArguments = findStepsFromArguments(&hoist->graph);
+  for (int f = 0; f < arrlen(hoist->functions); ++f)
     for (ptrdiff_t i = 0; i < arrlen(hoist->additions[f].stored); ++i) {
       int original = hoist->graph.values[hoist->additions[f].stored[i]].original;
-      if (hoist->mayDiffer[original] && storers[original])
-        groupJoin(&sharers, f, storers[original] - 1);
-      storers[original] = f + 1;
+      int **sharers = &hoist->sharers[original];
+      if (isFromArguments[hoist->graph.constants.values[original].step] &&
+          (!*sharers || arrlast(*sharers) != f))
+        arrput(*sharers, f);
     }
-  // The functions of each group, in a ring.
-  int *next = allocate((size_t)numFunctions, sizeof(int));
-  for (int f = 0; f < numFunctions; ++f)
-    next[f] = f;
-  for (int f = 0; f < numFunctions; ++f) {
-    int leader = groupLeader(&sharers, f), after = next[leader];
-    next[leader] = next[f];
-    next[f] = after;
+  free(isFromArguments);
+  for (int f = 0; f < arrlen(hoist->functions); ++f) {
+    Addition *addition = &hoist->additions[f];
+    for (ptrdiff_t i = 0; !addition->compute.ptr && i < arrlen(addition->stored); ++i) {
+      if (!isShared(hoist, addition->stored[i]))
+        continue;
+      addition->compute = insertCompute(&hoist->functions[f], addition->preRun,
+                                        takeName(hoist, addition->preRun, ".compute"));
+      addition->validFlag = insertGlobal(addition->preRun, mlirOperationGetLocation(addition->flag),
+                                         takeName(hoist, addition->preRun, ".valid"),
+                                         globalType(addition->flag), false);
+    }
   }
-  for (int f = 0; f < numFunctions; ++f)
-    for (int other = next[f]; other != f; other = next[other])
-      setFlag(hoist->additions[f].preRun, hoist->additions[other].flag, true);
-  free(next);
-  free(storers);
-  arrfree(sharers);
 }
 
 static void reportStored(Hoist *hoist, int v, MlirStringRef name) {
@@ -226,10 +226,54 @@ static void passThroughGlobals(Hoist *hoist, const Addition *addition, MlirValue
       insertGlobalStore(mlirBlockGetTerminator(opBlock(addition->preRun, 0)), location, global,
                         *copy);
     *copy = (MlirValue){NULL};
+    if (isShared(hoist, v))
+      continue;
     arrput(hoist->loads, insertGlobalLoad(outermostInFunction(definingOp(place)), location, global,
                                           mlirValueGetType(place)));
     mlirValueReplaceAllUsesOfWith(place, arrlast(hoist->loads));
   }
+}
+
+/// Makes the run-once function get its values by a call, and leaves those in `copies`. The per-call
+/// path then takes each shared one from its global or from such a call.
+static void passThroughSharedGlobals(Hoist *hoist, int f, MlirValue *copies) {
+  const Addition *addition = &hoist->additions[f];
+  // An stb_ds set of the original values, in the order of the results.
+  struct {
+    int key;
+  } *originals = NULL;
+  MlirValue *results = NULL;
+  SharedValue *shared = NULL;
+  for (ptrdiff_t i = 0; i < arrlen(addition->stored); ++i) {
+    int v = addition->stored[i], original = hoist->graph.values[v].original;
+    bool isNew = hmgeti(originals, original) < 0;
+    if (isNew) {
+      hmputs(originals, (typeof(*originals)){original});
+      arrput(results, copies[original]);
+    }
+    if (isShared(hoist, v))
+      arrput(shared, ((SharedValue){hoist->graph.constants.values[v].value,
+                                    globalFor(hoist, addition, v), hmgeti(originals, original)}));
+  }
+  MlirOperation call = insertCallOfCompute(addition->preRun, addition->compute, results);
+  for (ptrdiff_t i = 0; i < hmlen(originals); ++i) {
+    int original = originals[i].key, *sharers = hoist->sharers[original];
+    copies[original] = mlirOperationGetResult(call, i);
+    MlirOperation *flags = NULL;
+    for (ptrdiff_t s = 0; s < arrlen(sharers); ++s)
+      if (sharers[s] != f)
+        arrput(flags, hoist->additions[sharers[s]].validFlag);
+    if (flags)
+      clearFlagsOnChange(addition->preRun, globalFor(hoist, addition, original), copies[original],
+                         flags);
+    arrfree(flags);
+  }
+  setFlag(addition->preRun, addition->validFlag, true);
+  loadOrCompute(&hoist->functions[f], addition->validFlag, addition->compute, shared,
+                &hoist->loads);
+  arrfree(shared);
+  arrfree(results);
+  hmfree(originals);
 }
 
 /// As passThroughGlobals. A global that an earlier function's initializer sets is only loaded.
@@ -303,27 +347,33 @@ static void rewrite(Hoist *hoist) {
   const HoistFunction *functions = hoist->functions;
   MlirValue *copies = allocate((size_t)hoist->graph.numValues, sizeof(MlirValue));
   addPreRuns(hoist);
-  if (hoist->mayDiffer)
-    handOverTurns(hoist);
+  hoist->sharers = allocate((size_t)hoist->graph.numValues, sizeof(int *));
+  addComputes(hoist);
   for (int f = 0; f < arrlen(functions); ++f) {
     Addition *addition = &hoist->additions[f];
     if (!addition->isWanted)
       continue;
-    copySteps(&hoist->graph, &functions[f], addition->preRun, hoist->symbols, copies);
+    MlirOperation worker = addition->compute.ptr ? addition->compute : addition->preRun;
+    copySteps(&hoist->graph, &functions[f], worker, hoist->symbols, copies);
     if (functions[f].target == HOIST_TO_RESULTS) {
       passThroughArguments(hoist, functions[f].op, addition, copies);
     } else if (functions[f].target == HOIST_TO_INITIALIZER) {
       passThroughInitializer(hoist, addition, copies);
     } else {
-      collectValues(addition->preRun, &hoist->locals);
+      collectValues(worker, &hoist->locals);
+      if (addition->compute.ptr)
+        passThroughSharedGlobals(hoist, f, copies);
       passThroughGlobals(hoist, addition, copies);
       setFlag(addition->preRun, addition->flag, false);
       insertFirstCall(&functions[f], addition->preRun, addition->flag);
-      protectArguments(&hoist->graph, &functions[f], addition->preRun, &hoist->locals);
+      protectArguments(&hoist->graph, &functions[f], worker, &hoist->locals);
     }
     arrfree(addition->stored);
   }
   free(copies);
+  for (int v = 0; v < hoist->graph.numValues; ++v)
+    arrfree(hoist->sharers[v]);
+  free(hoist->sharers);
   copyWhereValuesEscape(hoist->session->module, hoist->loads, READ_ONLY_LOADS);
   copyWhereValuesEscape(hoist->session->module, hoist->locals, READ_ONLY_LOCALS);
   eraseMovedSteps(hoist);
@@ -352,7 +402,6 @@ Status hoistConstants(Session *session) {
   arrfree(hoist.locals);
   namesDestroy(&hoist.names);
   free(hoist.entries);
-  free(hoist.mayDiffer);
   free(hoist.additions);
   hoistFunctionsDestroy(hoist.functions);
   workGraphDestroy(&hoist.graph);

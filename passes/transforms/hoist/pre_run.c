@@ -28,8 +28,7 @@ static MlirAttribute createMark(MlirContext context) {
   return opTableModelDialect() ? mlirBoolAttrGet(context, true) : mlirUnitAttrGet(context);
 }
 
-/// A region of one block, which holds only a terminator.
-static MlirRegion createBody(const char *terminator, MlirLocation location) {
+MlirRegion createBody(const char *terminator, MlirLocation location) {
   MlirRegion region = mlirRegionCreate();
   MlirBlock block = mlirBlockCreate(0, NULL, NULL);
   mlirRegionAppendOwnedBlock(region, block);
@@ -72,6 +71,17 @@ MlirOperation insertPreRun(const HoistFunction *function, MlirStringRef name) {
   arrfree(types);
   arrfree(marks);
   return preRun;
+}
+
+MlirOperation insertCompute(const HoistFunction *function, MlirOperation preRun,
+                            MlirStringRef name) {
+  MlirOperation compute = insertPreRun(function, name);
+  mlirOperationMoveBefore(compute, preRun);
+  mlirOperationRemoveAttributeByName(compute, ref("llvm.emit_c_interface"));
+  mlirOperationSetAttributeByName(
+      compute, ref("sym_visibility"),
+      mlirStringAttrGet(mlirOperationGetContext(compute), ref("private")));
+  return compute;
 }
 
 static MlirOperation endOf(MlirOperation function) {
@@ -172,30 +182,42 @@ void copySteps(WorkGraph *graph, const HoistFunction *function, MlirOperation pr
   arrfree(steps);
 }
 
-void setFlag(MlirOperation preRun, MlirOperation flag, bool isDue) {
+void setFlag(MlirOperation preRun, MlirOperation flag, bool value) {
   MlirLocation location = mlirOperationGetLocation(preRun);
   MlirType type = globalType(flag);
-  MlirAttribute value = mlirDenseElementsAttrBoolSplatGet(type, isDue);
+  MlirAttribute splat = mlirDenseElementsAttrBoolSplatGet(type, value);
   insertGlobalStore(endOf(preRun), location, flag,
-                    insertLiteral(endOf(preRun), location, value, type, false));
+                    insertLiteral(endOf(preRun), location, splat, type, false));
+}
+
+MlirOperation insertCall(MlirOperation anchor, MlirOperation callee, const MlirValue *arguments) {
+  MlirNamedAttribute name = namedAttribute(
+      "callee", mlirFlatSymbolRefAttrGet(mlirOperationGetContext(callee), symbolName(callee)));
+  MlirOperationState state =
+      mlirOperationStateGet(ref("func.call"), mlirOperationGetLocation(callee));
+  mlirOperationStateAddOperands(&state, arrlen(arguments), arguments);
+  mlirOperationStateAddAttributes(&state, 1, &name);
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(endOf(callee)); ++i)
+    mlirOperationStateAddResults(&state, 1, (MlirType[]){operandType(endOf(callee), i)});
+  return insertBefore(anchor, mlirOperationCreate(&state));
+}
+
+MlirOperation insertBranchOnFlag(MlirOperation anchor, MlirLocation location, MlirOperation flag,
+                                 const MlirType *results) {
+  MlirValue condition = insertGlobalLoad(anchor, location, flag, elementTypeOf(globalType(flag)));
+  MlirRegion regions[] = {createBody("scf.yield", location),
+                          results ? createBody("scf.yield", location) : mlirRegionCreate()};
+  MlirOperationState state = mlirOperationStateGet(ref("scf.if"), location);
+  mlirOperationStateAddOperands(&state, 1, &condition);
+  mlirOperationStateAddResults(&state, arrlen(results), results);
+  mlirOperationStateAddOwnedRegions(&state, COUNT_OF(regions), regions);
+  return insertBefore(anchor, mlirOperationCreate(&state));
 }
 
 void insertFirstCall(const HoistFunction *function, MlirOperation preRun, MlirOperation flag) {
-  MlirContext context = mlirOperationGetContext(function->op);
-  MlirLocation location = mlirOperationGetLocation(function->op);
-  MlirOperation first = mlirBlockGetFirstOperation(opBlock(function->op, 0));
-  MlirValue isDue = insertGlobalLoad(first, location, flag, mlirIntegerTypeGet(context, 1));
-
-  MlirRegion regions[] = {createBody("scf.yield", location), mlirRegionCreate()};
-  MlirOperationState state = mlirOperationStateGet(ref("scf.if"), location);
-  mlirOperationStateAddOperands(&state, 1, &isDue);
-  mlirOperationStateAddOwnedRegions(&state, COUNT_OF(regions), regions);
-  MlirOperation branch = insertBefore(first, mlirOperationCreate(&state));
-
-  MlirNamedAttribute callee =
-      namedAttribute("callee", mlirFlatSymbolRefAttrGet(context, symbolName(preRun)));
-  insertBefore(endOf(branch), createOp("func.call", location, arrlen(function->arguments),
-                                       function->arguments, (MlirType){NULL}, 1, &callee));
+  MlirOperation branch = insertBranchOnFlag(mlirBlockGetFirstOperation(opBlock(function->op, 0)),
+                                            mlirOperationGetLocation(function->op), flag, NULL);
+  insertCall(endOf(branch), preRun, function->arguments);
 }
 
 void protectArguments(WorkGraph *graph, const HoistFunction *function, MlirOperation preRun,

@@ -1,6 +1,6 @@
-// A dequantised weight is wider than it came, so the growth rule does not store it, nor a transpose
-// of it. But the elementwise ops give the same bits in any order. With the transpose on the narrow
-// weight and on its scales, the fold stores those in their final layout.
+// A dequantised weight is wider than its source, so the growth rule does not store it, nor a
+// transpose of it. But the elementwise ops give the same bits in any order. With the transpose on
+// the narrow weight and on its scales, the fold stores those in their final layout.
 //
 // A first trial says which copies would stay. Each is drafted anew, and takes the place of the old
 // one for a second trial, which says whether the new copies would go.
