@@ -13,7 +13,7 @@
 #include "passes/analysis/in_place.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/rewrite/broadcast_source.h"
-#include "passes/plan/rewrite/scalars.h"
+#include "passes/plan/rewrite/round_trip.h"
 #include "passes/plan/trial.h"
 
 typedef struct {
@@ -105,9 +105,25 @@ static bool hasOnlyKnownUsers(KnownScalars **known, MlirValue value) {
   return true;
 }
 
+static void exclude(Split *split, MlirValue value) { hmputs(split->excluded, (ValueSet){value}); }
+
+/// The known scalars, up to the point where the body has made a weight narrowest.
+static KnownScalars *findLiftable(Split *split, const Structure *generic) {
+  KnownScalars *known = findKnownScalars(&split->rewriter, generic, &split->excluded);
+  MlirValue narrow = findRoundTrip(split->rewriter.session, generic, &known);
+  if (!narrow.ptr)
+    return known;
+  FOR_EACH_USE (use, narrow) {
+    if (mlirOperationGetNumResults(mlirOpOperandGetOwner(use)))
+      exclude(split, mlirOperationGetResult(mlirOpOperandGetOwner(use), 0));
+  }
+  hmfree(known);
+  return findKnownScalars(&split->rewriter, generic, &split->excluded);
+}
+
 static void propose(Split *split, const Structure *generic) {
   SplitSite site = {*generic, {generic->op, mlirOperationGetLocation(generic->op), NULL}, NULL};
-  KnownScalars *known = findKnownScalars(&split->rewriter, generic, &split->excluded);
+  KnownScalars *known = findLiftable(split, generic);
   for (ptrdiff_t i = 0; i < hmlen(known); ++i) {
     MlirValue value = known[i].key;
     int input = inputOfArgument(generic, value);
@@ -125,8 +141,6 @@ static void propose(Split *split, const Structure *generic) {
   if (site.lifts)
     arrput(split->sites, site);
 }
-
-static void exclude(Split *split, MlirValue value) { hmputs(split->excluded, (ValueSet){value}); }
 
 /// Excludes at once the inputs that have no value, which saves a trial for each op after them.
 static void excludeInputs(Split *split, const Structure *generic, Reason reason) {
