@@ -13,7 +13,6 @@
 #include "passes/ops/roles.h"
 #include "passes/plan/trial.h"
 #include "passes/transforms/reorder/rebuild.h"
-#include "passes/transforms/reorder/round_trips.h"
 
 typedef struct {
   WeightExpression expression;
@@ -193,8 +192,8 @@ static Status moveCandidates(Reordering *pass) {
 
 /// It repeats, since the copies after a pack can follow only once that has moved.
 Status reorderCopies(Session *session) {
+  Status status = STATUS_OK;
   bool hasChanged = !opTableModelDialect();
-  Status status = hasChanged ? cutRoundTrips(session) : STATUS_OK;
   for (int sweep = 0; isOk(status) && hasChanged && sweep < MOST_TRIALS; ++sweep) {
     session->analyses = analysisCacheTake(&session->analyses, session->module);
     MlirValue *candidates = findWidenedCopies(&session->analyses.constants);

@@ -66,6 +66,8 @@ static void cut(Rewriter *rewriter, RoundTrip *trip) {
 }
 
 Status cutRoundTrips(Session *session) {
+  if (opTableModelDialect())
+    return STATUS_OK;
   Rewriter rewriter = rewriterCreate(session);
   RoundTrip *trips = findRoundTrips(&rewriter);
   Trial trial = {.rewriter = &rewriter};

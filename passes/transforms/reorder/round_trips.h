@@ -5,6 +5,7 @@
 
 #include "passes/plan/session.h"
 
+/// It comes before the other rewrites, whose trials must see that the weight stays narrow.
 MUST_USE Status cutRoundTrips(Session *session);
 
 #endif // PRERUN_REORDER_ROUND_TRIPS_H
