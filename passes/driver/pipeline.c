@@ -27,6 +27,7 @@
 #include "passes/transforms/propagate/propagate.h"
 #include "passes/transforms/refine/refine.h"
 #include "passes/transforms/reorder/reorder.h"
+#include "passes/transforms/reorder/round_trips.h"
 #include "passes/transforms/sink/sink.h"
 #include "passes/transforms/split/split.h"
 
@@ -221,9 +222,9 @@ const BridgePass passTable[] = {
      .options = OPTIONS(FOLD_OPTIONS, &inputShapesOption, &exactOption, &hoistOption),
      .addDependentDialects = addHoistDialects,
      STAGES({"refine", declareAndRefine}, {"load", loadAndRefine}, {"sizes", settleSizes},
-            {"merge", mergeAdapters}, {"reorder", reorderCopies}, {"fuse", fusePermutations},
-            {"split", splitGenerics}, {"absorb", absorbScales}, {"fold", foldConstants},
-            {"refine-again", refineAgain}, {"hoist", hoistIfWanted})},
+            {"narrow", cutRoundTrips}, {"merge", mergeAdapters}, {"reorder", reorderCopies},
+            {"fuse", fusePermutations}, {"split", splitGenerics}, {"absorb", absorbScales},
+            {"fold", foldConstants}, {"refine-again", refineAgain}, {"hoist", hoistIfWanted})},
     {.argument = "const-propagate",
      .description = "Mark the ops that depend only on constants with pre_run = true",
      .options = OPTIONS(ARGUMENT_OPTIONS),
@@ -237,8 +238,8 @@ const BridgePass passTable[] = {
      .description = "Lift weight-only work out of the bodies of linalg.generic ops",
      .options = OPTIONS(REWRITE_OPTIONS),
      .addDependentDialects = addFoldDialects,
-     STAGES({"load", loadInputs}, {"reorder", reorderCopies}, {"fuse", fusePermutations},
-            {"split", splitGenerics}, {"report", listUnknownOps})},
+     STAGES({"load", loadInputs}, {"narrow", cutRoundTrips}, {"reorder", reorderCopies},
+            {"fuse", fusePermutations}, {"split", splitGenerics}, {"report", listUnknownOps})},
     {.argument = "prerun-absorb",
      .description = "Move constant scales and shifts into the convolution or matmul before them",
      .options = OPTIONS(REWRITE_OPTIONS, &exactOption),
