@@ -91,6 +91,12 @@ void growthNoteRefusal(Session *session, Bytes wanted, Bytes withheld) {
   budget->hasRefused = true;
 }
 
+void growthForgetRefusals(Session *session, const GrowthBudget *before) {
+  session->growth.needed = before->needed;
+  session->growth.withheld = before->withheld;
+  session->growth.hasRefused = before->hasRefused;
+}
+
 void growthFinish(Session *session) {
   const GrowthBudget *budget = &session->growth;
   // Padding is not spent, but it would raise a later run's percentage.

@@ -22,6 +22,9 @@ void growthSpend(Session *session, const WorkGraph *graph, bool isFinal);
 /// `withheld` is the part of it that no later plan will ask for again.
 void growthNoteRefusal(Session *session, Bytes wanted, Bytes withheld);
 
+/// Takes back the refusals noted since the budget was `before`, for work that is to be tried again.
+void growthForgetRefusals(Session *session, const GrowthBudget *before);
+
 /// At the end of a run: leaves the note on the module, if it needs one, and tells the report.
 void growthFinish(Session *session);
 

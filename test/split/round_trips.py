@@ -56,6 +56,19 @@ def model(body, where):
     }}"""
 
 
+def adapter(base):
+    down, up = "tensor<32x2xf32>", "tensor<2x32xf32>"
+    return f"""
+      %down = arith.constant {noise(32, 2).dense()} : {down}
+      %up = arith.constant {noise(2, 32).dense()} : {up}
+      %few = arith.constant dense<0.0> : {down}
+      %zeros = arith.constant dense<0.0> : {T}
+      %low = linalg.matmul ins(%x, %down : {T}, {down}) outs(%few : {down}) -> {down}
+      %update = linalg.matmul ins(%low, %up : {down}, {up}) outs(%zeros : {T}) -> {T}
+      %sum = arith.addf {base}, %update : {T}
+    """
+
+
 def stored(result):
     ops = result.after.functions["main"].walk()
     types = [op.result_types[0] for op in ops if op.name == "arith.constant"]
@@ -76,6 +89,17 @@ class RoundTrips(unittest.TestCase):
                     result = self.check(model(body, where), element)
                     if where == "transposed":
                         self.assertNotIn("linalg.transpose", result.op_names("main"))
+
+    def test_an_adapter_is_not_merged_into_a_weight_that_stays_narrow(self):
+        text = model(ROUND, "alone").replace("return %y", adapter("%y") + "return %sum")
+        self.assertEqual(rewrite(text).reasons("kept")[0], "widening")
+
+    def test_an_adapter_is_merged_once_split_has_freed_its_weight(self):
+        base = f"%base = linalg.matmul ins(%x, %w : {T}, {T}) outs(%y : {T}) -> {T}"
+        text = model(ROUND, "fused").replace("return %y", f"{base} {adapter('%base')} return %sum")
+        report = rewrite(text, "max-growth=2KiB")
+        self.assertEqual(len(report.reasons("absorbed")), 3)
+        self.assertNotIn("max-growth", report.reasons("kept"))
 
     def test_a_body_that_needs_the_wide_weight_folds_whole(self):
         for where in "alone", "fused":

@@ -74,14 +74,33 @@ static bool excludeLinksWithoutValues(Absorb *absorb, const Chain *chain) {
   return excludedAny;
 }
 
-static bool review(Absorb *absorb, const Proposal *proposal) {
-  Reason reason = judgeProposal(&absorb->trial, proposal);
+static void refuse(Absorb *absorb, const Proposal *proposal, Reason reason) {
   if (reason == REASON_PRECISION && proposal->scales && !proposal->widensFilter &&
       canWidenFilter(&proposal->producer, &proposal->filter))
     hmputs(absorb->widened, (ValueSet){mlirOperationGetResult(proposal->chain->links->op, 0)});
-  else if (reason && !excludeLinksWithoutValues(absorb, proposal->chain))
+  else if (!excludeLinksWithoutValues(absorb, proposal->chain))
     hmput(absorb->reasons, proposal->chain->links->op, reason);
-  return !reason;
+}
+
+/// A proposal that does not fit waits for the next round if others fail in any case, since those
+/// may have taken the budget.
+static bool review(Absorb *absorb, const Proposal *proposals) {
+  const Proposal **tooLarge = NULL;
+  bool hasOtherReason = false;
+  for (const Proposal *proposal = proposals; proposal < proposals + arrlen(proposals); ++proposal) {
+    Reason reason = judgeProposal(&absorb->trial, proposal);
+    if (reason == REASON_GROWTH) {
+      arrput(tooLarge, proposal);
+    } else if (reason) {
+      refuse(absorb, proposal, reason);
+      hasOtherReason = true;
+    }
+  }
+  for (ptrdiff_t i = 0; !hasOtherReason && i < arrlen(tooLarge); ++i)
+    refuse(absorb, tooLarge[i], REASON_GROWTH);
+  bool isAccepted = !hasOtherReason && !tooLarge;
+  arrfree(tooLarge);
+  return isAccepted;
 }
 
 static void reportKeptChains(Absorb *absorb, const Chain *chains) {
@@ -97,9 +116,7 @@ static Status runRound(Absorb *absorb, bool isLastSweep, bool *isAccepted) {
   Chain *chains = findChains(&absorb->rewriter, &absorb->excluded);
   Proposal *proposals = proposeAll(absorb, chains);
   Status status = trialRun(&absorb->trial);
-  *isAccepted = isOk(status);
-  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(proposals); ++i)
-    *isAccepted &= review(absorb, &proposals[i]);
+  *isAccepted = isOk(status) && review(absorb, proposals);
   trialReset(&absorb->trial);
   for (ptrdiff_t i = 0; *isAccepted && !isLastSweep && i < arrlen(proposals); ++i)
     absorb->hasUncovered |= proposals[i].chain->isCutShort;
@@ -121,7 +138,7 @@ static Status runRound(Absorb *absorb, bool isLastSweep, bool *isAccepted) {
 Status absorbScales(Session *session) {
   enum { MOST_CHAINS_PER_PRODUCER = 8 };
   Status status = STATUS_OK;
-  bool mayFindMore = !session->options.exact, hasAbsorbed = false;
+  bool mayFindMore = !session->options.exact;
   for (int sweep = 1; isOk(status) && mayFindMore; ++sweep) {
     Absorb absorb = {.rewriter = rewriterCreate(session), .trial = {.rewriter = &absorb.rewriter}};
     bool isAccepted = false;
@@ -133,10 +150,9 @@ Status absorbScales(Session *session) {
     hmfree(absorb.reasons);
     hmfree(absorb.sensitive);
     trialDestroy(&absorb.trial);
-    hasAbsorbed |= absorb.rewriter.hasChanged;
     rewriterFinish(&absorb.rewriter);
-    if (isOk(status) && hasAbsorbed && !mayFindMore)
-      status = mergeUncoveredAdapters(session, &mayFindMore);
+    if (isOk(status) && !mayFindMore)
+      status = mergeRemainingAdapters(session, &mayFindMore);
   }
   return status;
 }

@@ -6,6 +6,7 @@
 
 #include "capi/bridge/newer_api.h"
 #include "passes/ops/emit.h"
+#include "passes/plan/growth.h"
 #include "passes/transforms/absorb/adapter.h"
 #include "passes/transforms/absorb/bypass.h"
 #include "passes/transforms/absorb/formula.h"
@@ -271,10 +272,16 @@ static Status runRound(Trial *trial, AdaptedLayer *layers, bool *isAccepted) {
       arrput(merges, draftMerge(trial, &layers[i]));
   Status status = trialRun(trial);
   *isAccepted = isOk(status);
+  bool hasOtherReason = false;
   for (ptrdiff_t i = 0; isOk(status) && i < arrlen(merges); ++i) {
     merges[i].layer->reason = judgeMerge(trial, &merges[i]);
     *isAccepted &= !merges[i].layer->reason;
+    hasOtherReason |= merges[i].layer->reason && merges[i].layer->reason != REASON_GROWTH;
   }
+  // Those that are refused in any case may have taken the budget.
+  for (ptrdiff_t i = 0; hasOtherReason && i < arrlen(merges); ++i)
+    if (merges[i].layer->reason == REASON_GROWTH)
+      merges[i].layer->reason = REASON_NONE;
   trialReset(trial);
   for (ptrdiff_t i = 0; i < arrlen(merges); ++i)
     if (*isAccepted)
@@ -285,7 +292,9 @@ static Status runRound(Trial *trial, AdaptedLayer *layers, bool *isAccepted) {
   return status;
 }
 
-static Status mergeAll(Session *session, bool reportsKept, bool *hasMerged) {
+/// Only the last attempt, which merges nothing, tells what stays and what budget that would need.
+static Status mergeAll(Session *session, bool mayBeLast, bool *hasMerged) {
+  GrowthBudget before = session->growth;
   Rewriter rewriter = rewriterCreate(session);
   AdaptedLayer *layers = findAdaptedLayers(&rewriter);
   ValueSet *sensitive = layers ? findSensitiveValues(&rewriter) : NULL;
@@ -297,23 +306,26 @@ static Status mergeAll(Session *session, bool reportsKept, bool *hasMerged) {
   bool isAccepted = !layers;
   for (int round = 0; isOk(status) && !isAccepted && round < MOST_TRIALS; ++round)
     status = runRound(&trial, layers, &isAccepted);
+  bool isLast = mayBeLast && !rewriter.hasChanged;
   for (AdaptedLayer *layer = layers; layer < layers + arrlen(layers); ++layer) {
-    for (ptrdiff_t i = 0; reportsKept && layer->reason && i < arrlen(layer->adapters); ++i)
+    for (ptrdiff_t i = 0; isLast && layer->reason && i < arrlen(layer->adapters); ++i)
       rewriterReport(&rewriter, layer->adapters[i].sum, OUTCOME_KEPT, layer->reason);
     adaptedLayerDestroy(layer);
   }
   arrfree(layers);
   hmfree(sensitive);
   trialDestroy(&trial);
+  if (!isLast)
+    growthForgetRefusals(session, &before);
   *hasMerged = rewriter.hasChanged;
   rewriterFinish(&rewriter);
   return status;
 }
 
 Status mergeAdapters(Session *session) {
-  return session->options.exact ? STATUS_OK : mergeAll(session, true, &(bool){false});
+  return session->options.exact ? STATUS_OK : mergeAll(session, false, &(bool){false});
 }
 
-Status mergeUncoveredAdapters(Session *session, bool *hasMerged) {
-  return mergeAll(session, false, hasMerged);
+Status mergeRemainingAdapters(Session *session, bool *hasMerged) {
+  return mergeAll(session, true, hasMerged);
 }

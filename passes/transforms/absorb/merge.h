@@ -8,8 +8,8 @@
 /// Does nothing with `exact=true`.
 MUST_USE Status mergeAdapters(Session *session);
 
-/// The same after absorbing, which may have taken a scale for each channel out of the way. It does
-/// not report again the adapters that stay.
-MUST_USE Status mergeUncoveredAdapters(Session *session, bool *hasMerged);
+/// Tries again, as absorbing may uncover an adapter, and split may free the weight that it would
+/// have had to copy. If it merges none, it reports those that stay, which mergeAdapters does not.
+MUST_USE Status mergeRemainingAdapters(Session *session, bool *hasMerged);
 
 #endif // PRERUN_ABSORB_MERGE_H
