@@ -257,8 +257,9 @@ static void shareCreditAndWork(Planner *planner) {
     }
     FOR_EACH_RESULT (v, step) {
       ValuePlan *plan = &planner->values[v];
-      plan->credit = planner->isSettled[s] ? (double)costOf(&graph->values[v])
-                                           : credit / step->numValues + (double)plan->freeable;
+      plan->credit = planner->isSettled[s] || graph->values[v].wasStored
+                         ? (double)costOf(&graph->values[v])
+                         : credit / step->numValues + (double)plan->freeable;
       plan->work = planner->isSettled[s] ? 0 : work / step->numValues;
     }
   }

@@ -109,13 +109,12 @@ static void putGainsLast(Trial *trial, const int *families, bool areLast) {
 /// refused one of them itself, the others wait for the next trial, as that may be enough.
 static void judge(Trial *trial, const int *families, bool onlyFailed, Spending *spending) {
   WorkGraph *graph = &trial->graph;
-  bool *wasStored = allocate((size_t)graph->numValues, sizeof(bool));
   bool *isCrowded = allocate((size_t)graph->numSteps, sizeof(bool));
   putGainsLast(trial, families, false);
   planStorage(graph, spending->allowance);
   spending->asked -= graph->wantedGrowth;
   for (int v = 0; v < graph->numValues; ++v)
-    wasStored[v] = graph->values[v].isStored;
+    graph->values[v].wasStored = graph->values[v].isStored;
   countUses(trial, CHANGE_GAINS_USE, CHANGE_LOSES_USE, 1);
   putGainsLast(trial, families, true);
   planStorage(graph, spending->allowance);
@@ -127,7 +126,8 @@ static void judge(Trial *trial, const int *families, bool onlyFailed, Spending *
   countUses(trial, CHANGE_GAINS_USE, CHANGE_LOSES_USE, -1);
   for (int v = 0; v < graph->numValues; ++v) {
     int s = graph->constants.values[v].step;
-    isCrowded[families[s]] |= wasStored[v] && graph->steps[s].stays;
+    isCrowded[families[s]] |= graph->values[v].wasStored && graph->steps[s].stays;
+    graph->values[v].wasStored = false;
   }
   for (ptrdiff_t i = 0; i < arrlen(trial->changes); ++i) {
     int s = constantsFindStep(&trial->graph.constants, trial->changes[i].value);
@@ -139,7 +139,6 @@ static void judge(Trial *trial, const int *families, bool onlyFailed, Spending *
       trial->planReasons[s] = graph->steps[s].stays    ? graph->steps[s].reason
                               : isCrowded[families[s]] ? REASON_GROWTH
                                                        : REASON_NONE;
-  free(wasStored);
   free(isCrowded);
 }
 

@@ -39,6 +39,8 @@ typedef struct {
   bool isSplat, mayBeUninitialised;
   /// Why the value cannot be stored although it exists, or REASON_NONE.
   Reason reason;
+  /// For a trial: whether the plan stored it before the changes, so that it is the last to go.
+  bool wasStored;
   /// From the plan: whether a constant takes its place, and the root that gave most of its data.
   bool isStored;
   int mainSource;

@@ -112,11 +112,11 @@ class Sharing(unittest.TestCase):
         for element, one, other in ("f32", 0.0, -0.0), ("ui8", 1, 2), ("i1", 0, 1):
             type = f"tensor<2x2x{element}>"
             text = "".join(
-                f'''func.func @{name}(%w: {type} {named("w")}) -> {type} {{
+                f"""func.func @{name}(%w: {type} {named("w")}) -> {type} {{
                   %e = tensor.empty() : {type}
                   %t = linalg.transpose ins(%w : {type}) outs(%e : {type}) permutation = [1, 0]
                   return %t : {type}
-                }}'''
+                }}"""
                 for name in "fg"
             )
             weights = [Tensor.of(element, np.array([[one, one], [x, one]])) for x in (one, other)]
