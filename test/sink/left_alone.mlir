@@ -4,7 +4,7 @@
 // RUN: FileCheck %s --input-file=%t.txt
 
 // CHECK: 0 folded, 7 stayed
-// CHECK-DAG: arith.extf {{.*}} wider than it came
+// CHECK-DAG: arith.extf {{.*}} a narrow weight in wider elements
 // CHECK-DAG: arith.subi {{.*}} a weight is elided
 // CHECK-DAG: arith.xori {{.*}} a function that cannot be specialised
 // CHECK-DAG: arith.divsi {{.*}} run-time slice of a weight
