@@ -33,7 +33,7 @@ static int findMainInput(const WorkGraph *graph, const Lineage *lineages, const 
   return best;
 }
 
-/// Rounding a weight to fewer bits quantises it. A mask that compares two short ranges is a new
+/// Rounding a weight to fewer bits quantises it. A mask that comes from short ranges is a new
 /// tensor, and its width says nothing.
 static void followNarrowing(const WorkGraph *graph, Lineage *lineages, const Step *step, int v) {
   const ValueFacts *value = &graph->values[v];
@@ -46,7 +46,8 @@ static void followNarrowing(const WorkGraph *graph, Lineage *lineages, const Ste
   }
   lineage->allWeightElements =
       value->isSplat ? 0 : minInt(maxInt(all, lineage->weightElements), value->elements);
-  if (lineage->allWeightElements > value->elements / 2)
+  bool isShortMask = value->bits == 1 && lineage->allWeightElements < SMALL_VALUE_BYTES;
+  if (lineage->allWeightElements > value->elements / 2 && !isShortMask)
     lineage->weightBits = (int)minInt(lineage->weightBits, value->bits);
 }
 
