@@ -68,15 +68,15 @@ func.func @integers() -> (!torch.vtensor<[2],i1>, !torch.vtensor<[2],si64>) {
 
 // CHECK-LABEL: @running_sums(
 // CHECK-NEXT: dense<{{\[}}[1, 1, 2], [0, 1, 2]]> : tensor<2x3xsi64>
-// CHECK-NEXT: dense<[0x4B800000, 0x4B800000, 0x4B800001]> : tensor<3xf32>
-func.func @running_sums() -> (!torch.vtensor<[2,3],si64>, !torch.vtensor<[3],f32>) {
+// CHECK-NEXT: dense<[0.000000e+00, 0x4B800000, 0x4B800000, 0x4B800001]> : tensor<4xf32>
+func.func @running_sums() -> (!torch.vtensor<[2,3],si64>, !torch.vtensor<[4],f32>) {
   %last = "torch.constant.int"() <{value = -1 : i64}> : () -> !torch.int
   %none = "torch.constant.none"() : () -> !torch.none
   %m = "torch.vtensor.literal"() <{value = dense<[[true, false, true], [false, true, true]]> : tensor<2x3xi1>}> : () -> !torch.vtensor<[2,3],i1>
   %0 = "torch.aten.cumsum"(%m, %last, %none) : (!torch.vtensor<[2,3],i1>, !torch.int, !torch.none) -> !torch.vtensor<[2,3],si64>
-  %w = "torch.vtensor.literal"() <{value = dense<[16777216.0, 1.0, 1.0]> : tensor<3xf32>}> : () -> !torch.vtensor<[3],f32>
-  %1 = "torch.aten.cumsum"(%w, %last, %none) : (!torch.vtensor<[3],f32>, !torch.int, !torch.none) -> !torch.vtensor<[3],f32>
-  return %0, %1 : !torch.vtensor<[2,3],si64>, !torch.vtensor<[3],f32>
+  %w = "torch.vtensor.literal"() <{value = dense<[-0.0, 16777216.0, 1.0, 1.0]> : tensor<4xf32>}> : () -> !torch.vtensor<[4],f32>
+  %1 = "torch.aten.cumsum"(%w, %last, %none) : (!torch.vtensor<[4],f32>, !torch.int, !torch.none) -> !torch.vtensor<[4],f32>
+  return %0, %1 : !torch.vtensor<[2,3],si64>, !torch.vtensor<[4],f32>
 }
 
 // A fold passes through the casts of torch_c, and ends before one.

@@ -71,10 +71,11 @@ static void accumulate(void *sums, bool isFloat, int64_t count, int64_t extent, 
   uint64_t *integers = sums;
   double *floats = sums;
   for (int64_t start = 0; start < count; start += extent * stride)
-    for (int64_t i = start + stride; i < start + extent * stride; ++i)
+    for (int64_t i = start; i < start + extent * stride; ++i)
+      // A sum starts from +0, so a first term of -0 gives +0.
       if (isFloat)
-        floats[i] += floats[i - stride];
-      else
+        floats[i] += i < start + stride ? 0.0 : floats[i - stride];
+      else if (i >= start + stride)
         integers[i] += integers[i - stride];
 }
 
