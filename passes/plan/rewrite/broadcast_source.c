@@ -71,18 +71,20 @@ static bool canBeSource(Rewriter *rewriter, MlirValue value) {
 static bool search(Rewriter *rewriter, MlirValue value, BroadcastSource *broadcast, int *budget) {
   MlirOperation copies[MOST_COPIES];
   int64_t fewest = INT64_MAX;
+  bool hasVector = false;
   for (int depth = 0; depth < MOST_COPIES && !mlirValueIsNull(value) && fewest > 1; ++depth) {
     if (canBeSource(rewriter, value)) {
       BroadcastSource found = {.source = value, .inSource = varyingAxes(rewriter, value, budget)};
       found.inValue = found.inSource;
       bool isBetter = axesElements(&found.inSource) < fewest ||
                       (budget && axesElements(&found.inSource) == fewest &&
-                       found.inSource.count == 1 && broadcast->inSource.count == 1);
+                       found.inSource.count == 1 && hasVector);
       for (int i = depth - 1; isBetter && i >= 0; --i)
         isBetter = axesThroughCopy(&found.inValue, copies[i], TO_RESULT);
       if (isBetter) {
         *broadcast = found;
         fewest = axesElements(&found.inSource);
+        hasVector = found.inSource.count == 1;
       }
     }
     copies[depth] = definingOp(value);
