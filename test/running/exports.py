@@ -113,7 +113,11 @@ func.func @main() {{
   %t, %b = call @layer() : () -> ({MATRIX}, {MATRIX})
   %gain = ml_program.global_load_const @gain : tensor<1xf32>
   %g = tensor.extract %gain[%c0] : tensor<1xf32>
-  %written = tensor.insert %g into %b[%c0, %c1] : {MATRIX}
+  // The column is not known until run time, so that the write is not folded.
+  %cell = memref.alloca() : memref<index>
+  memref.store %c1, %cell[] : memref<index>
+  %column = memref.load %cell[] : memref<index>
+  %written = tensor.insert %g into %b[%c0, %column] : {MATRIX}
   call @show(%t, %c0, %c1) : ({MATRIX}, index, index) -> ()
   call @show(%written, %c0, %c1) : ({MATRIX}, index, index) -> ()
   %again:2 = call @layer() : () -> ({MATRIX}, {MATRIX})
