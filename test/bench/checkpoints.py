@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from bench.runtimes import MODELS, Job
+from support.tensors import relative_error
 from support.tools import BUILD, ROOT, ToolError, llvm_prefix, run_tool
 
 Figures = dict[str, float]
@@ -44,8 +45,6 @@ def in_own_process(module: str, *arguments: str | Path) -> str:
 
 def measure(runtime: str, variant: str, name: str, exports: Path) -> Figures:
     """Compiles, runs, and checks the answer against PyTorch's."""
-    from support.real_models import relative_error
-
     figures: Figures = {}
     with tempfile.TemporaryDirectory(dir=exports) as folder:
         job = Job(exports / name, Path(folder), variant)

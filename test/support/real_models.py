@@ -5,12 +5,12 @@ import time
 from pathlib import Path
 from typing import Any, Sequence
 
-import numpy as np
 from call import call
 from huggingface_hub import snapshot_download
 from numpy.typing import NDArray
 
 from support.generic_form import Module
+from support.tensors import relative_error
 from support.weight_work import weight_only_ops
 
 Arrays = Sequence[NDArray[Any]]
@@ -49,9 +49,3 @@ class CompiledModel:
             error = relative_error(actual, wanted)
             print(f"{self.name}: error {error:.1e}")
             assert error <= tolerance
-
-
-def relative_error(actual: NDArray[Any], expected: NDArray[Any]) -> float:
-    """The largest difference, as a part of the largest expected value."""
-    exact = expected.astype(np.float64)
-    return float(np.abs(actual.astype(np.float64) - exact).max() / np.abs(exact).max())

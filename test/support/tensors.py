@@ -144,3 +144,9 @@ def parse_constant(type: Type, attribute: str, blobs: dict[str, str]) -> Tensor 
     parts = [_scalar_bits(element, part) for part in attribute.strip("[()]").split(",")]
     splat = np.array(parts if element.is_complex else parts[0], element.storage)
     return Tensor(element, np.broadcast_to(splat, type.bits_shape))
+
+
+def relative_error(actual: np.ndarray, expected: np.ndarray) -> float:
+    """The largest difference, as a part of the largest expected value."""
+    exact = expected.astype(np.float64)
+    return float(np.abs(actual.astype(np.float64) - exact).max() / np.abs(exact).max())

@@ -13,7 +13,8 @@ import transformers
 from Inputs.runner import run
 
 import prerun
-from support.real_models import download, relative_error
+from support.real_models import download
+from support.tensors import relative_error
 
 
 class FirstResult(torch.nn.Module):

@@ -5,7 +5,8 @@
 import torch
 import transformers
 
-from support.real_models import download, relative_error
+from support.real_models import download
+from support.tensors import relative_error
 from support.torch_models import arrays, compile_programs
 
 

@@ -17,7 +17,8 @@ from torch_mlir import fx
 import prerun
 from prerun.frontends.base import nested_operations
 from prerun.torch_export import to_mlir
-from support.real_models import download, relative_error
+from support.real_models import download
+from support.tensors import relative_error
 
 # PyTorch decomposes `new_ones` into `empty_strided` and `full_like`.
 BROADCASTS = {"expand", "broadcast_to", "full", "full_like", "empty_strided"}
