@@ -376,33 +376,24 @@ static void sourcesDestroy(Sources *sources) {
 /// Adds an argument to `function` for each of `values` that `*copies` lacks. Returns those.
 static MlirValue *appendArguments(MlirOperation function, const MlirValue *values,
                                   ValueCopy **copies) {
-  MlirContext context = mlirOperationGetContext(function);
   MlirBlock entry = opBlock(function, 0);
-  MlirType signature = functionSignature(function), *types = NULL;
-  MlirAttribute *marks = NULL;
   MlirValue *added = NULL;
-  for (intptr_t i = 0; i < mlirBlockGetNumArguments(entry); ++i)
-    arrput(marks, mlirAttributeGetNull());
   for (ptrdiff_t i = 0; i < arrlen(values); ++i) {
     if (hmgeti(*copies, values[i]) >= 0)
       continue;
     MlirValue argument =
         mlirBlockAddArgument(entry, mlirValueGetType(values[i]), mlirValueGetLocation(values[i]));
     hmput(*copies, values[i], argument);
-    arrput(marks, mlirAttributeGetNull());
     arrput(added, values[i]);
   }
-  intptr_t count = arrlen(marks), numResults = mlirFunctionTypeGetNumResults(signature);
-  for (intptr_t i = 0; i < count + numResults; ++i)
-    arrput(types, i < count ? mlirValueGetType(mlirBlockGetArgument(entry, i))
-                            : mlirFunctionTypeGetResult(signature, i - count));
-  if (added && types) {
-    signature = mlirFunctionTypeGet(context, count, types, numResults, types + count);
-    mlirOperationSetAttributeByName(function, ref("function_type"), mlirTypeAttrGet(signature));
-    addArgumentAttributes(function, CONST_ARGUMENT_ATTRIBUTE, marks, count);
-  }
-  arrfree(types);
-  arrfree(marks);
+  if (!added)
+    return NULL;
+  functionFollowBody(function);
+  // The list of the arguments' attributes must grow with them.
+  intptr_t count = mlirBlockGetNumArguments(entry);
+  MlirAttribute *none = allocate((size_t)count, sizeof(MlirAttribute));
+  addArgumentAttributes(function, CONST_ARGUMENT_ATTRIBUTE, none, count);
+  free(none);
   return added;
 }
 
