@@ -5,6 +5,8 @@
 #define PRERUN_EVAL_KERNELS_H
 
 #include "capi/core/support.h"
+#include "passes/eval/dot_kernels.h"
+#include "passes/eval/plane.h"
 
 /// A lane is an untyped element of 1, 2, 4, 8 or 16 bytes; the opcode gives it a meaning. No
 /// kernel traps: where a result is undefined, it gives an arbitrary one.
@@ -119,30 +121,11 @@ typedef void LaneKernel(void *restrict out, const void *a, const void *b, const 
 /// Combines `steps` rows of `count` lanes into `running`, one after another.
 typedef void FoldKernel(void *restrict running, const void *rows, int64_t count, int64_t steps);
 
-/// Two axes of strided memory. Strides are in bytes.
-typedef struct {
-  char *data;
-  int64_t row, column;
-} Plane;
-
-static inline Plane planeFrom(Plane plane, int64_t row, int64_t column) {
-  plane.data += row * plane.row + column * plane.column;
-  return plane;
-}
-
 typedef void CopyKernel(Plane to, Plane from, int64_t rows, int64_t columns);
 
 /// Lane i comes from `from + i * stride + offsets[i]`.
 typedef void GatherKernel(void *restrict out, const char *from, int64_t stride, const void *offsets,
                           int64_t count);
-
-/// sum[i][j] is start[i][j], plus left[i][k] * right[k][j] for each k in turn. `start` is laid out
-/// as `sum`, and may be it. Their rows are dense, as are those of `right`.
-typedef void DotKernel(Plane sum, const char *start, Plane left, Plane right, int64_t rows,
-                       int64_t columns, int64_t depth);
-
-/// A DotKernel is fastest on a multiple of this many rows.
-enum { DOT_ROWS = 6 };
 
 typedef struct {
   /// By the size class of the first operand, then of the result.
@@ -156,10 +139,7 @@ typedef struct {
   FoldKernel *foldEachRow[NUM_OPCODES][NUM_LANE_SIZES];
   /// Per function of libm.h, a faster kernel with the same results, or null.
   LaneKernel *libmF32[MAX_LIBM_ROWS];
-  /// For OP_ADD and OP_FLOAT_ADD.
-  DotKernel *dot[NUM_OPCODES][NUM_LANE_SIZES];
-  /// The width of the sums that a DotKernel keeps in registers.
-  int64_t dotStripBytes;
+  DotKernels dot;
   CopyKernel *copy[NUM_LANE_SIZES];
   GatherKernel *gather[NUM_LANE_SIZES];
 } Kernels;

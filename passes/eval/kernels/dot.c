@@ -67,8 +67,8 @@ DOT_KERNEL(F64, double)
 DOT_KERNEL(U32, uint32_t)
 
 DEFINE_ADDER(addDotKernels) {
-  kernels->dot[OP_FLOAT_ADD][CLASS_OF(F32)] = dotF32;
-  kernels->dot[OP_FLOAT_ADD][CLASS_OF(F64)] = dotF64;
-  kernels->dot[OP_ADD][CLASS_OF(U32)] = dotU32;
-  kernels->dotStripBytes = STRIP_BYTES;
+  kernels->dot.kernels[true][false] = dotF32;
+  kernels->dot.kernels[true][true] = dotF64;
+  kernels->dot.kernels[false][false] = dotU32;
+  kernels->dot.stripBytes = STRIP_BYTES;
 }

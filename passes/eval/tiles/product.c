@@ -57,13 +57,13 @@ static void multiplyInCache(const Kernels *kernels, Product product, char *scrat
     multiply(&product);
     return;
   }
-  int64_t depth = minInt(STRIP_BYTES / kernels->dotStripBytes, BAND_DEPTH_BYTES / size);
+  int64_t depth = minInt(STRIP_BYTES / kernels->dot.stripBytes, BAND_DEPTH_BYTES / size);
   for (int64_t row = 0; row < product.rows; row += DEEP_DOT_ROWS)
     for (int64_t k = 0; k < product.depth; k += depth) {
       Product band = partOf(product, row, 0, k);
       band.rows = minInt(band.rows, DEEP_DOT_ROWS);
       band.depth = minInt(band.depth, depth);
-      multiplyByStrips(band, kernels->dotStripBytes / size, scratch);
+      multiplyByStrips(band, kernels->dot.stripBytes / size, scratch);
     }
 }
 
@@ -72,7 +72,7 @@ void runProduct(const Kernels *kernels, const Instruction *instruction, const Ac
   int size = instruction->size, column = boxColumnAxis(tile);
   bool swap = pair[0].strides[column] != 0;
   const Access *left = &pair[swap], *right = &pair[!swap];
-  Product product = {.dot = kernels->dot[instruction->parameter][sizeClass(size)],
+  Product product = {.dot = kernels->dot.kernels[instruction->parameter == OP_FLOAT_ADD][size == 8],
                      .copy = kernels->copy[sizeClass(size)],
                      .rows = 1,
                      .columns = 1,
