@@ -19,8 +19,6 @@ typedef enum {
   OUTCOME_FUSED,
   /// A copy of a widened weight, which now comes before the widening.
   OUTCOME_MOVED,
-  /// Split or absorb had to leave it.
-  OUTCOME_KEPT,
   NUM_OUTCOMES
 } OpOutcome;
 

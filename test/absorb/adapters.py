@@ -144,7 +144,7 @@ class Adapters(unittest.TestCase):
         for layer, _, before, after, count in rows:
             self.assertEqual(count, 3, layer)
             self.assertEqual(differences(before, after, tolerance=1e-6), [], layer)
-        self.assertLessEqual(set(reasons), set(result.reasons("kept")))
+        self.assertLessEqual(set(reasons), set(result.reasons("stayed")))
 
     def test_in_f32(self):
         layers = [

@@ -127,6 +127,6 @@ def outcome(case):
 
 
 for case in SENSITIVE:
-    assert outcome(case) == ("kept", "sensitive"), case
+    assert outcome(case) == ("stayed", "sensitive"), case
 for case in SMOOTH:
     assert outcome(case) == ("absorbed", None), case

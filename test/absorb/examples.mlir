@@ -85,7 +85,7 @@ func.func @tosa(%x: !nhwc) -> !nhwf {
 // CHECK:       %[[PRODUCT:.*]] = linalg.matmul
 // CHECK-NEXT:  %[[Y:.*]] = arith.mulf %[[PRODUCT]],
 // CHECK-NEXT:  return %[[Y]], %[[PRODUCT]]
-// REPORT: kept arith.mulf {{.*}} the convolution or matmul has another user
+// REPORT: stayed arith.mulf {{.*}} the convolution or matmul has another user
 func.func @stays(%x: !row) -> (!row, !row) {
   %w = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : !square
   %zeros = arith.constant dense<0.0> : !row

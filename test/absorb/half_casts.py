@@ -120,7 +120,7 @@ class HalfCasts(unittest.TestCase):
             self.assertEqual("arith.subf" in names or "tosa.sub" in names, bool(reason), norm)
             self.assertLessEqual(error(norm, after.numbers), 2 * error(norm, before.numbers), norm)
         if reason:
-            self.assertEqual(set(result.reasons("kept")), {reason})
+            self.assertEqual(set(result.reasons("stayed")) - {"fill", "broadcast"}, {reason})
         return result
 
     def test_f32_sums_take_any_scale_in_an_f32_filter(self):

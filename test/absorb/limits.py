@@ -12,7 +12,7 @@ from support.tensors import Tensor
 from support.tools import prerun_opt
 
 ABSORBED = {("absorbed", None)}
-RANGE, PRECISION = {("kept", "range")}, {("kept", "precision")}
+RANGE, PRECISION = {("stayed", "range")}, {("stayed", "precision")}
 
 
 def constant(name, numbers, element):
@@ -64,7 +64,7 @@ class Limits(unittest.TestCase):
                 outcomes,
             )
         self.assertEqual(prerun_opt(result, f"--prerun-absorb={options}"), result)
-        if all(outcome == "kept" for outcome, _ in outcomes):
+        if all(outcome == "stayed" for outcome, _ in outcomes):
             self.assertEqual(result, prerun_opt(text))
 
     def test_each_float_type(self):
@@ -113,22 +113,22 @@ class Limits(unittest.TestCase):
 
     def test_a_shared_filter_is_copied_within_the_growth_rule(self):
         self.check(model(noise(100), layers=2), ABSORBED)
-        self.check(model(noise(200), layers=2), {("kept", "max-growth")})
+        self.check(model(noise(200), layers=2), {("stayed", "max-growth")})
         self.check(model(noise(200), layers=2), ABSORBED, "max-growth=inf")
-        self.check(model(noise(100), layers=3), ABSORBED | {("kept", "max-growth")})
-        self.check(model(noise(100), layers=3), {("kept", "max-growth")}, "max-growth=32KiB")
+        self.check(model(noise(100), layers=3), ABSORBED | {("stayed", "max-growth")})
+        self.check(model(noise(100), layers=3), {("stayed", "max-growth")}, "max-growth=32KiB")
 
     def test_a_splat_filter_stays_small(self):
-        self.check(model(np.ones((200, 200))), {("kept", "max-growth")})
+        self.check(model(np.ones((200, 200))), {("stayed", "max-growth")})
         self.check(model(np.ones((200, 200)), [(2,)]), ABSORBED)
 
     def test_work_is_limited(self):
-        self.check(model(noise(100)), {("kept", "max-work")}, "max-work=5000")
+        self.check(model(noise(100)), {("stayed", "max-work")}, "max-work=5000")
 
     def test_a_dequantised_filter_is_not_stored(self):
         widened = constant("q", noise(32) * 50, "i8")
         widened += "\n%w = arith.sitofp %q : tensor<32x32xi8> to tensor<32x32xf32>"
-        self.check(model(noise(32), filter=widened), {("kept", "widening")})
+        self.check(model(noise(32), filter=widened), {("stayed", "widening")})
 
     def test_a_filter_narrower_than_the_sums_takes_their_type(self):
         narrow = constant("w", noise(2), "f16")
@@ -136,17 +136,19 @@ class Limits(unittest.TestCase):
 
     def test_an_unknown_filter_is_left_alone(self):
         elided = "%w = arith.constant dense_resource<__elided__> : tensor<2x2xf32>"
-        self.check(model(filter=elided), {("kept", "elided")})
+        self.check(model(filter=elided), {("stayed", "elided")})
         argument = ", %w: tensor<2x2xf32>"
-        self.check(model(filter="", argument=argument), {("kept", "no-filter")})
-        self.check(model(filter="", argument=argument + " {prerun.const}"), {("kept", "no-value")})
+        self.check(model(filter="", argument=argument), {("stayed", "no-filter")})
+        self.check(
+            model(filter="", argument=argument + " {prerun.const}"), {("stayed", "no-value")}
+        )
 
     def test_an_unknown_term_stops_the_chain(self):
         scale = constant("s0_0", [(2, 3)], "f32")
         text = model(argument=", %s0_0: tensor<1x2xf32> {prerun.const}").replace(scale, "")
-        self.check(text, ABSORBED | {("kept", "no-value")})
+        self.check(text, ABSORBED | {("stayed", "no-value")})
         elided = "%s0_0 = arith.constant dense_resource<__elided__> : tensor<1x2xf32>"
-        self.check(model().replace(scale, elided), ABSORBED | {("kept", "elided")})
+        self.check(model().replace(scale, elided), ABSORBED | {("stayed", "elided")})
 
     def test_integers(self):
         text = model(element="i32")

@@ -192,10 +192,10 @@ class Growth(unittest.TestCase):
             product = f.linalg("matmul", [*body.arguments, w], zero)
             results = [w, f.op("arith.mulf", product, f.weight("f32", 1, 100)), *f.copies(1)]
             report = f.report(results, "--prerun=")
-            self.assertEqual([report["counts"][key] for key in ("kept", "stayed")], [1, 0])
+            self.assertEqual(report["counts"]["stayed"], 1)
             self.assertEqual(report["needed_growth_bytes"], 79600)
             counts = f.report(results, "--prerun=max-growth=79600")["counts"]
-            self.assertEqual([counts[key] for key in ("absorbed", "kept", "stayed")], [1, 0, 0])
+            self.assertEqual([counts[key] for key in ("absorbed", "stayed")], [1, 0])
         output = prerun_opt(body.function("main", results), "--prerun")
         self.assertEqual(prerun_opt(output, "--prerun"), output)
 

@@ -154,7 +154,7 @@ class Sharing(unittest.TestCase):
         safetensors.write("in.safetensors", {"w": noise(N, N), "s": noise(N)})
         text = both(f"%m: {W} {named('w')}, %s: {S} {named('s')}", "", SCALE, "%z")
         _, report = optimize(text, "parameters=in.safetensors export=out.safetensors")
-        self.assertEqual((report["counts"]["absorbed"], report["counts"]["kept"]), (2, 0))
+        self.assertEqual((report["counts"]["absorbed"], report["counts"]["stayed"]), (2, 0))
         self.assertEqual(report["exported_bytes"], 4 * N * N)
 
 

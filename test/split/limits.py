@@ -51,7 +51,7 @@ class Limits(unittest.TestCase):
         self.assertEqual(prerun_opt(result, f"--prerun-split={options}"), result)
         generic = Module.parse(result).functions["main"].blocks[0].ops[-2]
         self.assertEqual([op.name for op in generic.blocks[0].ops[:-2]], left)
-        self.assertEqual({e["reason"] for e in entries if e["outcome"] == "kept"}, reasons)
+        self.assertEqual({e["reason"] for e in entries if e["outcome"] == "stayed"}, reasons)
 
     def test_a_small_product_is_lifted_whole(self):
         self.check(model(16, OUTER_PRODUCT), [], set())

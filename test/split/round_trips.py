@@ -92,14 +92,14 @@ class RoundTrips(unittest.TestCase):
 
     def test_an_adapter_is_not_merged_into_a_weight_that_stays_narrow(self):
         text = model(ROUND, "alone").replace("return %y", adapter("%y") + "return %sum")
-        self.assertEqual(rewrite(text).reasons("kept")[0], "widening")
+        self.assertEqual(rewrite(text).reasons("stayed")[0], "widening")
 
     def test_an_adapter_is_merged_once_split_has_freed_its_weight(self):
         base = f"%base = linalg.matmul ins(%x, %w : {T}, {T}) outs(%y : {T}) -> {T}"
         text = model(ROUND, "fused").replace("return %y", f"{base} {adapter('%base')} return %sum")
         report = rewrite(text, "max-growth=2KiB")
         self.assertEqual(len(report.reasons("absorbed")), 3)
-        self.assertNotIn("max-growth", report.reasons("kept"))
+        self.assertNotIn("max-growth", report.reasons("stayed"))
 
     def test_a_body_that_needs_the_wide_weight_folds_whole(self):
         for where in "alone", "fused":

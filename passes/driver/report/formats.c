@@ -4,7 +4,7 @@ const char *outcomeName(OpOutcome outcome) {
   static const char *const names[NUM_OUTCOMES] = {
       [OUTCOME_FOLDED] = "folded", [OUTCOME_HOISTED] = "hoisted",   [OUTCOME_STAYED] = "stayed",
       [OUTCOME_SPLIT] = "split",   [OUTCOME_ABSORBED] = "absorbed", [OUTCOME_FUSED] = "fused",
-      [OUTCOME_MOVED] = "moved",   [OUTCOME_KEPT] = "kept"};
+      [OUTCOME_MOVED] = "moved"};
   return names[outcome];
 }
 

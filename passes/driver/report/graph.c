@@ -22,7 +22,7 @@ void printGraph(const Report *report, FILE *out) {
       [OUTCOME_FOLDED] = "palegreen", [OUTCOME_HOISTED] = "lightblue",
       [OUTCOME_STAYED] = "mistyrose", [OUTCOME_SPLIT] = "khaki",
       [OUTCOME_ABSORBED] = "khaki",   [OUTCOME_FUSED] = "khaki",
-      [OUTCOME_MOVED] = "khaki",      [OUTCOME_KEPT] = "mistyrose"};
+      [OUTCOME_MOVED] = "khaki"};
   fputs("digraph prerun {\n  node [shape=box, style=filled];\n", out);
   for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i) {
     PrerunReportEntry entry = prerunReportGetEntry((PrerunReport){report}, i);

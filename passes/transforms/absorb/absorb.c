@@ -67,7 +67,7 @@ static bool excludeLinksWithoutValues(Absorb *absorb, const Chain *chain) {
                         : trialEvalReason(&absorb->trial, link->broadcast.source);
     if (!reason)
       continue;
-    rewriterReport(&absorb->rewriter, link->op, OUTCOME_KEPT, reason);
+    rewriterReport(&absorb->rewriter, link->op, OUTCOME_STAYED, reason);
     hmputs(absorb->excluded, (ValueSet){mlirOperationGetResult(link->op, 0)});
     excludedAny = true;
   }
@@ -103,11 +103,11 @@ static bool review(Absorb *absorb, const Proposal *proposals) {
   return isAccepted;
 }
 
-static void reportKeptChains(Absorb *absorb, const Chain *chains) {
+static void reportStayingChains(Absorb *absorb, const Chain *chains) {
   for (const Chain *chain = chains; chain < chains + arrlen(chains); ++chain) {
     Reason reason = hmget(absorb->reasons, chain->links->op);
     for (ptrdiff_t i = 0; reason && i < arrlen(chain->links); ++i)
-      rewriterReport(&absorb->rewriter, chain->links[i].op, OUTCOME_KEPT, reason);
+      rewriterReport(&absorb->rewriter, chain->links[i].op, OUTCOME_STAYED, reason);
   }
 }
 
@@ -122,7 +122,7 @@ static Status runRound(Absorb *absorb, bool isLastSweep, bool *isAccepted) {
     absorb->hasUncovered |= proposals[i].chain->isCutShort;
   // Another sweep would meet the same chains.
   if (*isAccepted && !absorb->hasUncovered)
-    reportKeptChains(absorb, chains);
+    reportStayingChains(absorb, chains);
   for (ptrdiff_t i = 0; i < arrlen(proposals); ++i)
     if (*isAccepted)
       commitProposal(&absorb->rewriter, &proposals[i]);

@@ -309,7 +309,7 @@ static Status mergeAll(Session *session, bool mayBeLast, bool *hasMerged) {
   bool isLast = mayBeLast && !rewriter.hasChanged;
   for (AdaptedLayer *layer = layers; layer < layers + arrlen(layers); ++layer) {
     for (ptrdiff_t i = 0; isLast && layer->reason && i < arrlen(layer->adapters); ++i)
-      rewriterReport(&rewriter, layer->adapters[i].sum, OUTCOME_KEPT, layer->reason);
+      rewriterReport(&rewriter, layer->adapters[i].sum, OUTCOME_STAYED, layer->reason);
     adaptedLayerDestroy(layer);
   }
   arrfree(layers);

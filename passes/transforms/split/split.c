@@ -160,7 +160,7 @@ static bool review(Split *split, const SplitSite *site, bool isLate) {
                         : trialEvalReason(&split->trial, lift->tensor.value);
     if (!reason)
       continue;
-    rewriterReport(&split->rewriter, lift->op, OUTCOME_KEPT, reason);
+    rewriterReport(&split->rewriter, lift->op, OUTCOME_STAYED, reason);
     exclude(split, mlirOperationGetResult(lift->op, 0));
     if (isAccepted && planReason)
       excludeInputs(split, &site->generic, reason);
