@@ -2,8 +2,13 @@
 
 #include "capi/bridge/queries.h"
 
-/// A few seconds on one core: 2^34 simple steps, or 2^37 multiply-adds of a matrix product.
-static const int64_t defaultWeightedWork = (int64_t)WEIGHT_LANE << 34;
+/// Work whose amount follows from shapes may take a minute or two on one core, since an op that
+/// needs more is refused before it starts. That covers the products of the largest real weights.
+static const int64_t defaultWeightedWork = (int64_t)WEIGHT_DOT << 42;
+/// Interpreted steps and open loops are known to be too many only once they have run. They count
+/// this many times over, and so end after a few seconds.
+enum { UNFORESEEN_WORK = 32 };
+static const int64_t defaultLargestValue = (int64_t)1 << 34;
 static const size_t heapBeforeSpilling = (size_t)256 << 20;
 
 void engineInit(Engine *engine, MlirContext context, EngineLimits limits) {
@@ -24,7 +29,10 @@ static int64_t workLimit(const Engine *engine) {
 }
 
 static int64_t workOf(const Engine *engine, int64_t steps, int64_t weight) {
-  return engine->limits.maxWork < 0 ? saturatingMultiply(steps, weight) : steps;
+  if (engine->limits.maxWork >= 0)
+    return steps;
+  bool isForeseen = weight < WEIGHT_INTERPRETED && !engine->openLoops;
+  return saturatingMultiply(saturatingMultiply(steps, weight), isForeseen ? 1 : UNFORESEEN_WORK);
 }
 
 bool engineCharge(Engine *engine, int64_t steps, int64_t weight) {
@@ -33,8 +41,14 @@ bool engineCharge(Engine *engine, int64_t steps, int64_t weight) {
          engineFail(engine, REASON_WORK);
 }
 
+bool engineForeseeRepeats(Engine *engine, int64_t since, int64_t times) {
+  int64_t coming = saturatingMultiply(engine->workDone - since, times);
+  return saturatingAdd(engine->workDone, coming) <= workLimit(engine) ||
+         engineFail(engine, REASON_WORK);
+}
+
 bool engineCanAfford(const Engine *engine, int64_t elements) {
-  return workOf(engine, elements, WEIGHT_LANE) <= workLimit(engine);
+  return elements <= (engine->limits.maxWork < 0 ? defaultLargestValue : engine->limits.maxWork);
 }
 
 typedef struct {

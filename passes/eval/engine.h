@@ -25,6 +25,8 @@ typedef struct {
   const Kernels *kernels;
   EngineLimits limits;
   int64_t workDone;
+  /// How many running loops have no known count of trips. Their work has a smaller budget.
+  int openLoops;
   size_t heapBytes;
   /// Why the last rule or builder failed.
   Status status;
@@ -75,6 +77,9 @@ typedef enum {
 
 /// Spends `steps` of the budget, or fails if they are not left.
 bool engineCharge(Engine *engine, int64_t steps, int64_t weight);
+
+/// Fails at once if the work since `workDone` was `since` could not be done that many more times.
+bool engineForeseeRepeats(Engine *engine, int64_t since, int64_t times);
 
 /// Whether a value of that many elements could be written out within a whole budget.
 bool engineCanAfford(const Engine *engine, int64_t elements);
