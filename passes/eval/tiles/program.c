@@ -1,5 +1,7 @@
 #include "passes/eval/tiles/program.h"
 
+#include <math.h>
+
 int64_t productOf(const int64_t *extents, int rank) {
   int64_t product = 1;
   for (int axis = 0; axis < rank; ++axis)
@@ -202,4 +204,14 @@ int64_t programWeight(const Program *program) {
   for (ptrdiff_t r = 0; r < arrlen(program->code); ++r)
     weight = saturatingAdd(weight, instructionWeight(program, &program->code[r]));
   return weight;
+}
+
+int64_t programCostOfPart(const Program *program, int64_t points) {
+  // Even one row of a product reads a whole factor, which takes as long as this many rows do.
+  enum { ROWS_PER_FACTOR = 8 };
+  int64_t whole = productOf(program->extents, program->rank);
+  if (points >= whole || !programHas(program, OP_DOT))
+    return points;
+  int64_t row = minInt(points, (int64_t)sqrt((double)whole));
+  return minInt(whole, saturatingAdd(points, ROWS_PER_FACTOR * row));
 }

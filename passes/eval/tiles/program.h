@@ -119,6 +119,9 @@ int64_t instructionWeight(const Program *program, const Instruction *instruction
 /// The Weight of one lane of all its instructions.
 int64_t programWeight(const Program *program);
 
+/// What it takes to compute that many of its points apart from the rest, in points of the whole.
+int64_t programCostOfPart(const Program *program, int64_t points);
+
 /// Saturating.
 int64_t productOf(const int64_t *extents, int rank);
 
