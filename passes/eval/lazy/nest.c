@@ -97,7 +97,8 @@ static bool alignAxes(Nest *nest, const Value *value, const Subscript *subscript
 
 static bool isWorthComputingFirst(const Nest *nest, Value *value, bool isReadOnce) {
   int64_t points = shapeElements(&nest->loops), elements = shapeElements(&value->shape);
-  bool isReadAgain = points >= elements && value->reads++ > 0;
+  value->pointsRead = saturatingAdd(value->pointsRead, programCostOfPart(value->program, points));
+  bool isReadAgain = value->pointsRead / 2 >= elements;
   return arrlen(value->program->code) > LONGEST_RECIPE || (points > elements && !isReadOnce) ||
          (isReadAgain && programWeight(value->program) >= WEIGHT_SCALAR);
 }
@@ -164,8 +165,8 @@ Register nestLoad(Nest *nest, const Value *value, const Subscript *subscripts) {
     Access accesses[2];
     for (int i = 0; i < accessesOf(instruction.opcode); ++i) {
       const Access *own = &program->accesses[instruction.access + i];
-      accesses[i] =
-          (Access){.buffer = own->buffer, .depth = own->depth, .depthStride = own->depthStride};
+      accesses[i] = *own;
+      memset(accesses[i].strides, 0, sizeof own->strides);
       accesses[i].offset = wrappingMultiplyAdd(
           own->offset, 1, offsetOfPoint(map.origin, own->strides, program->rank));
       for (int axis = 0; axis < builder->program.rank; ++axis)

@@ -27,7 +27,7 @@ static bool chargeProgram(Engine *engine, const Program *program) {
     int64_t weight = instructionWeight(program, instruction);
     if (instruction->opcode == OP_DOT) {
       steps = saturatingMultiply(steps, program->accesses[instruction->access].depth);
-      weight = WEIGHT_DOT;
+      weight /= program->accesses[instruction->access].depth;
     }
     if (!engineCharge(engine, steps, weight))
       return false;

@@ -48,8 +48,8 @@ typedef struct Value {
   MlirAttribute attribute;
   /// Null if every element is initialised. Otherwise, bytes that are 1 where one is.
   struct Value *initialised;
-  /// How many ops have read all of it.
-  int reads;
+  /// What the ops that have read it will spend on computing it, in elements.
+  int64_t pointsRead;
 } Value;
 
 /// Functions that return a Value give the caller a reference, or null on failure. They do not take

@@ -28,7 +28,7 @@ Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count) 
       subscripts[i][d].steps[d + loops.rank - shape->rank] = shape->extents[d] > 1;
     }
     // The scan is never the only reader, so a costly recipe is computed now, and only once.
-    ++values[i]->reads;
+    values[i]->pointsRead += shapeElements(&values[i]->shape);
     if (!valueRequireInitialised(engine, values[i]) ||
         !nestAdmit(&scan->nest, values[i], subscripts[i], false))
       builder->reason = engine->status.reason;
