@@ -15,14 +15,14 @@ typedef enum { EXPORT_AS_DEFAULT, EXPORT_AS_GLOBALS, EXPORT_AS_ARGUMENTS } Expor
 /// Texts are empty where an option was not given, and live as long as the pass runs.
 typedef struct {
   const char *parameters, *paramNames, *exportPath, *constArgs, *entry, *inputShapes, *report;
-  const char *rename;
+  const char *rename, *checkInputs;
   ExportForm exportAs;
   /// The budget is the larger of these: bytes, and a share of the model's weights.
   int64_t maxGrowth;
   double maxGrowthPercent;
   /// Negative for the default.
   int64_t maxWork;
-  bool exact, hoist, overlay;
+  bool exact, hoist, overlay, check, dryRun;
   /// False for a pass that only prepares for a later fold, as split and absorb do.
   bool folds;
   /// From an embedder. Its `options` are not to be read.
