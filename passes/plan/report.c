@@ -1,25 +1,57 @@
 #include "passes/plan/report.h"
 
+#include "capi/core/data_type.h"
+#include "passes/ops/summary.h"
+
+static void nodeDestroy(ReportNode *node) {
+  arrfree(node->inputs);
+  arrfree(node->sources);
+}
+
 void reportDestroy(Report *report) {
   if (!report)
     return;
   for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i)
-    arrfree(report->entries[i].inputs);
+    nodeDestroy(&report->entries[i].node);
+  for (ptrdiff_t i = 0; i < arrlen(report->users); ++i) {
+    nodeDestroy(&report->users[i].node);
+    arrfree(report->users[i].absorbed);
+  }
   arrfree(report->entries);
+  arrfree(report->users);
+  hmfree(report->weights);
   arrfree(report->times);
   arrfree(report->parameters);
+  arrfree(report->calls);
+  arrfree(report->inexact);
+  arrfree(report->checks);
+  arrfree(report->assumptions);
   hmfree(report->stayed);
+  hmfree(report->userOps);
   free(report);
+}
+
+static ReportNode nodeOf(MlirOperation op) {
+  return (ReportNode){.op = mlirOperationGetName(op),
+                      .location = mlirOperationGetLocation(op),
+                      .summary = summariseBody(op)};
+}
+
+/// Another op may have come to live at the address of one that was erased.
+static bool isNodeOf(const ReportNode *node, MlirOperation op) {
+  return mlirIdentifierEqual(node->op, mlirOperationGetName(op)) &&
+         mlirLocationEqual(node->location, mlirOperationGetLocation(op));
 }
 
 int reportAddOp(Report *report, MlirOperation op, OpOutcome outcome, Reason reason, int64_t bytes) {
   if (!report)
     return -1;
-  arrput(report->entries, ((ReportEntry){.op = mlirOperationGetName(op),
-                                         .location = mlirOperationGetLocation(op),
-                                         .outcome = outcome,
-                                         .reason = reason,
-                                         .bytes = bytes}));
+  arrput(report->entries,
+         ((ReportEntry){.node = nodeOf(op),
+                        .outcome = outcome,
+                        .reason = reason,
+                        .inexact = outcome == OUTCOME_ABSORBED ? INEXACT_ABSORBED : INEXACT_NONE,
+                        .bytes = bytes}));
   int entry = (int)arrlen(report->entries) - 1;
   if (outcome == OUTCOME_STAYED)
     hmput(report->stayed, op, entry);
@@ -30,23 +62,40 @@ int reportFindStayed(Report *report, MlirOperation op) {
   ptrdiff_t found = hmgeti(report->stayed, op);
   if (found < 0)
     return -1;
-  // Another op may have come to live at the address of one that was erased.
   const ReportEntry *entry = &report->entries[report->stayed[found].value];
-  return mlirIdentifierEqual(entry->op, mlirOperationGetName(op)) &&
-                 mlirLocationEqual(entry->location, mlirOperationGetLocation(op))
+  return entry->outcome == OUTCOME_STAYED && isNodeOf(&entry->node, op)
              ? report->stayed[found].value
              : -1;
 }
 
+int reportAddUser(Report *report, MlirOperation op) {
+  ptrdiff_t found = hmgeti(report->userOps, op);
+  if (found >= 0 && isNodeOf(&report->users[report->userOps[found].value].node, op))
+    return report->userOps[found].value;
+  int user = (int)arrlen(report->users);
+  arrput(report->users, ((ReportUser){.node = nodeOf(op)}));
+  hmput(report->userOps, op, user);
+  return user;
+}
+
+void addPosition(int **list, int position) {
+  enum { MOST_COMPARED = 16 };
+  for (ptrdiff_t i = maxInt(arrlen(*list) - MOST_COMPARED, 0); i < arrlen(*list); ++i)
+    if ((*list)[i] == position)
+      return;
+  arrput(*list, position);
+}
+
 void reportAddInput(Report *report, int entry, int input) {
   if (report && entry >= 0 && input >= 0)
-    arrput(report->entries[entry].inputs, input);
+    addPosition(&report->entries[entry].node.inputs, input);
 }
 
 void reportAddConstant(Report *report, int entry, MlirStringRef name, int64_t bytes) {
   if (!report)
     return;
   ++report->totals.numConstants;
+  report->totals.numSplats += !bytes;
   report->totals.storedBytes += bytes;
   if (entry >= 0 && name.length)
     report->entries[entry].name = name;
@@ -64,6 +113,36 @@ void reportAddGlobal(Report *report, int entry, MlirStringRef name, int64_t byte
 void reportAddFreed(Report *report, int64_t bytes) {
   if (report)
     report->totals.freedBytes += bytes;
+}
+
+void reportAssume(Report *report, const char *text) {
+  if (!report)
+    return;
+  for (ptrdiff_t i = 0; i < arrlen(report->assumptions); ++i)
+    if (strcmp(report->assumptions[i], text) == 0)
+      return;
+  arrput(report->assumptions, text);
+}
+
+/// Neither of f16 and bf16 holds all of the other's numbers.
+static bool isNarrowed(const PrerunReportParameter *parameter) {
+  if (parameter->storedType == parameter->type)
+    return false;
+  const FloatFormat *from = dataTypeFloatFormat(parameter->storedType);
+  const FloatFormat *to = dataTypeFloatFormat(parameter->type);
+  if (!from || !to)
+    return dataTypeElement(parameter->type).bits < dataTypeElement(parameter->storedType).bits;
+  return to->mantissaBits < from->mantissaBits || to->exponentBits < from->exponentBits ||
+         (to->exponentBits == from->exponentBits && to->specials != from->specials);
+}
+
+int64_t reportCountInexact(const Report *report, Inexact kind) {
+  int64_t count = 0;
+  for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i)
+    count += report->entries[i].inexact == kind;
+  for (ptrdiff_t i = 0; kind == INEXACT_NARROWED && i < arrlen(report->parameters); ++i)
+    count += isNarrowed(&report->parameters[i]);
+  return count;
 }
 
 SizeText sizeText(int64_t bytes) {

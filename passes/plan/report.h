@@ -22,37 +22,100 @@ typedef enum {
   NUM_OUTCOMES
 } OpOutcome;
 
+/// How a change can move the last bits of an answer.
+typedef enum {
+  INEXACT_NONE,
+  INEXACT_ABSORBED,
+  INEXACT_MERGED,
+  /// Of a parameter, and not of an op.
+  INEXACT_NARROWED,
+  INEXACT_TRANSCENDENTAL,
+  INEXACT_SUM_ORDER,
+  NUM_INEXACT
+} Inexact;
+
+typedef struct {
+  /// All of it belongs to the context.
+  struct ReportWeightKey {
+    /// Of its parameter, global or resource. Null if it has none.
+    MlirIdentifier name;
+    /// Null if it has no value yet.
+    MlirAttribute attribute;
+    MlirLocation location;
+    MlirType type;
+    /// Its position among a function's arguments, or -1.
+    intptr_t argument;
+  } key;
+  /// From reportFinish: what to call it.
+  MlirStringRef label;
+} ReportWeight;
+
+/// An op, and what flows into it.
 typedef struct {
   MlirIdentifier op;
   MlirLocation location;
+  /// For a generic op: what its body does, such as "mulf, addf". Otherwise null.
+  MlirIdentifier summary;
+  /// stb_ds arrays of positions: the entries whose results it uses, and the weights that reach it
+  /// through no entry.
+  int *inputs, *sources;
+} ReportNode;
+
+enum { MOST_NAMED_WEIGHTS = 4 };
+
+typedef struct {
+  ReportNode node;
   OpOutcome outcome;
   Reason reason;
-  /// Of its results, as if none were a splat.
+  Inexact inexact;
+  /// Whether all its inputs are constant, and whether the shape of a result is dynamic.
+  bool isStep, isDynamic;
   int64_t bytes;
   /// Of the constant or global that took its place, if that has a name.
   MlirStringRef name;
-  /// An stb_ds array of the entries whose results it uses.
-  int *inputs;
+  /// From reportFinish, if it stayed, as in PrerunReportEntry.
+  MlirStringRef weights[MOST_NAMED_WEIGHTS];
+  int numWeights;
+  const char *option, *hint;
 } ReportEntry;
+
+/// An op of the per-call path that takes the result of an entry.
+typedef struct {
+  ReportNode node;
+  /// An stb_ds array of the entries that were absorbed into it.
+  int *absorbed;
+} ReportUser;
+
+/// An entry of an stb_ds map from an op to a position.
+typedef struct {
+  MlirOperation key;
+  int value;
+} OpPosition;
 
 typedef struct {
   const char *stage;
   double seconds;
 } ReportTime;
 
-/// A report keeps names and locations, which the context owns, so its ops may be erased.
+/// A report keeps names and locations, which the context owns, so its ops may be erased. Its lists
+/// are stb_ds arrays, and `weights` is a map.
 typedef struct {
   ReportEntry *entries;
+  ReportUser *users;
+  ReportWeight *weights;
   ReportTime *times;
   PrerunReportParameter *parameters;
-  /// Owns the texts of `parameters`. Null if there are none.
+  PrerunReportCall *calls;
+  PrerunReportInexact *inexact;
+  PrerunReportCheck *checks;
+  const char **assumptions;
+  /// Owns the texts. Null until there are any.
   MlirContext context;
   PrerunReportTotals totals;
-  /// The entries of the ops that stayed, which a later stage may yet move. An stb_ds map.
-  struct {
-    MlirOperation key;
-    int value;
-  } *stayed;
+  /// Whether the model has been measured as it came.
+  bool isMeasured;
+  /// The entries of the ops that stayed, which a later stage may yet move, and the ops of `users`.
+  OpPosition *stayed, *userOps;
 } Report;
 
 /// These do nothing to a null report, and ignore an entry of -1.
@@ -63,7 +126,25 @@ void reportAddConstant(Report *report, int entry, MlirStringRef name, int64_t by
 void reportAddGlobal(Report *report, int entry, MlirStringRef name, int64_t bytes);
 void reportAddFreed(Report *report, int64_t bytes);
 
-/// The entry that says that `op` stayed, or -1. `report` is not null.
+/// `text` is a static sentence. A repeat is ignored.
+void reportAssume(Report *report, const char *text);
+
+/// The functions below take no null report. This one counts the ops, or the parameters, that are
+/// inexact in one way.
+int64_t reportCountInexact(const Report *report, Inexact kind);
+
+/// Whether a rewrite has reordered arithmetic.
+static inline bool reportHasRoundingRewrite(const Report *report) {
+  return reportCountInexact(report, INEXACT_ABSORBED) || reportCountInexact(report, INEXACT_MERGED);
+}
+
+/// The position in `users` of `op`, which is added if it is not there.
+int reportAddUser(Report *report, MlirOperation op);
+
+/// Adds a position to a list of a node, unless it is among the last few.
+void addPosition(int **list, int position);
+
+/// The entry that says that `op` stayed, or -1.
 int reportFindStayed(Report *report, MlirOperation op);
 
 typedef struct {

@@ -75,7 +75,7 @@ static Reason explainKnownOp(UnknownOpSearch *search, const Step *step) {
 
 static void addInputs(UnknownOpSearch *search, const Step *step, int entry) {
   // The inputs that an earlier stage listed have lower numbers than those that are new.
-  const int *listed = search->report->entries[entry].inputs;
+  const int *listed = search->report->entries[entry].node.inputs;
   int64_t lastListed = -1;
   for (ptrdiff_t i = 0; i < arrlen(listed); ++i)
     lastListed = maxInt(lastListed, listed[i]);

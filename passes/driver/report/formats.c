@@ -8,6 +8,19 @@ const char *outcomeName(OpOutcome outcome) {
   return names[outcome];
 }
 
+PrerunReportInexact describeInexact(Inexact kind) {
+  static const PrerunReportInexact kinds[NUM_INEXACT] = {
+      [INEXACT_ABSORBED] = {"absorbed", "absorbed into a filter or a bias; exact=true prevents it",
+                            0},
+      [INEXACT_MERGED] = {"merged", "of adapters merged into weights; exact=true prevents it", 0},
+      [INEXACT_NARROWED] = {"narrowed", "rounded to the model's type on loading", 0},
+      [INEXACT_TRANSCENDENTAL] = {"transcendental",
+                                  "folded with functions such as exp, each within 1 ULP", 0},
+      [INEXACT_SUM_ORDER] = {"sum-order",
+                             "folded with sums that a back end may add up in another order", 0}};
+  return kinds[kind];
+}
+
 int64_t countOutcome(const Report *report, OpOutcome outcome) {
   int64_t count = 0;
   for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i)

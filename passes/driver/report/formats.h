@@ -15,6 +15,9 @@ void printGraph(const Report *report, FILE *out);
 /// The text is static.
 const char *outcomeName(OpOutcome outcome);
 
+/// With a count of 0. All zero for INEXACT_NONE.
+PrerunReportInexact describeInexact(Inexact kind);
+
 int64_t countOutcome(const Report *report, OpOutcome outcome);
 
 /// As MLIR prints it, without "loc()". The caller frees it.

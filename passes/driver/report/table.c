@@ -30,13 +30,13 @@ static void printRows(const Report *report, FILE *out) {
   int width = (int)strlen("op");
   for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i) {
     const ReportEntry *entry = &report->entries[i];
-    RowKey key = {entry->op, entry->outcome, entry->reason};
+    RowKey key = {entry->node.op, entry->outcome, entry->reason};
     if (hmgeti(rows, key) < 0)
       hmputs(rows, ((TableRow){.key = key, .first = i}));
     TableRow *row = hmgetp(rows, key);
     ++row->count;
     row->bytes = saturatingAdd(row->bytes, entry->bytes);
-    width = (int)maxInt(width, (int64_t)mlirIdentifierStr(entry->op).length);
+    width = (int)maxInt(width, (int64_t)mlirIdentifierStr(entry->node.op).length);
   }
   if (!rows)
     return;
