@@ -41,6 +41,14 @@ bool engineCharge(Engine *engine, int64_t steps, int64_t weight) {
          engineFail(engine, REASON_WORK);
 }
 
+bool engineAccepts(Engine *engine, int64_t steps) {
+  enum { LARGEST_SMALL_JOB = 1 << 20 };
+  if (!engine->limits.declinesLargeJobs || steps <= LARGEST_SMALL_JOB)
+    return true;
+  engine->hasDeclined = true;
+  return engineFail(engine, REASON_WORK);
+}
+
 bool engineForeseeRepeats(Engine *engine, int64_t since, int64_t times) {
   int64_t coming = saturatingMultiply(engine->workDone - since, times);
   return saturatingAdd(engine->workDone, coming) <= workLimit(engine) ||

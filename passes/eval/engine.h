@@ -17,6 +17,8 @@ typedef struct {
   /// As in PrerunPassConfig. May be null.
   bool (*isCancelled)(void *userData);
   void *userData;
+  /// Whether large jobs are declined, as in a dry run.
+  bool declinesLargeJobs;
 } EngineLimits;
 
 /// Used from one thread, which it puts in the default floating-point mode until it is destroyed.
@@ -32,6 +34,8 @@ typedef struct {
   Status status;
   /// Whether some value is to check its requirements only as it is stored.
   bool hasDeferredChecks;
+  /// Whether a job has been declined since the caller cleared this.
+  bool hasDeclined;
   fenv_t callersMode;
 } Engine;
 
@@ -77,6 +81,10 @@ typedef enum {
 
 /// Spends `steps` of the budget, or fails if they are not left.
 bool engineCharge(Engine *engine, int64_t steps, int64_t weight);
+
+/// Comes before a job that runs about `steps` lanes of a simple loop. One that is declined fails as
+/// if the budget were spent.
+bool engineAccepts(Engine *engine, int64_t steps);
 
 /// Fails at once if the work since `workDone` was `since` could not be done that many more times.
 bool engineForeseeRepeats(Engine *engine, int64_t since, int64_t times);
