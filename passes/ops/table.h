@@ -211,6 +211,9 @@ typedef struct OpRow {
   /// than on an argument that holds their result. The others are elementwise. An stb_ds array, or
   /// null.
   MlirOperation *(*fusedOps)(MlirOperation op, intptr_t operand);
+  /// What one run of the op costs, where the fields above do not tell. Only a dialect's own row
+  /// gives it. Ask workOf.
+  struct Work (*work)(MlirOperation op);
   ShapeRule shapes;
   /// For a view of a buffer: how many bytes past the buffer it starts, or UNKNOWN_SHIFT.
   uint64_t (*bufferShift)(MlirOperation op);
