@@ -43,7 +43,7 @@ bool engineCharge(Engine *engine, int64_t steps, int64_t weight) {
 
 bool engineAccepts(Engine *engine, int64_t steps) {
   enum { LARGEST_SMALL_JOB = 1 << 20 };
-  if (!engine->limits.declinesLargeJobs || steps <= LARGEST_SMALL_JOB)
+  if (!engine->declinesLargeJobs || steps <= LARGEST_SMALL_JOB)
     return true;
   engine->hasDeclined = true;
   return engineFail(engine, REASON_WORK);

@@ -17,8 +17,6 @@ typedef struct {
   /// As in PrerunPassConfig. May be null.
   bool (*isCancelled)(void *userData);
   void *userData;
-  /// Whether large jobs are declined, as in a dry run.
-  bool declinesLargeJobs;
 } EngineLimits;
 
 /// Used from one thread, which it puts in the default floating-point mode until it is destroyed.
@@ -34,6 +32,8 @@ typedef struct {
   Status status;
   /// Whether some value is to check its requirements only as it is stored.
   bool hasDeferredChecks;
+  /// Whether large jobs are declined, as in a dry run.
+  bool declinesLargeJobs;
   /// Whether a job has been declined since the caller cleared this.
   bool hasDeclined;
   fenv_t callersMode;
