@@ -19,8 +19,10 @@ typedef struct {
 Evaluator *evaluatorForSession(const Session *session, BridgeSymbolCache *symbols) {
   const PrerunPassConfig *config = &session->options.config;
   return evaluatorCreate(mlirOperationGetContext(session->module), symbols, session->conversions,
-                         (EngineLimits){session->options.maxWork, session->spillFolder,
-                                        config->isCancelled, config->userData});
+                         (EngineLimits){.maxWork = session->options.maxWork,
+                                        .spillFolder = session->spillFolder,
+                                        .isCancelled = config->isCancelled,
+                                        .userData = config->userData});
 }
 
 static MlirValue keyOf(const Run *run, int value) {
