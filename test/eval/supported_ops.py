@@ -9,24 +9,14 @@ from pathlib import Path
 from support.constants import CONSTANT_OPS
 from support.generic_form import Module
 from support.op_cases import fold, module_of
-from support.tools import ROOT, stock_tool
+from support.op_table import ops_that_fold, ops_that_stay
+from support.tools import stock_tool
 
 HERE = Path(__file__).parent
 TABLES = "complex_functions", "linalg_named", "scalar_ops", "tosa_elementwise", "tosa_tensors"
 FILES = "beyond_the_runner control_flow linalg_generic quant_casts tensor_ops tosa_in_mlir_22"
 # What a module that has folded is made of.
 RESULTS = {*CONSTANT_OPS, "tosa.const_shape", "tensor.cast", "func.func", "func.return"}
-
-
-def rows(heading):
-    """Per row of the table under the heading: the names in its first cell, and its second cell."""
-    section = (ROOT / "docs/supported-ops.md").read_text().split(f"## {heading}\n")[1]
-    cells = re.findall(r"^\| (`.*?) \| (.+) \|$", section.split("\n## ")[0], re.MULTILINE)
-    return [(names_in(first), second) for first, second in cells]
-
-
-def names_in(cell):
-    return re.findall(r"`(.+?)`", cell)
 
 
 def registered_ops(dialects):
@@ -42,11 +32,9 @@ def ops_of(module):
     return {op.name for op in module.root.walk()}
 
 
-folding = rows("Ops that fold")
-said_to_fold = [f"{dialect}.{name}" for (dialect,), cell in folding for name in names_in(cell)]
-said_to_stay = [name for names, _ in rows("Ops that stay") for name in names]
+said_to_fold, said_to_stay = ops_that_fold(), ops_that_stay()
 listed = said_to_fold + said_to_stay
-registered = registered_ops({dialect for (dialect,), _ in folding})
+registered = registered_ops({name.split(".")[0] for name in said_to_fold})
 assert len(listed) == len(set(listed)), "an op is listed twice"
 assert set(listed) == registered, set(listed) ^ registered
 

@@ -30,7 +30,7 @@ from support.compare import differences
 from support.constants import CONSTANT_OPS, Constants
 from support.generic_form import Module
 from support.oracle import Call, run_calls, supported_type
-from support.tensors import Tensor
+from support.tensors import Tensor, Type
 from support.tools import prerun_opt
 
 # A constant cannot have every type, so a cast may follow it.
@@ -61,26 +61,26 @@ def type_of(spec: str, is_exact: bool = False) -> str:
     return f"tensor<{extents.lstrip('x')}{element}>"
 
 
-def _seeded(type: str, bounds: str, seed: str) -> str:
-    parsed = supported_type(type)
-    element, random = parsed.element, np.random.default_rng(zlib.crc32(seed.encode()))
+def seeded(type: Type, bounds: str, seed: str) -> Tensor:
+    element, random = type.element, np.random.default_rng(zlib.crc32(seed.encode()))
     numbers: np.ndarray
     if element.is_integer:
         low, high = map(int, bounds.split("..")) if bounds else (-(1 << 62), 1 << 62)
-        numbers = random.integers(low, high, parsed.bits_shape)
+        numbers = random.integers(low, high, type.bits_shape)
     else:
         least, most = map(float, (bounds or "-4..4").split(".."))
-        numbers = random.uniform(least, most, parsed.bits_shape)
-    return Tensor.of(element, numbers).literal() if parsed.count else ""
+        numbers = random.uniform(least, most, type.bits_shape)
+    return Tensor.of(element, numbers)
 
 
-def _define(b: Builder, spec: str, seed: str) -> Value:
+def define(b: Builder, spec: str, seed: str) -> Value:
     if spec.startswith("["):
         return b.tosa_shape(json.loads(spec))
     spec, _, literal = spec.partition(" = ")
     spec, _, bounds = spec.partition(" in ")
     exact, type = type_of(spec, is_exact=True), type_of(spec)
-    literal = literal or _seeded(exact, bounds, seed)
+    if not literal and supported_type(exact).count:
+        literal = seeded(supported_type(exact), bounds, seed).literal()
     literal = f"dense<{literal}>" if exact.startswith("tensor") else literal
     name = "complex.constant" if exact.startswith("complex") else "arith.constant"
     value = b.emit(constant_text(name, parse_type(exact), literal), parse_type(exact))
@@ -92,7 +92,7 @@ def _begin(
 ) -> tuple[str, Builder, list[Value]]:
     """A case's label, and a builder that has defined its operands."""
     b, label = Builder(), f"{head} ({', '.join(operands)}) -> {', '.join(results)}"
-    return label, b, [_define(b, spec, f"{label}%v{n}") for n, spec in enumerate(operands)]
+    return label, b, [define(b, spec, f"{label}%v{n}") for n, spec in enumerate(operands)]
 
 
 def written(results: str, text: str) -> Case:
