@@ -19,6 +19,10 @@ typedef struct {
 static Transaction ofProcess = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static _Thread_local Transaction ofThread = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+/// An stb_ds array of the outputs that transactionHold keeps back, and whether it does.
+static _Thread_local Output **held;
+static _Thread_local bool isHolding;
+
 static Transaction *current(void) { return ofThread.isCancelled ? &ofThread : &ofProcess; }
 
 /// Null if `error` is 0, and otherwise its message. The steps below return such a message too.
@@ -116,6 +120,10 @@ void transactionEndOnThread(void) {
 }
 
 Status transactionAdd(Output *output, MlirLocation location) {
+  if (isHolding) {
+    arrput(held, output);
+    return STATUS_OK;
+  }
   if (!current()->isOpen) {
     Status status = emitIfError(location, publishAll(&output, 1, false));
     outputDestroy(output);
@@ -132,17 +140,36 @@ Status transactionAdd(Output *output, MlirLocation location) {
   return STATUS_OK;
 }
 
-/// The export that waits to be published at `path`, or null.
-static const Output *findExport(const char *path) {
+void transactionHold(void) { isHolding = true; }
+
+Status transactionRelease(Status status, MlirLocation location) {
+  isHolding = false;
+  for (ptrdiff_t i = 0; i < arrlen(held); ++i)
+    if (isOk(status))
+      status = transactionAdd(held[i], location);
+    else
+      outputDestroy(held[i]);
+  arrfree(held);
+  return status;
+}
+
+static const Output *findExportAmong(Output **outputs, const char *wanted) {
   const Output *found = NULL;
-  char *wanted = pathResolve(path);
-  pthread_mutex_lock(&current()->lock);
-  for (ptrdiff_t i = 0; i < arrlen(current()->outputs) && !found; ++i) {
-    char *target = pathResolve(current()->outputs[i]->target);
-    if (current()->outputs[i]->kind == OUTPUT_EXPORT && strcmp(wanted, target) == 0)
-      found = current()->outputs[i];
+  for (ptrdiff_t i = 0; i < arrlen(outputs) && !found; ++i) {
+    char *target = pathResolve(outputs[i]->target);
+    if (outputs[i]->kind == OUTPUT_EXPORT && strcmp(wanted, target) == 0)
+      found = outputs[i];
     free(target);
   }
+  return found;
+}
+
+/// The export that waits to be published at `path`, or null.
+static const Output *findExport(const char *path) {
+  char *wanted = pathResolve(path);
+  const Output *found = findExportAmong(held, wanted);
+  pthread_mutex_lock(&current()->lock);
+  found = found ? found : findExportAmong(current()->outputs, wanted);
   pthread_mutex_unlock(&current()->lock);
   free(wanted);
   return found;

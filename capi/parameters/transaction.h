@@ -16,6 +16,12 @@ void transactionEndOnThread(void);
 /// Takes a complete output. Thread-safe.
 MUST_USE Status transactionAdd(Output *output, MlirLocation location);
 
+/// Keeps this thread's next outputs back, inside a transaction or not, so that they can be read
+/// before it is decided whether they appear. transactionRelease adds them if `status` is a success,
+/// and otherwise drops them and returns `status`.
+void transactionHold(void);
+MUST_USE Status transactionRelease(Status status, MlirLocation location);
+
 /// As readParameterFile. If an earlier pass's export is still waiting to be published at `path`, it
 /// reads that export instead of the file on disk.
 char *transactionReadParameterFile(ParameterListing *listing, const char *path);

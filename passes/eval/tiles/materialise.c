@@ -196,6 +196,10 @@ Status materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
     largestChunk = maxInt(largestChunk, bytesIn(&jobs[i], plans[i].chunk));
     plans[i].end = numChunks += boxCountParts(&jobs[i].whole, plans[i].chunk);
   }
+  if (!engineAccepts(engine, effort)) {
+    free(plans);
+    return engine->status;
+  }
   Materialisation state = {.engine = engine,
                            .jobs = jobs,
                            .plans = plans,

@@ -140,16 +140,19 @@ Status writeExportedTensors(Session *session, Engine *engine, const ExportedTens
     jobs[index] = valueMaterialiseJob(tensors[i].value, &pieces[index]);
     jobs[index].sinkIndex = index;
   }
-  char *metadata = printMetadata(session, tensors, fingerprint);
-  Status status =
-      *session->options.exportPath
-          ? writeFile(session, engine, layouts, jobs, bytes, metadata)
-          : exportToStore(session, engine, layouts, jobs, attributes, arrlenu(layouts), metadata);
+  Status status = STATUS_OK;
+  if (!session->options.dryRun) {
+    char *metadata = printMetadata(session, tensors, fingerprint);
+    status =
+        *session->options.exportPath
+            ? writeFile(session, engine, layouts, jobs, bytes, metadata)
+            : exportToStore(session, engine, layouts, jobs, attributes, arrlenu(layouts), metadata);
+    free(metadata);
+  }
   if (isOk(status) && session->report) {
     session->report->totals.numExported += arrlen(layouts);
     session->report->totals.exportedBytes += bytes;
   }
-  free(metadata);
   free(attributes);
   free(jobs);
   free(pieces);
