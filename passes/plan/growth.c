@@ -33,10 +33,15 @@ static int64_t measureWeights(const WorkGraph *graph, BridgeSymbolCache *symbols
   return total;
 }
 
-/// A size in the module's note, or -1.
-static int64_t readNote(MlirOperation module, const char *key) {
+/// Null if there is none.
+static MlirAttribute noteOf(MlirOperation module) {
   MlirAttribute note = opAttribute(module, GROWTH_ATTRIBUTE);
-  if (mlirAttributeIsNull(note) || !mlirAttributeIsADictionary(note))
+  return note.ptr && mlirAttributeIsADictionary(note) ? note : mlirAttributeGetNull();
+}
+
+int64_t growthReadNote(MlirOperation module, const char *key) {
+  MlirAttribute note = noteOf(module);
+  if (mlirAttributeIsNull(note))
     return -1;
   MlirAttribute size = mlirDictionaryAttrGetElementByName(note, ref(key));
   bool isSize = !mlirAttributeIsNull(size) && mlirAttributeIsAInteger(size) &&
@@ -45,24 +50,32 @@ static int64_t readNote(MlirOperation module, const char *key) {
   return isSize ? mlirIntegerAttrGetValueInt(size) : -1;
 }
 
-static void writeNote(MlirOperation module, const GrowthBudget *budget) {
+void growthWriteNote(MlirOperation module, const char *key, int64_t count) {
   MlirContext context = mlirOperationGetContext(module);
-  MlirType type = mlirIntegerTypeGet(context, 64);
-  MlirNamedAttribute sizes[] = {
-      namedAttribute("spent", mlirIntegerAttrGet(type, toSize(budget->spent))),
-      namedAttribute("weights", mlirIntegerAttrGet(type, budget->weights))};
-  mlirOperationSetDiscardableAttributeByName(
-      module, ref(GROWTH_ATTRIBUTE), mlirDictionaryAttrGet(context, COUNT_OF(sizes), sizes));
+  MlirAttribute note = noteOf(module);
+  MlirNamedAttribute *entries = NULL;
+  for (intptr_t i = 0; note.ptr && i < mlirDictionaryAttrGetNumElements(note); ++i)
+    if (!refEquals(mlirIdentifierStr(mlirDictionaryAttrGetElement(note, i).name), key))
+      arrput(entries, mlirDictionaryAttrGetElement(note, i));
+  if (count >= 0)
+    arrput(entries,
+           namedAttribute(key, mlirIntegerAttrGet(mlirIntegerTypeGet(context, 64), count)));
+  if (entries)
+    mlirOperationSetDiscardableAttributeByName(
+        module, ref(GROWTH_ATTRIBUTE), mlirDictionaryAttrGet(context, arrlen(entries), entries));
+  else
+    mlirOperationRemoveDiscardableAttributeByName(module, ref(GROWTH_ATTRIBUTE));
+  arrfree(entries);
 }
 
 Allowance growthAllowance(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols) {
   GrowthBudget *budget = &session->growth;
   if (!budget->isOpen) {
-    int64_t noted = readNote(session->module, "weights");
+    int64_t noted = growthReadNote(session->module, "weights");
     budget->isOpen = true;
     budget->hasNote = noted >= 0;
     budget->weights = budget->hasNote ? noted : measureWeights(graph, symbols);
-    budget->spent = toSize(readNote(session->module, "spent"));
+    budget->spent = toSize(growthReadNote(session->module, "spent"));
     double share = (double)budget->weights * session->options.maxGrowthPercent / 100;
     // No percentage turns the rule off, as inf does.
     budget->limit = maxInt(session->options.maxGrowth, share < 0x1p62 ? (int64_t)share : 1L << 62);
@@ -100,8 +113,13 @@ void growthForgetRefusals(Session *session, const GrowthBudget *before) {
 void growthFinish(Session *session) {
   const GrowthBudget *budget = &session->growth;
   // Padding is not spent, but it would raise a later run's percentage.
-  if (budget->hasNote || (budget->hasRefused && (budget->spent > 0 || budget->hasGrown)))
-    writeNote(session->module, budget);
+  if (budget->hasNote || (budget->hasRefused && (budget->spent > 0 || budget->hasGrown))) {
+    growthWriteNote(session->module, "spent", toSize(budget->spent));
+    growthWriteNote(session->module, "weights", budget->weights);
+  }
+  // This count passes between the stages of a run. A later run needs it only if it ran out.
+  if (growthReadNote(session->module, REFINE_OPS_LEFT) > 0)
+    growthWriteNote(session->module, REFINE_OPS_LEFT, -1);
   if (session->report && budget->hasRefused)
     session->report->totals.neededGrowth = budget->needed;
 }

@@ -11,6 +11,14 @@ static inline int64_t toSize(Bytes bytes) {
   return bytes < 0 ? 0 : bytes > INT64_MAX ? INT64_MAX : (int64_t)bytes;
 }
 
+/// The note also holds how many more ops each of these stages may copy.
+#define REFINE_OPS_LEFT "refine_ops_left"
+#define SINK_OPS_LEFT "sink_ops_left"
+
+/// A count in the module's note, or -1. Writing -1 removes it.
+int64_t growthReadNote(MlirOperation module, const char *key);
+void growthWriteNote(MlirOperation module, const char *key, int64_t count);
+
 /// What the next plan may spend. The first call measures the model's weights, in `graph`.
 Allowance growthAllowance(Session *session, const WorkGraph *graph, BridgeSymbolCache *symbols);
 

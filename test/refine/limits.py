@@ -38,6 +38,8 @@ def doubling_call_tree():
         for number in range(40)
     ]
     refined = refine(functions([*bodies, ""]))
+    # A second round, or run, finds the budget spent.
+    assert refined.count("func.func") < 2000 and refine(refined) == refined
     assert "@f0(%arg0: tensor<1xf32>)" in refined and f"(%arg0: {T})" in refined
 
 

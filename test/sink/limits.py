@@ -69,6 +69,7 @@ if __name__ == "__main__":
         assert "arith.muli" not in after and not reasons, reasons
     after, reasons = run(fanning_out(40))
     assert "code-size" in reasons and after.count("\n") < 200_000, (reasons, after.count("\n"))
+    assert prerun_opt(after, "--prerun").count("\n") == after.count("\n")
     # A weight that comes at run time has its calls inlined, within the same bound.
     late = fanning_out(40).replace(weight("%w", 3), "")
     after, reasons = run(

@@ -76,15 +76,22 @@ Status refinedModuleSetInputs(RefinedModule *module, MlirOperation entry, const 
                  function->isRecursive ? "is recursive" : "is referred to other than by a call");
 }
 
-void refinedModuleDestroy(RefinedModule *module) {
+void refinedModuleForgetInstances(RefinedModule *module) {
   for (size_t i = 0; i < arrlenu(module->functions); ++i) {
     RefinedFunction *function = module->functions[i];
     for (size_t k = 0; k < arrlenu(function->instances); ++k)
       instanceDestroy(function->instances[k]);
     arrfree(function->instances);
     hmfree(function->instanceByHash);
-    bodyDestroy(&function->body);
-    free(function);
+    function->root = NULL;
+  }
+}
+
+void refinedModuleDestroy(RefinedModule *module) {
+  refinedModuleForgetInstances(module);
+  for (size_t i = 0; i < arrlenu(module->functions); ++i) {
+    bodyDestroy(&module->functions[i]->body);
+    free(module->functions[i]);
   }
   arrfree(module->functions);
 }

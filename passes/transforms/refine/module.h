@@ -77,10 +77,12 @@ typedef struct {
   MlirOperation op;
   /// Callees come before their callers, recursion aside.
   RefinedFunction **functions;
-  size_t numSteps;
+  /// The steps of all the functions, and of the copies that have been made of them.
+  size_t numSteps, numCopiedSteps;
 } RefinedModule;
 
 RefinedModule refinedModuleCreate(MlirOperation op);
+void refinedModuleForgetInstances(RefinedModule *module);
 void refinedModuleDestroy(RefinedModule *module);
 
 /// `inputs` must outlive the module. Fails if the signature cannot change.

@@ -19,15 +19,9 @@
 #include "passes/ops/shapes/probe.h"
 #include "passes/transforms/refine/channels.h"
 
-enum {
-  /// Calls may multiply the steps solved by this much, and add that many, before further ones
-  /// share their callee's declared signature.
-  MAX_GROWTH = 16,
-  SPARE_STEPS = 1 << 18
-};
-
 typedef struct {
   size_t stepsLeft;
+  bool hasRunOut;
   int64_t indexWidth;
   /// The instances that are being solved, callers first.
   Instance **stack;
@@ -159,6 +153,7 @@ static bool solveCall(Solver *solver, Site *site, RefinedFunction *callee, StepS
   }
   bool isAffordable = solver->stepsLeft >= arrlenu(callee->body.steps);
   Instance *instance = findInstance(solver, callee, solver->facts, isAffordable);
+  solver->hasRunOut |= !instance;
   state->callee = instance = instance ? instance : generalInstance(solver, callee);
   if (instance->position < arrlen(callee->body.steps))
     return false;
@@ -244,10 +239,10 @@ static void solveStack(Solver *solver) {
   }
 }
 
-void solveShapes(RefinedModule *module) {
+bool solveShapes(RefinedModule *module, int64_t spareSteps) {
   MlirContext context = mlirOperationGetContext(module->op);
   MlirDiagnosticHandlerID handler = probesBegin(context);
-  Solver solver = {.stepsLeft = MAX_GROWTH * module->numSteps + SPARE_STEPS,
+  Solver solver = {.stepsLeft = spareSteps ? module->numSteps + (size_t)spareSteps : 0,
                    .indexWidth = bridgeOpGetIndexBitwidth(module->op)};
   for (size_t i = 0; i < arrlenu(module->functions); ++i) {
     RefinedFunction *function = module->functions[i];
@@ -259,4 +254,5 @@ void solveShapes(RefinedModule *module) {
   arrfree(solver.stack);
   arrfree(solver.facts);
   probesEnd(context, handler);
+  return !solver.hasRunOut;
 }

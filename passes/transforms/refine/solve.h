@@ -43,8 +43,9 @@ struct Instance {
   MlirOperation op;
 };
 
-/// Gives each pinned function its `root`.
-void solveShapes(RefinedModule *module);
+/// Gives each pinned function its `root`. It may solve each step once, and `spareSteps` more. Past
+/// those, or if there are none, calls share their callee's declared signature. False if one had to.
+bool solveShapes(RefinedModule *module, int64_t spareSteps);
 
 void instanceDestroy(Instance *instance);
 

@@ -151,7 +151,8 @@ static MlirOperation cloneFunction(MlirSymbolTable symbols, MlirOperation functi
   return clone;
 }
 
-static void rewriteVersions(MlirSymbolTable symbols, RefinedFunction *function) {
+static void rewriteVersions(RefinedModule *module, MlirSymbolTable symbols,
+                            RefinedFunction *function) {
   Instance **versions = chooseVersions(function);
   size_t suffix = 1;
   for (size_t i = 0; i < arrlenu(versions); ++i)
@@ -159,6 +160,7 @@ static void rewriteVersions(MlirSymbolTable symbols, RefinedFunction *function) 
         i ? cloneFunction(symbols, function->op, versions[i - 1]->op, &suffix) : function->op;
   for (size_t i = 0; i < arrlenu(versions); ++i) {
     FlatBody body = i ? bodyCreate(versions[i]->op) : function->body;
+    module->numCopiedSteps += i ? arrlenu(body.steps) : 0;
     rewriteFunction(versions[i], &body);
     if (i)
       bodyDestroy(&body);
@@ -173,7 +175,7 @@ Status specialize(RefinedModule *module, Warnings **warnings) {
   TRY(markInstances(module, warnings));
   MlirSymbolTable symbols = mlirSymbolTableCreate(module->op);
   for (size_t i = 0; i < arrlenu(module->functions); ++i)
-    rewriteVersions(symbols, module->functions[i]);
+    rewriteVersions(module, symbols, module->functions[i]);
   mlirSymbolTableDestroy(symbols);
   return STATUS_OK;
 }

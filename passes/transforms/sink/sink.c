@@ -15,6 +15,7 @@
 
 #include "capi/core/marks.h"
 #include "passes/ops/roles.h"
+#include "passes/plan/growth.h"
 #include "passes/plan/hoistable.h"
 #include "passes/transforms/sink/blocks.h"
 #include "passes/transforms/sink/branches.h"
@@ -123,13 +124,26 @@ static void runRound(SinkRound *round, unsigned stages, bool mayRewrite) {
     followWeights(round, mayRewrite);
 }
 
+static bool hasRunOutOfOps(const SinkRound *round) {
+  bool has = *round->budget <= 0;
+  for (ptrdiff_t i = 0; i < hmlen(round->refusals); ++i)
+    has |= round->refusals[i].value == REASON_CODE_SIZE;
+  return has;
+}
+
+/// A run that the budget stops leaves what is left of it in a note, so that the next stops there
+/// too.
 Status sinkWeights(Session *session, unsigned stages, bool *hasChanged) {
-  int64_t budget = BASE_BUDGET;
+  int64_t noted = growthReadNote(session->module, SINK_OPS_LEFT), budget = noted;
   for (int n = 0;; ++n) {
     SinkRound round = {.rewriter = rewriterCreate(session), .budget = &budget};
-    if (!n)
-      budget += BUDGET_PER_OP * arrlen(round.rewriter.analyses.runTimeOps);
+    if (!n && noted < 0)
+      budget = BASE_BUDGET + BUDGET_PER_OP * arrlen(round.rewriter.analyses.runTimeOps);
+    if (n == MOST_ROUNDS)
+      budget = 0;
     runRound(&round, stages, n < MOST_ROUNDS);
+    if (n && !round.rewriter.hasChanged && (noted >= 0 || hasRunOutOfOps(&round)))
+      growthWriteNote(session->module, SINK_OPS_LEFT, maxInt(budget, 0));
     roundFinish(&round);
     if (failed(round.status) || !round.rewriter.hasChanged)
       return round.status;
