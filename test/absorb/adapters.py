@@ -31,6 +31,13 @@ class Layer:
     up_size: float = 0.1
     # What else happens: see `spell`.
     twist: str = ""
+    # The inputs: normal, or with a mean, or one_hot.
+    kind: str = "normal"
+
+    def inputs(self, shape):
+        if self.kind == "one_hot":
+            return np.eye(DEPTH)[random.integers(DEPTH, size=shape[:-1])]
+        return random.normal(30 * (self.kind == "mean"), 1, shape)
 
     def spell(self, name):
         b = self.b = Builder()
@@ -44,6 +51,7 @@ class Layer:
             sums = self.element if self.has_narrow_sums else "f32"
             y = self.linear(self.cast(x, sums), WIDTH, self.element, 0.3, self.is_transposed)
             extra = {"base_is_read": [y], "tied": [self.weight]}.get(self.twist, [])
+            y = self.cast(y, self.element) if self.twist == "late_bias" else y
             y = self.cast(self.cast(self.binary("add", y, self.term(y, 0.5)), self.element), "f32")
             for rank in self.ranks:
                 source = self.cast(x, "f32")
@@ -54,18 +62,39 @@ class Layer:
                     flat = b.collapse(swapped, [[0, 1], [2]], (TOKENS, DEPTH))
                     source = b.expand(flat, [[0, 1], [2]], source.shape)
                 low = self.linear(source, rank, "f32", 0.2, True)
-                update = self.linear(low, WIDTH, "f32", self.up_size, True)
+                if self.twist == "onto_base":
+                    low = self.binary("mul", low, self.term(low, 1.5))
+                    y = self.linear(low, WIDTH, "f32", self.up_size, True, y)
+                    continue
+                start = self.term(y, 0.25) if self.twist == "own_bias" else None
+                update = self.linear(low, WIDTH, "f32", self.up_size, True, start)
                 if self.twist == "scale_per_channel":
                     scales = b.exactly(tensor("f32", WIDTH), random.uniform(1, 2, WIDTH))
                     update = self.binary(
                         "mul", update, b.broadcast(scales, b.empty(y.type), [0, 1])
                     )
-                y = self.binary("add", y, self.binary("mul", update, self.term(update, 1.5)))
+                y = self.combine(y, self.binary("mul", update, self.term(update, 1.5)))
+            if self.twist == "base_last":
+                y = self.linear(x, WIDTH, "f32", 0.3, True, y)
             if self.twist != "wide_result":
                 y = self.cast(y, self.element)
             if self.twist == "floor":
                 y = b.op("math.floor", y)
         return body.function(name, [y, *extra])
+
+    def combine(self, y, update):
+        b, maps = self.b, [[0, 1, 2]] * 2
+        if self.twist == "into_base":
+            return b.generic([update], y, maps, lambda u, y: b.op("arith.addf", y, u))
+        if self.twist == "into_update":
+            return b.generic([y], update, maps, lambda y, u: b.op("arith.subf", y, u))
+        if self.twist == "negated":
+            update = self.each("arith.negf", [update], update.type)
+        if self.twist == "base_subtracted":
+            return self.binary("sub", update, y)
+        if self.twist == "base_last":
+            return update
+        return self.binary("sub" if self.twist == "subtracted" else "add", y, update)
 
     def constant(self, type, numbers):
         return self.b.exactly(type, numbers, "tosa.const" if self.is_tosa else "arith.constant")
@@ -98,9 +127,11 @@ class Layer:
             return self.b.linalg(name, [x, y], self.b.empty(x.type))
         return self.each(f"arith.{name}f", [x, y], x.type)
 
-    def linear(self, x, width, element, size, is_transposed):
+    def linear(self, x, width, element, size, is_transposed, start=None):
         b, depth, shape = self.b, x.shape[-1], (*x.shape[:-1], width)
-        numbers = Tensor.of(element, random.normal(0, 1, (depth, width)) * size).numbers
+        numbers = random.normal(0, 1, (depth, width)) * size
+        numbers -= numbers.mean(0) * (self.twist == "centred")
+        numbers = Tensor.of(element, numbers).numbers
         self.matrices.append(numbers.astype(np.float64))
         numbers = numbers.T if is_transposed else numbers
         w = self.weight = self.constant(tensor(element, *numbers.shape), numbers)
@@ -113,22 +144,24 @@ class Layer:
             return b.tosa_reshape(b.tosa_product("matmul", factors, (1, TOKENS, width)), shape)
         if self.style == "batched":
             w = b.broadcast(w, b.empty(w.type_with(DYNAMIC, depth, width), self.sizes), [0])
-            return b.linalg("batch_matmul", [x, w], b.filled(x.type_with(*shape), 0, self.sizes))
+            start = start or b.filled(x.type_with(*shape), 0, self.sizes)
+            return b.linalg("batch_matmul", [x, w], start)
         rows = b.collapse(x, [[0, 1], [2]], (TOKENS, depth))
-        y = b.linalg("matmul", [rows, w], b.filled(x.type_with(TOKENS, width), 0))
+        start = start and b.collapse(start, [[0, 1], [2]], (TOKENS, width))
+        y = b.linalg("matmul", [rows, w], start or b.filled(x.type_with(TOKENS, width), 0))
         return b.expand(y, [[0, 1], [2]], shape)
 
-    def exact(self, x):
+    def error(self, x, y):
+        """Against exact arithmetic, as a root mean square."""
         weight, *rest = self.matrices
-        return x @ (weight + sum(1.5 * a @ b for a, b in zip(rest[::2], rest[1::2]))) + 0.5
+        merged = weight + sum(1.5 * a @ b for a, b in zip(rest[::2], rest[1::2]))
+        return np.sqrt(((y.numbers - (x.numbers.astype(np.float64) @ merged + 0.5)) ** 2).mean())
 
 
 def run(layers, options=""):
     """Gives the rewrite, and for each layer its input, its answers and the matmuls left."""
     result = rewrite("".join(layer.spell(f"f{n}") for n, layer in enumerate(layers)), options)
-    inputs = [
-        Tensor.of(each.element, random.normal(0, 1, (2, TOKENS // 2, DEPTH))) for each in layers
-    ]
+    inputs = [Tensor.of(each.element, each.inputs((2, TOKENS // 2, DEPTH))) for each in layers]
     calls = [Call(f"f{n}", [x]) for n, x in enumerate(inputs)]
     counts = [
         sum("matmul" in op or "contract" in op for op in result.op_names(call.function))
@@ -153,6 +186,10 @@ class Adapters(unittest.TestCase):
             for ranks, is_transposed in (((4,), True), ((1, 8, 2), False))
         ]
         layers += [Layer(twist="named"), Layer(twist="scale_per_channel"), Layer(up_size=0)]
+        twists = "subtracted", "base_subtracted", "negated", "into_base", "into_update", "own_bias"
+        layers += [Layer(ranks=(4, 2), twist=twist) for twist in (*twists, "onto_base")]
+        layers += [Layer("batched", twist=twist) for twist in ("onto_base", "base_last")]
+        layers += [Layer("tosa", twist="subtracted"), Layer(twist="base_last")]
         result, rows = run(layers, "max-growth=0")
         for n, (layer, _, before, after, count) in enumerate(rows):
             self.assertEqual(count, 1, layer)
@@ -169,23 +206,33 @@ class Adapters(unittest.TestCase):
         ]
         for layer, x, (before,), (after,), count in run(layers, "max-growth=inf")[1]:
             self.assertEqual(count, 1, layer)
-            exact = layer.exact(x.numbers.astype(np.float64))
-            old, new = (np.sqrt(((y.numbers - exact) ** 2).mean()) for y in (before, after))
-            self.assertLessEqual(new, old, layer)
-        self.check_stays([Layer(element="bf16")], ["widening"])
+            self.assertLessEqual(layer.error(x, after), layer.error(x, before), layer)
+
+    def test_half_precision_weights_keep_their_type(self):
+        layers = [
+            Layer(style, ranks, element=element, twist=twist, kind=kind)
+            for style, twist in (("linalg", ""), ("tosa", ""), ("batched", "matmul_widens"))
+            for element, ranks, kind in (("bf16", (4,), "one_hot"), ("f16", (4, 2), "mean"))
+        ]
+        layers += [Layer(element="bf16", twist="late_bias", is_transposed=False)]
+        layers += [Layer(element="bf16", has_narrow_sums=True), Layer(element="bf16", up_size=0)]
+        for layer, x, (before,), (after,), count in run(layers, "max-growth=0")[1]:
+            self.assertEqual(count, 1, layer)
+            self.assertLessEqual(layer.error(x, after), 2 * layer.error(x, before), layer)
 
     def test_what_would_lose_digits_stays(self):
-        for layer in (
-            Layer(element="bf16", has_narrow_sums=True),
-            Layer(element="bf16", twist="wide_result"),
-            Layer(up_size=1e-8),
-        ):
-            self.check_stays([layer], ["precision"], "max-growth=inf")
+        layers = [Layer(element="bf16", twist=twist) for twist in ("wide_result", "centred")]
+        layers += [Layer(up_size=1e-8), Layer(element="bf16", up_size=1e-4)]
+        layers += [Layer(element="bf16", has_narrow_sums=True, up_size=2)]
+        layers += [Layer(element="f16", has_narrow_sums=True)]
+        self.check_stays(layers, ["precision"], "max-growth=0")
 
     def test_other_reasons(self):
         layers = [Layer(twist=twist) for twist in ("base_is_read", "tied", "floor")]
         layers += [Layer(up_size=1e30), Layer(twist="other_input"), Layer(twist="other_rows")]
-        self.check_stays(layers, ["other-user", "max-growth", "sensitive", "range"], "max-growth=0")
+        layers += [Layer("tosa", twist="base_subtracted")]
+        reasons = "other-user", "max-growth", "sensitive", "range", "unsupported-op"
+        self.check_stays(layers, reasons, "max-growth=0")
 
     def test_an_extent_that_the_adapter_gave_comes_from_the_input(self):
         b = Builder()

@@ -25,7 +25,28 @@ Rewriter rewriterCreate(Session *session) {
   return rewriter;
 }
 
+static void removeIdleInputs(Rewriter *rewriter, MlirOperation generic, const MlirValue *idle) {
+  MappedValue *operands = collectMappedOperands(generic);
+  ptrdiff_t numInputs = arrlen(operands) - mlirOperationGetNumResults(generic);
+  bool *removes = allocate(arrlenu(operands), sizeof(bool));
+  for (ptrdiff_t i = 0; i < arrlen(idle); ++i) {
+    intptr_t position = mlirBlockArgumentGetArgNumber(idle[i]);
+    removes[position] = position < numInputs && !valueIsUsed(idle[i]);
+  }
+  genericRemoveInputs(generic, removes);
+  for (ptrdiff_t i = 0; i < numInputs; ++i)
+    if (removes[i])
+      rewriterRelease(rewriter, operands[i].value);
+  free(removes);
+  arrfree(operands);
+}
+
 void rewriterFinish(Rewriter *rewriter) {
+  for (ptrdiff_t i = 0; i < hmlen(rewriter->idleArguments); ++i) {
+    removeIdleInputs(rewriter, rewriter->idleArguments[i].key, rewriter->idleArguments[i].value);
+    arrfree(rewriter->idleArguments[i].value);
+  }
+  hmfree(rewriter->idleArguments);
   DeadCode dead = {.module = rewriter->session->module, .symbols = rewriter->analyses.symbols};
   for (ptrdiff_t i = 0; i < arrlen(rewriter->released); ++i)
     if (!opIsUsed(rewriter->released[i]) &&
@@ -56,12 +77,10 @@ void rewriterSetOperand(Rewriter *rewriter, MlirOperation op, int operand, MlirV
   mlirOperationSetOperand(op, operand, value);
 }
 
-static void removeUnusedInput(Rewriter *rewriter, MlirOperation generic, MlirValue argument) {
-  int position = (int)mlirBlockArgumentGetArgNumber(argument);
-  if (position >= mlirOperationGetNumOperands(generic) - mlirOperationGetNumResults(generic))
-    return;
-  rewriterRelease(rewriter, mlirOperationGetOperand(generic, position));
-  genericRemoveInput(generic, position);
+static void noteIdleArgument(Rewriter *rewriter, MlirOperation generic, MlirValue argument) {
+  MlirValue *idle = hmget(rewriter->idleArguments, generic);
+  arrput(idle, argument);
+  hmput(rewriter->idleArguments, generic, idle);
 }
 
 void rewriterReplaceScalar(Rewriter *rewriter, MlirOperation op, MlirValue replacement) {
@@ -81,7 +100,7 @@ void rewriterReplaceScalar(Rewriter *rewriter, MlirOperation op, MlirValue repla
         continue;
       if (mlirOperationIsNull(source)) {
         if (mlirBlockEqual(mlirBlockArgumentGetOwner(operand), body))
-          removeUnusedInput(rewriter, generic, operand);
+          noteIdleArgument(rewriter, generic, operand);
       } else if (!mlirBlockEqual(mlirOperationGetBlock(source), body)) {
         rewriterRelease(rewriter, operand);
       } else if (!opIsUsed(source) && opIsRemovable(source, rewriter->analyses.symbols)) {

@@ -13,6 +13,12 @@ typedef struct {
   AnalysisCache analyses;
   /// The ops that have lost a use. An stb_ds array.
   MlirOperation *released;
+  /// An stb_ds map: for a linalg.generic, an stb_ds array of the arguments that have lost their
+  /// last use.
+  struct {
+    MlirOperation key;
+    MlirValue *value;
+  } *idleArguments;
   /// Every rewrite sets it, by releasing a value or replacing a scalar.
   bool hasChanged;
 } Rewriter;
@@ -31,7 +37,8 @@ void rewriterRelease(Rewriter *rewriter, MlirValue value);
 void rewriterSetOperand(Rewriter *rewriter, MlirOperation op, int operand, MlirValue value);
 
 /// Replaces the one result of an op in the body of a linalg.generic. The op goes at once, with the
-/// other ops of the body and the inputs that only it needed.
+/// other ops of the body that only it needed. The inputs that it leaves unread go at
+/// rewriterFinish.
 void rewriterReplaceScalar(Rewriter *rewriter, MlirOperation op, MlirValue replacement);
 
 /// Adds an op with one result to the report.

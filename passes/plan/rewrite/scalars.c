@@ -39,6 +39,8 @@ static bool isInBody(const Structure *generic, MlirValue value) {
 
 static bool describeOp(Rewriter *rewriter, const Structure *generic, KnownScalars **known,
                        MlirOperation op, KnownScalar *scalar) {
+  enum { MOST_SHARED_OPS = 32 };
+  scalar->numOps = 1;
   if (mlirOperationGetNumResults(op) != 1 || mlirOperationGetNumRegions(op))
     return false;
   if (!mlirOperationGetNumOperands(op) && opHas(op, TRAIT_LOOP_INDEX))
@@ -52,8 +54,11 @@ static bool describeOp(Rewriter *rewriter, const Structure *generic, KnownScalar
       scalar->loops |= operand->loops;
       scalar->isWeightWork |= operand->isWeightWork;
       scalar->mayTrap |= operand->mayTrap;
+      scalar->numOps = (int)minInt(scalar->numOps + operand->numOps, MOST_SHARED_OPS + 1);
     }
   }
+  if (scalar->numOps > MOST_SHARED_OPS && !valueHasOneUse(mlirOperationGetResult(op, 0)))
+    scalar->numOps = 0;
   bool isLookup = opHas(op, TRAIT_GIVES_ELEMENT);
   scalar->mayTrap |= isLookup || !bridgeOpIsSpeculatable(op);
   scalar->isWeightWork |= scalar->loops && (isLookup || opHas(op, TRAIT_COSTLY));
@@ -100,7 +105,16 @@ typedef struct {
   } *copies;
 } Cone;
 
-static Cone findCone(const Structure *generic, KnownScalars **known, MlirValue root) {
+static void coneDestroy(Cone *cone) {
+  arrfree(cone->leaves);
+  arrfree(cone->inputs);
+  arrfree(cone->ops);
+  hmfree(cone->copies);
+}
+
+/// Adds to `*ahead` the scalars that have to be lifted first, which the cone lacks.
+static Cone findCone(const Structure *generic, KnownScalars **known, MlirValue root,
+                     MlirValue **ahead) {
   typedef struct {
     MlirValue value;
     bool hasOperands;
@@ -123,6 +137,10 @@ static Cone findCone(const Structure *generic, KnownScalars **known, MlirValue r
       arrput(cone.inputs, input < 0 ? scalar->lifted
                                     : ((MappedValue){mlirOperationGetOperand(generic->op, input),
                                                      operandMap(generic, input)}));
+      continue;
+    }
+    if (!scalar->numOps && !mlirValueEqual(visit.value, root)) {
+      arrput(*ahead, visit.value);
       continue;
     }
     arrput(stack, ((Visit){visit.value, true}));
@@ -157,12 +175,9 @@ static void copyOp(Cone *cone, const Axes *loops, MlirOperation op, MlirBlock bo
   hmput(cone->copies, mlirOperationGetResult(op, 0), mlirOperationGetResult(copy, 0));
 }
 
-MappedValue liftScalar(Draft *draft, const Structure *generic, KnownScalars **known,
-                       MlirValue value) {
+static MappedValue draftCone(Draft *draft, const Structure *generic, const KnownScalar *scalar,
+                             MlirValue value, Cone *cone) {
   MlirContext context = mlirOperationGetContext(generic->op);
-  KnownScalar *scalar = lookUpScalar(known, value);
-  if (!mlirValueIsNull(scalar->lifted.value))
-    return scalar->lifted;
   // Loops of extent 1 are kept, since a counter may read them.
   Axes loops = {0};
   MlirAffineExpr newLoops[PRERUN_MAX_RANK];
@@ -177,20 +192,35 @@ MappedValue liftScalar(Draft *draft, const Structure *generic, KnownScalars **kn
   MlirAffineMap renumbering =
       mlirAffineMapGet(context, loops.count, 0, generic->numLoops, newLoops);
 
-  Cone cone = findCone(generic, known, value);
-  for (ptrdiff_t i = 0; i < arrlen(cone.inputs); ++i)
-    cone.inputs[i].map = composeMaps(cone.inputs[i].map, renumbering);
+  for (ptrdiff_t i = 0; i < arrlen(cone->inputs); ++i)
+    cone->inputs[i].map = composeMaps(cone->inputs[i].map, renumbering);
   MlirValue empty = draftEmpty(draft, loops.count, loops.extents, mlirValueGetType(value));
-  MlirBlock body = draftGeneric(draft, cone.inputs, (int)arrlen(cone.inputs), empty);
-  for (ptrdiff_t i = 0; i < arrlen(cone.leaves); ++i)
-    hmput(cone.copies, cone.leaves[i], mlirBlockGetArgument(body, i));
-  for (ptrdiff_t i = 0; i < arrlen(cone.ops); ++i)
-    copyOp(&cone, &loops, cone.ops[i], body);
-  scalar->lifted = (MappedValue){appendYield(body, hmget(cone.copies, value)),
-                                 mapOfAxes(context, generic->numLoops, &loops)};
-  arrfree(cone.leaves);
-  arrfree(cone.inputs);
-  arrfree(cone.ops);
-  hmfree(cone.copies);
-  return scalar->lifted;
+  MlirBlock body = draftGeneric(draft, cone->inputs, (int)arrlen(cone->inputs), empty);
+  for (ptrdiff_t i = 0; i < arrlen(cone->leaves); ++i)
+    hmput(cone->copies, cone->leaves[i], mlirBlockGetArgument(body, i));
+  for (ptrdiff_t i = 0; i < arrlen(cone->ops); ++i)
+    copyOp(cone, &loops, cone->ops[i], body);
+  return (MappedValue){appendYield(body, hmget(cone->copies, value)),
+                       mapOfAxes(context, generic->numLoops, &loops)};
+}
+
+MappedValue liftScalar(Draft *draft, const Structure *generic, KnownScalars **known,
+                       MlirValue value) {
+  MlirValue *pending = NULL;
+  arrput(pending, value);
+  while (arrlen(pending)) {
+    ptrdiff_t count = arrlen(pending);
+    MlirValue next = arrlast(pending);
+    KnownScalar *scalar = lookUpScalar(known, next);
+    if (scalar->lifted.value.ptr) {
+      (void)arrpop(pending);
+      continue;
+    }
+    Cone cone = findCone(generic, known, next, &pending);
+    if (arrlen(pending) == count)
+      scalar->lifted = draftCone(draft, generic, scalar, next, &cone);
+    coneDestroy(&cone);
+  }
+  arrfree(pending);
+  return lookUpScalar(known, value)->lifted;
 }

@@ -15,6 +15,9 @@ typedef struct {
   bool isWeightWork;
   /// Whether computing it needs the guards that the body has, or that the loops run at all.
   bool mayTrap;
+  /// The ops that lifting a user of it would copy. 0 if it is lifted ahead of its users instead,
+  /// since they would each copy many.
+  int numOps;
   /// Null unless it has been lifted.
   MappedValue lifted;
 } KnownScalar;

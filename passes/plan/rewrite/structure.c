@@ -38,7 +38,7 @@ static bool readExtents(Structure *structure, int operand) {
   return true;
 }
 
-bool readStructure(MlirOperation op, Structure *structure) {
+bool readStructureAt(MlirOperation op, int operand, Structure *structure) {
   if (mlirOperationIsNull(op) || !mlirOperationGetNumRegions(op) ||
       !mlirOperationGetNumResults(op) || !bridgeOpIsStructured(op))
     return false;
@@ -53,7 +53,16 @@ bool readStructure(MlirOperation op, Structure *structure) {
     return false;
   for (int loop = 0; loop < structure->numLoops; ++loop)
     structure->extents[loop] = -1;
-  for (int i = 0; i < structure->numOperands; ++i)
+  for (int i = structure->numInputs; i < structure->numOperands; ++i)
+    if (!readExtents(structure, i))
+      return false;
+  return operand >= structure->numInputs || readExtents(structure, operand);
+}
+
+bool readStructure(MlirOperation op, Structure *structure) {
+  if (!readStructureAt(op, 0, structure))
+    return false;
+  for (int i = 1; i < structure->numInputs; ++i)
     if (!readExtents(structure, i))
       return false;
   return true;
@@ -137,43 +146,56 @@ MappedValue *collectMappedOperands(MlirOperation generic) {
 
 bool loopsAreBounded(const MappedValue *operands) {
   uint64_t unbounded = (UINT64_C(1) << mlirAffineMapGetNumDims(operands->map)) - 1;
-  for (ptrdiff_t i = 0; i < arrlen(operands); ++i)
+  // The destinations often settle it.
+  for (ptrdiff_t i = arrlen(operands) - 1; unbounded && i >= 0; --i)
     unbounded &= ~(uint64_t)loopsOfMap(operands[i].map);
   return !unbounded;
 }
 
-/// Frees `operands`.
-static bool setIfLoopsAreBounded(MlirOperation generic, MappedValue *operands) {
-  bool isBounded = loopsAreBounded(operands);
-  if (isBounded)
-    genericSetOperands(generic, operands, (int)arrlen(operands));
-  arrfree(operands);
-  return isBounded;
-}
-
-MlirValue genericAddInput(MlirOperation generic, MappedValue input, MlirLocation location) {
-  MappedValue *operands = collectMappedOperands(generic);
-  size_t position = arrlenu(operands) - (size_t)mlirOperationGetNumResults(generic);
-  arrput(operands, input);
-  for (size_t i = arrlenu(operands) - 1; i > position; --i)
-    operands[i] = operands[i - 1];
-  operands[position] = input;
-  setIfLoopsAreBounded(generic, operands);
+MlirValue genericStageInput(MlirOperation generic, MappedValue **operands, MappedValue input,
+                            MlirLocation location) {
+  size_t position = arrlenu(*operands) - (size_t)mlirOperationGetNumResults(generic);
+  arrput(*operands, input);
+  for (size_t i = arrlenu(*operands) - 1; i > position; --i)
+    (*operands)[i] = (*operands)[i - 1];
+  (*operands)[position] = input;
   return mlirBlockInsertArgument(opBlock(generic, 0), (intptr_t)position,
                                  elementTypeOf(mlirValueGetType(input.value)), location);
 }
 
-bool genericReplaceInput(MlirOperation generic, int position, MappedValue input) {
+MlirValue genericAddInput(MlirOperation generic, MappedValue input, MlirLocation location) {
   MappedValue *operands = collectMappedOperands(generic);
-  operands[position] = input;
-  return setIfLoopsAreBounded(generic, operands);
+  MlirValue argument = genericStageInput(generic, &operands, input, location);
+  genericSetOperands(generic, operands, (int)arrlen(operands));
+  arrfree(operands);
+  return argument;
 }
 
-bool genericRemoveInput(MlirOperation generic, int position) {
+void genericRemoveInputs(MlirOperation generic, bool *removes) {
   MappedValue *operands = collectMappedOperands(generic);
-  arrdel(operands, (size_t)position);
-  if (!setIfLoopsAreBounded(generic, operands))
-    return false;
-  mlirBlockEraseArgument(opBlock(generic, 0), (unsigned)position);
-  return true;
+  unsigned bounded = 0;
+  for (ptrdiff_t i = 0; i < arrlen(operands); ++i)
+    bounded |= removes[i] ? 0 : loopsOfMap(operands[i].map);
+  // Erasing one argument of a block renumbers all after it.
+  MlirBlock old = opBlock(generic, 0), body = mlirBlockCreate(0, NULL, NULL);
+  int numKept = 0;
+  for (ptrdiff_t i = 0; i < arrlen(operands); ++i) {
+    removes[i] &= !(loopsOfMap(operands[i].map) & ~bounded);
+    if (removes[i])
+      continue;
+    bounded |= loopsOfMap(operands[i].map);
+    operands[numKept++] = operands[i];
+    MlirValue argument = mlirBlockGetArgument(old, i);
+    mlirValueReplaceAllUsesOfWith(argument, mlirBlockAddArgument(body, mlirValueGetType(argument),
+                                                                 mlirValueGetLocation(argument)));
+  }
+  for (MlirOperation op; (op = mlirBlockGetFirstOperation(old)).ptr;) {
+    mlirOperationRemoveFromParent(op);
+    mlirBlockAppendOwnedOperation(body, op);
+  }
+  mlirBlockDetach(old);
+  mlirBlockDestroy(old);
+  mlirRegionAppendOwnedBlock(mlirOperationGetRegion(generic, 0), body);
+  genericSetOperands(generic, operands, numKept);
+  arrfree(operands);
 }

@@ -26,6 +26,10 @@ typedef struct {
 /// False for any other op, and past PRERUN_MAX_RANK.
 bool readStructure(MlirOperation op, Structure *structure);
 
+/// The same, but it looks only at the destinations and at one operand, so that asking this of each
+/// operand takes linear time.
+bool readStructureAt(MlirOperation op, int operand, Structure *structure);
+
 MlirAffineMap operandMap(const Structure *structure, int operand);
 
 /// The loop that alone gives a subscript, or -1.
@@ -49,11 +53,17 @@ int inputOfArgument(const Structure *structure, MlirValue scalar);
 /// What the body of an op with one result yields.
 MlirValue yieldedValue(const Structure *structure);
 
-/// These change a linalg.generic. Replacing and removing give false, and change nothing, if the
-/// input is all that gives some loop its extent. Adding returns the body's new argument.
+/// Adds an input to a linalg.generic, and returns the body's new argument.
 MlirValue genericAddInput(MlirOperation generic, MappedValue input, MlirLocation location);
-bool genericReplaceInput(MlirOperation generic, int position, MappedValue input);
-bool genericRemoveInput(MlirOperation generic, int position);
+
+/// The same, but only the body and `*operands` get the input, until genericSetOperands. MLIR keeps
+/// every list of maps that an op has had, so many changes must be made as one.
+MlirValue genericStageInput(MlirOperation generic, MappedValue **operands, MappedValue input,
+                            MlirLocation location);
+
+/// Removes the inputs set in `removes`, which the body does not read. One that some loop needs for
+/// its extent stays, and is cleared there. The body becomes a new block.
+void genericRemoveInputs(MlirOperation generic, bool *removes);
 
 /// The operands of a structured op with their maps, as an stb_ds array.
 MappedValue *collectMappedOperands(MlirOperation generic);

@@ -4,6 +4,8 @@
 #include "passes/transforms/absorb/adapter.h"
 
 #include "passes/analysis/in_place.h"
+#include "passes/ops/literal.h"
+#include "passes/plan/plan.h"
 #include "passes/transforms/absorb/bypass.h"
 #include "passes/transforms/absorb/casts.h"
 #include "passes/transforms/absorb/chain.h"
@@ -22,6 +24,12 @@ typedef struct {
   bool hasOtherAddend;
   /// Whether a rounding to half precision would remain, other than the last.
   bool roundsTwice;
+  /// Whether the base's own answer is rounded to half precision.
+  bool roundsBase;
+  /// Whether both half-precision types occur.
+  bool mixesHalves;
+  /// Whether the value that it has reached is subtracted.
+  bool isNegated;
 } SumPath;
 
 typedef struct {
@@ -29,15 +37,18 @@ typedef struct {
   AdaptedLayer *layer;
   SumPath path;
   int sumsLeft;
+  /// The results of the sums that need no search of their own.
+  ValueSet **taken;
 } LayerSearch;
 
-/// Goes back over copies and casts. `tensors` may be null.
+/// Goes back over copies and casts. `tensors` is null on the way to the base.
 static MlirValue skipCopies(MlirValue value, SumPath *path, MlirValue **tensors) {
   for (int step = 0;; ++step) {
     MlirType element = elementTypeOf(mlirValueGetType(value));
     if (isHalfFloat(element)) {
-      path->roundsTwice |=
-          path->hasOtherAddend || (path->half.ptr && !mlirTypeEqual(path->half, element));
+      path->roundsBase |= !tensors;
+      path->roundsTwice |= path->hasOtherAddend;
+      path->mixesHalves |= path->half.ptr && !mlirTypeEqual(path->half, element);
       path->half = element;
     }
     if (tensors && valueIsTensor(value))
@@ -63,16 +74,6 @@ static MlirValue originOf(MlirValue value) {
     value = before;
   }
   return value;
-}
-
-/// The input that an argument of a structured op's body comes from, or null.
-static MlirValue inputBehind(MlirValue argument) {
-  MlirOperation parent = mlirBlockGetParentOperation(blockOfValue(argument));
-  intptr_t position = mlirBlockArgumentGetArgNumber(argument);
-  return bridgeOpIsStructured(parent) &&
-                 position < mlirOperationGetNumOperands(parent) - mlirOperationGetNumResults(parent)
-             ? mlirOperationGetOperand(parent, position)
-             : (MlirValue){NULL};
 }
 
 /// The one float that a constant holds, through copies and casts. NaN if there is none.
@@ -107,15 +108,16 @@ static MlirValue skipScales(Rewriter *rewriter, MlirValue value, SumPath *path, 
     value = skipCopies(value, path, &adapter->tensors);
     MlirOperation op = definingOp(value);
     Arithmetic kind = opRowOf(op)->arithmetic;
-    if (kind != ARITHMETIC_MULTIPLY && kind != ARITHMETIC_DIVIDE)
+    if (kind != ARITHMETIC_MULTIPLY && kind != ARITHMETIC_DIVIDE && kind != ARITHMETIC_NEGATE)
       break;
     int side = 0;
-    double term = uniformScale(rewriter, mlirOperationGetOperand(op, 1), 0);
+    double term =
+        kind == ARITHMETIC_NEGATE ? -1 : uniformScale(rewriter, mlirOperationGetOperand(op, 1), 0);
     if (isnan(term) && kind == ARITHMETIC_MULTIPLY)
       term = uniformScale(rewriter, mlirOperationGetOperand(op, side++), 0);
     if (isnan(term) || !keepsType(op, side))
       break;
-    adapter->scale = kind == ARITHMETIC_MULTIPLY ? adapter->scale * term : adapter->scale / term;
+    adapter->scale = kind == ARITHMETIC_DIVIDE ? adapter->scale / term : adapter->scale * term;
     value = mlirOperationGetOperand(op, side);
   }
   return value;
@@ -188,7 +190,7 @@ static bool canBypass(MlirOperation sum, int baseOperand) {
   MlirOperation owner = opOnTensors(sum);
   Structure named;
   if (mlirOperationEqual(owner, sum) || opHas(owner, TRAIT_GENERIC))
-    return keepsType(sum, baseOperand) && keepsType(sum, !baseOperand);
+    return true;
   if (!readStructure(owner, &named))
     return false;
   int input = inputOfArgument(&named, mlirOperationGetOperand(sum, baseOperand));
@@ -244,22 +246,23 @@ static bool canGiveUpShape(const Adapter *adapter, ptrdiff_t position) {
   return !mlirValueIsNull(inputWithSameExtent(adapter, position, &(int){0}));
 }
 
-/// Adds the sum's other operand to the layer, if that is an adapter like those before.
-static bool addAdapter(LayerSearch *search, MlirOperation sum, int baseOperand) {
+/// Adds the adapter to the layer, if `value` is its second product and it is like those before.
+/// Otherwise destroys it. `path` has led to that product.
+static bool addAdapter(LayerSearch *search, MlirValue value, SumPath path, Adapter adapter) {
   Rewriter *rewriter = search->rewriter;
-  Adapter adapter = {sum, baseOperand, .scale = 1}, **adapters = &search->layer->adapters;
-  SumPath path = search->path;
-  path.hasOtherAddend = false;
-  MlirValue value = mlirOperationGetOperand(sum, !baseOperand);
-  bool isAdapter =
-      readLinearMap(rewriter, skipScales(rewriter, value, &path, &adapter), &adapter.up);
+  Adapter **adapters = &search->layer->adapters;
+  bool isAdapter = readLinearMap(rewriter, value, &adapter.up);
+  if (isAdapter && !startsFromZero(rewriter, &adapter.up.producer))
+    adapter.baseOperand = NO_OPERAND;
+  if (adapter.baseOperand == NO_OPERAND)
+    arrfree(adapter.tensors);
   adapter.numWide = arrlen(adapter.tensors);
+  path.hasOtherAddend = false;
   isAdapter = isAdapter &&
               readLinearMap(rewriter, skipScales(rewriter, adapter.up.rows, &path, &adapter),
                             &adapter.down) &&
               adapter.down.width == adapter.up.depth &&
-              startsFromZero(rewriter, &adapter.up.producer) &&
-              startsFromZero(rewriter, &adapter.down.producer) && canBypass(sum, baseOperand) &&
+              startsFromZero(rewriter, &adapter.down.producer) &&
               (!arrlen(*adapters) || fitsLayer(&adapter.down, &adapter.up, *adapters));
   if (!isAdapter) {
     arrfree(adapter.tensors);
@@ -273,39 +276,141 @@ static bool addAdapter(LayerSearch *search, MlirOperation sum, int baseOperand) 
   return true;
 }
 
-static bool findBaseInSum(LayerSearch *search, MlirOperation sum);
-
-static bool findBase(LayerSearch *search, MlirValue value) {
-  AdaptedLayer *layer = search->layer;
-  value = skipCopies(value, &search->path, NULL);
-  if (opRowOf(definingOp(value))->arithmetic == ARITHMETIC_ADD)
-    return findBaseInSum(search, definingOp(value));
-  return readLinearMap(search->rewriter, value, &layer->base) &&
-         fitsLayer(&layer->base, &layer->base, layer->adapters);
+/// Adds the adapters that `value` is the sum of: one, and those that its product starts from.
+static bool addAddend(LayerSearch *search, MlirOperation sum, int baseOperand, MlirValue value,
+                      bool isSubtracted) {
+  ptrdiff_t numBefore = arrlen(search->layer->adapters);
+  for (double scale = isSubtracted != search->path.isNegated ? -1 : 1; value.ptr;) {
+    Adapter adapter = {sum, baseOperand, .scale = scale};
+    SumPath path = search->path;
+    path.hasOtherAddend = false;
+    value = skipScales(search->rewriter, value, &path, &adapter);
+    if (!addAdapter(search, value, path, adapter))
+      break;
+    scale = adapter.scale;
+    baseOperand = NO_OPERAND;
+    value = destinationOf(definingOp(value));
+  }
+  return arrlen(search->layer->adapters) > numBefore;
 }
 
-/// The last sum must add an adapter. Earlier ones may add anything, such as a bias.
-static bool findBaseInSum(LayerSearch *search, MlirOperation sum) {
+static bool isSum(MlirOperation op) {
+  return opRowOf(op)->arithmetic == ARITHMETIC_ADD ||
+         opRowOf(op)->arithmetic == ARITHMETIC_SUBTRACT;
+}
+
+/// Goes on to operand `side` of the sum.
+static MlirValue enterSide(LayerSearch *search, MlirOperation sum, int side) {
+  search->path.isNegated ^= side && opRowOf(sum)->arithmetic == ARITHMETIC_SUBTRACT;
+  return mlirOperationGetOperand(sum, side);
+}
+
+/// If `op` adds an adapter to another value, adds that to the layer and returns the value: operand
+/// `side` of a sum, or with side 0 the destination of a product. Otherwise null.
+static MlirValue passAdapter(LayerSearch *search, MlirOperation op, int side) {
+  MlirValue none = {NULL};
+  if (!isSum(op)) {
+    Adapter adapter = {op, NO_OPERAND, .scale = search->path.isNegated ? -1 : 1};
+    return !side && readsDestination(op) && mlirOperationGetNumResults(op) == 1 &&
+                   addAdapter(search, mlirOperationGetResult(op, 0), search->path, adapter)
+               ? destinationOf(op)
+               : none;
+  }
+  bool subtracts = opRowOf(op)->arithmetic == ARITHMETIC_SUBTRACT;
+  if (!keepsType(op, 0) || !keepsType(op, 1) ||
+      !addAddend(search, op, !(subtracts && side) && canBypass(op, side) ? side : NO_OPERAND,
+                 mlirOperationGetOperand(op, !side), subtracts && !side))
+    return none;
+  search->path.hasOtherAddend |= arrlast(search->layer->adapters).baseOperand == NO_OPERAND;
+  return enterSide(search, op, side);
+}
+
+/// The base's sums may start from further adapters.
+static bool readBase(LayerSearch *search, MlirValue value) {
+  AdaptedLayer *layer = search->layer;
+  if (!readLinearMap(search->rewriter, value, &layer->base))
+    return false;
+  MlirValue start = destinationOf(layer->base.producer.op);
+  if (start.ptr && !isKnownConstant(search->rewriter, start))
+    addAddend(search, layer->base.producer.op, NO_OPERAND, start, false);
+  return arrlen(layer->adapters) && fitsLayer(&layer->base, &layer->base, layer->adapters);
+}
+
+/// Goes back to where the search had `count` adapters. A search from any but the first of those
+/// that it drops would fail in the same way.
+static void backtrack(LayerSearch *search, ptrdiff_t count, SumPath path) {
   Adapter **adapters = &search->layer->adapters;
+  while (arrlen(*adapters) > count) {
+    Adapter last = arrpop(*adapters);
+    if (arrlen(*adapters) && isSum(last.sum))
+      hmputs(*search->taken, (ValueSet){mlirOperationGetResult(last.sum, 0)});
+    arrfree(last.tensors);
+  }
+  search->path = path;
+}
+
+/// Goes back over adapters, and over other addends such as a bias.
+static bool findBase(LayerSearch *search, MlirValue value) {
+  MlirOperation op;
+  for (MlirValue next = value; next.ptr;) {
+    value = skipCopies(next, &search->path, NULL);
+    op = definingOp(value);
+    next = op.ptr ? passAdapter(search, op, 0) : (MlirValue){NULL};
+    if (!next.ptr && isSum(op))
+      next = passAdapter(search, op, 1);
+  }
+  if (!isSum(op))
+    return readBase(search, value);
+  search->path.hasOtherAddend = true;
   SumPath before = search->path;
-  ptrdiff_t numBefore = arrlen(*adapters);
+  ptrdiff_t count = arrlen(search->layer->adapters);
   for (int side = 0; side < 2 && --search->sumsLeft >= 0; ++side) {
-    bool isAdapter = addAdapter(search, sum, side);
-    search->path.hasOtherAddend |= !isAdapter;
-    if (arrlen(*adapters) && keepsType(sum, side) &&
-        findBase(search, mlirOperationGetOperand(sum, side)))
+    if (keepsType(op, side) && findBase(search, enterSide(search, op, side)))
       return true;
-    while (arrlen(*adapters) > numBefore) {
-      Adapter last = arrpop(*adapters);
-      arrfree(last.tensors);
-    }
-    search->path = before;
+    backtrack(search, count, before);
   }
   return false;
 }
 
-/// The merged weights have the type of the sums, and so the answer is rounded to half precision
-/// once. That is no worse only if the original's last step rounds it to that type too.
+/// `last` must add an adapter, or be a base that starts from one.
+static bool findLayer(LayerSearch *search, MlirOperation last) {
+  for (int side = 0; side < 2; ++side) {
+    MlirValue rest = passAdapter(search, last, side);
+    if (rest.ptr && findBase(search, rest))
+      return true;
+    backtrack(search, 0, (SumPath){0});
+  }
+  return !isSum(last) && readBase(search, mlirOperationGetResult(last, 0));
+}
+
+/// A quick test, which most sums of a product's body and most products fail.
+static bool mayEndLayer(Rewriter *rewriter, MlirOperation op) {
+  if (isSum(op))
+    return opHas(opOnTensors(op), TRAIT_GENERIC) || !readsDestination(opOnTensors(op));
+  return mlirOperationGetNumRegions(op) && mlirOperationGetNumResults(op) == 1 &&
+         readsDestination(op) &&
+         !isKnownConstant(rewriter,
+                          mlirOperationGetOperand(op, mlirOperationGetNumOperands(op) - 1));
+}
+
+/// The half-precision type that the weights have, or have been widened from. Otherwise null.
+static MlirType halfTypeOfWeights(MlirValue value) {
+  for (int step = 0; value.ptr && step < MOST_STEPS; ++step) {
+    MlirType element = elementTypeOf(mlirValueGetType(value));
+    if (isHalfFloat(element))
+      return element;
+    MlirOperation op = definingOp(value);
+    value = !op.ptr               ? inputBehind(value)
+            : isCastFromHalf(op)  ? mlirOperationGetOperand(op, 0)
+            : copiedValue(op).ptr ? copiedValue(op)
+                                  : sameElementsBefore(value);
+  }
+  return (MlirType){NULL};
+}
+
+/// Merged weights in the type of the sums leave one rounding to half precision, and those in half
+/// precision add one like it. Either is no worse only if the original's last step rounds to that
+/// type too. A rounding on the way comes to take in the updates, which could overflow f16.
 static Reason judgePath(Rewriter *rewriter, AdaptedLayer *layer, const SumPath *path,
                         CarriedTensors **carried) {
   const LinearMap *base = &layer->base;
@@ -313,15 +418,29 @@ static Reason judgePath(Rewriter *rewriter, AdaptedLayer *layer, const SumPath *
   MlirValue result = mlirOperationGetResult(layer->adapters->sum, 0);
   if (path->isShared)
     return REASON_OTHER_USER;
-  if (!(mlirTypeIsAF32(sums) || mlirTypeIsAF64(sums)) || path->roundsTwice ||
-      (filterIsNarrow(&base->producer, &base->filter) &&
-       !canWidenFilter(&base->producer, &base->filter)))
-    return REASON_PRECISION;
+  for (const Adapter *own = layer->adapters; own < layer->adapters + arrlen(layer->adapters); ++own)
+    if (own->baseOperand == NO_OPERAND && !destinationOf(own->up.producer.op).ptr)
+      return REASON_UNSUPPORTED_OP;
   MlirOperation cast = findNextCast(rewriter, result);
   if (cast.ptr && !resultMustStayInPlace(carried, mlirOperationGetResult(opOnTensors(cast), 0)))
     layer->finalCast = cast;
-  return path->half.ptr && !isRoundedTo(result, layer->finalCast, path->half) ? REASON_PRECISION
-                                                                              : REASON_NONE;
+  if (path->mixesHalves || (path->half.ptr && !isRoundedTo(result, layer->finalCast, path->half)))
+    return REASON_PRECISION;
+
+  MlirValue weights = base->filter.weights.source;
+  MlirType half = halfTypeOfWeights(weights);
+  layer->roundsBase = path->roundsBase;
+  layer->keepsRounding = path->roundsTwice || !(mlirTypeIsAF32(sums) || mlirTypeIsAF64(sums));
+  bool canBeWide = !layer->keepsRounding && (!filterIsNarrow(&base->producer, &base->filter) ||
+                                             canWidenFilter(&base->producer, &base->filter));
+  bool canBeNarrow = half.ptr && isRoundedTo(result, layer->finalCast, half) &&
+                     (mlirTypeIsAF32(sums) || mlirTypeEqual(sums, half)) &&
+                     (!layer->keepsRounding || mlirTypeIsABF16(half));
+  bool mayStoreWide = rewriter->session->options.maxGrowth == UNLIMITED_GROWTH ||
+                      !isLargeTensor(withElementType(mlirValueGetType(weights), sums));
+  if (canBeNarrow && !(canBeWide && mayStoreWide))
+    layer->narrow = half;
+  return canBeWide || canBeNarrow ? REASON_NONE : REASON_PRECISION;
 }
 
 AdaptedLayer *findAdaptedLayers(Rewriter *rewriter) {
@@ -330,12 +449,11 @@ AdaptedLayer *findAdaptedLayers(Rewriter *rewriter) {
   CarriedTensors *carried = NULL;
   for (ptrdiff_t i = arrlen(rewriter->analyses.runTimeOps) - 1; i >= 0; --i) {
     MlirOperation sum = rewriter->analyses.runTimeOps[i];
-    if (opRowOf(sum)->arithmetic != ARITHMETIC_ADD || readsDestination(opOnTensors(sum)) ||
-        setContains(&taken, mlirOperationGetResult(sum, 0)))
+    if (!mayEndLayer(rewriter, sum) || setContains(&taken, mlirOperationGetResult(sum, 0)))
       continue;
     AdaptedLayer layer = {0};
-    LayerSearch search = {rewriter, &layer, .sumsLeft = MOST_SUMS};
-    bool isFound = findBaseInSum(&search, sum);
+    LayerSearch search = {rewriter, &layer, .sumsLeft = MOST_SUMS, .taken = &taken};
+    bool isFound = findLayer(&search, sum);
     for (ptrdiff_t n = 0; isFound && n < arrlen(layer.adapters); ++n) {
       MlirOperation owner = opOnTensors(layer.adapters[n].sum);
       isFound = mlirBlockEqual(mlirOperationGetBlock(owner),
@@ -346,8 +464,11 @@ AdaptedLayer *findAdaptedLayers(Rewriter *rewriter) {
       adaptedLayerDestroy(&layer);
       continue;
     }
-    for (ptrdiff_t n = 0; n < arrlen(layer.adapters); ++n)
-      hmputs(taken, (ValueSet){mlirOperationGetResult(layer.adapters[n].sum, 0)});
+    for (Adapter *own = layer.adapters; own < layer.adapters + arrlen(layer.adapters); ++own) {
+      own->scale = search.path.isNegated ? -own->scale : own->scale;
+      hmputs(taken, (ValueSet){mlirOperationGetResult(own->sum, 0)});
+      hmputs(taken, (ValueSet){mlirOperationGetResult(own->up.producer.op, 0)});
+    }
     layer.reason = judgePath(rewriter, &layer, &search.path, &carried);
     arrput(layers, layer);
   }

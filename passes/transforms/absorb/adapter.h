@@ -1,4 +1,5 @@
 // Finds layers with low-rank adapters: x * W + s * (x * A) * B, with any number of such addends.
+// They may be added, subtracted, or accumulated through a product's destination.
 
 #ifndef PRERUN_ABSORB_ADAPTER_H
 #define PRERUN_ABSORB_ADAPTER_H
@@ -16,13 +17,17 @@ typedef struct {
   bool isTransposed;
 } LinearMap;
 
+enum { NO_OPERAND = -1 };
+
 typedef struct {
-  /// The addition, on tensors or in a body, and the position of its other operand.
+  /// The op that adds it: arithmetic on tensors or in a body, or one of the products.
   MlirOperation sum;
+  /// The operand that `sum` can give way to. If that is NO_OPERAND, `up` gives way to its
+  /// destination instead.
   int baseOperand;
   LinearMap down, up;
   double scale;
-  /// The tensors from the addend back to the result of `down`, as an stb_ds array. The first
+  /// The tensors that go, back to the result of `down`, as an stb_ds array. The first
   /// `numWide` of them come after `up`.
   MlirValue *tensors;
   ptrdiff_t numWide;
@@ -34,6 +39,11 @@ typedef struct {
   Adapter *adapters;
   /// The cast to half precision that alone reads the last sum, or null.
   MlirOperation finalCast;
+  /// The half-precision type that the merged weights are rounded to, or null.
+  MlirType narrow;
+  /// Whether the base's answer is rounded to half precision before the last adapter is added, and
+  /// whether a rounding other than the last would remain.
+  bool roundsBase, keepsRounding;
   /// Why it cannot be merged, if so.
   Reason reason;
 } AdaptedLayer;

@@ -38,12 +38,16 @@ static void bypass(Rewriter *rewriter, MlirOperation op, MlirValue replacement) 
 
 static void bypassIfIdle(Rewriter *rewriter, MlirOperation op) {
   Structure generic;
-  if (!readStructure(op, &generic) || mlirOperationGetNumResults(op) != 1)
+  if (mlirOperationGetNumResults(op) != 1 ||
+      !mlirValueIsABlockArgument(
+          mlirOperationGetOperand(mlirBlockGetTerminator(opBlock(op, 0)), 0)) ||
+      !readStructure(op, &generic))
     return;
-  int input = inputOfArgument(&generic, yieldedValue(&generic));
-  if (input >= 0 && matchesResultLayout(&generic, input) &&
-      opIsRemovable(op, rewriter->analyses.symbols))
-    bypass(rewriter, op, mlirOperationGetOperand(op, input));
+  MlirValue yielded = yieldedValue(&generic);
+  int operand = (int)mlirBlockArgumentGetArgNumber(yielded);
+  if (mlirBlockEqual(blockOfValue(yielded), generic.body) &&
+      matchesResultLayout(&generic, operand) && opIsRemovable(op, rewriter->analyses.symbols))
+    bypass(rewriter, op, mlirOperationGetOperand(op, operand));
 }
 
 void bypassOp(Rewriter *rewriter, MlirOperation op, MlirValue replacement) {

@@ -20,11 +20,22 @@ bool readsDestination(MlirOperation op) {
          valueIsUsed(mlirBlockGetArgument(opBlock(op, 0), last));
 }
 
-/// Whether the loops of an elementwise op go through the input as they go through the result.
-static bool readsInOrder(const Structure *structure, int input) {
-  Axes own = axesOfType(operandType(structure->op, input));
+MlirValue inputBehind(MlirValue value) {
+  if (!mlirValueIsABlockArgument(value))
+    return (MlirValue){NULL};
+  MlirOperation parent = mlirBlockGetParentOperation(blockOfValue(value));
+  intptr_t position = mlirBlockArgumentGetArgNumber(value);
+  return bridgeOpIsStructured(parent) &&
+                 position < mlirOperationGetNumOperands(parent) - mlirOperationGetNumResults(parent)
+             ? mlirOperationGetOperand(parent, position)
+             : (MlirValue){NULL};
+}
+
+/// Whether the loops of an elementwise op go through the operand as they go through the result.
+static bool readsInOrder(const Structure *structure, int operand) {
+  Axes own = axesOfType(operandType(structure->op, operand));
   Axes result = axesOfType(resultType(structure->op, 0));
-  return axesIntoLoops(&own, operandMap(structure, input)) &&
+  return axesIntoLoops(&own, operandMap(structure, operand)) &&
          axesIntoLoops(&result, operandMap(structure, structure->numInputs)) &&
          own.count == result.count &&
          !memcmp(own.dimensions, result.dimensions, (size_t)own.count * sizeof(int));
@@ -40,11 +51,12 @@ MlirValue sameElementsBefore(MlirValue value) {
     return (opIsView(op) && kind != COPY_SLICE) || kind == COPY_CONVERT ? copiedValue(op) : none;
   }
   Structure structure;
-  if (mlirOperationGetNumResults(op) != 1 || readsDestination(op) ||
-      !readStructure(op, &structure) || !isElementwise(&structure))
+  int operand = isResult ? 0 : (int)mlirBlockArgumentGetArgNumber(value);
+  if (mlirOperationGetNumResults(op) != 1 || (readsDestination(op) && !opHas(op, TRAIT_GENERIC)) ||
+      !(isResult ? readStructure(op, &structure) : readStructureAt(op, operand, &structure)) ||
+      !visitsEachOnce(&structure, structure.numInputs))
     return none;
   if (isResult)
     return yieldedValue(&structure);
-  int input = inputOfArgument(&structure, value);
-  return input >= 0 && readsInOrder(&structure, input) ? mlirOperationGetOperand(op, input) : none;
+  return readsInOrder(&structure, operand) ? mlirOperationGetOperand(op, operand) : none;
 }

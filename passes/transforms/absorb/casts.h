@@ -24,6 +24,9 @@ static inline bool isCastFromHalf(MlirOperation op) {
 /// cheaper to tell than its maps are to read.
 bool readsDestination(MlirOperation op);
 
+/// The input that an argument of a structured op's body comes from. Null for any other value.
+MlirValue inputBehind(MlirValue value);
+
 /// The value one step earlier that has the same elements in the same row-major order, or null. A
 /// scalar in the body of an elementwise op stands for a tensor like that op's result.
 MlirValue sameElementsBefore(MlirValue value);

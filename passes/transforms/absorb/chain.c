@@ -16,6 +16,8 @@ typedef struct {
     MlirOperation key;
     KnownScalars *value;
   } *bodies;
+  /// The op whose body held the last link on scalars, or none.
+  Structure around;
 } ChainSearch;
 
 static bool isAffineArithmetic(MlirOperation op) {
@@ -117,11 +119,17 @@ static bool readLink(ChainSearch *search, MlirOperation op, Link *link) {
     return false;
   *link = (Link){.op = op, .kind = (LinkKind)opRowOf(arithmetic)->arithmetic};
   if (!isAffineArithmetic(arithmetic) || setContains(search->excluded, result) ||
-      setContains(&search->taken, result) ||
-      (isScalar && !readElementwiseGeneric(mlirOperationGetParentOperation(op), &loops)))
+      setContains(&search->taken, result))
     return false;
+  MlirOperation owner = opOnTensors(op);
+  if (isScalar && !mlirOperationEqual(owner, search->around.op)) {
+    if (!readElementwiseGeneric(owner, &loops))
+      return false;
+    search->around = loops;
+  }
+  if (isScalar)
+    loops = search->around;
   // Absorbing would give the result another destination.
-  MlirOperation owner = isScalar ? mlirOperationGetParentOperation(op) : op;
   if (resultMustStayInPlace(&search->carried, mlirOperationGetResult(owner, 0)))
     return false;
   // Weight-only work within a body is for split.
@@ -141,7 +149,7 @@ bool usesOnlyShape(MlirOpOperand use) {
   Structure structure;
   if (!mlirTypeIsATensor(operandType(op, operand)))
     return false;
-  if (!readStructure(op, &structure))
+  if (!readStructureAt(op, operand, &structure))
     return opHas(op, TRAIT_GIVES_EXTENT);
   return !valueIsUsed(mlirBlockGetArgument(structure.body, operand)) &&
          (operand < structure.numInputs || visitsEachOnce(&structure, operand));

@@ -1,6 +1,6 @@
 // x * W + s * (x * A) * B is x * (W + s * A * B) but for rounding. The new weights are drafted, and
 // a trial says whether they would be stored. Only the fold computes them, as it writes them out:
-// the checks here read W, A and B.
+// the checks in merge_accuracy.c read W, A and B, and at most a sample of the result.
 
 #include "passes/transforms/absorb/merge.h"
 
@@ -10,24 +10,19 @@
 #include "passes/transforms/absorb/adapter.h"
 #include "passes/transforms/absorb/bypass.h"
 #include "passes/transforms/absorb/formula.h"
+#include "passes/transforms/absorb/merge_accuracy.h"
 #include "passes/transforms/absorb/sensitivity.h"
-#include "passes/transforms/absorb/weights.h"
-
-#include <math.h>
 
 typedef struct {
   AdaptedLayer *layer;
   Draft draft;
-  /// With the shape of the source of the old weights.
-  MlirValue weights;
+  /// The value to store, and that or its widening, to take the place of the source of the old
+  /// weights. Both have that source's shape.
+  MlirValue stored, weights;
 } LayerMerge;
 
 static MlirValue matrixOperand(const LinearMap *map) {
   return mlirOperationGetOperand(map->producer.op, map->filter.operand);
-}
-
-static MlirType sumsOf(const AdaptedLayer *layer) {
-  return elementTypeOf(resultType(layer->base.producer.op, 0));
 }
 
 /// Reads the matrix at the given loops of a generic.
@@ -44,7 +39,8 @@ static MappedValue draftMatrix(Draft *draft, const LinearMap *map, int numLoops,
 static MappedValue draftUpdate(Draft *draft, const AdaptedLayer *layer, const Adapter *adapter,
                                MappedValue like) {
   enum { RANK_LOOP = 2, NUM_LOOPS };
-  MlirType element = sumsOf(layer), type = withElementType(mlirValueGetType(like.value), element);
+  MlirType element = mergeTypeOf(layer),
+           type = withElementType(mlirValueGetType(like.value), element);
   MlirContext context = mlirTypeGetContext(type);
   int row = layer->base.isTransposed;
   MlirValue zero = draftNumber(draft, element, 0);
@@ -69,14 +65,14 @@ static MappedValue draftUpdate(Draft *draft, const AdaptedLayer *layer, const Ad
 /// The updates are summed first, so that a weight is rounded once.
 static MlirValue draftMergedWeights(Draft *draft, const AdaptedLayer *layer) {
   const LinearMap *base = &layer->base;
-  MlirType element = sumsOf(layer);
+  MlirType element = mergeTypeOf(layer), stored = layer->narrow.ptr ? layer->narrow : element;
   MappedValue old = draftMatrix(draft, base, 2, base->isTransposed, !base->isTransposed);
   MappedValue *inputs = NULL;
   arrput(inputs, old);
   for (ptrdiff_t i = 0; i < arrlen(layer->adapters); ++i)
     arrput(inputs, draftUpdate(draft, layer, &layer->adapters[i], old));
-  MlirValue empty = draftOp(draft, "tensor.empty", 0, NULL,
-                            withElementType(mlirValueGetType(old.value), element));
+  MlirValue empty =
+      draftOp(draft, "tensor.empty", 0, NULL, withElementType(mlirValueGetType(old.value), stored));
   MlirBlock body = draftGeneric(draft, inputs, (int)arrlen(inputs), empty);
   arrfree(inputs);
   MlirValue updates = {NULL};
@@ -87,13 +83,27 @@ static MlirValue draftMergedWeights(Draft *draft, const AdaptedLayer *layer) {
     updates = i ? appendScalarOp(body, "arith.addf", updates, own, element) : own;
   }
   MlirValue weight = appendConversion(body, mlirBlockGetArgument(body, 0), element);
-  MlirValue merged =
-      appendYield(body, appendScalarOp(body, "arith.addf", weight, updates, element));
+  MlirValue sum = appendScalarOp(body, "arith.addf", weight, updates, element);
+  MlirValue merged = appendYield(body, appendConversion(body, sum, stored));
   const int64_t *shape;
   intptr_t rank = bridgeTypeGetShape(mlirValueGetType(base->filter.weights.source), &shape);
   // The last op tells the fold which dialect's constant to store.
   return (opIsFrontEnd(base->producer.op) ? draftTosaReshape : draftReshape)(draft, merged,
                                                                              (int)rank, shape);
+}
+
+/// Widens narrow weights on each call, if the old ones were.
+static MlirValue draftWidening(Draft *draft, const AdaptedLayer *layer, MlirValue stored) {
+  MlirType type = mlirValueGetType(layer->base.filter.weights.source);
+  if (!layer->narrow.ptr || isHalfFloat(elementTypeOf(type)))
+    return stored;
+  if (opIsFrontEnd(layer->base.producer.op))
+    return draftOp(draft, "tosa.cast", 1, &stored, type);
+  MappedValue input = {stored, mlirAffineMapMultiDimIdentityGet(mlirTypeGetContext(type),
+                                                                mlirShapedTypeGetRank(type))};
+  MlirBlock body = draftGeneric(draft, &input, 1, draftOp(draft, "tensor.empty", 0, NULL, type));
+  return appendYield(body,
+                     appendConversion(body, mlirBlockGetArgument(body, 0), elementTypeOf(type)));
 }
 
 /// A broadcast to a dynamic shape is no constant, so it is what it reads that loses a use.
@@ -108,8 +118,9 @@ static void noteOldMatrix(Trial *trial, const LinearMap *map) {
 static LayerMerge draftMerge(Trial *trial, AdaptedLayer *layer) {
   LayerMerge merge = {layer, .draft = {opOnTensors(layer->adapters->sum),
                                        mlirOperationGetLocation(layer->base.producer.op), NULL}};
-  merge.weights = draftMergedWeights(&merge.draft, layer);
-  trialNote(trial, merge.weights, CHANGE_GAINS_USE);
+  merge.stored = draftMergedWeights(&merge.draft, layer);
+  merge.weights = draftWidening(&merge.draft, layer, merge.stored);
+  trialNote(trial, merge.stored, CHANGE_GAINS_USE);
   noteOldMatrix(trial, &layer->base);
   for (ptrdiff_t i = 0; i < arrlen(layer->adapters); ++i) {
     noteOldMatrix(trial, &layer->adapters[i].down);
@@ -118,57 +129,11 @@ static LayerMerge draftMerge(Trial *trial, AdaptedLayer *layer) {
   return merge;
 }
 
-/// As with a scale, a weight that changes must leave room for large inputs and for small ones.
-static bool isInRange(const FloatFormat *format, double magnitude) {
-  return magnitude == 0 ||
-         (magnitude <= sqrt(largestFinite(format)) && magnitude >= smallestNormal(format) * 0x1p24);
-}
-
-/// Each column of A * B is bounded by the largest number in each column of A. An update must not
-/// vanish beside the largest weight in its column, and some update must keep a few digits.
-static Reason checkColumns(const FloatFormat *format, const Adapter *adapter,
-                           const Numbers *largestWeights, const Numbers *largestDown,
-                           const Numbers *up) {
-  const LinearMap *map = &adapter->up;
-  double lastDigit = ldexp(1, -format->mantissaBits), scale = fabs(adapter->scale);
-  bool hasUpdate = false, keepsDigits = false;
-  for (int64_t column = 0; column < map->width; ++column) {
-    double bound = 0, weight = numberAt(largestWeights, column);
-    for (int64_t r = 0; r < map->depth; ++r)
-      bound +=
-          numberAt(largestDown, r) *
-          fabs(numberAt(up, map->isTransposed ? column * map->depth + r : r * map->width + column));
-    if (!isfinite(weight) || !isInRange(format, scale) || !isInRange(format, bound) ||
-        !isInRange(format, bound * scale))
-      return REASON_RANGE;
-    bound *= scale;
-    if (bound != 0 && bound < weight * lastDigit)
-      return REASON_PRECISION;
-    hasUpdate |= bound != 0;
-    keepsDigits |= bound > weight * lastDigit * 0x1p5;
-  }
-  return hasUpdate && !keepsDigits ? REASON_PRECISION : REASON_NONE;
-}
-
 static Reason judgeMerge(Trial *trial, const LayerMerge *merge) {
-  const AdaptedLayer *layer = merge->layer;
   // What hoisting would compute cannot be checked.
-  Reason reason = trialEvalReason(trial, merge->weights);
-  reason = reason ? reason : trialPlanReason(trial, merge->weights);
-  Numbers weights = {0};
-  reason = reason ? reason : readLargestWeights(trial, &layer->base.filter, &weights);
-  for (ptrdiff_t i = 0; !reason && i < arrlen(layer->adapters); ++i) {
-    const Adapter *adapter = &layer->adapters[i];
-    Numbers down, up = {0};
-    reason = readLargestWeights(trial, &adapter->down.filter, &down);
-    reason = reason ? reason : numbersOfBroadcastSource(trial, &adapter->up.filter.weights, &up);
-    if (!reason)
-      reason = checkColumns(floatFormatOf(sumsOf(layer)), adapter, &weights, &down, &up);
-    bufferRelease(down.buffer);
-    bufferRelease(up.buffer);
-  }
-  bufferRelease(weights.buffer);
-  return reason;
+  Reason reason = trialEvalReason(trial, merge->stored);
+  reason = reason ? reason : trialPlanReason(trial, merge->stored);
+  return reason ? reason : checkMergeAccuracy(trial, merge->layer, merge->stored);
 }
 
 /// Moves the constant ops that `value` needs before `anchor`. An adapter's come after its base.
@@ -231,16 +196,24 @@ static void askInputForExtent(Rewriter *rewriter, const Adapter *adapter, ptrdif
   arrfree(queries);
 }
 
-static void removeAdapter(Rewriter *rewriter, const Adapter *adapter) {
-  MlirOperation op = adapter->sum, owner = opOnTensors(op);
-  MlirValue base = mlirOperationGetOperand(op, adapter->baseOperand);
-  rewriterReport(rewriter, adapter->down.producer.op, OUTCOME_ABSORBED, REASON_NONE);
-  rewriterReport(rewriter, adapter->up.producer.op, OUTCOME_ABSORBED, REASON_NONE);
-  rewriterReport(rewriter, op, OUTCOME_ABSORBED, REASON_NONE);
-  if (!mlirOperationEqual(owner, op) && !opHas(owner, TRAIT_GENERIC))
+static void bypassSum(Rewriter *rewriter, MlirOperation sum, int baseOperand) {
+  MlirOperation owner = opOnTensors(sum);
+  MlirValue base = mlirOperationGetOperand(sum, baseOperand);
+  rewriterReport(rewriter, sum, OUTCOME_ABSORBED, REASON_NONE);
+  if (!mlirOperationEqual(owner, sum) && !opHas(owner, TRAIT_GENERIC))
     bypassOp(rewriter, owner, mlirOperationGetOperand(owner, mlirBlockArgumentGetArgNumber(base)));
   else
-    bypassOp(rewriter, op, base);
+    bypassOp(rewriter, sum, base);
+}
+
+static void removeAdapter(Rewriter *rewriter, const Adapter *adapter) {
+  MlirOperation up = adapter->up.producer.op;
+  rewriterReport(rewriter, adapter->down.producer.op, OUTCOME_ABSORBED, REASON_NONE);
+  rewriterReport(rewriter, up, OUTCOME_ABSORBED, REASON_NONE);
+  if (adapter->baseOperand == NO_OPERAND)
+    bypassOp(rewriter, up, destinationOf(up));
+  else
+    bypassSum(rewriter, adapter->sum, adapter->baseOperand);
   for (ptrdiff_t i = 0; i < arrlen(adapter->tensors); ++i) {
     MlirValue tensor = adapter->tensors[i], destination = destinationOf(definingOp(tensor));
     if (!mlirValueIsNull(destination))

@@ -120,16 +120,11 @@ bool readProposal(Rewriter *rewriter, Chain *chain, Proposal *proposal, Reason *
 
 static void noteTerms(Trial *trial, const Chain *chain) {
   for (const Link *link = chain->links; link < chain->links + arrlen(chain->links); ++link) {
-    Structure generic;
     trialNote(trial, link->broadcast.source, CHANGE_WATCHED);
-    if (!linkIsScalar(link)) {
+    if (!linkIsScalar(link))
       trialNote(trial, link->term, CHANGE_LOSES_USE);
-    } else if (link->kind != LINK_NEGATE &&
-               readStructure(mlirOperationGetParentOperation(link->op), &generic) &&
-               inputOfArgument(&generic, link->term) >= 0 && valueHasOneUse(link->term)) {
-      trialNote(trial, mlirOperationGetOperand(generic.op, inputOfArgument(&generic, link->term)),
-                CHANGE_LOSES_USE);
-    }
+    else if (link->kind != LINK_NEGATE && valueHasOneUse(link->term))
+      trialNote(trial, inputBehind(link->term), CHANGE_LOSES_USE);
   }
 }
 

@@ -165,10 +165,11 @@ static bool isSensitiveTo(Rewriter *rewriter, MlirOperation op, intptr_t operand
 static bool isRunningSum(MlirValue value) {
   MlirOperation parent = mlirBlockGetParentOperation(blockOfValue(value));
   Structure structure;
-  if (!mlirValueIsABlockArgument(value) || !readStructure(parent, &structure))
+  if (!mlirValueIsABlockArgument(value) || inputBehind(value).ptr ||
+      !readStructure(parent, &structure))
     return false;
   int operand = (int)mlirBlockArgumentGetArgNumber(value);
-  return operand >= structure.numInputs && !visitsEachOnce(&structure, operand);
+  return !visitsEachOnce(&structure, operand);
 }
 
 static bool endsSearch(MlirOperation op) {

@@ -5,8 +5,7 @@
 #include "passes/plan/rewrite/broadcast_source.h"
 #include "passes/transforms/reorder/quantized.h"
 
-/// Bounds one expression, which keeps the stage linear in the ops.
-enum { MOST_VISITS = 64, NO_TERM = -1 };
+enum { NO_TERM = -1 };
 
 typedef struct {
   Rewriter *rewriter;

@@ -7,7 +7,8 @@
 #include "passes/plan/rewrite/scalars.h"
 #include "passes/transforms/reorder/index_map.h"
 
-enum { MOST_TERM_INPUTS = 8 };
+/// Bounds on one expression, which keep the stage linear in the ops.
+enum { MOST_VISITS = 64, MOST_TERM_INPUTS = 8 };
 
 typedef struct {
   MlirValue value;

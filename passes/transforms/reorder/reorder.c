@@ -16,6 +16,8 @@
 
 typedef struct {
   WeightExpression expression;
+  /// Its entry among the candidates.
+  MlirValue *candidate;
   Draft draft;
   MlirValue replacement, *copies;
 } CopyMove;
@@ -57,6 +59,24 @@ static MlirValue *findWidenedCopies(const Constants *constants) {
   return copies;
 }
 
+/// Drops the copies that end a longer run of ops that stay than an expression can hold.
+static void dropDeepCandidates(Reordering *pass) {
+  Constants *constants = &pass->rewriter.analyses.constants;
+  int *depths = allocate(arrlenu(constants->steps), sizeof(int));
+  for (ptrdiff_t s = 0; s < arrlen(constants->steps); ++s) {
+    const Step *step = &constants->steps[s];
+    if (!step->numValues || !setContains(&pass->staying, constants->values[step->firstValue].value))
+      continue;
+    FOR_EACH_INPUT (input, constants, step) {
+      depths[s] = (int)maxInt(depths[s], input->isRead ? depths[input->step] + 1 : 0);
+    }
+  }
+  for (ptrdiff_t i = 0; i < arrlen(pass->candidates); ++i)
+    if (depths[constantsFindStep(constants, pass->candidates[i])] > MOST_VISITS)
+      pass->candidates[i] = (MlirValue){NULL};
+  free(depths);
+}
+
 static Status findWhatStays(Reordering *pass) {
   for (ptrdiff_t i = 0; i < arrlen(pass->candidates); ++i)
     trialNote(&pass->trial, pass->candidates[i], CHANGE_QUERIED);
@@ -78,11 +98,7 @@ static MlirValue oldResult(const CopyMove *move) {
   return mlirOperationGetResult(move->expression.root, 0);
 }
 
-static void refuse(Reordering *pass, const CopyMove *move) {
-  for (ptrdiff_t i = 0; i < arrlen(pass->candidates); ++i)
-    if (mlirValueEqual(pass->candidates[i], oldResult(move)))
-      pass->candidates[i] = (MlirValue){NULL};
-}
+static void refuse(const CopyMove *move) { *move->candidate = (MlirValue){NULL}; }
 
 /// Whether the per-call path would no longer compute the widened weight in its old layout.
 static bool leavesNothing(Reordering *pass, const CopyMove *move, ValueSet **visited) {
@@ -102,7 +118,7 @@ static bool findMoves(Reordering *pass) {
   ValueSet *visited = NULL;
   for (ptrdiff_t i = arrlen(pass->candidates) - 1; i >= 0; --i) {
     MlirValue value = pass->candidates[i];
-    CopyMove move = {0};
+    CopyMove move = {.candidate = &pass->candidates[i]};
     if (!setContains(&pass->staying, value) || setContains(&visited, value) ||
         resultMustStayInPlace(&pass->carried, value) ||
         !readExpression(&pass->rewriter, &pass->staying, definingOp(value), &move.expression))
@@ -114,7 +130,7 @@ static bool findMoves(Reordering *pass) {
   bool isSettled = true;
   for (const CopyMove *move = pass->moves; move < pass->moves + arrlen(pass->moves); ++move)
     if (!leavesNothing(pass, move, &visited)) {
-      refuse(pass, move);
+      refuse(move);
       isSettled = false;
     }
   hmfree(visited);
@@ -148,7 +164,7 @@ static Status tryMoves(Reordering *pass, bool *isAccepted) {
   *isAccepted = isOk(status);
   for (const CopyMove *move = pass->moves; isOk(status) && move < end; ++move)
     if (!copiesWouldGo(&pass->trial, move)) {
-      refuse(pass, move);
+      refuse(move);
       *isAccepted = false;
     }
   trialReset(&pass->trial);
@@ -175,6 +191,7 @@ static void releaseOldOps(Reordering *pass) {
 
 static Status moveCandidates(Reordering *pass) {
   Status status = findWhatStays(pass);
+  dropDeepCandidates(pass);
   bool isAccepted = false;
   for (int round = 0; isOk(status) && !isAccepted && round < MOST_TRIALS; ++round) {
     if (findMoves(pass))

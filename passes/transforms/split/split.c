@@ -59,8 +59,9 @@ static bool readGeneric(Rewriter *rewriter, MlirOperation op, Structure *generic
          readStructure(op, generic);
 }
 
-static void readFromSource(Rewriter *rewriter, CarriedTensors **carried, const Structure *generic,
-                           int input) {
+/// Changes only `operands`, which are the op's. False if it does not.
+static bool readFromSource(Rewriter *rewriter, CarriedTensors **carried, const Structure *generic,
+                           MappedValue *operands, int input) {
   MlirValue operand = mlirOperationGetOperand(generic->op, input);
   MlirType type = mlirValueGetType(operand);
   BroadcastSource broadcast;
@@ -68,19 +69,24 @@ static void readFromSource(Rewriter *rewriter, CarriedTensors **carried, const S
       !findBroadcastSource(rewriter, operand, &broadcast) ||
       (typeHasStaticShape(type) && typeElementCount(type) <= axesElements(&broadcast.inSource)) ||
       !axesHaveSameExtents(&broadcast.inSource, &broadcast.inValue))
-    return;
+    return false;
   // Reading it this late could keep a loop from overwriting it in place.
   if (resultMustStayInPlace(carried, broadcast.source))
-    return;
+    return false;
   MlirAffineExpr subscripts[PRERUN_MAX_RANK];
   for (int i = 0; i < broadcast.inValue.count; ++i)
     subscripts[i] =
         mlirAffineMapGetResult(operandMap(generic, input), broadcast.inValue.dimensions[i]);
-  MappedValue source = {broadcast.source, mapOfSource(&broadcast, generic->numLoops, subscripts)};
-  if (!genericReplaceInput(generic->op, input, source))
-    return;
+  MappedValue old = operands[input];
+  operands[input] =
+      (MappedValue){broadcast.source, mapOfSource(&broadcast, generic->numLoops, subscripts)};
+  if (!loopsAreBounded(operands)) {
+    operands[input] = old;
+    return false;
+  }
   rewriterReport(rewriter, definingOp(operand), OUTCOME_SPLIT, REASON_NONE);
   rewriterRelease(rewriter, operand);
+  return true;
 }
 
 static void bypassBroadcasts(Rewriter *rewriter) {
@@ -89,8 +95,13 @@ static void bypassBroadcasts(Rewriter *rewriter) {
     Structure generic;
     if (!readGeneric(rewriter, rewriter->analyses.runTimeOps[i], &generic))
       continue;
+    MappedValue *operands = collectMappedOperands(generic.op);
+    bool hasChanged = false;
     for (int input = 0; input < generic.numInputs; ++input)
-      readFromSource(rewriter, &carried, &generic, input);
+      hasChanged |= readFromSource(rewriter, &carried, &generic, operands, input);
+    if (hasChanged)
+      genericSetOperands(generic.op, operands, generic.numOperands);
+    arrfree(operands);
   }
   hmfree(carried);
 }
@@ -178,13 +189,16 @@ static bool review(Split *split, const SplitSite *site, bool isLate) {
 
 /// Earlier values go first, so that replacing one never erases another that is still to come.
 static void commit(Rewriter *rewriter, SplitSite *site) {
+  MappedValue *operands = collectMappedOperands(site->generic.op);
   for (const Lift *lift = site->lifts; lift < site->lifts + arrlen(site->lifts); ++lift) {
     reportAddOp(rewriter->session->report, lift->op, OUTCOME_SPLIT, REASON_NONE,
                 bytesOfType(mlirValueGetType(lift->tensor.value)));
-    MlirValue argument =
-        genericAddInput(site->generic.op, lift->tensor, mlirOperationGetLocation(lift->op));
+    MlirValue argument = genericStageInput(site->generic.op, &operands, lift->tensor,
+                                           mlirOperationGetLocation(lift->op));
     rewriterReplaceScalar(rewriter, lift->op, argument);
   }
+  genericSetOperands(site->generic.op, operands, (int)arrlen(operands));
+  arrfree(operands);
   draftKeep(&site->draft);
 }
 
