@@ -134,6 +134,27 @@ MlirOperation calleeByRow(MlirOperation op, BridgeSymbolCache *symbols) {
   return fits ? callee : (MlirOperation){NULL};
 }
 
+static bool hasDimensions(MlirType type) {
+  return mlirTypeIsARankedTensor(type) && mlirShapedTypeGetRank(type);
+}
+
+MlirOperation opaqueCalleeOf(MlirOperation op, BridgeSymbolCache *symbols) {
+  MlirOperation callee = {NULL};
+  if (mlirOperationGetNumRegions(op) == 1 && reasonNeverToFold(op) == REASON_SHARDED)
+    callee = op;
+  else if (!opRowOf(op)->rule.run)
+    callee = bridgeSymbolCacheLookup(symbols, op, opAttribute(op, "callee"));
+  if (!callee.ptr || !mlirOperationGetNumRegions(callee) || !functionHasBody(callee) ||
+      functionNumArguments(callee) != mlirOperationGetNumOperands(op))
+    return (MlirOperation){NULL};
+  // The body of a sharded reduction takes elements instead.
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
+    if (hasDimensions(operandType(op, i)) &&
+        !hasDimensions(mlirValueGetType(mlirBlockGetArgument(opBlock(callee, 0), i))))
+      return (MlirOperation){NULL};
+  return callee;
+}
+
 bool opHidesConstant(MlirOperation op) {
   if (opIsInlined(op) || opHas(op, TRAIT_BRIDGES))
     return true;

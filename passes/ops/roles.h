@@ -63,6 +63,11 @@ bool useIsLookup(MlirOpOperand use);
 /// As calleeOf, but it also knows the calls that only a row tells of.
 MlirOperation calleeByRow(MlirOperation op, BridgeSymbolCache *symbols);
 
+/// The op whose first block takes the operands of `op`, where no weight can be moved into that:
+/// the function that an unknown call names, or `op` itself if it runs a body on each shard.
+/// Otherwise null.
+MlirOperation opaqueCalleeOf(MlirOperation op, BridgeSymbolCache *symbols);
+
 /// Whether the op gives its operands a type that no constant can have: a dynamic or quantised one,
 /// or that of an inlined op.
 bool opHidesConstant(MlirOperation op);

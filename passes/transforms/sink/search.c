@@ -24,6 +24,7 @@ void searchDestroy(HiddenSearch *search) {
     hmfree(work->values);
     hmfree(work->ops);
     hmfree(work->calls);
+    hmfree(work->opaqueCalls);
     free(work);
     free(search->found[i].key);
   }
@@ -174,8 +175,8 @@ static void visitResults(SinkRound *round, HiddenWork *work, MlirOperation call,
   }
 }
 
-static void visitCall(HiddenSearch *search, HiddenWork *work, MlirOperation call,
-                      MlirOperation callee) {
+static HiddenWork *searchCallee(HiddenSearch *search, HiddenWork *work, MlirOperation call,
+                                MlirOperation callee) {
   SinkRound *round = search->round;
   intptr_t count = mlirOperationGetNumOperands(call);
   Provenance *given = allocate((size_t)count, sizeof(Provenance));
@@ -185,8 +186,15 @@ static void visitCall(HiddenSearch *search, HiddenWork *work, MlirOperation call
   }
   HiddenWork *inner = searchFunction(search, callee, given);
   free(given);
+  return inner;
+}
+
+static void visitCall(HiddenSearch *search, HiddenWork *work, MlirOperation call,
+                      MlirOperation callee) {
+  SinkRound *round = search->round;
+  HiddenWork *inner = searchCallee(search, work, call, callee);
   hmput(work->calls, call, inner);
-  for (intptr_t i = 0; i < count; ++i)
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(call); ++i)
     if (isWanted(inner, mlirBlockGetArgument(opBlock(callee, 0), i)) &&
         canSpecialise(round, call, i))
       want(work, mlirOperationGetOperand(call, i));
@@ -320,7 +328,13 @@ static void visitOp(HiddenSearch *search, HiddenWork *work, MlirOperation op) {
   bool hasResults = mlirOperationGetNumResults(op), isNew = readsHiddenValue(work, op);
   if (isNew && hasResults && visitWouldBeStep(round, work, op))
     return;
-  MlirOperation callee = calleeOf(op, round->rewriter.analyses.symbols);
+  MlirOperation callee = opaqueCalleeOf(op, round->rewriter.analyses.symbols);
+  if (callee.ptr) {
+    HiddenWork *inner = searchCallee(search, work, op, callee);
+    hmput(work->opaqueCalls, op, inner);
+    return;
+  }
+  callee = calleeOf(op, round->rewriter.analyses.symbols);
   bool picks = opRowOf(op)->countLayers || opHas(op, TRAIT_GIVES_ELEMENT);
   Provenance stack = picks && hasResults && mlirOperationGetNumOperands(op)
                          ? provenanceOf(round, work, mlirOperationGetOperand(op, 0))
@@ -334,15 +348,14 @@ static void visitOp(HiddenSearch *search, HiddenWork *work, MlirOperation op) {
     visitActivation(round, work, op);
 }
 
-/// The function's number, and then two characters per argument.
-static char *describeQuestion(SinkRound *round, MlirOperation function, const Provenance *given) {
+/// The function's address, and then two characters per argument.
+static char *describeQuestion(MlirOperation function, const Provenance *given) {
   intptr_t count = given ? functionNumArguments(function) : 0;
   while (count && !given[count - 1].origin)
     --count;
-  enum { MOST_DIGITS = 16 };
+  enum { MOST_DIGITS = 24 };
   char *text = allocate(MOST_DIGITS + 2 * (size_t)count, 1);
-  char *end =
-      text + snprintf(text, MOST_DIGITS, "%d", callGraphFind(&round->purity.calls, function));
+  char *end = text + snprintf(text, MOST_DIGITS, "%p:", function.ptr);
   for (intptr_t i = 0; i < count; ++i) {
     *end++ = (char)('a' + given[i].origin);
     *end++ = (char)(1 + minInt(given[i].bits, 126));
@@ -352,7 +365,7 @@ static char *describeQuestion(SinkRound *round, MlirOperation function, const Pr
 
 HiddenWork *searchFunction(HiddenSearch *search, MlirOperation function, const Provenance *given) {
   bool isTooMuch = search->depth >= MOST_NESTED_CALLS || (given && search->visits > MOST_VISITS);
-  char *key = isTooMuch ? duplicateText("") : describeQuestion(search->round, function, given);
+  char *key = isTooMuch ? duplicateText("") : describeQuestion(function, given);
   HiddenWork *work = shget(search->found, key);
   if (work) {
     free(key);
@@ -401,6 +414,20 @@ static void reportOps(SinkRound *round, HiddenWork *work, Reason reason) {
     Reason own = hmget(round->refusals, work->calls[i].key);
     reportOps(round, work->calls[i].value, own ? own : reason);
   }
+  for (ptrdiff_t i = 0; i < hmlen(work->opaqueCalls); ++i) {
+    Reason own = reasonNeverToFold(work->opaqueCalls[i].key);
+    reportOps(round, work->opaqueCalls[i].value, own ? own : REASON_CALLEE);
+  }
 }
 
-void reportHiddenWork(SinkRound *round, HiddenWork *work) { reportOps(round, work, REASON_NONE); }
+void reportHiddenWork(HiddenSearch *search, HiddenWork *const *works) {
+  SinkRound *round = search->round;
+  CallGraph *graph = &round->purity.calls;
+  for (ptrdiff_t i = 0; i < hmlen(graph->nodes); ++i)
+    if (works[graph->calleesFirst[i]])
+      reportOps(round, works[graph->calleesFirst[i]], REASON_NONE);
+  // The call graph lacks unregistered functions, so nothing in them has been followed.
+  FOR_EACH_NESTED_OP (op, graph->module)
+    if (opHas(op, TRAIT_FUNCTION) && callGraphFind(graph, op) < 0 && opIsFunctionLike(op))
+      reportOps(round, searchFunction(search, op, NULL), REASON_NONE);
+}

@@ -42,13 +42,13 @@ typedef struct {
 
 /// What a function hides, given the provenance of its arguments.
 typedef struct HiddenWork {
-  /// stb_ds maps.
+  /// stb_ds maps. The work behind an opaque call is only reported.
   HiddenValue *values;
   HiddenOp *ops;
   struct {
     MlirOperation key;
     struct HiddenWork *value;
-  } *calls;
+  } *calls, *opaqueCalls;
   bool isReported;
 } HiddenWork;
 
@@ -86,7 +86,8 @@ bool opChooses(MlirOperation op);
 /// Whether such a choice is between weights or the work on them.
 bool choiceInvolvesWeights(SinkRound *round, MlirOperation op);
 
-/// Adds the ops of `work`, and those that its calls hide, to the report.
-void reportHiddenWork(SinkRound *round, HiddenWork *work);
+/// Adds the hidden ops to the report. `works` has an entry, or null, per function of the call
+/// graph.
+void reportHiddenWork(HiddenSearch *search, HiddenWork *const *works);
 
 #endif // PRERUN_SINK_SEARCH_H

@@ -36,6 +36,8 @@ static bool mayHideWork(SinkRound *round, MlirOperation op) {
   MlirOperation callee = calleeOf(op, round->rewriter.analyses.symbols);
   if (callee.ptr)
     return functionHasBody(callee);
+  if (opaqueCalleeOf(op, round->rewriter.analyses.symbols).ptr)
+    return true;
   if (row->chooseSuccessor)
     return mlirOperationGetNumOperands(op);
   if (!row->countLayers && !opChooses(op) && !opFlow(op) && !(row->traits & TRAIT_GIVES_ELEMENT))
@@ -97,10 +99,8 @@ static void followWeights(SinkRound *round, bool mayRewrite) {
     specialiseCallees(&search, works);
   if (mayRewrite && isIdle(round))
     transformStacks(round, works);
-  bool reports = isIdle(round) && round->rewriter.session->report;
-  for (ptrdiff_t i = 0; reports && i < hmlen(graph->nodes); ++i)
-    if (works[graph->calleesFirst[i]])
-      reportHiddenWork(round, works[graph->calleesFirst[i]]);
+  if (isIdle(round) && round->rewriter.session->report)
+    reportHiddenWork(&search, works);
   free(works);
   searchDestroy(&search);
 }
