@@ -40,7 +40,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libc6, libstdc++6, libjansson4 (>= 2.14), libmlir-${LLVM_VERSION_MAJOR}")
+    "libc6, libstdc++6, libjansson4 (>= 2.14), libsleef3, libmlir-${LLVM_VERSION_MAJOR}")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "mlir-${LLVM_VERSION_MAJOR}-tools, libmlir-${LLVM_VERSION_MAJOR}-dev, libdlpack-dev")
   include(CPack)

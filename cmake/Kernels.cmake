@@ -4,6 +4,7 @@ function(prerun_add_kernels library isa)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/passes/eval/kernels/*.c)
   add_library(prerun-kernels-${isa} OBJECT ${sources})
   prerun_configure_source_target(prerun-kernels-${isa})
+  target_include_directories(prerun-kernels-${isa} SYSTEM PRIVATE ${PRERUN_SLEEF_INCLUDE_DIR})
   target_compile_definitions(prerun-kernels-${isa} PRIVATE KERNEL_ISA=${isa})
   # Nothing reads errno or the exception flags, and keeping them would keep the loops scalar.
   target_compile_options(prerun-kernels-${isa} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})

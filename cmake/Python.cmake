@@ -37,7 +37,16 @@ foreach(name jansson z)
   list(APPEND archives ${PRERUN_${name}_ARCHIVE})
 endforeach()
 target_link_libraries(prerun-python PRIVATE
-  -Wl,--start-group ${archives} -Wl,--end-group Threads::Threads m ${CMAKE_DL_LIBS})
+  -Wl,--start-group ${archives} -Wl,--end-group
+  ${PRERUN_SLEEF_LIBRARY} Threads::Threads m ${CMAKE_DL_LIBS})
+
+# Debian has SLEEF only as a shared library, so that goes beside ours, with its licence.
+find_file(PRERUN_SLEEF_LICENSE copyright PATHS /usr/share/doc/libsleef3 NO_DEFAULT_PATH REQUIRED)
+file(REAL_PATH ${PRERUN_SLEEF_LIBRARY} sleef)
+install(FILES ${sleef} DESTINATION prerun RENAME libsleef.so.3 COMPONENT python)
+install(FILES ${PRERUN_SLEEF_LICENSE} DESTINATION ${SKBUILD_METADATA_DIR}/licenses
+  RENAME LICENSE.sleef COMPONENT python)
+set_target_properties(prerun-python PROPERTIES INSTALL_RPATH $ORIGIN)
 
 # Registering MLIR's passes would bring in every back end of LLVM.
 target_sources(prerun-python PRIVATE ${PROJECT_SOURCE_DIR}/python/wheel/absent.c)

@@ -1,6 +1,7 @@
 #include "passes/eval/kernels.h"
 
 #include "passes/eval/isa.h"
+#include "passes/eval/lanes.h"
 #include "passes/eval/libm.h"
 
 #include <pthread.h>
@@ -11,7 +12,8 @@
 typedef void Adder(Kernels *kernels);
 #define ADDERS(isa)                                                                                \
   addIntegerKernels_##isa, addFloatKernels_##isa, addConversionKernels_##isa,                      \
-      addMovementKernels_##isa, addDotKernels_##isa, addTranscendentalKernels_##isa
+      addMovementKernels_##isa, addDotKernels_##isa, addReductionKernels_##isa,                    \
+      addTranscendentalKernels_##isa, addPowerKernels_##isa, addErrorFunctionKernels_##isa
 #define DECLARE_BUILD(isa)                                                                         \
   Adder ADDERS(isa);                                                                               \
   static Adder *const isa##Build[] = {ADDERS(isa)};
@@ -42,6 +44,13 @@ Status checkIsaLimit(MlirLocation location) {
 
 static Kernels chosen;
 
+static void libmF32(LANE_PARAMETERS) {
+  chosen.libm[parameter][0](to, first, second, NULL, count, 0);
+}
+static void libmF64(LANE_PARAMETERS) {
+  chosen.libm[parameter][1](to, first, second, NULL, count, 0);
+}
+
 static void choose(void) {
   Adder *const *build = baselineBuild;
 #ifdef __x86_64__
@@ -49,9 +58,12 @@ static void choose(void) {
   if (limit >= ISA_AVX2 && __builtin_cpu_supports("x86-64-v3"))
     build = limit >= ISA_AVX512 && __builtin_cpu_supports("x86-64-v4") ? avx512Build : avx2Build;
 #endif
-  addLibmKernels(&chosen);
+  Kernels *kernels = &chosen;
+  LANES(OP_FLOAT_LIBM, F32, F32) = libmF32;
+  LANES(OP_FLOAT_LIBM, F64, F64) = libmF64;
+  addComplexLibmKernels(kernels);
   for (size_t i = 0; i < COUNT_OF(baselineBuild); ++i)
-    build[i](&chosen);
+    build[i](kernels);
 }
 
 const Kernels *kernelsForThisMachine(void) {

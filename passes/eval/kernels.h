@@ -7,6 +7,7 @@
 #include "capi/core/support.h"
 #include "passes/eval/dot_kernels.h"
 #include "passes/eval/plane.h"
+#include "passes/eval/reduction_kernels.h"
 
 /// A lane is an untyped element of 1, 2, 4, 8 or 16 bytes; the opcode gives it a meaning. No
 /// kernel traps: where a result is undefined, it gives an arbitrary one.
@@ -118,9 +119,6 @@ static inline int sizeClass(int size) { return __builtin_ctz((unsigned)size); }
 typedef void LaneKernel(void *restrict out, const void *a, const void *b, const void *c,
                         int64_t count, int parameter);
 
-/// Combines `steps` rows of `count` lanes into `running`, one after another.
-typedef void FoldKernel(void *restrict running, const void *rows, int64_t count, int64_t steps);
-
 typedef void CopyKernel(Plane to, Plane from, int64_t rows, int64_t columns);
 
 /// Lane i comes from `from + i * stride + offsets[i]`.
@@ -137,9 +135,10 @@ typedef struct {
   /// Only for those whose order does not matter either. It combines each of `count` rows of
   /// `steps` lanes into one lane of `running`.
   FoldKernel *foldEachRow[NUM_OPCODES][NUM_LANE_SIZES];
-  /// Per function of libm.h, a faster kernel with the same results, or null.
-  LaneKernel *libmF32[MAX_LIBM_ROWS];
+  /// Per function of libm.h, the kernels for f32 and for f64.
+  LaneKernel *libm[MAX_LIBM_ROWS][2];
   DotKernels dot;
+  ReductionKernels reduction;
   CopyKernel *copy[NUM_LANE_SIZES];
   GatherKernel *gather[NUM_LANE_SIZES];
 } Kernels;

@@ -149,4 +149,12 @@ static inline double fromBitsF64(uint64_t bits) {
   return value;
 }
 
+enum { F32_QUIET = 0x400000 };
+
+/// From the bits of an f32 to those of the nearest bf16.
+static inline uint32_t roundToBFloat(uint32_t bits) {
+  uint32_t isNan = __builtin_isnan(fromBitsF32(bits)) ? ~0U : 0;
+  return ((bits | (isNan & F32_QUIET)) + (~isNan & (0x7fff + (bits >> 16 & 1)))) >> 16;
+}
+
 #endif // PRERUN_EVAL_LANES_H

@@ -1,42 +1,40 @@
-// The functions that the C library computes. Each real one is within one ULP.
+// The functions that the kernels share with C's math library. Each real one is within one ULP.
 
 #ifndef PRERUN_EVAL_LIBM_H
 #define PRERUN_EVAL_LIBM_H
 
 #include "passes/eval/kernels.h"
 
-/// Each real function, and the way to compute it for f32 and for f64: in the type's OWN precision,
-/// or in a WIDER one where glibc's result is up to 3 ULPs off.
-#define FOR_EACH_LIBM_FUNCTION(DO)                                                                 \
-  DO(acos, UNARY, OWN, OWN)                                                                        \
-  DO(acosh, UNARY, WIDER, WIDER)                                                                   \
-  DO(asin, UNARY, OWN, OWN)                                                                        \
-  DO(asinh, UNARY, WIDER, WIDER)                                                                   \
-  DO(atan, UNARY, OWN, OWN)                                                                        \
-  DO(atanh, UNARY, WIDER, WIDER)                                                                   \
-  DO(cbrt, UNARY, OWN, WIDER)                                                                      \
-  DO(cos, UNARY, OWN, OWN)                                                                         \
-  DO(cosh, UNARY, WIDER, WIDER)                                                                    \
-  DO(erf, UNARY, OWN, WIDER)                                                                       \
-  DO(erfc, UNARY, WIDER, WIDER)                                                                    \
-  DO(exp, UNARY, OWN, OWN)                                                                         \
-  DO(exp2, UNARY, OWN, OWN)                                                                        \
-  DO(expm1, UNARY, OWN, OWN)                                                                       \
-  DO(log, UNARY, OWN, OWN)                                                                         \
-  DO(log10, UNARY, WIDER, WIDER)                                                                   \
-  DO(log1p, UNARY, WIDER, OWN)                                                                     \
-  DO(log2, UNARY, OWN, OWN)                                                                        \
-  DO(sin, UNARY, OWN, OWN)                                                                         \
-  DO(sinh, UNARY, WIDER, WIDER)                                                                    \
-  DO(tan, UNARY, WIDER, OWN)                                                                       \
-  DO(tanh, UNARY, WIDER, WIDER)                                                                    \
-  DO(atan2, BINARY, WIDER, OWN)                                                                    \
-  DO(pow, BINARY, OWN, OWN)                                                                        \
-  DO(fmod, BINARY, OWN, OWN)
-
-/// The parameters of OP_FLOAT_LIBM: LIBM_acos and so on.
-#define LIBM_CONSTANT(name, ...) LIBM_##name,
-enum { FOR_EACH_LIBM_FUNCTION(LIBM_CONSTANT) };
+/// The parameters of OP_FLOAT_LIBM.
+enum {
+  LIBM_acos,
+  LIBM_acosh,
+  LIBM_asin,
+  LIBM_asinh,
+  LIBM_atan,
+  LIBM_atan2,
+  LIBM_atanh,
+  LIBM_cbrt,
+  LIBM_cos,
+  LIBM_cosh,
+  LIBM_erf,
+  LIBM_erfc,
+  LIBM_exp,
+  LIBM_exp2,
+  LIBM_expm1,
+  LIBM_fmod,
+  LIBM_log,
+  LIBM_log10,
+  LIBM_log1p,
+  LIBM_log2,
+  LIBM_pow,
+  LIBM_sin,
+  LIBM_sinh,
+  LIBM_tan,
+  LIBM_tanh,
+  NUM_LIBM_FUNCTIONS
+};
+_Static_assert((int)NUM_LIBM_FUNCTIONS <= MAX_LIBM_ROWS, "Kernels has a place per function");
 
 /// Each complex function, with its value at `z` as complex_libm.c computes it in a wider type.
 /// Zeros, infinities and branch cuts follow C's Annex G. A real result comes as a real part.
@@ -64,8 +62,6 @@ enum { FOR_EACH_LIBM_FUNCTION(LIBM_CONSTANT) };
 #define COMPLEX_CONSTANT(name, value) COMPLEX_##name,
 typedef enum { COMPLEX_NONE, FOR_EACH_COMPLEX_FUNCTION(COMPLEX_CONSTANT, , ) } ComplexFunction;
 
-/// The first calls the second.
-void addLibmKernels(Kernels *kernels);
 void addComplexLibmKernels(Kernels *kernels);
 
 #endif // PRERUN_EVAL_LIBM_H

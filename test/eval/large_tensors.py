@@ -1,7 +1,7 @@
 # RUN: %python %s
 """Paths that only large tensors take, against mlir-runner: ops on the parts of a concatenation,
-uneven packing, reductions along rows, operands that are read in place, products in bands, work that
-is computed ahead, and vector sin, cos and exp."""
+uneven packing, reductions along rows, operands that are read in place, products in bands, and work
+that is computed ahead."""
 
 import unittest
 
@@ -104,14 +104,6 @@ class LargePaths(unittest.TestCase):
                 head = f"matmul indexing_maps = [{maps}]"
                 inputs = [RANDOM.normal(size=s) for s in ((rows, depth), shape, (rows, columns))]
                 self.check(inputs, lambda b, x, y, start: b.linalg(head, [x, y], start))
-
-    def test_vector_transcendentals_give_libms_bits(self):
-        any_bits = RANDOM.integers(0, 1 << 32, 30_001, np.uint32).view(np.float32)
-        near_zeros = np.arange(10_000) * (np.pi / 4)
-        ordinary = [RANDOM.uniform(-110, 110, 40_000), RANDOM.uniform(0, 4e8, 20_000), near_zeros]
-        numbers = np.concatenate([*(part.astype(np.float32) for part in ordinary), any_bits])
-        for function in "sin", "cos", "exp":
-            self.check([numbers], lambda b, x: b.op(f"math.{function}", x))
 
 
 unittest.main()

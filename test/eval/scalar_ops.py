@@ -39,9 +39,11 @@ def floats():
         for name in "addf subf mulf divf remf maximumf minimumf maxnumf minnumf".split():
             yield op(f"arith.{name}", [type, result], result)
         yield op("arith.negf", [type], result)
-        for name in f"{LIBM} {ROUNDING}".split():
+        # An f64 may differ from the oracle's in its last bit, so transcendentals.py checks those.
+        is_settled = type != "xf64"
+        for name in ROUNDING.split() + LIBM.split() * is_settled:
             yield op(f"math.{name}", [type], result)
-        for name in "atan2", "copysign", "powf":
+        for name in ["copysign"] + ["atan2", "powf"] * is_settled:
             yield op(f"math.{name}", [type, result], result)
         yield op("math.fma", [type, result, result], result)
         yield op("math.clampf", [type, f"{result} in -2..0", f"{result} in 0..2"], result)

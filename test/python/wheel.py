@@ -1,6 +1,6 @@
 # REQUIRES: wheel
 # RUN: %python %s
-"""The installed wheel needs nothing but the C library, and exports only its own names."""
+"""The installed wheel needs nothing from outside but the C library, and exports only its own names."""
 
 import re
 import sysconfig
@@ -13,14 +13,18 @@ import prerun
 from support.tools import ROOT, run_tool
 
 LIBRARY = Path(prerun.__file__).with_name("libprerun_python.so")
+SLEEF = LIBRARY.with_name("libsleef.so.3")
 
 
 class Wheel(unittest.TestCase):
     def test_needs(self):
-        needed = set(re.findall(r"NEEDED.*\[(\w+)", run_tool(["readelf", "-d", LIBRARY])))
-        self.assertLessEqual(needed, {"libc", "libm", "libdl", "libpthread", "ld"})
+        needed = set(re.findall(r"NEEDED.*\[(\w+)", run_tool(["readelf", "-d", LIBRARY, SLEEF])))
+        self.assertLessEqual(needed, {"libc", "libm", "libdl", "libpthread", "ld", "libsleef"})
+        self.assertIn(f"=> {SLEEF} ", run_tool(["ldd", LIBRARY]))
         undefined = re.findall(r" U (\S+)", run_tool(["nm", "-D", LIBRARY]))
-        self.assertEqual([name for name in undefined if not re.match("Py|.*@GLIBC", name)], [])
+        self.assertEqual(
+            [name for name in undefined if not re.match("Py|Sleef_|.*@GLIBC", name)], []
+        )
 
     def test_exports(self):
         names = run_tool(["nm", "-D", "--defined-only", "-j", LIBRARY]).split()
@@ -32,11 +36,12 @@ class Wheel(unittest.TestCase):
         self.assertLess(len(zlib.compress(contents, 1)), 50e6)
         self.assertNotIn(bytes(ROOT) + b"/", contents)
         self.assertTrue(LIBRARY.with_name("py.typed").exists())
+        self.assertIn("Boost", metadata.distribution("prerun").read_text("licenses/LICENSE.sleef"))
 
     def test_tag(self):
         about = metadata.distribution("prerun").read_text("WHEEL")
         tagged = re.search(r"Tag: py3-none-manylinux_2_(\d+)_", about)
-        needed = re.findall(r"@GLIBC_2\.(\d+)", run_tool(["nm", "-D", LIBRARY]))
+        needed = re.findall(r"@GLIBC_2\.(\d+)", run_tool(["nm", "-D", LIBRARY, SLEEF]))
         self.assertLessEqual(max(map(int, needed)), int(tagged[1]))
 
     def test_command(self):

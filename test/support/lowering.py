@@ -52,22 +52,14 @@ _TO_LLVM = """
 _NEEDS_SOFT_FLOAT = re.compile(r"bf16|f[468]E\d|math\.is(normal|inf)")
 
 _LIBM = """
-    func.func private @expm1f(f32) -> f32
-    func.func private @expm1(f64) -> f64
     func.func private @fmodf(f32, f32) -> f32
     func.func private @fmod(f64, f64) -> f64
 """
 
-# The C library misses these by more than one ULP, so they are computed in a wider type.
-_WIDENED = {
-    "f32": "acosh asinh atan2 atanh cosh erfc log10 log1p sinh tan tanh".split(),
-    "f64": "acosh asinh atanh cbrt cosh erf erfc log10 sinh tanh".split(),
-}
+# The C library's last bit is its own, so these are computed in a wider type.
+_WIDENED = """acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp2 expm1 fpowi log
+    log10 log1p log2 powf sin sinh tan tanh""".split()
 _LONG_DOUBLE = "f80" if platform.machine() == "x86_64" else "f128"
-
-
-def _libm_name(function: str, type: str) -> str:
-    return f"@{function}{'f' * (type == 'f32')}"
 
 
 def _run_passes(text: str, passes: str) -> str:
@@ -85,11 +77,7 @@ def _make_signless(text: str) -> str:
 
 
 def _keep_precision(text: str) -> str:
-    """Stock passes would compute expm1 as exp minus one, and skip roundings to narrow floats."""
-    for type in "f32", "f64":
-        pattern = rf'"math\.expm1"(\(\S+\)).*( : \({type}\))'
-        callee = _libm_name("expm1", type)
-        text = re.sub(pattern, rf'"func.call"\1 <{{callee = {callee}}}>\2', text)
+    """Stock passes would skip roundings to narrow floats."""
     text = text.replace("\n})", _LIBM + "})")
     return text.replace(" <{fastmath = #arith.fastmath<contract>}>", "")
 
@@ -100,7 +88,7 @@ def _widen_functions(text: str) -> str:
 
     def rewrite(op: re.Match[str]) -> str:
         number, name, operands, types, type = op.groups()
-        if name != "fpowi" and name not in _WIDENED[type]:
+        if name not in _WIDENED:
             return op[0]
         wide = "f64" if type == "f32" else _LONG_DOUBLE
         names = [f"%wide{number}_{n}" for n in range(operands.count("%"))]
@@ -108,7 +96,7 @@ def _widen_functions(text: str) -> str:
             f"{to} = arith.{'extf' if own == type else 'sitofp'} {operand} : {own} to {wide}"
             for to, operand, own in zip(names, operands.split(", "), types.split(", "))
         ]
-        callee = f"@{'pow' if name == 'fpowi' else name}{'l' * (type == 'f64')}"
+        callee = f"@{'pow' if 'pow' in name else name}{'l' * (type == 'f64')}"
         signature = f"({', '.join([wide] * len(names))}) -> {wide}"
         declarations.add(f"\nfunc.func private {callee}{signature}")
         lines.append(f"%exact{number} = func.call {callee}({', '.join(names)}) : {signature}")
@@ -140,7 +128,7 @@ def _avoid_apfloat_faults(text: str) -> str:
             for widened, operand in zip((x, y), operands.split(", "))
         ]
         if name == "remf":
-            callee = _libm_name("fmod", wide)
+            callee = "@fmodf" if wide == "f32" else "@fmod"
             lines.append(f"{exact} = func.call {callee}({x}, {y}) : ({wide}, {wide}) -> {wide}")
         else:
             lines.append(f"{exact} = math.trunc {x} : {wide}")

@@ -62,7 +62,7 @@ static inline float roundToOdd(double value) {
 }
 LANE_KERNEL(roundToOddLanes, F32, F64, F64, F64, roundToOdd(a[i]))
 
-enum { F32_MANTISSA = 23, F32_BIAS = 127, F32_INFINITY = 0x7f800000, F32_QUIET = 0x400000 };
+enum { F32_MANTISSA = 23, F32_BIAS = 127, F32_INFINITY = 0x7f800000 };
 
 /// A narrow format as the numbers that its loops need, so that they have no branch.
 typedef struct {
@@ -149,10 +149,6 @@ NARROW_KERNEL(decodeAny8, U32, U8, decode)
 NARROW_KERNEL(decodeAny16, U32, U16, decode)
 
 // bf16 and f8E8M0FNU have f32's exponent, so their subnormals need no arithmetic.
-static inline uint32_t roundToBFloat(uint32_t bits) {
-  uint32_t isNan = isnan(fromBitsF32(bits)) ? ~0U : 0;
-  return ((bits | (isNan & F32_QUIET)) + (~isNan & (0x7fff + (bits >> 16 & 1)))) >> 16;
-}
 LANE_KERNEL(encodeBFloat, U16, U32, U32, U32, roundToBFloat(a[i]))
 LANE_KERNEL(decodeBFloat, U32, U16, U16, U16, (uint32_t)a[i] << 16)
 LANE_KERNEL(encodeExponent, U8, U32, U32, U32,

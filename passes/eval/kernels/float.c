@@ -68,20 +68,6 @@ enum { NUM_EXTREMES = 3 };
     return isnan(extremes[0]) || isnan(extremes[1]);                                               \
   }
 
-/// Squaring multiplies the error by the exponent, so it is done in a wider type, and only for
-/// exponents that the spare bits cover.
-#define INTEGER_POWER(F)                                                                           \
-  static inline F integerPower##F(F base, int64_t exponent) {                                      \
-    enum { LARGEST_SQUARED = 256 };                                                                \
-    if (exponent > LARGEST_SQUARED || exponent < -LARGEST_SQUARED)                                 \
-      return (F)powl(base, (long double)exponent);                                                 \
-    Wider##F result = 1, factor = base;                                                            \
-    for (int64_t rest = exponent; rest; rest /= 2, factor *= factor)                               \
-      if (rest & 1)                                                                                \
-        result *= factor;                                                                          \
-    return (F)(exponent < 0 ? 1 / result : result);                                                \
-  }
-
 #define FOR_EACH_WIDTH(WIDTH) WIDTH(F32, 0x1.fffffep-2F) WIDTH(F64, 0x1.fffffffffffffp-2)
 
 #define DEFINE_WIDTH(F, belowHalf)                                                                 \
@@ -89,8 +75,6 @@ enum { NUM_EXTREMES = 3 };
   FLOAT_OPS(UNARY_KERNEL, BINARY_KERNEL, UNIFORM_KERNEL, FOLDING_KERNEL, EXTREME_KERNEL, F,        \
             belowHalf)                                                                             \
   COMPARE_KERNEL(F, isunordered(a[i], b[i]))                                                       \
-  INTEGER_POWER(F)                                                                                 \
-  LANE_KERNEL(integerPowerLanes##F, F, F, S64, F, integerPower##F(a[i], b[i]))                     \
   LANE_KERNEL(fusedLanes##F, F, F, F, F, MATH(fma, a[i])(a[i], b[i], c[i]))
 FOR_EACH_WIDTH(DEFINE_WIDTH)
 
@@ -98,7 +82,6 @@ FOR_EACH_WIDTH(DEFINE_WIDTH)
   FLOAT_OPS(ADD_KERNEL, ADD_KERNEL, ADD_UNIFORM_KERNEL, ADD_FOLDING_KERNEL, ADD_ANY_ORDER_KERNEL,  \
             F, belowHalf)                                                                          \
   LANES(OP_COMPARE_FLOAT, F, U8) = compare##F;                                                     \
-  LANES(OP_FLOAT_POWER_INTEGER, F, F) = integerPowerLanes##F;                                      \
   LANES(OP_FLOAT_FMA, F, F) = fusedLanes##F;
 
 DEFINE_ADDER(addFloatKernels) { FOR_EACH_WIDTH(ADD_WIDTH) }

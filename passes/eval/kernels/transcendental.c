@@ -1,76 +1,106 @@
-// Vector forms of f32 sin, cos and exp that give libm's very bits. Each estimates in f64 what libm
-// holds before its last rounding. That settles all but a few lanes, and those ask libm.
+// The elementary functions. An f64 comes from SLEEF's function with a bound of 1 ULP, apart from
+// the arguments for which that bound does not hold. An f32 is computed in f64, and then rounded.
 
-#include "passes/eval/lanes.h"
+#include "passes/eval/kernels/double_double.h"
 #include "passes/eval/libm.h"
 
-#include <float.h>
-#include <math.h>
-
-/// Adding this leaves the nearest integer in the low bits.
-#define ROUNDER 0x1.8p52
-
-/// Each estimate is a NaN where it cannot tell.
-ALWAYS_INLINE double sineAfterQuarterTurns(double x, uint64_t turns) {
-  // The first part of pi/2 is so short that its multiples are exact.
-  const double twoOverPi = 0x1.45f306dc9c883p-1, high = 0x1.921fb5p0, low = 0x1.110b4611a6263p-26;
-  double shifted = x * twoOverPi + ROUNDER, n = shifted - ROUNDER;
-  double r = x - n * high - n * low, square = r * r;
-  // glibc's coefficients, so that its error of up to 0.06 of the last place is here too.
-  double sine = r + r * square *
-                        (-0x1.555545995a603p-3 +
-                         square * (0x1.1107605230bc4p-7 + square * -0x1.994eb3774cf24p-13));
-  double cosine =
-      1 + square * (-0x1.ffffffd0c621cp-2 +
-                    square * (0x1.55553e1068f19p-5 +
-                              square * (-0x1.6c087e89a359dp-10 + square * 0x1.99343027bf8c3p-16)));
-  uint64_t quadrant = bitsOfF64(shifted) + turns, isOdd = 0 - (quadrant & 1);
-  uint64_t bits = ((bitsOfF64(cosine) & isOdd) | (bitsOfF64(sine) & ~isOdd)) ^ quadrant >> 1 << 63;
-  // Near a zero the rest is inexact, and between two quadrants libm may take the other.
-  bool isSure = (fabs(x) < 0x1p28) & ((square > 0x1p-22) | (n == 0)) & (square < 0.6168);
-  return isSure ? fromBitsF64(bits) : NAN;
+ALWAYS_INLINE Doubles shortExpm1(Doubles x) {
+  Exponential e = splitExponential(x);
+  return e.excess / e.below;
 }
 
-ALWAYS_INLINE double sinEstimate(double x) { return sineAfterQuarterTurns(x, 0); }
-ALWAYS_INLINE double cosEstimate(double x) { return sineAfterQuarterTurns(x, 1); }
-
-ALWAYS_INLINE double expEstimate(double x) {
-  double shifted = x * M_LOG2E + ROUNDER, r = x - (shifted - ROUNDER) * M_LN2, square = r * r;
-  double late = 1. / 24 + r * (1. / 120) +
-                square * (1. / 720 + r * (1. / 5040) + square * (1. / 40320 + r * (1. / 362880)));
-  double series = 1 + r + square * (1. / 2 + r * (1. / 6) + square * late);
-  double scaled = fromBitsF64(bitsOfF64(series) + (bitsOfF64(shifted) << (DBL_MANT_DIG - 1)));
-  return fabs(x) < 100 ? scaled : NAN;
+ALWAYS_INLINE Doubles shortSinh(Doubles x) {
+  Exponential e = splitExponential(x);
+  return e.excess * (e.above + e.below) / (2 * e.above * e.below);
 }
 
-/// `margin` bounds how far the estimate is from libm's, in units of f32's last place.
-ALWAYS_INLINE void run(F32 *restrict out, const F32 *in, int64_t count, double (*estimate)(double),
-                       float (*exact)(float), double margin) {
-  enum { BATCH = 256 };
-  const uint32_t unit = 1U << (DBL_MANT_DIG - FLT_MANT_DIG), reach = (uint32_t)(margin * unit);
-  for (int batch; count > 0; in += batch, out += batch, count -= batch) {
-    batch = (int)minInt(count, BATCH);
-    double estimates[BATCH];
-    uint8_t isDoubtful[BATCH];
-    for (int i = 0; i < batch; ++i)
-      estimates[i] = estimate(in[i]);
-    for (int i = 0; i < batch; ++i) {
-      float rounded = out[i] = (float)estimates[i];
-      uint32_t fromTie = ((uint32_t)bitsOfF64(estimates[i]) - unit / 2 + reach) % unit;
-      isDoubtful[i] = ((int32_t)fromTie <= (int32_t)(2 * reach)) | !(fabsf(rounded) > FLT_MIN);
-    }
-    for (uint8_t *at = isDoubtful; (at = memchr(at, 1, (size_t)(isDoubtful + batch - at))); ++at)
-      out[at - isDoubtful] = exact(in[at - isDoubtful]);
-  }
+ALWAYS_INLINE Doubles shortCosh(Doubles x) {
+  Exponential e = splitExponential(x);
+  return (e.above * e.above + e.below * e.below) / (2 * e.above * e.below);
 }
 
-#define FOR_EACH_FUNCTION(FUNCTION) FUNCTION(sin, 0.001) FUNCTION(cos, 0.001) FUNCTION(exp, 0.004)
+ALWAYS_INLINE Doubles shortTanh(Doubles x) {
+  Exponential e = splitExponential(x + x);
+  return e.excess / (e.above + e.below);
+}
 
-#define DEFINE_FUNCTION(name, margin)                                                              \
-  static void name##Lanes(LANE_PARAMETERS) {                                                       \
-    run(to, first, count, name##Estimate, name##f, margin);                                        \
-  }
-FOR_EACH_FUNCTION(DEFINE_FUNCTION)
+ALWAYS_INLINE Doubles shortAsinh(Doubles x) {
+  Doubles sum = magnitude(x) + squareRoot(x * x + 1);
+  return pick(magnitude(x) < 0x1p-16, x, timesSignOf(shortLog(sum), x));
+}
 
-#define ADD_FUNCTION(name, margin) kernels->libmF32[LIBM_##name] = name##Lanes;
-DEFINE_ADDER(addTranscendentalKernels) { FOR_EACH_FUNCTION(ADD_FUNCTION) }
+ALWAYS_INLINE Doubles shortAcosh(Doubles x) {
+  return shortLog(x + squareRoot(x * magnitude(x) - 1));
+}
+
+ALWAYS_INLINE Doubles shortAtanh(Doubles x) {
+  Doubles size = magnitude(x);
+  return timesSignOf(shortLog1p((size + size) / (1 - size)) / 2, x);
+}
+
+/// SLEEF's `result`, or `instead` in the lanes of `mask`. That is computed only if there are any.
+#define UNLESS(result, mask, instead) (any(mask) ? pick(mask, instead, result) : (result))
+
+/// Near 0 these odd functions round to x, which SLEEF's can miss.
+ALWAYS_INLINE Doubles linearNearZero(Doubles result, Doubles x) {
+  return pick(magnitude(x) < 0x1p-28, x, result);
+}
+
+/// SLEEF's steps overflow before the result does. Here exp(-x) is nothing beside exp(x).
+ALWAYS_INLINE Doubles exponentialWhenLarge(Doubles result, Doubles x, double shift) {
+  return UNLESS(result, x > 709, roundedExp(ddOf(x), shift));
+}
+
+/// Likewise where the function has become log(x * 2^shift).
+ALWAYS_INLINE Doubles logarithmicWhenLarge(Doubles result, Doubles x, double shift) {
+  return UNLESS(result, (x > 0x1p500) & (x < INFINITY), ddLog(ddOf(x), splat(shift)).high);
+}
+
+ALWAYS_INLINE Doubles longLog1p(Doubles x) {
+  return pick(magnitude(x) < 0x1p-60, x, logarithmicWhenLarge(SLEEF(log1p, u10, x), x, 0));
+}
+
+ALWAYS_INLINE Doubles longSinh(Doubles x) {
+  Doubles size = magnitude(x);
+  return linearNearZero(timesSignOf(exponentialWhenLarge(SLEEF(sinh, u10, size), size, -1), x), x);
+}
+
+ALWAYS_INLINE Doubles longAsinh(Doubles x) {
+  Doubles size = magnitude(x);
+  return linearNearZero(timesSignOf(logarithmicWhenLarge(SLEEF(asinh, u10, size), size, 1), x), x);
+}
+
+/// SLEEF's quotient loses bits near either end of the range.
+ALWAYS_INLINE Doubles longAtan2(Doubles y, Doubles x) {
+  Doubles sum = magnitude(x) + magnitude(y);
+  Mask isHuge = (magnitude(x) > 0x1p500) & (magnitude(y) > 0x1p-500);
+  Doubles scale = pick(isHuge, splat(0x1p-200), pick(sum < 0x1p-500, splat(0x1p200), splat(1)));
+  Doubles angle = SLEEF(atan2, u10, y * scale, x * scale);
+  return UNLESS(angle, (magnitude(angle) < 0x1p-60) & (x > 0), y / x);
+}
+
+#define FOR_EACH_FUNCTION(DO)                                                                      \
+  DO(acos, SLEEF(acos, u35, x), SLEEF(acos, u10, x))                                               \
+  DO(acosh, shortAcosh(x), logarithmicWhenLarge(SLEEF(acosh, u10, x), x, 1))                       \
+  DO(asin, SLEEF(asin, u35, x), SLEEF(asin, u10, x))                                               \
+  DO(asinh, shortAsinh(x), longAsinh(x))                                                           \
+  DO(atan, SLEEF(atan, u35, x), SLEEF(atan, u10, x))                                               \
+  DO(atan2, SLEEF(atan2, u35, x, Y(F32)), longAtan2(x, Y(F64)))                                    \
+  DO(atanh, shortAtanh(x), linearNearZero(SLEEF(atanh, u10, x), x))                                \
+  DO(cbrt, SLEEF(cbrt, u35, x), SLEEF(cbrt, u10, x))                                               \
+  DO(cos, SLEEF(cos, u35, x), SLEEF(cos, u10, x))                                                  \
+  DO(cosh, shortCosh(x), exponentialWhenLarge(SLEEF(cosh, u10, x), magnitude(x), -1))              \
+  DO(exp, shortExp(x), exponentialWhenLarge(SLEEF(exp, u10, x), x, 0))                             \
+  DO(exp2, shortExp(M_LN2 *x), SLEEF(exp2, u10, x))                                                \
+  DO(expm1, shortExpm1(x), exponentialWhenLarge(SLEEF(expm1, u10, x), x, 0))                       \
+  DO(log, shortLog(x), SLEEF(log, u10, x))                                                         \
+  DO(log10, shortLog(x) * M_LOG10E, SLEEF(log10, u10, x))                                          \
+  DO(log1p, shortLog1p(x), longLog1p(x))                                                           \
+  DO(log2, shortLog(x) * M_LOG2E, SLEEF(log2, u10, x))                                             \
+  DO(sin, SLEEF(sin, u35, x), SLEEF(sin, u10, x))                                                  \
+  DO(sinh, shortSinh(x), longSinh(x))                                                              \
+  DO(tan, SLEEF(tan, u35, x), linearNearZero(SLEEF(tan, u10, x), x))                               \
+  DO(tanh, shortTanh(x), linearNearZero(SLEEF(tanh, u10, x), x))
+FOR_EACH_FUNCTION(FUNCTION_KERNELS)
+
+DEFINE_ADDER(addTranscendentalKernels) { FOR_EACH_FUNCTION(ADD_FUNCTION_KERNELS) }

@@ -134,9 +134,6 @@ Reason runLanes(const TileRunner *runner, const Instruction *instruction, char *
   LaneKernel *kernel =
       runner->kernels
           ->lanes[instruction->opcode][sizeClass(firstSize)][sizeClass(instruction->size)];
-  if (instruction->opcode == OP_FLOAT_LIBM && firstSize == sizeof(float) &&
-      runner->kernels->libmF32[instruction->parameter])
-    kernel = runner->kernels->libmF32[instruction->parameter];
   if (operands[1] && runner->lanes[instruction->operands[1]].isUniform)
     kernel = runner->kernels->withUniform[instruction->opcode][sizeClass(firstSize)];
   kernel(out, operands[0], operands[1], operands[2], count, instruction->parameter);
