@@ -27,7 +27,7 @@ def model(layers):
 
     with b.region([tensor("f32", N, N)]) as body:
         (x,), results = body.arguments, []
-        weights, scales = {"w": numbers(N, N)}, numbers(N)
+        weights, scales = {"w": numbers(N, N), "v": numbers(N, N)}, numbers(N)
 
         def scale(y):
             def multiply(element, factor, _):
@@ -64,6 +64,10 @@ class CrowdedBudget(unittest.TestCase):
     def test_a_second_run_finds_nothing_more(self):
         result = rewrite(model(["wTSL", "wTL", "wSL", "q"]), "max-growth=4096")
         self.assertGreaterEqual(len(result.reasons("absorbed")), 3)
+
+    def test_a_rewrite_that_lost_to_one_that_is_refused_is_tried_again(self):
+        result = rewrite(model(["qT", "wTL", "wTL", "vT", "vL"]), "max-growth=4400")
+        self.assertEqual(len(result.reasons("absorbed")), 3)
 
 
 unittest.main()

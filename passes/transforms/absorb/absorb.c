@@ -7,8 +7,10 @@
 
 #include "passes/transforms/absorb/absorb.h"
 
+#include "passes/plan/growth.h"
 #include "passes/transforms/absorb/commit.h"
 #include "passes/transforms/absorb/merge.h"
+#include "passes/transforms/absorb/refusals.h"
 #include "passes/transforms/absorb/sensitivity.h"
 
 typedef struct {
@@ -19,15 +21,13 @@ typedef struct {
   /// The results of the first links of the chains whose filter would be rounded in half precision.
   ValueSet *widened;
   /// By first link: why its chain stays.
-  struct {
-    MlirOperation key;
-    Reason value;
-  } *reasons;
+  Refusal *reasons;
   /// Found when the first chain needs them.
   ValueSet *sensitive;
   bool knowsSensitive;
-  /// Whether absorbing has left a chain on other axes next to a producer.
-  bool hasUncovered;
+  /// Whether absorbing has left a chain on other axes next to a producer, or has changed what a
+  /// chain that did not fit would cost.
+  bool mayFindMore;
 } Absorb;
 
 static bool feedsSensitiveOp(Absorb *absorb, const Chain *chain) {
@@ -47,7 +47,7 @@ static Proposal *proposeAll(Absorb *absorb, Chain *chains) {
     if (!reason && feedsSensitiveOp(absorb, chain))
       reason = REASON_SENSITIVE;
     if (reason) {
-      hmput(absorb->reasons, chain->links->op, reason);
+      refusalAdd(&absorb->reasons, chain->links->op, reason);
       continue;
     }
     proposal.widensFilter =
@@ -79,25 +79,25 @@ static void refuse(Absorb *absorb, const Proposal *proposal, Reason reason) {
       canWidenFilter(&proposal->producer, &proposal->filter))
     hmputs(absorb->widened, (ValueSet){mlirOperationGetResult(proposal->chain->links->op, 0)});
   else if (!excludeLinksWithoutValues(absorb, proposal->chain))
-    hmput(absorb->reasons, proposal->chain->links->op, reason);
+    refusalAdd(&absorb->reasons, proposal->chain->links->op, reason);
 }
 
 /// A proposal that does not fit waits for the next round if others fail in any case, since those
 /// may have taken the budget.
-static bool review(Absorb *absorb, const Proposal *proposals) {
-  const Proposal **tooLarge = NULL;
+static bool review(Absorb *absorb, const Proposal *proposals, int round) {
+  MlirOperation *tooLarge = NULL;
   bool hasOtherReason = false;
   for (const Proposal *proposal = proposals; proposal < proposals + arrlen(proposals); ++proposal) {
     Reason reason = judgeProposal(&absorb->trial, proposal);
     if (reason == REASON_GROWTH) {
-      arrput(tooLarge, proposal);
+      arrput(tooLarge, proposal->chain->links->op);
     } else if (reason) {
       refuse(absorb, proposal, reason);
       hasOtherReason = true;
     }
   }
-  for (ptrdiff_t i = 0; !hasOtherReason && i < arrlen(tooLarge); ++i)
-    refuse(absorb, tooLarge[i], REASON_GROWTH);
+  if (!hasOtherReason)
+    refuseForGrowth(&absorb->reasons, tooLarge, arrlen(proposals), round);
   bool isAccepted = !hasOtherReason && !tooLarge;
   arrfree(tooLarge);
   return isAccepted;
@@ -112,16 +112,18 @@ static void reportStayingChains(Absorb *absorb, const Chain *chains) {
 }
 
 /// Proposes, tries and, if all pass, commits.
-static Status runRound(Absorb *absorb, bool isLastSweep, bool *isAccepted) {
+static Status runRound(Absorb *absorb, int round, bool isLastSweep, bool *isAccepted) {
   Chain *chains = findChains(&absorb->rewriter, &absorb->excluded);
   Proposal *proposals = proposeAll(absorb, chains);
   Status status = trialRun(&absorb->trial);
-  *isAccepted = isOk(status) && review(absorb, proposals);
+  *isAccepted = isOk(status) && review(absorb, proposals, round);
   trialReset(&absorb->trial);
   for (ptrdiff_t i = 0; *isAccepted && !isLastSweep && i < arrlen(proposals); ++i)
-    absorb->hasUncovered |= proposals[i].chain->isCutShort;
+    absorb->mayFindMore |= proposals[i].chain->isCutShort;
+  for (ptrdiff_t i = 0; *isAccepted && !isLastSweep && proposals && i < hmlen(absorb->reasons); ++i)
+    absorb->mayFindMore |= absorb->reasons[i].value == REASON_GROWTH;
   // Another sweep would meet the same chains.
-  if (*isAccepted && !absorb->hasUncovered)
+  if (*isAccepted && !absorb->mayFindMore)
     reportStayingChains(absorb, chains);
   for (ptrdiff_t i = 0; i < arrlen(proposals); ++i)
     if (*isAccepted)
@@ -140,16 +142,19 @@ Status absorbScales(Session *session) {
   Status status = STATUS_OK;
   bool mayFindMore = !session->options.exact;
   for (int sweep = 1; isOk(status) && mayFindMore; ++sweep) {
+    GrowthBudget before = session->growth;
     Absorb absorb = {.rewriter = rewriterCreate(session), .trial = {.rewriter = &absorb.rewriter}};
     bool isAccepted = false;
     for (int round = 0; isOk(status) && !isAccepted && round < MOST_TRIALS; ++round)
-      status = runRound(&absorb, sweep >= MOST_CHAINS_PER_PRODUCER, &isAccepted);
-    mayFindMore = absorb.hasUncovered;
+      status = runRound(&absorb, round, sweep >= MOST_CHAINS_PER_PRODUCER, &isAccepted);
+    mayFindMore = absorb.mayFindMore;
     hmfree(absorb.excluded);
     hmfree(absorb.widened);
     hmfree(absorb.reasons);
     hmfree(absorb.sensitive);
     trialDestroy(&absorb.trial);
+    if (mayFindMore)
+      growthForgetRefusals(session, &before);
     rewriterFinish(&absorb.rewriter);
     if (isOk(status) && !mayFindMore)
       status = mergeRemainingAdapters(session, &mayFindMore);

@@ -11,6 +11,7 @@
 #include "passes/transforms/absorb/bypass.h"
 #include "passes/transforms/absorb/formula.h"
 #include "passes/transforms/absorb/merge_accuracy.h"
+#include "passes/transforms/absorb/refusals.h"
 #include "passes/transforms/absorb/sensitivity.h"
 
 typedef struct {
@@ -238,23 +239,27 @@ static void commitMerge(Rewriter *rewriter, LayerMerge *merge) {
 }
 
 /// Drafts, tries and, if all pass, commits.
-static Status runRound(Trial *trial, AdaptedLayer *layers, bool *isAccepted) {
+static Status runRound(Trial *trial, AdaptedLayer *layers, Refusal **refusals, int round,
+                       bool *isAccepted) {
   LayerMerge *merges = NULL;
   for (ptrdiff_t i = 0; i < arrlen(layers); ++i)
-    if (!layers[i].reason)
+    if (!layers[i].reason && !hmget(*refusals, layers[i].adapters->sum))
       arrput(merges, draftMerge(trial, &layers[i]));
   Status status = trialRun(trial);
-  *isAccepted = isOk(status);
+  MlirOperation *tooLarge = NULL;
   bool hasOtherReason = false;
   for (ptrdiff_t i = 0; isOk(status) && i < arrlen(merges); ++i) {
-    merges[i].layer->reason = judgeMerge(trial, &merges[i]);
-    *isAccepted &= !merges[i].layer->reason;
-    hasOtherReason |= merges[i].layer->reason && merges[i].layer->reason != REASON_GROWTH;
+    Reason reason = judgeMerge(trial, &merges[i]);
+    if (reason == REASON_GROWTH)
+      arrput(tooLarge, merges[i].layer->adapters->sum);
+    else
+      hasOtherReason |= (merges[i].layer->reason = reason) != REASON_NONE;
   }
   // Those that are refused in any case may have taken the budget.
-  for (ptrdiff_t i = 0; hasOtherReason && i < arrlen(merges); ++i)
-    if (merges[i].layer->reason == REASON_GROWTH)
-      merges[i].layer->reason = REASON_NONE;
+  if (!hasOtherReason)
+    refuseForGrowth(refusals, tooLarge, arrlen(merges), round);
+  *isAccepted = isOk(status) && !hasOtherReason && !tooLarge;
+  arrfree(tooLarge);
   trialReset(trial);
   for (ptrdiff_t i = 0; i < arrlen(merges); ++i)
     if (*isAccepted)
@@ -276,17 +281,20 @@ static Status mergeAll(Session *session, bool mayBeLast, bool *hasMerged) {
       layer->reason = REASON_SENSITIVE;
   Trial trial = {.rewriter = &rewriter};
   Status status = STATUS_OK;
+  Refusal *refusals = NULL;
   bool isAccepted = !layers;
   for (int round = 0; isOk(status) && !isAccepted && round < MOST_TRIALS; ++round)
-    status = runRound(&trial, layers, &isAccepted);
+    status = runRound(&trial, layers, &refusals, round, &isAccepted);
   bool isLast = mayBeLast && !rewriter.hasChanged;
   for (AdaptedLayer *layer = layers; layer < layers + arrlen(layers); ++layer) {
-    for (ptrdiff_t i = 0; isLast && layer->reason && i < arrlen(layer->adapters); ++i)
-      rewriterReport(&rewriter, layer->adapters[i].sum, OUTCOME_STAYED, layer->reason);
+    Reason reason = layer->reason ? layer->reason : hmget(refusals, layer->adapters->sum);
+    for (ptrdiff_t i = 0; isLast && reason && i < arrlen(layer->adapters); ++i)
+      rewriterReport(&rewriter, layer->adapters[i].sum, OUTCOME_STAYED, reason);
     adaptedLayerDestroy(layer);
   }
   arrfree(layers);
   hmfree(sensitive);
+  hmfree(refusals);
   trialDestroy(&trial);
   if (!isLast)
     growthForgetRefusals(session, &before);
