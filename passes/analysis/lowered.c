@@ -23,6 +23,22 @@ static Reason judgePurity(MlirOperation function, void *userData) {
   return REASON_NONE;
 }
 
+static void runBatches(BridgeSymbolCache *symbols) {
+  Purity purity = {.calls.symbols = symbols};
+  Converter **converters = opTableConverters();
+  for (ptrdiff_t c = 0; c < arrlen(converters); ++c)
+    converterRunBatch(converters[c], judgePurity, &purity);
+  purityDestroy(&purity);
+}
+
+void lowerModules(const MlirOperation *modules, int count, BridgeSymbolCache *symbols) {
+  for (int i = 0; i < count; ++i)
+    FOR_EACH_NESTED_OP_SKIPPING (op, modules[i], opRowOf(op)->converter)
+      if (opRowOf(op)->converter && !opIsInlined(op))
+        converterRequest(op);
+  runBatches(symbols);
+}
+
 void lowerCandidates(const Constants *candidates, BridgeSymbolCache *symbols) {
   // The steps, and then each callee once, as an stb_ds set that grows while it is walked.
   struct {
@@ -42,10 +58,5 @@ void lowerCandidates(const Constants *candidates, BridgeSymbolCache *symbols) {
     }
   }
   hmfree(roots);
-
-  Purity purity = {.calls.symbols = symbols};
-  Converter **converters = opTableConverters();
-  for (ptrdiff_t c = 0; c < arrlen(converters); ++c)
-    converterRunBatch(converters[c], judgePurity, &purity);
-  purityDestroy(&purity);
+  runBatches(symbols);
 }

@@ -10,4 +10,7 @@
 /// the ops of its steps, and of the functions that those call, in one batch per converter.
 void lowerCandidates(const Constants *candidates, BridgeSymbolCache *symbols);
 
+/// The same for every op of these modules, so that they can be run whole.
+void lowerModules(const MlirOperation *modules, int count, BridgeSymbolCache *symbols);
+
 #endif // PRERUN_ANALYSIS_LOWERED_H
