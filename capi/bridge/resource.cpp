@@ -7,15 +7,19 @@
 
 using namespace mlir;
 
-void bridgeResourceSetBytes(MlirAttribute resource, MlirStringRef bytes, size_t alignment,
-                            void (*release)(void *), void *userData) {
-  DenseResourceElementsHandle handle =
-      cast<DenseResourceElementsAttr>(unwrap(resource)).getRawHandle();
-  handle.getResource()->setBlob(UnmanagedAsmResourceBlob::allocateWithAlign(
-      {bytes.data, bytes.length}, alignment, [=](void *, size_t, size_t) { release(userData); }));
+static DialectResourceBlobManager::BlobEntry *findEntry(MlirContext context, MlirStringRef key) {
+  auto &interface = DenseResourceElementsHandle::getManagerInterface(unwrap(context));
+  return interface.getBlobManager().lookup(unwrap(key));
+}
+
+void bridgeResourceSetBytes(MlirContext context, MlirStringRef key, MlirStringRef bytes,
+                            size_t alignment, void (*release)(void *), void *userData) {
+  findEntry(context, key)
+      ->setBlob(UnmanagedAsmResourceBlob::allocateWithAlign(
+          {bytes.data, bytes.length}, alignment,
+          [=](void *, size_t, size_t) { release(userData); }));
 }
 
 bool bridgeResourceKeyExists(MlirContext context, MlirStringRef key) {
-  auto &interface = DenseResourceElementsHandle::getManagerInterface(unwrap(context));
-  return interface.getBlobManager().lookup(unwrap(key));
+  return findEntry(context, key);
 }

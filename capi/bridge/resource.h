@@ -9,9 +9,10 @@
 extern "C" {
 #endif
 
-/// The data is not copied. The context calls `release` with `userData` when it no longer needs it.
-void bridgeResourceSetBytes(MlirAttribute resource, MlirStringRef bytes, size_t alignment,
-                            void (*release)(void *), void *userData);
+/// The key must exist. The data is not copied. The context calls `release` with `userData` when it
+/// no longer needs it.
+void bridgeResourceSetBytes(MlirContext context, MlirStringRef key, MlirStringRef bytes,
+                            size_t alignment, void (*release)(void *), void *userData);
 
 /// Whether any module has used the key in this context, with a blob or without.
 bool bridgeResourceKeyExists(MlirContext context, MlirStringRef key);

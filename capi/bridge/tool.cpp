@@ -3,21 +3,25 @@
 #include "mlir-c/RegisterEverything.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Target/LLVMIR/Dialect/All.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
+#include "llvm/Support/SourceMgr.h"
 
 #include <cstdio>
 #include <cstdlib>
 #include <dlfcn.h>
+#include <unistd.h>
 
 using namespace mlir;
 
@@ -104,8 +108,58 @@ void bridgeToolWatchOption(const char *name, void (*onChange)(void)) {
 
 void bridgeToolRemoveOnSignal(const char *path) { llvm::sys::RemoveFileOnSignal(path); }
 
+/// Whether the command line has only passes, and flags that runPipeline follows.
+static bool isPlainCommandLine() {
+  static const StringRef followed[] = {"",
+                                       "allow-unregistered-dialect",
+                                       "emit-bytecode",
+                                       "mlir-disable-threading",
+                                       "mlir-print-debuginfo",
+                                       "mlir-print-op-generic",
+                                       "o",
+                                       "pass-pipeline",
+                                       "verify-each"};
+  return llvm::all_of(llvm::cl::getRegisteredOptions(), [](auto &entry) {
+    return !entry.second->getNumOccurrences() || llvm::is_contained(followed, entry.second->ArgStr);
+  });
+}
+
+/// What MlirOptMain does for a plain command line. That function also searches all of the input for
+/// expected diagnostics, verifies the module again to print it, and frees it op by op.
+static LogicalResult runPipeline(std::unique_ptr<llvm::MemoryBuffer> input,
+                                 DialectRegistry &registry, const MlirOptMainConfig &config,
+                                 BridgeToolFiles files, int descriptor) {
+  auto *context = new MLIRContext(registry);
+  llvm::BuryPointer(context);
+  context->allowUnregisteredDialects(config.shouldAllowUnregisteredDialects());
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(input->getMemBufferRef()), {});
+  SourceMgrDiagnosticHandler handler(sources, context);
+  FallbackAsmResourceMap resources;
+  auto *external = reinterpret_cast<BridgeExternalResources *>(&resources);
+  MlirModule module = files.read(
+      wrap(context), wrap(input->getBuffer()), input->getBufferIdentifier().str().c_str(),
+      input->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap, external);
+  llvm::BuryPointer(std::move(input));
+  if (mlirModuleIsNull(module))
+    return failure();
+  llvm::BuryPointer(module.ptr);
+  PassManager passes(context, ModuleOp::getOperationName(), PassManager::Nesting::Implicit);
+  passes.enableVerifier(config.shouldVerifyPasses());
+  if (failed(config.setupPassPipeline(passes)) || failed(passes.run(unwrap(module))))
+    return failure();
+  OpPrintingFlags flags;
+  if (config.shouldVerifyPasses())
+    flags.assumeVerified();
+  bool isText = !config.shouldEmitBytecode();
+  int error = files.write(module, wrap(isText ? &flags : nullptr), external, descriptor);
+  if (!error && isText && write(descriptor, "\n", 1) < 0)
+    error = errno;
+  return unwrap(files.close(error, /*isEmpty=*/false));
+}
+
 static LogicalResult runOpt(int argc, char **argv, const char *toolName, DialectRegistry &registry,
-                            BridgeToolOutput output) {
+                            BridgeToolFiles files) {
   auto [inputPath, outputPath] = registerAndParseCLIOptions(argc, argv, toolName, registry);
   MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
   if (config.shouldShowDialects() || config.shouldListPasses())
@@ -119,19 +173,21 @@ static LogicalResult runOpt(int argc, char **argv, const char *toolName, Dialect
     llvm::errs() << message << "\n";
     return failure();
   }
-  int descriptor = output.open(outputPath.c_str(), argv + 1, static_cast<size_t>(argc - 1));
+  int descriptor = files.open(outputPath.c_str(), argv + 1, static_cast<size_t>(argc - 1));
   if (descriptor < 0)
     return failure();
+  if (isPlainCommandLine())
+    return runPipeline(std::move(input), registry, config, files, descriptor);
   llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/false);
   uint64_t start = stream.tell();
   bool hasRun = succeeded(MlirOptMain(stream, std::move(input), registry, config));
   stream.flush();
   int error = stream.error().value();
   stream.clear_error();
-  return hasRun ? unwrap(output.close(error, stream.tell() == start)) : failure();
+  return hasRun ? unwrap(files.close(error, stream.tell() == start)) : failure();
 }
 
-int bridgeOptMain(int argc, char **argv, const char *toolName, BridgeToolOutput output) {
+int bridgeOptMain(int argc, char **argv, const char *toolName, BridgeToolFiles files) {
   DialectRegistry registry;
   // Through the C API, which adds the extensions too: MLIR 21's C++ for it takes minutes to
   // compile.
@@ -151,6 +207,5 @@ int bridgeOptMain(int argc, char **argv, const char *toolName, BridgeToolOutput 
     return EXIT_FAILURE;
   }
   return asMainReturnCode(runOpt(static_cast<int>(arguments.size()),
-                                 const_cast<char **>(arguments.data()), toolName, registry,
-                                 output));
+                                 const_cast<char **>(arguments.data()), toolName, registry, files));
 }

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 /// Blocks smaller than SMALLEST_RESERVED are not counted against the memory limit.
-enum { ALIGNMENT = 64, SMALLEST_RESERVED = 1 << 12 };
+enum { SMALLEST_RESERVED = 1 << 12 };
 
 Buffer *bufferBorrow(const void *data, size_t size, void (*destroy)(Buffer *), void *userData) {
   Buffer *buffer = allocate(1, sizeof(Buffer));
@@ -22,7 +22,7 @@ static void unmap(Buffer *buffer) { munmap(buffer->data, buffer->size); }
 static void releaseReservation(Buffer *buffer) { memoryRelease((MemoryReservation *)(buffer + 1)); }
 
 Buffer *bufferAllocateFor(size_t size, MemoryNeed need) {
-  size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : ALIGNMENT;
+  size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : BUFFER_ALIGNMENT;
   bool isReserved = size >= SMALLEST_RESERVED;
   size_t header = sizeof(Buffer) + (isReserved ? sizeof(MemoryReservation) : 0);
   // Aligned by hand: for small blocks, malloc is several times faster than aligned_alloc.
@@ -83,3 +83,5 @@ void bufferRelease(Buffer *buffer) {
     buffer->destroy(buffer);
   free(buffer);
 }
+
+void bufferReleaseOwner(void *buffer) { bufferRelease(buffer); }

@@ -18,9 +18,9 @@ typedef struct Buffer {
   void *userData;
 } Buffer;
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { BUFFER_ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
 
-/// Uninitialised memory, aligned to 64 bytes. Null if the machine or the container has no room.
+/// Uninitialised memory, at BUFFER_ALIGNMENT. Null if the machine or the container has no room.
 Buffer *bufferAllocateFor(size_t size, MemoryNeed need);
 
 static inline Buffer *bufferAllocate(size_t size) {
@@ -39,5 +39,12 @@ Buffer *bufferBorrow(const void *data, size_t size, void (*destroy)(Buffer *), v
 
 Buffer *bufferRetain(Buffer *buffer);
 void bufferRelease(Buffer *buffer);
+
+/// The same, as the callback of somebody who was handed a reference.
+void bufferReleaseOwner(void *buffer);
+
+static inline MlirStringRef bufferBytes(const Buffer *buffer) {
+  return mlirStringRefCreate(buffer->data, buffer->size);
+}
 
 #endif // PRERUN_CORE_BUFFER_H

@@ -2,6 +2,7 @@
 
 #include "capi/bridge/resource.h"
 #include "capi/core/data_type.h"
+#include "capi/core/placeholders.h"
 
 #include <pthread.h>
 
@@ -18,14 +19,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 MlirAttribute resourceDefer(MlirType type, MlirStringRef name, const PrerunTensor *source,
                             Buffer *owner, Converter *convert) {
-  // The C API can make a resource without a blob only by parsing one.
-  MlirContext context = mlirTypeGetContext(type);
-  char *key = attributeToText(mlirStringAttrGet(context, name)), *typeText = typeToText(type);
-  char *text = formatText("dense_resource<%s> : %s", key, typeText);
-  MlirAttribute resource = mlirAttributeParseGet(context, ref(text));
-  free(text);
-  free(typeText);
-  free(key);
+  MlirAttribute resource = resourceWithoutBlob(type, name);
   if (mlirAttributeIsNull(resource))
     return resource;
   Deferred entry = {resource, *source, bufferRetain(owner), convert};
@@ -73,8 +67,6 @@ void resourceAbandon(MlirAttribute attribute) {
   bufferRelease(entry.owner);
 }
 
-static void releaseBlob(void *blob) { bufferRelease(blob); }
-
 Status resourceFill(MlirAttribute attribute) {
   Deferred entry;
   if (!find(attribute, &entry))
@@ -85,7 +77,8 @@ Status resourceFill(MlirAttribute attribute) {
     return staysFor(REASON_MEMORY);
   blob->isWritable = false;
   resourceAbandon(attribute);
-  bridgeResourceSetBytes(attribute, mlirStringRefCreate(blob->data, (size_t)bytesOfType(type)),
-                         elementOf(type).size, releaseBlob, blob);
+  bridgeResourceSetBytes(mlirTypeGetContext(type), bridgeResourceGetName(attribute),
+                         mlirStringRefCreate(blob->data, (size_t)bytesOfType(type)),
+                         elementOf(type).size, bufferReleaseOwner, blob);
   return STATUS_OK;
 }

@@ -3,7 +3,7 @@
 #ifndef PRERUN_PARAMETERS_FILES_H
 #define PRERUN_PARAMETERS_FILES_H
 
-#include "capi/core/buffer.h"
+#include "capi/core/input_pages.h"
 #include "capi/parameters/reader.h"
 
 /// Maps a regular file, and fills `status`. Null after an error that names it.
@@ -11,11 +11,7 @@ static inline Buffer *fileMap(const char *path, struct stat *status, MlirLocatio
   MappedFile file = {0};
   bool isMapped = isOk(emitIfError(location, mapFile(path, &file)));
   *status = file.status;
-  return isMapped ? bufferAdoptMapping(file.data, file.size) : NULL;
-}
-
-static inline MlirStringRef bufferBytes(const Buffer *buffer) {
-  return mlirStringRefCreate(buffer->data, buffer->size);
+  return isMapped ? bufferOfInputFile(file.data, file.size) : NULL;
 }
 
 /// Fails, and lists the supported formats, if `path` is named as another format.

@@ -1,5 +1,6 @@
 #include "capi/parameters/store.h"
 
+#include "capi/core/input_pages.h"
 #include "capi/core/ir.h"
 #include "capi/core/narrow.h"
 #include "capi/core/tensor.h"
@@ -179,7 +180,7 @@ static void addListing(Store *store, ParameterListing *listing, bool overrides) 
     MappedFile *file = &listing->files[i];
     arrput(store->files, ((FileId){pathResolve(file->path), file->status}));
     arrput(store->filePaths, duplicateText(file->path));
-    Buffer *mapping = bufferAdoptMapping(file->data, file->size);
+    Buffer *mapping = bufferOfInputFile(file->data, file->size);
     file->size = 0;
     for (; next < arrlenu(listing->tensors) && listing->tensors[next].file == i; ++next) {
       const TensorEntry *entry = &listing->tensors[next];

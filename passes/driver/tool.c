@@ -2,9 +2,12 @@
 
 #include "capi/bridge/tool.h"
 #include "capi/core/memory_limit.h"
+#include "capi/core/module_reader.h"
+#include "capi/core/module_writer.h"
 #include "capi/parameters/transaction.h"
 #include "passes/driver/files/guard.h"
 #include "passes/driver/files/pipeline_text.h"
+#include "passes/driver/help.h"
 #include "prerun-c/Passes.h"
 #include "prerun-c/TsDialect.h"
 
@@ -180,11 +183,33 @@ static MlirLogicalResult closeOutput(int error, bool isEmpty) {
   return logicalResult(printIfError(transactionCommit()));
 }
 
+static MlirModule readModule(MlirContext context, MlirStringRef source, const char *name,
+                             bool isMapped, BridgeExternalResources *external) {
+  // It is never released, since the mapping is not ours to remove.
+  static Buffer *input;
+  input = isMapped ? bufferOfInputFile(source.data, source.length)
+                   : bufferBorrow(source.data, source.length, NULL, NULL);
+  return moduleRead(context, input, name, external);
+}
+
+static bool asksForHelp(int argc, char **argv) {
+  for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; ++i)
+    if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-help") == 0 ||
+        strcmp(argv[i], "-h") == 0)
+      return true;
+  return false;
+}
+
 int prerunOptMain(int argc, char **argv) {
+  if (asksForHelp(argc, argv)) {
+    printHelp(stdout);
+    return EXIT_SUCCESS;
+  }
   isPrerunOpt = true;
   transactionBegin();
-  int status = bridgeOptMain(argc, argv, "mlir-opt with Prerun built in\n",
-                             (BridgeToolOutput){openOutput, closeOutput});
+  int status =
+      bridgeOptMain(argc, argv, "mlir-opt with Prerun built in\n",
+                    (BridgeToolFiles){openOutput, closeOutput, readModule, moduleWriteToFile});
   transactionDiscard();
   outputDestroy(module);
   module = NULL;

@@ -72,17 +72,21 @@ PRERUN_CAPI_EXPORTED void prerunJobListUnknownOps(MlirModule module,
 /// inherent attribute of that name. It reads any op of a dialect that it lacks.
 PRERUN_CAPI_EXPORTED bool prerunJobKnows(Job *job, MlirStringRef op, MlirStringRef attribute);
 
-typedef enum { JOB_TEXT, JOB_TEXT_WITH_LOCATIONS, JOB_BYTECODE } JobFormat;
+/// Generic text has locations too.
+typedef enum { JOB_TEXT, JOB_TEXT_WITH_LOCATIONS, JOB_BYTECODE, JOB_GENERIC_TEXT } JobFormat;
 
-/// Calls `callback` with each piece of the module.
-PRERUN_CAPI_EXPORTED void prerunJobPrint(MlirModule module, JobFormat format,
-                                         void (*callback)(MlirStringRef text));
+/// Gives the memory to print a module into, or null if there is none.
+typedef char *(*JobAllocator)(size_t size);
+
+/// Calls `allocate` once. False unless it has filled that memory.
+PRERUN_CAPI_EXPORTED bool prerunJobPrint(MlirModule module, JobFormat format,
+                                         JobAllocator allocate);
 
 /// The same in generic form, for another MLIR. The blobs live as long as the job. With
 /// `withStripped`, a resource without data gives an empty blob.
-PRERUN_CAPI_EXPORTED void prerunJobPrintWithBlobs(Job *job, MlirModule module, bool withStripped,
+PRERUN_CAPI_EXPORTED bool prerunJobPrintWithBlobs(Job *job, MlirModule module, bool withStripped,
                                                   void (*onBlob)(const JobBlob *blob),
-                                                  void (*callback)(MlirStringRef text));
+                                                  JobAllocator allocate);
 
 /// Runs the pass `prerun`, whose files wait for the commit. First checks that no file, `output`
 /// included, would overwrite an input. `modelPath` and `output` may be empty. It sets `isCancelled`
@@ -90,7 +94,11 @@ PRERUN_CAPI_EXPORTED void prerunJobPrintWithBlobs(Job *job, MlirModule module, b
 PRERUN_CAPI_EXPORTED bool prerunJobRun(Job *job, MlirModule module, PrerunPassConfig *config,
                                        const char *modelPath, const char *output);
 
-/// Publishes the files of the run together with `contents`, if there is an `output`.
+/// Writes the module to the run's `output`, where it waits for the commit.
+PRERUN_CAPI_EXPORTED bool prerunJobWriteOutput(Job *job, MlirModule module, JobFormat format);
+
+/// Publishes the files of the run. If there is an `output`, it gets `contents`, which are empty if
+/// the function above has written it.
 PRERUN_CAPI_EXPORTED bool prerunJobCommit(Job *job, MlirStringRef contents);
 
 #endif // PRERUN_PYTHON_JOB_H

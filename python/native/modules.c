@@ -3,29 +3,20 @@
 #include "capi/bridge/op_names.h"
 #include "capi/core/attribute_data.h"
 #include "capi/core/data_type.h"
+#include "capi/core/hex_literals.h"
+#include "capi/core/module_reader.h"
+#include "capi/core/module_writer.h"
+#include "capi/core/placeholders.h"
 #include "capi/core/tensor.h"
 #include "capi/parameters/files.h"
 #include "python/native/job.h"
 #include "python/native/objects.h"
 #include "python/native/recovery.h"
-#include "python/native/text.h"
+
+#include <sys/mman.h>
 
 /// MLIR prints more than MOST_PLAIN_ELEMENTS in hex, in which its versions lay out i1 differently.
-enum { SMALLEST_BLOB = 1 << 10, MOST_PLAIN_ELEMENTS = 100, MAX_NESTING = 1000 };
-
-static bool isBytecode(MlirStringRef source) { return refStartsWith(source, "ML\xefR"); }
-
-/// The closing quote of the string that opens at `quote`, or the last character.
-static const char *skipString(const char *quote, const char *end) {
-  while ((quote = memchr(quote + 1, '"', (size_t)(end - quote - 1)))) {
-    const char *escapes = quote;
-    while (escapes[-1] == '\\')
-      --escapes;
-    if ((quote - escapes) % 2 == 0)
-      return quote;
-  }
-  return end - 1;
-}
+enum { SMALLEST_BLOB = 1 << 10, MOST_PLAIN_ELEMENTS = 100, MAX_NESTING = 1000, PAGE = 4096 };
 
 /// MLIR's parser recurses, and a stack overflow would end the interpreter.
 static Status checkNesting(MlirStringRef text, MlirLocation location) {
@@ -46,23 +37,9 @@ static Status checkNesting(MlirStringRef text, MlirLocation location) {
   return STATUS_OK;
 }
 
-/// Returns the attribute to put in the place of `attribute`, or null to keep it.
-typedef MlirAttribute (*Replacer)(MlirAttribute attribute, void *userData);
-
-static void replaceAttributes(MlirModule module, Replacer replace, void *userData) {
-  FOR_EACH_NESTED_OP (op, mlirModuleGetOperation(module)) {
-    const MlirAttribute parts[] = {bridgeOpGetProperties(op), bridgeOpGetDiscardableAttributes(op)};
-    for (size_t p = 0; p < COUNT_OF(parts); ++p) {
-      intptr_t count =
-          mlirAttributeIsADictionary(parts[p]) ? mlirDictionaryAttrGetNumElements(parts[p]) : 0;
-      for (intptr_t i = 0; i < count; ++i) {
-        MlirNamedAttribute named = mlirDictionaryAttrGetElement(parts[p], i);
-        MlirAttribute other = replace(named.attribute, userData);
-        if (!mlirAttributeIsNull(other))
-          mlirOperationSetAttributeByName(op, mlirIdentifierStr(named.name), other);
-      }
-    }
-  }
+static void replaceAttributes(MlirModule module, AttributeReplacer replace, void *userData) {
+  FOR_EACH_NESTED_OP (op, mlirModuleGetOperation(module))
+    opReplaceAttributes(op, replace, userData);
 }
 
 typedef struct {
@@ -94,17 +71,13 @@ static MlirAttribute attributeOfBlob(MlirType type, const JobBlob *blob) {
 
 static MlirAttribute fillPlaceholder(MlirAttribute attribute, void *userData) {
   IncomingBlobs *incoming = userData;
-  if (!mlirAttributeIsADenseResourceElements(attribute) ||
-      !refStartsWith(bridgeResourceGetName(attribute), incoming->prefix))
+  ptrdiff_t index = placeholderNumber(attribute, incoming->prefix);
+  if (index < 0)
     return mlirAttributeGetNull();
   MlirAttribute filled = hmget(incoming->made, attribute);
   if (!mlirAttributeIsNull(filled))
     return filled;
-  // MLIR adds a suffix to a key that the context has seen.
-  char *key = refToText(bridgeResourceGetName(attribute));
-  intptr_t index = strtol(key + strlen(incoming->prefix), NULL, 10);
-  free(key);
-  if (index >= 0 && index < incoming->numBlobs)
+  if (index < incoming->numBlobs)
     filled = attributeOfBlob(mlirAttributeGetType(attribute), &incoming->blobs[index]);
   if (mlirAttributeIsNull(filled))
     incoming->status = errorAt(mlirLocationUnknownGet(mlirAttributeGetContext(attribute)),
@@ -114,27 +87,28 @@ static MlirAttribute fillPlaceholder(MlirAttribute attribute, void *userData) {
 }
 
 typedef struct {
-  MlirModule (*parse)(MlirContext context, MlirStringRef source);
   MlirContext context;
-  MlirStringRef source;
+  Buffer *source;
+  const char *name;
   MlirModule module;
 } Parsing;
 
 static void runParser(void *userData) {
   Parsing *parsing = userData;
-  parsing->module = parsing->parse(parsing->context, parsing->source);
+  parsing->module = moduleRead(parsing->context, parsing->source, parsing->name, NULL);
 }
 
-static MlirModule parseSafely(Job *job, MlirModule (*parse)(MlirContext, MlirStringRef),
-                              MlirStringRef source) {
-  Parsing parsing = {.parse = parse, .context = job->context, .source = source};
-  if (job->hasRun) {
-    // A lowering's result is a front end's own print, and the pass is using the threads.
-    runParser(&parsing);
-    return parsing.module;
+/// Takes over `source`, which is null if there was no memory for it.
+static MlirModule parseSafely(Job *job, Buffer *source, const char *name) {
+  if (!source) {
+    errorAt(prerunJobGetLocation(job), "there is no memory to read the model");
+    return (MlirModule){NULL};
   }
+  Parsing parsing = {job->context, source, name, {NULL}};
   mlirContextEnableMultithreading(job->context, false);
-  if (runsWithoutCrash(runParser, &parsing)) {
+  bool hasReturned = runsWithoutCrash(runParser, &parsing);
+  bufferRelease(source);
+  if (hasReturned) {
     mlirContextEnableMultithreading(job->context, true);
     return parsing.module;
   }
@@ -144,28 +118,30 @@ static MlirModule parseSafely(Job *job, MlirModule (*parse)(MlirContext, MlirStr
   return (MlirModule){NULL};
 }
 
-/// The blobs in bytecode must lie at their own alignment.
-static MlirModule parseBytecode(Job *job, MlirStringRef source) {
-  enum { PAGE = 4096 };
-  char *aligned = aligned_alloc(PAGE, (source.length / PAGE + 1) * PAGE);
-  if (!aligned) {
-    errorAt(prerunJobGetLocation(job), "there is no memory to read the model");
-    return (MlirModule){NULL};
-  }
-  memcpy(aligned, source.data, source.length);
-  aligned[source.length] = '\0';
-  MlirModule module =
-      parseSafely(job, mlirModuleCreateParse, mlirStringRefCreate(aligned, source.length));
-  free(aligned);
-  return module;
+static void releaseWhole(Buffer *part) { bufferRelease(part->userData); }
+
+/// A copy that starts a page, for the blobs of bytecode, and that a NUL follows, for text.
+static Buffer *copySource(MlirStringRef source) {
+  Buffer *whole = bufferAllocate(source.length + PAGE + 1);
+  if (!whole)
+    return NULL;
+  char *data = whole->data + -(uintptr_t)whole->data % PAGE;
+  memcpy(data, source.data, source.length);
+  data[source.length] = '\0';
+  return bufferBorrow(data, source.length, releaseWhole, whole);
 }
 
 MlirModule prerunJobParse(Job *job, MlirStringRef source, const JobBlob *blobs, intptr_t numBlobs) {
-  if (isBytecode(source))
-    return parseBytecode(job, source);
-  if (failed(checkNesting(source, prerunJobGetLocation(job))))
+  if (!isBytecode(source) && failed(checkNesting(source, prerunJobGetLocation(job))))
     return (MlirModule){NULL};
-  MlirModule module = parseSafely(job, mlirModuleCreateParse, source);
+  // A lowering's result is a front end's own print, and the pass is using the threads.
+  MlirModule module =
+      job->hasRun
+          ? mlirModuleCreateParse(job->context, source)
+          : parseSafely(job,
+                        isBytecode(source) ? copySource(source)
+                                           : bufferBorrow(source.data, source.length, NULL, NULL),
+                        "");
   if (mlirModuleIsNull(module) || !numBlobs)
     return module;
   IncomingBlobs incoming = {.prefix = job->blobPrefix, .blobs = blobs, .numBlobs = numBlobs};
@@ -181,10 +157,16 @@ MlirModule prerunJobParseFile(Job *job, const char *path) {
   MlirLocation location = prerunJobGetLocation(job);
   struct stat status;
   Buffer *file = fileMap(path, &status, location);
-  bool mayParse =
-      file && (isBytecode(bufferBytes(file)) || isOk(checkNesting(bufferBytes(file), location)));
+  if (!file ||
+      (!isBytecode(bufferBytes(file)) && failed(checkNesting(bufferBytes(file), location)))) {
+    bufferRelease(file);
+    return (MlirModule){NULL};
+  }
+  // The rest of a mapping's last page is zeros.
+  bool needsNul = !isBytecode(bufferBytes(file)) && file->size % PAGE == 0;
+  Buffer *source = needsNul ? copySource(bufferBytes(file)) : bufferRetain(file);
   bufferRelease(file);
-  return mayParse ? parseSafely(job, mlirModuleCreateParseFromFile, ref(path)) : (MlirModule){NULL};
+  return parseSafely(job, source, path);
 }
 
 void prerunJobDestroyModule(MlirModule module) { mlirModuleDestroy(module); }
@@ -212,39 +194,59 @@ bool prerunJobKnows(Job *job, MlirStringRef op, MlirStringRef attribute) {
                           : mlirContextIsRegisteredOperation(job->context, op);
 }
 
-typedef struct {
-  void (*callback)(MlirStringRef text);
-} TextSink;
-
-static ssize_t passOnText(void *sink, const char *data, size_t size) {
-  ((TextSink *)sink)->callback(mlirStringRefCreate(data, size));
-  return (ssize_t)size;
-}
-
-static void printModule(MlirModule module, JobFormat format, bool isGeneric,
-                        void (*callback)(MlirStringRef text)) {
-  MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
-  mlirOpPrintingFlagsEnableDebugInfo(flags, format == JOB_TEXT_WITH_LOCATIONS, false);
-  mlirOpPrintingFlagsAssumeVerified(flags);
-  if (isGeneric)
-    mlirOpPrintingFlagsPrintGenericOpForm(flags);
-  // The stream joins MLIR's many small pieces, and lets a large one through without a copy.
-  char joined[1 << 16];
-  TextSink sink = {callback};
-  FILE *out = fopencookie(&sink, "w", (cookie_io_functions_t){.write = passOnText});
-  if (!out)
-    abort();
-  setvbuf(out, joined, _IOFBF, sizeof joined);
+/// Null for bytecode.
+static MlirOpPrintingFlags createFlags(JobFormat format) {
   if (format == JOB_BYTECODE)
-    mlirOperationWriteBytecode(mlirModuleGetOperation(module), writeToFile, out);
-  else
-    mlirOperationPrintWithFlags(mlirModuleGetOperation(module), flags, writeToFile, out);
-  fclose(out);
-  mlirOpPrintingFlagsDestroy(flags);
+    return (MlirOpPrintingFlags){NULL};
+  MlirOpPrintingFlags flags = mlirOpPrintingFlagsCreate();
+  mlirOpPrintingFlagsEnableDebugInfo(flags, format != JOB_TEXT, false);
+  mlirOpPrintingFlagsAssumeVerified(flags);
+  if (format == JOB_GENERIC_TEXT)
+    mlirOpPrintingFlagsPrintGenericOpForm(flags);
+  return flags;
 }
 
-void prerunJobPrint(MlirModule module, JobFormat format, void (*callback)(MlirStringRef text)) {
-  printModule(module, format, false, callback);
+/// The part of Python's memory that is yet to be filled.
+typedef struct {
+  JobAllocator allocate;
+  char *at, *end;
+} Printed;
+
+static void reservePrinted(size_t size, void *userData) {
+  Printed *printed = userData;
+  printed->at = printed->allocate(size);
+  printed->end = printed->at ? printed->at + size : NULL;
+  // Faulting in small pages would take most of the time.
+  size_t head = -(uintptr_t)printed->at % HUGE_PAGE;
+  if (printed->at && size > head + HUGE_PAGE)
+    madvise(printed->at + head, (size - head) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
+static void addPrinted(MlirStringRef piece, void *userData) {
+  Printed *printed = userData;
+  if (!printed->at || piece.length > (size_t)(printed->end - printed->at)) {
+    printed->at = NULL;
+    return;
+  }
+  printed->at = mempcpy(printed->at, piece.data, piece.length);
+  releaseInputPages(piece.data, piece.length);
+}
+
+bool prerunJobPrint(MlirModule module, JobFormat format, JobAllocator allocate) {
+  MlirOpPrintingFlags flags = createFlags(format);
+  Printed printed = {.allocate = allocate};
+  Status status =
+      moduleWrite(module, flags, NULL, (BridgeSink){reservePrinted, addPrinted, &printed});
+  mlirOpPrintingFlagsDestroy(flags);
+  return isOk(status) && printed.at && printed.at == printed.end;
+}
+
+bool prerunJobWriteOutput(Job *job, MlirModule module, JobFormat format) {
+  MlirOpPrintingFlags flags = createFlags(format);
+  int error = moduleWriteToFile(module, flags, NULL, job->output->file.descriptor);
+  mlirOpPrintingFlagsDestroy(flags);
+  return isOk(emitIfError(prerunJobGetLocation(job),
+                          error ? outputDescribeError(job->output, error) : NULL));
 }
 
 typedef struct {
@@ -291,23 +293,19 @@ static MlirAttribute makePlaceholder(MlirAttribute attribute, void *userData) {
   if (!mlirAttributeIsNull(placeholder) || !readBlob(outgoing, attribute, &blob))
     return placeholder;
   outgoing->onBlob(&blob);
-  char *type = typeToText(mlirAttributeGetType(attribute));
-  char *text = formatText("dense_resource<%s%td> : %s", outgoing->job->blobPrefix,
-                          hmlen(outgoing->made), type);
-  placeholder = mlirAttributeParseGet(outgoing->job->context, ref(text));
-  free(text);
-  free(type);
+  placeholder = placeholderCreate(mlirAttributeGetType(attribute), outgoing->job->blobPrefix,
+                                  hmlen(outgoing->made));
   hmput(outgoing->made, attribute, placeholder);
   return placeholder;
 }
 
-void prerunJobPrintWithBlobs(Job *job, MlirModule module, bool withStripped,
-                             void (*onBlob)(const JobBlob *blob),
-                             void (*callback)(MlirStringRef text)) {
+bool prerunJobPrintWithBlobs(Job *job, MlirModule module, bool withStripped,
+                             void (*onBlob)(const JobBlob *blob), JobAllocator allocate) {
   MlirModule copy = mlirModuleFromOperation(mlirOperationClone(mlirModuleGetOperation(module)));
   OutgoingBlobs outgoing = {.job = job, .withStripped = withStripped, .onBlob = onBlob};
   replaceAttributes(copy, makePlaceholder, &outgoing);
   hmfree(outgoing.made);
-  printModule(copy, JOB_TEXT_WITH_LOCATIONS, true, callback);
+  bool isPrinted = prerunJobPrint(copy, JOB_GENERIC_TEXT, allocate);
   mlirModuleDestroy(copy);
+  return isPrinted;
 }

@@ -1,6 +1,5 @@
 """One call of `optimize`, as the C library sees it: a context, its modules and its diagnostics."""
 
-import io
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -119,7 +118,12 @@ class Job:
         return bool(self._library.prerunJobKnows(self._handle, *names))
 
     def print(self, module: int, form: int) -> bytes:
-        return _receive(lambda on_text: self._library.prerunJobPrint(module, form, on_text))
+        return _receive(lambda allocate: self._library.prerunJobPrint(module, form, allocate))
+
+    def write_output(self, module: int, form: int) -> None:
+        """The commit then needs no contents."""
+        if not self._library.prerunJobWriteOutput(self._handle, module, form):
+            self.fail()
 
     def print_with_blobs(self, module: int, with_stripped: bool) -> tuple[bytes, list[Blob]]:
         """The blobs are views, which end with the job. That of a stripped resource is empty."""
@@ -133,8 +137,8 @@ class Job:
             blobs.append(Blob(c.decode(bytes(blob.name)), data))
 
         text = _receive(
-            lambda on_text: self._library.prerunJobPrintWithBlobs(
-                self._handle, module, with_stripped, c.OnBlob(on_blob), on_text
+            lambda allocate: self._library.prerunJobPrintWithBlobs(
+                self._handle, module, with_stripped, c.OnBlob(on_blob), allocate
             )
         )
         return text, blobs
@@ -193,18 +197,16 @@ class Job:
             self.fail()
 
 
-def _receive(call: Callable[[Any], None]) -> bytes:
-    file = io.BytesIO()
-    failures: list[MemoryError] = []
+def _receive(call: Callable[[Any], bool]) -> bytes:
+    made: list[bytes] = []
 
-    def write(piece: c.StringRef) -> None:
+    def allocate(size: int) -> int | None:
         try:
-            if not failures:
-                file.write(c.view(piece.data, piece.length))
-        except MemoryError as failure:
-            failures.append(failure)
+            made.append(c.uninitialised_bytes(size))
+        except MemoryError:
+            return None
+        return c.StringRef.of(made[0]).data
 
-    call(c.OnText(write))
-    if failures:
-        raise failures.pop()
-    return file.getvalue()
+    if not call(c.Allocate(allocate)):
+        raise MemoryError("there is no memory to print the module")
+    return made.pop()

@@ -99,9 +99,13 @@ class SourceModel(Model):
         return False
 
     def contents(self, output: str) -> bytes:
-        """As `finish`, but prints only what goes to `output`."""
+        """As `finish`, but prints only what goes to `output`, and if it can, straight there."""
+        as_bytecode = _wants_bytecode(output, self._is_bytecode)
+        if as_bytecode and not self.transfer:
+            self._job.write_output(self.module, c.BYTECODE)
+            return b""
         module = self.transfer.receive(self.module) if self.transfer else None
-        return self._print(module, _wants_bytecode(output, self._is_bytecode))
+        return self._print(module, as_bytecode)
 
     def finish(self, output: str) -> tuple[Any, bytes]:
         as_bytecode = _wants_bytecode(output, self._is_bytecode)

@@ -15,6 +15,14 @@ _READ_ONLY = 0x100
 _memory_view: Any = ctypes.PYFUNCTYPE(py_object, c_void_p, c_ssize_t, c_int)(
     ("PyMemoryView_FromMemory", ctypes.pythonapi)
 )
+_new_bytes: Any = ctypes.PYFUNCTYPE(py_object, c_void_p, c_ssize_t)(
+    ("PyBytes_FromStringAndSize", ctypes.pythonapi)
+)
+
+
+def uninitialised_bytes(size: int) -> bytes:
+    """For the library to fill before anything reads them."""
+    return _new_bytes(None, size)
 
 
 def encode(text: str) -> bytes:
@@ -60,6 +68,7 @@ class Blob(Structure):
 
 OnDiagnostic = CFUNCTYPE(None, c_int, c_char_p)
 OnText = CFUNCTYPE(None, StringRef)
+Allocate = CFUNCTYPE(c_void_p, c_size_t)
 OnPiece = CFUNCTYPE(None, StringRef, c_void_p)
 OnBlob = CFUNCTYPE(None, POINTER(Blob))
 OnReport = CFUNCTYPE(None, c_void_p, c_void_p)
@@ -102,9 +111,10 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "prerunJobListUnknownOps": (None, _Handle, OnText),
     "prerunJobParse": (_Handle, _Handle, StringRef, POINTER(Blob), c_ssize_t),
     "prerunJobParseFile": (_Handle, _Handle, c_char_p),
-    "prerunJobPrint": (None, _Handle, c_int, OnText),
-    "prerunJobPrintWithBlobs": (None, _Handle, _Handle, c_bool, OnBlob, OnText),
+    "prerunJobPrint": (c_bool, _Handle, c_int, Allocate),
+    "prerunJobPrintWithBlobs": (c_bool, _Handle, _Handle, c_bool, OnBlob, Allocate),
     "prerunJobRun": (c_bool, _Handle, _Handle, POINTER(PassConfig), c_char_p, c_char_p),
+    "prerunJobWriteOutput": (c_bool, _Handle, _Handle, c_int),
     "prerunParameterStoreCreate": (_Handle,),
     "prerunParameterStoreDestroy": (None, _Handle),
     "prerunParameterStoreGetName": (StringRef, _Handle, c_ssize_t),

@@ -9,3 +9,13 @@
 func.func @main() {
   return
 }
+
+// The help leads with an example and our own passes, and describes each option once.
+// RUN: prerun-opt --help | FileCheck %s --check-prefix=HELP --implicit-check-not=export=VALUE
+// HELP: prerun-opt --prerun=
+// HELP: Options of --prerun:
+// HELP: export=VALUE
+// HELP: --prerun-fold
+// HELP: --help-list
+// RUN: prerun-opt --help-list | FileCheck %s --check-prefix=ALL
+// ALL: --canonicalize

@@ -201,7 +201,7 @@ class Command(InEmptyFolder):
     def test_only_the_form_asked_for_is_printed(self):
         with mock.patch.object(Job, "print", autospec=True, side_effect=Job.print) as printing:
             self.assertEqual(main(["model.mlir", "-o", "out.mlirbc"]), 0)
-        self.assertEqual((printing.call_count, files()["out.mlirbc"][:2]), (1, b"ML"))
+        self.assertEqual((printing.call_count, files()["out.mlirbc"][:2]), (0, b"ML"))
 
     def test_streams(self):
         done = self.run_command("- --parameters weights.safetensors --report -", DOUBLING)

@@ -4,8 +4,6 @@
 #include "capi/core/tensor.h"
 #include "capi/parameters/store.h"
 
-static void releaseBuffer(void *buffer) { bufferRelease(buffer); }
-
 /// Sets the tensor's data to that of the parameter that `attribute` was made from. Null if none.
 static Buffer *shareParameter(Session *session, MlirAttribute attribute, PrerunTensor *tensor) {
   MlirStringRef name = hmget(session->parameterNames, attribute);
@@ -45,8 +43,8 @@ Status exportToStore(Session *session, Engine *engine, ParameterLayout *layouts,
   PrerunParameterStore added = prerunParameterStoreCreate();
   for (size_t i = 0; i < count; ++i) {
     if (isOk(status))
-      status = storeAdd(added, layouts[i].name, &layouts[i].tensor, false, releaseBuffer, owners[i],
-                        location);
+      status = storeAdd(added, layouts[i].name, &layouts[i].tensor, false, bufferReleaseOwner,
+                        owners[i], location);
     if (failed(status))
       bufferRelease(owners[i]);
   }
