@@ -17,10 +17,8 @@ typedef int64_t FindKernel(const void *row, int64_t count, uint64_t bits, uint64
 typedef struct {
   /// By size class, up to 8 bytes.
   FindKernel *find[4];
-  /// On f32 lanes, rounding each step to 16 bits. By whether it multiplies rather than adds, and
-  /// then by whether it rounds to bf16 rather than f16. Null if the instruction set lacks the
-  /// rounding.
-  FoldKernel *roundingFold[2][2];
+  /// Sums of f16 and of bf16 numbers that are held in f32 lanes. Each step rounds to 16 bits.
+  FoldKernel *sumHalves, *sumBFloats;
 } ReductionKernels;
 
 #endif // PRERUN_EVAL_REDUCTION_KERNELS_H

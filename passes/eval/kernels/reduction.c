@@ -2,4 +2,101 @@
 
 #include "passes/eval/lanes.h"
 
-DEFINE_ADDER(addReductionKernels) { (void)kernels; }
+#include <math.h>
+
+/// Whole blocks are ruled out by vectors, and the one that is left is searched lane by lane.
+#define FIND_KERNEL(T)                                                                             \
+  ALWAYS_INLINE bool blockHas##T(const T *block, int64_t count, T bits, T mask) {                  \
+    T found = 0;                                                                                   \
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; ++i) found |=                           \
+        (T)((block[i] & mask) == bits ? -1 : 0);                                                   \
+    return found;                                                                                  \
+  }                                                                                                \
+  ALWAYS_INLINE int64_t skipBlocks##T(const T *row, int64_t count, int64_t skipped, int64_t block, \
+                                      T bits, T mask, bool isLast) {                               \
+    while (skipped + block < count &&                                                              \
+           !blockHas##T(row + (isLast ? count - skipped - block : skipped), block, bits, mask))    \
+      skipped += block;                                                                            \
+    return skipped;                                                                                \
+  }                                                                                                \
+  static int64_t find##T(const void *row, int64_t count, uint64_t bits, uint64_t mask,             \
+                         bool isLast) {                                                            \
+    int64_t skipped = skipBlocks##T(row, count, 0, 256 / sizeof(T), (T)bits, (T)mask, isLast);     \
+    skipped = skipBlocks##T(row, count, skipped, 32 / sizeof(T), (T)bits, (T)mask, isLast);        \
+    int64_t at = isLast ? count - 1 - skipped : skipped;                                           \
+    while ((((const T *)row)[at] & (T)mask) != (T)bits)                                            \
+      at += isLast ? -1 : 1;                                                                       \
+    return at;                                                                                     \
+  }
+FIND_KERNEL(U8)
+FIND_KERNEL(U16)
+FIND_KERNEL(U32)
+FIND_KERNEL(U64)
+
+/// The power of two at or below the magnitude.
+static inline float binadeOf(float x) { return fromBitsF32(bitsOfF32(x) & bitsOfF32(INFINITY)); }
+
+/// Adding this rounds the numbers of a binade to `precision` bits, since it has their last place.
+static inline float alignerOf(float binade, int precision) {
+  return binade * (float)(3 << (23 - precision));
+}
+
+enum { HALF_PRECISION = 11, BFLOAT_PRECISION = 8 };
+
+/// For the sum of two f16s, which is exact where it is subnormal.
+static inline float nearestHalf(float sum) {
+  float aligner = alignerOf(binadeOf(sum), HALF_PRECISION);
+  float rounded = fabsf(sum) >= 65520 ? INFINITY : sum + aligner - aligner;
+  return copysignf(rounded, sum);
+}
+
+static inline float nearestBFloat(float sum) {
+  return fromBitsF32(roundToBFloat(bitsOfF32(sum)) << 16);
+}
+
+/// Adds as many of `row` as leave `*total` inside its binade, and returns how many. With the
+/// aligner in the sum, a step is one addition, and the next need not wait for its test.
+ALWAYS_INLINE int64_t addInBinade(float *total, const F32 *row, int64_t count, int precision) {
+  float low = binadeOf(*total), aligner = alignerOf(low, precision), sign = copysignf(1, *total);
+  if (low == 0 || isinf(aligner))
+    return 0;
+  float aligned = aligner + fabsf(*total), bottom = aligner + low, top = bottom + low;
+  int64_t step = 0;
+  for (; step < count; ++step) {
+    float addend = sign * row[step], next = aligned + addend;
+    if (!(next < top) || (next <= bottom && addend < 0))
+      break;
+    aligned = next;
+  }
+  *total = sign * (aligned - aligner);
+  return step;
+}
+
+ALWAYS_INLINE void sumRounding(F32 *restrict running, const F32 *row, int64_t count, int64_t steps,
+                               int precision, float (*nearest)(float)) {
+  if (count == 1) {
+    float total = *running;
+    for (int64_t step = 0; step < steps; ++step) {
+      total = nearest(total + row[step]);
+      step += addInBinade(&total, row + step + 1, steps - step - 1, precision);
+    }
+    *running = total;
+    return;
+  }
+  for (int64_t step = 0; step < steps; ++step, row += count)
+    for (int64_t i = 0; i < count; ++i)
+      running[i] = nearest(running[i] + row[i]);
+}
+
+static void sumHalves(void *restrict running, const void *rows, int64_t count, int64_t steps) {
+  sumRounding(running, rows, count, steps, HALF_PRECISION, nearestHalf);
+}
+
+static void sumBFloats(void *restrict running, const void *rows, int64_t count, int64_t steps) {
+  sumRounding(running, rows, count, steps, BFLOAT_PRECISION, nearestBFloat);
+}
+
+DEFINE_ADDER(addReductionKernels) {
+  kernels->reduction =
+      (ReductionKernels){{findU8, findU16, findU32, findU64}, sumHalves, sumBFloats};
+}

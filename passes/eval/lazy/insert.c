@@ -5,16 +5,6 @@
 /// A tensor of more pieces is computed before it takes another.
 enum { MOST_PIECES = 64 };
 
-static bool piecesOverlap(const Piece *a, const Piece *b) {
-  for (int axis = 0; axis < a->program->rank; ++axis) {
-    int64_t lastOfA = a->offsets[axis] + (a->program->extents[axis] - 1) * a->steps[axis];
-    int64_t lastOfB = b->offsets[axis] + (b->program->extents[axis] - 1) * b->steps[axis];
-    if (lastOfA < b->offsets[axis] || lastOfB < a->offsets[axis])
-      return false;
-  }
-  return true;
-}
-
 static bool backgroundIsHidden(const PiecewiseTensor *piecewise) {
   const Piece *pieces = piecewise->pieces;
   int64_t covered = 0;

@@ -51,6 +51,8 @@ Register nestLoad(Nest *nest, const Value *value, const Subscript *subscripts);
 /// The loop's counter, as a 64-bit integer.
 Register nestIndex(Nest *nest, int loop);
 
+AxisSet nestAxesOfLoops(const Nest *nest, AxisSet loops);
+
 /// Per result of the nest: its element, and the loop that each dimension follows. A dimension of
 /// extent 1 may have -1.
 typedef struct {
@@ -74,10 +76,21 @@ Value *nestFinishOne(Nest *nest, Register element);
 /// Fails with `reason` unless `condition` holds everywhere. It ends the nest as nestFinishOne does.
 bool nestRequire(Nest *nest, Register condition, Reason reason);
 
+/// The running value of a result of a reduction.
+Register nestCarry(Nest *nest, int result, int size);
+
 /// Runs the loops in `sequentialLoops` as the steps of a reduction, together with the
-/// requirements. Result i starts as initial[i], is read in the body as OP_CARRY i, and its
-/// `element` is its next value. Afterwards `element` is its last value.
+/// requirements. Result i starts as initial[i], is read in the body through nestCarry, and its
+/// `element` is its next value. Afterwards `element` is its last value, and no other register is
+/// valid. A result whose first value is NO_REGISTER is not carried, and keeps every step's element.
 bool nestReduce(Nest *nest, AxisSet sequentialLoops, const Register *initial, NestResult *results,
                 int numResults);
+
+/// Checks the requirements so far, and drops the instructions from `first` on. Those of them in
+/// `live` are computed, and replaced by loads. Asks for a retry if any depends on a carry.
+MUST_USE Status nestCheckpoint(Nest *nest, Register first, Register *live, int count);
+
+/// Whether `condition` is 1 at some point. The requirements so far must have been checked.
+bool nestHoldsAnywhere(Nest *nest, Register condition, bool *holds);
 
 #endif // PRERUN_EVAL_LAZY_NEST_H

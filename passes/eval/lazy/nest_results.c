@@ -1,8 +1,6 @@
 // Turns a nest's instructions into values.
 
-#include "passes/eval/lazy/matrix_product.h"
 #include "passes/eval/lazy/nest.h"
-#include "passes/eval/tiles/reduce.h"
 
 NestResult nestResultOverLoops(const Nest *nest, Register element) {
   NestResult result = {.element = element, .shape = nest->loops};
@@ -11,7 +9,7 @@ NestResult nestResultOverLoops(const Nest *nest, Register element) {
   return result;
 }
 
-static AxisSet axesOfLoops(const Nest *nest, AxisSet loops) {
+AxisSet nestAxesOfLoops(const Nest *nest, AxisSet loops) {
   AxisSet axes = 0;
   for (int axis = 0; axis < nest->builder.program.rank; ++axis)
     axes |= (loops >> nest->loopOfAxis[axis] & 1) << axis;
@@ -58,8 +56,8 @@ static Program *extractResult(const Nest *nest, const NestResult *result, bool k
   int order[MAX_AXES], rank = 0;
   for (int d = 0; d < result->shape.rank; ++d)
     if (result->loopOfDimension[d] >= 0)
-      rank = programListAxes(program, axesOfLoops(nest, 1U << result->loopOfDimension[d]), order,
-                             rank);
+      rank = programListAxes(program, nestAxesOfLoops(nest, 1U << result->loopOfDimension[d]),
+                             order, rank);
   Register root = result->element;
   Program *extracted = programExtract(program, &root, 1, keepRequirements, order, rank);
   if (root != arrlen(extracted->code) - 1)
@@ -128,75 +126,4 @@ bool nestRequire(Nest *nest, Register condition, Reason reason) {
   bool holds = condition != NO_REGISTER && nestFinish(nest, NULL, 0, NULL);
   nestDestroy(nest);
   return holds;
-}
-
-/// Dense memory over `axes` that holds `initial`. `*access` reads it from the nest.
-static bool startResult(Builder *builder, AxisSet axes, Register initial, Access *access) {
-  int order[MAX_AXES], rank = programListAxes(&builder->program, axes, order, 0);
-  Program *program = programExtract(&builder->program, &initial, 1, false, order, rank);
-  bool started = engineCharge(builder->engine, productOf(program->extents, rank), WEIGHT_LANE) &&
-                 materialiseTable(builder->engine, program, order, access);
-  programRelease(program);
-  return started;
-}
-
-static bool runReduction(Builder *builder, AxisSet sequential, AxisSet parallel, Register *updates,
-                         char *const *memory, int numResults) {
-  int order[MAX_AXES], numSequential = programListAxes(&builder->program, sequential, order, 0);
-  int rank = programListAxes(&builder->program, parallel, order, numSequential);
-  Program *program = programExtract(&builder->program, updates, numResults, true, order, rank);
-  numSequential = programMergeAxes(program, numSequential);
-  bool reduced =
-      reduce(builder->engine, &(Reduction){program, numSequential, numResults, updates, memory});
-  programRelease(program);
-  return reduced;
-}
-
-bool nestReduce(Nest *nest, AxisSet sequentialLoops, const Register *initial, NestResult *results,
-                int numResults) {
-  Builder *builder = &nest->builder;
-  if (builder->reason)
-    return engineFail(builder->engine, builder->reason);
-  AxisSet sequential = axesOfLoops(nest, sequentialLoops), parallel = 0;
-  Register product = numResults == 1
-                         ? emitMatrixProduct(builder, sequential, *initial, results->element)
-                         : NO_REGISTER;
-  if (product != NO_REGISTER) {
-    results->element = product;
-    return true;
-  }
-  // Results that nothing tells apart are computed once, so a splat stays a splat.
-  for (ptrdiff_t r = 0; r < arrlen(builder->program.code); ++r)
-    parallel |= builder->program.code[r].axes & ~sequential;
-
-  size_t count = (size_t)numResults;
-  Access *accesses = allocate(count, sizeof(Access));
-  Register *updates = allocate(count, sizeof(Register));
-  char **memory = allocate(count, sizeof(char *));
-  bool reduced = true;
-  for (int i = 0; reduced && i < numResults; ++i) {
-    int size = sizeOf(builder, initial[i]);
-    Register carry = emitAccess(builder, OP_CARRY, size, i, NO_REGISTER, NULL);
-    const Instruction *update = instructionAt(builder, updates[i] = results[i].element);
-    if (!update->dependsOnCarry || update->opcode == OP_CARRY)
-      updates[i] = emitLanes(builder, OP_COPY, size, 0, updates[i], carry, NO_REGISTER);
-    reduced = startResult(builder, parallel, initial[i], &accesses[i]);
-    memory[i] = reduced ? accesses[i].buffer->data : NULL;
-  }
-  reduced = reduced && runReduction(builder, sequential, parallel, updates, memory, numResults);
-
-  int *sizes = allocate(count, sizeof(int));
-  for (int i = 0; i < numResults; ++i)
-    sizes[i] = sizeOf(builder, initial[i]);
-  programClear(&builder->program);
-  for (int i = 0; i < numResults; ++i) {
-    if (reduced)
-      results[i].element = emitAccess(builder, OP_LOAD, sizes[i], 0, NO_REGISTER, &accesses[i]);
-    bufferRelease(accesses[i].buffer);
-  }
-  free(sizes);
-  free(memory);
-  free(updates);
-  free(accesses);
-  return reduced;
 }

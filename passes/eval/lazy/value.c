@@ -1,5 +1,6 @@
 #include "passes/eval/lazy/value.h"
 
+#include "passes/eval/lazy/reserve.h"
 #include "passes/eval/tiles/invariants.h"
 
 /// Up to here, computing a value costs less than carrying its recipe along.
@@ -13,6 +14,16 @@ bool shapeIsValid(Engine *engine, const Shape *shape) {
     bytes = saturatingMultiply(bytes, maxInt(shape->extents[d], 1));
   }
   return bytes < INT64_MAX || engineFail(engine, REASON_WORK);
+}
+
+bool piecesOverlap(const Piece *a, const Piece *b) {
+  for (int axis = 0; axis < a->program->rank; ++axis) {
+    int64_t lastOfA = a->offsets[axis] + (a->program->extents[axis] - 1) * a->steps[axis];
+    int64_t lastOfB = b->offsets[axis] + (b->program->extents[axis] - 1) * b->steps[axis];
+    if (lastOfA < b->offsets[axis] || lastOfB < a->offsets[axis])
+      return false;
+  }
+  return true;
 }
 
 Value *valueOfSplat(const Shape *shape, int size, Lane lane) {
@@ -213,9 +224,22 @@ bool valueMakeDense(Engine *engine, Value *value) {
   return true;
 }
 
+static bool computePieces(Engine *engine, Value *value) {
+  Program *view = NULL;
+  Status status =
+      reusableBackground(value) ? STATUS_RETRY : computeAroundCore(engine, value->piecewise, &view);
+  if (status.code == CODE_RETRY)
+    return valueMakeDense(engine, value);
+  if (view) {
+    releaseRecipe(value);
+    value->program = view;
+  }
+  return engineCheck(engine, status);
+}
+
 bool valueCompute(Engine *engine, Value *value) {
   if (value->piecewise)
-    return valueMakeDense(engine, value);
+    return computePieces(engine, value);
   Program *program = value->program;
   if (!program || programIsView(program))
     return true;

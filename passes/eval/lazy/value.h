@@ -32,6 +32,9 @@ typedef struct {
   bool hasBackground;
 } PiecewiseTensor;
 
+/// Whether the boxes that hold them do.
+bool piecesOverlap(const Piece *a, const Piece *b);
+
 /// Reference-counted from one thread. Its elements never change, though their form may. A scalar
 /// has rank 0. Without a program, a piecewise tensor or an attribute, it is a splat.
 typedef struct Value {

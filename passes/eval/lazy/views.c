@@ -136,6 +136,26 @@ Value *valueElement(Engine *engine, Value *value, const int64_t *point) {
   return element;
 }
 
+static void requireBelow(Builder *builder, Register index, int64_t extent) {
+  Access linear;
+  if (!asLinear(builder, index, &linear) ||
+      !staysInside(linear.offset, linear.strides, builder->program.extents, builder->program.rank,
+                   extent))
+    emitRequirement(builder,
+                    emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS, index, (uint64_t)extent),
+                    REASON_OUT_OF_RANGE);
+}
+
+Register emitPosition(Builder *builder, const Shape *shape, const Register *indices) {
+  Register position = emitConstant(builder, sizeof(int64_t), 0);
+  for (int d = 0; d < shape->rank; ++d) {
+    requireBelow(builder, indices[d], shape->extents[d]);
+    position = emitWithConstant(builder, OP_MULTIPLY, position, (uint64_t)shape->extents[d]);
+    position = emitBinary(builder, OP_ADD, position, indices[d]);
+  }
+  return position;
+}
+
 Register nestExtract(Nest *nest, Value *value, const Register *indices) {
   Builder *builder = &nest->builder;
   if (!shapeElements(&value->shape)) {
@@ -163,9 +183,7 @@ Register nestExtract(Nest *nest, Value *value, const Register *indices) {
         access.strides[axis] += linear.strides[axis] * source.strides[d];
       continue;
     }
-    emitRequirement(
-        builder, emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS, indices[d], (uint64_t)extent),
-        REASON_OUT_OF_RANGE);
+    requireBelow(builder, indices[d], extent);
     displacement =
         emitBinary(builder, OP_ADD, displacement,
                    emitWithConstant(builder, OP_MULTIPLY, indices[d], (uint64_t)source.strides[d]));

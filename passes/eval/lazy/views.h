@@ -36,6 +36,9 @@ Value *valueElement(Engine *engine, Value *value, const int64_t *point);
 /// failure.
 Register nestExtract(Nest *nest, Value *value, const Register *indices);
 
+/// The row-major position of 64-bit indices, which it requires to be in range.
+Register emitPosition(Builder *builder, const Shape *shape, const Register *indices);
+
 /// Initialises a nest over the shape of `value`, and loads all of it. NO_REGISTER on failure.
 Register nestLoadWhole(Nest *nest, Engine *engine, Value *value, bool mayCutLoops);
 

@@ -3,21 +3,69 @@
 #include "mlir-c/IntegerSet.h"
 #include "passes/ops/interpreter/control_flow.h"
 
-/// Combines the map's results with the rule's opcode.
+/// The map's results, combined with `opcode`. NO_REGISTER if it has none.
+static Register emitCombined(Builder *builder, MlirAffineMap map, Opcode opcode, int indexBits,
+                             const Register *inputs) {
+  Register combined = NO_REGISTER;
+  for (intptr_t i = 0; i < mlirAffineMapGetNumResults(map); ++i) {
+    Register result = emitAffineExpression(builder, mlirAffineMapGetResult(map, i), indexBits,
+                                           inputs, inputs + mlirAffineMapGetNumDims(map));
+    combined = i ? emitBinary(builder, opcode, combined, result) : result;
+  }
+  return combined;
+}
+
 Register applyMap(ScalarOp *op) {
   MlirAffineMap map = mlirAffineMapAttrGetValue(opAttribute(op->op, "map"));
   intptr_t count = mlirOperationGetNumOperands(op->op);
   Register *inputs = allocate((size_t)count, sizeof(Register));
   for (intptr_t i = 0; i < count; ++i)
     inputs[i] = op->operands[i].value;
-  for (intptr_t i = 0; i < mlirAffineMapGetNumResults(map); ++i) {
-    Register result =
-        emitAffineExpression(op->builder, mlirAffineMapGetResult(map, i), op->indexBits, inputs,
-                             inputs + mlirAffineMapGetNumDims(map));
-    op->out[0] = i ? emitBinary(op->builder, op->opcode, op->out[0], result) : result;
+  Register result = emitCombined(op->builder, map, op->opcode, op->indexBits, inputs);
+  free(inputs);
+  return result;
+}
+
+/// The first `count` operands, in an array that the caller frees.
+static Register *useOperands(const BodyOp *op, int count) {
+  Register *inputs = allocate((size_t)count, sizeof(Register));
+  for (int i = 0; i < count; ++i)
+    inputs[i] = useScalar(op->builder, op->operands[i]);
+  return inputs;
+}
+
+Status compileAffineIf(BodyOp *op) {
+  Builder *builder = op->builder;
+  int indexBits = op->evaluator->indexBits;
+  if (indexBits > HELD_INDEX_BITS)
+    return STATUS_RETRY;
+  MlirIntegerSet set = mlirIntegerSetAttrGetValue(opAttribute(op->op, "condition"));
+  Register *inputs = useOperands(op, op->numOperands), holds = emitConstant(builder, 1, 1);
+  for (intptr_t i = 0; i < mlirIntegerSetGetNumConstraints(set); ++i) {
+    Register value = emitAffineExpression(builder, mlirIntegerSetGetConstraint(set, i), indexBits,
+                                          inputs, inputs + mlirIntegerSetGetNumDims(set));
+    int outcomes = mlirIntegerSetIsConstraintEq(set, i) ? EQUAL : EQUAL | GREATER;
+    holds =
+        emitBoth(builder, holds, emitCompareWith(builder, OP_COMPARE_SIGNED, outcomes, value, 0));
   }
   free(inputs);
-  return mlirAffineMapGetNumResults(map) ? op->out[0] : NO_REGISTER;
+  return compileBranch(op, holds);
+}
+
+Status compileAffineFor(BodyOp *op) {
+  Builder *builder = op->builder;
+  int indexBits = op->evaluator->indexBits;
+  MlirAffineMap from = mlirAffineMapAttrGetValue(opAttribute(op->op, "lowerBoundMap"));
+  MlirAffineMap to = mlirAffineMapAttrGetValue(opAttribute(op->op, "upperBoundMap"));
+  if (!mlirAffineMapGetNumResults(from) || !mlirAffineMapGetNumResults(to))
+    return STATUS_RETRY;
+  Register *inputs = useOperands(op, op->numOperands - op->numResults);
+  Register lower = emitCombined(builder, from, OP_MAX_SIGNED, indexBits, inputs);
+  Register upper =
+      emitCombined(builder, to, OP_MIN_SIGNED, indexBits, inputs + mlirAffineMapGetNumInputs(from));
+  free(inputs);
+  uint64_t step = (uint64_t)mlirIntegerAttrGetValueInt(opAttribute(op->op, "step"));
+  return compileCountedLoop(op, lower, upper, emitConstant(builder, sizeof(int64_t), step));
 }
 
 /// Evaluates `expression` on `count` operands from `first` on.

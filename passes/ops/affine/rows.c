@@ -7,9 +7,10 @@
 const OpRow affineRows[] = {
     {"affine.apply", .scalar = {applyMap, OP_ADD, 0}, .shapes.inferValues = inferByFolder},
     {"affine.delinearize_index", .lowering = &delinearization, .pipeline = EXPANSION},
-    {"affine.for", .rule = {runAffineFor, MOVES_ELEMENTS}, .traits = TRAIT_ABSORBS_CASTS,
+    {"affine.for", .rule = {runAffineFor, MOVES_ELEMENTS}, .compile = compileAffineFor,
+     .traits = TRAIT_ABSORBS_CASTS,
      .shapes.flow = &(const Flow){.enterTo = FIRST_REGION, .loopFrom = FIRST_REGION}},
-    {"affine.if", .rule = {runAffineIf, READS_ELEMENTS},
+    {"affine.if", .rule = {runAffineIf, READS_ELEMENTS}, .compile = compileAffineIf,
      .shapes.flow = &(const Flow){.exitFrom = EVERY_REGION}},
     {"affine.linearize_index", .lowering = &loweringOnElements, .pipeline = EXPANSION},
     {"affine.max", .scalar = {applyMap, OP_MAX_SIGNED, 0}, .shapes.inferValues = inferByFolder},

@@ -1,17 +1,19 @@
 // Turns the scalar ops of a body into instructions.
 
+#include "passes/ops/interpreter/body.h"
+
 #include "passes/ops/interpreter/control_flow.h"
 #include "passes/ops/interpreter/conversion.h"
 #include "passes/ops/interpreter/loops.h"
 
-typedef struct {
+struct Body {
   Evaluator *evaluator;
   Nest *nest;
   struct {
     MlirValue key;
     Scalar value;
   } *scalars;
-} Body;
+};
 
 static bool isScalarType(MlirType type) {
   return !mlirTypeIsAShaped(type) && elementOf(type).kind != ELEMENT_NONE;
@@ -168,28 +170,49 @@ static Status runOnce(Body *body, MlirOperation op) {
 
 static Status compileOps(Body *body, MlirBlock block, Scalar *results);
 
-/// Computes both branches of a conditional in every lane, and then chooses.
-static Status compileIf(Body *body, MlirOperation op, Scalar condition, Scalar *results) {
-  Builder *builder = &body->nest->builder;
-  intptr_t count = mlirOperationGetNumResults(op);
-  Register holds = useScalar(builder, condition);
-  Scalar *arms = allocate(2 * (size_t)count, sizeof(Scalar));
+static void bindArguments(Body *body, MlirBlock block, const Scalar *arguments) {
+  for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i) {
+    MlirValue argument = mlirBlockGetArgument(block, i);
+    hmput(body->scalars, argument, arguments[i]);
+  }
+}
+
+Status compileRegion(const BodyOp *op, intptr_t region, Register isTaken, const Scalar *arguments,
+                     Scalar *results) {
+  Builder *builder = op->builder;
+  MlirBlock block = opBlock(op->op, region);
+  if (mlirBlockIsNull(block))
+    return STATUS_OK;
+  if (!mlirBlockIsNull(mlirBlockGetNextInRegion(block)))
+    return STATUS_RETRY;
   const Register *outer = builder->waiver;
-  Status status = STATUS_OK;
-  for (int arm = 0; isOk(status) && arm < 2; ++arm) {
-    Register isSkipped = arm ? holds : emitNot(builder, holds);
-    if (outer)
+  Register isSkipped = emitNot(builder, isTaken);
+  if (!isConstant(builder, isSkipped) || constantBits(builder, isSkipped)) {
+    if (outer && !isConstant(builder, isSkipped))
       isSkipped = emitBinary(builder, OP_OR, isSkipped, *outer);
     builder->waiver = &isSkipped;
-    if (!mlirBlockIsNull(opBlock(op, arm)))
-      status = compileOps(body, opBlock(op, arm), arms + arm * count);
-    builder->waiver = outer;
   }
-  for (intptr_t i = 0; isOk(status) && i < count; ++i)
-    results[i] = selectScalar(builder, definedScalar(holds), arms[i], arms[count + i]);
-  free(arms);
-  // What failed may lie in a branch that no point takes.
-  return isOk(status) ? STATUS_OK : STATUS_RETRY;
+  bindArguments(op->body, block, arguments);
+  Status status = compileOps(op->body, block, results);
+  // What failed may lie where no point goes.
+  bool isCertain = !builder->waiver || status.reason == REASON_WORK;
+  builder->waiver = outer;
+  return isOk(status) || isCertain ? status : STATUS_RETRY;
+}
+
+Status compileBranch(BodyOp *op, Register holds) {
+  Builder *builder = op->builder;
+  if (isConstant(builder, holds))
+    return compileRegion(op, !constantBits(builder, holds), emitConstant(builder, 1, 1), NULL,
+                         op->results);
+  Scalar *others = allocate((size_t)op->numResults, sizeof(Scalar));
+  Status status = compileRegion(op, 0, holds, NULL, op->results);
+  if (isOk(status))
+    status = compileRegion(op, 1, emitNot(builder, holds), NULL, others);
+  for (int i = 0; isOk(status) && i < op->numResults; ++i)
+    op->results[i] = selectScalar(builder, definedScalar(holds), op->results[i], others[i]);
+  free(others);
+  return status;
 }
 
 static Status compileOp(Body *body, MlirOperation op) {
@@ -209,13 +232,20 @@ static Status compileOp(Body *body, MlirOperation op) {
   } else if (opHas(op, TRAIT_GIVES_ELEMENT)) {
     status = compileExtract(body, op, operands, results);
   } else if (givesScalars && findOperands(body, op, 0, operands)) {
-    status = opRowOf(op)->rule.run == runIf
-                 ? compileIf(body, op, operands[0], results)
+    BodyOp own = {body,   body->evaluator,  body->nest,      &body->nest->builder,
+                  op,     (int)numOperands, (int)numResults, operands,
+                  results};
+    status = opRowOf(op)->compile
+                 ? opRowOf(op)->compile(&own)
                  : compileScalarOp(body->evaluator, body->nest, op, operands, results);
   }
-  for (intptr_t i = 0; isOk(status) && i < numResults; ++i) {
+  for (intptr_t i = 0; i < numResults; ++i) {
     MlirValue result = mlirOperationGetResult(op, i);
-    hmput(body->scalars, result, results[i]);
+    // In a loop, an earlier trip may have left a register here.
+    if (isOk(status))
+      hmput(body->scalars, result, results[i]);
+    else
+      (void)hmdel(body->scalars, result);
   }
   free(operands);
   return status.code == CODE_RETRY ? runOnce(body, op) : status;
@@ -237,10 +267,7 @@ static Status compileOps(Body *body, MlirBlock block, Scalar *results) {
 Status compileBlock(Evaluator *evaluator, Nest *nest, MlirBlock block, const Scalar *arguments,
                     Scalar *results) {
   Body body = {evaluator, nest, NULL};
-  for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i) {
-    MlirValue argument = mlirBlockGetArgument(block, i);
-    hmput(body.scalars, argument, arguments[i]);
-  }
+  bindArguments(&body, block, arguments);
   Status status = compileOps(&body, block, results);
   hmfree(body.scalars);
   return status;

@@ -1,7 +1,7 @@
 // Runs a loop op as one nest.
 
 #include "mlir-c/AffineExpr.h"
-#include "passes/ops/interpreter/loops.h"
+#include "passes/ops/interpreter/loop_outputs.h"
 
 typedef struct {
   /// One per dimension.
@@ -36,43 +36,17 @@ static void planOperand(const LoopOperand *operand, OperandPlan *plan) {
     plan->isLinear &= addLinear(mlirAffineMapGetResult(operand->map, d), 1, &plan->subscripts[d]);
 }
 
-/// False unless each dimension is all of a loop of its own, or a single element. `*used` gets
-/// those loops that run more than once.
-static bool planResult(const Shape *loops, const Value *first, const OperandPlan *plan,
-                       NestResult *result, AxisSet *used) {
-  result->shape = first->shape;
-  *used = 0;
-  for (int d = 0; d < first->shape.rank; ++d) {
-    const Subscript *subscript = &plan->subscripts[d];
-    int found = -1;
-    for (int loop = 0; loop < loops->rank; ++loop) {
-      if (!subscript->steps[loop] || loops->extents[loop] == 1)
-        continue;
-      if (found >= 0 || subscript->steps[loop] != 1 || *used >> loop & 1)
-        return false;
-      *used |= 1U << (found = loop);
-    }
-    result->loopOfDimension[d] = found;
-    if (subscript->origin || first->shape.extents[d] != (found < 0 ? 1 : loops->extents[found]))
-      return false;
-  }
-  return plan->isLinear;
-}
-
 static Register loadOperand(Nest *nest, const LoopOperand *operand, const OperandPlan *plan) {
   if (plan->isLinear)
     return nestLoad(nest, operand->value, plan->subscripts);
-  Register counters[PRERUN_MAX_RANK], indices[PRERUN_MAX_RANK];
-  for (int loop = 0; loop < nest->loops.rank; ++loop)
-    counters[loop] = nestIndex(nest, loop);
-  for (int d = 0; d < operand->value->shape.rank; ++d)
-    indices[d] = emitAffineExpression(&nest->builder, mlirAffineMapGetResult(operand->map, d),
-                                      HELD_INDEX_BITS, counters, NULL);
+  Register indices[PRERUN_MAX_RANK];
+  emitMap(nest, operand->map, indices);
   return nestExtract(nest, operand->value, indices);
 }
 
 typedef struct {
   OperandPlan *plans;
+  OutputPlan *outputs;
   NestResult *results;
   /// Per argument of the body, and per result.
   Scalar *arguments, *yielded;
@@ -80,22 +54,30 @@ typedef struct {
   AxisSet sequentialLoops;
 } Scratch;
 
+/// The loops that some output ignores are the steps of a reduction. Each output must be indexed by
+/// all of those loops or by none, and by all the others.
+static Status planOutputs(const Loops *loops, Scratch *scratch) {
+  AxisSet all = 0;
+  for (int loop = 0; loop < loops->loops.rank; ++loop)
+    all |= loops->loops.extents[loop] > 1 ? 1U << loop : 0;
+  for (int i = 0; i < loops->numResults; ++i) {
+    const OperandPlan *plan = &scratch->plans[loops->numInputs + i];
+    OutputPlan *output = &scratch->outputs[i];
+    TRY(planOutput(loops, &loops->operands[loops->numInputs + i],
+                   plan->isLinear ? plan->subscripts : NULL, output));
+    scratch->results[i] = output->part;
+    AxisSet ignored = all & ~output->loops;
+    if (ignored && scratch->sequentialLoops && ignored != scratch->sequentialLoops)
+      return STATUS_RETRY;
+    scratch->sequentialLoops |= ignored;
+  }
+  return STATUS_OK;
+}
+
 static Status admitOperands(const Loops *loops, Nest *nest, Scratch *scratch) {
   for (int i = 0; i < loops->numInputs + loops->numResults; ++i)
     planOperand(&loops->operands[i], &scratch->plans[i]);
-  AxisSet parallel = 0, used;
-  for (int i = 0; i < loops->numResults; ++i) {
-    int operand = loops->numInputs + i;
-    if (!planResult(&loops->loops, loops->operands[operand].value, &scratch->plans[operand],
-                    &scratch->results[i], &used) ||
-        (i && used != parallel))
-      return STATUS_RETRY;
-    parallel = used;
-  }
-  for (int loop = 0; loop < loops->loops.rank; ++loop)
-    if (loops->loops.extents[loop] > 1 && !(parallel >> loop & 1))
-      scratch->sequentialLoops |= 1U << loop;
-
+  TRY(planOutputs(loops, scratch));
   for (int i = 0; i < loops->numInputs + loops->numResults; ++i) {
     const LoopOperand *operand = &loops->operands[i];
     if (mlirValueIsNull(operand->argument))
@@ -117,10 +99,11 @@ static bool loadArguments(const Loops *loops, Nest *nest, Scratch *scratch) {
                            : loadOperand(nest, operand, &scratch->plans[i]);
     if (element == NO_REGISTER)
       return false;
-    if (result >= 0 && scratch->sequentialLoops) {
-      scratch->initial[result] = element;
-      element = emitAccess(&nest->builder, OP_CARRY, size, result, NO_REGISTER, NULL);
-    }
+    bool isCarried = result >= 0 && scratch->sequentialLoops & ~scratch->outputs[result].loops;
+    if (result >= 0)
+      scratch->initial[result] = isCarried ? element : NO_REGISTER;
+    if (isCarried)
+      element = nestCarry(nest, result, size);
     scratch->arguments[i] = definedScalar(element);
   }
   for (int loop = 0; loops->takesCounters && loop < loops->loops.rank; ++loop)
@@ -139,8 +122,16 @@ static Status compileInto(const Loops *loops, Nest *nest, Scratch *scratch, Valu
   if (scratch->sequentialLoops && !nestReduce(nest, scratch->sequentialLoops, scratch->initial,
                                               scratch->results, loops->numResults))
     return loops->evaluator->engine.status;
-  return engineStatus(&loops->evaluator->engine,
-                      nestFinish(nest, scratch->results, loops->numResults, values));
+  Engine *engine = nest->builder.engine;
+  // A part that goes into a larger tensor is read before it is stored.
+  for (int i = 0; i < loops->numResults; ++i)
+    nest->mayDeferChecks &=
+        isWholeOutput(&loops->operands[loops->numInputs + i], &scratch->outputs[i]);
+  bool isPlaced = nestFinish(nest, scratch->results, loops->numResults, values);
+  for (int i = 0; isPlaced && i < loops->numResults; ++i)
+    isPlaced = (values[i] = placeOutput(engine, &loops->operands[loops->numInputs + i],
+                                        &scratch->outputs[i], values[i])) != NULL;
+  return engineStatus(engine, isPlaced);
 }
 
 Status compileLoops(const Loops *loops, Value **results) {
@@ -149,6 +140,7 @@ Status compileLoops(const Loops *loops, Value **results) {
   size_t numResults = (size_t)loops->numResults;
   size_t numOperands = (size_t)loops->numInputs + numResults;
   Scratch scratch = {.plans = allocateUninitialised(numOperands * sizeof(OperandPlan)),
+                     .outputs = allocate(numResults, sizeof(OutputPlan)),
                      .results = allocate(numResults, sizeof(NestResult)),
                      .arguments = allocate(numOperands + PRERUN_MAX_RANK, sizeof(Scalar)),
                      .yielded = allocate(numResults, sizeof(Scalar)),
@@ -159,6 +151,9 @@ Status compileLoops(const Loops *loops, Value **results) {
   Status status = compileInto(loops, &nest, &scratch, results);
   nestDestroy(&nest);
 
+  for (size_t i = 0; i < numResults; ++i)
+    valueRelease(scratch.outputs[i].positions);
+  free(scratch.outputs);
   free(scratch.plans);
   free(scratch.results);
   free(scratch.arguments);

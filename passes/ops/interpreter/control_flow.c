@@ -62,6 +62,21 @@ Value *counterAt(const Call *call, Range range, int64_t trip) {
   return valueOfInteger(elementOf(type).size, (int64_t)((bits ^ sign) - sign));
 }
 
+Forecast startForecast(const Engine *engine, int64_t trips) {
+  return (Forecast){.tripsLeft = trips, .workBefore = engine->workDone, .leastWork = -1};
+}
+
+bool foreseeTrips(Engine *engine, Forecast *forecast) {
+  int64_t work = engine->workDone - forecast->workBefore;
+  bool isFalling = forecast->leastWork < 0 || work < forecast->leastWork;
+  forecast->workBefore = engine->workDone;
+  --forecast->tripsLeft;
+  if (isFalling)
+    forecast->leastWork = work;
+  return isFalling ||
+         engineForeseeRepeats(engine, engine->workDone - forecast->leastWork, forecast->tripsLeft);
+}
+
 bool runCountedLoop(Call *call, Range range) {
   int64_t trips = 0;
   if (!countTrips(call, range, &trips))
@@ -70,10 +85,12 @@ bool runCountedLoop(Call *call, Range range) {
   Value **arguments = allocate((size_t)call->numResults + 1, sizeof(Value *));
   retainAll(call->results, call->operands + call->numOperands - call->numResults, call->numResults);
   bool succeeded = true;
+  Forecast forecast = startForecast(call->engine, trips);
   for (int64_t trip = 0; succeeded && trip < trips; ++trip) {
     arguments[0] = counterAt(call, range, trip);
     moveAll(arguments + 1, call->results, call->numResults);
-    succeeded = runRepeatedly(call, regionOf(call, 0), arguments, call->results);
+    succeeded = runRepeatedly(call, regionOf(call, 0), arguments, call->results) &&
+                foreseeTrips(call->engine, &forecast);
     releaseValues(arguments, call->numResults + 1);
   }
   free(arguments);
@@ -86,6 +103,7 @@ bool runWhile(Call *call) {
   Value **yielded = allocate((size_t)call->numResults + 1, sizeof(Value *));
   retainAll(carried, call->operands, call->numOperands);
   bool succeeded, goesOn = false;
+  ++call->engine->openLoops;
   while ((succeeded = runRepeatedly(call, regionOf(call, 0), carried, yielded) &&
                       readCondition(call->engine, yielded[0], &goesOn))) {
     moveAll(call->results, passesValues ? yielded + 1 : carried, call->numResults);
@@ -96,6 +114,7 @@ bool runWhile(Call *call) {
       break;
     releaseValues(call->results, call->numResults);
   }
+  --call->engine->openLoops;
   freeValues(carried, call->numOperands);
   freeValues(yielded, call->numResults + 1);
   return succeeded;

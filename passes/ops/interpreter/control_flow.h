@@ -50,6 +50,17 @@ bool countTrips(Call *call, Range range, int64_t *trips);
 /// The counter on one trip, in the form of its type's values.
 Value *counterAt(const Call *call, Range range, int64_t trip);
 
+/// What the trips of a counted loop have cost.
+typedef struct {
+  int64_t tripsLeft, workBefore, leastWork;
+} Forecast;
+
+Forecast startForecast(const Engine *engine, int64_t trips);
+
+/// Called after each trip. Unless the trips are getting cheaper, it fails at once if the rest would
+/// pass the budget at the cost of the cheapest so far.
+bool foreseeTrips(Engine *engine, Forecast *forecast);
+
 /// The last operands are the results' first values.
 bool runCountedLoop(Call *call, Range range);
 

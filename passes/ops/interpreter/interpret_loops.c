@@ -1,5 +1,6 @@
 // Runs a loop op one point at a time.
 
+#include "passes/ops/interpreter/control_flow.h"
 #include "passes/ops/interpreter/loops.h"
 
 /// Where `operand` is read or written at `point`.
@@ -61,10 +62,12 @@ bool interpretLoops(const Loops *loops, Value **results) {
   evaluator->point = point;
   ++evaluator->repeats;
   bool succeeded;
+  Forecast forecast = startForecast(&evaluator->engine, points);
   do {
     succeeded = readArguments(loops, point, results, arguments) &&
                 runRegion(evaluator, loops->body, arguments, elements) &&
-                writeResults(loops, point, elements, results);
+                writeResults(loops, point, elements, results) &&
+                foreseeTrips(&evaluator->engine, &forecast);
     releaseValues(arguments, numArguments + loops->numResults);
   } while (succeeded && nextPoint(point, loops->loops.extents, loops->loops.rank));
   --evaluator->repeats;

@@ -38,6 +38,20 @@ static MlirBlock takeBranch(Evaluator *evaluator, MlirOperation branch) {
   return target;
 }
 
+/// Returns the block's terminator, or null on failure.
+static MlirOperation runBlock(Evaluator *evaluator, MlirBlock block) {
+  MlirOperation op = mlirBlockGetFirstOperation(block);
+  for (MlirOperation next; !mlirOperationIsNull(next = mlirOperationGetNextInBlock(op));
+       op = next) {
+    if (!runOp(evaluator, op))
+      return (MlirOperation){NULL};
+    // The users of an inlined op read its operands.
+    if (!opIsInlined(op))
+      forgetSpentOperands(evaluator, op, block);
+  }
+  return op;
+}
+
 MlirOperation enterRegion(Evaluator *evaluator, MlirRegion region, Value *const *arguments) {
   const MlirOperation failed = {NULL};
   MlirBlock block = mlirRegionGetFirstBlock(region);
@@ -48,21 +62,16 @@ MlirOperation enterRegion(Evaluator *evaluator, MlirRegion region, Value *const 
   if (evaluator->repeats && !engineCharge(&evaluator->engine, 1, WEIGHT_INTERPRETED))
     return failed;
   bindArguments(evaluator, block, arguments);
-  while (!mlirBlockIsNull(block)) {
-    MlirOperation op = mlirBlockGetFirstOperation(block);
-    for (MlirOperation next; !mlirOperationIsNull(next = mlirOperationGetNextInBlock(op));
-         op = next) {
-      if (!runOp(evaluator, op))
-        return failed;
-      // The users of an inlined op read its operands.
-      if (!opIsInlined(op))
-        forgetSpentOperands(evaluator, op, block);
-    }
-    if (!mlirOperationGetNumSuccessors(op))
-      return op;
-    block = takeBranch(evaluator, op);
+  // Branches between blocks may form a loop.
+  bool isOpen = !mlirBlockIsNull(mlirBlockGetNextInRegion(block));
+  evaluator->engine.openLoops += isOpen;
+  MlirOperation last = runBlock(evaluator, block);
+  while (!mlirOperationIsNull(last) && mlirOperationGetNumSuccessors(last)) {
+    block = takeBranch(evaluator, last);
+    last = mlirBlockIsNull(block) ? failed : runBlock(evaluator, block);
   }
-  return failed;
+  evaluator->engine.openLoops -= isOpen;
+  return last;
 }
 
 void leaveRegion(Evaluator *evaluator, MlirRegion region) {

@@ -47,7 +47,7 @@ static bool findGreatest(Scan *scan, Register lane, uint64_t *greatest) {
   if (builder->reason || !isConstant(builder, lane)) {
     int size = sizeOf(builder, lane);
     Register zero = emitConstant(builder, size, 0);
-    Register carry = emitAccess(builder, OP_CARRY, size, 0, NO_REGISTER, NULL);
+    Register carry = nestCarry(&scan->nest, 0, size);
     result.element = emitBinary(builder, OP_MAX_UNSIGNED, carry, lane);
     isFound = nestReduce(&scan->nest, (1U << scan->nest.loops.rank) - 1, &zero, &result, 1);
   }

@@ -79,12 +79,14 @@ static bool runParallelLoop(Call *call, const Bounds *bounds,
   Value **arguments = allocate((size_t)numLoops + (size_t)call->numResults, sizeof(Value *));
   memcpy(arguments + numLoops, initial, (size_t)call->numResults * sizeof(Value *));
   bool succeeded;
+  Forecast forecast = startForecast(call->engine, productOf(trips, numLoops));
   ++call->evaluator->repeats;
   do {
     for (int i = 0; i < numLoops; ++i)
       arguments[i] = counterAt(call, rangeOf(bounds, i), point[i]);
     MlirOperation last = enterRegion(call->evaluator, regionOf(call, 0), arguments);
-    succeeded = !mlirOperationIsNull(last) && finishTrip(call, last, numLoops);
+    succeeded = !mlirOperationIsNull(last) && finishTrip(call, last, numLoops) &&
+                foreseeTrips(call->engine, &forecast);
     leaveRegion(call->evaluator, regionOf(call, 0));
     releaseValues(arguments, numLoops);
   } while (succeeded && nextPoint(point, trips, numLoops));
@@ -112,4 +114,45 @@ bool runParallel(Call *call) {
     bounds.step[i] = operandInteger(call, 2 * bounds.numLoops + i);
   }
   return runParallelLoop(call, &bounds, reduceInParallel);
+}
+
+Status compileIf(BodyOp *op) { return compileBranch(op, useScalar(op->builder, op->operands[0])); }
+
+Status compileExecuteRegion(BodyOp *op) {
+  return compileRegion(op, 0, emitConstant(op->builder, 1, 1), NULL, op->results);
+}
+
+Status compileSwitch(BodyOp *op) {
+  Builder *builder = op->builder;
+  MlirAttribute cases = opAttribute(op->op, "cases");
+  intptr_t numCases = mlirDenseArrayGetNumElements(cases);
+  if (op->evaluator->indexBits != HELD_INDEX_BITS)
+    return STATUS_RETRY;
+  Register selector = useScalar(builder, op->operands[0]), isDefault = emitConstant(builder, 1, 1);
+  Register *isTaken = allocate((size_t)numCases, sizeof(Register));
+  for (intptr_t i = 0; i < numCases; ++i) {
+    isTaken[i] = emitCompareWith(builder, OP_COMPARE_UNSIGNED, EQUAL, selector,
+                                 (uint64_t)mlirDenseI64ArrayGetElement(cases, i));
+    isDefault = emitBoth(builder, isDefault, emitNot(builder, isTaken[i]));
+  }
+  Scalar *own = allocate((size_t)op->numResults, sizeof(Scalar));
+  Status status = compileRegion(op, 0, isDefault, NULL, op->results);
+  for (intptr_t i = 0; isOk(status) && i < numCases; ++i) {
+    status = compileRegion(op, i + 1, isTaken[i], NULL, own);
+    for (int r = 0; isOk(status) && r < op->numResults; ++r)
+      op->results[r] = selectScalar(builder, definedScalar(isTaken[i]), own[r], op->results[r]);
+  }
+  free(own);
+  free(isTaken);
+  return status;
+}
+
+Status compileFor(BodyOp *op) {
+  if (!mlirAttributeIsNull(opAttribute(op->op, "unsignedCmp")))
+    return STATUS_RETRY;
+  Register bounds[3];
+  for (int i = 0; i < 3; ++i)
+    bounds[i] = emitSigned64(op->builder, useScalar(op->builder, op->operands[i]),
+                             elementOf(operandType(op->op, i)));
+  return compileCountedLoop(op, bounds[0], bounds[1], bounds[2]);
 }

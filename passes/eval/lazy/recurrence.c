@@ -1,0 +1,123 @@
+#include "passes/eval/lazy/recurrence.h"
+
+#include "passes/eval/tiles/materialise.h"
+
+Register recurrenceEnd(const Recurrence *recurrence) {
+  Register end = 0;
+  for (const Variable *v = recurrence->variables; v < recurrence->variables + recurrence->count;
+       ++v)
+    end = (Register)maxInt(end, maxInt(v->update, v->carry) + 1);
+  return end;
+}
+
+Program *recurrenceProgram(const Recurrence *recurrence, Register *roots, int numRoots,
+                           int *split) {
+  const Program *whole = &recurrence->builder->program;
+  int order[MAX_AXES], numSequential = programListAxes(whole, recurrence->sequential, order, 0);
+  int rank = programListAxes(whole, recurrence->parallel, order, numSequential);
+  Program *program = programExtract(whole, roots, numRoots, true, order, rank);
+  Register last = roots[numRoots - 1];
+  if (last != arrlen(program->code) - 1 && !program->code[last].dependsOnCarry)
+    programAppend(
+        program,
+        instructionOf(OP_COPY, program->code[last].size, 0, last, NO_REGISTER, NO_REGISTER), NULL);
+  *split = programMergeAxes(program, numSequential);
+  return program;
+}
+
+Buffer *recurrenceStart(const Recurrence *recurrence, Register initial) {
+  const Builder *builder = recurrence->builder;
+  int order[MAX_AXES], rank = programListAxes(&builder->program, recurrence->parallel, order, 0);
+  Program *program = programExtract(&builder->program, &initial, 1, false, order, rank);
+  Access table = {0};
+  bool isStarted = engineCharge(builder->engine, productOf(program->extents, rank), WEIGHT_LANE) &&
+                   materialiseTable(builder->engine, program, order, &table);
+  programRelease(program);
+  bufferRelease(isStarted ? NULL : table.buffer);
+  return isStarted ? table.buffer : NULL;
+}
+
+Register recurrenceLoad(const Recurrence *recurrence, Access access, int size, int64_t stride,
+                        bool isTrace) {
+  const Program *program = &recurrence->builder->program;
+  int order[MAX_AXES];
+  int rank = programListAxes(program, isTrace ? recurrence->sequential : 0, order, 0);
+  rank = programListAxes(program, recurrence->parallel, order, rank);
+  for (; rank-- > 0; stride *= program->extents[order[rank]])
+    access.strides[order[rank]] = stride;
+  return emitAccess(recurrence->builder, OP_LOAD, size, 0, NO_REGISTER, &access);
+}
+
+Register *noReplacements(Register end) {
+  Register *replacements = allocate((size_t)end, sizeof(Register));
+  for (Register r = 0; r < end; ++r)
+    replacements[r] = NO_REGISTER;
+  return replacements;
+}
+
+/// An index, load or gather, at `positions` on the sequential axes.
+static Register emitAccessAt(const Recurrence *recurrence, const Instruction *instruction,
+                             const Register *positions) {
+  Builder *builder = recurrence->builder;
+  Access access = builder->program.accesses[instruction->access];
+  Register displacement = instruction->opcode == OP_GATHER
+                              ? instruction->operands[0]
+                              : emitConstant(builder, sizeof(int64_t), 0);
+  for (int axis = 0; axis < builder->program.rank; ++axis) {
+    if (!(recurrence->sequential >> axis & 1) || !access.strides[axis])
+      continue;
+    Register moved =
+        emitWithConstant(builder, OP_MULTIPLY, positions[axis], (uint64_t)access.strides[axis]);
+    displacement = emitBinary(builder, OP_ADD, displacement, moved);
+    access.strides[axis] = 0;
+  }
+  if (instruction->opcode != OP_INDEX)
+    return emitAccess(builder, OP_GATHER, instruction->size, 0, displacement, &access);
+  return emitBinary(builder, OP_ADD, displacement,
+                    emitAccess(builder, OP_INDEX, instruction->size, 0, NO_REGISTER, &access));
+}
+
+static Register emitCopy(const Recurrence *recurrence, const Register *replacements, Register r,
+                         const Register *positions) {
+  Builder *builder = recurrence->builder;
+  Instruction instruction = *instructionAt(builder, r);
+  bool isChanged = false;
+  for (int i = 0; i < 3 && instruction.operands[i] != NO_REGISTER; ++i) {
+    isChanged |= replacements[instruction.operands[i]] != instruction.operands[i];
+    instruction.operands[i] = replacements[instruction.operands[i]];
+  }
+  if (positions && accessesOf(instruction.opcode) && instruction.axes & recurrence->sequential)
+    return emitAccessAt(recurrence, &instruction, positions);
+  if (!isChanged)
+    return r;
+  Access accesses[2];
+  for (int i = 0; i < accessesOf(instruction.opcode); ++i)
+    accesses[i] = builder->program.accesses[instruction.access + i];
+  return emitInstruction(builder, instruction, accesses);
+}
+
+void emitCopies(const Recurrence *recurrence, Register *replacements, Register end,
+                const Register *positions) {
+  for (Register r = 0; r < end; ++r)
+    if (replacements[r] == NO_REGISTER)
+      replacements[r] = emitCopy(recurrence, replacements, r, positions);
+}
+
+void emitStep(const Recurrence *recurrence, Register step) {
+  Builder *builder = recurrence->builder;
+  Register positions[MAX_AXES], end = recurrenceEnd(recurrence);
+  int axes[MAX_AXES], rank = programListAxes(&builder->program, recurrence->sequential, axes, 0);
+  while (--rank > 0) {
+    uint64_t extent = (uint64_t)builder->program.extents[axes[rank]];
+    positions[axes[rank]] = emitWithConstant(builder, OP_REMAINDER_UNSIGNED, step, extent);
+    step = emitWithConstant(builder, OP_DIVIDE_UNSIGNED, step, extent);
+  }
+  positions[axes[0]] = step;
+  Register *replacements = noReplacements(end);
+  for (int i = 0; i < recurrence->count; ++i)
+    replacements[recurrence->variables[i].carry] = recurrence->variables[i].result;
+  emitCopies(recurrence, replacements, end, positions);
+  for (int i = 0; i < recurrence->count; ++i)
+    recurrence->variables[i].result = replacements[recurrence->variables[i].update];
+  free(replacements);
+}

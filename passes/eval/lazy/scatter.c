@@ -1,0 +1,86 @@
+#include "passes/eval/lazy/scatter.h"
+
+/// A value's elements in row-major order.
+typedef struct {
+  const char *data;
+  int64_t stride;
+} Elements;
+
+static bool readElements(Engine *engine, Value *value, Elements *elements) {
+  if (!valueIsSplat(value) && !valueMakeDense(engine, value))
+    return false;
+  *elements = valueIsSplat(value) ? (Elements){(const char *)value->splat.bytes, 0}
+                                  : (Elements){programDenseData(value->program), value->size};
+  return true;
+}
+
+static int64_t positionAt(Elements positions, int64_t i) {
+  int64_t position;
+  memcpy(&position, positions.data + i * positions.stride, sizeof position);
+  return position;
+}
+
+bool requireDistinct(Engine *engine, Value *positions, int64_t count) {
+  Elements at;
+  int64_t numPositions = shapeElements(&positions->shape);
+  if (!engineCharge(engine, numPositions, WEIGHT_SCALAR) || !readElements(engine, positions, &at))
+    return false;
+  Buffer *isTaken = engineAllocate(engine, count / 8 + 1);
+  if (!isTaken)
+    return false;
+  unsigned char *bits = memset(isTaken->data, 0, (size_t)(count / 8 + 1));
+  unsigned repeats = 0;
+  for (int64_t i = 0; i < numPositions; ++i) {
+    uint64_t position = (uint64_t)positionAt(at, i);
+    repeats |= bits[position / 8] & 1U << position % 8;
+    bits[position / 8] |= (unsigned char)(1U << position % 8);
+  }
+  bufferRelease(isTaken);
+  return !repeats || engineFail(engine, REASON_POISON);
+}
+
+static inline __attribute__((always_inline)) void
+scatterSized(char *to, Elements positions, Elements parts, int64_t count, int64_t size) {
+  for (int64_t i = 0; i < count; ++i)
+    memcpy(to + positionAt(positions, i) * size, parts.data + i * parts.stride, (size_t)size);
+}
+
+static Value *scatterElements(Engine *engine, Value *whole, Value *positions, Value *parts,
+                              bool coversWhole) {
+  Elements at, from;
+  int64_t count = shapeElements(&positions->shape), size = whole->size;
+  if (!engineCharge(engine, count, WEIGHT_SCALAR) || !engineAccepts(engine, count) ||
+      !readElements(engine, positions, &at) || !readElements(engine, parts, &from))
+    return NULL;
+  Buffer *buffer =
+      coversWhole ? engineAllocate(engine, count * size) : valueCopyToBuffer(engine, whole);
+  if (!buffer)
+    return NULL;
+  // A constant size makes each copy one move.
+  if (size == 1)
+    scatterSized(buffer->data, at, from, count, 1);
+  else if (size == 2)
+    scatterSized(buffer->data, at, from, count, 2);
+  else if (size == 4)
+    scatterSized(buffer->data, at, from, count, 4);
+  else if (size == 8)
+    scatterSized(buffer->data, at, from, count, 8);
+  else
+    scatterSized(buffer->data, at, from, count, size);
+  Value *result = valueOfMemory(&whole->shape, whole->size, buffer, 0);
+  bufferRelease(buffer);
+  return result;
+}
+
+Value *valueScatter(Engine *engine, Value *whole, Value *positions, Value *parts,
+                    bool areDistinct) {
+  bool coversWhole =
+      areDistinct && shapeElements(&positions->shape) == shapeElements(&whole->shape);
+  Value *result = scatterElements(engine, whole, positions, parts, coversWhole);
+  if (!result || !whole->initialised || coversWhole)
+    return result;
+  Value *ones = valueOfSplat(&positions->shape, 1, (Lane){{1}});
+  result->initialised = scatterElements(engine, whole->initialised, positions, ones, false);
+  valueRelease(ones);
+  return valueIf(result->initialised != NULL, result);
+}

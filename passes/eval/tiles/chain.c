@@ -1,0 +1,381 @@
+// An accumulator machine: an op takes its first operand from a register of the host, where the op
+// before it left its result.
+
+#include "passes/eval/tiles/chain.h"
+
+/// There is an accumulator of each kind.
+typedef enum { KIND_INTEGER, KIND_SINGLE, KIND_DOUBLE, KIND_NONE } Kind;
+
+/// The loads are in the order of the kinds. An action on doubles follows the same on singles.
+typedef enum {
+  DO_LOAD_INTEGER,
+  DO_LOAD_SINGLE,
+  DO_LOAD_DOUBLE,
+  DO_NEXT_STEP,
+  DO_KERNEL,
+  DO_REQUIRE,
+  DO_KEEP,
+  DO_SIGN_EXTEND,
+  DO_SELECT,
+  DO_ADD,
+  DO_SUBTRACT,
+  DO_MULTIPLY,
+  DO_AND,
+  DO_OR,
+  DO_XOR,
+  DO_SHIFT_LEFT,
+  DO_SHIFT_RIGHT,
+  DO_MIN,
+  DO_MAX,
+  DO_COMPARE,
+  DO_ADD_SINGLE,
+  DO_ADD_DOUBLE,
+  DO_SUBTRACT_SINGLE,
+  DO_SUBTRACT_DOUBLE,
+  DO_MULTIPLY_SINGLE,
+  DO_MULTIPLY_DOUBLE,
+  DO_DIVIDE_SINGLE,
+  DO_DIVIDE_DOUBLE,
+  DO_COMPARE_SINGLE,
+  DO_COMPARE_DOUBLE,
+  DO_WIDEN,
+  DO_NARROW
+} Action;
+
+/// Every value is held in 64 bits, zero-extended. It is at `cells[step & stepMask]`.
+typedef struct {
+  uint64_t *cells;
+  int64_t stepMask;
+} Place;
+
+typedef struct {
+  Action action;
+  int parameter;
+  /// The bits of the result, and the sign of the operands if they are signed.
+  uint64_t mask, sign;
+  /// The operands, of which most actions read only the second.
+  Place in[3], out;
+  const Instruction *instruction;
+} Link;
+
+struct Chain {
+  const Reduction *reduction;
+  /// Per instruction, and then per carried value. Those that no link reads have no cells.
+  Place *places, *carried;
+  Link *links;
+  /// Where every step but the first starts.
+  const Link *again;
+};
+
+static inline uint64_t integerAt(Place place, int64_t step) {
+  return place.cells[step & place.stepMask];
+}
+
+static inline float singleAt(Place place, int64_t step) {
+  float single;
+  memcpy(&single, &place.cells[step & place.stepMask], sizeof single);
+  return single;
+}
+
+static inline double doubleAt(Place place, int64_t step) {
+  double wide;
+  memcpy(&wide, &place.cells[step & place.stepMask], sizeof wide);
+  return wide;
+}
+
+static inline uint64_t bitsOfSingle(float single) {
+  uint32_t bits;
+  memcpy(&bits, &single, sizeof bits);
+  return bits;
+}
+
+static inline uint64_t bitsOfDouble(double wide) {
+  uint64_t bits;
+  memcpy(&bits, &wide, sizeof bits);
+  return bits;
+}
+
+#define HAS_OUTCOME(x, y)                                                                          \
+  ((link->parameter & (((x) < (y)) * LESS | ((x) == (y)) * EQUAL | ((x) > (y)) * GREATER |         \
+                       !((x) <= (y) || (x) >= (y)) * UNORDERED)) != 0)
+
+#define INTEGER_ACTION(action, expression)                                                         \
+  case action: {                                                                                   \
+    __attribute__((unused)) uint64_t y = integerAt(link->in[1], step);                             \
+    *out = x = (expression) & link->mask;                                                          \
+    break;                                                                                         \
+  }
+
+#define FLOAT_ACTIONS(action, operator)                                                            \
+  case action##_SINGLE:                                                                            \
+    *out = bitsOfSingle(single = single operator singleAt(link->in[1], step));                     \
+    break;                                                                                         \
+  case action##_DOUBLE:                                                                            \
+    *out = bitsOfDouble(wide = wide operator doubleAt(link->in[1], step));                         \
+    break;
+
+static void runKernel(const TileRunner *runner, const Link *link, int64_t step, uint64_t *out) {
+  const char *operands[3] = {NULL, NULL, NULL};
+  for (int i = 0; i < 3 && link->instruction->operands[i] != NO_REGISTER; ++i)
+    operands[i] = (const char *)&link->in[i].cells[step & link->in[i].stepMask];
+  uint64_t result = 0;
+  runLanes(runner, link->instruction, (char *)&result, operands, 1);
+  *out = result;
+}
+
+static Reason runLinks(const Chain *chain, const TileRunner *runner, int64_t steps) {
+  uint64_t x = 0;
+  float single = 0;
+  double wide = 0;
+  int64_t step = 0;
+  for (const Link *next = chain->links;;) {
+    const Link *link = next++;
+    uint64_t *out = &link->out.cells[step & link->out.stepMask];
+    switch (link->action) {
+    case DO_LOAD_INTEGER:
+      x = integerAt(link->in[0], step);
+      break;
+    case DO_LOAD_SINGLE:
+      single = singleAt(link->in[0], step);
+      break;
+    case DO_LOAD_DOUBLE:
+      wide = doubleAt(link->in[0], step);
+      break;
+    case DO_NEXT_STEP:
+      if (++step == steps)
+        return REASON_NONE;
+      next = chain->again;
+      break;
+    case DO_KERNEL:
+      runKernel(runner, link, step, out);
+      // They hold nothing now, and so need not be saved over the call.
+      x = 0, single = 0, wide = 0;
+      break;
+    case DO_REQUIRE:
+      if (!x)
+        return (Reason)link->parameter;
+      break;
+      INTEGER_ACTION(DO_KEEP, x)
+      INTEGER_ACTION(DO_SIGN_EXTEND, (x ^ link->sign) - link->sign)
+      INTEGER_ACTION(DO_SELECT, (y & -x) | (integerAt(link->in[2], step) & (x - 1)))
+      INTEGER_ACTION(DO_ADD, x + y)
+      INTEGER_ACTION(DO_SUBTRACT, x - y)
+      INTEGER_ACTION(DO_MULTIPLY, x * y)
+      INTEGER_ACTION(DO_AND, x & y)
+      INTEGER_ACTION(DO_OR, x | y)
+      INTEGER_ACTION(DO_XOR, x ^ y)
+      INTEGER_ACTION(DO_SHIFT_LEFT, x << y % 64)
+      INTEGER_ACTION(DO_SHIFT_RIGHT, ((x ^ link->sign) >> y % 64) - (link->sign >> y % 64))
+      INTEGER_ACTION(DO_MIN, (x ^ link->sign) < (y ^ link->sign) ? x : y)
+      INTEGER_ACTION(DO_MAX, (x ^ link->sign) > (y ^ link->sign) ? x : y)
+      INTEGER_ACTION(DO_COMPARE, (uint64_t)HAS_OUTCOME(x ^ link->sign, y ^ link->sign))
+      INTEGER_ACTION(DO_COMPARE_SINGLE, (uint64_t)HAS_OUTCOME(single, singleAt(link->in[1], step)))
+      INTEGER_ACTION(DO_COMPARE_DOUBLE, (uint64_t)HAS_OUTCOME(wide, doubleAt(link->in[1], step)))
+      FLOAT_ACTIONS(DO_ADD, +)
+      FLOAT_ACTIONS(DO_SUBTRACT, -)
+      FLOAT_ACTIONS(DO_MULTIPLY, *)
+      FLOAT_ACTIONS(DO_DIVIDE, /)
+    case DO_WIDEN:
+      *out = bitsOfDouble(wide = single);
+      break;
+    case DO_NARROW:
+      *out = bitsOfSingle(single = (float)wide);
+      break;
+    default:
+      __builtin_unreachable();
+    }
+  }
+}
+
+/// How the machine does an opcode. Any that is not listed calls its lane kernel.
+typedef struct {
+  Action action;
+  bool isSigned, readsFloat, givesFloat, commutes;
+} Translation;
+
+static const Translation translations[NUM_OPCODES] = {
+    [OP_REQUIRE] = {DO_REQUIRE},
+    [OP_COPY] = {DO_KEEP},
+    [OP_ZERO_EXTEND] = {DO_KEEP},
+    [OP_SIGN_EXTEND] = {DO_SIGN_EXTEND, .isSigned = true},
+    [OP_SELECT] = {DO_SELECT},
+    [OP_ADD] = {DO_ADD, .commutes = true},
+    [OP_SUBTRACT] = {DO_SUBTRACT},
+    [OP_MULTIPLY] = {DO_MULTIPLY, .commutes = true},
+    [OP_AND] = {DO_AND, .commutes = true},
+    [OP_OR] = {DO_OR, .commutes = true},
+    [OP_XOR] = {DO_XOR, .commutes = true},
+    [OP_SHIFT_LEFT] = {DO_SHIFT_LEFT},
+    [OP_SHIFT_RIGHT_UNSIGNED] = {DO_SHIFT_RIGHT},
+    [OP_SHIFT_RIGHT_SIGNED] = {DO_SHIFT_RIGHT, .isSigned = true},
+    [OP_MIN_UNSIGNED] = {DO_MIN, .commutes = true},
+    [OP_MIN_SIGNED] = {DO_MIN, .isSigned = true, .commutes = true},
+    [OP_MAX_UNSIGNED] = {DO_MAX, .commutes = true},
+    [OP_MAX_SIGNED] = {DO_MAX, .isSigned = true, .commutes = true},
+    [OP_COMPARE_UNSIGNED] = {DO_COMPARE},
+    [OP_COMPARE_SIGNED] = {DO_COMPARE, .isSigned = true},
+    [OP_COMPARE_FLOAT] = {DO_COMPARE_SINGLE, .readsFloat = true},
+    [OP_FLOAT_ADD] = {DO_ADD_SINGLE, .readsFloat = true, .givesFloat = true, .commutes = true},
+    [OP_FLOAT_SUBTRACT] = {DO_SUBTRACT_SINGLE, .readsFloat = true, .givesFloat = true},
+    [OP_FLOAT_MULTIPLY] = {DO_MULTIPLY_SINGLE, .readsFloat = true, .givesFloat = true,
+                           .commutes = true},
+    [OP_FLOAT_DIVIDE] = {DO_DIVIDE_SINGLE, .readsFloat = true, .givesFloat = true},
+    [OP_FLOAT_TO_FLOAT] = {DO_WIDEN, .readsFloat = true, .givesFloat = true},
+};
+
+static Kind kindOf(bool isFloat, int size) {
+  return !isFloat ? KIND_INTEGER : size == sizeof(float) ? KIND_SINGLE : KIND_DOUBLE;
+}
+
+typedef struct {
+  Chain *chain;
+  Link *end;
+  /// The cells whose value the last link left in an accumulator, and in which.
+  const uint64_t *held;
+  Kind heldKind;
+} Assembler;
+
+static void addLink(Assembler *assembler, Link link, Kind reads, Kind gives) {
+  for (int i = 1; i < 3; ++i)
+    link.in[i] = link.in[i].cells ? link.in[i] : link.in[0];
+  if (reads != KIND_NONE && (assembler->held != link.in[0].cells || assembler->heldKind != reads))
+    *assembler->end++ = (Link){.action = (Action)reads, .in = {link.in[0]}, .out = link.out};
+  *assembler->end++ = link;
+  assembler->held = link.out.cells;
+  assembler->heldKind = gives;
+}
+
+static void addInstruction(Assembler *assembler, const Instruction *code, Register r) {
+  const Instruction *instruction = &code[r];
+  const Place *places = assembler->chain->places;
+  Translation translation = translations[instruction->opcode];
+  int size = code[instruction->operands[0]].size;
+  Kind reads = kindOf(translation.readsFloat, size);
+  Link link = {.action = translation.action + (reads == KIND_DOUBLE),
+               .parameter = instruction->parameter,
+               .mask = UINT64_MAX >> (64 - 8 * instruction->size),
+               .sign = (uint64_t)translation.isSigned << (8 * size - 1),
+               .out = places[r],
+               .instruction = instruction};
+  for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i)
+    link.in[i] = places[instruction->operands[i]];
+  // The operand that is ready last goes in the accumulator.
+  if (translation.commutes && link.in[0].cells != assembler->held &&
+      code[instruction->operands[1]].dependsOnCarry) {
+    link.in[0] = link.in[1];
+    link.in[1] = places[instruction->operands[0]];
+  }
+  if (translation.action) {
+    addLink(assembler, link, reads, kindOf(translation.givesFloat, instruction->size));
+    return;
+  }
+  link.action = DO_KERNEL;
+  addLink(assembler, link, KIND_NONE, KIND_NONE);
+}
+
+/// Whether an update may be computed straight into the place of its carried value.
+static bool mayOverwrite(const Reduction *reduction, int carried) {
+  const Instruction *code = reduction->program->code;
+  for (Register r = reduction->carried[carried].update + 1; r < arrlen(code); ++r)
+    for (int i = 0; i < 3 && code[r].operands[i] != NO_REGISTER; ++i)
+      if (code[code[r].operands[i]].opcode == OP_CARRY &&
+          code[code[r].operands[i]].parameter == carried)
+        return false;
+  return true;
+}
+
+/// Gives out cells from `*unused`: one, or with `isPerStep` one for each of the `steps`.
+static Place takeCells(uint64_t **unused, bool isPerStep, int64_t steps) {
+  Place place = {*unused, isPerStep ? -1 : 0};
+  *unused += isPerStep ? steps : 1;
+  return place;
+}
+
+static void assignPlaces(Chain *chain, uint64_t *cells, int64_t steps) {
+  const Reduction *reduction = chain->reduction;
+  const Instruction *code = reduction->program->code;
+  for (int i = 0; i < reduction->numCarried; ++i) {
+    chain->carried[i] = takeCells(&cells, reduction->carried[i].isTrace, steps);
+    if (!reduction->carried[i].isTrace && mayOverwrite(reduction, i))
+      chain->places[reduction->carried[i].update] = chain->carried[i];
+  }
+  for (Register r = 0; r < arrlen(code); ++r) {
+    if (!code[r].dependsOnCarry)
+      continue;
+    if (code[r].opcode == OP_CARRY)
+      chain->places[r] = chain->carried[code[r].parameter];
+    else if (!chain->places[r].cells)
+      chain->places[r] = takeCells(&cells, false, steps);
+    for (int i = 0; i < 3 && code[r].operands[i] != NO_REGISTER; ++i)
+      if (!chain->places[code[r].operands[i]].cells)
+        chain->places[code[r].operands[i]] =
+            takeCells(&cells, code[code[r].operands[i]].axes != 0, steps);
+  }
+}
+
+static void assemble(Chain *chain) {
+  const Reduction *reduction = chain->reduction;
+  const Instruction *code = reduction->program->code;
+  Assembler assembler = {.chain = chain, .end = chain->links, .heldKind = KIND_NONE};
+  for (Register r = 0; r < arrlen(code); ++r)
+    if (code[r].dependsOnCarry && code[r].opcode != OP_CARRY)
+      addInstruction(&assembler, code, r);
+  for (int i = 0; i < reduction->numCarried; ++i) {
+    Link copy = {.action = DO_KEEP,
+                 .mask = UINT64_MAX,
+                 .in = {chain->places[reduction->carried[i].update]},
+                 .out = chain->carried[i]};
+    if (copy.in[0].cells != copy.out.cells)
+      addLink(&assembler, copy, KIND_INTEGER, KIND_INTEGER);
+  }
+  *assembler.end = (Link){.action = DO_NEXT_STEP, .out = chain->carried[0]};
+  const Link *first = chain->links;
+  bool isHeld = assembler.heldKind != KIND_NONE && first->action == (Action)assembler.heldKind &&
+                first->in[0].cells == assembler.held;
+  chain->again = first + isHeld;
+}
+
+Chain *chainCreate(const Reduction *reduction, int64_t steps) {
+  const Instruction *code = reduction->program->code;
+  size_t numPlaces = arrlenu(code) + (size_t)reduction->numCarried, numLinks = 2 * numPlaces + 1;
+  size_t numPerStep = 0;
+  for (int i = 0; i < reduction->numCarried; ++i)
+    numPerStep += reduction->carried[i].isTrace;
+  for (ptrdiff_t r = 0; r < arrlen(code); ++r)
+    numPerStep += !code[r].dependsOnCarry && code[r].axes;
+  Chain *chain = allocate(1, sizeof(Chain) + numLinks * sizeof(Link) + numPlaces * sizeof(Place) +
+                                 (numPlaces + numPerStep * (size_t)steps) * sizeof(uint64_t));
+  chain->reduction = reduction;
+  chain->links = (Link *)(chain + 1);
+  chain->places = (Place *)(chain->links + numLinks);
+  chain->carried = chain->places + arrlen(code);
+  assignPlaces(chain, (uint64_t *)(chain->places + numPlaces), steps);
+  assemble(chain);
+  return chain;
+}
+
+Reason chainRun(Chain *chain, const TileRunner *runner, const Span *span, int64_t numResults) {
+  const Reduction *reduction = chain->reduction;
+  const Instruction *code = reduction->program->code;
+  for (Register r = 0; r < arrlen(code); ++r)
+    if (!code[r].dependsOnCarry && chain->places[r].cells)
+      runner->kernels->lanes[OP_ZERO_EXTEND][sizeClass(code[r].size)][sizeClass(sizeof(uint64_t))](
+          chain->places[r].cells, runner->lanes[r].data, NULL, NULL,
+          chain->places[r].stepMask ? span->numSteps : 1, 0);
+  for (int i = 0; i < reduction->numCarried; ++i) {
+    int size = code[reduction->carried[i].update].size;
+    memcpy(chain->carried[i].cells, reduction->carried[i].memory + span->firstResult * size,
+           reduction->carried[i].isTrace ? 0 : (size_t)size);
+  }
+  Reason reason = runLinks(chain, runner, span->numSteps);
+  for (int i = 0; i < reduction->numCarried; ++i) {
+    const Carried *carried = &reduction->carried[i];
+    int size = code[carried->update].size;
+    Plane rows = {carried->memory + span->firstResult * size, 0, numResults * size};
+    runner->kernels->copy[sizeClass(size)](
+        planeFrom(rows, 0, carried->isTrace ? span->firstStep : 0),
+        (Plane){(char *)chain->carried[i].cells, 0, sizeof(uint64_t)}, 1,
+        carried->isTrace ? span->numSteps : 1);
+  }
+  return reason;
+}

@@ -1,0 +1,183 @@
+#include "passes/eval/tiles/sweep.h"
+
+#include "passes/eval/tiles/tiling.h"
+
+enum { POINTS_WORTH_A_THREAD = 1 << 16, BATCHES = 64, SWEEP_LANES = 2 * TILE_LANES };
+
+/// Some consecutive axes of the program.
+typedef struct {
+  int first, count;
+} Axes;
+
+static Axes axesOf(const Sweep *sweep, bool isLeading) {
+  return isLeading ? (Axes){0, sweep->split}
+                   : (Axes){sweep->split, sweep->program->rank - sweep->split};
+}
+
+static Axes stepAxes(const Sweep *sweep) { return axesOf(sweep, !sweep->isByRows); }
+static Axes resultAxes(const Sweep *sweep) { return axesOf(sweep, sweep->isByRows); }
+
+static int64_t pointsOn(const int64_t *extents, Axes axes) {
+  return productOf(extents + axes.first, axes.count);
+}
+
+/// Whether some input is denser along the steps than along the results.
+static bool stepsRunAlongRows(const Program *program, int split) {
+  for (ptrdiff_t i = 0; i < arrlen(program->accesses); ++i) {
+    const Access *access = &program->accesses[i];
+    int fastest = access->buffer ? fastestAxis(program, access, 0) : -1;
+    if (fastest >= 0 && fastest < split && access->strides[program->rank - 1])
+      return true;
+  }
+  return false;
+}
+
+bool suitsRows(const Program *program, int split) {
+  enum { SHORTEST_ROW = 64, FEWEST_ACROSS = 16 };
+  return productOf(program->extents, split) >= SHORTEST_ROW &&
+         (productOf(program->extents + split, program->rank - split) < FEWEST_ACROSS ||
+          stepsRunAlongRows(program, split));
+}
+
+/// Sorts `axes` so that the program's first load reads its memory from start to end.
+static void sortByStride(const Program *program, int *axes, int count) {
+  const Access *load = NULL;
+  for (ptrdiff_t i = 0; !load && i < arrlen(program->accesses); ++i)
+    load = program->accesses[i].buffer ? &program->accesses[i] : NULL;
+  for (int i = 1; load && i < count; ++i)
+    for (int j = i; j && llabs(load->strides[axes[j - 1]]) < llabs(load->strides[axes[j]]); --j) {
+      int outer = axes[j];
+      axes[j] = axes[j - 1];
+      axes[j - 1] = outer;
+    }
+}
+
+Program *programByRows(const Program *program, int *split, bool mayReorder) {
+  int order[MAX_AXES], numLeading = program->rank - *split;
+  for (int axis = 0; axis < program->rank; ++axis)
+    order[axis] = (axis + *split) % program->rank;
+  if (mayReorder)
+    sortByStride(program, order + numLeading, *split);
+  Register last = (Register)arrlen(program->code) - 1;
+  Program *byRows = programExtract(program, &last, 1, true, order, program->rank);
+  *split = programMergeAxes(byRows, numLeading);
+  return byRows;
+}
+
+void sweepPlan(Sweep *sweep, int64_t mostResults) {
+  enum { LANES_ACROSS_ROWS = 32, FEWEST_ALONG_ROWS = 256, FEWEST_TASKS = 2 };
+  const Program *program = sweep->program;
+  Axes steps = stepAxes(sweep), results = resultAxes(sweep);
+  int64_t *tile = sweep->tile;
+  sweep->numResults = pointsOn(program->extents, results);
+  sweep->numSegments = 1;
+  for (int axis = 0; axis < program->rank; ++axis)
+    tile[axis] = 1;
+  if (sweep->isByRows) {
+    growTile(tile, program->extents, program->rank, SWEEP_LANES);
+  } else {
+    int64_t share = maxInt(FEWEST_ALONG_ROWS, sweep->numResults / FEWEST_TASKS);
+    int64_t lanes =
+        stepsRunAlongRows(program, sweep->split) ? LANES_ACROSS_ROWS : minInt(share, TILE_LANES);
+    growTile(tile + results.first, program->extents + results.first, results.count,
+             minInt(lanes, mostResults));
+    // One step of a long row is read where it lies, while several would be copied together.
+    int64_t width = pointsOn(tile, results);
+    if (width <= TILE_LANES / 4 || width == sweep->numResults)
+      growTile(tile, program->extents, steps.count, SWEEP_LANES / width);
+  }
+  memcpy(sweep->task, program->extents, sizeof sweep->task);
+  memcpy(sweep->task + results.first, tile + results.first, (size_t)results.count * sizeof *tile);
+}
+
+void sweepCutSegments(Sweep *sweep) {
+  const Program *program = sweep->program;
+  Box whole = boxOfExtents(program->rank, program->extents);
+  int64_t wanted = minInt(BATCHES, productOf(whole.extents, whole.rank) / POINTS_WORTH_A_THREAD) /
+                   boxCountParts(&whole, sweep->task);
+  if (wanted < 2 || !stepAxes(sweep).count)
+    return;
+  int axis = stepAxes(sweep).first;
+  int64_t tiles = divideRoundingUp(whole.extents[axis], sweep->tile[axis]);
+  sweep->task[axis] = divideRoundingUp(tiles, wanted) * sweep->tile[axis];
+  sweep->numSegments = divideRoundingUp(whole.extents[axis], sweep->task[axis]);
+}
+
+int64_t sweepResultsPerTile(const Sweep *sweep) { return pointsOn(sweep->tile, resultAxes(sweep)); }
+
+/// The row-major position on `axes` of the box's first point.
+static int64_t startOn(const Sweep *sweep, const Box *box, Axes axes) {
+  int64_t start = 0;
+  for (int axis = axes.first; axis < axes.first + axes.count; ++axis)
+    start = start * sweep->program->extents[axis] + box->origin[axis];
+  return start;
+}
+
+static Reason runTask(const Sweep *sweep, TileRunner *runner, const Box *task, void **scratch) {
+  Axes steps = stepAxes(sweep), results = resultAxes(sweep);
+  Span span = {.firstResult = startOn(sweep, task, results),
+               .numResults = pointsOn(task->extents, results),
+               .firstStep = startOn(sweep, task, steps),
+               .segment = steps.count ? task->origin[steps.first] / sweep->task[steps.first] : 0,
+               .startsSegment = true};
+  Box tile = boxPart(task, sweep->tile, 0);
+  Reason reason;
+  do {
+    span.numSteps = pointsOn(tile.extents, steps);
+    reason = engineIsCancelled(sweep->engine) ? REASON_WORK : runTile(runner, &tile, NULL, NULL);
+    if (!reason)
+      reason = sweep->visit(sweep, runner, &span, scratch);
+    span.firstStep += span.numSteps;
+    span.startsSegment = false;
+  } while (!reason && boxNextPart(&tile, task, sweep->tile));
+  return reason;
+}
+
+typedef struct {
+  const Sweep *sweep;
+  Box whole;
+  int64_t numTasks;
+  atomic_int_fast64_t nextTask;
+  atomic_int reason;
+} Tasks;
+
+static void runTasks(void *userData) {
+  Tasks *tasks = userData;
+  const Sweep *sweep = tasks->sweep;
+  TileRunner runner = {0};
+  void *scratch = NULL;
+  tileRunnerPrepare(&runner, sweep->engine->kernels, sweep->program,
+                    productOf(sweep->tile, sweep->program->rank));
+  // Neighbouring tasks go to one thread, so that it reads its input in long runs.
+  int64_t batch = maxInt(1, tasks->numTasks / BATCHES), index = 0, end = 0;
+  for (; !atomic_load(&tasks->reason); ++index) {
+    if (index == end)
+      end = (index = atomic_fetch_add(&tasks->nextTask, batch)) + batch;
+    if (index >= tasks->numTasks)
+      break;
+    Box task = boxPart(&tasks->whole, sweep->task, index);
+    Reason reason = runTask(sweep, &runner, &task, &scratch);
+    if (reason)
+      atomic_store(&tasks->reason, (int)reason);
+  }
+  free(scratch);
+  tileRunnerDestroy(&runner);
+}
+
+bool sweepRun(const Sweep *sweep, int64_t stepWeight) {
+  const Program *program = sweep->program;
+  int64_t points = productOf(program->extents, program->rank);
+  for (ptrdiff_t r = 0; r < arrlen(program->code); ++r) {
+    int64_t weight = instructionWeight(program, &program->code[r]);
+    if (program->code[r].opcode != OP_LOAD && weight &&
+        !engineCharge(sweep->engine, points, weight))
+      return false;
+  }
+  if (!engineCharge(sweep->engine, points, stepWeight) || !engineAccepts(sweep->engine, points))
+    return false;
+  Tasks tasks = {.sweep = sweep, .whole = boxOfExtents(program->rank, program->extents)};
+  tasks.numTasks = boxCountParts(&tasks.whole, sweep->task);
+  engineRunWorkers(sweep->engine, minInt(tasks.numTasks, points / POINTS_WORTH_A_THREAD), runTasks,
+                   &tasks);
+  return !tasks.reason || engineFail(sweep->engine, (Reason)tasks.reason);
+}

@@ -1,0 +1,131 @@
+"""Bodies of reductions along the last axis, for tests and benchmarks.
+
+Each takes a `Step`, the element, and the carried values, and gives their next values.
+"""
+
+from dataclasses import dataclass
+from typing import Callable, Sequence
+
+from support.builder import Builder, Value, generic_text, parse_type, tensor
+from support.tensors import Type
+
+I1, I32 = parse_type("i1"), parse_type("i32")
+
+
+@dataclass
+class Step:
+    b: Builder
+    axis: int
+
+    def op(self, name: str, *operands: Value) -> Value:
+        """`name` lacks its dialect, and the f or i that the operands' type decides."""
+        is_integer = operands[-1].type.element.is_integer
+        integers = {"maximum": "maxsi", "minimum": "minsi", "maxnum": "maxui", "minnum": "minui"}
+        spelled = integers.get(name, name + "i") if is_integer else name + "f"
+        return self.b.op(f"arith.{spelled}", *operands)
+
+    def test(self, predicate: str, x: Value, y: Value) -> Value:
+        """A float's predicate, which for integers is the nearest one."""
+        if not x.type.element.is_integer:
+            return self.b.emit(f"arith.cmpf {predicate}, {x}, {y.typed}", I1)
+        others = {"oeq": "eq", "une": "ne", "ord": "eq", "uno": "ne"}
+        spelled = others.get(predicate, predicate.replace("o", "s"))
+        return self.b.emit(f"arith.cmpi {spelled}, {x}, {y.typed}", I1)
+
+    def choose(self, condition: Value, *pairs: tuple[Value, Value]) -> list[Value]:
+        return [self.b.op("arith.select", condition, *pair) for pair in pairs]
+
+    def index(self) -> Value:
+        return self.b.op("arith.index_cast", self.b.loop_index(self.axis), to=I32)
+
+    def number(self, like: Value, number: float) -> Value:
+        return self.b.exactly(like.type, number)
+
+
+def selecting(predicate: str, is_swapped: bool = False):
+    def body(s, x, best, at):
+        if is_swapped:
+            return s.choose(s.test(predicate, best, x), (best, x), (at, s.index()))
+        return s.choose(s.test(predicate, x, best), (x, best), (s.index(), at))
+
+    return body
+
+
+def tosa_argmax(s, x, best, at):
+    wins = s.op("and", s.test("ugt", x, best), s.test("ord", best, best))
+    return s.choose(wins, (x, best), (s.index(), at))
+
+
+def torch_form(extreme: str, predicate: str):
+    def body(s, x, best, at):
+        return [s.op(extreme, x, best), *s.choose(s.test(predicate, x, best), (s.index(), at))]
+
+    return body
+
+
+def jax_form(predicate: str, tie: str, carry_is_first: bool):
+    def body(s, x, best, at):
+        pairs = [(best, at), (x, s.index())]
+        (a, i), (b, j) = pairs if carry_is_first else reversed(pairs)
+        wins = s.op("or", s.test(predicate, a, b), s.test("une", a, a))
+        ties = s.op("and", s.test("oeq", a, b), s.test(tie, i, j))
+        return [*s.choose(wins, (a, b)), *s.choose(s.op("or", wins, ties), (i, j))]
+
+    return body
+
+
+def greatest_magnitude(s, x, best):
+    magnitude = "math.absi" if x.type.element.is_integer else "math.absf"
+    return s.choose(s.test("ogt", s.b.op(magnitude, x), s.b.op(magnitude, best)), (x, best))
+
+
+def count_records(s, x, best, count):
+    """Looks like an argmax, but every step matters."""
+    more = s.op("add", count, s.number(count, 1))
+    return s.choose(s.test("oge", x, best), (x, best), (more, count))
+
+
+def sum_positive(s, x, total):
+    return s.choose(s.test("ogt", x, s.number(x, 0)), (s.op("add", total, x), total))
+
+
+def hash_signs(s, x, last, hash):
+    rises = s.b.op("arith.extui", s.test("olt", last, x), to=I32)
+    mixed = s.op("xor", hash, s.op("shrs", hash, s.number(hash, 7)))
+    return [x, s.op("add", s.op("mul", mixed, s.number(hash, 31)), rises)]
+
+
+BODIES: dict[str, Callable[..., Sequence[Value]]] = {
+    "first_max": selecting("ogt"),
+    "last_min": selecting("ole"),
+    "unordered_max": selecting("ugt"),
+    "swapped_max": selecting("oge", True),
+    "tosa_argmax": tosa_argmax,
+    "torch_argmax": torch_form("maximum", "ogt"),
+    "torch_argmin": torch_form("minnum", "olt"),
+    "jax_argmax": jax_form("ogt", "olt", True),
+    "jax_last_argmin": jax_form("olt", "ogt", False),
+    "greatest_magnitude": greatest_magnitude,
+    "count_records": count_records,
+    "sum": lambda s, x, total: [s.op("add", total, x)],
+    "difference": lambda s, x, total: [s.op("sub", total, x)],
+    "sum_positive": sum_positive,
+    "max": lambda s, x, best: [s.op("maximum", x, best)],
+    "min_and_count": lambda s, x, least, n: [s.op("minimum", least, x), s.op("add", n, s.index())],
+    "alternating_sum": lambda s, x, total: [s.op("sub", x, total)],
+    "hash_signs": hash_signs,
+}
+
+
+def reduce_with(b: Builder, name: str, x: Value, axis: int, first: float = 0) -> list[Value]:
+    """The first carried value has the type of `x` and starts as `first`. Another is an i32."""
+    body, rank = BODIES[name], len(x.shape)
+    kept = [d for d in range(rank) if d != axis]
+    elements = [x.type.element, I32.element][: body.__code__.co_argcount - 2]
+    shape = [x.shape[d] for d in kept]
+    outputs = [b.filled(tensor(e, *shape), n) for e, n in zip(elements, [first, 5])]
+    with b.region([Type(each.type.element) for each in [x, *outputs]]) as region:
+        results = body(Step(b, axis), *region.arguments)
+    maps = [list(range(rank)), *[kept] * len(outputs)]
+    text = generic_text([x], outputs, maps, [axis], region, results)
+    return b.emit_all(text, [each.type for each in outputs])
