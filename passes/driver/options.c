@@ -37,6 +37,13 @@ const BridgePassOption hoistOption = {
     "hoist", "Move what cannot be evaluated now into @NAME_pre_run, which runs once", true};
 const BridgePassOption reportOption = {
     "report", "What was folded and what stayed: - for a table, FILE.json or FILE.dot", false};
+const BridgePassOption dryRunOption = {
+    "dry-run", "Only report what would be done: compute no large value, and change nothing", true};
+const BridgePassOption checkOption = {
+    "check", "Run the model before and after, and fail if the answers differ by more than rounding",
+    true};
+const BridgePassOption checkInputsOption = {
+    "check-inputs", "A .safetensors file with inputs for check, named arg0, arg1 and so on", false};
 
 ptrdiff_t findOption(const BridgePass *pass, const char *name) {
   for (ptrdiff_t i = 0; pass->options && pass->options[i]; ++i)
@@ -112,6 +119,9 @@ Status readOptions(const BridgePass *pass, const char *const *values, MlirLocati
                        .inputShapes = optionText(pass, values, &inputShapesOption),
                        .report = optionText(pass, values, &reportOption),
                        .rename = optionText(pass, values, &renameOption),
+                       .checkInputs = optionText(pass, values, &checkInputsOption),
+                       .check = *optionText(pass, values, &checkOption),
+                       .dryRun = *optionText(pass, values, &dryRunOption),
                        .overlay = *optionText(pass, values, &overlayOption),
                        .maxGrowth = 64 << 10,
                        .maxGrowthPercent = 1,
@@ -140,6 +150,13 @@ Status readOptions(const BridgePass *pass, const char *const *values, MlirLocati
     return errorAt(location, "export-as=%s is not globals or arguments", form);
   if ((*form || options->overlay) && !isExporting(options))
     return errorAt(location, "%s needs export=", *form ? "export-as=" : "overlay");
+  if (*options->checkInputs && !options->check)
+    return errorAt(location, "check-inputs= needs check=true");
+  if (options->check && options->dryRun)
+    return errorAt(location, "check=true needs the values that dry-run=true does not compute; give "
+                             "one of the two");
+  if ((options->check || options->dryRun) && !*options->report && !options->config.onReport)
+    options->report = "-";
   if (*options->report && !isReportDestination(options->report))
     return errorAt(location, "report=%s is not -, FILE.json or FILE.dot", options->report);
   return STATUS_OK;

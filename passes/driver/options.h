@@ -8,7 +8,8 @@
 
 extern const BridgePassOption parametersOption, paramNamesOption, exportOption, constArgsOption,
     entryOption, inputShapesOption, maxGrowthOption, maxWorkOption, exactOption, hoistOption,
-    reportOption, renameOption, exportAsOption, overlayOption, lowerWithOption;
+    reportOption, renameOption, exportAsOption, overlayOption, lowerWithOption, dryRunOption,
+    checkOption, checkInputsOption;
 
 /// The position of the pass's option of that name, or -1.
 ptrdiff_t findOption(const BridgePass *pass, const char *name);

@@ -3,6 +3,7 @@
 #include "capi/parameters/files.h"
 #include "mlir-c/Dialect/MLProgram.h"
 #include "passes/analysis/entry.h"
+#include "passes/driver/check/check.h"
 #include "passes/driver/files/guard.h"
 #include "passes/driver/plugin.h"
 #include "passes/driver/report/formats.h"
@@ -37,39 +38,105 @@ typedef struct {
   Status (*run)(Session *session);
 } Stage;
 
-static MlirLogicalResult runStages(const BridgePass *pass, MlirOperation module,
-                                   const char *const *values) {
+/// What a pass does, as its `userData`.
+typedef struct {
+  const Stage *stages;
+  /// Whether it hoists without being given `hoist=true`.
+  bool hoists;
+} Pipeline;
+
+/// Exchanges all that two modules hold. Each keeps its place, and its ops keep their identity.
+static void swapContents(MlirOperation a, MlirOperation b) {
+  MlirRegion aside = mlirRegionCreate();
+  mlirRegionTakeBody(aside, mlirOperationGetRegion(a, 0));
+  mlirRegionTakeBody(mlirOperationGetRegion(a, 0), mlirOperationGetRegion(b, 0));
+  mlirRegionTakeBody(mlirOperationGetRegion(b, 0), aside);
+  mlirRegionDestroy(aside);
+  MlirAttribute attributes = bridgeOpGetAttributes(a);
+  bridgeOpSetAttributes(a, bridgeOpGetAttributes(b));
+  bridgeOpSetAttributes(b, attributes);
+}
+
+static void addTime(Report *report, const char *stage, double start) {
+  if (!report)
+    return;
+  arrput(report->times, ((ReportTime){stage, monotonicSeconds() - start}));
+  report->totals.seconds += arrlast(report->times).seconds;
+}
+
+static Status runStages(Session *session, const Stage *stages) {
+  const PrerunPassConfig *config = &session->options.config;
+  Status status = STATUS_OK;
+  for (const Stage *stage = stages; isOk(status) && stage->name; ++stage) {
+    double start = monotonicSeconds();
+    status = stage->run(session);
+    if (isOk(status) && config->isCancelled && config->isCancelled(config->userData))
+      status = errorOfCancelledRun(mlirOperationGetLocation(session->module));
+    addTime(session->report, stage->name, start);
+  }
+  copyWhereNewConstantsEscape(session->module);
+  if (isOk(status))
+    growthFinish(session);
+  // After all stages, since hoisting would take the new arguments for weights without values.
+  if (isOk(status) && exportsArguments(session))
+    passWeightsAsArguments(session->module);
+  return status;
+}
+
+/// The module is as it came if the run fails, since its weights may be in the export that is
+/// dropped.
+static Status runAndCheck(Session *session, const Stage *stages) {
+  TRY(declareArguments(session));
+  MlirOperation original = mlirOperationClone(session->module);
+  PrerunParameterStore exported = checkHoldExport(session);
+  Status status = finishConversions(session, runStages(session, stages));
+  double start = monotonicSeconds();
+  status = checkAndPublish(session, original, exported, status);
+  addTime(session->report, "check", start);
+  if (failed(status))
+    swapContents(session->module, original);
+  mlirOperationDestroy(original);
+  return status;
+}
+
+static Status beginSession(Session *session, const BridgePass *pass, const char *const *values) {
+  const Options *options = &session->options;
+  TRY(opTableBeginRun(session->module, optionText(pass, values, &lowerWithOption),
+                      options->config.lowerings, options->config.numLowerings));
+  if (pass->declare)
+    TRY(checkFiles(session, pass, values));
+  if (*options->report || options->config.onReport) {
+    session->report = allocate(1, sizeof(Report));
+    session->report->totals.isDryRun = options->dryRun;
+  }
+  if (*options->exportPath && !options->dryRun)
+    session->spillFolder = pathBeside(options->exportPath, ".");
+  return STATUS_OK;
+}
+
+static MlirLogicalResult runPipeline(const BridgePass *pass, MlirOperation module,
+                                     const char *const *values) {
+  const Pipeline *pipeline = pass->userData;
   opTableOpen(mlirOperationGetContext(module));
   Session session = {.module = module, .conversions = conversionCacheCreate()};
   MlirLocation location = mlirOperationGetLocation(module);
   Status status = readOptions(pass, values, location, &session.options);
+  session.options.hoist |= pipeline->hoists;
   const PrerunPassConfig *config = &session.options.config;
+  // A dry run changes a copy, which lies in the module's place so that it has the same
+  // surroundings.
+  MlirOperation original = {NULL};
+  if (session.options.dryRun)
+    swapContents(module, original = mlirOperationClone(module));
   if (isOk(status))
-    status = opTableBeginRun(module, optionText(pass, values, &lowerWithOption), config->lowerings,
-                             config->numLowerings);
-  if (isOk(status) && pass->declare)
-    status = checkFiles(&session, pass, values);
-  if (isOk(status) && (*session.options.report || config->onReport))
-    session.report = allocate(1, sizeof(Report));
-  if (isOk(status) && *session.options.exportPath)
-    session.spillFolder = pathBeside(session.options.exportPath, ".");
-  for (const Stage *stage = pass->userData; isOk(status) && stage->name; ++stage) {
-    double start = monotonicSeconds();
-    status = stage->run(&session);
-    if (isOk(status) && config->isCancelled && config->isCancelled(config->userData))
-      status = errorOfCancelledRun(location);
-    if (session.report) {
-      arrput(session.report->times, ((ReportTime){stage->name, monotonicSeconds() - start}));
-      session.report->totals.seconds += arrlast(session.report->times).seconds;
-    }
+    status = beginSession(&session, pass, values);
+  if (isOk(status))
+    status = (session.options.check ? runAndCheck : runStages)(&session, pipeline->stages);
+  if (original.ptr) {
+    swapContents(module, original);
+    mlirOperationDestroy(original);
   }
-  copyWhereNewConstantsEscape(module);
-  if (isOk(status))
-    growthFinish(&session);
   status = finishConversions(&session, status);
-  // After all stages, since hoisting would take the new arguments for weights without values.
-  if (isOk(status) && exportsArguments(&session))
-    passWeightsAsArguments(module);
   if (isOk(status) && *session.options.report)
     status = reportWrite(session.report, session.options.report, location);
   if (isOk(status) && config->onReport)
@@ -93,7 +160,7 @@ static Status loadInputs(Session *session) {
   TRY(bindParameters(session));
   if (session->hasBoundParameters && !isExporting(&session->options))
     setFingerprint(session->module, "");
-  if (session->hasBoundParameters && *session->options.parameters)
+  if (session->hasBoundParameters && *session->options.parameters && !session->options.dryRun)
     noteFileIsBound(session->options.parameters);
   return isExporting(&session->options) ? checkNoExterns(session) : STATUS_OK;
 }
@@ -106,7 +173,6 @@ static Status locateExport(Session *session) {
 static Status sinkForFold(Session *session) { return sinkWeights(session, SINK_FOR_FOLD, NULL); }
 
 static Status sinkForHoist(Session *session) {
-  session->options.hoist = true;
   TRY(sinkWeights(session, SINK_FOR_HOIST, NULL));
   // Hoisting changes the module without taking these.
   analysisCacheDestroy(&session->analyses);
@@ -215,17 +281,21 @@ static MlirLogicalResult runCopyAttributes(const BridgePass *pass, MlirOperation
 
 #define OPTIONS(...) ((const BridgePassOption *const[]){__VA_ARGS__, NULL})
 #define ARGUMENT_OPTIONS &constArgsOption, &paramNamesOption, &entryOption, &lowerWithOption
+#define REPORT_OPTIONS &reportOption, &dryRunOption, &checkOption, &checkInputsOption
 #define FOLD_OPTIONS                                                                               \
   ARGUMENT_OPTIONS, &parametersOption, &renameOption, &exportOption, &exportAsOption,              \
-      &overlayOption, &maxGrowthOption, &maxWorkOption, &reportOption
+      &overlayOption, &maxGrowthOption, &maxWorkOption, REPORT_OPTIONS
 #define REWRITE_OPTIONS                                                                            \
   ARGUMENT_OPTIONS, &parametersOption, &renameOption, &maxGrowthOption, &maxWorkOption,            \
-      &hoistOption, &reportOption
+      &hoistOption, REPORT_OPTIONS
 
-/// Makes a pass run these stages in one session, with its files guarded against conflicts.
-#define STAGES(...)                                                                                \
-  .run = runStages, .userData = (const Stage[]){__VA_ARGS__, {0}}, .declare = declareFiles,        \
+#define STAGE_LIST(...) ((const Stage[]){__VA_ARGS__, {0}})
+
+/// Makes a pass run a Pipeline in one session, with its files guarded against conflicts.
+#define PIPELINE(...)                                                                              \
+  .run = runPipeline, .userData = &(const Pipeline){__VA_ARGS__}, .declare = declareFiles,         \
   .retract = retractFiles, .addOptionDialects = addLoweredDialects
+#define STAGES(...) PIPELINE(.stages = STAGE_LIST(__VA_ARGS__))
 
 const BridgePass passTable[] = {
     {.argument = "prerun",
@@ -260,9 +330,11 @@ const BridgePass passTable[] = {
             {"report", listUnknownOps})},
     {.argument = "prerun-hoist",
      .description = "Move the constant work that cannot be evaluated now into @NAME_pre_run",
-     .options = OPTIONS(ARGUMENT_OPTIONS, &maxGrowthOption, &maxWorkOption, &reportOption),
+     .options = OPTIONS(ARGUMENT_OPTIONS, &maxGrowthOption, &maxWorkOption, REPORT_OPTIONS),
      .addDependentDialects = addHoistDialects,
-     STAGES({"load", declareArguments}, {"sink", sinkForHoist}, {"hoist", hoistConstants})},
+     PIPELINE(
+         STAGE_LIST({"load", declareArguments}, {"sink", sinkForHoist}, {"hoist", hoistConstants}),
+         .hoists = true)},
     {.argument = "prerun-lower-parameters",
      .description = "Turn extern globals into reads of the files that libprerun_runtime maps",
      .options = OPTIONS(&parametersOption, &renameOption),
@@ -281,8 +353,8 @@ const BridgePass passTable[] = {
      .description = "Make every knowable shape static",
      .options = OPTIONS(&entryOption, &inputShapesOption),
      .addDependentDialects = addRefineShapesDialects,
-     .run = runStages,
-     .userData = (const Stage[]){{"refine", checkEntryAndRefine}, {0}}},
+     .run = runPipeline,
+     .userData = &(const Pipeline){.stages = STAGE_LIST({"refine", checkEntryAndRefine})}},
 };
 
 intptr_t prerunGetNumPasses(void) { return COUNT_OF(passTable); }

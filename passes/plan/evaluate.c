@@ -4,6 +4,7 @@
 #include "capi/core/data_type.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/model_dialect.h"
+#include "passes/plan/dry_run.h"
 #include "passes/plan/progress.h"
 
 typedef struct {
@@ -18,11 +19,14 @@ typedef struct {
 
 Evaluator *evaluatorForSession(const Session *session, BridgeSymbolCache *symbols) {
   const PrerunPassConfig *config = &session->options.config;
-  return evaluatorCreate(mlirOperationGetContext(session->module), symbols, session->conversions,
-                         (EngineLimits){.maxWork = session->options.maxWork,
-                                        .spillFolder = session->spillFolder,
-                                        .isCancelled = config->isCancelled,
-                                        .userData = config->userData});
+  Evaluator *evaluator =
+      evaluatorCreate(mlirOperationGetContext(session->module), symbols, session->conversions,
+                      (EngineLimits){.maxWork = session->options.maxWork,
+                                     .spillFolder = session->spillFolder,
+                                     .isCancelled = config->isCancelled,
+                                     .userData = config->userData});
+  evaluatorEngine(evaluator)->declinesLargeJobs = session->options.dryRun;
+  return evaluator;
 }
 
 static MlirValue keyOf(const Run *run, int value) {
@@ -41,13 +45,15 @@ static bool shareOriginal(const Run *run, const Step *step) {
   return step->numValues > 0;
 }
 
-static Status runStep(const Run *run, const Step *step) {
+/// `isAssumed` is as for runOrAssume.
+static Status runStep(const Run *run, const Step *step, bool *isAssumed) {
   if (shareOriginal(run, step))
     return STATUS_OK;
   const ValueFacts *value = run->graph->values + step->firstValue;
   bool isOnlyStored = run->isReadByStep && step->numValues == 1 && value->runTimeUses &&
                       !run->isReadByStep[value->original];
-  return (isOnlyStored ? evaluatorRunToStore : evaluatorRun)(run->evaluator, step->op);
+  return runOrAssume(run->evaluator, step->op, isOnlyStored ? evaluatorRunToStore : evaluatorRun,
+                     isAssumed);
 }
 
 static void releaseInputs(const Run *run, const Step *step) {
@@ -114,6 +120,7 @@ Status evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *sy
   // Reductions and loops run here, while the other ops only become recipes.
   Progress progress;
   progressStart(&progress, "evaluating", graph->numSteps, PROGRESS_OPS);
+  bool *isAssumed = allocate((size_t)graph->numSteps, sizeof(bool));
   Status status = STATUS_OK;
   for (int s = 0; isOk(status) && s < graph->numSteps; ++s, progressAdvance(&progress, 1)) {
     const Step *step = &constants->steps[s];
@@ -129,7 +136,10 @@ Status evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *sy
     Reason reason =
         step->kind == STEP_ARGUMENT ? REASON_NO_VALUE : graph->steps[facts->original].forcedReason;
     reason = reason ? reason : reasonFromInputs(graph, step);
-    Status outcome = reason ? staysFor(reason) : runStep(&run, step);
+    isAssumed[s] = isAssumed[facts->original];
+    FOR_EACH_INPUT (input, constants, step)
+      isAssumed[s] |= isAssumed[input->step] && input->isRead;
+    Status outcome = reason ? staysFor(reason) : runStep(&run, step, &isAssumed[s]);
     facts->forcedReason = outcome.reason;
     if (outcome.code == CODE_ERROR)
       status = outcome;
@@ -147,6 +157,7 @@ Status evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *sy
   progressFinish(&progress);
   free(run.claims);
   free(run.isReadByStep);
+  free(isAssumed);
   return status;
 }
 
@@ -169,7 +180,7 @@ void evaluateWanted(WorkGraph *graph, Evaluator *evaluator, const bool *wanted) 
   }
   for (int s = 0; s < graph->numSteps; ++s)
     if (isDue[s]) {
-      runStep(&run, &constants->steps[s]);
+      runStep(&run, &constants->steps[s], &(bool){true});
       releaseInputs(&run, &constants->steps[s]);
     }
   free(isDue);

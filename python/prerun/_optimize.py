@@ -60,13 +60,16 @@ def optimize(
             that file too, and False in the module. By default, True if `parameters` is given.
         output: A file to write the module to. All files appear together, or not at all.
         **options: The other options of the pass `prerun`, with `_` for `-`: `max_growth="inf"`.
+            With `dry_run=True` the result has the model as it came, no parameters and the report,
+            and neither `export` nor `output` is written.
 
     Raises:
         Error: The model, an option or a file was refused.
     """
     if not (export is None or isinstance(export, bool) or is_path(export)):
         raise TypeError(f"export takes a path, True or False, not {type(export).__name__}")
-    output_path = "" if output is None else path_text(output)
+    is_dry = _is_set(options, "dry_run")
+    output_path = "" if output is None or is_dry else path_text(output)
     if export is None:
         export = parameters is not None
     if is_path(export):
@@ -84,7 +87,7 @@ def optimize(
         except Error as error:
             raise read.explain(error) if read else error from None
         module, contents = loaded.finish(output_path)
-        if exported and is_path(export):
+        if exported and is_path(export) and not is_dry:
             exported.add_file(job, options["export"])
         arrays = exported.arrays() if exported else {}
         prepare = functools.partial(loaded.prepare, arrays) if loaded.prepare else None
@@ -97,13 +100,21 @@ def optimize(
 
 def optimize_files(model: Any, output: str, options: dict[str, Any]) -> None:
     """As `optimize`, for the command, which wants no result."""
+    is_dry = _is_set(options, "dry_run")
+    if is_dry or _is_set(options, "check"):
+        options["report"] = options.get("report") or "-"
 
     def work(job: Job) -> None:
-        loaded, _ = _run(job, model, (None, None), output, options)
+        loaded, _ = _run(job, model, (None, None), "" if is_dry else output, options)
         assert isinstance(loaded, _models.SourceModel)
-        job.commit(loaded.contents(output))
+        job.commit(b"" if is_dry else loaded.contents(output))
 
     _complete(work)
+
+
+def _is_set(options: dict[str, Any], flag: str) -> bool:
+    with contextlib.ExitStack() as files:
+        return "true" in option_texts({flag: options.get(flag)}, files).values()
 
 
 def _complete(work: Callable[[Job], T]) -> T:

@@ -41,6 +41,7 @@ void addOptionUse(FileUse **uses, int pass, MlirStringRef option, const char *va
     UseKind kind;
   } rows[] = {{&parametersOption, USE_PARAMETERS},
               {&paramNamesOption, USE_OTHER_INPUT},
+              {&checkInputsOption, USE_PARAMETERS},
               {&exportOption, USE_EXPORT},
               {&reportOption, USE_REPORT}};
   for (size_t i = 0; i < COUNT_OF(rows); ++i) {

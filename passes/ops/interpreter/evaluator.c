@@ -61,14 +61,16 @@ static bool hasShapeOfType(const Value *value, MlirType type) {
 
 static bool runCall(Call *call) {
   Engine *engine = call->engine;
-  if (!call->row->rule.run)
+  EvaluatorHost host = call->evaluator->host;
+  if (!call->row->rule.run && !host.run)
     return engineFail(engine, REASON_UNSUPPORTED_OP);
   for (int i = 0; i < call->numResults; ++i)
     if (!isSupportedType(builtinTypeOf(resultType(call->op, i))))
       return engineFail(engine, REASON_UNSUPPORTED_TYPE);
+  OperandUse use = call->row->rule.run ? call->row->rule.operandUse : MOVES_ELEMENTS;
   if ((call->evaluator->repeats && !engineCharge(engine, 1, WEIGHT_INTERPRETED)) ||
-      !takeOperands(call->evaluator, call->op, call->row->rule.operandUse, call->operands) ||
-      !call->row->rule.run(call))
+      !takeOperands(call->evaluator, call->op, use, call->operands) ||
+      !(host.run ? host.run(call, host.userData) : call->row->rule.run(call)))
     return false;
   for (int i = 0; i < call->numResults; ++i)
     if (!hasShapeOfType(call->results[i], builtinTypeOf(resultType(call->op, i))))
@@ -116,6 +118,22 @@ Status evaluatorRunToStore(Evaluator *evaluator, MlirOperation op) {
   Status status = evaluatorRun(evaluator, op);
   evaluator->onlyStored.ptr = NULL;
   return status;
+}
+
+Status evaluatorCall(Evaluator *evaluator, MlirOperation function, Value *const *arguments,
+                     Value **results, intptr_t numResults, EvaluatorHost host) {
+  // Nothing has verified an unregistered function.
+  FOR_EACH_BLOCK (block, mlirOperationGetRegion(function, 0)) {
+    MlirOperation last = mlirBlockGetTerminator(block);
+    if (mlirOperationIsNull(last) ||
+        (!mlirOperationGetNumSuccessors(last) && mlirOperationGetNumOperands(last) != numResults))
+      return staysFor(REASON_UNSUPPORTED_OP);
+  }
+  evaluator->indexBits = indexBitsAt(function);
+  evaluator->host = host;
+  bool succeeded = runFunction(evaluator, function, arguments, results);
+  evaluator->host = (EvaluatorHost){0};
+  return engineStatus(&evaluator->engine, succeeded);
 }
 
 CopyKind evaluatorCopyKind(const Evaluator *evaluator, MlirOperation op) {

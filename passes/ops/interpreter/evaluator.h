@@ -39,6 +39,17 @@ MUST_USE Status evaluatorRun(Evaluator *evaluator, MlirOperation op);
 /// requirements are checked; materialiseResults then checks them.
 MUST_USE Status evaluatorRunToStore(Evaluator *evaluator, MlirOperation op);
 
+/// Sees each op whose operands have been taken, and runs it, by its rule or in a way of its own.
+typedef struct {
+  bool (*run)(struct Call *call, void *userData);
+  void *userData;
+} EvaluatorHost;
+
+/// Runs a function with a body, or an initializer, which must give `numResults` values. The host
+/// supplies what the ops' rules lack, such as effects. On failure the caller releases the results.
+MUST_USE Status evaluatorCall(Evaluator *evaluator, MlirOperation function, Value *const *arguments,
+                              Value **results, intptr_t numResults, EvaluatorHost host);
+
 /// How `op`, which was the last to be evaluated, arranges its first operand. If its row does not
 /// say, this is read from the function that it was lowered to. Nothing more is lowered.
 CopyKind evaluatorCopyKind(const Evaluator *evaluator, MlirOperation op);

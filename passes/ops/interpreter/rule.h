@@ -51,6 +51,8 @@ struct Evaluator {
   MlirValue onlyStored;
   /// The function that the last op given to evaluatorRun was lowered to, or null.
   MlirOperation lowered;
+  /// Zero outside evaluatorCall.
+  EvaluatorHost host;
 };
 
 enum { MAX_DEPTH = 256 };

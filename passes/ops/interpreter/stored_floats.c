@@ -25,12 +25,16 @@ static void startEngine(Engine *engine, MlirType type) {
   engineInit(engine, mlirTypeGetContext(type), (EngineLimits){.maxWork = INT64_MAX});
 }
 
+bool conversionMayOverflow(PrerunDataType source, MlirType type) {
+  return overflowThreshold(elementOf(type).storage) < overflowThreshold(source);
+}
+
 bool conversionOverflows(const PrerunTensor *source, Buffer *owner, MlirType type) {
   Engine engine;
   startEngine(&engine, type);
   double threshold = overflowThreshold(elementOf(type).storage);
   bool overflows = false;
-  if (threshold < overflowThreshold(source->dataType) && prerunTensorGetNumElements(source)) {
+  if (conversionMayOverflow(source->dataType, type) && prerunTensorGetNumElements(source)) {
     Nest nest;
     Builder *builder = &nest.builder;
     Register fits = loadWide(&nest, &engine, source, owner);
@@ -57,6 +61,16 @@ static Value *convertedValue(Engine *engine, const PrerunTensor *source, Buffer 
       &nest, wide == NO_REGISTER ? wide : roundFloat(&rounding, wide, elementOf(type)));
   engine->limits.maxWork = maxWork;
   engine->workDone = workDone;
+  return value;
+}
+
+Value *valueOfStoredTensor(Engine *engine, const PrerunTensor *source, Buffer *owner,
+                           MlirType type) {
+  bool isConverted = source->dataType != elementOf(type).storage;
+  if (isConverted && prerunTensorGetNumElements(source))
+    return convertedValue(engine, source, owner, type);
+  Value *value = valueOfTensor(source, owner);
+  value->size = elementOf(type).size;
   return value;
 }
 

@@ -17,4 +17,11 @@ Converter convertFloats;
 MUST_USE Status attributeReadValue(Engine *engine, MlirAttribute attribute, MlirLocation location,
                                    Value **value);
 
+/// Whether `type` has the smaller range.
+bool conversionMayOverflow(PrerunDataType source, MlirType type);
+
+/// A tensor that storeFetch gave for `type`, which is converted as it is read. Null on failure.
+Value *valueOfStoredTensor(Engine *engine, const PrerunTensor *source, Buffer *owner,
+                           MlirType type);
+
 #endif // PRERUN_OPS_INTERPRETER_STORED_FLOATS_H

@@ -9,6 +9,7 @@
 #include "passes/ops/literal.h"
 #include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
+#include "passes/plan/dry_run.h"
 #include "passes/transforms/bind/resource_keys.h"
 
 Status checkHasConstant(const ModelParameter *parameter) {
@@ -29,7 +30,11 @@ static Status failForMemory(MlirLocation location, MlirStringRef name) {
 
 static Status checkRange(const Binder *binder, const ModelParameter *parameter,
                          const PrerunTensor *tensor, Buffer *owner) {
-  if (!conversionOverflows(tensor, owner, parameter->type))
+  bool isUnread =
+      binder->session->options.dryRun && prerunTensorGetNumElements(tensor) > DRY_RUN_MOST_ELEMENTS;
+  if (isUnread && conversionMayOverflow(tensor->dataType, parameter->type))
+    reportAssume(binder->session->report, "large parameters fit the narrower types of the model");
+  if (isUnread || !conversionOverflows(tensor, owner, parameter->type))
     return STATUS_OK;
   PrerunParameterStore store = binder->session->parameters;
   StoreEntry entry = storeEntryAt(store, binder->matching.matches[parameter->wanted].position);
@@ -111,10 +116,11 @@ Status fetchValue(Binder *binder, ModelParameter *parameter) {
     TRY(checkRange(binder, parameter, &tensor, owner));
   if (isLiteral)
     return makeLiteral(parameter, type, &tensor, owner, isConverted);
+  MlirStringRef resourceKey = resourceKeyFor(session, parameter->name);
   parameter->value =
-      isConverted ? resourceDefer(type, parameter->name, &tensor, owner, convertFloats)
+      isConverted ? resourceDefer(type, resourceKey, &tensor, owner, convertFloats)
                   : (parameter->awaitsExport ? attributeFromMisalignedBuffer : attributeFromBuffer)(
-                        type, parameter->name, tensor.data, owner);
+                        type, resourceKey, tensor.data, owner);
   if (mlirAttributeIsNull(parameter->value))
     return failForMemory(parameter->location, parameter->name);
   hmput(binder->values, key, parameter->value);

@@ -8,6 +8,7 @@
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/copies.h"
+#include "passes/plan/dry_run.h"
 #include "passes/plan/evaluate.h"
 #include "passes/plan/growth.h"
 #include "passes/plan/names.h"
@@ -112,7 +113,8 @@ static MlirValue hideCastFromLoops(MlirValue constant, MlirValue place) {
 
 static void replacePlaces(Fold *fold, const Result *result) {
   bool isExported = result->form == FORM_EXPORTED;
-  MlirAttribute attribute = isExported ? mlirAttributeGetNull() : attributeOfResult(result);
+  MlirAttribute attribute =
+      isExported ? mlirAttributeGetNull() : attributeOfResult(fold->session, result);
   for (ptrdiff_t i = 0; i < arrlen(result->places); ++i) {
     MlirValue place = fold->graph.constants.values[result->places[i]].value;
     MlirOperation op = definingOp(place);
@@ -153,10 +155,15 @@ static Status runFold(Fold *fold, Checking checking) {
   nameResults(fold);
   TRY(computeResults(engine, fold->results));
   markFoldedParameters(session, &fold->graph, fold->symbols);
-  if (isExporting(&session->options) && !fold->isForSizes)
+  if (isExporting(&session->options) && !fold->isForSizes) {
     TRY(exportWrite(session, engine, &fold->dead, &fold->places, fold->results, &fold->export));
+    if (session->options.dryRun)
+      reportAssume(session->report, "large tensors differ from one another, unless they are one "
+                                    "weight; an export stores identical ones once");
+  }
   if (session->report)
     describeInReport(fold);
+  noteDeclinedWork(session, engine);
   growthSpend(session, &fold->graph, !fold->isForSizes);
 
   for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i)

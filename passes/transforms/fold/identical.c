@@ -1,6 +1,7 @@
 #include "passes/transforms/fold/identical.h"
 
 #include "capi/parameters/fingerprint.h"
+#include "passes/plan/dry_run.h"
 
 /// Whole tensors are read a slab at a time.
 enum { SLAB_BYTES = 8 << 20, SMALL_BYTES = 16 << 10 };
@@ -9,6 +10,16 @@ static int64_t valueBytes(const Value *value) { return shapeElements(&value->sha
 
 static const char *denseData(const Value *value) {
   return value->piecewise ? NULL : programDenseData(value->program);
+}
+
+/// Whether a dry run leaves the elements unread. It then knows the value only by its address.
+static bool isUnread(const Engine *engine, const Value *value) {
+  return engine->declinesLargeJobs && shapeElements(&value->shape) > DRY_RUN_MOST_ELEMENTS;
+}
+
+/// A small value may still take so long that a dry run declines it.
+static Status okIfDeclined(const Engine *engine, Status status) {
+  return engine->hasDeclined && status.reason == REASON_WORK ? STATUS_OK : status;
 }
 
 /// The longest box of `frame` that is a run of at most `count` elements from position `first`.
@@ -57,6 +68,9 @@ static Status runJobs(Engine *engine, MaterialiseJob *jobs) {
 Status valueHashSample(Engine *engine, const Value *value, uint64_t *hash) {
   int64_t size = valueBytes(value);
   assert(size >= SAMPLE_BYTES && !valueIsSplat(value));
+  *hash = (uintptr_t)(denseData(value) ? denseData(value) : (const char *)value);
+  if (isUnread(engine, value))
+    return STATUS_OK;
   if (denseData(value)) {
     *hash = hashSample(denseData(value), (size_t)size);
     return STATUS_OK;
@@ -70,9 +84,10 @@ Status valueHashSample(Engine *engine, const Value *value, uint64_t *hash) {
   for (int run = 0; !isSmall && run < SAMPLE_RUNS; ++run)
     addRangeJobs(&jobs, value, sampleRunStart(size, run), SAMPLE_RUN_BYTES,
                  bytes + (ptrdiff_t)run * SAMPLE_RUN_BYTES);
-  TRY(runJobs(engine, jobs));
-  *hash = hashSample(bytes, isSmall ? (size_t)size : SAMPLE_BYTES);
-  return STATUS_OK;
+  Status status = runJobs(engine, jobs);
+  if (isOk(status))
+    *hash = hashSample(bytes, isSmall ? (size_t)size : SAMPLE_BYTES);
+  return okIfDeclined(engine, status);
 }
 
 /// Start it with `value`, and zeros otherwise. Release `buffer` at the end.
@@ -104,6 +119,7 @@ Status valuesAreIdentical(Engine *engine, const Value *a, const Value *b, bool *
   *areSame = true;
   if (denseData(a) && denseData(a) == denseData(b))
     return STATUS_OK;
+  *areSame = !isUnread(engine, a) && !isUnread(engine, b);
   SlabReader first = {.value = a}, second = {.value = b};
   Status status = STATUS_OK;
   for (int64_t start = 0; *areSame && start < valueBytes(a); start += SLAB_BYTES) {
@@ -114,10 +130,12 @@ Status valuesAreIdentical(Engine *engine, const Value *a, const Value *b, bool *
   }
   bufferRelease(first.buffer);
   bufferRelease(second.buffer);
-  return status;
+  return okIfDeclined(engine, status);
 }
 
 static Status valueHashWhole(Engine *engine, const Value *value, uint64_t *hash) {
+  if (isUnread(engine, value))
+    return STATUS_OK;
   SlabReader reader = {.value = value};
   Status status = STATUS_OK;
   for (int64_t start = 0; isOk(status) && start < valueBytes(value); start += SLAB_BYTES) {
@@ -126,7 +144,7 @@ static Status valueHashWhole(Engine *engine, const Value *value, uint64_t *hash)
       *hash = hashBytes(reader.data, reader.size, *hash);
   }
   bufferRelease(reader.buffer);
-  return status;
+  return okIfDeclined(engine, status);
 }
 
 /// Adds `content` if its key is new. Otherwise it compares the elements.

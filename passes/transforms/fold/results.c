@@ -7,6 +7,7 @@
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
 #include "passes/ops/weights.h"
+#include "passes/plan/dry_run.h"
 #include "passes/plan/evaluate.h"
 #include "passes/plan/names.h"
 #include "passes/plan/progress.h"
@@ -27,11 +28,21 @@ static Form chooseForm(const Session *session, const WorkGraph *graph, ExportPla
   return isExported ? FORM_EXPORTED : lowersAsResource(result->type) ? FORM_RESOURCE : FORM_INLINE;
 }
 
+static Status takeStandIn(Result *result) {
+  bufferRelease(result->buffer);
+  result->buffer = standInBuffer(shapeElements(&result->value->shape) * result->value->size);
+  result->data = result->buffer ? result->buffer->data : NULL;
+  result->isComputed = result->isStandIn = true;
+  return result->buffer ? STATUS_OK : staysFor(REASON_MEMORY);
+}
+
 /// A value that is already dense in memory needs none of its own.
 static Status reserveMemory(const Session *session, Engine *engine, Result *result) {
   const Value *value = result->value;
   if (result->form == FORM_EXPORTED || valueIsSplat(value))
     return STATUS_OK;
+  if (session->options.dryRun && shapeElements(&value->shape) > DRY_RUN_MOST_ELEMENTS)
+    return takeStandIn(result);
   int64_t bytes = shapeElements(&value->shape) * value->size;
   char *data = value->program ? programDenseData(value->program) : NULL;
   Buffer *source = data ? value->program->accesses->buffer : NULL;
@@ -78,7 +89,9 @@ static Status reserveResult(Session *session, const WorkGraph *graph, Evaluator 
   if (opIsFrontEnd(definingOp(first)) && mlirTypeIsATensor(result->type))
     result->type = withElementType(result->type, tosaStoredTypeOf(mlirValueGetType(first)));
   result->form = chooseForm(session, graph, places, result);
-  TRY(engineStatus(engine, valueRequireInitialised(engine, value)));
+  if (!valueRequireInitialised(engine, value) &&
+      unlessDeclined(session, engine, engine->status.reason))
+    return engine->status;
   return reserveMemory(session, engine, result);
 }
 
@@ -152,7 +165,27 @@ MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbol
   return mlirIdentifierStr(name);
 }
 
+/// Each is a job of its own, so that the engine declines only those that take long.
+static Status computeInDryRun(Engine *engine, Result *results) {
+  for (Result *result = results; result && result < results + arrlen(results); ++result) {
+    if (!result->buffer || result->isComputed)
+      continue;
+    Piece single;
+    MaterialiseJob job = valueMaterialiseJob(result->value, &single);
+    job.memory = result->data;
+    result->isComputed = true;
+    Status status = materialise(engine, &job, 1, (MaterialiseSink){0});
+    if (failed(status) && status.reason != REASON_WORK && engine->hasDeferredChecks)
+      return STATUS_RETRY;
+    if (failed(status) && failed(takeStandIn(result)))
+      return errorAt(mlirLocationUnknownGet(engine->context), "there is not enough memory");
+  }
+  return STATUS_OK;
+}
+
 Status computeResults(Engine *engine, Result *results) {
+  if (engine->declinesLargeJobs)
+    return computeInDryRun(engine, results);
   Piece *pieces = allocate(arrlenu(results), sizeof(Piece));
   MaterialiseJob *jobs = NULL;
   int64_t bytes = 0;
@@ -175,15 +208,19 @@ Status computeResults(Engine *engine, Result *results) {
   return status;
 }
 
-MlirAttribute attributeOfResult(const Result *result) {
+MlirAttribute attributeOfResult(Session *session, const Result *result) {
   const Value *value = result->value;
   if (!value->size)
     return value->attribute;
   assert(result->form != FORM_EXPORTED && result->isComputed == (result->buffer != NULL));
-  if (result->form == FORM_RESOURCE)
-    return attributeFromBuffer(result->type, result->name, result->data, result->buffer);
-  return attributeFromData(result->type, result->data ? result->data : (char *)value->splat.bytes,
-                           !result->data);
+  if (result->form == FORM_INLINE && !result->isStandIn)
+    return attributeFromData(result->type, result->data ? result->data : (char *)value->splat.bytes,
+                             !result->data);
+  MlirAttribute resource = attributeFromBuffer(result->type, resourceKeyFor(session, result->name),
+                                               result->data, result->buffer);
+  if (session->options.dryRun)
+    hmput(session->parameterNames, resource, result->name);
+  return resource;
 }
 
 void resultDestroy(Result *result) {

@@ -23,7 +23,8 @@ typedef struct {
   /// For all but exported values and splats: the memory of its elements, which may be a source's.
   Buffer *buffer;
   char *data;
-  bool isComputed;
+  /// In a dry run, zeros may stand in for the elements.
+  bool isComputed, isStandIn;
 } Result;
 
 /// Makes a Result, with its memory, of each stored value of the graph, as an stb_ds array. Where it
@@ -39,7 +40,7 @@ MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbol
 MUST_USE Status computeResults(Engine *engine, Result *results);
 
 /// For a computed result.
-MlirAttribute attributeOfResult(const Result *result);
+MlirAttribute attributeOfResult(Session *session, const Result *result);
 
 void resultDestroy(Result *result);
 

@@ -13,6 +13,7 @@
 #include "passes/ops/model_dialect.h"
 #include "passes/plan/copies.h"
 #include "passes/plan/dead_code.h"
+#include "passes/plan/dry_run.h"
 #include "passes/plan/evaluate.h"
 #include "passes/plan/growth.h"
 #include "passes/plan/names.h"
@@ -104,6 +105,7 @@ static Status plan(Hoist *hoist) {
   Session *session = hoist->session;
   Evaluator *evaluator = evaluatorForSession(session, hoist->symbols);
   Status status = evaluateAll(&hoist->graph, evaluator, hoist->symbols, CHECK_AT_ONCE);
+  noteDeclinedWork(session, evaluatorEngine(evaluator));
   evaluatorDestroy(evaluator);
   TRY(status);
   hoist->functions = restateForHoisting(&hoist->graph, hoist->symbols);

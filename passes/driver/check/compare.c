@@ -1,0 +1,245 @@
+// Exact rewrites must give the same bits. The others may move an answer by rounding, and how far
+// that is depends on the model: on its depth, its types, and what cancels in it. So the bound is
+// measured. The original runs again with its weights and the factors of its sums perturbed by the
+// size of a rounding error, and the run may move an answer a few times as far as that does.
+
+#include "passes/driver/check/compare.h"
+
+#include "passes/driver/check/random.h"
+#include "passes/plan/reasons.h"
+#include "passes/transforms/bind/resource_keys.h"
+
+#include <math.h>
+
+/// A perturbed run is a sample, so the bound leaves this margin over the largest of several.
+enum { MARGIN = 4, MOST_PERTURBED_RUNS = 4 };
+
+#define GIVE_INPUTS "give inputs that suit the model with check-inputs=FILE"
+
+/// Why a check cannot go on. The message is null if it can.
+typedef struct {
+  MlirLocation location;
+  char *message;
+  /// Whether other inputs might do better, and whether more of the same might.
+  bool dependsOnInputs, needsMoreCalls;
+} CheckError;
+
+static CheckError explainFailure(const Calls *calls, CheckSide side, Reason reason) {
+  const Execution *execution = &calls->executions[side];
+  MlirOperation op = execution->failedOp.ptr ? execution->failedOp : execution->module;
+  const char *start =
+      side == BEFORE ? "check cannot run" : "check failed: the new module cannot run";
+  CheckError error = {mlirOperationGetLocation(op),
+                      .dependsOnInputs = reasonIsAboutElements(reason)};
+  MlirStringRef weight = execution->missingWeight;
+  if (reason == REASON_NO_VALUE && weight.length && !isElidedKey(weight)) {
+    error.message = formatText("%s without the weight '%.*s'%s", start, REF_ARGS(weight),
+                               side == BEFORE ? "; give it with parameters= or check-inputs=FILE"
+                                              : ", which the export lacks");
+    return error;
+  }
+  const char *words = reason == REASON_WORK                        ? "a loop does not seem to end"
+                      : reason == REASON_NO_VALUE && weight.length ? reasonInWords(REASON_ELIDED)
+                                                                   : reasonInWords(reason);
+  const char *advice = "";
+  if (side == BEFORE && (error.dependsOnInputs || reason == REASON_WORK))
+    advice = "; " GIVE_INPUTS;
+  else if (side == BEFORE && reason == REASON_UNSUPPORTED_OP)
+    advice = "; give a lowering of its dialect with lower-with=";
+  else if (side == BEFORE && reason == REASON_NO_VALUE)
+    advice = "; export the model with its weights, or with their names for parameters=";
+  error.message = formatText("%s '%.*s': %s%s", start, REF_ARGS(opName(op)), words, advice);
+  return error;
+}
+
+/// As callsRun, but a reason becomes `*error`, which is not emitted yet.
+static Status runSide(Calls *calls, CheckSide side, uint32_t perturbation, Answer **answers,
+                      CheckError *error) {
+  Status status = callsRun(calls, side, perturbation, answers);
+  if (status.code != CODE_STAYS)
+    return status;
+  if (engineIsCancelled(calls->inputs.engine))
+    return errorOfCancelledRun(mlirOperationGetLocation(calls->executions[side].module));
+  *error = explainFailure(calls, side, status.reason);
+  return STATUS_OK;
+}
+
+/// The caller frees it.
+static char *describe(const Observed *observed) {
+  MlirStringRef name = symbolName(observed->ops[BEFORE]);
+  return observed->result < 0 ? formatText("global @%.*s", REF_ARGS(name))
+                              : formatText("result %td of @%.*s", observed->result, REF_ARGS(name));
+}
+
+static Summary summarise(const Calls *calls, const Answer *answers, ptrdiff_t observed) {
+  Summary summary = {0};
+  for (ptrdiff_t i = observed; i < arrlen(answers); i += arrlen(calls->observed))
+    summaryAdd(&summary, &answers[i]);
+  return summary;
+}
+
+/// Whether the answers show that the inputs reach them. Given inputs are the same in every call.
+static bool varies(const Calls *calls, const Answer *answers, ptrdiff_t observed,
+                   const Summary *summary) {
+  Difference difference = {0};
+  for (ptrdiff_t i = observed; i < arrlen(answers); i += arrlen(calls->observed))
+    differenceAdd(&difference, &answers[observed], &answers[i]);
+  return summary->numFinite && (difference.differs || (calls->observed[observed].hasGivenInputs &&
+                                                       (answers[observed].count == 1 ||
+                                                        summary->lowest < summary->highest)));
+}
+
+/// An answer that is NaN, or that the inputs do not move, would be the same after a fault. Integers
+/// may well be constant, as a size or the winning class is, if some other result is not.
+static CheckError findSilentResult(const Calls *calls, const Answer *answers) {
+  const Observed *silent = NULL;
+  bool someVary = false, isFloat = false, isFinite = true;
+  for (ptrdiff_t i = 0; !isFloat && i < arrlen(calls->observed); ++i) {
+    const Observed *observed = &calls->observed[i];
+    Summary summary = summarise(calls, answers, i);
+    bool isNan = observed->hasArguments && summary.numNans == summary.count;
+    if (!summary.count || (!isNan && !observed->readsInputs))
+      continue;
+    if (varies(calls, answers, i, &summary)) {
+      someVary = true;
+      continue;
+    }
+    silent = observed;
+    isFloat = answers[i].hasFloats;
+    isFinite = summary.numFinite;
+  }
+  if (!silent || (someVary && !isFloat))
+    return (CheckError){0};
+  char *name = describe(silent);
+  char *message =
+      formatText("check cannot tell whether the answers change, as %s is %s; " GIVE_INPUTS, name,
+                 isFinite ? "constant" : "all NaN or infinite");
+  free(name);
+  return (CheckError){mlirOperationGetLocation(silent->ops[BEFORE]), message, true, isFinite};
+}
+
+/// Finds inputs on which the original runs and its answers tell something, and gives those answers.
+static Status runOriginal(Calls *calls, Answer **answers) {
+  // The second call finds the globals that the first has set.
+  enum { FEW_CALLS = 2, MORE_CALLS = 6 };
+  CheckError first = {0};
+  Status status;
+  bool isBlocked;
+  calls->numCalls = FEW_CALLS;
+  do {
+    CheckError error = {0};
+    answersDestroy(*answers);
+    *answers = NULL;
+    status = runSide(calls, BEFORE, 0, answers, &error);
+    if (isOk(status) && !error.message)
+      error = findSilentResult(calls, *answers);
+    isBlocked = error.message;
+    if (first.message)
+      free(error.message);
+    else
+      first = error;
+    if (!error.dependsOnInputs)
+      break;
+    bool callsMore = error.needsMoreCalls && calls->numCalls == FEW_CALLS;
+    calls->numCalls = callsMore ? MORE_CALLS : FEW_CALLS;
+    calls->inputs.seeding += !callsMore;
+  } while (calls->inputs.seeding < NUM_SEEDINGS);
+  if (isBlocked)
+    return emitIfError(first.location, first.message);
+  free(first.message);
+  return status;
+}
+
+/// Runs a side, and adds to `differences` how far each observed answer is from `expected`.
+static Status measure(Calls *calls, CheckSide side, uint32_t perturbation, const Answer *expected,
+                      Difference *differences) {
+  Answer *answers = NULL;
+  CheckError error = {0};
+  Status status = runSide(calls, side, perturbation, &answers, &error);
+  for (ptrdiff_t i = 0; isOk(status) && !error.message && i < arrlen(answers); ++i)
+    differenceAdd(&differences[i % arrlen(calls->observed)], &expected[i], &answers[i]);
+  answersDestroy(answers);
+  return firstFailure(status, emitIfError(error.location, error.message));
+}
+
+/// No perturbed run is needed to know that an answer may move by its own rounding.
+static double boundOf(const Observed *observed, const Difference *difference,
+                      const Difference *noise) {
+  MlirType element = elementTypeOf(observed->type);
+  if (mlirTypeIsAComplex(element))
+    element = mlirComplexTypeGetElementType(element);
+  return fmax(MARGIN * noise->largest, perturbationOf(element) * difference->magnitude);
+}
+
+/// Perturbs the original until each difference is within its bound, or there are enough samples.
+static Status measureNoise(Calls *calls, const Answer *expected, const Difference *differences,
+                           Difference *noise) {
+  for (uint32_t run = 1; run <= MOST_PERTURBED_RUNS; ++run) {
+    bool isWithin = true;
+    for (ptrdiff_t i = 0; i < arrlen(calls->observed); ++i)
+      isWithin &=
+          differences[i].largest <= boundOf(&calls->observed[i], &differences[i], &noise[i]);
+    if (isWithin)
+      break;
+    TRY(measure(calls, BEFORE, run, expected, noise));
+  }
+  return STATUS_OK;
+}
+
+static Status judge(const Observed *observed, const Difference *difference, const Summary *summary,
+                    bool mayRound, PrerunReportCheck *row) {
+  MlirLocation location = mlirOperationGetLocation(observed->ops[BEFORE]);
+  double range =
+      summary->lowest < summary->highest ? summary->highest - summary->lowest : row->magnitude;
+  char *name = describe(observed);
+  Status status = STATUS_OK;
+  if (difference->differsInKind)
+    status = errorAt(location,
+                     "check failed: %s has another shape, or a NaN or an infinity in "
+                     "another place",
+                     name);
+  else if (difference->differs && !mayRound)
+    status = errorAt(location,
+                     "check failed: %s differs by up to %.2g, although every rewrite was "
+                     "exact; its values reach %.2g",
+                     name, row->difference, row->magnitude);
+  else if (row->difference > row->bound)
+    status = errorAt(location,
+                     "check failed: %s differs by up to %.2g, and rounding explains only "
+                     "%.2g; its values reach %.2g",
+                     name, row->difference, row->bound, row->magnitude);
+  else if (difference->differs && row->bound >= range && row->bound > 0)
+    status = errorAt(
+        location,
+        "check cannot tell whether the answers change: %s differs by up to %.2g, and "
+        "rounding alone can move it over its whole range of %.2g; use exact=true, or " GIVE_INPUTS,
+        name, row->difference, range);
+  free(name);
+  return status;
+}
+
+Status compareAnswers(Calls *calls, Report *report) {
+  ptrdiff_t count = arrlen(calls->observed);
+  Difference *differences = allocate(2 * (size_t)count, sizeof(Difference));
+  Difference *noise = differences + count;
+  Answer *expected = NULL;
+  bool mayRound = reportHasRoundingRewrite(report);
+  Status status = runOriginal(calls, &expected);
+  if (isOk(status))
+    status = measure(calls, AFTER, 0, expected, differences);
+  if (isOk(status) && mayRound)
+    status = measureNoise(calls, expected, differences, noise);
+  for (ptrdiff_t i = 0; isOk(status) && i < count; ++i) {
+    const Observed *observed = &calls->observed[i];
+    Summary summary = summarise(calls, expected, i);
+    PrerunReportCheck row = {symbolName(observed->ops[BEFORE]), observed->result,
+                             differences[i].largest,
+                             mayRound ? boundOf(observed, &differences[i], &noise[i]) : 0,
+                             fmax(fabs(summary.lowest), fabs(summary.highest))};
+    status = judge(observed, &differences[i], &summary, mayRound, &row);
+    arrput(report->checks, row);
+  }
+  answersDestroy(expected);
+  free(differences);
+  return status;
+}
