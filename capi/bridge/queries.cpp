@@ -3,6 +3,7 @@
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -18,7 +19,14 @@ MlirStringRef bridgeOpGetName(MlirOperation op) {
   return wrap(unwrap(op)->getName().getStringRef());
 }
 
+static bool isCommonScalar(Type type) {
+  return isa<Float32Type, IntegerType, IndexType, BFloat16Type, Float16Type>(type);
+}
+
 MlirType bridgeTypeGetElementType(MlirType type) {
+  // Asking a type for an interface takes several times as long as asking for its class.
+  if (isCommonScalar(unwrap(type)))
+    return type;
   auto tensor = dyn_cast<RankedTensorType>(unwrap(type));
   return wrap(tensor ? tensor.getElementType() : getElementTypeOrSelf(unwrap(type)));
 }
@@ -27,7 +35,8 @@ intptr_t bridgeTypeGetShape(MlirType type, const int64_t **extents) {
   ArrayRef<int64_t> shape;
   if (auto tensor = dyn_cast<RankedTensorType>(unwrap(type))) {
     shape = tensor.getShape();
-  } else if (auto shaped = dyn_cast<ShapedType>(unwrap(type))) {
+  } else if (auto shaped =
+                 isCommonScalar(unwrap(type)) ? nullptr : dyn_cast<ShapedType>(unwrap(type))) {
     if (!shaped.hasRank())
       return -1;
     shape = shaped.getShape();
@@ -68,7 +77,9 @@ bool bridgeOpIsTerminator(MlirOperation op) {
 
 bool bridgeOpIsSymbolTable(MlirOperation op) {
   static const NamedTrait trait(SPELLINGS(mlir::OpTrait::SymbolTable));
-  return trait.isOn(op);
+  // Every lookup of a symbol asks, and an op goes through its traits one by one.
+  return unwrap(op)->getNumRegions() == 1 &&
+         (isa<ModuleOp>(unwrap(op)) || (!isa<func::FuncOp>(unwrap(op)) && trait.isOn(op)));
 }
 
 bool bridgeOpIsIsolatedFromAbove(MlirOperation op) {

@@ -206,6 +206,9 @@ MlirType tosaStoredTypeOf(MlirType type) {
 }
 
 Element elementOf(MlirType type) {
+  type = elementTypeOf(type);
+  if (mlirTypeIsAF32(type))
+    return dataTypeElement(PRERUN_FLOAT32);
   type = storedTypeOf(type);
   PrerunDataType found = findType(type);
   if (found != PRERUN_UNDEFINED)

@@ -187,6 +187,7 @@ bool tensorFitsBuffer(MlirType type) {
 
 bool useMustWriteInPlace(MlirOpOperand use) {
   BridgeBufferAccess access;
-  return bridgeUseGetBufferAccess(use, &access, NULL, NULL) && access.writes &&
+  return !opRowOf(mlirOpOperandGetOwner(use))->scalar.emit &&
+         bridgeUseGetBufferAccess(use, &access, NULL, NULL) && access.writes &&
          access.mustBeInPlace;
 }

@@ -1,5 +1,7 @@
 #include "passes/analysis/symbol_uses.h"
 
+#include "passes/ops/weights.h"
+
 typedef struct {
   BridgeSymbolCache *symbols;
   MlirOperation user, *found;
@@ -16,7 +18,8 @@ MlirOperation *collectReferencedSymbols(MlirOperation root, BridgeSymbolCache *s
   ReferenceSearch search = {.symbols = symbols};
   FOR_EACH_NESTED_OP (op, root) {
     search.user = op;
-    bridgeOpWalkSymbolReferences(op, addIfFromOutside, &search);
+    if (mlirOperationGetNumOperands(op) || !opOnlyHoldsElements(op))
+      bridgeOpWalkSymbolReferences(op, addIfFromOutside, &search);
   }
   return search.found;
 }

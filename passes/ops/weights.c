@@ -12,11 +12,17 @@ static const WeightForm *const forms[] = {&tosaWeights, &complexWeights, &arithW
 /// Globals of other dialects are assumed to mark their mutability as the known ones do.
 static const WeightForm unknownForm = {.isMutable = "is_mutable"};
 
+/// The first letter tells nearly all dialects apart. `prefix` may be null.
+static bool mayStartWith(MlirStringRef name, const char *prefix) {
+  return prefix && name.length && *name.data == *prefix;
+}
+
 /// The form that has `op` as its global, or with `isConstant` as its constant.
 static const WeightForm *findForm(MlirOperation op, bool isConstant) {
+  MlirStringRef own = mlirOperationIsNull(op) ? ref("") : opName(op);
   for (size_t i = 0; i < COUNT_OF(forms); ++i) {
     const char *name = isConstant ? forms[i]->constant : forms[i]->global;
-    if (name && opIs(op, name))
+    if (mayStartWith(own, name) && refEquals(own, name))
       return forms[i];
   }
   return &unknownForm;
@@ -59,9 +65,10 @@ bool opIsGlobal(MlirOperation op) {
 
 /// Null unless `op` loads or stores a global.
 static const WeightForm *formOfAccess(MlirOperation op) {
-  for (size_t i = 0; !mlirOperationIsNull(op) && i < COUNT_OF(forms); ++i)
-    if (forms[i]->global && refStartsWith(opName(op), forms[i]->global) &&
-        !opIs(op, forms[i]->global))
+  MlirStringRef name = mlirOperationIsNull(op) ? ref("") : opName(op);
+  for (size_t i = 0; i < COUNT_OF(forms); ++i)
+    if (mayStartWith(name, forms[i]->global) && refStartsWith(name, forms[i]->global) &&
+        !refEquals(name, forms[i]->global))
       return forms[i];
   return NULL;
 }
@@ -352,8 +359,14 @@ static bool isForeignParameter(MlirAttribute attribute) {
   return isParameter;
 }
 
+bool opOnlyHoldsElements(MlirOperation op) {
+  MlirAttribute value = heldValue(op);
+  return value.ptr && mlirAttributeIsAElements(value) &&
+         !mlirOperationGetNumDiscardableAttributes(op) && mlirOperationGetTypeID(op).ptr;
+}
+
 MlirAttribute foreignParameterOf(MlirOperation op) {
-  if (parameterNameOf(heldValue(op)).length)
+  if (opOnlyHoldsElements(op) || parameterNameOf(heldValue(op)).length)
     return mlirAttributeGetNull();
   // Whatever it is called, only its own tool can turn an opaque value into a weight.
   if (opIsGlobal(op) && !globalIsMutable(op)) {

@@ -82,6 +82,10 @@ bool opIsGlobal(MlirOperation op);
 MlirStringRef globalKey(MlirOperation global);
 MlirType globalType(MlirOperation global);
 MlirAttribute globalValue(MlirOperation global);
+
+/// Whether it is a registered constant or global with elements, and no attribute but its own. Those
+/// are slow to list, and name no symbol or parameter.
+bool opOnlyHoldsElements(MlirOperation op);
 void globalSetValue(MlirOperation global, MlirAttribute value);
 
 /// A global that an initializer sets counts as mutable. For an op of an unknown dialect, this is a

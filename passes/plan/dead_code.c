@@ -4,7 +4,16 @@
 
 enum { DEAD = -1 };
 
-static bool isDead(DeadCode *code, MlirOperation op) { return hmget(code->usesLeft, op) == DEAD; }
+static bool isRemovedStep(DeadCode *code, MlirOperation op) {
+  int s = code->graph && mlirOperationGetNumResults(op)
+              ? constantsFindStep(&code->graph->constants, mlirOperationGetResult(op, 0))
+              : -1;
+  return s >= 0 && stepIsRemoved(code->graph, s);
+}
+
+static bool isDead(DeadCode *code, MlirOperation op) {
+  return hmget(code->usesLeft, op) == DEAD || isRemovedStep(code, op);
+}
 
 bool deadCodeContains(DeadCode *code, MlirOperation op) {
   while (!mlirOperationIsNull(op) && !isDead(code, op))
@@ -25,7 +34,7 @@ static void releaseValue(DeadCode *code, MlirValue value) {
   if (mlirOperationIsNull(op))
     return;
   if (hmgeti(code->usesLeft, op) < 0) {
-    if (deadCodeContains(code, mlirOperationGetParentOperation(op)))
+    if (deadCodeContains(code, op))
       return;
     int64_t count = 0;
     for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
@@ -48,6 +57,10 @@ static void releaseSymbols(DeadCode *code, MlirOperation user) {
   arrfree(symbols);
 }
 
+static bool mayReferToSymbol(MlirOperation op) {
+  return opRowOf(op)->callee || opAccessesGlobal(op) || bridgeOpIsCall(op);
+}
+
 /// An op inside `root` that is dead itself has released its own uses already.
 static void releaseUses(DeadCode *code, MlirOperation root) {
   FOR_EACH_NESTED_OP_SKIPPING (op, root, op.ptr != root.ptr && isDead(code, op)) {
@@ -55,7 +68,7 @@ static void releaseUses(DeadCode *code, MlirOperation root) {
       continue;
     for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
       releaseValue(code, mlirOperationGetOperand(op, i));
-    if (bridgeOpIsCall(op) || opRowOf(op)->callee || opAccessesGlobal(op))
+    if (mayReferToSymbol(op))
       releaseSymbols(code, op);
   }
 }
@@ -81,15 +94,36 @@ void deadCodeAdd(DeadCode *code, MlirOperation op) {
   buryDoomed(code);
 }
 
-void deadCodeAddRemovedSteps(DeadCode *code, const WorkGraph *graph) {
-  // All are marked first, so that the uses among them need no counting.
-  for (int s = graph->numSteps - 1; s >= 0; --s)
-    if (stepIsRemoved(graph, s))
-      markDead(code, graph->constants.steps[s].op);
-  for (ptrdiff_t i = 0, count = arrlen(code->dead); i < count; ++i) {
-    releaseUses(code, code->dead[i]);
-    buryDoomed(code);
+/// The inputs of most steps are just their operands, and tell without a search which are removed.
+static void releaseInputs(DeadCode *code, const Step *step) {
+  const Constants *constants = &code->graph->constants;
+  if (mlirOperationGetNumRegions(step->op) || opTableConverters() ||
+      step->numInputs != mlirOperationGetNumOperands(step->op)) {
+    releaseUses(code, step->op);
+    return;
   }
+  FOR_EACH_INPUT (input, constants, step) {
+    if (!stepIsRemoved(code->graph, input->step))
+      releaseValue(code, constants->values[input->value].value);
+  }
+  if (mayReferToSymbol(step->op))
+    releaseSymbols(code, step->op);
+}
+
+void deadCodeAddRemovedSteps(DeadCode *code, WorkGraph *graph) {
+  const Step *steps = graph->constants.steps;
+  code->graph = graph;
+  // All are dead from the start, so that the uses among them need no counting.
+  for (int s = graph->numSteps - 1; s >= 0; --s)
+    if (stepIsRemoved(graph, s) && steps[s].numValues)
+      arrput(code->dead, steps[s].op);
+    else if (stepIsRemoved(graph, s))
+      markDead(code, steps[s].op);
+  for (int s = graph->numSteps - 1; s >= 0; --s)
+    if (stepIsRemoved(graph, s)) {
+      releaseInputs(code, &steps[s]);
+      buryDoomed(code);
+    }
 }
 
 void deadCodeErase(DeadCode *code) {
@@ -99,6 +133,7 @@ void deadCodeErase(DeadCode *code) {
   for (ptrdiff_t i = 0; i < arrlen(code->dead); ++i)
     mlirOperationDestroy(code->dead[i]);
   arrfree(code->dead);
+  code->graph = NULL;
 }
 
 void deadCodeDestroy(DeadCode *code) {

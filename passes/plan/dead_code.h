@@ -16,6 +16,8 @@ typedef struct {
     MlirOperation key;
     int64_t value;
   } *usesLeft;
+  /// Null, or the graph whose removed steps are dead without an entry above.
+  WorkGraph *graph;
   /// Null until a dead op refers to a symbol.
   SymbolUses *symbolUses;
   /// stb_ds arrays: the dead ops, and those that have just lost their last use.
@@ -26,8 +28,9 @@ typedef struct {
 /// ops use.
 void deadCodeAdd(DeadCode *code, MlirOperation op);
 
-/// The same for each op that the graph's plan removes. Nothing may be dead yet.
-void deadCodeAddRemovedSteps(DeadCode *code, const WorkGraph *graph);
+/// The same for each op that the graph's plan removes. Nothing may be dead yet, and the plan must
+/// not change until they are erased.
+void deadCodeAddRemovedSteps(DeadCode *code, WorkGraph *graph);
 
 /// Whether `op`, or an op around it, is dead.
 bool deadCodeContains(DeadCode *code, MlirOperation op);

@@ -4,6 +4,8 @@
 #include "passes/analysis/in_place.h"
 #include "passes/ops/weights.h"
 
+enum { SHARED = -1 };
+
 typedef struct {
   WorkGraph *graph;
   BridgeSymbolCache *symbols;
@@ -12,6 +14,9 @@ typedef struct {
     size_t key;
     int value;
   } *seen;
+  /// Per original value: 1 more than the first step that has it as its latest input, 0 before that,
+  /// and SHARED once another has.
+  int *firstReaders;
 } Numbering;
 
 /// What a root holds: its attribute, or else the global that it loads.
@@ -42,12 +47,11 @@ static bool computeTheSame(const Numbering *numbering, const Step *a, const Step
          mlirTypeEqual(resultType(a->op, 0), resultType(b->op, 0));
 }
 
-static int findOriginal(Numbering *numbering, int position) {
+/// The earlier step that computes the same, or else this one, which is then added.
+static int findByHash(Numbering *numbering, int position) {
   enum { MOST_COLLISIONS = 8 };
   const Constants *constants = &numbering->graph->constants;
   const Step *step = &constants->steps[position];
-  if (step->kind == STEP_ARGUMENT)
-    return numbering->graph->steps[position].original;
   size_t hash = step->kind == STEP_ROOT ? (size_t)contentsOf(numbering, step)
                                         : bridgeOpHashSignature(step->op);
   FOR_EACH_INPUT (input, constants, step) {
@@ -65,6 +69,34 @@ static int findOriginal(Numbering *numbering, int position) {
   return position;
 }
 
+/// Steps that compute the same have the same latest input. Most are alone in theirs, and need no
+/// hash.
+static int findOriginal(Numbering *numbering, int position) {
+  const WorkGraph *graph = numbering->graph;
+  const Step *step = &graph->constants.steps[position];
+  if (step->kind == STEP_ARGUMENT)
+    return graph->steps[position].original;
+  int latest = -1;
+  FOR_EACH_INPUT (input, &graph->constants, step) {
+    latest = (int)maxInt(latest, graph->values[input->value].original);
+  }
+  int reader = latest < 0 ? SHARED : numbering->firstReaders[latest];
+  if (latest >= 0)
+    numbering->firstReaders[latest] = reader ? SHARED : position + 1;
+  if (reader > 0)
+    findByHash(numbering, reader - 1);
+  return reader ? findByHash(numbering, position) : position;
+}
+
+static Numbering numberingCreate(WorkGraph *graph, BridgeSymbolCache *symbols) {
+  return (Numbering){graph, symbols, NULL, allocate((size_t)graph->numValues, sizeof(int))};
+}
+
+static void numberingDestroy(Numbering *numbering) {
+  hmfree(numbering->seen);
+  free(numbering->firstReaders);
+}
+
 static void numberStep(Numbering *numbering, int s) {
   WorkGraph *graph = numbering->graph;
   const Step *steps = graph->constants.steps;
@@ -76,7 +108,7 @@ static void numberStep(Numbering *numbering, int s) {
 }
 
 void workGraphRenumber(WorkGraph *graph, BridgeSymbolCache *symbols) {
-  Numbering numbering = {graph, symbols, NULL};
+  Numbering numbering = numberingCreate(graph, symbols);
   for (int s = 0; s < graph->numSteps; ++s) {
     bool wasOriginal = graph->steps[s].original == s;
     numberStep(&numbering, s);
@@ -87,7 +119,7 @@ void workGraphRenumber(WorkGraph *graph, BridgeSymbolCache *symbols) {
       original->reason = original->reason || !wasOriginal ? original->reason : value->reason;
     }
   }
-  hmfree(numbering.seen);
+  numberingDestroy(&numbering);
 }
 
 WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols) {
@@ -98,7 +130,7 @@ WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols) {
   graph.steps = allocate((size_t)graph.numSteps, sizeof(StepFacts));
   graph.values = allocate((size_t)graph.numValues, sizeof(ValueFacts));
 
-  Numbering numbering = {&graph, symbols, NULL};
+  Numbering numbering = numberingCreate(&graph, symbols);
   CarriedTensors *carried = NULL;
   for (int s = 0; s < graph.numSteps; ++s) {
     const Step *step = &constants->steps[s];
@@ -116,7 +148,7 @@ WorkGraph workGraphCreate(Constants found, BridgeSymbolCache *symbols) {
     }
   }
   hmfree(carried);
-  hmfree(numbering.seen);
+  numberingDestroy(&numbering);
   return graph;
 }
 

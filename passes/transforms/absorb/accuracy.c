@@ -13,6 +13,7 @@
 #include "passes/transforms/absorb/formula.h"
 #include "passes/transforms/absorb/numbers.h"
 
+#include <float.h>
 #include <math.h>
 
 /// These leave room for the batch norms of trained networks, whose means reach about 100.
@@ -55,24 +56,29 @@ static Reason applyLink(const FloatFormat *working, LinkKind kind, double term, 
   return losesAddend || fabs(channel->shift) > largestShift ? REASON_PRECISION : REASON_NONE;
 }
 
+/// The formats of a chain and its targets, which are slow to look up for each channel.
+typedef struct {
+  const FloatFormat *element, *working, *filter, *bias, *shift;
+} ChainFormats;
+
 /// True for f32 and f64. With `isFactor`, it must leave every number exact that it multiplies.
-static bool fitsExactly(MlirType element, double number, bool isFactor) {
-  const FloatFormat *format = floatFormatOf(element);
+static bool fitsExactly(const FloatFormat *format, double number, bool isFactor) {
+  if (format->mantissaBits >= FLT_MANT_DIG - 1 || number == 0)
+    return true;
   int exponent;
   double significand = ldexp(frexp(number, &exponent), isFactor ? 1 : format->mantissaBits + 1);
-  return !isNarrowFloat(element) || number == 0 ||
-         (significand == trunc(significand) && fabs(number) >= smallestNormal(format));
+  return significand == trunc(significand) && fabs(number) >= smallestNormal(format);
 }
 
-static Reason checkEnd(MlirType element, const ChainTargets *targets, const Channel *channel) {
-  if (fabs(channel->bias) > largestFinite(floatFormatOf(targets->bias)))
+static Reason checkEnd(const ChainFormats *formats, const Channel *channel) {
+  if (fabs(channel->bias) > largestFinite(formats->bias))
     return REASON_RANGE;
-  if (!fitsExactly(targets->filter, channel->scale, true) ||
-      !fitsExactly(targets->bias, channel->bias, false) ||
-      !fitsExactly(targets->shiftsBias ? targets->bias : targets->addend, channel->shift, false))
+  if (!fitsExactly(formats->filter, channel->scale, true) ||
+      !fitsExactly(formats->bias, channel->bias, false) ||
+      !fitsExactly(formats->shift, channel->shift, false))
     return REASON_PRECISION;
   // bf16 has so few digits that a smaller shift already rounds the fraction away.
-  double most = fmin(mostCancellation, ldexp(1, floatFormatOf(element)->mantissaBits - 2));
+  double most = fmin(mostCancellation, (double)(smallestNormalBits(formats->element) / 4));
   return channel->peak > most * fmax(fabs(channel->shift), fabs(channel->scale)) ? REASON_PRECISION
                                                                                  : REASON_NONE;
 }
@@ -82,7 +88,9 @@ static Reason checkChannels(const Chain *chain, const Numbers *numbers,
                             const ChainTargets *targets) {
   bool shiftsBias = targets->shiftsBias;
   MlirType element = elementOfChain(chain);
-  const FloatFormat *working = floatFormatOf(workingTypeOf(element));
+  ChainFormats formats = {floatFormatOf(element), floatFormatOf(workingTypeOf(element)),
+                          floatFormatOf(targets->filter), floatFormatOf(targets->bias),
+                          floatFormatOf(shiftsBias ? targets->bias : targets->addend)};
   ptrdiff_t numLinks = arrlen(chain->links);
   int64_t numChannels = 1;
   for (ptrdiff_t i = 0; i <= numLinks; ++i)
@@ -93,9 +101,9 @@ static Reason checkChannels(const Chain *chain, const Numbers *numbers,
     Channel channel = {1, shiftsBias ? bias : 0, bias, shiftsBias ? fabs(bias) : 0, false};
     Reason reason = REASON_NONE;
     for (ptrdiff_t i = 0; !reason && i < numLinks; ++i)
-      reason = applyLink(working, chain->links[i].kind,
+      reason = applyLink(formats.working, chain->links[i].kind,
                          numbers[i].buffer ? numberAt(&numbers[i], c) : 0, &channel);
-    reason = reason ? reason : checkEnd(element, targets, &channel);
+    reason = reason ? reason : checkEnd(&formats, &channel);
     if (reason)
       return reason;
     hasShift |= channel.shift != 0;

@@ -2,9 +2,6 @@
 
 #include "passes/eval/lazy/views.h"
 
-#include <float.h>
-#include <math.h>
-
 Reason numbersOfValue(Engine *engine, const Value *value, const FloatFormat *format,
                       Numbers *numbers) {
   *numbers = (Numbers){0};
@@ -36,35 +33,4 @@ Reason numbersOfBroadcastSource(Trial *trial, const BroadcastSource *broadcast, 
       numbersOfValue(engine, along, floatFormatOf(mlirValueGetType(broadcast->source)), numbers);
   valueRelease(along);
   return reason;
-}
-
-uint64_t bitsAt(const Numbers *numbers, int64_t index) {
-  const char *element = numbers->buffer->data + (numbers->count > 1 ? index : 0) * numbers->size;
-  uint64_t bits = 0;
-  // A copy of a known size is one load.
-  if (numbers->size == 2)
-    memcpy(&bits, element, 2);
-  else if (numbers->size == 4)
-    memcpy(&bits, element, 4);
-  else
-    memcpy(&bits, element, (size_t)numbers->size);
-  return bits;
-}
-
-double numberAt(const Numbers *numbers, int64_t index) {
-  return floatOfBits(numbers->format, bitsAt(numbers, index));
-}
-
-double floatOfBits(const FloatFormat *format, uint64_t bits) {
-  int exponent = (int)((bits & (signBit(format) - 1)) >> format->mantissaBits);
-  uint64_t fraction = bits & (smallestNormalBits(format) - 1);
-  double magnitude = fraction ? (double)NAN : (double)INFINITY;
-  if (!exponent) {
-    magnitude = ldexp((double)fraction, 1 - format->bias - format->mantissaBits);
-  } else if (exponent + 1 < 1 << format->exponentBits) {
-    uint64_t wide = (uint64_t)(exponent - format->bias + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1) |
-                    fraction << (DBL_MANT_DIG - 1 - format->mantissaBits);
-    memcpy(&magnitude, &wide, sizeof magnitude);
-  }
-  return bits & signBit(format) ? -magnitude : magnitude;
 }
