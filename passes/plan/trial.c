@@ -2,6 +2,7 @@
 
 #include "passes/analysis/groups.h"
 #include "passes/eval/lazy/views.h"
+#include "passes/plan/dry_run.h"
 #include "passes/plan/evaluate.h"
 #include "passes/plan/growth.h"
 #include "passes/plan/hoistable.h"
@@ -76,8 +77,10 @@ static Status evaluate(Trial *trial) {
   for (ptrdiff_t i = 0; isOk(status) && i < arrlen(trial->changes); ++i) {
     int v = constantsFind(&graph->constants, trial->changes[i].value);
     Value *value = evaluatorLookup(trial->evaluator, trial->changes[i].value);
+    Engine *engine = evaluatorEngine(trial->evaluator);
     if (trial->changes[i].kind == CHANGE_GAINS_USE && value &&
-        !valueRequireInitialised(evaluatorEngine(trial->evaluator), value))
+        !valueRequireInitialised(engine, value) &&
+        unlessDeclined(trial->rewriter->session, engine, engine->status.reason))
       graph->values[graph->values[v].original].reason = REASON_UNINITIALISED;
   }
   return status;

@@ -6,6 +6,7 @@
 
 #include "capi/bridge/newer_api.h"
 #include "passes/ops/emit.h"
+#include "passes/plan/dry_run.h"
 #include "passes/plan/growth.h"
 #include "passes/transforms/absorb/adapter.h"
 #include "passes/transforms/absorb/bypass.h"
@@ -134,7 +135,10 @@ static Reason judgeMerge(Trial *trial, const LayerMerge *merge) {
   // What hoisting would compute cannot be checked.
   Reason reason = trialEvalReason(trial, merge->stored);
   reason = reason ? reason : trialPlanReason(trial, merge->stored);
-  return reason ? reason : checkMergeAccuracy(trial, merge->layer, merge->stored);
+  if (reason)
+    return reason;
+  return unlessDeclined(trial->rewriter->session, evaluatorEngine(trial->evaluator),
+                        checkMergeAccuracy(trial, merge->layer, merge->stored));
 }
 
 /// Moves the constant ops that `value` needs before `anchor`. An adapter's come after its base.

@@ -1,6 +1,7 @@
 #include "passes/transforms/absorb/proposal.h"
 
 #include "passes/ops/roles.h"
+#include "passes/plan/dry_run.h"
 #include "passes/transforms/absorb/accuracy.h"
 #include "passes/transforms/absorb/weights.h"
 
@@ -190,7 +191,8 @@ Reason judgeProposal(Trial *trial, const Proposal *proposal) {
   ChainTargets targets = {filterElementOf(proposal), resultElementOf(proposal),
                           elementOfChain(proposal->chain), shiftsBias(proposal)};
   Reason reason = checkChainAccuracy(trial, proposal->chain, oldBiasOf(proposal), &targets);
-  return reason || !proposal->scales ? reason
-                                     : checkScaledWeights(trial, &proposal->filter, proposal->scale,
-                                                          targets.filter, targets.bias);
+  if (!reason && proposal->scales)
+    reason =
+        checkScaledWeights(trial, &proposal->filter, proposal->scale, targets.filter, targets.bias);
+  return unlessDeclined(trial->rewriter->session, evaluatorEngine(trial->evaluator), reason);
 }

@@ -7,6 +7,7 @@
 #include "passes/ops/roles.h"
 #include "passes/plan/copies.h"
 #include "passes/plan/dead_code.h"
+#include "passes/plan/dry_run.h"
 #include "passes/plan/evaluate.h"
 
 struct StepOutcome {
@@ -178,7 +179,8 @@ static Reason evaluateStep(SinkRound *round, const Step *step) {
     if (input->isRead && round->outcomes[input->step].reason)
       return round->outcomes[input->step].reason;
   }
-  Status status = evaluatorRun(round->evaluator, step->op);
+  bool isAssumed = evaluatorEngine(round->evaluator)->hasDeclined;
+  Status status = runOrAssume(round->evaluator, step->op, evaluatorRun, &isAssumed);
   if (status.code != CODE_ERROR)
     return status.reason;
   round->status = status;
