@@ -17,8 +17,8 @@ typedef int64_t FindKernel(const void *row, int64_t count, uint64_t bits, uint64
 typedef struct {
   /// By size class, up to 8 bytes.
   FindKernel *find[4];
-  /// Sums of f16 and of bf16 numbers that are held in f32 lanes. Each step rounds to 16 bits.
-  FoldKernel *sumHalves, *sumBFloats;
+  /// For f16 numbers, and for bf16, that are held in f32 lanes. Each step rounds to 16 bits.
+  FoldKernel *roundingSum[2], *roundingProduct[2];
 } ReductionKernels;
 
 #endif // PRERUN_EVAL_REDUCTION_KERNELS_H

@@ -145,6 +145,35 @@ func.func @branches_and_a_loop_in_a_reduction() -> tensor<20xi32> {
   return %r : tensor<20xi32>
 }
 
+func.func private @blocks(%x: i32) -> i32 {
+  %zero = arith.constant 0 : i32
+  %three = arith.constant 3 : i32
+  %big = arith.constant 5040 : i32
+  %rest = arith.remsi %x, %three : i32
+  %is_zero = arith.cmpi eq, %x, %zero : i32
+  cf.cond_br %is_zero, ^done(%big : i32), ^divide
+^divide:
+  %q = arith.divsi %big, %x : i32
+  cf.switch %rest : i32, [default: ^done(%q : i32), 1: ^early, 2: ^done(%x : i32)]
+^early:
+  return %three : i32
+^done(%y: i32):
+  %sum = arith.addi %y, %rest : i32
+  cf.br ^last
+^last:
+  return %sum : i32
+}
+
+func.func @a_callee_with_blocks() -> tensor<600xi32> {
+  %r = tensor.generate {
+  ^bb0(%i: index):
+    %x = arith.index_cast %i : index to i32
+    %y = func.call @blocks(%x) : (i32) -> i32
+    tensor.yield %y : i32
+  } : tensor<600xi32>
+  return %r : tensor<600xi32>
+}
+
 // In turn: strided, in digits, with gaps, on a diagonal, and not linear.
 func.func @output_maps() -> (tensor<41x95xi32>, tensor<600xi32>, tensor<640xi32>, tensor<20x20x30xi32>, tensor<20x8x4xi32>) {
   %x = call @grid() : () -> tensor<20x30xi32>

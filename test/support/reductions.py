@@ -109,6 +109,7 @@ BODIES: dict[str, Callable[..., Sequence[Value]]] = {
     "count_records": count_records,
     "sum": lambda s, x, total: [s.op("add", total, x)],
     "difference": lambda s, x, total: [s.op("sub", total, x)],
+    "product": lambda s, x, total: [s.op("mul", total, x)],
     "sum_positive": sum_positive,
     "max": lambda s, x, best: [s.op("maximum", x, best)],
     "min_and_count": lambda s, x, least, n: [s.op("minimum", least, x), s.op("add", n, s.index())],

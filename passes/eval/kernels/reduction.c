@@ -1,4 +1,4 @@
-// Searches along rows, and sums that round to 16 bits at every step.
+// Searches along rows, and sums and products that round to 16 bits at every step.
 
 #include "passes/eval/lanes.h"
 
@@ -43,11 +43,11 @@ static inline float alignerOf(float binade, int precision) {
 
 enum { HALF_PRECISION = 11, BFLOAT_PRECISION = 8 };
 
-/// For the sum of two f16s, which is exact where it is subnormal.
-static inline float nearestHalf(float sum) {
-  float aligner = alignerOf(binadeOf(sum), HALF_PRECISION);
-  float rounded = fabsf(sum) >= 65520 ? INFINITY : sum + aligner - aligner;
-  return copysignf(rounded, sum);
+static inline float nearestHalf(float x) {
+  const float smallestNormal = 0x1p-14F, overflows = 65520;
+  float binade = binadeOf(x);
+  float aligner = alignerOf(binade > smallestNormal ? binade : smallestNormal, HALF_PRECISION);
+  return copysignf(fabsf(x) >= overflows ? INFINITY : x + aligner - aligner, x);
 }
 
 static inline float nearestBFloat(float sum) {
@@ -72,31 +72,34 @@ ALWAYS_INLINE int64_t addInBinade(float *total, const F32 *row, int64_t count, i
   return step;
 }
 
-ALWAYS_INLINE void sumRounding(F32 *restrict running, const F32 *row, int64_t count, int64_t steps,
-                               int precision, float (*nearest)(float)) {
+ALWAYS_INLINE void foldRounding(F32 *restrict running, const F32 *row, int64_t count, int64_t steps,
+                                bool multiplies, int precision, float (*nearest)(float)) {
   if (count == 1) {
     float total = *running;
     for (int64_t step = 0; step < steps; ++step) {
-      total = nearest(total + row[step]);
-      step += addInBinade(&total, row + step + 1, steps - step - 1, precision);
+      total = nearest(multiplies ? total * row[step] : total + row[step]);
+      if (!multiplies)
+        step += addInBinade(&total, row + step + 1, steps - step - 1, precision);
     }
     *running = total;
     return;
   }
   for (int64_t step = 0; step < steps; ++step, row += count)
     for (int64_t i = 0; i < count; ++i)
-      running[i] = nearest(running[i] + row[i]);
+      running[i] = nearest(multiplies ? running[i] * row[i] : running[i] + row[i]);
 }
 
-static void sumHalves(void *restrict running, const void *rows, int64_t count, int64_t steps) {
-  sumRounding(running, rows, count, steps, HALF_PRECISION, nearestHalf);
-}
-
-static void sumBFloats(void *restrict running, const void *rows, int64_t count, int64_t steps) {
-  sumRounding(running, rows, count, steps, BFLOAT_PRECISION, nearestBFloat);
-}
+#define ROUNDING_KERNEL(name, ...)                                                                 \
+  static void name(void *restrict running, const void *rows, int64_t count, int64_t steps) {       \
+    foldRounding(running, rows, count, steps, __VA_ARGS__);                                        \
+  }
+ROUNDING_KERNEL(addHalves, false, HALF_PRECISION, nearestHalf)
+ROUNDING_KERNEL(addBFloats, false, BFLOAT_PRECISION, nearestBFloat)
+ROUNDING_KERNEL(multiplyHalves, true, HALF_PRECISION, nearestHalf)
+ROUNDING_KERNEL(multiplyBFloats, true, BFLOAT_PRECISION, nearestBFloat)
 
 DEFINE_ADDER(addReductionKernels) {
-  kernels->reduction =
-      (ReductionKernels){{findU8, findU16, findU32, findU64}, sumHalves, sumBFloats};
+  kernels->reduction = (ReductionKernels){{findU8, findU16, findU32, findU64},
+                                          {addHalves, addBFloats},
+                                          {multiplyHalves, multiplyBFloats}};
 }

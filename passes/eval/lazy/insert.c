@@ -87,11 +87,6 @@ static Value *insertElements(Engine *engine, Value *value, Value *part, const Sl
   return splat;
 }
 
-static Value *initialisedOf(const Value *value) {
-  return value->initialised ? valueRetain(value->initialised)
-                            : valueOfSplat(&value->shape, 1, (Lane){{1}});
-}
-
 /// `slice` is inside `value`, has positive steps and has the shape of `part`.
 static Value *insertInside(Engine *engine, Value *value, Value *part, const Slice *slice) {
   if (shapesAreEqual(&slice->shape, &value->shape))
@@ -99,7 +94,7 @@ static Value *insertInside(Engine *engine, Value *value, Value *part, const Slic
   Value *result = insertElements(engine, value, part, slice);
   if (!result || (!value->initialised && !part->initialised))
     return result;
-  Value *outer = initialisedOf(value), *inner = initialisedOf(part);
+  Value *outer = valueInitialisedMask(value), *inner = valueInitialisedMask(part);
   Value *initialised = insertElements(engine, outer, inner, slice);
   valueRelease(outer);
   valueRelease(inner);

@@ -2,8 +2,13 @@
 
 #include "passes/eval/lazy/nest.h"
 
-/// A longer recipe is computed before it is read, so that a chain of ops takes linear time.
-enum { LONGEST_RECIPE = 64 };
+/// A longer recipe is computed before it is read, so that a chain of ops takes linear time. To copy
+/// an instruction takes as long as to run it on some hundreds of elements, so a small tensor's
+/// limit is lower.
+static int64_t longestRecipe(int64_t elements) {
+  enum { LEAST = 8, MOST = 64, ELEMENTS_PER_INSTRUCTION = 256 };
+  return maxInt(LEAST, minInt(MOST, elements / ELEMENTS_PER_INSTRUCTION));
+}
 
 void identitySubscripts(Subscript *subscripts, int rank) {
   for (int d = 0; d < rank; ++d) {
@@ -99,7 +104,8 @@ static bool isWorthComputingFirst(const Nest *nest, Value *value, bool isReadOnc
   int64_t points = shapeElements(&nest->loops), elements = shapeElements(&value->shape);
   value->pointsRead = saturatingAdd(value->pointsRead, programCostOfPart(value->program, points));
   bool isReadAgain = value->pointsRead / 2 >= elements;
-  return arrlen(value->program->code) > LONGEST_RECIPE || (points > elements && !isReadOnce) ||
+  return arrlen(value->program->code) > longestRecipe(elements) ||
+         (points > elements && !isReadOnce) ||
          (isReadAgain && programWeight(value->program) >= WEIGHT_SCALAR);
 }
 

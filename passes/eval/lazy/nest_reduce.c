@@ -84,16 +84,31 @@ static bool canEmitSteps(const Recurrence *recurrence) {
   return can;
 }
 
+/// Whether a load reads short rows, of which each step would take every so many elements. One
+/// transposition of them all is faster.
+static bool readsShortRows(const Recurrence *recurrence) {
+  enum { WIDEST_STRIDE = 4 };
+  const Program *program = &recurrence->builder->program;
+  int inner = 31 - __builtin_clz(recurrence->parallel);
+  for (Register r = 0; r < recurrenceEnd(recurrence); ++r) {
+    const Instruction *load = &program->code[r];
+    if (load->opcode == OP_LOAD && load->axes & recurrence->sequential &&
+        llabs(program->accesses[load->access].strides[inner]) > WIDEST_STRIDE * load->size)
+      return true;
+  }
+  return false;
+}
+
 /// A few steps, as of a pooling window, become a recipe, which needs no temporary.
 static Status reduceByUnrolling(const Recurrence *recurrence) {
-  enum { MOST_INSTRUCTIONS = 64, FEWEST_RESULTS = 1 << 10 };
+  enum { MOST_INSTRUCTIONS = 160, FEWEST_RESULTS = 1 << 10 };
   const Program *program = &recurrence->builder->program;
   int64_t steps = programPointsOn(program, recurrence->sequential), perStep = 0;
   for (Register r = 0; r < recurrenceEnd(recurrence); ++r)
     perStep += program->code[r].opcode != OP_CARRY &&
                (program->code[r].dependsOnCarry || program->code[r].axes & recurrence->sequential);
   if (steps > MOST_INSTRUCTIONS / maxInt(perStep * recurrence->count, 1) ||
-      programPointsOn(program, recurrence->parallel) < FEWEST_RESULTS)
+      programPointsOn(program, recurrence->parallel) < FEWEST_RESULTS || readsShortRows(recurrence))
     return STATUS_RETRY;
   for (int64_t step = 0; step < steps; ++step)
     emitStep(recurrence, emitConstant(recurrence->builder, sizeof(int64_t), (uint64_t)step));

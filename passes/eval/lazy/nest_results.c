@@ -1,6 +1,7 @@
 // Turns a nest's instructions into values.
 
 #include "passes/eval/lazy/nest.h"
+#include "passes/eval/tiles/invariants.h"
 
 NestResult nestResultOverLoops(const Nest *nest, Register element) {
   NestResult result = {.element = element, .shape = nest->loops};
@@ -85,8 +86,11 @@ bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **v
   // A constant becomes a splat, which has no place for checks.
   bool together = checks && numResults == 1 && !isConstant(builder, results->element) &&
                   checksAreMostOfTheWork(nest, checks);
-  bool holds = !checks || together ||
-               (chargeProgram(engine, checks) && materialiseProgram(engine, checks, NULL));
+  bool holds = !checks || together || chargeProgram(engine, checks);
+  if (holds && checks && !together) {
+    checks = precomputeInvariants(engine, checks);
+    holds = materialiseProgram(engine, checks, NULL);
+  }
   programRelease(checks);
 
   for (int i = 0; holds && i < numResults; ++i) {

@@ -1,6 +1,8 @@
 #include "passes/eval/lazy/recurrence.h"
 
+#include "passes/eval/tiles/invariants.h"
 #include "passes/eval/tiles/materialise.h"
+#include "prerun-c/DataType.h"
 
 Register recurrenceEnd(const Recurrence *recurrence) {
   Register end = 0;
@@ -21,6 +23,8 @@ Program *recurrenceProgram(const Recurrence *recurrence, Register *roots, int nu
     programAppend(
         program,
         instructionOf(OP_COPY, program->code[last].size, 0, last, NO_REGISTER, NO_REGISTER), NULL);
+  if (!programHas(program, OP_CARRY))
+    program = precomputeInvariants(recurrence->builder->engine, program);
   *split = programMergeAxes(program, numSequential);
   return program;
 }
@@ -46,6 +50,25 @@ Register recurrenceLoad(const Recurrence *recurrence, Access access, int size, i
   for (; rank-- > 0; stride *= program->extents[order[rank]])
     access.strides[order[rank]] = stride;
   return emitAccess(recurrence->builder, OP_LOAD, size, 0, NO_REGISTER, &access);
+}
+
+bool isNarrowNumber(Builder *builder, Register r, int type) {
+  Instruction instruction = *instructionAt(builder, r);
+  if (instruction.opcode == OP_CONSTANT) {
+    int size = (int)prerunDataTypeGetSize((PrerunDataType)type);
+    Register encoded = emitLanes(builder, OP_ENCODE, size, type, r, NO_REGISTER, NO_REGISTER);
+    Register decoded =
+        emitLanes(builder, OP_DECODE, instruction.size, type, encoded, NO_REGISTER, NO_REGISTER);
+    return constantBits(builder, decoded) == constantBits(builder, r);
+  }
+  if (instruction.opcode == OP_DECODE)
+    return instruction.parameter == type;
+  // One of two such numbers. Only one operand may go deeper, which keeps this linear.
+  Register a = instruction.operands[0], b = instruction.operands[1];
+  return instruction.opcode >= OP_FLOAT_MINIMUM && instruction.opcode <= OP_FLOAT_MAX_NUMBER &&
+         (instructionAt(builder, a)->operands[1] == NO_REGISTER ||
+          instructionAt(builder, b)->operands[1] == NO_REGISTER) &&
+         isNarrowNumber(builder, a, type) && isNarrowNumber(builder, b, type);
 }
 
 Register *noReplacements(Register end) {
@@ -90,6 +113,12 @@ static Register emitCopy(const Recurrence *recurrence, const Register *replaceme
     return emitAccessAt(recurrence, &instruction, positions);
   if (!isChanged)
     return r;
+  // A running maximum need not be rounded between two steps.
+  Instruction source = *instructionAt(builder, instruction.operands[0]);
+  if (instruction.opcode == OP_DECODE && source.opcode == OP_ENCODE && source.size == 2 &&
+      source.parameter == instruction.parameter &&
+      isNarrowNumber(builder, source.operands[0], source.parameter))
+    return source.operands[0];
   Access accesses[2];
   for (int i = 0; i < accessesOf(instruction.opcode); ++i)
     accesses[i] = builder->program.accesses[instruction.access + i];

@@ -25,13 +25,16 @@ typedef struct {
 Register recurrenceEnd(const Recurrence *recurrence);
 
 /// The instructions for `roots` and the requirements, with the steps as the first `*split` axes.
-/// The last root is the last instruction, unless it depends on a carry.
+/// Where nothing depends on a carry, the one root becomes the last instruction.
 Program *recurrenceProgram(const Recurrence *recurrence, Register *roots, int numRoots, int *split);
 
 /// Loads elements that lie `stride` bytes apart, dense over the results. `access` has the buffer
 /// and the offset. A trace has a row of them for each step.
 Register recurrenceLoad(const Recurrence *recurrence, Access access, int size, int64_t stride,
                         bool isTrace);
+
+/// Whether the f32 `r` is certainly a number of the narrower PrerunDataType.
+bool isNarrowNumber(Builder *builder, Register r, int type);
 
 /// An array of `end` registers, for emitCopies, in which none is replaced. The caller frees it.
 Register *noReplacements(Register end);

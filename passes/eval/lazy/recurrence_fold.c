@@ -25,12 +25,6 @@ static bool isRunningValue(const FoldMatch *match, Register r) {
              : r == match->carry;
 }
 
-/// Whether the f32 `r` is certainly a number of the narrow type.
-static bool isNarrowNumber(const FoldMatch *match, Register r) {
-  const Instruction *instruction = instructionAt(match->builder, r);
-  return instruction->opcode == OP_DECODE && instruction->parameter == match->narrowType;
-}
-
 static Register matchElement(FoldMatch *match, Register update);
 
 /// A step that is skipped under a condition combines the identity.
@@ -58,7 +52,7 @@ static Register matchBinary(FoldMatch *match, Instruction binary) {
   bool isSwapped = !subtracts && instructionAt(builder, binary.operands[1])->dependsOnCarry;
   Register running = binary.operands[isSwapped], element = binary.operands[!isSwapped];
   if (instructionAt(builder, element)->dependsOnCarry ||
-      (match->isNarrow && !isNarrowNumber(match, element)))
+      (match->isNarrow && !isNarrowNumber(builder, element, match->narrowType)))
     return NO_REGISTER;
   if (subtracts)
     element = opcode == OP_ADD
@@ -120,12 +114,14 @@ Status reduceAsFold(const Recurrence *recurrence) {
   FoldMatch match = {.builder = builder, .carry = variable->carry};
   Register update = variable->update, initial = variable->initial;
   Register mask = splitMask(builder, &update), element = matchElement(&match, update);
-  if (element == NO_REGISTER || (match.isNarrow && match.opcode == OP_FLOAT_MULTIPLY))
+  if (element == NO_REGISTER)
     return STATUS_RETRY;
   Fold fold = {.opcode = match.opcode};
   const ReductionKernels *kernels = &builder->engine->kernels->reduction;
   if (match.isNarrow && match.opcode == OP_FLOAT_ADD)
-    fold.kernel = match.narrowType == PRERUN_FLOAT16 ? kernels->sumHalves : kernels->sumBFloats;
+    fold.kernel = kernels->roundingSum[match.narrowType != PRERUN_FLOAT16];
+  if (match.isNarrow && match.opcode == OP_FLOAT_MULTIPLY)
+    fold.kernel = kernels->roundingProduct[match.narrowType != PRERUN_FLOAT16];
   int size = sizeOf(builder, element);
   if (match.isNarrow)
     initial =

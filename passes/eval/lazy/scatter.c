@@ -48,16 +48,23 @@ scatterSized(char *to, Elements positions, Elements parts, int64_t count, int64_
 static Value *scatterElements(Engine *engine, Value *whole, Value *positions, Value *parts,
                               bool coversWhole) {
   Elements at, from;
-  int64_t count = shapeElements(&positions->shape), size = whole->size;
-  if (!engineCharge(engine, count, WEIGHT_SCALAR) || !engineAccepts(engine, count) ||
+  int64_t count = shapeElements(&positions->shape), run = shapeElements(&parts->shape) / count;
+  int64_t size = run * whole->size;
+  if (!engineCharge(engine, count, WEIGHT_SCALAR) || !engineAccepts(engine, count * run) ||
       !readElements(engine, positions, &at) || !readElements(engine, parts, &from))
     return NULL;
   Buffer *buffer =
       coversWhole ? engineAllocate(engine, count * size) : valueCopyToBuffer(engine, whole);
   if (!buffer)
     return NULL;
+  from.stride *= run;
   // A constant size makes each copy one move.
-  if (size == 1)
+  if (!from.stride && run > 1)
+    for (int64_t i = 0; i < count; ++i)
+      engine->kernels->copy[sizeClass(whole->size)](
+          (Plane){buffer->data + positionAt(at, i) * size, 0, whole->size},
+          (Plane){(char *)from.data, 0, 0}, 1, run);
+  else if (size == 1)
     scatterSized(buffer->data, at, from, count, 1);
   else if (size == 2)
     scatterSized(buffer->data, at, from, count, 2);
@@ -74,13 +81,24 @@ static Value *scatterElements(Engine *engine, Value *whole, Value *positions, Va
 
 Value *valueScatter(Engine *engine, Value *whole, Value *positions, Value *parts,
                     bool areDistinct) {
-  bool coversWhole =
-      areDistinct && shapeElements(&positions->shape) == shapeElements(&whole->shape);
+  bool coversWhole = areDistinct && shapeElements(&parts->shape) == shapeElements(&whole->shape);
   Value *result = scatterElements(engine, whole, positions, parts, coversWhole);
-  if (!result || !whole->initialised || coversWhole)
+  if (!result || (!parts->initialised && (!whole->initialised || coversWhole)))
     return result;
-  Value *ones = valueOfSplat(&positions->shape, 1, (Lane){{1}});
-  result->initialised = scatterElements(engine, whole->initialised, positions, ones, false);
-  valueRelease(ones);
+  Value *outer = valueInitialisedMask(whole), *inner = valueInitialisedMask(parts);
+  result->initialised = scatterElements(engine, outer, positions, inner, coversWhole);
+  valueRelease(outer);
+  valueRelease(inner);
   return valueIf(result->initialised != NULL, result);
+}
+
+Value *scatterDistinct(Engine *engine, Value *whole, Value *positions, Value *parts) {
+  if (!positions)
+    return NULL;
+  int64_t run = shapeElements(&parts->shape) / shapeElements(&positions->shape);
+  Value *result = requireDistinct(engine, positions, shapeElements(&whole->shape) / run)
+                      ? valueScatter(engine, whole, positions, parts, true)
+                      : NULL;
+  valueRelease(positions);
+  return result;
 }

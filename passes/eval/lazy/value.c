@@ -52,6 +52,11 @@ Value *valueUninitialised(const Shape *shape, int size) {
   return value;
 }
 
+Value *valueInitialisedMask(const Value *value) {
+  return value->initialised ? valueRetain(value->initialised)
+                            : valueOfSplat(&value->shape, 1, (Lane){{1}});
+}
+
 static void releaseRecipe(Value *value) {
   programRelease(value->program);
   value->program = NULL;

@@ -62,6 +62,9 @@ Value *valueOfInteger(int size, int64_t integer);
 Value *valueOfAttribute(MlirAttribute attribute);
 Value *valueUninitialised(const Shape *shape, int size);
 
+/// Bytes that are 1 where an element of `value` is initialised.
+Value *valueInitialisedMask(const Value *value);
+
 /// Dense row-major memory that starts `offset` bytes into `buffer`.
 Value *valueOfMemory(const Shape *shape, int size, Buffer *buffer, int64_t offset);
 
@@ -88,6 +91,11 @@ static inline Value *valueIf(bool succeeded, Value *value) {
 }
 
 static inline bool valueIsSplat(const Value *value) { return !value->program && !value->piecewise; }
+
+/// Counts a reader of all of it ahead of time, so that a costly recipe is computed for the first.
+static inline void valueExpectReader(Value *value) {
+  value->pointsRead = saturatingAdd(value->pointsRead, shapeElements(&value->shape));
+}
 
 /// A splat's element as an integer, sign-extended from `bits`.
 int64_t valueInteger(const Value *value, int bits);

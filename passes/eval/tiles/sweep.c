@@ -77,8 +77,9 @@ void sweepPlan(Sweep *sweep, int64_t mostResults) {
     growTile(tile, program->extents, program->rank, SWEEP_LANES);
   } else {
     int64_t share = maxInt(FEWEST_ALONG_ROWS, sweep->numResults / FEWEST_TASKS);
-    int64_t lanes =
-        stepsRunAlongRows(program, sweep->split) ? LANES_ACROSS_ROWS : minInt(share, TILE_LANES);
+    // Across rows, few results leave room for long runs of each row.
+    int64_t across = maxInt(LANES_ACROSS_ROWS, SWEEP_LANES / pointsOn(program->extents, steps));
+    int64_t lanes = stepsRunAlongRows(program, sweep->split) ? across : minInt(share, TILE_LANES);
     growTile(tile + results.first, program->extents + results.first, results.count,
              minInt(lanes, mostResults));
     // One step of a long row is read where it lies, while several would be copied together.

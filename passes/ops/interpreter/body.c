@@ -42,7 +42,7 @@ static bool findOperands(Body *body, MlirOperation op, intptr_t first, Scalar *o
 static Status compileFunction(Evaluator *evaluator, Nest *nest, MlirOperation function,
                               const Scalar *operands, Scalar *results) {
   MlirBlock block = opBlock(function, 0);
-  if (mlirBlockIsNull(block) || !mlirBlockIsNull(mlirBlockGetNextInRegion(block)))
+  if (mlirBlockIsNull(block))
     return STATUS_RETRY;
   // Calls that fan out could otherwise make a program of any size.
   if (!engineCharge(&evaluator->engine, 1, 16L * WEIGHT_INTERPRETED))
@@ -168,36 +168,70 @@ static Status runOnce(Body *body, MlirOperation op) {
   return engineStatus(&body->evaluator->engine, runOp(body->evaluator, op));
 }
 
-static Status compileOps(Body *body, MlirBlock block, Scalar *results);
+static Status compileOp(Body *body, MlirOperation op);
 
-static void bindArguments(Body *body, MlirBlock block, const Scalar *arguments) {
+/// Gives the operands of the block's terminator.
+static Status compileOps(Body *body, MlirBlock block, const Scalar *arguments, Scalar *results) {
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i) {
     MlirValue argument = mlirBlockGetArgument(block, i);
     hmput(body->scalars, argument, arguments[i]);
   }
+  MlirOperation op = mlirBlockGetFirstOperation(block);
+  for (MlirOperation next; !mlirOperationIsNull(next = mlirOperationGetNextInBlock(op)); op = next)
+    TRY(compileOp(body, op));
+  return findOperands(body, op, 0, results) ? STATUS_OK : STATUS_RETRY;
 }
 
-Status compileRegion(const BodyOp *op, intptr_t region, Register isTaken, const Scalar *arguments,
-                     Scalar *results) {
-  Builder *builder = op->builder;
-  MlirBlock block = opBlock(op->op, region);
-  if (mlirBlockIsNull(block))
-    return STATUS_OK;
-  if (!mlirBlockIsNull(mlirBlockGetNextInRegion(block)))
-    return STATUS_RETRY;
-  const Register *outer = builder->waiver;
-  Register isSkipped = emitNot(builder, isTaken);
-  if (!isConstant(builder, isSkipped) || constantBits(builder, isSkipped)) {
-    if (outer && !isConstant(builder, isSkipped))
-      isSkipped = emitBinary(builder, OP_OR, isSkipped, *outer);
-    builder->waiver = &isSkipped;
-  }
-  bindArguments(op->body, block, arguments);
-  Status status = compileOps(op->body, block, results);
+/// Waives the requirements where `isTaken` is 0 as well. `*isSkipped` lives as long as the waiver.
+static void waiveUnless(Builder *builder, Register isTaken, Register *isSkipped) {
+  *isSkipped = emitNot(builder, isTaken);
+  bool isUniform = isConstant(builder, *isSkipped);
+  if (isUniform && !constantBits(builder, *isSkipped))
+    return;
+  if (builder->waiver && !isUniform)
+    *isSkipped = emitBinary(builder, OP_OR, *isSkipped, *builder->waiver);
+  builder->waiver = isSkipped;
+}
+
+static Status endWaiver(Builder *builder, const Register *outer, Status status) {
   // What failed may lie where no point goes.
   bool isCertain = !builder->waiver || status.reason == REASON_WORK;
   builder->waiver = outer;
   return isOk(status) || isCertain ? status : STATUS_RETRY;
+}
+
+Status compileMaskedBlock(Body *body, MlirBlock block, Register isTaken, const Scalar *arguments,
+                          Scalar *results) {
+  Builder *builder = &body->nest->builder;
+  const Register *outer = builder->waiver;
+  Register isSkipped;
+  waiveUnless(builder, isTaken, &isSkipped);
+  return endWaiver(builder, outer, compileOps(body, block, arguments, results));
+}
+
+static Status compileWholeRegion(Body *body, MlirBlock entry, const Scalar *arguments,
+                                 Scalar *results) {
+  Evaluator *evaluator = body->evaluator;
+  MlirRegion region = mlirBlockGetParentRegion(entry);
+  BodyOp owner = {.body = body, evaluator, body->nest, &body->nest->builder};
+  Status status = staysFor(REASON_LIMIT);
+  if (++evaluator->depth <= MAX_DEPTH)
+    status = mlirBlockIsNull(mlirBlockGetNextInRegion(entry))
+                 ? compileOps(body, entry, arguments, results)
+                 : compileBlocks(&owner, region, arguments, results);
+  leaveRegion(evaluator, region);
+  return status;
+}
+
+Status compileRegion(const BodyOp *op, intptr_t region, Register isTaken, const Scalar *arguments,
+                     Scalar *results) {
+  MlirBlock entry = opBlock(op->op, region);
+  if (mlirBlockIsNull(entry))
+    return STATUS_OK;
+  const Register *outer = op->builder->waiver;
+  Register isSkipped;
+  waiveUnless(op->builder, isTaken, &isSkipped);
+  return endWaiver(op->builder, outer, compileWholeRegion(op->body, entry, arguments, results));
 }
 
 Status compileBranch(BodyOp *op, Register holds) {
@@ -251,24 +285,10 @@ static Status compileOp(Body *body, MlirOperation op) {
   return status.code == CODE_RETRY ? runOnce(body, op) : status;
 }
 
-static Status compileOps(Body *body, MlirBlock block, Scalar *results) {
-  Evaluator *evaluator = body->evaluator;
-  Status status = ++evaluator->depth <= MAX_DEPTH ? STATUS_OK : staysFor(REASON_LIMIT);
-  MlirOperation op = mlirBlockGetFirstOperation(block);
-  for (MlirOperation next;
-       isOk(status) && !mlirOperationIsNull(next = mlirOperationGetNextInBlock(op)); op = next)
-    status = compileOp(body, op);
-  if (isOk(status) && !findOperands(body, op, 0, results))
-    status = STATUS_RETRY;
-  leaveRegion(evaluator, mlirBlockGetParentRegion(block));
-  return status;
-}
-
 Status compileBlock(Evaluator *evaluator, Nest *nest, MlirBlock block, const Scalar *arguments,
                     Scalar *results) {
   Body body = {evaluator, nest, NULL};
-  bindArguments(&body, block, arguments);
-  Status status = compileOps(&body, block, results);
+  Status status = compileWholeRegion(&body, block, arguments, results);
   hmfree(body.scalars);
   return status;
 }

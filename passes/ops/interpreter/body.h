@@ -20,13 +20,22 @@ typedef struct BodyOp {
   Scalar *results;
 } BodyOp;
 
-/// Asks for a retry if the op needs the interpreter.
+/// Asks for a retry if the op needs the interpreter. The results of a terminator with successors
+/// say, for each of them, whether a lane goes there.
 typedef Status BodyCompiler(BodyOp *op);
 
 /// Emits one of the op's regions on `arguments`, and gives the operands of its terminator. Its
 /// requirements hold only in the lanes where `isTaken` is 1.
 MUST_USE Status compileRegion(const BodyOp *op, intptr_t region, Register isTaken,
                               const Scalar *arguments, Scalar *results);
+
+/// The same for one block of a region that is being compiled.
+MUST_USE Status compileMaskedBlock(Body *body, MlirBlock block, Register isTaken,
+                                   const Scalar *arguments, Scalar *results);
+
+/// For a region of several blocks. Asks for a retry unless every branch goes forward.
+MUST_USE Status compileBlocks(const BodyOp *owner, MlirRegion region, const Scalar *arguments,
+                              Scalar *results);
 
 /// Region 0 gives the results where `holds` is 1, and region 1, which may be empty, elsewhere.
 MUST_USE Status compileBranch(BodyOp *op, Register holds);

@@ -82,6 +82,9 @@ static Status admitOperands(const Loops *loops, Nest *nest, Scratch *scratch) {
     const LoopOperand *operand = &loops->operands[i];
     if (mlirValueIsNull(operand->argument))
       continue;
+    // A reduction runs now. If another op will read its input too, a costly one is kept for that.
+    if (scratch->sequentialLoops && operand->hasOtherUsers)
+      valueExpectReader(operand->value);
     if (!valueRequireInitialised(nest->builder.engine, operand->value) ||
         (scratch->plans[i].isLinear &&
          !nestAdmit(nest, operand->value, scratch->plans[i].subscripts, i >= loops->numInputs)))

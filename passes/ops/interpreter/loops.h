@@ -12,6 +12,7 @@ typedef struct {
   MlirAffineMap map;
   /// Null if the body does not read it.
   MlirValue argument;
+  bool hasOtherUsers;
 } LoopOperand;
 
 typedef struct {
@@ -38,8 +39,8 @@ bool interpretLoops(const Loops *loops, Value **results);
 /// The tensor whose elements are given by the op's region, which takes their indices.
 Value *generateTensor(Call *call, const Shape *shape);
 
-/// Emits a block's ops on `arguments`, and gives the operands of its terminator. An argument that
-/// is not used may be anything.
+/// Emits the region that `block` enters, and gives the operands of the op that leaves it. An
+/// argument that is not used may be anything.
 MUST_USE Status compileBlock(Evaluator *evaluator, Nest *nest, MlirBlock block,
                              const Scalar *arguments, Scalar *results);
 

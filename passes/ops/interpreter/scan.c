@@ -28,7 +28,7 @@ Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count) 
       subscripts[i][d].steps[d + loops.rank - shape->rank] = shape->extents[d] > 1;
     }
     // The scan is never the only reader, so a costly recipe is computed now, and only once.
-    values[i]->pointsRead += shapeElements(&values[i]->shape);
+    valueExpectReader(values[i]);
     if (!valueRequireInitialised(engine, values[i]) ||
         !nestAdmit(&scan->nest, values[i], subscripts[i], false))
       builder->reason = engine->status.reason;
@@ -66,7 +66,9 @@ bool scanTest(Scan *scan, Register condition, bool *holds) {
 bool scanDistance(Engine *engine, Value *value, Element type, int64_t origin, int64_t *distance) {
   Scan scan;
   Builder *builder = scanBegin(&scan, engine, &value, 1);
-  Register wide = emitSigned64(builder, scan.elements[0], type);
+  // A magnitude fits its own lane, unsigned. A difference needs a wider one.
+  Register wide = origin ? emitSigned64(builder, scan.elements[0], type)
+                         : signExtendInteger(builder, scan.elements[0], type);
   Register difference = emitWithConstant(builder, OP_SUBTRACT, wide, (uint64_t)origin);
   uint64_t greatest;
   bool isFound = findGreatest(&scan, emitUnary(builder, OP_ABS, difference), &greatest);

@@ -65,7 +65,8 @@ bool runStructured(Call *call) {
     bool isRead = i < numArguments && valueIsUsed(mlirBlockGetArgument(body, i));
     loops.operands[i] = (LoopOperand){call->operands[i],
                                       mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, i)),
-                                      isRead ? mlirBlockGetArgument(body, i) : (MlirValue){NULL}};
+                                      isRead ? mlirBlockGetArgument(body, i) : (MlirValue){NULL},
+                                      !valueHasOneUse(mlirOperationGetOperand(call->op, i))};
   }
   int joined = findConcatenation(call);
   bool succeeded = findLoopExtents(call->engine, &loops) &&

@@ -1,5 +1,6 @@
 // The tensor dialect's ops that read or write at computed positions.
 
+#include "passes/eval/lazy/scatter.h"
 #include "passes/ops/tensor/evaluation.h"
 
 static void readPoint(const Call *call, int first, int64_t *point) {
@@ -53,26 +54,35 @@ static bool readCoordinates(Call *call, int wholeOperand, const char *attribute,
   return shapeIsValid(call->engine, &to->all) && valueRequireInitialised(call->engine, to->indices);
 }
 
+/// Starts a nest over the first dimensions of `all`, and gives the indices in `whole` that each
+/// point stands for.
+static bool startIndexing(Nest *nest, Engine *engine, const Coordinates *at, int rank,
+                          Register *indices) {
+  Shape loops = at->all;
+  loops.rank = at->numBatch + rank;
+  nestInit(nest, engine, &loops);
+  Subscript subscripts[PRERUN_MAX_RANK];
+  identitySubscripts(subscripts, at->numBatch);
+  subscripts[at->numBatch] = (Subscript){0};
+  if (!nestAdmit(nest, at->indices, subscripts, false))
+    return false;
+  for (int d = 0; d < rank; ++d)
+    indices[d] = nestIndex(nest, at->numBatch + d);
+  for (int i = 0; i < at->numCoordinates; ++i) {
+    subscripts[at->numBatch].origin = i;
+    Register index = nestLoad(nest, at->indices, subscripts);
+    indices[at->dimensions[i]] = emitSigned64(&nest->builder, index, at->indexType);
+  }
+  return true;
+}
+
 static Value *gatherSlices(Engine *engine, const Coordinates *at) {
   if (!shapeElements(&at->all))
     return valueUninitialised(&at->all, at->whole->size);
   Nest nest;
-  nestInit(&nest, engine, &at->all);
-  Subscript subscripts[PRERUN_MAX_RANK];
-  identitySubscripts(subscripts, at->numBatch);
-  subscripts[at->numBatch] = (Subscript){0};
-  Register element = NO_REGISTER, indices[PRERUN_MAX_RANK];
-  if (nestAdmit(&nest, at->indices, subscripts, false)) {
-    for (int d = 0; d < at->slice.rank; ++d)
-      indices[d] = nestIndex(&nest, at->numBatch + d);
-    for (int i = 0; i < at->numCoordinates; ++i) {
-      subscripts[at->numBatch].origin = i;
-      Register index = nestLoad(&nest, at->indices, subscripts);
-      indices[at->dimensions[i]] = emitSigned64(&nest.builder, index, at->indexType);
-    }
-    element = nestExtract(&nest, at->whole, indices);
-  }
-  return nestFinishOne(&nest, element);
+  Register indices[PRERUN_MAX_RANK];
+  bool isStarted = startIndexing(&nest, engine, at, at->slice.rank, indices);
+  return nestFinishOne(&nest, isStarted ? nestExtract(&nest, at->whole, indices) : NO_REGISTER);
 }
 
 bool runGather(Call *call) {
@@ -89,21 +99,6 @@ bool runGather(Call *call) {
   return setResult(call, reshapeAndRelease(gatherSlices(call->engine, &at), &shape));
 }
 
-/// Where the coordinate at `point` in the batch puts its slice.
-static bool findTarget(Engine *engine, const Coordinates *at, int64_t *point, Slice *target) {
-  *target = sliceOfShape(&at->slice);
-  for (int i = 0; i < at->numCoordinates; ++i) {
-    point[at->numBatch] = i;
-    Value *index = valueElement(engine, at->indices, point);
-    if (!index)
-      return false;
-    target->offsets[at->dimensions[i]] = valueInteger(index, at->indexType.bits);
-    valueRelease(index);
-  }
-  point[at->numBatch] = 0;
-  return true;
-}
-
 bool runScatter(Call *call) {
   Engine *engine = call->engine;
   Coordinates at;
@@ -111,33 +106,17 @@ bool runScatter(Call *call) {
     return false;
   if (shapeElements(&call->operands[0]->shape) != shapeElements(&at.all))
     return engineFail(engine, REASON_OUT_OF_RANGE);
-  setResult(call, valueRetain(at.whole));
   if (!shapeElements(&at.all))
-    return true;
-
-  Value *slices = valueReshape(call->operands[0], &at.all);
-  Slice source = sliceOfShape(&at.all), target;
-  for (int d = 0; d < at.numBatch; ++d)
-    source.shape.extents[d] = 1;
-  int64_t spans[PRERUN_MAX_RANK];
-  denseStrides(spans, at.whole->shape.extents, at.slice.rank, 1);
-  struct {
-    int64_t key;
-    bool value;
-  } *taken = NULL;
-  do {
-    Value *part = NULL;
-    if (engineCharge(engine, 1, WEIGHT_INTERPRETED) &&
-        findTarget(engine, &at, source.offsets, &target))
-      part = valueSlice(engine, slices, &source);
-    // The op promises that no two coordinates are the same.
-    int64_t position = part ? offsetOfPoint(target.offsets, spans, at.slice.rank) : 0;
-    bool isNew = part && (!hmget(taken, position) || engineFail(engine, REASON_POISON));
-    hmput(taken, position, true);
-    valueInsert(engine, call->results, isNew ? part : NULL, &target);
-    valueRelease(part);
-  } while (call->results[0] && nextPoint(source.offsets, at.all.extents, at.numBatch));
-  hmfree(taken);
-  valueRelease(slices);
-  return call->results[0] != NULL;
+    return setResult(call, valueRetain(at.whole));
+  // The dimensions after the last that is named move as runs.
+  Shape runs = at.whole->shape;
+  runs.rank = 0;
+  for (int i = 0; i < at.numCoordinates; ++i)
+    runs.rank = (int)maxInt(runs.rank, at.dimensions[i] + 1);
+  Nest nest;
+  Register indices[PRERUN_MAX_RANK];
+  bool isStarted = startIndexing(&nest, engine, &at, runs.rank, indices);
+  Value *positions =
+      nestFinishOne(&nest, isStarted ? emitPosition(&nest.builder, &runs, indices) : NO_REGISTER);
+  return setResult(call, scatterDistinct(engine, at.whole, positions, call->operands[0]));
 }
