@@ -59,6 +59,7 @@ op_cases.check(
             case("f32", 1100, 8, names=FEW),
             case("f32", 600, 40, axis=0, names=FEW),
             case("f32", 1, 140_000, names=FEW),
+            case("f32", 4, 20_000, names=["count_records", "swapped_max"]),
             case("f64", 5, 90),
             case("f16", 16, 200, names=FEW),
             case("f16", 200, 5, names=["product"]),

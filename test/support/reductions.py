@@ -82,7 +82,7 @@ def greatest_magnitude(s, x, best):
 def count_records(s, x, best, count):
     """Looks like an argmax, but every step matters."""
     more = s.op("add", count, s.number(count, 1))
-    return s.choose(s.test("oge", x, best), (x, best), (more, count))
+    return s.choose(s.test("ogt", x, best), (x, best), (more, count))
 
 
 def sum_positive(s, x, total):

@@ -3,6 +3,16 @@
 
 #include "passes/eval/tiles/chain.h"
 
+#include "passes/eval/lanes.h"
+#include "prerun-c/DataType.h"
+
+// Processors predict a tree of branches far better than a jump through a table.
+#ifdef __clang__
+#define WITHOUT_JUMP_TABLES
+#else
+#define WITHOUT_JUMP_TABLES __attribute__((optimize("no-jump-tables", "fp-contract=off")))
+#endif
+
 /// There is an accumulator of each kind.
 typedef enum { KIND_INTEGER, KIND_SINGLE, KIND_DOUBLE, KIND_NONE } Kind;
 
@@ -39,7 +49,9 @@ typedef enum {
   DO_COMPARE_SINGLE,
   DO_COMPARE_DOUBLE,
   DO_WIDEN,
-  DO_NARROW
+  DO_NARROW,
+  DO_DECODE_BFLOAT,
+  DO_ENCODE_BFLOAT
 } Action;
 
 /// Every value is held in 64 bits, zero-extended. It is at `cells[step & stepMask]`.
@@ -65,6 +77,7 @@ struct Chain {
   Link *links;
   /// Where every step but the first starts.
   const Link *again;
+  bool isSettled;
 };
 
 static inline uint64_t integerAt(Place place, int64_t step) {
@@ -72,27 +85,11 @@ static inline uint64_t integerAt(Place place, int64_t step) {
 }
 
 static inline float singleAt(Place place, int64_t step) {
-  float single;
-  memcpy(&single, &place.cells[step & place.stepMask], sizeof single);
-  return single;
+  return *(const F32 *)&place.cells[step & place.stepMask];
 }
 
 static inline double doubleAt(Place place, int64_t step) {
-  double wide;
-  memcpy(&wide, &place.cells[step & place.stepMask], sizeof wide);
-  return wide;
-}
-
-static inline uint64_t bitsOfSingle(float single) {
-  uint32_t bits;
-  memcpy(&bits, &single, sizeof bits);
-  return bits;
-}
-
-static inline uint64_t bitsOfDouble(double wide) {
-  uint64_t bits;
-  memcpy(&bits, &wide, sizeof bits);
-  return bits;
+  return *(const F64 *)&place.cells[step & place.stepMask];
 }
 
 #define HAS_OUTCOME(x, y)                                                                          \
@@ -108,10 +105,10 @@ static inline uint64_t bitsOfDouble(double wide) {
 
 #define FLOAT_ACTIONS(action, operator)                                                            \
   case action##_SINGLE:                                                                            \
-    *out = bitsOfSingle(single = single operator singleAt(link->in[1], step));                     \
+    *out = bitsOfF32(single = single operator singleAt(link->in[1], step));                        \
     break;                                                                                         \
   case action##_DOUBLE:                                                                            \
-    *out = bitsOfDouble(wide = wide operator doubleAt(link->in[1], step));                         \
+    *out = bitsOfF64(wide = wide operator doubleAt(link->in[1], step));                            \
     break;
 
 static void runKernel(const TileRunner *runner, const Link *link, int64_t step, uint64_t *out) {
@@ -123,7 +120,8 @@ static void runKernel(const TileRunner *runner, const Link *link, int64_t step, 
   *out = result;
 }
 
-static Reason runLinks(const Chain *chain, const TileRunner *runner, int64_t steps) {
+WITHOUT_JUMP_TABLES static Reason runLinks(const Chain *chain, const TileRunner *runner,
+                                           int64_t steps) {
   uint64_t x = 0;
   float single = 0;
   double wide = 0;
@@ -176,11 +174,15 @@ static Reason runLinks(const Chain *chain, const TileRunner *runner, int64_t ste
       FLOAT_ACTIONS(DO_MULTIPLY, *)
       FLOAT_ACTIONS(DO_DIVIDE, /)
     case DO_WIDEN:
-      *out = bitsOfDouble(wide = single);
+      *out = bitsOfF64(wide = single);
       break;
     case DO_NARROW:
-      *out = bitsOfSingle(single = (float)wide);
+      *out = bitsOfF32(single = (float)wide);
       break;
+    case DO_DECODE_BFLOAT:
+      *out = bitsOfF32(single = fromBitsF32((uint32_t)x << 16));
+      break;
+      INTEGER_ACTION(DO_ENCODE_BFLOAT, roundToBFloat(bitsOfF32(single)))
     default:
       __builtin_unreachable();
     }
@@ -221,6 +223,8 @@ static const Translation translations[NUM_OPCODES] = {
                            .commutes = true},
     [OP_FLOAT_DIVIDE] = {DO_DIVIDE_SINGLE, .readsFloat = true, .givesFloat = true},
     [OP_FLOAT_TO_FLOAT] = {DO_WIDEN, .readsFloat = true, .givesFloat = true},
+    [OP_DECODE] = {DO_DECODE_BFLOAT, .givesFloat = true},
+    [OP_ENCODE] = {DO_ENCODE_BFLOAT, .readsFloat = true},
 };
 
 static Kind kindOf(bool isFloat, int size) {
@@ -265,7 +269,8 @@ static void addInstruction(Assembler *assembler, const Instruction *code, Regist
     link.in[0] = link.in[1];
     link.in[1] = places[instruction->operands[0]];
   }
-  if (translation.action) {
+  bool isCoding = instruction->opcode == OP_DECODE || instruction->opcode == OP_ENCODE;
+  if (translation.action && (!isCoding || instruction->parameter == PRERUN_BFLOAT16)) {
     addLink(assembler, link, reads, kindOf(translation.givesFloat, instruction->size));
     return;
   }
@@ -368,10 +373,13 @@ Reason chainRun(Chain *chain, const TileRunner *runner, const Span *span, int64_
            reduction->carried[i].isTrace ? 0 : (size_t)size);
   }
   Reason reason = runLinks(chain, runner, span->numSteps);
+  chain->isSettled = true;
   for (int i = 0; i < reduction->numCarried; ++i) {
     const Carried *carried = &reduction->carried[i];
     int size = code[carried->update].size;
     Plane rows = {carried->memory + span->firstResult * size, 0, numResults * size};
+    chain->isSettled &=
+        !carried->isTrace && memcmp(rows.data, chain->carried[i].cells, (size_t)size) == 0;
     runner->kernels->copy[sizeClass(size)](
         planeFrom(rows, 0, carried->isTrace ? span->firstStep : 0),
         (Plane){(char *)chain->carried[i].cells, 0, sizeof(uint64_t)}, 1,
@@ -379,3 +387,5 @@ Reason chainRun(Chain *chain, const TileRunner *runner, const Span *span, int64_
   }
   return reason;
 }
+
+bool chainIsSettled(const Chain *chain) { return chain->isSettled; }

@@ -15,4 +15,7 @@ Chain *chainCreate(const Reduction *reduction, int64_t steps);
 /// Takes the steps of a tile that has just run, for one of `numResults` results.
 Reason chainRun(Chain *chain, const TileRunner *runner, const Span *span, int64_t numResults);
 
+/// Whether the last run ended on the values that it started from, and there is no trace.
+bool chainIsSettled(const Chain *chain);
+
 #endif // PRERUN_EVAL_TILES_CHAIN_H

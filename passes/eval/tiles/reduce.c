@@ -4,57 +4,86 @@
 
 typedef struct {
   const Reduction *reduction;
-  /// An stb_ds array of the instructions that run at every step.
-  Register *body;
+  /// stb_ds arrays of the OP_CARRYs, and of the other instructions that run at every step.
+  Register *carries, *body;
 } Stepping;
 
-/// The lanes of `r` in one step of the tile.
-static const char *lanesInStep(const TileRunner *runner, Register r, int64_t firstLane) {
-  const Instruction *instruction = &runner->program->code[r];
-  return runner->lanes[r].data + (instruction->dependsOnCarry ? 0 : firstLane * instruction->size);
+/// Runs the body on `count` lanes of the tile from `firstLane` on. The carries are in place.
+static Reason runBody(const Stepping *stepping, TileRunner *runner, int64_t firstLane,
+                      int64_t count) {
+  const Instruction *code = runner->program->code;
+  Reason reason = REASON_NONE;
+  for (ptrdiff_t at = 0; !reason && at < arrlen(stepping->body); ++at) {
+    const Instruction *instruction = &code[stepping->body[at]];
+    const char *operands[3] = {NULL, NULL, NULL};
+    for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i) {
+      const Instruction *operand = &code[instruction->operands[i]];
+      operands[i] = runner->lanes[instruction->operands[i]].data +
+                    (operand->dependsOnCarry ? 0 : firstLane * operand->size);
+    }
+    reason = runLanes(runner, instruction, runner->lanes[stepping->body[at]].slot, operands, count);
+  }
+  return reason;
 }
 
-static Reason runStep(const Sweep *sweep, TileRunner *runner, const Span *span, int64_t step) {
-  const Stepping *stepping = sweep->userData;
-  const Reduction *reduction = stepping->reduction;
-  const Instruction *code = sweep->program->code;
-  int64_t count = span->numResults;
-  for (const Register *r = stepping->body; r < stepping->body + arrlen(stepping->body); ++r) {
-    const Instruction *instruction = &code[*r];
-    if (instruction->opcode == OP_CARRY) {
-      runner->lanes[*r].data =
-          reduction->carried[instruction->parameter].memory + span->firstResult * instruction->size;
-      continue;
-    }
-    const char *operands[3] = {NULL, NULL, NULL};
-    for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i)
-      operands[i] = lanesInStep(runner, instruction->operands[i], step * count);
-    Reason reason = runLanes(runner, instruction, runner->lanes[*r].slot, operands, count);
-    if (reason)
-      return reason;
-  }
-  for (int i = 0; i < reduction->numCarried; ++i) {
-    const Carried *carried = &reduction->carried[i];
-    int size = code[carried->update].size;
-    int64_t row = carried->isTrace ? span->firstStep + step : 0;
-    memcpy(carried->memory + (row * sweep->numResults + span->firstResult) * size,
-           runner->lanes[carried->update].data, (size_t)(count * size));
-  }
-  return REASON_NONE;
+/// Where a carried value has the span's first result, in the given row.
+static char *placeOf(const Sweep *sweep, const Carried *carried, const Span *span, int64_t row) {
+  return carried->memory +
+         (row * sweep->numResults + span->firstResult) * sweep->program->code[carried->update].size;
 }
 
 static Reason stepTogether(const Sweep *sweep, TileRunner *runner, const Span *span,
                            __attribute__((unused)) void **scratch) {
-  Reason reason = REASON_NONE;
-  for (int64_t step = 0; !reason && step < span->numSteps; ++step)
-    reason = runStep(sweep, runner, span, step);
-  return reason;
+  const Stepping *stepping = sweep->userData;
+  const Reduction *reduction = stepping->reduction;
+  const Instruction *code = sweep->program->code;
+  for (const Register *r = stepping->carries; r < stepping->carries + arrlen(stepping->carries);
+       ++r)
+    runner->lanes[*r].data = placeOf(sweep, &reduction->carried[code[*r].parameter], span, 0);
+  for (int64_t step = 0; step < span->numSteps; ++step) {
+    Reason reason = runBody(stepping, runner, step * span->numResults, span->numResults);
+    if (reason)
+      return reason;
+    for (int i = 0; i < reduction->numCarried; ++i) {
+      const Carried *carried = &reduction->carried[i];
+      memcpy(placeOf(sweep, carried, span, carried->isTrace ? span->firstStep + step : 0),
+             runner->lanes[carried->update].data,
+             (size_t)(span->numResults * code[carried->update].size));
+    }
+  }
+  return REASON_NONE;
 }
 
+/// Whether each step of one result, taken from its present values, gives those values again. The
+/// steps are then independent, so this runs them as the lanes of vectors.
+static bool changesNothing(const Sweep *sweep, TileRunner *runner, const Span *span) {
+  const Stepping *stepping = sweep->userData;
+  const Reduction *reduction = stepping->reduction;
+  const Instruction *code = sweep->program->code;
+  for (const Register *r = stepping->carries; r < stepping->carries + arrlen(stepping->carries);
+       ++r)
+    runner->kernels->copy[sizeClass(code[*r].size)](
+        (Plane){runner->lanes[*r].slot, 0, code[*r].size},
+        (Plane){placeOf(sweep, &reduction->carried[code[*r].parameter], span, 0), 0, 0}, 1,
+        span->numSteps);
+  bool isSame = !runBody(stepping, runner, 0, span->numSteps);
+  for (int i = 0; isSame && i < reduction->numCarried; ++i) {
+    const char *next = runner->lanes[reduction->carried[i].update].data;
+    size_t size = code[reduction->carried[i].update].size;
+    isSame = memcmp(next, placeOf(sweep, &reduction->carried[i], span, 0), size) == 0 &&
+             memcmp(next, next + size, (size_t)(span->numSteps - 1) * size) == 0;
+  }
+  return isSame;
+}
+
+/// Values that came through one tile unchanged, as a running record soon does, are likely to come
+/// through the next.
 static Reason stepAlone(const Sweep *sweep, TileRunner *runner, const Span *span, void **scratch) {
   if (!*scratch)
     *scratch = chainCreate(((const Stepping *)sweep->userData)->reduction,
                            productOf(sweep->tile, sweep->program->rank));
+  if (chainIsSettled(*scratch) && changesNothing(sweep, runner, span))
+    return REASON_NONE;
   return chainRun(*scratch, runner, span, sweep->numResults);
 }
 
@@ -64,9 +93,11 @@ bool reduce(Engine *engine, const Reduction *reduction) {
   int split = reduction->numSequential;
   bool isChain = productOf(program->extents + split, program->rank - split) < FEWEST_TOGETHER &&
                  productOf(program->extents, split) >= SHORTEST_CHAIN;
-  Stepping stepping = {reduction, NULL};
+  Stepping stepping = {reduction, NULL, NULL};
   for (Register r = 0; r < arrlen(program->code); ++r) {
-    if (program->code[r].dependsOnCarry)
+    if (program->code[r].opcode == OP_CARRY)
+      arrput(stepping.carries, r);
+    else if (program->code[r].dependsOnCarry)
       arrput(stepping.body, r);
     isChain &= program->code[r].size <= sizeof(uint64_t);
   }
@@ -79,6 +110,7 @@ bool reduce(Engine *engine, const Reduction *reduction) {
   // A step on few lanes takes as long as a scalar one.
   bool isReduced =
       sweepRun(&sweep, arrlen(stepping.body) * WEIGHT_SCALAR / sweepResultsPerTile(&sweep));
+  arrfree(stepping.carries);
   arrfree(stepping.body);
   return isReduced;
 }
