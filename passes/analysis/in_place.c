@@ -30,7 +30,7 @@ static void findCarriedTensors(CarriedTensors **known, MlirOperation module) {
     MlirValue value = arrpop(pending);
     if (mlirValueIsNull(value) || hmgeti(*known, value.ptr) >= 0)
       continue;
-    hmputs(*known, (CarriedTensors){value.ptr});
+    hmputs(*known, (CarriedTensors){.key = value.ptr});
     FOR_EACH_USE (use, value) {
       BufferUse own = aliasesDescribeUse(&aliases, use);
       for (ptrdiff_t i = 0; i < arrlen(own.aliases); ++i)
@@ -47,21 +47,29 @@ static void findCarriedTensors(CarriedTensors **known, MlirOperation module) {
 }
 
 bool resultMustStayInPlace(CarriedTensors **known, MlirValue result) {
+  enum { MOST_USES_ASKED_AGAIN = 16 };
   if (!valueIsTensor(result))
     return false;
-  FOR_EACH_USE (use, result) {
-    if (useMustWriteInPlace(use))
-      return true;
-  }
   // No call leaves its symbol table, and other threads may be changing what lies outside it.
   MlirOperation module = mlirBlockGetParentOperation(blockOfValue(result));
   while (!bridgeOpIsSymbolTable(module))
     module = mlirOperationGetParentOperation(module);
   if (hmgeti(*known, module.ptr) < 0) {
-    hmputs(*known, (CarriedTensors){module.ptr});
+    hmputs(*known, (CarriedTensors){.key = module.ptr});
     findCarriedTensors(known, module);
   }
-  return hmgeti(*known, result.ptr) >= 0;
+  const CarriedTensors *entry = hmgetp_null(*known, result.ptr);
+  if (entry)
+    return !entry->isFree;
+  int numUses = 0;
+  bool isWritten = false;
+  FOR_EACH_USE (use, result) {
+    isWritten |= useMustWriteInPlace(use);
+    ++numUses;
+  }
+  if (numUses > MOST_USES_ASKED_AGAIN)
+    hmputs(*known, ((CarriedTensors){result.ptr, !isWritten}));
+  return isWritten;
 }
 
 /// Gives a new value a set of its own.

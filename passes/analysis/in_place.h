@@ -8,9 +8,10 @@
 #include "passes/analysis/aliases.h"
 
 /// An entry of an stb_ds set: a tensor that lies in a buffer that a loop carries, or a module that
-/// has been searched for those.
+/// has been searched for those. A tensor with many uses is also kept, with its answer.
 typedef struct {
   const void *key;
+  bool isFree;
 } CarriedTensors;
 
 /// Whether the value is all of a buffer that a loop carries, in its function or in a caller, or is

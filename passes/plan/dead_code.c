@@ -94,17 +94,21 @@ void deadCodeAdd(DeadCode *code, MlirOperation op) {
   buryDoomed(code);
 }
 
-/// The inputs of most steps are just their operands, and tell without a search which are removed.
+/// The inputs of most steps are still just their operands, and tell without a search which are
+/// removed.
 static void releaseInputs(DeadCode *code, const Step *step) {
   const Constants *constants = &code->graph->constants;
-  if (mlirOperationGetNumRegions(step->op) || opTableConverters() ||
+  if (mlirOperationGetNumRegions(step->op) ||
       step->numInputs != mlirOperationGetNumOperands(step->op)) {
     releaseUses(code, step->op);
     return;
   }
-  FOR_EACH_INPUT (input, constants, step) {
-    if (!stepIsRemoved(code->graph, input->step))
-      releaseValue(code, constants->values[input->value].value);
+  for (int i = 0; i < step->numInputs; ++i) {
+    const StepInput *input = &constants->inputs[step->firstInput + i];
+    MlirValue operand = mlirOperationGetOperand(step->op, i);
+    if (!mlirValueEqual(operand, constants->values[input->value].value) ||
+        !stepIsRemoved(code->graph, input->step))
+      releaseValue(code, operand);
   }
   if (mayReferToSymbol(step->op))
     releaseSymbols(code, step->op);

@@ -141,35 +141,31 @@ static Reason judgeMerge(Trial *trial, const LayerMerge *merge) {
                         checkMergeAccuracy(trial, merge->layer, merge->stored));
 }
 
-/// Moves the constant ops that `value` needs before `anchor`. An adapter's come after its base.
-static void moveBefore(MlirValue value, MlirOperation anchor) {
-  MlirBlock block = mlirOperationGetBlock(anchor);
-  MlirOperation *pending = NULL;
+/// Moves the constant ops that the merged weights need before `anchor`. An adapter's come after its
+/// base. Asking MLIR for the order of two ops would number the whole block after each move.
+static void moveBefore(const LayerMerge *merge, MlirOperation anchor) {
+  MlirOperation *between = NULL, *late = NULL;
+  for (MlirOperation op = anchor; !mlirOperationEqual(op, merge->draft.anchor);
+       op = mlirOperationGetNextInBlock(op))
+    arrput(between, op);
   struct {
     MlirOperation key;
-  } *late = NULL;
-  arrput(pending, definingOp(value));
-  while (arrlen(pending)) {
-    MlirOperation op = arrpop(pending);
-    if (mlirOperationIsNull(op) || !mlirBlockEqual(mlirOperationGetBlock(op), block) ||
-        hmgeti(late, op) >= 0 || mlirOperationIsBeforeInBlock(op, anchor))
+  } *needed = NULL;
+  hmputs(needed, (typeof(*needed)){definingOp(merge->weights)});
+  while (arrlen(between)) {
+    MlirOperation op = arrpop(between);
+    if (hmgeti(needed, op) < 0)
       continue;
-    hmputs(late, (__typeof__(*late)){op});
+    arrput(late, op);
     FOR_EACH_NESTED_OP (inner, op)
       for (intptr_t i = 0; i < mlirOperationGetNumOperands(inner); ++i)
-        arrput(pending, definingOp(mlirOperationGetOperand(inner, i)));
+        hmputs(needed, (typeof(*needed)){definingOp(mlirOperationGetOperand(inner, i))});
   }
-  MlirOperation next = mlirOperationGetNextInBlock(anchor);
-  for (ptrdiff_t left = hmlen(late); left;) {
-    MlirOperation op = next;
-    next = mlirOperationGetNextInBlock(op);
-    if (hmgeti(late, op) >= 0) {
-      mlirOperationMoveBefore(op, anchor);
-      --left;
-    }
-  }
-  hmfree(late);
-  arrfree(pending);
+  while (arrlen(late))
+    mlirOperationMoveBefore(arrpop(late), anchor);
+  hmfree(needed);
+  arrfree(late);
+  arrfree(between);
 }
 
 /// Repeats the copies that lead from `source` to `value`, on `replacement`.
@@ -232,7 +228,7 @@ static void removeAdapter(Rewriter *rewriter, const Adapter *adapter) {
 static void commitMerge(Rewriter *rewriter, LayerMerge *merge) {
   const AdaptedLayer *layer = merge->layer;
   const LinearMap *base = &layer->base;
-  moveBefore(merge->weights, base->producer.op);
+  moveBefore(merge, base->producer.op);
   producerSetFilter(rewriter, &base->producer, &base->filter,
                     repeatCopies(matrixOperand(base), base->filter.weights.source, merge->weights,
                                  base->producer.op));

@@ -100,16 +100,33 @@ static MlirValue oldResult(const CopyMove *move) {
 
 static void refuse(const CopyMove *move) { *move->candidate = (MlirValue){NULL}; }
 
+/// An entry of an stb_ds map: whether a widened weight would go. Many moves may share one.
+typedef struct {
+  MlirValue key;
+  bool value;
+} WideWeight;
+
+static bool losesAllUses(Reordering *pass, MlirValue value, ValueSet **visited) {
+  FOR_EACH_USE (use, value) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    if (!mlirOperationGetNumResults(user) ||
+        (!setContains(visited, mlirOperationGetResult(user, 0)) &&
+         !setContains(&pass->removed, mlirOperationGetResult(user, 0))))
+      return false;
+  }
+  return true;
+}
+
 /// Whether the per-call path would no longer compute the widened weight in its old layout.
-static bool leavesNothing(Reordering *pass, const CopyMove *move, ValueSet **visited) {
-  for (ptrdiff_t i = 0; i < arrlen(move->expression.wide); ++i)
-    FOR_EACH_USE (use, move->expression.wide[i]) {
-      MlirOperation user = mlirOpOperandGetOwner(use);
-      if (!mlirOperationGetNumResults(user) ||
-          (!setContains(visited, mlirOperationGetResult(user, 0)) &&
-           !setContains(&pass->removed, mlirOperationGetResult(user, 0))))
-        return false;
-    }
+static bool leavesNothing(Reordering *pass, const CopyMove *move, ValueSet **visited,
+                          WideWeight **goes) {
+  for (ptrdiff_t i = 0; i < arrlen(move->expression.wide); ++i) {
+    MlirValue value = move->expression.wide[i];
+    if (hmgeti(*goes, value) < 0)
+      hmput(*goes, value, losesAllUses(pass, value, visited));
+    if (!hmget(*goes, value))
+      return false;
+  }
   return true;
 }
 
@@ -128,11 +145,13 @@ static bool findMoves(Reordering *pass) {
     arrput(pass->moves, move);
   }
   bool isSettled = true;
+  WideWeight *goes = NULL;
   for (const CopyMove *move = pass->moves; move < pass->moves + arrlen(pass->moves); ++move)
-    if (!leavesNothing(pass, move, &visited)) {
+    if (!leavesNothing(pass, move, &visited, &goes)) {
       refuse(move);
       isSettled = false;
     }
+  hmfree(goes);
   hmfree(visited);
   return isSettled;
 }
