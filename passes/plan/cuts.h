@@ -9,7 +9,7 @@
 typedef struct {
   /// A group's cut at `position` 0 gives up nothing. Each later one gives up `step` as well.
   int group, position, step;
-  /// Whether the group gets only the bytes that the others leave.
+  /// Whether it gets only the bytes that the other groups leave.
   bool comesLast;
   Bytes growth;
   /// What the steps that are given up cost on every call.

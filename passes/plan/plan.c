@@ -26,6 +26,8 @@
 #include "passes/plan/work_estimate.h"
 #include "passes/plan/worth.h"
 
+#include <float.h>
+
 typedef struct {
   /// Whether the per-call path reads it.
   bool isNeeded;
@@ -42,7 +44,8 @@ typedef struct {
 typedef struct {
   Bytes growth;
   double workLeft;
-  int numCuts;
+  /// Its cuts, and how many of the first store a value that comes last.
+  int numCuts, numLateCuts;
   bool isRetreating, comesLast;
 } Group;
 
@@ -97,6 +100,8 @@ static bool canRetreatFrom(const Planner *planner, int v) {
 /// The bytes that a value adds for each operation that it saves. One that could never fit goes
 /// before all others, whatever it saves, or the rest of its group would be given up for nothing.
 static double wasteOf(const Planner *planner, int v) {
+  if (planner->graph->values[v].wasStored)
+    return -DBL_MAX;
   const ValuePlan *plan = &planner->values[v];
   double excess = (double)costOf(&planner->graph->values[v]) - plan->credit;
   bool canFit = excess <= (double)maxInt(planner->allowance.limit, planner->allowance.left);
@@ -306,7 +311,7 @@ static void addCut(Planner *planner, Cut **cuts, int s) {
   int leader = groupLeader(&planner->grouping, s);
   Group *group = &planner->groups[leader];
   arrput(*cuts,
-         ((Cut){leader, group->numCuts++, s, group->comesLast, group->growth, group->workLeft}));
+         ((Cut){leader, group->numCuts++, s, false, group->growth, group->workLeft}));
 }
 
 /// Retreats all the way, and returns the cuts as an stb_ds array. Once steps are settled, a group's
@@ -331,12 +336,18 @@ static Cut *findCuts(Planner *planner, bool hasSettled) {
     Group *group = groupOf(planner, s);
     if (!group->isRetreating || !graph->values[v].isStored)
       continue;
+    // What was stored before a trial's changes competes with other groups as it did then.
+    group->comesLast &= !graph->values[v].wasStored;
+    if (group->comesLast)
+      group->numLateCuts = group->numCuts;
     planner->workLeft = 0;
     retreatFrom(planner, s);
     group->workLeft += planner->workLeft;
     addCut(planner, &cuts, s);
     group->isRetreating = group->growth > 0 || hasSettled;
   }
+  for (Cut *cut = cuts; cut < cuts + arrlen(cuts); ++cut)
+    cut->comesLast = cut->position < planner->groups[cut->group].numLateCuts;
   return cuts;
 }
 

@@ -9,7 +9,12 @@
 
 void trialNote(Trial *trial, MlirValue value, ChangeKind kind) {
   if (!mlirValueIsNull(value))
-    arrput(trial->changes, ((Change){value, kind}));
+    arrput(trial->changes, ((Change){.value = value, .kind = kind}));
+}
+
+void trialNoteReplacement(Trial *trial, MlirValue old, MlirValue value) {
+  arrput(trial->changes, ((Change){value, CHANGE_GAINS_USE, old}));
+  trialNote(trial, old, CHANGE_LOSES_USE);
 }
 
 /// Per step, as an stb_ds array: the leader of its family. A family has all the steps that some
@@ -107,18 +112,70 @@ static void putGainsLast(Trial *trial, const int *families, bool areLast) {
     graph->steps[s].comesLast = graph->steps[families[s]].comesLast;
 }
 
-/// Plans without the changes and then with them. A family is crowded if the plan made room for its
-/// new values by giving up one that it stored before, and then they are all refused. If the plan
-/// refused one of them itself, the others wait for the next trial, as that may be enough.
+/// A value that takes the place of a stored one costs nothing, so it is as late to go as that was.
+/// Once the fold has stored the old one, a second run would find the same.
+static void inheritStorage(Trial *trial) {
+  WorkGraph *graph = &trial->graph;
+  bool *isUsed = allocate((size_t)graph->numValues, sizeof(bool));
+  for (int v = 0; v < graph->numValues; ++v)
+    isUsed[graph->values[v].original] |= graph->values[v].runTimeUses > 0;
+  for (const Change *change = trial->changes; change < trial->changes + arrlen(trial->changes);
+       ++change) {
+    int from = change->replaced.ptr ? constantsFind(&graph->constants, change->replaced) : -1;
+    int to = from < 0 ? -1 : constantsFind(&graph->constants, change->value);
+    if (to < 0 || !graph->values[from].wasStored || isUsed[graph->values[from].original] ||
+        costOf(&graph->values[to]) > costOf(&graph->values[from]))
+      continue;
+    isUsed[graph->values[from].original] = true;
+    graph->values[graph->values[to].original].wasStored = true;
+  }
+  free(isUsed);
+}
+
+/// A family is crowded if the plan made room for its new values by giving up one that it stored
+/// before. Returns a flag per step: whether it is refused for that. If the plan refused a new value
+/// itself, the others wait for the next trial, as that may be enough. So do those that cost nothing.
+static bool *findCrowdingSteps(Trial *trial, const int *families) {
+  WorkGraph *graph = &trial->graph;
+  struct {
+    bool isCrowded, hasRefusal, hasCostlyGain;
+  } *all = allocate((size_t)graph->numSteps, sizeof *all);
+  for (int v = 0; v < graph->numValues; ++v) {
+    int s = graph->constants.values[v].step;
+    all[families[s]].isCrowded |= graph->values[v].wasStored && graph->steps[s].stays;
+  }
+  bool *isFree = allocate((size_t)graph->numSteps, sizeof(bool));
+  for (ptrdiff_t i = 0; i < arrlen(trial->changes); ++i) {
+    int v = constantsFind(&graph->constants, trial->changes[i].value);
+    if (v < 0 || trial->changes[i].kind != CHANGE_GAINS_USE)
+      continue;
+    int s = graph->constants.values[v].step;
+    isFree[s] = graph->values[graph->values[v].original].wasStored;
+    all[families[s]].hasRefusal |= graph->steps[s].stays;
+    all[families[s]].hasCostlyGain |= !isFree[s];
+  }
+  bool *crowds = allocate((size_t)graph->numSteps, sizeof(bool));
+  for (int s = 0; s < graph->numSteps; ++s)
+    crowds[s] = all[families[s]].isCrowded && !all[families[s]].hasRefusal &&
+                !(isFree[s] && all[families[s]].hasCostlyGain);
+  free(isFree);
+  free(all);
+  return crowds;
+}
+
+/// Plans without the changes and then with them.
 static void judge(Trial *trial, const int *families, bool onlyFailed, Spending *spending) {
   WorkGraph *graph = &trial->graph;
-  bool *isCrowded = allocate((size_t)graph->numSteps, sizeof(bool));
   putGainsLast(trial, families, false);
   planStorage(graph, spending->allowance);
   spending->asked -= graph->wantedGrowth;
-  for (int v = 0; v < graph->numValues; ++v)
+  // The plan asks the original, which may have no use of its own.
+  for (int v = 0; v < graph->numValues; ++v) {
     graph->values[v].wasStored = graph->values[v].isStored;
+    graph->values[graph->values[v].original].wasStored |= graph->values[v].isStored;
+  }
   countUses(trial, CHANGE_GAINS_USE, CHANGE_LOSES_USE, 1);
+  inheritStorage(trial);
   putGainsLast(trial, families, true);
   planStorage(graph, spending->allowance);
   spending->asked += graph->wantedGrowth;
@@ -127,22 +184,15 @@ static void judge(Trial *trial, const int *families, bool onlyFailed, Spending *
   // Hoisting gets what the fold leaves.
   spending->allowance.left = toSize(spending->allowance.left - graph->growth);
   countUses(trial, CHANGE_GAINS_USE, CHANGE_LOSES_USE, -1);
-  for (int v = 0; v < graph->numValues; ++v) {
-    int s = graph->constants.values[v].step;
-    isCrowded[families[s]] |= graph->values[v].wasStored && graph->steps[s].stays;
+  bool *crowds = findCrowdingSteps(trial, families);
+  for (int v = 0; v < graph->numValues; ++v)
     graph->values[v].wasStored = false;
-  }
-  for (ptrdiff_t i = 0; i < arrlen(trial->changes); ++i) {
-    int s = constantsFindStep(&trial->graph.constants, trial->changes[i].value);
-    if (s >= 0 && trial->changes[i].kind == CHANGE_GAINS_USE && graph->steps[s].stays)
-      isCrowded[families[s]] = false;
-  }
   for (int s = 0; s < graph->numSteps; ++s)
     if (trial->evalReasons[s] || !onlyFailed)
       trial->planReasons[s] = graph->steps[s].stays    ? graph->steps[s].reason
-                              : isCrowded[families[s]] ? REASON_GROWTH
+                              : crowds[s] ? REASON_GROWTH
                                                        : REASON_NONE;
-  free(isCrowded);
+  free(crowds);
 }
 
 /// Whether a value that the rewrite wants a plan for is left to hoisting.

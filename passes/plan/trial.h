@@ -25,6 +25,8 @@ typedef enum {
 typedef struct {
   MlirValue value;
   ChangeKind kind;
+  /// For a gain: the value whose use it takes over, or null.
+  MlirValue replaced;
 } Change;
 
 /// Start it with `rewriter`, and zeros otherwise.
@@ -44,6 +46,9 @@ typedef struct {
 
 /// Values that are null or not constant are ignored.
 void trialNote(Trial *trial, MlirValue value, ChangeKind kind);
+
+/// Notes that `old` loses a use to `value`.
+void trialNoteReplacement(Trial *trial, MlirValue old, MlirValue value);
 
 /// Judges the changes noted.
 MUST_USE Status trialRun(Trial *trial);

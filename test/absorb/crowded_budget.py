@@ -69,5 +69,11 @@ class CrowdedBudget(unittest.TestCase):
         result = rewrite(model(["qT", "wTL", "wTL", "vT", "vL"]), "max-growth=4400")
         self.assertEqual(len(result.reasons("absorbed")), 3)
 
+    def test_a_merge_that_costs_nothing_is_not_refused_with_those_that_do(self):
+        for layers in "vT qT wTL wTL w qTL vSL wT", "vTSL vSL wTL wTL vSL wTS vSL wSL w":
+            self.assertIn(
+                "max-growth", rewrite(model(layers.split()), "max-growth=12800").reasons("stayed")
+            )
+
 
 unittest.main()

@@ -108,13 +108,13 @@ static MlirValue draftWidening(Draft *draft, const AdaptedLayer *layer, MlirValu
                      appendConversion(body, mlirBlockGetArgument(body, 0), elementTypeOf(type)));
 }
 
-/// A broadcast to a dynamic shape is no constant, so it is what it reads that loses a use.
-static void noteOldMatrix(Trial *trial, const LinearMap *map) {
+/// Returns what loses a use. A broadcast to a dynamic shape is no constant, so that is what it reads.
+static MlirValue watchOldMatrix(Trial *trial, const LinearMap *map) {
   MlirValue value = matrixOperand(map);
   while (!isKnownConstant(trial->rewriter, value) && valueHasOneUse(value))
     value = copiedValue(definingOp(value));
-  trialNote(trial, value, CHANGE_LOSES_USE);
   trialNote(trial, map->filter.weights.source, CHANGE_WATCHED);
+  return value;
 }
 
 static LayerMerge draftMerge(Trial *trial, AdaptedLayer *layer) {
@@ -122,11 +122,10 @@ static LayerMerge draftMerge(Trial *trial, AdaptedLayer *layer) {
                                        mlirOperationGetLocation(layer->base.producer.op), NULL}};
   merge.stored = draftMergedWeights(&merge.draft, layer);
   merge.weights = draftWidening(&merge.draft, layer, merge.stored);
-  trialNote(trial, merge.stored, CHANGE_GAINS_USE);
-  noteOldMatrix(trial, &layer->base);
+  trialNoteReplacement(trial, watchOldMatrix(trial, &layer->base), merge.stored);
   for (ptrdiff_t i = 0; i < arrlen(layer->adapters); ++i) {
-    noteOldMatrix(trial, &layer->adapters[i].down);
-    noteOldMatrix(trial, &layer->adapters[i].up);
+    trialNote(trial, watchOldMatrix(trial, &layer->adapters[i].down), CHANGE_LOSES_USE);
+    trialNote(trial, watchOldMatrix(trial, &layer->adapters[i].up), CHANGE_LOSES_USE);
   }
   return merge;
 }

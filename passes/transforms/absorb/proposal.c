@@ -137,9 +137,8 @@ static void draftWeights(Trial *trial, Proposal *proposal) {
   proposal->scaledWeights =
       draftScaledWeights(&proposal->draft, filter, old, proposal->scale, filterElementOf(proposal));
   trialNote(trial, proposal->scale, CHANGE_WATCHED);
-  trialNote(trial, proposal->scaledWeights, CHANGE_GAINS_USE);
+  trialNoteReplacement(trial, old, proposal->scaledWeights);
   trialNote(trial, filter->weights.source, CHANGE_WATCHED);
-  trialNote(trial, old, CHANGE_LOSES_USE);
 }
 
 static void draftBias(Trial *trial, Proposal *proposal) {
