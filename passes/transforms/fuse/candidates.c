@@ -8,8 +8,8 @@
 typedef struct {
   const void *key;
   int64_t bytes;
-  /// The signature of a permutation that reads it. Its repeats are stored once.
-  size_t permutation;
+  /// The last op that was counted. The repeats of a permutation are stored once.
+  MlirOperation reader;
 } WeightReads;
 
 static const void *weightKey(AnalysisCache *analyses, MlirValue root) {
@@ -29,18 +29,20 @@ static bool readPermutation(MlirOperation op, CopyLink *link) {
          readLink(op, link) && linkPermutes(link);
 }
 
+/// A region is not part of the signature, so only a plain copy counts as a repeat.
+static bool repeatsPermutation(MlirOperation op, MlirOperation earlier) {
+  CopyLink link;
+  return earlier.ptr && bridgeOpHashSignature(op) == bridgeOpHashSignature(earlier) &&
+         copyKindOf(op) && copyKindOf(earlier) && readPermutation(op, &link);
+}
+
 static void addRead(AnalysisCache *analyses, WeightReads *reads, MlirValue root,
                     MlirOperation user) {
-  CopyLink link;
   bool isSlice = opRowOf(user)->copy == COPY_SLICE && isStep(analyses, user) &&
                  typeHasStaticShape(resultType(user, 0));
-  // A region is not part of the signature, so only a plain copy counts as a repeat.
-  if (copyKindOf(user) && readPermutation(user, &link)) {
-    size_t signature = bridgeOpHashSignature(user);
-    if (signature == reads->permutation)
-      return;
-    reads->permutation = signature;
-  }
+  if (repeatsPermutation(user, reads->reader))
+    return;
+  reads->reader = user;
   reads->bytes = saturatingAdd(reads->bytes,
                                bytesOfType(isSlice ? resultType(user, 0) : mlirValueGetType(root)));
 }
@@ -90,13 +92,23 @@ static bool paysForItself(AnalysisCache *analyses, WeightReads **reads, CopyLink
   return false;
 }
 
+/// The same for a body that reads one input, whatever its maps, which are slow to get.
+static bool bodyPaysForItself(AnalysisCache *analyses, WeightReads **reads, MlirOperation op) {
+  return mlirOperationGetNumRegions(op) && mlirOperationGetNumOperands(op) == 2 &&
+         mlirOperationGetNumResults(op) == 1 && bridgeOpIsStructured(op) &&
+         valueIsUsed(mlirBlockGetArgument(opBlock(op, 0), 0)) &&
+         paysForItself(analyses, reads,
+                       (CopyLink){.op = op, .input = mlirOperationGetOperand(op, 0)});
+}
+
 MlirValue *findCandidates(AnalysisCache *analyses) {
   const Step *steps = analyses->constants.steps;
   WeightReads *reads = NULL;
   MlirValue *candidates = NULL;
   for (ptrdiff_t s = 0; s < arrlen(steps); ++s) {
     CopyLink link;
-    if (steps[s].kind == STEP_WORK && readPermutation(steps[s].op, &link) &&
+    if (steps[s].kind == STEP_WORK && !bodyPaysForItself(analyses, &reads, steps[s].op) &&
+ readPermutation(steps[s].op, &link) &&
         !paysForItself(analyses, &reads, link))
       arrput(candidates, linkResult(&link));
   }
