@@ -310,8 +310,7 @@ static void retreatFrom(Planner *planner, int s) {
 static void addCut(Planner *planner, Cut **cuts, int s) {
   int leader = groupLeader(&planner->grouping, s);
   Group *group = &planner->groups[leader];
-  arrput(*cuts,
-         ((Cut){leader, group->numCuts++, s, false, group->growth, group->workLeft}));
+  arrput(*cuts, ((Cut){leader, group->numCuts++, s, false, group->growth, group->workLeft}));
 }
 
 /// Retreats all the way, and returns the cuts as an stb_ds array. Once steps are settled, a group's

@@ -134,7 +134,8 @@ static void inheritStorage(Trial *trial) {
 
 /// A family is crowded if the plan made room for its new values by giving up one that it stored
 /// before. Returns a flag per step: whether it is refused for that. If the plan refused a new value
-/// itself, the others wait for the next trial, as that may be enough. So do those that cost nothing.
+/// itself, the others wait for the next trial, as that may be enough. So do those that cost
+/// nothing.
 static bool *findCrowdingSteps(Trial *trial, const int *families) {
   WorkGraph *graph = &trial->graph;
   struct {
@@ -189,9 +190,9 @@ static void judge(Trial *trial, const int *families, bool onlyFailed, Spending *
     graph->values[v].wasStored = false;
   for (int s = 0; s < graph->numSteps; ++s)
     if (trial->evalReasons[s] || !onlyFailed)
-      trial->planReasons[s] = graph->steps[s].stays    ? graph->steps[s].reason
-                              : crowds[s] ? REASON_GROWTH
-                                                       : REASON_NONE;
+      trial->planReasons[s] = graph->steps[s].stays ? graph->steps[s].reason
+                              : crowds[s]           ? REASON_GROWTH
+                                                    : REASON_NONE;
   free(crowds);
 }
 

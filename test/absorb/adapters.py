@@ -53,6 +53,7 @@ class Layer:
             extra = {"base_is_read": [y], "tied": [self.weight]}.get(self.twist, [])
             y = self.cast(y, self.element) if self.twist == "late_bias" else y
             y = self.cast(self.cast(self.binary("add", y, self.term(y, 0.5)), self.element), "f32")
+            base = y
             for rank in self.ranks:
                 source = self.cast(x, "f32")
                 if self.twist == "other_input":
@@ -73,7 +74,10 @@ class Layer:
                     update = self.binary(
                         "mul", update, b.broadcast(scales, b.empty(y.type), [0, 1])
                     )
-                y = self.combine(y, self.binary("mul", update, self.term(update, 1.5)))
+                update = self.binary("mul", update, self.term(update, 1.5))
+                y = update if self.twist == "summed" and y is base else self.combine(y, update)
+            if self.twist == "summed":
+                y = self.binary("sub", base, y)
             if self.twist == "base_last":
                 y = self.linear(x, WIDTH, "f32", 0.3, True, y)
             if self.twist != "wide_result":
@@ -176,7 +180,9 @@ class Adapters(unittest.TestCase):
         result, rows = run(layers, options)
         for layer, _, before, after, count in rows:
             self.assertEqual(count, 3, layer)
-            self.assertEqual(differences(before, after, tolerance=1e-6), [], layer)
+            # The scale still goes into B, which may move a last digit.
+            tolerance = 1e-6 if layer.element == "f32" else 2**-7
+            self.assertEqual(differences(before, after, tolerance=tolerance), [], layer)
         self.assertLessEqual(set(reasons), set(result.reasons("stayed")))
 
     def test_in_f32(self):
@@ -187,7 +193,7 @@ class Adapters(unittest.TestCase):
         ]
         layers += [Layer(twist="named"), Layer(twist="scale_per_channel"), Layer(up_size=0)]
         twists = "subtracted", "base_subtracted", "negated", "into_base", "into_update", "own_bias"
-        layers += [Layer(ranks=(4, 2), twist=twist) for twist in (*twists, "onto_base")]
+        layers += [Layer(ranks=(4, 2), twist=twist) for twist in (*twists, "onto_base", "summed")]
         layers += [Layer("batched", twist=twist) for twist in ("onto_base", "base_last")]
         layers += [Layer("tosa", twist="subtracted"), Layer(twist="base_last")]
         result, rows = run(layers, "max-growth=0")

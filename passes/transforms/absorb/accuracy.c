@@ -78,7 +78,7 @@ static Reason checkEnd(const ChainFormats *formats, const Channel *channel) {
       !fitsExactly(formats->shift, channel->shift, false))
     return REASON_PRECISION;
   // bf16 has so few digits that a smaller shift already rounds the fraction away.
-  double most = fmin(mostCancellation, (double)(smallestNormalBits(formats->element) / 4));
+  double most = fmin(mostCancellation, (double)smallestNormalBits(formats->element) / 4);
   return channel->peak > most * fmax(fabs(channel->shift), fabs(channel->scale)) ? REASON_PRECISION
                                                                                  : REASON_NONE;
 }

@@ -276,27 +276,61 @@ static bool addAdapter(LayerSearch *search, MlirValue value, SumPath path, Adapt
   return true;
 }
 
-/// Adds the adapters that `value` is the sum of: one, and those that its product starts from.
-static bool addAddend(LayerSearch *search, MlirOperation sum, int baseOperand, MlirValue value,
-                      bool isSubtracted) {
+static bool isSum(MlirOperation op) {
+  return opRowOf(op)->arithmetic == ARITHMETIC_ADD ||
+         opRowOf(op)->arithmetic == ARITHMETIC_SUBTRACT;
+}
+
+/// Goes back to where the search had `count` adapters. A search from any but the first of those
+/// that it drops would fail in the same way.
+static void backtrack(LayerSearch *search, ptrdiff_t count, SumPath path) {
+  Adapter **adapters = &search->layer->adapters;
+  while (arrlen(*adapters) > count) {
+    Adapter last = arrpop(*adapters);
+    if (arrlen(*adapters) && last.baseOperand != NO_OPERAND)
+      hmputs(*search->taken, (ValueSet){mlirOperationGetResult(last.sum, 0)});
+    arrfree(last.tensors);
+  }
+  search->path = path;
+}
+
+/// Adds the adapters that `value` is the sum of, or none if it is anything else. A product may also
+/// start from another value. `first` has their sum, and the scale so far.
+static bool addAddend(LayerSearch *search, Adapter first, MlirValue value, int depth) {
+  enum { DEEPEST_SUM = 4 };
+  SumPath before = search->path;
   ptrdiff_t numBefore = arrlen(search->layer->adapters);
-  for (double scale = isSubtracted != search->path.isNegated ? -1 : 1; value.ptr;) {
-    Adapter adapter = {sum, baseOperand, .scale = scale};
+  while (value.ptr) {
+    Adapter adapter = first;
     SumPath path = search->path;
     path.hasOtherAddend = false;
     value = skipScales(search->rewriter, value, &path, &adapter);
+    MlirOperation op = definingOp(value);
+    first = (Adapter){adapter.sum, NO_OPERAND, .scale = adapter.scale};
+    if (isSum(op) && depth < DEEPEST_SUM && arrlen(search->layer->adapters) == numBefore) {
+      arrfree(adapter.tensors);
+      path.hasOtherAddend = before.hasOtherAddend;
+      search->path = path;
+      Adapter second = first;
+      second.scale *= opRowOf(op)->arithmetic == ARITHMETIC_SUBTRACT ? -1 : 1;
+      if (keepsType(op, 0) && keepsType(op, 1) &&
+          addAddend(search, second, mlirOperationGetOperand(op, 1), depth + 1) &&
+          addAddend(search, first, mlirOperationGetOperand(op, 0), depth + 1))
+        return true;
+      backtrack(search, numBefore, before);
+      break;
+    }
     if (!addAdapter(search, value, path, adapter))
       break;
-    scale = adapter.scale;
-    baseOperand = NO_OPERAND;
-    value = destinationOf(definingOp(value));
+    value = destinationOf(op);
   }
   return arrlen(search->layer->adapters) > numBefore;
 }
 
-static bool isSum(MlirOperation op) {
-  return opRowOf(op)->arithmetic == ARITHMETIC_ADD ||
-         opRowOf(op)->arithmetic == ARITHMETIC_SUBTRACT;
+/// An adapter that `sum` adds or subtracts at the point that the search has reached.
+static Adapter beginAdapter(const LayerSearch *search, MlirOperation sum, int baseOperand,
+                            bool isSubtracted) {
+  return (Adapter){sum, baseOperand, .scale = isSubtracted != search->path.isNegated ? -1 : 1};
 }
 
 /// Goes on to operand `side` of the sum.
@@ -310,16 +344,17 @@ static MlirValue enterSide(LayerSearch *search, MlirOperation sum, int side) {
 static MlirValue passAdapter(LayerSearch *search, MlirOperation op, int side) {
   MlirValue none = {NULL};
   if (!isSum(op)) {
-    Adapter adapter = {op, NO_OPERAND, .scale = search->path.isNegated ? -1 : 1};
+    Adapter adapter = beginAdapter(search, op, NO_OPERAND, false);
     return !side && readsDestination(op) && mlirOperationGetNumResults(op) == 1 &&
                    addAdapter(search, mlirOperationGetResult(op, 0), search->path, adapter)
                ? destinationOf(op)
                : none;
   }
   bool subtracts = opRowOf(op)->arithmetic == ARITHMETIC_SUBTRACT;
+  int baseOperand = !(subtracts && side) && canBypass(op, side) ? side : NO_OPERAND;
   if (!keepsType(op, 0) || !keepsType(op, 1) ||
-      !addAddend(search, op, !(subtracts && side) && canBypass(op, side) ? side : NO_OPERAND,
-                 mlirOperationGetOperand(op, !side), subtracts && !side))
+      !addAddend(search, beginAdapter(search, op, baseOperand, subtracts && !side),
+                 mlirOperationGetOperand(op, !side), 0))
     return none;
   search->path.hasOtherAddend |= arrlast(search->layer->adapters).baseOperand == NO_OPERAND;
   return enterSide(search, op, side);
@@ -332,26 +367,13 @@ static bool readBase(LayerSearch *search, MlirValue value) {
     return false;
   MlirValue start = destinationOf(layer->base.producer.op);
   if (start.ptr && !isKnownConstant(search->rewriter, start))
-    addAddend(search, layer->base.producer.op, NO_OPERAND, start, false);
+    addAddend(search, beginAdapter(search, layer->base.producer.op, NO_OPERAND, false), start, 0);
   return arrlen(layer->adapters) && fitsLayer(&layer->base, &layer->base, layer->adapters);
-}
-
-/// Goes back to where the search had `count` adapters. A search from any but the first of those
-/// that it drops would fail in the same way.
-static void backtrack(LayerSearch *search, ptrdiff_t count, SumPath path) {
-  Adapter **adapters = &search->layer->adapters;
-  while (arrlen(*adapters) > count) {
-    Adapter last = arrpop(*adapters);
-    if (arrlen(*adapters) && isSum(last.sum))
-      hmputs(*search->taken, (ValueSet){mlirOperationGetResult(last.sum, 0)});
-    arrfree(last.tensors);
-  }
-  search->path = path;
 }
 
 /// Goes back over adapters, and over other addends such as a bias.
 static bool findBase(LayerSearch *search, MlirValue value) {
-  MlirOperation op;
+  MlirOperation op = {NULL};
   for (MlirValue next = value; next.ptr;) {
     value = skipCopies(next, &search->path, NULL);
     op = definingOp(value);

@@ -108,7 +108,8 @@ static MlirValue draftWidening(Draft *draft, const AdaptedLayer *layer, MlirValu
                      appendConversion(body, mlirBlockGetArgument(body, 0), elementTypeOf(type)));
 }
 
-/// Returns what loses a use. A broadcast to a dynamic shape is no constant, so that is what it reads.
+/// Returns what loses a use. A broadcast to a dynamic shape is no constant, so that is what it
+/// reads.
 static MlirValue watchOldMatrix(Trial *trial, const LinearMap *map) {
   MlirValue value = matrixOperand(map);
   while (!isKnownConstant(trial->rewriter, value) && valueHasOneUse(value))

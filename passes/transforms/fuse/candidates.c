@@ -108,8 +108,7 @@ MlirValue *findCandidates(AnalysisCache *analyses) {
   for (ptrdiff_t s = 0; s < arrlen(steps); ++s) {
     CopyLink link;
     if (steps[s].kind == STEP_WORK && !bodyPaysForItself(analyses, &reads, steps[s].op) &&
- readPermutation(steps[s].op, &link) &&
-        !paysForItself(analyses, &reads, link))
+        readPermutation(steps[s].op, &link) && !paysForItself(analyses, &reads, link))
       arrput(candidates, linkResult(&link));
   }
   hmfree(reads);
