@@ -6,7 +6,10 @@
 #include "passes/eval/tiles/box.h"
 
 /// The scratch memory that runProduct needs.
-enum { PRODUCT_SCRATCH_BYTES = 128 << 10 };
+enum { PRODUCT_SCRATCH_BYTES = 1280 << 10 };
+
+/// The rows that share one copy of their right-hand factors.
+enum { PRODUCT_BAND_ROWS = 16 * DOT_ROWS };
 
 /// `start` has the lanes of the instruction's operand, and `pair` its accesses.
 void runProduct(const Kernels *kernels, const Instruction *instruction, const Access *pair,

@@ -29,9 +29,14 @@ Program *programRetain(Program *program) {
   return program;
 }
 
+void accessRelease(const Access *access) {
+  bufferRelease(access->buffer);
+  bufferRelease(access->factor);
+}
+
 void programClear(Program *program) {
   for (ptrdiff_t i = 0; i < arrlen(program->accesses); ++i)
-    bufferRelease(program->accesses[i].buffer);
+    accessRelease(&program->accesses[i]);
   arrfree(program->accesses);
   arrfree(program->code);
 }
@@ -60,6 +65,7 @@ Register programAppend(Program *program, Instruction instruction, const Access *
   instruction.access = (int32_t)arrlen(program->accesses);
   for (int i = 0; accesses && i < accessesOf(instruction.opcode); ++i) {
     bufferRetain(accesses[i].buffer);
+    bufferRetain(accesses[i].factor);
     arrput(program->accesses, accesses[i]);
   }
   findDependences(program, &instruction);
@@ -190,8 +196,11 @@ int64_t instructionWeight(const Program *program, const Instruction *instruction
   Opcode opcode = instruction->opcode;
   if (opcode == OP_CONSTANT || opcode == OP_CARRY)
     return 0;
+  static const int64_t termWeights[] = {[DOT_I32] = 1, [DOT_I64] = 4,  [DOT_F32] = 1,
+                                        [DOT_F64] = 2, [DOT_BF16] = 4, [DOT_F16] = 4};
   if (opcode == OP_DOT)
-    return saturatingMultiply(program->accesses[instruction->access].depth, WEIGHT_DOT);
+    return saturatingMultiply(program->accesses[instruction->access].depth,
+                              termWeights[instruction->parameter] * WEIGHT_DOT);
   bool divides = opcode >= OP_DIVIDE_UNSIGNED && opcode <= OP_REMAINDER_SIGNED;
   return divides || opcode == OP_POWER || opcode == OP_FLOAT_POWER_INTEGER ||
                  opcode == OP_FLOAT_LIBM || opcode == OP_COMPLEX_LIBM

@@ -30,9 +30,12 @@ typedef struct {
   Buffer *buffer;
   int64_t offset;
   int64_t strides[MAX_AXES];
-  /// The extra axis of OP_DOT.
-  int64_t depth, depthStride;
+  /// For OP_DOT: the count of terms in a sum, and a buffer that holds a Factor.
+  int64_t depth;
+  Buffer *factor;
 } Access;
+
+void accessRelease(const Access *access);
 
 typedef struct {
   uint8_t opcode;

@@ -1,5 +1,7 @@
 #include "passes/eval/tiles/tiling.h"
 
+#include "passes/eval/tiles/product.h"
+
 int fastestAxis(const Program *program, const Access *access, AxisSet skipped) {
   int fastest = -1;
   for (int axis = 0; axis < program->rank; ++axis)
@@ -35,19 +37,33 @@ static void coverRun(const Program *program, const Access *access, int inner, in
   }
 }
 
-/// Widens `tile` along an axis on which a product's rows share their right-hand factors. Returns
-/// the lanes that the tile should have.
-static int64_t coverRows(const Program *program, const Access *pair, int inner, int64_t *tile) {
-  enum { SHALLOW_COLUMNS = 1024, DEEP_COLUMNS = 256 };
-  const Access *right = pair[0].strides[inner] ? &pair[0] : &pair[1];
-  bool isShallow = right->depth <= SHALLOW_DOT && right->strides[inner] < right->depthStride;
-  int64_t rows = isShallow ? DOT_ROWS : DEEP_DOT_ROWS;
-  for (int axis = inner - 1; axis >= 0; --axis)
-    if (!right->strides[axis] && program->extents[axis] > 1) {
-      tile[axis] = maxInt(tile[axis], minInt(program->extents[axis], rows));
+/// Widens `tile` to about `most` points on the axes along which only `own` moves, in even parts.
+static int64_t coverSide(const Program *program, const Access *own, const Access *other,
+                         int64_t most, int64_t multiple, int64_t *tile) {
+  int64_t points = 1;
+  for (int axis = program->rank - 1; axis >= 0 && 2 * points <= most; --axis) {
+    if (!own->strides[axis] || other->strides[axis])
+      continue;
+    int64_t extent = program->extents[axis], parts = divideRoundingUp(extent, most / points);
+    int64_t unit = points == 1 ? multiple : 1;
+    int64_t even = divideRoundingUp(extent, (parts + (parts > 1 && parts % 2)) * unit) * unit;
+    tile[axis] = maxInt(tile[axis], minInt(extent, even));
+    points *= tile[axis];
+    if (parts > 1)
       break;
-    }
-  return rows * (isShallow ? SHALLOW_COLUMNS : DEEP_COLUMNS);
+  }
+  return points;
+}
+
+/// Widens `tile` so that a product uses each factor that it has read many times. A shallow one
+/// has a smaller tile, which stays in cache for the instructions that follow.
+static void coverProduct(const Program *program, const Access *pair, int inner, int64_t *tile) {
+  enum { SHALLOW = 128, WHOLE_STRIPS = 32, MOST_COLUMNS = 4096 };
+  const Access *right = &pair[!pair[0].strides[inner]], *left = &pair[right == pair];
+  bool isShallow = pair->depth <= SHALLOW;
+  int64_t rows = isShallow ? 96 : PRODUCT_BAND_ROWS, lanes = rows * (isShallow ? 256 : 1024);
+  rows = coverSide(program, left, right, rows, DOT_ROWS, tile);
+  coverSide(program, right, left, minInt(lanes / rows, MOST_COLUMNS), WHOLE_STRIPS, tile);
 }
 
 void chooseTile(const Program *program, int64_t *tile) {
@@ -56,15 +72,33 @@ void chooseTile(const Program *program, int64_t *tile) {
     --inner;
   for (int axis = 0; axis < rank; ++axis)
     tile[axis] = 1;
-  int64_t lanes = 0;
   for (ptrdiff_t r = 0; inner > 0 && r < arrlen(program->code); ++r) {
     const Instruction *instruction = &program->code[r];
     if (instruction->opcode == OP_LOAD)
       coverRun(program, &program->accesses[instruction->access], inner, tile);
     else if (instruction->opcode == OP_DOT)
-      lanes =
-          maxInt(lanes, coverRows(program, &program->accesses[instruction->access], inner, tile));
+      coverProduct(program, &program->accesses[instruction->access], inner, tile);
   }
-  bool isSquare = productOf(tile, rank) > 1;
-  growTile(tile, program->extents, rank, lanes ? lanes : isSquare ? 8 * TILE_LANES : TILE_LANES);
+  bool isSquare = productOf(tile, rank) > 1 && !programHas(program, OP_DOT);
+  growTile(tile, program->extents, rank, isSquare ? 8 * TILE_LANES : TILE_LANES);
+}
+
+void growChunk(int64_t *chunk, const int64_t *extents, int rank, int64_t lanes) {
+  int64_t tile[MAX_AXES];
+  memcpy(tile, chunk, (size_t)rank * sizeof *tile);
+  growTile(chunk, extents, rank, lanes);
+  for (int axis = 0; axis < rank; ++axis)
+    if (chunk[axis] < extents[axis])
+      chunk[axis] -= chunk[axis] % tile[axis];
+}
+
+void shrinkChunk(int64_t *chunk, int rank, int64_t lanes) {
+  enum { WHOLE_VECTORS = 16 };
+  while (productOf(chunk, rank) > maxInt(lanes, 1)) {
+    int longest = 0;
+    for (int axis = 1; axis < rank; ++axis)
+      longest = chunk[axis] > chunk[longest] ? axis : longest;
+    int64_t unit = chunk[longest] > WHOLE_VECTORS ? WHOLE_VECTORS : 1;
+    chunk[longest] = divideRoundingUp(chunk[longest], 2 * unit) * unit;
+  }
 }

@@ -8,12 +8,6 @@
 /// Lanes of a tile: a few registers of them fit in the first-level cache.
 enum { TILE_LANES = 2048 };
 
-/// Up to this depth, a matrix product takes less time than its result takes to write.
-enum { SHALLOW_DOT = 32 };
-
-/// The rows of a deeper product that share one copy of their right-hand factors.
-enum { DEEP_DOT_ROWS = 16 * DOT_ROWS };
-
 /// The axis along which `access` moves least, apart from `skipped`, or -1 if it moves along none.
 int fastestAxis(const Program *program, const Access *access, AxisSet skipped);
 
@@ -21,5 +15,11 @@ int fastestAxis(const Program *program, const Access *access, AxisSet skipped);
 void growTile(int64_t *tile, const int64_t *extents, int rank, int64_t lanes);
 
 void chooseTile(const Program *program, int64_t *tile);
+
+/// As growTile, for a `chunk` that starts as a tile and is to hold whole ones.
+void growChunk(int64_t *chunk, const int64_t *extents, int rank, int64_t lanes);
+
+/// Halves the longest side of `chunk` until it has at most `lanes` points.
+void shrinkChunk(int64_t *chunk, int rank, int64_t lanes);
 
 #endif // PRERUN_EVAL_TILES_TILING_H

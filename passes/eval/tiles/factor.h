@@ -1,0 +1,60 @@
+// One of the two operands of an OP_DOT: how it is stored, and how it is read into dense panels.
+
+#ifndef PRERUN_EVAL_TILES_FACTOR_H
+#define PRERUN_EVAL_TILES_FACTOR_H
+
+#include "passes/eval/tiles/box.h"
+
+enum { MAX_DEPTH_AXES = MAX_AXES / 2, MAX_FACTOR_STEPS = 8, LARGEST_FACTOR_LANE = 8 };
+
+/// A lane kernel, such as a cast or the subtraction of a zero point.
+typedef struct {
+  LaneKernel *kernel;
+  int parameter;
+  /// Its second operand, if it has one.
+  Lane constant;
+} FactorStep;
+
+typedef struct {
+  /// Of an element in memory.
+  int size;
+  /// The axes that the sum runs along, in order. Both factors have the same.
+  Box depth;
+  int64_t depthStrides[MAX_DEPTH_AXES];
+  /// They turn an element into a lane of the sum's size.
+  int numSteps;
+  FactorStep steps[MAX_FACTOR_STEPS];
+} Factor;
+
+static inline const Factor *factorOf(const Access *access) {
+  return (const Factor *)(const void *)access->factor->data;
+}
+
+/// Strided memory as a matrix. The first `numRowAxes` axes count its rows, and the rest its
+/// columns.
+typedef struct {
+  char *data;
+  Box box;
+  int numRowAxes;
+  int64_t strides[MAX_AXES];
+} Matrix;
+
+/// `data` is where the origin of both boxes' axes lies.
+Matrix matrixOf(const char *data, const Box *rows, const int64_t *rowStrides, const Box *columns,
+                const int64_t *columnStrides);
+
+/// Whether its rows are evenly spaced, and are dense elements of `size`. If so, it is `*plane`.
+bool matrixIsPlane(const Matrix *matrix, int size, Plane *plane);
+
+/// Copies the elements to dense row-major memory.
+void gatherMatrix(const Kernels *kernels, const Matrix *matrix, int size, char *to);
+
+/// The reverse.
+void scatterMatrix(const Kernels *kernels, const Matrix *matrix, int size, const char *from);
+
+/// Writes part of a factor to `panel`, as dense row-major lanes of `size`. `staging` has room for
+/// that part as it is stored.
+void readFactor(const Kernels *kernels, const Factor *factor, const Matrix *part, int size,
+                char *panel, char *staging);
+
+#endif // PRERUN_EVAL_TILES_FACTOR_H
