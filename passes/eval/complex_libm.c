@@ -7,6 +7,9 @@
 #include <complex.h>
 #include <math.h>
 
+typedef double WiderF32;
+typedef long double WiderF64;
+
 // The types that pairs of f32 and of f64 are computed in.
 typedef double complex ComplexF32;
 typedef long double complex ComplexF64;

@@ -11,9 +11,10 @@
 /// Each file of kernels/ has an adder in each build.
 typedef void Adder(Kernels *kernels);
 #define ADDERS(isa)                                                                                \
-  addIntegerKernels_##isa, addFloatKernels_##isa, addConversionKernels_##isa,                      \
-      addMovementKernels_##isa, addDotKernels_##isa, addReductionKernels_##isa,                    \
-      addTranscendentalKernels_##isa, addPowerKernels_##isa, addErrorFunctionKernels_##isa
+  addIntegerKernels_##isa, addDivisionKernels_##isa, addFloatKernels_##isa,                        \
+      addConversionKernels_##isa, addMovementKernels_##isa, addDotKernels_##isa,                   \
+      addReductionKernels_##isa, addTranscendentalKernels_##isa, addPowerKernels_##isa,            \
+      addErrorFunctionKernels_##isa
 #define DECLARE_BUILD(isa)                                                                         \
   Adder ADDERS(isa);                                                                               \
   static Adder *const isa##Build[] = {ADDERS(isa)};

@@ -17,7 +17,8 @@ typedef enum {
   OP_LOAD,
   /// The position that a load would read, as a 64-bit integer.
   OP_INDEX,
-  /// A load that is displaced by its operand's count of bytes.
+  /// A load that is displaced by its operand's count of bytes. In a program of lookup.h, an
+  /// operand of one or two bytes counts elements instead.
   OP_GATHER,
   /// Its operand, plus the products of two loads along one more axis, added in order. The
   /// parameter is OP_ADD or OP_FLOAT_ADD.
@@ -79,6 +80,8 @@ typedef enum {
   OP_FLOAT_ROUND,
   OP_FLOAT_ROUND_EVEN,
   OP_FLOAT_FMA,
+  /// On f32 lanes that hold narrower floats. It rounds as OP_FLOAT_TO_ODD does.
+  OP_FLOAT_FMA_TO_ODD,
   /// The exponent is a 64-bit integer.
   OP_FLOAT_POWER_INTEGER,
   /// The parameter is a function of libm.h.
@@ -102,6 +105,9 @@ typedef enum {
   OP_FLOAT_TO_FLOAT,
   /// f64 to f32, rounding to odd, so that a second rounding to fewer bits is still exact.
   OP_FLOAT_TO_ODD,
+  // From 32 or 64 bits to an f32 that rounds to a narrower float as the integer does.
+  OP_UNSIGNED_TO_ODD,
+  OP_SIGNED_TO_ODD,
   // Between f32 and the narrower PrerunDataType that the parameter names.
   OP_DECODE,
   OP_ENCODE,
@@ -141,6 +147,8 @@ typedef struct {
   ReductionKernels reduction;
   CopyKernel *copy[NUM_LANE_SIZES];
   GatherKernel *gather[NUM_LANE_SIZES];
+  /// By the size class of the keys, which are the first operand. The second is their table.
+  LaneKernel *lookUp[2][NUM_LANE_SIZES];
 } Kernels;
 
 /// The widest build that this CPU runs and that the environment's PRERUN_ISA allows.

@@ -20,10 +20,6 @@ __extension__ typedef __int128 LOOSE S128;
 typedef float LOOSE F32;
 typedef double LOOSE F64;
 
-/// A result that is a few ULPs off in one of these is within one ULP once it is rounded.
-typedef double WiderF32;
-typedef long double WiderF64;
-
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 #define JOIN_EXPANDED(a, b) a##_##b
@@ -147,6 +143,26 @@ static inline double fromBitsF64(uint64_t bits) {
   double value;
   memcpy(&value, &bits, sizeof value);
   return value;
+}
+
+/// Adding this to a number below 2^51 rounds it to an integer, which the low bits then hold.
+#define ROUNDER 0x1.8p52
+
+/// Between f64 and whole numbers below 2^51. Only AVX-512 converts vectors of 64-bit integers.
+static inline double toSmallF64(int64_t x) {
+  return fromBitsF64((uint64_t)x + bitsOfF64(ROUNDER)) - ROUNDER;
+}
+
+static inline int64_t fromSmallF64(double x) {
+  return (int64_t)(bitsOfF64(x + ROUNDER) - bitsOfF64(ROUNDER));
+}
+
+/// Toward zero, with the last bit set if anything was lost.
+static inline float roundToOdd(double value) {
+  float nearest = (float)value;
+  uint32_t towardZero =
+      bitsOfF32(nearest) - (__builtin_fabs((double)nearest) > __builtin_fabs(value));
+  return fromBitsF32(towardZero | (uint32_t)__builtin_islessgreater((double)nearest, value));
 }
 
 enum { F32_QUIET = 0x400000 };

@@ -8,36 +8,70 @@
 #include <immintrin.h>
 #endif
 
+/// By halves, which vectors can convert. Only their sum is rounded.
+static inline double fromHalves(int64_t high, uint64_t whole) {
+  return toSmallF64(high) * 0x1p32 + toSmallF64((int64_t)(whole & UINT32_MAX));
+}
+#define U64_TO_F64(x) fromHalves((int64_t)((x) >> 32), x)
+#define S64_TO_F64(x)                                                                              \
+  fromHalves((int64_t)(((uint64_t)(x) >> 32) ^ 0x80000000) - 0x80000000, (uint64_t)(x))
+
+static inline uint64_t toHalves(double x) {
+  double whole = trunc(x), high = whole * 0x1p-32 + ROUNDER - ROUNDER;
+  return ((uint64_t)fromSmallF64(high) << 32) + (uint64_t)fromSmallF64(whole - high * 0x1p32);
+}
+
+/// If x is `limit` or more from 0, its `lost` bits become one that tells whether any was set. A
+/// narrower float then holds it, and it still rounds to far fewer bits as before.
+#define WITH_STICKY_BIT(T, U, x, limit, lost)                                                      \
+  (T)((U)(x) + ((T) - 1 < 1 ? (limit) : 0) < ((T) - 1 < 1 ? 2 * (limit) : (limit))                 \
+          ? (U)(x)                                                                                 \
+          : ((U)(x) | (((U)(x) & (lost)) + (lost))) & ~(U)(lost))
+#define STICKY32(T, x) WITH_STICKY_BIT(T, uint32_t, x, 1U << 24, 0xffU)
+#define STICKY64(T, x) T##_TO_F64(WITH_STICKY_BIT(T, uint64_t, x, (uint64_t)1 << 53, 0x7ffU))
+
 #define FROM_INTEGER(CAST, opcode, From, A, B, C, D)                                               \
-  CAST(opcode, From, A) CAST(opcode, From, B) CAST(opcode, From, C) CAST(opcode, From, D)
-#define INTEGER_CASTS(CAST, U, S)                                                                  \
+  CAST(opcode, From, A, x)                                                                         \
+  CAST(opcode, From, B, x) CAST(opcode, From, C, x) CAST(opcode, From, D, x)
+#define RESIZES(CAST, U, S)                                                                        \
   FROM_INTEGER(CAST, OP_ZERO_EXTEND, U, U8, U16, U32, U64)                                         \
-  FROM_INTEGER(CAST, OP_SIGN_EXTEND, S, S8, S16, S32, S64)                                         \
-  CAST(OP_UNSIGNED_TO_FLOAT, U, F32)                                                               \
-  CAST(OP_UNSIGNED_TO_FLOAT, U, F64)                                                               \
-  CAST(OP_SIGNED_TO_FLOAT, S, F32) CAST(OP_SIGNED_TO_FLOAT, S, F64)
+  FROM_INTEGER(CAST, OP_SIGN_EXTEND, S, S8, S16, S32, S64)
+#define TO_FLOATS(CAST, opcode, T) CAST(opcode, T, F32, x) CAST(opcode, T, F64, x)
+#define INTEGER_CASTS(CAST, U, S)                                                                  \
+  RESIZES(CAST, U, S)                                                                              \
+  TO_FLOATS(CAST, OP_UNSIGNED_TO_FLOAT, U) TO_FLOATS(CAST, OP_SIGNED_TO_FLOAT, S)
+#define WIDE_CASTS(CAST, toFloat, toOdd, T32, T64)                                                 \
+  CAST(toFloat, T64, F32, STICKY64(T64, x))                                                        \
+  CAST(toFloat, T64, F64, T64##_TO_F64(x))                                                         \
+  CAST(toOdd, T32, F32, STICKY32(T32, x))                                                          \
+  CAST(toOdd, T64, F32, roundToOdd(STICKY64(T64, x)))
 
 /// C leaves a float out of the integer's range undefined, so those lanes give the lowest integer.
+#define WITHIN(low, high) ((x >= (low)) & (x < (high)) ? x : (low))
 #define FLOAT_CASTS(CAST, F)                                                                       \
-  CAST(OP_FLOAT_TO_SIGNED, F, S16, -0x1p15F, 0x1p15F)                                              \
-  CAST(OP_FLOAT_TO_SIGNED, F, S32, -0x1p31F, 0x1p31F)                                              \
-  CAST(OP_FLOAT_TO_SIGNED, F, S64, -0x1p63F, 0x1p63F)                                              \
-  CAST(OP_FLOAT_TO_UNSIGNED, F, U64, 0.0F, 0x1p64F)
+  CAST(OP_FLOAT_TO_SIGNED, F, S16, WITHIN(-0x1p15F, 0x1p15F))                                      \
+  CAST(OP_FLOAT_TO_SIGNED, F, S32, WITHIN(-0x1p31F, 0x1p31F))                                      \
+  CAST(OP_FLOAT_TO_SIGNED, F, S64, toHalves(WITHIN(-0x1p63F, 0x1p63F)))                            \
+  CAST(OP_FLOAT_TO_UNSIGNED, F, U32, WITHIN(0.0F, 0x1p32F))                                        \
+  CAST(OP_FLOAT_TO_UNSIGNED, F, U64, toHalves(WITHIN(0.0F, 0x1p64F)))
 
-#define ALL_CASTS(CAST, RANGED_CAST)                                                               \
+/// Each is an opcode, its types, and its value for a lane x.
+#define ALL_CASTS(CAST)                                                                            \
   INTEGER_CASTS(CAST, U8, S8)                                                                      \
   INTEGER_CASTS(CAST, U16, S16)                                                                    \
   INTEGER_CASTS(CAST, U32, S32)                                                                    \
-  INTEGER_CASTS(CAST, U64, S64)                                                                    \
-  CAST(OP_FLOAT_TO_FLOAT, F32, F64)                                                                \
-  CAST(OP_FLOAT_TO_FLOAT, F64, F32)                                                                \
-  FLOAT_CASTS(RANGED_CAST, F32) FLOAT_CASTS(RANGED_CAST, F64)
+  RESIZES(CAST, U64, S64)                                                                          \
+  WIDE_CASTS(CAST, OP_UNSIGNED_TO_FLOAT, OP_UNSIGNED_TO_ODD, U32, U64)                             \
+  WIDE_CASTS(CAST, OP_SIGNED_TO_FLOAT, OP_SIGNED_TO_ODD, S32, S64)                                 \
+  CAST(OP_FLOAT_TO_FLOAT, F32, F64, x)                                                             \
+  CAST(OP_FLOAT_TO_FLOAT, F64, F32, x)                                                             \
+  CAST(OP_FLOAT_TO_ODD, F64, F32, roundToOdd(x))                                                   \
+  FLOAT_CASTS(CAST, F32) FLOAT_CASTS(CAST, F64)
 
-#define DEFINE_CAST(opcode, From, To) LANE_KERNEL(cast##From##To, To, From, From, From, a[i])
-#define DEFINE_RANGED_CAST(opcode, From, To, low, high)                                            \
-  LANE_KERNEL(cast##From##To, To, From, From, From,                                                \
-              ((a[i] >= (low)) & (a[i] < (high))) ? a[i] : (low))
-ALL_CASTS(DEFINE_CAST, DEFINE_RANGED_CAST)
+#define DEFINE_CAST(opcode, From, To, value)                                                       \
+  static inline To opcode##_##From##_##To##Lane(From x) { return (To)(value); }                    \
+  LANE_KERNEL(opcode##_##From##_##To, To, From, From, From, opcode##_##From##_##To##Lane(a[i]))
+ALL_CASTS(DEFINE_CAST)
 
 /// Quantising takes this one, and the compiler does not find its two instructions.
 static void floatToShort(LANE_PARAMETERS) {
@@ -52,15 +86,8 @@ static void floatToShort(LANE_PARAMETERS) {
                                                                     _MM_SHUFFLE(3, 1, 2, 0)));
   }
 #endif
-  castF32S16(out + i, in + i, NULL, NULL, count - i, 0);
+  OP_FLOAT_TO_SIGNED_F32_S16(out + i, in + i, NULL, NULL, count - i, 0);
 }
-
-static inline float roundToOdd(double value) {
-  float nearest = (float)value;
-  uint32_t towardZero = bitsOfF32(nearest) - (fabs((double)nearest) > fabs(value));
-  return fromBitsF32(towardZero | (uint32_t)islessgreater((double)nearest, value));
-}
-LANE_KERNEL(roundToOddLanes, F32, F64, F64, F64, roundToOdd(a[i]))
 
 enum { F32_MANTISSA = 23, F32_BIAS = 127, F32_INFINITY = 0x7f800000 };
 
@@ -195,13 +222,11 @@ static void decode16(LANE_PARAMETERS) {
                                                                count - i, parameter);
 }
 
-#define ADD_CAST(opcode, From, To) LANES(opcode, From, To) = cast##From##To;
-#define ADD_RANGED_CAST(opcode, From, To, low, high) ADD_CAST(opcode, From, To)
+#define ADD_CAST(opcode, From, To, value) LANES(opcode, From, To) = opcode##_##From##_##To;
 
 DEFINE_ADDER(addConversionKernels) {
-  ALL_CASTS(ADD_CAST, ADD_RANGED_CAST)
+  ALL_CASTS(ADD_CAST)
   LANES(OP_FLOAT_TO_SIGNED, F32, S16) = floatToShort;
-  LANES(OP_FLOAT_TO_ODD, F64, F32) = roundToOddLanes;
   LANES(OP_ENCODE, F32, U8) = encode8;
   LANES(OP_ENCODE, F32, U16) = encode16;
   LANES(OP_DECODE, U8, F32) = decode8;

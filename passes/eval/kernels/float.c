@@ -68,6 +68,32 @@ enum { NUM_EXTREMES = 3 };
     return isnan(extremes[0]) || isnan(extremes[1]);                                               \
   }
 
+/// The sum's own error tells on which side of it the exact one lies.
+#define SUM_TO_ODD(F)                                                                              \
+  static inline F sumToOdd##F(F x, F y) {                                                          \
+    F sum = x + y, part = sum - x, error = (x - (sum - part)) + (y - part);                        \
+    Unsigned##F bits = bitsOf##F(sum), isPast = (bits ^ bitsOf##F(error)) >> (8 * sizeof(F) - 1);  \
+    return fromBits##F(islessgreater(error, 0) ? (bits - isPast) | 1 : bits);                      \
+  }
+SUM_TO_ODD(F32)
+SUM_TO_ODD(F64)
+
+LANE_KERNEL(fusedToOddInF64, F32, F32, F32, F32, roundToOdd(sumToOddF64((double)a[i] * b[i], c[i])))
+
+/// The product of two narrow floats is exact in f32, unless it is near the end of f32's range.
+static void fusedToOdd(LANE_PARAMETERS) {
+  F32 *restrict out = to;
+  const F32 *a = first, *b = second, *c = third;
+  int anyExtreme = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    float product = a[i] * b[i], size = fabsf(product);
+    out[i] = sumToOddF32(product, c[i]);
+    anyExtreme |= (size > 0x1p100F) | ((size < 0x1p-100F) & (a[i] != 0) & (b[i] != 0));
+  }
+  if (anyExtreme)
+    fusedToOddInF64(out, a, b, c, count, 0);
+}
+
 #define FOR_EACH_WIDTH(WIDTH) WIDTH(F32, 0x1.fffffep-2F) WIDTH(F64, 0x1.fffffffffffffp-2)
 
 #define DEFINE_WIDTH(F, belowHalf)                                                                 \
@@ -84,4 +110,7 @@ FOR_EACH_WIDTH(DEFINE_WIDTH)
   LANES(OP_COMPARE_FLOAT, F, U8) = compare##F;                                                     \
   LANES(OP_FLOAT_FMA, F, F) = fusedLanes##F;
 
-DEFINE_ADDER(addFloatKernels) { FOR_EACH_WIDTH(ADD_WIDTH) }
+DEFINE_ADDER(addFloatKernels) {
+  FOR_EACH_WIDTH(ADD_WIDTH)
+  LANES(OP_FLOAT_FMA_TO_ODD, F32, F32) = fusedToOdd;
+}

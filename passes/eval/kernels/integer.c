@@ -3,21 +3,6 @@
 #include "passes/eval/lanes.h"
 
 #define BITS(T) (int)(8 * sizeof(T))
-/// Divisors that would trap are replaced; the program has already refused them.
-#define UNSIGNED_DIVISOR (y ? y : 1)
-#define SIGNED_DIVISOR (y == 0 || y == -1 ? 1 : y)
-#define SIGNED_QUOTIENT(U) (y == -1 ? (U)(0 - (U)x) : (U)(x / SIGNED_DIVISOR))
-#define IS_INEXACT (x % SIGNED_DIVISOR != 0)
-
-/// A negative exponent gives the quotient 1 / base^-exponent, rounded toward zero.
-static inline uint64_t power(int64_t base, int64_t exponent) {
-  if (exponent < 0)
-    return base == 1 || base == -1 ? (uint64_t)(exponent & 1 ? base : 1) : 0;
-  uint64_t result = 1;
-  for (uint64_t factor = (uint64_t)base; exponent; exponent >>= 1, factor *= factor)
-    result *= exponent & 1 ? factor : 1;
-  return result;
-}
 
 /// No instruction set shifts narrow lanes by amounts of their own, but all can choose between
 /// fixed shifts.
@@ -31,6 +16,50 @@ static inline uint64_t power(int64_t base, int64_t exponent) {
     x = SHIFT_STEP(T, x, shift, 2);                                                                \
     x = SHIFT_STEP(T, x, shift, 4);                                                                \
     return SHIFT_STEP(T, x, shift, 8);                                                             \
+  }
+
+/// Vectors count by shifts and masks. On 64 bits the scalar instructions are as fast.
+#define BIT_COUNTS(U)                                                                              \
+  static inline U ones##U(U x) {                                                                   \
+    if (BITS(U) == 64)                                                                             \
+      return (U)__builtin_popcountll(x);                                                           \
+    x = (U)(x - (x >> 1 & (U)0x55555555));                                                         \
+    x = (U)((x & (U)0x33333333) + (x >> 2 & (U)0x33333333));                                       \
+    x = (U)((U)(x + (x >> 4)) & (U)0x0f0f0f0f);                                                    \
+    for (int shift = 8; shift < BITS(U); shift *= 2)                                               \
+      x = (U)(x + (x >> shift));                                                                   \
+    return x & 0x3f;                                                                               \
+  }                                                                                                \
+  static inline U zerosAbove##U(U x) {                                                             \
+    if (BITS(U) == 64)                                                                             \
+      return (U)(x ? __builtin_clzll(x) : 64);                                                     \
+    for (int shift = 1; shift < BITS(U); shift *= 2)                                               \
+      x |= (U)(x >> shift);                                                                        \
+    return ones##U((U)~x);                                                                         \
+  }
+
+/// Squares a batch of lanes for each bit of its largest exponent. A negative exponent gives the
+/// quotient 1 / base^-exponent, rounded toward zero.
+#define POWER_KERNEL(U, S)                                                                         \
+  static void power##S(LANE_PARAMETERS) {                                                          \
+    enum { BATCH = 256 };                                                                          \
+    for (int64_t start = 0; start < count; start += BATCH) {                                       \
+      int64_t batch = minInt(BATCH, count - start);                                                \
+      const U *base = (const U *)first + start;                                                    \
+      const S *exponent = (const S *)second + start;                                               \
+      U *restrict out = (U *)to + start, factor[BATCH], allBits = 0;                               \
+      for (int64_t i = 0; i < batch; ++i) {                                                        \
+        bool vanishes = (exponent[i] < 0) & (base[i] != 1) & (base[i] != (U) - 1);                 \
+        factor[i] = base[i];                                                                       \
+        out[i] = vanishes ? 0 : exponent[i] & 1 ? factor[i] : 1;                                   \
+        allBits |= (U)(exponent[i] < 0 ? 0 : exponent[i]);                                         \
+      }                                                                                            \
+      for (U bit = 2; bit && bit <= allBits; bit = (U)(bit << 1))                                  \
+        for (int64_t i = 0; i < batch; ++i) {                                                      \
+          factor[i] = (U)(1U * factor[i] * factor[i]);                                             \
+          out[i] = (U)(1U * out[i] * ((U)exponent[i] & bit ? factor[i] : 1));                      \
+        }                                                                                          \
+    }                                                                                              \
   }
 
 /// U and S are the lane's types; WideU and WideS have twice the bits.
@@ -48,22 +77,12 @@ static inline uint64_t power(int64_t base, int64_t exponent) {
   UNIFORM(OP_SHIFT_LEFT, shiftLeft, U, leftBy##U(x, y))                                            \
   UNIFORM(OP_SHIFT_RIGHT_UNSIGNED, shiftRight, U, rightBy##U(x, y))                                \
   UNIFORM(OP_SHIFT_RIGHT_SIGNED, shiftRight, S, rightBy##S(x, y))                                  \
-  BINARY(OP_DIVIDE_UNSIGNED, divide, U, x / UNSIGNED_DIVISOR)                                      \
-  BINARY(OP_DIVIDE_SIGNED, divide, S, SIGNED_QUOTIENT(U))                                          \
-  BINARY(OP_CEIL_DIVIDE_UNSIGNED, ceilDivide, U, x ? (x - 1U) / UNSIGNED_DIVISOR + 1U : 0U)        \
-  BINARY(OP_CEIL_DIVIDE_SIGNED, ceilDivide, S,                                                     \
-         (uint64_t)SIGNED_QUOTIENT(U) + (IS_INEXACT && (x < 0) == (y < 0) ? 1U : 0U))              \
-  BINARY(OP_FLOOR_DIVIDE_SIGNED, floorDivide, S,                                                   \
-         (uint64_t)SIGNED_QUOTIENT(U) - (IS_INEXACT && (x < 0) != (y < 0) ? 1U : 0U))              \
-  BINARY(OP_REMAINDER_UNSIGNED, remainder, U, x % UNSIGNED_DIVISOR)                                \
-  BINARY(OP_REMAINDER_SIGNED, remainder, S, x % SIGNED_DIVISOR)                                    \
   BINARY(OP_MULTIPLY_HIGH_UNSIGNED, multiplyHigh, U, ((WideU)x * y) >> BITS(U))                    \
   BINARY(OP_MULTIPLY_HIGH_SIGNED, multiplyHigh, S, ((WideS)x * y) >> BITS(U))                      \
-  BINARY(OP_POWER, power, S, power(x, y))                                                          \
   UNARY(OP_ABS, magnitude, S, x < 0 ? (U)(0 - (U)x) : (U)x)                                        \
-  UNARY(OP_LEADING_ZEROS, leadingZeros, U, x ? __builtin_clzll(x) - (64 - BITS(U)) : BITS(U))      \
-  UNARY(OP_TRAILING_ZEROS, trailingZeros, U, x ? __builtin_ctzll(x) : BITS(U))                     \
-  UNARY(OP_COUNT_ONES, countOnes, U, __builtin_popcountll(x))
+  UNARY(OP_LEADING_ZEROS, leadingZeros, U, zerosAbove##U(x))                                       \
+  UNARY(OP_TRAILING_ZEROS, trailingZeros, U, ones##U((U)((x - 1U) & ~x)))                          \
+  UNARY(OP_COUNT_ONES, countOnes, U, ones##U(x))
 
 #define FOR_EACH_WIDTH(WIDTH)                                                                      \
   WIDTH(U8, S8, U16, S16)                                                                          \
@@ -72,6 +91,8 @@ static inline uint64_t power(int64_t base, int64_t exponent) {
   WIDTH(U64, S64, U128, S128)
 
 #define DEFINE_WIDTH(U, S, WideU, WideS)                                                           \
+  BIT_COUNTS(U)                                                                                    \
+  POWER_KERNEL(U, S)                                                                               \
   SHIFTED(left, U, <<)                                                                             \
   SHIFTED(right, U, >>)                                                                            \
   SHIFTED(right, S, >>)                                                                            \
@@ -83,6 +104,7 @@ FOR_EACH_WIDTH(DEFINE_WIDTH)
 #define ADD_WIDTH(U, S, WideU, WideS)                                                              \
   INTEGER_OPS(ADD_KERNEL, ADD_KERNEL, ADD_UNIFORM_KERNEL, ADD_ANY_ORDER_KERNEL, U, S, WideU,       \
               WideS)                                                                               \
+  LANES(OP_POWER, S, S) = power##S;                                                                \
   LANES(OP_COMPARE_UNSIGNED, U, U8) = compare##U;                                                  \
   LANES(OP_COMPARE_SIGNED, S, U8) = compare##S;
 

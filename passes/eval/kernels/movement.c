@@ -130,6 +130,13 @@ ALWAYS_INLINE void copyRow(char *to, const char *from, int64_t bytes, int64_t fr
     return;                                                                                        \
   }
 
+/// Plain loads beat gather instructions, and what the compiler builds in their place.
+#define LOOK_UP_KERNEL(T, Key)                                                                     \
+  static void lookUp##Key##T(LANE_PARAMETERS) {                                                    \
+    _Pragma("GCC unroll 8") for (int64_t i = 0; i < count; ++i)((volatile T *)to)[i] =             \
+        ((const T *)second)[((const Key *)first)[i]];                                              \
+  }
+
 #define MOVEMENT_KERNELS(T)                                                                        \
   static void copy##T(Plane to, Plane from, int64_t rows, int64_t columns) {                       \
     const int size = sizeof(T);                                                                    \
@@ -164,6 +171,8 @@ ALWAYS_INLINE void copyRow(char *to, const char *from, int64_t bytes, int64_t fr
     for (int64_t i = 0; i < count; ++i)                                                            \
       ((T *)out)[i] = *(const T *)(from + (i * stride + ((const S64 *)offsets)[i]));               \
   }                                                                                                \
+  LOOK_UP_KERNEL(T, U8)                                                                            \
+  LOOK_UP_KERNEL(T, U16)                                                                           \
   static inline T choose##T(U8 condition, T x, T y) { return condition ? x : y; }                  \
   LANE_KERNEL(select##T, T, U8, T, T, choose##T(a[i], b[i], c[i]))                                 \
   LANE_KERNEL(same##T, T, T, T, T, a[i])
@@ -184,6 +193,8 @@ FOR_EACH_SIZE(MOVEMENT_KERNELS, PAIR_KERNELS)
 #define ADD_MOVEMENT_KERNELS(T)                                                                    \
   kernels->copy[CLASS_OF(T)] = copy##T;                                                            \
   kernels->gather[CLASS_OF(T)] = gather##T;                                                        \
+  kernels->lookUp[0][CLASS_OF(T)] = lookUpU8##T;                                                   \
+  kernels->lookUp[1][CLASS_OF(T)] = lookUpU16##T;                                                  \
   LANES(OP_SELECT, U8, T) = select##T;                                                             \
   LANES(OP_COPY, T, T) = same##T;
 #define ADD_PAIR_KERNELS(Half, Whole)                                                              \

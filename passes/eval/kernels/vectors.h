@@ -97,9 +97,6 @@ ALWAYS_INLINE Doubles clamp(Doubles x, double limit) {
 
 ALWAYS_INLINE Mask isFinite(Doubles x) { return magnitude(x) < INFINITY; }
 
-/// Adding this to a number below 2^51 rounds it to an integer, which the low bits then hold.
-#define ROUNDER 0x1.8p52
-
 ALWAYS_INLINE Doubles nearestInteger(Doubles x) { return x + ROUNDER - ROUNDER; }
 
 enum { F64_MANTISSA = 52, F64_BIAS = 1023 };

@@ -18,7 +18,30 @@ static Register applied(ScalarOp *op, int parameter) {
                                decodedOperand(op, 1), NO_REGISTER));
 }
 
-Register emitFloatOp(ScalarOp *op) { return applied(op, op->parameter); }
+/// An op that changes only the sign of a narrow float need not decode it. NO_REGISTER for any
+/// other, and for a format in which that bit is not just a sign.
+static Register withSignChanged(ScalarOp *op) {
+  Builder *builder = op->builder;
+  FloatSpecials specials = dataTypeFloatFormat(op->outType.storage)->specials;
+  if (op->outType.size >= F32_SIZE || specials == FLOAT_NAN_NEGATIVE_ZERO ||
+      specials == FLOAT_EXPONENT_ONLY)
+    return NO_REGISTER;
+  uint64_t sign = (uint64_t)1 << (op->outType.bits - 1);
+  if (op->opcode == OP_FLOAT_NEGATE)
+    return emitWithConstant(builder, OP_XOR, op->in[0], sign);
+  if (op->opcode != OP_FLOAT_ABS && op->opcode != OP_FLOAT_COPY_SIGN)
+    return NO_REGISTER;
+  Register magnitude = emitWithConstant(builder, OP_AND, op->in[0], sign - 1);
+  return op->opcode == OP_FLOAT_ABS
+             ? magnitude
+             : emitBinary(builder, OP_OR, magnitude,
+                          emitWithConstant(builder, OP_AND, op->in[1], sign));
+}
+
+Register emitFloatOp(ScalarOp *op) {
+  Register result = withSignChanged(op);
+  return result != NO_REGISTER ? result : applied(op, op->parameter);
+}
 
 Register emitSineAndCosine(ScalarOp *op) {
   op->out[1] = applied(op, LIBM_cos);
@@ -33,28 +56,14 @@ Register emitReciprocalRoot(ScalarOp *op) {
   return rounded(op, emitBinary(op->builder, OP_FLOAT_DIVIDE, one, root));
 }
 
-/// An addend too small to survive in the f64 sum of narrow floats may still break a tie. This
-/// raises it to a size that survives, and is still far below the product's last bit.
-static Register keptVisible(Builder *builder, Register addend, Register product) {
-  Register least = emitBinary(builder, OP_FLOAT_MULTIPLY, emitUnary(builder, OP_FLOAT_ABS, product),
-                              emitFloat(builder, F64_SIZE, 0x1p-30));
-  least = emitBinary(builder, OP_FLOAT_MIN_NUMBER, least, emitFloat(builder, F64_SIZE, DBL_MAX));
-  Register magnitude =
-      emitBinary(builder, OP_FLOAT_MAXIMUM, emitUnary(builder, OP_FLOAT_ABS, addend), least);
-  return emitSelect(builder, compareFloatWith(builder, EQUAL, addend, 0), addend,
-                    emitBinary(builder, OP_FLOAT_COPY_SIGN, magnitude, addend));
-}
-
 Register emitFma(ScalarOp *op) {
-  // f32 would round a narrow sum twice.
-  int size = op->outType.size == F32_SIZE ? F32_SIZE : F64_SIZE;
   Register wide[3];
   for (int i = 0; i < 3; ++i)
-    wide[i] = emitConversion(op->builder, OP_FLOAT_TO_FLOAT, size, decodedOperand(op, i));
-  if (op->outType.size < F32_SIZE)
-    wide[2] = keptVisible(op->builder, wide[2],
-                          emitBinary(op->builder, OP_FLOAT_MULTIPLY, wide[0], wide[1]));
-  return rounded(op, emitLanes(op->builder, OP_FLOAT_FMA, size, 0, wide[0], wide[1], wide[2]));
+    wide[i] = decodedOperand(op, i);
+  // Plain f32 would round a narrow sum twice.
+  Opcode opcode = op->outType.size < F32_SIZE ? OP_FLOAT_FMA_TO_ODD : OP_FLOAT_FMA;
+  return rounded(op, emitLanes(op->builder, opcode, sizeOf(op->builder, wide[0]), 0, wide[0],
+                               wide[1], wide[2]));
 }
 
 /// MLIR 22's description and expansion swap the bounds. Upstream has since corrected both to this.
@@ -73,6 +82,8 @@ Register emitFloatToPower(ScalarOp *op) {
 }
 
 Register emitClassTest(ScalarOp *op) {
+  if (op->parameter == UNORDERED)
+    return emitIsNan(op->builder, decodedOperand(op, 0));
   Register magnitude = emitUnary(op->builder, OP_FLOAT_ABS, decodedOperand(op, 0));
   return compareFloatWith(op->builder, op->parameter, magnitude, INFINITY);
 }
@@ -93,9 +104,9 @@ Register emitToInteger(ScalarOp *op) {
   bool isSigned = op->opcode == OP_FLOAT_TO_SIGNED;
   int magnitudeBits = op->outType.bits - isSigned;
   Register wide = decodedOperand(op, 0);
-  int size = op->outType.size == 1 ? 2 : magnitudeBits < 32 ? 4 : 8;
+  int size = op->outType.size == 1 ? 2 : op->outType.bits <= 32 ? 4 : 8;
   Register integer = emitConversion(
-      builder, magnitudeBits < 64 ? OP_FLOAT_TO_SIGNED : OP_FLOAT_TO_UNSIGNED, size, wide);
+      builder, magnitudeBits < 8 * size ? OP_FLOAT_TO_SIGNED : OP_FLOAT_TO_UNSIGNED, size, wide);
   if (op->outType.bits < 32) {
     // One comparison does, as the kernel's answer for what its lane cannot hold is out of range
     // too.
@@ -105,9 +116,11 @@ Register emitToInteger(ScalarOp *op) {
                                   (1U << op->outType.bits) - 1));
   } else {
     double limit = ldexp(1, magnitudeBits);
-    Register whole = emitUnary(builder, OP_FLOAT_TRUNCATE, wide);
-    addPoison(op, compareFloatWith(builder, LESS | UNORDERED, whole, isSigned ? -limit : 0));
-    addPoison(op, compareFloatWith(builder, GREATER | EQUAL, whole, limit));
+    // The float at or next below the lowest integer less one, which is the first that is too low.
+    int digits = sizeOf(builder, wide) == F32_SIZE ? FLT_MANT_DIG : DBL_MANT_DIG;
+    double below = isSigned ? -limit - fmax(1, ldexp(limit, 1 - digits)) : -1;
+    addPoison(op, compareFloatWith(builder, LESS | EQUAL | UNORDERED, wide, below));
+    addPoison(op, compareFloatWith(builder, GREATER | EQUAL, wide, limit));
   }
   return maskInteger(builder, emitConversion(builder, OP_ZERO_EXTEND, op->outType.size, integer),
                      op->outType);

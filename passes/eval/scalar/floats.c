@@ -36,27 +36,13 @@ Register roundFloat(ScalarOp *op, Register wide, Element type) {
   return encoded;
 }
 
-/// A 64-bit integer that f64 holds exactly, and that rounds to 16 bits or fewer as `integer` does.
-static Register withStickyBit(Builder *builder, Register integer, bool isSigned) {
-  const uint64_t lost = 0x7ff, exactBelow = (uint64_t)1 << 53;
-  Register carried =
-      emitWithConstant(builder, OP_ADD, emitWithConstant(builder, OP_AND, integer, lost), lost);
-  Register sticky =
-      emitWithConstant(builder, OP_AND, emitBinary(builder, OP_OR, integer, carried), ~lost);
-  Register magnitude = isSigned ? emitUnary(builder, OP_ABS, integer) : integer;
-  Register isExact = emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS, magnitude, exactBelow);
-  return emitSelect(builder, isExact, integer, sticky);
-}
-
 Register roundInteger(ScalarOp *op, Register lane, Element from, bool isSigned, Element type) {
-  Builder *builder = op->builder;
-  bool isNarrow = type.size < F32_SIZE;
-  Register integer = isSigned ? signExtendInteger(builder, lane, from) : lane;
-  if (isNarrow && from.size == sizeof(int64_t))
-    integer = withStickyBit(builder, integer, isSigned);
-  int size = !isNarrow ? type.size : from.size < F32_SIZE ? F32_SIZE : F64_SIZE;
+  Register integer = isSigned ? signExtendInteger(op->builder, lane, from) : lane;
   Opcode opcode = isSigned ? OP_SIGNED_TO_FLOAT : OP_UNSIGNED_TO_FLOAT;
-  return roundFloat(op, emitConversion(builder, opcode, size, integer), type);
+  if (type.size < F32_SIZE && from.size >= F32_SIZE)
+    opcode = isSigned ? OP_SIGNED_TO_ODD : OP_UNSIGNED_TO_ODD;
+  int size = (int)maxInt(type.size, F32_SIZE);
+  return roundFloat(op, emitConversion(op->builder, opcode, size, integer), type);
 }
 
 double smallestNormal(Element type) {

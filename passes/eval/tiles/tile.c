@@ -89,7 +89,15 @@ void tileRunnerPrepare(TileRunner *runner, const Kernels *kernels, const Program
   free(slots);
 }
 
-void tileRunnerDestroy(TileRunner *runner) { free(runner->memory); }
+void tileRunnerPrepareWithTables(TileRunner *runner, const Kernels *kernels, const Program *program,
+                                 int64_t lanes) {
+  tileRunnerPrepare(runner, kernels, withLookupTables(&runner->lookups, kernels, program), lanes);
+}
+
+void tileRunnerDestroy(TileRunner *runner) {
+  lookupCacheDestroy(&runner->lookups);
+  free(runner->memory);
+}
 
 static void runIndex(const Access *access, const Box *tile, char *out) {
   int axis = boxColumnAxis(tile);
@@ -108,6 +116,12 @@ static void runGather(const TileRunner *runner, const Instruction *instruction,
   int axis = boxColumnAxis(tile), size = instruction->size;
   int64_t columns = tile->rank ? tile->extents[axis] : 1, point[MAX_AXES] = {0};
   const char *offsets = runner->lanes[instruction->operands[0]].data;
+  int keySize = runner->program->code[instruction->operands[0]].size;
+  if (keySize <= 2) {
+    runner->kernels->lookUp[sizeClass(keySize)][sizeClass(size)](
+        out, offsets, access->buffer->data, NULL, productOf(tile->extents, tile->rank), 0);
+    return;
+  }
   bool movesWholeRows = !(runner->program->code[instruction->operands[0]].axes >> axis & 1);
   do {
     char *row = access->buffer->data +

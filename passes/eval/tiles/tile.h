@@ -4,6 +4,7 @@
 #define PRERUN_EVAL_TILES_TILE_H
 
 #include "passes/eval/tiles/box.h"
+#include "passes/eval/tiles/lookup.h"
 
 /// Where an instruction's lanes are, in the tile that is running.
 typedef struct {
@@ -26,12 +27,17 @@ typedef struct {
   char *scratch;
   void *memory;
   size_t capacity;
+  LookupCache lookups;
 } TileRunner;
 
 /// Sets up for tiles of at most `lanes` points. Registers that the carried instructions of a
 /// reduction read are kept to the end; others share memory.
 void tileRunnerPrepare(TileRunner *runner, const Kernels *kernels, const Program *program,
                        int64_t lanes);
+
+/// Likewise, for a caller that reads only the result. `program` must outlive the runner.
+void tileRunnerPrepareWithTables(TileRunner *runner, const Kernels *kernels, const Program *program,
+                                 int64_t lanes);
 
 void tileRunnerDestroy(TileRunner *runner);
 
