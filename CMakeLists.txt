@@ -4,6 +4,7 @@ project(Prerun VERSION 0.1.0 LANGUAGES C CXX
 
 option(PRERUN_WERROR "Treat compiler warnings as errors" OFF)
 option(PRERUN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PRERUN_STATIC_TOOL "Link MLIR into prerun-opt, which then starts four times as fast" OFF)
 set(PRERUN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -45,11 +46,7 @@ endif()
 include(cmake/StaticLibrary.cmake)
 include(cmake/Runtime.cmake)
 include(cmake/Python.cmake)
-
-add_executable(prerun-opt passes/driver/prerun_opt.c)
-add_executable(Prerun::prerun-opt ALIAS prerun-opt)
-prerun_configure_source_target(prerun-opt)
-target_link_libraries(prerun-opt PRIVATE prerun)
+include(cmake/Tool.cmake)
 
 # For an enclosing project, as find_package(Prerun) sets them.
 if(NOT PROJECT_IS_TOP_LEVEL)

@@ -24,6 +24,21 @@ foreach(name IR Interfaces Transforms RegisterEverything Affine Arith Bufferizat
   endif()
 endforeach()
 
+# The files of all of MLIR's and LLVM's archives. Their targets would link libLLVM.so.
+function(prerun_find_mlir_archives result)
+  get_property(imported DIRECTORY PROPERTY IMPORTED_TARGETS)
+  list(FILTER imported INCLUDE REGEX "^(MLIR|LLVM)")
+  list(FILTER imported EXCLUDE REGEX "Test")
+  set(archives "")
+  foreach(library ${imported})
+    get_target_property(type ${library} TYPE)
+    if(type STREQUAL "STATIC_LIBRARY")
+      list(APPEND archives $<TARGET_FILE:${library}>)
+    endif()
+  endforeach()
+  set(${result} ${archives} PARENT_SCOPE)
+endfunction()
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PRERUN_LIBRARIES REQUIRED IMPORTED_TARGET jansson)

@@ -38,6 +38,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
   set(CPACK_PACKAGE_CONTACT "The Prerun project")
   set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "libc6, libstdc++6, libjansson4 (>= 2.14), libsleef3, libmlir-${LLVM_VERSION_MAJOR}")

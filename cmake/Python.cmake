@@ -20,18 +20,8 @@ if(NOT SKBUILD)
   return()
 endif()
 
-# The wheel holds all that it needs but the C library. It takes MLIR's archive files, since their
-# targets link libLLVM.so.
-get_property(imported DIRECTORY PROPERTY IMPORTED_TARGETS)
-list(FILTER imported INCLUDE REGEX "^(MLIR|LLVM)")
-list(FILTER imported EXCLUDE REGEX "Test")
-set(archives "")
-foreach(library ${imported})
-  get_target_property(type ${library} TYPE)
-  if(type STREQUAL "STATIC_LIBRARY")
-    list(APPEND archives $<TARGET_FILE:${library}>)
-  endif()
-endforeach()
+# The wheel holds all that it needs but the C library.
+prerun_find_mlir_archives(archives)
 foreach(name jansson z)
   find_library(PRERUN_${name}_ARCHIVE lib${name}.a REQUIRED)
   list(APPEND archives ${PRERUN_${name}_ARCHIVE})
