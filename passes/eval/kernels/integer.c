@@ -33,8 +33,7 @@
   static inline U zerosAbove##U(U x) {                                                             \
     if (BITS(U) == 64)                                                                             \
       return (U)(x ? __builtin_clzll(x) : 64);                                                     \
-    for (int shift = 1; shift < BITS(U); shift *= 2)                                               \
-      x |= (U)(x >> shift);                                                                        \
+    _Pragma("GCC unroll 8") for (int shift = 1; shift < BITS(U); shift *= 2) x |= (U)(x >> shift); \
     return ones##U((U)~x);                                                                         \
   }
 

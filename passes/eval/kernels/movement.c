@@ -158,6 +158,9 @@ ALWAYS_INLINE void copyRow(char *to, const char *from, int64_t bytes, int64_t fr
       const char *in = from.data + row * from.row;                                                 \
       if (isDense && from.column == size)                                                          \
         copyRow(out, in, columns * size, from.row);                                                \
+      else if (isDense && from.column == -size)                                                    \
+        for (int64_t i = 0; i < columns; ++i)                                                      \
+          ((T *)out)[i] = ((const T *)in)[-i];                                                     \
       else if (isDense && from.column == 0)                                                        \
         for (int64_t i = 0; i < columns; ++i)                                                      \
           ((T *)out)[i] = *(const T *)in;                                                          \

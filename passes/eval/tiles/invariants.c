@@ -16,8 +16,10 @@ static bool replaceByTable(Engine *engine, Program *program, Register r, bool is
   Program *part = programExtract(program, &root, 1, false, order, rank);
   // A gather is safe only once the requirements on its indices have held.
   Access table = {0};
-  bool isReplaced =
-      (isChecked || !programHas(part, OP_GATHER)) && materialiseTable(engine, part, order, &table);
+  bool isSafe = isChecked || !programHas(part, OP_GATHER);
+  if (isSafe)
+    part = precomputeInvariants(engine, part);
+  bool isReplaced = isSafe && materialiseTable(engine, part, order, &table);
   programRelease(part);
   if (isReplaced) {
     Instruction *instruction = &program->code[r];
@@ -36,7 +38,7 @@ Program *precomputeInvariants(Engine *engine, Program *program) {
     return program;
   bool isChecked = !programHas(program, OP_REQUIRE), anyReplaced = false;
   for (ptrdiff_t user = 0; user < arrlen(program->code); ++user) {
-    if (isWorthATable(program, &program->code[user]))
+    if (isWorthATable(program, &program->code[user]) && program->code[user].opcode != OP_REQUIRE)
       continue;
     for (int i = 0; i < 3 && program->code[user].operands[i] != NO_REGISTER; ++i) {
       Register operand = program->code[user].operands[i];

@@ -44,7 +44,10 @@ static void findLooseOperands(const Kernels *kernels, const Program *program, La
     bool takesUniform = kernels->withUniform[instruction->opcode][sizeClass(instruction->size)];
     for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i) {
       lanes[instruction->operands[i]].mayBeStrided &= !accessesOf(instruction->opcode);
-      lanes[instruction->operands[i]].mayBeUniform &= takesUniform && i == 1;
+      lanes[instruction->operands[i]].mayBeUniform &=
+          (takesUniform && i == 1) ||
+          (instruction->opcode == OP_GATHER &&
+           program->code[instruction->operands[i]].size == sizeof(int64_t));
     }
   }
 }
@@ -115,27 +118,33 @@ static void runGather(const TileRunner *runner, const Instruction *instruction,
                       const Access *access, const Box *tile, char *out) {
   int axis = boxColumnAxis(tile), size = instruction->size;
   int64_t columns = tile->rank ? tile->extents[axis] : 1, point[MAX_AXES] = {0};
-  const char *offsets = runner->lanes[instruction->operands[0]].data;
   int keySize = runner->program->code[instruction->operands[0]].size;
   if (keySize <= 2) {
     runner->kernels->lookUp[sizeClass(keySize)][sizeClass(size)](
-        out, offsets, access->buffer->data, NULL, productOf(tile->extents, tile->rank), 0);
+        out, runner->lanes[instruction->operands[0]].data, access->buffer->data, NULL,
+        productOf(tile->extents, tile->rank), 0);
     return;
   }
-  bool movesWholeRows = !(runner->program->code[instruction->operands[0]].axes >> axis & 1);
+  const Lanes *displacements = &runner->lanes[instruction->operands[0]];
+  const char *offsets = displacements->data;
+  int64_t offsetsRow =
+      displacements->isUniform ? displacements->rowStride : columns * (int64_t)sizeof(int64_t);
+  bool movesWholeRows = displacements->isUniform ||
+                        !(runner->program->code[instruction->operands[0]].axes >> axis & 1);
+  int64_t start = boxStartIn(tile, access), step = access->strides[axis];
   do {
-    char *row = access->buffer->data +
-                (boxStartIn(tile, access) + offsetOfPoint(point, access->strides, axis));
-    if (movesWholeRows) {
-      int64_t offset;
-      memcpy(&offset, offsets, sizeof offset);
-      runner->kernels->copy[sizeClass(size)](
-          (Plane){out, 0, size}, (Plane){row + offset, 0, access->strides[axis]}, 1, columns);
-    } else {
-      runner->kernels->gather[sizeClass(size)](out, row, access->strides[axis], offsets, columns);
-    }
+    char *row = access->buffer->data + (start + offsetOfPoint(point, access->strides, axis));
+    int64_t offset;
+    memcpy(&offset, offsets, sizeof offset);
+    if (movesWholeRows && step == size)
+      memcpy(out, row + offset, (size_t)(columns * size));
+    else if (movesWholeRows)
+      runner->kernels->copy[sizeClass(size)]((Plane){out, 0, size}, (Plane){row + offset, 0, step},
+                                             1, columns);
+    else
+      runner->kernels->gather[sizeClass(size)](out, row, step, offsets, columns);
     out += columns * size;
-    offsets += columns * (int64_t)sizeof(int64_t);
+    offsets += offsetsRow;
   } while (nextPoint(point, tile->extents, axis));
 }
 
