@@ -177,7 +177,8 @@ typedef struct OpRow {
   const char *callee;
   /// For a terminator with successors: the position of the one that it takes, given operand 0.
   intptr_t (*chooseSuccessor)(MlirOperation op, int64_t selector);
-  /// For a branch or loop on scalars: emits it inside a body that runs on all points at once.
+  /// For an op on scalars that has no `scalar`, such as a loop: emits it inside a body that runs on
+  /// all points at once.
   Status (*compile)(struct BodyOp *op);
   /// For a branch or loop of which `shapes.flow` tells less, or nothing. Ask opFlow.
   const Flow *flow;

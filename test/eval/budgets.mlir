@@ -49,6 +49,22 @@ func.func @absurd_trip_count() -> index {
   return %r : index
 }
 
+// Each loop alone is within the budget. A few trips show that the two together are not.
+// REPORT-DAG: stayed affine.for {{.*}} it takes more than max-work
+// CHECK-LABEL: @nested_loops
+// CHECK: affine.for
+func.func @nested_loops() -> index {
+  %one = arith.constant 1 : index
+  %r = affine.for %i = 0 to 100000 iter_args(%a = %one) -> index {
+    %inner = affine.for %j = 0 to 1000 iter_args(%b = %a) -> index {
+      %next = arith.addi %b, %j : index
+      affine.yield %next : index
+    }
+    affine.yield %inner : index
+  }
+  return %r : index
+}
+
 // REPORT-DAG: stayed tensor.generate {{.*}} it takes more than max-work
 // CHECK-LABEL: @absurd_size
 // CHECK: tensor.generate

@@ -26,6 +26,9 @@ typedef struct {
   /// Set if nothing will read the result before it is stored. Checks that would take a temporary
   /// then wait for that.
   bool mayDeferChecks;
+  /// Set if its inputs do not hold their values yet, or its points will not all run. It then takes
+  /// no checkpoint.
+  bool runsLater;
   /// Per axis of the builder's program: its loop, and how far one step moves that loop.
   int loopOfAxis[MAX_AXES];
   int64_t stepOfAxis[MAX_AXES];
@@ -60,6 +63,10 @@ typedef struct {
   Shape shape;
   int loopOfDimension[PRERUN_MAX_RANK];
 } NestResult;
+
+/// As programExtract, for one root, which becomes the last instruction.
+Program *programEndingWith(const Program *program, Register root, bool keepRequirements,
+                           const int *order, int rank);
 
 /// A result whose dimensions are the loops.
 NestResult nestResultOverLoops(const Nest *nest, Register element);

@@ -52,14 +52,8 @@ static Program *extractRequirements(const Program *program) {
   return checks;
 }
 
-static Program *extractResult(const Nest *nest, const NestResult *result, bool keepRequirements) {
-  const Program *program = &nest->builder.program;
-  int order[MAX_AXES], rank = 0;
-  for (int d = 0; d < result->shape.rank; ++d)
-    if (result->loopOfDimension[d] >= 0)
-      rank = programListAxes(program, nestAxesOfLoops(nest, 1U << result->loopOfDimension[d]),
-                             order, rank);
-  Register root = result->element;
+Program *programEndingWith(const Program *program, Register root, bool keepRequirements,
+                           const int *order, int rank) {
   Program *extracted = programExtract(program, &root, 1, keepRequirements, order, rank);
   if (root != arrlen(extracted->code) - 1)
     programAppend(
@@ -67,6 +61,16 @@ static Program *extractResult(const Nest *nest, const NestResult *result, bool k
         instructionOf(OP_COPY, extracted->code[root].size, 0, root, NO_REGISTER, NO_REGISTER),
         NULL);
   return extracted;
+}
+
+static Program *extractResult(const Nest *nest, const NestResult *result, bool keepRequirements) {
+  const Program *program = &nest->builder.program;
+  int order[MAX_AXES], rank = 0;
+  for (int d = 0; d < result->shape.rank; ++d)
+    if (result->loopOfDimension[d] >= 0)
+      rank = programListAxes(program, nestAxesOfLoops(nest, 1U << result->loopOfDimension[d]),
+                             order, rank);
+  return programEndingWith(program, result->element, keepRequirements, order, rank);
 }
 
 /// Whether checking apart would do most of the work of computing the result twice.

@@ -1,5 +1,6 @@
 #include "passes/eval/lazy/recurrence.h"
 
+#include "passes/eval/lazy/nest.h"
 #include "passes/eval/tiles/invariants.h"
 #include "passes/eval/tiles/materialise.h"
 #include "prerun-c/DataType.h"
@@ -17,14 +18,11 @@ Program *recurrenceProgram(const Recurrence *recurrence, Register *roots, int nu
   const Program *whole = &recurrence->builder->program;
   int order[MAX_AXES], numSequential = programListAxes(whole, recurrence->sequential, order, 0);
   int rank = programListAxes(whole, recurrence->parallel, order, numSequential);
-  Program *program = programExtract(whole, roots, numRoots, true, order, rank);
-  Register last = roots[numRoots - 1];
-  if (last != arrlen(program->code) - 1 && !program->code[last].dependsOnCarry)
-    programAppend(
-        program,
-        instructionOf(OP_COPY, program->code[last].size, 0, last, NO_REGISTER, NO_REGISTER), NULL);
-  if (!programHas(program, OP_CARRY))
-    program = precomputeInvariants(recurrence->builder->engine, program);
+  Program *program =
+      whole->code[*roots].dependsOnCarry
+          ? programExtract(whole, roots, numRoots, true, order, rank)
+          : precomputeInvariants(recurrence->builder->engine,
+                                 programEndingWith(whole, *roots, true, order, rank));
   *split = programMergeAxes(program, numSequential);
   return program;
 }

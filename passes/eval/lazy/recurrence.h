@@ -13,6 +13,8 @@ typedef struct {
   Register result;
 } Variable;
 
+static inline bool isTrace(const Variable *variable) { return variable->initial == NO_REGISTER; }
+
 typedef struct {
   Builder *builder;
   /// The axes of the steps, and those of the results.
@@ -25,7 +27,7 @@ typedef struct {
 Register recurrenceEnd(const Recurrence *recurrence);
 
 /// The instructions for `roots` and the requirements, with the steps as the first `*split` axes.
-/// Where nothing depends on a carry, the one root becomes the last instruction.
+/// Either all roots depend on a carry, or there is one, which becomes the last instruction.
 Program *recurrenceProgram(const Recurrence *recurrence, Register *roots, int numRoots, int *split);
 
 /// Loads elements that lie `stride` bytes apart, dense over the results. `access` has the buffer
@@ -49,6 +51,12 @@ void emitCopies(const Recurrence *recurrence, Register *replacements, Register e
 /// There may be no requirement, trace, or product that varies with the step.
 void emitStep(const Recurrence *recurrence, Register step);
 
+/// Dense memory over the results that holds `initial`, or null.
+Buffer *recurrenceStart(const Recurrence *recurrence, Register initial);
+
+/// Takes any body.
+bool reduceByStepping(const Recurrence *recurrence);
+
 // These ask for a retry if the recurrence is not of their form.
 
 /// For `x = op(x, element)`, and what can be rewritten to that.
@@ -57,8 +65,5 @@ MUST_USE Status reduceAsFold(const Recurrence *recurrence);
 /// For a body that keeps or replaces its values by comparing keys, as an argmax does. It needs what
 /// emitStep does.
 MUST_USE Status reduceAsSelection(const Recurrence *recurrence);
-
-/// Dense memory over the results that holds `initial`, or null.
-Buffer *recurrenceStart(const Recurrence *recurrence, Register initial);
 
 #endif // PRERUN_EVAL_LAZY_RECURRENCE_H

@@ -6,13 +6,6 @@
 #include "passes/eval/lanes.h"
 #include "prerun-c/DataType.h"
 
-// Processors predict a tree of branches far better than a jump through a table.
-#ifdef __clang__
-#define WITHOUT_JUMP_TABLES
-#else
-#define WITHOUT_JUMP_TABLES __attribute__((optimize("no-jump-tables", "fp-contract=off")))
-#endif
-
 /// There is an accumulator of each kind.
 typedef enum { KIND_INTEGER, KIND_SINGLE, KIND_DOUBLE, KIND_NONE } Kind;
 
@@ -120,8 +113,7 @@ static void runKernel(const TileRunner *runner, const Link *link, int64_t step, 
   *out = result;
 }
 
-WITHOUT_JUMP_TABLES static Reason runLinks(const Chain *chain, const TileRunner *runner,
-                                           int64_t steps) {
+static Reason runLinks(const Chain *chain, const TileRunner *runner, int64_t steps) {
   uint64_t x = 0;
   float single = 0;
   double wide = 0;

@@ -4,7 +4,9 @@
 
 #include "passes/ops/interpreter/control_flow.h"
 #include "passes/ops/interpreter/conversion.h"
+#include "passes/ops/interpreter/converter.h"
 #include "passes/ops/interpreter/loops.h"
+#include "passes/ops/interpreter/scratch.h"
 
 struct Body {
   Evaluator *evaluator;
@@ -15,8 +17,13 @@ struct Body {
   } *scalars;
 };
 
+/// A tensor of rank 0 is held as its element. Some dialects have no other scalars.
 static bool isScalarType(MlirType type) {
-  return !mlirTypeIsAShaped(type) && elementOf(type).kind != ELEMENT_NONE;
+  bool hasOneElement = mlirTypeIsARankedTensor(type)
+                           ? !mlirShapedTypeGetRank(type) &&
+                                 mlirAttributeIsNull(mlirRankedTensorTypeGetEncoding(type))
+                           : !mlirTypeIsAShaped(type);
+  return hasOneElement && elementOf(type).kind != ELEMENT_NONE;
 }
 
 /// A value of the body, or a scalar that it captures.
@@ -25,7 +32,8 @@ static bool findScalar(Body *body, MlirValue key, Scalar *scalar) {
   const Value *captured = found < 0 ? evaluatorLookup(body->evaluator, key) : NULL;
   if (found >= 0)
     *scalar = body->scalars[found].value;
-  else if (captured && isScalarType(mlirValueGetType(key)))
+  else if (captured && isScalarType(mlirValueGetType(key)) && valueIsSplat(captured) &&
+           !captured->initialised)
     *scalar = definedScalar(emitLane(&body->nest->builder, captured->size, captured->splat));
   else
     return false;
@@ -125,10 +133,18 @@ Status compileScalarOp(Evaluator *evaluator, Nest *nest, MlirOperation op, const
   MlirOperation callee = runnableCallee(evaluator, op);
   if (mlirOperationIsNull(callee) || indexBitsAt(callee) != evaluator->indexBits)
     return STATUS_RETRY;
+  // A call on constants is just run, which costs less, and may recurse.
+  bool isUniform = true;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
+    isUniform &= isConstant(&nest->builder, operands[i].value) && operands[i].poison == NO_REGISTER;
+  if (isUniform)
+    return STATUS_RETRY;
   return compileFunction(evaluator, nest, callee, operands, results);
 }
 
 static Status compileExtract(Body *body, MlirOperation op, Scalar *operands, Scalar *result) {
+  if (findScalar(body, mlirOperationGetOperand(op, 0), result))
+    return STATUS_OK;
   Value *tensor = evaluatorLookup(body->evaluator, mlirOperationGetOperand(op, 0));
   // The interpreter can tell whether the elements that are read are initialised.
   if (!tensor || tensor->initialised || !findOperands(body, op, 1, operands))
@@ -249,6 +265,42 @@ Status compileBranch(BodyOp *op, Register holds) {
   return status;
 }
 
+/// A structured op on tensors of rank 0 is its body.
+static Status compileStructured(Body *body, MlirOperation op, Scalar *operands, Scalar *results) {
+  MlirBlock block = opBlock(op, 0);
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i) {
+    bool isRead =
+        i < mlirBlockGetNumArguments(block) && valueIsUsed(mlirBlockGetArgument(block, i));
+    if (!isScalarType(operandType(op, i)) ||
+        (isRead && !findScalar(body, mlirOperationGetOperand(op, i), &operands[i])))
+      return STATUS_RETRY;
+  }
+  return mlirOperationGetNumResults(op) ? compileWholeRegion(body, block, operands, results)
+                                        : STATUS_RETRY;
+}
+
+/// An op of another dialect is the function that its converter made, unless its values need checks.
+static Status compileConverted(Body *body, MlirOperation op, Scalar *results) {
+  const Lowering *lowering = opRowOf(op)->lowering;
+  if (opIsInlined(op) ||
+      (lowering &&
+       (lowering->isFaulty || (lowering->checkForm ? lowering->checkForm(op, true) != REASON_NONE
+                                                   : lowering->checkResults != NULL))))
+    return STATUS_RETRY;
+  MlirValue *inputs;
+  MlirOperation function = converterLookup(op, &inputs).function;
+  Scalar *arguments = allocate(arrlenu(inputs), sizeof(Scalar));
+  bool isReady = function.ptr && indexBitsAt(function) == body->evaluator->indexBits;
+  for (ptrdiff_t i = 0; isReady && i < arrlen(inputs); ++i)
+    isReady = findScalar(body, inputs[i], &arguments[i]);
+  Status status = isReady
+                      ? compileFunction(body->evaluator, body->nest, function, arguments, results)
+                      : STATUS_RETRY;
+  free(arguments);
+  arrfree(inputs);
+  return status;
+}
+
 static Status compileOp(Body *body, MlirOperation op) {
   intptr_t numOperands = mlirOperationGetNumOperands(op);
   intptr_t numResults = mlirOperationGetNumResults(op);
@@ -265,6 +317,10 @@ static Status compileOp(Body *body, MlirOperation op) {
     status = STATUS_OK;
   } else if (opHas(op, TRAIT_GIVES_ELEMENT)) {
     status = compileExtract(body, op, operands, results);
+  } else if (givesScalars && opRowOf(op)->rule.run == runStructured) {
+    status = compileStructured(body, op, operands, results);
+  } else if (givesScalars && opRowOf(op)->converter && opRowOf(op)->rule.run == runConverted) {
+    status = compileConverted(body, op, results);
   } else if (givesScalars && findOperands(body, op, 0, operands)) {
     BodyOp own = {body,   body->evaluator,  body->nest,      &body->nest->builder,
                   op,     (int)numOperands, (int)numResults, operands,

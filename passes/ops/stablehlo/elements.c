@@ -1,11 +1,14 @@
 #include "passes/ops/stablehlo/elements.h"
 
 #include "passes/ops/interpreter/control_flow.h"
+#include "passes/ops/interpreter/loops.h"
 
 bool elementsBegin(Elements *elements, Call *call) {
   size_t count = (size_t)call->numOperands;
-  *elements = (Elements){call, allocate(count, sizeof(Buffer *)),
-                         allocate(2 * count, sizeof(Value *)), allocate(count, sizeof(Value *))};
+  *elements = (Elements){.call = call,
+                         .data = allocate(count, sizeof(Buffer *)),
+                         .arguments = allocate(2 * count, sizeof(Value *)),
+                         .results = allocate(count, sizeof(Value *))};
   for (int i = 0; i < call->numOperands; ++i) {
     if (!mlirTypeIsARankedTensor(operandType(call->op, i)) || !call->operands[i]->size)
       return engineFail(call->engine, REASON_UNSUPPORTED_TYPE);
@@ -26,6 +29,16 @@ bool elementsEnd(Elements *elements, bool succeeded) {
       call->results[i] = valueOfMemory(&own->shape, own->size, elements->data[i], 0);
     bufferRelease(elements->data[i]);
   }
+  for (CompiledRegion *region = elements->regions;
+       region < elements->regions + COUNT_OF(elements->regions); ++region) {
+    for (ptrdiff_t i = 0; i < arrlen(region->programs); ++i) {
+      tileRunnerDestroy(&region->runners[i]);
+      programRelease(region->programs[i]);
+    }
+    arrfree(region->runners);
+    arrfree(region->programs);
+    bufferRelease(region->memory);
+  }
   free(elements->data);
   freeValues(elements->arguments, 2L * call->numOperands);
   freeValues(elements->results, call->numOperands);
@@ -43,12 +56,74 @@ Value *scalarAt(const Elements *elements, int operand, int64_t position) {
   return valueOfSplat(&(Shape){0}, size, lane);
 }
 
+/// The programs have a second point, which never runs, so that their loads are not constants.
+static void compileOnScalars(Elements *elements, intptr_t r) {
+  Call *call = elements->call;
+  CompiledRegion *region = &elements->regions[r];
+  region->isTried = true;
+  MlirOperation last = exitOfRegion(call->op, r);
+  MlirBlock block = mlirOperationGetBlock(last);
+  intptr_t numArguments = mlirBlockGetNumArguments(block);
+  intptr_t numResults = mlirOperationGetNumOperands(last);
+  Buffer *memory = engineAllocate(call->engine, (numArguments + 1) * MAX_LANE_SIZE);
+  if (!memory)
+    return;
+  memset(memory->data, 0, (size_t)(numArguments + 1) * MAX_LANE_SIZE);
+  Nest nest;
+  nestInit(&nest, call->engine, &(Shape){1, {2}});
+  nest.runsLater = true;
+  Scalar *scalars = allocate((size_t)(numArguments + numResults), sizeof(Scalar));
+  for (intptr_t i = 0; i < numArguments; ++i) {
+    int size = elements->arguments[i]->size;
+    Access access = {.buffer = memory, .offset = i * MAX_LANE_SIZE, .strides = {size}};
+    scalars[i] = definedScalar(emitAccess(&nest.builder, OP_LOAD, size, 0, NO_REGISTER, &access));
+  }
+  Status status = compileBlock(call->evaluator, &nest, block, scalars, scalars + numArguments);
+  for (intptr_t i = 0; isOk(status) && i < numResults; ++i) {
+    Register root = useScalar(&nest.builder, scalars[numArguments + i]);
+    arrput(region->programs, programEndingWith(&nest.builder.program, root, true, (int[]){0}, 1));
+    arrput(region->runners, (TileRunner){0});
+    tileRunnerPrepare(&region->runners[i], call->engine->kernels, region->programs[i], 1);
+  }
+  region->memory = isOk(status) && !nest.builder.reason ? bufferRetain(memory) : NULL;
+  bufferRelease(memory);
+  free(scalars);
+  nestDestroy(&nest);
+}
+
+static bool runCompiled(Elements *elements, const CompiledRegion *region) {
+  Engine *engine = elements->call->engine;
+  for (int64_t i = 0; i < 2L * elements->call->numOperands && elements->arguments[i]; ++i)
+    memcpy(region->memory->data + i * MAX_LANE_SIZE, elements->arguments[i]->splat.bytes,
+           MAX_LANE_SIZE);
+  for (ptrdiff_t i = 0; i < arrlen(region->programs); ++i) {
+    const Program *program = region->programs[i];
+    Lane lane = {{0}};
+    // How many steps there will be is not known ahead, as in an open loop.
+    ++engine->openLoops;
+    bool isCharged = engineCharge(engine, arrlen(program->code), WEIGHT_SCALAR);
+    --engine->openLoops;
+    if (!isCharged)
+      return false;
+    Reason reason = runTile(&region->runners[i], &(Box){.rank = 1, .extents = {1}},
+                            (char *)lane.bytes, (int64_t[]){programResult(program)->size});
+    if (reason)
+      return engineFail(engine, reason);
+    elements->results[i] = valueOfSplat(&(Shape){0}, programResult(program)->size, lane);
+  }
+  return true;
+}
+
 bool runOnScalars(Elements *elements, intptr_t r) {
   Call *call = elements->call;
+  CompiledRegion *region = &elements->regions[r];
+  if (!region->isTried)
+    compileOnScalars(elements, r);
   releaseValues(elements->results, call->numOperands);
   ++call->evaluator->repeats;
-  bool succeeded =
-      runRegion(call->evaluator, regionOf(call, r), elements->arguments, elements->results);
+  bool succeeded = region->memory ? runCompiled(elements, region)
+                                  : runRegion(call->evaluator, regionOf(call, r),
+                                              elements->arguments, elements->results);
   --call->evaluator->repeats;
   releaseValues(elements->arguments, 2L * call->numOperands);
   return succeeded;

@@ -4,13 +4,25 @@
 #ifndef PRERUN_OPS_STABLEHLO_ELEMENTS_H
 #define PRERUN_OPS_STABLEHLO_ELEMENTS_H
 
+#include "passes/eval/tiles/tile.h"
 #include "passes/ops/stablehlo/stablehlo.h"
+
+/// A region as programs, one per result, that read their arguments from `memory`.
+typedef struct {
+  bool isTried;
+  /// Null if the region needs the interpreter.
+  Buffer *memory;
+  /// stb_ds arrays.
+  Program **programs;
+  TileRunner *runners;
+} CompiledRegion;
 
 /// The operands of a call in row-major memory, with room for the values that its regions exchange.
 typedef struct {
   Call *call;
   Buffer **data;
   Value **arguments, **results;
+  CompiledRegion regions[2];
 } Elements;
 
 /// elementsEnd is called even if this fails.
@@ -22,7 +34,7 @@ bool elementsEnd(Elements *elements, bool succeeded);
 char *elementAt(const Elements *elements, int operand, int64_t position);
 Value *scalarAt(const Elements *elements, int operand, int64_t position);
 
-/// Runs region `r` on `arguments`, which it releases.
+/// Runs region `r`, which requireRegion has passed, on `arguments`, which it releases.
 bool runOnScalars(Elements *elements, intptr_t r);
 
 MlirType scalarTypeOf(MlirType element);

@@ -1,4 +1,4 @@
-#include "passes/ops/stablehlo/elements.h"
+#include "passes/ops/stablehlo/sort_keys.h"
 
 /// Asks the comparator about the elements at two positions.
 static bool comesBefore(Elements *elements, int64_t a, int64_t b, bool *does) {
@@ -61,6 +61,9 @@ static bool sortAll(Elements *elements, int dimension) {
   const Shape *shape = &call->operands[0]->shape;
   int64_t count = shape->extents[dimension];
   int64_t stride = productOf(shape->extents + dimension + 1, shape->rank - dimension - 1);
+  Status status = sortByKeys(elements, count, stride);
+  if (status.code != CODE_RETRY)
+    return engineCheck(call->engine, status);
   // The positions of one line, and after them room for as many positions or elements.
   Buffer *room = engineAllocate(
       call->engine, saturatingMultiply(count, (int64_t)(sizeof(int64_t) + sizeof(Lane))));

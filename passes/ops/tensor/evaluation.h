@@ -3,6 +3,7 @@
 #ifndef PRERUN_OPS_TENSOR_EVALUATION_H
 #define PRERUN_OPS_TENSOR_EVALUATION_H
 
+#include "passes/ops/interpreter/body.h"
 #include "passes/ops/interpreter/loops.h"
 
 /// In tensor_ops.c.
@@ -11,5 +12,6 @@ Runner runEmpty, runSplat, runFromElements, runGenerate, runCast, runCollapse, r
 
 /// In indexing_ops.c.
 Runner runExtract, runInsert, runGather, runScatter;
+BodyCompiler compileFromElements;
 
 #endif // PRERUN_OPS_TENSOR_EVALUATION_H

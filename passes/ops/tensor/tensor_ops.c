@@ -28,6 +28,11 @@ bool runFromElements(Call *call) {
   return true;
 }
 
+Status compileFromElements(BodyOp *op) {
+  op->results[0] = definedScalar(useScalar(op->builder, op->operands[0]));
+  return STATUS_OK;
+}
+
 bool runGenerate(Call *call) {
   Shape shape;
   return resultShape(call, 0, &shape) && setResult(call, generateTensor(call, &shape));
