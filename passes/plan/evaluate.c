@@ -150,7 +150,11 @@ Status evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *sy
       facts->copy = evaluatorCopyKind(evaluator, step->op);
     FOR_EACH_RESULT (v, step) {
       recordFacts(&run, v);
-      run.claims[v] += graph->values[v].runTimeUses > 0;
+      if (!graph->values[v].runTimeUses)
+        continue;
+      ++run.claims[v];
+      // Storing it is a reading, which a chain of stored steps would otherwise repeat.
+      valueExpectReader(evaluatorLookup(evaluator, keyOf(&run, v)));
     }
     releaseInputs(&run, step);
   }
