@@ -70,6 +70,13 @@ def call(name, *weights):
 
 
 class Sharing(unittest.TestCase):
+    def test_the_code_is_linear_in_the_entry_points(self):
+        def lines(count):
+            entries = (entry(f"f{n}", 1, f"%w: {W} {named('w')}", TRANSPOSE) for n in range(count))
+            return optimize("".join(entries))[0].count("\n")
+
+        self.assertLess(lines(40), 10 * lines(4))
+
     def check(self, text, calls, num_globals):
         output, report = optimize(text)
         self.assertEqual(report["hoisted_globals"], num_globals)

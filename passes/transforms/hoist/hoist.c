@@ -54,6 +54,8 @@ typedef struct {
   /// Per original value that is made from arguments: an stb_ds array of the functions that store
   /// it.
   int **sharers;
+  /// Per such value that is shared: the function that clears their flags, once there is one.
+  MlirOperation *invalidators;
   /// Per step, its entry in the report. Null without one.
   int *entries;
   Names names;
@@ -236,6 +238,19 @@ static void passThroughGlobals(Hoist *hoist, const Addition *addition, MlirValue
   }
 }
 
+static MlirOperation invalidatorFor(Hoist *hoist, const Addition *addition, MlirOperation global,
+                                    int original) {
+  if (!hoist->invalidators[original].ptr) {
+    MlirOperation *flags = NULL;
+    for (ptrdiff_t s = 0; s < arrlen(hoist->sharers[original]); ++s)
+      arrput(flags, hoist->additions[hoist->sharers[original][s]].validFlag);
+    hoist->invalidators[original] =
+        insertInvalidator(addition->preRun, takeName(hoist, global, ".invalidate"), flags);
+    arrfree(flags);
+  }
+  return hoist->invalidators[original];
+}
+
 /// Makes the run-once function get its values by a call, and leaves those in `copies`. The per-call
 /// path then takes each shared one from its global or from such a call.
 static void passThroughSharedGlobals(Hoist *hoist, int f, MlirValue *copies) {
@@ -259,16 +274,13 @@ static void passThroughSharedGlobals(Hoist *hoist, int f, MlirValue *copies) {
   }
   MlirOperation call = insertCallOfCompute(addition->preRun, addition->compute, results);
   for (ptrdiff_t i = 0; i < hmlen(originals); ++i) {
-    int original = originals[i].key, *sharers = hoist->sharers[original];
+    int original = originals[i].key;
     copies[original] = mlirOperationGetResult(call, i);
-    MlirOperation *flags = NULL;
-    for (ptrdiff_t s = 0; s < arrlen(sharers); ++s)
-      if (sharers[s] != f)
-        arrput(flags, hoist->additions[sharers[s]].validFlag);
-    if (flags)
-      clearFlagsOnChange(addition->preRun, globalFor(hoist, addition, original), copies[original],
-                         flags);
-    arrfree(flags);
+    if (!isShared(hoist, original))
+      continue;
+    MlirOperation global = globalFor(hoist, addition, original);
+    clearFlagsOnChange(addition->preRun, global, copies[original],
+                       invalidatorFor(hoist, addition, global, original));
   }
   setFlag(addition->preRun, addition->validFlag, true);
   loadOrCompute(&hoist->functions[f], addition->validFlag, addition->compute, shared,
@@ -350,6 +362,7 @@ static void rewrite(Hoist *hoist) {
   MlirValue *copies = allocate((size_t)hoist->graph.numValues, sizeof(MlirValue));
   addPreRuns(hoist);
   hoist->sharers = allocate((size_t)hoist->graph.numValues, sizeof(int *));
+  hoist->invalidators = allocate((size_t)hoist->graph.numValues, sizeof(MlirOperation));
   addComputes(hoist);
   for (int f = 0; f < arrlen(functions); ++f) {
     Addition *addition = &hoist->additions[f];
@@ -376,6 +389,7 @@ static void rewrite(Hoist *hoist) {
   for (int v = 0; v < hoist->graph.numValues; ++v)
     arrfree(hoist->sharers[v]);
   free(hoist->sharers);
+  free(hoist->invalidators);
   copyWhereValuesEscape(hoist->session->module, hoist->loads, READ_ONLY_LOADS);
   copyWhereValuesEscape(hoist->session->module, hoist->locals, READ_ONLY_LOCALS);
   eraseMovedSteps(hoist);

@@ -16,17 +16,31 @@ MlirOperation insertCallOfCompute(MlirOperation preRun, MlirOperation compute,
   return call;
 }
 
-void clearFlagsOnChange(MlirOperation preRun, MlirOperation global, MlirValue value,
-                        const MlirOperation *flags) {
-  MlirOperation end = mlirBlockGetTerminator(opBlock(preRun, 0));
-  MlirLocation location = mlirOperationGetLocation(global);
-  MlirValue same =
-      insertSameBits(end, insertGlobalLoad(end, location, global, mlirValueGetType(value)), value);
-  MlirType bit = mlirValueGetType(same);
+MlirOperation insertInvalidator(MlirOperation preRun, MlirStringRef name,
+                                const MlirOperation *flags) {
+  MlirOperation function = insertCompute(&(HoistFunction){.op = preRun}, preRun, name);
+  MlirOperation end = mlirBlockGetTerminator(opBlock(function, 0));
+  MlirLocation location = mlirOperationGetLocation(preRun);
+  MlirType bit = mlirIntegerTypeGet(mlirOperationGetContext(preRun), 1);
+  MlirValue same = mlirBlockAddArgument(opBlock(function, 0), bit, location);
+  mlirOperationRemoveAttributeByName(function, ref("arg_attrs"));
+  setResults(function, NULL);
   for (ptrdiff_t i = 0; i < arrlen(flags); ++i) {
     MlirValue both[] = {insertGlobalLoad(end, location, flags[i], bit), same};
     insertGlobalStore(end, location, flags[i], emitBefore(end, "arith.andi", 2, both, bit, NULL));
   }
+  return function;
+}
+
+void clearFlagsOnChange(MlirOperation preRun, MlirOperation global, MlirValue value,
+                        MlirOperation invalidator) {
+  MlirOperation end = mlirBlockGetTerminator(opBlock(preRun, 0));
+  MlirValue old =
+      insertGlobalLoad(end, mlirOperationGetLocation(global), global, mlirValueGetType(value));
+  MlirValue *arguments = NULL;
+  arrput(arguments, insertSameBits(end, old, value));
+  insertCall(end, invalidator, arguments);
+  arrfree(arguments);
 }
 
 void loadOrCompute(const HoistFunction *function, MlirOperation flag, MlirOperation compute,

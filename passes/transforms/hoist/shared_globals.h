@@ -21,9 +21,14 @@ typedef struct {
 MlirOperation insertCallOfCompute(MlirOperation preRun, MlirOperation compute,
                                   const MlirValue *results);
 
-/// Makes `preRun` clear the stb_ds array `flags` unless `global` already holds `value`.
+/// Inserts before `preRun` a private function that clears the stb_ds array `flags` unless its
+/// argument is true. All that share a global call it, so the code is linear in their number.
+MlirOperation insertInvalidator(MlirOperation preRun, MlirStringRef name,
+                                const MlirOperation *flags);
+
+/// Makes `preRun` have `invalidator` clear its flags, unless `global` already holds `value`.
 void clearFlagsOnChange(MlirOperation preRun, MlirOperation global, MlirValue value,
-                        const MlirOperation *flags);
+                        MlirOperation invalidator);
 
 /// Makes `function` start by getting the stb_ds array `values`: from their globals if `flag` is
 /// set, and else from `compute`. Appends the loads to the stb_ds array `*loads`.
