@@ -94,21 +94,17 @@ static void observeResults(Calls *calls, const CheckedEntry *entry) {
     hmputs(dependent, (InputDependent){entry->inputs[i]});
     observed.hasGivenInputs |= inputIsGiven(&calls->inputs, entry->inputs[i]);
   }
-  MlirOperation last = {NULL};
   FOR_EACH_OP (op, opBlock(function, 0)) {
-    bool reads = readsAny(last = op, &dependent);
+    bool reads = readsAny(op, &dependent);
     for (intptr_t i = 0; reads && i < mlirOperationGetNumResults(op); ++i)
       hmputs(dependent, (InputDependent){mlirOperationGetResult(op, i)});
   }
-  MlirType signature = functionSignature(function);
-  intptr_t count = mlirFunctionTypeGetNumResults(signature);
-  bool returnsHere = last.ptr && !mlirOperationGetNumSuccessors(last) &&
-                     mlirOperationGetNumOperands(last) == count;
-  for (; observed.result < count; ++observed.result) {
-    MlirValue returned =
-        returnsHere ? mlirOperationGetOperand(last, observed.result) : (MlirValue){NULL};
-    observed.type = builtinTypeOf(mlirFunctionTypeGetResult(signature, observed.result));
-    observed.readsInputs = returnsHere ? hmgeti(dependent, returned) >= 0 : entry->inputs != NULL;
+  MlirOperation exit = findExit(function);
+  bool isOneBlock = mlirBlockEqual(mlirOperationGetBlock(exit), opBlock(function, 0));
+  for (; observed.result < mlirOperationGetNumOperands(exit); ++observed.result) {
+    MlirValue returned = mlirOperationGetOperand(exit, observed.result);
+    observed.type = builtinTypeOf(mlirValueGetType(returned));
+    observed.readsInputs = isOneBlock ? hmgeti(dependent, returned) >= 0 : entry->inputs != NULL;
     arrput(calls->observed, observed);
   }
   hmfree(dependent);
@@ -136,6 +132,23 @@ static void observeGlobals(Calls *calls) {
   arrfree(after);
 }
 
+static Status addEntry(Calls *calls, MlirOperation before, MlirOperation after) {
+  MlirLocation location = mlirOperationGetLocation(before);
+  MlirOperation exit = findExit(before), newExit = after.ptr ? findExit(after) : after;
+  if (!exit.ptr)
+    return errorAt(location, "check cannot run @%.*s, as it does not know how that returns",
+                   REF_ARGS(symbolName(before)));
+  if (!newExit.ptr || mlirOperationGetNumOperands(newExit) != mlirOperationGetNumOperands(exit))
+    return errorAt(location, "check failed: the run has lost @%.*s, or one of its results",
+                   REF_ARGS(symbolName(before)));
+  CheckedEntry entry = {.functions = {before, after}};
+  sortArguments(&entry, findPreparer(before));
+  sortArguments(&entry, before);
+  arrput(calls->entries, entry);
+  observeResults(calls, &entry);
+  return STATUS_OK;
+}
+
 Status callsPrepare(Calls *calls, const char *entry) {
   MlirOperation *functions[NUM_SIDES];
   for (int side = 0; side < NUM_SIDES; ++side) {
@@ -144,17 +157,9 @@ Status callsPrepare(Calls *calls, const char *entry) {
         *entry ? findEntries(module, "entry", entry) : listSymbols(module, isPublicFunction);
   }
   Status status = *entry && !functions[AFTER] ? STATUS_ERROR : STATUS_OK;
-  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(functions[BEFORE]); ++i) {
-    MlirOperation function = functions[BEFORE][i];
-    CheckedEntry checked = {.functions = {function, takeNamesake(functions[AFTER], function)}};
-    if (!checked.functions[AFTER].ptr)
-      status = errorAt(mlirOperationGetLocation(function), "check failed: the run has lost @%.*s",
-                       REF_ARGS(symbolName(function)));
-    sortArguments(&checked, findPreparer(function));
-    sortArguments(&checked, function);
-    arrput(calls->entries, checked);
-    observeResults(calls, &checked);
-  }
+  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(functions[BEFORE]); ++i)
+    status =
+        addEntry(calls, functions[BEFORE][i], takeNamesake(functions[AFTER], functions[BEFORE][i]));
   arrfree(functions[BEFORE]);
   arrfree(functions[AFTER]);
   TRY(status);

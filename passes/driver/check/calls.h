@@ -42,7 +42,7 @@ typedef struct {
   struct {
     MlirAttribute key;
     MlirValue value;
-  } * unbound;
+  } *unbound;
 } Calls;
 
 /// Finds the functions of `entry=`, or without it all public ones, and what to observe.

@@ -45,7 +45,8 @@ static CheckError explainFailure(const Calls *calls, CheckSide side, Reason reas
   if (side == BEFORE && (error.dependsOnInputs || reason == REASON_WORK))
     advice = "; " GIVE_INPUTS;
   else if (side == BEFORE && reason == REASON_UNSUPPORTED_OP)
-    advice = "; give a lowering of its dialect with lower-with=";
+    advice = bridgeOpIsCall(op) ? "; the function that it calls needs a body"
+                                : "; give a lowering of its dialect with lower-with=";
   else if (side == BEFORE && reason == REASON_NO_VALUE)
     advice = "; export the model with its weights, or with their names for parameters=";
   error.message = formatText("%s '%.*s': %s%s", start, REF_ARGS(opName(op)), words, advice);

@@ -180,15 +180,16 @@ static bool runInExecution(Call *call, void *userData) {
 
 Status executionCall(Execution *execution, MlirOperation function, Value **arguments,
                      Value ***results) {
-  intptr_t count =
-      opIsFunctionLike(function) ? mlirFunctionTypeGetNumResults(functionSignature(function)) : 0;
+  MlirOperation exit = findExit(function);
+  intptr_t count = exit.ptr ? mlirOperationGetNumOperands(exit) : 0;
   execution->arguments = arguments;
   execution->failedOp.ptr = NULL;
   execution->missingWeight = ref("");
   execution->opsInOpenLoops = 0;
   Value **returned = allocate((size_t)count, sizeof(Value *));
-  Status status = evaluatorCall(execution->evaluator, function, arguments, returned, count,
-                                (EvaluatorHost){runInExecution, execution});
+  Status status = exit.ptr ? evaluatorCall(execution->evaluator, function, arguments, returned,
+                                           (EvaluatorHost){runInExecution, execution})
+                           : staysFor(REASON_UNSUPPORTED_OP);
   if (!execution->failedOp.ptr)
     execution->failedOp = function;
   for (intptr_t i = 0; isOk(status) && i < count; ++i)

@@ -22,7 +22,7 @@ typedef struct {
   struct {
     MlirOperation key;
     Value *value;
-  } * globals;
+  } *globals;
   LastUses *lastUses;
   /// Those of the call that is starting, as an stb_ds array.
   Value **arguments;

@@ -27,7 +27,7 @@ typedef struct {
   struct {
     MlirValue key;
     MlirType value;
-  } * types;
+  } *types;
 } Inputs;
 
 /// `original` is the module before the run. Destroy the inputs even after an error.

@@ -120,15 +120,26 @@ Status evaluatorRunToStore(Evaluator *evaluator, MlirOperation op) {
   return status;
 }
 
-Status evaluatorCall(Evaluator *evaluator, MlirOperation function, Value *const *arguments,
-                     Value **results, intptr_t numResults, EvaluatorHost host) {
+MlirOperation findExit(MlirOperation function) {
+  MlirOperation found = {NULL};
   // Nothing has verified an unregistered function.
   FOR_EACH_BLOCK (block, mlirOperationGetRegion(function, 0)) {
-    MlirOperation last = mlirBlockGetTerminator(block);
-    if (mlirOperationIsNull(last) ||
-        (!mlirOperationGetNumSuccessors(last) && mlirOperationGetNumOperands(last) != numResults))
-      return staysFor(REASON_UNSUPPORTED_OP);
+    MlirOperation last = {NULL};
+    FOR_EACH_OP (op, block)
+      last = op;
+    if (!opHas(last, TRAIT_TERMINATOR))
+      return (MlirOperation){NULL};
+    if (mlirOperationGetNumSuccessors(last))
+      continue;
+    if (found.ptr && mlirOperationGetNumOperands(last) != mlirOperationGetNumOperands(found))
+      return (MlirOperation){NULL};
+    found = last;
   }
+  return found;
+}
+
+Status evaluatorCall(Evaluator *evaluator, MlirOperation function, Value *const *arguments,
+                     Value **results, EvaluatorHost host) {
   evaluator->indexBits = indexBitsAt(function);
   evaluator->host = host;
   bool succeeded = runFunction(evaluator, function, arguments, results);

@@ -45,10 +45,14 @@ typedef struct {
   void *userData;
 } EvaluatorHost;
 
-/// Runs a function with a body, or an initializer, which must give `numResults` values. The host
-/// supplies what the ops' rules lack, such as effects. On failure the caller releases the results.
+/// An op that leaves the function or initializer, with its results as operands. Null if there is
+/// none, or if several disagree on the count.
+MlirOperation findExit(MlirOperation function);
+
+/// Runs a function that has an exit. The host supplies what the ops' rules lack, such as effects.
+/// On failure the caller releases the results.
 MUST_USE Status evaluatorCall(Evaluator *evaluator, MlirOperation function, Value *const *arguments,
-                              Value **results, intptr_t numResults, EvaluatorHost host);
+                              Value **results, EvaluatorHost host);
 
 /// How `op`, which was the last to be evaluated, arranges its first operand. If its row does not
 /// say, this is read from the function that it was lowered to. Nothing more is lowered.
