@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -34,8 +33,10 @@ static int openInFolderOf(const char *path, int flags) {
   return descriptor;
 }
 
+int openFolderOf(const char *path) { return openInFolderOf(path, O_RDONLY | O_DIRECTORY); }
+
 void syncFolderOf(const char *path) {
-  int descriptor = openInFolderOf(path, O_RDONLY | O_DIRECTORY);
+  int descriptor = openFolderOf(path);
   if (descriptor < 0)
     return;
   fsync(descriptor);
@@ -47,6 +48,11 @@ static int reserve(int descriptor, int64_t size) {
   struct rlimit limit;
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)size > limit.rlim_cur)
     return EFBIG;
+  // There, reserving allocates every page, on one thread.
+  struct statfs system;
+  if (fstatfs(descriptor, &system) == 0 && system.f_type == TMPFS_MAGIC &&
+      (int64_t)system.f_bavail > size / system.f_bsize)
+    return ftruncate(descriptor, size) == 0 ? 0 : errno;
   while (size > 0 && fallocate(descriptor, 0, 0, size) != 0) {
     if (errno == EOPNOTSUPP)
       return ftruncate(descriptor, size) == 0 ? 0 : errno;
@@ -54,23 +60,6 @@ static int reserve(int descriptor, int64_t size) {
       return errno;
   }
   return 0;
-}
-
-/// Maps a large file for pre-faulting. That pays only on file systems that fill reserved space with
-/// zeros without asking a disk or a server.
-static Buffer *mapForPrefaulting(int descriptor, int64_t size) {
-  struct statfs system;
-  bool isWorthIt = size >= 4L * HUGE_PAGE && fstatfs(descriptor, &system) == 0 &&
-                   (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
-                    system.f_type == OVERLAYFS_SUPER_MAGIC);
-  void *data =
-      isWorthIt ? mmap(NULL, (size_t)size, PROT_READ, MAP_SHARED, descriptor, 0) : MAP_FAILED;
-  Buffer *pages = bufferAdoptMapping(data, (size_t)size);
-  if (pages) {
-    madvise(pages->data, pages->size, MADV_HUGEPAGE);
-    madvise(pages->data, pages->size, MADV_RANDOM);
-  }
-  return pages;
 }
 
 int stagedFileCreate(StagedFile *file, const char *path, int64_t size) {
@@ -91,18 +80,8 @@ int stagedFileCreate(StagedFile *file, const char *path, int64_t size) {
     file->temporaryPath = temporaryPath;
   }
   int error = reserve(file->descriptor, size);
-  file->pages = error ? NULL : mapForPrefaulting(file->descriptor, size);
+  file->mapping = error ? NULL : outputMappingCreate(file->descriptor, size);
   return error;
-}
-
-void stagedFilePrefault(const StagedFile *file, int64_t offset, size_t size) {
-  // A huge page that two ranges share is pre-faulted by the range in which it starts.
-  int64_t first = divideRoundingUp(offset, HUGE_PAGE) * HUGE_PAGE;
-  int64_t end = divideRoundingUp(offset + (int64_t)size, HUGE_PAGE) * HUGE_PAGE;
-  if (!file->pages || first == end || end > (int64_t)file->pages->size)
-    return;
-  madvise(file->pages->data + first, (size_t)(end - first), MADV_POPULATE_READ);
-  madvise(file->pages->data + first, (size_t)(end - first), MADV_DONTNEED);
 }
 
 int stagedFileWrite(const StagedFile *file, int64_t offset, const void *data, size_t size) {
@@ -114,6 +93,8 @@ int stagedFileWrite(const StagedFile *file, int64_t offset, const void *data, si
     else if (written == 0 || errno != EINTR)
       return written == 0 ? EIO : errno;
   }
+  if (file->mapping)
+    outputMappingEnd(file->mapping, offset, size);
   return 0;
 }
 
@@ -150,6 +131,8 @@ void stagedFileTakePermissions(const StagedFile *file, const char *path) {
 }
 
 int stagedFilePublish(StagedFile *file, const char *path) {
+  outputMappingDestroy(file->mapping);
+  file->mapping = NULL;
   stagedFileTakePermissions(file, path);
   int error = file->temporaryPath ? 0 : giveName(file, path);
   // A network file system reports a failed write only now.
@@ -171,6 +154,6 @@ void stagedFileDrop(StagedFile *file) {
   if (file->temporaryPath)
     unlink(file->temporaryPath);
   free(file->temporaryPath);
-  bufferRelease(file->pages);
+  outputMappingDestroy(file->mapping);
   *file = (StagedFile){.descriptor = -1};
 }

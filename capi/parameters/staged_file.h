@@ -4,7 +4,7 @@
 #ifndef PRERUN_PARAMETERS_STAGED_FILE_H
 #define PRERUN_PARAMETERS_STAGED_FILE_H
 
-#include "capi/core/buffer.h"
+#include "capi/parameters/output_mapping.h"
 #include "capi/parameters/paths.h"
 
 /// A path in the same folder that no file has. The caller frees it.
@@ -13,6 +13,9 @@ char *temporaryPathBeside(const char *path);
 /// Sets a function that is called with the path of each temporary file that needs a name. It should
 /// arrange to remove the file if a signal ends the process.
 void removeTemporariesOnSignal(void (*remove)(const char *path));
+
+/// A descriptor of the folder that holds `path`, or -1.
+int openFolderOf(const char *path);
 
 /// Flushes the folder of `path` to disk, so that renames in it survive a power cut.
 void syncFolderOf(const char *path);
@@ -25,8 +28,8 @@ typedef struct {
   int descriptor;
   /// Null while the file has no name, which lets it vanish with a killed process.
   char *temporaryPath;
-  /// A mapping for stagedFilePrefault, or null. No data is read or written through it.
-  Buffer *pages;
+  /// May be null.
+  OutputMapping *mapping;
 } StagedFile;
 
 /// Creates a file beside `path` and reserves `size` bytes. Call stagedFileDrop even on failure.
@@ -47,10 +50,5 @@ int stagedFilePublish(StagedFile *file, const char *path);
 
 /// Removes the file unless it has been published.
 void stagedFileDrop(StagedFile *file);
-
-/// Pre-faults the pages of a range that will soon be written. A write spends most of its time
-/// allocating pages in the page cache, and holds the file's lock meanwhile. This does not need the
-/// lock, so several threads can do it at once.
-void stagedFilePrefault(const StagedFile *file, int64_t offset, size_t size);
 
 #endif // PRERUN_PARAMETERS_STAGED_FILE_H

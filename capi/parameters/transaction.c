@@ -6,6 +6,9 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <errno.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 typedef struct {
   pthread_mutex_t lock;
@@ -87,7 +90,7 @@ static char *undoAll(Output **outputs, size_t count, char *message) {
   return message;
 }
 
-static char *publishAll(Output **outputs, size_t count, bool blocksSignals) {
+static char *publishLocked(Output **outputs, size_t count, bool blocksSignals) {
   char *message = prepareAll(outputs, count);
   if (message)
     return message;
@@ -104,6 +107,39 @@ static char *publishAll(Output **outputs, size_t count, bool blocksSignals) {
   for (size_t i = 0; i < count; ++i)
     outputFinish(outputs[i]);
   return NULL;
+}
+
+static int compareFolders(const void *first, const void *second) {
+  struct stat a, b;
+  fstat(*(const int *)first, &a);
+  fstat(*(const int *)second, &b);
+  if (a.st_dev != b.st_dev)
+    return a.st_dev < b.st_dev ? -1 : 1;
+  return (a.st_ino > b.st_ino) - (a.st_ino < b.st_ino);
+}
+
+/// Two runs that publish to one path at once would mix their shards, or a module with the other's
+/// export. So each locks the folders of its exports, in an order that all runs share.
+static char *publishAll(Output **outputs, size_t count, bool blocksSignals) {
+  int *folders = allocate(count, sizeof(int));
+  size_t numFolders = 0;
+  for (size_t i = 0; i < count; ++i)
+    if (outputs[i]->kind == OUTPUT_EXPORT &&
+        (folders[numFolders] = openFolderOf(outputs[i]->target)) >= 0)
+      ++numFolders;
+  qsort(folders, numFolders, sizeof(int), compareFolders);
+  for (size_t i = 0; i < numFolders; ++i)
+    if (i == 0 || compareFolders(&folders[i - 1], &folders[i]) != 0)
+      while (flock(folders[i], LOCK_EX) != 0 && errno == EINTR) {
+      }
+  char *message = publishLocked(outputs, count, blocksSignals);
+  for (size_t i = 0; i < numFolders; ++i) {
+    // Closing is not enough if another thread has forked meanwhile.
+    flock(folders[i], LOCK_UN);
+    close(folders[i]);
+  }
+  free(folders);
+  return message;
 }
 
 void transactionBegin(void) { current()->isOpen = true; }

@@ -252,9 +252,17 @@ static int writePacked(ParameterWriter *writer, const TensorEntry *entry, int64_
   return error;
 }
 
+/// Keeps the first error.
+static int noteError(ParameterWriter *writer, int error) {
+  int none = 0;
+  if (error)
+    atomic_compare_exchange_strong(&writer->error, &none, error);
+  return error;
+}
+
 int writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const void *data,
                 size_t size) {
-  int error = atomic_load(&writer->error), none = 0;
+  int error = atomic_load(&writer->error);
   if (error)
     return error;
   const TensorEntry *entry = entryAt(writer, index);
@@ -266,17 +274,39 @@ int writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const voi
   else
     error = stagedFileWrite(&writer->checkpoint->shards[entry->file], entry->begin + offset, data,
                             size);
-  if (error)
-    atomic_compare_exchange_strong(&writer->error, &none, error);
-  else
+  if (!error)
     atomic_fetch_add(&pending->bytesWritten, (int64_t)size);
-  return error;
+  return noteError(writer, error);
+}
+
+/// Null for packed elements too, which the file does not hold as memory does.
+static OutputMapping *mappingOf(const ParameterWriter *writer, size_t index) {
+  const TensorEntry *entry = entryAt(writer, index);
+  return entry->bits < 8 ? NULL : writer->checkpoint->shards[entry->file].mapping;
 }
 
 void writerPrepare(ParameterWriter *writer, size_t index, int64_t offset, size_t size) {
-  const TensorEntry *entry = entryAt(writer, index);
-  if (entry->bits >= 8)
-    stagedFilePrefault(&writer->checkpoint->shards[entry->file], entry->begin + offset, size);
+  if (mappingOf(writer, index))
+    outputMappingPrefault(mappingOf(writer, index), entryAt(writer, index)->begin + offset, size);
+}
+
+char *writerMemory(const ParameterWriter *writer, size_t index) {
+  const OutputMapping *mapping = mappingOf(writer, index);
+  return mapping ? outputMappingData(mapping) + entryAt(writer, index)->begin : NULL;
+}
+
+int writerBeginInPlace(ParameterWriter *writer, size_t index, int64_t offset, size_t size) {
+  return noteError(writer, outputMappingBegin(mappingOf(writer, index),
+                                              entryAt(writer, index)->begin + offset, size));
+}
+
+void writerEndInPlace(ParameterWriter *writer, size_t index, int64_t offset, size_t size) {
+  outputMappingEnd(mappingOf(writer, index), entryAt(writer, index)->begin + offset, size);
+  atomic_fetch_add(&writer->pending[index].bytesWritten, (int64_t)size);
+}
+
+size_t writerShardOf(const ParameterWriter *writer, size_t index) {
+  return entryAt(writer, index)->file;
 }
 
 static Status submit(ParameterWriter *writer) {

@@ -61,6 +61,16 @@ int writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const voi
 /// Pre-faults the file's pages for such a write, which several threads can do at once. Optional.
 void writerPrepare(ParameterWriter *writer, size_t index, int64_t offset, size_t size);
 
+/// Null, or where the parameter lies in a mapping of its file. In place of writerWrite, a range of
+/// that memory may be filled between the two calls below, which are thread-safe. The first returns
+/// what writerWrite does.
+char *writerMemory(const ParameterWriter *writer, size_t index);
+int writerBeginInPlace(ParameterWriter *writer, size_t index, int64_t offset, size_t size);
+void writerEndInPlace(ParameterWriter *writer, size_t index, int64_t offset, size_t size);
+
+/// The number of the shard that holds the parameter. Those of one shard follow each other.
+size_t writerShardOf(const ParameterWriter *writer, size_t index);
+
 /// Hands the file to transactionAdd, or emits an error and removes it. A parameter that was not
 /// written in full is an error. Frees the writer.
 MUST_USE Status writerCommit(ParameterWriter *writer);

@@ -1,5 +1,6 @@
 #include "passes/eval/tiles/materialise.h"
 
+#include "passes/eval/tiles/released_inputs.h"
 #include "passes/eval/tiles/tile.h"
 #include "passes/eval/tiles/tiling.h"
 #include "passes/eval/tiles/write_queue.h"
@@ -8,23 +9,41 @@
 /// and to leave every thread some.
 enum { SMALLEST_CHUNK_BYTES = 128 << 10, CHUNK_BYTES = 2 << 20, LARGEST_CHUNK_BYTES = 8 << 20 };
 
+/// Efforts are in lanes of a simple loop.
+enum { EFFORT_WORTH_A_THREAD = 1 << 18, EFFORT_WORTH_A_CHUNK = 1 << 20 };
+
+/// As many as one writer keeps up with.
+enum { THREADS_FOR_ONE_WRITER = 3 };
+
 typedef struct {
   int64_t chunk[MAX_AXES];
   /// One past this job's last chunk, counting from the first job's first.
   int64_t end;
+  _Atomic int64_t numUnfinished;
 } JobPlan;
+
+/// The jobs that go to one shard, or else all the jobs.
+typedef struct {
+  size_t firstJob;
+  _Atomic int64_t nextChunk;
+  int64_t end;
+  WriteQueue queue;
+} Stream;
 
 typedef struct {
   const Engine *engine;
   const MaterialiseJob *jobs;
-  const JobPlan *plans;
-  size_t numJobs;
+  JobPlan *plans;
+  /// An stb_ds array.
+  Stream *streams;
+  atomic_size_t numWorkers;
   MaterialiseSink sink;
-  WriteQueue queue;
-  atomic_int_fast64_t nextChunk;
-  atomic_bool stopped;
-  /// The failure in the earliest chunk, as chunk * NUM_REASONS + reason, so that the reason is the
-  /// same on any count of threads.
+  /// Whether chunks are computed straight into a mapping of the file, where it has one.
+  bool writesInPlace;
+  bool releasesInputs;
+  atomic_bool hasFailedWrite;
+  /// The failure in the earliest chunk, as chunk * NUM_REASONS + reason. Earlier chunks still run,
+  /// so that the reason is the same on any count of threads.
   atomic_int_fast64_t firstReason;
 } Materialisation;
 
@@ -45,13 +64,27 @@ static int64_t bytesIn(const MaterialiseJob *job, const int64_t *extents) {
   return productOf(extents, job->whole.rank) * materialiseJobElementSize(job);
 }
 
-/// Fills in the chunk, and returns the job's effort.
-static int64_t planJob(const MaterialiseJob *job, int64_t bytes, int64_t *chunk) {
+static int64_t jobEffort(const MaterialiseJob *job) {
+  int64_t effort = 0;
+  for (ptrdiff_t i = 0; i < job->numPieces; ++i)
+    effort = saturatingAdd(effort, programEffort(job->pieces[i].program));
+  return effort;
+}
+
+static int64_t chooseChunkBytes(int64_t bytes, int64_t effort, int64_t threads) {
+  enum { FEWEST_CHUNKS = 32, CHUNKS_PER_THREAD = 8, MOST_STAGED_BYTES = 64 << 20 };
+  int64_t share = bytes / maxInt(FEWEST_CHUNKS, CHUNKS_PER_THREAD * threads);
+  // Each thread may hold a chunk on the heap, so more threads get smaller chunks.
+  int64_t most = minInt(CHUNK_BYTES, MOST_STAGED_BYTES / threads);
+  int64_t least = minInt(SMALLEST_CHUNK_BYTES, bytes / (effort / EFFORT_WORTH_A_CHUNK + 1));
+  return maxInt(least, minInt(most, share));
+}
+
+static void chooseChunk(const MaterialiseJob *job, int64_t bytes, int64_t *chunk) {
   const Program *main = job->pieces->program;
-  int64_t effort = 0, mainEffort = 0;
+  int64_t mainEffort = 0;
   for (ptrdiff_t i = 0; i < job->numPieces; ++i) {
     int64_t own = programEffort(job->pieces[i].program);
-    effort = saturatingAdd(effort, own);
     if (own > mainEffort) {
       main = job->pieces[i].program;
       mainEffort = own;
@@ -68,7 +101,6 @@ static int64_t planJob(const MaterialiseJob *job, int64_t bytes, int64_t *chunk)
       break;
     }
   growTile(chunk, job->whole.extents, rank, bytes / size);
-  return effort;
 }
 
 /// The points of `piece` that land in `chunk`. False if there are none.
@@ -85,6 +117,18 @@ static bool intersect(const Piece *piece, const Box *chunk, Box *points) {
     points->extents[axis] = end - first;
   }
   return true;
+}
+
+static void releaseInputs(const MaterialiseJob *job, const Box *box,
+                          void (*release)(const Program *program, const Box *points)) {
+  Box points;
+  for (ptrdiff_t i = 0; i < job->numPieces; ++i)
+    if (intersect(&job->pieces[i], box, &points))
+      release(job->pieces[i].program, &points);
+}
+
+void materialiseJobReleaseInputs(const MaterialiseJob *job) {
+  releaseInputs(job, &job->whole, releaseInputsOfBox);
 }
 
 /// `out` is the chunk's first element, or null.
@@ -118,7 +162,6 @@ static void recordFailure(Materialisation *state, int64_t index, Reason reason) 
   int_fast64_t known = atomic_load(&state->firstReason);
   while (failure < known && !atomic_compare_exchange_weak(&state->firstReason, &known, failure)) {
   }
-  atomic_store(&state->stopped, true);
 }
 
 static Reason materialisePieces(const Materialisation *state, TileRunner *runner,
@@ -130,22 +173,38 @@ static Reason materialisePieces(const Materialisation *state, TileRunner *runner
   return reason;
 }
 
-static Reason materialiseChunk(Materialisation *state, TileRunner *runner,
+static Reason materialiseInPlace(Materialisation *state, TileRunner *runner, const Chunk *chunk,
+                                 char *out) {
+  if (!forEachRun(state->sink.writer, chunk, RUN_BEGIN_IN_PLACE)) {
+    state->hasFailedWrite = true;
+    return REASON_NONE;
+  }
+  Reason reason = materialisePieces(state, runner, chunk->job, &chunk->box, out, chunk->strides);
+  forEachRun(state->sink.writer, chunk, RUN_END_IN_PLACE);
+  return reason;
+}
+
+static Reason materialiseChunk(Materialisation *state, TileRunner *runner, WriteQueue *queue,
                                const MaterialiseJob *job, const Box *box) {
   int size = materialiseJobElementSize(job);
   Chunk chunk = {.job = job, .box = *box};
   denseStrides(chunk.strides, job->whole.extents, box->rank, size);
   int64_t start = offsetOfPoint(box->origin, chunk.strides, box->rank);
-  if (job->memory || !state->sink.write)
+  if (job->memory || !state->sink.writer)
     return materialisePieces(state, runner, job, box, job->memory ? job->memory + start : NULL,
                              chunk.strides);
 
+  char *mapped = state->writesInPlace ? writerMemory(state->sink.writer, job->sinkIndex) : NULL;
+  if (mapped) {
+    chunk.data = mapped + start;
+    return materialiseInPlace(state, runner, &chunk, mapped + start);
+  }
   const char *source = job->numPieces == 1 ? programDenseData(job->pieces->program) : NULL;
   if (source) {
     chunk.data = source + start;
   } else {
     denseStrides(chunk.strides, box->extents, box->rank, size);
-    chunk.staging = writeQueueStaging(&state->queue);
+    chunk.staging = writeQueueStaging(queue);
     Reason reason = chunk.staging ? materialisePieces(state, runner, job, box, chunk.staging->data,
                                                       chunk.strides)
                                   : REASON_MEMORY;
@@ -155,65 +214,98 @@ static Reason materialiseChunk(Materialisation *state, TileRunner *runner,
     }
     chunk.data = chunk.staging->data;
   }
-  if (!writeQueuePost(&state->queue, &chunk))
-    atomic_store(&state->stopped, true);
+  if (!writeQueuePost(queue, &chunk))
+    state->hasFailedWrite = true;
   return REASON_NONE;
 }
 
-static void materialiseChunks(void *userData) {
-  Materialisation *state = userData;
-  TileRunner runner = {0};
-  for (size_t job = 0; !atomic_load(&state->stopped);) {
-    int64_t index = atomic_fetch_add(&state->nextChunk, 1);
-    while (job < state->numJobs && index >= state->plans[job].end)
-      ++job;
-    if (job == state->numJobs)
-      break;
-    Box chunk = boxPart(&state->jobs[job].whole, state->plans[job].chunk,
-                        index - (job ? state->plans[job - 1].end : 0));
+/// A large job releases what it can as it goes, and any job releases the rest at its end.
+static void finishChunk(Materialisation *state, size_t j, const Box *chunk) {
+  const MaterialiseJob *job = &state->jobs[j];
+  if (state->sink.advance)
+    state->sink.advance(state->sink.progress, bytesIn(job, chunk->extents));
+  if (!state->releasesInputs)
+    return;
+  if (--state->plans[j].numUnfinished == 0)
+    materialiseJobReleaseInputs(job);
+  else if (bytesIn(job, job->whole.extents) > LARGEST_CHUNK_BYTES)
+    releaseInputs(job, chunk, releaseOwnInputsOfBox);
+}
+
+static void materialiseStream(Materialisation *state, TileRunner *runner, Stream *stream) {
+  size_t j = stream->firstJob;
+  for (int64_t index; (index = stream->nextChunk++) < stream->end &&
+                      index < state->firstReason / NUM_REASONS && !state->hasFailedWrite;) {
+    while (index >= state->plans[j].end)
+      ++j;
+    const MaterialiseJob *job = &state->jobs[j];
+    Box chunk =
+        boxPart(&job->whole, state->plans[j].chunk, index - (j ? state->plans[j - 1].end : 0));
     Reason reason = engineIsCancelled(state->engine)
                         ? REASON_WORK
-                        : materialiseChunk(state, &runner, &state->jobs[job], &chunk);
+                        : materialiseChunk(state, runner, &stream->queue, job, &chunk);
     if (reason)
       recordFailure(state, index, reason);
-    else if (state->sink.advance)
-      state->sink.advance(state->sink.progress, bytesIn(&state->jobs[job], chunk.extents));
+    else
+      finishChunk(state, j, &chunk);
   }
+}
+
+/// Each thread starts on another shard, so that their writes do not wait for one lock.
+static void materialiseStreams(void *userData) {
+  Materialisation *state = userData;
+  TileRunner runner = {0};
+  size_t count = arrlenu(state->streams), first = state->numWorkers++;
+  for (size_t i = 0; i < count; ++i)
+    materialiseStream(state, &runner, &state->streams[(first + i) % count]);
   tileRunnerDestroy(&runner);
+}
+
+/// Cuts the jobs into chunks and streams, and returns the number of chunks.
+static int64_t planChunks(Materialisation *state, size_t numJobs, int64_t chunkBytes) {
+  ParameterWriter *writer = state->sink.writer;
+  int64_t numChunks = 0, largestChunk = 0;
+  for (size_t i = 0; i < numJobs; ++i) {
+    const MaterialiseJob *job = &state->jobs[i];
+    JobPlan *plan = &state->plans[i];
+    if (i == 0 ||
+        (writer && writerShardOf(writer, job->sinkIndex) != writerShardOf(writer, job[-1].sinkIndex)))
+      arrput(state->streams, ((Stream){.firstJob = i, .nextChunk = numChunks}));
+    chooseChunk(job, chunkBytes, plan->chunk);
+    largestChunk = maxInt(largestChunk, bytesIn(job, plan->chunk));
+    plan->numUnfinished = boxCountParts(&job->whole, plan->chunk);
+    arrlast(state->streams).end = plan->end = numChunks += plan->numUnfinished;
+  }
+  for (ptrdiff_t i = 0; i < arrlen(state->streams); ++i)
+    writeQueueInit(&state->streams[i].queue, writer, largestChunk);
+  return numChunks;
 }
 
 Status materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
                    MaterialiseSink sink) {
-  enum { EFFORT_WORTH_A_THREAD = 1 << 18, FEWEST_CHUNKS = 32, MOST_STAGED_BYTES = 64 << 20 };
-  int64_t bytes = 0;
-  for (size_t i = 0; i < numJobs; ++i)
-    bytes = saturatingAdd(bytes, bytesIn(&jobs[i], jobs[i].whole.extents));
-  int64_t chunkBytes = maxInt(SMALLEST_CHUNK_BYTES, minInt(CHUNK_BYTES, bytes / FEWEST_CHUNKS));
-  JobPlan *plans = allocate(numJobs, sizeof(JobPlan));
-  int64_t numChunks = 0, effort = 0, largestChunk = 0;
+  int64_t bytes = 0, effort = 0;
   for (size_t i = 0; i < numJobs; ++i) {
-    effort = saturatingAdd(effort, planJob(&jobs[i], chunkBytes, plans[i].chunk));
-    largestChunk = maxInt(largestChunk, bytesIn(&jobs[i], plans[i].chunk));
-    plans[i].end = numChunks += boxCountParts(&jobs[i].whole, plans[i].chunk);
+    bytes = saturatingAdd(bytes, bytesIn(&jobs[i], jobs[i].whole.extents));
+    effort = saturatingAdd(effort, jobEffort(&jobs[i]));
   }
-  if (!engineAccepts(engine, effort)) {
-    free(plans);
+  if (!engineAccepts(engine, effort))
     return engine->status;
-  }
+  int64_t threads =
+      maxInt(1, minInt(effort / EFFORT_WORTH_A_THREAD, mlirContextGetNumThreads(engine->context)));
   Materialisation state = {.engine = engine,
                            .jobs = jobs,
-                           .plans = plans,
-                           .numJobs = numJobs,
+                           .plans = allocate(numJobs, sizeof(JobPlan)),
                            .sink = sink,
+                           .releasesInputs = bytes > SMALLEST_CHUNK_BYTES,
                            .firstReason = INT64_MAX};
-  writeQueueInit(&state.queue, sink, largestChunk);
-  int64_t workers = minInt(numChunks, effort / EFFORT_WORTH_A_THREAD);
-  // Each holds a chunk on the heap, and a machine may have many cores.
-  if (sink.write)
-    workers = minInt(workers, MOST_STAGED_BYTES / maxInt(largestChunk, CHUNK_BYTES));
-  engineRunWorkers(engine, workers, materialiseChunks, &state);
-  writeQueueDestroy(&state.queue);
-  free(plans);
+  int64_t numChunks = planChunks(&state, numJobs, chooseChunkBytes(bytes, effort, threads));
+  // A mapping takes a third more processor time than writes do, but has no lock to wait for.
+  state.writesInPlace = threads > THREADS_FOR_ONE_WRITER * arrlen(state.streams);
+  engineRunWorkers(engine, minInt(numChunks, threads), materialiseStreams, &state);
+  for (ptrdiff_t i = 0; i < arrlen(state.streams); ++i)
+    writeQueueDestroy(&state.streams[i].queue);
+  arrfree(state.streams);
+  free(state.plans);
   if (state.firstReason != INT64_MAX)
     return staysFor((Reason)(state.firstReason % NUM_REASONS));
   return STATUS_OK;

@@ -29,21 +29,20 @@ static inline int materialiseJobElementSize(const MaterialiseJob *job) {
   return programResult(job->pieces->program)->size;
 }
 
-/// The functions are called from any thread, and `write` from one at a time. `advance` may be null,
-/// and so may both of the others.
+/// Releases the pages of the mapped inputs that the job reads. A job that runs does so itself.
+void materialiseJobReleaseInputs(const MaterialiseJob *job);
+
+/// Any field may be null.
 typedef struct {
-  /// Takes a run of a job's bytes, and says whether the jobs should go on.
-  bool (*write)(void *writer, size_t sinkIndex, int64_t offset, const void *data, size_t size);
-  /// Called before `write` by a thread that would otherwise wait, to pre-fault the file's pages.
-  void (*prepare)(void *writer, size_t sinkIndex, int64_t offset, size_t size);
-  void *writer;
-  /// Called for each chunk that is finished.
+  /// Takes the jobs that have no memory, which must be in the order of its parameters.
+  struct ParameterWriter *writer;
+  /// Called from any thread for each chunk that is finished.
   void (*advance)(void *progress, int64_t bytes);
   void *progress;
 } MaterialiseSink;
 
-/// Fails if a requirement does, or memory runs out. If the sink stops the jobs, its owner knows
-/// why. A job with neither memory nor a sink only checks its requirements.
+/// Fails if a requirement does, or memory runs out. If a write fails, the jobs stop, and the writer
+/// keeps the error. A job with neither memory nor a writer only checks its requirements.
 MUST_USE Status materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
                             MaterialiseSink sink);
 

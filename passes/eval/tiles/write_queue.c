@@ -1,13 +1,15 @@
 #include "passes/eval/tiles/write_queue.h"
 
+#include "capi/core/input_pages.h"
+
 /// Enough that the writing thread never runs dry while another one wakes.
 enum { MOST_WAITING = 1 };
 
-void writeQueueInit(WriteQueue *queue, MaterialiseSink sink, int64_t largestChunk) {
+void writeQueueInit(WriteQueue *queue, ParameterWriter *writer, int64_t largestChunk) {
   // A huge page is faulted in sooner than a quarter of its small ones.
   size_t bytes = (size_t)largestChunk;
   *queue = (WriteQueue){
-      .sink = sink, .stagingBytes = bytes > HUGE_PAGE / 4 && bytes < HUGE_PAGE ? HUGE_PAGE : bytes};
+      .writer = writer, .stagingBytes = bytes > HUGE_PAGE / 4 && bytes < HUGE_PAGE ? HUGE_PAGE : bytes};
   pthread_mutex_init(&queue->mutex, NULL);
   pthread_cond_init(&queue->hasRoom, NULL);
 }
@@ -28,10 +30,24 @@ Buffer *writeQueueStaging(WriteQueue *queue) {
   return staging ? staging : bufferAllocate(queue->stagingBytes);
 }
 
-typedef enum { PREPARE, WRITE } SinkCall;
+static int actOnRun(ParameterWriter *writer, RunAction action, size_t index, int64_t offset,
+                    const char *data, size_t size) {
+  switch (action) {
+  case RUN_PREFAULT:
+    writerPrepare(writer, index, offset, size);
+    break;
+  case RUN_WRITE:
+    return writerWrite(writer, index, offset, data, size);
+  case RUN_BEGIN_IN_PLACE:
+    return writerBeginInPlace(writer, index, offset, size);
+  case RUN_END_IN_PLACE:
+    writerEndInPlace(writer, index, offset, size);
+    break;
+  }
+  return 0;
+}
 
-/// Calls the sink on each part of the chunk that is contiguous in the result.
-static bool deliver(MaterialiseSink sink, const Chunk *chunk, SinkCall call) {
+bool forEachRun(ParameterWriter *writer, const Chunk *chunk, RunAction action) {
   const Box *box = &chunk->box;
   int outer = box->rank;
   int64_t run = materialiseJobElementSize(chunk->job), point[MAX_AXES] = {0},
@@ -41,11 +57,9 @@ static bool deliver(MaterialiseSink sink, const Chunk *chunk, SinkCall call) {
     run *= box->extents[--outer];
   int64_t start = offsetOfPoint(box->origin, wholeStrides, box->rank);
   do {
-    int64_t offset = start + offsetOfPoint(point, wholeStrides, outer);
-    if (call == PREPARE)
-      sink.prepare(sink.writer, chunk->job->sinkIndex, offset, (size_t)run);
-    else if (!sink.write(sink.writer, chunk->job->sinkIndex, offset,
-                         chunk->data + offsetOfPoint(point, chunk->strides, outer), (size_t)run))
+    if (actOnRun(writer, action, chunk->job->sinkIndex,
+                 start + offsetOfPoint(point, wholeStrides, outer),
+                 chunk->data + offsetOfPoint(point, chunk->strides, outer), (size_t)run))
       return false;
   } while (nextPoint(point, box->extents, outer));
   return true;
@@ -60,7 +74,10 @@ static void deliverAll(WriteQueue *queue) {
     bool isRefused = queue->isRefused;
     pthread_mutex_unlock(&queue->mutex);
     pthread_cond_broadcast(&queue->hasRoom);
-    isRefused = isRefused || !deliver(queue->sink, &chunk, WRITE);
+    isRefused = isRefused || !forEachRun(queue->writer, &chunk, RUN_WRITE);
+    if (!chunk.staging)
+      releaseInputPages(chunk.data, (size_t)(productOf(chunk.box.extents, chunk.box.rank) *
+                                             materialiseJobElementSize(chunk.job)));
     pthread_mutex_lock(&queue->mutex);
     queue->isRefused = isRefused;
     if (chunk.staging)
@@ -71,10 +88,10 @@ static void deliverAll(WriteQueue *queue) {
 
 bool writeQueuePost(WriteQueue *queue, const Chunk *chunk) {
   pthread_mutex_lock(&queue->mutex);
-  // The sink is behind, so this thread pre-faults the output's pages before it waits.
+  // The writer is behind, so this thread pre-faults the output's pages before it waits.
   if (arrlen(queue->waiting)) {
     pthread_mutex_unlock(&queue->mutex);
-    deliver(queue->sink, chunk, PREPARE);
+    forEachRun(queue->writer, chunk, RUN_PREFAULT);
     pthread_mutex_lock(&queue->mutex);
   }
   arrput(queue->waiting, *chunk);

@@ -1,9 +1,10 @@
-// Holds finished chunks on their way to the sink. The kernel lets one thread at a time write to a
+// Holds finished chunks on their way to one file. The kernel lets one thread at a time write to a
 // file, so a thread that finds another writing leaves its chunk to that one, and computes the next.
 
 #ifndef PRERUN_EVAL_TILES_WRITE_QUEUE_H
 #define PRERUN_EVAL_TILES_WRITE_QUEUE_H
 
+#include "capi/parameters/writer.h"
 #include "passes/eval/tiles/materialise.h"
 
 #include <pthread.h>
@@ -18,9 +19,14 @@ typedef struct {
   Buffer *staging;
 } Chunk;
 
+typedef enum { RUN_PREFAULT, RUN_WRITE, RUN_BEGIN_IN_PLACE, RUN_END_IN_PLACE } RunAction;
+
+/// Calls the writer on each part of the chunk that is contiguous in the result. False on an error.
+bool forEachRun(ParameterWriter *writer, const Chunk *chunk, RunAction action);
+
 /// Its functions may be called from several threads at once. It is empty whenever none is running.
 typedef struct {
-  MaterialiseSink sink;
+  ParameterWriter *writer;
   size_t stagingBytes;
   pthread_mutex_t mutex;
   pthread_cond_t hasRoom;
@@ -30,13 +36,13 @@ typedef struct {
   bool isWriting, isRefused;
 } WriteQueue;
 
-void writeQueueInit(WriteQueue *queue, MaterialiseSink sink, int64_t largestChunk);
+void writeQueueInit(WriteQueue *queue, ParameterWriter *writer, int64_t largestChunk);
 void writeQueueDestroy(WriteQueue *queue);
 
 /// Memory for a chunk's data, or null if there is none. Posting the chunk gives it back.
 Buffer *writeQueueStaging(WriteQueue *queue);
 
-/// Waits while the sink is far behind. False once the sink has refused a write.
+/// Waits while the file is far behind. False once a write has failed.
 bool writeQueuePost(WriteQueue *queue, const Chunk *chunk);
 
 #endif // PRERUN_EVAL_TILES_WRITE_QUEUE_H

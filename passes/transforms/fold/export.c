@@ -128,7 +128,12 @@ static void reserveBaseNames(Export *export) {
 /// Appends a tensor without a name. It takes over `value`.
 static Status addTensor(Export *export, MlirType type, Value *value, MlirAttribute attribute) {
   arrput(export->tensors, ((ExportedTensor){.type = type, .value = value, .attribute = attribute}));
-  return valueHashSample(export->engine, value, &arrlast(export->tensors).sampleHash);
+  TRY(valueHashSample(export->engine, value, &arrlast(export->tensors).sampleHash));
+  // Each run of the sample has mapped up to a huge page.
+  Piece single;
+  MaterialiseJob job = valueMaterialiseJob(value, &single);
+  materialiseJobReleaseInputs(&job);
+  return STATUS_OK;
 }
 
 static Status addAttribute(Export *export, const Holder *holder) {

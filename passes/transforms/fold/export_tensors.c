@@ -11,14 +11,6 @@
 #include <jansson.h>
 #include <unistd.h>
 
-static bool writeRun(void *writer, size_t index, int64_t offset, const void *data, size_t size) {
-  return writerWrite(writer, index, offset, data, size) == 0;
-}
-
-static void prepareRun(void *writer, size_t index, int64_t offset, size_t size) {
-  writerPrepare(writer, index, offset, size);
-}
-
 /// Whether a parameter may still be without a value.
 static bool awaitsParameters(const Session *session) {
   FOR_EACH_NESTED_OP_SKIPPING (op, session->module, !bridgeOpIsSymbolTable(op)) {
@@ -103,7 +95,7 @@ static Status writeFile(Session *session, Engine *engine, const ParameterLayout 
   progressStart(&progress, "exporting", bytes, PROGRESS_BYTES);
   Status status = materialiseResults(
       engine, jobs, count,
-      (MaterialiseSink){writeRun, prepareRun, writer, progressAdvance, &progress});
+      (MaterialiseSink){writer, progressAdvance, &progress});
   progressFinish(&progress);
   if (isOk(status))
     return writerCommit(writer);

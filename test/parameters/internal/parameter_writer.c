@@ -1,6 +1,7 @@
 // RUN: rm -rf %t && mkdir %t && cd %t && test-parameter_writer
 // The writer as a pass drives it: ranges of any size, from several threads, in any order.
 
+#include "capi/core/input_pages.h"
 #include "capi/core/tensor.h"
 #include "capi/parameters/safetensors.h"
 #include "capi/parameters/store.h"
@@ -75,6 +76,60 @@ static void checkConcurrentRanges(const char *path) {
   prerunParameterStoreDestroy(store);
 }
 
+/// Fills the two halves of a large tensor in place and by a write, as threads may.
+static void checkFillingInPlace(void) {
+  enum { HALF = (5 << 20) + 3 };
+  ParameterLayout large = layout("large", PRERUN_UINT8, 2L * HALF);
+  writer = writerOpen("in_place.safetensors", &large, 1, noStore, location);
+  char *expected = allocate(2, HALF), *memory = writerMemory(writer, 0);
+  for (int i = 0; i < 2 * HALF; ++i)
+    expected[i] = (char)(i % 251);
+  // Not every file system gets a mapping.
+  if (memory && CHECK(!writerBeginInPlace(writer, 0, HALF, HALF))) {
+    memcpy(memory + HALF, expected + HALF, HALF);
+    writerEndInPlace(writer, 0, HALF, HALF);
+  }
+  CHECK(!writerWrite(writer, 0, 0, expected, memory ? HALF : 2 * HALF));
+  CHECK(isOk(writerCommit(writer)));
+  PrerunParameterStore store = prerunParameterStoreCreate();
+  PrerunTensor read;
+  CHECK_SUCCEEDS(prerunParameterStoreAddFile(store, text("in_place.safetensors"), location));
+  if (CHECK(prerunParameterStoreLookup(store, text("large"), &read))) {
+    releaseInputPages(read.data, HALF);
+    CHECK(memcmp(read.data, expected, 2L * HALF) == 0);
+  }
+  prerunParameterStoreDestroy(store);
+  // The advice would zero memory that is not a file's.
+  releaseInputPages(expected, 2L * HALF);
+  CHECK(expected[HALF] == (char)(HALF % 251));
+  free(expected);
+}
+
+static void *publishOwnNumber(void *number) {
+  ParameterLayout pair[] = {layout("a", PRERUN_UINT8, 1), layout("b", PRERUN_UINT8, 1)};
+  ParameterWriter *own = writerOpenWithShardSize("race.index.json", pair, 2, noStore, 1, location);
+  CHECK(!writerWrite(own, 0, 0, number, 1) && !writerWrite(own, 1, 0, number, 1));
+  CHECK(isOk(writerCommit(own)));
+  return NULL;
+}
+
+/// Of several runs that publish one index at once, the last one's shards are all there.
+static void checkRacingPublishers(void) {
+  for (int round = 0; round < 3; ++round) {
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; ++i)
+      pthread_create(&threads[i], NULL, publishOwnNumber, (void *)&"abcd"[i]);
+    for (int i = 0; i < THREADS; ++i)
+      pthread_join(threads[i], NULL);
+    PrerunParameterStore store = prerunParameterStoreCreate();
+    PrerunTensor a, b;
+    CHECK_SUCCEEDS(prerunParameterStoreAddFile(store, text("race.index.json"), location));
+    CHECK(prerunParameterStoreLookup(store, text("a"), &a) &&
+          prerunParameterStoreLookup(store, text("b"), &b) && memcmp(a.data, b.data, 1) == 0);
+    prerunParameterStoreDestroy(store);
+  }
+}
+
 static void checkRefusals(void) {
   enterNewFolder();
   ParameterLayout two[] = {layout("a", PRERUN_INT8, 4), layout("a", PRERUN_INT8, 4)};
@@ -146,6 +201,8 @@ int main(void) {
     values[i] = (char)(i * 2654435761U >> 13 & 15);
   checkConcurrentRanges("single.safetensors");
   checkConcurrentRanges("sharded.index.json");
+  checkFillingInPlace();
+  checkRacingPublishers();
   checkRefusals();
   checkOffsetsPast4GiB();
   checkEveryDtypeIsReadBack();
