@@ -1,7 +1,5 @@
 #include "capi/parameters/fingerprint.h"
 
-#include "capi/parameters/safetensors.h"
-
 #include <inttypes.h>
 
 #define XXH_INLINE_ALL
@@ -52,13 +50,8 @@ NamedTensor *listingByName(const ParameterListing *listing) {
 json_t *readMetadataOfFiles(const ParameterListing *listing) {
   json_t *all = json_array();
   for (ptrdiff_t i = 0; i < arrlen(listing->files); ++i) {
-    ParameterListing own = {0};
-    arrput(own.files, listing->files[i]);
-    free(safetensorsRead(&own, own.files));
-    json_array_append_new(all,
-                          json_loads(own.metadata ? own.metadata : "{}", JSON_ALLOW_NUL, NULL));
-    arrfree(own.files);
-    listingFree(&own);
+    const char *text = listing->files[i].metadata;
+    json_array_append_new(all, json_loads(text ? text : "{}", JSON_ALLOW_NUL, NULL));
   }
   return all;
 }

@@ -26,6 +26,7 @@ char *mapFile(const char *path, MappedFile *file) {
 
 void mappedFileClose(MappedFile *file) {
   munmap((void *)file->data, file->size);
+  free(file->metadata);
   free(file->path);
 }
 

@@ -19,6 +19,8 @@ typedef struct {
   const char *data;
   size_t size;
   struct stat status;
+  /// Its own: the text of a JSON object, or null.
+  char *metadata;
 } MappedFile;
 
 typedef struct {

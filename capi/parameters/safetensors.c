@@ -104,6 +104,8 @@ static char *parseMetadata(const MappedFile *file, json_t *json, ParameterListin
       return FILE_ERROR(file, ": metadata '%s' is not a string", key);
   char *text = json_dumps(json, 0);
   metadataMerge(&listing->metadata, text);
+  if (listing->files)
+    metadataMerge(&arrlast(listing->files).metadata, text);
   free(text);
   return NULL;
 }

@@ -248,14 +248,35 @@ PrerunParameterStore storeCreateView(PrerunParameterStore base) {
   return createView(base.ptr, false);
 }
 
-Status storeOpenView(const char *list, MlirLocation location, PrerunParameterStore *view) {
-  PrerunParameterStore base = prerunParameterStoreCreate();
-  *view = createView(base.ptr, true);
+Status readSourceListings(const char *list, MlirLocation location, ParameterListing **listings) {
   char **paths = splitPathList(list);
   Status status = paths ? STATUS_OK : errorAt(location, "parameters=%s names no file", list);
-  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(paths); ++i)
-    status = addFile(base, ref(paths[i]), true, location);
+  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(paths); ++i) {
+    arrput(*listings, (ParameterListing){0});
+    status = emitIfError(location, transactionReadParameterFile(&arrlast(*listings), paths[i]));
+  }
+  if (failed(status) && *listings) {
+    listingFree(&arrlast(*listings));
+    (void)arrpop(*listings);
+  }
   freeTextArray(paths);
+  return status;
+}
+
+PrerunParameterStore storeViewOfListings(ParameterListing *listings) {
+  Store *base = prerunParameterStoreCreate().ptr;
+  for (ptrdiff_t i = 0; i < arrlen(listings); ++i) {
+    addListing(base, &listings[i], true);
+    listingFree(&listings[i]);
+  }
+  arrfree(listings);
+  return createView(base, true);
+}
+
+Status storeOpenView(const char *list, MlirLocation location, PrerunParameterStore *view) {
+  ParameterListing *listings = NULL;
+  Status status = readSourceListings(list, location, &listings);
+  *view = storeViewOfListings(listings);
   return status;
 }
 

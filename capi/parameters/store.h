@@ -49,6 +49,12 @@ PrerunParameterStore storeCreateView(PrerunParameterStore base);
 /// even after an error.
 MUST_USE Status storeOpenView(const char *list, MlirLocation location, PrerunParameterStore *view);
 
+/// Its two halves, for a caller that looks at the files in between. The first adds a listing for
+/// each source that it could read to an stb_ds array, and the second takes that over.
+MUST_USE Status readSourceListings(const char *list, MlirLocation location,
+                                   ParameterListing **listings);
+PrerunParameterStore storeViewOfListings(ParameterListing *listings);
+
 /// Adds a file or folder as `parameters=` does: its tensors override those of earlier sources.
 MUST_USE Status storeAddOverridingFile(PrerunParameterStore store, MlirStringRef path,
                                        MlirLocation location);

@@ -1,5 +1,8 @@
 #include "capi/parameters/store_fingerprints.h"
 
+#include "capi/core/input_pages.h"
+#include "capi/core/threads.h"
+
 static const char *textAt(const json_t *metadata, const char *key) {
   return json_string_value(json_object_get(metadata, key));
 }
@@ -29,20 +32,71 @@ char *storeCheckFingerprint(PrerunParameterStore store, const char *fingerprint,
   return error;
 }
 
-json_t *storeHashInputs(PrerunParameterStore view, const json_t *base) {
+char *checkFingerprintOfListings(const ParameterListing *listings, const char *paths,
+                                 const char *fingerprint, const char *const *needed,
+                                 FingerprintNeed need) {
+  // It borrows all that it points to.
+  ParameterListing all = {0};
+  for (const ParameterListing *own = listings; own < listings + arrlen(listings); ++own) {
+    for (ptrdiff_t i = 0; i < arrlen(own->tensors); ++i) {
+      arrput(all.tensors, own->tensors[i]);
+      arrlast(all.tensors).file += arrlenu(all.files);
+    }
+    for (ptrdiff_t i = 0; i < arrlen(own->files); ++i)
+      arrput(all.files, own->files[i]);
+  }
+  json_t *metadata = readMetadataOfFiles(&all);
+  char *error = checkFingerprint(&all, metadata, paths, fingerprint, needed, need);
+  json_decref(metadata);
+  arrfree(all.files);
+  arrfree(all.tensors);
+  return error;
+}
+
+typedef struct {
+  const char *name;
+  MlirStringRef bytes;
+  uint64_t hash;
+} HashedInput;
+
+typedef struct {
+  /// An stb_ds array.
+  HashedInput *inputs;
+  atomic_ptrdiff_t next;
+} Hashing;
+
+static void hashInputs(void *userData) {
+  Hashing *hashing = userData;
+  for (ptrdiff_t i; (i = hashing->next++) < arrlen(hashing->inputs);) {
+    HashedInput *input = &hashing->inputs[i];
+    input->hash = hashBytes(input->bytes.data, input->bytes.length, 0);
+    releaseInputPages(input->bytes.data, input->bytes.length);
+  }
+}
+
+json_t *storeHashInputs(MlirContext context, PrerunParameterStore view, const json_t *base) {
   json_t *inputs = json_object();
+  Hashing hashing = {0};
   for (ptrdiff_t i = prerunParameterStoreGetNumParameters(view) - 1; i >= 0; --i) {
-    const char *name = storeEntryAt(view, i).name, *later = textAt(inputs, name);
+    const char *name = storeEntryAt(view, i).name;
     // An adapter that is wholly in the overlay may be left out, which uncovers what it overrode.
-    bool counts = later ? !json_object_get(base, name) : storeIsInput(view, i);
+    bool counts =
+        json_object_get(inputs, name) ? !json_object_get(base, name) : storeIsInput(view, i);
     MlirStringRef bytes = counts ? storeFileBytes(view, i) : ref("");
     if (!bytes.length)
       continue;
-    char *hash = hashToText(hashBytes(bytes.data, bytes.length, 0));
+    arrput(hashing.inputs, ((HashedInput){name, bytes, 0}));
+    json_object_set_new(inputs, name, json_null());
+  }
+  runOnThreads(context, arrlen(hashing.inputs), hashInputs, &hashing);
+  for (ptrdiff_t i = 0; i < arrlen(hashing.inputs); ++i) {
+    const char *name = hashing.inputs[i].name, *later = textAt(inputs, name);
+    char *hash = hashToText(hashing.inputs[i].hash);
     json_object_set_new(inputs, name,
                         later ? json_sprintf("%s %s", later, hash) : json_string(hash));
     free(hash);
   }
+  arrfree(hashing.inputs);
   return inputs;
 }
 

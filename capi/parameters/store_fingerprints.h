@@ -10,9 +10,14 @@
 char *storeCheckFingerprint(PrerunParameterStore store, const char *fingerprint,
                             const char *const *needed);
 
+/// As checkFingerprint, for an stb_ds array of listings.
+char *checkFingerprintOfListings(const ParameterListing *listings, const char *paths,
+                                 const char *fingerprint, const char *const *needed,
+                                 FingerprintNeed need);
+
 /// The value of INPUTS_KEY for the view's marked tensors, which it reads. `base` is that of
 /// BASE_KEY, or null. The caller owns the result.
-json_t *storeHashInputs(PrerunParameterStore view, const json_t *base);
+json_t *storeHashInputs(MlirContext context, PrerunParameterStore view, const json_t *base);
 
 /// The text of the metadata that ties an export to its module, for WriterOptions. It removes what
 /// is not given: an empty fingerprint, and null or empty objects. The caller frees it.

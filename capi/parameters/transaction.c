@@ -4,9 +4,9 @@
 
 #include "capi/parameters/transaction.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <errno.h>
 #include <sys/file.h>
 #include <unistd.h>
 

@@ -2,7 +2,6 @@
 
 #include "capi/core/functions.h"
 #include "capi/parameters/store_fingerprints.h"
-#include "capi/parameters/transaction.h"
 #include "passes/ops/roles.h"
 #include "passes/ops/weights.h"
 
@@ -53,28 +52,24 @@ static CoveredWeights *findCoveredWeights(MlirOperation module) {
   return covered;
 }
 
-Status checkFingerprints(const Session *session, FingerprintNeed need) {
+Status checkFingerprints(Session *session, FingerprintNeed need) {
   const char *list = session->options.parameters;
   PrerunParameterStore store = session->options.config.parameters;
   CoveredWeights *covered = *list || store.ptr ? findCoveredWeights(session->module) : NULL;
-  char **paths = covered ? splitPathList(list) : NULL;
-  ParameterListing listing = {0};
-  Status status = STATUS_OK;
-  for (ptrdiff_t i = 0; isOk(status) && i < arrlen(paths); ++i)
-    status = emitIfError(mlirOperationGetLocation(session->module),
-                         transactionReadParameterFile(&listing, paths[i]));
-  json_t *metadata = isOk(status) ? readMetadataOfFiles(&listing) : NULL;
+  ParameterListing *listings = NULL;
+  Status status =
+      *list ? readSourceListings(list, mlirOperationGetLocation(session->module), &listings)
+            : STATUS_OK;
   for (ptrdiff_t i = 0; i < shlen(covered); ++i) {
     if (isOk(status))
       status = emitIfError(
           mlirOperationGetLocation(covered[i].first),
-          *list ? checkFingerprint(&listing, metadata, list, covered[i].key, covered[i].names, need)
+          *list ? checkFingerprintOfListings(listings, list, covered[i].key, covered[i].names, need)
                 : storeCheckFingerprint(store, covered[i].key, covered[i].names));
     arrfree(covered[i].names);
   }
-  json_decref(metadata);
-  listingFree(&listing);
-  freeTextArray(paths);
+  if (*list)
+    session->parameters = storeViewOfListings(listings);
   shfree(covered);
   return status;
 }

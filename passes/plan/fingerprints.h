@@ -10,8 +10,9 @@
 /// ends in a NUL.
 MlirStringRef fingerprintAround(MlirOperation op);
 
-/// Fails if the parameters are not the export of a module that has a fingerprint and names weights.
-MUST_USE Status checkFingerprints(const Session *session, FingerprintNeed need);
+/// Opens the files of `parameters=` as the session's parameters. Fails if they, or an embedder's
+/// store, are not the export of a module that has a fingerprint and names weights.
+MUST_USE Status checkFingerprints(Session *session, FingerprintNeed need);
 
 /// Removes those of the modules inside `module`, and its own too if `fingerprint` is empty.
 void setFingerprint(MlirOperation module, const char *fingerprint);

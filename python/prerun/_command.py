@@ -1,6 +1,7 @@
 """The command `prerun`."""
 
 import argparse
+import functools
 import os
 import signal
 import sys
@@ -14,19 +15,40 @@ from ._optimize import optimize_files
 from ._options import known_options
 
 
+_DESCRIPTION = """\
+Prerun does a model's weight-only work once: transposes, casts, batch norms and adapters that the
+model would repeat on every call.
+
+examples:
+  # Fold the weights that are in the model, and say what was done.
+  prerun model.mlir --report - -o folded.mlir
+
+  # Take the weights from a checkpoint, and write the new ones to a file of their own.
+  prerun model.mlir --parameters FOLDER --export folded.safetensors -o folded.mlir"""
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("prerun", description=prerun.__doc__, allow_abbrev=False)
-    parser.add_argument("model", help="MLIR as text or bytecode, or - for standard input")
+    parser = argparse.ArgumentParser(
+        "prerun",
+        usage="%(prog)s MODEL [-o FILE] [OPTION ...]",
+        description=_DESCRIPTION,
+        formatter_class=functools.partial(
+            argparse.RawDescriptionHelpFormatter, max_help_position=29, width=100
+        ),
+        allow_abbrev=False,
+    )
+    parser.add_argument("model", metavar="MODEL", help="MLIR as text or bytecode, or - for standard input")
     parser.add_argument(
-        "-o", "--output", default="-", metavar="FILE", help="Standard output by default"
+        "-o", "--output", default="-", metavar="FILE", help="Standard output by default; a .mlirbc file gets bytecode, which is smaller and faster"
     )
     parser.add_argument("--version", action="version", version=f"prerun {prerun.__version__}")
+    options = parser.add_argument_group("options of the pass")
     for name, (description, is_flag) in known_options().items():
         text = description.replace("%", "%%")
         if is_flag:
-            parser.add_argument(f"--{name}", action="store_const", const="true", help=text)
+            options.add_argument(f"--{name}", action="store_const", const="true", help=text)
         else:
-            parser.add_argument(f"--{name}", action="append", metavar="VALUE", help=text)
+            options.add_argument(f"--{name}", action="append", metavar="VALUE", help=text)
     return parser
 
 

@@ -268,8 +268,8 @@ static int64_t planChunks(Materialisation *state, size_t numJobs, int64_t chunkB
   for (size_t i = 0; i < numJobs; ++i) {
     const MaterialiseJob *job = &state->jobs[i];
     JobPlan *plan = &state->plans[i];
-    if (i == 0 ||
-        (writer && writerShardOf(writer, job->sinkIndex) != writerShardOf(writer, job[-1].sinkIndex)))
+    if (i == 0 || (writer && writerShardOf(writer, job->sinkIndex) !=
+                                 writerShardOf(writer, job[-1].sinkIndex)))
       arrput(state->streams, ((Stream){.firstJob = i, .nextChunk = numChunks}));
     chooseChunk(job, chunkBytes, plan->chunk);
     largestChunk = maxInt(largestChunk, bytesIn(job, plan->chunk));

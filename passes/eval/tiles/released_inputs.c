@@ -1,17 +1,23 @@
 #include "passes/eval/tiles/released_inputs.h"
 
 #include "capi/core/input_pages.h"
+#include "passes/eval/tiles/factor.h"
+
+static void widen(MlirStringRef *span, const Box *box, const int64_t *strides) {
+  for (int axis = 0; axis < box->rank; ++axis) {
+    int64_t reach = strides[axis] * maxInt(box->extents[axis] - 1, 0);
+    span->data += minInt(reach, 0);
+    span->length += (size_t)llabs(reach);
+  }
+}
 
 /// From the first byte that is read to the last.
 static MlirStringRef spanOf(const Access *access, const Box *points, int size) {
-  int64_t start = boxStartIn(points, access), length = size;
-  for (int axis = 0; axis <= points->rank; ++axis) {
-    int64_t reach = axis < points->rank ? access->strides[axis] * (points->extents[axis] - 1)
-                                        : access->depthStride * maxInt(access->depth - 1, 0);
-    start += minInt(reach, 0);
-    length += llabs(reach);
-  }
-  return mlirStringRefCreate(access->buffer->data + start, (size_t)length);
+  MlirStringRef span = {access->buffer->data + boxStartIn(points, access), (size_t)size};
+  widen(&span, points, access->strides);
+  if (access->factor)
+    widen(&span, &factorOf(access)->depth, factorOf(access)->depthStrides);
+  return span;
 }
 
 static void release(const Program *program, const Box *points, bool onlyOwn) {

@@ -8,8 +8,9 @@ enum { MOST_WAITING = 1 };
 void writeQueueInit(WriteQueue *queue, ParameterWriter *writer, int64_t largestChunk) {
   // A huge page is faulted in sooner than a quarter of its small ones.
   size_t bytes = (size_t)largestChunk;
-  *queue = (WriteQueue){
-      .writer = writer, .stagingBytes = bytes > HUGE_PAGE / 4 && bytes < HUGE_PAGE ? HUGE_PAGE : bytes};
+  *queue =
+      (WriteQueue){.writer = writer,
+                   .stagingBytes = bytes > HUGE_PAGE / 4 && bytes < HUGE_PAGE ? HUGE_PAGE : bytes};
   pthread_mutex_init(&queue->mutex, NULL);
   pthread_cond_init(&queue->hasRoom, NULL);
 }

@@ -135,11 +135,9 @@ static Status bindAll(Binder *binder) {
 Status bindParameters(Session *session) {
   const Options *options = &session->options;
   MlirLocation location = mlirOperationGetLocation(session->module);
-  if (*options->parameters)
-    TRY(storeOpenView(options->parameters, location, &session->parameters));
-  else if (!prerunParameterStoreIsNull(options->config.parameters))
+  if (!prerunParameterStoreIsNull(options->config.parameters))
     session->parameters = storeCreateView(options->config.parameters);
-  else if (*options->rename)
+  else if (*options->rename && !*options->parameters)
     return errorAt(location, "rename= needs parameters=");
   Status status = STATUS_OK;
   if (!prerunParameterStoreIsNull(session->parameters)) {

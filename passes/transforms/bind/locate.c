@@ -30,8 +30,6 @@ static Status giveName(PrerunParameterStore store, const ModelParameter *paramet
 Status locateGlobals(Session *session) {
   if (!*session->options.parameters)
     return STATUS_OK;
-  TRY(storeOpenView(session->options.parameters, mlirOperationGetLocation(session->module),
-                    &session->parameters));
   Binder binder = binderCreate(session);
   findParameters(&binder);
   bool needsAny = requireOnlyGlobals(&binder);

@@ -73,7 +73,10 @@ static json_t *describeBase(const ExportedTensor *tensors) {
 static char *printMetadata(const Session *session, const ExportedTensor *tensors,
                            const char *fingerprint) {
   json_t *base = describeBase(tensors);
-  json_t *inputs = session->options.overlay ? storeHashInputs(session->parameters, base) : NULL;
+  json_t *inputs =
+      session->options.overlay
+          ? storeHashInputs(mlirOperationGetContext(session->module), session->parameters, base)
+          : NULL;
   char *text = printExportMetadata(fingerprint, base, inputs);
   json_decref(inputs);
   json_decref(base);
@@ -93,9 +96,8 @@ static Status writeFile(Session *session, Engine *engine, const ParameterLayout 
   writerSpare(writer, session->inputFiles);
   Progress progress;
   progressStart(&progress, "exporting", bytes, PROGRESS_BYTES);
-  Status status = materialiseResults(
-      engine, jobs, count,
-      (MaterialiseSink){writer, progressAdvance, &progress});
+  Status status = materialiseResults(engine, jobs, count,
+                                     (MaterialiseSink){writer, progressAdvance, &progress});
   progressFinish(&progress);
   if (isOk(status))
     return writerCommit(writer);
