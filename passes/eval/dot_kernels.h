@@ -38,6 +38,7 @@ enum {
   DOT_ROWS = 12,
   /// Up to this many rows, it reads each right-hand factor once, where it lies.
   DOT_FEW_ROWS = 6,
+  /// With more rows, and for DOT_I32_PAIRS, the depth is at most this.
   DOT_MOST_DEPTH = 256,
   WIDEST_STRIP_BYTES = 128
 };

@@ -84,7 +84,7 @@ def shapes():
     yield matmul("f32", "f32", 20, 12000, 19)
     yield matmul("f64", "f64", 15, 131, 139)
     yield seeded("vecmat", "f32", "f32", [300], [300, 1088], [1088])
-    yield seeded("matvec", "f16", "f32", [45, 515], [515], [45])
+    yield seeded("matvec", "f16", "f32", [45, 1031], [1031], [45])
     yield seeded("mmt4d", "f32", "f32", [3, 40, 8, 2], [5, 40, 4, 2], [3, 5, 8, 4])
     yield contract("ibk jkb ij", "f32", "f32", i=13, j=21, b=7, k=45)
     yield contract("kbi jbk jbi", "f16", "f32", b=3, i=19, j=14, k=9)
@@ -95,6 +95,7 @@ def shapes():
         (f"conv_2d_ngchw_gfchw {window(2, 2)}", [1, 3, 5, 9, 13], [3, 8, 5, 2, 3], [1, 3, 8, 4, 5]),
         (f"depthwise_conv_2d_nchw_chw {window(1, 1)}", [1, 3, 15, 19], [3, 3, 3], [1, 3, 13, 17]),
         (f"depthwise_conv_2d_nhwc_hwc {window(2, 1)}", [2, 9, 11, 37], [3, 3, 37], [2, 4, 5, 37]),
+        ("depthwise_conv_1d_nwc_wcm", [1, 602, 5], [3, 5, 2], [1, 600, 5, 2]),
     ]:
         yield seeded(head, "f32", "f32", *extents)
 

@@ -78,7 +78,7 @@ ALWAYS_INLINE Floats nearestBFloat(Floats x) {
 }
 
 /// Adds and subtracts a number whose last place is that of the f16. It loses the sign of a zero,
-/// and does not overflow.
+/// and keeps what is too large for f16. No product of f16 numbers is too large for it.
 ALWAYS_INLINE Floats alignToHalf(Floats x) {
   enum { TIMES_3_SHIFTED_12 = 13 << 23 | 1 << 22 };
   Bits binade = atLeast((Floats)((Bits)x & exponentBits), 0x1p-14F);
@@ -201,7 +201,7 @@ static void copyRows(Plane to, Plane from, int64_t rows, int64_t bytes) {
     memcpy(to.data + row * to.row, from.data + row * from.row, (size_t)bytes);
 }
 
-/// `tallest` is the height of the largest block that the registers hold.
+/// `tallest` is the height of the fastest block that the registers hold.
 ALWAYS_INLINE void multiply(DotKind kind, int tallest, const Dot *dot) {
   _Alignas(VECTOR_BYTES) char packed[DOT_MOST_DEPTH * STRIP_BYTES];
   _Alignas(VECTOR_BYTES) char partial[TALLEST_BLOCK * STRIP_BYTES] = {0};
@@ -251,8 +251,8 @@ ALWAYS_INLINE void multiply(DotKind kind, int tallest, const Dot *dot) {
   KERNEL(DOT_F16, 3)                                                                               \
   KERNEL(DOT_I32_PAIRS, 6)                                                                         \
   IF_FUSED(KERNEL(DOT_F32_FUSED, 6))                                                               \
-  KERNEL(DOT_BF16_IN_RANGE, 3)                                                                     \
-  KERNEL(DOT_F16_IN_RANGE, 3)
+  KERNEL(DOT_BF16_IN_RANGE, 2)                                                                     \
+  KERNEL(DOT_F16_IN_RANGE, 2)
 
 #define DEFINE_DOT(kind, tallest)                                                                  \
   static void multiply##kind(const Dot *dot) { multiply(kind, tallest, dot); }

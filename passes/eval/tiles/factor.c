@@ -68,7 +68,7 @@ static void runSteps(const Factor *factor, const char *from, int64_t count, int 
 
 void readFactor(const Kernels *kernels, const Factor *factor, const Matrix *part, int size,
                 char *panel, char *staging) {
-  enum { SHORTEST_ROW_BYTES = 512 };
+  enum { SHORTEST_ROW_BYTES = 512, CACHE_LINE = 64, ROWS_AHEAD = 2 };
   int64_t rows = productOf(part->box.extents, part->numRowAxes);
   int64_t columns = productOf(part->box.extents, part->box.rank) / rows;
   Plane plane;
@@ -78,8 +78,12 @@ void readFactor(const Kernels *kernels, const Factor *factor, const Matrix *part
     runSteps(factor, part->data, rows * columns, size, panel);
   } else if (columns * factor->size >= SHORTEST_ROW_BYTES &&
              matrixIsPlane(part, factor->size, &plane)) {
-    for (int64_t row = 0; row < rows; ++row)
-      runSteps(factor, plane.data + row * plane.row, columns, size, panel + row * columns * size);
+    for (int64_t row = 0; row < rows; ++row, plane.data += plane.row) {
+      // The hardware does not foresee the jump to another row.
+      for (int64_t at = 0; at < columns * factor->size; at += CACHE_LINE)
+        __builtin_prefetch(plane.data + ROWS_AHEAD * plane.row + at);
+      runSteps(factor, plane.data, columns, size, panel + row * columns * size);
+    }
   } else {
     gatherMatrix(kernels, part, factor->size, staging);
     runSteps(factor, staging, rows * columns, size, panel);

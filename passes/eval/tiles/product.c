@@ -62,7 +62,7 @@ static double numberOf(uint32_t bits) {
   return number;
 }
 
-/// Infinite if all are 0.
+/// The smallest magnitude that is not 0, if there is one.
 static double leastOf(const FloatRange *range) {
   return range->belowLeast == UINT32_MAX ? DBL_MAX : numberOf(range->belowLeast + 1);
 }
@@ -196,16 +196,17 @@ static int64_t cutBox(const Box *box, int64_t most, int64_t *part) {
 }
 
 static void chooseParts(Product *product) {
-  enum { STREAMED_PANEL_BYTES = 32 << 10, STREAMED_ROWS = 8 };
+  enum { STREAMED_PANEL_BYTES = 32 << 10, STREAMED_ROWS = 8, STREAMED_COLUMNS = 32 };
   Side *left = product->left, *right = product->right;
   const Factor *factor = right->factor;
   int64_t size = product->size, rows = cutBox(&left->box, PRODUCT_BAND_ROWS, left->part);
   int64_t depth = BAND_BYTES / PRODUCT_BAND_ROWS / size, lanes = PANEL_BYTES / size;
   // With few rows, the time goes into reading the right-hand factors, which is best in long runs.
   if (rows <= DOT_FEW_ROWS) {
-    lanes = STREAMED_PANEL_BYTES / size;
-    if (right->box.rank && right->strides[right->box.rank - 1] == factor->size)
-      depth = minInt(depth, maxInt(STREAMED_ROWS, lanes / pointsIn(&right->box)));
+    bool isByRows = right->box.rank && right->strides[right->box.rank - 1] == factor->size;
+    lanes = isByRows ? STREAMED_PANEL_BYTES / size : lanes;
+    depth = isByRows ? minInt(depth, maxInt(STREAMED_ROWS, lanes / pointsIn(&right->box)))
+                     : lanes / STREAMED_COLUMNS;
   }
   depth = cutBox(&factor->depth, depth, product->depthPart);
   cutBox(&right->box, minInt(lanes / depth, (int64_t)sizeof product->scratch->sums / size / rows),

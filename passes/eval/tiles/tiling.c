@@ -37,7 +37,8 @@ static void coverRun(const Program *program, const Access *access, int inner, in
   }
 }
 
-/// Widens `tile` to about `most` points on the axes along which only `own` moves, in even parts.
+/// Widens `tile` to about `most` points on the axes along which only `own` moves, in equal parts.
+/// Their count is even, so that they share out among threads. Returns the points.
 static int64_t coverSide(const Program *program, const Access *own, const Access *other,
                          int64_t most, int64_t multiple, int64_t *tile) {
   int64_t points = 1;
@@ -58,12 +59,17 @@ static int64_t coverSide(const Program *program, const Access *own, const Access
 /// Widens `tile` so that a product uses each factor that it has read many times. A shallow one
 /// has a smaller tile, which stays in cache for the instructions that follow.
 static void coverProduct(const Program *program, const Access *pair, int inner, int64_t *tile) {
-  enum { SHALLOW = 128, WHOLE_STRIPS = 32, MOST_COLUMNS = 4096 };
+  enum { SHALLOW = 128, WHOLE_STRIPS = 32, MOST_COLUMNS = 4096, LANES_IF_THIN = 1024 };
   const Access *right = &pair[!pair[0].strides[inner]], *left = &pair[right == pair];
   bool isShallow = pair->depth <= SHALLOW;
-  int64_t rows = isShallow ? 96 : PRODUCT_BAND_ROWS, lanes = rows * (isShallow ? 256 : 1024);
-  rows = coverSide(program, left, right, rows, DOT_ROWS, tile);
-  coverSide(program, right, left, minInt(lanes / rows, MOST_COLUMNS), WHOLE_STRIPS, tile);
+  int64_t height = isShallow ? PRODUCT_BAND_ROWS / 2 : PRODUCT_BAND_ROWS;
+  int64_t lanes = height * (isShallow ? 256 : 1024);
+  int64_t rows = coverSide(program, left, right, height, DOT_ROWS, tile);
+  int64_t columns =
+      coverSide(program, right, left, minInt(lanes / rows, MOST_COLUMNS), WHOLE_STRIPS, tile);
+  // With few columns, the vectors run along the rows.
+  if (height * columns < LANES_IF_THIN)
+    coverSide(program, left, right, LANES_IF_THIN / columns, WHOLE_STRIPS, tile);
 }
 
 void chooseTile(const Program *program, int64_t *tile) {
@@ -79,7 +85,7 @@ void chooseTile(const Program *program, int64_t *tile) {
     else if (instruction->opcode == OP_DOT)
       coverProduct(program, &program->accesses[instruction->access], inner, tile);
   }
-  bool isSquare = productOf(tile, rank) > 1 && !programHas(program, OP_DOT);
+  bool isSquare = productOf(tile, rank) > 1;
   growTile(tile, program->extents, rank, isSquare ? 8 * TILE_LANES : TILE_LANES);
 }
 
