@@ -9,8 +9,8 @@
 /// and to leave every thread some.
 enum { SMALLEST_CHUNK_BYTES = 128 << 10, CHUNK_BYTES = 2 << 20, LARGEST_CHUNK_BYTES = 8 << 20 };
 
-/// Efforts are in lanes of a simple loop.
-enum { EFFORT_WORTH_A_THREAD = 1 << 18, EFFORT_WORTH_A_CHUNK = 1 << 20 };
+/// In lanes of a simple loop.
+enum { EFFORT_WORTH_A_THREAD = 1 << 18 };
 
 /// As many as one writer keeps up with.
 enum { THREADS_FOR_ONE_WRITER = 3 };
@@ -71,13 +71,12 @@ static int64_t jobEffort(const MaterialiseJob *job) {
   return effort;
 }
 
-static int64_t chooseChunkBytes(int64_t bytes, int64_t effort, int64_t threads) {
+static int64_t chooseChunkBytes(int64_t bytes, int64_t threads) {
   enum { FEWEST_CHUNKS = 32, CHUNKS_PER_THREAD = 8, MOST_STAGED_BYTES = 64 << 20 };
   int64_t share = bytes / maxInt(FEWEST_CHUNKS, CHUNKS_PER_THREAD * threads);
   // Each thread may hold a chunk on the heap, so more threads get smaller chunks.
   int64_t most = minInt(CHUNK_BYTES, MOST_STAGED_BYTES / threads);
-  int64_t least = minInt(SMALLEST_CHUNK_BYTES, bytes / (effort / EFFORT_WORTH_A_CHUNK + 1));
-  return maxInt(least, minInt(most, share));
+  return maxInt(SMALLEST_CHUNK_BYTES, minInt(most, share));
 }
 
 static void chooseChunk(const MaterialiseJob *job, int64_t bytes, int64_t *chunk) {
@@ -100,7 +99,7 @@ static void chooseChunk(const MaterialiseJob *job, int64_t bytes, int64_t *chunk
       bytes = maxInt(bytes, minInt(rowBytes, bytes * (LARGEST_CHUNK_BYTES / CHUNK_BYTES)));
       break;
     }
-  growTile(chunk, job->whole.extents, rank, bytes / size);
+  growChunk(chunk, job->whole.extents, rank, bytes / size);
 }
 
 /// The points of `piece` that land in `chunk`. False if there are none.
@@ -144,8 +143,8 @@ static Reason materialisePiece(const Materialisation *state, TileRunner *runner,
   }
   chooseTile(piece->program, extents);
   Box tile = boxPart(&points, extents, 0);
-  tileRunnerPrepare(runner, state->engine->kernels, piece->program,
-                    productOf(tile.extents, tile.rank));
+  tileRunnerPrepareWithTables(runner, state->engine->kernels, piece->program,
+                              productOf(tile.extents, tile.rank));
   Reason reason;
   do {
     if (engineIsCancelled(state->engine))
@@ -262,7 +261,8 @@ static void materialiseStreams(void *userData) {
 }
 
 /// Cuts the jobs into chunks and streams, and returns the number of chunks.
-static int64_t planChunks(Materialisation *state, size_t numJobs, int64_t chunkBytes) {
+static int64_t planChunks(Materialisation *state, size_t numJobs, int64_t chunkBytes,
+                          int64_t chunkEffort) {
   ParameterWriter *writer = state->sink.writer;
   int64_t numChunks = 0, largestChunk = 0;
   for (size_t i = 0; i < numJobs; ++i) {
@@ -272,6 +272,11 @@ static int64_t planChunks(Materialisation *state, size_t numJobs, int64_t chunkB
                                  writerShardOf(writer, job[-1].sinkIndex)))
       arrput(state->streams, ((Stream){.firstJob = i, .nextChunk = numChunks}));
     chooseChunk(job, chunkBytes, plan->chunk);
+    // A small result may take long, as a deep product does, and is then shared among the threads.
+    int64_t shares = jobEffort(job) / chunkEffort;
+    if (shares > 1)
+      shrinkChunk(plan->chunk, job->whole.rank,
+                  divideRoundingUp(productOf(job->whole.extents, job->whole.rank), shares));
     largestChunk = maxInt(largestChunk, bytesIn(job, plan->chunk));
     plan->numUnfinished = boxCountParts(&job->whole, plan->chunk);
     arrlast(state->streams).end = plan->end = numChunks += plan->numUnfinished;
@@ -298,7 +303,8 @@ Status materialise(Engine *engine, const MaterialiseJob *jobs, size_t numJobs,
                            .sink = sink,
                            .releasesInputs = bytes > SMALLEST_CHUNK_BYTES,
                            .firstReason = INT64_MAX};
-  int64_t numChunks = planChunks(&state, numJobs, chooseChunkBytes(bytes, effort, threads));
+  int64_t numChunks = planChunks(&state, numJobs, chooseChunkBytes(bytes, threads),
+                                 maxInt(EFFORT_WORTH_A_THREAD, effort / threads));
   // A mapping takes a third more processor time than writes do, but has no lock to wait for.
   state.writesInPlace = threads > THREADS_FOR_ONE_WRITER * arrlen(state.streams);
   engineRunWorkers(engine, minInt(numChunks, threads), materialiseStreams, &state);
