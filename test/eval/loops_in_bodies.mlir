@@ -145,6 +145,35 @@ func.func @branches_and_a_loop_in_a_reduction() -> tensor<20xi32> {
   return %r : tensor<20xi32>
 }
 
+// Each step looks its next state up, in many rows and then in one.
+func.func @carried_lookups() -> (tensor<20xindex>, tensor<index>) {
+  %x = call @grid() : () -> tensor<20x30xi32>
+  %c20 = arith.constant 20 : index
+  %first = arith.constant dense<3> : tensor<20xindex>
+  %one = arith.constant dense<3> : tensor<index>
+  %r = linalg.generic {indexing_maps = [#ij, #row], iterator_types = ["parallel", "reduction"]}
+      ins(%x : tensor<20x30xi32>) outs(%first : tensor<20xindex>) {
+  ^bb0(%v: i32, %s: index):
+    %j = linalg.index 1 : index
+    %entry = tensor.extract %x[%s, %j] : tensor<20x30xi32>
+    %sum = arith.addi %entry, %v : i32
+    %wide = arith.index_cast %sum : i32 to index
+    %next = arith.remui %wide, %c20 : index
+    linalg.yield %next : index
+  } -> tensor<20xindex>
+  %last = linalg.generic {indexing_maps = [#ij, affine_map<(i, j) -> ()>], iterator_types = ["reduction", "reduction"]}
+      ins(%x : tensor<20x30xi32>) outs(%one : tensor<index>) {
+  ^bb0(%v: i32, %s: index):
+    %i = linalg.index 0 : index
+    %entry = tensor.extract %x[%i, %s] : tensor<20x30xi32>
+    %sum = arith.addi %entry, %v : i32
+    %wide = arith.index_cast %sum : i32 to index
+    %next = arith.remui %wide, %c20 : index
+    linalg.yield %next : index
+  } -> tensor<index>
+  return %r, %last : tensor<20xindex>, tensor<index>
+}
+
 func.func private @blocks(%x: i32) -> i32 {
   %zero = arith.constant 0 : i32
   %three = arith.constant 3 : i32

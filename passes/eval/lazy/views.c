@@ -188,6 +188,14 @@ Register nestExtract(Nest *nest, Value *value, const Register *indices) {
         emitBinary(builder, OP_ADD, displacement,
                    emitWithConstant(builder, OP_MULTIPLY, indices[d], (uint64_t)source.strides[d]));
   }
+  // A step of a reduction does not know its point, so it needs the whole displacement.
+  if (instructionAt(builder, displacement)->dependsOnCarry) {
+    linear = access;
+    linear.buffer = NULL;
+    displacement = emitBinary(builder, OP_ADD, displacement,
+                              emitAccess(builder, OP_INDEX, sizeof(int64_t), 0, NO_REGISTER, &linear));
+    access = (Access){.buffer = source.buffer};
+  }
   Register element = source.buffer
                          ? emitAccess(builder, OP_GATHER, value->size, 0, displacement, &access)
                          : emitLane(builder, value->size, programResult(view)->constant);

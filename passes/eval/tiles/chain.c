@@ -109,7 +109,7 @@ static void runKernel(const TileRunner *runner, const Link *link, int64_t step, 
   for (int i = 0; i < 3 && link->instruction->operands[i] != NO_REGISTER; ++i)
     operands[i] = (const char *)&link->in[i].cells[step & link->in[i].stepMask];
   uint64_t result = 0;
-  runLanes(runner, link->instruction, (char *)&result, operands, 1);
+  runCarried(runner, link->instruction, (char *)&result, operands, 1);
   *out = result;
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
   /// Its first `numSequential` axes are the steps, and the others index the results. What depends
-  /// on an OP_CARRY is a requirement or has a lane kernel.
+  /// on an OP_CARRY is a requirement, is a gather without strides, or has a lane kernel.
   const Program *program;
   int numSequential;
   const Carried *carried;

@@ -182,3 +182,13 @@ bool sweepRun(const Sweep *sweep, int64_t stepWeight) {
                    &tasks);
   return !tasks.reason || engineFail(sweep->engine, (Reason)tasks.reason);
 }
+
+Reason runCarried(const TileRunner *runner, const Instruction *instruction, char *out,
+                  const char *const operands[3], int64_t count) {
+  if (instruction->opcode != OP_GATHER)
+    return runLanes(runner, instruction, out, operands, count);
+  const Access *table = &runner->program->accesses[instruction->access];
+  runner->kernels->gather[sizeClass(instruction->size)](out, table->buffer->data + table->offset, 0,
+                                                        operands[0], count);
+  return REASON_NONE;
+}

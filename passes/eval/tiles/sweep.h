@@ -52,4 +52,8 @@ int64_t sweepResultsPerTile(const Sweep *sweep);
 /// Charges the program's work, with `stepWeight` more at each point, and runs it.
 bool sweepRun(const Sweep *sweep, int64_t stepWeight);
 
+/// As runLanes, for any instruction that may depend on a carry.
+Reason runCarried(const TileRunner *runner, const Instruction *instruction, char *out,
+                  const char *const operands[3], int64_t count);
+
 #endif // PRERUN_EVAL_TILES_SWEEP_H

@@ -157,8 +157,6 @@ static Status compileExtract(Body *body, MlirOperation op, Scalar *operands, Sca
     if (builder->waiver)
       indices[d] = emitSelect(builder, *builder->waiver, emitConstant(builder, sizeof(int64_t), 0),
                               indices[d]);
-    if (instructionAt(builder, indices[d])->dependsOnCarry)
-      return STATUS_RETRY;
   }
   *result = definedScalar(nestExtract(body->nest, tensor, indices));
   return engineStatus(&body->evaluator->engine, result->value != NO_REGISTER);
