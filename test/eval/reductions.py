@@ -67,7 +67,11 @@ op_cases.check(
             case("f16", 3, 3000, names=["sum", "difference", "alternating_sum"]),
             case("i8", 1, 140_000, names=[*FEW, "last_min"]),
             case("i4", 5, 70),
+            case("i16", 5, 70, names=["every_op"]),
         ],
-        [case("bf16", 8, 70, names=[*FEW, "product"]), case("bf16", 3, 3000, names=["sum"])],
+        [
+            case("bf16", 8, 70, names=[*FEW, "product"]),
+            case("bf16", 3, 3000, names=["sum", "alternating_sum"]),
+        ],
     ]
 )

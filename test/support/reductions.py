@@ -1,4 +1,4 @@
-"""Bodies of reductions along the last axis, for tests and benchmarks.
+"""Bodies of reductions along the last axis.
 
 Each takes a `Step`, the element, and the carried values, and gives their next values.
 """
@@ -9,7 +9,7 @@ from typing import Callable, Sequence
 from support.builder import Builder, Value, generic_text, parse_type, tensor
 from support.tensors import Type
 
-I1, I32 = parse_type("i1"), parse_type("i32")
+I1, I32, F64 = map(parse_type, ["i1", "i32", "f64"])
 
 
 @dataclass
@@ -95,6 +95,26 @@ def hash_signs(s, x, last, hash):
     return [x, s.op("add", s.op("mul", mixed, s.number(hash, 31)), rises)]
 
 
+def every_op(s, x, value, count):
+    """Has each op that a scalar chain does by itself, and one that it does not."""
+    b, three = s.b, s.number(x, 3)
+    if x.type.element.is_integer:
+        shifted = [b.op(f"arith.{name}", value, three) for name in ("shli", "shrui", "shrsi")]
+        extremes = [s.op(name, value, x) for name in ("maximum", "minimum", "maxnum", "minnum")]
+        terms = [*shifted, *extremes, s.op("or", x, value), s.op("and", value, x)]
+        step = b.op("arith.extsi", value, to=I32)
+    else:
+        wide = b.op("arith.extf", value, to=F64) if x.type != F64 else value
+        wide = s.op("div", s.op("mul", wide, s.number(wide, 0.3)), s.number(wide, 7))
+        terms = [b.op("arith.truncf", wide, to=x.type) if x.type != F64 else wide]
+        terms += [s.op("div", s.op("mul", value, x), s.op("maximum", three, s.op("mul", x, x)))]
+        step = b.op("arith.extui", s.test("uge", x, value), to=I32)
+    for term in terms:
+        x = s.op("sub", term, x)
+    more = b.op("arith.extui", s.test("ult", value, x), to=I32)
+    return [x, s.op("add", s.op("add", count, step), more)]
+
+
 BODIES: dict[str, Callable[..., Sequence[Value]]] = {
     "first_max": selecting("ogt"),
     "last_min": selecting("ole"),
@@ -115,6 +135,7 @@ BODIES: dict[str, Callable[..., Sequence[Value]]] = {
     "min_and_count": lambda s, x, least, n: [s.op("minimum", least, x), s.op("add", n, s.index())],
     "alternating_sum": lambda s, x, total: [s.op("sub", x, total)],
     "hash_signs": hash_signs,
+    "every_op": every_op,
 }
 
 

@@ -23,7 +23,7 @@ static bool readsShortRows(const Recurrence *recurrence) {
   for (Register r = 0; r < recurrenceEnd(recurrence); ++r) {
     const Instruction *load = &program->code[r];
     if (load->opcode == OP_LOAD && load->axes & recurrence->sequential &&
-        llabs(program->accesses[load->access].strides[inner]) > WIDEST_STRIDE * load->size)
+        llabs(program->accesses[load->access].strides[inner]) > WIDEST_STRIDE * (int64_t)load->size)
       return true;
   }
   return false;

@@ -58,8 +58,9 @@ static bool writeBox(Engine *engine, const PiecewiseTensor *piecewise, const Box
   int size = programResult(piecewise->pieces->program)->size;
   if (!elements || !engineCharge(engine, elements, WEIGHT_LANE))
     return !elements;
-  Buffer *staging = NULL;
-  if (!boxIsDense(box, strides, size) && !(staging = engineAllocate(engine, elements * size)))
+  bool isDense = boxIsDense(box, strides, size);
+  Buffer *staging = isDense ? NULL : engineAllocate(engine, elements * size);
+  if (!isDense && !staging)
     return false;
   Piece *pieces = NULL;
   for (ptrdiff_t i = 0; i < arrlen(piecewise->pieces); ++i) {

@@ -192,8 +192,9 @@ Register nestExtract(Nest *nest, Value *value, const Register *indices) {
   if (instructionAt(builder, displacement)->dependsOnCarry) {
     linear = access;
     linear.buffer = NULL;
-    displacement = emitBinary(builder, OP_ADD, displacement,
-                              emitAccess(builder, OP_INDEX, sizeof(int64_t), 0, NO_REGISTER, &linear));
+    displacement =
+        emitBinary(builder, OP_ADD, displacement,
+                   emitAccess(builder, OP_INDEX, sizeof(int64_t), 0, NO_REGISTER, &linear));
     access = (Access){.buffer = source.buffer};
   }
   Register element = source.buffer

@@ -135,7 +135,8 @@ Buffer *findExtremes(Engine *engine, const ExtremeSearch *search, unsigned *land
                          .opcode = extremeOpcode(search),
                          .size = size,
                          .sign = (uint64_t)1 << (8 * size - 1),
-                         .landmarks = 1U << FIRST_EXTREME | search->seeksLast << LAST_EXTREME};
+                         .landmarks = 1U << FIRST_EXTREME | (unsigned)search->seeksLast
+                                                                << LAST_EXTREME};
   searching.identity = identityOf(searching.opcode, size) & (2 * searching.sign - 1);
   if (isFloat(&searching))
     searching.infinity = identityOf(OP_FLOAT_MINIMUM, size);

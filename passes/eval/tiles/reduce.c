@@ -21,7 +21,8 @@ static Reason runBody(const Stepping *stepping, TileRunner *runner, int64_t firs
       operands[i] = runner->lanes[instruction->operands[i]].data +
                     (operand->dependsOnCarry ? 0 : firstLane * operand->size);
     }
-    reason = runCarried(runner, instruction, runner->lanes[stepping->body[at]].slot, operands, count);
+    reason =
+        runCarried(runner, instruction, runner->lanes[stepping->body[at]].slot, operands, count);
   }
   return reason;
 }

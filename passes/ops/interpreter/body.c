@@ -186,7 +186,7 @@ static Status compileOp(Body *body, MlirOperation op);
 
 /// Gives the operands of the block's terminator.
 static Status compileOps(Body *body, MlirBlock block, const Scalar *arguments, Scalar *results) {
-  for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); ++i) {
+  for (intptr_t i = 0; arguments && i < mlirBlockGetNumArguments(block); ++i) {
     MlirValue argument = mlirBlockGetArgument(block, i);
     hmput(body->scalars, argument, arguments[i]);
   }

@@ -144,7 +144,8 @@ Status compileCountedLoop(BodyOp *op, Register lower, Register upper, Register s
   for (int64_t trip = 0; isOk(status); ++trip) {
     bool goesOn = false;
     goOnIf(&loop, emitCompare(builder, OP_COMPARE_SIGNED, LESS, counter->value, upper));
-    if (failed(status = prepareTrip(&loop, &goesOn)) || !goesOn)
+    status = prepareTrip(&loop, &goesOn);
+    if (failed(status) || !goesOn)
       break;
     // After each doubling, the trips so far stand for those to come.
     if (trip && trip < trips && !(trip & (trip - 1)) &&
@@ -162,7 +163,8 @@ Status compileCountedLoop(BodyOp *op, Register lower, Register upper, Register s
     arguments[0] = definedScalar(maskInteger(
         builder, emitConversion(builder, OP_ZERO_EXTEND, type.size, counter->value), type));
     memcpy(arguments + 1, carried, (size_t)op->numResults * sizeof(Scalar));
-    if (failed(status = compileRegion(op, 0, going, arguments, yielded)))
+    status = compileRegion(op, 0, going, arguments, yielded);
+    if (failed(status))
       break;
     advance(&loop, carried, yielded, op->numResults);
     counter->value = emitBinary(builder, OP_ADD, counter->value, step);
@@ -182,7 +184,8 @@ Status compileWhile(BodyOp *op) {
   ++builder->engine->openLoops;
   Status status = STATUS_OK;
   for (bool goesOn = true; isOk(status) && goesOn;) {
-    if (failed(status = compileRegion(op, 0, loop.state->value, carried, tested)))
+    status = compileRegion(op, 0, loop.state->value, carried, tested);
+    if (failed(status))
       break;
     advance(&loop, passed, tested + 1, op->numResults);
     Scalar condition = *tested;
