@@ -54,7 +54,7 @@ Runner checkTosaResults, checkLoweredNegate, checkExtremum, checkLoweredArgmax, 
 // requirements.c
 Runner checkAbs, checkAdd, checkArgmax, checkAverage, checkCast, checkFloatConvolution,
     checkFourier, checkIntegerConvolution, checkMatmul, checkMultiply, checkNegate, checkPower,
-    checkRescale, checkResize, checkScatter, checkSubtract, checkSum, checkTable;
+    checkRescale, checkResize, checkSubtract, checkSum, checkTable;
 
 // shape_ops.c
 Runner runOnExtents, runConcatShape, runSliceShape, runShapeOfDim, runTosaReshape, runTosaSlice;

@@ -326,29 +326,6 @@ bool checkFourier(Call *call) {
   return true;
 }
 
-/// No row is written twice. The lowering has checked that the indices are in range.
-bool checkScatter(Call *call) {
-  const Value *indices = call->operands[1];
-  int64_t batches = indices->shape.extents[0], count = indices->shape.extents[1];
-  Buffer *data = valueCopyToBuffer(call->engine, indices);
-  if (!data)
-    return false;
-  struct {
-    int64_t key;
-    int64_t value;
-  } *lastBatch = NULL;
-  bool isDistinct = true;
-  for (int64_t i = 0; isDistinct && i < batches * count; ++i) {
-    int64_t row = 0, batch = 1 + i / count;
-    memcpy(&row, data->data + i * indices->size, (size_t)indices->size);
-    isDistinct = hmget(lastBatch, row) != batch;
-    hmput(lastBatch, row, batch);
-  }
-  hmfree(lastBatch);
-  bufferRelease(data);
-  return isDistinct || engineFail(call->engine, REASON_POISON);
-}
-
 /// The specification makes any other geometry an error, which MLIR's verifier does not look for.
 static bool isProperAxis(ResizeAxis axis) {
   enum { MOST_PIXELS = 16383, GREATEST_NUMERATOR = 2048, GREATEST_REDUCTION = 16 };

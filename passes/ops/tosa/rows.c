@@ -1,5 +1,6 @@
 #include "passes/ops/interpreter/control_flow.h"
 #include "passes/ops/tosa/evaluation.h"
+#include "passes/ops/tosa/scatter.h"
 #include "passes/ops/tosa/shapes.h"
 
 #include <math.h>
@@ -112,8 +113,7 @@ const OpRow tosaRows[] = {
     {"tosa.rfft2d", CHECKS(.onFloats = {checkFourier})},
     {"tosa.rsqrt", .traits = TRAIT_ELEMENTWISE, .sensitiveOperands = 1},
     {"tosa.scatter", .traits = TRAIT_WRITES_OPERAND, .mayTrap = alwaysMayTrap,
-     .parameter = ONLY_MOVES, .pipeline = "tosa-to-scf",
-     CHECKS(.onIntegers = {checkScatter}, .onFloats = {checkScatter})},
+     .rule = {runTosaScatter, MOVES_ELEMENTS}},
     {"tosa.select", .arithmetic = ARITHMETIC_SELECT, .parameter = ONLY_MOVES},
     {"tosa.sigmoid", .traits = TRAIT_INEXACT, CHECKS(.onFloats = {checkSigmoid})},
     {"tosa.slice", .copy = COPY_SLICE, .rule = {runTosaSlice, MOVES_ELEMENTS},
