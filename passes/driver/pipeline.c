@@ -6,6 +6,7 @@
 #include "passes/driver/check/check.h"
 #include "passes/driver/files/guard.h"
 #include "passes/driver/plugin.h"
+#include "passes/driver/report/finish.h"
 #include "passes/driver/report/formats.h"
 #include "passes/ops/interpreter/converter.h"
 #include "passes/ops/interpreter/evaluator.h"
@@ -67,6 +68,7 @@ static void addTime(Report *report, const char *stage, double start) {
 static Status runStages(Session *session, const Stage *stages) {
   const PrerunPassConfig *config = &session->options.config;
   Status status = STATUS_OK;
+  reportMeasureBefore(session);
   for (const Stage *stage = stages; isOk(status) && stage->name; ++stage) {
     double start = monotonicSeconds();
     status = stage->run(session);
@@ -75,8 +77,10 @@ static Status runStages(Session *session, const Stage *stages) {
     addTime(session->report, stage->name, start);
   }
   copyWhereNewConstantsEscape(session->module);
-  if (isOk(status))
+  if (isOk(status)) {
     growthFinish(session);
+    reportFinish(session);
+  }
   // After all stages, since hoisting would take the new arguments for weights without values.
   if (isOk(status) && exportsArguments(session))
     passWeightsAsArguments(session->module);
@@ -154,8 +158,14 @@ static MlirLogicalResult runPipeline(const BridgePass *pass, MlirOperation modul
   return logicalResult(status);
 }
 
-static Status loadInputs(Session *session) {
+static Status declareWeights(Session *session) {
   TRY(declareArguments(session));
+  reportMeasureBefore(session);
+  return STATUS_OK;
+}
+
+static Status loadInputs(Session *session) {
+  TRY(declareWeights(session));
   TRY(checkFingerprints(session, FINGERPRINT_IF_PRESENT));
   TRY(bindParameters(session));
   if (session->hasBoundParameters && !isExporting(&session->options))
@@ -218,6 +228,7 @@ static Status settleSizes(Session *session) {
     if (hasFolded)
       TRY(refineAgain(session));
   }
+  reportMeasureBefore(session);
   return STATUS_OK;
 }
 
@@ -333,7 +344,7 @@ const BridgePass passTable[] = {
      .options = OPTIONS(ARGUMENT_OPTIONS, &maxGrowthOption, &maxWorkOption, REPORT_OPTIONS),
      .addDependentDialects = addHoistDialects,
      PIPELINE(
-         STAGE_LIST({"load", declareArguments}, {"sink", sinkForHoist}, {"hoist", hoistConstants}),
+         STAGE_LIST({"load", declareWeights}, {"sink", sinkForHoist}, {"hoist", hoistConstants}),
          .hoists = true)},
     {.argument = "prerun-lower-parameters",
      .description = "Turn extern globals into reads of the files that libprerun_runtime maps",

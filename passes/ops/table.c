@@ -6,6 +6,7 @@
 #include "passes/ops/interpreter/conversion.h"
 #include "passes/ops/interpreter/converter.h"
 #include "passes/ops/model_dialect.h"
+#include "passes/ops/trip_count.h"
 
 /// The rows of dialect NAME are NAMERows, in NAME/rows.c.
 // clang-format off
@@ -52,6 +53,7 @@ static OpRow findWrittenRow(MlirStringRef name) {
       own = refEquals(name, row->name) ? *row : own;
     own.traits |= row->traits;
     own.model = row->model;
+    own.work = row->work;
     own.shapes.inferValues =
         own.shapes.inferValues ? own.shapes.inferValues : row->shapes.inferValues;
     own.lowering = own.lowering ? own.lowering : row->lowering;
@@ -235,16 +237,6 @@ bool mayDivideByZero(MlirOperation op) {
 
 bool readLiteralInteger(MlirValue value, int64_t *number) {
   MlirOperation op = definingOp(value);
-  if (mlirOperationIsNull(op) || !bridgeOpIsConstantLike(op))
-    return false;
-  MlirAttribute attribute = bridgeOpGetConstantValue(op);
-  if (mlirAttributeIsADenseIntElements(attribute) && mlirDenseElementsAttrIsSplat(attribute))
-    attribute = mlirDenseElementsAttrGetSplatValue(attribute);
-  if (!mlirAttributeIsAInteger(attribute))
-    return false;
-  MlirType type = mlirAttributeGetType(attribute);
-  if (mlirTypeIsAInteger(type) && mlirIntegerTypeGetWidth(type) > 64)
-    return false;
-  *number = mlirIntegerAttrGetValueSInt(attribute);
-  return true;
+  return !mlirOperationIsNull(op) && bridgeOpIsConstantLike(op) &&
+         readIntegerAttribute(bridgeOpGetConstantValue(op), number);
 }

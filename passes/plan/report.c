@@ -47,11 +47,7 @@ int reportAddOp(Report *report, MlirOperation op, OpOutcome outcome, Reason reas
   if (!report)
     return -1;
   arrput(report->entries,
-         ((ReportEntry){.node = nodeOf(op),
-                        .outcome = outcome,
-                        .reason = reason,
-                        .inexact = outcome == OUTCOME_ABSORBED ? INEXACT_ABSORBED : INEXACT_NONE,
-                        .bytes = bytes}));
+         ((ReportEntry){.node = nodeOf(op), .outcome = outcome, .reason = reason, .bytes = bytes}));
   int entry = (int)arrlen(report->entries) - 1;
   if (outcome == OUTCOME_STAYED)
     hmput(report->stayed, op, entry);
@@ -78,17 +74,18 @@ int reportAddUser(Report *report, MlirOperation op) {
   return user;
 }
 
+MlirStringRef reportHoldText(const Report *report, char *text) {
+  MlirIdentifier held = mlirIdentifierGet(report->context, ref(text));
+  free(text);
+  return mlirIdentifierStr(held);
+}
+
 void addPosition(int **list, int position) {
   enum { MOST_COMPARED = 16 };
   for (ptrdiff_t i = maxInt(arrlen(*list) - MOST_COMPARED, 0); i < arrlen(*list); ++i)
     if ((*list)[i] == position)
       return;
   arrput(*list, position);
-}
-
-void reportAddInput(Report *report, int entry, int input) {
-  if (report && entry >= 0 && input >= 0)
-    addPosition(&report->entries[entry].node.inputs, input);
 }
 
 void reportAddConstant(Report *report, int entry, MlirStringRef name, int64_t bytes) {

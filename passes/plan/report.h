@@ -39,14 +39,17 @@ typedef struct {
   struct ReportWeightKey {
     /// Of its parameter, global or resource. Null if it has none.
     MlirIdentifier name;
-    /// Null if it has no value yet.
+    /// Null for an argument or an extern global.
     MlirAttribute attribute;
     MlirLocation location;
     MlirType type;
     /// Its position among a function's arguments, or -1.
-    intptr_t argument;
+    int32_t argument;
+    /// No bool, since padding would be hashed.
+    int32_t isGlobal;
   } key;
-  /// From reportFinish: what to call it.
+  bool hasValue;
+  /// From reportFinish: its name, or "argument 3". Empty if it has only a location.
   MlirStringRef label;
 } ReportWeight;
 
@@ -70,12 +73,16 @@ typedef struct {
   Inexact inexact;
   /// Whether all its inputs are constant, and whether the shape of a result is dynamic.
   bool isStep, isDynamic;
+  /// The unknown op in its regions or its callee, if it stayed for one.
+  MlirIdentifier unknownOp;
   int64_t bytes;
   /// Of the constant or global that took its place, if that has a name.
   MlirStringRef name;
   /// From reportFinish, if it stayed, as in PrerunReportEntry.
   MlirStringRef weights[MOST_NAMED_WEIGHTS];
   int numWeights;
+  /// Whether the first of them has a name, and is not given by its location.
+  bool hasNamedWeight;
   const char *option, *hint;
 } ReportEntry;
 
@@ -109,11 +116,11 @@ typedef struct {
   PrerunReportInexact *inexact;
   PrerunReportCheck *checks;
   const char **assumptions;
-  /// Owns the texts. Null until there are any.
+  /// Owns the texts.
   MlirContext context;
   PrerunReportTotals totals;
-  /// Whether the model has been measured as it came.
-  bool isMeasured;
+  /// Whether the model has been measured as it came, and whether hoisting has had its turn.
+  bool isMeasured, hasHoisted;
   /// The entries of the ops that stayed, which a later stage may yet move, and the ops of `users`.
   OpPosition *stayed, *userOps;
 } Report;
@@ -121,7 +128,6 @@ typedef struct {
 /// These do nothing to a null report, and ignore an entry of -1.
 void reportDestroy(Report *report);
 int reportAddOp(Report *report, MlirOperation op, OpOutcome outcome, Reason reason, int64_t bytes);
-void reportAddInput(Report *report, int entry, int input);
 void reportAddConstant(Report *report, int entry, MlirStringRef name, int64_t bytes);
 void reportAddGlobal(Report *report, int entry, MlirStringRef name, int64_t bytes);
 void reportAddFreed(Report *report, int64_t bytes);
@@ -140,6 +146,9 @@ static inline bool reportHasRoundingRewrite(const Report *report) {
 
 /// The position in `users` of `op`, which is added if it is not there.
 int reportAddUser(Report *report, MlirOperation op);
+
+/// Frees `text`, and returns the context's copy, which ends with a null.
+MlirStringRef reportHoldText(const Report *report, char *text);
 
 /// Adds a position to a list of a node, unless it is among the last few.
 void addPosition(int **list, int position);

@@ -1,9 +1,8 @@
 #include "passes/plan/unknown_ops.h"
 
-#include "capi/core/data_type.h"
 #include "passes/analysis/purity.h"
-#include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
+#include "passes/plan/report_links.h"
 
 /// What has been found of a likely step.
 typedef struct {
@@ -38,10 +37,8 @@ static int entryOf(UnknownOpSearch *search, int s) {
   finding->entry = reportFindStayed(search->report, op);
   if (finding->entry >= 0)
     return finding->entry;
-  int64_t bytes = 0;
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
-    bytes = saturatingAdd(bytes, bytesOfType(builtinTypeOf(resultType(op, i))));
-  return finding->entry = reportAddOp(search->report, op, OUTCOME_STAYED, finding->reason, bytes);
+  return finding->entry =
+             reportAddOp(search->report, op, OUTCOME_STAYED, finding->reason, bytesOfResults(op));
 }
 
 /// The reason of the first op inside `root` that is known and cannot fold, or REASON_UNKNOWN_OP.
@@ -73,16 +70,32 @@ static Reason explainKnownOp(UnknownOpSearch *search, const Step *step) {
   return reasonInside(search, mlirOperationIsNull(callee) ? step->op : callee);
 }
 
-static void addInputs(UnknownOpSearch *search, const Step *step, int entry) {
-  // The inputs that an earlier stage listed have lower numbers than those that are new.
-  const int *listed = search->report->entries[entry].node.inputs;
-  int64_t lastListed = -1;
-  for (ptrdiff_t i = 0; i < arrlen(listed); ++i)
-    lastListed = maxInt(lastListed, listed[i]);
+/// The first unknown op in the step or its callee. It tells which dialect needs a lowering.
+static MlirIdentifier nameUnknownOp(UnknownOpSearch *search, MlirOperation root) {
+  MlirOperation callee = calleeByRow(root, search->symbols);
+  FOR_EACH_NESTED_OP (op, callee.ptr ? callee : root)
+    if (op.ptr != callee.ptr && !opHas(op, TRAIT_PLAIN_REGIONS) && !bridgeOpIsStructured(op) &&
+        !opHas(op, TRAIT_TERMINATOR) && !bridgeOpIsCall(op) &&
+        reasonNotPure(op, search->symbols) == REASON_UNKNOWN_OP)
+      return mlirOperationGetName(op);
+  return (MlirIdentifier){NULL};
+}
+
+/// A root that has an entry is linked to its own weight.
+static void addLinks(UnknownOpSearch *search, const Step *step, int entry) {
+  ReportLinker linker = {search->report, search->symbols, &search->known, search->knownEntries,
+                         NULL};
+  ReportNode *node = &search->report->entries[entry].node;
   FOR_EACH_INPUT (input, &search->likely, step) {
-    if (search->findings[input->step].entry > lastListed)
-      reportAddInput(search->report, entry, search->findings[input->step].entry);
+    if (search->findings[input->step].entry >= 0)
+      addPosition(&node->inputs, search->findings[input->step].entry);
+    else if (input->isRead)
+      linkValue(&linker, node, search->likely.values[input->value].value);
   }
+  if (search->report->entries[entry].reason == REASON_UNKNOWN_OP)
+    search->report->entries[entry].unknownOp = nameUnknownOp(search, step->op);
+  if (step->kind == STEP_ROOT)
+    linkSource(&linker, node, search->likely.values[step->firstValue].value);
 }
 
 static void examineStep(UnknownOpSearch *search, int s) {
@@ -94,14 +107,14 @@ static void examineStep(UnknownOpSearch *search, int s) {
   int known = constantsFindStep(&search->known, search->likely.values[step->firstValue].value);
   if (readsForeignParameter(search, step)) {
     finding->reason = REASON_FOREIGN_PARAMETER;
-    entryOf(search, s);
+    addLinks(search, step, entryOf(search, s));
   } else if (known >= 0) {
     finding->entry = search->knownEntries ? search->knownEntries[known] : -1;
   } else {
     Reason own = reasonNotPure(step->op, search->symbols);
     finding->reason = own ? own : explainKnownOp(search, step);
     if (own != REASON_UNKNOWN_OP || !hasNoInputs(step->op))
-      addInputs(search, step, entryOf(search, s));
+      addLinks(search, step, entryOf(search, s));
   }
 }
 

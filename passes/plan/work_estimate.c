@@ -10,37 +10,48 @@
 enum { WORK_TO_START = 64, WORK_IF_COSTLY = 8 };
 enum { ASSUMED_TRIPS = 8, MOST_PARENTS = 8 };
 
-/// The points that the op visits.
-static double countPoints(const WorkGraph *graph, const Step *step) {
-  Structure structure;
-  if (readStructure(step->op, &structure)) {
-    double points = 1;
-    for (int loop = 0; loop < structure.numLoops; ++loop)
-      points *= (double)maxInt(structure.extents[loop], 0);
-    if (points > 0)
-      return fmin(points, 0x1p100);
-  }
-  double results = 0, largest = 0, second = 0;
-  FOR_EACH_RESULT (v, step) {
-    results += (double)graph->values[v].elements;
-  }
-  if (copyKindOf(step->op) || opHas(step->op, TRAIT_GIVES_ELEMENT))
-    return opIsView(step->op) ? 0 : results;
-  FOR_EACH_INPUT (input, &graph->constants, step) {
-    double elements = input->isRead ? (double)graph->values[input->value].elements : 0;
-    second = fmax(second, fmin(largest, elements));
-    largest = fmax(largest, elements);
-  }
-  // For a matrix product, the square root of MK * KN * MN is MKN.
-  return opRowOf(step->op)->contraction ? sqrt(largest * second * results) : fmax(largest, results);
+static double countElements(MlirValue value, const WorkGraph *known) {
+  // A lookup needs a map that is not const.
+  Constants constants = known ? known->constants : (Constants){0};
+  int v = constants.positions ? constantsFind(&constants, value) : -1;
+  return v >= 0 ? (double)known->values[v].elements : elementsOfValue(value);
 }
 
-static double workPerPoint(MlirOperation op) {
-  double work = 0;
+double countPoints(MlirOperation op, Work work, const WorkGraph *known) {
+  if (work.kind == WORK_NONE || work.kind == WORK_VIEW)
+    return 0;
+  Structure structure;
+  double points = 0;
+  if (readStructure(op, &structure)) {
+    bool isStatic = true;
+    points = 1;
+    for (int loop = 0; loop < structure.numLoops; ++loop) {
+      isStatic &= structure.extents[loop] >= 0;
+      points = fmin(points * fabs((double)maxInt(structure.extents[loop], -1)), 0x1p100);
+    }
+    if (isStatic || !known)
+      return points;
+  }
+  double results = 0;
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
+    results += countElements(mlirOperationGetResult(op, i), known);
+  if (work.kind == WORK_MOVE || work.kind == WORK_PRODUCT)
+    return work.kind == WORK_MOVE ? results : results * work.count;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
+    if (!operandIsUnread(op, i))
+      points = fmax(points, countElements(mlirOperationGetOperand(op, i), known));
+  return fmax(points, results);
+}
+
+double operationsPerPoint(MlirOperation op, Work work, double ifCostly) {
+  if (work.kind == WORK_PRODUCT)
+    return 2;
+  double operations = 0;
   FOR_EACH_NESTED_OP (inner, op)
-    if (!opHas(inner, TRAIT_TERMINATOR | TRAIT_CONSTANT) && !mlirOperationGetNumRegions(inner))
-      work += opHas(inner, TRAIT_COSTLY) ? WORK_IF_COSTLY : 1;
-  return fmax(work, 1);
+    if (!mlirOperationGetNumRegions(inner) &&
+        (mlirOperationEqual(inner, op) ? work : workOf(inner)).kind == WORK_COMPUTE)
+      operations += opHas(inner, TRAIT_COSTLY) ? ifCostly : 1;
+  return operations;
 }
 
 static double runsPerCall(MlirOperation op) {
@@ -58,10 +69,13 @@ double *estimateWork(const WorkGraph *graph) {
   double *work = allocate((size_t)graph->numSteps, sizeof(double));
   for (int s = 0; s < graph->numSteps; ++s) {
     const Step *step = &graph->constants.steps[s];
-    if (step->kind == STEP_WORK && stepIsAvailable(graph, s))
-      work[graph->steps[s].original] +=
-          runsPerCall(step->op) *
-          ((double)WORK_TO_START + countPoints(graph, step) * workPerPoint(step->op));
+    if (step->kind != STEP_WORK || !stepIsAvailable(graph, s))
+      continue;
+    Work own = workOf(step->op);
+    work[graph->steps[s].original] +=
+        runsPerCall(step->op) *
+        ((double)WORK_TO_START + countPoints(step->op, own, graph) *
+                                     fmax(operationsPerPoint(step->op, own, WORK_IF_COSTLY), 1));
   }
   return work;
 }

@@ -8,7 +8,11 @@ from . import _native as c
 
 
 class ReportEntry(NamedTuple):
-    """One op. `inputs` are the positions of the entries whose results it uses."""
+    """One op. `inputs` are the positions of the entries whose results it uses.
+
+    One that stayed has the `weights` that it depends on, the `option` that would take it, if any,
+    and a `hint`. `inexact` says how it may have changed the last bits of an answer.
+    """
 
     op: str
     location: str
@@ -18,13 +22,27 @@ class ReportEntry(NamedTuple):
     reason: str | None = None
     why: str | None = None
     name: str | None = None
+    weights: list[str] | None = None
+    option: str | None = None
+    hint: str | None = None
+    inexact: str | None = None
 
 
 class Report:
     """Has each key of the JSON report, such as `counts`, as an attribute and as an item."""
 
+    calls: list[dict[str, Any]]
+    model_bytes_before: int
+    model_bytes_after: int
+    notes: list[str]
+    bit_exact: bool
+    inexact: list[dict[str, Any]]
+    checks: list[dict[str, Any]]
+    dry_run: bool
+    assumptions: list[str]
     counts: dict[str, int]
     constants: int
+    splats: int
     stored_bytes: int
     freed_bytes: int
     exported_tensors: int

@@ -7,12 +7,13 @@
 // RUN: cmp %t.mlir %t.again.mlir
 
 // CHECK: prerun: 0 folded, 1 hoisted, 4 stayed
-// CHECK-NEXT: outcome
+// CHECK: outcome
 // CHECK-NEXT: hoisted math.sqrt
-// CHECK-NEXT: tensor.splat {{.*}} a fill is not worth storing
-// CHECK-NEXT: linalg.broadcast {{.*}} a broadcast is not worth storing
-// CHECK-NEXT: arith.extf {{.*}} in wider elements
-// CHECK-NEXT: linalg.transpose {{.*}} past max-growth
+// CHECK-NEXT: tensor.splat {{.*}} a fill is not worth storing (on argument 0)
+// CHECK: linalg.broadcast {{.*}} a broadcast is not worth storing (on argument 1)
+// CHECK: arith.extf {{.*}} in wider elements (on argument 2)
+// CHECK: linalg.transpose {{.*}} past max-growth (on argument 3)
+// CHECK-NEXT: -> max-growth=128KiB
 // INF: prerun: 0 folded, 5 hoisted, 0 stayed
 func.func @growth(%s: f32 {prerun.const}, %v: tensor<256xf32> {prerun.const},
                   %half: tensor<512xf16> {prerun.const}, %tied: tensor<256x128xf32> {prerun.const})
@@ -34,8 +35,8 @@ func.func @growth(%s: f32 {prerun.const}, %v: tensor<256xf32> {prerun.const},
 // CHECK: prerun: 0 folded, 2 hoisted, 2 stayed
 // CHECK: hoisted math.exp
 // CHECK-NEXT: tensor.extract_slice {{.*}} a view is not worth storing
-// CHECK-NEXT: math.sqrt {{.*}} past max-growth
-// CHECK-NEXT: hoisted 128.0 KiB in 1 global
+// CHECK: math.sqrt {{.*}} past max-growth
+// CHECK-DAG: hoisted 128.0 KiB in 1 global
 func.func @flat(%all: tensor<65536xf32> {prerun.const})
     -> (tensor<32768xf32>, tensor<32768xf32>, tensor<32768xf32>) {
   %a = tensor.extract_slice %all[0] [32768] [1] : tensor<65536xf32> to tensor<32768xf32>
@@ -59,11 +60,13 @@ func.func @overlap(%all: tensor<65536xf32> {prerun.const}) -> (tensor<32768xf32>
 // -----
 
 // CHECK: prerun: 0 folded, 5 stayed
-// CHECK-NEXT: outcome
+// CHECK: outcome
 // CHECK-NEXT: arith.addi {{.*}} it can be evaluated now
-// CHECK-NEXT: tosa.abs {{.*}} must be a compile-time constant
+// CHECK: tosa.abs {{.*}} must be a compile-time constant
 // CHECK-NEXT: tosa.cast {{.*}} must be a compile-time constant
-// CHECK-NEXT: math.exp 2 {{.*}} no global can have its type
+// CHECK: math.exp 1 - no global can have its type
+// CHECK-NEXT: -> input-shapes=SHAPES
+// CHECK-NEXT: math.exp 1 16 B no global can have its type
 func.func @kinds(%shift: tensor<1xi32> {prerun.const}, %open: tensor<?xf32> {prerun.const},
                  %lanes: vector<4xf32> {prerun.const}, %x: tensor<4xi32>)
     -> (index, tensor<4xi32>, tensor<?xf32>, vector<4xf32>) {

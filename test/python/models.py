@@ -177,7 +177,7 @@ class Reports(unittest.TestCase):
     def test_fields(self):
         report = prerun.optimize(DOUBLING, WEIGHTS).report
         self.assertEqual((report.counts["folded"], report["exported_bytes"]), (1, 4096))
-        self.assertEqual(report.ops[-1][::2], ("arith.addf", "folded", [], None))
+        self.assertEqual(report.ops[-1][:8:2], ("arith.addf", "folded", [], None))
         self.assertRegex(str(report), "^prerun: 1 folded")
         self.assertEqual(pickle.loads(pickle.dumps(report)).to_dict(), report.to_dict())
 

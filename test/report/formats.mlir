@@ -1,11 +1,21 @@
 // RUN: %plugin-opt -p 'builtin.module(prerun{report=-})' %s -o %t 2>&1 | FileCheck %s
 // CHECK:      prerun: 2 folded, 3 stayed, in {{[0-9.]+}} ms
-// CHECK-NEXT: outcome op           count results why
+// CHECK-NEXT: one call of @main before after change
+// CHECK-NEXT: ops 5 3 -40.0%
+// CHECK-NEXT: arithmetic 514 2 -99.6%
+// CHECK-NEXT: bytes read 2.0 KiB 0 B -100.0%
+// CHECK-NEXT: bytes written 2.0 KiB 16 B -99.2%
+// CHECK-NEXT: model size 0 B 0 B
+// CHECK-NEXT: bit-exact: the answers do not change
+// CHECK:      outcome op           count results why
 // CHECK-NEXT: folded  arith.negf       2 2.0 KiB
 // CHECK-NEXT: stayed  arith.divsi      1     4 B division by zero{{.*}}(at "a \22quote\22 \\ &")
+// CHECK-NEXT: -> no option folds it: it has no defined result
 // CHECK-NEXT: stayed  arith.addi       1     4 B an input could not be evaluated
+// CHECK-NEXT: -> no option folds it: it has no defined result
 // CHECK-NEXT: stayed  tensor.splat     1    16 B a fill is not worth storing
-// CHECK-NEXT: stored 0 B in 1 constant, freed 0 B
+// CHECK-NEXT: -> max-growth=inf would store it
+// CHECK-NEXT: stored 1 splat:
 
 // RUN: prerun-opt --prerun=report=%t.json %s -o %t
 // RUN: %python -m json.tool --compact %t.json | FileCheck %s --check-prefix=JSON
@@ -17,9 +27,8 @@
 // RUN: prerun-opt --prerun=report=%t.dot %s -o %t
 // RUN: FileCheck %s --check-prefix=DOT < %t.dot
 // DOT: digraph prerun {
-// DOT: op0 -> op1;
-// DOT: op2 [fillcolor=mistyrose, label="arith.divsi\n\"a \\22quote\\22 \\\\ &amp;\"\ndivision by zero
-// DOT: op2 -> op3;
+// DOT: [label="at line {{[0-9]+}}\n256xf32\n", shape=note
+// DOT: [label="arith.divsi\nstayed: division\n"
 
 // RUN: not prerun-opt --prerun=report=%t.absent/report.json %s 2>&1 | FileCheck %s --check-prefix=BAD
 // BAD: error: cannot write the report '{{.*}}report.json'

@@ -1,19 +1,19 @@
 // Which unknown ops are weight work. The report changes nothing, and each op has one entry.
 // RUN: prerun-opt --allow-unregistered-dialect --prerun='hoist report=-' %s -o %t 2>&1 | FileCheck %s
 // CHECK:      prerun: 1 folded, 10 stayed
-// CHECK-NEXT: outcome
+// CHECK:      outcome
 // CHECK-NEXT: folded arith.negf 1
-// CHECK-NEXT: stayed their.first 1 8 B [[UNKNOWN:its inputs are constant, but Prerun does not know]]
-// CHECK-NEXT: stayed their.second 1 8 B [[UNKNOWN]]
-// CHECK-NEXT: stayed their.reduce 1 4 B [[UNKNOWN]]
-// CHECK-NEXT: stayed func.call 1 8 B [[UNKNOWN]]
-// CHECK-NEXT: stayed their.constant 1 8 B [[UNKNOWN]]
-// CHECK-NEXT: stayed their.in_branch 1 8 B [[UNKNOWN]]
-// CHECK-NEXT: stayed their.of_global 1 8 B [[UNKNOWN]]
-// CHECK-NEXT: stayed llvm.call_intrinsic 1 4 B [[UNKNOWN]]
-// CHECK-NEXT: stayed arith.addf 1 8 B an input could not be evaluated
-// CHECK-NEXT: stayed math.exp 1 8 B an input could not be evaluated
-// CHECK-NEXT: stored
+// CHECK-DAG: stayed their.first 1 8 B [[UNKNOWN:its inputs are constant, but Prerun does not know]]
+// CHECK-DAG: stayed their.second 1 8 B [[UNKNOWN]]
+// CHECK-DAG: stayed their.reduce 1 4 B [[UNKNOWN]]
+// CHECK-DAG: stayed func.call 1 8 B [[UNKNOWN]]
+// CHECK-DAG: stayed their.constant 1 8 B [[UNKNOWN]]
+// CHECK-DAG: stayed their.in_branch 1 8 B [[UNKNOWN]]
+// CHECK-DAG: stayed their.of_global 1 8 B [[UNKNOWN]]
+// CHECK-DAG: stayed llvm.call_intrinsic 1 4 B [[UNKNOWN]]
+// CHECK-DAG: stayed arith.addf 1 8 B an input could not be evaluated
+// CHECK-DAG: stayed math.exp 1 8 B an input could not be evaluated
+// CHECK:      stored
 
 // RUN: prerun-opt --allow-unregistered-dialect --prerun=hoist %s | cmp %t -
 // RUN: FileCheck %s --check-prefix=IR --implicit-check-not=pre_run < %t
@@ -27,12 +27,11 @@
 
 // RUN: prerun-opt --allow-unregistered-dialect --prerun=report=%t.json %s -o %t
 // RUN: %python -m json.tool --compact %t.json | FileCheck %s --check-prefix=JSON
-// JSON: {"op":"their.first",{{[^}]*}}"outcome":"stayed","reason":"unknown-op",{{[^}]*}}"inputs":[0]}
-// JSON-SAME: {"op":"their.second",{{[^}]*}}"inputs":[1]}
+// JSON: {"op":"their.first",{{[^}]*}}"outcome":"stayed","reason":"unknown-op",{{[^}]*}}"inputs":[0],
+// JSON-SAME: {"op":"their.second",{{[^}]*}}"inputs":[1],{{[^}]*}}"option":"lower-with=their:PIPELINE"
 // RUN: prerun-opt --allow-unregistered-dialect --prerun-fold=report=%t.dot %s -o %t
 // RUN: FileCheck %s --check-prefix=DOT < %t.dot
-// DOT: op1 [fillcolor=mistyrose, label="their.first
-// DOT-NEXT: op0 -> op1;
+// DOT: [label="their.reduce\nstayed: unknown-op\n"
 
 !t = tensor<2xf32>
 "their.global"() <{sym_name = "fixed", initial_value = dense<1.0> : !t}> : () -> ()

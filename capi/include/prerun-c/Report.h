@@ -38,8 +38,8 @@ typedef struct PrerunReportTotals {
 typedef struct PrerunReportCost {
   /// A multiply and an add are two in `arithmetic`. A body's ops are no part of `ops`.
   int64_t ops, arithmetic, bytesRead, bytesWritten;
-  /// Any of these makes the figures lower bounds. With the last, a loop of unknown length has
-  /// counted once, or a branch as its cheapest arm.
+  /// Any of these makes the figures lower bounds: a dynamic extent counts as 1, an unknown op only
+  /// writes its results, a loop of unknown length runs once, and a branch takes its cheapest arm.
   bool hasDynamicShapes, hasUnknownOps, hasUnknownControlFlow;
 } PrerunReportCost;
 

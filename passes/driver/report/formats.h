@@ -10,6 +10,8 @@ char *reportToText(const Report *report, PrerunReportFormat format);
 
 void printTable(const Report *report, FILE *out);
 void printJson(const Report *report, FILE *out);
+/// The part of the table before its rows: the gains, the answers and the notes.
+void printSummary(const Report *report, FILE *out);
 void printGraph(const Report *report, FILE *out);
 
 /// The text is static.
@@ -22,6 +24,19 @@ int64_t countOutcome(const Report *report, OpOutcome outcome);
 
 /// As MLIR prints it, without "loc()". The caller frees it.
 char *locationToText(MlirLocation location);
+
+/// What a reader must know to take the figures rightly, as an stb_ds array of sentences that the
+/// caller frees.
+char **collectNotes(const Report *report);
+
+/// A user's text as a person can read it: with MLIR's escapes if it has a control character or is
+/// not UTF-8, and with its middle left out if it is longer than `most`. The caller frees it.
+char *displayText(MlirContext context, MlirStringRef text, size_t most);
+
+/// As MLIR escapes a string, without the quotes. The caller frees it.
+char *escapeText(MlirContext context, MlirStringRef text);
+
+static inline const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
 
 /// Whether it is "-", or a path that ends in ".json" or ".dot".
 bool isReportDestination(const char *destination);

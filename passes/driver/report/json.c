@@ -1,7 +1,6 @@
 // The report as JSON: totals, then one object per op, and per parameter that was renamed or
 // converted.
 
-#include "capi/core/ir.h"
 #include "passes/driver/report/formats.h"
 
 #include <jansson.h>
@@ -12,8 +11,8 @@ static json_t *jsonOfName(MlirContext context, MlirStringRef name) {
   json_t *string = json_stringn(name.data, name.length);
   if (string)
     return string;
-  char *escaped = attributeToText(mlirStringAttrGet(context, name));
-  string = json_stringn(escaped + 1, strlen(escaped) - 2);
+  char *escaped = escapeText(context, name);
+  string = json_string(escaped);
   free(escaped);
   return string;
 }
@@ -30,6 +29,14 @@ static json_t *jsonOfEntry(PrerunReportEntry entry) {
       entry.reason, "why", entry.why, "bytes", (json_int_t)entry.bytes, "name",
       entry.name.length ? jsonOfName(context, entry.name) : NULL, "inputs", inputs);
   free(location);
+  json_t *weights = entry.hint ? json_array() : NULL;
+  for (intptr_t i = 0; i < entry.numWeights; ++i)
+    json_array_append_new(weights, jsonOfName(context, entry.weights[i]));
+  if (entry.hint || entry.inexact)
+    json_object_update_new(object,
+                           json_pack("{s:o*, s:o*, s:s*, s:s*}", "weights", weights, "option",
+                                     entry.option ? jsonOfName(context, ref(entry.option)) : NULL,
+                                     "hint", entry.hint, "inexact", entry.inexact));
   return object;
 }
 
@@ -46,6 +53,52 @@ static json_t *jsonOfParameter(MlirContext context, const PrerunReportParameter 
       jsonOfType(context, parameter->storedType), "type", jsonOfType(context, parameter->type));
 }
 
+static json_t *jsonOfCost(PrerunReportCost cost) {
+  return json_pack("{s:I, s:I, s:I, s:I, s:b, s:b, s:b}", "ops", (json_int_t)cost.ops, "arithmetic",
+                   (json_int_t)cost.arithmetic, "bytes_read", (json_int_t)cost.bytesRead,
+                   "bytes_written", (json_int_t)cost.bytesWritten, "dynamic_shapes",
+                   cost.hasDynamicShapes, "unknown_ops", cost.hasUnknownOps, "unknown_control_flow",
+                   cost.hasUnknownControlFlow);
+}
+
+/// What the run gained, and whether the answers can have changed.
+static json_t *jsonOfSummary(const Report *report) {
+  json_t *calls = json_array(), *inexact = json_array(), *checks = json_array();
+  json_t *assumptions = json_array(), *notes = json_array();
+  for (ptrdiff_t i = 0; i < arrlen(report->calls); ++i) {
+    PrerunReportCall call = report->calls[i];
+    json_array_append_new(calls, json_pack("{s:o, s:o, s:o, s:I}", "function",
+                                           jsonOfName(report->context, call.function), "before",
+                                           jsonOfCost(call.before), "after", jsonOfCost(call.after),
+                                           "input_bytes", (json_int_t)call.inputBytes));
+  }
+  for (ptrdiff_t i = 0; i < arrlen(report->inexact); ++i) {
+    PrerunReportInexact one = report->inexact[i];
+    json_array_append_new(inexact, json_pack("{s:s, s:I, s:s}", "kind", one.kind, "count",
+                                             (json_int_t)one.count, "why", one.why));
+  }
+  for (ptrdiff_t i = 0; i < arrlen(report->checks); ++i) {
+    PrerunReportCheck check = report->checks[i];
+    json_array_append_new(checks, json_pack("{s:o, s:o*, s:f, s:f, s:f}", "name",
+                                            jsonOfName(report->context, check.name), "result",
+                                            check.result < 0 ? NULL : json_integer(check.result),
+                                            "difference", check.difference, "bound", check.bound,
+                                            "magnitude", check.magnitude));
+  }
+  for (ptrdiff_t i = 0; i < arrlen(report->assumptions); ++i)
+    json_array_append_new(assumptions, json_string(report->assumptions[i]));
+  char **texts = collectNotes(report);
+  for (ptrdiff_t i = 0; i < arrlen(texts); ++i)
+    json_array_append_new(notes, json_string(texts[i]));
+  freeTextArray(texts);
+  const PrerunReportTotals *totals = &report->totals;
+  return json_pack("{s:o, s:I, s:I, s:o, s:b, s:o, s:o, s:b, s:o}", "calls", calls,
+                   "model_bytes_before", (json_int_t)totals->modelBytesBefore, "model_bytes_after",
+                   (json_int_t)totals->modelBytesAfter, "notes", notes, "bit_exact",
+                   totals->isBitExact, "inexact", inexact, "checks", checks, "dry_run",
+                   totals->isDryRun, "assumptions", assumptions);
+}
+
 void printJson(const Report *report, FILE *out) {
   json_t *counts = json_object(), *stages = json_object(), *ops = json_array();
   for (OpOutcome outcome = 0; outcome < NUM_OUTCOMES; ++outcome)
@@ -55,14 +108,17 @@ void printJson(const Report *report, FILE *out) {
   for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i)
     json_array_append_new(ops, jsonOfEntry(prerunReportGetEntry((PrerunReport){report}, i)));
   const PrerunReportTotals *totals = &report->totals;
-  json_t *root = json_pack(
-      "{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:f, s:o, s:o}", "counts", counts, "constants",
-      (json_int_t)totals->numConstants, "stored_bytes", (json_int_t)totals->storedBytes,
-      "freed_bytes", (json_int_t)totals->freedBytes, "hoisted_globals",
-      (json_int_t)totals->numGlobals, "hoisted_bytes", (json_int_t)totals->hoistedBytes,
-      "exported_tensors", (json_int_t)totals->numExported, "exported_bytes",
-      (json_int_t)totals->exportedBytes, "seconds", totals->seconds, "stage_seconds", stages, "ops",
-      ops);
+  json_t *root = jsonOfSummary(report);
+  json_object_update_new(
+      root,
+      json_pack("{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:f, s:o, s:o}", "counts", counts,
+                "constants", (json_int_t)totals->numConstants, "splats",
+                (json_int_t)totals->numSplats, "stored_bytes", (json_int_t)totals->storedBytes,
+                "freed_bytes", (json_int_t)totals->freedBytes, "hoisted_globals",
+                (json_int_t)totals->numGlobals, "hoisted_bytes", (json_int_t)totals->hoistedBytes,
+                "exported_tensors", (json_int_t)totals->numExported, "exported_bytes",
+                (json_int_t)totals->exportedBytes, "seconds", totals->seconds, "stage_seconds",
+                stages, "ops", ops));
   json_object_set_new(root, "needed_growth_bytes", json_integer(totals->neededGrowth));
   json_t *parameters = json_array();
   for (ptrdiff_t i = 0; i < arrlen(report->parameters); ++i)

@@ -2,10 +2,10 @@
 
 #include "passes/driver/report/formats.h"
 
+#include "passes/plan/reasons.h"
+
 #define KEY(name, key, words) key,
-#define WORDS(name, key, words) words,
 static const char *const reasonKeys[] = {FOR_EACH_REASON(KEY)};
-static const char *const reasonWords[] = {FOR_EACH_REASON(WORDS)};
 
 PrerunReportTotals prerunReportGetTotals(PrerunReport report) {
   return ((const Report *)report.ptr)->totals;
@@ -23,7 +23,7 @@ PrerunReportEntry prerunReportGetEntry(PrerunReport report, intptr_t index) {
                              .location = entry->node.location,
                              .outcome = outcomeName(entry->outcome),
                              .reason = entry->reason ? reasonKeys[entry->reason] : NULL,
-                             .why = entry->reason ? reasonWords[entry->reason] : NULL,
+                             .why = entry->reason ? reasonInWords(entry->reason) : NULL,
                              .bytes = entry->bytes,
                              .name = entry->name,
                              .inputs = entry->node.inputs,

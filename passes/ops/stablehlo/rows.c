@@ -84,7 +84,8 @@ const OpRow stablehloRows[] = {
      .traits = TRAIT_NO_EFFECT | TRAIT_PLAIN_REGIONS, .mayTrap = alwaysMayTrap,
      .flow = &(const Flow){.enterTo = EVERY_REGION, .loopFrom = SECOND_REGION}},
     {"stablehlo.xor", .parameter = COMBINE_XOR},
-    {"stablehlo.", .lowering = &stablehloLowering, .model = &stablehloModel, .mayTrap = neverTraps},
+    {"stablehlo.", .lowering = &stablehloLowering, .model = &stablehloModel, .mayTrap = neverTraps,
+     .work = stablehloWork},
 };
 
 const OpRow chloRows[] = {
@@ -97,5 +98,6 @@ const OpRow chloRows[] = {
     {"chlo.broadcast_remainder", .lowering = &stablehloDivision},
     {"chlo.constant", .traits = TRAIT_CONSTANT},
     {"chlo.ragged_dot", .lowering = &stablehloContraction},
-    {"chlo.", .lowering = &stablehloLowering, .model = &stablehloModel, .mayTrap = neverTraps},
+    {"chlo.", .lowering = &stablehloLowering, .model = &stablehloModel, .mayTrap = neverTraps,
+     .work = stablehloWork},
 };

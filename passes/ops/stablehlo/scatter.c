@@ -1,33 +1,5 @@
+#include "passes/ops/stablehlo/dimensions.h"
 #include "passes/ops/stablehlo/elements.h"
-
-#include <ctype.h>
-
-/// A list of dimensions, which are distinct.
-typedef struct {
-  int count, items[PRERUN_MAX_RANK];
-  unsigned mask;
-} Dimensions;
-
-/// Reads `name = [1, 2]` or `name = 1` from the text of an attribute such as #stablehlo.scatter,
-/// which has no other accessor in generic form. A list that is left out is empty.
-static bool readDimensions(const char *text, const char *name, int rank, Dimensions *list) {
-  *list = (Dimensions){0};
-  const char *at = strstr(text, name);
-  if (!at)
-    return true;
-  at += strlen(name) + strspn(at + strlen(name), " =");
-  bool isList = *at == '[';
-  for (char *end; isdigit((unsigned char)*(at += strspn(at, "[, "))); at = end) {
-    long item = strtol(at, &end, 10);
-    if (item >= rank || list->mask >> item & 1)
-      return false;
-    list->items[list->count++] = (int)item;
-    list->mask |= 1U << item;
-    if (!isList)
-      return true;
-  }
-  return *at == ']';
-}
 
 /// The names are those of the specification.
 typedef struct {

@@ -5,6 +5,7 @@
 
 #include "passes/ops/interpreter/conversion.h"
 #include "passes/ops/model_dialect.h"
+#include "passes/ops/work.h"
 
 extern const ModelDialect stablehloModel;
 
@@ -13,6 +14,8 @@ extern const ModelDialect stablehloModel;
 extern const Lowering stablehloLowering, stablehloDivision, stablehloPower, stablehloReduction,
     stablehloContraction, stablehloGather, stablehloRounding, stablehloAddition, stablehloIndexing,
     stablehloOrdering, stablehloConvolution, stablehloReshape;
+
+Work stablehloWork(MlirOperation op);
 
 /// These two ask about the element type.
 bool typeIsQuantised(MlirType type);

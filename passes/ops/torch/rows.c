@@ -193,7 +193,7 @@ const OpRow torchRows[] = {
     ATEN("mul.int", 0), ATEN("ne.int", 0), ATEN("neg.int", 0), ATEN("sqrt.int", 0),
     ATEN("sub.float", 0), ATEN("sub.int", 0),
     // clang-format on
-    {"torch.", .lowering = &torchLowering, .model = &torchModel},
+    {"torch.", .lowering = &torchLowering, .model = &torchModel, .work = torchWork},
 };
 
 #define BRIDGE .rule = {runTorchCast, MOVES_ELEMENTS}, .traits = TRAIT_NO_EFFECT | TRAIT_BRIDGES

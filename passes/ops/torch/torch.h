@@ -5,8 +5,11 @@
 
 #include "passes/ops/interpreter/conversion.h"
 #include "passes/ops/torch/types.h"
+#include "passes/ops/work.h"
 
 extern const ModelDialect torchModel;
+
+Work torchWork(MlirOperation op);
 
 /// Why an op is never folded: it is random, writes to something, or names a device.
 Reason torchReasonToStay(MlirOperation op);

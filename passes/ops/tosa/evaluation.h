@@ -5,6 +5,7 @@
 #define PRERUN_OPS_TOSA_EVALUATION_H
 
 #include "passes/ops/interpreter/conversion.h"
+#include "passes/ops/work.h"
 
 /// The parameter of a lowered op is a set of these flags.
 enum {
@@ -55,6 +56,9 @@ Runner checkTosaResults, checkLoweredNegate, checkExtremum, checkLoweredArgmax, 
 Runner checkAbs, checkAdd, checkArgmax, checkAverage, checkCast, checkFloatConvolution,
     checkFourier, checkIntegerConvolution, checkMatmul, checkMultiply, checkNegate, checkPower,
     checkRescale, checkResize, checkSubtract, checkSum, checkTable;
+
+// work.c
+Work tosaWork(MlirOperation op);
 
 // shape_ops.c
 Runner runOnExtents, runConcatShape, runSliceShape, runShapeOfDim, runTosaReshape, runTosaSlice;

@@ -135,5 +135,5 @@ const OpRow tosaRows[] = {
      .shapes.flow = &(
          const Flow){.enterTo = EVERY_REGION, .loopFrom = SECOND_REGION, .runsFirstRegion = true}},
     {"tosa.", .traits = TRAIT_FRONT_END | TRAIT_PLAIN_REGIONS, .lowering = &lowering,
-     .pipeline = "tosa-to-linalg,tosa-to-tensor", CHECKS(.isFaulty = NULL)},
+     .pipeline = "tosa-to-linalg,tosa-to-tensor", CHECKS(.isFaulty = NULL), .work = tosaWork},
 };

@@ -4,6 +4,7 @@
 #include "passes/analysis/entry.h"
 #include "passes/analysis/purity.h"
 #include "passes/plan/dead_code.h"
+#include "passes/plan/report_links.h"
 #include "passes/plan/rewrite/structure.h"
 
 static MlirWalkResult collectRunTimeOp(MlirOperation op, void *userData) {
@@ -113,5 +114,5 @@ void rewriterReplaceScalar(Rewriter *rewriter, MlirOperation op, MlirValue repla
 }
 
 void rewriterReport(Rewriter *rewriter, MlirOperation op, OpOutcome outcome, Reason reason) {
-  reportAddOp(rewriter->session->report, op, outcome, reason, bytesOfType(resultType(op, 0)));
+  reportAddRewritten(rewriter->session->report, &rewriter->analyses, NULL, op, outcome, reason);
 }

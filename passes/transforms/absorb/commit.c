@@ -1,6 +1,7 @@
 #include "passes/transforms/absorb/commit.h"
 
 #include "passes/ops/roles.h"
+#include "passes/plan/report_links.h"
 #include "passes/transforms/absorb/bypass.h"
 
 /// A tensor with the type and shape of a broadcast, without the work of broadcasting.
@@ -105,7 +106,7 @@ void commitProposal(Rewriter *rewriter, Proposal *proposal) {
     MlirValue x = mlirOperationGetOperand(link->op, link->operand);
     if (link == &arrlast(chain->links) && !mlirValueIsNull(proposal->addend))
       x = addAddend(proposal, link, x);
-    rewriterReport(rewriter, link->op, OUTCOME_ABSORBED, REASON_NONE);
+    reportAddAbsorbed(rewriter->session->report, link->op, proposal->producer.op, INEXACT_ABSORBED);
     bypassOp(rewriter, link->op, x);
   }
   if (chain->half.ptr)

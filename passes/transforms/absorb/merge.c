@@ -8,6 +8,7 @@
 #include "passes/ops/emit.h"
 #include "passes/plan/dry_run.h"
 #include "passes/plan/growth.h"
+#include "passes/plan/report_links.h"
 #include "passes/transforms/absorb/adapter.h"
 #include "passes/transforms/absorb/bypass.h"
 #include "passes/transforms/absorb/formula.h"
@@ -200,17 +201,19 @@ static void askInputForExtent(Rewriter *rewriter, const Adapter *adapter, ptrdif
 static void bypassSum(Rewriter *rewriter, MlirOperation sum, int baseOperand) {
   MlirOperation owner = opOnTensors(sum);
   MlirValue base = mlirOperationGetOperand(sum, baseOperand);
-  rewriterReport(rewriter, sum, OUTCOME_ABSORBED, REASON_NONE);
   if (!mlirOperationEqual(owner, sum) && !opHas(owner, TRAIT_GENERIC))
     bypassOp(rewriter, owner, mlirOperationGetOperand(owner, mlirBlockArgumentGetArgNumber(base)));
   else
     bypassOp(rewriter, sum, base);
 }
 
-static void removeAdapter(Rewriter *rewriter, const Adapter *adapter) {
+static void removeAdapter(Rewriter *rewriter, const Adapter *adapter, MlirOperation base) {
   MlirOperation up = adapter->up.producer.op;
-  rewriterReport(rewriter, adapter->down.producer.op, OUTCOME_ABSORBED, REASON_NONE);
-  rewriterReport(rewriter, up, OUTCOME_ABSORBED, REASON_NONE);
+  Report *report = rewriter->session->report;
+  reportAddAbsorbed(report, adapter->down.producer.op, base, INEXACT_MERGED);
+  reportAddAbsorbed(report, up, base, INEXACT_MERGED);
+  if (adapter->baseOperand != NO_OPERAND)
+    reportAddAbsorbed(report, adapter->sum, base, INEXACT_MERGED);
   if (adapter->baseOperand == NO_OPERAND)
     bypassOp(rewriter, up, destinationOf(up));
   else
@@ -233,7 +236,7 @@ static void commitMerge(Rewriter *rewriter, LayerMerge *merge) {
                     repeatCopies(matrixOperand(base), base->filter.weights.source, merge->weights,
                                  base->producer.op));
   for (ptrdiff_t i = 0; i < arrlen(layer->adapters); ++i)
-    removeAdapter(rewriter, &layer->adapters[i]);
+    removeAdapter(rewriter, &layer->adapters[i], base->producer.op);
   bypassRoundTrip(rewriter, layer->finalCast);
   draftKeep(&merge->draft);
 }

@@ -59,8 +59,7 @@ static void cut(Rewriter *rewriter, RoundTrip *trip) {
   MlirLocation location = mlirOperationGetLocation(op);
   Draft draft = {trip->generic.op, mlirOperationGetLocation(trip->generic.op), NULL};
   MappedValue tensor = liftScalar(&draft, &trip->generic, &trip->known, trip->narrow);
-  reportAddOp(rewriter->session->report, op, OUTCOME_SPLIT, REASON_NONE,
-              bytesOfType(mlirValueGetType(tensor.value)));
+  rewriterReport(rewriter, op, OUTCOME_SPLIT, REASON_NONE);
   rewriterReplaceScalar(rewriter, op, genericAddInput(trip->generic.op, tensor, location));
   draftKeep(&draft);
 }

@@ -11,6 +11,7 @@
 #include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
 #include "passes/plan/plan.h"
+#include "passes/plan/report_links.h"
 #include "passes/transforms/sink/blocks.h"
 #include "passes/transforms/sink/calls.h"
 #include "passes/transforms/sink/loops.h"
@@ -407,8 +408,8 @@ static void reportOps(SinkRound *round, HiddenWork *work, Reason reason) {
     Reason own = hidden->reason ? hidden->reason : hmget(round->refusals, hidden->key);
     own = own ? own : reason ? reason : hidden->isOnLayer ? REASON_LAYER : REASON_CALLEE;
     if (reportFindStayed(report, hidden->key) < 0)
-      reportAddOp(report, hidden->key, OUTCOME_STAYED, own,
-                  bytesOfType(builtinTypeOf(resultType(hidden->key, 0))));
+      reportAddRewritten(report, &round->rewriter.analyses, &round->purity.calls, hidden->key,
+                         OUTCOME_STAYED, own);
   }
   for (ptrdiff_t i = 0; i < hmlen(work->calls); ++i) {
     Reason own = hmget(round->refusals, work->calls[i].key);

@@ -191,8 +191,7 @@ static bool review(Split *split, const SplitSite *site, bool isLate) {
 static void commit(Rewriter *rewriter, SplitSite *site) {
   MappedValue *operands = collectMappedOperands(site->generic.op);
   for (const Lift *lift = site->lifts; lift < site->lifts + arrlen(site->lifts); ++lift) {
-    reportAddOp(rewriter->session->report, lift->op, OUTCOME_SPLIT, REASON_NONE,
-                bytesOfType(mlirValueGetType(lift->tensor.value)));
+    rewriterReport(rewriter, lift->op, OUTCOME_SPLIT, REASON_NONE);
     MlirValue argument = genericStageInput(site->generic.op, &operands, lift->tensor,
                                            mlirOperationGetLocation(lift->op));
     rewriterReplaceScalar(rewriter, lift->op, argument);
