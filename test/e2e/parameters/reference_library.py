@@ -1,5 +1,4 @@
-# REQUIRES: safetensors-library
-# RUN: rm -rf %t && mkdir %t && cd %t && %reference-python %s
+# RUN: rm -rf %t && mkdir %t && cd %t && %python %s
 """Prerun reads what the reference safetensors library writes, and the other way round."""
 
 import ctypes
