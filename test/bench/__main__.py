@@ -5,26 +5,37 @@
 """
 
 import importlib
-import pkgutil
+import os
 import sys
 from pathlib import Path
-from types import ModuleType
+
+from support.tools import BUILD
 
 
-def find_suites() -> dict[str, ModuleType]:
-    names = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
-    modules = {name: importlib.import_module(f"bench.{name}") for name in names if name[0] != "_"}
-    return {name: module for name, module in modules.items() if hasattr(module, "run")}
+def cache_bytecode() -> None:
+    """Here and in child processes. Without it, PyTorch takes seconds longer to start."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    sys.pycache_prefix = os.environ.setdefault("PYTHONPYCACHEPREFIX", str(BUILD / "pycache"))
+
+
+def find_suites() -> list[str]:
+    """Without importing them, since some load large libraries."""
+    folder = Path(__file__).parent
+    modules = {path.stem: path for path in folder.glob("*.py")}
+    modules |= {path.parent.name: path for path in folder.glob("*/__init__.py")}
+    return sorted(name for name, path in modules.items() if "\ndef run(" in path.read_text())
 
 
 def main(arguments: list[str]) -> None:
+    cache_bytecode()
     suites = find_suites()
     if not arguments:
-        for name, suite in suites.items():
+        for name in suites:
             print(f"\n== {name}", flush=True)
-            suite.run([])
+            importlib.import_module(f"bench.{name}").run([])
     elif arguments[0] in suites:
-        suites[arguments[0]].run(arguments[1:])
+        importlib.import_module(f"bench.{arguments[0]}").run(arguments[1:])
     else:
         sys.exit(f"{__doc__}\nsuites: {', '.join(suites)}")
 

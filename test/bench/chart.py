@@ -1,36 +1,39 @@
-"""Draws the `workloads` suite's times as bars, with the floor as a tick."""
+"""Draws the `workloads` suite's times: a line for each workload, and on it a mark for each tool."""
 
 from pathlib import Path
 from typing import Mapping
 
-from bench.contenders import FLOOR, OURS
+from bench.contenders import ENCODER, FLOOR, OURS
 
-_COLOURS = {OURS: "#0b6e4f", "NumPy": "#8fa3b8", "ONNX Runtime": "#d9a441"}
-_LONGEST_MS = 350
+# Each tool's marker and colour. Prerun comes last, so that nothing hides it.
+_STYLES = {
+    "PyTorch": ("s", "#d55e00"),
+    "NumPy": ("D", "#0072b2"),
+    "ONNX Runtime": ("^", "#e69f00"),
+    ENCODER: ("v", "#cc79a7"),
+    "IREE const-eval": ("x", "#777777"),
+    FLOOR: ("|", "black"),
+    OURS: ("o", "#0b6e4f"),
+}
 
 
-def draw_chart(times: Mapping[str, Mapping[str, float | str]], path: Path) -> None:
+def draw_chart(times: Mapping[str, Mapping[str, float]], path: Path) -> None:
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(8, 0.8 + 0.45 * len(times)), layout="constrained")
+    figure = Figure(figsize=(8, 1.2 + 0.26 * len(times)), layout="constrained")
     axes = figure.subplots()
-    for offset, (tool, colour) in enumerate(_COLOURS.items()):
-        timed = [
-            (position + 0.28 * (offset - 1), seconds * 1e3)
-            for position, row in enumerate(times.values())
-            if isinstance(seconds := row.get(tool), float)
-        ]
-        widths = [min(ms, _LONGEST_MS) for _, ms in timed]
-        bars = axes.barh([y for y, _ in timed], widths, 0.26, color=colour, label=tool)
-        axes.bar_label(bars, [f"{ms:.0f}" for _, ms in timed], padding=2, fontsize=7)
-    floors = [float(row[FLOOR]) * 1e3 for row in times.values()]
-    positions = [position - 0.28 for position in range(len(times))]
-    axes.scatter(floors, positions, marker="|", s=60, color="black", label=FLOOR, zorder=3)
+    for tool, (marker, colour) in _STYLES.items():
+        points = [(row[tool] * 1e3, y) for y, row in enumerate(times.values()) if tool in row]
+        if points:
+            size, label = (70 if tool in (OURS, FLOOR) else 28), tool.replace(OURS, "Prerun")
+            axes.scatter(*zip(*points), size, colour, marker=marker, label=label, zorder=3)
     axes.set_yticks(range(len(times)), list(times))
-    axes.set(xlim=(0, 1.08 * _LONGEST_MS), ylim=(len(times) - 0.5, -0.6))
-    axes.set_xlabel(f"milliseconds, file to file (bars stop at {_LONGEST_MS})")
+    axes.set(xscale="log", ylim=(len(times) - 0.4, -0.6))
+    axes.xaxis.set_major_formatter("{x:,g}")
+    axes.set_xlabel("milliseconds from file to file, less start-up (log scale; left is faster)")
+    axes.grid(color="#e4e4e4")
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=4, frameon=False)
+    figure.legend(loc="outside upper center", ncols=4, frameon=False, reverse=True)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": OURS}):
         figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)

@@ -1,7 +1,6 @@
 """Times real checkpoints without and with Prerun: under stock MLIR, IREE and XLA."""
 
 import argparse
-import importlib.util
 import json
 import os
 import sys
@@ -109,9 +108,6 @@ def run(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     if unknown := set(options.names) - set(MODELS):
         parser.error(f"no model {', '.join(unknown)}; choose from {', '.join(MODELS)}")
-    if not importlib.util.find_spec("torch_mlir"):
-        print("This suite needs the exporters, which `./dev bench checkpoints` installs.")
-        return
 
     names, exports = options.names or list(MODELS), options.exports.resolve()
     if missing := [name for name in names if not (exports / name).exists()]:

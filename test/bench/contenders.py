@@ -3,19 +3,23 @@
 A contender reads the weights from a file in its own best format, and writes the results to another.
 """
 
+import math
+import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Callable, Sequence
-
-import numpy as np
+from typing import Any, Callable, Sequence
 
 from bench.catalogue import Build, Case, Workload
+from bench.commands import INTERFACES, Interface, empty_job
+from bench.eager import LACKING, Library, NumPy, PyTorch
+from bench.stopwatch import best_time
 from support import safetensors
 from support.builder import Builder, Value, global_text, load_text
 from support.constants import Constants
 from support.generic_form import Module
-from support.tensors import Tensor
-from support.tools import PRERUN_OPT, mlir_opt, run_tool, stock_tool
+from support.tensors import Tensor, Type
+from support.tools import mlir_opt, run_tool, stock_tool
 
 
 @dataclass
@@ -26,6 +30,17 @@ class Job:
     names: list[list[str]]
     # Emptied before each timed run.
     outputs: Path
+    # The seconds that a compiler may take.
+    compile_limit: float
+
+    @property
+    def types(self) -> dict[str, Type]:
+        cases = zip(self.names, self.workload.cases)
+        return {name: type for names, case in cases for name, type in zip(names, case.inputs)}
+
+    def path(self, name: str) -> Path:
+        """For a file that outlives the timed runs."""
+        return self.weights.with_name(name)
 
 
 @dataclass
@@ -37,18 +52,19 @@ class Attempt:
     results: Callable[[], list[Tensor] | None]
     # Does only the start-up, whose time is taken off.
     start: Callable[[], object] = lambda: None
+    # What it took to compile a program for this model, before `perform` could run it.
+    compile_seconds: float = 0
 
 
-def _model(
-    job: Job, spell: Callable[[Case], Build], define: Callable[[Builder, str], Value]
-) -> str:
-    """A function that returns every case's result. `define` gives the weight of a name."""
-    b = Builder()
-    results = [
-        spell(case)(b, *(define(b, name) for name in names))
-        for names, case in zip(job.names, job.workload.cases)
-    ]
-    return b.current.function("main", results)
+_NO_ATTEMPT = Attempt(lambda: None, lambda: None)
+
+
+def _results(
+    job: Job, b: Builder, spell: Callable[[Case], Build], define: Callable[[str], Value]
+) -> list[Value]:
+    """Every case's result. `define` gives the weight of a name."""
+    cases = zip(job.names, job.workload.cases)
+    return [spell(case)(b, *map(define, names)) for names, case in cases]
 
 
 def _returned(module: Module, parameters: dict[str, Tensor]) -> list[Tensor] | None:
@@ -62,46 +78,49 @@ def _command(command: Sequence[str | Path]) -> Callable[[], object]:
     return lambda: run_tool(command)
 
 
-def prerun(job: Job) -> Attempt:
-    types = {name: tensor.type for name, tensor in safetensors.read(job.weights).items()}
-    model = job.weights.with_name("prerun.mlirbc")
-    text = "".join(f"{global_text(name, type)}\n" for name, type in types.items())
-    text += _model(
-        job, lambda case: case.mlir, lambda b, n: b.emit(load_text(n, types[n]), types[n])
-    )
-    mlir_opt(text, "--emit-bytecode", "-o", str(model))
+def _prerun(interface: Interface, job: Job) -> Attempt:
+    model = job.path("prerun.mlirbc")
+    if not model.exists():
+        b, types = Builder(), job.types
+        results = _results(
+            job, b, lambda case: case.mlir, lambda n: b.emit(load_text(n, types[n]), types[n])
+        )
+        text = "".join(f"{global_text(name, type)}\n" for name, type in types.items())
+        mlir_opt(text + b.current.function("main", results), "--emit-bytecode", "-o", str(model))
     folded, exported = job.outputs / "folded.mlirbc", job.outputs / "folded.safetensors"
-    options = f"parameters={job.weights} export={exported} {job.workload.prerun_options}"
+    options = {"parameters": str(job.weights), "export": str(exported)}
+    if job.workload.grows:
+        options["max-growth"] = "inf"
     return Attempt(
-        _command(
-            [PRERUN_OPT, f"--prerun={options.strip()}", model, "--emit-bytecode", "-o", folded]
-        ),
+        _command(interface(model, folded, options)),
         lambda: _returned(Module.parse(mlir_opt("", str(folded))), safetensors.read(exported)),
-        _command([PRERUN_OPT, "--prerun"]),
+        _command(empty_job(interface, job.path("empty.mlir"))),
     )
 
 
-def _as_array(tensor: Tensor) -> np.ndarray:
-    """Without a copy."""
-    return tensor.bits.view(f"<{'f' if tensor.element.is_float else 'i'}{tensor.element.size}")
+def _eager(make_library: Callable[[], Library], job: Job) -> Attempt:
+    p, output, cases = make_library(), job.outputs / "eager.safetensors", job.workload.cases
+    types = {str(number): case.result for number, case in enumerate(cases)}
 
+    def perform(formula: int) -> None:
+        def compute(read: Callable[[str], Any], name: str) -> Any:
+            return cases[int(name)].formulas[formula](p, *map(read, job.names[int(name)]))
 
-def numpy(job: Job) -> Attempt:
-    output = job.outputs / "numpy.safetensors"
-    types = {str(number): case.result for number, case in enumerate(job.workload.cases)}
+        p.run(job.weights, output, types, compute)
 
-    def perform() -> None:
-        weights = safetensors.read(job.weights)
+    def seconds(formula: int) -> float:
+        try:
+            return best_time(partial(perform, formula), partial(output.unlink, missing_ok=True), 2)
+        except LACKING:
+            return math.inf
 
-        def make(number: str) -> Tensor:
-            inputs = (_as_array(weights[name]) for name in job.names[int(number)])
-            result = job.workload.cases[int(number)].numpy(*inputs)
-            element = types[number].element
-            return Tensor(element, result.view(element.storage))
-
-        safetensors.write_each(output, types, make)
-
-    return Attempt(perform, lambda: list(map(safetensors.read(output).__getitem__, types)))
+    times = [seconds(formula) for formula in range(len(cases[0].formulas))]
+    if min(times) == math.inf:
+        return _NO_ATTEMPT
+    return Attempt(
+        partial(perform, times.index(min(times))),
+        lambda: list(map(safetensors.read(output).__getitem__, types)),
+    )
 
 
 def onnx_runtime(job: Job) -> Attempt:
@@ -112,7 +131,7 @@ def onnx_runtime(job: Job) -> Attempt:
     graph, weights = onnx.GraphProto(name="main"), safetensors.read(job.weights)
     for number, (names, case) in enumerate(zip(job.names, job.workload.cases)):
         for n, name in enumerate(names):
-            array = _as_array(weights[name])
+            array = NumPy().array(weights[name])
             graph.initializer.append(onnx.numpy_helper.from_array(array, f"g{number}.in{n}"))
         own = onnx.parser.parse_graph(f"case () => (out) {{\n{case.onnx}\n}}")
         for node in own.node:
@@ -120,7 +139,7 @@ def onnx_runtime(job: Job) -> Attempt:
             node.output[:] = [f"g{number}.{name}" for name in node.output]
         graph.node.extend(own.node)
         graph.output.add(name=f"g{number}.out")
-    model, folded = job.weights.with_name("model.onnx"), job.outputs / "folded.onnx"
+    model, folded = job.path("model.onnx"), job.outputs / "folded.onnx"
     versions = [onnx.helper.make_opsetid("", 21)]
     proto = onnx.helper.make_model(graph, opset_imports=versions, ir_version=10)
     onnx.save(proto, model, save_as_external_data=True, location="model.data")
@@ -145,18 +164,91 @@ def onnx_runtime(job: Job) -> Attempt:
     return Attempt(lambda: onnxruntime.InferenceSession(model, options), results)
 
 
+def _iree_model(job: Job) -> Path:
+    """All the work is in an initializer, so IREE's own policy on hoisting holds nothing back."""
+    model, types = job.path("iree.mlir"), job.types
+    b = Builder()
+
+    def load(name: str, type: Type) -> Value:
+        return b.emit(f"util.global.load @{name} : {type}", type)
+
+    with b.region() as initializer:
+        results = _results(
+            job, b, lambda case: case.iree_mlir or case.mlir, lambda name: load(name, types[name])
+        )
+        for n, result in enumerate(results):
+            b.emit_all(f"util.global.store {result}, @r{n} : {result.type}", [])
+    loads = [load(f"r{n}", result.type) for n, result in enumerate(results)]
+    lines = [
+        *(
+            f'util.global private @{w} = #flow.parameter.named<"model"::"{w}"> : {types[w]}'
+            for w in types
+        ),
+        *(f"util.global private @r{n} : {result.type}" for n, result in enumerate(results)),
+        f"util.initializer {initializer.text('util.return')}",
+        b.current.function("main", loads),
+    ]
+    model.write_text("\n".join(lines))
+    return model
+
+
+def iree_encoder(job: Job) -> Attempt:
+    """iree-compile splits the weight work off as a module, which is compiled in turn and run."""
+    from bench import iree_tools
+
+    types, model = [case.result for case in job.workload.cases], _iree_model(job)
+    start = time.perf_counter()
+    encoder = iree_tools.compile_with_encoder(model, job.compile_limit)
+    seconds = time.perf_counter() - start
+    # It leaves to load time what is small, or larger than its inputs.
+    if not encoder or sum(encoder.sizes.values()) < sum(type.size for type in types):
+        return _NO_ATTEMPT
+    output = job.outputs / "encoded"
+    return Attempt(
+        partial(encoder.encode, job.weights, output),
+        partial(encoder.results, job.weights, output, types),
+        compile_seconds=seconds,
+    )
+
+
+def iree_constant_evaluation(job: Job) -> Attempt:
+    """iree-compile takes the weights in, compiles and runs their work, and exports the results."""
+    from bench import iree_tools
+
+    model, archive = _iree_model(job), job.outputs / "folded.irpa"
+    flags = [
+        f"--iree-parameter-import=model={job.weights}",
+        f"--iree-parameter-import-maximum-size={1 << 40}",
+        f"--iree-parameter-export=folded={archive}",
+        "--iree-parameter-export-minimum-size=0",
+    ]
+
+    def results() -> list[Tensor] | None:
+        stored = dict(iree_tools.read_index(archive).items()) if archive.exists() else {}
+        types = {f"r{n}": case.result for n, case in enumerate(job.workload.cases)}
+        if not stored.keys() >= types.keys():
+            return None
+        return [Tensor.from_bytes(t, iree_tools.data(stored[name])) for name, t in types.items()]
+
+    (empty := job.path("empty.mlir")).write_text("func.func @main() { return }")
+    compile = partial(iree_tools.compile, output=job.outputs / "main.vmfb", limit=job.compile_limit)
+    return Attempt(partial(compile, model, flags), results, partial(compile, empty, []))
+
+
 def stock_mlir(job: Job) -> Attempt:
     """Stock folders read only inline constants, for which bytecode is the fastest file."""
     if not job.workload.stock_flags:
-        return Attempt(lambda: None, lambda: None)
+        return _NO_ATTEMPT
     weights = safetensors.read(job.weights)
-    model, folded = job.weights.with_name("stock.mlirbc"), job.outputs / "folded.mlirbc"
-    text = _model(
+    model, folded = job.path("stock.mlirbc"), job.outputs / "folded.mlirbc"
+    b = Builder()
+    results = _results(
         job,
+        b,
         lambda case: case.stock_mlir or case.mlir,
-        lambda b, name: b.constant(weights[name].type, weights[name]),
+        lambda name: b.constant(weights[name].type, weights[name]),
     )
-    mlir_opt(text, "--emit-bytecode", "-o", str(model))
+    mlir_opt(b.current.function("main", results), "--emit-bytecode", "-o", str(model))
     tool = stock_tool("mlir-opt")
     return Attempt(
         _command([tool, *job.workload.stock_flags, model, "--emit-bytecode", "-o", folded]),
@@ -167,19 +259,24 @@ def stock_mlir(job: Job) -> Attempt:
 
 def write_alone(job: Job) -> Attempt:
     """The floor: results that are already in memory are written with plain calls."""
-    attempt = prerun(job)
+    attempt = CONTENDERS[OURS](job)
     attempt.perform()
     results = [Tensor(result.element, result.bits.copy()) for result in attempt.results() or []]
     named = {str(number): result for number, result in enumerate(results)}
     return Attempt(lambda: safetensors.write(job.outputs / "plain", named), lambda: results)
 
 
-OURS, FLOOR = "Prerun", "write alone"
-CONTENDERS: dict[str, Callable[[Job], Attempt]] = {
-    OURS: prerun,
-    "NumPy": numpy,
+OURS, FLOOR, ENCODER = "prerun-opt", "write alone", "IREE encoder"
+PEERS: dict[str, Callable[[Job], Attempt]] = {
+    "PyTorch": partial(_eager, PyTorch),
+    "NumPy": partial(_eager, NumPy),
     "ONNX Runtime": onnx_runtime,
+    ENCODER: iree_encoder,
+    "IREE const-eval": iree_constant_evaluation,
     "stock MLIR": stock_mlir,
-    FLOOR: write_alone,
 }
-PEERS = [tool for tool in CONTENDERS if tool not in (OURS, FLOOR)]
+CONTENDERS: dict[str, Callable[[Job], Attempt]] = {
+    **{name: partial(_prerun, interface) for name, interface in INTERFACES.items()},
+    FLOOR: write_alone,
+    **PEERS,
+}

@@ -23,6 +23,11 @@ _DTYPES = {
     "complex<f32>": "complex64",
 }
 
+# Takes a `Library` and the inputs. What it gives is converted to the result's type.
+Formula = Callable[..., Any]
+# What a formula raises where the library lacks a function, or lacks it for a type.
+LACKING = AttributeError, KeyError, RuntimeError, TypeError
+
 
 class Library:
     """A name that is not defined here is the library's own."""
@@ -36,6 +41,10 @@ class Library:
     def widened(self, x: Any) -> Any:
         """BLAS has no narrow types, so the fastest way to multiply them is as f32."""
         return self.cast(x, "f32") if x.itemsize < 4 else x
+
+    def has_narrow_products(self) -> bool:
+        """Whether to try them. Without instructions for the type, they take seconds."""
+        return False
 
     def run(
         self,
@@ -107,3 +116,6 @@ class PyTorch(Library):
 
     def cast(self, x: Any, element: str) -> Any:
         return x.to(self.dtypes[element])
+
+    def has_narrow_products(self) -> bool:
+        return self.module.backends.cpu.get_cpu_capability() != "AVX2"

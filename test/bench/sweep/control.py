@@ -1,6 +1,5 @@
 """Loops, branches, calls, generics with more than arithmetic, and TOSA's shape arithmetic."""
 
-import functools
 import itertools
 from typing import Any, Callable, Iterator, Sequence
 
@@ -8,7 +7,7 @@ from bench.sweep.work import Size, Spell, Work, call, on_each_element, single
 from support.builder import Builder, Value, tensor, tosa_shape_type
 from support.tensors import Type
 
-_TRIPS = 4
+TRIPS = 4
 
 # What the calls below call.
 CALLEES = """
@@ -34,17 +33,17 @@ func.func private @magnitude(%x: f32) -> f32 {
 """
 
 # Each gives $r from $x, whose type is $T. A name with a dollar is made unique.
-_BOUNDS = "\n".join(f"$c{n} = arith.constant {n} : index" for n in (0, 1, _TRIPS))
+_BOUNDS = "\n".join(f"$c{n} = arith.constant {n} : index" for n in (0, 1, TRIPS))
 _STEP = "$m = arith.mulf $a, $x : $T\n$n = arith.addf $m, $x : $T"
 _LOOPS = {
-    "scf.for": f"""$r = scf.for $i = $c0 to $c{_TRIPS} step $c1 iter_args($a = $x) -> $T {{
+    "scf.for": f"""$r = scf.for $i = $c0 to $c{TRIPS} step $c1 iter_args($a = $x) -> $T {{
         {_STEP}
         scf.yield $n : $T }}""",
-    "affine.for": f"""$r = affine.for $i = 0 to {_TRIPS} iter_args($a = $x) -> $T {{
+    "affine.for": f"""$r = affine.for $i = 0 to {TRIPS} iter_args($a = $x) -> $T {{
         {_STEP}
         affine.yield $n : $T }}""",
     "scf.while": f"""$k, $r = scf.while ($j = $c0, $b = $x) : (index, $T) -> (index, $T) {{
-        $more = arith.cmpi slt, $j, $c{_TRIPS} : index
+        $more = arith.cmpi slt, $j, $c{TRIPS} : index
         scf.condition($more) $j, $b : index, $T
       }} do {{ ^bb0($i: index, $a: $T):
         {_STEP}
@@ -53,7 +52,7 @@ _LOOPS = {
 }
 _TOSA_LOOP = f"""$zero = "tosa.const"() {{values = dense<0> : tensor<i32>}} : () -> tensor<i32>
     $one = "tosa.const"() {{values = dense<1> : tensor<i32>}} : () -> tensor<i32>
-    $end = "tosa.const"() {{values = dense<{_TRIPS}> : tensor<i32>}} : () -> tensor<i32>
+    $end = "tosa.const"() {{values = dense<{TRIPS}> : tensor<i32>}} : () -> tensor<i32>
     $k, $r = "tosa.while_loop"($zero, $x) ({{ ^bb0($j: tensor<i32>, $b: $T):
       $more = tosa.greater $end, $j : (tensor<i32>, tensor<i32>) -> tensor<i1>
       tosa.yield $more : tensor<i1>
@@ -87,8 +86,13 @@ def _written(text: str) -> Spell:
     return single(build)
 
 
-def _horner(p: Any, x: Any) -> Any:
-    return functools.reduce(lambda a, _: a * x + x, range(_TRIPS), x)
+def horner(p: Any, x: Any) -> Any:
+    result = x * x
+    for _ in range(TRIPS - 1):
+        result += x
+        result *= x
+    result += x
+    return result
 
 
 def _by_rows(size: Size) -> Iterator[Work]:
@@ -120,6 +124,11 @@ def _by_rows(size: Size) -> Iterator[Work]:
     yield Work(matrix, [f"{size.columns}xf32"], spell, [call("amax", 0)])
 
 
+def looped_body(b: Builder, type: Type, x: Value) -> Value:
+    """Computes `horner` for each element."""
+    return on_each_element(_written(_LOOPS["scf.for"]))(b, [x], [type])[0]
+
+
 def strided_output(b: Builder, type: Type, x: Value) -> Value:
     """Writes every other column."""
     maps: list[Any] = [[0, 1], [0, "d1 * 2"]]
@@ -132,6 +141,17 @@ def spread(p: Any, x: Any) -> Any:
     return result
 
 
+def compare_and_select(b: Builder, type: Type, x: Value) -> Value:
+    """The maximum of each row."""
+
+    def body(element: Value, best: Value) -> Value:
+        flag = tensor("i1").element
+        is_more = b.op("arith.cmpf", element, best, to=flag, attributes="predicate = 2")
+        return b.op("arith.select", is_more, element, best)
+
+    return b.generic([x], b.exactly(type, -9), [[0, 1], [0]], body, [1])
+
+
 def _generics(size: Size) -> Iterator[Work]:
     matrix, count = f"{size.matrix}xf32", size.rows * size.columns
     half = f"{size.rows}x{size.columns // 2}xf32"
@@ -139,16 +159,8 @@ def _generics(size: Size) -> Iterator[Work]:
         [half], [matrix], {"linalg.generic strided output": single(strided_output)}, [spread]
     )
 
-    def select(b: Builder, type: Type, x: Value) -> Value:
-        def body(element: Value, best: Value) -> Value:
-            flag = tensor("i1").element
-            is_more = b.op("arith.cmpf", element, best, to=flag, attributes="predicate = 2")
-            return b.op("arith.select", is_more, element, best)
-
-        return b.generic([x], b.exactly(type, -9), [[0, 1], [0]], body, [1])
-
     for rows in size.rows, 1:
-        spellings = {"linalg.generic compare and select": single(select)}
+        spellings = {"linalg.generic compare and select": single(compare_and_select)}
         yield Work([f"{rows}x{count // rows}xf32"], [f"{rows}xf32"], spellings, [call("amax", 1)])
 
     for element, (axis, extent) in itertools.product(
@@ -197,7 +209,7 @@ def control(size: Size) -> Iterator[Work]:
         return {f"{op} in a generic": on_each_element(_written(t)) for op, t in texts.items()}
 
     loops = {op: _written(t) for op, t in (_LOOPS | {"tosa.while_loop": _TOSA_LOOP}).items()}
-    yield Work(matrix, matrix, loops | inside(_LOOPS), [_horner])
+    yield Work(matrix, matrix, loops | inside(_LOOPS), [horner])
     yield Work(matrix, matrix, {op: _written(t) for op, t in _BRANCHES.items()}, [call("negative")])
     calls = {"scf.if": _MAGNITUDE, "cf.cond_br": "$r = func.call @magnitude($x) : ($T) -> $T"}
     yield Work(matrix, matrix, inside(calls), [call("abs")])

@@ -2,7 +2,8 @@
 
 from typing import Any, Iterator
 
-from bench.sweep.work import WIDTHS, Formula, Size, Spell, Work
+from bench.eager import Formula
+from bench.sweep.work import WIDTHS, Size, Spell, Work
 from bench.sweep.work import call, named, plain, same, shaped, single, zero_point
 from support.builder import INDEX, Builder, Value, array, join, tensor
 from support.tensors import DYNAMIC, Type

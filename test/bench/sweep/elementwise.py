@@ -4,7 +4,8 @@ import itertools
 import math
 from typing import Any, Iterator, Sequence
 
-from bench.sweep.work import FLOATS, INTEGERS, Formula, Size, Spell, Work
+from bench.eager import Formula
+from bench.sweep.work import FLOATS, INTEGERS, Size, Spell, Work
 from bench.sweep.work import call, is_float, named, on_each_element, on_indices, plain, same
 from bench.sweep.work import single, zero_point
 from support.builder import Builder, Value, parse_type

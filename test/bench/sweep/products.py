@@ -4,7 +4,8 @@ import math
 import re
 from typing import Any, Iterator, Mapping, Sequence
 
-from bench.sweep.work import Formula, Size, Spell, Work
+from bench.eager import Formula
+from bench.sweep.work import Size, Spell, Work
 from bench.sweep.work import is_float, named, plain, shaped, zero_point
 from support.builder import affine_map, array, join
 from support.op_table import ops_that_fold
@@ -53,14 +54,13 @@ def _contraction(
     is_quantised = any("quantized" in op for op in spellings)
     formulas: list[Formula] = [lambda p, *xs: p.einsum(equation, *_operands(p, xs, is_quantised))]
     if equation == "ik,kj->ij" and not is_quantised:
-        formulas.append(_narrow_product)
+        formulas.append(narrow_product)
     terms = math.prod(extents[c] for c in set(layouts[0]) - set(layouts[2])) * is_float(source)
     return Work(*_types(layouts, [extents] * 3, source, target), spellings, formulas, terms)
 
 
-def _narrow_product(p: Any, x: Any, y: Any) -> Any:
-    """PyTorch's own kernels, which are slow unless the CPU has instructions for the type."""
-    if not p.backends.cpu.get_cpu_capability().startswith("AVX512"):
+def narrow_product(p: Any, x: Any, y: Any) -> Any:
+    if not p.has_narrow_products():
         raise NotImplementedError
     return p._int_mm(x, y) if x.dtype == p.int8 else x @ y
 

@@ -5,8 +5,9 @@ import itertools
 import re
 from typing import Any, Iterator
 
+from bench.eager import Formula
 from bench.sweep.products import arranged, spatial_of
-from bench.sweep.work import FLOATS, INTEGERS, Formula, Size, Work
+from bench.sweep.work import FLOATS, INTEGERS, Size, Work
 from bench.sweep.work import call, is_float, named, plain, shaped, zero_point
 from support.builder import array
 from support.op_table import ops_that_fold
@@ -44,8 +45,8 @@ def _reductions(shape: tuple[int, int], axis: int, e: str) -> Iterator[Work]:
         kinds = [
             ("sum", "addi", 0, "-1..2", "sum"),
             ("product", "muli", 1, "1..2", "prod"),
-            ("max", "maxsi", -99, "", "amax"),
-            ("min", "minsi", 99, "", "amin"),
+            ("max", "maxsi", -99, "-99..99", "amax"),
+            ("min", "minsi", 99, "-99..99", "amin"),
         ]
     for kind, scalar, start, bounds, function in kinds:
         inputs, is_sum = [matrix + f" in {bounds}" * bool(bounds)], kind in ("sum", "product")
@@ -66,7 +67,8 @@ def _reductions(shape: tuple[int, int], axis: int, e: str) -> Iterator[Work]:
         argmax = {f"tosa.argmax {remark}": plain("tosa.argmax", attributes=along)}
         formulas = [call("argmax", axis), lambda p, x: p.max(x, axis).indices]
         yield Work([matrix], [f"{kept}xi32"], argmax, formulas)
-    if is_float(e):
+    # The sum of a long row stops growing in a narrow type.
+    if e in ("f32", "f64") or is_float(e) and kept > 1:
         softmax = {f"linalg.softmax {remark}": named(f"softmax dimension({axis})")}
         yield Work([matrix], [matrix], softmax, [_softmax(axis)], terms)
 

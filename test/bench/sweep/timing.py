@@ -9,9 +9,10 @@ from typing import Any, Callable, Sequence
 
 import numpy as np
 
-from bench.eager import Library
+from bench.eager import LACKING, Formula, Library
+from bench.stopwatch import best_time
 from bench.sweep.families import model_of, weights_of
-from bench.sweep.work import LARGE, Formula, Size, Work
+from bench.sweep.work import LARGE, Size, Work
 from support import safetensors
 from support.compare import differences
 from support.constants import Constants
@@ -20,7 +21,6 @@ from support.generic_form import Module
 from support.op_cases import seeded
 from support.tensors import Tensor, Type
 
-# Nothing is run again once it has used this long.
 _PATIENCE_SECONDS, _MOST_RUNS = 0.03, 3
 # Primes: how many values are seeded before they repeat, and how far apart compared ones are.
 _PERIOD, _SAMPLE_STEP = 262_147, 257
@@ -72,8 +72,8 @@ def _unsigned(type: Type) -> Type:
 def _tolerance(work: Work) -> float:
     """A peer rounds its functions and orders its sums in its own way."""
     floats = [type.element.part for type in work.result_types if not type.element.is_integer]
-    epsilon = max((2.0 ** (e.exponent_width + 1 - e.width) for e in floats), default=0)
-    return 8 * epsilon * math.sqrt(max(work.ordered_terms, 1))
+    steps = [(2 if e.size < 4 else 32) * 2.0 ** (e.exponent_width + 1 - e.width) for e in floats]
+    return max(steps, default=0) * math.sqrt(max(work.ordered_terms, 1))
 
 
 def _disagreement(ours: Sequence[Tensor], theirs: Sequence[Tensor], tolerance: float) -> str:
@@ -98,20 +98,12 @@ class Timer:
         safetensors.write(self.weights, {})
         self.start_up = min(self._best(self._fold, self.output, self.export) for _ in range(9))
 
-    def _best(
-        self, action: Callable[[], object], *outputs: Path, to_beat: float = math.inf
-    ) -> float:
-        times: list[float] = []
-        while len(times) < _MOST_RUNS and sum(times) < _PATIENCE_SECONDS:
+    def _best(self, action: Callable[[], object], *outputs: Path) -> float:
+        def clear() -> None:
             for path in outputs:
                 path.unlink(missing_ok=True)
-            start = self.clock()
-            action()
-            times.append(self.clock() - start)
-            # A first run may have loaded a library, so it takes two to rule a peer out.
-            if len(times) > 1 and min(times) > 1.5 * to_beat:
-                break
-        return min(times)
+
+        return best_time(action, clear, _MOST_RUNS, _PATIENCE_SECONDS, self.clock)
 
     def _fold(self) -> None:
         """All that the `prerun` command does once it has started."""
@@ -162,9 +154,8 @@ class Timer:
                 output = self.folder / f"peer{len(found)}.safetensors"
                 action = functools.partial(self._peer, p, formula, work, count, output)
                 try:
-                    seconds = self._best(action, output, to_beat=min(found, default=[math.inf])[0])
-                except (AttributeError, KeyError, RuntimeError, TypeError):
-                    # The library lacks the function, or lacks it for this type.
+                    seconds = self._best(action, output)
+                except LACKING:
                     continue
                 stored = safetensors.read(output)
                 names = [f"{c} {n}" for c in range(count) for n in range(len(work.results))]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Callable, Mapping, Sequence
 
+from bench.eager import Formula
 from support.builder import Builder, Value, generic_text, parse_type, tensor
 from support.op_cases import define, type_of
 from support.tensors import Type
@@ -14,8 +15,6 @@ WIDTHS = "i8", "bf16", "f32", "i64"
 
 # Takes a builder, the inputs and the results' types, and gives the results.
 Spell = Callable[[Builder, Sequence[Value], Sequence[Type]], Sequence[Value]]
-# Takes a `Library` and the inputs. What it gives is converted to the result's type.
-Formula = Callable[..., Any]
 
 
 @dataclass(frozen=True)
