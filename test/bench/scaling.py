@@ -1,7 +1,9 @@
-"""Times `prerun` on long chains, beside `--canonicalize`, where all folds or nothing does."""
+"""Times `prerun` on long chains, beside `--canonicalize`, where all folds or nothing does; and on
+modules whose cost could grow faster than their size, at two sizes."""
 
 import argparse
 
+from bench.growth import print_growth
 from bench.pass_times import pass_milliseconds
 from support.models import model_names, model_path
 from support.tools import prerun_opt
@@ -41,7 +43,12 @@ def run(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser("./dev bench scaling", description=__doc__)
     parser.add_argument("--ops", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--runs", type=int, default=3, help="the fastest counts")
+    parser.add_argument("--only", choices=["chains", "growth"])
     options = parser.parse_args(arguments)
+    if options.only != "chains":
+        print_growth(options.runs)
+    if options.only == "growth":
+        return
 
     print("| Module | Ops | `prerun`, ms | `--canonicalize`, ms |\n|---|--:|--:|--:|")
     for first, outcome in ("%w", "all folds"), ("%x", "nothing folds"):
