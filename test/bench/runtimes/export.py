@@ -7,6 +7,7 @@ import re
 import sys
 import tempfile
 from pathlib import Path
+from typing import Callable
 from unittest import mock
 
 import numpy as np
@@ -102,7 +103,7 @@ def export(name: str, folder: Path) -> None:
     export_for_iree(model, inputs, folder)
 
 
-def main() -> None:
+def export_each(export: Callable[[str, Path], None]) -> None:
     torch.set_grad_enabled(False)
     exports = Path(sys.argv[1])
     exports.mkdir(parents=True, exist_ok=True)
@@ -115,4 +116,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    export_each(export)
