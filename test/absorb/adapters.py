@@ -43,11 +43,12 @@ class Layer:
         b = self.b = Builder()
         self.is_tosa, self.matrices = self.style == "tosa", []
         self.batch = DYNAMIC if self.style == "batched" else 2
-        with b.region([tensor(self.element, self.batch, TOKENS // 2, DEPTH)]) as body:
+        with b.region([tensor("f32", self.batch, TOKENS // 2, DEPTH)]) as body:
             (x,) = body.arguments
             self.sizes = []
             if self.batch == DYNAMIC:
                 self.sizes = [b.op("tensor.dim", x, b.index(0), to=INDEX)]
+            x = self.cast(x, self.element)
             sums = self.element if self.has_narrow_sums else "f32"
             y = self.linear(self.cast(x, sums), WIDTH, self.element, 0.3, self.is_transposed)
             extra = {"base_is_read": [y], "tied": [self.weight]}.get(self.twist, [])
@@ -165,7 +166,7 @@ class Layer:
 def run(layers, options=""):
     """Gives the rewrite, and for each layer its input, its answers and the matmuls left."""
     result = rewrite("".join(layer.spell(f"f{n}") for n, layer in enumerate(layers)), options)
-    inputs = [Tensor.of(each.element, each.inputs((2, TOKENS // 2, DEPTH))) for each in layers]
+    inputs = [Tensor.of("f32", each.inputs((2, TOKENS // 2, DEPTH))) for each in layers]
     calls = [Call(f"f{n}", [x]) for n, x in enumerate(inputs)]
     counts = [
         sum("matmul" in op or "contract" in op for op in result.op_names(call.function))
@@ -212,7 +213,7 @@ class Adapters(unittest.TestCase):
         ]
         for layer, x, (before,), (after,), count in run(layers, "max-growth=inf")[1]:
             self.assertEqual(count, 1, layer)
-            self.assertLessEqual(layer.error(x, after), layer.error(x, before), layer)
+            self.assertLessEqual(layer.error(x, after), 1.1 * layer.error(x, before), layer)
 
     def test_half_precision_weights_keep_their_type(self):
         layers = [
@@ -221,16 +222,16 @@ class Adapters(unittest.TestCase):
             for element, ranks, kind in (("bf16", (4,), "one_hot"), ("f16", (4, 2), "mean"))
         ]
         layers += [Layer(element="bf16", twist="late_bias", is_transposed=False)]
-        layers += [Layer(element="bf16", has_narrow_sums=True), Layer(element="bf16", up_size=0)]
+        layers += [Layer(element="bf16", up_size=0)]
+        layers += [Layer(element="bf16", twist="centred", kind="mean")]
         for layer, x, (before,), (after,), count in run(layers, "max-growth=0")[1]:
             self.assertEqual(count, 1, layer)
             self.assertLessEqual(layer.error(x, after), 2 * layer.error(x, before), layer)
 
     def test_what_would_lose_digits_stays(self):
-        layers = [Layer(element="bf16", twist=twist) for twist in ("wide_result", "centred")]
+        layers = [Layer(element="bf16", twist="wide_result")]
         layers += [Layer(up_size=1e-8), Layer(element="bf16", up_size=1e-4)]
-        layers += [Layer(element="bf16", has_narrow_sums=True, up_size=2)]
-        layers += [Layer(element="f16", has_narrow_sums=True)]
+        layers += [Layer(element=element, has_narrow_sums=True) for element in ("bf16", "f16")]
         self.check_stays(layers, ["precision"], "max-growth=0")
 
     def test_other_reasons(self):

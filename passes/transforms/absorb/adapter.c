@@ -9,6 +9,7 @@
 #include "passes/transforms/absorb/bypass.h"
 #include "passes/transforms/absorb/casts.h"
 #include "passes/transforms/absorb/chain.h"
+#include "passes/transforms/absorb/rounded_input.h"
 
 #include <math.h>
 
@@ -24,8 +25,6 @@ typedef struct {
   bool hasOtherAddend;
   /// Whether a rounding to half precision would remain, other than the last.
   bool roundsTwice;
-  /// Whether the base's own answer is rounded to half precision.
-  bool roundsBase;
   /// Whether both half-precision types occur.
   bool mixesHalves;
   /// Whether the value that it has reached is subtracted.
@@ -46,7 +45,6 @@ static MlirValue skipCopies(MlirValue value, SumPath *path, MlirValue **tensors)
   for (int step = 0;; ++step) {
     MlirType element = elementTypeOf(mlirValueGetType(value));
     if (isHalfFloat(element)) {
-      path->roundsBase |= !tensors;
       path->roundsTwice |= path->hasOtherAddend;
       path->mixesHalves |= path->half.ptr && !mlirTypeEqual(path->half, element);
       path->half = element;
@@ -76,27 +74,6 @@ static MlirValue originOf(MlirValue value) {
   return value;
 }
 
-/// The one float that a constant holds, through copies and casts. NaN if there is none.
-static double uniformScale(Rewriter *rewriter, MlirValue value, int depth) {
-  MlirType element = elementTypeOf(mlirValueGetType(value));
-  MlirOperation op = definingOp(value);
-  bool mayBeConstant = opIsConstant(op) || isKnownConstant(rewriter, value);
-  double number = mayBeConstant ? uniformFloat(rewriter, value) : (double)NAN;
-  if (!isnan(number) || depth == MOST_STEPS)
-    return number;
-  if (opRowOf(op)->arithmetic == ARITHMETIC_CONVERT || opRowOf(op)->copy == COPY_CONVERT) {
-    if (!mlirTypeIsAF32(element) && !mlirTypeIsAF64(element) && !isHalfFloat(element))
-      return NAN;
-    number = uniformScale(rewriter, mlirOperationGetOperand(op, 0), depth + 1);
-    return mlirFloatAttrGetValueDouble(
-        mlirFloatAttrDoubleGet(mlirTypeGetContext(element), element, number));
-  }
-  MlirValue before = mlirOperationIsNull(op) ? inputBehind(value) : copiedValue(op);
-  if (mlirValueIsNull(before) && mayBeConstant)
-    before = sameElementsBefore(value);
-  return mlirValueIsNull(before) ? (double)NAN : uniformScale(rewriter, before, depth + 1);
-}
-
 /// TOSA would also broadcast the operand.
 static bool keepsType(MlirOperation op, int operand) {
   return mlirTypeEqual(operandType(op, operand), resultType(op, 0));
@@ -112,9 +89,9 @@ static MlirValue skipScales(Rewriter *rewriter, MlirValue value, SumPath *path, 
       break;
     int side = 0;
     double term =
-        kind == ARITHMETIC_NEGATE ? -1 : uniformScale(rewriter, mlirOperationGetOperand(op, 1), 0);
+        kind == ARITHMETIC_NEGATE ? -1 : uniformScale(rewriter, mlirOperationGetOperand(op, 1));
     if (isnan(term) && kind == ARITHMETIC_MULTIPLY)
-      term = uniformScale(rewriter, mlirOperationGetOperand(op, side++), 0);
+      term = uniformScale(rewriter, mlirOperationGetOperand(op, side++));
     if (isnan(term) || !keepsType(op, side))
       break;
     adapter->scale = kind == ARITHMETIC_DIVIDE ? adapter->scale / term : adapter->scale * term;
@@ -182,7 +159,7 @@ static bool readLinearMap(Rewriter *rewriter, MlirValue value, LinearMap *map) {
 
 static bool startsFromZero(Rewriter *rewriter, const Producer *producer) {
   return producer->bias < 0 ||
-         uniformScale(rewriter, mlirOperationGetOperand(producer->op, producer->bias), 0) == 0;
+         uniformScale(rewriter, mlirOperationGetOperand(producer->op, producer->bias)) == 0;
 }
 
 /// A named op such as linalg.add can be bypassed only as a whole.
@@ -430,9 +407,10 @@ static MlirType halfTypeOfWeights(MlirValue value) {
   return (MlirType){NULL};
 }
 
-/// Merged weights in the type of the sums leave one rounding to half precision, and those in half
-/// precision add one like it. Either is no worse only if the original's last step rounds to that
-/// type too. A rounding on the way comes to take in the updates, which could overflow f16.
+/// Merged weights in the type of the sums leave one rounding to half precision, which is no worse
+/// only if the original's last step rounds to that type too. A rounding on the way comes to take in
+/// the updates, which could overflow f16, and in each step of a sum costs more than the original.
+/// Weights in half precision add an error that only an inexact input has too.
 static Reason judgePath(Rewriter *rewriter, AdaptedLayer *layer, const SumPath *path,
                         CarriedTensors **carried) {
   const LinearMap *base = &layer->base;
@@ -451,13 +429,12 @@ static Reason judgePath(Rewriter *rewriter, AdaptedLayer *layer, const SumPath *
 
   MlirValue weights = base->filter.weights.source;
   MlirType half = halfTypeOfWeights(weights);
-  layer->roundsBase = path->roundsBase;
-  layer->keepsRounding = path->roundsTwice || !(mlirTypeIsAF32(sums) || mlirTypeIsAF64(sums));
-  bool canBeWide = !layer->keepsRounding && (!filterIsNarrow(&base->producer, &base->filter) ||
-                                             canWidenFilter(&base->producer, &base->filter));
-  bool canBeNarrow = half.ptr && isRoundedTo(result, layer->finalCast, half) &&
-                     (mlirTypeIsAF32(sums) || mlirTypeEqual(sums, half)) &&
-                     (!layer->keepsRounding || mlirTypeIsABF16(half));
+  bool canBeWide = !path->roundsTwice && (mlirTypeIsAF32(sums) || mlirTypeIsAF64(sums)) &&
+                   (!filterIsNarrow(&base->producer, &base->filter) ||
+                    canWidenFilter(&base->producer, &base->filter));
+  bool canBeNarrow =
+      half.ptr && mlirTypeIsAF32(sums) && isRoundedTo(result, layer->finalCast, half) &&
+      (!path->roundsTwice || mlirTypeIsABF16(half)) && carriesRounding(rewriter, base->rows, half);
   bool mayStoreWide = rewriter->session->options.maxGrowth == UNLIMITED_GROWTH ||
                       !isLargeTensor(withElementType(mlirValueGetType(weights), sums));
   if (canBeNarrow && !(canBeWide && mayStoreWide))

@@ -41,9 +41,8 @@ typedef struct {
   MlirOperation finalCast;
   /// The half-precision type that the merged weights are rounded to, or null.
   MlirType narrow;
-  /// Whether the base's answer is rounded to half precision before the last adapter is added, and
-  /// whether a rounding other than the last would remain.
-  bool roundsBase, keepsRounding;
+  /// Whether its numbers have passed their checks, in an earlier trial.
+  bool isAccurate;
   /// Why it cannot be merged, if so.
   Reason reason;
 } AdaptedLayer;

@@ -1,6 +1,9 @@
 #include "passes/transforms/absorb/casts.h"
 
 #include "passes/ops/roles.h"
+#include "passes/plan/rewrite/broadcast_source.h"
+
+#include <math.h>
 
 MlirType halfTypeOfCast(MlirOperation op) {
   MlirType none = {NULL};
@@ -60,3 +63,26 @@ MlirValue sameElementsBefore(MlirValue value) {
     return yieldedValue(&structure);
   return readsInOrder(&structure, operand) ? mlirOperationGetOperand(op, operand) : none;
 }
+
+static double searchScale(Rewriter *rewriter, MlirValue value, int depth) {
+  enum { MOST_STEPS = 32 };
+  MlirType element = elementTypeOf(mlirValueGetType(value));
+  MlirOperation op = definingOp(value);
+  bool mayBeConstant = opIsConstant(op) || isKnownConstant(rewriter, value);
+  double number = mayBeConstant ? uniformFloat(rewriter, value) : (double)NAN;
+  if (!isnan(number) || depth == MOST_STEPS)
+    return number;
+  if (opRowOf(op)->arithmetic == ARITHMETIC_CONVERT || opRowOf(op)->copy == COPY_CONVERT) {
+    if (!mlirTypeIsAF32(element) && !mlirTypeIsAF64(element) && !isHalfFloat(element))
+      return NAN;
+    number = searchScale(rewriter, mlirOperationGetOperand(op, 0), depth + 1);
+    return mlirFloatAttrGetValueDouble(
+        mlirFloatAttrDoubleGet(mlirTypeGetContext(element), element, number));
+  }
+  MlirValue before = mlirOperationIsNull(op) ? inputBehind(value) : copiedValue(op);
+  if (mlirValueIsNull(before) && mayBeConstant)
+    before = sameElementsBefore(value);
+  return mlirValueIsNull(before) ? (double)NAN : searchScale(rewriter, before, depth + 1);
+}
+
+double uniformScale(Rewriter *rewriter, MlirValue value) { return searchScale(rewriter, value, 0); }

@@ -5,6 +5,7 @@
 #define PRERUN_ABSORB_CASTS_H
 
 #include "passes/plan/rewrite/axes.h"
+#include "passes/plan/rewrite/rewriter.h"
 
 static inline bool isHalfFloat(MlirType type) {
   return mlirTypeIsAF16(type) || mlirTypeIsABF16(type);
@@ -30,5 +31,8 @@ MlirValue inputBehind(MlirValue value);
 /// The value one step earlier that has the same elements in the same row-major order, or null. A
 /// scalar in the body of an elementwise op stands for a tensor like that op's result.
 MlirValue sameElementsBefore(MlirValue value);
+
+/// The one float that a constant holds, through copies and casts. NaN if there is none.
+double uniformScale(Rewriter *rewriter, MlirValue value);
 
 #endif // PRERUN_ABSORB_CASTS_H

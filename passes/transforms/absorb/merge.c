@@ -1,6 +1,6 @@
 // x * W + s * (x * A) * B is x * (W + s * A * B) but for rounding. The new weights are drafted, and
 // a trial says whether they would be stored. Only the fold computes them, as it writes them out:
-// the checks in merge_accuracy.c read W, A and B, and at most a sample of the result.
+// the checks in merge_accuracy.c read W, A and B, and keep none of the result.
 
 #include "passes/transforms/absorb/merge.h"
 
@@ -136,10 +136,12 @@ static Reason judgeMerge(Trial *trial, const LayerMerge *merge) {
   // What hoisting would compute cannot be checked.
   Reason reason = trialEvalReason(trial, merge->stored);
   reason = reason ? reason : trialPlanReason(trial, merge->stored);
-  if (reason)
+  if (reason || merge->layer->isAccurate)
     return reason;
-  return unlessDeclined(trial->rewriter->session, evaluatorEngine(trial->evaluator),
-                        checkMergeAccuracy(trial, merge->layer, merge->stored));
+  reason = unlessDeclined(trial->rewriter->session, evaluatorEngine(trial->evaluator),
+                          checkMergeAccuracy(trial, merge->layer));
+  merge->layer->isAccurate = !reason;
+  return reason;
 }
 
 /// Moves the constant ops that the merged weights need before `anchor`. An adapter's come after its

@@ -1,18 +1,7 @@
-// Rounding the merged weights to half precision gives each a small relative error. For inputs that
-// are independent of the weights, those errors add up as the products do. So they cost as much as
-// one more rounding of the answer, which the original rounds to that type at least once.
-//
-// A sample of the columns shows whether the weights bear that out:
-//
-// - The update is large enough to survive the rounding, on average.
-// - The columns do not sum to nearly zero. A mean in the inputs would cancel in the answer, but not
-//   in its error.
-// - The update is not much larger than the weights, if it comes to share their roundings.
-
 #include "passes/transforms/absorb/merge_accuracy.h"
 
-#include "passes/eval/lazy/views.h"
 #include "passes/transforms/absorb/formula.h"
+#include "passes/transforms/absorb/merge_rounding.h"
 #include "passes/transforms/absorb/weights.h"
 
 #include <math.h>
@@ -22,9 +11,12 @@ MlirType mergeTypeOf(const AdaptedLayer *layer) {
 }
 
 /// As with a scale, a weight that changes must leave room for large inputs and for small ones.
-static bool isInRange(const FloatFormat *format, double magnitude) {
-  return magnitude == 0 ||
-         (magnitude <= sqrt(largestFinite(format)) && magnitude >= smallestNormal(format) * 0x1p24);
+typedef struct {
+  double least, most;
+} UpdateRange;
+
+static bool isInRange(UpdateRange range, double magnitude) {
+  return magnitude == 0 || (magnitude <= range.most && magnitude >= range.least);
 }
 
 /// The most that can be added to any finite number without overflow.
@@ -40,8 +32,9 @@ static Reason checkColumns(const FloatFormat *format, const Adapter *adapter,
                            const Numbers *up, double *largestUpdate) {
   const LinearMap *map = &adapter->up;
   double lastDigit = ldexp(1, -format->mantissaBits), scale = fabs(adapter->scale), largest = 0;
+  UpdateRange range = {smallestNormal(format) * 0x1p24, sqrt(largestFinite(format))};
   bool keepsDigits = false;
-  if (!isInRange(format, scale))
+  if (!isInRange(range, scale))
     return REASON_RANGE;
   for (int64_t column = 0; column < map->width; ++column) {
     double bound = 0, weight = largestWeights->buffer ? numberAt(largestWeights, column) : 0;
@@ -49,7 +42,7 @@ static Reason checkColumns(const FloatFormat *format, const Adapter *adapter,
       bound +=
           numberAt(largestDown, r) *
           fabs(numberAt(up, map->isTransposed ? column * map->depth + r : r * map->width + column));
-    if (!isfinite(weight) || !isInRange(format, bound) || !isInRange(format, bound * scale))
+    if (!isfinite(weight) || !isInRange(range, bound) || !isInRange(range, bound * scale))
       return REASON_RANGE;
     bound *= scale;
     if (bound != 0 && bound < weight * lastDigit)
@@ -61,69 +54,7 @@ static Reason checkColumns(const FloatFormat *format, const Adapter *adapter,
   return largest != 0 && !keepsDigits ? REASON_PRECISION : REASON_NONE;
 }
 
-/// Evenly spaced columns of a value that is laid out as the matrix is.
-static Reason readSample(Trial *trial, const LinearMap *map, MlirValue value, int64_t numColumns,
-                         Numbers *sample) {
-  Engine *engine = evaluatorEngine(trial->evaluator);
-  int across = !map->isTransposed;
-  Shape shape = {2, {map->depth, map->depth}};
-  shape.extents[across] = map->width;
-  Slice slice = sliceOfShape(&shape);
-  slice.shape.extents[across] = numColumns;
-  slice.steps[across] = map->width / numColumns;
-  engine->workDone = 0;
-  const Value *whole = trialValue(trial, value);
-  Value *matrix = whole ? valueReshape(whole, &shape) : NULL;
-  Value *columns = matrix ? valueSlice(engine, matrix, &slice) : NULL;
-  Reason reason = numbersOfValue(engine, columns, floatFormatOf(mlirValueGetType(value)), sample);
-  valueRelease(columns);
-  valueRelease(matrix);
-  return reason;
-}
-
-static Reason checkSample(const AdaptedLayer *layer, int64_t numColumns, const Numbers *before,
-                          const Numbers *after) {
-  const LinearMap *map = &layer->base;
-  // Sums of squares: of the weights, of what the rounding left of the update, and of columns' sums.
-  double old = 0, merged = 0, update = 0, totals = 0;
-  for (int64_t column = 0; column < numColumns; ++column) {
-    double total = 0;
-    for (int64_t row = 0; row < map->depth; ++row) {
-      int64_t i = map->isTransposed ? column * map->depth + row : row * numColumns + column;
-      double from = numberAt(before, i), to = numberAt(after, i);
-      old += from * from;
-      merged += to * to;
-      update += (to - from) * (to - from);
-      total += to;
-    }
-    totals += total * total;
-  }
-  double least = smallestNormal(after->format),
-         halfDigit = ldexp(0.5, -after->format->mantissaBits);
-  if (!isfinite(merged) || merged < least * least * (double)(numColumns * map->depth))
-    return REASON_RANGE;
-  // On a mean alone, the squared error is as merged + totals, and was as totals for each rounding.
-  double totalsNeeded = merged / (layer->roundsBase ? 6 : 3);
-  return update < old * halfDigit * halfDigit || totals < totalsNeeded ||
-                 (layer->keepsRounding && merged > old * 1.5)
-             ? REASON_PRECISION
-             : REASON_NONE;
-}
-
-static Reason checkNarrowWeights(Trial *trial, const AdaptedLayer *layer, MlirValue merged) {
-  enum { MOST_COLUMNS = 64 };
-  const LinearMap *map = &layer->base;
-  int64_t numColumns = minInt(map->width, MOST_COLUMNS);
-  Numbers before, after = {0};
-  Reason reason = readSample(trial, map, map->filter.weights.source, numColumns, &before);
-  reason = reason ? reason : readSample(trial, map, merged, numColumns, &after);
-  reason = reason ? reason : checkSample(layer, numColumns, &before, &after);
-  bufferRelease(before.buffer);
-  bufferRelease(after.buffer);
-  return reason;
-}
-
-Reason checkMergeAccuracy(Trial *trial, const AdaptedLayer *layer, MlirValue merged) {
+Reason checkMergeAccuracy(Trial *trial, const AdaptedLayer *layer) {
   Numbers weights = {0};
   double largestUpdate = 0;
   Reason reason =
@@ -144,5 +75,5 @@ Reason checkMergeAccuracy(Trial *trial, const AdaptedLayer *layer, MlirValue mer
     return reason;
   return largestUpdate > largestSafeAddend(floatFormatOf(layer->narrow))
              ? REASON_RANGE
-             : checkNarrowWeights(trial, layer, merged);
+             : checkMergeRounding(trial, layer);
 }

@@ -9,7 +9,7 @@
 /// The type in which the updates are added to the weights.
 MlirType mergeTypeOf(const AdaptedLayer *layer);
 
-/// `merged` gains a use in the trial, which watches the sources of all the layer's matrices.
-Reason checkMergeAccuracy(Trial *trial, const AdaptedLayer *layer, MlirValue merged);
+/// The trial watches the sources of all the layer's matrices.
+Reason checkMergeAccuracy(Trial *trial, const AdaptedLayer *layer);
 
 #endif // PRERUN_ABSORB_MERGE_ACCURACY_H

@@ -63,7 +63,10 @@ static inline uint64_t bitsAt(const Numbers *numbers, int64_t index) {
 }
 
 static inline double numberAt(const Numbers *numbers, int64_t index) {
-  return floatOfBits(numbers->format, bitsAt(numbers, index));
+  uint64_t bits = bitsAt(numbers, index);
+  float single;
+  memcpy(&single, &bits, sizeof single);
+  return numbers->size == sizeof single ? (double)single : floatOfBits(numbers->format, bits);
 }
 
 static inline double smallestNormal(const FloatFormat *format) {
