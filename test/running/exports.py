@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from support.runtime import run_printing
 from support.tools import (
     BUILD,
     ROOT,
@@ -17,7 +18,6 @@ from support.tools import (
     mlir_opt,
     prerun_opt,
     run_tool,
-    runner_libraries_flag,
     stock_tool,
 )
 
@@ -43,11 +43,7 @@ def to_llvm(text, deallocate=""):
 
 def run(compiled, **environment):
     """What the module prints with vector.print."""
-    libraries = f"{runner_libraries_flag()},{BUILD}/lib/libprerun_runtime.so"
-    if preload := os.environ.get("PRERUN_PRELOAD"):
-        environment.update(LD_PRELOAD=preload, ASAN_OPTIONS="detect_leaks=0")
-    command = stock_tool("mlir-runner"), "--entry-point-result=void", libraries
-    return [float(word) for word in run_tool(command, compiled, environment=environment).split()]
+    return [float(word) for word in run_printing(compiled, **environment).split()]
 
 
 def prerun(text, options, name="prerun"):
