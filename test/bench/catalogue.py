@@ -488,9 +488,7 @@ _TRANSPOSE_FOLDER = ("--tosa-layerwise-constant-fold",)
 
 WORKLOADS: dict[str, Callable[[], Workload]] = {
     "transpose": lambda: Workload([transpose(*s) for s in _LINEAR], stock_flags=_TRANSPOSE_FOLDER),
-    "f32-to-f16": lambda: Workload(
-        [cast(*s, "f16") for s in _LINEAR], stock_flags=("--canonicalize",)
-    ),
+    "f32-to-f16": lambda: Workload([cast(*s, "f16") for s in _LINEAR]),
     "scaled-filters": lambda: Workload([scaled_filter(n, n) for n in 6 * [512] + 12 * [256]]),
     "dequantise-i8": lambda: Workload([dequantise(*s) for s in _LINEAR], grows=True),
     "low-rank-update": lambda: Workload([low_rank_update(*s) for s in _LINEAR], tolerance=1e-5),
