@@ -33,6 +33,17 @@ double elementsOfValue(MlirValue value) {
   return (double)elements;
 }
 
+Work poolWork(MlirOperation op, const char *window) {
+  MlirAttribute extents = opAttribute(op, window);
+  if (!extents.ptr || !mlirAttributeIsADenseI64Array(extents))
+    return (Work){.kind = WORK_UNKNOWN};
+  Work work = {.kind = WORK_COMPUTE, .count = 1};
+  for (intptr_t i = 0; i < mlirDenseArrayGetNumElements(extents); ++i)
+    work.count =
+        fmin(work.count * fmax((double)mlirDenseI64ArrayGetElement(extents, i), 1), 0x1p100);
+  return work;
+}
+
 Work matrixProductWork(MlirOperation op, intptr_t operand) {
   if (mlirOperationGetNumOperands(op) <= operand)
     return (Work){.kind = WORK_UNKNOWN};

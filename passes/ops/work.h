@@ -18,7 +18,7 @@ typedef enum {
   /// It loads from a buffer, or stores to one.
   WORK_ACCESS,
   /// It runs its body, or one operation if it has none, at each point of its loops or else for each
-  /// element of its largest tensor.
+  /// element of its largest tensor. A pool does so `count` times for each element of its result.
   WORK_COMPUTE,
   /// Each element of its result is a sum of `count` products.
   WORK_PRODUCT,
@@ -49,6 +49,9 @@ double elementsOfValue(MlirValue value);
 /// `names` ends with a null.
 bool opIsAnyOf(MlirOperation op, const char *const *names);
 #define OP_IS_ANY_OF(op, ...) opIsAnyOf(op, (const char *const[]){__VA_ARGS__, NULL})
+
+/// A pool whose window has the extents that this attribute lists.
+Work poolWork(MlirOperation op, const char *window);
 
 /// A product that sums over the last dimension of this operand.
 Work matrixProductWork(MlirOperation op, intptr_t operand);

@@ -9,7 +9,7 @@ typedef struct {
   struct {
     const void *key;
   } *counted;
-  int64_t bytes;
+  ModelSize size;
 } WeightTotal;
 
 /// `identity` is null for a weight that can have no twin.
@@ -18,7 +18,7 @@ static void addWeight(WeightTotal *total, MlirValue value, const void *identity)
   if (!mlirTypeIsAShaped(type) || (identity && hmgeti(total->counted, identity) >= 0))
     return;
   hmputs(total->counted, (typeof(*total->counted)){identity});
-  total->bytes = saturatingAdd(total->bytes, bytesOfType(type));
+  total->size.bytes = saturatingAdd(total->size.bytes, bytesOfType(type));
 }
 
 bool argumentHoldsWeight(MlirOperation function, intptr_t position) {
@@ -40,14 +40,17 @@ static void addArguments(WeightTotal *total, MlirOperation function) {
 
 static void addSource(WeightTotal *total, MlirValue value, const ParameterSource *source) {
   MlirAttribute held = source->attribute;
-  if (held.ptr && mlirAttributeIsADenseElements(held) && mlirDenseElementsAttrIsSplat(held))
+  if (held.ptr && mlirAttributeIsADenseElements(held) && mlirDenseElementsAttrIsSplat(held)) {
+    total->size.splatBytes =
+        saturatingAdd(total->size.splatBytes, bytesOfType(mlirAttributeGetType(held)));
     return;
+  }
   // Elided weights of one type all have the same attribute.
   bool isElided = held.ptr && mlirAttributeIsADenseResourceElements(held) && !source->name.length;
   addWeight(total, value, source->global.ptr ? source->global.ptr : isElided ? NULL : held.ptr);
 }
 
-int64_t measureModel(MlirOperation module, BridgeSymbolCache *symbols) {
+ModelSize measureModel(MlirOperation module, BridgeSymbolCache *symbols) {
   WeightTotal total = {0};
   FOR_EACH_NESTED_OP_SKIPPING (op, module, bridgeOpIsStructured(op)) {
     ParameterSource source;
@@ -58,5 +61,5 @@ int64_t measureModel(MlirOperation module, BridgeSymbolCache *symbols) {
       addArguments(&total, op);
   }
   hmfree(total.counted);
-  return total.bytes;
+  return total.size;
 }

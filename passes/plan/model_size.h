@@ -5,9 +5,15 @@
 
 #include "capi/bridge/queries.h"
 
+typedef struct {
+  int64_t bytes;
+  /// What the splats would take if they were written out.
+  int64_t splatBytes;
+} ModelSize;
+
 /// The constants, the immutable globals that are loaded, and the arguments that are weights or that
-/// hoisting prepares. Each counts once, with or without a value, and a splat counts as nothing.
-int64_t measureModel(MlirOperation module, BridgeSymbolCache *symbols);
+/// hoisting prepares. Each counts once, with or without a value.
+ModelSize measureModel(MlirOperation module, BridgeSymbolCache *symbols);
 
 /// Whether a function's argument is one of those.
 bool argumentHoldsWeight(MlirOperation function, intptr_t position);

@@ -20,6 +20,9 @@ void reportDestroy(Report *report) {
   arrfree(report->entries);
   arrfree(report->users);
   hmfree(report->weights);
+  arrfree(report->constants);
+  hmfree(report->places);
+  hmfree(report->literals);
   arrfree(report->times);
   arrfree(report->parameters);
   arrfree(report->calls);
@@ -69,7 +72,7 @@ int reportAddUser(Report *report, MlirOperation op) {
   if (found >= 0 && isNodeOf(&report->users[report->userOps[found].value].node, op))
     return report->userOps[found].value;
   int user = (int)arrlen(report->users);
-  arrput(report->users, ((ReportUser){.node = nodeOf(op)}));
+  arrput(report->users, ((ReportUser){.node = nodeOf(op), .fold = report->numFolds}));
   hmput(report->userOps, op, user);
   return user;
 }
@@ -91,11 +94,46 @@ void addPosition(int **list, int position) {
 void reportAddConstant(Report *report, int entry, MlirStringRef name, int64_t bytes) {
   if (!report)
     return;
+  arrput(report->constants, ((ReportConstant){.entry = entry, .bytes = bytes}));
   ++report->totals.numConstants;
   report->totals.numSplats += !bytes;
   report->totals.storedBytes += bytes;
   if (entry >= 0 && name.length)
     report->entries[entry].name = name;
+}
+
+void reportAddPlace(Report *report, MlirOperation op, int constant) {
+  if (!report)
+    return;
+  hmputs(report->places, ((ReportPlace){op, mlirOperationGetLocation(op), constant}));
+  ++report->constants[constant].numPlaces;
+}
+
+ReportConstant *reportFindConstant(Report *report, MlirOperation op) {
+  const ReportPlace *place = hmgetp_null(report->places, op);
+  return place && mlirLocationEqual(place->location, mlirOperationGetLocation(op))
+             ? &report->constants[place->constant]
+             : NULL;
+}
+
+void reportRemovePlace(Report *report, MlirOperation op) {
+  ReportConstant *constant = reportFindConstant(report, op);
+  if (!constant)
+    return;
+  (void)hmdel(report->places, op);
+  if (--constant->numPlaces)
+    return;
+  --report->totals.numConstants;
+  report->totals.numSplats -= !constant->bytes;
+  report->totals.storedBytes -= constant->bytes;
+  report->totals.freedBytes = maxInt(report->totals.freedBytes - constant->bytes, 0);
+}
+
+void reportNameLiteral(Report *report, MlirAttribute literal, MlirLocation location,
+                       MlirStringRef name) {
+  if (report)
+    hmput(report->literals, ((struct ReportLiteralKey){literal, location}),
+          mlirIdentifierGet(mlirLocationGetContext(location), name));
 }
 
 void reportAddGlobal(Report *report, int entry, MlirStringRef name, int64_t bytes) {

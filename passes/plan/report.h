@@ -91,7 +91,34 @@ typedef struct {
   ReportNode node;
   /// An stb_ds array of the entries that were absorbed into it.
   int *absorbed;
+  /// The `numFolds` of the report when it was last seen.
+  int fold;
 } ReportUser;
+
+/// A value that a fold stored.
+typedef struct {
+  /// Of the op that it took the place of, or -1.
+  int entry;
+  /// How many ops hold it.
+  int numPlaces;
+  int64_t bytes;
+} ReportConstant;
+
+/// An op that holds or loads one of those.
+typedef struct {
+  MlirOperation key;
+  MlirLocation location;
+  int constant;
+} ReportPlace;
+
+/// A parameter that is so small that it was bound as a constant without a name.
+typedef struct {
+  struct ReportLiteralKey {
+    MlirAttribute attribute;
+    MlirLocation location;
+  } key;
+  MlirIdentifier value;
+} ReportLiteral;
 
 /// An entry of an stb_ds map from an op to a position.
 typedef struct {
@@ -105,11 +132,14 @@ typedef struct {
 } ReportTime;
 
 /// A report keeps names and locations, which the context owns, so its ops may be erased. Its lists
-/// are stb_ds arrays, and `weights` is a map.
+/// are stb_ds arrays, and `weights`, `places` and `literals` are maps.
 typedef struct {
   ReportEntry *entries;
   ReportUser *users;
   ReportWeight *weights;
+  ReportConstant *constants;
+  ReportPlace *places;
+  ReportLiteral *literals;
   ReportTime *times;
   PrerunReportParameter *parameters;
   PrerunReportCall *calls;
@@ -121,6 +151,10 @@ typedef struct {
   PrerunReportTotals totals;
   /// Whether the model has been measured as it came, and whether hoisting has had its turn.
   bool isMeasured, hasHoisted;
+  /// Whether the model came with more bytes in splats, were they written out, than in other
+  /// weights.
+  bool isMostlySplats;
+  int numFolds;
   /// The entries of the ops that stayed, which a later stage may yet move, and the ops of `users`.
   OpPosition *stayed, *userOps;
 } Report;
@@ -131,6 +165,11 @@ int reportAddOp(Report *report, MlirOperation op, OpOutcome outcome, Reason reas
 void reportAddConstant(Report *report, int entry, MlirStringRef name, int64_t bytes);
 void reportAddGlobal(Report *report, int entry, MlirStringRef name, int64_t bytes);
 void reportAddFreed(Report *report, int64_t bytes);
+void reportNameLiteral(Report *report, MlirAttribute literal, MlirLocation location,
+                       MlirStringRef name);
+
+/// `op` holds or loads the constant at this position among those that were added.
+void reportAddPlace(Report *report, MlirOperation op, int constant);
 
 /// `text` is a static sentence. A repeat is ignored.
 void reportAssume(Report *report, const char *text);
@@ -143,6 +182,13 @@ int64_t reportCountInexact(const Report *report, Inexact kind);
 static inline bool reportHasRoundingRewrite(const Report *report) {
   return reportCountInexact(report, INEXACT_ABSORBED) || reportCountInexact(report, INEXACT_MERGED);
 }
+
+/// The constant that `op` is a place of, or null. `op` may be null.
+ReportConstant *reportFindConstant(Report *report, MlirOperation op);
+
+/// For an op that a fold removes. A constant that has lost all its places counts as neither stored
+/// nor freed.
+void reportRemovePlace(Report *report, MlirOperation op);
 
 /// The position in `users` of `op`, which is added if it is not there.
 int reportAddUser(Report *report, MlirOperation op);

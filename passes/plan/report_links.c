@@ -21,29 +21,38 @@ static bool holdsData(MlirAttribute value) {
 }
 
 bool linkSource(const ReportLinker *linker, ReportNode *node, MlirValue value) {
+  Report *report = linker->report;
+  const ReportConstant *folded = reportFindConstant(report, definingOp(value));
+  if (folded && folded->entry >= 0) {
+    addPosition(&node->inputs, folded->entry);
+    return true;
+  }
   ParameterSource source;
   bool isArgument = isConstantArgument(value);
   if (!valueFindSource(value, linker->symbols, &source) && !isArgument)
     return false;
   MlirType type = builtinTypeOf(mlirValueGetType(value));
-  if (!source.name.length && !isArgument &&
-      (!mlirTypeIsATensor(type) || typeElementCount(type) < 2))
-    return true;
   ReportWeight weight = {
       .key = {.attribute = source.attribute,
               .location = mlirValueGetLocation(value),
               .type = type,
-              .argument = isArgument ? (int32_t)mlirBlockArgumentGetArgNumber(value) : -1}};
-  weight.hasValue = holdsData(source.attribute);
+              .argument = isArgument ? (int32_t)mlirBlockArgumentGetArgNumber(value) : -1},
+      .hasValue = holdsData(source.attribute)};
   if (source.name.length) {
     MlirContext context = mlirTypeGetContext(type);
     weight.key.name = mlirIdentifierGet(context, source.name);
     weight.key.location = mlirLocationUnknownGet(context);
     // A global is known by its own name, and not by that of the resource in it.
     weight.key.isGlobal = source.global.ptr != NULL;
+  } else if (report->literals) {
+    struct ReportLiteralKey literal = {source.attribute, weight.key.location};
+    weight.key.name = hmget(report->literals, literal);
   }
-  hmputs(linker->report->weights, weight);
-  addPosition(&node->sources, (int)hmgeti(linker->report->weights, weight.key));
+  bool isNumber = !mlirTypeIsATensor(type) || typeElementCount(type) < 2;
+  if (isNumber && weight.hasValue && !weight.key.name.ptr)
+    return true;
+  hmputs(report->weights, weight);
+  addPosition(&node->sources, (int)hmgeti(report->weights, weight.key));
   return true;
 }
 
@@ -96,14 +105,34 @@ void linkValue(const ReportLinker *linker, ReportNode *node, MlirValue value) {
   followValue(linker, node, value, &(int){MOST_VALUES});
 }
 
-/// An op that reads weights as they lie shows them too.
+/// Since an earlier fold, a rewrite may have given the op other constants.
+static void forgetSteps(const Report *report, ReportNode *node) {
+  size_t numLeft = 0;
+  for (ptrdiff_t i = 0; i < arrlen(node->inputs); ++i)
+    if (!report->entries[node->inputs[i]].isStep)
+      node->inputs[numLeft++] = node->inputs[i];
+  if (node->inputs)
+    arrsetlen(node->inputs, numLeft);
+  arrfree(node->sources);
+}
+
+static bool isSplatConstant(MlirValue value) {
+  MlirOperation op = definingOp(value);
+  MlirAttribute held = op.ptr && opIsConstant(op) ? opConstantValue(op) : (MlirAttribute){NULL};
+  return held.ptr && mlirAttributeIsADenseElements(held) && mlirDenseElementsAttrIsSplat(held);
+}
+
+/// An op that reads weights as they lie shows them too, but not the zeros that its sums start from.
 static ReportUser *linkUser(const ReportLinker *linker, MlirOperation op) {
   enum { MOST_OPERANDS = 8 };
   int position = reportAddUser(linker->report, op);
   ReportUser *user = &linker->report->users[position];
+  if (user->fold != linker->report->numFolds)
+    forgetSteps(linker->report, &user->node);
+  user->fold = linker->report->numFolds;
   bool passesOn = opHas(op, TRAIT_TERMINATOR) || opFlow(op) || bridgeOpIsCall(op);
   for (intptr_t i = 0; !passesOn && i < minInt(mlirOperationGetNumOperands(op), MOST_OPERANDS); ++i)
-    if (!operandIsUnread(op, i))
+    if (!operandIsUnread(op, i) && !isSplatConstant(mlirOperationGetOperand(op, i)))
       linkSource(linker, &user->node, mlirOperationGetOperand(op, i));
   return user;
 }
@@ -139,24 +168,35 @@ static int addOrUpdate(Report *report, MlirOperation op, OpOutcome outcome, Reas
   return entry;
 }
 
-int reportAddRewritten(Report *report, AnalysisCache *analyses, CallGraph *calls, MlirOperation op,
-                       OpOutcome outcome, Reason reason) {
-  if (!report)
-    return -1;
-  ReportLinker linker = {report, analyses->symbols, &analyses->constants, NULL, calls};
-  int entry = addOrUpdate(report, op, outcome, reason);
+static void linkOperands(const ReportLinker *linker, int entry, MlirOperation op) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
     if (!operandIsUnread(op, i))
-      linkValue(&linker, &report->entries[entry].node, mlirOperationGetOperand(op, i));
+      linkValue(linker, &linker->report->entries[entry].node, mlirOperationGetOperand(op, i));
+}
+
+void reportAddLayer(Report *report, AnalysisCache *analyses, MlirOperation op,
+                    MlirOperation layer) {
+  int entry = report && layer.ptr ? reportFindStayed(report, op) : -1;
+  if (entry >= 0)
+    linkOperands(&(ReportLinker){report, analyses->symbols, &analyses->constants, NULL, NULL},
+                 entry, layer);
+}
+
+void reportAddRewritten(Report *report, AnalysisCache *analyses, CallGraph *calls, MlirOperation op,
+                        OpOutcome outcome, Reason reason) {
+  if (!report)
+    return;
+  ReportLinker linker = {report, analyses->symbols, &analyses->constants, NULL, calls};
+  int entry = addOrUpdate(report, op, outcome, reason);
+  linkOperands(&linker, entry, op);
   MlirOperation user = opAroundBody(op);
   if (mlirOperationEqual(user, op)) {
     if (!mlirOperationGetNumResults(op) || !valueIsUsed(mlirOperationGetResult(op, 0)))
-      return entry;
+      return;
     user = mlirOpOperandGetOwner(mlirValueGetFirstUse(mlirOperationGetResult(op, 0)));
   }
   int position = reportAddUser(report, user);
   addPosition(&report->users[position].node.inputs, entry);
-  return entry;
 }
 
 void reportAddAbsorbed(Report *report, MlirOperation op, MlirOperation producer, Inexact inexact) {

@@ -19,7 +19,7 @@ typedef struct {
 } ReportLinker;
 
 /// False unless the value is a constant, a global or a constant argument. It is added to `node` as
-/// a weight, unless it is one number without a name.
+/// a weight, or as the entry that was folded to it. A known number without a name is left out.
 bool linkSource(const ReportLinker *linker, ReportNode *node, MlirValue value);
 
 /// Adds to `node` the entries and the weights that `value` comes from. It looks a short way back.
@@ -32,9 +32,13 @@ void linkUse(const ReportLinker *linker, MlirOpOperand use);
 int64_t bytesOfResults(MlirOperation op);
 
 /// For an op that a rewrite has changed or left, before it is erased. `calls` may be null, and so
-/// may `report`. It returns the entry, or -1.
-int reportAddRewritten(Report *report, AnalysisCache *analyses, CallGraph *calls, MlirOperation op,
-                       OpOutcome outcome, Reason reason);
+/// may `report`.
+void reportAddRewritten(Report *report, AnalysisCache *analyses, CallGraph *calls, MlirOperation op,
+                        OpOutcome outcome, Reason reason);
+
+/// For an op that stayed out of `layer`, whose weights it then names too. `layer` may be null, and
+/// so may `report`.
+void reportAddLayer(Report *report, AnalysisCache *analyses, MlirOperation op, MlirOperation layer);
 
 /// For an op that has gone into the operands of `producer`. `report` may be null.
 void reportAddAbsorbed(Report *report, MlirOperation op, MlirOperation producer, Inexact inexact);

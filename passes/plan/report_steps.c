@@ -35,7 +35,7 @@ static void linkUsers(const ReportLinker *linker, const WorkGraph *graph) {
   bool *followsEntry = allocate((size_t)graph->numSteps, sizeof(bool));
   for (int s = 0; s < graph->numSteps; ++s) {
     const Step *step = &graph->constants.steps[s];
-    followsEntry[s] = linker->entries[s] >= 0;
+    followsEntry[s] = linker->entries[s] >= 0 || reportFindConstant(linker->report, step->op);
     FOR_EACH_INPUT (input, &graph->constants, step) {
       followsEntry[s] |= input->isRead && followsEntry[input->step];
     }
@@ -54,6 +54,7 @@ int *reportAddSteps(Report *report, const WorkGraph *graph, OpOutcome outcome) {
   Constants constants = graph->constants;
   ReportLinker linker = {report, bridgeSymbolCacheCreate(), &constants, entries, NULL};
   report->hasHoisted |= outcome == OUTCOME_HOISTED;
+  report->numFolds += outcome == OUTCOME_FOLDED;
   InexactSearch search = {.symbols = linker.symbols};
   for (int s = 0; s < graph->numSteps; ++s) {
     const Step *step = &graph->constants.steps[s];

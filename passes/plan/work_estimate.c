@@ -35,8 +35,10 @@ double countPoints(MlirOperation op, Work work, const WorkGraph *known) {
   double results = 0;
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
     results += countElements(mlirOperationGetResult(op, i), known);
-  if (work.kind == WORK_MOVE || work.kind == WORK_PRODUCT)
-    return work.kind == WORK_MOVE ? results : results * work.count;
+  if (work.kind == WORK_MOVE)
+    return results;
+  if (work.kind == WORK_PRODUCT || (work.kind == WORK_COMPUTE && work.count > 0))
+    return results * work.count;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
     if (!operandIsUnread(op, i))
       points = fmax(points, countElements(mlirOperationGetOperand(op, i), known));

@@ -87,13 +87,13 @@ def _check_line(check: dict[str, Any]) -> str:
 
 
 def _answers(report: dict[str, Any]) -> str:
-    lines = ["<b>dry run:</b> nothing was changed or written"] * report["dry_run"]
-    lines += [f"assumed: {escape(text)}" for text in report["assumptions"]]
-    lines += map(escape, report["notes"])
+    lines = list(map(escape, report["notes"]))
     lines += ["<b>bit-exact:</b> the answers do not change"] * report["bit_exact"]
     for one in report["inexact"]:
         noun = ("parameter" if one["kind"] == "narrowed" else "op") + "s" * (one["count"] != 1)
         lines.append(f"<b>not bit-exact:</b> {one['count']} {noun} {escape(one['why'])}")
+    lines += ["<b>dry run:</b> nothing was changed or written"] * report["dry_run"]
+    lines += [f"assumed: {escape(text)}" for text in report["assumptions"]]
     html = f"<p>{'<br>'.join(lines)}</p>"
     if checks := sorted(report["checks"], key=lambda check: -check["difference"]):
         summary = f"check passed; the largest difference is {checks[0]['difference']:.2g}"

@@ -26,6 +26,13 @@ static void readReport(PrerunReport report, void *numCalls) {
   PrerunReportEntry quotient = prerunReportGetEntry(report, 2);
   CHECK_TEXT(text(quotient.outcome), "stayed");
   CHECK_TEXT(text(quotient.reason), "division");
+  CHECK(quotient.hint && !quotient.option && !sum.hint);
+  PrerunReportCall call = prerunReportGetCall(report, 0);
+  CHECK_TEXT(call.function, "main");
+  CHECK(call.before.ops == 3 && call.before.arithmetic == ROWS * COLUMNS + 1);
+  CHECK(call.before.bytesRead == 3 * sizeof weights.data && !call.after.bytesRead);
+  CHECK(totals.modelBytesBefore == 2 * sizeof weights.data && totals.isBitExact);
+  CHECK(prerunReportGetNumCalls(report) == 1 && !prerunReportGetNumInexact(report));
   CHECK(!prerunReportGetEntry(report, 3).outcome && !prerunReportGetEntry(report, -1).outcome);
 
   const char *const parts[] = {[PRERUN_REPORT_TABLE] = quotient.why,

@@ -181,6 +181,16 @@ class Reports(unittest.TestCase):
         self.assertRegex(str(report), "^prerun: 1 folded")
         self.assertEqual(pickle.loads(pickle.dumps(report)).to_dict(), report.to_dict())
 
+    def test_the_gains_and_the_answers(self):
+        report = prerun.optimize(CLASSIFIER, entry="classify", check=True).report
+        (call,) = report.calls
+        self.assertEqual((call["before"]["ops"], call["after"]["ops"]), (11, 5))
+        self.assertEqual((report.bit_exact, len(report.checks)), (False, 1))
+        self.assertEqual({op.option for op in report.ops if op.hint}, {"max-growth=inf"})
+        text = Elements(report._repr_html_()).text
+        for part in "ops115-54.55%", "not bit-exact: 3 ops absorbed", "check passed":
+            self.assertIn(part, text)
+
     def test_names_stay_text(self):
         name = "<script>&amp;"
         text = DOUBLING.replace('"w"', f'"{name}"').replace("f32>\n  ret", 'f32> loc("<i>")\n ret')

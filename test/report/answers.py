@@ -35,7 +35,24 @@ def save(type, **arrays):
     safetensors.write("w.safetensors", {k: Tensor.of(type, v) for k, v in arrays.items()})
 
 
-V = "tensor<4xf32>"
+V, M, LONG = "tensor<4xf32>", "tensor<4x4xf32>", "tensor<40000xf32>"
+WEIGHT = f"%w = arith.constant dense<[1.0, 2.0, 3.0, 4.0]> : {V}\n"
+LOOP = f"""%r = affine.for %i = 0 to 1000 iter_args(%y = %w) -> {V} {{
+  %z = arith.addf %y, %w : {V}
+  affine.yield %z : {V}
+}}"""
+SCALED_PRODUCT = f"""%w = ml_program.global_load_const @w : {M}
+%scale = arith.constant dense<3.0> : {M}
+%zero = arith.constant dense<0.0> : {M}
+%y = linalg.matmul ins(%x, %w : {M}, {M}) outs(%zero : {M}) -> {M}
+%r = arith.mulf %y, %scale : {M}"""
+GUARDED = """%r = scf.if %c -> tensor<i32> {
+  %q = arith.divsi %w, %w : tensor<i32>
+  scf.yield %q : tensor<i32>
+} else {
+  scf.yield %w : tensor<i32>
+}"""
+CLASSIFIER = (ROOT / "examples/classifier.mlir").read_text()
 LAYERS = f"""
 func.func private @layer(%x: {V}, %w: {V}) -> {V} {{
   %n = arith.negf %w : {V}
@@ -100,6 +117,21 @@ class Gains(unittest.TestCase):
         cost = run(main(f"%x: {x}, %w: {w}", body, y))["calls"][0]["before"]
         self.assertEqual(figures(cost), [1, 2 * 5 * 2 * 3 * 4, 4 * (30 + 60), 4 * 40])
 
+    def test_a_pool_visits_its_window(self):
+        x, y = "tensor<1x5x5x2xf32>", "tensor<1x2x2x2xf32>"
+        window = (
+            "kernel = array<i64: 3, 3>, stride = array<i64: 2, 2>, pad = array<i64: 0, 0, 0, 0>"
+        )
+        text = main(f"%x: {x}", f"%r = tosa.max_pool2d %x {{{window}}} : ({x}) -> {y}", y)
+        self.assertEqual(figures(run(text)["calls"][0]["before"]), [1, 8 * 9, 4 * 50, 4 * 8])
+
+    def test_a_constant_that_is_folded_again_is_not_counted(self):
+        report = run(CLASSIFIER)
+        before, after = 4 * (24 + 4 * 4 + 12), 4 * (24 + 8 + 12)
+        self.assertEqual((report["model_bytes_before"], report["freed_bytes"]), (before, before))
+        self.assertEqual((report["model_bytes_after"], report["stored_bytes"]), (after, after))
+        self.assertEqual(report["constants"], 3)
+
 
 class Exactness(unittest.TestCase):
     def kinds(self, text, options=""):
@@ -108,12 +140,10 @@ class Exactness(unittest.TestCase):
         return {one["kind"]: one["count"] for one in report["inexact"]}
 
     def test_absorbed(self):
-        text = (ROOT / "examples/classifier.mlir").read_text()
-        self.assertEqual(self.kinds(text), {"absorbed": 3})
-        self.assertEqual(self.kinds(text, "exact=true"), {})
+        self.assertEqual(self.kinds(CLASSIFIER), {"absorbed": 3})
+        self.assertEqual(self.kinds(CLASSIFIER, "exact=true"), {})
 
     def test_folds(self):
-        weight = f"%w = arith.constant dense<[1.0, 2.0, 3.0, 4.0]> : {V}\n"
         total = f"tosa.reduce_sum %w {{axis = 0 : i32}} : ({V}) -> tensor<1xf32>"
         for op, result, kinds in (
             (f"math.exp %w : {V}", V, {"transcendental": 1}),
@@ -121,7 +151,7 @@ class Exactness(unittest.TestCase):
             (total, "tensor<1xf32>", {"sum-order": 1}),
             (f"math.sqrt %w : {V}", V, {}),
         ):
-            self.assertEqual(self.kinds(main("", f"{weight}%r = {op}", result)), kinds, op)
+            self.assertEqual(self.kinds(main("", f"{WEIGHT}%r = {op}", result)), kinds, op)
 
     def test_only_a_narrowed_checkpoint_counts(self):
         save("f32", w=np.arange(4) / 3)
@@ -131,34 +161,87 @@ class Exactness(unittest.TestCase):
 
 
 class Hints(unittest.TestCase):
+    GIVEN = "parameters=w.safetensors"
+    NAMED = f'%w: {LONG} {{prerun.param = "w"}}'
+    NEGATION = f"%r = arith.negf %w : {LONG}"
+
+    def setUp(self):
+        save("f32", w=np.arange(40000) / 3)
+
     def follow(self, text, options, weights, expected, filled=None):
+        """All that stays has these weights and this option, and nothing stays once it is given."""
         ops = stayed(run(text, options))
         self.assertTrue(ops)
         for op in ops:
-            self.assertRegex(op["option"], expected)
-            self.assertEqual(op["weights"], weights)
-        self.assertEqual(stayed(run(text, f"{options} {filled or ops[0]['option']}")), [])
+            self.assertEqual((op["option"], op["weights"]), (expected, weights))
+        self.assertEqual(stayed(run(text, f"{options} {filled or expected}")), [])
 
-    def test_each_option_takes_the_op(self):
-        save("f32", w=np.arange(40000) / 3)
-        given, type = "parameters=w.safetensors", "tensor<40000xf32>"
-        argument, twice = f'%w: {type} {{prerun.param = "w"}}', "tensor<80000xf32>"
-        body = f"%n = arith.negf %w : {type}\n%r = tensor.concat dim(0) %n, %w"
-        text = main(argument, f"{body} : ({type}, {type}) -> {twice}", twice)
-        self.follow(text, given, ["w"], "^max-growth=157KiB$")
-        wide = "tensor<40000xf64>"
-        text = main(argument, f"%r = arith.extf %w : {type} to {wide}", wide)
-        self.follow(text, given, ["w"], "^max-growth=inf$")
-        text = f"ml_program.global private @w(#ml_program.extern<{type}>) : {type}\n" + main(
-            "", f"%w = ml_program.global_load_const @w : {type}\n%r = arith.negf %w : {type}", type
+    def test_growth(self):
+        twice, wide, rows = "tensor<80000xf32>", "tensor<40000xf64>", "tensor<2x40000xf32>"
+        concat = f"tensor.concat dim(0) %w, %w : ({LONG}, {LONG}) -> {twice}"
+        broadcast = f"linalg.broadcast ins(%w : {LONG}) outs(%e : {rows}) dimensions = [0]"
+        for body, result, option in (
+            (f"%r = {concat}", twice, "max-growth=157KiB"),
+            (f"%r = arith.extf %w : {LONG} to {wide}", wide, "max-growth=inf"),
+            (f"%e = tensor.empty() : {rows}\n%r = {broadcast}", rows, "max-growth=inf"),
+        ):
+            self.follow(main(self.NAMED, body, result), self.GIVEN, ["w"], option)
+        fill = f"%one = arith.constant 1.0 : f32\n%r = tensor.splat %one : {V}"
+        self.follow(main("", fill, V), "", [], "max-growth=inf")
+
+    def test_work(self):
+        text = main("", f"{WEIGHT}{LOOP}", V)
+        self.follow(text, "max-work=10", [self.location(2)], "max-work=inf")
+
+    def test_weights_without_values(self):
+        extern = f"ml_program.global private @w(#ml_program.extern<{LONG}>) : {LONG}\n"
+        for before, weight in (
+            (extern, f"ml_program.global_load_const @w : {LONG}"),
+            ("", f"arith.constant dense_resource<w> : {LONG}"),
+        ):
+            text = before + main("", f"%w = {weight}\n{self.NEGATION}", LONG)
+            for filled in self.GIVEN, "hoist=true":
+                self.follow(text, "", ["w"], "parameters=FILE", filled)
+
+    def test_a_scale_names_the_filter_that_holds_it_back(self):
+        save("f32", w=np.arange(16).reshape(4, 4) + 1)
+        text = f"ml_program.global private @w(#ml_program.extern<{M}>) : {M}\n" + main(
+            f"%x: {M}", SCALED_PRODUCT, M
         )
-        self.follow(text, "", ["w"], "^parameters=FILE$", given)
-        self.follow(text, "", ["w"], "^parameters=FILE$", "hoist=true")
+        self.follow(
+            text,
+            "",
+            ["w", self.location(4, 10), self.location(5, 9)],
+            "parameters=FILE",
+            self.GIVEN,
+        )
 
-    def test_a_dynamic_weight(self):
+    def test_a_small_parameter_keeps_its_name(self):
+        save("f32", a=np.ones(4), b=np.ones(4))
+        arguments = ", ".join(f'%{name}: {V} {{prerun.param = "{name}"}}' for name in "ab")
+        body = f'%s = arith.negf %a : {V}\n%r = "their.op"(%b) : ({V}) -> {V}'
+        (op,) = stayed(run(main(arguments, body, V), self.GIVEN))
+        self.assertEqual((op["weights"], op["option"]), (["b"], "lower-with=their:PIPELINE"))
+
+    def test_what_only_the_back_end_computes(self):
+        type = "tensor<3xui8>"
+        body = f"""%u = "tosa.const"() <{{values = dense<[200, 100, 5]> : {type}}}> : () -> {type}
+          %r = tosa.clamp %u {{min_val = 10 : ui8, max_val = 150 : ui8}} : ({type}) -> {type}"""
+        self.follow(main("", body, type), "", [self.location(2)], "hoist=true")
+
+    def test_what_cannot_be_hoisted(self):
         type = "tensor<?xf32>"
         text = main(f"%w: {type} {{prerun.const}}", f"%r = arith.negf %w : {type}", type)
-        self.follow(text, "", ["argument 0"], "^input-shapes=", "input-shapes=4")
+        self.follow(text, "", ["argument 0"], "input-shapes=SHAPES", "input-shapes=4")
+        save("i32", w=np.array(3))
+        Path("names.txt").write_text("w\n-\n")
+        text = main("%w: tensor<i32> {prerun.const}, %c: i1", GUARDED, "tensor<i32>")
+        filled = f"param-names=names.txt {self.GIVEN}"
+        self.follow(text, "", ["argument 0"], "param-names=FILE parameters=FILE", filled)
+
+    @staticmethod
+    def location(line, column=6):
+        return f'"<stdin>":{line}:{column}'
 
 
 class Graph(unittest.TestCase):
@@ -174,6 +257,18 @@ class Graph(unittest.TestCase):
         self.assertEqual(re.findall(r"(\d+) &times;", graph), ["30"])
         self.assertIn("18 ops not drawn", graph)
         self.assertIn(r'label="\"<\\N&amp;0\n4xf32\n"', graph)
+
+    def test_an_op_that_was_absorbed_is_no_run_time_op(self):
+        graph = run(CLASSIFIER, suffix="dot")
+        self.assertEqual(
+            re.findall(r'label="([^"]*)".*fontcolor=white', graph), [r"linalg.matmul\n"] * 2
+        )
+        self.assertIn("ops 11 &rarr; 5", graph)
+        self.assertIn("not bit-exact: 3 ops absorbed", graph)
+
+    def test_the_name_of_a_function_stays_text(self):
+        text = main("", f"{WEIGHT}%r = arith.negf %w : {V}", V).replace("@main", r'@"<b>&\5CG"')
+        self.assertIn("one call of @&#60;b&#62;&#38;&#92;G:", run(text, suffix="dot"))
 
 
 unittest.main()

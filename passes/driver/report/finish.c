@@ -11,13 +11,13 @@
 typedef struct {
   CallGraph graph;
   PrerunReportCost *costs;
-  int64_t modelBytes;
+  ModelSize size;
 } Measures;
 
 static Measures measure(MlirOperation module) {
   Measures measures = {.graph = {.module = module, .symbols = bridgeSymbolCacheCreate()}};
   measures.costs = measureCalls(&measures.graph);
-  measures.modelBytes = measureModel(module, measures.graph.symbols);
+  measures.size = measureModel(module, measures.graph.symbols);
   return measures;
 }
 
@@ -100,6 +100,7 @@ static bool mayLearnMore(const Session *session) {
 }
 
 void reportMeasureBefore(Session *session) {
+  enum { LARGE_SPLAT_BYTES = 64 << 10 };
   Report *report = session->report;
   if (!report || (report->isMeasured && !mayLearnMore(session)))
     return;
@@ -107,7 +108,9 @@ void reportMeasureBefore(Session *session) {
   if (!report->isMeasured)
     chooseCalls(report, &measures, session->options.entry);
   report->isMeasured = true;
-  report->totals.modelBytesBefore = maxInt(report->totals.modelBytesBefore, measures.modelBytes);
+  report->totals.modelBytesBefore = maxInt(report->totals.modelBytesBefore, measures.size.bytes);
+  report->isMostlySplats =
+      measures.size.splatBytes > maxInt(measures.size.bytes, LARGE_SPLAT_BYTES);
   for (ptrdiff_t i = 0; i < arrlen(report->calls); ++i) {
     int f = findCostliest(&measures, report->calls[i].function);
     if (f >= 0)
@@ -118,7 +121,7 @@ void reportMeasureBefore(Session *session) {
 
 static void measureAfter(Report *report, MlirOperation module) {
   Measures measures = measure(module);
-  report->totals.modelBytesAfter = measures.modelBytes;
+  report->totals.modelBytesAfter = measures.size.bytes;
   for (ptrdiff_t i = 0; i < arrlen(report->calls); ++i) {
     int f = findCostliest(&measures, report->calls[i].function);
     if (f < 0)

@@ -91,6 +91,10 @@ char **collectNotes(const Report *report) {
   if (hasUnknownControlFlow)
     arrput(notes, duplicateText("lower bounds: a loop of unknown length runs once, and a branch "
                                 "takes its cheapest arm"));
+  if (report->isMostlySplats)
+    arrput(notes,
+           duplicateText("most weights are splats, which repeat one number; the model's size "
+                         "leaves them out"));
   if (inputBytes >= LARGE_INPUT_BYTES && inputBytes > report->totals.modelBytesBefore)
     arrput(notes, formatText("%s of arguments count as inputs; if some are weights, give "
                              "param-names= or const-args=",

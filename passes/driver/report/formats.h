@@ -10,8 +10,6 @@ char *reportToText(const Report *report, PrerunReportFormat format);
 
 void printTable(const Report *report, FILE *out);
 void printJson(const Report *report, FILE *out);
-/// The part of the table before its rows: the gains, the answers and the notes.
-void printSummary(const Report *report, FILE *out);
 void printGraph(const Report *report, FILE *out);
 
 /// The text is static.

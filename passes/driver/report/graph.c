@@ -1,13 +1,14 @@
 // The report as a Graphviz graph that fits a page: each of the largest patterns once, with a
-// legend. Users' text goes only into quoted labels.
+// legend and the gains.
 
 #include "capi/core/ir.h"
 #include "passes/driver/report/formats.h"
 #include "passes/driver/report/patterns.h"
+#include "passes/driver/report/summary.h"
 
 #include <inttypes.h>
 
-enum { MOST_PATTERNS = 6, MOST_BOXES = 40, LONGEST_LINE = 32, MOST_ABSORBED = 4 };
+enum { MOST_PATTERNS = 6, MOST_BOXES = 40, LONGEST_LINE = 40, MOST_ABSORBED = 4, MOST_CALLS = 3 };
 
 #define WEIGHT_COLOUR "#eeeeee"
 #define USER_COLOUR "#37474f"
@@ -52,9 +53,21 @@ static char *shortLocation(MlirLocation location) {
              : locationToText(location);
 }
 
+/// A long name takes two lines, parted after the dot that is nearest to its middle.
+static void printName(const Report *report, MlirStringRef name, FILE *out) {
+  enum { LONGEST_WHOLE = 28 };
+  size_t half = name.length / 2, cut = 0;
+  for (size_t i = 0; name.length > LONGEST_WHOLE && !cut && i < half; ++i)
+    cut = name.data[half - i] == '.' ? half - i + 1 : name.data[half + i] == '.' ? half + i + 1 : 0;
+  if (cut)
+    printLine(report, mlirStringRefCreate(name.data, cut), out);
+  if (cut < name.length)
+    printLine(report, mlirStringRefCreate(name.data + cut, name.length - cut), out);
+}
+
 static void printWeight(const Report *report, const ReportWeight *weight, FILE *out) {
   if (weight->label.length)
-    printLine(report, weight->label, out);
+    printName(report, weight->label, out);
   else
     printOwnLine(report, shortLocation(weight->key.location), out);
   char *type = typeToText(weight->key.type);
@@ -132,6 +145,40 @@ static void printPattern(const Report *report, const Pattern *pattern, ptrdiff_t
   fputs("  }\n", out);
 }
 
+static void printHtmlText(const char *text, FILE *out) {
+  for (const char *c = text; *c; ++c)
+    if (strchr("<>&\"\\[]", *c))
+      fprintf(out, "&#%d;", *c);
+    else
+      fputc(*c, out);
+}
+
+static void printGain(const char *separator, const Gain *gain, FILE *out) {
+  fprintf(out, "%s%s ", separator, gain->name);
+  printHtmlText(gain->before.text, out);
+  fputs(" &rarr; ", out);
+  printHtmlText(gain->after.text, out);
+}
+
+static void printGains(const Report *report, FILE *out) {
+  for (ptrdiff_t i = 0; i < minInt(arrlen(report->calls), MOST_CALLS); ++i) {
+    char *name = displayText(report->context, report->calls[i].function, LONGEST_LINE);
+    fputs("\n    one call of @", out);
+    printHtmlText(name, out);
+    free(name);
+    Gain gains[NUM_CALL_GAINS];
+    describeCall(report->calls[i], gains);
+    for (int g = 0; g < NUM_CALL_GAINS; ++g)
+      printGain(g ? ", " : ": ", &gains[g], out);
+    fputs("<br/>", out);
+  }
+  Gain size = describeModel(report);
+  printGain("\n    ", &size, out);
+  printExactness(report, "<br/>\n    ", "", out);
+  if (report->totals.isDryRun)
+    fputs("<br/>\n    dry run: nothing was changed or written", out);
+}
+
 /// It has the colours that the patterns that are drawn use, and says what is left out.
 static void printLegend(const Report *report, const Pattern *patterns, ptrdiff_t numDrawn,
                         FILE *out) {
@@ -142,35 +189,35 @@ static void printLegend(const Report *report, const Pattern *patterns, ptrdiff_t
       if (part->kind == PART_ENTRY || part->kind == PART_CHAIN || part->kind == PART_ABSORBED)
         isUsed[part->kind == PART_ABSORBED ? OUTCOME_ABSORBED
                                            : report->entries[part->position].outcome] = true;
-  fputs("  label=<<table border=\"0\" cellspacing=\"4\" cellpadding=\"4\"><tr>\n", out);
+  fputs("    <tr><td><table border=\"0\" cellspacing=\"4\" cellpadding=\"4\"><tr>\n", out);
   fputs("    <td bgcolor=\"" WEIGHT_COLOUR "\"><b>weight</b><br/>name and type</td>\n", out);
-  int numCells = 2;
-  for (OpOutcome outcome = 0; outcome < NUM_OUTCOMES; numCells += isUsed[outcome++])
+  for (OpOutcome outcome = 0; outcome < NUM_OUTCOMES; ++outcome)
     if (isUsed[outcome])
       fprintf(out, "    <td bgcolor=\"%s\"><b>%s</b><br/>%s</td>\n", outcomes[outcome].colour,
               outcomeName(outcome), outcomes[outcome].meaning);
   fputs("    <td bgcolor=\"" USER_COLOUR "\"><font color=\"white\"><b>run-time op</b><br/>"
-        "needs the input</font></td>\n",
+        "needs the input</font></td>\n    </tr></table></td></tr>\n",
         out);
-  fprintf(out,
-          "    </tr><tr><td colspan=\"%d\">Each pattern is drawn once, with its count and its "
-          "largest weights.",
-          numCells);
+  fputs("    <tr><td>Each pattern is drawn once, with its count and its largest weights.", out);
   int64_t occurrences = 0;
   for (ptrdiff_t i = numDrawn; i < arrlen(patterns); ++i)
     occurrences += patterns[i].occurrences;
   ptrdiff_t numLeft = arrlen(patterns) - numDrawn;
   if (numLeft)
-    fprintf(out, "<br/>Left out: %td smaller pattern%s, in %" PRId64 " place%s.", numLeft,
+    fprintf(out, " Left out: %td smaller pattern%s, in %" PRId64 " place%s.", numLeft,
             plural(numLeft), occurrences, plural(occurrences));
-  fputs("</td></tr></table>>;\n", out);
+  fputs("</td></tr>\n", out);
 }
 
+/// Fills are drawn only if there is nothing else.
 static ptrdiff_t countPatternsThatFit(const Pattern *patterns) {
   ptrdiff_t count = 0;
-  for (int boxes = 0; count < minInt(arrlen(patterns), MOST_PATTERNS); ++count)
-    if ((boxes += patterns[count].numParts) > MOST_BOXES && count)
+  for (int boxes = 0; count < minInt(arrlen(patterns), MOST_PATTERNS); ++count) {
+    boxes += patterns[count].numParts;
+    if ((count && boxes > MOST_BOXES) ||
+        (patterns[count].interest == HAS_ONLY_FILLS && patterns[0].interest != HAS_ONLY_FILLS))
       break;
+  }
   return count;
 }
 
@@ -185,9 +232,13 @@ void printGraph(const Report *report, FILE *out) {
           "        color=\"#78909c\", margin=\"0.1,0.05\", height=0.3];\n"
           "  edge [color=\"#546e7a\", arrowsize=0.6];\n",
           numDrawn == 4 ? 2 : 3);
+  fputs("  label=<<table border=\"0\">\n", out);
   if (numDrawn)
     printLegend(report, patterns, numDrawn, out);
-  else
+  fputs("    <tr><td>", out);
+  printGains(report, out);
+  fputs("</td></tr></table>>;\n", out);
+  if (!numDrawn)
     fputs("  nothing [label=\"No work depends on the weights alone\", style=rounded];\n", out);
   for (ptrdiff_t i = 0; i < numDrawn; ++i)
     printPattern(report, &patterns[i], i, out);

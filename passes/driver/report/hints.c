@@ -31,7 +31,7 @@ static const Hint hints[NUM_REASONS] = {
     [REASON_BARRIER] = {NULL, "remove the barrier from the model"},
     [REASON_IN_PLACE] = NOTHING("a constant cannot be written to"),
     [REASON_BACK_END] = NOTHING("the model would be slower"),
-    [REASON_VIEW] = NOTHING("it costs a call nothing"),
+    [REASON_VIEW] = {NULL, "there is nothing to gain: it costs a call nothing"},
     [REASON_CALLERS] = {NULL,
                         "pass the same weights at every call, or give each caller its own copy"},
     [REASON_CALLEE] = {NULL, "inline the function, or make it private and call it directly"},
@@ -62,23 +62,28 @@ static const char *optionsForValue(const ReportWeight *weight) {
                                      : NULL;
 }
 
-static Hint hintForValue(const ReportWeight *weight, bool canHoist) {
+static Hint hintForValue(const ReportWeight *weight, Reason reason, bool canHoist) {
   const char *option = optionsForValue(weight);
   if (option)
     return (Hint){option, canHoist ? "would give the values; without them, hoist=true runs it once"
                                    : "would give the values"};
-  return weight && !weight->hasValue ? (Hint){NULL, "export the model again with its weights"}
-                                     : (Hint)NOTHING("its value is known only at run time");
+  return (Hint){NULL, reason == REASON_ELIDED ? "export the model again with its weights"
+                                              : "name its weights, and give them in parameters="};
 }
 
 static Hint hintForUnknownOp(const Report *report, const ReportEntry *entry) {
   MlirStringRef name = mlirIdentifierStr(entry->unknownOp.ptr ? entry->unknownOp : entry->node.op);
   const char *dot = memchr(name.data, '.', name.length);
   name.length = dot ? (size_t)(dot - name.data) : name.length;
+  bool isInPackage =
+      refEquals(name, "stablehlo") || refEquals(name, "chlo") || refEquals(name, "torch");
   return (Hint){reportHoldText(report, formatText("lower-with=%.*s:PIPELINE", REF_ARGS(name))).data,
-                "would tell Prerun how to evaluate it"};
+                isInPackage
+                    ? "would tell Prerun how to evaluate it; the Python package does that itself"
+                    : "would tell Prerun how to evaluate it"};
 }
 
+/// An input that was evaluated, and is only not worth storing, holds nothing back.
 static Hint hintOfInputs(const Report *report, const ReportEntry *entry) {
   for (ptrdiff_t i = 0; i < arrlen(entry->node.inputs); ++i) {
     const ReportEntry *input = &report->entries[entry->node.inputs[i]];
@@ -98,7 +103,7 @@ static Hint findHint(const Report *report, const ReportEntry *entry, const Repor
                   "would take the work that stayed for growth"};
   case REASON_ELIDED:
   case REASON_NO_VALUE:
-    return hintForValue(weight, canHoist);
+    return hintForValue(weight, entry->reason, canHoist);
   case REASON_UNKNOWN_OP:
     return hintForUnknownOp(report, entry);
   case REASON_INPUT_STAYED:
@@ -118,8 +123,9 @@ static Hint findHint(const Report *report, const ReportEntry *entry, const Repor
   case REASON_FAULTY_CONVERSION:
   case REASON_UNSPECIFIED:
   case REASON_LIMIT:
-    return canHoist ? (Hint){"hoist=true", "would let the back end run it once"}
-                    : (Hint)NOTHING("only the back end can compute it");
+    return canHoist
+               ? (Hint){"hoist=true", "would let the back end run it once, if it can be hoisted"}
+               : (Hint)NOTHING("only the back end can compute it");
   default:
     return hints[entry->reason].words ? hints[entry->reason] : (Hint){NULL, "no option folds it"};
   }

@@ -25,11 +25,14 @@ typedef struct {
   int numEntries;
 } PatternSearch;
 
+/// A weight that several ops read is one part.
 static int addPart(Pattern *pattern, PartKind kind, int position, int count) {
+  for (int p = 0; kind == PART_WEIGHT && p < pattern->numParts; ++p)
+    if (pattern->parts[p].kind == kind && pattern->parts[p].position == position)
+      return p;
   if (pattern->numParts == MOST_PATTERN_PARTS)
     return -1;
   pattern->parts[pattern->numParts] = (PatternPart){kind, position, count};
-  pattern->hasWeights |= kind == PART_WEIGHT;
   return pattern->numParts++;
 }
 
@@ -99,6 +102,17 @@ static size_t hashPart(const Report *report, size_t hash, PatternPart part) {
   return hash;
 }
 
+static Interest interestOf(const Report *report, const Pattern *pattern) {
+  bool hasWeights = false, hasWork = false;
+  for (const PatternPart *part = pattern->parts; part < pattern->parts + pattern->numParts;
+       ++part) {
+    hasWeights |= part->kind == PART_WEIGHT;
+    hasWork |= part->kind == PART_ABSORBED ||
+               (part->kind == PART_ENTRY && report->entries[part->position].reason != REASON_FILL);
+  }
+  return !hasWork ? HAS_ONLY_FILLS : hasWeights ? HAS_WORK_ON_WEIGHTS : HAS_WORK;
+}
+
 /// Counts the occurrence that has been traced, and starts the next.
 static void countOccurrence(PatternSearch *search) {
   Pattern *pattern = &search->pattern;
@@ -107,6 +121,7 @@ static void countOccurrence(PatternSearch *search) {
   for (int p = 0; p < pattern->numParts; ++p)
     hash = hashPart(search->report, hash, pattern->parts[p]);
   if (hmgeti(search->known, hash) < 0) {
+    pattern->interest = interestOf(search->report, pattern);
     pattern->number = (int)arrlen(search->patterns);
     hmput(search->known, hash, pattern->number);
     arrput(search->patterns, *pattern);
@@ -151,11 +166,22 @@ static EntryFacts *describeEntries(const Report *report) {
 
 static int comparePatterns(const void *first, const void *second) {
   const Pattern *a = first, *b = second;
-  if (a->hasWeights != b->hasWeights)
-    return a->hasWeights ? -1 : 1;
+  if (a->interest != b->interest)
+    return a->interest > b->interest ? -1 : 1;
   if (a->totalBytes != b->totalBytes)
     return a->totalBytes > b->totalBytes ? -1 : 1;
   return a->number - b->number;
+}
+
+/// An op that the last fold did not see has been absorbed or rebuilt, and what was split or folded
+/// for it now feeds another.
+static bool isWorthDrawing(const Report *report, const ReportUser *user) {
+  for (ptrdiff_t i = 0; i < arrlen(user->node.inputs); ++i) {
+    OpOutcome outcome = report->entries[user->node.inputs[i]].outcome;
+    if (user->fold == report->numFolds || (outcome != OUTCOME_SPLIT && outcome != OUTCOME_FOLDED))
+      return true;
+  }
+  return user->absorbed != NULL;
 }
 
 Pattern *findPatterns(const Report *report) {
@@ -163,7 +189,7 @@ Pattern *findPatterns(const Report *report) {
   Pattern *pattern = &search.pattern;
   for (int u = 0; u < arrlen(report->users); ++u) {
     const ReportUser *user = &report->users[u];
-    if (!user->node.inputs && !user->absorbed)
+    if (!isWorthDrawing(report, user))
       continue;
     int part = addPart(pattern, PART_USER, u, 0);
     if (user->absorbed)

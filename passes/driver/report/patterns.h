@@ -28,6 +28,9 @@ typedef struct {
   int from, to;
 } PatternEdge;
 
+/// From the least worth drawing to the most.
+typedef enum { HAS_ONLY_FILLS, HAS_WORK, HAS_WORK_ON_WEIGHTS } Interest;
+
 enum { MOST_PATTERN_PARTS = 48 };
 
 typedef struct {
@@ -35,7 +38,7 @@ typedef struct {
   PatternPart parts[MOST_PATTERN_PARTS];
   PatternEdge edges[2 * MOST_PATTERN_PARTS];
   int numParts, numEdges;
-  bool hasWeights;
+  Interest interest;
   /// The results of the entries, in that occurrence and in all.
   int64_t bytes, totalBytes;
   int64_t occurrences;
@@ -43,7 +46,7 @@ typedef struct {
   int number;
 } Pattern;
 
-/// An stb_ds array, with the patterns that have weights first, and then the largest. The time is
+/// An stb_ds array, in order of interest, and then of size. The time is
 /// linear in the report.
 Pattern *findPatterns(const Report *report);
 

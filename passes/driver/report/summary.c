@@ -1,4 +1,4 @@
-// The head of the table: what a call gained, and whether the answers can have changed.
+#include "passes/driver/report/summary.h"
 
 #include "passes/driver/report/formats.h"
 
@@ -13,8 +13,8 @@ static SizeText countText(int64_t count) {
   SizeText text;
   double amount = (double)count / 1000;
   size_t unit = 0;
-  for (; amount >= 999.5; amount /= 1000)
-    ++unit;
+  for (; amount >= 999.5; ++unit)
+    amount /= 1000;
   if (count < 100000)
     snprintf(text.text, sizeof text.text, "%" PRId64, count);
   else
@@ -23,47 +23,56 @@ static SizeText countText(int64_t count) {
   return text;
 }
 
-typedef struct {
-  int64_t amount;
-  bool isLowerBound;
-} Figure;
+static SizeText figureText(SizeText amount, bool isLowerBound) {
+  SizeText text;
+  snprintf(text.text, sizeof text.text, "%s%.20s", isLowerBound ? ">= " : "", amount.text);
+  return text;
+}
 
-/// Two lower bounds tell nothing of the change.
-static void printFigures(const char *name, int width, SizeText (*format)(int64_t), Figure before,
-                         Figure after, FILE *out) {
-  fprintf(out, "  %-*s", width, name);
-  for (int i = 0; i < 2; ++i) {
-    Figure figure = i ? after : before;
-    char *text = formatText("%s%s", figure.isLowerBound ? ">= " : "", format(figure.amount).text);
-    fprintf(out, "  %13s", text);
-    free(text);
-  }
-  if (!before.isLowerBound && !after.isLowerBound && before.amount &&
-      before.amount != after.amount) {
-    double percent = 100 * (double)(after.amount - before.amount) / (double)before.amount;
-    // Rounding must not turn a small rest or a small change into none.
-    int digits = fabs(percent) < 1 ? 2 : 1;
-    double least = after.amount ? -99.9 : -100;
-    fprintf(out, "  %+7.*f%%", digits, copysign(fmax(fabs(fmax(percent, least)), 0.01), percent));
-  }
-  fputc('\n', out);
+/// Rounding must not turn a small rest or a small change into none.
+static SizeText changeText(int64_t before, int64_t after) {
+  SizeText text = {"<0.01%"};
+  double percent = fmax(100 * (double)(after - before) / (double)before, after ? -99.9 : -100);
+  if (fabs(percent) >= 0.01)
+    snprintf(text.text, sizeof text.text, "%+.*f%%", fabs(percent) < 1 ? 2 : 1, percent);
+  return text;
+}
+
+/// Lower bounds tell nothing of the change.
+static Gain describeGain(const char *name, SizeText (*format)(int64_t), int64_t before,
+                         int64_t after, bool isBoundBefore, bool isBoundAfter) {
+  bool hasChange = !isBoundBefore && !isBoundAfter && before && before != after;
+  return (Gain){name, figureText(format(before), isBoundBefore),
+                figureText(format(after), isBoundAfter),
+                hasChange ? changeText(before, after) : (SizeText){""}};
 }
 
 static bool isLowerBound(PrerunReportCost cost) {
   return cost.hasDynamicShapes || cost.hasUnknownOps || cost.hasUnknownControlFlow;
 }
 
-static void printCall(PrerunReportCall call, int width, FILE *out) {
+void describeCall(PrerunReportCall call, Gain gains[NUM_CALL_GAINS]) {
   PrerunReportCost a = call.before, b = call.after;
   bool aIsBound = isLowerBound(a), bIsBound = isLowerBound(b);
-  printFigures("  ops", width, countText, (Figure){a.ops, a.hasUnknownControlFlow},
-               (Figure){b.ops, b.hasUnknownControlFlow}, out);
-  printFigures("  arithmetic", width, countText, (Figure){a.arithmetic, aIsBound},
-               (Figure){b.arithmetic, bIsBound}, out);
-  printFigures("  bytes read", width, sizeText, (Figure){a.bytesRead, aIsBound},
-               (Figure){b.bytesRead, bIsBound}, out);
-  printFigures("  bytes written", width, sizeText, (Figure){a.bytesWritten, aIsBound},
-               (Figure){b.bytesWritten, bIsBound}, out);
+  gains[0] = describeGain("ops", countText, a.ops, b.ops, a.hasUnknownControlFlow,
+                          b.hasUnknownControlFlow);
+  gains[1] = describeGain("arithmetic", countText, a.arithmetic, b.arithmetic, aIsBound, bIsBound);
+  gains[2] = describeGain("bytes read", sizeText, a.bytesRead, b.bytesRead, aIsBound, bIsBound);
+  gains[3] =
+      describeGain("bytes written", sizeText, a.bytesWritten, b.bytesWritten, aIsBound, bIsBound);
+}
+
+Gain describeModel(const Report *report) {
+  return describeGain("model size", sizeText, report->totals.modelBytesBefore,
+                      report->totals.modelBytesAfter, false, false);
+}
+
+static void printGain(const Gain *gain, int indent, int width, FILE *out) {
+  fprintf(out, "  %*s%-*s  %13s  %13s", indent, "", width - indent, gain->name, gain->before.text,
+          gain->after.text);
+  if (*gain->change.text)
+    fprintf(out, "  %8s", gain->change.text);
+  fputc('\n', out);
 }
 
 static void printGains(const Report *report, FILE *out) {
@@ -77,10 +86,13 @@ static void printGains(const Report *report, FILE *out) {
     fprintf(out, "  %s%-*s  %13s  %13s  %8s\n", title, nameWidth, name, "before", "after",
             "change");
     free(name);
-    printCall(report->calls[i], width, out);
+    Gain gains[NUM_CALL_GAINS];
+    describeCall(report->calls[i], gains);
+    for (int g = 0; g < NUM_CALL_GAINS; ++g)
+      printGain(&gains[g], 2, width, out);
   }
-  printFigures("model size", width, sizeText, (Figure){report->totals.modelBytesBefore, false},
-               (Figure){report->totals.modelBytesAfter, false}, out);
+  Gain size = describeModel(report);
+  printGain(&size, 0, width, out);
   char **notes = collectNotes(report);
   for (ptrdiff_t i = 0; i < arrlen(notes); ++i)
     fprintf(out, "  %s\n", notes[i]);
@@ -116,20 +128,24 @@ static void printChecks(const Report *report, FILE *out) {
   printCheck(report, worst, out);
 }
 
+void printExactness(const Report *report, const char *before, const char *after, FILE *out) {
+  if (report->totals.isBitExact)
+    fprintf(out, "%sbit-exact: the answers do not change%s", before, after);
+  for (ptrdiff_t i = 0; i < arrlen(report->inexact); ++i) {
+    PrerunReportInexact one = report->inexact[i];
+    bool isOfParameters = one.kind == describeInexact(INEXACT_NARROWED).kind;
+    fprintf(out, "%snot bit-exact: %" PRId64 " %s%s %s%s", before, one.count,
+            isOfParameters ? "parameter" : "op", plural(one.count), one.why, after);
+  }
+}
+
 void printSummary(const Report *report, FILE *out) {
+  printGains(report, out);
+  printExactness(report, "  ", "\n", out);
+  printChecks(report, out);
   if (report->totals.isDryRun)
     fputs("  dry run: nothing was changed or written\n", out);
   for (ptrdiff_t i = 0; i < arrlen(report->assumptions); ++i)
     fprintf(out, "  assumed: %s\n", report->assumptions[i]);
-  printGains(report, out);
-  if (report->totals.isBitExact)
-    fputs("  bit-exact: the answers do not change\n", out);
-  for (ptrdiff_t i = 0; i < arrlen(report->inexact); ++i) {
-    PrerunReportInexact one = report->inexact[i];
-    bool isOfParameters = one.kind == describeInexact(INEXACT_NARROWED).kind;
-    fprintf(out, "  not bit-exact: %" PRId64 " %s%s %s\n", one.count,
-            isOfParameters ? "parameter" : "op", plural(one.count), one.why);
-  }
-  printChecks(report, out);
   fputc('\n', out);
 }

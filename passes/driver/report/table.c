@@ -1,6 +1,7 @@
 // The report as a table for a terminal: one row per outcome, reason and op name.
 
 #include "passes/driver/report/formats.h"
+#include "passes/driver/report/summary.h"
 
 #include <inttypes.h>
 

@@ -36,6 +36,8 @@ Work stablehloWork(MlirOperation op) {
     return dotWork(op);
   if (row->lowering == &stablehloConvolution)
     return stablehloConvolutionWork(op);
+  if (opIs(op, "stablehlo.reduce_window"))
+    return poolWork(op, "window_dimensions");
   if (opIs(op, "stablehlo.dynamic_update_slice") || opIs(op, "stablehlo.scatter"))
     return (Work){.kind = WORK_UPDATE};
   if (row->neverFolds || OP_IS_ANY_OF(op, "stablehlo.cholesky", "stablehlo.fft", "stablehlo.sort",

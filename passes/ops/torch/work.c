@@ -22,6 +22,19 @@ static bool operandHolds(MlirOperation op, intptr_t operand) {
          torchReadNumber(mlirOperationGetOperand(op, operand), &number) && number != 0;
 }
 
+/// Operand 1 lists the window's two extents, or one that serves for both.
+static Work pool2dWork(MlirOperation op) {
+  MlirOperation list = mlirOperationGetNumOperands(op) > 1
+                           ? definingOp(mlirOperationGetOperand(op, 1))
+                           : (MlirOperation){NULL};
+  intptr_t count = opHas(list, TRAIT_INLINED) ? mlirOperationGetNumOperands(list) : 0;
+  double height, width;
+  if (!count || !torchReadNumber(mlirOperationGetOperand(list, 0), &height) ||
+      !torchReadNumber(mlirOperationGetOperand(list, count - 1), &width))
+    return (Work){.kind = WORK_UNKNOWN};
+  return (Work){.kind = WORK_COMPUTE, .count = fmax(height, 1) * fmax(width, 1)};
+}
+
 /// The loop has a trip count, and a condition that its first operand and its body's last op give.
 static Work loopWork(MlirOperation op) {
   double trips = -1;
@@ -62,6 +75,8 @@ Work torchWork(MlirOperation op) {
   if (OP_IS_ANY_OF(op, "torch.aten.conv1d", "torch.aten.conv2d", "torch.aten.conv3d",
                    "torch.aten.convolution"))
     return convolutionWork(op, 1);
+  if (OP_IS_ANY_OF(op, "torch.aten.avg_pool2d", "torch.aten.max_pool2d"))
+    return pool2dWork(op);
   if (opIs(op, "torch.aten.scaled_dot_product_attention"))
     return attentionWork(op);
   return (Work){.kind = opRowOf(op)->name && !opIs(op, "torch.aten.einsum") ? WORK_COMPUTE

@@ -15,6 +15,8 @@ Work tosaWork(MlirOperation op) {
     return transposedConvolutionWork(op, -1);
   if (row->contraction)
     return row->contraction->numChannels ? convolutionWork(op, -1) : matrixProductWork(op, 0);
+  if (OP_IS_ANY_OF(op, "tosa.avg_pool2d", "tosa.max_pool2d"))
+    return poolWork(op, "kernel");
   if (row->traits & TRAIT_WRITES_OPERAND)
     return (Work){.kind = WORK_UPDATE};
   if (row->parameter & ONLY_MOVES && row->arithmetic != ARITHMETIC_SELECT)

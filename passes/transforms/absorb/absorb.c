@@ -8,6 +8,7 @@
 #include "passes/transforms/absorb/absorb.h"
 
 #include "passes/plan/growth.h"
+#include "passes/plan/report_links.h"
 #include "passes/transforms/absorb/commit.h"
 #include "passes/transforms/absorb/merge.h"
 #include "passes/transforms/absorb/refusals.h"
@@ -104,10 +105,15 @@ static bool review(Absorb *absorb, const Proposal *proposals, int round) {
 }
 
 static void reportStayingChains(Absorb *absorb, const Chain *chains) {
+  Rewriter *rewriter = &absorb->rewriter;
   for (const Chain *chain = chains; chain < chains + arrlen(chains); ++chain) {
     Reason reason = hmget(absorb->reasons, chain->links->op);
-    for (ptrdiff_t i = 0; reason && i < arrlen(chain->links); ++i)
-      rewriterReport(&absorb->rewriter, chain->links[i].op, OUTCOME_STAYED, reason);
+    for (ptrdiff_t i = 0; reason && i < arrlen(chain->links); ++i) {
+      rewriterReport(rewriter, chain->links[i].op, OUTCOME_STAYED, reason);
+      if (reason != REASON_NO_FILTER && chain->start.ptr)
+        reportAddLayer(rewriter->session->report, &rewriter->analyses, chain->links[i].op,
+                       definingOp(chain->start));
+    }
   }
 }
 

@@ -114,8 +114,11 @@ Status fetchValue(Binder *binder, ModelParameter *parameter) {
     return STATUS_OK;
   if (isConverted)
     TRY(checkRange(binder, parameter, &tensor, owner));
-  if (isLiteral)
-    return makeLiteral(parameter, type, &tensor, owner, isConverted);
+  if (isLiteral) {
+    TRY(makeLiteral(parameter, type, &tensor, owner, isConverted));
+    reportNameLiteral(session->report, parameter->value, parameter->location, parameter->name);
+    return STATUS_OK;
+  }
   MlirStringRef resourceKey = resourceKeyFor(session, parameter->name);
   parameter->value =
       isConverted ? resourceDefer(type, resourceKey, &tensor, owner, convertFloats)

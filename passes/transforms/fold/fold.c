@@ -111,7 +111,8 @@ static MlirValue hideCastFromLoops(MlirValue constant, MlirValue place) {
   return constant;
 }
 
-static void replacePlaces(Fold *fold, const Result *result) {
+/// `reported` is the result's position among the report's constants.
+static void replacePlaces(Fold *fold, const Result *result, int reported) {
   bool isExported = result->form == FORM_EXPORTED;
   MlirAttribute attribute =
       isExported ? mlirAttributeGetNull() : attributeOfResult(fold->session, result);
@@ -124,24 +125,30 @@ static void replacePlaces(Fold *fold, const Result *result) {
                              ? exportInsertLoad(fold->export, place, result)
                              : insertLiteral(op, location, attribute, type, isForFrontEnd(place));
     markNewConstant(constant);
+    reportAddPlace(fold->session->report, definingOp(constant), reported);
     mlirValueReplaceAllUsesOfWith(place, hideCastFromLoops(constant, place));
   }
 }
 
-static void describeInReport(Fold *fold) {
+/// Returns the position of the first result among the report's constants.
+static int describeInReport(Fold *fold) {
   WorkGraph *graph = &fold->graph;
   Report *report = fold->session->report;
   // The fold proper will tell what stays.
   for (int s = 0; fold->isForSizes && s < graph->numSteps; ++s)
     graph->steps[s].reason = REASON_NONE;
   int *entries = reportAddSteps(report, graph, OUTCOME_FOLDED);
+  int first = (int)arrlen(report->constants);
   for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i) {
     const Result *result = &fold->results[i];
     reportAddConstant(report, entries[graph->constants.values[result->places[0]].step],
                       result->name, bytesOf(&graph->values[result->places[0]]));
   }
   reportAddFreed(report, graph->freedBytes);
+  for (ptrdiff_t i = 0; report->places && i < arrlen(fold->dead.dead); ++i)
+    reportRemovePlace(report, fold->dead.dead[i]);
   free(entries);
+  return first;
 }
 
 static Status runFold(Fold *fold, Checking checking) {
@@ -161,13 +168,12 @@ static Status runFold(Fold *fold, Checking checking) {
       reportAssume(session->report, "large tensors differ from one another, unless they are one "
                                     "weight; an export stores identical ones once");
   }
-  if (session->report)
-    describeInReport(fold);
+  int firstReported = session->report ? describeInReport(fold) : 0;
   noteDeclinedWork(session, engine);
   growthSpend(session, &fold->graph, !fold->isForSizes);
 
-  for (ptrdiff_t i = 0; i < arrlen(fold->results); ++i)
-    replacePlaces(fold, &fold->results[i]);
+  for (int i = 0; i < arrlen(fold->results); ++i)
+    replacePlaces(fold, &fold->results[i], firstReported + i);
   fold->hasFolded = arrlen(fold->dead.dead) > 0;
   deadCodeErase(&fold->dead);
   // Before the export replaces the marked constants that it holds.
