@@ -38,6 +38,20 @@ void metadataMerge(char **metadata, const char *added) {
   json_decref(merged);
 }
 
+const TensorEntry *findRepeatedName(const TensorEntry *tensors) {
+  struct {
+    char *key;
+    bool value;
+  } *names = NULL;
+  const TensorEntry *repeated = NULL;
+  for (ptrdiff_t i = 0; !repeated && i < arrlen(tensors); ++i) {
+    shput(names, tensors[i].name, true);
+    repeated = shlen(names) == i ? &tensors[i] : NULL;
+  }
+  shfree(names);
+  return repeated;
+}
+
 void tensorEntryFree(TensorEntry *entry) {
   free(entry->name);
   arrfree(entry->shape);

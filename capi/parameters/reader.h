@@ -79,6 +79,9 @@ static inline bool fileStartsWith(const MappedFile *file, const char *prefix) {
 /// of a JSON object.
 void metadataMerge(char **metadata, const char *added);
 
+/// The first tensor of the stb_ds array that has the name of an earlier one, or null.
+const TensorEntry *findRepeatedName(const TensorEntry *tensors);
+
 void mappedFileClose(MappedFile *file);
 void tensorEntryFree(TensorEntry *entry);
 void listingFree(ParameterListing *listing);

@@ -20,8 +20,8 @@ typedef struct {
   /// If so, only the data type of `tensor` is right, and any use is an error.
   bool exceedsMaxRank;
   /// What follows the name in a message: " in 'PATH'", or nothing if it came from memory.
-  char *origin;
-  /// Null if it came from memory. The store's `filePaths` own it.
+  const char *origin;
+  /// Null if it came from memory.
   const char *file;
   /// That of its file or export, or null. The store's `allMetadata` owns it.
   json_t *metadata;
@@ -42,7 +42,9 @@ typedef struct Store {
   json_t *positions;
   /// Every file that was read, including shards.
   FileId *files;
-  char **filePaths;
+  Buffer **mappings;
+  /// Owns the paths that the sources and tensors point to, and each `origin`.
+  char **texts;
   /// The paths that the user gave, as a message lists them: "'a' or 'b'". Null if there are none.
   char *givenPaths;
   /// As in ParameterListing.
@@ -69,7 +71,6 @@ void prerunParameterStoreDestroy(PrerunParameterStore handle) {
     return;
   for (size_t i = 0; i < arrlenu(store->parameters); ++i) {
     free(store->parameters[i].name);
-    free(store->parameters[i].origin);
     bufferRelease(store->parameters[i].owner);
     bufferRelease(store->parameters[i].hostLayout);
   }
@@ -77,7 +78,10 @@ void prerunParameterStoreDestroy(PrerunParameterStore handle) {
   for (ptrdiff_t i = 0; i < arrlen(store->sources); ++i)
     json_decref(store->sources[i].names);
   arrfree(store->sources);
-  freeTextArray(store->filePaths);
+  freeTextArray(store->texts);
+  for (ptrdiff_t i = 0; i < arrlen(store->mappings); ++i)
+    bufferRelease(store->mappings[i]);
+  arrfree(store->mappings);
   if (store->ownsBase)
     prerunParameterStoreDestroy((PrerunParameterStore){store->base});
   json_decref(store->positions);
@@ -167,19 +171,24 @@ static void addTiedNames(StoreSource *source, const char *metadataText) {
   json_decref(metadata);
 }
 
-/// Takes over the listing's mappings, each of which lives as long as a tensor in it is used.
+static const char *keepText(Store *store, char *text) {
+  arrput(store->texts, text);
+  return text;
+}
+
+/// Takes over the listing's mappings, each of which outlives the store if a tensor in it is used.
 static void addListing(Store *store, ParameterListing *listing, bool overrides) {
   if (!listing->files)
     return;
   // The first file is the one that the user named.
-  arrput(store->filePaths, duplicateText(listing->files->path));
-  const char *path = arrlast(store->filePaths);
+  const char *path = keepText(store, duplicateText(listing->files->path));
   arrput(store->sources, ((StoreSource){path, json_object(), overrides}));
   json_t *metadata = addMetadata(store, listing->metadata);
   for (size_t i = 0, next = 0; i < arrlenu(listing->files); ++i) {
     MappedFile *file = &listing->files[i];
     arrput(store->files, ((FileId){pathResolve(file->path), file->status}));
-    arrput(store->filePaths, duplicateText(file->path));
+    const char *filePath = keepText(store, duplicateText(file->path));
+    const char *origin = keepText(store, formatText(" in '%s'", file->path));
     Buffer *mapping = bufferOfInputFile(file->data, file->size);
     file->size = 0;
     for (; next < arrlenu(listing->tensors) && listing->tensors[next].file == i; ++next) {
@@ -193,11 +202,11 @@ static void addListing(Store *store, ParameterListing *listing, bool overrides) 
                                    .owner = bufferRetain(mapping),
                                    .isPacked = entry->bits < 8,
                                    .exceedsMaxRank = exceedsMaxRank,
-                                   .origin = formatText(" in '%s'", file->path),
-                                   .file = arrlast(store->filePaths),
+                                   .origin = origin,
+                                   .file = filePath,
                                    .metadata = metadata});
     }
-    bufferRelease(mapping);
+    arrput(store->mappings, mapping);
   }
   char *earlier = store->givenPaths;
   store->givenPaths = earlier ? formatText("%s or '%s'", earlier, path) : formatText("'%s'", path);
@@ -355,7 +364,7 @@ Status storeAdd(PrerunParameterStore store, MlirStringRef name, const PrerunTens
                         .owner = bufferBorrow(tensor->data, (size_t)tensorByteSize(tensor),
                                               callReleaseCallback, callback),
                         .isPacked = isPacked,
-                        .origin = duplicateText("")});
+                        .origin = ""});
   return STATUS_OK;
 }
 
@@ -554,6 +563,17 @@ Status storeFetch(PrerunParameterStore store, MlirStringRef name, MlirType type,
 
 const FileId *storeFiles(PrerunParameterStore store) {
   return store.ptr ? holderOf(store.ptr)->files : NULL;
+}
+
+const FileId *storeFindFile(PrerunParameterStore store, const char *data, int64_t *offset) {
+  const Store *holder = holderOf(store.ptr);
+  for (ptrdiff_t i = 0; holder && i < arrlen(holder->mappings); ++i) {
+    size_t distance = (uintptr_t)data - (uintptr_t)holder->mappings[i]->data;
+    *offset = (int64_t)distance;
+    if (distance < holder->mappings[i]->size)
+      return &holder->files[i];
+  }
+  return NULL;
 }
 
 /// An export has other names and values than its inputs, so their ties do not hold in it.

@@ -36,6 +36,9 @@ MUST_USE Status storeMerge(PrerunParameterStore store, PrerunParameterStore adde
 /// The files that the store has read, as an stb_ds array that it lends. The store may be null.
 const FileId *storeFiles(PrerunParameterStore store);
 
+/// The one whose mapping holds `data`, with the offset there, or null. The store may be null.
+const FileId *storeFindFile(PrerunParameterStore store, const char *data, int64_t *offset);
+
 /// Adds the metadata of the store's files and indexes to `listing`. The store may be null. A view
 /// leaves out the entries that tie weights.
 void storeCopyMetadata(PrerunParameterStore store, ParameterListing *listing);

@@ -2,6 +2,7 @@
 
 #include "capi/core/narrow.h"
 #include "capi/core/tensor.h"
+#include "capi/parameters/kernel_copy.h"
 #include "capi/parameters/safetensors.h"
 #include "capi/parameters/shard_index.h"
 #include "capi/parameters/store.h"
@@ -25,6 +26,7 @@ struct ParameterWriter {
   /// Null once it has been handed to the transaction.
   Output *output;
   MlirLocation location;
+  PrerunParameterStore source;
   /// The output's checkpoint. While it is written, a single file is its only shard.
   Checkpoint *checkpoint;
   /// Parallel to the tensors of the checkpoint's listing.
@@ -111,13 +113,7 @@ static Status resolveTarget(ParameterWriter *writer) {
 /// Checks the parameters and lists them in the checkpoint, each with its size but not yet its
 /// place.
 static Status listTensors(ParameterWriter *writer, const ParameterLayout *parameters) {
-  struct {
-    char *key;
-    bool value;
-  } *names = NULL;
-  const char *problem = NULL;
-  size_t i = 0;
-  for (; i < writer->count && !problem; ++i) {
+  for (size_t i = 0; i < writer->count; ++i) {
     PrerunTensor *tensor = &writer->pending[i].tensor;
     *tensor = parameters[i].tensor;
     tensor->dataType = typeInFile(tensor->dataType);
@@ -129,15 +125,14 @@ static Status listTensors(ParameterWriter *writer, const ParameterLayout *parame
       arrput(entry.shape, tensor->shape[d]);
     arrput(writer->checkpoint->listing.tensors, entry);
     if (!writerAcceptsName(parameters[i].name))
-      problem = "has a name that safetensors does not allow";
-    else if (!writerAcceptsTensor(tensor))
-      problem = "has a type or size that safetensors cannot hold";
-    else if (shgeti(names, entry.name) >= 0)
-      problem = "has the name of another";
-    shput(names, entry.name, true);
+      return cannotWriteEntry(writer, i, "has a name that safetensors does not allow");
+    if (!writerAcceptsTensor(tensor))
+      return cannotWriteEntry(writer, i, "has a type or size that safetensors cannot hold");
   }
-  shfree(names);
-  return problem ? cannotWriteEntry(writer, i - 1, problem) : STATUS_OK;
+  const TensorEntry *repeated = findRepeatedName(writer->checkpoint->listing.tensors);
+  return repeated ? cannotWriteEntry(writer, (size_t)(repeated - entryAt(writer, 0)),
+                                     "has the name of another")
+                  : STATUS_OK;
 }
 
 static Status openShard(ParameterWriter *writer, TensorEntry *entries, size_t count) {
@@ -200,6 +195,7 @@ ParameterWriter *writerOpenWith(const char *path, const ParameterLayout *paramet
   ParameterWriter *writer = allocate(1, sizeof(ParameterWriter));
   writer->output = outputCreate(OUTPUT_EXPORT, path, NULL);
   writer->location = location;
+  writer->source = source;
   writer->checkpoint = &writer->output->checkpoint;
   writer->pending = allocate(count, sizeof(PendingTensor));
   writer->count = count;
@@ -252,6 +248,16 @@ static int writePacked(ParameterWriter *writer, const TensorEntry *entry, int64_
   return error;
 }
 
+static int writeBytes(const ParameterWriter *writer, const TensorEntry *entry, int64_t offset,
+                      const char *data, size_t size) {
+  const StagedFile *file = &writer->checkpoint->shards[entry->file];
+  int64_t inputOffset;
+  const FileId *input =
+      size < SMALLEST_KERNEL_COPY ? NULL : storeFindFile(writer->source, data, &inputOffset);
+  return input ? stagedFileCopy(file, entry->begin + offset, data, size, input, inputOffset)
+               : stagedFileWrite(file, entry->begin + offset, data, size);
+}
+
 /// Keeps the first error.
 static int noteError(ParameterWriter *writer, int error) {
   int none = 0;
@@ -272,8 +278,7 @@ int writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const voi
   else if (entry->bits < 8)
     error = writePacked(writer, entry, offset, data, (int64_t)size);
   else
-    error = stagedFileWrite(&writer->checkpoint->shards[entry->file], entry->begin + offset, data,
-                            size);
+    error = writeBytes(writer, entry, offset, data, size);
   if (!error)
     atomic_fetch_add(&pending->bytesWritten, (int64_t)size);
   return noteError(writer, error);

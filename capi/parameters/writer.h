@@ -29,7 +29,8 @@ typedef struct {
 } WriterOptions;
 
 /// Creates a temporary file beside `path`, reserves its space and writes the header. `source`,
-/// which may be null, supplies the metadata, and its files are never written over.
+/// which may be null, supplies the metadata and must outlive the writer. Its files are never
+/// written over.
 /// A `path` that ends in ".index.json" gets shards. Null after an error at `location`.
 ParameterWriter *writerOpenWith(const char *path, const ParameterLayout *parameters, size_t count,
                                 PrerunParameterStore source, WriterOptions options,

@@ -8,7 +8,10 @@
 #include "capi/parameters/writer.h"
 #include "support/files.h"
 
+#include <linux/magic.h>
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
 
 enum { THREADS = 4, ELEMENTS = 300004 };
 
@@ -130,6 +133,65 @@ static void checkRacingPublishers(void) {
   }
 }
 
+/// The file system that the writer is told of, or 0 for the real one.
+static long pretendedSystem;
+static size_t copyBudget;
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+int fstatfs(int file, struct statfs *system) {
+  int result = (int)syscall(SYS_fstatfs, file, system);
+  if (pretendedSystem)
+    *system = (struct statfs){.f_type = pretendedSystem, .f_bsize = 4096};
+  return result;
+}
+
+ssize_t copy_file_range(int from, off_t *source, int to, off_t *target, size_t size,
+                        unsigned flags) {
+  size = size < copyBudget ? size : copyBudget;
+  copyBudget -= size;
+  return size ? syscall(SYS_copy_file_range, from, source, to, target, size, flags) : -1;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+static PrerunParameterStore writeAndOpen(const char *path, const char *name, const char *data,
+                                         PrerunParameterStore source) {
+  ParameterLayout one = layout(name, PRERUN_UINT8, ELEMENTS);
+  writer = writerOpen(path, &one, 1, source, location);
+  CHECK(!writerWrite(writer, 0, 0, data, ELEMENTS) && isOk(writerCommit(writer)));
+  PrerunParameterStore store = prerunParameterStoreCreate();
+  CHECK_SUCCEEDS(prerunParameterStoreAddFile(store, text(path), location));
+  return store;
+}
+
+/// Exports the source's tensor as `name`, and returns how many bytes the kernel has copied.
+static size_t countCopied(PrerunParameterStore source, const char *name, long system,
+                          size_t budget) {
+  pretendedSystem = system;
+  copyBudget = budget;
+  PrerunTensor tensor;
+  CHECK(prerunParameterStoreLookup(source, text("a"), &tensor));
+  unlink("copy");
+  PrerunParameterStore copy = writeAndOpen("copy", name, tensor.data, source);
+  CHECK(prerunParameterStoreLookup(copy, text(name), &tensor) &&
+        memcmp(tensor.data, values, ELEMENTS) == 0);
+  prerunParameterStoreDestroy(copy);
+  pretendedSystem = 0;
+  return budget - copyBudget;
+}
+
+static void checkKernelCopies(void) {
+  const char *movesData = "a name of more than 64 characters, which makes the file's header longer";
+  PrerunParameterStore source = writeAndOpen("source", "a", values, noStore);
+  CHECK(countCopied(source, movesData, NFS_SUPER_MAGIC, SIZE_MAX) == ELEMENTS);
+  CHECK(countCopied(source, "a", NFS_SUPER_MAGIC, 1000) == 1000);
+  CHECK(countCopied(source, "a", XFS_SUPER_MAGIC, SIZE_MAX) == (ELEMENTS / 4096 - 1) * 4096UL);
+  CHECK(countCopied(source, movesData, XFS_SUPER_MAGIC, SIZE_MAX) == 0);
+  CHECK(countCopied(source, "a", EXT4_SUPER_MAGIC, SIZE_MAX) == 0);
+  prerunParameterStoreDestroy(writeAndOpen("source", "a", values + 1, noStore));
+  CHECK(countCopied(source, "a", NFS_SUPER_MAGIC, SIZE_MAX) == 0);
+  prerunParameterStoreDestroy(source);
+}
+
 static void checkRefusals(void) {
   enterNewFolder();
   ParameterLayout two[] = {layout("a", PRERUN_INT8, 4), layout("a", PRERUN_INT8, 4)};
@@ -203,6 +265,7 @@ int main(void) {
   checkConcurrentRanges("sharded.index.json");
   checkFillingInPlace();
   checkRacingPublishers();
+  checkKernelCopies();
   checkRefusals();
   checkOffsetsPast4GiB();
   checkEveryDtypeIsReadBack();
