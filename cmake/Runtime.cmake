@@ -1,8 +1,8 @@
 # libprerun_runtime, which compiled models link. It shares the reader, and links no MLIR or LLVM.
 
 set(PRERUN_READER_SOURCES core/base.c core/containers.c
-  parameters/formats.c parameters/listing.c parameters/safetensors.c parameters/shard_index.c
-  parameters/sources.c)
+  parameters/formats.c parameters/listing.c parameters/plain_header.c parameters/safetensors.c
+  parameters/shard_index.c parameters/sources.c)
 list(TRANSFORM PRERUN_READER_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/capi/)
 
 add_library(prerun-runtime SHARED ${PRERUN_READER_SOURCES}

@@ -35,6 +35,8 @@ char *formatText(const char *format, ...) {
   return text;
 }
 
+char *duplicateText(const char *text) { return orAbort(strdup(text)); }
+
 void freeTextArray(char **texts) {
   for (ptrdiff_t i = 0; i < arrlen(texts); ++i)
     free(texts[i]);

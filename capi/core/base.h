@@ -52,7 +52,7 @@ static inline int64_t saturatingMultiply(int64_t a, int64_t b) {
 /// These return text that the caller frees.
 PRINTF_LIKE(1) char *formatText(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *formatTextList(const char *format, va_list list);
-static inline char *duplicateText(const char *text) { return formatText("%s", text); }
+char *duplicateText(const char *text);
 
 /// Frees an stb_ds array of strings, and the strings.
 void freeTextArray(char **texts);

@@ -89,6 +89,8 @@ static MlirStringRef takeDenseLiteral(Cursor *cursor) {
 }
 
 char *cutHexLiterals(MlirStringRef text, const char *prefix, HexLiteral **literals) {
+  if (!memmem(text.data, text.length, "\"0x", strlen("\"0x")))
+    return NULL;
   Cursor cursor = {text.data, text.data + text.length};
   TextBuilder rest;
   textBegin(&rest);
@@ -118,7 +120,7 @@ char *cutHexLiterals(MlirStringRef text, const char *prefix, HexLiteral **litera
   if (section < cursor.end) {
     // A placeholder may need a second parse, in which MLIR would rename the resources.
     arrfree(*literals);
-    rewind(rest.file);
+    fseeko(rest.file, 0, SEEK_SET);
     copied = text.data;
   }
   bool isCut = section < cursor.end ? takeResources(&cursor, literals) : *literals != NULL;

@@ -1,9 +1,9 @@
 #include "capi/parameters/safetensors.h"
 
-#include <inttypes.h>
-#include <jansson.h>
+#include "capi/parameters/plain_header.h"
 
-#define METADATA_KEY "__metadata__"
+#include <inttypes.h>
+
 #define FILE_ERROR(file, format, ...)                                                              \
   formatText("parameter file '%s'" format, (file)->path, __VA_ARGS__)
 #define TENSOR_ERROR(file, entry, format, ...)                                                     \
@@ -24,11 +24,10 @@ int64_t safetensorsByteSize(unsigned bits, int64_t count) {
   return spareBits % 8 ? -1 : count / 8 * bits + spareBits / 8;
 }
 
-/// `name` is a JSON string, which may hold a NUL. False if it names no dtype.
-static bool parseDtype(const json_t *name, TensorEntry *entry) {
+bool safetensorsSetDtype(TensorEntry *entry, const char *name, size_t length) {
   for (size_t i = 0; i < COUNT_OF(dtypes); ++i)
-    if (json_string_length(name) == strlen(dtypes[i]) &&
-        strcmp(json_string_value(name), dtypes[i]) == 0) {
+    if (length && *name == *dtypes[i] && length == strlen(dtypes[i]) &&
+        memcmp(name, dtypes[i], length) == 0) {
       const char *width = strpbrk(dtypes[i], "123456789");
       entry->dtype = dtypes[i];
       // A BOOL takes a byte.
@@ -44,36 +43,23 @@ static int64_t sizeAt(const json_t *array, size_t index) {
   return json_is_integer(value) ? maxInt(json_integer_value(value), -1) : -1;
 }
 
-/// Returns the number of elements, or -1 if `json` is not a shape.
-static int64_t parseShape(const json_t *json, TensorEntry *entry) {
-  int64_t count = 1;
+static bool parseShape(const json_t *json, TensorEntry *entry) {
   for (size_t d = 0; d < json_array_size(json); ++d) {
-    int64_t extent = sizeAt(json, d);
-    if (extent < 0)
-      return -1;
-    count = saturatingMultiply(count, extent);
-    arrput(entry->shape, extent);
+    if (sizeAt(json, d) < 0)
+      return false;
+    arrput(entry->shape, sizeAt(json, d));
   }
-  return json_is_array(json) ? count : -1;
+  return json_is_array(json);
 }
 
-/// Offsets in the header count from `dataBegin`, and those in `entry` from the start of the file.
-static char *parseEntry(const MappedFile *file, int64_t dataBegin, const json_t *json,
-                        TensorEntry *entry) {
-  const json_t *dtype = json_object_get(json, "dtype");
-  if (!json_is_string(dtype))
-    return TENSOR_ERROR(file, entry, "needs %s", "a \"dtype\" string");
-  if (!parseDtype(dtype, entry))
-    return TENSOR_ERROR(file, entry, "has the unknown dtype '%s'", json_string_value(dtype));
-
-  int64_t count = parseShape(json_object_get(json, "shape"), entry);
-  if (count < 0)
-    return TENSOR_ERROR(file, entry, "needs %s", "a \"shape\" of integers that are not negative");
-  const json_t *offsets = json_object_get(json, "data_offsets");
-  int64_t begin = sizeAt(offsets, 0), end = sizeAt(offsets, 1);
-  if (json_array_size(offsets) != 2 || begin < 0 || end < begin)
+/// Checks the header's offsets, which count from `dataBegin`, and makes them count from the start
+/// of the file.
+static char *placeEntry(const MappedFile *file, int64_t dataBegin, TensorEntry *entry) {
+  int64_t begin = entry->begin, end = entry->end, count = 1;
+  if (begin < 0 || end < begin)
     return TENSOR_ERROR(file, entry, "needs %s", "\"data_offsets\" with 0 <= begin <= end");
-
+  for (ptrdiff_t d = 0; d < arrlen(entry->shape); ++d)
+    count = saturatingMultiply(count, entry->shape[d]);
   int64_t size = safetensorsByteSize(entry->bits, count),
           dataSize = (int64_t)file->size - dataBegin;
   if (size == INT64_MAX)
@@ -94,9 +80,23 @@ static char *parseEntry(const MappedFile *file, int64_t dataBegin, const json_t 
   return NULL;
 }
 
+static char *parseEntry(const MappedFile *file, const json_t *json, TensorEntry *entry) {
+  const json_t *dtype = json_object_get(json, "dtype");
+  if (!json_is_string(dtype))
+    return TENSOR_ERROR(file, entry, "needs %s", "a \"dtype\" string");
+  if (!safetensorsSetDtype(entry, json_string_value(dtype), json_string_length(dtype)))
+    return TENSOR_ERROR(file, entry, "has the unknown dtype '%s'", json_string_value(dtype));
+  if (!parseShape(json_object_get(json, "shape"), entry))
+    return TENSOR_ERROR(file, entry, "needs %s", "a \"shape\" of integers that are not negative");
+  const json_t *offsets = json_object_get(json, "data_offsets");
+  entry->begin = json_array_size(offsets) == 2 ? sizeAt(offsets, 0) : -1;
+  entry->end = sizeAt(offsets, 1);
+  return NULL;
+}
+
 static char *parseMetadata(const MappedFile *file, json_t *json, ParameterListing *listing) {
   if (!json_is_object(json) && !json_is_null(json))
-    return FILE_ERROR(file, ": %s is not an object", METADATA_KEY);
+    return FILE_ERROR(file, ": %s is not an object", SAFETENSORS_METADATA_KEY);
   const char *key;
   json_t *value;
   json_object_foreach (json, key, value)
@@ -136,25 +136,52 @@ static char *checkCoverage(const MappedFile *file, int64_t dataBegin, TensorEntr
   return extra ? FILE_ERROR(file, " ends with %zu bytes that belong to no tensor", extra) : NULL;
 }
 
-static char *parseHeader(const MappedFile *file, int64_t dataBegin, json_t *header,
-                         ParameterListing *listing) {
-  if (!json_is_object(header))
-    return FILE_ERROR(file, ": the header is not a JSON %s", "object");
-  size_t first = arrlenu(listing->tensors);
+/// As readPlainHeader, for any JSON.
+static char *parseHeader(const MappedFile *file, size_t length, TensorEntry **tensors,
+                         json_t **metadata) {
+  json_error_t syntax;
+  json_t *header = json_loadb(file->data + LENGTH_SIZE, length, SAFETENSORS_JSON_FLAGS, &syntax);
+  if (!header)
+    return FILE_ERROR(file, ": invalid JSON at byte %d of the header: %s", syntax.position,
+                      syntax.text);
+  char *error =
+      json_is_object(header) ? NULL : FILE_ERROR(file, ": the header is not a JSON %s", "object");
   const char *name;
   json_t *value;
-  json_object_foreach (header, name, value) {
-    bool isTensor = strcmp(name, METADATA_KEY) != 0;
-    if (isTensor)
-      arrput(listing->tensors,
-             ((TensorEntry){.name = duplicateText(name), .file = arrlenu(listing->files) - 1}));
-    char *error = isTensor ? parseEntry(file, dataBegin, value, &arrlast(listing->tensors))
-                           : parseMetadata(file, value, listing);
-    if (error)
-      return error;
+  json_object_foreach (header, name, value)
+    if (!error && strcmp(name, SAFETENSORS_METADATA_KEY) != 0) {
+      arrput(*tensors, ((TensorEntry){.name = duplicateText(name)}));
+      error = parseEntry(file, value, &arrlast(*tensors));
+    }
+  *metadata = json_incref(json_object_get(header, SAFETENSORS_METADATA_KEY));
+  json_decref(header);
+  return error;
+}
+
+static char *readHeader(const MappedFile *file, size_t length, ParameterListing *listing) {
+  TensorEntry *tensors = NULL;
+  json_t *metadata = NULL;
+  char *error = NULL;
+  if (!readPlainHeader(file->data + LENGTH_SIZE, length, &tensors, &metadata)) {
+    listingFree(&(ParameterListing){.tensors = tensors});
+    json_decref(metadata);
+    tensors = NULL;
+    metadata = NULL;
+    error = parseHeader(file, length, &tensors, &metadata);
   }
-  size_t count = arrlenu(listing->tensors) - first;
-  return checkCoverage(file, dataBegin, count ? listing->tensors + first : NULL, count);
+  if (!error && metadata)
+    error = parseMetadata(file, metadata, listing);
+  json_decref(metadata);
+  int64_t dataBegin = (int64_t)(LENGTH_SIZE + length);
+  for (ptrdiff_t i = 0; !error && i < arrlen(tensors); ++i)
+    error = placeEntry(file, dataBegin, &tensors[i]);
+  error = error ? error : checkCoverage(file, dataBegin, tensors, arrlenu(tensors));
+  for (ptrdiff_t i = 0; i < arrlen(tensors); ++i) {
+    tensors[i].file = arrlenu(listing->files) - 1;
+    arrput(listing->tensors, tensors[i]);
+  }
+  arrfree(tensors);
+  return error;
 }
 
 bool fileLooksLikeSafetensors(const char *path) {
@@ -185,32 +212,43 @@ char *safetensorsRead(ParameterListing *listing, const MappedFile *file) {
   if (length > file->size - LENGTH_SIZE)
     return FILE_ERROR(file, " is truncated: its header takes %" PRIu64 " bytes, and %zu remain",
                       length, file->size - LENGTH_SIZE);
+  return readHeader(file, length, listing);
+}
 
-  json_error_t syntax;
-  json_t *header = json_loadb(file->data + LENGTH_SIZE, length,
-                              JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &syntax);
-  if (!header)
-    return FILE_ERROR(file, ": invalid JSON at byte %d of the header: %s", syntax.position,
-                      syntax.text);
-  char *error = parseHeader(file, (int64_t)(LENGTH_SIZE + length), header, listing);
-  json_decref(header);
-  return error;
+static bool isPlainName(const char *name, size_t length) {
+  while (length && isPlainCharacter(name[length - 1]))
+    --length;
+  return !length;
 }
 
 bool safetensorsAcceptsName(const char *name, size_t length) {
-  json_t *utf8 = json_stringn(length ? name : "", length);
-  const char *text = json_string_value(utf8);
-  bool isAccepted = text && strlen(text) == length && strcmp(text, METADATA_KEY) != 0;
+  if (isPlainName(name, length))
+    return length != strlen(SAFETENSORS_METADATA_KEY) ||
+           memcmp(name, SAFETENSORS_METADATA_KEY, length) != 0;
+  json_t *utf8 = json_stringn(name, length);
+  bool isAccepted = utf8 && !memchr(name, '\0', length);
   json_decref(utf8);
   return isAccepted;
 }
 
-static json_t *entryToJson(const TensorEntry *entry) {
-  json_t *shape = json_array();
+/// Takes over `json`. False if it is null.
+static bool printJson(FILE *out, json_t *json) {
+  bool isPrinted = json_dumpf(json, out, JSON_COMPACT | JSON_ENCODE_ANY) == 0;
+  json_decref(json);
+  return isPrinted;
+}
+
+/// False if its name is not UTF-8.
+static bool printEntry(FILE *out, const TensorEntry *entry) {
+  if (isPlainName(entry->name, strlen(entry->name)))
+    fprintf(out, "\"%s\"", entry->name);
+  else if (!printJson(out, json_string(entry->name)))
+    return false;
+  fprintf(out, ":{\"dtype\":\"%s\",\"shape\":[", entry->dtype);
   for (ptrdiff_t d = 0; d < arrlen(entry->shape); ++d)
-    json_array_append_new(shape, json_integer(entry->shape[d]));
-  return json_pack("{s:s, s:o, s:[I,I]}", "dtype", entry->dtype, "shape", shape, "data_offsets",
-                   (json_int_t)entry->begin, (json_int_t)entry->end);
+    fprintf(out, d ? ",%" PRId64 : "%" PRId64, entry->shape[d]);
+  fprintf(out, "],\"data_offsets\":[%" PRId64 ",%" PRId64 "]}", entry->begin, entry->end);
+  return true;
 }
 
 /// The format allows no padding, so the tensors are aligned by putting the widest elements first.
@@ -221,38 +259,45 @@ static int compareForLayout(const void *first, const void *second) {
 }
 
 char *safetensorsLayOut(TensorEntry *entries, size_t count, const char *metadata, size_t *size) {
-  json_t *json = json_object();
-  if (metadata && strcmp(metadata, "{}") != 0)
-    json_object_set_new(json, METADATA_KEY, json_loads(metadata, JSON_ALLOW_NUL, NULL));
+  TextBuilder header;
+  textBegin(&header);
+  // The spaces leave room for the length.
+  fprintf(header.file, "%*s{", LENGTH_SIZE, "");
+  bool hasMetadata = metadata && strcmp(metadata, "{}") != 0, isComplete = true;
+  if (hasMetadata) {
+    fputs("\"" SAFETENSORS_METADATA_KEY "\":", header.file);
+    isComplete = printJson(header.file, json_loads(metadata, JSON_ALLOW_NUL, NULL));
+  }
   TensorEntry **order = allocate(count, sizeof(TensorEntry *));
   for (size_t i = 0; i < count; ++i)
     order[i] = &entries[i];
   qsort(order, count, sizeof(TensorEntry *), compareForLayout);
   int64_t dataSize = 0;
-  bool isComplete = true;
   for (size_t i = 0; i < count; ++i) {
     order[i]->end = saturatingAdd(dataSize, order[i]->end - order[i]->begin);
     order[i]->begin = dataSize;
     dataSize = order[i]->end;
-    isComplete &= json_object_set_new(json, order[i]->name, entryToJson(order[i])) == 0;
+    if (i || hasMetadata)
+      fputc(',', header.file);
+    isComplete &= printEntry(header.file, order[i]);
   }
   free(order);
 
-  char *text = isComplete ? json_dumps(json, JSON_COMPACT) : NULL, *bytes = NULL;
-  json_decref(json);
-  int64_t unpadded = text ? LENGTH_SIZE + (int64_t)strlen(text) : INT64_MAX;
-  if (unpadded <= SAFETENSORS_MAX_HEADER - DATA_ALIGNMENT &&
-      saturatingAdd(dataSize, SAFETENSORS_MAX_HEADER) < INT64_MAX) {
-    *size = (size_t)divideRoundingUp(unpadded, DATA_ALIGNMENT) * DATA_ALIGNMENT;
-    uint64_t length = *size - LENGTH_SIZE;
-    // Leave room for the length, and pad the JSON with spaces.
-    bytes = formatText("%*s%-*s", LENGTH_SIZE, "", (int)length, text);
-    memcpy(bytes, &length, LENGTH_SIZE);
+  fputc('}', header.file);
+  int64_t unpadded = ftello(header.file);
+  fprintf(header.file, "%*s", (int)(-unpadded & (DATA_ALIGNMENT - 1)), "");
+  char *bytes = textEnd(&header);
+  if (!isComplete || unpadded > SAFETENSORS_MAX_HEADER - DATA_ALIGNMENT ||
+      saturatingAdd(dataSize, SAFETENSORS_MAX_HEADER) == INT64_MAX) {
+    free(bytes);
+    return NULL;
   }
-  for (size_t i = 0; bytes && i < count; ++i) {
+  *size = header.length;
+  uint64_t length = *size - LENGTH_SIZE;
+  memcpy(bytes, &length, LENGTH_SIZE);
+  for (size_t i = 0; i < count; ++i) {
     entries[i].begin += (int64_t)*size;
     entries[i].end += (int64_t)*size;
   }
-  free(text);
   return bytes;
 }

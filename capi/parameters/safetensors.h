@@ -9,6 +9,12 @@
 /// The format's own limit on a header, in bytes. Prerun applies it to a shard index too.
 enum { SAFETENSORS_MAX_HEADER = 100000000 };
 
+#define SAFETENSORS_METADATA_KEY "__metadata__"
+#define SAFETENSORS_JSON_FLAGS (JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL)
+
+/// Sets `dtype` and `bits`. False if the format has no dtype of this name.
+bool safetensorsSetDtype(TensorEntry *entry, const char *name, size_t length);
+
 /// The bytes that `count` elements of `bits` bits take, saturating. -1 if they end within a byte.
 int64_t safetensorsByteSize(unsigned bits, int64_t count);
 
