@@ -13,6 +13,7 @@
 #include "passes/transforms/fold/export_fingerprint.h"
 #include "passes/transforms/fold/identical.h"
 #include "passes/transforms/fold/overlay_inputs.h"
+#include "passes/transforms/fold/small_results.h"
 
 /// A constant or a global whose data is exported under `name`.
 typedef struct {
@@ -316,6 +317,7 @@ static Status addConstants(Export *export) {
 }
 
 static Status addResults(Export *export, Result *results) {
+  TRY(computeSmallExportedResults(export->engine, results));
   for (ptrdiff_t i = 0; i < arrlen(results); ++i) {
     Result *result = &results[i];
     if (result->form != FORM_EXPORTED)

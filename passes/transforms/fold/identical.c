@@ -4,13 +4,7 @@
 #include "passes/plan/dry_run.h"
 
 /// Whole tensors are read a slab at a time.
-enum { SLAB_BYTES = 8 << 20, SMALL_BYTES = 16 << 10 };
-
-static int64_t valueBytes(const Value *value) { return shapeElements(&value->shape) * value->size; }
-
-static const char *denseData(const Value *value) {
-  return value->piecewise ? NULL : programDenseData(value->program);
-}
+enum { SLAB_BYTES = 8 << 20 };
 
 /// Whether a dry run leaves the elements unread. It then knows the value only by its address.
 static bool isUnread(const Engine *engine, const Value *value) {
@@ -68,16 +62,16 @@ static Status runJobs(Engine *engine, MaterialiseJob *jobs) {
 Status valueHashSample(Engine *engine, const Value *value, uint64_t *hash) {
   int64_t size = valueBytes(value);
   assert(size >= SAMPLE_BYTES && !valueIsSplat(value));
-  *hash = (uintptr_t)(denseData(value) ? denseData(value) : (const char *)value);
+  *hash = (uintptr_t)(valueDenseData(value) ? valueDenseData(value) : (const char *)value);
   if (isUnread(engine, value))
     return STATUS_OK;
-  if (denseData(value)) {
-    *hash = hashSample(denseData(value), (size_t)size);
+  if (valueDenseData(value)) {
+    *hash = hashSample(valueDenseData(value), (size_t)size);
     return STATUS_OK;
   }
   // All of a small tensor takes less time than a job for each run.
-  _Alignas(MAX_LANE_SIZE) char bytes[SMALL_BYTES];
-  bool isSmall = size <= SMALL_BYTES;
+  _Alignas(MAX_LANE_SIZE) char bytes[LARGEST_SAMPLED_WHOLE];
+  bool isSmall = size <= LARGEST_SAMPLED_WHOLE;
   MaterialiseJob *jobs = NULL;
   if (isSmall)
     addRangeJobs(&jobs, value, 0, size, bytes);
@@ -102,8 +96,8 @@ typedef struct {
 static Status readSlab(Engine *engine, SlabReader *reader, int64_t start) {
   const Value *value = reader->value;
   reader->size = (size_t)minInt(SLAB_BYTES, valueBytes(value) - start);
-  if (denseData(value)) {
-    reader->data = denseData(value) + start;
+  if (valueDenseData(value)) {
+    reader->data = valueDenseData(value) + start;
     return STATUS_OK;
   }
   reader->buffer = reader->buffer ? reader->buffer : bufferAllocate(reader->size);
@@ -117,7 +111,7 @@ static Status readSlab(Engine *engine, SlabReader *reader, int64_t start) {
 
 Status valuesAreIdentical(Engine *engine, const Value *a, const Value *b, bool *areSame) {
   *areSame = true;
-  if (denseData(a) && denseData(a) == denseData(b))
+  if (valueDenseData(a) && valueDenseData(a) == valueDenseData(b))
     return STATUS_OK;
   *areSame = !isUnread(engine, a) && !isUnread(engine, b);
   SlabReader first = {.value = a}, second = {.value = b};

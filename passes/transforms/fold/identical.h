@@ -5,6 +5,17 @@
 
 #include "passes/eval/lazy/value.h"
 
+enum { LARGEST_SAMPLED_WHOLE = 16 << 10 };
+
+static inline int64_t valueBytes(const Value *value) {
+  return shapeElements(&value->shape) * value->size;
+}
+
+/// Null unless its elements lie in memory, in row-major order.
+static inline const char *valueDenseData(const Value *value) {
+  return value->piecewise ? NULL : programDenseData(value->program);
+}
+
 /// These functions take values of at least SAMPLE_BYTES that are not splats. Since they compute
 /// elements, they may ask for a retry, or fail for lack of memory.
 
