@@ -37,9 +37,15 @@ def _parser() -> argparse.ArgumentParser:
         ),
         allow_abbrev=False,
     )
-    parser.add_argument("model", metavar="MODEL", help="MLIR as text or bytecode, or - for standard input")
     parser.add_argument(
-        "-o", "--output", default="-", metavar="FILE", help="Standard output by default; a .mlirbc file gets bytecode, which is smaller and faster"
+        "model", metavar="MODEL", help="MLIR as text or bytecode, or - for standard input"
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        default="-",
+        metavar="FILE",
+        help="Standard output by default; a .mlirbc file gets bytecode, which is smaller and faster",
     )
     parser.add_argument("--version", action="version", version=f"prerun {prerun.__version__}")
     options = parser.add_argument_group("options of the pass")

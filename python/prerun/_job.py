@@ -150,10 +150,10 @@ class Job:
         stores: tuple[int | None, int | None],
         lowerings: dict[str, Callable[[int], int | None]],
         paths: tuple[str, str],
-    ) -> Report:
+        on_report: Callable[[Report], None] | None,
+    ) -> None:
         """`stores` are the one to read and the one to export to. `paths` are the model's and the
         output's. A lowering returns a new module, or None for ops that it cannot lower."""
-        reports: list[Report] = []
         failures: list[BaseException] = []
 
         def guarded(function: Callable[[int], Any]) -> Callable[[int, int], Any]:
@@ -167,6 +167,10 @@ class Job:
 
             return call
 
+        def read_report(report: int) -> None:
+            assert on_report
+            on_report(Report._read(report))
+
         # Dialects that share a callback are lowered together.
         callbacks = {lower: c.Lower(guarded(lower)) for lower in lowerings.values()}
         config = c.PassConfig(
@@ -175,7 +179,7 @@ class Job:
             ),
             len(options),
             *stores,
-            c.OnReport(guarded(lambda report: reports.append(Report._read(report)))),
+            c.OnReport(guarded(read_report)) if on_report else c.OnReport(0),
             None,
             (c.Lowering * len(lowerings))(
                 *[c.Lowering(c.encode(name), callbacks[lower]) for name, lower in lowerings.items()]
@@ -190,7 +194,6 @@ class Job:
         if not has_run:
             self.fail()
         self.errors.clear()
-        return reports[0]
 
     def commit(self, contents: bytes) -> None:
         if not self._library.prerunJobCommit(self._handle, c.StringRef.of(contents)):

@@ -82,8 +82,9 @@ def optimize(
 
             exported = Store()
         stores = read and read.handle, exported.handle if exported and export is True else None
+        reports: list[Report] = []
         try:
-            loaded, report = _run(job, model, stores, output_path, options)
+            loaded = _run(job, model, stores, output_path, options, reports.append)
         except Error as error:
             raise read.explain(error) if read else error from None
         module, contents = loaded.finish(output_path)
@@ -91,7 +92,7 @@ def optimize(
             exported.add_file(job, options["export"])
         arrays = exported.arrays() if exported else {}
         prepare = functools.partial(loaded.prepare, arrays) if loaded.prepare else None
-        result = Result(module, arrays, report, prepare)
+        result = Result(module, arrays, reports[0], prepare)
         job.commit(contents)
         return result
 
@@ -105,7 +106,7 @@ def optimize_files(model: Any, output: str, options: dict[str, Any]) -> None:
         options["report"] = options.get("report") or "-"
 
     def work(job: Job) -> None:
-        loaded, _ = _run(job, model, (None, None), "" if is_dry else output, options)
+        loaded = _run(job, model, (None, None), "" if is_dry else output, options)
         assert isinstance(loaded, _models.SourceModel)
         job.commit(b"" if is_dry else loaded.contents(output))
 
@@ -114,7 +115,8 @@ def optimize_files(model: Any, output: str, options: dict[str, Any]) -> None:
 
 def _is_set(options: dict[str, Any], flag: str) -> bool:
     with contextlib.ExitStack() as files:
-        return "true" in option_texts({flag: options.get(flag)}, files).values()
+        texts = option_texts({flag: options.get(flag)}, files)
+    return "true" in texts.values()
 
 
 def _complete(work: Callable[[Job], T]) -> T:
@@ -146,10 +148,15 @@ def _read_parameters(job: Job, model: Any, parameters: Any, options: dict[str, A
 
 
 def _run(
-    job: Job, model: Any, stores: tuple[Any, Any], output: str, options: dict[str, Any]
-) -> tuple[_models.Model, Report]:
+    job: Job,
+    model: Any,
+    stores: tuple[Any, Any],
+    output: str,
+    options: dict[str, Any],
+    on_report: Callable[[Report], None] | None = None,
+) -> _models.Model:
     with contextlib.ExitStack() as files:
         texts = option_texts(options, files)
         loaded = _models.load(job, model, read_names(texts.get("param-names")))
-        report = job.run(loaded.module, texts, stores, loaded.lowerings(), (loaded.path, output))
-    return loaded, report
+        job.run(loaded.module, texts, stores, loaded.lowerings(), (loaded.path, output), on_report)
+    return loaded
