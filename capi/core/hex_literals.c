@@ -70,7 +70,8 @@ static bool takeResources(Cursor *cursor, HexLiteral **literals) {
       return false;
     arrput(*literals, ((HexLiteral){takeRestOfString(cursor), key}));
   } while (take(cursor, ","));
-  bool isClosed = take(cursor, "}") && take(cursor, "}") && take(cursor, "#-}");
+  bool closesDialect = take(cursor, "}");
+  bool isClosed = closesDialect && take(cursor, "}") && take(cursor, "#-}");
   skipSpace(cursor);
   return isClosed && cursor->at == cursor->end;
 }

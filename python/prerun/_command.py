@@ -45,7 +45,7 @@ def _parser() -> argparse.ArgumentParser:
         "--output",
         default="-",
         metavar="FILE",
-        help="Standard output by default; a .mlirbc file gets bytecode, which is smaller and faster",
+        help="Standard output by default; a .mlirbc file gets the smaller, faster bytecode",
     )
     parser.add_argument("--version", action="version", version=f"prerun {prerun.__version__}")
     options = parser.add_argument_group("options of the pass")
