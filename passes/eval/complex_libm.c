@@ -1,4 +1,5 @@
-// The kernels of the complex functions.
+// The complex functions from the C library. They serve only poles, infinities and NaNs, whose
+// results C fixes.
 
 #include "passes/eval/libm.h"
 
@@ -60,7 +61,7 @@ typedef long double complex ComplexF64;
     }                                                                                              \
     return z;                                                                                      \
   }                                                                                                \
-  static void complexLibm##F(LANE_PARAMETERS) {                                                    \
+  void complexLibm##F(LANE_PARAMETERS) {                                                           \
     F *out = to;                                                                                   \
     for (int64_t i = 0; i < count; ++i) {                                                          \
       Complex##F result = apply##F((ComplexFunction)parameter, load##F(first, i), second, i);      \
@@ -70,8 +71,3 @@ typedef long double complex ComplexF64;
   }
 COMPLEX_KERNEL(F32, )
 COMPLEX_KERNEL(F64, l)
-
-void addComplexLibmKernels(Kernels *kernels) {
-  LANES(OP_COMPLEX_LIBM, U64, U64) = complexLibmF32;
-  LANES(OP_COMPLEX_LIBM, U128, U128) = complexLibmF64;
-}

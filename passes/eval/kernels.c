@@ -2,7 +2,6 @@
 
 #include "passes/eval/isa.h"
 #include "passes/eval/lanes.h"
-#include "passes/eval/libm.h"
 
 #include <pthread.h>
 
@@ -14,6 +13,7 @@ typedef void Adder(Kernels *kernels);
   addIntegerKernels_##isa, addDivisionKernels_##isa, addFloatKernels_##isa,                        \
       addConversionKernels_##isa, addMovementKernels_##isa, addDotKernels_##isa,                   \
       addReductionKernels_##isa, addTranscendentalKernels_##isa, addPowerKernels_##isa,            \
+      addTrigonometricKernels_##isa, addSingleComplexKernels_##isa, addDoubleComplexKernels_##isa, \
       addErrorFunctionKernels_##isa
 #define DECLARE_BUILD(isa)                                                                         \
   Adder ADDERS(isa);                                                                               \
@@ -62,7 +62,6 @@ static void choose(void) {
   Kernels *kernels = &chosen;
   LANES(OP_FLOAT_LIBM, F32, F32) = libmF32;
   LANES(OP_FLOAT_LIBM, F64, F64) = libmF64;
-  addComplexLibmKernels(kernels);
   for (size_t i = 0; i < COUNT_OF(baselineBuild); ++i)
     build[i](kernels);
 }

@@ -62,6 +62,7 @@ _Static_assert((int)NUM_LIBM_FUNCTIONS <= MAX_LIBM_ROWS, "Kernels has a place pe
 #define COMPLEX_CONSTANT(name, value) COMPLEX_##name,
 typedef enum { COMPLEX_NONE, FOR_EACH_COMPLEX_FUNCTION(COMPLEX_CONSTANT, , ) } ComplexFunction;
 
-void addComplexLibmKernels(Kernels *kernels);
+/// The C library's, one lane at a time, for what the vector formulas leave.
+LaneKernel complexLibmF32, complexLibmF64;
 
 #endif // PRERUN_EVAL_LIBM_H

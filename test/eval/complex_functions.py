@@ -2,6 +2,7 @@
 """A complex function is within one ULP of its larger part, with long double as the exact value.
 It stays where upstream's formula gives something else."""
 
+import os
 from math import inf, nan, pi
 
 import numpy as np
@@ -38,6 +39,9 @@ def ordinary():
             count = 2 if name in ("atan2", "pow") else 1
             parts = RANDOM.uniform(-3, 3, (count, 2)) * RANDOM.choice([1, 0.1])
             yield name, part, [complex(*each) for each in parts.astype(np.float32)]
+    # The last is the f64 that is nearest to a multiple of pi/2.
+    for angle in 3e9, -1e22, 1.7e308, 6381956970095103 * 2.0**797:
+        yield "exp", "f64", [complex(0.5, angle)]
 
 
 ORDINARY = [*ordinary()]
@@ -52,6 +56,13 @@ def check_accuracy():
         wanted = np.array([exact.real, exact.imag])[: len(got)]
         ulp = np.spacing(abs(wanted).max().astype(got.dtype))
         assert abs(got - wanted).max() <= ulp, (name, part, numbers)
+
+
+def check_instruction_sets():
+    results = []
+    for os.environ["PRERUN_ISA"] in "baseline", "avx2", "avx512":
+        results.append([result.data for (result,) in outcomes(BATCHES[0])])
+    assert results[0] == results[1] == results[2]
 
 
 def edges():
@@ -99,4 +110,5 @@ def edges():
 
 if __name__ == "__main__":
     check_accuracy()
+    check_instruction_sets()
     expect(edges())

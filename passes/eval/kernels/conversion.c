@@ -47,7 +47,7 @@ static inline uint64_t toHalves(double x) {
   CAST(toOdd, T64, F32, roundToOdd(STICKY64(T64, x)))
 
 /// C leaves a float out of the integer's range undefined, so those lanes give the lowest integer.
-#define WITHIN(low, high) ((x >= (low)) & (x < (high)) ? x : (low))
+#define WITHIN(low, high) (((x >= (low)) & (x < (high))) ? x : (low))
 #define FLOAT_CASTS(CAST, F)                                                                       \
   CAST(OP_FLOAT_TO_SIGNED, F, S16, WITHIN(-0x1p15F, 0x1p15F))                                      \
   CAST(OP_FLOAT_TO_SIGNED, F, S32, WITHIN(-0x1p31F, 0x1p31F))                                      \

@@ -1,5 +1,5 @@
-// Numbers as the sum of two f64, and a few functions on them to about 68 bits. They stand in for
-// long double, whose width and functions differ between machines.
+// Numbers as the sum of two f64, and their exponential and logarithm to 57 bits or more. They stand
+// in for long double, whose width and functions differ between machines.
 
 #ifndef PRERUN_EVAL_KERNELS_DOUBLE_DOUBLE_H
 #define PRERUN_EVAL_KERNELS_DOUBLE_DOUBLE_H
@@ -46,19 +46,25 @@ ALWAYS_INLINE DoubleDouble ddAdd(DoubleDouble a, DoubleDouble b) {
   return normalised(sum.high, sum.low + (a.low + b.low));
 }
 
+ALWAYS_INLINE DoubleDouble ddPlus(DoubleDouble a, Doubles b) {
+  DoubleDouble sum = exactSum(a.high, b);
+  return normalised(sum.high, sum.low + a.low);
+}
+
 ALWAYS_INLINE DoubleDouble ddSubtract(DoubleDouble a, DoubleDouble b) {
   return ddAdd(a, (DoubleDouble){-b.high, -b.low});
 }
 
 ALWAYS_INLINE DoubleDouble ddMultiply(DoubleDouble a, DoubleDouble b) {
   DoubleDouble product = exactProduct(a.high, b.high);
-  return normalised(product.high, product.low + (a.high * b.low + a.low * b.high));
+  return normalised(product.high, fused(a.high, b.low, fused(a.low, b.high, product.low)));
 }
 
+/// For a `b` whose inverse is a normal number.
 ALWAYS_INLINE DoubleDouble ddDivide(DoubleDouble a, DoubleDouble b) {
-  Doubles quotient = a.high / b.high;
-  Doubles rest = fused(-quotient, b.high, a.high) + (a.low - quotient * b.low);
-  return normalised(quotient, rest / b.high);
+  Doubles inverse = 1 / b.high, quotient = a.high * inverse;
+  Doubles rest = fused(-quotient, b.high, a.high) + fused(-quotient, b.low, a.low);
+  return normalised(quotient, rest * inverse);
 }
 
 ALWAYS_INLINE DoubleDouble ddSqrt(DoubleDouble x) {
@@ -66,26 +72,10 @@ ALWAYS_INLINE DoubleDouble ddSqrt(DoubleDouble x) {
   return normalised(root, pick(root == 0, root, rest / (2 * root)));
 }
 
-/// The sum of integers[i] * x^i and tail * x^count, divided by integers[0]. Only these first terms
-/// of a series need more than an f64, and as integers their coefficients are exact.
-ALWAYS_INLINE DoubleDouble ddSeries(DoubleDouble x, const double *integers, int count,
-                                    Doubles tail) {
-  DoubleDouble sum = ddOf(tail);
-  for (int i = count - 1; i >= 0; --i)
-    sum = ddAdd(ddMultiply(sum, x), ddConstant(integers[i], 0));
-  return ddDivide(sum, ddConstant(integers[0], 0));
-}
-
-/// exp(x) - 1, for an x within log(2) / 2 of 0.
-static inline DoubleDouble ddSmallExpm1(DoubleDouble x) {
-  static const double first[] = {720, 360, 120, 30, 6, 1};
-  Doubles tail = POLYNOMIAL(x.high, 1. / 7, 1. / 56, 1. / 504, 1. / 5040, 1. / 55440, 1. / 665280,
-                            1. / 8648640, 1. / 121080960, 1. / 1816214400, 1. / 29059430400,
-                            1. / 494010316800);
-  return ddMultiply(x, ddSeries(x, first, COUNT_OF(first), tail));
-}
-
-#define DD_LN2 ddConstant(M_LN2, 0x1.abc9e3b39803fp-56)
+/// What M_PI_2 and M_LN2 lack.
+#define HALF_PI_LOW 0x1.1a62633145c07p-54
+#define LN2_LOW 0x1.abc9e3b39803fp-56
+#define DD_LN2 ddConstant(M_LN2, LN2_LOW)
 
 /// exp(x) is 2^exponent * (1 + excess).
 typedef struct {
@@ -93,35 +83,72 @@ typedef struct {
   DoubleDouble excess;
 } LongExponential;
 
-static inline LongExponential ddSplitExponential(DoubleDouble x) {
+ALWAYS_INLINE LongExponential ddSplitExponential(DoubleDouble x) {
   // Beyond this, the result is out of range even when it is multiplied by any f64.
   const double limit = 3000;
   x = ddPick(magnitude(x.high) > limit, ddOf(clamp(x.high, limit)), x);
-  Doubles n = nearestInteger(x.high * M_LOG2E);
-  return (LongExponential){n, ddSmallExpm1(ddSubtract(x, ddMultiply(ddOf(n), DD_LN2)))};
+  Doubles n = fused(x.high, splat(M_LOG2E), splat(ROUNDER)) - ROUNDER;
+  // r is exact, and `low` is so small that its square is nothing.
+  Doubles r = fused(n, splat(-M_LN2), x.high), low = fused(n, splat(-LN2_LOW), x.low);
+  DoubleDouble second = exactProduct(r, r / 2), head = normalised(r, second.high);
+  Doubles tail = fused(r * r * r, POLYNOMIAL(r, LONG_EXPM1), head.low + second.low);
+  return (LongExponential){n, normalised(head.high, fused(low, head.high + tail, low) + tail)};
 }
 
-/// exp(x) * 2^shift, rounded to an f64.
-static inline Doubles roundedExp(DoubleDouble x, double shift) {
+/// 1 + excess.
+ALWAYS_INLINE DoubleDouble significandOf(LongExponential e) {
+  DoubleDouble sum = normalised(splat(1), e.excess.high);
+  return normalised(sum.high, sum.low + e.excess.low);
+}
+
+/// exp(x), rounded to an f64.
+ALWAYS_INLINE Doubles roundedExp(DoubleDouble x) {
   LongExponential e = ddSplitExponential(x);
-  return timesPowerOfTwo(ddAdd(e.excess, ddConstant(1, 0)).high, e.exponent + shift);
+  return timesPowerOfTwo(significandOf(e).high, e.exponent);
 }
 
-/// log(1 + x), for a 1 + x within a factor sqrt(2) of 1. One Newton step doubles the bits.
-static inline DoubleDouble ddSmallLog1p(DoubleDouble x) {
-  Doubles guess = shortLog1p(x.high);
-  DoubleDouble back = ddSmallExpm1(ddOf(guess));
-  Doubles step = ddSubtract(x, back).high / (1 + back.high);
-  return exactSum(guess, step - step * step / 2);
+/// A power multiplies the error of its logarithm by up to 745, so it needs the longer series.
+typedef enum { TO_58_BITS, TO_68_BITS } Precision;
+
+/// log((1 + s) / (1 - s)), which is 2 atanh(s), for a quotient within a factor sqrt(2) of 1. Its
+/// low part holds the series' tail, so it is not yet normalised.
+ALWAYS_INLINE DoubleDouble logarithmOfQuotient(DoubleDouble s, Precision precision) {
+  DoubleDouble z = exactProduct(s.high, s.high), cube = exactProduct(z.high, s.high);
+  // What the low part of s adds, by the derivative.
+  Doubles fromLow = s.low * POLYNOMIAL(z.high, 2, 2, 2, 2);
+  if (precision == TO_58_BITS)
+    return (DoubleDouble){2 * s.high, fused(cube.high, POLYNOMIAL(z.high, LONG_ATANH), fromLow)};
+  // s^3 (2/3 + 2/5 z + ...), in which the first two terms need more than an f64.
+  const double twoThirdsLow = 0x1.5555555555555p-55, twoFifthsLow = -0x1.999999999999ap-56;
+  DoubleDouble second = exactProduct(z.high, splat(2. / 5));
+  DoubleDouble sum = normalised(splat(2. / 3), second.high);
+  Doubles tail = fused(z.high, POLYNOMIAL(z.high, LONGEST_ATANH), splat(twoFifthsLow));
+  sum.low += fused(z.high, tail, fused(z.low, splat(2. / 5), second.low + twoThirdsLow));
+  DoubleDouble rest = exactProduct(cube.high, sum.high), head = normalised(2 * s.high, rest.high);
+  Doubles small = fused(fused(z.low, s.high, cube.low), sum.high, rest.low + fromLow);
+  return (DoubleDouble){head.high, fused(cube.high, sum.low, head.low + small)};
 }
 
-/// log(x * 2^shift), for a finite x above 0.
+/// log(x * 2^shift), for an ordinary x.
+ALWAYS_INLINE DoubleDouble logarithmTo(Precision precision, DoubleDouble x, Doubles shift) {
+  Mask isExtreme = (x.high < 0x1p-1000) | (x.high > 0x1p1000);
+  if (__builtin_expect(any(isExtreme), 0)) {
+    Doubles n = pick(isExtreme, clamp(exponentOf(x.high), 100), splat(0));
+    x = ddScale(x, powerOfTwo(-n));
+    shift += n;
+  }
+  Doubles power = nearestPower(x.high);
+  DoubleDouble below = exactSum(x.high, power);
+  below.low += x.low;
+  DoubleDouble near =
+      logarithmOfQuotient(ddDivide(normalised(x.high - power, x.low), below), precision);
+  Doubles n = exponentOf(power) + shift;
+  DoubleDouble whole = exactProduct(n, splat(M_LN2)), sum = normalised(whole.high, near.high);
+  return normalised(sum.high, sum.low + (fused(n, splat(LN2_LOW), whole.low) + near.low));
+}
+
 static inline DoubleDouble ddLog(DoubleDouble x, Doubles shift) {
-  Doubles first = clamp(exponentOf(x.high), 1000);
-  x = ddScale(x, powerOfTwo(-first));
-  Doubles second = exponentOf(nearestPower(x.high));
-  DoubleDouble excess = ddSubtract(ddScale(x, powerOfTwo(-second)), ddConstant(1, 0));
-  return ddAdd(ddMultiply(ddOf(first + second + shift), DD_LN2), ddSmallLog1p(excess));
+  return logarithmTo(TO_68_BITS, x, shift);
 }
 
 #endif // PRERUN_EVAL_KERNELS_DOUBLE_DOUBLE_H

@@ -6,8 +6,10 @@
 
 #include <pthread.h>
 
+#define NODES_PER_UNIT 128
+
 /// erfc rounds to 0 from 27.3 on.
-enum { NODES_PER_UNIT = 128, LAST_ARGUMENT = 28, NUM_NODES = (LAST_ARGUMENT + 1) * NODES_PER_UNIT };
+enum { LAST_ARGUMENT = 28, NUM_NODES = (LAST_ARGUMENT + 1) * NODES_PER_UNIT };
 
 /// The table holds its numbers times 2^SHIFT, so that none underflows.
 enum { SHIFT = 512 };
@@ -40,8 +42,8 @@ static void fillTable(void) {
     for (int i = 0; i < WIDTH; ++i)
       x[i] = (double)(first + i) / NODES_PER_UNIT;
     LongExponential e = ddSplitExponential(ddOf(-x * x));
-    DoubleDouble slope = ddScale(ddMultiply(ddAdd(e.excess, ddConstant(1, 0)), twoOverRootPi),
-                                 powerOfTwo(e.exponent + SHIFT));
+    DoubleDouble slope =
+        ddScale(ddMultiply(significandOf(e), twoOverRootPi), powerOfTwo(e.exponent + SHIFT));
     DoubleDouble fall = ddMultiply(slope, longIntegral(x, 1. / NODES_PER_UNIT));
     for (int i = WIDTH - 1; i >= 0; --i) {
       value = ddAdd(value, ddConstant(fall.high[i], fall.low[i]));
@@ -75,16 +77,22 @@ ALWAYS_INLINE Expansion expand(Doubles x, int terms) {
   double factorial = 2;
 #pragma GCC unroll 16
   for (int n = 2; n < terms; ++n) {
-    Doubles next = a * term + b * (double)(n - 1) * before;
+    Doubles next = fused(a, term, b * (double)(n - 1) * before);
     before = term;
     term = next;
     factorial *= n + 1;
-    tail += term * (1 / factorial);
+    tail = fused(term, splat(1 / factorial), tail);
   }
   return (Expansion){{readColumn(rounded, VALUE_HIGH), readColumn(rounded, VALUE_LOW)},
                      {readColumn(rounded, SLOPE_HIGH), readColumn(rounded, SLOPE_LOW)},
                      d,
                      tail};
+}
+
+/// It needs no table, and in f32 it has reached 1 by the end of the polynomial's range.
+ALWAYS_INLINE Doubles shortErf(Doubles x) {
+  x = clamp(x, 3.924);
+  return M_2_SQRTPI * x * POLYNOMIAL(x * x, SHORT_ERF);
 }
 
 /// start - erfc(|x|), to 30 bits.
@@ -101,7 +109,6 @@ ALWAYS_INLINE Doubles longDifference(Doubles start, Doubles x) {
   return (sum.high + (small + fall.high * e.tail)) / SCALED_ONE;
 }
 
-#define ERF(difference) timesSignOf(difference(splat(1), x), x)
 #define ERFC(difference) magnitude(difference(pick(x < 0, splat(2), splat(0)), x))
 
 #define KERNEL_WITH_TABLE(name, F, expression)                                                     \
@@ -112,8 +119,8 @@ ALWAYS_INLINE Doubles longDifference(Doubles start, Doubles x) {
   }
 
 static pthread_once_t tableIsFilled = PTHREAD_ONCE_INIT;
-KERNEL_WITH_TABLE(erf, F32, ERF(shortDifference))
-KERNEL_WITH_TABLE(erf, F64, ERF(longDifference))
+VECTOR_KERNEL(erfF32, F32, F32, shortErf(x))
+KERNEL_WITH_TABLE(erf, F64, timesSignOf(longDifference(splat(1), x), x))
 KERNEL_WITH_TABLE(erfc, F32, ERFC(shortDifference))
 KERNEL_WITH_TABLE(erfc, F64, ERFC(longDifference))
 

@@ -73,18 +73,23 @@ ALWAYS_INLINE int bitsOfMask(Mask mask) {
 ALWAYS_INLINE bool any(Mask mask) { return bitsOfMask(mask) != 0; }
 ALWAYS_INLINE bool all(Mask mask) { return bitsOfMask(mask) == (1 << WIDTH) - 1; }
 
-/// a * b + c, rounded once.
-ALWAYS_INLINE Doubles fused(Doubles a, Doubles b, Doubles c) {
+/// `result`, or `instead` in the lanes of `mask`. That is computed only if there are any.
+#define UNLESS(result, mask, instead)                                                              \
+  (__builtin_expect(any(mask), 0) ? pick(mask, instead, result) : (result))
+
+/// a * b + c, rounded once. A CPU without that instruction gets the same bits, slowly.
 #ifdef __AVX2__
-  return INTRINSIC(fmadd)(a, b, c);
+ALWAYS_INLINE Doubles fused(Doubles a, Doubles b, Doubles c) { return INTRINSIC(fmadd)(a, b, c); }
 #else
-  for (int i = 0; i < WIDTH; ++i)
-    c[i] = fma(a[i], b[i], c[i]);
-  return c;
-#endif
+static inline Doubles fused(Doubles a, Doubles b, Doubles c) {
+#define FUSED_LANE(i) fma(a[i], b[i], c[i])
+  return (Doubles){EACH_LANE(FUSED_LANE)};
 }
+#endif
 
 ALWAYS_INLINE Doubles magnitude(Doubles x) { return (Doubles)((Mask)x & INT64_MAX); }
+
+ALWAYS_INLINE Bits integerMagnitude(Mask n) { return ((Bits)n ^ (Bits)(n < 0)) - (Bits)(n < 0); }
 
 /// `x`, negated where `sign` has its sign bit set.
 ALWAYS_INLINE Doubles timesSignOf(Doubles x, Doubles sign) {
@@ -97,9 +102,13 @@ ALWAYS_INLINE Doubles clamp(Doubles x, double limit) {
 
 ALWAYS_INLINE Mask isFinite(Doubles x) { return magnitude(x) < INFINITY; }
 
+/// Whether it is finite and above 0.
+ALWAYS_INLINE Mask isOrdinary(Doubles x) { return (x > 0) & (x < INFINITY); }
+
 ALWAYS_INLINE Doubles nearestInteger(Doubles x) { return x + ROUNDER - ROUNDER; }
 
-enum { F64_MANTISSA = 52, F64_BIAS = 1023 };
+#define F64_MANTISSA 52
+#define F64_BIAS 1023
 
 /// For an integer from -1022 to 1023.
 ALWAYS_INLINE Doubles powerOfTwo(Doubles n) {
@@ -111,20 +120,26 @@ ALWAYS_INLINE Doubles exponentOf(Doubles x) {
   return (Doubles)((Bits)x >> F64_MANTISSA | (Bits)splat(ROUNDER)) - (ROUNDER + F64_BIAS);
 }
 
-/// x * 2^n for any integer n.
-ALWAYS_INLINE Doubles timesPowerOfTwo(Doubles x, Doubles n) {
+static inline Doubles timesLargePowerOfTwo(Doubles x, Doubles n) {
   n = clamp(n, 3000);
   Doubles third = nearestInteger(n * (1. / 3)), factor = powerOfTwo(third);
   return x * factor * factor * powerOfTwo(n - 2 * third);
 }
 
+/// x * 2^n for any integer n.
+ALWAYS_INLINE Doubles timesPowerOfTwo(Doubles x, Doubles n) {
+  return UNLESS(x * powerOfTwo(n), magnitude(n) > 1000, timesLargePowerOfTwo(x, n));
+}
+
 /// The sum of coefficients[i] * x^i, as two chains that can run side by side.
 ALWAYS_INLINE Doubles sumOfPowers(Doubles x, const double *coefficients, int count) {
   Doubles square = x * x, sums[2];
-#pragma GCC unroll 16
-  for (int i = count - 1; i >= 0; --i)
-    sums[i % 2] = i + 2 < count ? sums[i % 2] * square + coefficients[i] : splat(coefficients[i]);
-  return sums[1] * x + sums[0];
+#pragma GCC unroll 32
+  for (int i = count - 1; i >= 0; --i) {
+    Doubles term = splat(coefficients[i]);
+    sums[i % 2] = i + 2 < count ? fused(sums[i % 2], square, term) : term;
+  }
+  return fused(sums[1], x, sums[0]);
 }
 #define POLYNOMIAL(x, ...)                                                                         \
   sumOfPowers(x, (const double[]){__VA_ARGS__}, (int)COUNT_OF(((const double[]){__VA_ARGS__})))
@@ -167,7 +182,7 @@ static inline void runOnVectors(LaneKernel *kernel, char *to, const char *first,
   memcpy(a, first + whole * size, (size_t)(rest * size));
   if (second)
     memcpy(b, second + whole * secondSize, (size_t)(rest * secondSize));
-  kernel(out, a, second ? b : NULL, NULL, WIDTH, parameter);
+  kernel(out, a, b, NULL, WIDTH, parameter);
   memcpy(to + whole * size, out, (size_t)(rest * size));
 }
 
