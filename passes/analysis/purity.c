@@ -24,7 +24,8 @@ static bool dependsOnlyOnInputs(MlirOperation op, BridgeSymbolCache *symbols) {
          !mlirOperationIsNull(loadedImmutableGlobal(op, symbols));
 }
 
-bool opIsUnknown(MlirOperation op, BridgeSymbolCache *symbols) {
+/// Whether nothing tells what `op` does: it is unregistered or declares no effects, and is no call.
+static bool opIsUnknown(MlirOperation op, BridgeSymbolCache *symbols) {
   if (!bridgeOpHasUnknownEffects(op) || bridgeOpIsCall(op) || hasNoEffect(op, symbols) ||
       opHas(op, TRAIT_ALLOCATES) || opRowOf(op)->descriptor || opRowOf(op)->callee)
     return false;

@@ -23,9 +23,6 @@ void purityDestroy(Purity *purity);
 /// op that has a converter is judged whole, by its lowered form.
 bool opIsPure(Purity *purity, MlirOperation op);
 
-/// Whether nothing tells what `op` does: it is unregistered or declares no effects, and is no call.
-bool opIsUnknown(MlirOperation op, BridgeSymbolCache *symbols);
-
 /// Why an op that opIsPure refuses would stay if its inputs were constant: it is unknown, is never
 /// folded, or has no pure lowering. REASON_NONE if none of these holds.
 Reason reasonNotPure(MlirOperation op, BridgeSymbolCache *symbols);

@@ -26,8 +26,8 @@ typedef struct ModelDialect {
   /// The builtin type that a value of one of the dialect's own types has once it is lowered. Null
   /// for a type that holds no data, and for a type of another dialect.
   MlirType (*builtinType)(MlirType type);
-  /// With `builtinType`: the ops that take a tensor from its signless builtin type, and to it.
-  const char *fromBuiltin, *toBuiltin;
+  /// With `builtinType`: the op that takes a tensor from its signless builtin type.
+  const char *fromBuiltin;
   /// The constant op for a value whose builtin type is this scalar, if that is another op.
   const char *(*scalarConstant)(MlirType builtin);
   /// Why an op of the model, in whatever dialect, must never be folded. Usually REASON_NONE.

@@ -43,3 +43,18 @@ MlirIdentifier summariseBody(MlirOperation op) {
   }
   return count ? mlirIdentifierGet(context, ref(text)) : (MlirIdentifier){NULL};
 }
+
+MlirStringRef shortNameOf(MlirOperation op) {
+  MlirStringRef name = opName(op);
+  const char *end = name.data + name.length;
+  // The last part of torch.aten.add.Tensor names only an overload.
+  if (refStartsWith(name, "torch.aten.")) {
+    const char *start = name.data + strlen("torch.aten.");
+    const char *overload = memchr(start, '.', (size_t)(end - start));
+    end = overload ? overload : end;
+  }
+  const char *start = end;
+  while (start > name.data && start[-1] != '.')
+    --start;
+  return mlirStringRefCreate(start, (size_t)(end - start));
+}

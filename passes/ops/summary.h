@@ -1,4 +1,4 @@
-// A few words for an op whose name does not say what it does.
+// A few words for an op, for reports and for the names of stored values.
 
 #ifndef PRERUN_OPS_SUMMARY_H
 #define PRERUN_OPS_SUMMARY_H
@@ -8,5 +8,8 @@
 /// For a generic structured op: the ops of its body, as in "mulf, addf", or how it copies, as in
 /// "transpose". Null for any other op.
 MlirIdentifier summariseBody(MlirOperation op);
+
+/// Its name without the dialect, as in "transpose".
+MlirStringRef shortNameOf(MlirOperation op);
 
 #endif // PRERUN_OPS_SUMMARY_H

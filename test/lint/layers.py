@@ -36,14 +36,14 @@ OWN_DIALECTS = {
     "passes/transforms/lower_ts/": {"ts"},
     "passes/transforms/gpu/": {"gpu", "nvvm"},
 }
-# These define the queries, or use a name as a key or as text, and match none.
-NAME_USERS = "capi/bridge/", "capi/core/ir.", "capi/core/op_", "passes/transforms/fold/results.c"
+# These define the queries, or use a name as a key, and match none.
+NAME_USERS = "capi/bridge/", "capi/core/ir.", "capi/core/op_"
 NAME_QUERY = re.compile(
     r"\bopIs\(|(?<!REF_ARGS\()\b(?:opName|bridgeOpGetName)\(|\bcollectOps\([^;]*\"\)"
 )
 MATCHED_NAME = re.compile(r'\b(?:opIs|collectOps)\((?:[^;{}()"]|\([^;{}"]*\))*"(\w+)\.[\w.]*"')
 TYPE_NAME = re.compile(
-    r"^\} (\w+);|^struct (\w+) \{|^typedef (?!struct \w+ \w+;)[^(\n]* \*?(\w+);", re.M
+    r"^\} (\w+);|^struct (\w+) \{|^typedef (?!struct \w+ \w+;)[^(\n]*? \*?(\w+)(?: [A-Z_]+)?;", re.M
 )
 
 
@@ -91,7 +91,8 @@ def faults(root: Path) -> Iterator[str]:
             path, text = file.relative_to(root).as_posix(), file.read_text()
             for offset, fault in *include_faults(path, text), *name_faults(path, text):
                 yield f"{path}:{text.count(chr(10), 0, offset) + 1}: {fault}"
-            for names in TYPE_NAME.findall(text):
+            # A file may define a type in each branch of an #if.
+            for names in dict.fromkeys(TYPE_NAME.findall(text)):
                 definitions["".join(names)].append(path)
     for name, paths in definitions.items():
         if len(paths) > 1:

@@ -4,24 +4,24 @@
 typedef struct {
   const char *data;
   int64_t stride;
-} Elements;
+} FlatElements;
 
-static bool readElements(Engine *engine, Value *value, Elements *elements) {
+static bool readElements(Engine *engine, Value *value, FlatElements *elements) {
   if (!valueIsSplat(value) && !valueMakeDense(engine, value))
     return false;
-  *elements = valueIsSplat(value) ? (Elements){(const char *)value->splat.bytes, 0}
-                                  : (Elements){programDenseData(value->program), value->size};
+  *elements = valueIsSplat(value) ? (FlatElements){(const char *)value->splat.bytes, 0}
+                                  : (FlatElements){programDenseData(value->program), value->size};
   return true;
 }
 
-static int64_t positionAt(Elements positions, int64_t i) {
+static int64_t positionAt(FlatElements positions, int64_t i) {
   int64_t position;
   memcpy(&position, positions.data + i * positions.stride, sizeof position);
   return position;
 }
 
 bool requireDistinct(Engine *engine, Value *positions, int64_t count) {
-  Elements at;
+  FlatElements at;
   int64_t numPositions = shapeElements(&positions->shape);
   if (!engineCharge(engine, numPositions, WEIGHT_SCALAR) || !readElements(engine, positions, &at))
     return false;
@@ -40,14 +40,14 @@ bool requireDistinct(Engine *engine, Value *positions, int64_t count) {
 }
 
 static inline __attribute__((always_inline)) void
-scatterSized(char *to, Elements positions, Elements parts, int64_t count, int64_t size) {
+scatterSized(char *to, FlatElements positions, FlatElements parts, int64_t count, int64_t size) {
   for (int64_t i = 0; i < count; ++i)
     memcpy(to + positionAt(positions, i) * size, parts.data + i * parts.stride, (size_t)size);
 }
 
 static Value *scatterElements(Engine *engine, Value *whole, Value *positions, Value *parts,
                               bool coversWhole) {
-  Elements at, from;
+  FlatElements at, from;
   int64_t count = shapeElements(&positions->shape), run = shapeElements(&parts->shape) / count;
   int64_t size = run * whole->size;
   if (!engineCharge(engine, count, WEIGHT_SCALAR) || !engineAccepts(engine, count * run) ||

@@ -7,15 +7,15 @@ typedef struct {
   /// NO_REGISTER until some branch leads here.
   Register isReached;
   Scalar *arguments;
-} Target;
+} BranchTarget;
 
 typedef struct {
   MlirBlock key;
-  Target value;
+  BranchTarget value;
 } TargetOfBlock;
 
 /// The lanes where `isTaken` is 1 arrive with `count` values.
-static void arrive(Builder *builder, Target *target, Register isTaken, const Scalar *values,
+static void arrive(Builder *builder, BranchTarget *target, Register isTaken, const Scalar *values,
                    intptr_t count) {
   bool isFirst = target->isReached == NO_REGISTER;
   if (isFirst)
@@ -55,7 +55,7 @@ Status compileBlocks(const BodyOp *owner, MlirRegion region, const Scalar *argum
                      Scalar *results) {
   Builder *builder = owner->builder;
   TargetOfBlock *ahead = NULL;
-  Target exit = {.isReached = NO_REGISTER};
+  BranchTarget exit = {.isReached = NO_REGISTER};
   FOR_EACH_BLOCK (block, region)
     hmput(ahead, block, exit);
   MlirBlock entry = mlirRegionGetFirstBlock(region);
@@ -64,7 +64,7 @@ Status compileBlocks(const BodyOp *owner, MlirRegion region, const Scalar *argum
   Status status = STATUS_OK;
   intptr_t numResults = 0;
   FOR_EACH_BLOCK (block, region) {
-    Target target = hmget(ahead, block);
+    BranchTarget target = hmget(ahead, block);
     (void)hmdel(ahead, block);
     if (isOk(status) && target.isReached != NO_REGISTER) {
       BodyOp last = *owner;

@@ -52,88 +52,91 @@ typedef struct {
   Scalar *arguments, *yielded;
   Register *initial;
   AxisSet sequentialLoops;
-} Scratch;
+} LoopCompilation;
 
 /// The loops that some output ignores are the steps of a reduction. Each output must be indexed by
 /// all of those loops or by none, and by all the others.
-static Status planOutputs(const Loops *loops, Scratch *scratch) {
+static Status planOutputs(const Loops *loops, LoopCompilation *compilation) {
   AxisSet all = 0;
   for (int loop = 0; loop < loops->loops.rank; ++loop)
     all |= loops->loops.extents[loop] > 1 ? 1U << loop : 0;
   for (int i = 0; i < loops->numResults; ++i) {
-    const OperandPlan *plan = &scratch->plans[loops->numInputs + i];
-    OutputPlan *output = &scratch->outputs[i];
+    const OperandPlan *plan = &compilation->plans[loops->numInputs + i];
+    OutputPlan *output = &compilation->outputs[i];
     TRY(planOutput(loops, &loops->operands[loops->numInputs + i],
                    plan->isLinear ? plan->subscripts : NULL, output));
-    scratch->results[i] = output->part;
+    compilation->results[i] = output->part;
     AxisSet ignored = all & ~output->loops;
-    if (ignored && scratch->sequentialLoops && ignored != scratch->sequentialLoops)
+    if (ignored && compilation->sequentialLoops && ignored != compilation->sequentialLoops)
       return STATUS_RETRY;
-    scratch->sequentialLoops |= ignored;
+    compilation->sequentialLoops |= ignored;
   }
   return STATUS_OK;
 }
 
-static Status admitOperands(const Loops *loops, Nest *nest, Scratch *scratch) {
+static Status admitOperands(const Loops *loops, Nest *nest, LoopCompilation *compilation) {
   for (int i = 0; i < loops->numInputs + loops->numResults; ++i)
-    planOperand(&loops->operands[i], &scratch->plans[i]);
-  TRY(planOutputs(loops, scratch));
+    planOperand(&loops->operands[i], &compilation->plans[i]);
+  TRY(planOutputs(loops, compilation));
   for (int i = 0; i < loops->numInputs + loops->numResults; ++i) {
     const LoopOperand *operand = &loops->operands[i];
     if (mlirValueIsNull(operand->argument))
       continue;
     // A reduction runs now. If another op will read its input too, a costly one is kept for that.
-    if (scratch->sequentialLoops && operand->hasOtherUsers)
+    if (compilation->sequentialLoops && operand->hasOtherUsers)
       valueExpectReader(operand->value);
     if (!valueRequireInitialised(nest->builder.engine, operand->value) ||
-        (scratch->plans[i].isLinear &&
-         !nestAdmit(nest, operand->value, scratch->plans[i].subscripts, i >= loops->numInputs)))
+        (compilation->plans[i].isLinear &&
+         !nestAdmit(nest, operand->value, compilation->plans[i].subscripts, i >= loops->numInputs)))
       return loops->evaluator->engine.status;
   }
   return STATUS_OK;
 }
 
-static bool loadArguments(const Loops *loops, Nest *nest, Scratch *scratch) {
+static bool loadArguments(const Loops *loops, Nest *nest, LoopCompilation *compilation) {
   for (int i = 0; i < loops->numInputs + loops->numResults; ++i) {
     const LoopOperand *operand = &loops->operands[i];
     int size = operand->value->size, result = i - loops->numInputs;
     Register element = mlirValueIsNull(operand->argument)
                            ? emitConstant(&nest->builder, size, 0)
-                           : loadOperand(nest, operand, &scratch->plans[i]);
+                           : loadOperand(nest, operand, &compilation->plans[i]);
     if (element == NO_REGISTER)
       return false;
-    bool isCarried = result >= 0 && scratch->sequentialLoops & ~scratch->outputs[result].loops;
+    bool isCarried =
+        result >= 0 && compilation->sequentialLoops & ~compilation->outputs[result].loops;
     if (result >= 0)
-      scratch->initial[result] = isCarried ? element : NO_REGISTER;
+      compilation->initial[result] = isCarried ? element : NO_REGISTER;
     if (isCarried)
       element = nestCarry(nest, result, size);
-    scratch->arguments[i] = definedScalar(element);
+    compilation->arguments[i] = definedScalar(element);
   }
   for (int loop = 0; loops->takesCounters && loop < loops->loops.rank; ++loop)
-    scratch->arguments[loop] = definedScalar(nestIndex(nest, loop));
+    compilation->arguments[loop] = definedScalar(nestIndex(nest, loop));
   return true;
 }
 
-static Status compileInto(const Loops *loops, Nest *nest, Scratch *scratch, Value **values) {
-  TRY(admitOperands(loops, nest, scratch));
-  if (!loadArguments(loops, nest, scratch))
+static Status compileInto(const Loops *loops, Nest *nest, LoopCompilation *compilation,
+                          Value **values) {
+  TRY(admitOperands(loops, nest, compilation));
+  if (!loadArguments(loops, nest, compilation))
     return loops->evaluator->engine.status;
-  TRY(compileBlock(loops->evaluator, nest, mlirRegionGetFirstBlock(loops->body), scratch->arguments,
-                   scratch->yielded));
+  TRY(compileBlock(loops->evaluator, nest, mlirRegionGetFirstBlock(loops->body),
+                   compilation->arguments, compilation->yielded));
   for (int i = 0; i < loops->numResults; ++i)
-    scratch->results[i].element = useScalar(&nest->builder, scratch->yielded[i]);
-  if (scratch->sequentialLoops && !nestReduce(nest, scratch->sequentialLoops, scratch->initial,
-                                              scratch->results, loops->numResults))
+    compilation->results[i].element = useScalar(&nest->builder, compilation->yielded[i]);
+  if (compilation->sequentialLoops &&
+      !nestReduce(nest, compilation->sequentialLoops, compilation->initial, compilation->results,
+                  loops->numResults))
     return loops->evaluator->engine.status;
   Engine *engine = nest->builder.engine;
   // A part that goes into a larger tensor is read before it is stored.
   for (int i = 0; i < loops->numResults; ++i)
     nest->mayDeferChecks &=
-        isWholeOutput(&loops->operands[loops->numInputs + i], &scratch->outputs[i]);
-  bool isPlaced = nestFinish(nest, scratch->results, loops->numResults, values);
+        isWholeOutput(&loops->operands[loops->numInputs + i], &compilation->outputs[i]);
+  bool isPlaced = nestFinish(nest, compilation->results, loops->numResults, values);
   for (int i = 0; isPlaced && i < loops->numResults; ++i)
     isPlaced = (values[i] = placeOutput(engine, &loops->operands[loops->numInputs + i],
-                                        &scratch->outputs[i], values[i])) != NULL;
+                                        &compilation->outputs[i], values[i])) != NULL;
   return engineStatus(engine, isPlaced);
 }
 
@@ -142,25 +145,26 @@ Status compileLoops(const Loops *loops, Value **results) {
     return STATUS_RETRY;
   size_t numResults = (size_t)loops->numResults;
   size_t numOperands = (size_t)loops->numInputs + numResults;
-  Scratch scratch = {.plans = allocateUninitialised(numOperands * sizeof(OperandPlan)),
-                     .outputs = allocate(numResults, sizeof(OutputPlan)),
-                     .results = allocate(numResults, sizeof(NestResult)),
-                     .arguments = allocate(numOperands + PRERUN_MAX_RANK, sizeof(Scalar)),
-                     .yielded = allocate(numResults, sizeof(Scalar)),
-                     .initial = allocate(numResults, sizeof(Register))};
+  LoopCompilation compilation = {.plans = allocateUninitialised(numOperands * sizeof(OperandPlan)),
+                                 .outputs = allocate(numResults, sizeof(OutputPlan)),
+                                 .results = allocate(numResults, sizeof(NestResult)),
+                                 .arguments =
+                                     allocate(numOperands + PRERUN_MAX_RANK, sizeof(Scalar)),
+                                 .yielded = allocate(numResults, sizeof(Scalar)),
+                                 .initial = allocate(numResults, sizeof(Register))};
   Nest nest;
   nestInit(&nest, &loops->evaluator->engine, &loops->loops);
   nest.mayDeferChecks = loops->mayDeferChecks;
-  Status status = compileInto(loops, &nest, &scratch, results);
+  Status status = compileInto(loops, &nest, &compilation, results);
   nestDestroy(&nest);
 
   for (size_t i = 0; i < numResults; ++i)
-    valueRelease(scratch.outputs[i].positions);
-  free(scratch.outputs);
-  free(scratch.plans);
-  free(scratch.results);
-  free(scratch.arguments);
-  free(scratch.yielded);
-  free(scratch.initial);
+    valueRelease(compilation.outputs[i].positions);
+  free(compilation.outputs);
+  free(compilation.plans);
+  free(compilation.results);
+  free(compilation.arguments);
+  free(compilation.yielded);
+  free(compilation.initial);
   return status;
 }

@@ -22,6 +22,5 @@ const ModelDialect torchModel = {&weights,
                                  .cast = "torch.tensor_static_info_cast",
                                  .builtinType = torchBuiltinType,
                                  .fromBuiltin = "torch_c.from_builtin_tensor",
-                                 .toBuiltin = "torch_c.to_builtin_tensor",
                                  .scalarConstant = scalarConstant,
                                  .reasonToStay = torchReasonToStay};

@@ -9,7 +9,8 @@
 /// Bounds on one search, which keep the passes linear in the ops.
 enum { MOST_COPIES = 16, MOST_ARITHMETIC = 16 };
 
-MlirAttribute uniformAttribute(Rewriter *rewriter, MlirValue value) {
+/// The constant's attribute if it holds a single number, however often. Otherwise null.
+static MlirAttribute uniformAttribute(Rewriter *rewriter, MlirValue value) {
   ParameterSource source;
   if (!valueFindSource(value, rewriter->analyses.symbols, &source) ||
       mlirAttributeIsNull(source.attribute))

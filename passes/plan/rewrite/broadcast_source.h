@@ -25,10 +25,7 @@ bool findNarrowestBroadcastSource(Rewriter *rewriter, MlirValue value, Broadcast
 MlirAffineMap mapOfSource(const BroadcastSource *broadcast, int numLoops,
                           const MlirAffineExpr *subscripts);
 
-/// The constant's attribute if it holds a single number, however often. Otherwise null.
-MlirAttribute uniformAttribute(Rewriter *rewriter, MlirValue value);
-
-/// That number, with an integer taken as signed. NaN if there is none.
+/// The one number that a constant holds throughout, or else NaN. An integer is taken as signed.
 double uniformFloat(Rewriter *rewriter, MlirValue value);
 
 #endif // PRERUN_PLAN_REWRITE_BROADCAST_SOURCE_H

@@ -6,6 +6,7 @@
 #include "passes/eval/lazy/views.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
+#include "passes/ops/summary.h"
 #include "passes/ops/weights.h"
 #include "passes/plan/dry_run.h"
 #include "passes/plan/evaluate.h"
@@ -150,18 +151,10 @@ MlirStringRef suggestName(Session *session, const WorkGraph *graph, BridgeSymbol
     stem =
         mlirOperationIsNull(found.global) ? nameOfAttribute(session, found.attribute) : found.name;
   result->source = stem;
-  char *op = refToText(opName(definingOp(graph->constants.values[place].value)));
-  char *dot = strrchr(op, '.');
-  // The last part of torch.aten.add.Tensor names only an overload.
-  if (dot && dot - op > (ptrdiff_t)strlen("torch.aten") && refStartsWith(ref(op), "torch.aten.")) {
-    *dot = '\0';
-    dot = strrchr(op, '.');
-  }
-  char *text =
-      formatText("%.*s.%s", REF_ARGS(stem.length ? stem : ref("folded")), dot ? dot + 1 : op);
+  MlirStringRef op = shortNameOf(definingOp(graph->constants.values[place].value));
+  char *text = formatText("%.*s.%.*s", REF_ARGS(stem.length ? stem : ref("folded")), REF_ARGS(op));
   MlirIdentifier name = mlirIdentifierGet(mlirOperationGetContext(session->module), ref(text));
   free(text);
-  free(op);
   return mlirIdentifierStr(name);
 }
 

@@ -25,11 +25,11 @@ MlirValue initialValueOf(MlirOperation op, intptr_t position) {
 /// Whether `value` is `a` or `b`, perhaps after inner loops and branches have passed it on.
 static bool repeats(MlirValue value, MlirValue a, MlirValue b, int *effort);
 
-static bool findUnchangedWithin(MlirOperation loop, intptr_t position, Carried *carried,
+static bool findUnchangedWithin(MlirOperation loop, intptr_t position, LoopVariable *carried,
                                 int *effort) {
   MlirValue initial = initialValueOf(loop, position);
   intptr_t distance = mlirOperationGetNumResults(loop) - position;
-  *carried = (Carried){{mlirOperationGetResult(loop, position)}, 1};
+  *carried = (LoopVariable){{mlirOperationGetResult(loop, position)}, 1};
   if (!initial.ptr || !mlirTypeEqual(mlirValueGetType(initial), resultType(loop, position)))
     return false;
   for (intptr_t r = 0; r < mlirOperationGetNumRegions(loop); ++r) {
@@ -66,12 +66,12 @@ static bool repeats(MlirValue value, MlirValue a, MlirValue b, int *effort) {
   intptr_t position = mlirOpResultGetResultNumber(value);
   if (flow->exitFrom && !flow->enterTo && !reasonNeverToFold(op))
     return everyArmRepeats(op, position, a, b, effort);
-  Carried inner;
+  LoopVariable inner;
   return findUnchangedWithin(op, position, &inner, effort) &&
          repeats(initialValueOf(op, position), a, b, effort);
 }
 
-bool findUnchanged(MlirOperation loop, intptr_t position, Carried *carried) {
+bool findUnchanged(MlirOperation loop, intptr_t position, LoopVariable *carried) {
   int effort = 256;
   return findUnchangedWithin(loop, position, carried, &effort);
 }
@@ -120,7 +120,7 @@ static void eraseState(MlirOperation loop, const bool *erase) {
   eraseResults(loop, erase);
 }
 
-static bool isWantedAnywhere(HiddenWork *work, const Carried *carried) {
+static bool isWantedAnywhere(HiddenWork *work, const LoopVariable *carried) {
   for (int c = 0; c < carried->numCopies; ++c)
     if (isWanted(work, carried->copies[c]))
       return true;
@@ -176,7 +176,7 @@ void forwardCarriedWeights(SinkRound *round, HiddenWork *work) {
     bool isReachable = stepOfValue(round, initial) >= 0 ||
                        (work->values[v].provenance.origin == FROM_LAYER &&
                         mlirValueIsAOpResult(initial) && !opFlow(definingOp(initial)));
-    Carried carried;
+    LoopVariable carried;
     if (!isReachable || !findUnchanged(loop, position, &carried) ||
         !isWantedAnywhere(work, &carried))
       continue;

@@ -10,13 +10,13 @@ typedef struct {
   /// The loop's result, and the argument of each of its regions.
   MlirValue copies[3];
   int numCopies;
-} Carried;
+} LoopVariable;
 
 /// Null unless `op` is a loop whose state has this position.
 MlirValue initialValueOf(MlirOperation op, intptr_t position);
 
 /// Whether that part of the state is its initial value on every trip.
-bool findUnchanged(MlirOperation loop, intptr_t position, Carried *carried);
+bool findUnchanged(MlirOperation loop, intptr_t position, LoopVariable *carried);
 
 /// For the loops of a function. It does so where hidden work rests on the weight.
 void forwardCarriedWeights(SinkRound *round, HiddenWork *work);

@@ -67,7 +67,8 @@ int64_t countElements(MlirValue value) {
   return typeHasStaticShape(type) ? typeElementCount(type) : INT64_MAX;
 }
 
-bool valueIsInside(MlirValue value, MlirOperation op) {
+/// Whether `value` is defined in a region of `op`.
+static bool valueIsInside(MlirValue value, MlirOperation op) {
   return opIsWithin(mlirBlockGetParentOperation(blockOfValue(value)), op);
 }
 

@@ -57,9 +57,6 @@ static inline bool isStep(SinkRound *round, MlirOperation op) {
 /// INT64_MAX if the shape is dynamic.
 int64_t countElements(MlirValue value);
 
-/// Whether `value` is defined in a region of `op`.
-bool valueIsInside(MlirValue value, MlirOperation op);
-
 /// The last op of a region's only block, if that is a terminator. Otherwise null.
 MlirOperation soleTerminator(MlirOperation op, intptr_t region);
 

@@ -145,7 +145,7 @@ static void visitLoop(SinkRound *round, HiddenWork *work, MlirOperation loop) {
   for (intptr_t i = 0; i < mlirOperationGetNumResults(loop); ++i) {
     MlirValue initial = initialValueOf(loop, i);
     Provenance provenance = initial.ptr ? provenanceOf(round, work, initial) : (Provenance){0};
-    Carried carried;
+    LoopVariable carried;
     if (!isWeightOrLayer(provenance) || !findUnchanged(loop, i, &carried))
       continue;
     for (int c = 0; c < carried.numCopies; ++c)
