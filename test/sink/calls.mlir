@@ -106,3 +106,21 @@ func.func @returned(%x: !m) -> !m {
   %y = arith.addi %r#1, %t : !m
   return %y : !m
 }
+
+// A call keeps the attributes of the operands and results that it still has.
+// CHECK-LABEL: func @annotated(
+// CHECK: call @scales(%arg0) {arg_attrs = [{test.x}], res_attrs = [{test.y}]}
+func.func private @scales(%w: !m, %x: !m) -> (!m, !m) {
+  %t = linalg.transpose ins(%w : !m) outs(%x : !m) permutation = [1, 0]
+  %y = arith.muli %x, %t : !m
+  return %w, %y : !m, !m
+}
+
+func.func @annotated(%x: !m) -> !m {
+  %w = arith.constant dense<[[1, 2], [3, 4]]> : !m
+  %r:2 = call @scales(%w, %x) {arg_attrs = [{test.w}, {test.x}], res_attrs = [{test.v}, {test.y}]}
+    : (!m, !m) -> (!m, !m)
+  %t = linalg.transpose ins(%r#0 : !m) outs(%x : !m) permutation = [1, 0]
+  %y = arith.addi %r#1, %t : !m
+  return %y : !m
+}

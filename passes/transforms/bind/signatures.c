@@ -1,5 +1,6 @@
 #include "passes/transforms/bind/signatures.h"
 
+#include "capi/core/operand_lists.h"
 #include "passes/ops/table.h"
 
 #define CANNOT_CHANGE "the parameters of @%.*s cannot leave its signature, as "
@@ -75,44 +76,13 @@ Status signaturesCheck(Signatures *signatures, const MlirOperation *ops,
   return status;
 }
 
-/// Updates the op's operand counts per group. The call interface should do this, but for llvm.call
-/// it does not.
-static void shrinkOperandSegments(MlirOperation op, const bool *isErased) {
-  MlirAttribute before = opAttribute(op, "operandSegmentSizes");
-  if (mlirAttributeIsNull(before) || !mlirAttributeIsADenseI32Array(before))
-    return;
-  intptr_t count = mlirDenseArrayGetNumElements(before), operand = 0;
-  int32_t *sizes = allocate((size_t)count, sizeof(int32_t));
-  for (intptr_t s = 0; s < count; ++s)
-    for (int32_t left = mlirDenseI32ArrayGetElement(before, s);
-         left > 0 && operand < mlirOperationGetNumOperands(op); --left)
-      sizes[s] += !isErased[operand++];
-  mlirOperationSetAttributeByName(op, ref("operandSegmentSizes"),
-                                  mlirDenseI32ArrayGet(mlirOperationGetContext(op), count, sizes));
-  free(sizes);
-}
-
-/// Keeps at most `count` entries of the op's `arg_attrs`, less those among the `numFlags` flags.
-static void eraseArgumentAttributes(MlirOperation op, intptr_t count, const bool *erased,
-                                    intptr_t numFlags) {
-  MlirAttribute before = opAttribute(op, "arg_attrs"), *kept = NULL;
-  if (mlirAttributeIsNull(before) || !mlirAttributeIsAArray(before))
-    return;
-  for (intptr_t i = 0; i < count && i < mlirArrayAttrGetNumElements(before); ++i)
-    if (i >= numFlags || !erased[i])
-      arrput(kept, mlirArrayAttrGetElement(before, i));
-  mlirOperationSetAttributeByName(
-      op, ref("arg_attrs"), mlirArrayAttrGet(mlirOperationGetContext(op), arrlen(kept), kept));
-  arrfree(kept);
-}
-
 static void eraseArguments(MlirOperation function, const bool *erased) {
   if (bridgeFunctionGetNumArguments(function) >= 0) {
     bridgeFunctionEraseArguments(function, erased);
     return;
   }
   intptr_t count = functionNumArguments(function);
-  eraseArgumentAttributes(function, count, erased, count);
+  eraseListedAttributes(function, "arg_attrs", erased, count);
   for (intptr_t i = count - 1; i >= 0; --i)
     if (erased[i])
       mlirBlockEraseArgument(opBlock(function, 0), (unsigned)i);
@@ -122,14 +92,13 @@ static void eraseArguments(MlirOperation function, const bool *erased) {
 /// A variadic call has more operands than its callee has arguments, and repeats the callee's type.
 static void updateCall(MlirOperation call, MlirOperation callee, const bool *erased) {
   intptr_t count = functionNumArguments(callee);
-  eraseArgumentAttributes(call, mlirOperationGetNumOperands(call), erased, count);
+  eraseListedAttributes(call, "arg_attrs", erased, count);
   if (!mlirAttributeIsNull(opAttribute(call, "var_callee_type")))
     mlirOperationSetAttributeByName(call, ref("var_callee_type"),
                                     mlirTypeAttrGet(bridgeFunctionGetTypeWithout(callee, erased)));
   bool *isErased = allocate((size_t)mlirOperationGetNumOperands(call), sizeof(bool));
   memcpy(isErased + bridgeCallGetFirstArgument(call), erased, (size_t)count * sizeof(bool));
-  shrinkOperandSegments(call, isErased);
-  bridgeOpEraseOperands(call, isErased);
+  eraseOperands(call, isErased);
   free(isErased);
 }
 

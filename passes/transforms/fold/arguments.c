@@ -1,5 +1,6 @@
 #include "passes/transforms/fold/arguments.h"
 
+#include "capi/core/operand_lists.h"
 #include "passes/analysis/call_graph.h"
 #include "passes/analysis/symbol_uses.h"
 #include "passes/ops/func/function.h"
@@ -144,19 +145,6 @@ static void passGlobal(ArgumentPassing *passing, const LoadedGlobal *global, con
     replaceLoad(global->loads[i], argumentFor(passing, global->loads[i]));
 }
 
-/// Sets the op's `arg_attrs` to its first `count`, and then those of the stb_ds array `added`.
-static void extendArgumentAttributes(MlirOperation op, intptr_t count, const MlirAttribute *added) {
-  MlirContext context = mlirOperationGetContext(op);
-  MlirAttribute before = opAttribute(op, "arg_attrs"), *all = NULL;
-  for (intptr_t i = 0; i < count + arrlen(added); ++i) {
-    MlirAttribute own = i < count ? dictionaryAt(before, i) : added[i - count];
-    arrput(all, mlirAttributeIsNull(own) ? mlirDictionaryAttrGet(context, 0, NULL) : own);
-  }
-  mlirOperationSetAttributeByName(op, ref("arg_attrs"),
-                                  mlirArrayAttrGet(context, arrlen(all), all));
-  arrfree(all);
-}
-
 static void updateSignature(MlirOperation function, const AddedArguments *added) {
   MlirContext context = mlirOperationGetContext(function);
   MlirAttribute *attributes = NULL;
@@ -171,17 +159,6 @@ static void updateSignature(MlirOperation function, const AddedArguments *added)
   extendArgumentAttributes(function, mlirFunctionTypeGetNumInputs(before), attributes);
   functionFollowBody(function);
   arrfree(attributes);
-}
-
-static void appendOperands(MlirOperation call, const MlirValue *added) {
-  intptr_t count = mlirOperationGetNumOperands(call);
-  MlirValue *operands = NULL;
-  for (intptr_t i = 0; i < count + arrlen(added); ++i)
-    arrput(operands, i < count ? mlirOperationGetOperand(call, i) : added[i - count]);
-  mlirOperationSetOperands(call, arrlen(operands), operands);
-  if (!mlirAttributeIsNull(opAttribute(call, "arg_attrs")))
-    extendArgumentAttributes(call, arrlen(operands), NULL);
-  arrfree(operands);
 }
 
 static void warnThatItStays(MlirOperation global, const char *reason) {
@@ -239,7 +216,7 @@ void passWeightsAsArguments(MlirOperation module) {
     arrfree(passing.added[f].arguments);
   }
   for (ptrdiff_t i = 0; i < hmlen(passing.operands); ++i) {
-    appendOperands(passing.operands[i].key, passing.operands[i].value);
+    appendCallOperands(passing.operands[i].key, passing.operands[i].value);
     arrfree(passing.operands[i].value);
   }
   bridgeSymbolCacheDestroy(passing.graph.symbols);

@@ -13,6 +13,7 @@
 
 #include "capi/bridge/bufferization.h"
 #include "capi/core/marks.h"
+#include "capi/core/operand_lists.h"
 #include "passes/analysis/symbol_uses.h"
 #include "passes/ops/func/function.h"
 #include "passes/ops/model_dialect.h"
@@ -328,9 +329,8 @@ static void giveOwnCallees(Specialiser *specialiser) {
 }
 
 void eraseCallOperands(MlirOperation call, const bool *erase) {
-  bridgeOpEraseOperands(call, erase);
-  // They were by position.
-  mlirOperationRemoveAttributeByName(call, ref("arg_attrs"));
+  eraseListedAttributes(call, "arg_attrs", erase, mlirOperationGetNumOperands(call));
+  eraseOperands(call, erase);
 }
 
 /// What gives the operands of a call that move. All are stb_ds arrays.
@@ -389,11 +389,7 @@ static MlirValue *appendArguments(MlirOperation function, const MlirValue *value
   if (!added)
     return NULL;
   functionFollowBody(function);
-  // The list of the arguments' attributes must grow with them.
-  intptr_t count = mlirBlockGetNumArguments(entry);
-  MlirAttribute *none = allocate((size_t)count, sizeof(MlirAttribute));
-  addArgumentAttributes(function, CONST_ARGUMENT_ATTRIBUTE, none, count);
-  free(none);
+  extendArgumentAttributes(function, mlirBlockGetNumArguments(entry), NULL);
   return added;
 }
 
@@ -440,12 +436,7 @@ static void rewriteVersion(SinkRound *round, const Version *version) {
       arrput(round->spent, sources.layerOps[i]);
     sourcesDestroy(&sources);
     eraseCallOperands(call, version->moves);
-    MlirValue *operands = NULL;
-    intptr_t kept = mlirOperationGetNumOperands(call);
-    for (intptr_t i = 0; i < kept + arrlen(added); ++i)
-      arrput(operands, i < kept ? mlirOperationGetOperand(call, i) : added[i - kept]);
-    mlirOperationSetOperands(call, arrlen(operands), operands);
-    arrfree(operands);
+    appendCallOperands(call, added);
   }
   arrfree(added);
 }

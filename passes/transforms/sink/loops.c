@@ -3,6 +3,7 @@
 
 #include "passes/transforms/sink/loops.h"
 
+#include "capi/core/operand_lists.h"
 #include "passes/ops/model_dialect.h"
 
 static bool passesState(MlirOperation loop, intptr_t region) {
@@ -82,30 +83,14 @@ static void eraseLastOperands(MlirOperation op, const bool *erase, intptr_t coun
   bool *all = allocate((size_t)total, sizeof(bool));
   for (intptr_t i = maxInt(count - total, 0); i < count; ++i)
     all[total - count + i] = erase[i];
-  bridgeOpEraseOperands(op, all);
+  eraseOperands(op, all);
   free(all);
-}
-
-static void shortenLastSegment(MlirOperation op, intptr_t by) {
-  MlirAttribute segments = opAttribute(op, "operandSegmentSizes");
-  int32_t *sizes = NULL;
-  for (intptr_t i = 0; segments.ptr && mlirAttributeIsADenseI32Array(segments) &&
-                       i < mlirDenseArrayGetNumElements(segments);
-       ++i)
-    arrput(sizes, mlirDenseI32ArrayGetElement(segments, i));
-  if (!sizes)
-    return;
-  arrlast(sizes) -= (int32_t)by;
-  mlirOperationSetAttributeByName(
-      op, ref("operandSegmentSizes"),
-      mlirDenseI32ArrayGet(mlirOperationGetContext(op), arrlen(sizes), sizes));
-  arrfree(sizes);
 }
 
 /// Of a branch, it erases only the results and what its arms yield for them.
 static void eraseState(MlirOperation loop, const bool *erase) {
   bool isLoop = opFlow(loop)->loopFrom;
-  intptr_t count = mlirOperationGetNumResults(loop), before = mlirOperationGetNumOperands(loop);
+  intptr_t count = mlirOperationGetNumResults(loop);
   for (intptr_t r = 0; r < mlirOperationGetNumRegions(loop); ++r) {
     if (passesState(loop, r))
       eraseLastOperands(soleTerminator(loop, r), erase, count);
@@ -116,7 +101,6 @@ static void eraseState(MlirOperation loop, const bool *erase) {
   }
   if (isLoop)
     eraseLastOperands(loop, erase, count);
-  shortenLastSegment(loop, before - mlirOperationGetNumOperands(loop));
   eraseResults(loop, erase);
 }
 

@@ -4,6 +4,7 @@
 
 #include "passes/transforms/sink/returns.h"
 
+#include "capi/core/operand_lists.h"
 #include "passes/ops/roles.h"
 #include "passes/transforms/sink/calls.h"
 #include "passes/transforms/sink/movable.h"
@@ -56,26 +57,20 @@ static MlirValue copyToCaller(Movability *movability, const Returned *returned) 
 }
 
 static void eraseFunctionResults(MlirOperation function, const bool *erase) {
-  MlirContext context = mlirOperationGetContext(function);
   MlirType signature = functionSignature(function), *types = NULL;
-  MlirAttribute old = opAttribute(function, "res_attrs"), *kept = NULL;
-  intptr_t count = mlirFunctionTypeGetNumInputs(signature);
-  for (intptr_t i = 0; i < count; ++i)
+  intptr_t numInputs = mlirFunctionTypeGetNumInputs(signature);
+  intptr_t numResults = mlirFunctionTypeGetNumResults(signature);
+  for (intptr_t i = 0; i < numInputs; ++i)
     arrput(types, mlirFunctionTypeGetInput(signature, i));
-  for (intptr_t i = 0; i < mlirFunctionTypeGetNumResults(signature); ++i)
-    if (!erase[i]) {
+  for (intptr_t i = 0; i < numResults; ++i)
+    if (!erase[i])
       arrput(types, mlirFunctionTypeGetResult(signature, i));
-      arrput(kept, dictionaryAt(old, i));
-    }
-  signature =
-      mlirFunctionTypeGet(context, count, types, arrlen(kept), types ? types + count : NULL);
+  signature = mlirFunctionTypeGet(mlirOperationGetContext(function), numInputs, types,
+                                  arrlen(types) - numInputs, types ? types + numInputs : NULL);
   mlirOperationSetAttributeByName(function, ref("function_type"), mlirTypeAttrGet(signature));
-  if (old.ptr)
-    mlirOperationSetAttributeByName(function, ref("res_attrs"),
-                                    mlirArrayAttrGet(context, arrlen(kept), kept));
-  bridgeOpEraseOperands(soleTerminator(function, 0), erase);
+  eraseListedAttributes(function, "res_attrs", erase, numResults);
+  eraseOperands(soleTerminator(function, 0), erase);
   arrfree(types);
-  arrfree(kept);
 }
 
 /// `erase` has the results that some call no longer uses. Arguments that were only returned go too.
@@ -98,7 +93,7 @@ static void shrinkSignature(SinkRound *round, MlirOperation function, bool *eras
   }
   for (ptrdiff_t c = 0; any && c < arrlen(calls); ++c) {
     eraseCallOperands(calls[c], arguments);
-    mlirOperationRemoveAttributeByName(calls[c], ref("res_attrs"));
+    eraseListedAttributes(calls[c], "res_attrs", erase, mlirOperationGetNumResults(calls[c]));
     eraseResults(calls[c], erase);
   }
   free(arguments);
