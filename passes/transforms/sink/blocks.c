@@ -1,6 +1,7 @@
 #include "passes/transforms/sink/blocks.h"
 
 #include "capi/bridge/control_flow.h"
+#include "passes/transforms/sink/cloning.h"
 
 /// An entry of an stb_ds set.
 typedef struct {

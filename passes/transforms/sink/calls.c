@@ -18,8 +18,10 @@
 #include "passes/ops/func/function.h"
 #include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
+#include "passes/transforms/sink/cloning.h"
 #include "passes/transforms/sink/layers.h"
 #include "passes/transforms/sink/movable.h"
+#include "passes/transforms/sink/steps.h"
 
 /// Calls that pass the same weights to the same function.
 typedef struct {

@@ -3,7 +3,9 @@
 #include "capi/bridge/control_flow.h"
 #include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
+#include "passes/transforms/sink/cloning.h"
 #include "passes/transforms/sink/search.h"
+#include "passes/transforms/sink/steps.h"
 
 static bool readBound(SinkRound *round, BridgeBound bound, int64_t *number) {
   if (!bound.attribute.ptr)

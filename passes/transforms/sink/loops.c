@@ -5,6 +5,7 @@
 
 #include "capi/core/operand_lists.h"
 #include "passes/ops/model_dialect.h"
+#include "passes/transforms/sink/cloning.h"
 
 static bool passesState(MlirOperation loop, intptr_t region) {
   return (opFlow(loop)->loopFrom | opFlow(loop)->exitFrom) >> minInt(region, 31) & 1;

@@ -4,6 +4,8 @@
 #include "passes/ops/func/function.h"
 #include "passes/ops/model_dialect.h"
 #include "passes/ops/roles.h"
+#include "passes/transforms/sink/cloning.h"
+#include "passes/transforms/sink/steps.h"
 
 bool restsOnArgument(SinkRound *round, MlirValue value) {
   int *steps = stepsBehind(round, &value, 1);

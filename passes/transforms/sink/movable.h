@@ -3,6 +3,7 @@
 #ifndef PRERUN_SINK_MOVABLE_H
 #define PRERUN_SINK_MOVABLE_H
 
+#include "passes/transforms/sink/cloning.h"
 #include "passes/transforms/sink/round.h"
 
 /// Start it with `round`, and zeros otherwise.

@@ -7,7 +7,9 @@
 #include "capi/core/operand_lists.h"
 #include "passes/ops/roles.h"
 #include "passes/transforms/sink/calls.h"
+#include "passes/transforms/sink/cloning.h"
 #include "passes/transforms/sink/movable.h"
+#include "passes/transforms/sink/steps.h"
 
 typedef struct {
   /// A call's result, and a constant of the caller or the callee that it equals.

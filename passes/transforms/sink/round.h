@@ -33,11 +33,6 @@ typedef struct {
   MlirBlock *deadBlocks;
 } SinkRound;
 
-/// An entry of an stb_ds map.
-typedef struct {
-  MlirValue key, value;
-} ValueCopy;
-
 /// Erases what the rewrites have left. The analyses are stale afterwards, if there was any.
 void roundErase(SinkRound *round);
 void roundFinish(SinkRound *round);
@@ -63,35 +58,5 @@ MlirOperation soleTerminator(MlirOperation op, intptr_t region);
 /// Moves the ops before the terminator `exit` ahead of `op`, whose results give way to its
 /// operands. The arguments of its block give way to the operands of `op`, from `firstOperand` on.
 void replaceByBlock(MlirOperation op, intptr_t firstOperand, MlirOperation exit);
-
-/// The values that `op` reads, as operands or inside its regions, as an stb_ds array. Null if it is
-/// not pure, or could not be copied without its other operands.
-MlirValue *readsOfPureOp(SinkRound *round, MlirOperation op);
-
-/// Sorts an stb_ds array.
-void sortPositions(int *positions);
-
-/// The steps that give `values`, and all behind them, in order, as an stb_ds array.
-int *stepsBehind(SinkRound *round, const MlirValue *values, ptrdiff_t count);
-
-/// Notes that those steps may have lost their last use.
-void spendSteps(SinkRound *round, const int *steps);
-
-/// Why the constant `value` cannot be evaluated now.
-Reason evaluateConstant(SinkRound *round, MlirValue value);
-
-/// False unless `value` is a constant integer, or a tensor of one repeated.
-bool evaluateInteger(SinkRound *round, MlirValue value, int64_t *number);
-
-/// Whether zeros can stand in for the operands of `op` that are not constant, which it does not
-/// read.
-bool stepCanBeCopied(SinkRound *round, MlirOperation op);
-
-/// Adds a copy of `op` that takes its operands from `*copies`, and zeros for the unread ones that
-/// are not there. Its results are added to `*copies`.
-void copyOp(SinkRound *round, Draft *draft, MlirOperation op, ValueCopy **copies);
-
-/// For a constant that takes the place of a tensor which may have been writable.
-void markAsReadOnly(SinkRound *round, MlirValue value);
 
 #endif // PRERUN_SINK_ROUND_H

@@ -14,6 +14,7 @@
 #include "passes/plan/report_links.h"
 #include "passes/transforms/sink/blocks.h"
 #include "passes/transforms/sink/calls.h"
+#include "passes/transforms/sink/cloning.h"
 #include "passes/transforms/sink/loops.h"
 #include "passes/transforms/sink/stack_ops.h"
 

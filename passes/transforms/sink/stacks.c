@@ -12,7 +12,9 @@
 
 #include "passes/analysis/traps.h"
 #include "passes/ops/roles.h"
+#include "passes/transforms/sink/cloning.h"
 #include "passes/transforms/sink/stack_ops.h"
+#include "passes/transforms/sink/steps.h"
 
 enum { MOST_LAYERS = 1024 };
 
