@@ -7,7 +7,7 @@
 
 #include <limits.h>
 
-/// The depth of what is outside every op, such as an effect.
+/// The depth that an op depends on if no op around it can be constant, as when it has an effect.
 enum { OUTSIDE = -1 };
 
 /// An op whose regions are being walked. Its own depth is its position on the stack, and the

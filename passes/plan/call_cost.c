@@ -167,7 +167,7 @@ static Cost costOfRegion(Meter *meter, MlirOperation op, intptr_t region) {
 PrerunReportCost *measureCalls(CallGraph *graph) {
   int numFunctions = callGraphBuild(graph);
   Meter meter = {.graph = graph, .costs = allocate((size_t)numFunctions, sizeof(Cost))};
-  // This is what a recursive call finds.
+  // A recursive call reads its callee's cost before that is measured, and so gets an unknown one.
   for (int f = 0; f < numFunctions; ++f)
     meter.costs[f].hasUnknownControlFlow = true;
   for (int i = 0; i < numFunctions; ++i) {

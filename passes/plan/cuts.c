@@ -6,7 +6,8 @@
 /// A group's cuts, and the one that it has reached.
 typedef struct {
   const Cut *first, *chosen;
-  /// An stb_ds array of the cuts that are cheaper than all that fold more, costliest first.
+  /// An stb_ds array of the cuts worth choosing, by falling growth. A cut is left out if another
+  /// folds more and grows no more.
   const Cut **worthwhile;
 } Choice;
 
@@ -51,7 +52,8 @@ static Choice *listChoices(const Cut *cuts) {
   return choices;
 }
 
-/// A poor upgrade that leads to a better one shares that one's rate, so rates only fall.
+/// An upgrade's rate is the work that it saves per byte. A group's upgrades must be taken in order,
+/// so one that is followed by a better one is rated together with that.
 static void addUpgrades(Upgrade **upgrades, Choice *choice, Bytes room) {
   UpgradeRun *runs = NULL;
   for (ptrdiff_t i = arrlen(choice->worthwhile) - 2; i >= 0; --i) {

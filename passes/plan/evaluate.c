@@ -153,7 +153,8 @@ Status evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *sy
       if (!graph->values[v].runTimeUses)
         continue;
       ++run.claims[v];
-      // Storing it is a reading, which a chain of stored steps would otherwise repeat.
+      // The store counts as a reader. Otherwise each value in a chain of stored ones would be
+      // computed again from the start of the chain.
       valueExpectReader(evaluatorLookup(evaluator, keyOf(&run, v)));
     }
     releaseInputs(&run, step);

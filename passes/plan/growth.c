@@ -77,7 +77,7 @@ Allowance growthAllowance(Session *session, const WorkGraph *graph, BridgeSymbol
     budget->weights = budget->hasNote ? noted : measureWeights(graph, symbols);
     budget->spent = toSize(growthReadNote(session->module, "spent"));
     double share = (double)budget->weights * session->options.maxGrowthPercent / 100;
-    // No percentage turns the rule off, as inf does.
+    // The cap keeps a huge percentage from meaning `inf`, which turns the growth rule off.
     budget->limit = maxInt(session->options.maxGrowth, share < 0x1p62 ? (int64_t)share : 1L << 62);
   }
   return (Allowance){budget->limit, toSize(budget->limit - budget->spent)};
@@ -112,7 +112,8 @@ void growthForgetRefusals(Session *session, const GrowthBudget *before) {
 
 void growthFinish(Session *session) {
   const GrowthBudget *budget = &session->growth;
-  // Padding is not spent, but it would raise a later run's percentage.
+  // Padding costs no budget, but makes the weights larger. The note keeps their first size, of
+  // which a later run takes its percentage.
   if (budget->hasNote || (budget->hasRefused && (budget->spent > 0 || budget->hasGrown))) {
     growthWriteNote(session->module, "spent", toSize(budget->spent));
     growthWriteNote(session->module, "weights", budget->weights);

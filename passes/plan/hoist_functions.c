@@ -37,7 +37,7 @@ static bool liesInStep(WorkGraph *graph, MlirOperation op) {
 static void judge(WorkGraph *graph, const CallNode *node, HoistFunction *all,
                   HoistFunction *function) {
   bool isInternal = !hostMayCall(function->op);
-  bool runsOnce = node->calls && isInternal, isSteady = true;
+  bool runsOnce = node->calls && isInternal, hasStableArguments = true;
   for (ptrdiff_t c = 0; c < arrlen(node->calls); ++c) {
     if (node->callers[c] < 0 || !all[node->callers[c]].isJudged)
       return;
@@ -45,23 +45,24 @@ static void judge(WorkGraph *graph, const CallNode *node, HoistFunction *all,
     runsOnce &= caller->runsOnce || liesInStep(graph, node->calls[c]);
     // The host's weights need not be those that the module passes. A run-time value never counts,
     // even if all calls pass the same one: the host may call their caller again with other inputs.
-    for (ptrdiff_t i = 0; isSteady && i < arrlen(function->arguments); ++i) {
+    for (ptrdiff_t i = 0; hasStableArguments && i < arrlen(function->arguments); ++i) {
       intptr_t n = mlirBlockArgumentGetArgNumber(function->arguments[i]);
-      isSteady = isInternal && caller->isSteady &&
-                 haveSameOriginal(graph, mlirOperationGetOperand(node->calls[0], n),
-                                  mlirOperationGetOperand(node->calls[c], n));
+      hasStableArguments = isInternal && caller->hasStableArguments &&
+                           haveSameOriginal(graph, mlirOperationGetOperand(node->calls[0], n),
+                                            mlirOperationGetOperand(node->calls[c], n));
     }
   }
   function->isJudged = true;
   function->isOnlyForHost = !node->calls;
   function->runsOnce = runsOnce;
-  function->isOpen &= !runsOnce;
-  function->isSteady = isSteady;
+  function->allowsHoisting &= !runsOnce;
+  function->hasStableArguments = hasStableArguments;
   // Where an argument of one caller reaches it, no other can pass the same.
-  if (isSteady && node->callers && function->arguments && all[node->callers[0]].arguments) {
-    function->feeder = node->callers[0];
-    // Only an open caller gets a run-once function, which must renew this one's values.
-    function->isSteady = all[function->feeder].isOpen;
+  if (hasStableArguments && node->callers && function->arguments &&
+      all[node->callers[0]].arguments) {
+    function->argumentSource = node->callers[0];
+    // The caller's run-once function must renew this one's values, so the caller needs one.
+    function->hasStableArguments = all[function->argumentSource].allowsHoisting;
   }
 }
 
@@ -69,18 +70,24 @@ static HoistFunction describeFunction(MlirOperation op) {
   MlirOperation module = mlirOperationGetParentOperation(op);
   if (!opIsHoistFunction(op) || !functionHasBody(op) || !opIsModule(module) ||
       (modelHasValueSemantics() && !opLiesOnlyInModules(op)))
-    return (HoistFunction){op, .feeder = -1};
-  bool isOpen = mlirAttributeIsNull(opAttribute(op, HOISTED_ATTRIBUTE)) &&
-                mlirAttributeIsNull(opAttribute(op, RUNS_ONCE_ATTRIBUTE));
+    return (HoistFunction){op, .argumentSource = -1};
+  bool allowsHoisting = mlirAttributeIsNull(opAttribute(op, HOISTED_ATTRIBUTE)) &&
+                        mlirAttributeIsNull(opAttribute(op, RUNS_ONCE_ATTRIBUTE));
   // Only the signature of a func.func can change.
   if (!opIsFuncFunction(op))
-    return (HoistFunction){op, true, isOpen, .feeder = -1, .target = HOIST_TO_INITIALIZER};
+    return (HoistFunction){op, true, allowsHoisting, .argumentSource = -1,
+                           .target = HOIST_TO_INITIALIZER};
   MlirValue *arguments = constantArgumentsOf(op);
   HoistTarget target = !modelHasValueSemantics()              ? HOIST_TO_GLOBALS
                        : modelHasInitializers() && !arguments ? HOIST_TO_INITIALIZER
                                                               : HOIST_TO_RESULTS;
-  return (HoistFunction){
-      op, true, isOpen, !arguments, .feeder = -1, .arguments = arguments, .target = target};
+  return (HoistFunction){op,
+                         true,
+                         allowsHoisting,
+                         !arguments,
+                         .argumentSource = -1,
+                         .arguments = arguments,
+                         .target = target};
 }
 
 /// An entry of an stb_ds map from a function to its position.
@@ -106,7 +113,7 @@ static void closeWhatRunsEarly(MlirOperation module, BridgeSymbolCache *symbols,
     arrfree(reached);
     int f = hmget(numbers, early[i].key);
     if (f >= 0)
-      all[f].isOpen = false;
+      all[f].allowsHoisting = false;
   }
   hmfree(early);
 }
@@ -142,9 +149,10 @@ HoistFunction *findHoistFunctions(WorkGraph *graph, CallGraph *calls) {
     if (!all[f].isEligible || all[f].target == HOIST_TO_INITIALIZER)
       continue;
     bool isAddressTaken = callGraphIsAddressTaken(calls, f);
-    // Only the host can be asked to call a function in a new way.
+    // This target changes the signature, so the module itself must have no call of the function.
     if (all[f].target == HOIST_TO_RESULTS)
-      all[f].isSteady = all[f].isOpen &= !isAddressTaken && !calls->nodes[f].calls;
+      all[f].hasStableArguments = all[f].allowsHoisting &=
+          !isAddressTaken && !calls->nodes[f].calls;
     else if (!isAddressTaken)
       judge(graph, &calls->nodes[f], all, &all[f]);
   }

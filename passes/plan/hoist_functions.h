@@ -23,13 +23,13 @@ typedef struct {
   bool isEligible;
   /// Whether work may be hoisted from it. Not if hoisting made it or has changed it, or if only
   /// constant work calls it.
-  bool isOpen;
+  bool allowsHoisting;
   /// Whether its constant arguments are sure to stay the same until its hoisted values are renewed.
-  bool isSteady;
+  bool hasStableArguments;
   /// Whether all its callers are known, and whether it is then called only by constant work.
   bool isJudged, runsOnce;
   /// The function whose constant arguments reach this one's, or -1.
-  int feeder;
+  int argumentSource;
   /// stb_ds arrays: its constant arguments, and the steps that lie in it.
   MlirValue *arguments;
   int *steps;

@@ -93,7 +93,7 @@ static Reason reasonOfArgument(const HoistFunction *function, MlirValue argument
   const ModelDialect *model = opTableModelDialect();
   if (model && model->isSharded && model->isSharded(argument))
     return REASON_SHARDED;
-  return function->isSteady ? REASON_NONE : REASON_CALLERS;
+  return function->hasStableArguments ? REASON_NONE : REASON_CALLERS;
 }
 
 static Reason findReason(Restatement *state, const HoistFunction *function, int s) {
@@ -126,7 +126,7 @@ static void findReasons(Restatement *state, const HoistFunction *functions) {
     state->reasons[s] = REASON_PLACE;
   for (const HoistFunction *function = functions; function < functions + arrlen(functions);
        ++function) {
-    if (!function->isOpen)
+    if (!function->allowsHoisting)
       continue;
     state->next = mlirBlockGetFirstOperation(opBlock(function->op, 0));
     state->isPastGuard = false;

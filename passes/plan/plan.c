@@ -44,7 +44,7 @@ typedef struct {
 typedef struct {
   Bytes growth;
   double workLeft;
-  /// Its cuts, and how many of the first store a value that comes last.
+  /// Its first `numLateCuts` cuts get only the budget that the other groups leave.
   int numCuts, numLateCuts;
   bool isRetreating, comesLast;
 } Group;
@@ -67,7 +67,8 @@ typedef struct {
   Candidate *candidates;
   /// Per step: whether an earlier round has folded it for good.
   bool *isSettled;
-  /// Per step, once the plan is over budget: what it costs a call. And the sum for those just left.
+  /// Set once the plan is over budget. `work` has each step's cost to a call, and `workLeft` sums
+  /// that for the steps that the last retreat left in the IR.
   double *work, workLeft;
 } Planner;
 
@@ -313,8 +314,9 @@ static void addCut(Planner *planner, Cut **cuts, int s) {
   arrput(*cuts, ((Cut){leader, group->numCuts++, s, false, group->growth, group->workLeft}));
 }
 
-/// Retreats all the way, and returns the cuts as an stb_ds array. Once steps are settled, a group's
-/// growth includes theirs, so it no longer tells which groups have any to give up.
+/// Retreats until no group grows, and returns the cuts as an stb_ds array. With `hasSettled`, every
+/// group retreats as far as it can: its growth then includes that of its settled steps, and does
+/// not tell whether the others fit.
 static Cut *findCuts(Planner *planner, bool hasSettled) {
   WorkGraph *graph = planner->graph;
   Cut *cuts = NULL;
@@ -335,7 +337,8 @@ static Cut *findCuts(Planner *planner, bool hasSettled) {
     Group *group = groupOf(planner, s);
     if (!group->isRetreating || !graph->values[v].isStored)
       continue;
-    // What was stored before a trial's changes competes with other groups as it did then.
+    // A trial's new values get only the budget that is left over. Once the retreat reaches a value
+    // that was stored without them, the group competes as usual.
     group->comesLast &= !graph->values[v].wasStored;
     if (group->comesLast)
       group->numLateCuts = group->numCuts;

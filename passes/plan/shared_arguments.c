@@ -19,7 +19,7 @@ static LikeArguments *findLikeArguments(WorkGraph *graph, const HoistFunction *f
   LikeArguments *all = NULL;
   for (const HoistFunction *f = functions; f < functions + arrlen(functions); ++f) {
     // Any other function gets what its callers pass, whatever its arguments are called.
-    if (!f->isOnlyForHost || !f->isOpen)
+    if (!f->isOnlyForHost || !f->allowsHoisting)
       continue;
     for (ptrdiff_t i = 0, position = 0; i < arrlen(f->arguments); ++i) {
       MlirAttribute name = argumentParameterName(f->arguments[i]);

@@ -91,7 +91,8 @@ static Status evaluate(Trial *trial) {
   return status;
 }
 
-/// The growth that the plans of one trial want, with the changes and for them.
+/// Sums over the plans of one trial. `wanted` is the growth with the changes if nothing were
+/// refused, and `asked` is how much of that the changes add.
 typedef struct {
   Allowance allowance;
   Bytes wanted, asked;
@@ -112,8 +113,8 @@ static void putGainsLast(Trial *trial, const int *families, bool areLast) {
     graph->steps[s].comesLast = graph->steps[families[s]].comesLast;
 }
 
-/// A value that takes the place of a stored one costs nothing, so it is as late to go as that was.
-/// Once the fold has stored the old one, a second run would find the same.
+/// A new value that replaces a stored one, and is no larger, inherits that one's priority in the
+/// plan. A second run would find the same, as the old value would then be a weight that it frees.
 static void inheritStorage(Trial *trial) {
   WorkGraph *graph = &trial->graph;
   bool *isUsed = allocate((size_t)graph->numValues, sizeof(bool));
@@ -132,10 +133,10 @@ static void inheritStorage(Trial *trial) {
   free(isUsed);
 }
 
-/// A family is crowded if the plan made room for its new values by giving up one that it stored
-/// before. Returns a flag per step: whether it is refused for that. If the plan refused a new value
-/// itself, the others wait for the next trial, as that may be enough. So do those that cost
-/// nothing.
+/// A rewrite must not gain its values by pushing out one that was stored before. Returns a flag per
+/// step: whether its family did so, and the step is refused for it. A family is spared if the plan
+/// refused one of its new values, as the next trial may fit without that. A value that only
+/// replaces a stored one is spared while the family has others to give up.
 static bool *findCrowdingSteps(Trial *trial, const int *families) {
   WorkGraph *graph = &trial->graph;
   struct {

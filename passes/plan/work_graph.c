@@ -69,8 +69,8 @@ static int findByHash(Numbering *numbering, int position) {
   return position;
 }
 
-/// Steps that compute the same have the same latest input. Most are alone in theirs, and need no
-/// hash.
+/// Steps that compute the same have the same latest input. So a step is hashed only if another has
+/// that input as its latest too, which is rare.
 static int findOriginal(Numbering *numbering, int position) {
   const WorkGraph *graph = numbering->graph;
   const Step *step = &graph->constants.steps[position];

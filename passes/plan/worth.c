@@ -33,8 +33,8 @@ static int findMainInput(const WorkGraph *graph, const Lineage *lineages, const 
   return best;
 }
 
-/// Rounding a weight to fewer bits quantises it. A mask that comes from short ranges is a new
-/// tensor, and its width says nothing.
+/// A value of fewer bits counts as its weight's narrowest form if weights give most of its
+/// elements. A mask that is computed from a few numbers does not count.
 static void followNarrowing(const WorkGraph *graph, Lineage *lineages, const Step *step, int v) {
   const ValueFacts *value = &graph->values[v];
   Lineage *lineage = &lineages[v];

@@ -50,8 +50,9 @@ def difference(expected: Tensor, actual: Tensor, ulps: int = 0, tolerance: float
     if not wrong.any():
         return None
     at = np.unravel_index(np.argmax(wrong), wrong.shape)
+    index = list(map(int, at))
     first, second = (f"{x.numbers[at]} (0x{int(x.bits[at]):X})" for x in (expected, actual))
-    return f"{wrong.sum()} of {wrong.size} differ; at {list(at)} expected {first}, got {second}"
+    return f"{wrong.sum()} of {wrong.size} differ; at {index} expected {first}, got {second}"
 
 
 def differences(

@@ -68,8 +68,8 @@ Status checkUnused(const Binder *binder) {
   return status;
 }
 
-/// Stripped resources need not be the checkpoint's at all. They are taken to be if it has one of
-/// them, or if the model has no other use for it. Returns whether any tensor was found.
+/// Stripped resources may have nothing to do with the checkpoint. They are required of it only if
+/// it has one of them, or if nothing else uses it. Returns whether any tensor was found.
 static bool excuseUnrelatedResources(Binder *binder) {
   bool hasResource = false, hasOther = wasBoundBefore(binder->session), hasAny = false;
   for (ptrdiff_t i = 0; i < arrlen(binder->wanted); ++i) {

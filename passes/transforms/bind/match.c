@@ -4,7 +4,7 @@
 #include "passes/transforms/bind/rename.h"
 #include "passes/transforms/bind/resource_keys.h"
 
-/// So many names and shapes do not agree by chance.
+/// A prefix that finds this many tensors of the right shape is no coincidence.
 enum { CONVINCING_HITS = 8 };
 
 /// The state of the search for one wanted tensor.

@@ -129,7 +129,8 @@ Status reserveResults(Session *session, WorkGraph *graph, Evaluator *evaluator,
       leastRefusedBytes = minInt(leastRefusedBytes, bytesOf(&graph->values[original]));
     reservedAll = false;
   }
-  // Otherwise a long chain of insertions, or of huge values, would take a new plan per link.
+  // The values that would fail in the same way are ruled out too. Otherwise each new plan would
+  // only move one op back along a chain of them.
   for (int v = 0; !reservedAll && v < graph->numValues; ++v) {
     ValueFacts *value = &graph->values[v];
     if (value->isStored || value->reason)

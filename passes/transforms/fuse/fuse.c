@@ -85,7 +85,8 @@ static bool traceLayout(FusionSite *site) {
   return true;
 }
 
-/// If the fold may store a small weight, a second run could split its conversion out of the body.
+/// Leaves the conversion of a small weight out of the site. In the body, a second run would split
+/// it out again and store it.
 static void stopAtSmallConversion(const Fusion *fusion, FusionSite *site) {
   MlirType weight = mlirValueGetType(siteWeight(site));
   MlirType element = elementTypeOf(operandType(site->consumer, site->operand));
@@ -211,7 +212,7 @@ static void commit(Fusion *fusion, LinkUses *uses) {
     for (ptrdiff_t i = s - 1;
          i >= 0 && mlirOperationEqual(fusion->sites[i].consumer, site->consumer); --i) {
       fusion->sites[i].consumer = op;
-      // A swap has moved the other factor.
+      // Swapping the factors has moved the other operand too, so its site is stale.
       if (isTosa)
         arrfree(fusion->sites[i].links);
     }

@@ -29,14 +29,14 @@ static bool mayShareWrites(const Passing *passing) {
   ArgumentAnalysis *analysis = passing->analysis;
   unsigned syncs = synchronizationOf(&analysis->synchronization, passing->kernel);
   // The host's argument stands for all its launches, some of which may run beside this one.
-  MlirValue shared = syncs & SyncsWithAnyone ? passing->origin.root : passing->receiver;
-  return syncs && usesOfBuffer(analysis->uses, shared) & (UseWrites | UseEscapes);
+  MlirValue shared = syncs & SYNCS_WITH_ANYONE ? passing->origin.root : passing->receiver;
+  return syncs && usesOfBuffer(analysis->uses, shared) & (USE_WRITES | USE_ESCAPES);
 }
 
 /// The host's noalias leaves only pointers derived from the argument to rule out.
 static bool isSoleAccess(const Passing *passing) {
   BufferUses *uses = passing->analysis->uses;
-  if (passing->isPassedTwice || !kernelAvoids(passing, UseSynchronizes) || mayShareWrites(passing))
+  if (passing->isPassedTwice || !kernelAvoids(passing, USE_SYNCHRONIZES) || mayShareWrites(passing))
     return false;
   return !escapesBefore(uses, passing->origin.root, passing->launch) ||
          (!passing->hasOpaqueNeighbor && !mayUseEscapedAddress(uses, passing->kernel));
@@ -53,16 +53,16 @@ static bool mayStateAccess(const Passing *passing, unsigned forbiddenUses) {
 }
 
 typedef enum {
-  NotAboutPointer,
-  NoAlias,
-  Alignment,
-  NonNull,
-  Extent,
-  ReadOnly,
-  WriteOnly,
-  ReadNone,
-  NoCapture,
-  NoFree,
+  FACT_NOT_ABOUT_POINTER,
+  FACT_NO_ALIAS,
+  FACT_ALIGNMENT,
+  FACT_NON_NULL,
+  FACT_EXTENT,
+  FACT_READ_ONLY,
+  FACT_WRITE_ONLY,
+  FACT_READ_NONE,
+  FACT_NO_CAPTURE,
+  FACT_NO_FREE,
 } ArgumentFact;
 
 static ArgumentFact factNamed(MlirStringRef name) {
@@ -70,21 +70,21 @@ static ArgumentFact factNamed(MlirStringRef name) {
     const char *name;
     ArgumentFact fact;
   } facts[] = {
-      {"llvm.noalias", NoAlias},
-      {"llvm.align", Alignment},
-      {"llvm.nonnull", NonNull},
-      {"llvm.dereferenceable", Extent},
-      {"llvm.dereferenceable_or_null", Extent},
-      {"llvm.readonly", ReadOnly},
-      {"llvm.writeonly", WriteOnly},
-      {"llvm.readnone", ReadNone},
-      {"llvm.nocapture", NoCapture},
-      {"llvm.nofree", NoFree},
+      {"llvm.noalias", FACT_NO_ALIAS},
+      {"llvm.align", FACT_ALIGNMENT},
+      {"llvm.nonnull", FACT_NON_NULL},
+      {"llvm.dereferenceable", FACT_EXTENT},
+      {"llvm.dereferenceable_or_null", FACT_EXTENT},
+      {"llvm.readonly", FACT_READ_ONLY},
+      {"llvm.writeonly", FACT_WRITE_ONLY},
+      {"llvm.readnone", FACT_READ_NONE},
+      {"llvm.nocapture", FACT_NO_CAPTURE},
+      {"llvm.nofree", FACT_NO_FREE},
   };
   for (size_t i = 0; i < COUNT_OF(facts); ++i)
     if (refEquals(name, facts[i].name))
       return facts[i].fact;
-  return NotAboutPointer;
+  return FACT_NOT_ABOUT_POINTER;
 }
 
 /// An unranked memref lowers to a pointer to its descriptor, which is not the buffer.
@@ -95,33 +95,33 @@ static bool lowersToBufferPointer(MlirValue value) {
 
 static bool holds(const Passing *passing, MlirNamedAttribute attribute) {
   ArgumentFact fact = factNamed(mlirIdentifierStr(attribute.name));
-  if (fact != NotAboutPointer &&
+  if (fact != FACT_NOT_ABOUT_POINTER &&
       (!lowersToBufferPointer(passing->operand) || !lowersToBufferPointer(passing->origin.root)))
     return false;
   int64_t bytes;
   switch (fact) {
-  case NotAboutPointer:
+  case FACT_NOT_ABOUT_POINTER:
     return mlirValueEqual(passing->operand, passing->origin.root) &&
            describesArgumentValue(attribute);
-  case NoAlias:
+  case FACT_NO_ALIAS:
     return isSoleAccess(passing);
-  case Alignment:
+  case FACT_ALIGNMENT:
     return readInteger(attribute.attribute, &bytes) && bytes > 0 && (bytes & (bytes - 1)) == 0 &&
            passing->origin.shifts % (uint64_t)bytes == 0;
-  case NonNull:
+  case FACT_NON_NULL:
     return passing->origin.shifts == 0;
-  case Extent:
+  case FACT_EXTENT:
     return passing->origin.shifts == 0 && readInteger(attribute.attribute, &bytes);
-  case ReadOnly:
-    return mayStateAccess(passing, UseWrites);
-  case WriteOnly:
-    return mayStateAccess(passing, UseReads);
-  case ReadNone:
-    return mayStateAccess(passing, UseReads | UseWrites);
-  case NoCapture:
+  case FACT_READ_ONLY:
+    return mayStateAccess(passing, USE_WRITES);
+  case FACT_WRITE_ONLY:
+    return mayStateAccess(passing, USE_READS);
+  case FACT_READ_NONE:
+    return mayStateAccess(passing, USE_READS | USE_WRITES);
+  case FACT_NO_CAPTURE:
     // The host's promise still lets one kernel leave the address for the next.
-    return kernelAvoids(passing, UseEscapes);
-  case NoFree:
+    return kernelAvoids(passing, USE_ESCAPES);
+  case FACT_NO_FREE:
     return true;
   }
   return false;
@@ -129,7 +129,7 @@ static bool holds(const Passing *passing, MlirNamedAttribute attribute) {
 
 static MlirAttribute factsThatHold(const Passing *passing, MlirAttribute hostArguments) {
   MlirNamedAttribute *kept = NULL;
-  if (passing->origin.kind == OriginArgument) {
+  if (passing->origin.kind == ORIGIN_ARGUMENT) {
     MlirAttribute stated =
         mlirArrayAttrGetElement(hostArguments, mlirBlockArgumentGetArgNumber(passing->origin.root));
     for (intptr_t i = 0; i < mlirDictionaryAttrGetNumElements(stated); ++i) {
@@ -153,7 +153,7 @@ static MlirAttribute commonFacts(MlirAttribute a, MlirAttribute b) {
     MlirAttribute other = mlirDictionaryAttrGetElementByName(b, name);
     ArgumentFact fact = factNamed(name);
     int64_t mine, theirs;
-    if ((fact == Alignment || fact == Extent) && readInteger(entry.attribute, &mine) &&
+    if ((fact == FACT_ALIGNMENT || fact == FACT_EXTENT) && readInteger(entry.attribute, &mine) &&
         readInteger(other, &theirs))
       entry.attribute = mine <= theirs ? entry.attribute : other;
     else if (!mlirAttributeEqual(entry.attribute, other))
@@ -173,7 +173,7 @@ static void meetLaunch(ArgumentAnalysis *analysis, MlirOperation kernel, const L
   } *timesPassed = NULL;
   for (intptr_t i = 0; i < launch->numArguments; ++i) {
     BufferOrigin origin = originOf(&analysis->origins, launchArgument(launch, i));
-    passing.hasOpaqueNeighbor |= origin.kind == OriginOpaque;
+    passing.hasOpaqueNeighbor |= origin.kind == ORIGIN_OPAQUE;
     int times = hmget(timesPassed, origin.root.ptr) + 1;
     hmput(timesPassed, origin.root.ptr, times);
   }

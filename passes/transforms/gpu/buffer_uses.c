@@ -51,8 +51,8 @@ static unsigned directUse(MlirOperation op, intptr_t operand) {
   bridgeOpGetEffects(op, operand, &reads, &writes);
   // An op that takes an address and does not access it wants the address itself.
   bool escapes = (!reads && !writes) || opDefinesType(op, typeMayBeAddress);
-  return (reads ? UseReads : 0U) | (writes ? UseWrites : 0U) | (escapes ? UseEscapes : 0U) |
-         (isAtomicOrVolatile(op) ? UseSynchronizes : 0U);
+  return (reads ? USE_READS : 0U) | (writes ? USE_WRITES : 0U) | (escapes ? USE_ESCAPES : 0U) |
+         (isAtomicOrVolatile(op) ? USE_SYNCHRONIZES : 0U);
 }
 
 static unsigned visitBuffer(const void *buffer, void *userData) {
@@ -115,7 +115,7 @@ static Escape findEscape(BufferUses *uses, MlirValue argument) {
       MlirValue receiver = receiverOf(uses, op, operand);
       unsigned bits =
           mlirValueIsNull(receiver) ? directUse(op, operand) : usesOfBuffer(uses, receiver);
-      if (!(bits & UseEscapes))
+      if (!(bits & USE_ESCAPES))
         continue;
       escape.happens = true;
       MlirOperation at = ancestorIn(mlirBlockArgumentGetOwner(argument), op);

@@ -8,12 +8,12 @@
 #include "passes/transforms/gpu/launches.h"
 
 enum {
-  UseReads = 1,
-  UseWrites = 2,
+  USE_READS = 1,
+  USE_WRITES = 2,
   /// An atomic or volatile access, through which a running kernel can talk to other code.
-  UseSynchronizes = 4,
+  USE_SYNCHRONIZES = 4,
   /// The address is stored, selected, yielded or given to an op that could do anything with it.
-  UseEscapes = 8,
+  USE_ESCAPES = 8,
 };
 
 typedef struct BufferUses BufferUses;
@@ -22,7 +22,7 @@ typedef struct BufferUses BufferUses;
 BufferUses *bufferUsesCreate(const SymbolScope *scope);
 void bufferUsesDestroy(BufferUses *uses);
 
-/// The Use bits of a buffer and its views. What happens after an escape is not among them.
+/// The USE_ bits of a buffer and its views. What happens after an escape is not among them.
 unsigned usesOfBuffer(BufferUses *uses, MlirValue buffer);
 
 /// Whether the address of a function's `argument` may have escaped when `launch` starts.

@@ -2,19 +2,19 @@
 
 #include "passes/transforms/gpu/attributes.h"
 
-typedef enum { Grid, Block, Cluster } Subject;
-typedef enum { AnyTarget, Nvvm, Rocdl, OpenCl } Target;
+typedef enum { GRID, BLOCK, CLUSTER } Subject;
+typedef enum { ANY_TARGET, NVVM, ROCDL, OPENCL } Target;
 typedef enum {
   /// array<i32: x, y, z>
-  ExactSizes,
+  EXACT_SIZES,
   /// The same, but sizes of 1 may be left off the end.
-  LeadingSizes,
+  LEADING_SIZES,
   /// The same, but only the product counts, as a maximum.
-  MaxProduct,
+  MAX_PRODUCT,
   /// An integer.
-  MaxCount,
+  MAX_COUNT,
   /// "min,max"
-  CountRange,
+  COUNT_RANGE,
 } BoundForm;
 
 typedef struct {
@@ -28,17 +28,17 @@ typedef struct {
 
 /// Of rivals, the first that holds is taken, so the stronger come first.
 static const BoundKind kinds[] = {
-    {"known_grid_size", "gpu.known_grid_size", Grid, AnyTarget, ExactSizes},
-    {"known_block_size", "gpu.known_block_size", Block, AnyTarget, ExactSizes},
-    {"known_cluster_size", "gpu.known_cluster_size", Cluster, AnyTarget, ExactSizes},
-    {"nvvm.reqntid", NULL, Block, Nvvm, LeadingSizes},
-    {"nvvm.maxntid", NULL, Block, Nvvm, MaxProduct},
-    {"nvvm.cluster_dim", NULL, Cluster, Nvvm, LeadingSizes},
-    {"nvvm.cluster_max_blocks", NULL, Cluster, Nvvm, MaxCount},
-    {"rocdl.reqd_work_group_size", NULL, Block, Rocdl, ExactSizes},
-    {"rocdl.flat_work_group_size", NULL, Block, Rocdl, CountRange},
-    {"rocdl.max_flat_work_group_size", NULL, Block, Rocdl, MaxCount},
-    {"reqd_work_group_size", NULL, Block, OpenCl, ExactSizes},
+    {"known_grid_size", "gpu.known_grid_size", GRID, ANY_TARGET, EXACT_SIZES},
+    {"known_block_size", "gpu.known_block_size", BLOCK, ANY_TARGET, EXACT_SIZES},
+    {"known_cluster_size", "gpu.known_cluster_size", CLUSTER, ANY_TARGET, EXACT_SIZES},
+    {"nvvm.reqntid", NULL, BLOCK, NVVM, LEADING_SIZES},
+    {"nvvm.maxntid", NULL, BLOCK, NVVM, MAX_PRODUCT},
+    {"nvvm.cluster_dim", NULL, CLUSTER, NVVM, LEADING_SIZES},
+    {"nvvm.cluster_max_blocks", NULL, CLUSTER, NVVM, MAX_COUNT},
+    {"rocdl.reqd_work_group_size", NULL, BLOCK, ROCDL, EXACT_SIZES},
+    {"rocdl.flat_work_group_size", NULL, BLOCK, ROCDL, COUNT_RANGE},
+    {"rocdl.max_flat_work_group_size", NULL, BLOCK, ROCDL, MAX_COUNT},
+    {"reqd_work_group_size", NULL, BLOCK, OPENCL, EXACT_SIZES},
 };
 
 static MlirStringRef hostName(const BoundKind *kind) {
@@ -67,14 +67,14 @@ static bool readSizes(BoundForm form, Bound *bound) {
   if (!mlirAttributeIsADenseI32Array(bound->value))
     return false;
   intptr_t rank = mlirDenseArrayGetNumElements(bound->value);
-  if (rank > 3 || rank < (form == ExactSizes ? 3 : 1))
+  if (rank > 3 || rank < (form == EXACT_SIZES ? 3 : 1))
     return false;
   bound->maxCount = 1;
   for (intptr_t d = 0; d < 3; ++d) {
     int64_t size = d < rank ? mlirDenseI32ArrayGetElement(bound->value, d) : 1;
     if (size < 1)
       return false;
-    bound->sizes[d] = form == MaxProduct ? 0 : size;
+    bound->sizes[d] = form == MAX_PRODUCT ? 0 : size;
     bound->maxCount = saturatingMultiply(bound->maxCount, size);
   }
   return true;
@@ -98,18 +98,18 @@ static bool readBound(const BoundKind *kind, MlirOperation host, Bound *bound) {
   if (mlirAttributeIsNull(bound->value))
     bound->value = opAttribute(host, kind->name);
 
-  bool isRead = kind->form == CountRange ? readRange(bound)
-                : kind->form == MaxCount ? readInteger(bound->value, &bound->maxCount)
-                                         : readSizes(kind->form, bound);
+  bool isRead = kind->form == COUNT_RANGE ? readRange(bound)
+                : kind->form == MAX_COUNT ? readInteger(bound->value, &bound->maxCount)
+                                          : readSizes(kind->form, bound);
   return isRead && 1 <= bound->minCount && bound->minCount <= bound->maxCount;
 }
 
-typedef enum { Proven, Unproven, Contradicted } Proof;
+typedef enum { PROVEN, UNPROVEN, CONTRADICTED } Proof;
 
 /// 0 for a size that is not a positive constant.
 static int64_t launchSize(const Launch *launch, Subject subject, intptr_t dimension) {
-  intptr_t first = subject == Grid    ? launch->grid
-                   : subject == Block ? launch->block
+  intptr_t first = subject == GRID    ? launch->grid
+                   : subject == BLOCK ? launch->block
                                       : launch->cluster;
   int64_t size = 1;
   if (first >= 0 &&
@@ -120,25 +120,25 @@ static int64_t launchSize(const Launch *launch, Subject subject, intptr_t dimens
 
 static Proof judgeLaunch(const BoundKind *kind, const Bound *bound, const Launch *launch) {
   // A launch without clusters gets those that nvvm.cluster_dim asks for, if they tile its grid.
-  bool tilesGrid = kind->subject == Cluster && kind->form == LeadingSizes && launch->cluster < 0;
-  Proof proof = Proven;
+  bool tilesGrid = kind->subject == CLUSTER && kind->form == LEADING_SIZES && launch->cluster < 0;
+  Proof proof = PROVEN;
   int64_t count = 1;
   for (intptr_t d = 0; d < 3; ++d) {
-    int64_t size = launchSize(launch, tilesGrid ? Grid : kind->subject, d);
+    int64_t size = launchSize(launch, tilesGrid ? GRID : kind->subject, d);
     int64_t wanted = bound->sizes[d];
     if (!size)
-      proof = Unproven;
+      proof = UNPROVEN;
     else if (wanted && (tilesGrid ? size % wanted != 0 : size != wanted))
-      return Contradicted;
+      return CONTRADICTED;
     else if (!tilesGrid)
       count = saturatingMultiply(count, size);
   }
-  bool isOutside = count > bound->maxCount || (proof == Proven && count < bound->minCount);
-  return isOutside ? Contradicted : proof;
+  bool isOutside = count > bound->maxCount || (proof == PROVEN && count < bound->minCount);
+  return isOutside ? CONTRADICTED : proof;
 }
 
 static Proof judge(const BoundKind *kind, const Bound *bound, const Caller *caller) {
-  Proof worst = Proven;
+  Proof worst = PROVEN;
   for (ptrdiff_t i = 0; i < arrlen(caller->launches); ++i) {
     Proof proof = judgeLaunch(kind, bound, &caller->launches[i]);
     worst = proof > worst ? proof : worst;
@@ -150,7 +150,7 @@ void doubtContradictedBounds(HostBounds *bounds, const Caller *caller) {
   for (size_t i = 0; i < COUNT_OF(kinds); ++i) {
     Bound bound;
     if ((bounds->offered >> i & 1) && readBound(&kinds[i], caller->host, &bound) &&
-        judge(&kinds[i], &bound, caller) == Contradicted)
+        judge(&kinds[i], &bound, caller) == CONTRADICTED)
       bounds->doubted |= 1U << i;
   }
 }
@@ -160,7 +160,7 @@ void doubtContradictedBounds(HostBounds *bounds, const Caller *caller) {
 static bool hasRival(const BoundKind *kind, MlirAttribute own, BoundSet taken) {
   for (const BoundKind *other = kinds; other < kinds + COUNT_OF(kinds); ++other) {
     bool sharesTarget =
-        kind->target == other->target || kind->target == AnyTarget || other->target == AnyTarget;
+        kind->target == other->target || kind->target == ANY_TARGET || other->target == ANY_TARGET;
     if (other->subject != kind->subject || !sharesTarget)
       continue;
     if ((taken >> (other - kinds) & 1) || (other != kind && dictionaryHas(own, other->name)) ||
@@ -182,7 +182,7 @@ void appendLaunchBounds(MlirNamedAttribute **entries, const HostBounds *bounds, 
     Proof proof = judge(kind, &bound, caller);
     // The kernel's own bound already says what its run-time sizes are.
     bool needsProof = (bounds->doubted >> i & 1) || dictionaryHas(own, kind->name);
-    if (proof == Proven || (proof == Unproven && !needsProof)) {
+    if (proof == PROVEN || (proof == UNPROVEN && !needsProof)) {
       arrput(*entries, namedAttribute(kind->name, bound.value));
       taken |= 1U << i;
     }

@@ -5,17 +5,17 @@
 #include "passes/ops/table.h"
 
 Launch launchOf(MlirOperation op) {
-  enum { Dependencies = 0, ClusterX = 7, SharedMemory = 10, Arguments = 11 };
+  enum { DEPENDENCIES = 0, CLUSTER_X = 7, SHARED_MEMORY = 10, ARGUMENTS = 11 };
   MlirAttribute segments = opAttribute(op, "operandSegmentSizes");
-  Launch launch = {.op = op, .grid = mlirDenseI32ArrayGetElement(segments, Dependencies)};
+  Launch launch = {.op = op, .grid = mlirDenseI32ArrayGetElement(segments, DEPENDENCIES)};
   launch.block = launch.grid + 3;
   intptr_t clusterOperands = 0;
-  for (intptr_t i = ClusterX; i < SharedMemory; ++i)
+  for (intptr_t i = CLUSTER_X; i < SHARED_MEMORY; ++i)
     clusterOperands += mlirDenseI32ArrayGetElement(segments, i);
   launch.cluster = clusterOperands == 3 ? launch.block + 3 : -1;
   launch.arguments =
-      launch.block + 3 + clusterOperands + mlirDenseI32ArrayGetElement(segments, SharedMemory);
-  launch.numArguments = mlirDenseI32ArrayGetElement(segments, Arguments);
+      launch.block + 3 + clusterOperands + mlirDenseI32ArrayGetElement(segments, SHARED_MEMORY);
+  launch.numArguments = mlirDenseI32ArrayGetElement(segments, ARGUMENTS);
   return launch;
 }
 

@@ -31,11 +31,11 @@ static OriginKind kindOfRoot(MlirValue root) {
     MlirBlock block = mlirBlockArgumentGetOwner(root);
     MlirOperation owner = mlirBlockGetParentOperation(block);
     if (opIsFunctionLike(owner) && mlirBlockEqual(block, opBlock(owner, 0)))
-      return OriginArgument;
+      return ORIGIN_ARGUMENT;
   }
   return !typeMayBeAddress(mlirValueGetType(root)) || opGivesIndependentBuffer(definingOp(root))
-             ? OriginIndependent
-             : OriginOpaque;
+             ? ORIGIN_INDEPENDENT
+             : ORIGIN_OPAQUE;
 }
 
 BufferOrigin originOf(OriginMap **known, MlirValue value) {

@@ -7,10 +7,10 @@
 
 typedef enum {
   /// It may point anywhere: it was selected, carried by a loop, loaded or returned by a call.
-  OriginOpaque,
-  OriginArgument,
+  ORIGIN_OPAQUE,
+  ORIGIN_ARGUMENT,
   /// An allocation, a global or a number, none of which derives from an argument.
-  OriginIndependent,
+  ORIGIN_INDEPENDENT,
 } OriginKind;
 
 typedef struct {

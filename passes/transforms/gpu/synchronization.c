@@ -49,15 +49,15 @@ static bool mayWorkAcrossThreads(MlirOperation op) {
 static unsigned ownSynchronization(MlirOperation op) {
   // Assembly may hold a barrier although it declares no side effect.
   if (isAtomicOrVolatile(op) || opIs(op, "nvvm.inline_ptx"))
-    return SyncsWithAnyone;
+    return SYNCS_WITH_ANYONE;
   if (bridgeOpHasNoOwnEffect(op))
-    return mayWorkAcrossThreads(op) ? SyncsWithinLaunch : 0;
+    return mayWorkAcrossThreads(op) ? SYNCS_WITHIN_LAUNCH : 0;
   // The effects of the last two stand for a message and a trap, which no thread sees.
   if (opGivesIndependentBuffer(op) || (opHas(op, TRAIT_PLAIN_ACCESS) && accessesAnOperand(op)) ||
       opIs(op, "gpu.printf") || opHas(op, TRAIT_ASSERTS))
     return 0;
-  return refStartsWith(opName(op), "gpu.") && !opIs(op, "gpu.launch_func") ? SyncsWithinLaunch
-                                                                           : SyncsWithAnyone;
+  return refStartsWith(opName(op), "gpu.") && !opIs(op, "gpu.launch_func") ? SYNCS_WITHIN_LAUNCH
+                                                                           : SYNCS_WITH_ANYONE;
 }
 
 static unsigned visitFunction(const void *function, void *userData) {

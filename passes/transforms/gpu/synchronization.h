@@ -9,9 +9,9 @@
 
 enum {
   /// With other threads of the same launch, as at a barrier or a shuffle.
-  SyncsWithinLaunch = 1,
+  SYNCS_WITHIN_LAUNCH = 1,
   /// With any running code, other launches and the host included, as through a flag in memory.
-  SyncsWithAnyone = 2,
+  SYNCS_WITH_ANYONE = 2,
 };
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
 void synchronizationInit(Synchronization *analysis, const SymbolScope *scope);
 void synchronizationDestroy(Synchronization *analysis);
 
-/// The Syncs flags of a function and of all that it calls.
+/// The SYNCS_ flags of a function and of all that it calls.
 unsigned synchronizationOf(Synchronization *analysis, MlirOperation function);
 
 /// Whether `op` makes an atomic or volatile access. No effect or interface tells.

@@ -78,15 +78,16 @@ void hoistAddDependentDialects(MlirDialectRegistry registry) {
   copiesAddDependentDialects(registry);
 }
 
-static int countRefusals(const WorkGraph *graph) {
+static int countStepsOverBudget(const WorkGraph *graph) {
   int count = 0;
   for (int s = 0; s < graph->numSteps; ++s)
     count += stepStaysForGrowth(graph, s);
   return count;
 }
 
-/// A global for each function is best, as their arguments may differ. Where that is too much for
-/// the budget, one for all still saves the work wherever they turn out to be equal.
+/// Each function normally has its own globals, as its arguments may differ from the others'. If
+/// those do not fit the budget, functions share them. That saves the work whenever the arguments
+/// turn out to be equal.
 static void trySharingLikeArguments(Hoist *hoist, Allowance allowance) {
   WorkGraph *graph = &hoist->graph, shared = *graph;
   size_t stepBytes = (size_t)graph->numSteps * sizeof(StepFacts);
@@ -96,7 +97,7 @@ static void trySharingLikeArguments(Hoist *hoist, Allowance allowance) {
   bool isPaired = shareLikeArguments(&shared, hoist->functions, hoist->symbols);
   if (isPaired)
     planStorage(&shared, allowance);
-  bool isBetter = isPaired && countRefusals(&shared) < countRefusals(graph);
+  bool isBetter = isPaired && countStepsOverBudget(&shared) < countStepsOverBudget(graph);
   free(isBetter ? graph->steps : shared.steps);
   free(isBetter ? graph->values : shared.values);
   if (isBetter)
@@ -129,7 +130,7 @@ static void chooseFunctions(Hoist *hoist) {
         if (hoist->graph.values[v].isStored)
           arrput(hoist->additions[f].stored, v);
     for (int g = f; hoist->additions[f].stored && g >= 0 && !hoist->additions[g].isWanted;
-         g = functions[g].feeder)
+         g = functions[g].argumentSource)
       hoist->additions[g].isWanted = true;
   }
   for (int f = 0; f < arrlen(functions); ++f)
@@ -161,8 +162,8 @@ static void addPreRuns(Hoist *hoist) {
   }
   // New weights make a callee's values stale. This comes first, as a step may call it.
   for (int f = 0; f < arrlen(functions); ++f)
-    if (hoist->additions[f].isWanted && functions[f].feeder >= 0)
-      setFlag(hoist->additions[functions[f].feeder].preRun, hoist->additions[f].flag, true);
+    if (hoist->additions[f].isWanted && functions[f].argumentSource >= 0)
+      setFlag(hoist->additions[functions[f].argumentSource].preRun, hoist->additions[f].flag, true);
 }
 
 static bool isShared(const Hoist *hoist, int v) {

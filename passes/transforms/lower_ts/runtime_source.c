@@ -199,7 +199,7 @@ MlirOperation parseRuntime(MlirContext context, const char *prefix,
   char *symbolStart = formatText("@%s", prefix), *rank = formatText("%d", RANK_LANE);
   char *body = expand(expand(textEnd(&source), "@$", symbolStart), "RANK", rank);
 
-  // The user's types come last in the making, so that nothing in them is expanded.
+  // The user's types are added after the expansion, which must not change their text.
   textBegin(&source);
   fprintf(source.file,
           "!shape = vector<%dxi64>\n!mask = vector<%dxi1>\n"

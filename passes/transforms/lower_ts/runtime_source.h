@@ -20,7 +20,7 @@ static inline const char *runtimeFunctionName(const PrerunOpDescriptor *op) {
   return strchr(op->name, '.') + 1;
 }
 
-/// That of a view only checks.
+/// For an op whose result is its operand, such as ts.ensure_shape, the function only checks.
 static inline bool runtimeFunctionHasResult(const PrerunOpDescriptor *op) {
   return op->numOutputs && !op->outputs[0].viewOf;
 }

@@ -12,7 +12,7 @@
 #include "mlir-c/Dialect/Arith.h"
 #include "mlir-c/Dialect/Tensor.h"
 
-/// Copies of callees may add so many steps for each that the module came with, and so many more.
+/// Copies of callees may add COPIES_PER_STEP steps for each of the module's own, plus SPARE_STEPS.
 enum { COPIES_PER_STEP = 15, SPARE_STEPS = 1 << 18 };
 
 /// The budget is kept in the note on `top`. If each round measured the module anew, the copies of

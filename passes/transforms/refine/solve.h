@@ -12,7 +12,8 @@ typedef struct {
   Instance *callee;
   /// Of a loop: how often its facts have been set or widened.
   int rounds;
-  /// Its problem stands, although the facts that showed it have been given up.
+  /// Whether `decision` is final. An update's problem stays once its loop has gone back to the
+  /// declared types, although those no longer show it.
   bool isSettled;
 } StepState;
 
@@ -39,7 +40,7 @@ struct Instance {
   bool isReached, needsBody;
   Certainty certainty;
   Instance *version;
-  /// Of a version.
+  /// For an instance that is its own `version`: the function that is rewritten for it.
   MlirOperation op;
 };
 

@@ -176,7 +176,8 @@ static Status tryMoves(Reordering *pass, bool *isAccepted) {
     for (ptrdiff_t i = 0; i < arrlen(move->copies); ++i)
       trialNote(&pass->trial, move->copies[i], CHANGE_QUERIED);
   }
-  // The users may be constant ops that stay, which no count of run-time uses could stand for.
+  // The uses are really replaced for the trial. Noting a change of use would not do, since a user
+  // may itself be a constant op.
   for (const CopyMove *move = pass->moves; move < end; ++move)
     mlirValueReplaceAllUsesOfWith(oldResult(move), move->replacement);
   Status status = trialRun(&pass->trial);

@@ -177,7 +177,7 @@ static bool *chooseOperands(Specialiser *specialiser, HiddenWork *work, MlirOper
       continue;
     Reason reason = reasonForOperand(specialiser, work, call, i);
     if (reason)
-      hmput(round->refusals, call, reason);
+      hmput(round->reasons, call, reason);
     else
       given[i] = provenanceOf(round, work, mlirOperationGetOperand(call, i));
     anyMoves |= !reason;
@@ -233,7 +233,7 @@ static bool considerCall(Specialiser *specialiser, HiddenWork *work, MlirOperati
   if (found >= 0)
     arrput(specialiser->versions[found].calls, call);
   else
-    hmput(round->refusals, call, REASON_CODE_SIZE);
+    hmput(round->reasons, call, REASON_CODE_SIZE);
   return found >= 0;
 }
 

@@ -46,7 +46,7 @@ void roundFinish(SinkRound *round) {
   roundErase(round);
   free(round->outcomes);
   hmfree(round->carried);
-  hmfree(round->refusals);
+  hmfree(round->reasons);
   purityDestroy(&round->purity);
   rewriterFinish(&round->rewriter);
 }

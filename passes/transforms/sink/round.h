@@ -26,7 +26,7 @@ typedef struct {
   struct {
     MlirOperation key;
     Reason value;
-  } *refusals;
+  } *reasons;
   /// stb_ds arrays of what is erased when the round ends. A spent op goes only if it is unused, and
   /// is listed after the ops that it uses.
   MlirOperation *spent, *dead;

@@ -406,14 +406,14 @@ static void reportOps(SinkRound *round, HiddenWork *work, Reason reason) {
   work->isReported = true;
   Report *report = round->rewriter.session->report;
   for (const HiddenOp *hidden = work->ops; hidden < work->ops + hmlen(work->ops); ++hidden) {
-    Reason own = hidden->reason ? hidden->reason : hmget(round->refusals, hidden->key);
+    Reason own = hidden->reason ? hidden->reason : hmget(round->reasons, hidden->key);
     own = own ? own : reason ? reason : hidden->isOnLayer ? REASON_LAYER : REASON_CALLEE;
     if (reportFindStayed(report, hidden->key) < 0)
       reportAddRewritten(report, &round->rewriter.analyses, &round->purity.calls, hidden->key,
                          OUTCOME_STAYED, own);
   }
   for (ptrdiff_t i = 0; i < hmlen(work->calls); ++i) {
-    Reason own = hmget(round->refusals, work->calls[i].key);
+    Reason own = hmget(round->reasons, work->calls[i].key);
     reportOps(round, work->calls[i].value, own ? own : reason);
   }
   for (ptrdiff_t i = 0; i < hmlen(work->opaqueCalls); ++i) {

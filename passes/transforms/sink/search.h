@@ -26,8 +26,8 @@ typedef struct {
 typedef struct {
   MlirValue key;
   Provenance provenance;
-  /// The value that it repeats, if a loop or a call only passes it on. Otherwise null. And the
-  /// first in a row of such values.
+  /// If a loop or a call only passes a value on, `source` is that value, and otherwise null.
+  /// `first` is where a chain of such sources starts.
   MlirValue source, first;
   /// Whether hidden work that could be done once rests on it.
   bool isWanted;

@@ -27,7 +27,7 @@
 
 enum { MOST_ROUNDS = 256 };
 
-/// How many ops may be added: so many, and so many more for each op of the per-call path.
+/// Sinking may add BASE_BUDGET ops, plus BUDGET_PER_OP for each op of the per-call path.
 enum { BASE_BUDGET = 1 << 16, BUDGET_PER_OP = 16 };
 
 /// A quick test, so that a module in which nothing can hide is not searched.
@@ -126,13 +126,13 @@ static void runRound(SinkRound *round, unsigned stages, bool mayRewrite) {
 
 static bool hasRunOutOfOps(const SinkRound *round) {
   bool has = *round->budget <= 0;
-  for (ptrdiff_t i = 0; i < hmlen(round->refusals); ++i)
-    has |= round->refusals[i].value == REASON_CODE_SIZE;
+  for (ptrdiff_t i = 0; i < hmlen(round->reasons); ++i)
+    has |= round->reasons[i].value == REASON_CODE_SIZE;
   return has;
 }
 
-/// A run that the budget stops leaves what is left of it in a note, so that the next stops there
-/// too.
+/// If the budget stops a run, the module keeps a note of what is left. A second run then stops at
+/// the same place, and changes nothing.
 Status sinkWeights(Session *session, unsigned stages, bool *hasChanged) {
   int64_t noted = growthReadNote(session->module, SINK_OPS_LEFT), budget = noted;
   for (int n = 0;; ++n) {

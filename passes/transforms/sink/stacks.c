@@ -167,13 +167,13 @@ static bool isStillUsed(Stacker *stacker, const bool *goes, MlirOperation op) {
 /// Whether a stack for `op` was drafted.
 static bool propose(SinkRound *round, Stacker *stacker, const LayerOp *op, Trial *trial) {
   const HiddenOp *hidden = hmgetp_null(stacker->work->ops, op->key);
-  if (!op->readsWeight || !hidden || hidden->reason || hmget(round->refusals, op->key))
+  if (!op->readsWeight || !hidden || hidden->reason || hmget(round->reasons, op->key))
     return false;
   StackSite site = {
       op, {anchorFor(op->key), mlirOperationGetLocation(op->key), NULL}, .stack = {0}};
   Reason reason = draftSite(round, stacker, &site);
   if (reason) {
-    hmput(round->refusals, op->key, reason);
+    hmput(round->reasons, op->key, reason);
     siteDestroy(&site);
     return false;
   }
@@ -203,7 +203,7 @@ static bool review(SinkRound *round, const StackSite *site, Trial *trial) {
   if (!reason && !noValue && !round->willFold)
     reason = REASON_FOLDABLE;
   if (reason)
-    hmput(round->refusals, site->last->key, reason == REASON_INPUT_STAYED ? REASON_LAYER : reason);
+    hmput(round->reasons, site->last->key, reason == REASON_INPUT_STAYED ? REASON_LAYER : reason);
   return !reason;
 }
 
