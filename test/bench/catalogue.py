@@ -49,6 +49,10 @@ class Workload:
     # For peers that sum in another order or have their own sine, as a share of the largest result.
     tolerance: float = 0
     seed: Callable[[Type, int], Tensor] = seeded_weight
+    # What a reader of its row must know.
+    remark: str = ""
+    # Those that take ten seconds or more, and so run only on request.
+    slow_peers: tuple[str, ...] = ()
 
 
 def _elementwise(
@@ -484,6 +488,8 @@ def _with_positions(type: Type, seed: int) -> Tensor:
 # The linear layers of six BERT-base blocks.
 _LINEAR = 6 * (4 * [(768, 768)] + [(3072, 768), (768, 3072)])
 _ODD = [(1021, 4099), (5003, 769), (3, 1_000_003), (250_007, 13), (2047, 2049), (50_257, 257)]
+_IREE = "IREE encoder", "IREE const-eval"
+_NARROW_SUMS = "the op rounds each sum to its type, in order. The peers sum in f32, in any order"
 _TRANSPOSE_FOLDER = ("--tosa-layerwise-constant-fold",)
 
 WORKLOADS: dict[str, Callable[[], Workload]] = {
@@ -510,8 +516,12 @@ WORKLOADS: dict[str, Callable[[], Workload]] = {
         [adapter_merge(tensor("bf16", *s), "bf16", 32) for s in 2 * _LINEAR], tolerance=1e-2
     ),
     "activations": lambda: Workload([activations(4096, 4096)], tolerance=1e-6),
-    "bf16-matmul": lambda: Workload([square_product(1024, "bf16", "bf16")], tolerance=0.2),
-    "f16-matmul": lambda: Workload([square_product(1024, "f16", "f16")], tolerance=0.03),
+    "bf16-matmul": lambda: Workload(
+        [square_product(1024, "bf16", "bf16")], tolerance=0.2, remark=_NARROW_SUMS
+    ),
+    "f16-matmul": lambda: Workload(
+        [square_product(1024, "f16", "f16")], tolerance=0.03, remark=_NARROW_SUMS
+    ),
     "bf16-to-f32-matmul": lambda: Workload(
         [square_product(1024, "bf16")], grows=True, tolerance=1e-5
     ),
@@ -525,6 +535,10 @@ WORKLOADS: dict[str, Callable[[], Workload]] = {
     "looped-generic": lambda: Workload([looped_generic(2048, 4096)], tolerance=1e-6),
     "strided-output": lambda: Workload([strided_output(2048, 4096)], grows=True),
     "odd-shapes": lambda: Workload([transpose(*s) for s in _ODD], stock_flags=_TRANSPOSE_FOLDER),
-    "tiny-shapes": lambda: Workload(5000 * [transpose(17, 19)], stock_flags=_TRANSPOSE_FOLDER),
-    "tiny-ops": lambda: Workload([tiny_chain(100_000)], stock_flags=("--canonicalize",)),
+    "tiny-shapes": lambda: Workload(
+        5000 * [transpose(17, 19)], stock_flags=_TRANSPOSE_FOLDER, slow_peers=_IREE
+    ),
+    "tiny-ops": lambda: Workload(
+        [tiny_chain(100_000)], stock_flags=("--canonicalize",), slow_peers=(*_IREE, "ONNX Runtime")
+    ),
 }

@@ -43,6 +43,7 @@ class Row:
     compile_seconds: float = 0
     # By tool, for those that failed or gave other results.
     faults: dict[str, str] = field(default_factory=dict)
+    remark: str = ""
 
 
 def _prepare(workload: Workload, folder: Path, compile_limit: float) -> Job:
@@ -63,6 +64,7 @@ def _empty(folder: Path) -> None:
 def measure(workload: Workload, tools: Iterable[str], runs: int, compile_limit: float) -> Row:
     """Prerun must be the first of the tools."""
     row = Row(sum(type.size for case in workload.cases for type in case.inputs))
+    row.remark = workload.remark
     with tempfile.TemporaryDirectory() as folder:
         job = _prepare(workload, Path(folder), compile_limit)
         best = partial(best_time, clear=partial(_empty, job.outputs), runs=runs)
@@ -138,7 +140,8 @@ def print_rows(rows: Mapping[str, Row], tools: Iterable[str]) -> None:
     faults = [
         f"- {n}, {tool}: {how}\n" for n, row in rows.items() for tool, how in row.faults.items()
     ]
-    print("".join(faults), end="\n" * bool(faults))
+    remarks = [f"- {name}: {row.remark}\n" for name, row in rows.items() if row.remark] + faults
+    print("".join(remarks), end="\n" * bool(remarks))
     print("Milliseconds for whole processes of Prerun, and for the two steps of IREE's encoder.")
     print("The lead leaves out both tools' start-up, and IREE's compiling:\n")
     head = [*INTERFACES, "IREE, compiling", "IREE, encoding", "Lead on encoder"]
@@ -149,6 +152,7 @@ def run(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser("./dev bench workloads", description=__doc__)
     parser.add_argument("--only", action="append", choices=WORKLOADS, help="may be repeated")
     parser.add_argument("--without", action="append", choices=PEERS, default=[])
+    parser.add_argument("--slow-peers", action="store_true", help="run those that take long too")
     parser.add_argument("--repeats", type=int, default=9)
     parser.add_argument("--compile-limit", type=float, default=10, help="seconds for iree-compile")
     parser.add_argument("--chart", type=Path, help="where to draw the times, as SVG or PNG")
@@ -157,7 +161,11 @@ def run(arguments: list[str]) -> None:
     tools, rows = [tool for tool in CONTENDERS if tool not in options.without], {}
     for name in options.only or WORKLOADS:
         print(name, file=sys.stderr)
-        rows[name] = measure(WORKLOADS[name](), tools, options.repeats, options.compile_limit)
+        workload = WORKLOADS[name]()
+        skipped = [] if options.slow_peers else [t for t in tools if t in workload.slow_peers]
+        own = [tool for tool in tools if tool not in skipped]
+        rows[name] = measure(workload, own, options.repeats, options.compile_limit)
+        rows[name].faults |= dict.fromkeys(skipped, "too slow to run without `--slow-peers`")
     print_rows(rows, tools)
     print_table(["Tool", "Start-up, ms:"], _start_ups(rows.values(), tools))
     if options.chart:

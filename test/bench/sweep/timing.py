@@ -20,6 +20,7 @@ from support.elements import ELEMENTS, Element
 from support.generic_form import Module
 from support.op_cases import seeded
 from support.tensors import Tensor, Type
+from support.tools import prerun_opt
 
 _PATIENCE_SECONDS, _MOST_RUNS = 0.03, 3
 # Primes: how many values are seeded before they repeat, and how far apart compared ones are.
@@ -92,11 +93,15 @@ def _disagreement(ours: Sequence[Tensor], theirs: Sequence[Tensor], tolerance: f
 class Timer:
     def __init__(self, folder: Path, libraries: Sequence[Library], clock: Callable[[], float]):
         self.folder, self.libraries, self.clock = folder, libraries, clock
-        self.weights, self.model = folder / "weights.safetensors", folder / "model.mlir"
-        self.output, self.export = folder / "folded.mlir", folder / "folded.safetensors"
-        self.model.write_text("module {}")
+        self.weights, self.model = folder / "weights.safetensors", folder / "model.mlirbc"
+        self.output, self.export = folder / "folded.mlirbc", folder / "folded.safetensors"
+        self._write_model("module {}")
         safetensors.write(self.weights, {})
         self.start_up = min(self._best(self._fold, self.output, self.export) for _ in range(9))
+
+    def _write_model(self, text: str) -> None:
+        """As bytecode, or printing and parsing text would be half of a small row's time."""
+        prerun_opt(text, "--emit-bytecode", "-o", str(self.model))
 
     def _best(self, action: Callable[[], object], *outputs: Path) -> float:
         def clear() -> None:
@@ -186,13 +191,13 @@ class Timer:
         from prerun import Error
 
         row = Row(family, op, size.name, work.signature, work.ordered_terms > 0, 0)
-        self.model.write_text(model_of(work, work.spellings[op], size.copies))
+        self._write_model(model_of(work, work.spellings[op], size.copies))
         try:
             row.seconds = self._best(self._fold, self.output, self.export) - self.start_up
         except Error as error:
             row.fault = f"fails: {str(error).splitlines()[0][:200]}"
             return row
-        text = self.output.read_text()
+        text = prerun_opt("", str(self.output))
         if left := _LEFT_OVER.search(text.partition("func.func private")[0]):
             row.fault = f"{left[1]} stays"
             return row
