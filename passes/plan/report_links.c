@@ -116,13 +116,16 @@ static void forgetSteps(const Report *report, ReportNode *node) {
   arrfree(node->sources);
 }
 
-static bool isSplatConstant(MlirValue value) {
-  MlirOperation op = definingOp(value);
-  MlirAttribute held = op.ptr && opIsConstant(op) ? opConstantValue(op) : (MlirAttribute){NULL};
-  return held.ptr && mlirAttributeIsADenseElements(held) && mlirDenseElementsAttrIsSplat(held);
+/// For an operand of a run-time op. The zeros that its sums start from are no weight.
+static bool mayBeWeight(MlirOperation op, intptr_t operand) {
+  MlirOperation source = definingOp(mlirOperationGetOperand(op, operand));
+  MlirAttribute held =
+      source.ptr && opIsConstant(source) ? opConstantValue(source) : (MlirAttribute){NULL};
+  return !operandIsUnread(op, operand) &&
+         !(held.ptr && mlirAttributeIsADenseElements(held) && mlirDenseElementsAttrIsSplat(held));
 }
 
-/// An op that reads weights as they lie shows them too, but not the zeros that its sums start from.
+/// An op that reads weights as they lie shows them too.
 static ReportUser *linkUser(const ReportLinker *linker, MlirOperation op) {
   enum { MOST_OPERANDS = 8 };
   int position = reportAddUser(linker->report, op);
@@ -132,7 +135,7 @@ static ReportUser *linkUser(const ReportLinker *linker, MlirOperation op) {
   user->fold = linker->report->numFolds;
   bool passesOn = opHas(op, TRAIT_TERMINATOR) || opFlow(op) || bridgeOpIsCall(op);
   for (intptr_t i = 0; !passesOn && i < minInt(mlirOperationGetNumOperands(op), MOST_OPERANDS); ++i)
-    if (!operandIsUnread(op, i) && !isSplatConstant(mlirOperationGetOperand(op, i)))
+    if (mayBeWeight(op, i))
       linkSource(linker, &user->node, mlirOperationGetOperand(op, i));
   return user;
 }
@@ -168,18 +171,13 @@ static int addOrUpdate(Report *report, MlirOperation op, OpOutcome outcome, Reas
   return entry;
 }
 
-static void linkOperands(const ReportLinker *linker, int entry, MlirOperation op) {
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
-    if (!operandIsUnread(op, i))
-      linkValue(linker, &linker->report->entries[entry].node, mlirOperationGetOperand(op, i));
-}
-
 void reportAddLayer(Report *report, AnalysisCache *analyses, MlirOperation op,
                     MlirOperation layer) {
   int entry = report && layer.ptr ? reportFindStayed(report, op) : -1;
-  if (entry >= 0)
-    linkOperands(&(ReportLinker){report, analyses->symbols, &analyses->constants, NULL, NULL},
-                 entry, layer);
+  ReportLinker linker = {report, analyses->symbols, &analyses->constants, NULL, NULL};
+  for (intptr_t i = 0; entry >= 0 && i < mlirOperationGetNumOperands(layer); ++i)
+    if (mayBeWeight(layer, i))
+      linkValue(&linker, &report->entries[entry].node, mlirOperationGetOperand(layer, i));
 }
 
 void reportAddRewritten(Report *report, AnalysisCache *analyses, CallGraph *calls, MlirOperation op,
@@ -188,7 +186,9 @@ void reportAddRewritten(Report *report, AnalysisCache *analyses, CallGraph *call
     return;
   ReportLinker linker = {report, analyses->symbols, &analyses->constants, NULL, calls};
   int entry = addOrUpdate(report, op, outcome, reason);
-  linkOperands(&linker, entry, op);
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
+    if (!operandIsUnread(op, i))
+      linkValue(&linker, &report->entries[entry].node, mlirOperationGetOperand(op, i));
   MlirOperation user = opAroundBody(op);
   if (mlirOperationEqual(user, op)) {
     if (!mlirOperationGetNumResults(op) || !valueIsUsed(mlirOperationGetResult(op, 0)))

@@ -31,6 +31,10 @@ def main(arguments, body, result):
     return f"func.func @main({arguments}) -> {result} {{\n{body}\nreturn %r : {result}\n}}\n"
 
 
+def extern(name, type):
+    return f"ml_program.global private @{name}(#ml_program.extern<{type}>) : {type}\n"
+
+
 def save(type, **arrays):
     safetensors.write("w.safetensors", {k: Tensor.of(type, v) for k, v in arrays.items()})
 
@@ -46,6 +50,15 @@ SCALED_PRODUCT = f"""%w = ml_program.global_load_const @w : {M}
 %zero = arith.constant dense<0.0> : {M}
 %y = linalg.matmul ins(%x, %w : {M}, {M}) outs(%zero : {M}) -> {M}
 %r = arith.mulf %y, %scale : {M}"""
+ADAPTED_PRODUCT = """%w = ml_program.global_load_const @w : {w}
+%a = ml_program.global_load_const @a : {a}
+%b = ml_program.global_load_const @b : {b}
+%zero = arith.constant dense<0.0> : {w}
+%thin = arith.constant dense<0.0> : {a}
+%y = linalg.matmul ins(%x, %w : {w}, {w}) outs(%zero : {w}) -> {w}
+%down = linalg.matmul ins(%x, %a : {w}, {a}) outs(%thin : {a}) -> {a}
+%up = linalg.matmul ins(%down, %b : {a}, {b}) outs(%zero : {w}) -> {w}
+%r = arith.addf %y, %up : {w}"""
 GUARDED = """%r = scf.if %c -> tensor<i32> {
   %q = arith.divsi %w, %w : tensor<i32>
   scf.yield %q : tensor<i32>
@@ -194,9 +207,8 @@ class Hints(unittest.TestCase):
         self.follow(text, "max-work=10", [self.location(2)], "max-work=inf")
 
     def test_weights_without_values(self):
-        extern = f"ml_program.global private @w(#ml_program.extern<{LONG}>) : {LONG}\n"
         for before, weight in (
-            (extern, f"ml_program.global_load_const @w : {LONG}"),
+            (extern("w", LONG), f"ml_program.global_load_const @w : {LONG}"),
             ("", f"arith.constant dense_resource<w> : {LONG}"),
         ):
             text = before + main("", f"%w = {weight}\n{self.NEGATION}", LONG)
@@ -205,16 +217,22 @@ class Hints(unittest.TestCase):
 
     def test_a_scale_names_the_filter_that_holds_it_back(self):
         save("f32", w=np.arange(16).reshape(4, 4) + 1)
-        text = f"ml_program.global private @w(#ml_program.extern<{M}>) : {M}\n" + main(
-            f"%x: {M}", SCALED_PRODUCT, M
-        )
+        text = extern("w", M) + main(f"%x: {M}", SCALED_PRODUCT, M)
         self.follow(
             text,
             "",
-            ["w", self.location(4, 10), self.location(5, 9)],
+            ["w", self.location(4, 10)],
             "parameters=FILE",
             self.GIVEN,
         )
+
+    def test_an_adapter_names_its_matrices(self):
+        shapes = {"w": (4, 4), "a": (4, 1), "b": (1, 4)}
+        save("f32", **{name: np.ones(shape) for name, shape in shapes.items()})
+        types = {name: "tensor<{}x{}xf32>".format(*shape) for name, shape in shapes.items()}
+        text = "".join(extern(name, type) for name, type in types.items())
+        text += main(f"%x: {M}", ADAPTED_PRODUCT.format(**types), M)
+        self.follow(text, "", ["w", "a", "b"], "parameters=FILE", self.GIVEN)
 
     def test_a_small_parameter_keeps_its_name(self):
         save("f32", a=np.ones(4), b=np.ones(4))

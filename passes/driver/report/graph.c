@@ -163,7 +163,7 @@ static void printGain(const char *separator, const Gain *gain, FILE *out) {
 static void printGains(const Report *report, FILE *out) {
   for (ptrdiff_t i = 0; i < minInt(arrlen(report->calls), MOST_CALLS); ++i) {
     char *name = displayText(report->context, report->calls[i].function, LONGEST_LINE);
-    fputs("\n    one call of @", out);
+    fputs("\none call of @", out);
     printHtmlText(name, out);
     free(name);
     Gain gains[NUM_CALL_GAINS];
@@ -173,10 +173,10 @@ static void printGains(const Report *report, FILE *out) {
     fputs("<br/>", out);
   }
   Gain size = describeModel(report);
-  printGain("\n    ", &size, out);
-  printExactness(report, "<br/>\n    ", "", out);
+  printGain("\n", &size, out);
+  printExactness(report, "<br/>\n", "", out);
   if (report->totals.isDryRun)
-    fputs("<br/>\n    dry run: nothing was changed or written", out);
+    fputs("<br/>\ndry run: nothing was changed or written", out);
 }
 
 /// It has the colours that the patterns that are drawn use, and says what is left out.

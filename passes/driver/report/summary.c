@@ -91,6 +91,8 @@ static void printGains(const Report *report, FILE *out) {
     for (int g = 0; g < NUM_CALL_GAINS; ++g)
       printGain(&gains[g], 2, width, out);
   }
+  if (!report->calls)
+    printGain(&(Gain){"", {"before"}, {"after"}, {"change"}}, 0, width, out);
   Gain size = describeModel(report);
   printGain(&size, 0, width, out);
   char **notes = collectNotes(report);

@@ -157,7 +157,14 @@ static void countParameter(ParameterRow **rows, const PrerunReportParameter *par
   arrput(*rows, ((ParameterRow){parameter, isConversion, 1}));
 }
 
-static void printParameterRow(const ParameterRow *row, FILE *out) {
+/// It is shown whole, since the user may need it for `rename=`.
+static void printName(const Report *report, const char *before, MlirStringRef name, FILE *out) {
+  char *shown = displayText(report->context, name, SIZE_MAX);
+  fprintf(out, "%s '%s'", before, shown);
+  free(shown);
+}
+
+static void printParameterRow(const Report *report, const ParameterRow *row, FILE *out) {
   const PrerunReportParameter *first = row->first;
   bool isMissing = first->type == PRERUN_UNDEFINED;
   const char *verb = row->isConversion ? "converted" : isMissing ? "left" : "renamed";
@@ -169,9 +176,9 @@ static void printParameterRow(const ParameterRow *row, FILE *out) {
     fputs("for run time", out);
   else
     fprintf(out, "(%s)", first->match);
-  fprintf(out, "%s '%.*s'", row->count > 1 ? ", first" : ":", REF_ARGS(first->name));
+  printName(report, row->count > 1 ? ", first" : ":", first->name, out);
   if (!row->isConversion && !isMissing)
-    fprintf(out, ", stored as '%.*s'", REF_ARGS(first->storedName));
+    printName(report, ", stored as", first->storedName, out);
   fputc('\n', out);
 }
 
@@ -185,7 +192,7 @@ static void printParameters(const Report *report, FILE *out) {
       countParameter(&rows, parameter, true);
   }
   for (ptrdiff_t i = 0; i < arrlen(rows); ++i)
-    printParameterRow(&rows[i], out);
+    printParameterRow(report, &rows[i], out);
   arrfree(rows);
 }
 

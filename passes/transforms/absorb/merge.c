@@ -275,6 +275,17 @@ static Status runRound(Trial *trial, AdaptedLayer *layers, Refusal **refusals, i
   return status;
 }
 
+static void reportStayingAdapters(Rewriter *rewriter, const AdaptedLayer *layer, Reason reason) {
+  for (ptrdiff_t i = 0; i < arrlen(layer->adapters); ++i) {
+    const Adapter *adapter = &layer->adapters[i];
+    const LinearMap *maps[] = {&layer->base, &adapter->down, &adapter->up};
+    rewriterReport(rewriter, adapter->sum, OUTCOME_STAYED, reason);
+    for (size_t m = 0; m < COUNT_OF(maps); ++m)
+      reportAddLayer(rewriter->session->report, &rewriter->analyses, adapter->sum,
+                     maps[m]->producer.op);
+  }
+}
+
 /// Only the last attempt, which merges nothing, tells what stays and what budget that would need.
 static Status mergeAll(Session *session, bool mayBeLast, bool *hasMerged) {
   GrowthBudget before = session->growth;
@@ -293,8 +304,8 @@ static Status mergeAll(Session *session, bool mayBeLast, bool *hasMerged) {
   bool isLast = mayBeLast && !rewriter.hasChanged;
   for (AdaptedLayer *layer = layers; layer < layers + arrlen(layers); ++layer) {
     Reason reason = layer->reason ? layer->reason : hmget(refusals, layer->adapters->sum);
-    for (ptrdiff_t i = 0; isLast && reason && i < arrlen(layer->adapters); ++i)
-      rewriterReport(&rewriter, layer->adapters[i].sum, OUTCOME_STAYED, reason);
+    if (isLast && reason)
+      reportStayingAdapters(&rewriter, layer, reason);
     adaptedLayerDestroy(layer);
   }
   arrfree(layers);
