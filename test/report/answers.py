@@ -59,6 +59,17 @@ ADAPTED_PRODUCT = """%w = ml_program.global_load_const @w : {w}
 %down = linalg.matmul ins(%x, %a : {w}, {a}) outs(%thin : {a}) -> {a}
 %up = linalg.matmul ins(%down, %b : {a}, {b}) outs(%zero : {w}) -> {w}
 %r = arith.addf %y, %up : {w}"""
+TWO_INDICES = f"""%w = arith.constant dense<[1.0, 2.0, 3.0, 4.0, 5.0]> : tensor<5xf32>
+%r = affine.for %i = 0 to 2 iter_args(%y = %x) -> {V} {{
+  %s = affine.for %j = 0 to 2 iter_args(%z = %y) -> {V} {{
+    %a = tensor.extract_slice %w[%i] [4] [1] : tensor<5xf32> to {V}
+    %b = tensor.extract_slice %w[%j] [4] [1] : tensor<5xf32> to {V}
+    %c = arith.mulf %a, %b : {V}
+    %d = arith.addf %z, %c : {V}
+    affine.yield %d : {V}
+  }}
+  affine.yield %s : {V}
+}}"""
 GUARDED = """%r = scf.if %c -> tensor<i32> {
   %q = arith.divsi %w, %w : tensor<i32>
   scf.yield %q : tensor<i32>
@@ -256,6 +267,18 @@ class Hints(unittest.TestCase):
         text = main("%w: tensor<i32> {prerun.const}, %c: i1", GUARDED, "tensor<i32>")
         filled = f"param-names=names.txt {self.GIVEN}"
         self.follow(text, "", ["argument 0"], "param-names=FILE parameters=FILE", filled)
+
+    def test_steps_that_other_passes_take(self):
+        linked = LAYERS.replace("{", "attributes {llvm.linkage = #llvm.linkage<weak>} {", 1)
+        unroll = "func.func(affine-loop-unroll{unroll-factor=-1})"
+        for text, word, passes in (
+            (linked, "inline", "inline{default-pipeline=cse}"),
+            (main(f"%x: {V}", TWO_INDICES, V), "unroll", f"{unroll},{unroll}"),
+        ):
+            (op,) = stayed(run(text))
+            self.assertIn(word, op["hint"])
+            changed = prerun_opt(text, f"--pass-pipeline=builtin.module({passes})")
+            self.assertEqual(stayed(run(changed)), [])
 
     @staticmethod
     def location(line, column=6):
