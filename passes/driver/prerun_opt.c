@@ -1,3 +1,5 @@
+// prerun-opt's entry point.
+
 #include "prerun-c/Passes.h"
 
 #include <dlfcn.h>

@@ -1,3 +1,5 @@
+// Evaluates StableHLO's if, case and while, and checks the regions of ops in generic form.
+
 #include "passes/ops/interpreter/control_flow.h"
 
 #include "passes/ops/stablehlo/stablehlo.h"

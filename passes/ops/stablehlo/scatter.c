@@ -1,3 +1,5 @@
+// Evaluates stablehlo.scatter, as its specification defines it.
+
 #include "passes/ops/stablehlo/dimensions.h"
 #include "passes/ops/stablehlo/elements.h"
 

@@ -1,4 +1,5 @@
-// The makers' lowering takes only windows that do not overlap, and leaves some elements unwritten.
+// Evaluates stablehlo.select_and_scatter. StableHLO's own lowering takes only windows that do not
+// overlap, and leaves some elements unwritten.
 
 #include "passes/ops/stablehlo/elements.h"
 

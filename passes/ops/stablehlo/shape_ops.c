@@ -1,4 +1,4 @@
-// Two ops on shapes, which the makers' lowering leaves to their shape refinement.
+// Two ops on shapes, which StableHLO's own lowering leaves to its shape refinement.
 
 #include "passes/ops/stablehlo/stablehlo.h"
 

@@ -1,3 +1,5 @@
+// Evaluates stablehlo.sort, and checks that its comparator allows only one result.
+
 #include "passes/ops/stablehlo/sort_keys.h"
 
 /// Asks the comparator about the elements at two positions.

@@ -1,3 +1,5 @@
+// Evaluates the torch ops that need no lowering, or whose lowering Prerun cannot run.
+
 #include "passes/ops/interpreter/scan.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/torch/torch.h"
