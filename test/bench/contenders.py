@@ -10,7 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
-from bench.catalogue import Build, Case, Workload
+from bench.cases import Build, Case
+from bench.catalogue import Workload
 from bench.commands import INTERFACES, Interface, empty_job
 from bench.eager import LACKING, Library, NumPy, PyTorch
 from bench.stopwatch import best_time

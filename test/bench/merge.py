@@ -15,7 +15,8 @@ from typing import Iterator, Mapping
 import numpy as np
 
 from bench import workloads
-from bench.catalogue import Workload, adapter_merge
+from bench.cases import adapter_merge
+from bench.catalogue import Workload
 from bench.checkpoints import in_own_process
 from bench.commands import INTERFACES, Command, empty_job
 from bench.contenders import CONTENDERS, PEERS
