@@ -362,6 +362,15 @@ MlirOperation bridgeSymbolCacheLookup(BridgeSymbolCache *cache, MlirOperation fr
   return wrap(symbol && from.ptr ? cache->tables.lookupSymbolIn(unwrap(from), symbol) : nullptr);
 }
 
+static void addInherentAttributes(Operation *op, NamedAttrList &attributes) {
+  // This function looks each name up in the context, which is slow.
+  if (op->getName().getAttributeNames().empty())
+    op->getName().populateInherentAttrs(op, attributes);
+  for (StringAttr name : op->getName().getAttributeNames())
+    if (Attribute value = op->getInherentAttr(name).value_or(nullptr))
+      attributes.append(name, value);
+}
+
 void bridgeOpWalkSymbolReferences(MlirOperation op, void (*visit)(MlirAttribute, void *),
                                   void *userData) {
   // Neither a dictionary nor a walker is made for the many attributes that hold no others.
@@ -369,7 +378,7 @@ void bridgeOpWalkSymbolReferences(MlirOperation op, void (*visit)(MlirAttribute,
   if (!unwrap(op)->isRegistered())
     attributes.append("properties", unwrap(bridgeOpGetProperties(op)));
   else if (unwrap(op)->getPropertiesStorageSize())
-    unwrap(op)->getName().populateInherentAttrs(unwrap(op), attributes);
+    addInherentAttributes(unwrap(op), attributes);
   for (NamedAttribute named : attributes) {
     if (isa<SymbolRefAttr>(named.getValue())) {
       visit(wrap(named.getValue()), userData);

@@ -33,7 +33,8 @@ static MlirAttribute makePlaceholder(MlirAttribute attribute, void *userData) {
   if (!mlirTypeIDEqual(mlirAttributeGetTypeID(attribute),
                        mlirDenseIntOrFPElementsAttrGetTypeID()) ||
       bridgeDenseGetBytes(attribute).length < SMALLEST_HEX_LITERAL ||
-      mlirDenseElementsAttrIsSplat(attribute))
+      mlirDenseElementsAttrIsSplat(attribute) ||
+      mlirElementsAttrGetNumElements(attribute) <= MOST_PLAIN_ELEMENTS)
     return mlirAttributeGetNull();
   arrput(outline->dense, attribute);
   return placeholderCreate(mlirAttributeGetType(attribute), outline->prefix,

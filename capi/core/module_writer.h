@@ -6,6 +6,9 @@
 #include "capi/bridge/module_io.h"
 #include "capi/core/support.h"
 
+/// MLIR prints a constant with more elements than this in hex.
+enum { MOST_PLAIN_ELEMENTS = 100 };
+
 /// Writes text with `flags`, or bytecode if they are null. Fails after an error.
 MUST_USE Status moduleWrite(MlirModule module, MlirOpPrintingFlags flags,
                             BridgeExternalResources *external, BridgeSink sink);

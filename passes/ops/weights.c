@@ -12,69 +12,38 @@ static const WeightForm *const forms[] = {&tosaWeights, &complexWeights, &arithW
 /// Globals of other dialects are assumed to mark their mutability as the known ones do.
 static const WeightForm unknownForm = {.isMutable = "is_mutable"};
 
-/// The first letter tells nearly all dialects apart. `prefix` may be null.
-static bool mayStartWith(MlirStringRef name, const char *prefix) {
-  return prefix && name.length && *name.data == *prefix;
-}
+/// The forms in which an op of some name is the constant, the global, or a load or a store.
+typedef struct {
+  MlirIdentifier name;
+  const WeightForm *constant, *global, *access;
+  bool isLoad, isImmutableLoad, isStore;
+} OpForms;
 
-/// The form that has `op` as its global, or with `isConstant` as its constant.
-static const WeightForm *findForm(MlirOperation op, bool isConstant) {
-  MlirStringRef own = mlirOperationIsNull(op) ? ref("") : opName(op);
+static bool isNamed(MlirStringRef own, const char *name) { return name && refEquals(own, name); }
+
+static OpForms findForms(MlirIdentifier name) {
+  OpForms found = {name, &unknownForm, &unknownForm, NULL, false, false, false};
+  MlirStringRef own = name.ptr ? mlirIdentifierStr(name) : ref("");
   for (size_t i = 0; i < COUNT_OF(forms); ++i) {
-    const char *name = isConstant ? forms[i]->constant : forms[i]->global;
-    if (mayStartWith(own, name) && refEquals(own, name))
-      return forms[i];
+    const WeightForm *form = forms[i];
+    if (isNamed(own, form->constant))
+      found.constant = form;
+    else if (isNamed(own, form->global))
+      found.global = form;
+    else if (form->global && refStartsWith(own, form->global))
+      found.access = form;
+    found.isImmutableLoad |= isNamed(own, form->immutableLoad);
+    found.isLoad |= found.isImmutableLoad || isNamed(own, form->load);
+    found.isStore |= isNamed(own, form->store);
   }
-  return &unknownForm;
-}
-
-static const WeightForm *formOfConstant(MlirOperation op) {
-  const ModelDialect *model = opRowOf(op)->model;
-  return model && opIs(op, model->weights->constant) ? model->weights : findForm(op, true);
-}
-
-/// Nothing has verified an op in generic form.
-bool opIsWeightConstant(MlirOperation op) {
-  return formOfConstant(op) != &unknownForm && mlirOperationGetNumResults(op) == 1 &&
-         !mlirOperationGetNumOperands(op);
-}
-
-const char *weightConstantAttribute(MlirOperation op) { return formOfConstant(op)->constantValue; }
-
-MlirOperation createConstant(MlirLocation location, MlirAttribute value, MlirType wanted,
-                             bool isForFrontEnd) {
-  // The search ends at arith, whose constant holds anything.
-  for (const WeightForm *const *form = forms;; ++form) {
-    if (!(*form)->constantType || ((*form)->isForFrontEnd && !isForFrontEnd))
-      continue;
-    MlirType type = (*form)->constantType(&value, attributeValueType(value), wanted);
-    if (mlirTypeIsNull(type))
-      continue;
-    MlirNamedAttribute named = namedAttribute((*form)->constantValue, value);
-    return createOp((*form)->constant, location, 0, NULL, type, 1, &named);
-  }
-}
-
-static const WeightForm *formOf(MlirOperation global) { return findForm(global, false); }
-
-bool opIsGlobal(MlirOperation op) {
-  const WeightForm *form = formOf(op);
-  MlirAttribute type = form->type ? opAttribute(op, form->type) : mlirAttributeGetNull();
-  return !mlirAttributeIsNull(type) && mlirAttributeIsAType(type) && symbolName(op).length;
-}
-
-/// Null unless `op` loads or stores a global.
-static const WeightForm *formOfAccess(MlirOperation op) {
-  MlirStringRef name = mlirOperationIsNull(op) ? ref("") : opName(op);
-  for (size_t i = 0; i < COUNT_OF(forms); ++i)
-    if (mayStartWith(name, forms[i]->global) && refStartsWith(name, forms[i]->global) &&
-        !refEquals(name, forms[i]->global))
-      return forms[i];
-  return NULL;
+  return found;
 }
 
 /// The maps and sets are those of stb_ds.
 struct ModelWeights {
+  MlirContext context;
+  /// A direct-mapped cache, since nearly every walk asks about each op.
+  OpForms recent[64];
   const WeightForm *formOfNewGlobals;
   bool usesGlobals;
   /// Each value that names a parameter, in the module's order, and the other way round.
@@ -101,6 +70,61 @@ struct ModelWeights {
     MlirAttribute value;
   } *externs;
 };
+
+/// `op` may be null.
+static OpForms formsOf(MlirOperation op) {
+  MlirIdentifier name = op.ptr ? mlirOperationGetName(op) : (MlirIdentifier){NULL};
+  ModelWeights *weights = opTableWeights();
+  if (!weights)
+    return findForms(name);
+  OpForms *recent = &weights->recent[(uintptr_t)name.ptr / 8 % COUNT_OF(weights->recent)];
+  if (recent->name.ptr == name.ptr && recent->global)
+    return *recent;
+  // Another context could end, and a later one reuse its identifiers.
+  if (op.ptr && !mlirContextEqual(mlirOperationGetContext(op), weights->context))
+    return findForms(name);
+  return *recent = findForms(name);
+}
+
+static const WeightForm *formOfConstant(MlirOperation op) {
+  const ModelDialect *model = opRowOf(op)->model;
+  return model && opIs(op, model->weights->constant) ? model->weights : formsOf(op).constant;
+}
+
+/// Nothing has verified an op in generic form.
+bool opIsWeightConstant(MlirOperation op) {
+  return formOfConstant(op) != &unknownForm && mlirOperationGetNumResults(op) == 1 &&
+         !mlirOperationGetNumOperands(op);
+}
+
+const char *weightConstantAttribute(MlirOperation op) { return formOfConstant(op)->constantValue; }
+
+MlirOperation createConstant(MlirLocation location, MlirAttribute value, MlirType wanted,
+                             bool isForFrontEnd) {
+  // The search ends at arith, whose constant holds anything.
+  for (const WeightForm *const *form = forms;; ++form) {
+    if (!(*form)->constantType || ((*form)->isForFrontEnd && !isForFrontEnd))
+      continue;
+    MlirType type = (*form)->constantType(&value, attributeValueType(value), wanted);
+    if (mlirTypeIsNull(type))
+      continue;
+    MlirNamedAttribute named = namedAttribute((*form)->constantValue, value);
+    return createOp((*form)->constant, location, 0, NULL, type, 1, &named);
+  }
+}
+
+static const WeightForm *formOf(MlirOperation global) { return formsOf(global).global; }
+
+bool opIsGlobal(MlirOperation op) {
+  const WeightForm *form = formOf(op);
+  if (!form->type || !symbolName(op).length)
+    return false;
+  // The verifier has seen to the type of a registered one.
+  if (mlirOperationGetTypeID(op).ptr)
+    return true;
+  MlirAttribute type = opAttribute(op, form->type);
+  return !mlirAttributeIsNull(type) && mlirAttributeIsAType(type);
+}
 
 /// What a global or a constant op holds. Null for any other op.
 static MlirAttribute heldValue(MlirOperation op) {
@@ -160,13 +184,14 @@ static void nameParameters(ModelWeights *weights, MlirContext context, const Nam
 
 ModelWeights *modelWeightsCreate(MlirOperation module) {
   ModelWeights *weights = allocate(1, sizeof(ModelWeights));
+  weights->context = mlirOperationGetContext(module);
   NamedWeight *found = NULL;
   bool isIree = false;
   FOR_EACH_NESTED_OP (op, module) {
     // The ops of IREE's that matter here have at most one operand.
     if (mlirOperationGetNumOperands(op) > 1)
       continue;
-    const WeightForm *access = formOfAccess(op);
+    const WeightForm *access = formsOf(op).access;
     if (access)
       noteAccess(weights, op, access);
     if (mlirOperationGetNumOperands(op))
@@ -248,10 +273,13 @@ bool globalIsMutable(MlirOperation global) {
   return mlirAttributeIsNull(globalValue(global)) || hmgeti(weights->written, name) >= 0;
 }
 
+static bool isExternValue(MlirOperation global, MlirAttribute value) {
+  const WeightForm *form = formOf(global);
+  return value.ptr && (parameterNameOf(value).length || (form->isExtern && form->isExtern(value)));
+}
+
 bool opIsExternGlobal(MlirOperation op) {
-  MlirAttribute value = opIsGlobal(op) ? globalValue(op) : mlirAttributeGetNull();
-  return !mlirAttributeIsNull(value) &&
-         (parameterNameOf(value).length || (formOf(op)->isExtern && formOf(op)->isExtern(value)));
+  return opIsGlobal(op) && isExternValue(op, globalValue(op));
 }
 
 void globalMakeExtern(MlirOperation global, MlirStringRef source) {
@@ -312,17 +340,15 @@ void emitStore(MlirOperation anchor, MlirLocation location, MlirOperation global
                createOp(formOf(global)->store, location, 1, &value, (MlirType){NULL}, 1, &symbol));
 }
 
-bool opAccessesGlobal(MlirOperation op) { return formOfAccess(op) != NULL; }
+bool opAccessesGlobal(MlirOperation op) { return formsOf(op).access != NULL; }
 
-bool opIsImmutableLoad(MlirOperation op) {
-  const WeightForm *form = formOfAccess(op);
-  return form && form->immutableLoad && opIs(op, form->immutableLoad);
-}
+bool opIsImmutableLoad(MlirOperation op) { return formsOf(op).isImmutableLoad; }
 
 MlirOperation accessedGlobal(MlirOperation op, BridgeSymbolCache *symbols) {
-  const WeightForm *form = formOfAccess(op);
-  bool isLoad = form && (opIs(op, form->load) || opIsImmutableLoad(op));
-  if (!form || (!isLoad && !opIs(op, form->store)) || mlirOperationGetNumResults(op) != isLoad ||
+  OpForms own = formsOf(op);
+  const WeightForm *form = own.access;
+  bool isLoad = own.isLoad;
+  if (!form || (!isLoad && !own.isStore) || mlirOperationGetNumResults(op) != isLoad ||
       mlirOperationGetNumOperands(op) != !isLoad)
     return (MlirOperation){NULL};
   MlirOperation global = bridgeSymbolCacheLookup(symbols, op, opAttribute(op, form->reference));
@@ -366,7 +392,9 @@ bool opOnlyHoldsElements(MlirOperation op) {
 }
 
 MlirAttribute foreignParameterOf(MlirOperation op) {
-  if (opOnlyHoldsElements(op) || parameterNameOf(heldValue(op)).length)
+  bool hasInputs = mlirOperationGetNumOperands(op) || mlirOperationGetNumRegions(op);
+  if ((hasInputs && !opIsGlobal(op)) || opOnlyHoldsElements(op) ||
+      parameterNameOf(heldValue(op)).length)
     return mlirAttributeGetNull();
   // Whatever it is called, only its own tool can turn an opaque value into a weight.
   if (opIsGlobal(op) && !globalIsMutable(op)) {
@@ -374,8 +402,7 @@ MlirAttribute foreignParameterOf(MlirOperation op) {
     if (!mlirAttributeIsNull(value) && mlirAttributeIsAOpaque(value))
       return value;
   }
-  bool mayHoldValue = !mlirOperationGetNumOperands(op) && !mlirOperationGetNumRegions(op) &&
-                      (symbolName(op).length || bridgeOpHasUnknownEffects(op));
+  bool mayHoldValue = !hasInputs && (symbolName(op).length || bridgeOpHasUnknownEffects(op));
   return mayHoldValue ? opFindAttribute(op, isForeignParameter) : mlirAttributeGetNull();
 }
 
@@ -416,8 +443,9 @@ bool valueFindSource(MlirValue value, BridgeSymbolCache *symbols, ParameterSourc
   if (mlirOperationIsNull(source->global))
     return false;
   source->name = globalKey(source->global);
-  if (!opIsExternGlobal(source->global))
-    source->attribute = globalValue(source->global);
+  MlirAttribute held = globalValue(source->global);
+  if (!isExternValue(source->global, held))
+    source->attribute = held;
   return true;
 }
 

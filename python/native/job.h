@@ -94,6 +94,9 @@ PRERUN_CAPI_EXPORTED bool prerunJobPrintWithBlobs(Job *job, MlirModule module, b
 PRERUN_CAPI_EXPORTED bool prerunJobRun(Job *job, MlirModule module, PrerunPassConfig *config,
                                        const char *modelPath, const char *output);
 
+/// Whether its text would have i1 elements in hex, which MLIR's versions lay out differently.
+PRERUN_CAPI_EXPORTED bool prerunJobHasPackedBooleans(MlirModule module);
+
 /// Writes the module to the run's `output`, where it waits for the commit.
 PRERUN_CAPI_EXPORTED bool prerunJobWriteOutput(Job *job, MlirModule module, JobFormat format);
 

@@ -15,8 +15,7 @@
 
 #include <sys/mman.h>
 
-/// MLIR prints more than MOST_PLAIN_ELEMENTS in hex, in which its versions lay out i1 differently.
-enum { SMALLEST_BLOB = 1 << 10, MOST_PLAIN_ELEMENTS = 100, MAX_NESTING = 1000, PAGE = 4096 };
+enum { SMALLEST_BLOB = 1 << 10, MAX_NESTING = 1000, PAGE = 4096 };
 
 /// MLIR's parser recurses, and a stack overflow would end the interpreter.
 static Status checkNesting(MlirStringRef text, MlirLocation location) {
@@ -241,6 +240,19 @@ bool prerunJobPrint(MlirModule module, JobFormat format, JobAllocator allocate) 
   return isOk(status) && printed.at && printed.at == printed.end;
 }
 
+static bool isPackedBooleans(MlirAttribute attribute) {
+  return mlirAttributeIsADenseElements(attribute) && !mlirDenseElementsAttrIsSplat(attribute) &&
+         elementOf(mlirAttributeGetType(attribute)).bits == 1 &&
+         typeElementCount(mlirAttributeGetType(attribute)) > MOST_PLAIN_ELEMENTS;
+}
+
+bool prerunJobHasPackedBooleans(MlirModule module) {
+  FOR_EACH_NESTED_OP (op, mlirModuleGetOperation(module))
+    if (opFindAttribute(op, isPackedBooleans).ptr)
+      return true;
+  return false;
+}
+
 bool prerunJobWriteOutput(Job *job, MlirModule module, JobFormat format) {
   MlirOpPrintingFlags flags = createFlags(format);
   int error = moduleWriteToFile(module, flags, NULL, job->output->file.descriptor);
@@ -256,7 +268,8 @@ typedef struct {
   Replacement *made;
 } OutgoingBlobs;
 
-/// Of other widths, such as i24, the host's layout is not MLIR's.
+/// Of other widths, such as i24, the host's layout is not MLIR's. Its versions lay out i1 in hex
+/// differently.
 static bool travelsAsBlob(MlirAttribute attribute) {
   bool isDense =
       mlirAttributeIsADenseElements(attribute) && !mlirDenseElementsAttrIsSplat(attribute);

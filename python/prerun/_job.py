@@ -120,6 +120,9 @@ class Job:
     def print(self, module: int, form: int) -> bytes:
         return _receive(lambda allocate: self._library.prerunJobPrint(module, form, allocate))
 
+    def has_packed_booleans(self, module: int) -> bool:
+        return bool(self._library.prerunJobHasPackedBooleans(module))
+
     def write_output(self, module: int, form: int) -> None:
         """The commit then needs no contents."""
         if not self._library.prerunJobWriteOutput(self._handle, module, form):

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import mmap
 import os
 import re
 import stat
@@ -59,6 +60,9 @@ class SourceModel(Model):
     def _load(self, source: Any) -> None:
         self._is_bytecode = source[:4] == BYTECODE_MAGIC
         self._has_locations = not self._is_bytecode and source.find(b" loc(") >= 0
+        if isinstance(source, mmap.mmap):
+            # The search has made the whole file resident, and the parser maps it again.
+            source.madvise(mmap.MADV_DONTNEED)
         self._is_generic, self._like = False, b""
         if self._is_bytecode and not _is_our_bytecode(source):
             # Bytecode holds an op's properties in a layout that only its writer knows.
@@ -101,8 +105,8 @@ class SourceModel(Model):
     def contents(self, output: str) -> bytes:
         """As `finish`, but prints only what goes to `output`, and if it can, straight there."""
         as_bytecode = _wants_bytecode(output, self._is_bytecode)
-        if as_bytecode and not self.transfer:
-            self._job.write_output(self.module, c.BYTECODE)
+        if not self.transfer and (as_bytecode or not self._job.has_packed_booleans(self.module)):
+            self._job.write_output(self.module, c.BYTECODE if as_bytecode else self._text_form)
             return b""
         module = self.transfer.receive(self.module) if self.transfer else None
         return self._print(module, as_bytecode)
@@ -126,8 +130,11 @@ class SourceModel(Model):
                 )
         if as_bytecode:
             return self._job.print(self.module, c.BYTECODE)
-        form = c.TEXT_WITH_LOCATIONS if self._has_locations else c.TEXT
-        return _spell_out_booleans(self._job.print(self.module, form))
+        return _spell_out_booleans(self._job.print(self.module, self._text_form))
+
+    @property
+    def _text_form(self) -> int:
+        return c.TEXT_WITH_LOCATIONS if self._has_locations else c.TEXT
 
 
 class FrontEndModel(Model):
@@ -197,8 +204,6 @@ def _names_a_file(text: str) -> bool:
 @contextlib.contextmanager
 def _read(path: str) -> Iterator[Any]:
     """A mapping of the file, or the bytes of a pipe."""
-    import mmap
-
     with open(path, "rb") as file:
         status = os.fstat(file.fileno())
         if stat.S_ISREG(status.st_mode) and status.st_size:

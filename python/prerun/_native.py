@@ -107,6 +107,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "prerunJobDestroy": (None, _Handle),
     "prerunJobDestroyModule": (None, _Handle),
     "prerunJobGetLocation": (_Handle, _Handle),
+    "prerunJobHasPackedBooleans": (c_bool, _Handle),
     "prerunJobKnows": (c_bool, _Handle, StringRef, StringRef),
     "prerunJobListUnknownOps": (None, _Handle, OnText),
     "prerunJobParse": (_Handle, _Handle, StringRef, POINTER(Blob), c_ssize_t),

@@ -29,6 +29,7 @@ VALID = [
     memref.global constant @g : memref<2048xi32> = {dense}
     ml_program.global private @h({dense} : tensor<65536xi1>) : tensor<65536xi1>
     {constant}
+    %w = arith.constant {dense} : tensor<64xi1024>
     %b = "x.y"() <{{p = {dense} : {type}}}> {{d = {dense} : tensor<4096xf16>}} : () -> i1
     "x.y"() {{a = #shared, b = [#shared], s = "dense<\\"0x"}} : () -> ()
     %c = arith.constant {dense} : {type} %d = arith.constant 1 : i8""",

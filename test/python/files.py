@@ -189,6 +189,12 @@ class Command(InEmptyFolder):
             COMMAND + arguments.split(), input=text, capture_output=True, text=True
         )
 
+    def test_booleans_are_not_in_hex(self):
+        mask = str([n % 3 // 2 for n in range(101)]).replace(" ", "")
+        Path("mask.mlir").write_text(f"%0 = arith.constant dense<{mask}> : tensor<101xi1>")
+        self.assertEqual(main(["mask.mlir", "-o", "out.mlir"]), 0)
+        self.assertIn(mask, Path("out.mlir").read_text())
+
     def test_files(self):
         arguments = (
             "model.mlir --parameters weights.safetensors --export out.safetensors -o out.mlir"
