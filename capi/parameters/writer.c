@@ -284,6 +284,49 @@ int writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const voi
   return noteError(writer, error);
 }
 
+static int compareByPlace(const void *first, const void *second) {
+  const TensorEntry *a = *(const TensorEntry *const *)first,
+                    *b = *(const TensorEntry *const *)second;
+  if (a->file != b->file)
+    return a->file < b->file ? -1 : 1;
+  return (a->begin > b->begin) - (a->begin < b->begin);
+}
+
+/// Writes as many of the entries as adjoin and fit, and returns their number.
+static size_t writeAdjoining(ParameterWriter *writer, const TensorEntry *const *entries,
+                             size_t count, const char *const *data) {
+  char block[4 * LARGEST_BATCHED_TENSOR];
+  size_t size = 0, i = 0;
+  for (; i < count; ++i) {
+    size_t index = (size_t)(entries[i] - entryAt(writer, 0));
+    size_t own = (size_t)(entries[i]->end - entries[i]->begin);
+    assert(own <= LARGEST_BATCHED_TENSOR);
+    if (entries[i]->file != entries[0]->file ||
+        entries[i]->begin != entries[0]->begin + (int64_t)size || size + own > sizeof block)
+      break;
+    memcpy(block + size, data[index], own);
+    size += own;
+    writer->pending[index].bytesWritten += (int64_t)own;
+  }
+  noteError(writer, stagedFileWrite(&writer->checkpoint->shards[entries[0]->file],
+                                    entries[0]->begin, block, size));
+  return i;
+}
+
+void writerWriteBatch(ParameterWriter *writer, const char *const *data) {
+  const TensorEntry **entries = allocate(writer->count, sizeof(TensorEntry *));
+  size_t count = 0;
+  for (size_t i = 0; i < writer->count; ++i)
+    if (data[i] && entryAt(writer, i)->bits < 8)
+      writerWrite(writer, i, 0, data[i], (size_t)tensorByteSize(&writer->pending[i].tensor));
+    else if (data[i])
+      entries[count++] = entryAt(writer, i);
+  qsort(entries, count, sizeof(TensorEntry *), compareByPlace);
+  for (size_t done = 0; done < count && !writer->error;)
+    done += writeAdjoining(writer, entries + done, count - done, data);
+  free(entries);
+}
+
 /// Null for packed elements too, which the file does not hold as memory does.
 static OutputMapping *mappingOf(const ParameterWriter *writer, size_t index) {
   const TensorEntry *entry = entryAt(writer, index);

@@ -59,6 +59,12 @@ void writerSpare(ParameterWriter *writer, const FileId *inputs);
 int writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const void *data,
                 size_t size);
 
+enum { LARGEST_BATCHED_TENSOR = 16 << 10 };
+
+/// Writes all of each parameter whose entry in `data` is not null, and which must be no larger than
+/// that. Those that adjoin in the file take one system call. An error is kept, as above.
+void writerWriteBatch(ParameterWriter *writer, const char *const *data);
+
 /// Pre-faults the file's pages for such a write, which several threads can do at once. Optional.
 void writerPrepare(ParameterWriter *writer, size_t index, int64_t offset, size_t size);
 

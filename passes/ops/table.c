@@ -159,7 +159,8 @@ Status opTableBeginRun(MlirOperation module, const char *option, const PrerunLow
     if (cache->model)
       break;
   }
-  cache->weights = modelWeightsCreate(module);
+  cache->weights = modelWeightsCreate(cache->context);
+  modelWeightsRead(cache->weights, module);
   return STATUS_OK;
 }
 

@@ -182,9 +182,13 @@ static void nameParameters(ModelWeights *weights, MlirContext context, const Nam
   hmfree(scopes);
 }
 
-ModelWeights *modelWeightsCreate(MlirOperation module) {
+ModelWeights *modelWeightsCreate(MlirContext context) {
   ModelWeights *weights = allocate(1, sizeof(ModelWeights));
-  weights->context = mlirOperationGetContext(module);
+  weights->context = context;
+  return weights;
+}
+
+void modelWeightsRead(ModelWeights *weights, MlirOperation module) {
   NamedWeight *found = NULL;
   bool isIree = false;
   FOR_EACH_NESTED_OP (op, module) {
@@ -205,9 +209,8 @@ ModelWeights *modelWeightsCreate(MlirOperation module) {
   isIree |= found != NULL;
   weights->usesGlobals |= isIree;
   weights->formOfNewGlobals = isIree ? &ireeWeights : &mlProgramWeights;
-  nameParameters(weights, mlirOperationGetContext(module), found);
+  nameParameters(weights, weights->context, found);
   arrfree(found);
-  return weights;
 }
 
 void modelWeightsDestroy(ModelWeights *weights) {

@@ -42,7 +42,9 @@ typedef struct {
 /// How a module held its weights when a run began. Binding replaces the values that tell it. The op
 /// table owns it, and the functions below consult it.
 typedef struct ModelWeights ModelWeights;
-ModelWeights *modelWeightsCreate(MlirOperation module);
+ModelWeights *modelWeightsCreate(MlirContext context);
+/// Call it once the op table has `weights`.
+void modelWeightsRead(ModelWeights *weights, MlirOperation module);
 void modelWeightsDestroy(ModelWeights *weights);
 
 /// Whether the module came with globals, or is one of IREE's.

@@ -71,4 +71,6 @@ for number, text in enumerate(VALID + INVALID):
 
 # A flag that needs mlir-opt's own printer, and one that needs the shared MLIR.
 compare(f"{sys.argv[1]}.0", "--mlir-elide-elementsattrs-if-larger=8")
-assert run(PRERUN_OPT, f"--load-dialect-plugin={BUILD}/lib/libprerun.so", f"{sys.argv[1]}.0")[0] == 0
+assert (
+    run(PRERUN_OPT, f"--load-dialect-plugin={BUILD}/lib/libprerun.so", f"{sys.argv[1]}.0")[0] == 0
+)

@@ -83,8 +83,28 @@ static char *printMetadata(const Session *session, const ExportedTensor *tensors
   return text;
 }
 
+/// Writes the small tensors that are in memory already, and returns the number of the other jobs,
+/// which it moves to the front.
+static size_t writeSmallTensors(ParameterWriter *writer, const ParameterLayout *layouts,
+                                MaterialiseJob *jobs, Progress *progress) {
+  const char **data = allocate(arrlenu(layouts), sizeof(char *));
+  size_t numLeft = 0;
+  for (ptrdiff_t i = 0; i < arrlen(layouts); ++i) {
+    int64_t size = tensorByteSize(&layouts[i].tensor);
+    if (size <= LARGEST_BATCHED_TENSOR && jobs[i].numPieces == 1)
+      data[i] = programDenseData(jobs[i].pieces->program);
+    if (data[i])
+      progressAdvance(progress, size);
+    else
+      jobs[numLeft++] = jobs[i];
+  }
+  writerWriteBatch(writer, data);
+  free(data);
+  return numLeft;
+}
+
 static Status writeFile(Session *session, Engine *engine, const ParameterLayout *layouts,
-                        const MaterialiseJob *jobs, int64_t bytes, const char *metadata) {
+                        MaterialiseJob *jobs, int64_t bytes, const char *metadata) {
   TRY(checkNoTensorIsLost(session, layouts));
   size_t count = arrlenu(layouts);
   ParameterWriter *writer =
@@ -96,8 +116,9 @@ static Status writeFile(Session *session, Engine *engine, const ParameterLayout 
   writerSpare(writer, session->inputFiles);
   Progress progress;
   progressStart(&progress, "exporting", bytes, PROGRESS_BYTES);
-  Status status = materialiseResults(engine, jobs, count,
-                                     (MaterialiseSink){writer, progressAdvance, &progress});
+  Status status =
+      materialiseResults(engine, jobs, writeSmallTensors(writer, layouts, jobs, &progress),
+                         (MaterialiseSink){writer, progressAdvance, &progress});
   progressFinish(&progress);
   if (isOk(status))
     return writerCommit(writer);
