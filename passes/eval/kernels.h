@@ -131,6 +131,14 @@ typedef void CopyKernel(Plane to, Plane from, int64_t rows, int64_t columns);
 typedef void GatherKernel(void *restrict out, const char *from, int64_t stride, const void *offsets,
                           int64_t count);
 
+/// Copies rows of `bytes`. Each is displaced in `from` by the 64-bit integer in its row of
+/// `offsets`.
+typedef void RowGatherKernel(Plane to, Plane from, Plane offsets, int64_t rows, int64_t bytes);
+
+/// Fills dense rows with the 64-bit integers start + row * rowStep + column * columnStep.
+typedef void IndexKernel(void *out, int64_t start, int64_t rowStep, int64_t columnStep,
+                         int64_t rows, int64_t columns);
+
 typedef struct {
   /// By the size class of the first operand, then of the result.
   LaneKernel *lanes[NUM_OPCODES][NUM_LANE_SIZES][NUM_LANE_SIZES];
@@ -147,6 +155,8 @@ typedef struct {
   ReductionKernels reduction;
   CopyKernel *copy[NUM_LANE_SIZES];
   GatherKernel *gather[NUM_LANE_SIZES];
+  RowGatherKernel *gatherRows;
+  IndexKernel *index;
   /// By the size class of the keys, which are the first operand. The second is their table.
   LaneKernel *lookUp[2][NUM_LANE_SIZES];
 } Kernels;

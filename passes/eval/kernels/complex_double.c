@@ -2,14 +2,13 @@
 
 #include "passes/eval/kernels/double_double.h"
 
-typedef F64 Part;
+#define Part F64
 #define LOAD_PARTS loadF64
 #define STORE_PARTS storeF64
 #define FROM_LIBRARY complexLibmF64
 
-typedef DoubleDouble Wide;
-typedef LongExponential WideExponential;
-
+#define Wide DoubleDouble
+#define WideExponential LongExponential
 #define WIDE(name) dd##name
 #define ddRounded(x) ((x).high)
 

@@ -2,16 +2,17 @@
 
 #include "passes/eval/kernels/series.h"
 
-typedef F32 Part;
+#define Part F32
 #define LOAD_PARTS loadF32
 #define STORE_PARTS storeF32
 #define FROM_LIBRARY complexLibmF32
 
-typedef Doubles Wide;
 typedef struct {
   Doubles exponent, excess;
-} WideExponential;
+} PlainExponential;
 
+#define Wide Doubles
+#define WideExponential PlainExponential
 #define WIDE(name) plain##name
 #define plainOf(x) (x)
 #define plainRounded(x) (x)

@@ -26,14 +26,14 @@
     x = (U)(x - (x >> 1 & (U)0x55555555));                                                         \
     x = (U)((x & (U)0x33333333) + (x >> 2 & (U)0x33333333));                                       \
     x = (U)((U)(x + (x >> 4)) & (U)0x0f0f0f0f);                                                    \
-    for (int shift = 8; shift < BITS(U); shift *= 2)                                               \
-      x = (U)(x + (x >> shift));                                                                   \
+    x = (U)(x + (x >> 8));                                                                         \
+    x = (U)(x + (x >> 16));                                                                        \
     return x & 0x3f;                                                                               \
   }                                                                                                \
   static inline U zerosAbove##U(U x) {                                                             \
     if (BITS(U) == 64)                                                                             \
       return (U)(x ? __builtin_clzll(x) : 64);                                                     \
-    _Pragma("GCC unroll 8") for (int shift = 1; shift < BITS(U); shift *= 2) x |= (U)(x >> shift); \
+    _Pragma("GCC unroll 8") for (int step = 0; step < 5; ++step) x |= (U)(x >> (1 << step));       \
     return ones##U((U)~x);                                                                         \
   }
 
@@ -80,7 +80,7 @@
   BINARY(OP_MULTIPLY_HIGH_SIGNED, multiplyHigh, S, ((WideS)x * y) >> BITS(U))                      \
   UNARY(OP_ABS, magnitude, S, x < 0 ? (U)(0 - (U)x) : (U)x)                                        \
   UNARY(OP_LEADING_ZEROS, leadingZeros, U, zerosAbove##U(x))                                       \
-  UNARY(OP_TRAILING_ZEROS, trailingZeros, U, ones##U((U)((x - 1U) & ~x)))                          \
+  UNARY(OP_TRAILING_ZEROS, trailingZeros, U, ones##U((U)((x - 1U) & (U)~x)))                       \
   UNARY(OP_COUNT_ONES, countOnes, U, ones##U(x))
 
 #define FOR_EACH_WIDTH(WIDTH)                                                                      \

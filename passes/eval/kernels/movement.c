@@ -45,14 +45,14 @@ ALWAYS_INLINE Vector loadGroups(const char *from, __attribute__((unused)) int64_
                  : SHUFFLE(half, 8, a, b))
 #endif
 
-/// Writes GROUP / size rows of one Vector each, from a source whose columns are dense.
+/// Writes GROUP / size rows of `bytes` each, from a source whose columns are dense.
 ALWAYS_INLINE void transposeBlock(char *to, int64_t toRow, const char *from, int64_t fromColumn,
-                                  int size) {
+                                  int size, size_t bytes) {
   const int side = GROUP / size;
   Vector vectors[GROUP], mixed[GROUP];
 #pragma GCC unroll 16
   for (int i = 0; i < side; ++i)
-    vectors[i] = loadGroups(from + i * fromColumn, side * fromColumn);
+    vectors[i] = loadGroups(from + i * fromColumn, bytes > GROUP ? side * fromColumn : 0);
 #pragma GCC unroll 4
   for (int round = 1; round < side; round *= 2) {
 #pragma GCC unroll 8
@@ -66,13 +66,14 @@ ALWAYS_INLINE void transposeBlock(char *to, int64_t toRow, const char *from, int
   }
 #pragma GCC unroll 16
   for (int i = 0; i < side; ++i)
-    memcpy(to + i * toRow, &vectors[i], sizeof(Vector));
+    memcpy(to + i * toRow, &vectors[i], bytes);
 }
 
 /// False if the plane is smaller than a block. The last block on each side overlaps the one before.
-ALWAYS_INLINE bool transpose(Plane to, Plane from, int64_t rows, int64_t columns, int size) {
+ALWAYS_INLINE bool transpose(Plane to, Plane from, int64_t rows, int64_t columns, int size,
+                             size_t bytes) {
   enum { CACHE_LINE = 64, COLUMNS_AHEAD = 16 };
-  const int64_t height = GROUP / size, width = (int64_t)sizeof(Vector) / size;
+  const int64_t height = GROUP / size, width = (int64_t)bytes / size;
   if (size == GROUP || rows < height || columns < width)
     return false;
   for (int64_t next = 0; next < columns; next += width) {
@@ -85,7 +86,7 @@ ALWAYS_INLINE bool transpose(Plane to, Plane from, int64_t rows, int64_t columns
     for (int64_t nextRow = 0; nextRow < rows; nextRow += height) {
       int64_t row = minInt(nextRow, rows - height);
       transposeBlock(to.data + row * to.row + column * size, to.row, source + row * size,
-                     from.column, size);
+                     from.column, size, bytes);
     }
   }
   return true;
@@ -97,19 +98,99 @@ static void replicate(char *to, int64_t bytes, int64_t total) {
     memcpy(to + bytes, to, (size_t)minInt(bytes, total - bytes));
 }
 
-ALWAYS_INLINE void copyRow(char *to, const char *from, int64_t bytes, int64_t fromRow) {
-  enum { SHORT_ROW = 256, ROWS_AHEAD = 12, VECTOR = sizeof(Vector) };
-  if (bytes < VECTOR || bytes > SHORT_ROW) {
-    memcpy(to, from, (size_t)bytes);
-    return;
+/// Where the rows of a copy come from.
+typedef enum { STRIDED, GATHERED, FILLED } RowSource;
+
+/// Covers each row with moves of `width`, of which the last overlaps the one before. A filled row
+/// repeats one element of `size`.
+ALWAYS_INLINE void moveRowsBy(int64_t width, RowSource source, int size, Plane to, Plane from,
+                              Plane offsets, int64_t rows, int64_t bytes) {
+  enum { ROWS_AHEAD = 12 };
+  for (int64_t row = 0; row < rows; ++row) {
+    char *out = to.data + row * to.row, repeated[sizeof(Vector)];
+    const char *in = from.data + row * from.row, *later = in + ROWS_AHEAD * from.row;
+    if (source == GATHERED) {
+      in += *(const S64 *)(offsets.data + row * offsets.row);
+      later += *(const S64 *)(offsets.data + minInt(row + ROWS_AHEAD, rows - 1) * offsets.row);
+    }
+    for (int64_t at = 0; source == FILLED && at < width; at += size)
+      memcpy(repeated + at, in, (size_t)size);
+    for (int64_t next = 0; next < (width < (int64_t)sizeof(Vector) ? 2 * width : bytes);
+         next += width) {
+      int64_t at = minInt(next, bytes - width);
+      // Short rows may be far apart, which the hardware does not foresee.
+      if (source != FILLED && width >= GROUP)
+        __builtin_prefetch(later + at + (next ? width - 1 : 0));
+      memcpy(out + at, source == FILLED ? repeated : in + at, (size_t)width);
+    }
   }
-  // Short rows are far apart, and a call would cost more than the copy.
-  for (int64_t next = 0; next < bytes; next += VECTOR) {
-    int64_t at = minInt(next, bytes - VECTOR);
-    __builtin_prefetch(from + ROWS_AHEAD * fromRow + at + VECTOR - 1);
-    memcpy(to + at, from + at, VECTOR);
+}
+
+/// For short rows, where a call would cost more than the copy.
+ALWAYS_INLINE void moveRows(RowSource source, int size, Plane to, Plane from, Plane offsets,
+                            int64_t rows, int64_t bytes) {
+#define MOVE_BY(width)                                                                             \
+  if (bytes >= (int64_t)(width) && (int)(width) >= size) {                                         \
+    moveRowsBy(width, source, size, to, from, offsets, rows, bytes);                               \
+    return;                                                                                        \
   }
-  __builtin_prefetch(from + ROWS_AHEAD * fromRow);
+  MOVE_BY(sizeof(Vector))
+  MOVE_BY(16)
+  MOVE_BY(8)
+  MOVE_BY(4)
+  MOVE_BY(2)
+  MOVE_BY(1)
+}
+
+enum { SHORT_ROW = 256 };
+
+static void copyRows(Plane to, Plane from, int64_t rows, int64_t bytes) {
+  if (bytes <= SHORT_ROW)
+    moveRows(STRIDED, 1, to, from, (Plane){0}, rows, bytes);
+  for (int64_t row = 0; bytes > SHORT_ROW && row < rows; ++row)
+    memcpy(to.data + row * to.row, from.data + row * from.row, (size_t)bytes);
+}
+
+static void gatherRows(Plane to, Plane from, Plane offsets, int64_t rows, int64_t bytes) {
+  if (bytes <= SHORT_ROW)
+    moveRows(GATHERED, 1, to, from, offsets, rows, bytes);
+  for (int64_t row = 0; bytes > SHORT_ROW && row < rows; ++row)
+    memcpy(to.data + row * to.row,
+           from.data + (row * from.row + *(const S64 *)(offsets.data + row * offsets.row)),
+           (size_t)bytes);
+}
+
+/// Moves one element at a time, with the inner loop on the longer side if the rows are short.
+ALWAYS_INLINE void moveElements(Plane to, Plane from, int64_t rows, int64_t columns, int size) {
+  enum { FEWEST_COLUMNS = 16 };
+  if (columns < FEWEST_COLUMNS && rows > 2 * columns) {
+    int64_t count = rows;
+    rows = columns;
+    columns = count;
+    to = (Plane){to.data, to.column, to.row};
+    from = (Plane){from.data, from.column, from.row};
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    char *out = to.data + row * to.row;
+    const char *in = from.data + row * from.row;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < columns; ++i)
+      memcpy(out + i * to.column, in + i * from.column, (size_t)size);
+  }
+}
+
+static void fillIndices(void *to, int64_t start, int64_t rowStep, int64_t columnStep, int64_t rows,
+                        int64_t columns) {
+  U64 *out = to;
+  uint64_t index = (uint64_t)start;
+  for (int64_t i = 0; i < columns; ++i, index += (uint64_t)columnStep)
+    out[i] = index;
+  // Each block of rows doubles what there is, so the loops are long even if the rows are short.
+  for (int64_t done = 1; done < rows; done *= 2) {
+    U64 *restrict next = out + done * columns;
+    for (int64_t i = 0; i < minInt(done, rows - done) * columns; ++i)
+      next[i] = out[i] + (uint64_t)done * (uint64_t)rowStep;
+  }
 }
 
 /// With `count` fixed, the compiler turns these two loops into shuffles.
@@ -121,7 +202,7 @@ ALWAYS_INLINE void copyRow(char *to, const char *from, int64_t bytes, int64_t fr
         out[row * (count) + i] = ((const T *)(from.data + i * from.column))[row];                  \
     return;                                                                                        \
   }                                                                                                \
-  if (isDense && from.column == (int64_t)(count) * size) {                                         \
+  if (isDense && isLong && from.column == (int64_t)(count) * size) {                               \
     for (int64_t row = 0; row < rows; ++row) {                                                     \
       T *restrict out = (T *)(to.data + row * to.row);                                             \
       for (int64_t i = 0; i < columns; ++i)                                                        \
@@ -141,8 +222,9 @@ ALWAYS_INLINE void copyRow(char *to, const char *from, int64_t bytes, int64_t fr
   static void copy##T(Plane to, Plane from, int64_t rows, int64_t columns) {                       \
     const int size = sizeof(T);                                                                    \
     bool isDense = to.column == size, isPacked = isDense && to.row == columns * size;              \
-    if (isDense && from.row == size && from.column != size && from.column != 0 &&                  \
-        transpose(to, from, rows, columns, size))                                                  \
+    bool isTransposed = isDense && from.row == size && from.column != size && from.column != 0;    \
+    bool isLong = columns * size >= GROUP;                                                         \
+    if (isTransposed && transpose(to, from, rows, columns, size, sizeof(Vector)))                  \
       return;                                                                                      \
     if (isPacked && from.row == 0 && rows > 1) {                                                   \
       copy##T(to, from, 1, columns);                                                               \
@@ -153,26 +235,23 @@ ALWAYS_INLINE void copyRow(char *to, const char *from, int64_t bytes, int64_t fr
     NARROW_PLANES(T, 3)                                                                            \
     NARROW_PLANES(T, 4)                                                                            \
     NARROW_PLANES(T, 8)                                                                            \
-    for (int64_t row = 0; row < rows; ++row) {                                                     \
-      char *restrict out = to.data + row * to.row;                                                 \
-      const char *in = from.data + row * from.row;                                                 \
-      if (isDense && from.column == size)                                                          \
-        copyRow(out, in, columns * size, from.row);                                                \
-      else if (isDense && from.column == -size)                                                    \
+    if (isDense && from.column == size)                                                            \
+      copyRows(to, from, rows, columns * size);                                                    \
+    else if (isDense && from.column == 0)                                                          \
+      moveRows(FILLED, size, to, from, (Plane){0}, rows, columns * size);                          \
+    else if (isDense && isLong && from.column == -size)                                            \
+      for (int64_t row = 0; row < rows; ++row) {                                                   \
+        T *restrict out = (T *)(to.data + row * to.row);                                           \
         for (int64_t i = 0; i < columns; ++i)                                                      \
-          ((T *)out)[i] = ((const T *)in)[-i];                                                     \
-      else if (isDense && from.column == 0)                                                        \
-        for (int64_t i = 0; i < columns; ++i)                                                      \
-          ((T *)out)[i] = *(const T *)in;                                                          \
-      else                                                                                         \
-        for (int64_t i = 0; i < columns; ++i)                                                      \
-          *(T *)(out + i * to.column) = *(const T *)(in + i * from.column);                        \
-    }                                                                                              \
+          out[i] = ((const T *)(from.data + row * from.row))[-i];                                  \
+      }                                                                                            \
+    else if (!isTransposed || !transpose(to, from, rows, columns, size, GROUP))                    \
+      moveElements(to, from, rows, columns, size);                                                 \
   }                                                                                                \
   static void gather##T(void *restrict out, const char *from, int64_t stride, const void *offsets, \
                         int64_t count) {                                                           \
-    for (int64_t i = 0; i < count; ++i)                                                            \
-      ((T *)out)[i] = *(const T *)(from + (i * stride + ((const S64 *)offsets)[i]));               \
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; ++i)((volatile T *)out)[i] =            \
+        *(const T *)(from + (i * stride + ((const S64 *)offsets)[i]));                             \
   }                                                                                                \
   LOOK_UP_KERNEL(T, U8)                                                                            \
   LOOK_UP_KERNEL(T, U16)                                                                           \
@@ -181,9 +260,15 @@ ALWAYS_INLINE void copyRow(char *to, const char *from, int64_t bytes, int64_t fr
   LANE_KERNEL(same##T, T, T, T, T, a[i])
 
 #define PAIR_KERNELS(Half, Whole)                                                                  \
-  LANE_KERNEL(pair##Half, Whole, Half, Half, Half, a[i] | (Whole)b[i] << 8 * sizeof(Half))         \
-  LANE_KERNEL(first##Half, Half, Whole, Whole, Whole, a[i])                                        \
-  LANE_KERNEL(second##Half, Half, Whole, Whole, Whole, a[i] >> 8 * sizeof(Half))
+  static void pair##Half(LANE_PARAMETERS) {                                                        \
+    Half *restrict out = to;                                                                       \
+    for (int64_t i = 0; i < count; ++i) {                                                          \
+      out[2 * i] = ((const Half *)first)[i];                                                       \
+      out[2 * i + 1] = ((const Half *)second)[i];                                                  \
+    }                                                                                              \
+  }                                                                                                \
+  LANE_KERNEL(first##Half, Half, Half, Half, Half, a[2 * i])                                       \
+  LANE_KERNEL(second##Half, Half, Half, Half, Half, a[2 * i + 1])
 
 #define FOR_EACH_SIZE(SIZE, PAIR)                                                                  \
   SIZE(U8)                                                                                         \
@@ -205,4 +290,8 @@ FOR_EACH_SIZE(MOVEMENT_KERNELS, PAIR_KERNELS)
   LANES(OP_FIRST, Whole, Half) = first##Half;                                                      \
   LANES(OP_SECOND, Whole, Half) = second##Half;
 
-DEFINE_ADDER(addMovementKernels) { FOR_EACH_SIZE(ADD_MOVEMENT_KERNELS, ADD_PAIR_KERNELS) }
+DEFINE_ADDER(addMovementKernels) {
+  FOR_EACH_SIZE(ADD_MOVEMENT_KERNELS, ADD_PAIR_KERNELS)
+  kernels->gatherRows = gatherRows;
+  kernels->index = fillIndices;
+}

@@ -76,35 +76,84 @@ bool boxIsDense(const Box *box, const int64_t *strides, int size) {
   return true;
 }
 
-void copyBox(const Kernels *kernels, const Box *box, int size, char *to, const int64_t *toStrides,
-             const char *from, const int64_t *fromStrides) {
+void planeWalkStart(PlaneWalk *walk, const Box *box, const int64_t *const *strides,
+                    int numOperands) {
   // Two leading axes of extent 1, so that there is always a plane.
-  int64_t extents[MAX_AXES + 2] = {1, 1}, out[MAX_AXES + 2] = {0}, in[MAX_AXES + 2] = {0};
-  int rank = 2;
+  walk->numOperands = numOperands;
+  walk->rank = 2;
+  for (int axis = 0; axis < 2; ++axis) {
+    walk->extents[axis] = 1;
+    for (int i = 0; i < numOperands; ++i)
+      walk->strides[i][axis] = walk->offsets[i] = 0;
+  }
   for (int axis = 0; axis < box->rank; ++axis) {
     int64_t extent = box->extents[axis];
     if (extent == 1)
       continue;
-    if (rank > 2 && out[rank - 1] == toStrides[axis] * extent &&
-        in[rank - 1] == fromStrides[axis] * extent)
-      extents[rank - 1] *= extent;
+    bool continues = walk->rank > 2;
+    for (int i = 0; i < numOperands; ++i)
+      continues &=
+          walk->strides[i][walk->rank - 1] == wrappingMultiplyAdd(0, strides[i][axis], extent);
+    if (continues)
+      walk->extents[walk->rank - 1] *= extent;
     else
-      extents[rank++] = extent;
-    out[rank - 1] = toStrides[axis];
-    in[rank - 1] = fromStrides[axis];
+      walk->extents[walk->rank++] = extent;
+    for (int i = 0; i < numOperands; ++i)
+      walk->strides[i][walk->rank - 1] = strides[i][axis];
   }
+  memset(walk->point, 0, sizeof walk->point);
+}
 
-  int column = rank - 1, row = rank - 2;
-  for (int axis = 2; axis < column && in[column] != size; ++axis)
-    if (in[axis] == size)
-      row = axis;
-  int64_t rows = extents[row], columns = extents[column];
-  extents[row] = 1;
-  int64_t point[MAX_AXES + 2] = {0};
+bool planeWalkNext(PlaneWalk *walk) {
+  for (int axis = walk->rank - 3; axis >= 2; --axis) {
+    bool advances = walk->point[axis] + 1 < walk->extents[axis];
+    int64_t steps = advances ? 1 : -walk->point[axis];
+    walk->point[axis] += steps;
+    for (int i = 0; i < walk->numOperands; ++i)
+      walk->offsets[i] = wrappingMultiplyAdd(walk->offsets[i], steps, walk->strides[i][axis]);
+    if (advances)
+      return true;
+  }
+  return false;
+}
+
+static void moveToRows(int64_t *perAxis, int axis, int rank) {
+  int64_t moved = perAxis[axis];
+  for (; axis < rank - 2; ++axis)
+    perAxis[axis] = perAxis[axis + 1];
+  perAxis[axis] = moved;
+}
+
+/// The axis for the rows of a copy: one along which the source is dense, for a transpose, unless
+/// the plane would be too small to pay for a call.
+static int chooseRows(const PlaneWalk *walk, const int64_t *fromStrides, int size) {
+  enum { SMALLEST_PLANE = 64 };
+  int column = walk->rank - 1, row = column - 1, longest = row;
+  for (int axis = 2; axis < column; ++axis) {
+    row = fromStrides[axis] == size && fromStrides[column] != size ? axis : row;
+    longest = walk->extents[axis] > walk->extents[longest] ? axis : longest;
+  }
+  return walk->extents[row] * walk->extents[column] < SMALLEST_PLANE ? longest : row;
+}
+
+void copyBox(const Kernels *kernels, const Box *box, int size, char *to, const int64_t *toStrides,
+             const char *from, const int64_t *fromStrides) {
+  PlaneWalk walk;
+  planeWalkStart(&walk, box, (const int64_t *[]){toStrides, fromStrides}, 2);
+  // A dense run that fills a lane moves as one element.
+  int column = walk.rank - 1;
+  int64_t run = walk.extents[column] * size;
+  if (column > 1 && run <= MAX_LANE_SIZE && !(run & (run - 1)) && walk.strides[0][column] == size &&
+      walk.strides[1][column] == size) {
+    size = (int)run;
+    --walk.rank;
+  }
+  int row = chooseRows(&walk, walk.strides[1], size);
+  moveToRows(walk.extents, row, walk.rank);
+  for (int i = 0; i < 2; ++i)
+    moveToRows(walk.strides[i], row, walk.rank);
   do
-    kernels->copy[sizeClass(size)](
-        (Plane){to + offsetOfPoint(point, out, column), out[row], out[column]},
-        (Plane){(char *)from + offsetOfPoint(point, in, column), in[row], in[column]}, rows,
-        columns);
-  while (nextPoint(point, extents, column));
+    kernels->copy[sizeClass(size)](planeWalkPlane(&walk, 0, to), planeWalkPlane(&walk, 1, from),
+                                   planeWalkRows(&walk), planeWalkColumns(&walk));
+  while (planeWalkNext(&walk));
 }

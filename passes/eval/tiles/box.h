@@ -37,6 +37,36 @@ int boxColumnAxis(const Box *box);
 /// Whether `strides` lay the box out as dense row-major elements of `size`.
 bool boxIsDense(const Box *box, const int64_t *strides, int size);
 
+enum { MOST_WALKED = 3 };
+
+/// Goes through a box a plane at a time, in the memory of several operands at once.
+typedef struct {
+  int numOperands, rank;
+  /// The last two axes are the plane's.
+  int64_t extents[MAX_AXES + 2], strides[MOST_WALKED][MAX_AXES + 2], point[MAX_AXES + 2];
+  /// Where each operand's plane starts, from the box's first point.
+  int64_t offsets[MOST_WALKED];
+} PlaneWalk;
+
+/// Merges the axes that every operand allows, so that the planes are as large as can be.
+void planeWalkStart(PlaneWalk *walk, const Box *box, const int64_t *const *strides,
+                    int numOperands);
+
+/// False after the last plane.
+bool planeWalkNext(PlaneWalk *walk);
+
+static inline int64_t planeWalkRows(const PlaneWalk *walk) { return walk->extents[walk->rank - 2]; }
+
+static inline int64_t planeWalkColumns(const PlaneWalk *walk) {
+  return walk->extents[walk->rank - 1];
+}
+
+/// The current plane of an operand that has the box's first point at `first`.
+static inline Plane planeWalkPlane(const PlaneWalk *walk, int operand, const char *first) {
+  const int64_t *strides = walk->strides[operand] + walk->rank - 2;
+  return (Plane){(char *)first + walk->offsets[operand], strides[0], strides[1]};
+}
+
 /// Both pointers are to the box's first element. Strides are in bytes.
 void copyBox(const Kernels *kernels, const Box *box, int size, char *to, const int64_t *toStrides,
              const char *from, const int64_t *fromStrides);

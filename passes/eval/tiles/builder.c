@@ -97,13 +97,29 @@ static Register combineLinear(Builder *builder, Opcode opcode, Register a, Regis
   return emitAccess(builder, OP_INDEX, sizeof(int64_t), 0, NO_REGISTER, &sum);
 }
 
+/// An unsigned comparison with a constant need not extend its other operand, if the constant is a
+/// positive number of that size: either way, a lane with its top bit set is the larger.
+static Register compareUnextended(Builder *builder, int outcomes, Register a, Register b) {
+  const Instruction *extension = instructionAt(builder, a);
+  if ((extension->opcode != OP_ZERO_EXTEND && extension->opcode != OP_SIGN_EXTEND) ||
+      !isConstant(builder, b))
+    return NO_REGISTER;
+  Register source = extension->operands[0];
+  int size = sizeOf(builder, source);
+  if (size > extension->size || constantBits(builder, b) >> (8 * size - 1))
+    return NO_REGISTER;
+  return emitCompareWith(builder, OP_COMPARE_UNSIGNED, outcomes, source, constantBits(builder, b));
+}
+
 /// Only identities that hold for every bit pattern, so none on floats.
-static Register simplify(Builder *builder, Opcode opcode, int size, Register a, Register b,
-                         Register c) {
+static Register simplify(Builder *builder, Opcode opcode, int size, int parameter, Register a,
+                         Register b, Register c) {
   const Instruction *first = instructionAt(builder, a);
   switch (opcode) {
   case OP_SELECT:
     return b == c ? b : !isConstant(builder, a) ? NO_REGISTER : constantBits(builder, a) ? b : c;
+  case OP_COMPARE_UNSIGNED:
+    return compareUnextended(builder, parameter, a, b);
   case OP_FIRST:
   case OP_SECOND:
     return first->opcode == OP_PAIR ? first->operands[opcode == OP_SECOND] : NO_REGISTER;
@@ -149,7 +165,7 @@ Register emitLanes(Builder *builder, Opcode opcode, int size, int parameter, Reg
       __builtin_popcount(instructionAt(builder, a)->axes) <
           __builtin_popcount(instructionAt(builder, b)->axes))
     instruction = instructionOf(opcode, size, parameter, b, a, c);
-  Register simpler = simplify(builder, opcode, size, a, b, c);
+  Register simpler = simplify(builder, opcode, size, parameter, a, b, c);
   return simpler != NO_REGISTER ? simpler : findOrAppend(builder, instruction, NULL);
 }
 

@@ -13,7 +13,7 @@ enum { FEWEST_USES = 8 };
 static int costOf(const Program *program, const Instruction *instruction) {
   Opcode opcode = instruction->opcode;
   int size = (int)maxInt(instruction->size, program->code[instruction->operands[0]].size);
-  if (instructionWeight(program, instruction) > WEIGHT_LANE)
+  if (opcode == OP_GATHER || instructionWeight(program, instruction) > WEIGHT_LANE)
     return COST_OF_LOOKUP;
   if (opcode == OP_FLOAT_DIVIDE || opcode == OP_FLOAT_SQRT)
     return COST_OF_DIVISION;
@@ -30,23 +30,35 @@ typedef struct {
   int cost;
   /// Whether anything reads it other than work on the same key.
   bool isNeeded;
+  /// A gather ends a function, since some keys may be out of its range.
+  bool isGathered;
 } Function;
+
+/// Whether it is a gather whose displacement alone says where it reads.
+static bool readsOneTable(const Program *program, const Instruction *instruction) {
+  bool isFixed = instruction->opcode == OP_GATHER;
+  for (int axis = 0; isFixed && axis < program->rank; ++axis)
+    isFixed = !program->accesses[instruction->access].strides[axis];
+  return isFixed;
+}
 
 static Function functionOf(const Program *program, const Function *functions, Register r) {
   const Instruction *instruction = &program->code[r];
   Function own = {.key = instruction->size <= 2 ? r : NO_REGISTER}, derived = {.key = NO_REGISTER};
-  if (instruction->opcode < OP_COPY)
+  if (instruction->opcode < OP_COPY && !readsOneTable(program, instruction))
     return own;
   for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i) {
     const Function *operand = &functions[instruction->operands[i]];
     if (program->code[instruction->operands[i]].opcode == OP_CONSTANT)
       continue;
-    if (operand->key == NO_REGISTER || (derived.key != NO_REGISTER && derived.key != operand->key))
+    if (operand->key == NO_REGISTER || operand->isGathered ||
+        (derived.key != NO_REGISTER && derived.key != operand->key))
       return own;
     derived.key = operand->key;
     derived.cost = (int)maxInt(derived.cost, operand->cost);
   }
   derived.cost += costOf(program, instruction);
+  derived.isGathered = instruction->opcode == OP_GATHER;
   return derived;
 }
 
@@ -116,6 +128,28 @@ static Buffer *tabulate(const Kernels *kernels, const Program *program, Register
   return table;
 }
 
+/// The program's requirements keep out the keys that would read outside the gather's buffer.
+static Buffer *tabulateGather(const Kernels *kernels, const Program *program, Register r,
+                              Register key) {
+  const Instruction *gather = &program->code[r];
+  const Access *access = &program->accesses[gather->access];
+  int64_t entries = entriesFor(&program->code[key]);
+  Buffer *displacements = tabulate(kernels, program, gather->operands[0], key);
+  Buffer *table =
+      displacements ? bufferAllocateFor((size_t)(entries * gather->size), MEMORY_OPTIONAL) : NULL;
+  if (table) {
+    uint64_t *positions = (uint64_t *)displacements->data;
+    for (int64_t i = 0; i < entries; ++i) {
+      uint64_t position = positions[i] + (uint64_t)access->offset;
+      positions[i] = position <= access->buffer->size - gather->size ? position : 0;
+    }
+    kernels->gather[sizeClass(gather->size)](table->data, access->buffer->data, 0, positions,
+                                             entries);
+  }
+  bufferRelease(displacements);
+  return table;
+}
+
 static Program *rewrite(const Kernels *kernels, const Program *program) {
   enum { MOST_TABLES = 16 };
   Register count = (Register)arrlen(program->code);
@@ -133,8 +167,9 @@ static Program *rewrite(const Kernels *kernels, const Program *program) {
   int numTables = 0;
   for (Register r = 0; r < count && numTables < MOST_TABLES; ++r) {
     Register key = functions[r].key;
-    Buffer *table =
-        isWorthATable(program, &functions[r]) ? tabulate(kernels, program, r, key) : NULL;
+    if (!isWorthATable(program, &functions[r]))
+      continue;
+    Buffer *table = (functions[r].isGathered ? tabulateGather : tabulate)(kernels, program, r, key);
     if (!table)
       continue;
     replaceByAccess(&draft, r, OP_GATHER, key, (Access){.buffer = table});

@@ -40,14 +40,15 @@ static void findLooseOperands(const Kernels *kernels, const Program *program, La
   for (Register r = 0; r <= last; ++r) {
     const Instruction *instruction = &program->code[r];
     bool isLoose = r < last && !isReduction;
-    lanes[r] = (Lanes){.mayBeStrided = isLoose, .mayBeUniform = isLoose};
+    lanes[r] = (Lanes){.mayBeStrided = isLoose,
+                       .mayBeUniform = isLoose,
+                       .onlyDisplaces = isLoose && instruction->size == sizeof(int64_t)};
     bool takesUniform = kernels->withUniform[instruction->opcode][sizeClass(instruction->size)];
     for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i) {
-      lanes[instruction->operands[i]].mayBeStrided &= !accessesOf(instruction->opcode);
-      lanes[instruction->operands[i]].mayBeUniform &=
-          (takesUniform && i == 1) ||
-          (instruction->opcode == OP_GATHER &&
-           program->code[instruction->operands[i]].size == sizeof(int64_t));
+      Lanes *operand = &lanes[instruction->operands[i]];
+      operand->mayBeStrided &= !accessesOf(instruction->opcode);
+      operand->mayBeUniform &= takesUniform && i == 1;
+      operand->onlyDisplaces &= instruction->opcode == OP_GATHER;
     }
   }
 }
@@ -102,50 +103,62 @@ void tileRunnerDestroy(TileRunner *runner) {
   free(runner->memory);
 }
 
-static void runIndex(const Access *access, const Box *tile, char *out) {
-  int axis = boxColumnAxis(tile);
-  int64_t columns = tile->rank ? tile->extents[axis] : 1, point[MAX_AXES] = {0};
-  uint64_t step = (uint64_t)access->strides[axis];
+static void runIndex(const Kernels *kernels, const Access *access, const Box *tile, char *out) {
+  PlaneWalk walk;
+  planeWalkStart(&walk, tile, (const int64_t *[]){access->strides}, 1);
+  int64_t rows = planeWalkRows(&walk), columns = planeWalkColumns(&walk);
+  const int64_t *steps = walk.strides[0] + walk.rank - 2;
   do {
-    uint64_t index =
-        (uint64_t)boxStartIn(tile, access) + (uint64_t)offsetOfPoint(point, access->strides, axis);
-    for (int64_t i = 0; i < columns; ++i, index += step, out += sizeof index)
-      memcpy(out, &index, sizeof index);
-  } while (nextPoint(point, tile->extents, axis));
+    kernels->index(out, wrappingMultiplyAdd(boxStartIn(tile, access), 1, walk.offsets[0]), steps[0],
+                   steps[1], rows, columns);
+    out += rows * columns * (int64_t)sizeof(int64_t);
+  } while (planeWalkNext(&walk));
+}
+
+/// Each row of `offsets` is dense, or has one value.
+static void gatherPlane(const Kernels *kernels, int size, Plane to, Plane from, Plane offsets,
+                        int64_t rows, int64_t columns) {
+  if (!offsets.column && from.column == size) {
+    kernels->gatherRows(to, from, offsets, rows, columns * size);
+    return;
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    Plane out = planeFrom(to, row, 0), in = planeFrom(from, row, 0);
+    const char *own = planeFrom(offsets, row, 0).data;
+    int64_t first;
+    memcpy(&first, own, sizeof first);
+    if (offsets.column)
+      kernels->gather[sizeClass(size)](out.data, in.data, in.column, own, columns);
+    else
+      kernels->copy[sizeClass(size)](out, (Plane){in.data + first, 0, in.column}, 1, columns);
+  }
 }
 
 static void runGather(const TileRunner *runner, const Instruction *instruction,
                       const Access *access, const Box *tile, char *out) {
-  int axis = boxColumnAxis(tile), size = instruction->size;
-  int64_t columns = tile->rank ? tile->extents[axis] : 1, point[MAX_AXES] = {0};
-  int keySize = runner->program->code[instruction->operands[0]].size;
-  if (keySize <= 2) {
-    runner->kernels->lookUp[sizeClass(keySize)][sizeClass(size)](
-        out, runner->lanes[instruction->operands[0]].data, access->buffer->data, NULL,
-        productOf(tile->extents, tile->rank), 0);
+  const Instruction *operand = &runner->program->code[instruction->operands[0]];
+  const Lanes *lanes = &runner->lanes[instruction->operands[0]];
+  int size = instruction->size;
+  if (operand->size <= 2) {
+    runner->kernels->lookUp[sizeClass(operand->size)][sizeClass(size)](
+        out, lanes->data, access->buffer->data, NULL, productOf(tile->extents, tile->rank), 0);
     return;
   }
-  const Lanes *displacements = &runner->lanes[instruction->operands[0]];
-  const char *offsets = displacements->data;
-  int64_t offsetsRow =
-      displacements->isUniform ? displacements->rowStride : columns * (int64_t)sizeof(int64_t);
-  bool movesWholeRows = displacements->isUniform ||
-                        !(runner->program->code[instruction->operands[0]].axes >> axis & 1);
-  int64_t start = boxStartIn(tile, access), step = access->strides[axis];
-  do {
-    char *row = access->buffer->data + (start + offsetOfPoint(point, access->strides, axis));
-    int64_t offset;
-    memcpy(&offset, offsets, sizeof offset);
-    if (movesWholeRows && step == size)
-      memcpy(out, row + offset, (size_t)(columns * size));
-    else if (movesWholeRows)
-      runner->kernels->copy[sizeClass(size)]((Plane){out, 0, size}, (Plane){row + offset, 0, step},
-                                             1, columns);
-    else
-      runner->kernels->gather[sizeClass(size)](out, row, step, offsets, columns);
-    out += columns * size;
-    offsets += offsetsRow;
-  } while (nextPoint(point, tile->extents, axis));
+  int64_t outStrides[MAX_AXES], laneStrides[MAX_AXES];
+  denseStrides(outStrides, tile->extents, tile->rank, size);
+  for (int axis = 0; axis < tile->rank; ++axis)
+    laneStrides[axis] = operand->axes >> axis & 1 ? outStrides[axis] / size * operand->size : 0;
+  const int64_t *strides[] = {outStrides, access->strides,
+                              lanes->isUnloaded ? runner->program->accesses[operand->access].strides
+                                                : laneStrides};
+  PlaneWalk walk;
+  planeWalkStart(&walk, tile, strides, COUNT_OF(strides));
+  const char *first = access->buffer->data + boxStartIn(tile, access);
+  do
+    gatherPlane(runner->kernels, size, planeWalkPlane(&walk, 0, out),
+                planeWalkPlane(&walk, 1, first), planeWalkPlane(&walk, 2, lanes->data),
+                planeWalkRows(&walk), planeWalkColumns(&walk));
+  while (planeWalkNext(&walk));
 }
 
 Reason runLanes(const TileRunner *runner, const Instruction *instruction, char *out,
@@ -177,7 +190,7 @@ static Rows rowsOf(const Box *tile, int64_t lanes) {
   while (axis > 0 && tile->extents[axis] == 1)
     --axis;
   if (!tile->rank || tile->extents[column] < SHORTEST_ROW)
-    return (Rows){0};
+    return (Rows){.columnAxis = column};
   int64_t length = tile->extents[column], count = axis < column ? tile->extents[axis] : 1;
   return (Rows){count * length == lanes ? count : 0, length, axis, column};
 }
@@ -191,7 +204,8 @@ static void runLoad(const TileRunner *runner, const Access *access, int size, co
   lanes->isStrided =
       lanes->isUniform || (rows->count && lanes->mayBeStrided && step == size && !isDense);
   lanes->rowStride = access->strides[rows->axis];
-  if (isDense || lanes->isStrided) {
+  lanes->isUnloaded = lanes->onlyDisplaces && (step == 0 || step == size);
+  if (isDense || lanes->isStrided || lanes->isUnloaded) {
     lanes->data = first;
     return;
   }
@@ -253,7 +267,7 @@ Reason runTile(TileRunner *runner, const Box *tile, char *out, const int64_t *ou
     }
     const Access *access = &program->accesses[instruction->access];
     if (opcode == OP_INDEX)
-      runIndex(access, tile, to);
+      runIndex(runner->kernels, access, tile, to);
     else if (opcode == OP_GATHER)
       runGather(runner, instruction, access, tile, to);
     else if (opcode == OP_DOT)

@@ -16,6 +16,8 @@ typedef struct {
   int64_t rowStride;
   /// If it is only ever the second operand of kernels that allow it, one lane may stand for a row.
   bool mayBeUniform, isUniform;
+  /// A load that only displaces gathers stays where it is, if its rows are dense or uniform.
+  bool onlyDisplaces, isUnloaded;
 } Lanes;
 
 /// One thread's registers. Start it zeroed; it may serve one program after another.
