@@ -1,8 +1,9 @@
-// The report as JSON: totals, then one object per op, and per parameter that was renamed or
-// converted.
+// The report as JSON: totals, an object per parameter that was renamed or converted, and a line per
+// op.
 
 #include "passes/driver/report/formats.h"
 
+#include <inttypes.h>
 #include <jansson.h>
 
 /// Names in the IR may be any bytes, but JSON holds only Unicode; others are shown as MLIR escapes
@@ -17,27 +18,56 @@ static json_t *jsonOfName(MlirContext context, MlirStringRef name) {
   return string;
 }
 
-static json_t *jsonOfEntry(PrerunReportEntry entry) {
+/// Prints `before`, and then the text as a JSON string. If the text is null, it prints neither.
+static void printString(MlirContext context, const char *before, MlirStringRef text, FILE *out) {
+  if (!text.data)
+    return;
+  fputs_unlocked(before, out);
+  bool isPrintable = true;
+  for (size_t i = 0; i < text.length; ++i)
+    isPrintable &= text.data[i] >= ' ' && text.data[i] <= '~';
+  if (!isPrintable) {
+    json_t *string = jsonOfName(context, text);
+    json_dumpf(string, out, JSON_ENCODE_ANY);
+    json_decref(string);
+    return;
+  }
+  putc_unlocked('"', out);
+  for (size_t i = 0; i < text.length; ++i) {
+    if (text.data[i] == '"' || text.data[i] == '\\')
+      putc_unlocked('\\', out);
+    putc_unlocked(text.data[i], out);
+  }
+  putc_unlocked('"', out);
+}
+
+static MlirStringRef refOrNull(const char *text) { return text ? ref(text) : (MlirStringRef){0}; }
+
+/// Without a JSON tree, which would take as long as folding the op did.
+static void printEntry(PrerunReportEntry entry, FILE *out) {
   MlirContext context = mlirLocationGetContext(entry.location);
-  json_t *inputs = json_array();
-  for (intptr_t i = 0; i < entry.numInputs; ++i)
-    json_array_append_new(inputs, json_integer(entry.inputs[i]));
   char *location = locationToText(entry.location);
-  json_t *object = json_pack(
-      "{s:o, s:o, s:s, s:s*, s:s*, s:I, s:o*, s:o}", "op", jsonOfName(context, entry.opName),
-      "location", jsonOfName(context, ref(location)), "outcome", entry.outcome, "reason",
-      entry.reason, "why", entry.why, "bytes", (json_int_t)entry.bytes, "name",
-      entry.name.length ? jsonOfName(context, entry.name) : NULL, "inputs", inputs);
+  printString(context, "{\"op\": ", entry.opName, out);
+  printString(context, ", \"location\": ", ref(location), out);
   free(location);
-  json_t *weights = entry.hint ? json_array() : NULL;
-  for (intptr_t i = 0; i < entry.numWeights; ++i)
-    json_array_append_new(weights, jsonOfName(context, entry.weights[i]));
-  if (entry.hint || entry.inexact)
-    json_object_update_new(object,
-                           json_pack("{s:o*, s:o*, s:s*, s:s*}", "weights", weights, "option",
-                                     entry.option ? jsonOfName(context, ref(entry.option)) : NULL,
-                                     "hint", entry.hint, "inexact", entry.inexact));
-  return object;
+  printString(context, ", \"outcome\": ", ref(entry.outcome), out);
+  printString(context, ", \"reason\": ", refOrNull(entry.reason), out);
+  printString(context, ", \"why\": ", refOrNull(entry.why), out);
+  fprintf(out, ", \"bytes\": %" PRId64, entry.bytes);
+  if (entry.name.length)
+    printString(context, ", \"name\": ", entry.name, out);
+  fputs_unlocked(", \"inputs\": [", out);
+  for (intptr_t i = 0; i < entry.numInputs; ++i)
+    fprintf(out, i ? ", %jd" : "%jd", (intmax_t)entry.inputs[i]);
+  if (entry.hint)
+    fputs_unlocked("], \"weights\": [", out);
+  for (intptr_t i = 0; entry.hint && i < entry.numWeights; ++i)
+    printString(context, i ? ", " : "", entry.weights[i], out);
+  putc_unlocked(']', out);
+  printString(context, ", \"option\": ", refOrNull(entry.option), out);
+  printString(context, ", \"hint\": ", refOrNull(entry.hint), out);
+  printString(context, ", \"inexact\": ", refOrNull(entry.inexact), out);
+  putc_unlocked('}', out);
 }
 
 static json_t *jsonOfType(MlirContext context, PrerunDataType type) {
@@ -100,31 +130,36 @@ static json_t *jsonOfSummary(const Report *report) {
 }
 
 void printJson(const Report *report, FILE *out) {
-  json_t *counts = json_object(), *stages = json_object(), *ops = json_array();
+  json_t *counts = json_object(), *stages = json_object();
   for (OpOutcome outcome = 0; outcome < NUM_OUTCOMES; ++outcome)
     json_object_set_new(counts, outcomeName(outcome), json_integer(countOutcome(report, outcome)));
   for (ptrdiff_t i = 0; i < arrlen(report->times); ++i)
     json_object_set_new(stages, report->times[i].stage, json_real(report->times[i].seconds));
-  for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i)
-    json_array_append_new(ops, jsonOfEntry(prerunReportGetEntry((PrerunReport){report}, i)));
   const PrerunReportTotals *totals = &report->totals;
   json_t *root = jsonOfSummary(report);
   json_object_update_new(
       root,
-      json_pack("{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:f, s:o, s:o}", "counts", counts,
+      json_pack("{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:f, s:o}", "counts", counts,
                 "constants", (json_int_t)totals->numConstants, "splats",
                 (json_int_t)totals->numSplats, "stored_bytes", (json_int_t)totals->storedBytes,
                 "freed_bytes", (json_int_t)totals->freedBytes, "hoisted_globals",
                 (json_int_t)totals->numGlobals, "hoisted_bytes", (json_int_t)totals->hoistedBytes,
                 "exported_tensors", (json_int_t)totals->numExported, "exported_bytes",
                 (json_int_t)totals->exportedBytes, "seconds", totals->seconds, "stage_seconds",
-                stages, "ops", ops));
+                stages));
   json_object_set_new(root, "needed_growth_bytes", json_integer(totals->neededGrowth));
   json_t *parameters = json_array();
   for (ptrdiff_t i = 0; i < arrlen(report->parameters); ++i)
     json_array_append_new(parameters, jsonOfParameter(report->context, &report->parameters[i]));
   json_object_set_new(root, "parameters", parameters);
-  json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
-  fputc('\n', out);
+  char *text = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(6));
   json_decref(root);
+  // The ops go before the closing brace.
+  fprintf(out, "%.*s,\n \"ops\": [", (int)(strlen(text) - strlen("\n}")), text);
+  free(text);
+  for (ptrdiff_t i = 0; i < arrlen(report->entries); ++i) {
+    fputs_unlocked(i ? ",\n  " : "\n  ", out);
+    printEntry(prerunReportGetEntry((PrerunReport){report}, i), out);
+  }
+  fputs("\n ]\n}\n", out);
 }
