@@ -60,34 +60,59 @@ typedef double LOOSE F64;
   BINARY_KERNEL(opcode, name, T, expression)                                                       \
   LANE_KERNEL(name##T##Uniform, T, T, T, T, name##T(a[i], *b))
 
-/// One that reductions commonly use as well, with its fold kernel.
-#define FOLDING_KERNEL(opcode, name, T, expression)                                                \
-  UNIFORM_KERNEL(opcode, name, T, expression)                                                      \
-  static inline void name##T##Fold(void *restrict to, const void *rows, int64_t count,             \
-                                   int64_t steps) {                                                \
+/// Defines a FoldKernel whose steps are rows. A step is `combine(running, element, order)`. A pass
+/// takes several steps, which spares loads and stores of the running values.
+#define FOLD_KERNEL(name, T, combine)                                                              \
+  static void name(void *restrict to, const FoldInput *input) {                                    \
     T *restrict running = to;                                                                      \
-    const T *row = rows;                                                                           \
+    const char *row = input->data;                                                                 \
+    int64_t count = input->count, left = input->steps, stride = input->stride;                     \
+    FloatOrder order = input->order;                                                               \
     if (count == 1) {                                                                              \
       T total = *running;                                                                          \
-      for (int64_t step = 0; step < steps; ++step)                                                 \
-        total = name##T(total, row[step]);                                                         \
+      for (; left; --left, row += stride)                                                          \
+        total = combine(total, *(const T *)row, order);                                            \
       *running = total;                                                                            \
-      return;                                                                                      \
     }                                                                                              \
-    for (int64_t step = 0; step < steps; ++step, row += count)                                     \
+    for (; left >= 3; left -= 3, row += 3 * stride) {                                              \
+      const T *a = (const T *)row, *b = (const T *)(row + stride),                                 \
+              *c = (const T *)(row + 2 * stride);                                                  \
       for (int64_t i = 0; i < count; ++i)                                                          \
-        running[i] = name##T(running[i], row[i]);                                                  \
+        running[i] = combine(combine(combine(running[i], a[i], order), b[i], order), c[i], order); \
+    }                                                                                              \
+    for (; left; --left, row += stride)                                                            \
+      for (int64_t i = 0; i < count; ++i)                                                          \
+        running[i] = combine(running[i], ((const T *)row)[i], order);                              \
   }
 
-/// A folding kernel whose result is the same in any order, so that vectors may run along a row. The
-/// compiler does that by itself for integers.
+/// Defines a FoldKernel that takes a row for each running value, where the order does not matter.
+/// The compiler runs vectors along a row of integers by itself.
+#define FOLD_EACH_ROW_KERNEL(name, T, combine)                                                     \
+  static void name(void *restrict to, const FoldInput *input) {                                    \
+    T *restrict running = to;                                                                      \
+    int64_t steps = input->steps;                                                                  \
+    FloatOrder order = input->order;                                                               \
+    for (int64_t i = 0; i < input->count; ++i) {                                                   \
+      const T *row = (const T *)(input->data + i * input->stride);                                 \
+      T total = running[i];                                                                        \
+      for (int64_t step = 0; step < steps; ++step)                                                 \
+        total = combine(total, row[step], order);                                                  \
+      running[i] = total;                                                                          \
+    }                                                                                              \
+  }
+
+/// A binary kernel that reductions commonly use as well, with its fold kernel.
+#define FOLDING_KERNEL(opcode, name, T, expression)                                                \
+  UNIFORM_KERNEL(opcode, name, T, expression)                                                      \
+  static inline T name##T##Step(T x, T y, __attribute__((unused)) FloatOrder order) {              \
+    return name##T(x, y);                                                                          \
+  }                                                                                                \
+  FOLD_KERNEL(name##T##Fold, T, name##T##Step)
+
+/// A folding kernel whose result is the same in any order.
 #define ANY_ORDER_KERNEL(opcode, name, T, expression)                                              \
   FOLDING_KERNEL(opcode, name, T, expression)                                                      \
-  static void name##T##FoldEachRow(void *restrict to, const void *rows, int64_t count,             \
-                                   int64_t steps) {                                                \
-    for (int64_t i = 0; i < count; ++i)                                                            \
-      name##T##Fold((T *)to + i, (const T *)rows + i * steps, 1, steps);                           \
-  }
+  FOLD_EACH_ROW_KERNEL(name##T##FoldEachRow, T, name##T##Step)
 
 #define ADD_KERNEL(opcode, name, T, expression) LANES(opcode, T, T) = name##T##Lanes;
 #define ADD_UNIFORM_KERNEL(opcode, name, T, expression)                                            \

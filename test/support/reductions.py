@@ -9,7 +9,7 @@ from typing import Callable, Sequence
 from support.builder import Builder, Value, generic_text, parse_type, tensor
 from support.tensors import Type
 
-I1, I32, F64 = map(parse_type, ["i1", "i32", "f64"])
+I1, I32, F32, F64 = map(parse_type, ["i1", "i32", "f32", "f64"])
 
 
 @dataclass
@@ -74,9 +74,12 @@ def jax_form(predicate: str, tie: str, carry_is_first: bool):
     return body
 
 
+def magnitude(s, x):
+    return s.b.op("math.absi" if x.type.element.is_integer else "math.absf", x)
+
+
 def greatest_magnitude(s, x, best):
-    magnitude = "math.absi" if x.type.element.is_integer else "math.absf"
-    return s.choose(s.test("ogt", s.b.op(magnitude, x), s.b.op(magnitude, best)), (x, best))
+    return s.choose(s.test("ogt", magnitude(s, x), magnitude(s, best)), (x, best))
 
 
 def count_records(s, x, best, count):
@@ -96,7 +99,7 @@ def hash_signs(s, x, last, hash):
 
 
 def every_op(s, x, value, count):
-    """Has each op that a scalar chain does by itself, and one that it does not."""
+    """Has each op that a scalar loop does by itself, and one that it does not."""
     b, three = s.b, s.number(x, 3)
     if x.type.element.is_integer:
         shifted = [b.op(f"arith.{name}", value, three) for name in ("shli", "shrui", "shrsi")]
@@ -132,6 +135,8 @@ BODIES: dict[str, Callable[..., Sequence[Value]]] = {
     "product": lambda s, x, total: [s.op("mul", total, x)],
     "sum_positive": sum_positive,
     "max": lambda s, x, best: [s.op("maximum", x, best)],
+    "absmax": lambda s, x, best: [s.op("maximum", magnitude(s, x), best)],
+    "min_number": lambda s, x, least: [s.op("minnum", x, least)],
     "min_and_count": lambda s, x, least, n: [s.op("minimum", least, x), s.op("add", n, s.index())],
     "alternating_sum": lambda s, x, total: [s.op("sub", x, total)],
     "hash_signs": hash_signs,
@@ -150,4 +155,24 @@ def reduce_with(b: Builder, name: str, x: Value, axis: int, first: float = 0) ->
         results = body(Step(b, axis), *region.arguments)
     maps = [list(range(rank)), *[kept] * len(outputs)]
     text = generic_text([x], outputs, maps, [axis], region, results)
+    return b.emit_all(text, [each.type for each in outputs])
+
+
+def widened_extreme(b: Builder, name: str, x: Value, axis: int) -> Value:
+    """An f32 extreme of a matrix of narrower floats."""
+    output = b.filled(tensor("f32", x.shape[1 - axis]), 0.3)
+    with b.region([Type(x.type.element), F32]) as region:
+        element, best = region.arguments
+        results = BODIES[name](Step(b, axis), b.op("arith.extf", element, to=F32), best)
+    text = generic_text([x], [output], [[0, 1], [1 - axis]], [axis], region, results)
+    return b.emit(text, output.type)
+
+
+def running_sum(b: Builder, x: Value, axis: int) -> list[Value]:
+    """Every partial sum of a matrix, and the totals."""
+    outputs = [b.empty(x.type), b.filled(x.type_with(x.shape[1 - axis]), 3)]
+    with b.region([Type(x.type.element)] * 3) as region:
+        total = Step(b, axis).op("add", region.arguments[2], region.arguments[0])
+    maps = [[0, 1], [0, 1], [1 - axis]]
+    text = generic_text([x], outputs, maps, [axis], region, [total, total])
     return b.emit_all(text, [each.type for each in outputs])

@@ -7,17 +7,17 @@
 #define MATH(function, x) _Generic((x), float: function##f, default: function)
 #define EITHER_IS_NAN (isnan(x) | isnan(y))
 
-#define FLOAT_OPS(UNARY, BINARY, UNIFORM, FOLDING, ANY_ORDER, F, belowHalf)                        \
+#define FLOAT_OPS(UNARY, BINARY, UNIFORM, FOLDING, F, belowHalf)                                   \
   FOLDING(OP_FLOAT_ADD, add, F, x + y)                                                             \
   FOLDING(OP_FLOAT_MULTIPLY, multiply, F, (x * y))                                                 \
-  ANY_ORDER(OP_FLOAT_MINIMUM, minimum, F,                                                          \
-            EITHER_IS_NAN ? x + y                                                                  \
-                          : fromBits##F(bitsOf##F(x < y ? x : y) | bitsOf##F(y < x ? y : x)))      \
-  ANY_ORDER(OP_FLOAT_MAXIMUM, maximum, F,                                                          \
-            EITHER_IS_NAN ? x + y                                                                  \
-                          : fromBits##F(bitsOf##F(x > y ? x : y) & bitsOf##F(y > x ? y : x)))      \
-  ANY_ORDER(OP_FLOAT_MIN_NUMBER, minNumber, F, isnan(x) ? y : isnan(y) ? x : minimum##F(x, y))     \
-  ANY_ORDER(OP_FLOAT_MAX_NUMBER, maxNumber, F, isnan(x) ? y : isnan(y) ? x : maximum##F(x, y))     \
+  UNIFORM(OP_FLOAT_MINIMUM, minimum, F,                                                            \
+          EITHER_IS_NAN ? x + y                                                                    \
+                        : fromBits##F(bitsOf##F(x < y ? x : y) | bitsOf##F(y < x ? y : x)))        \
+  UNIFORM(OP_FLOAT_MAXIMUM, maximum, F,                                                            \
+          EITHER_IS_NAN ? x + y                                                                    \
+                        : fromBits##F(bitsOf##F(x > y ? x : y) & bitsOf##F(y > x ? y : x)))        \
+  UNIFORM(OP_FLOAT_MIN_NUMBER, minNumber, F, isnan(x) ? y : isnan(y) ? x : minimum##F(x, y))       \
+  UNIFORM(OP_FLOAT_MAX_NUMBER, maxNumber, F, isnan(x) ? y : isnan(y) ? x : maximum##F(x, y))       \
   UNIFORM(OP_FLOAT_SUBTRACT, subtract, F, x - y)                                                   \
   UNIFORM(OP_FLOAT_DIVIDE, divide, F, x / y)                                                       \
   BINARY(OP_FLOAT_COPY_SIGN, copySign, F, MATH(copysign, x)(x, y))                                 \
@@ -31,42 +31,8 @@
   UNARY(OP_FLOAT_ROUND_EVEN, nearestEven, F, MATH(nearbyint, x)(x))
 
 // The integers of a float's width.
-typedef int32_t SignedF32;
-typedef int64_t SignedF64;
 typedef uint32_t UnsignedF32;
 typedef uint64_t UnsignedF64;
-
-/// A minimum or maximum. Read as integers, whose extremes are far cheaper, a row's bits give its
-/// largest number, its smallest, and a NaN if it has one.
-#define EXTREME_KERNEL(opcode, name, F, expression)                                                \
-  FOLDING_KERNEL(opcode, name, F, expression)                                                      \
-  static void name##F##FoldEachRow(void *restrict to, const void *rows, int64_t count,             \
-                                   int64_t steps) {                                                \
-    for (int64_t i = 0; i < count; ++i) {                                                          \
-      const F *row = (const F *)rows + i * steps;                                                  \
-      F extremes[NUM_EXTREMES];                                                                    \
-      bool hasNan = findExtremes##F(row, steps, extremes);                                         \
-      name##F##Fold((F *)to + i, hasNan ? row : extremes, 1, hasNan ? steps : NUM_EXTREMES);       \
-    }                                                                                              \
-  }
-
-enum { NUM_EXTREMES = 3 };
-
-#define FIND_EXTREMES(F)                                                                           \
-  static bool findExtremes##F(const F *row, int64_t count, F *extremes) {                          \
-    Unsigned##F highestUnsigned = bitsOf##F(*row);                                                 \
-    Signed##F highest = (Signed##F)highestUnsigned, lowest = highest;                              \
-    for (int64_t i = 0; i < count; ++i) {                                                          \
-      Unsigned##F bits = bitsOf##F(row[i]);                                                        \
-      highestUnsigned = bits > highestUnsigned ? bits : highestUnsigned;                           \
-      highest = (Signed##F)bits > highest ? (Signed##F)bits : highest;                             \
-      lowest = (Signed##F)bits < lowest ? (Signed##F)bits : lowest;                                \
-    }                                                                                              \
-    extremes[0] = fromBits##F(highestUnsigned);                                                    \
-    extremes[1] = fromBits##F((Unsigned##F)highest);                                               \
-    extremes[2] = fromBits##F((Unsigned##F)lowest);                                                \
-    return isnan(extremes[0]) || isnan(extremes[1]);                                               \
-  }
 
 /// The sum's own error tells on which side of it the exact one lies.
 #define SUM_TO_ODD(F)                                                                              \
@@ -97,16 +63,13 @@ static void fusedToOdd(LANE_PARAMETERS) {
 #define FOR_EACH_WIDTH(WIDTH) WIDTH(F32, 0x1.fffffep-2F) WIDTH(F64, 0x1.fffffffffffffp-2)
 
 #define DEFINE_WIDTH(F, belowHalf)                                                                 \
-  FIND_EXTREMES(F)                                                                                 \
-  FLOAT_OPS(UNARY_KERNEL, BINARY_KERNEL, UNIFORM_KERNEL, FOLDING_KERNEL, EXTREME_KERNEL, F,        \
-            belowHalf)                                                                             \
+  FLOAT_OPS(UNARY_KERNEL, BINARY_KERNEL, UNIFORM_KERNEL, FOLDING_KERNEL, F, belowHalf)             \
   COMPARE_KERNEL(F, isunordered(a[i], b[i]))                                                       \
   LANE_KERNEL(fusedLanes##F, F, F, F, F, MATH(fma, a[i])(a[i], b[i], c[i]))
 FOR_EACH_WIDTH(DEFINE_WIDTH)
 
 #define ADD_WIDTH(F, belowHalf)                                                                    \
-  FLOAT_OPS(ADD_KERNEL, ADD_KERNEL, ADD_UNIFORM_KERNEL, ADD_FOLDING_KERNEL, ADD_ANY_ORDER_KERNEL,  \
-            F, belowHalf)                                                                          \
+  FLOAT_OPS(ADD_KERNEL, ADD_KERNEL, ADD_UNIFORM_KERNEL, ADD_FOLDING_KERNEL, F, belowHalf)          \
   LANES(OP_COMPARE_FLOAT, F, U8) = compare##F;                                                     \
   LANES(OP_FLOAT_FMA, F, F) = fusedLanes##F;
 

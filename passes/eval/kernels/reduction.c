@@ -1,4 +1,5 @@
-// Searches along rows, and sums and products that round to 16 bits at every step.
+// Searches along rows, the extremes of floats, running sums, and sums and products that round to 16
+// bits at every step.
 
 #include "passes/eval/lanes.h"
 
@@ -32,6 +33,58 @@ FIND_KERNEL(U8)
 FIND_KERNEL(U16)
 FIND_KERNEL(U32)
 FIND_KERNEL(U64)
+
+/// Both kernels turn the running values into keys, take the greatest key, and turn that back.
+#define EXTREME_KERNELS(U, S)                                                                      \
+  static inline U mirrorNegative##U(U bits) {                                                      \
+    return (U)(bits ^ ((U)((S)bits >> (8 * sizeof(U) - 1)) & (U) - 1 >> 1));                       \
+  }                                                                                                \
+  static inline S keyOf##U(U bits, FloatOrder order) {                                             \
+    return (S)(U)((U)(mirrorNegative##U(bits) ^ (U)order.flip) + (U)order.bias);                   \
+  }                                                                                                \
+  static inline U floatOf##U(S key, FloatOrder order) {                                            \
+    return mirrorNegative##U((U)((U)((U)key - (U)order.bias) ^ (U)order.flip));                    \
+  }                                                                                                \
+  static inline S better##U(S best, S bits, FloatOrder order) {                                    \
+    S key = keyOf##U((U)bits & (U)order.mask, order);                                              \
+    return key > best ? key : best;                                                                \
+  }                                                                                                \
+  FOLD_KERNEL(foldKeys##U, S, better##U)                                                           \
+  FOLD_EACH_ROW_KERNEL(foldKeysOfEachRow##U, S, better##U)                                         \
+  static void withKeys##U(void *to, const FoldInput *input, FoldKernel *kernel) {                  \
+    U *running = to;                                                                               \
+    int64_t count = input->count;                                                                  \
+    FloatOrder order = input->order;                                                               \
+    for (int64_t i = 0; i < count; ++i)                                                            \
+      running[i] = (U)keyOf##U(running[i], order);                                                 \
+    kernel(running, input);                                                                        \
+    for (int64_t i = 0; i < count; ++i)                                                            \
+      running[i] = floatOf##U((S)running[i], order);                                               \
+  }                                                                                                \
+  static void extreme##U(void *restrict running, const FoldInput *input) {                         \
+    withKeys##U(running, input, foldKeys##U);                                                      \
+  }                                                                                                \
+  static void extremeOfEachRow##U(void *restrict running, const FoldInput *input) {                \
+    withKeys##U(running, input, foldKeysOfEachRow##U);                                             \
+  }
+EXTREME_KERNELS(U16, S16)
+EXTREME_KERNELS(U32, S32)
+EXTREME_KERNELS(U64, S64)
+
+#define SCAN_KERNEL(T)                                                                             \
+  static void scan##T(void *restrict sums, void *restrict running, const void *row,                \
+                      int64_t count) {                                                             \
+    T total = *(T *)running;                                                                       \
+    _Pragma("GCC unroll 4") for (int64_t i = 0; i < count; ++i)((T *)sums)[i] = total =            \
+        (T)(total + ((const T *)row)[i]);                                                          \
+    *(T *)running = total;                                                                         \
+  }
+SCAN_KERNEL(U8)
+SCAN_KERNEL(U16)
+SCAN_KERNEL(U32)
+SCAN_KERNEL(U64)
+SCAN_KERNEL(F32)
+SCAN_KERNEL(F64)
 
 /// The power of two at or below the magnitude.
 static inline float binadeOf(float x) { return fromBitsF32(bitsOfF32(x) & bitsOfF32(INFINITY)); }
@@ -72,9 +125,11 @@ ALWAYS_INLINE int64_t addInBinade(float *total, const F32 *row, int64_t count, i
   return step;
 }
 
-ALWAYS_INLINE void foldRounding(F32 *restrict running, const F32 *row, int64_t count, int64_t steps,
-                                bool multiplies, int precision, float (*nearest)(float)) {
-  if (count == 1) {
+ALWAYS_INLINE void foldRounding(F32 *restrict running, const FoldInput *input, bool multiplies,
+                                int precision, float (*nearest)(float)) {
+  const F32 *row = (const F32 *)input->data;
+  int64_t count = input->count, steps = input->steps;
+  if (count == 1 && input->stride == sizeof(float)) {
     float total = *running;
     for (int64_t step = 0; step < steps; ++step) {
       total = nearest(multiplies ? total * row[step] : total + row[step]);
@@ -84,22 +139,35 @@ ALWAYS_INLINE void foldRounding(F32 *restrict running, const F32 *row, int64_t c
     *running = total;
     return;
   }
-  for (int64_t step = 0; step < steps; ++step, row += count)
+  for (int64_t step = 0; step < steps; ++step) {
+    row = (const F32 *)(input->data + step * input->stride);
     for (int64_t i = 0; i < count; ++i)
       running[i] = nearest(multiplies ? running[i] * row[i] : running[i] + row[i]);
+  }
 }
 
 #define ROUNDING_KERNEL(name, ...)                                                                 \
-  static void name(void *restrict running, const void *rows, int64_t count, int64_t steps) {       \
-    foldRounding(running, rows, count, steps, __VA_ARGS__);                                        \
+  static void name(void *restrict running, const FoldInput *input) {                               \
+    foldRounding(running, input, __VA_ARGS__);                                                     \
   }
 ROUNDING_KERNEL(addHalves, false, HALF_PRECISION, nearestHalf)
 ROUNDING_KERNEL(addBFloats, false, BFLOAT_PRECISION, nearestBFloat)
 ROUNDING_KERNEL(multiplyHalves, true, HALF_PRECISION, nearestHalf)
 ROUNDING_KERNEL(multiplyBFloats, true, BFLOAT_PRECISION, nearestBFloat)
 
+#define ADD_EXTREME_KERNELS(U)                                                                     \
+  kernels->fold[opcode][CLASS_OF(U)] = extreme##U;                                                 \
+  kernels->foldEachRow[opcode][CLASS_OF(U)] = extremeOfEachRow##U;
+
 DEFINE_ADDER(addReductionKernels) {
-  kernels->reduction = (ReductionKernels){{findU8, findU16, findU32, findU64},
-                                          {addHalves, addBFloats},
-                                          {multiplyHalves, multiplyBFloats}};
+  kernels->reduction =
+      (ReductionKernels){{findU8, findU16, findU32, findU64},
+                         {addHalves, addBFloats},
+                         {multiplyHalves, multiplyBFloats},
+                         {{scanU8, scanU16, scanU32, scanU64}, {NULL, NULL, scanF32, scanF64}}};
+  for (Opcode opcode = OP_FLOAT_MINIMUM; opcode <= OP_FLOAT_MAX_NUMBER; ++opcode) {
+    ADD_EXTREME_KERNELS(U16)
+    ADD_EXTREME_KERNELS(U32)
+    ADD_EXTREME_KERNELS(U64)
+  }
 }

@@ -8,8 +8,10 @@
 static void truncateProgram(Program *program, Register first) {
   if (first == arrlen(program->code))
     return;
-  while (arrlen(program->accesses) > program->code[first].access)
-    bufferRelease(arrpop(program->accesses).buffer);
+  while (arrlen(program->accesses) > program->code[first].access) {
+    Access last = arrpop(program->accesses);
+    accessRelease(&last);
+  }
   arrsetlen(program->code, first);
 }
 
@@ -84,10 +86,10 @@ bool nestHoldsAnywhere(Nest *nest, Register condition, bool *holds) {
   Program *program = programExtract(whole, &condition, 1, false, order, rank);
   programMergeAxes(program, -1);
   *holds = false;
-  bool isFound = runFold(nest->builder.engine, &(Fold){.program = program,
-                                                       .numSequential = program->rank,
-                                                       .opcode = OP_OR,
-                                                       .results = (char *)holds});
+  bool isFound = runFold(nest->builder.engine, &(SimpleReduction){.program = program,
+                                                                  .numSequential = program->rank,
+                                                                  .opcode = OP_OR,
+                                                                  .results = (char *)holds});
   programRelease(program);
   return isFound;
 }

@@ -45,11 +45,23 @@ static Status reduceByUnrolling(const Recurrence *recurrence) {
   return STATUS_OK;
 }
 
+/// Reading a window where it lies takes a temporary, but far fewer calls than unrolling does. That
+/// pays once a window has many elements for each byte of its result.
+static bool isLargeWindow(const Recurrence *recurrence) {
+  enum { STEPS_PER_BYTE = 4 };
+  return programPointsOn(&recurrence->builder->program, recurrence->sequential) >=
+         STEPS_PER_BYTE * (int64_t)sizeOf(recurrence->builder, recurrence->variables->carry);
+}
+
 static bool runRecurrence(const Recurrence *recurrence) {
   bool mayEmitSteps = canEmitSteps(recurrence);
-  Status status = mayEmitSteps ? reduceByUnrolling(recurrence) : STATUS_RETRY;
+  Status status = isLargeWindow(recurrence) ? reduceAsFold(recurrence, true) : STATUS_RETRY;
+  if (status.code == CODE_RETRY && mayEmitSteps)
+    status = reduceByUnrolling(recurrence);
   if (status.code == CODE_RETRY)
-    status = reduceAsFold(recurrence);
+    status = reduceAsFold(recurrence, false);
+  if (status.code == CODE_RETRY)
+    status = reduceAsScan(recurrence);
   if (status.code == CODE_RETRY && mayEmitSteps)
     status = reduceAsSelection(recurrence);
   return status.code == CODE_RETRY ? reduceByStepping(recurrence) : isOk(status);

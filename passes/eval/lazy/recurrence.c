@@ -1,9 +1,12 @@
 #include "passes/eval/lazy/recurrence.h"
 
 #include "passes/eval/lazy/nest.h"
+#include "passes/eval/tiles/fold.h"
 #include "passes/eval/tiles/invariants.h"
 #include "passes/eval/tiles/materialise.h"
 #include "prerun-c/DataType.h"
+
+#include <math.h>
 
 Register recurrenceEnd(const Recurrence *recurrence) {
   Register end = 0;
@@ -39,6 +42,15 @@ Buffer *recurrenceStart(const Recurrence *recurrence, Register initial) {
   return isStarted ? table.buffer : NULL;
 }
 
+Buffer *recurrenceAllocateTrace(const Recurrence *recurrence, int size) {
+  Engine *engine = recurrence->builder->engine;
+  int64_t points =
+      programPointsOn(&recurrence->builder->program, recurrence->sequential | recurrence->parallel);
+  return engineCanAfford(engine, points) || engineFail(engine, REASON_WORK)
+             ? engineAllocate(engine, points * size)
+             : NULL;
+}
+
 Register recurrenceLoad(const Recurrence *recurrence, Access access, int size, int64_t stride,
                         bool isTrace) {
   const Program *program = &recurrence->builder->program;
@@ -63,10 +75,38 @@ bool isNarrowNumber(Builder *builder, Register r, int type) {
     return instruction.parameter == type;
   // One of two such numbers. Only one operand may go deeper, which keeps this linear.
   Register a = instruction.operands[0], b = instruction.operands[1];
-  return instruction.opcode >= OP_FLOAT_MINIMUM && instruction.opcode <= OP_FLOAT_MAX_NUMBER &&
+  return isFloatExtreme(instruction.opcode) &&
          (instructionAt(builder, a)->operands[1] == NO_REGISTER ||
           instructionAt(builder, b)->operands[1] == NO_REGISTER) &&
          isNarrowNumber(builder, a, type) && isNarrowNumber(builder, b, type);
+}
+
+static bool isMagnitudeOf(const Builder *builder, const Instruction *instruction) {
+  return instruction->opcode == OP_FLOAT_ABS ||
+         (instruction->opcode == OP_AND && isConstant(builder, instruction->operands[1]) &&
+          constantBits(builder, instruction->operands[1]) ==
+              UINT64_MAX >> (65 - 8 * instruction->size));
+}
+
+StoredFloat storedFloatOf(Builder *builder, Register r, bool takesMagnitude) {
+  StoredFloat stored = {.bits = r};
+  for (;;) {
+    const Instruction *own = instructionAt(builder, stored.bits);
+    if (takesMagnitude && isMagnitudeOf(builder, own))
+      stored.isMagnitude = true;
+    else if (own->opcode == OP_DECODE &&
+             (own->parameter == PRERUN_FLOAT16 || own->parameter == PRERUN_BFLOAT16))
+      stored.type = own->parameter;
+    else
+      break;
+    stored.bits = own->operands[0];
+  }
+  int size = sizeOf(builder, stored.bits);
+  Register infinity = emitFloat(builder, (int)maxInt(size, sizeof(float)), INFINITY);
+  if (size == 2)
+    infinity = emitLanes(builder, OP_ENCODE, size, stored.type, infinity, NO_REGISTER, NO_REGISTER);
+  stored.infinity = constantBits(builder, infinity);
+  return stored;
 }
 
 Register *noReplacements(Register end) {

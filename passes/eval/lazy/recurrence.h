@@ -7,7 +7,8 @@
 #include "passes/eval/tiles/builder.h"
 
 typedef struct {
-  /// Its OP_CARRY, its first value and its next. A trace has no first value.
+  /// Its OP_CARRY, its first value and its next. A trace, which keeps its value of every step, has
+  /// no first value.
   Register carry, initial, update;
   /// Its last value, once a way has run.
   Register result;
@@ -38,6 +39,21 @@ Register recurrenceLoad(const Recurrence *recurrence, Access access, int size, i
 /// Whether the f32 `r` is certainly a number of the narrower PrerunDataType.
 bool isNarrowNumber(Builder *builder, Register r, int type);
 
+/// The narrowest register that holds a float, of a type that has infinities.
+typedef struct {
+  Register bits;
+  /// Those of the positive infinity.
+  uint64_t infinity;
+  /// For 16 bits: the PrerunDataType.
+  int type;
+  /// Whether the float is the magnitude of what `bits` holds.
+  bool isMagnitude;
+} StoredFloat;
+
+/// Looks through the exact conversions that give the f32 or f64 `r`, and with `takesMagnitude`
+/// through absolute values.
+StoredFloat storedFloatOf(Builder *builder, Register r, bool takesMagnitude);
+
 /// An array of `end` registers, for emitCopies, in which none is replaced. The caller frees it.
 Register *noReplacements(Register end);
 
@@ -54,13 +70,20 @@ void emitStep(const Recurrence *recurrence, Register step);
 /// Dense memory over the results that holds `initial`, or null.
 Buffer *recurrenceStart(const Recurrence *recurrence, Register initial);
 
+/// Memory for an element of `size` at every point, or null.
+Buffer *recurrenceAllocateTrace(const Recurrence *recurrence, int size);
+
 /// Takes any body.
 bool reduceByStepping(const Recurrence *recurrence);
 
 // These ask for a retry if the recurrence is not of their form.
 
-/// For `x = op(x, element)`, and what can be rewritten to that.
-MUST_USE Status reduceAsFold(const Recurrence *recurrence);
+/// For `x = op(x, element)`, and what can be rewritten to that. With `onlyInPlace`, the elements
+/// must be read where they lie.
+MUST_USE Status reduceAsFold(const Recurrence *recurrence, bool onlyInPlace);
+
+/// For a sum along rows, together with its trace.
+MUST_USE Status reduceAsScan(const Recurrence *recurrence);
 
 /// For a body that keeps or replaces its values by comparing keys, as an argmax does. It needs what
 /// emitStep does.

@@ -2,6 +2,7 @@
 
 #include "passes/eval/lazy/recurrence.h"
 #include "passes/eval/tiles/fold.h"
+#include "passes/eval/tiles/sweep.h"
 #include "prerun-c/DataType.h"
 
 typedef struct {
@@ -105,40 +106,127 @@ static bool requiresCarry(const Program *program) {
   return false;
 }
 
-Status reduceAsFold(const Recurrence *recurrence) {
+/// Runs `fold` on `element`, and sets the variable's result.
+static Status foldElements(const Recurrence *recurrence, SimpleReduction fold, Register element,
+                           Register initial, bool onlyInPlace) {
+  Builder *builder = recurrence->builder;
+  int size = sizeOf(builder, element);
+  if (onlyInPlace && instructionAt(builder, element)->opcode != OP_LOAD)
+    return STATUS_RETRY;
+  Program *program = recurrenceProgram(recurrence, &element, 1, &fold.numSequential);
+  bool applies = !onlyInPlace || foldsInPlace(program, fold.numSequential);
+  Buffer *results = applies ? recurrenceStart(recurrence, initial) : NULL;
+  fold.program = program;
+  fold.results = results ? results->data : NULL;
+  bool isFolded = results && runFold(builder->engine, &fold);
+  if (isFolded)
+    recurrence->variables->result =
+        recurrenceLoad(recurrence, (Access){.buffer = results}, size, size, false);
+  programRelease(program);
+  bufferRelease(results);
+  return applies ? engineStatus(builder->engine, isFolded) : STATUS_RETRY;
+}
+
+static Register emitCoding(Builder *builder, Opcode opcode, int type, Register r) {
+  return emitLanes(builder, opcode, opcode == OP_DECODE ? sizeof(float) : sizeof(uint16_t), type, r,
+                   NO_REGISTER, NO_REGISTER);
+}
+
+/// The extreme of floats is found among their bits as they are stored, with no conversion.
+static Status foldExtreme(const Recurrence *recurrence, const FoldMatch *match, Register element,
+                          bool onlyInPlace) {
   Builder *builder = recurrence->builder;
   Variable *variable = recurrence->variables;
-  if (recurrence->count != 1 || variable->initial == NO_REGISTER ||
-      requiresCarry(&builder->program))
+  StoredFloat stored = storedFloatOf(builder, element, true);
+  int size = sizeOf(builder, stored.bits);
+  SimpleReduction fold = {.opcode = match->opcode,
+                          .order = floatOrderOf(match->opcode, size, stored.infinity)};
+  if (stored.isMagnitude)
+    fold.order.mask >>= 65 - 8 * size;
+  if (size == sizeOf(builder, variable->carry))
+    return foldElements(recurrence, fold, stored.bits, variable->initial, onlyInPlace);
+  TRY(foldElements(recurrence, fold, stored.bits,
+                   emitConstant(builder, size, lastInOrder(fold.order, size)), onlyInPlace));
+  Register found = variable->result, initial = variable->initial;
+  if (match->isNarrow)
+    found = emitBinary(builder, match->opcode, found,
+                       emitCoding(builder, OP_DECODE, match->narrowType, initial));
+  else
+    found = emitBinary(builder, match->opcode, initial,
+                       emitCoding(builder, OP_DECODE, stored.type, found));
+  variable->result =
+      match->isNarrow ? emitCoding(builder, OP_ENCODE, match->narrowType, found) : found;
+  return STATUS_OK;
+}
+
+Status reduceAsFold(const Recurrence *recurrence, bool onlyInPlace) {
+  Builder *builder = recurrence->builder;
+  Variable *variable = recurrence->variables;
+  if (recurrence->count != 1 || isTrace(variable) || requiresCarry(&builder->program))
     return STATUS_RETRY;
   FoldMatch match = {.builder = builder, .carry = variable->carry};
   Register update = variable->update, initial = variable->initial;
   Register mask = splitMask(builder, &update), element = matchElement(&match, update);
   if (element == NO_REGISTER)
     return STATUS_RETRY;
-  Fold fold = {.opcode = match.opcode};
-  const ReductionKernels *kernels = &builder->engine->kernels->reduction;
-  if (match.isNarrow && match.opcode == OP_FLOAT_ADD)
-    fold.kernel = kernels->roundingSum[match.narrowType != PRERUN_FLOAT16];
-  if (match.isNarrow && match.opcode == OP_FLOAT_MULTIPLY)
-    fold.kernel = kernels->roundingProduct[match.narrowType != PRERUN_FLOAT16];
-  int size = sizeOf(builder, element);
+  if (isFloatExtreme(match.opcode))
+    return foldExtreme(recurrence, &match, element, onlyInPlace);
+  SimpleReduction fold = {.opcode = match.opcode};
+  if (match.isNarrow) {
+    const ReductionKernels *kernels = &builder->engine->kernels->reduction;
+    fold.kernel = (match.opcode == OP_FLOAT_ADD
+                       ? kernels->roundingSum
+                       : kernels->roundingProduct)[match.narrowType != PRERUN_FLOAT16];
+    initial = emitCoding(builder, OP_DECODE, match.narrowType, initial);
+  }
+  TRY(foldElements(recurrence, fold, element, initial, onlyInPlace));
   if (match.isNarrow)
-    initial =
-        emitLanes(builder, OP_DECODE, size, match.narrowType, initial, NO_REGISTER, NO_REGISTER);
-  Buffer *results = recurrenceStart(recurrence, initial);
-  if (!results)
-    return builder->engine->status;
+    variable->result = emitCoding(builder, OP_ENCODE, match.narrowType, variable->result);
+  if (mask != NO_REGISTER)
+    variable->result = emitBinary(builder, OP_AND, variable->result, mask);
+  return STATUS_OK;
+}
+
+static bool scanElements(const Recurrence *recurrence, SimpleReduction fold, Variable *sum,
+                         Variable *trace) {
+  Builder *builder = recurrence->builder;
+  int size = programResult(fold.program)->size;
+  Buffer *sums = recurrenceAllocateTrace(recurrence, size);
+  Buffer *results = sums ? recurrenceStart(recurrence, sum->initial) : NULL;
+  fold.results = results ? results->data : NULL;
+  bool isScanned = results && runScan(builder->engine, &fold, sums->data);
+  if (isScanned) {
+    sum->result = recurrenceLoad(recurrence, (Access){.buffer = results}, size, size, false);
+    // The rows are as the results of the same recurrence with its axes exchanged.
+    Recurrence byRows = {builder, recurrence->parallel, recurrence->sequential, NULL, 0};
+    trace->result = recurrenceLoad(&byRows, (Access){.buffer = sums}, size, size, true);
+  }
+  bufferRelease(results);
+  bufferRelease(sums);
+  return isScanned;
+}
+
+Status reduceAsScan(const Recurrence *recurrence) {
+  enum { FEWEST_ACROSS = 8 };
+  Builder *builder = recurrence->builder;
+  if (recurrence->count != 2 || requiresCarry(&builder->program))
+    return STATUS_RETRY;
+  Variable *sum = &recurrence->variables[isTrace(recurrence->variables)];
+  Variable *trace = &recurrence->variables[!isTrace(recurrence->variables)];
+  if (isTrace(sum) || !isTrace(trace) || trace->update != sum->update)
+    return STATUS_RETRY;
+  FoldMatch match = {.builder = builder, .carry = sum->carry};
+  Register element = matchElement(&match, sum->update);
+  if (element == NO_REGISTER || match.isNarrow ||
+      (match.opcode != OP_ADD && match.opcode != OP_FLOAT_ADD))
+    return STATUS_RETRY;
+  SimpleReduction fold = {.opcode = match.opcode};
   Program *program = recurrenceProgram(recurrence, &element, 1, &fold.numSequential);
   fold.program = program;
-  fold.results = results->data;
-  bool isFolded = runFold(builder->engine, &fold);
-  Register result = recurrenceLoad(recurrence, (Access){.buffer = results}, size, size, false);
-  if (match.isNarrow)
-    result = emitLanes(builder, OP_ENCODE, sizeOf(builder, variable->carry), match.narrowType,
-                       result, NO_REGISTER, NO_REGISTER);
-  variable->result = mask == NO_REGISTER ? result : emitBinary(builder, OP_AND, result, mask);
+  Status status = STATUS_RETRY;
+  if (programPointsOn(&builder->program, recurrence->parallel) < FEWEST_ACROSS ||
+      stepsRunAlongRows(program, fold.numSequential))
+    status = engineStatus(builder->engine, scanElements(recurrence, fold, sum, trace));
   programRelease(program);
-  bufferRelease(results);
-  return engineStatus(builder->engine, isFolded);
+  return status;
 }

@@ -40,7 +40,7 @@ typedef struct {
   int zeroOutcomes;
   /// Per variable: the step's value that it takes.
   Register taken[MOST_VARIABLES];
-} Selection;
+} SelectingBody;
 
 /// An opcode that orders its operands. `favours` is 0 for a comparison.
 typedef struct {
@@ -63,7 +63,7 @@ static const Ordering orderings[NUM_OPCODES] = {
     [OP_FLOAT_MAX_NUMBER] = {OP_COMPARE_FLOAT, GREATER, true},
 };
 
-static bool notePair(Selection *selection, const Instruction *instruction) {
+static bool notePair(SelectingBody *selection, const Instruction *instruction) {
   const Register *operands = instruction->operands;
   Ordering ordering = orderings[instruction->opcode];
   bool isSwapped = instructionAt(selection->builder, operands[1])->dependsOnCarry;
@@ -87,7 +87,7 @@ static bool notePair(Selection *selection, const Instruction *instruction) {
 }
 
 /// Finds the one or two pairs that the updates compare. False if there are more or none.
-static bool findPairs(Selection *selection) {
+static bool findPairs(SelectingBody *selection) {
   const Recurrence *recurrence = selection->recurrence;
   const Instruction *code = selection->builder->program.code;
   bool *isNeeded = allocate((size_t)selection->end, sizeof(bool)), isFound = true;
@@ -139,7 +139,7 @@ static Register withoutRoundTrip(const Builder *builder, Register r) {
 }
 
 /// The variables that take the step's value, while the others keep theirs. Otherwise NO_SELECTION.
-static VariableSet takersAt(Selection *selection, Standing key, Standing index) {
+static VariableSet takersAt(SelectingBody *selection, Standing key, Standing index) {
   Builder *builder = selection->builder;
   Register *replacements = noReplacements(selection->end);
   for (Register r = 0; r < selection->end; ++r) {
@@ -164,7 +164,7 @@ static VariableSet takersAt(Selection *selection, Standing key, Standing index) 
 }
 
 /// As takersAt, where the index must not matter.
-static VariableSet takersWhen(Selection *selection, Standing key) {
+static VariableSet takersWhen(SelectingBody *selection, Standing key) {
   VariableSet takers = takersAt(selection, key, STEP_EQUAL);
   return selection->index.carried == NO_REGISTER ||
                  (takersAt(selection, key, STEP_LESS) == takers &&
@@ -174,7 +174,7 @@ static VariableSet takersWhen(Selection *selection, Standing key) {
 }
 
 /// `r`, a function of the carries, at the first values or at the taken ones of `variables`.
-static Register valueWith(const Selection *selection, Register r, VariableSet variables,
+static Register valueWith(const SelectingBody *selection, Register r, VariableSet variables,
                           bool isInitial) {
   Register *replacements = noReplacements(selection->end);
   for (int i = 0; i < selection->recurrence->count; ++i) {
@@ -189,7 +189,7 @@ static Register valueWith(const Selection *selection, Register r, VariableSet va
 }
 
 /// The variable that holds the pair's carried side, as a set. It is empty if there is none.
-static VariableSet holderOf(const Selection *selection, const Pair *pair) {
+static VariableSet holderOf(const SelectingBody *selection, const Pair *pair) {
   for (int i = 0; i < selection->recurrence->count; ++i)
     if (valueWith(selection, pair->carried, 1U << i, false) == pair->step)
       return 1U << i;
@@ -241,7 +241,7 @@ static bool risesWithSteps(const Recurrence *recurrence, Register r) {
 
 /// Among equal keys, each variable must always keep its value, always take the step's, or follow
 /// the least or greatest of an index that rises.
-static bool planTies(Selection *selection, ExtremeSearch *search) {
+static bool planTies(SelectingBody *selection, ExtremeSearch *search) {
   VariableSet below = takersAt(selection, STEP_EQUAL, STEP_LESS);
   VariableSet level = takersAt(selection, STEP_EQUAL, STEP_EQUAL);
   VariableSet above = takersAt(selection, STEP_EQUAL, STEP_GREATER), followers = below ^ above;
@@ -253,7 +253,8 @@ static bool planTies(Selection *selection, ExtremeSearch *search) {
                         risesWithSteps(selection->recurrence, selection->index.step));
 }
 
-static bool planNans(Selection *selection, VariableSet all, VariableSet key, NanPolicy *policy) {
+static bool planNans(SelectingBody *selection, VariableSet all, VariableSet key,
+                     NanPolicy *policy) {
   Builder *builder = selection->builder;
   VariableSet atNan = takersWhen(selection, STEP_IS_NAN);
   VariableSet afterNan = takersWhen(selection, CARRY_IS_NAN);
@@ -268,7 +269,7 @@ static bool planNans(Selection *selection, VariableSet all, VariableSet key, Nan
   return startsAsNumber || !afterNan || afterNan == all;
 }
 
-static bool planSearch(Selection *selection, ExtremeSearch *search) {
+static bool planSearch(SelectingBody *selection, ExtremeSearch *search) {
   VariableSet all = (1U << selection->recurrence->count) - 1;
   for (int i = 0; i < MOST_VARIABLES; ++i)
     selection->taken[i] = NO_REGISTER;
@@ -289,7 +290,7 @@ static bool planSearch(Selection *selection, ExtremeSearch *search) {
 }
 
 /// The body may compare its index before its key.
-static bool planEitherWay(Selection *selection, ExtremeSearch *search) {
+static bool planEitherWay(SelectingBody *selection, ExtremeSearch *search) {
   if (planSearch(selection, search))
     return true;
   Pair key = selection->index;
@@ -312,21 +313,32 @@ static void replay(const Recurrence *recurrence, Buffer *rows, unsigned landmark
   }
 }
 
+/// Stepping makes several calls for each dense run of results, so short runs are worth transposing.
+static bool suitsSearch(const Program *keys, int split) {
+  enum { FEWEST_STEPS = 64, LONGEST_RUN = 64 };
+  return suitsRows(keys, split) || (productOf(keys->extents, split) >= FEWEST_STEPS &&
+                                    keys->extents[keys->rank - 1] <= LONGEST_RUN);
+}
+
 Status reduceAsSelection(const Recurrence *recurrence) {
   Engine *engine = recurrence->builder->engine;
   const Pair none = {NO_REGISTER, NO_REGISTER, NUM_OPCODES};
-  Selection selection = {.recurrence = recurrence,
-                         .builder = recurrence->builder,
-                         .end = recurrenceEnd(recurrence),
-                         .key = none,
-                         .index = none};
+  SelectingBody selection = {.recurrence = recurrence,
+                             .builder = recurrence->builder,
+                             .end = recurrenceEnd(recurrence),
+                             .key = none,
+                             .index = none};
   ExtremeSearch search;
   if (recurrence->count > MOST_VARIABLES || !findPairs(&selection) ||
       !planEitherWay(&selection, &search))
     return STATUS_RETRY;
-  Program *keys = recurrenceProgram(recurrence, &selection.key.step, 1, &search.numSequential);
+  StoredFloat key = {.bits = selection.key.step};
+  if (search.comparison == OP_COMPARE_FLOAT)
+    key = storedFloatOf(recurrence->builder, key.bits, false);
+  search.infinity = key.infinity;
+  Program *keys = recurrenceProgram(recurrence, &key.bits, 1, &search.numSequential);
   search.program = keys;
-  bool isSuited = suitsRows(keys, search.numSequential);
+  bool isSuited = suitsSearch(keys, search.numSequential);
   unsigned landmarks = 0;
   Buffer *rows = isSuited ? findExtremes(engine, &search, &landmarks) : NULL;
   programRelease(keys);

@@ -3,18 +3,6 @@
 #include "passes/eval/lazy/recurrence.h"
 #include "passes/eval/tiles/reduce.h"
 
-/// Memory for a trace, or with the first values of another variable.
-static Buffer *startVariable(const Recurrence *recurrence, const Variable *variable) {
-  if (!isTrace(variable))
-    return recurrenceStart(recurrence, variable->initial);
-  Builder *builder = recurrence->builder;
-  int64_t points =
-      programPointsOn(&builder->program, recurrence->sequential | recurrence->parallel);
-  return engineCanAfford(builder->engine, points) || engineFail(builder->engine, REASON_WORK)
-             ? engineAllocate(builder->engine, points * sizeOf(builder, variable->update))
-             : NULL;
-}
-
 /// Numbers the carries of `program` by their places in the recurrence.
 static void renumberCarries(const Recurrence *recurrence, Program *program) {
   for (ptrdiff_t r = 0; r < arrlen(program->code); ++r) {
@@ -41,7 +29,10 @@ bool reduceByStepping(const Recurrence *recurrence) {
     if (!update->dependsOnCarry || update->opcode == OP_CARRY)
       updates[i] =
           emitLanes(builder, OP_COPY, update->size, 0, updates[i], variable->carry, NO_REGISTER);
-    isReduced = (buffers[i] = startVariable(recurrence, variable)) != NULL;
+    buffers[i] = isTrace(variable)
+                     ? recurrenceAllocateTrace(recurrence, sizeOf(builder, updates[i]))
+                     : recurrenceStart(recurrence, variable->initial);
+    isReduced = buffers[i] != NULL;
   }
   if (isReduced) {
     Reduction reduction = {.carried = carried, .numCarried = recurrence->count};

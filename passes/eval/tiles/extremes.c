@@ -6,10 +6,10 @@
 typedef struct {
   const ExtremeSearch *search;
   const Kernels *kernels;
-  /// The op that gives the extreme of two keys.
-  Opcode opcode;
+  FoldKernel *extreme;
+  FloatOrder order;
   int size;
-  uint64_t sign, identity, infinity;
+  uint64_t sign, identity;
   /// One run of rows per segment.
   RowExtremes *rows;
   atomic_uint landmarks;
@@ -20,7 +20,7 @@ static bool isFloat(const Searching *searching) {
 }
 
 static bool isNan(const Searching *searching, uint64_t bits) {
-  return isFloat(searching) && (bits & ~searching->sign) > searching->infinity;
+  return isFloat(searching) && (bits & ~searching->sign) > searching->search->infinity;
 }
 
 static int64_t scoreOf(const Searching *searching, uint64_t bits) {
@@ -34,8 +34,7 @@ static int64_t scoreOf(const Searching *searching, uint64_t bits) {
 
 static uint64_t extremeOf(const Searching *searching, const char *keys, int64_t count) {
   uint64_t extreme = searching->identity;
-  searching->kernels->foldEachRow[searching->opcode][sizeClass(searching->size)](&extreme, keys, 1,
-                                                                                 count);
+  searching->extreme(&extreme, &(FoldInput){keys, 1, count, 0, searching->order});
   return extreme;
 }
 
@@ -130,16 +129,17 @@ static Opcode extremeOpcode(const ExtremeSearch *search) {
 
 Buffer *findExtremes(Engine *engine, const ExtremeSearch *search, unsigned *landmarks) {
   int size = programResult(search->program)->size;
+  Opcode opcode = extremeOpcode(search);
   Searching searching = {.search = search,
                          .kernels = engine->kernels,
-                         .opcode = extremeOpcode(search),
+                         .extreme = engine->kernels->foldEachRow[opcode][sizeClass(size)],
+                         .order = floatOrderOf(opcode, size, search->infinity),
                          .size = size,
                          .sign = (uint64_t)1 << (8 * size - 1),
                          .landmarks = 1U << FIRST_EXTREME | (unsigned)search->seeksLast
                                                                 << LAST_EXTREME};
-  searching.identity = identityOf(searching.opcode, size) & (2 * searching.sign - 1);
-  if (isFloat(&searching))
-    searching.infinity = identityOf(OP_FLOAT_MINIMUM, size);
+  searching.identity = isFloat(&searching) ? lastInOrder(searching.order, size)
+                                           : identityOf(opcode, size) & (2 * searching.sign - 1);
   Sweep sweep = {.engine = engine,
                  .split = search->numSequential,
                  .isByRows = true,

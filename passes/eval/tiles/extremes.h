@@ -13,8 +13,8 @@ typedef enum {
   NAN_ENDS_ROW
 } NanPolicy;
 
-/// The positions that a search gives for a row. They rise in this order, but for those that the row
-/// lacks or that were not asked for, which are no higher than the one before.
+/// The positions that a search gives for a row: its landmarks. They rise in this order, but for
+/// those that the row lacks or that were not asked for, which are no higher than the one before.
 typedef enum {
   FIRST_EXTREME,
   /// If the extreme is a zero: one with the sign that wins in OP_FLOAT_MAXIMUM or OP_FLOAT_MINIMUM.
@@ -38,6 +38,8 @@ typedef struct {
   int numSequential;
   /// The comparison that orders the keys.
   Opcode comparison;
+  /// For floats, which may be of any width: the bits of the positive infinity.
+  uint64_t infinity;
   bool seeksGreatest, seeksLast, seeksWinningZero;
   NanPolicy nanPolicy;
 } ExtremeSearch;

@@ -1,6 +1,6 @@
 #include "passes/eval/tiles/reduce.h"
 
-#include "passes/eval/tiles/chain.h"
+#include "passes/eval/tiles/scalar_loop.h"
 
 typedef struct {
   const Reduction *reduction;
@@ -81,33 +81,33 @@ static bool changesNothing(const Sweep *sweep, TileRunner *runner, const Span *s
 /// through the next.
 static Reason stepAlone(const Sweep *sweep, TileRunner *runner, const Span *span, void **scratch) {
   if (!*scratch)
-    *scratch = chainCreate(((const Stepping *)sweep->userData)->reduction,
-                           productOf(sweep->tile, sweep->program->rank));
-  if (chainIsSettled(*scratch) && changesNothing(sweep, runner, span))
+    *scratch = scalarLoopCreate(((const Stepping *)sweep->userData)->reduction,
+                                productOf(sweep->tile, sweep->program->rank));
+  if (scalarLoopIsSettled(*scratch) && changesNothing(sweep, runner, span))
     return REASON_NONE;
-  return chainRun(*scratch, runner, span, sweep->numResults);
+  return scalarLoopRun(*scratch, runner, span, sweep->numResults);
 }
 
 bool reduce(Engine *engine, const Reduction *reduction) {
-  enum { FEWEST_TOGETHER = 8, SHORTEST_CHAIN = 32 };
+  enum { FEWEST_TOGETHER = 8, FEWEST_STEPS = 32 };
   const Program *program = reduction->program;
   int split = reduction->numSequential;
-  bool isChain = productOf(program->extents + split, program->rank - split) < FEWEST_TOGETHER &&
-                 productOf(program->extents, split) >= SHORTEST_CHAIN;
+  bool isScalar = productOf(program->extents + split, program->rank - split) < FEWEST_TOGETHER &&
+                  productOf(program->extents, split) >= FEWEST_STEPS;
   Stepping stepping = {reduction, NULL, NULL};
   for (Register r = 0; r < arrlen(program->code); ++r) {
     if (program->code[r].opcode == OP_CARRY)
       arrput(stepping.carries, r);
     else if (program->code[r].dependsOnCarry)
       arrput(stepping.body, r);
-    isChain &= program->code[r].size <= sizeof(uint64_t);
+    isScalar &= program->code[r].size <= sizeof(uint64_t);
   }
   Sweep sweep = {.engine = engine,
                  .program = program,
                  .split = split,
-                 .visit = isChain ? stepAlone : stepTogether,
+                 .visit = isScalar ? stepAlone : stepTogether,
                  .userData = &stepping};
-  sweepPlan(&sweep, isChain ? 1 : INT64_MAX);
+  sweepPlan(&sweep, isScalar ? 1 : INT64_MAX);
   // A step on few lanes takes as long as a scalar one.
   bool isReduced =
       sweepRun(&sweep, arrlen(stepping.body) * WEIGHT_SCALAR / sweepResultsPerTile(&sweep));

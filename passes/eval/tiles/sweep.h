@@ -1,5 +1,5 @@
-// Runs the tiles of a reduction: each result's steps in order, and different results on different
-// threads.
+// A sweep is one pass over the tiles of a reduction. It takes each result's steps in order, and
+// different results on different threads.
 
 #ifndef PRERUN_EVAL_TILES_SWEEP_H
 #define PRERUN_EVAL_TILES_SWEEP_H
@@ -8,6 +8,7 @@
 
 /// The points of one tile: some consecutive steps of some consecutive results.
 typedef struct {
+  const Box *tile;
   int64_t firstResult, numResults, firstStep, numSteps;
   /// Which segment of the steps they are in, and whether they are its first.
   int64_t segment;
@@ -21,6 +22,8 @@ typedef struct Sweep {
   /// a row of lanes per step. With `isByRows` it is the other way round.
   int split;
   bool isByRows;
+  /// Set if the program is a view whose memory `visit` reads by itself. The tiles are then not run.
+  bool readsInPlace;
   /// Called after each tile has run. `*scratch` is the thread's own: it starts null, and is freed
   /// at the end.
   Reason (*visit)(const struct Sweep *sweep, TileRunner *runner, const Span *span, void **scratch);
@@ -30,6 +33,10 @@ typedef struct Sweep {
   int64_t tile[MAX_AXES], task[MAX_AXES];
   int64_t numResults, numSegments;
 } Sweep;
+
+/// Whether some input is denser along the steps, which are the axes before `split`, than along the
+/// results.
+bool stepsRunAlongRows(const Program *program, int split);
 
 /// Whether vectors should run along the steps, which are the program's axes before `split`: they
 /// are many, and either the results are few or some input is densest along the steps.

@@ -1,7 +1,7 @@
 // An accumulator machine: an op takes its first operand from a register of the host, where the op
 // before it left its result.
 
-#include "passes/eval/tiles/chain.h"
+#include "passes/eval/tiles/scalar_loop.h"
 
 #include "passes/eval/lanes.h"
 #include "prerun-c/DataType.h"
@@ -45,43 +45,43 @@ typedef enum {
   DO_NARROW,
   DO_DECODE_BFLOAT,
   DO_ENCODE_BFLOAT
-} Action;
+} ScalarOpcode;
 
 /// Every value is held in 64 bits, zero-extended. It is at `cells[step & stepMask]`.
 typedef struct {
   uint64_t *cells;
   int64_t stepMask;
-} Place;
+} Cells;
 
 typedef struct {
-  Action action;
+  ScalarOpcode action;
   int parameter;
   /// The bits of the result, and the sign of the operands if they are signed.
   uint64_t mask, sign;
   /// The operands, of which most actions read only the second.
-  Place in[3], out;
+  Cells in[3], out;
   const Instruction *instruction;
-} Link;
+} ScalarInstruction;
 
-struct Chain {
+struct ScalarLoop {
   const Reduction *reduction;
   /// Per instruction, and then per carried value. Those that no link reads have no cells.
-  Place *places, *carried;
-  Link *links;
+  Cells *places, *carried;
+  ScalarInstruction *links;
   /// Where every step but the first starts.
-  const Link *again;
+  const ScalarInstruction *again;
   bool isSettled;
 };
 
-static inline uint64_t integerAt(Place place, int64_t step) {
+static inline uint64_t integerAt(Cells place, int64_t step) {
   return place.cells[step & place.stepMask];
 }
 
-static inline float singleAt(Place place, int64_t step) {
+static inline float singleAt(Cells place, int64_t step) {
   return *(const F32 *)&place.cells[step & place.stepMask];
 }
 
-static inline double doubleAt(Place place, int64_t step) {
+static inline double doubleAt(Cells place, int64_t step) {
   return *(const F64 *)&place.cells[step & place.stepMask];
 }
 
@@ -104,7 +104,8 @@ static inline double doubleAt(Place place, int64_t step) {
     *out = bitsOfF64(wide = wide operator doubleAt(link->in[1], step));                            \
     break;
 
-static void runKernel(const TileRunner *runner, const Link *link, int64_t step, uint64_t *out) {
+static void runKernel(const TileRunner *runner, const ScalarInstruction *link, int64_t step,
+                      uint64_t *out) {
   const char *operands[3] = {NULL, NULL, NULL};
   for (int i = 0; i < 3 && link->instruction->operands[i] != NO_REGISTER; ++i)
     operands[i] = (const char *)&link->in[i].cells[step & link->in[i].stepMask];
@@ -113,13 +114,13 @@ static void runKernel(const TileRunner *runner, const Link *link, int64_t step, 
   *out = result;
 }
 
-static Reason runLinks(const Chain *chain, const TileRunner *runner, int64_t steps) {
+static Reason runLinks(const ScalarLoop *loop, const TileRunner *runner, int64_t steps) {
   uint64_t x = 0;
   float single = 0;
   double wide = 0;
   int64_t step = 0;
-  for (const Link *next = chain->links;;) {
-    const Link *link = next++;
+  for (const ScalarInstruction *next = loop->links;;) {
+    const ScalarInstruction *link = next++;
     uint64_t *out = &link->out.cells[step & link->out.stepMask];
     switch (link->action) {
     case DO_LOAD_INTEGER:
@@ -134,7 +135,7 @@ static Reason runLinks(const Chain *chain, const TileRunner *runner, int64_t ste
     case DO_NEXT_STEP:
       if (++step == steps)
         return REASON_NONE;
-      next = chain->again;
+      next = loop->again;
       break;
     case DO_KERNEL:
       runKernel(runner, link, step, out);
@@ -183,7 +184,7 @@ static Reason runLinks(const Chain *chain, const TileRunner *runner, int64_t ste
 
 /// How the machine does an opcode. Any that is not listed calls its lane kernel.
 typedef struct {
-  Action action;
+  ScalarOpcode action;
   bool isSigned, readsFloat, givesFloat, commutes;
 } Translation;
 
@@ -229,18 +230,19 @@ static Kind kindOf(bool isFloat, int size) {
 }
 
 typedef struct {
-  Chain *chain;
-  Link *end;
+  ScalarLoop *loop;
+  ScalarInstruction *end;
   /// The cells whose value the last link left in an accumulator, and in which.
   const uint64_t *held;
   Kind heldKind;
 } Assembler;
 
-static void addLink(Assembler *assembler, Link link, Kind reads, Kind gives) {
+static void addLink(Assembler *assembler, ScalarInstruction link, Kind reads, Kind gives) {
   for (int i = 1; i < 3; ++i)
     link.in[i] = link.in[i].cells ? link.in[i] : link.in[0];
   if (reads != KIND_NONE && (assembler->held != link.in[0].cells || assembler->heldKind != reads))
-    *assembler->end++ = (Link){.action = (Action)reads, .in = {link.in[0]}, .out = link.out};
+    *assembler->end++ =
+        (ScalarInstruction){.action = (ScalarOpcode)reads, .in = {link.in[0]}, .out = link.out};
   *assembler->end++ = link;
   assembler->held = link.out.cells;
   assembler->heldKind = gives;
@@ -248,16 +250,16 @@ static void addLink(Assembler *assembler, Link link, Kind reads, Kind gives) {
 
 static void addInstruction(Assembler *assembler, const Instruction *code, Register r) {
   const Instruction *instruction = &code[r];
-  const Place *places = assembler->chain->places;
+  const Cells *places = assembler->loop->places;
   Translation translation = translations[instruction->opcode];
   int size = code[instruction->operands[0]].size;
   Kind reads = kindOf(translation.readsFloat, size);
-  Link link = {.action = translation.action + (reads == KIND_DOUBLE),
-               .parameter = instruction->parameter,
-               .mask = UINT64_MAX >> (64 - 8 * instruction->size),
-               .sign = (uint64_t)translation.isSigned << (8 * size - 1),
-               .out = places[r],
-               .instruction = instruction};
+  ScalarInstruction link = {.action = translation.action + (reads == KIND_DOUBLE),
+                            .parameter = instruction->parameter,
+                            .mask = UINT64_MAX >> (64 - 8 * instruction->size),
+                            .sign = (uint64_t)translation.isSigned << (8 * size - 1),
+                            .out = places[r],
+                            .instruction = instruction};
   for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i)
     link.in[i] = places[instruction->operands[i]];
   // The operand that is ready last goes in the accumulator.
@@ -287,57 +289,58 @@ static bool mayOverwrite(const Reduction *reduction, int carried) {
 }
 
 /// Gives out cells from `*unused`: one, or with `isPerStep` one for each of the `steps`.
-static Place takeCells(uint64_t **unused, bool isPerStep, int64_t steps) {
-  Place place = {*unused, isPerStep ? -1 : 0};
+static Cells takeCells(uint64_t **unused, bool isPerStep, int64_t steps) {
+  Cells place = {*unused, isPerStep ? -1 : 0};
   *unused += isPerStep ? steps : 1;
   return place;
 }
 
-static void assignPlaces(Chain *chain, uint64_t *cells, int64_t steps) {
-  const Reduction *reduction = chain->reduction;
+static void assignPlaces(ScalarLoop *loop, uint64_t *cells, int64_t steps) {
+  const Reduction *reduction = loop->reduction;
   const Instruction *code = reduction->program->code;
   for (int i = 0; i < reduction->numCarried; ++i) {
-    chain->carried[i] = takeCells(&cells, reduction->carried[i].isTrace, steps);
+    loop->carried[i] = takeCells(&cells, reduction->carried[i].isTrace, steps);
     if (!reduction->carried[i].isTrace && mayOverwrite(reduction, i))
-      chain->places[reduction->carried[i].update] = chain->carried[i];
+      loop->places[reduction->carried[i].update] = loop->carried[i];
   }
   for (Register r = 0; r < arrlen(code); ++r) {
     if (!code[r].dependsOnCarry)
       continue;
     if (code[r].opcode == OP_CARRY)
-      chain->places[r] = chain->carried[code[r].parameter];
-    else if (!chain->places[r].cells)
-      chain->places[r] = takeCells(&cells, false, steps);
+      loop->places[r] = loop->carried[code[r].parameter];
+    else if (!loop->places[r].cells)
+      loop->places[r] = takeCells(&cells, false, steps);
     for (int i = 0; i < 3 && code[r].operands[i] != NO_REGISTER; ++i)
-      if (!chain->places[code[r].operands[i]].cells)
-        chain->places[code[r].operands[i]] =
+      if (!loop->places[code[r].operands[i]].cells)
+        loop->places[code[r].operands[i]] =
             takeCells(&cells, code[code[r].operands[i]].axes != 0, steps);
   }
 }
 
-static void assemble(Chain *chain) {
-  const Reduction *reduction = chain->reduction;
+static void assemble(ScalarLoop *loop) {
+  const Reduction *reduction = loop->reduction;
   const Instruction *code = reduction->program->code;
-  Assembler assembler = {.chain = chain, .end = chain->links, .heldKind = KIND_NONE};
+  Assembler assembler = {.loop = loop, .end = loop->links, .heldKind = KIND_NONE};
   for (Register r = 0; r < arrlen(code); ++r)
     if (code[r].dependsOnCarry && code[r].opcode != OP_CARRY)
       addInstruction(&assembler, code, r);
   for (int i = 0; i < reduction->numCarried; ++i) {
-    Link copy = {.action = DO_KEEP,
-                 .mask = UINT64_MAX,
-                 .in = {chain->places[reduction->carried[i].update]},
-                 .out = chain->carried[i]};
+    ScalarInstruction copy = {.action = DO_KEEP,
+                              .mask = UINT64_MAX,
+                              .in = {loop->places[reduction->carried[i].update]},
+                              .out = loop->carried[i]};
     if (copy.in[0].cells != copy.out.cells)
       addLink(&assembler, copy, KIND_INTEGER, KIND_INTEGER);
   }
-  *assembler.end = (Link){.action = DO_NEXT_STEP, .out = chain->carried[0]};
-  const Link *first = chain->links;
-  bool isHeld = assembler.heldKind != KIND_NONE && first->action == (Action)assembler.heldKind &&
+  *assembler.end = (ScalarInstruction){.action = DO_NEXT_STEP, .out = loop->carried[0]};
+  const ScalarInstruction *first = loop->links;
+  bool isHeld = assembler.heldKind != KIND_NONE &&
+                first->action == (ScalarOpcode)assembler.heldKind &&
                 first->in[0].cells == assembler.held;
-  chain->again = first + isHeld;
+  loop->again = first + isHeld;
 }
 
-Chain *chainCreate(const Reduction *reduction, int64_t steps) {
+ScalarLoop *scalarLoopCreate(const Reduction *reduction, int64_t steps) {
   const Instruction *code = reduction->program->code;
   size_t numPlaces = arrlenu(code) + (size_t)reduction->numCarried, numLinks = 2 * numPlaces + 1;
   size_t numPerStep = 0;
@@ -345,44 +348,46 @@ Chain *chainCreate(const Reduction *reduction, int64_t steps) {
     numPerStep += reduction->carried[i].isTrace;
   for (ptrdiff_t r = 0; r < arrlen(code); ++r)
     numPerStep += !code[r].dependsOnCarry && code[r].axes;
-  Chain *chain = allocate(1, sizeof(Chain) + numLinks * sizeof(Link) + numPlaces * sizeof(Place) +
-                                 (numPlaces + numPerStep * (size_t)steps) * sizeof(uint64_t));
-  chain->reduction = reduction;
-  chain->links = (Link *)(chain + 1);
-  chain->places = (Place *)(chain->links + numLinks);
-  chain->carried = chain->places + arrlen(code);
-  assignPlaces(chain, (uint64_t *)(chain->places + numPlaces), steps);
-  assemble(chain);
-  return chain;
+  ScalarLoop *loop = allocate(1, sizeof(ScalarLoop) + numLinks * sizeof(ScalarInstruction) +
+                                     numPlaces * sizeof(Cells) +
+                                     (numPlaces + numPerStep * (size_t)steps) * sizeof(uint64_t));
+  loop->reduction = reduction;
+  loop->links = (ScalarInstruction *)(loop + 1);
+  loop->places = (Cells *)(loop->links + numLinks);
+  loop->carried = loop->places + arrlen(code);
+  assignPlaces(loop, (uint64_t *)(loop->places + numPlaces), steps);
+  assemble(loop);
+  return loop;
 }
 
-Reason chainRun(Chain *chain, const TileRunner *runner, const Span *span, int64_t numResults) {
-  const Reduction *reduction = chain->reduction;
+Reason scalarLoopRun(ScalarLoop *loop, const TileRunner *runner, const Span *span,
+                     int64_t numResults) {
+  const Reduction *reduction = loop->reduction;
   const Instruction *code = reduction->program->code;
   for (Register r = 0; r < arrlen(code); ++r)
-    if (!code[r].dependsOnCarry && chain->places[r].cells)
+    if (!code[r].dependsOnCarry && loop->places[r].cells)
       runner->kernels->lanes[OP_ZERO_EXTEND][sizeClass(code[r].size)][sizeClass(sizeof(uint64_t))](
-          chain->places[r].cells, runner->lanes[r].data, NULL, NULL,
-          chain->places[r].stepMask ? span->numSteps : 1, 0);
+          loop->places[r].cells, runner->lanes[r].data, NULL, NULL,
+          loop->places[r].stepMask ? span->numSteps : 1, 0);
   for (int i = 0; i < reduction->numCarried; ++i) {
     int size = code[reduction->carried[i].update].size;
-    memcpy(chain->carried[i].cells, reduction->carried[i].memory + span->firstResult * size,
+    memcpy(loop->carried[i].cells, reduction->carried[i].memory + span->firstResult * size,
            reduction->carried[i].isTrace ? 0 : (size_t)size);
   }
-  Reason reason = runLinks(chain, runner, span->numSteps);
-  chain->isSettled = true;
+  Reason reason = runLinks(loop, runner, span->numSteps);
+  loop->isSettled = true;
   for (int i = 0; i < reduction->numCarried; ++i) {
     const Carried *carried = &reduction->carried[i];
     int size = code[carried->update].size;
     Plane rows = {carried->memory + span->firstResult * size, 0, numResults * size};
-    chain->isSettled &=
-        !carried->isTrace && memcmp(rows.data, chain->carried[i].cells, (size_t)size) == 0;
+    loop->isSettled &=
+        !carried->isTrace && memcmp(rows.data, loop->carried[i].cells, (size_t)size) == 0;
     runner->kernels->copy[sizeClass(size)](
         planeFrom(rows, 0, carried->isTrace ? span->firstStep : 0),
-        (Plane){(char *)chain->carried[i].cells, 0, sizeof(uint64_t)}, 1,
+        (Plane){(char *)loop->carried[i].cells, 0, sizeof(uint64_t)}, 1,
         carried->isTrace ? span->numSteps : 1);
   }
   return reason;
 }
 
-bool chainIsSettled(const Chain *chain) { return chain->isSettled; }
+bool scalarLoopIsSettled(const ScalarLoop *loop) { return loop->isSettled; }
