@@ -2,6 +2,7 @@
 """Prints the kernels' coefficients. Each polynomial is a Taylor series that is shortened by
 Chebyshev economisation, in exact arithmetic, so it owes nothing to a math library."""
 
+import functools
 import textwrap
 from fractions import Fraction
 from math import comb, factorial
@@ -40,6 +41,17 @@ def area_tangent(first):
     return lambda k: Fraction(2, 2 * (k + first) + 1)
 
 
+def logarithm(k):
+    return Fraction(-((-1) ** k), k + 2)
+
+
+@functools.cache
+def hyperbolic_tangent(k):
+    """The coefficient of x^(2k + 3), since the derivative is 1 - tanh^2."""
+    earlier = [1, *map(hyperbolic_tangent, range(k))]
+    return Fraction(-sum(a * b for a, b in zip(earlier, reversed(earlier))), 2 * k + 3)
+
+
 def arctangent(k):
     return Fraction(-((-1) ** k), 2 * k + 3)
 
@@ -58,6 +70,9 @@ def error_function(k):
 
 EXP, LOG, ATAN = ("-0.3467", "0.3467"), (0, "0.02945"), (0, "0.1716")
 POLYNOMIALS = [
+    ("SINGLE_EXPM1", "(exp(x) - 1 - x) / x^2, in x", exponential(2), *EXP, 5),
+    ("SINGLE_LOG1P", "(log(1 + x) - x) / x^2, in x", logarithm, "-0.25", "0.5", 9),
+    ("SINGLE_TANH", "(tanh(x) - x) / x^3, in x^2", hyperbolic_tangent, 0, "0.5625", 5),
     ("SHORT_EXPM1", "(exp(x) - 1) / x, in x", exponential(1), *EXP, 6),
     ("LONG_EXPM1", "(exp(x) - 1 - x - x^2 / 2) / x^3, in x", exponential(3), *EXP, 9),
     ("SHORT_ATANH", "2 atanh(x) / x, in x^2", area_tangent(0), *LOG, 4),

@@ -5,6 +5,22 @@
 
 // clang-format off
 
+/// (exp(x) - 1 - x) / x^2, in x from -0.3467 to 0.3467.
+#define SINGLE_EXPM1 \
+  0x1.0000000b96dcdp-1, 0x1.555555675b647p-3, 0x1.5554e8e4b096ep-5, 0x1.1110c61c7193dp-7, \
+  0x1.6d43517bbba70p-10, 0x1.a151a73cdb417p-13
+
+/// (log(1 + x) - x) / x^2, in x from -0.25 to 0.5.
+#define SINGLE_LOG1P \
+  -0x1.ffffffbefbddcp-2, 0x1.555555f0f185dp-2, -0x1.000066d38cd3ap-2, 0x1.999a0ee9e49d2p-3, \
+  -0x1.55221c5ceb12ep-3, 0x1.242bc497f89f5p-3, -0x1.03dc2bc4dc680p-3, 0x1.e109567d605bdp-4, \
+  -0x1.815e774f885cap-4, 0x1.4b60d6de65f8fp-5
+
+/// (tanh(x) - x) / x^3, in x^2 from 0 to 0.5625.
+#define SINGLE_TANH \
+  -0x1.55555491ba688p-2, 0x1.1110499c49cdep-3, -0x1.b9d92ec8a6213p-5, 0x1.62340407c63e3p-6, \
+  -0x1.0435558887144p-7, 0x1.f5e29d6ee5004p-10
+
 /// (exp(x) - 1) / x, in x from -0.3467 to 0.3467.
 #define SHORT_EXPM1 \
   0x1.fffffffff617cp-1, 0x1.00000028927eap-1, 0x1.5555557e89d65p-3, 0x1.5554ac9cf4f6ep-5, \

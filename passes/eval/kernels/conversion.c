@@ -8,6 +8,11 @@
 #include <immintrin.h>
 #endif
 
+#ifdef __AVX512DQ__
+#define U64_TO_F64(x) (double)(x)
+#define S64_TO_F64(x) (double)(x)
+#define TO_64_BITS(x) (x)
+#else
 /// By halves, which vectors can convert. Only their sum is rounded.
 static inline double fromHalves(int64_t high, uint64_t whole) {
   return toSmallF64(high) * 0x1p32 + toSmallF64((int64_t)(whole & UINT32_MAX));
@@ -20,6 +25,8 @@ static inline uint64_t toHalves(double x) {
   double whole = trunc(x), high = whole * 0x1p-32 + ROUNDER - ROUNDER;
   return ((uint64_t)fromSmallF64(high) << 32) + (uint64_t)fromSmallF64(whole - high * 0x1p32);
 }
+#define TO_64_BITS toHalves
+#endif
 
 /// If x is `limit` or more from 0, its `lost` bits become one that tells whether any was set. A
 /// narrower float then holds it, and it still rounds to far fewer bits as before.
@@ -51,9 +58,9 @@ static inline uint64_t toHalves(double x) {
 #define FLOAT_CASTS(CAST, F)                                                                       \
   CAST(OP_FLOAT_TO_SIGNED, F, S16, WITHIN(-0x1p15F, 0x1p15F))                                      \
   CAST(OP_FLOAT_TO_SIGNED, F, S32, WITHIN(-0x1p31F, 0x1p31F))                                      \
-  CAST(OP_FLOAT_TO_SIGNED, F, S64, toHalves(WITHIN(-0x1p63F, 0x1p63F)))                            \
+  CAST(OP_FLOAT_TO_SIGNED, F, S64, TO_64_BITS(WITHIN(-0x1p63F, 0x1p63F)))                          \
   CAST(OP_FLOAT_TO_UNSIGNED, F, U32, WITHIN(0.0F, 0x1p32F))                                        \
-  CAST(OP_FLOAT_TO_UNSIGNED, F, U64, toHalves(WITHIN(0.0F, 0x1p64F)))
+  CAST(OP_FLOAT_TO_UNSIGNED, F, U64, TO_64_BITS(WITHIN(0.0F, 0x1p64F)))
 
 /// Each is an opcode, its types, and its value for a lane x.
 #define ALL_CASTS(CAST)                                                                            \
@@ -89,7 +96,7 @@ static void floatToShort(LANE_PARAMETERS) {
   OP_FLOAT_TO_SIGNED_F32_S16(out + i, in + i, NULL, NULL, count - i, 0);
 }
 
-enum { F32_MANTISSA = 23, F32_BIAS = 127, F32_INFINITY = 0x7f800000 };
+enum { F32_BIAS = 127, F32_INFINITY = 0x7f800000 };
 
 /// A narrow format as the numbers that its loops need, so that they have no branch.
 typedef struct {
@@ -199,7 +206,11 @@ static void encode16(LANE_PARAMETERS) {
   U16 *out = to;
   const U32 *in = first;
   int64_t i = 0;
-#ifdef __F16C__
+#ifdef __AVX512F__
+  for (; parameter == PRERUN_FLOAT16 && i + 16 <= count; i += 16)
+    _mm256_storeu_si256((void *)(out + i),
+                        _mm512_cvtps_ph(_mm512_loadu_ps(in + i), _MM_FROUND_TO_NEAREST_INT));
+#elif defined(__F16C__)
   for (; parameter == PRERUN_FLOAT16 && i + 8 <= count; i += 8)
     _mm_storeu_si128((void *)(out + i), _mm256_cvtps_ph(_mm256_loadu_ps((const void *)(in + i)),
                                                         _MM_FROUND_TO_NEAREST_INT));
@@ -213,7 +224,10 @@ static void decode16(LANE_PARAMETERS) {
   U32 *out = to;
   const U16 *in = first;
   int64_t i = 0;
-#ifdef __F16C__
+#ifdef __AVX512F__
+  for (; parameter == PRERUN_FLOAT16 && i + 16 <= count; i += 16)
+    _mm512_storeu_ps(out + i, _mm512_cvtph_ps(_mm256_loadu_si256((const void *)(in + i))));
+#elif defined(__F16C__)
   for (; parameter == PRERUN_FLOAT16 && i + 8 <= count; i += 8)
     _mm256_storeu_ps((void *)(out + i), _mm256_cvtph_ps(_mm_loadu_si128((const void *)(in + i))));
 #endif

@@ -1,7 +1,8 @@
-// The exponential, logarithmic and hyperbolic functions. An f32 is computed in f64, and an f64 in
-// double-double, and then rounded.
+// The exponential, logarithmic and hyperbolic functions. Apart from those of single_series.h, an
+// f32 is computed in f64, and an f64 in double-double, and then rounded.
 
 #include "passes/eval/kernels/double_double.h"
+#include "passes/eval/kernels/single_series.h"
 #include "passes/eval/libm.h"
 
 ALWAYS_INLINE Doubles shortSinh(Doubles x) {
@@ -12,11 +13,6 @@ ALWAYS_INLINE Doubles shortSinh(Doubles x) {
 ALWAYS_INLINE Doubles shortCosh(Doubles x) {
   Doubles half = shortExp(x) / 2;
   return half + 0.25 / half;
-}
-
-ALWAYS_INLINE Doubles shortTanh(Doubles x) {
-  Doubles excess = shortExpm1(x + x);
-  return excess / (excess + 2);
 }
 
 ALWAYS_INLINE Doubles shortAsinh(Doubles x) {
@@ -99,15 +95,48 @@ ALWAYS_INLINE Doubles longAtanh(Doubles x) {
   DO(asinh, shortAsinh(x), asOddFunction(areaFunction(magnitude(x), 1), x))                        \
   DO(atanh, shortAtanh(x), longAtanh(x))                                                           \
   DO(cosh, shortCosh(x), meanOfExponentials(x, 1))                                                 \
-  DO(exp, shortExp(x), roundedExp(ddOf(x)))                                                        \
   DO(exp2, shortExp(M_LN2 *x), longExp2(x))                                                        \
   DO(expm1, shortExpm1(x), longExpm1(x))                                                           \
-  DO(log, shortLog(x), withSpecialLogarithms(LOGARITHM(ddOf(x)).high, x))                          \
   DO(log10, shortLog(x) * M_LOG10E, longLogTimes(x, ddConstant(M_LOG10E, 0x1.95355baaafad3p-57)))  \
-  DO(log1p, shortLog1p(x), longLog1p(x))                                                           \
   DO(log2, shortLog(x) * M_LOG2E, longLogTimes(x, ddConstant(M_LOG2E, 0x1.777d0ffda0d24p-56)))     \
-  DO(sinh, shortSinh(x), asOddFunction(meanOfExponentials(x, -1), x))                              \
-  DO(tanh, shortTanh(x), longTanh(x))
+  DO(sinh, shortSinh(x), asOddFunction(meanOfExponentials(x, -1), x))
 FOR_EACH_FUNCTION(FUNCTION_KERNELS)
 
-DEFINE_ADDER(addTranscendentalKernels) { FOR_EACH_FUNCTION(ADD_FUNCTION_KERNELS) }
+/// The kernel for f32 takes `usual` where the float x `isUsual`, and elsewhere goes through f64.
+#define KERNELS_WITH_SHORT_CUT(name, isUsual, usual, forF32, forF64)                               \
+  VECTOR_KERNEL(name##InF64, F32, F32, forF32)                                                     \
+  VECTOR_KERNEL(name##F64, F64, F64, forF64)                                                       \
+  ALWAYS_INLINE bool name##IsUsual(float x) { return isUsual; }                                    \
+  static void name##F32(LANE_PARAMETERS) {                                                         \
+    enum { BATCH = 512 };                                                                          \
+    for (int64_t start = 0; start < count; start += BATCH) {                                       \
+      int64_t batch = minInt(BATCH, count - start);                                                \
+      const F32 *in = (const F32 *)first + start;                                                  \
+      F32 *restrict out = (F32 *)to + start, others[BATCH];                                        \
+      int anyUnusual = 0;                                                                          \
+      for (int64_t i = 0; i < batch; ++i) {                                                        \
+        out[i] = usual(in[i]);                                                                     \
+        anyUnusual |= name##IsUsual(in[i]) ? 0 : ~0;                                               \
+      }                                                                                            \
+      if (!anyUnusual)                                                                             \
+        continue;                                                                                  \
+      name##InF64(others, in, NULL, NULL, batch, 0);                                               \
+      for (int64_t i = 0; i < batch; ++i)                                                          \
+        out[i] = name##IsUsual(in[i]) ? out[i] : others[i];                                        \
+    }                                                                                              \
+  }
+#define FOR_EACH_SHORT_CUT(DO)                                                                     \
+  DO(exp, fabsf(x) < 87, singleExp, shortExp(x), roundedExp(ddOf(x)))                              \
+  DO(log, (x >= 0x1p-126F) & (x < INFINITY), singleLog, shortLog(x),                               \
+     withSpecialLogarithms(LOGARITHM(ddOf(x)).high, x))                                            \
+  DO(log1p, (x > -1) & (x < 0x1p100F), singleLog1p, shortLog1p(x), longLog1p(x))
+FOR_EACH_SHORT_CUT(KERNELS_WITH_SHORT_CUT)
+
+LANE_KERNEL(tanhF32, F32, F32, F32, F32, singleTanh(a[i]))
+VECTOR_KERNEL(tanhF64, F64, F64, longTanh(x))
+
+DEFINE_ADDER(addTranscendentalKernels) {
+  FOR_EACH_FUNCTION(ADD_FUNCTION_KERNELS)
+  FOR_EACH_SHORT_CUT(ADD_FUNCTION_KERNELS)
+  ADD_FUNCTION_KERNELS(tanh, )
+}

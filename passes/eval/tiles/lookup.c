@@ -185,7 +185,7 @@ static Program *rewrite(const Kernels *kernels, const Program *program) {
 const Program *withLookupTables(LookupCache *cache, const Kernels *kernels,
                                 const Program *program) {
   if (programIsView(program) ||
-      productOf(program->extents, program->rank) < FEWEST_USES * TILE_LANES)
+      productOf(program->extents, program->rank) < (int64_t)FEWEST_USES * TILE_LANES)
     return program;
   for (int i = 0; i < LOOKUP_CACHE_SIZE; ++i)
     if (cache->originals[i] == program)
