@@ -4,10 +4,11 @@
 
 #include "capi/parameters/transaction.h"
 
+#include "capi/parameters/folder_locks.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 typedef struct {
@@ -109,35 +110,19 @@ static char *publishLocked(Output **outputs, size_t count, bool blocksSignals) {
   return NULL;
 }
 
-static int compareFolders(const void *first, const void *second) {
-  struct stat a, b;
-  fstat(*(const int *)first, &a);
-  fstat(*(const int *)second, &b);
-  if (a.st_dev != b.st_dev)
-    return a.st_dev < b.st_dev ? -1 : 1;
-  return (a.st_ino > b.st_ino) - (a.st_ino < b.st_ino);
-}
-
 /// Two runs that publish to one path at once would mix their shards, or a module with the other's
-/// export. So each locks the folders of its exports, in an order that all runs share.
+/// export. So each locks the folders of its exports.
 static char *publishAll(Output **outputs, size_t count, bool blocksSignals) {
   int *folders = allocate(count, sizeof(int));
   size_t numFolders = 0;
-  for (size_t i = 0; i < count; ++i)
-    if (outputs[i]->kind == OUTPUT_EXPORT &&
-        (folders[numFolders] = openFolderOf(outputs[i]->target)) >= 0)
-      ++numFolders;
-  qsort(folders, numFolders, sizeof(int), compareFolders);
-  for (size_t i = 0; i < numFolders; ++i)
-    if (i == 0 || compareFolders(&folders[i - 1], &folders[i]) != 0)
-      while (flock(folders[i], LOCK_EX) != 0 && errno == EINTR) {
-      }
-  char *message = publishLocked(outputs, count, blocksSignals);
-  for (size_t i = 0; i < numFolders; ++i) {
-    // Closing is not enough if another thread has forked meanwhile.
-    flock(folders[i], LOCK_UN);
-    close(folders[i]);
+  for (size_t i = 0; i < count; ++i) {
+    int folder = outputs[i]->kind == OUTPUT_EXPORT ? openFolderOf(outputs[i]->target) : -1;
+    if (folder >= 0)
+      folders[numFolders++] = folder;
   }
+  lockFolders(folders, numFolders);
+  char *message = publishLocked(outputs, count, blocksSignals);
+  unlockFolders(folders, numFolders);
   free(folders);
   return message;
 }

@@ -8,8 +8,10 @@
 #include "capi/parameters/writer.h"
 #include "support/files.h"
 
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <pthread.h>
+#include <sys/file.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
@@ -118,6 +120,9 @@ static void *publishOwnNumber(void *number) {
 
 /// Of several runs that publish one index at once, the last one's shards are all there.
 static void checkRacingPublishers(void) {
+  // A user's own lock on the folder must not hold them up.
+  int folder = open(".", O_RDONLY);
+  CHECK(flock(folder, LOCK_EX) == 0);
   for (int round = 0; round < 3; ++round) {
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; ++i)
@@ -131,6 +136,7 @@ static void checkRacingPublishers(void) {
           prerunParameterStoreLookup(store, text("b"), &b) && memcmp(a.data, b.data, 1) == 0);
     prerunParameterStoreDestroy(store);
   }
+  close(folder);
 }
 
 /// The file system that the writer is told of, or 0 for the real one.
