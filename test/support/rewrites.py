@@ -31,3 +31,13 @@ def rewrite(text: str, options: str = "", name: str = "prerun") -> Rewritten:
     again = prerun_opt(result, f"--{name}={options}" if options else f"--{name}")
     assert again == result, f"a second run changes\n{result}\ninto\n{again}"
     return Rewritten(Module.parse(text), Module.parse(result), entries)
+
+
+def findings(report: dict[str, object]) -> dict[str, object]:
+    """What a JSON report says of the model, and not of the run that wrote it."""
+    skipped = "seconds", "time", "dry_run", "assumptions", "checks"
+    return {
+        key: findings(item) if isinstance(item, dict) else item
+        for key, item in report.items()
+        if not key.endswith(skipped)
+    }

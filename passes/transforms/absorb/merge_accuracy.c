@@ -55,6 +55,10 @@ static Reason checkColumns(const FloatFormat *format, const Adapter *adapter,
 }
 
 Reason checkMergeAccuracy(Trial *trial, const AdaptedLayer *layer) {
+  // A dry run could not finish the checks of a large layer, so it does not read its adapters.
+  if (!engineAccepts(evaluatorEngine(trial->evaluator),
+                     saturatingMultiply(layer->base.depth, layer->base.width)))
+    return REASON_WORK;
   Numbers weights = {0};
   double largestUpdate = 0;
   Reason reason =

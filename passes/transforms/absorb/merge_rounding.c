@@ -249,8 +249,6 @@ Reason checkMergeRounding(Trial *trial, const AdaptedLayer *layer) {
   Engine *engine = evaluatorEngine(trial->evaluator);
   if (!trialValue(trial, base->filter.weights.source))
     return REASON_MEMORY;
-  if (!engineAccepts(engine, saturatingMultiply(base->depth, base->width)))
-    return REASON_WORK;
   double *totals[NUM_SUMS];
   for (Sum sum = 0; sum < NUM_SUMS; ++sum)
     totals[sum] =
