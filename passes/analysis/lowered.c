@@ -35,7 +35,7 @@ void lowerModules(const MlirOperation *modules, int count, BridgeSymbolCache *sy
   for (int i = 0; i < count; ++i)
     FOR_EACH_NESTED_OP_SKIPPING (op, modules[i], opRowOf(op)->converter)
       if (opRowOf(op)->converter && !opIsInlined(op))
-        converterRequest(op);
+        converterRequest(op, LOWER_TO_RUN);
   runBatches(symbols);
 }
 
@@ -54,7 +54,7 @@ void lowerCandidates(const Constants *candidates, BridgeSymbolCache *symbols) {
       if (!mlirOperationIsNull(callee))
         hmputs(roots, (typeof(*roots)){callee});
       else if (opRowOf(op)->converter && !opIsInlined(op))
-        converterRequest(op);
+        converterRequest(op, LOWER_TO_FOLD);
     }
   }
   hmfree(roots);

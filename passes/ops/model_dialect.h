@@ -32,6 +32,12 @@ typedef struct ModelDialect {
   const char *(*scalarConstant)(MlirType builtin);
   /// Why an op of the model, in whatever dialect, must never be folded. Usually REASON_NONE.
   Reason (*reasonToStay)(MlirOperation op);
+  /// Evaluates an op that is never folded, in a run of the whole model on one device. It fails
+  /// for most such ops.
+  bool (*runUnfolded)(struct Call *call);
+  /// If set, such a run asks this in place of its lowerings' `checkForm`. The run is only compared
+  /// with another, so a lowering need not give the definition's exact bits.
+  Reason (*reasonNotToRun)(MlirOperation op);
   /// Whether a function's argument is spread over devices.
   bool (*isSharded)(MlirValue argument);
   /// Whether an argument's attribute of this name lets the function use up the argument's memory.

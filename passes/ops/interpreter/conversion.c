@@ -235,7 +235,9 @@ MlirOperation convertOp(Evaluator *evaluator, MlirOperation op, Value *const *op
 static bool runLowered(Call *call, MlirOperation function, Value *const *arguments) {
   const Lowering *lowering = call->row->lowering;
   call->lowered = function;
-  bool checksResults = lowering && lowering->checkResults;
+  // A run of the whole model is only compared with another, so it takes what the lowering gives.
+  // Exporters rely on that, as when they square a negative number with tosa.pow.
+  bool checksResults = lowering && lowering->checkResults && !call->evaluator->host.run;
   MlirOperation exit = mlirBlockGetTerminator(opBlock(function, 0));
   if (call->mayDeferChecks && bridgeOpIsReturn(exit) &&
       valueHasOneUse(mlirOperationGetOperand(exit, 0)))

@@ -169,11 +169,14 @@ void convertersDestroy(Converter **converters) {
 }
 
 /// What the rows say against lowering the op, with all that is inside it.
-static Reason checkForm(MlirOperation root) {
+static Reason checkForm(MlirOperation root, LoweringUse use) {
   FOR_EACH_NESTED_OP (op, root) {
     const Lowering *lowering = opRowOf(op)->lowering;
     Reason reason = reasonNeverToFold(op);
-    if (!reason && lowering && lowering->checkForm)
+    const ModelDialect *model = opRowOf(op)->model;
+    if (!reason && use == LOWER_TO_RUN && model && model->reasonNotToRun)
+      reason = model->reasonNotToRun(op);
+    else if (!reason && lowering && lowering->checkForm)
       reason = lowering->checkForm(op, !mlirOperationEqual(op, root));
     if (reason)
       return reason;
@@ -181,15 +184,18 @@ static Reason checkForm(MlirOperation root) {
   return REASON_NONE;
 }
 
-void converterRequest(MlirOperation op) {
+void converterRequest(MlirOperation op, LoweringUse use) {
   Converter *converter = opRowOf(op)->converter;
   ScratchForm form = scratchFormOf(op);
   arrfree(form.inputs);
-  if (form.reason || hmgeti(converter->lowered, form.key) >= 0)
+  ptrdiff_t known = form.reason ? -1 : hmgeti(converter->lowered, form.key);
+  bool getsSecondTry =
+      known >= 0 && use == LOWER_TO_RUN && converter->lowered[known].value.isBarred;
+  if (form.reason || (known >= 0 && !getsSecondTry))
     return;
-  Reason reason = checkForm(op);
+  Reason reason = checkForm(op, use);
   hmput(converter->lowered, form.key,
-        ((LoweredOp){{NULL}, reason ? reason : REASON_NO_CONVERSION}));
+        ((LoweredOp){.reason = reason ? reason : REASON_NO_CONVERSION, .isBarred = reason}));
   if (!reason)
     arrput(converter->requests, ((Request){op, form.key}));
 }
@@ -201,7 +207,7 @@ LoweredOp converterLookup(MlirOperation op, MlirValue **inputs) {
     *inputs = form.inputs;
   else
     arrfree(form.inputs);
-  return form.reason ? (LoweredOp){{NULL}, form.reason} : hmget(converter->lowered, form.key);
+  return form.reason ? (LoweredOp){.reason = form.reason} : hmget(converter->lowered, form.key);
 }
 
 /// A lowering may drop an integer's sign and make extents dynamic, but must keep the data's layout.
@@ -306,7 +312,7 @@ static void lowerPart(Converter *converter, const Request *requests, ptrdiff_t c
       continue;
     Reason reason = judge(function, userData);
     hmput(converter->lowered, requests[i].key,
-          ((LoweredOp){reason ? (MlirOperation){NULL} : function, reason}));
+          ((LoweredOp){reason ? (MlirOperation){NULL} : function, .reason = reason}));
   }
   mlirSymbolTableDestroy(table);
 }

@@ -22,9 +22,12 @@ void convertersAddDependentDialects(const char *option, MlirDialectRegistry regi
 /// The converter for the dialect of the op of this name, or null.
 Converter *findConverter(Converter **converters, MlirStringRef opName);
 
+/// A run of the whole model may take lowerings that no fold would, so it must come after them all.
+typedef enum { LOWER_TO_FOLD, LOWER_TO_RUN } LoweringUse;
+
 /// Adds an op whose row has a converter to that converter's next batch, unless its like is known.
 /// The op must live until then.
-void converterRequest(MlirOperation op);
+void converterRequest(MlirOperation op, LoweringUse use);
 
 /// Why a lowered function cannot stand for its op, or REASON_NONE. All the functions of one module
 /// are judged in a row.
@@ -37,6 +40,8 @@ typedef struct {
   /// It lives as long as the converter. Null if the op has a reason, or was never requested.
   MlirOperation function;
   Reason reason;
+  /// Whether the reason came from the rows, and so the lowering has not seen the op.
+  bool isBarred;
 } LoweredOp;
 
 /// For an op whose row has a converter. Unless `inputs` is null, it is set to the values for the

@@ -56,6 +56,9 @@ static inline bool isCommutative(Combiner combiner) {
 /// A back end may bring in an initial value any number of times. This fails if that could matter.
 bool requireIdentity(Call *call, int operand, Combiner combiner);
 
+/// The model's `runUnfolded`.
+Runner runStablehloOnOneDevice;
+
 /// The rules of the ops that have no lowering. Their regions' ops are lowered one by one.
 Runner runStablehloIf, runStablehloCase, runStablehloWhile, runStablehloScatter, runStablehloSort,
     runStablehloSelectAndScatter, runStablehloDimensionSize, runStablehloDynamicReshape;

@@ -122,6 +122,20 @@ static bool promotesToBytes(const MlirType *tensors) {
   return false;
 }
 
+static bool mayPromote(int domain) { return domain & PROMOTES || !(domain & (MOVES | CONVERTS)); }
+
+Reason torchReasonNotToRun(MlirOperation op) {
+  MlirType *tensors = listTensors(op);
+  Reason reason = tensors && mayPromote(opRowOf(op)->parameter) && promotesToBytes(tensors)
+                      ? REASON_FAULTY_CONVERSION
+                      : REASON_NONE;
+  for (ptrdiff_t i = 0; i < arrlen(tensors); ++i)
+    if (typeHasStaticShape(tensors[i]) && !typeElementCount(tensors[i]))
+      reason = REASON_UNSUPPORTED_TYPE;
+  arrfree(tensors);
+  return reason;
+}
+
 static Reason checkTensors(MlirOperation op, const MlirType *tensors, int domain) {
   ptrdiff_t count = arrlen(tensors);
   for (ptrdiff_t i = 0; i < count; ++i) {
@@ -135,9 +149,8 @@ static Reason checkTensors(MlirOperation op, const MlirType *tensors, int domain
                       (meetsScalars && !scalarsFit(op, tensors[i], domain))))
       return REASON_FAULTY_CONVERSION;
   }
-  bool promotes = domain & PROMOTES || !(domain & (MOVES | CONVERTS));
   bool isFaulty = count && ((domain & SUMS && hasTooManyTerms(tensors)) ||
-                            (promotes && promotesToBytes(tensors)));
+                            (mayPromote(domain) && promotesToBytes(tensors)));
   return isFaulty ? REASON_FAULTY_CONVERSION : REASON_NONE;
 }
 

@@ -14,6 +14,9 @@ Work torchWork(MlirOperation op);
 /// Why an op is never folded: it is random, writes to something, or names a device.
 Reason torchReasonToStay(MlirOperation op);
 
+/// Refuses only the ops on which the lowering may crash.
+Reason torchReasonNotToRun(MlirOperation op);
+
 /// An op's `parameter`: the inputs on which torch-mlir's lowering gives what PyTorch does. Every op
 /// with a row takes f32, f64 and signed integers.
 typedef enum {

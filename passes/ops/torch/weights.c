@@ -23,4 +23,5 @@ const ModelDialect torchModel = {&weights,
                                  .builtinType = torchBuiltinType,
                                  .fromBuiltin = "torch_c.from_builtin_tensor",
                                  .scalarConstant = scalarConstant,
-                                 .reasonToStay = torchReasonToStay};
+                                 .reasonToStay = torchReasonToStay,
+                                 .reasonNotToRun = torchReasonNotToRun};

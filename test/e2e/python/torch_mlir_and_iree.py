@@ -102,6 +102,11 @@ class Iree(unittest.TestCase):
         check_answer(result.module.compile(None).map_memory())
         self.assertEqual(prerun.optimize(before).report.counts, result.report.counts)
 
+    def test_check_runs_ops_that_never_fold(self):
+        model = torch.nn.Sequential(MODEL, torch.nn.GELU("tanh"), torch.nn.AdaptiveAvgPool1d(1))
+        report = prerun.optimize(aot.export(model, args=(INPUT,)), check=True).report
+        self.assertIn("result 0 is the same bit for bit", str(report))
+
     def test_after_import(self):
         exported = aot.export(MODEL, args=(INPUT,))
         exported.import_to("iree_internal")
