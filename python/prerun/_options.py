@@ -97,6 +97,10 @@ def option_texts(keywords: Mapping[str, Any], files: contextlib.ExitStack) -> di
             continue
         if name in ("param-names", "report") and is_path(value):
             texts[name] = path_text(value)
+        elif name == "check-inputs":
+            if not is_path(value):
+                raise TypeError("check_inputs takes the path of a safetensors file")
+            texts[name] = path_text(value)
         elif name == "param-names":
             texts[name] = _names_file(value, files)
         elif (text := _text(value)) or isinstance(value, str):

@@ -1,42 +1,13 @@
-// `check=true` catches a fault in the first of three layers, and the run then leaves no trace. The
-// fault is an op whose kernel lies while it is folded, so only the stored weight is wrong.
+// `check=true` catches a fault in the first of three layers, and the run then leaves no trace.
 // RUN: rm -rf %t && mkdir %t && cd %t && test-planted_fault
 
-#include "prerun-c/OpDescriptor.h"
 #include "support/embedding.h"
+#include "support/faulty_copy.h"
 
 #include <math.h>
 #include <unistd.h>
 
 enum { WIDTH = 32 };
-
-static MlirOperation optimised;
-static float fault;
-
-static MlirLogicalResult copyOrLie(MlirOperation op, const PrerunArgument *arguments,
-                                   PrerunArgument *outputs) {
-  float *copy = memcpy(outputs->tensor.data, arguments->tensor.data, sizeof(float[WIDTH][WIDTH]));
-  MlirOperation module = mlirOperationGetParentOperation(mlirOperationGetParentOperation(op));
-  if (mlirOperationEqual(module, optimised))
-    copy[5] += fault;
-  return mlirLogicalResultSuccess();
-}
-
-static MlirLogicalResult typeOfInput(MlirOperation op, const PrerunArgument *arguments,
-                                     PrerunArgument *outputs) {
-  (void)op;
-  outputs->type = arguments->type;
-  return mlirLogicalResultSuccess();
-}
-
-static const PrerunOpDescriptor liar = {
-    .name = "acme.copy",
-    .inputs = &(PrerunOpInputInfo){.name = "x", .typeName = "tensor"},
-    .numInputs = 1,
-    .outputs = &(PrerunOpOutputInfo){.name = "y", .typeName = "tensor"},
-    .numOutputs = 1,
-    .runTime = {typeOfInput, (const char *const[]){"x", NULL}, copyOrLie,
-                (const char *const[]){"x", NULL}}};
 
 /// The scale of the second layer is absorbed, unless the run is exact.
 static const char model[] =
@@ -113,9 +84,9 @@ int main(void) {
     run(context, weights, "false", toFile, NULL);
     CHECK(0 < found.difference && found.difference <= found.bound && found.bound < 1e-4);
     // One weight of the thousand is off.
-    fault = 1e-6F;
+    fault = 1e-5F;
     run(context, weights, "true", toFile, "although every rewrite was exact");
-    fault = 1e-3F;
+    fault = 1e-2F;
     run(context, weights, "false", toFile, "check failed: result 0 of @main differs by up to");
   }
   prerunParameterStoreDestroy(weights);

@@ -87,8 +87,7 @@ static bool readsAny(MlirOperation root, InputDependent **values) {
 
 static void observeResults(Calls *calls, const CheckedEntry *entry) {
   MlirOperation function = entry->functions[BEFORE];
-  Observed observed = {{function, entry->functions[AFTER]},
-                       .hasArguments = entry->inputs || entry->weights};
+  Observed observed = {.ops = {function, entry->functions[AFTER]}};
   InputDependent *dependent = NULL;
   for (ptrdiff_t i = 0; i < arrlen(entry->inputs); ++i) {
     hmputs(dependent, (InputDependent){entry->inputs[i]});

@@ -24,9 +24,9 @@ typedef struct {
   intptr_t result;
   /// Its builtin type before the run.
   MlirType type;
-  /// Whether its function has arguments that the check supplies, whether the elements of an input
-  /// flow into it, and whether `check-inputs=` gives one of the inputs.
-  bool hasArguments, readsInputs, hasGivenInputs;
+  /// Whether the elements of an input flow into it, and whether `check-inputs=` gives one of the
+  /// inputs.
+  bool readsInputs, hasGivenInputs;
 } Observed;
 
 /// The caller sets up `executions`, `inputs` and `numCalls`, and zeros the rest.

@@ -6,13 +6,15 @@
 #include "passes/driver/check/compare.h"
 
 #include "passes/driver/check/random.h"
+#include "passes/ops/model_dialect.h"
 #include "passes/plan/reasons.h"
 #include "passes/transforms/bind/resource_keys.h"
 
 #include <math.h>
 
 /// A perturbed run is a sample, so the bound leaves this margin over the largest of several.
-enum { MARGIN = 4, MOST_PERTURBED_RUNS = 4 };
+static const double margin = 4;
+enum { MOST_PERTURBED_RUNS = 4 };
 
 #define GIVE_INPUTS "give inputs that suit the model with check-inputs=FILE"
 
@@ -23,6 +25,16 @@ typedef struct {
   /// Whether other inputs might do better, and whether more of the same might.
   bool dependsOnInputs, needsMoreCalls;
 } CheckError;
+
+/// A model dialect's lowering may need static shapes, and refinement gives it none.
+static bool lacksStaticShapes(MlirOperation op) {
+  bool lacks = false;
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); ++i)
+    lacks |= !typeHasStaticShape(builtinTypeOf(operandType(op, i)));
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); ++i)
+    lacks |= !typeHasStaticShape(builtinTypeOf(resultType(op, i)));
+  return lacks && opRowOf(op)->model;
+}
 
 static CheckError explainFailure(const Calls *calls, CheckSide side, Reason reason) {
   const Execution *execution = &calls->executions[side];
@@ -44,9 +56,12 @@ static CheckError explainFailure(const Calls *calls, CheckSide side, Reason reas
   const char *advice = "";
   if (side == BEFORE && (error.dependsOnInputs || reason == REASON_WORK))
     advice = "; " GIVE_INPUTS;
-  else if (side == BEFORE && reason == REASON_UNSUPPORTED_OP)
+  else if (side == BEFORE && reason == REASON_UNSUPPORTED_OP && !opRowOf(op)->converter)
     advice = bridgeOpIsCall(op) ? "; the function that it calls needs a body"
                                 : "; give a lowering of its dialect with lower-with=";
+  else if (side == BEFORE && (reason == REASON_UNSUPPORTED_OP || reason == REASON_NO_CONVERSION))
+    advice = lacksStaticShapes(op) ? "; check an export with static shapes"
+                                   : "; check an export in which the op is decomposed";
   else if (side == BEFORE && reason == REASON_NO_VALUE)
     advice = "; export the model with its weights, or with their names for parameters=";
   error.message = formatText("%s '%.*s': %s%s", start, REF_ARGS(opName(op)), words, advice);
@@ -79,48 +94,74 @@ static Summary summarise(const Calls *calls, const Answer *answers, ptrdiff_t ob
   return summary;
 }
 
-/// Whether the answers show that the inputs reach them. Given inputs are the same in every call.
+/// The most that an answer of this size moves by its own rounding.
+static double roundingOf(const Observed *observed, double magnitude) {
+  MlirType element = elementTypeOf(observed->type);
+  if (mlirTypeIsAComplex(element))
+    element = mlirComplexTypeGetElementType(element);
+  return perturbationOf(element) * magnitude;
+}
+
+/// Whether the inputs move the answers by more than `least`. Given inputs are the same in every
+/// call, so the answers' elements must then differ instead.
 static bool varies(const Calls *calls, const Answer *answers, ptrdiff_t observed,
-                   const Summary *summary) {
+                   const Summary *summary, double least) {
   Difference difference = {0};
   for (ptrdiff_t i = observed; i < arrlen(answers); i += arrlen(calls->observed))
     differenceAdd(&difference, &answers[observed], &answers[i]);
-  return summary->numFinite && (difference.differs || (calls->observed[observed].hasGivenInputs &&
-                                                       (answers[observed].count == 1 ||
-                                                        summary->lowest < summary->highest)));
+  bool hasSpread = answers[observed].count == 1 || summary->highest - summary->lowest > least;
+  return summary->numFinite && (difference.differsInKind || difference.largest > least ||
+                                (calls->observed[observed].hasGivenInputs && hasSpread));
 }
 
-/// An answer that is NaN, or that the inputs do not move, would be the same after a fault. Integers
-/// may well be constant, as a size or the winning class is, if some other result is not.
+/// An answer that is NaN, or that the inputs do not move, would be the same after a fault. One may
+/// well be constant, as a size or the winning class is, if some other is not.
 static CheckError findSilentResult(const Calls *calls, const Answer *answers) {
   const Observed *silent = NULL;
-  bool someVary = false, isFloat = false, isFinite = true;
-  for (ptrdiff_t i = 0; !isFloat && i < arrlen(calls->observed); ++i) {
+  bool someVary = false, isFinite = true;
+  for (ptrdiff_t i = 0; isFinite && i < arrlen(calls->observed); ++i) {
     const Observed *observed = &calls->observed[i];
     Summary summary = summarise(calls, answers, i);
-    bool isNan = observed->hasArguments && summary.numNans == summary.count;
+    bool isNan = observed->result >= 0 && summary.numNans == summary.count;
     if (!summary.count || (!isNan && !observed->readsInputs))
       continue;
-    if (varies(calls, answers, i, &summary)) {
+    if (varies(calls, answers, i, &summary, 0)) {
       someVary = true;
       continue;
     }
     silent = observed;
-    isFloat = answers[i].hasFloats;
     isFinite = summary.numFinite;
   }
-  if (!silent || (someVary && !isFloat))
+  if (!silent || (someVary && isFinite))
     return (CheckError){0};
   char *name = describe(silent);
   char *message =
-      formatText("check cannot tell whether the answers change, as %s is %s; " GIVE_INPUTS, name,
-                 isFinite ? "constant" : "all NaN or infinite");
+      formatText(isFinite ? "the inputs do not move %s, so check may miss a fault; " GIVE_INPUTS
+                          : "check cannot tell whether the answers change, as %s is all NaN or "
+                            "infinite; " GIVE_INPUTS,
+                 name);
   free(name);
   return (CheckError){mlirOperationGetLocation(silent->ops[BEFORE]), message, true, isFinite};
 }
 
+/// Where the signal dies out on its way through the layers, so does a fault.
+static void warnIfInsensitive(const Calls *calls, const Answer *answers, ptrdiff_t position,
+                              const Summary *summary, double magnitude) {
+  const Observed *observed = &calls->observed[position];
+  if (!observed->readsInputs || !summary->count || !answers[position].hasFloats ||
+      varies(calls, answers, position, summary, roundingOf(observed, magnitude)))
+    return;
+  char *name = describe(observed);
+  char *message = formatText(
+      "the inputs move %s by no more than rounding, so check may miss a fault; " GIVE_INPUTS, name);
+  bridgeEmitWarning(mlirOperationGetLocation(observed->ops[BEFORE]), message);
+  free(message);
+  free(name);
+}
+
 /// Finds inputs on which the original runs and its answers tell something, and gives those answers.
-static Status runOriginal(Calls *calls, Answer **answers) {
+/// If no inputs move them, it warns and sets `*hasWarned`.
+static Status runOriginal(Calls *calls, Answer **answers, bool *hasWarned) {
   // The second call finds the globals that the first has set.
   enum { FEW_CALLS = 2, MORE_CALLS = 6 };
   CheckError first = {0};
@@ -145,8 +186,20 @@ static Status runOriginal(Calls *calls, Answer **answers) {
     calls->numCalls = callsMore ? MORE_CALLS : FEW_CALLS;
     calls->inputs.seeding += !callsMore;
   } while (calls->inputs.seeding < NUM_SEEDINGS);
-  if (isBlocked)
+  if (isBlocked && !first.needsMoreCalls)
     return emitIfError(first.location, first.message);
+  // No inputs do better than the first, on which the original ran.
+  if (isBlocked && isOk(status)) {
+    answersDestroy(*answers);
+    *answers = NULL;
+    calls->numCalls = FEW_CALLS;
+    calls->inputs.seeding = SEEDING_WIDE;
+    CheckError error = {0};
+    status = runSide(calls, BEFORE, 0, answers, &error);
+    status = firstFailure(status, emitIfError(error.location, error.message));
+    bridgeEmitWarning(first.location, first.message);
+    *hasWarned = true;
+  }
   free(first.message);
   return status;
 }
@@ -157,8 +210,9 @@ static Status measure(Calls *calls, CheckSide side, uint32_t perturbation, const
   Answer *answers = NULL;
   CheckError error = {0};
   Status status = runSide(calls, side, perturbation, &answers, &error);
-  for (ptrdiff_t i = 0; isOk(status) && !error.message && i < arrlen(answers); ++i)
-    differenceAdd(&differences[i % arrlen(calls->observed)], &expected[i], &answers[i]);
+  for (ptrdiff_t own = 0; isOk(status) && !error.message && own < arrlen(calls->observed); ++own)
+    for (ptrdiff_t i = own; i < arrlen(answers); i += arrlen(calls->observed))
+      differenceAdd(&differences[own], &expected[i], &answers[i]);
   answersDestroy(answers);
   return firstFailure(status, emitIfError(error.location, error.message));
 }
@@ -166,10 +220,7 @@ static Status measure(Calls *calls, CheckSide side, uint32_t perturbation, const
 /// No perturbed run is needed to know that an answer may move by its own rounding.
 static double boundOf(const Observed *observed, const Difference *difference,
                       const Difference *noise) {
-  MlirType element = elementTypeOf(observed->type);
-  if (mlirTypeIsAComplex(element))
-    element = mlirComplexTypeGetElementType(element);
-  return fmax(MARGIN * noise->largest, perturbationOf(element) * difference->magnitude);
+  return fmax(margin * noise->largest, roundingOf(observed, difference->magnitude));
 }
 
 /// Perturbs the original until each difference is within its bound, or there are enough samples.
@@ -209,7 +260,7 @@ static Status judge(const Observed *observed, const Difference *difference, cons
                      "check failed: %s differs by up to %.2g, and rounding explains only "
                      "%.2g; its values reach %.2g",
                      name, row->difference, row->bound, row->magnitude);
-  else if (difference->differs && row->bound >= range && row->bound > 0)
+  else if (row->bound >= range && row->difference > margin * roundingOf(observed, row->magnitude))
     status = errorAt(
         location,
         "check cannot tell whether the answers change: %s differs by up to %.2g, and "
@@ -225,19 +276,23 @@ Status compareAnswers(Calls *calls, Report *report) {
   Difference *noise = differences + count;
   Answer *expected = NULL;
   bool mayRound = reportHasRoundingRewrite(report);
-  Status status = runOriginal(calls, &expected);
+  bool hasWarned = false;
+  Status status = runOriginal(calls, &expected, &hasWarned);
   if (isOk(status))
     status = measure(calls, AFTER, 0, expected, differences);
   if (isOk(status) && mayRound)
     status = measureNoise(calls, expected, differences, noise);
-  for (ptrdiff_t i = 0; isOk(status) && i < count; ++i) {
+  bool hasRun = isOk(status);
+  for (ptrdiff_t i = 0; hasRun && i < count; ++i) {
     const Observed *observed = &calls->observed[i];
     Summary summary = summarise(calls, expected, i);
     PrerunReportCheck row = {symbolName(observed->ops[BEFORE]), observed->result,
                              differences[i].largest,
                              mayRound ? boundOf(observed, &differences[i], &noise[i]) : 0,
                              fmax(fabs(summary.lowest), fabs(summary.highest))};
-    status = judge(observed, &differences[i], &summary, mayRound, &row);
+    status = firstFailure(status, judge(observed, &differences[i], &summary, mayRound, &row));
+    if (!hasWarned)
+      warnIfInsensitive(calls, expected, i, &summary, row.magnitude);
     arrput(report->checks, row);
   }
   answersDestroy(expected);

@@ -71,7 +71,8 @@ Status executionReadGlobal(Execution *execution, MlirOperation global, Value **v
   MlirAttribute initial = globalValue(global);
   MlirStringRef name = nameOfAbsentData(global);
   Shape shape;
-  if ((*value = hmget(execution->globals, global))) {
+  *value = hmget(execution->globals, global);
+  if (*value) {
     valueRetain(*value);
     return STATUS_OK;
   }
@@ -140,6 +141,9 @@ static bool runByKind(Execution *execution, Call *call) {
     retainAll(call->results, call->operands, call->numResults);
     return true;
   }
+  const ModelDialect *model = opTableModelDialect();
+  if (reason && model && model->runUnfolded)
+    return model->runUnfolded(call);
   if (reason || !call->row->rule.run)
     return engineFail(call->engine, reason ? reason : REASON_UNSUPPORTED_OP);
   for (int i = 0; execution->perturbation && i < call->numOperands && sumsProducts(call); ++i)

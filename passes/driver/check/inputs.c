@@ -173,8 +173,11 @@ Status inputValue(Inputs *inputs, MlirValue argument, bool isWeight, int call, V
                    &tensor, &owner));
     *value = valueOfStoredTensor(engine, &tensor, owner, type);
   } else if (!typeHasStaticShape(type)) {
-    return failForType(argument, type,
-                       "give its sizes with input-shapes=, or its value with check-inputs=FILE");
+    return failForType(
+        argument, type,
+        mlirTypeIsATensor(mlirValueGetType(argument))
+            ? "give its sizes with input-shapes=, or its value with check-inputs=FILE"
+            : "give its value with check-inputs=FILE");
   } else if (shapeOfType(engine, type, &shape) && shapeIsValid(engine, &shape)) {
     *value = seededValue(inputs, argument, type, &shape, isWeight, isWeight ? 0 : call);
   }
