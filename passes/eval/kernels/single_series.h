@@ -1,5 +1,6 @@
-// The commonest functions in f32 alone, which takes half the time of going through f64. Each serves
-// only its usual arguments, and has been checked on every one to be within 1 ULP.
+// tanh and log1p in f32 alone, which takes half the time of going through f64. Each has been
+// checked on every argument to be within 1 ULP. exp and log are not here: C libraries round them
+// almost exactly, and a folded model should get the bits that it got at run time.
 
 #ifndef PRERUN_EVAL_KERNELS_SINGLE_SERIES_H
 #define PRERUN_EVAL_KERNELS_SINGLE_SERIES_H
@@ -40,12 +41,6 @@ ALWAYS_INLINE SingleExponential splitSingleExponential(float x) {
   return (SingleExponential){fromBitsF32(bitsOfF32(biased) << F32_MANTISSA), r + tail};
 }
 
-/// For an x below 87 in magnitude.
-ALWAYS_INLINE float singleExp(float x) {
-  SingleExponential e = splitSingleExponential(x);
-  return (1 + e.excess) * e.scale;
-}
-
 ALWAYS_INLINE float singleTanh(float x) {
   float size = fabsf(x), z = x * x;
   SingleExponential e = splitSingleExponential(2 * (size < 10 ? size : 10));
@@ -56,33 +51,20 @@ ALWAYS_INLINE float singleTanh(float x) {
   return copysignf(size > 0.75F ? far : near, x);
 }
 
-/// The n for which x / 2^n is from 0.75 to 1.5.
-ALWAYS_INLINE int32_t nearestExponent(float x) {
-  return (int32_t)(bitsOfF32(x) - bitsOfF32(0.75F)) >> F32_MANTISSA;
-}
-
-ALWAYS_INLINE float overPowerOfTwo(float x, int32_t n) {
-  return fromBitsF32(bitsOfF32(x) - ((uint32_t)n << F32_MANTISSA));
-}
-
-/// log(2^n * (1 + excess)).
+/// log(2^n * (1 + excess)), for an excess from -0.25 to 0.5.
 ALWAYS_INLINE float singleLogOfParts(float n, float excess) {
   float high = fmaf(n, SINGLE_LN2, excess);
   float low = fmaf(n, SINGLE_LN2_LOW, fmaf(n, SINGLE_LN2, -high) + excess);
   return high + fmaf(excess * excess, SINGLE_POLYNOMIAL(excess, SINGLE_LOG1P), low);
 }
 
-/// For a normal x above 0.
-ALWAYS_INLINE float singleLog(float x) {
-  int32_t n = nearestExponent(x);
-  return singleLogOfParts((float)n, overPowerOfTwo(x, n) - 1);
-}
-
-/// For an x above -1 and below 2^100.
 ALWAYS_INLINE float singleLog1p(float x) {
-  int32_t n = nearestExponent(1 + x);
-  float scale = overPowerOfTwo(1, n);
-  return copysignf(singleLogOfParts((float)n, fmaf(x, scale, scale - 1)), x);
+  int32_t n = (int32_t)(bitsOfF32(1 + x) - bitsOfF32(0.75F)) >> F32_MANTISSA;
+  // 4 / 2^n, since 1 / 2^n may be subnormal. The excess is exact wherever that matters.
+  float scale = fromBitsF32(bitsOfF32(4) - ((uint32_t)n << F32_MANTISSA));
+  float result = singleLogOfParts((float)n, fmaf(x, scale, scale - 4) / 4);
+  float special = x == -1 ? -INFINITY : x < -1 ? NAN : x;
+  return ((x > -1) & (x < INFINITY) & (fabsf(x) > 0x1p-30F)) ? result : special;
 }
 
 #endif // PRERUN_EVAL_KERNELS_SINGLE_SERIES_H

@@ -95,48 +95,22 @@ ALWAYS_INLINE Doubles longAtanh(Doubles x) {
   DO(asinh, shortAsinh(x), asOddFunction(areaFunction(magnitude(x), 1), x))                        \
   DO(atanh, shortAtanh(x), longAtanh(x))                                                           \
   DO(cosh, shortCosh(x), meanOfExponentials(x, 1))                                                 \
+  DO(exp, shortExp(x), roundedExp(ddOf(x)))                                                        \
   DO(exp2, shortExp(M_LN2 *x), longExp2(x))                                                        \
   DO(expm1, shortExpm1(x), longExpm1(x))                                                           \
+  DO(log, shortLog(x), withSpecialLogarithms(LOGARITHM(ddOf(x)).high, x))                          \
   DO(log10, shortLog(x) * M_LOG10E, longLogTimes(x, ddConstant(M_LOG10E, 0x1.95355baaafad3p-57)))  \
   DO(log2, shortLog(x) * M_LOG2E, longLogTimes(x, ddConstant(M_LOG2E, 0x1.777d0ffda0d24p-56)))     \
   DO(sinh, shortSinh(x), asOddFunction(meanOfExponentials(x, -1), x))
 FOR_EACH_FUNCTION(FUNCTION_KERNELS)
 
-/// The kernel for f32 takes `usual` where the float x `isUsual`, and elsewhere goes through f64.
-#define KERNELS_WITH_SHORT_CUT(name, isUsual, usual, forF32, forF64)                               \
-  VECTOR_KERNEL(name##InF64, F32, F32, forF32)                                                     \
-  VECTOR_KERNEL(name##F64, F64, F64, forF64)                                                       \
-  ALWAYS_INLINE bool name##IsUsual(float x) { return isUsual; }                                    \
-  static void name##F32(LANE_PARAMETERS) {                                                         \
-    enum { BATCH = 512 };                                                                          \
-    for (int64_t start = 0; start < count; start += BATCH) {                                       \
-      int64_t batch = minInt(BATCH, count - start);                                                \
-      const F32 *in = (const F32 *)first + start;                                                  \
-      F32 *restrict out = (F32 *)to + start, others[BATCH];                                        \
-      int anyUnusual = 0;                                                                          \
-      for (int64_t i = 0; i < batch; ++i) {                                                        \
-        out[i] = usual(in[i]);                                                                     \
-        anyUnusual |= name##IsUsual(in[i]) ? 0 : ~0;                                               \
-      }                                                                                            \
-      if (!anyUnusual)                                                                             \
-        continue;                                                                                  \
-      name##InF64(others, in, NULL, NULL, batch, 0);                                               \
-      for (int64_t i = 0; i < batch; ++i)                                                          \
-        out[i] = name##IsUsual(in[i]) ? out[i] : others[i];                                        \
-    }                                                                                              \
-  }
-#define FOR_EACH_SHORT_CUT(DO)                                                                     \
-  DO(exp, fabsf(x) < 87, singleExp, shortExp(x), roundedExp(ddOf(x)))                              \
-  DO(log, (x >= 0x1p-126F) & (x < INFINITY), singleLog, shortLog(x),                               \
-     withSpecialLogarithms(LOGARITHM(ddOf(x)).high, x))                                            \
-  DO(log1p, (x > -1) & (x < 0x1p100F), singleLog1p, shortLog1p(x), longLog1p(x))
-FOR_EACH_SHORT_CUT(KERNELS_WITH_SHORT_CUT)
-
+LANE_KERNEL(log1pF32, F32, F32, F32, F32, singleLog1p(a[i]))
+VECTOR_KERNEL(log1pF64, F64, F64, longLog1p(x))
 LANE_KERNEL(tanhF32, F32, F32, F32, F32, singleTanh(a[i]))
 VECTOR_KERNEL(tanhF64, F64, F64, longTanh(x))
 
 DEFINE_ADDER(addTranscendentalKernels) {
   FOR_EACH_FUNCTION(ADD_FUNCTION_KERNELS)
-  FOR_EACH_SHORT_CUT(ADD_FUNCTION_KERNELS)
+  ADD_FUNCTION_KERNELS(log1p, )
   ADD_FUNCTION_KERNELS(tanh, )
 }
