@@ -3,6 +3,7 @@
 #ifndef PRERUN_EVAL_DOT_KERNELS_H
 #define PRERUN_EVAL_DOT_KERNELS_H
 
+#include "passes/eval/matrix.h"
 #include "passes/eval/plane.h"
 
 #include <stdbool.h>
@@ -18,13 +19,22 @@ typedef enum {
   /// to that type.
   DOT_BF16,
   DOT_F16,
+  /// A product is (ac - bd, ad + bc).
+  DOT_COMPLEX_F32,
+  DOT_COMPLEX_F64,
 
-  // These are faster, and give the same bits under a condition.
+  // These are faster, and give the same bits under a condition. A CPU may lack their kernels.
   /// Every factor fits an i16, and `left` holds them as such.
   DOT_I32_PAIRS,
-  /// Every product is exact. Null where the CPU has no FMA.
+  /// Both factors are i8, and are held as such.
+  DOT_I32_QUADS,
+  /// Every product is exact.
   DOT_F32_FUSED,
-  /// No sum starts as -0 or overflows. No product or start is below DOT_LEAST_IN_RANGE, except 0.
+  /// Likewise. Every factor is a normal bf16 or 0, and `left` holds them as pairBFloats leaves
+  /// them. The depth is even. No product or start is below DOT_LEAST_IN_RANGE, except 0.
+  DOT_F32_PAIRS,
+  /// No sum starts as -0 or overflows. No factor, product or sum is above DOT_MOST_IN_RANGE. No
+  /// factor, product or start is below DOT_LEAST_IN_RANGE, except 0.
   DOT_BF16_IN_RANGE,
   DOT_F16_IN_RANGE,
 
@@ -32,23 +42,40 @@ typedef enum {
 } DotKind;
 
 #define DOT_LEAST_IN_RANGE 0x1p-80
+#define DOT_MOST_IN_RANGE 0x1p64
+
+/// How many terms of a sum one step of the kernel takes.
+static inline int termsPerStep(DotKind kind) {
+  return kind == DOT_I32_QUADS ? 4 : kind == DOT_I32_PAIRS || kind == DOT_F32_PAIRS ? 2 : 1;
+}
 
 enum {
   /// A DotKernel is fastest on a multiple of this many rows.
   DOT_ROWS = 12,
   /// Up to this many rows, it reads each right-hand factor once, where it lies.
   DOT_FEW_ROWS = 6,
-  /// With more rows, and for DOT_I32_PAIRS, the depth is at most this.
-  DOT_MOST_DEPTH = 256,
-  WIDEST_STRIP_BYTES = 128
+  WIDEST_VECTOR_BYTES = 64
 };
 
-/// sum[i][j] is start[i][j], plus left[i][k] * right[k][j] for each k in turn. `start` may be
-/// `sum`. All rows are dense. Those of `right` are read in whole strips, and those of `left` in
-/// whole lanes of the sum's size.
+/// Rows of memory that will soon be read. A DotKernel fetches them while it computes.
 typedef struct {
-  Plane sum, start, left, right;
+  const char *data;
+  int64_t rows, rowBytes, rowStride;
+  /// How far it has come in the first row.
+  int64_t fetched;
+} Prefetch;
+
+/// sum[i][j] is start[i][j], plus left[i][k] * right[k][j] for each k in turn. `start` may be
+/// `sum`. The rows of the planes are dense.
+typedef struct {
+  Plane sum, start, right;
+  /// A step reads a whole lane of the sum's size, at left + rowOffsets[i] + stepOffsets[step].
+  const char *left;
+  const int64_t *rowOffsets, *stepOffsets;
   int64_t rows, columns, depth;
+  /// Whether `left` is unlikely to be in the cache.
+  bool isLeftCold;
+  Prefetch *prefetch;
 } Dot;
 
 typedef void DotKernel(const Dot *dot);
@@ -62,16 +89,16 @@ typedef struct {
   bool hasNegativeZero;
 } FloatRange;
 
-#define EMPTY_FLOAT_RANGE ((FloatRange){.belowLeast = UINT32_MAX})
-
 typedef struct {
   DotKernel *kernels[NUM_DOT_KINDS];
-  /// Widens `range` to cover these lanes.
-  void (*extendRange)(FloatRange *range, const void *lanes, int64_t count);
+  /// By the size class of an element.
+  MatrixCopyKernel *copy[5];
+  FloatRange (*rangeOfLanes)(Plane lanes, int64_t rows, int64_t columns);
   /// Whether each i32 fits an i16.
-  bool (*areShort)(const void *lanes, int64_t count);
-  /// The width of the sums that a DotKernel keeps in registers.
-  int64_t stripBytes;
+  bool (*areShort)(Plane lanes, int64_t rows, int64_t columns);
+  /// Puts each two f32 lanes that hold bf16 numbers into one, with the first in its upper half.
+  void (*pairBFloats)(void *restrict pairs, const void *lanes, int64_t numPairs);
+  int64_t vectorBytes;
 } DotKernels;
 
 #endif // PRERUN_EVAL_DOT_KERNELS_H

@@ -12,9 +12,9 @@ typedef void Adder(Kernels *kernels);
 #define ADDERS(isa)                                                                                \
   addIntegerKernels_##isa, addDivisionKernels_##isa, addFloatKernels_##isa,                        \
       addConversionKernels_##isa, addMovementKernels_##isa, addDotKernels_##isa,                   \
-      addReductionKernels_##isa, addTranscendentalKernels_##isa, addPowerKernels_##isa,            \
-      addTrigonometricKernels_##isa, addSingleComplexKernels_##isa, addDoubleComplexKernels_##isa, \
-      addErrorFunctionKernels_##isa
+      addMatrixCopyKernels_##isa, addReductionKernels_##isa, addTranscendentalKernels_##isa,       \
+      addPowerKernels_##isa, addTrigonometricKernels_##isa, addSingleComplexKernels_##isa,         \
+      addDoubleComplexKernels_##isa, addErrorFunctionKernels_##isa
 #define DECLARE_BUILD(isa)                                                                         \
   Adder ADDERS(isa);                                                                               \
   static Adder *const isa##Build[] = {ADDERS(isa)};

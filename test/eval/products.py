@@ -39,6 +39,8 @@ def named(head, source, target, left, right, start, points=(), label=""):
 
 def seeded(head, source, target, *shapes, points=(), scale=1):
     numbers = [normal(*shape) * scale for shape in shapes]
+    if source.startswith("complex"):
+        numbers = [np.stack([each, normal(*each.shape)], -1) for each in numbers]
     if source.startswith("i"):
         numbers = [np.round(each * 60).astype(np.int64) for each in numbers]
     return named(head, source, target, *numbers, points)
@@ -68,7 +70,7 @@ def edges(source, target, table):
     """Each row has what the left factors, the right ones and the starts are drawn from. A faster
     kernel would get each of them wrong, or has only just the room for it."""
     for left, right, start in table:
-        shapes = (left, (9, 5)), (right, (5, 35)), (start, (9, 35))
+        shapes = (left, (9, 6)), (right, (6, 35)), (start, (9, 35))
         numbers = [RANDOM.choice(own, shape) for own, shape in shapes]
         yield named("matmul", source, target, *numbers, label=f"{left[:4]} {right[:4]}")
 
@@ -89,6 +91,9 @@ def shapes():
     yield contract("ibk jkb ij", "f32", "f32", i=13, j=21, b=7, k=45)
     yield contract("kbi jbk jbi", "f16", "f32", b=3, i=19, j=14, k=9)
     yield contract("ik kj ji", "f32", "f64", i=9, j=14, k=9)
+    yield contract("bik bkj bij", "f32", "f32", b=9, i=4, j=5, k=4)
+    yield matmul("complex<f32>", "complex<f32>", 9, 131, 19)
+    yield contract("ik jk ij", "complex<f64>", "complex<f64>", i=7, j=11, k=70)
     for head, *extents in [
         (f"conv_2d_nhwc_hwcf {window(2, 1)}", [2, 9, 11, 35], [3, 3, 35, 18], [2, 4, 5, 18]),
         (f"conv_2d_nchw_fchw {window(1, 2)}", [2, 31, 15, 19], [7, 31, 3, 3], [2, 7, 11, 15]),
@@ -103,6 +108,9 @@ def shapes():
 def integers():
     for source, target in ("i8", "i32"), ("i4", "i32"), ("i16", "i64"), ("i8", "i8"), ("i4", "i4"):
         yield matmul(source, target, 15, 259, 19)
+    yield matmul("i8", "i32", 7, 1036, 37)
+    yield contract("ki jk ij", "i8", "i32", i=3, j=70, k=67)
+    yield from edges("i8", "i32", [([-128, 127], [-128, 127], [2**31 - 1, -(2**31)])])
     yield matmul("i64", "i64", 8, 7, 19, scale=1e15)
     yield seeded("quantized_matmul", "i8", "i32", [9, 33], [33, 17], [9, 17], points=(-128, 127))
     head = f"conv_2d_nhwc_fhwc_q {window(1, 1)}"
@@ -136,6 +144,13 @@ def fused_products():
         (with_digits(12), with_digits(12), around(1e7)),
         (with_digits(12), with_digits(13), around(1e7)),
         (with_digits(8) * 2**-82, with_digits(8) * 2**-82, around(2**-147)),
+        (with_digits(8), with_digits(8), around(1e12)),
+        (with_digits(8), with_digits(9), around(1e7)),
+        # The instruction for pairs of bf16 flushes subnormal starts, factors and sums.
+        ([1, 0, 0], [1, 0, 0], around(2**-130)),
+        ([2.0**-130, 0], [2.0**70], [0]),
+        ([2.0**70], [2.0**-130, 0], [0]),
+        ([2.0**-63, -(2.0**-63)], [2.0**-63, 1.5 * 2**-63], [0]),
         ([2.0**64], [2.0**64, 0, 0], [-(2.0**127)]),
         ([-1, *zeros], zeros, zeros),
         ([1, 2, 3, 0, INF], [1, 2, 3, 0, NAN], [1, -INF]),
@@ -160,6 +175,17 @@ def narrow_floats():
             ([1, 2, 3, 0, INF], [1, 2, 3, 0, NAN], [1, -INF]),
         ]
         yield from edges(element, element, table)
+    table = [
+        (
+            np.copysign(1 + RANDOM.random(64), around(1)) * 2**-40,
+            [2.0**-40, 1.5 * 2**-40],
+            [0],
+        ),
+        (around(2**28), around(2**28), [0]),
+        (around(2**-40), around(2**90), [0]),
+        (around(2**60), around(2**-120), [0]),
+    ]
+    yield from edges("bf16", "bf16", table)
     yield matmul("f8E4M3FN", "f32", 8, 9, 19)
 
 

@@ -1,237 +1,209 @@
 // Matrix products. Each float sum keeps its order, so the vectors run across sums, never along one.
+// A strip is the columns that fill STRIP_VECTORS vectors. A block is some rows of a strip, whose
+// sums stay in registers.
 
-#include "passes/eval/lanes.h"
-
-#ifdef __SSE2__
-#include <immintrin.h>
-#endif
-
-#if defined(__AVX512BW__)
-#define VECTOR_BYTES 64
-#define INTRINSIC(name, ...) (Bits) _mm512_##name(__VA_ARGS__)
-typedef __m512i Integers;
-#elif defined(__AVX2__)
-#define VECTOR_BYTES 32
-#define INTRINSIC(name, ...) (Bits) _mm256_##name(__VA_ARGS__)
-typedef __m256i Integers;
-#elif defined(__SSE2__)
-#define VECTOR_BYTES 16
-#define INTRINSIC(name, ...) (Bits) _mm_##name(__VA_ARGS__)
-typedef __m128i Integers;
-#else
-#define VECTOR_BYTES 16
-#endif
-
-#define VECTOR __attribute__((vector_size(VECTOR_BYTES)))
-typedef uint32_t Bits VECTOR;
-typedef int32_t Signed VECTOR;
-typedef uint64_t Longs VECTOR;
-typedef float Floats VECTOR;
-typedef double Doubles VECTOR;
+#include "passes/eval/kernels/dot_terms.h"
 
 enum { STRIP_VECTORS = 2, STRIP_BYTES = STRIP_VECTORS * VECTOR_BYTES, TALLEST_BLOCK = 6 };
-_Static_assert((int)STRIP_BYTES <= WIDEST_STRIP_BYTES && DOT_ROWS % TALLEST_BLOCK == 0, "");
+_Static_assert(VECTOR_BYTES <= WIDEST_VECTOR_BYTES && DOT_ROWS % TALLEST_BLOCK == 0, "");
 
-static const uint32_t signBit = 0x80000000, exponentBits = 0x7f800000;
+/// A packed strip stays in the first-level cache.
+enum { PACKED_VECTORS = 256 * STRIP_VECTORS };
 
-#define UNROLLED _Pragma("GCC unroll 8")
+/// Some steps of one strip.
+typedef struct {
+  Plane right;
+  const char *left;
+  const int64_t *stepOffsets;
+  int64_t steps;
+  /// For DOT_I32_QUADS, what its steps add too much.
+  Bits *excess;
+} Strip;
 
-ALWAYS_INLINE Bits loadVector(const char *from) {
-  Bits vector;
-  memcpy(&vector, from, sizeof vector);
-  return vector;
+/// Where part of a vector moves as fast as a whole one, a block may be of any width.
+enum { MOVES_PARTS = VECTOR_BYTES == 64 };
+
+/// How many of a strip's `bytes` are in its vector `i`.
+ALWAYS_INLINE int64_t bytesInVector(int64_t bytes, int64_t i) {
+  return minInt(maxInt(bytes - i * VECTOR_BYTES, 0), VECTOR_BYTES);
 }
 
-/// The sum of the products of the two i16 halves of each lane.
-ALWAYS_INLINE Bits multiplyPairs(Bits a, Bits b) {
-#ifdef __SSE2__
-  return INTRINSIC(madd_epi16, (Integers)a, (Integers)b);
-#else
-  return (Bits)(((Signed)(a << 16) >> 16) * ((Signed)(b << 16) >> 16)) +
-         (Bits)(((Signed)a >> 16) * ((Signed)b >> 16));
-#endif
-}
-
-/// For a product that is exact, so that it does not matter whether the CPU fuses the two.
-ALWAYS_INLINE Floats addExactProduct(Floats sum, Floats a, Floats b) {
-#ifdef __FMA__
-  return (Floats)INTRINSIC(fmadd_ps, a, b, sum);
-#else
-  return sum + a * b;
-#endif
-}
-
-/// Neither is a NaN.
-ALWAYS_INLINE Bits atLeast(Floats x, float least) {
-  Floats bound = least + (Floats){0};
-#ifdef __SSE2__
-  return INTRINSIC(max_ps, x, bound);
-#else
-  Bits isAbove = (Bits)(x > bound);
-  return ((Bits)x & isAbove) | ((Bits)bound & ~isAbove);
-#endif
-}
-
-/// A NaN that comes from bf16 numbers has no low bits, and so stays one.
-ALWAYS_INLINE Floats nearestBFloat(Floats x) {
-  return (Floats)(((Bits)x + 0x7fff + ((Bits)x >> 16 & 1)) & 0xffff0000);
-}
-
-/// Adds and subtracts a number whose last place is that of the f16. It loses the sign of a zero,
-/// and keeps what is too large for f16. No product of f16 numbers is too large for it.
-ALWAYS_INLINE Floats alignToHalf(Floats x) {
-  enum { TIMES_3_SHIFTED_12 = 13 << 23 | 1 << 22 };
-  Bits binade = atLeast((Floats)((Bits)x & exponentBits), 0x1p-14F);
-  Floats aligner = (Floats)(binade + TIMES_3_SHIFTED_12);
-  return (x + aligner) - aligner;
-}
-
-ALWAYS_INLINE Floats nearestHalf(Floats x) {
-  // What is too large for f16 is then too large for f32.
-  Floats rounded = alignToHalf(x) * 0x1p112F * 0x1p-112F;
-  return (Floats)((Bits)rounded | ((Bits)x & signBit));
-}
-
-/// x, rounded to even at 2^n times its last place, and multiplied by `scale`, which is 2^-n. The
-/// product rounds x * scale at the last place of x, and the difference is exact.
-ALWAYS_INLINE Floats roundAndScale(Floats x, float scale) { return x - x * (1 - scale); }
-
-/// The kernels for numbers in range hold their sums multiplied by this, as roundAndScale gives
-/// them.
-ALWAYS_INLINE float scaleOfSums(DotKind kind) {
-  return kind == DOT_BF16_IN_RANGE ? 0x1p-32F : kind == DOT_F16_IN_RANGE ? 0x1p-13F : 1;
-}
-
-ALWAYS_INLINE Bits scaled(Bits x, float scale) {
-  return scale == 1 ? x : (Bits)((Floats)x * scale);
-}
-
-ALWAYS_INLINE Floats addFloatTerm(DotKind kind, Floats sum, Floats a, Floats b) {
-  const Floats zero = {0};
-  switch (kind) {
-  case DOT_F32_FUSED:
-    return addExactProduct(sum, a, b);
-  case DOT_BF16:
-    return nearestBFloat(sum + nearestBFloat(a * b));
-  case DOT_F16:
-    return nearestHalf(sum + nearestHalf(a * b));
-  case DOT_BF16_IN_RANGE:
-    return roundAndScale(addExactProduct(roundAndScale(a * b, 0x1p-16F), sum, zero + 0x1p16F),
-                         0x1p-16F);
-  case DOT_F16_IN_RANGE:
-    // A sum that is subnormal is exact.
-    return roundAndScale(addExactProduct(alignToHalf(a * b), sum, zero + 0x1p13F), 0x1p-13F);
-  default:
-    return sum + a * b;
+ALWAYS_INLINE void addStep(DotKind kind, int height, int width, Phase phase,
+                           Sums sums[][STRIP_VECTORS], const char *const *rows, int64_t offset,
+                           const char *right, int64_t bytes) {
+  Bits factors[STRIP_VECTORS], companions[STRIP_VECTORS];
+  UNROLLED for (int64_t i = 0; i < width; ++i) {
+    factors[i] = height <= 2 && MOVES_PARTS
+                     ? loadPart(right + i * VECTOR_BYTES, bytesInVector(bytes, i))
+                     : loadVector(right + i * VECTOR_BYTES);
+    companions[i] =
+        hasCompanion(kind) ? loadVector(right + STRIP_BYTES + i * VECTOR_BYTES) : factors[i];
   }
-}
-
-ALWAYS_INLINE Bits addTerm(DotKind kind, Bits sum, Bits a, Bits b) {
-  switch (kind) {
-  case DOT_I32:
-    return sum + a * b;
-  case DOT_I32_PAIRS:
-    return sum + multiplyPairs(a, b);
-  case DOT_I64:
-    return (Bits)((Longs)sum + (Longs)a * (Longs)b);
-  case DOT_F64:
-    return (Bits)((Doubles)sum + (Doubles)a * (Doubles)b);
-  default:
-    return (Bits)addFloatTerm(kind, (Floats)sum, (Floats)a, (Floats)b);
-  }
-}
-
-ALWAYS_INLINE int laneSize(DotKind kind) { return kind == DOT_I64 || kind == DOT_F64 ? 8 : 4; }
-
-ALWAYS_INLINE Bits broadcast(DotKind kind, const char *lane) {
-  return laneSize(kind) == 8 ? (Bits)(*(const U64 *)lane + (Longs){0})
-                             : *(const U32 *)lane + (Bits){0};
-}
-
-/// A block is the sums that stay in registers: `height` rows of one strip.
-ALWAYS_INLINE void multiplyBlock(DotKind kind, int height, const Dot *block) {
-  Bits sums[TALLEST_BLOCK][STRIP_VECTORS];
-  Plane sum = block->sum, start = block->start, left = block->left, right = block->right;
-  UNROLLED for (int64_t row = 0; row < height; ++row) {
-    UNROLLED for (int64_t i = 0; i < STRIP_VECTORS; ++i) {
+  UNROLLED for (int row = 0; row < height; ++row) {
+    UNROLLED for (int i = 0; i < width; ++i) {
       sums[row][i] =
-          scaled(loadVector(start.data + row * start.row + i * VECTOR_BYTES), scaleOfSums(kind));
-    }
-    // The next block's rows are far apart, which the hardware does not foresee.
-    __builtin_prefetch(start.data + (height + row) * start.row + STRIP_BYTES - 1);
-    __builtin_prefetch(sum.data + row * sum.row + STRIP_BYTES - 1);
-  }
-  for (int64_t k = block->depth; k; --k, right.data += right.row, left.data += laneSize(kind)) {
-    UNROLLED for (int64_t row = 0; row < height; ++row) {
-      Bits factor = broadcast(kind, left.data + row * left.row);
-      UNROLLED for (int64_t i = 0; i < STRIP_VECTORS; ++i) {
-        sums[row][i] =
-            addTerm(kind, sums[row][i], factor, loadVector(right.data + i * VECTOR_BYTES));
-      }
+          addTerm(kind, phase, sums[row][i], rows[row] + offset, factors[i], companions[i]);
     }
   }
+}
+
+/// `width` counts vectors. Only the first `bytes` of each row of sums are read and written.
+ALWAYS_INLINE void multiplyBlock(DotKind kind, int height, int width, const Strip *strip,
+                                 const int64_t *rowOffsets, Plane start, Plane sum, int64_t bytes) {
+  Sums sums[TALLEST_BLOCK][STRIP_VECTORS];
+  const char *rows[TALLEST_BLOCK];
   UNROLLED for (int64_t row = 0; row < height; ++row) {
-    UNROLLED for (int64_t i = 0; i < STRIP_VECTORS; ++i) {
-      Bits result = scaled(sums[row][i], 1 / scaleOfSums(kind));
-      memcpy(sum.data + row * sum.row + i * VECTOR_BYTES, &result, sizeof result);
+    rows[row] = strip->left + rowOffsets[row];
+    // The compiler would otherwise add the two offsets anew at each step.
+    __asm__("" : "+r"(rows[row]));
+    UNROLLED for (int64_t i = 0; i < width; ++i) {
+      Bits bits =
+          loadPart(start.data + row * start.row + i * VECTOR_BYTES, bytesInVector(bytes, i));
+      sums[row][i] = sumsOfBits(kind, kind == DOT_I32_QUADS ? bits - strip->excess[i] : bits);
+      // The next block's rows are far apart, which the hardware does not foresee.
+      __builtin_prefetch(sum.data + (height + row) * sum.row + i * VECTOR_BYTES);
+    }
+  }
+  Plane right = strip->right;
+  const int64_t *offset = strip->stepOffsets, *end = offset + strip->steps;
+  while (kind == DOT_BF16_IN_RANGE && end - offset >= BF16_ROUND) {
+    UNROLLED for (int i = 0; i < BF16_ROUND; ++i, right.data += right.row) {
+      addStep(kind, height, width, (Phase){i == 0, BF16_ROUND - 1 - i}, sums, rows, *offset++,
+              right.data, bytes);
+    }
+  }
+  for (; offset < end; right.data += right.row)
+    addStep(kind, height, width, (Phase){true, 0}, sums, rows, *offset++, right.data, bytes);
+  UNROLLED for (int64_t row = 0; row < height; ++row) {
+    UNROLLED for (int64_t i = 0; i < width; ++i) {
+      storePart(sum.data + row * sum.row + i * VECTOR_BYTES, bitsOfSums(kind, sums[row][i]),
+                bytesInVector(bytes, i));
     }
   }
 }
 
-/// Copies a strip of right-hand factors to where it stays in the first-level cache.
-static void packStrip(char *to, Plane from, int64_t depth) {
-  for (int64_t k = 0; k < depth; ++k)
-    memcpy(to + k * STRIP_BYTES, from.data + k * from.row, STRIP_BYTES);
+/// The lanes of one step, from up to termsPerStep rows. Those past the `depth` are zeros.
+ALWAYS_INLINE Bits packLanes(DotKind kind, const char *from, int64_t stride, int64_t depth,
+                             int64_t bytes) {
+#ifdef __AVX512BW__
+  if (kind == DOT_I32_QUADS) {
+    Bits quads = {0};
+    UNROLLED for (int64_t k = 0; k < 4; ++k) {
+      __mmask16 mask = k < depth ? (__mmask16)_bzhi_u32(~0U, (unsigned)bytes / 4) : 0;
+      quads |= (Bits)_mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(mask, from + k * stride)) << 8 * k;
+    }
+    return quads;
+  }
+#endif
+  Bits first = loadPart(from, bytes);
+  if (termsPerStep(kind) == 1)
+    return first;
+  Bits second = depth > 1 ? loadPart(from + stride, bytes) : (Bits){0};
+  return kind == DOT_F32_PAIRS ? first | second >> 16 : (first & 0xffff) | second << 16;
 }
 
-/// The same, with two rows in the halves of each lane. An odd row out is paired with zeros.
-static void packPairs(char *to, Plane from, int64_t depth) {
-  for (int64_t k = 0; k < depth; k += 2)
-    for (int64_t i = 0; i < STRIP_VECTORS; ++i, to += VECTOR_BYTES) {
-      const char *first = from.data + k * from.row + i * VECTOR_BYTES;
-      Bits pairs = loadVector(first) & 0xffff;
-      if (k + 1 < depth)
-        pairs |= loadVector(first + from.row) << 16;
-      memcpy(to, &pairs, sizeof pairs);
+/// Moves the strip's right-hand factors to `packed`, in the form that its steps take. `bytes` is
+/// the width of its sums.
+ALWAYS_INLINE void packStrip(DotKind kind, Strip *strip, int64_t depth, int64_t bytes,
+                             Bits *packed) {
+  const int64_t terms = termsPerStep(kind), vectors = STRIP_VECTORS << hasCompanion(kind);
+  const Plane from = strip->right;
+  const int64_t steps = strip->steps;
+  Sums excess[STRIP_VECTORS] = {0};
+  for (int64_t step = 0; step < steps; ++step) {
+    UNROLLED for (int64_t i = 0; i < STRIP_VECTORS; ++i) {
+      Bits lanes =
+          packLanes(kind, planeFrom(from, step * terms, i * VECTOR_BYTES / laneSize(kind)).data,
+                    from.row, depth - step * terms, bytesInVector(bytes, i));
+      if (kind == DOT_BF16_IN_RANGE && step < steps - steps % BF16_ROUND)
+        lanes = (Bits)((Floats)lanes * scaleOfRightFactors(~(int)step & (BF16_ROUND - 1)));
+      if (kind == DOT_I32_QUADS)
+        excess[i] = addTerm(kind, (Phase){0}, excess[i], &(uint32_t){0}, lanes, lanes);
+      packed[step * vectors + i] = lanes;
+      if (hasCompanion(kind))
+        packed[step * vectors + STRIP_VECTORS + i] = companionOf(kind, lanes);
     }
+  }
+  strip->right = (Plane){(char *)packed, vectors * VECTOR_BYTES, 0};
+  for (int i = 0; kind == DOT_I32_QUADS && i < STRIP_VECTORS; ++i)
+    strip->excess[i] = excess[i].integers;
 }
 
 static void copyRows(Plane to, Plane from, int64_t rows, int64_t bytes) {
   for (int64_t row = 0; row < rows; ++row)
-    memcpy(to.data + row * to.row, from.data + row * from.row, (size_t)bytes);
+    copyBytes(to.data + row * to.row, from.data + row * from.row, bytes);
+}
+
+/// A block fetches twice the bytes of its sums, which covers a load of twice their size.
+ALWAYS_INLINE void advancePrefetch(Prefetch *prefetch) {
+  if (!prefetch->rows)
+    return;
+  int64_t end = minInt(prefetch->rowBytes, prefetch->fetched + 2L * TALLEST_BLOCK * STRIP_BYTES);
+  for (int64_t at = prefetch->fetched; at < end; at += CACHE_LINE)
+    __builtin_prefetch(prefetch->data + at, 0, SECOND_LEVEL);
+  prefetch->fetched = end;
+  if (end == prefetch->rowBytes)
+    *prefetch = (Prefetch){prefetch->data + prefetch->rowStride, prefetch->rows - 1,
+                           prefetch->rowBytes, prefetch->rowStride, 0};
+}
+
+static void prefetchLeft(const Strip *strip, const int64_t *rowOffsets, int64_t rows, int size) {
+  for (int64_t row = 0; row < rows; ++row)
+    for (int64_t step = 0; step < strip->steps; step += CACHE_LINE / size)
+      __builtin_prefetch(strip->left + (rowOffsets[row] + strip->stepOffsets[step]));
 }
 
 /// `tallest` is the height of the fastest block that the registers hold.
-ALWAYS_INLINE void multiply(DotKind kind, int tallest, const Dot *dot) {
-  _Alignas(VECTOR_BYTES) char packed[DOT_MOST_DEPTH * STRIP_BYTES];
-  _Alignas(VECTOR_BYTES) char partial[TALLEST_BLOCK * STRIP_BYTES] = {0};
-  const int64_t size = laneSize(kind), width = STRIP_BYTES / size;
-  for (int64_t column = 0; column < dot->columns; column += width) {
-    Dot block = {.right = planeFrom(dot->right, 0, column),
-                 .depth = kind == DOT_I32_PAIRS ? (dot->depth + 1) / 2 : dot->depth};
-    if (kind == DOT_I32_PAIRS || dot->rows > DOT_FEW_ROWS) {
-      (kind == DOT_I32_PAIRS ? packPairs : packStrip)(packed, block.right, dot->depth);
-      block.right = (Plane){packed, STRIP_BYTES, size};
+ALWAYS_INLINE void multiplyStrip(DotKind kind, int tallest, const Dot *dot, const Strip *strip,
+                                 Plane start, Plane sum, int64_t bytes, bool isLeftCold) {
+  _Alignas(VECTOR_BYTES) char partial[TALLEST_BLOCK * STRIP_BYTES];
+  if (!MOVES_PARTS && bytes < STRIP_BYTES)
+    memset(partial, 0, sizeof partial);
+  const int64_t moved = MOVES_PARTS ? bytes : STRIP_BYTES;
+  for (int64_t row = 0, height; row < dot->rows; row += height) {
+    height = dot->rows - row >= tallest ? tallest : minInt(dot->rows - row, 2);
+    const int64_t *offsets = dot->rowOffsets + row;
+    if (isLeftCold)
+      prefetchLeft(strip, offsets + height, minInt(tallest, dot->rows - row - height),
+                   laneSize(kind));
+    advancePrefetch(dot->prefetch);
+    bool isNarrow = height == tallest && bytes <= VECTOR_BYTES;
+    bool isPartial = !MOVES_PARTS && bytes < (isNarrow ? VECTOR_BYTES : STRIP_BYTES);
+    Plane from = planeFrom(start, row, 0), to = planeFrom(sum, row, 0);
+    if (isPartial) {
+      to = (Plane){partial, STRIP_BYTES, 0};
+      copyRows(to, from, height, bytes);
+      from = to;
     }
-    int64_t bytes = minInt(width, dot->columns - column) * size;
-    for (int64_t row = 0, height; row < dot->rows; row += height) {
-      height = dot->rows - row >= tallest ? tallest : minInt(dot->rows - row, 2);
-      block.left = planeFrom(dot->left, row, 0);
-      block.start = planeFrom(dot->start, row, column);
-      block.sum = planeFrom(dot->sum, row, column);
-      if (bytes < STRIP_BYTES) {
-        block.sum = (Plane){partial, STRIP_BYTES, size};
-        copyRows(block.sum, block.start, height, bytes);
-        block.start = block.sum;
-      }
-      if (height == tallest)
-        multiplyBlock(kind, tallest, &block);
-      else if (height == 2)
-        multiplyBlock(kind, 2, &block);
-      else
-        multiplyBlock(kind, 1, &block);
-      if (bytes < STRIP_BYTES)
-        copyRows(planeFrom(dot->sum, row, column), block.sum, height, bytes);
+    if (isNarrow)
+      multiplyBlock(kind, tallest, 1, strip, offsets, from, to, moved);
+    else if (height == tallest)
+      multiplyBlock(kind, tallest, STRIP_VECTORS, strip, offsets, from, to, moved);
+    else if (height == 2)
+      multiplyBlock(kind, 2, STRIP_VECTORS, strip, offsets, from, to, moved);
+    else
+      multiplyBlock(kind, 1, STRIP_VECTORS, strip, offsets, from, to, moved);
+    if (isPartial)
+      copyRows(planeFrom(sum, row, 0), to, height, bytes);
+  }
+}
+
+ALWAYS_INLINE void multiply(DotKind kind, int tallest, const Dot *dot) {
+  Bits packed[PACKED_VECTORS], excess[STRIP_VECTORS];
+  const int64_t width = STRIP_BYTES / laneSize(kind), terms = termsPerStep(kind);
+  const int64_t steps = divideRoundingUp(dot->depth, terms);
+  for (int64_t column = 0; column < dot->columns; column += width) {
+    int64_t bytes = minInt(width, dot->columns - column) * laneSize(kind);
+    bool isPacked = terms > 1 || hasCompanion(kind) || dot->rows > DOT_FEW_ROWS ||
+                    (bytes < STRIP_BYTES && (!MOVES_PARTS || dot->rows >= tallest));
+    int64_t most = isPacked ? PACKED_VECTORS / STRIP_VECTORS >> hasCompanion(kind) : steps;
+    for (int64_t first = 0; first < steps; first += most) {
+      Strip strip = {planeFrom(dot->right, first * terms, column), dot->left,
+                     dot->stepOffsets + first, minInt(most, steps - first), excess};
+      if (isPacked)
+        packStrip(kind, &strip, dot->depth - first * terms, bytes, packed);
+      multiplyStrip(kind, tallest, dot, &strip, planeFrom(first ? dot->sum : dot->start, 0, column),
+                    planeFrom(dot->sum, 0, column), bytes, dot->isLeftCold && !column);
     }
   }
 }
@@ -242,47 +214,84 @@ ALWAYS_INLINE void multiply(DotKind kind, int tallest, const Dot *dot) {
 #define IF_FUSED(row)
 #endif
 
+/// With 16 registers, a term that takes several instructions leaves room for fewer sums.
+enum { HEAVY_BLOCK = VECTOR_BYTES == 64 ? TALLEST_BLOCK : 3 };
+
 #define DOT_KERNELS(KERNEL)                                                                        \
-  KERNEL(DOT_I32, 6)                                                                               \
-  KERNEL(DOT_I64, 3)                                                                               \
-  KERNEL(DOT_F32, 6)                                                                               \
-  KERNEL(DOT_F64, 6)                                                                               \
+  KERNEL(DOT_I32, TALLEST_BLOCK)                                                                   \
+  KERNEL(DOT_I64, HEAVY_BLOCK)                                                                     \
+  KERNEL(DOT_F32, TALLEST_BLOCK)                                                                   \
+  KERNEL(DOT_F64, TALLEST_BLOCK)                                                                   \
   KERNEL(DOT_BF16, 3)                                                                              \
   KERNEL(DOT_F16, 3)                                                                               \
-  KERNEL(DOT_I32_PAIRS, 6)                                                                         \
-  IF_FUSED(KERNEL(DOT_F32_FUSED, 6))                                                               \
-  KERNEL(DOT_BF16_IN_RANGE, 2)                                                                     \
-  KERNEL(DOT_F16_IN_RANGE, 2)
+  KERNEL(DOT_COMPLEX_F32, HEAVY_BLOCK)                                                             \
+  KERNEL(DOT_COMPLEX_F64, HEAVY_BLOCK)                                                             \
+  KERNEL(DOT_I32_PAIRS, TALLEST_BLOCK)                                                             \
+  IF_FUSED(KERNEL(DOT_F32_FUSED, TALLEST_BLOCK))                                                   \
+  KERNEL(DOT_BF16_IN_RANGE, HEAVY_BLOCK)                                                           \
+  KERNEL(DOT_F16_IN_RANGE, HEAVY_BLOCK)
 
 #define DEFINE_DOT(kind, tallest)                                                                  \
   static void multiply##kind(const Dot *dot) { multiply(kind, tallest, dot); }
+#define ADD_DOT(kind, tallest) kernels->dot.kernels[kind] = multiply##kind;
 DOT_KERNELS(DEFINE_DOT)
 
-static void extendRange(FloatRange *range, const void *lanes, int64_t count) {
-  uint32_t most = range->most, belowLeast = range->belowLeast, anyBits = 0, negativeZeros = 0;
-  for (int64_t i = 0; i < count; ++i) {
-    uint32_t bits = ((const U32 *)lanes)[i], magnitude = bits & ~signBit;
-    most = magnitude > most ? magnitude : most;
-    belowLeast = magnitude - 1 < belowLeast ? magnitude - 1 : belowLeast;
-    anyBits |= bits;
-    negativeZeros |= bits == signBit ? ~0U : 0;
-  }
-  *range = (FloatRange){most, belowLeast, range->anyBits | anyBits,
-                        range->hasNegativeZero || negativeZeros};
+#ifdef __AVX512BW__
+DEFINE_DOT(DOT_I32_QUADS, TALLEST_BLOCK)
+DEFINE_DOT(DOT_F32_PAIRS, TALLEST_BLOCK)
+
+/// 2^24 + 1 - 1 is 2^24 - 1 only if the upper halves come first, and each sum is rounded.
+static __attribute__((noinline)) bool addsBFloatsInOrder(void) {
+  Bits ones = 0x3f803f80 + (Bits){0};
+  return addBFloatProducts(splat(0x1p24F), ones, ones ^ 0x8000)[0] == 0x1p24F - 1;
 }
 
-static bool areShort(const void *lanes, int64_t count) {
+static void addOptionalKernels(Kernels *kernels) {
+  if (__builtin_cpu_supports("avx512vnni"))
+    ADD_DOT(DOT_I32_QUADS, )
+  // Only AMD's cores are known to run it faster than two FMAs.
+  if (__builtin_cpu_supports("avx512bf16") && __builtin_cpu_is("amd") && addsBFloatsInOrder())
+    ADD_DOT(DOT_F32_PAIRS, )
+}
+#endif
+
+static FloatRange rangeOfLanes(Plane lanes, int64_t rows, int64_t columns) {
+  uint32_t most = 0, belowLeast = UINT32_MAX, anyBits = 0;
+  // As a signed integer, -0 is the least of all.
+  int32_t least = 0;
+  for (int64_t row = 0; row < rows; ++row, lanes.data += lanes.row)
+    for (int64_t i = 0; i < columns; ++i) {
+      uint32_t bits = ((const U32 *)lanes.data)[i], magnitude = bits & ~signBit;
+      most = magnitude > most ? magnitude : most;
+      belowLeast = magnitude - 1 < belowLeast ? magnitude - 1 : belowLeast;
+      anyBits |= bits;
+      least = (int32_t)bits < least ? (int32_t)bits : least;
+    }
+  return (FloatRange){most, belowLeast, anyBits, least == INT32_MIN};
+}
+
+static bool areShort(Plane lanes, int64_t rows, int64_t columns) {
   uint32_t anyBits = 0;
-  for (int64_t i = 0; i < count; ++i)
-    anyBits |= ((const U32 *)lanes)[i] + 0x8000;
+  for (int64_t row = 0; row < rows; ++row, lanes.data += lanes.row)
+    for (int64_t i = 0; i < columns; ++i)
+      anyBits |= ((const U32 *)lanes.data)[i] + 0x8000;
   return anyBits <= UINT16_MAX;
 }
 
-#define ADD_DOT(kind, tallest) kernels->dot.kernels[kind] = multiply##kind;
+static void pairBFloats(void *restrict pairs, const void *lanes, int64_t numPairs) {
+  for (int64_t i = 0; i < numPairs; ++i) {
+    uint64_t both = ((const U64 *)lanes)[i];
+    ((U32 *)pairs)[i] = (uint32_t)(both | both >> 48);
+  }
+}
 
 DEFINE_ADDER(addDotKernels) {
   DOT_KERNELS(ADD_DOT)
-  kernels->dot.extendRange = extendRange;
+#ifdef __AVX512BW__
+  addOptionalKernels(kernels);
+#endif
+  kernels->dot.rangeOfLanes = rangeOfLanes;
   kernels->dot.areShort = areShort;
-  kernels->dot.stripBytes = STRIP_BYTES;
+  kernels->dot.pairBFloats = pairBFloats;
+  kernels->dot.vectorBytes = VECTOR_BYTES;
 }

@@ -61,6 +61,46 @@ static bool matchNarrowFloats(const Builder *builder, Register update, int type,
          beforeCast(builder, sum->factors[1], OP_DECODE, type) != NO_REGISTER;
 }
 
+/// Whether `r` multiplies that part of `a` by that part of `b`, in either order.
+static bool multipliesParts(const Builder *builder, Register r, Opcode partOfA, Register a,
+                            Opcode partOfB, Register b) {
+  for (int i = 0; i < 2 && isOpcode(builder, r, OP_FLOAT_MULTIPLY); ++i) {
+    const Register *operands = instructionAt(builder, r)->operands;
+    if (beforeCast(builder, operands[i], partOfA, 0) == a &&
+        beforeCast(builder, operands[!i], partOfB, 0) == b)
+      return true;
+  }
+  return false;
+}
+
+static bool matchComplex(const Builder *builder, Register update, SumOfProducts *sum) {
+  if (!isOpcode(builder, update, OP_PAIR))
+    return false;
+  Register terms[2];
+  for (int i = 0; i < 2; ++i) {
+    Register carry = NO_REGISTER;
+    terms[i] = termOf(builder, instructionAt(builder, update)->operands[i], OP_FLOAT_ADD, &carry);
+    if (!isOpcode(builder, beforeCast(builder, carry, i ? OP_SECOND : OP_FIRST, 0), OP_CARRY) ||
+        !isOpcode(builder, terms[i], i ? OP_FLOAT_ADD : OP_FLOAT_SUBTRACT))
+      return false;
+  }
+  const Register *real = instructionAt(builder, terms[0])->operands;
+  const Register *imaginary = instructionAt(builder, terms[1])->operands;
+  for (int i = 0; i < 2; ++i) {
+    sum->factors[i] =
+        beforeCast(builder, instructionAt(builder, real[0])->operands[i], OP_FIRST, 0);
+    if (!isOpcode(builder, sum->factors[i], OP_LOAD))
+      return false;
+  }
+  sum->kind = sizeOf(builder, terms[0]) == sizeof(double) ? DOT_COMPLEX_F64 : DOT_COMPLEX_F32;
+  Register a = sum->factors[0], b = sum->factors[1];
+  int turn = !multipliesParts(builder, imaginary[0], OP_FIRST, a, OP_SECOND, b);
+  return multipliesParts(builder, real[0], OP_FIRST, a, OP_FIRST, b) &&
+         multipliesParts(builder, real[1], OP_SECOND, a, OP_SECOND, b) &&
+         multipliesParts(builder, imaginary[turn], OP_FIRST, a, OP_SECOND, b) &&
+         multipliesParts(builder, imaginary[!turn], OP_SECOND, a, OP_FIRST, b);
+}
+
 /// The constant by which `r` keeps the low bits of its first operand, or NO_REGISTER.
 static Register maskOf(const Builder *builder, Register r) {
   Register mask =
@@ -157,10 +197,11 @@ static bool moveStepsToDepth(const Program *program, AxisSet sequential, Access 
   return true;
 }
 
-/// A plain reduction is faster where no factor is shared, or the batch has tiny or interleaved
-/// members. It also takes a factor that would be computed ahead to be used only once.
+/// A plain reduction is faster where no factor is shared, or the batch has tiny members, or they
+/// are interleaved in a factor that is used few times. It also takes a factor that would be
+/// computed ahead to be used only once.
 static bool isWorthAProduct(const Builder *builder, AxisSet sequential, const Register *sources) {
-  enum { FEWEST_TERMS = 1024 };
+  enum { FEWEST_TERMS = 64, FEWEST_INTERLEAVED_USES = 4 };
   const Program *program = &builder->program;
   const Instruction *pair[2] = {instructionAt(builder, sources[0]),
                                 instructionAt(builder, sources[1])};
@@ -169,12 +210,58 @@ static bool isWorthAProduct(const Builder *builder, AxisSet sequential, const Re
   if (!(unbatched & ~sequential) || (batch && programPointsOn(program, unbatched) < FEWEST_TERMS))
     return false;
   for (int i = 0; i < 2; ++i) {
-    bool isShared = pair[!i]->axes & ~pair[i]->axes & ~sequential;
-    if (!isShared && (pair[i]->opcode != OP_LOAD ||
-                      batch >> fastestAxis(program, &program->accesses[pair[i]->access], 0) & 1))
+    int64_t uses = programPointsOn(program, pair[!i]->axes & ~pair[i]->axes & ~sequential);
+    if (pair[i]->opcode != OP_LOAD
+            ? uses == 1
+            : uses < FEWEST_INTERLEAVED_USES &&
+                  batch >> fastestAxis(program, &program->accesses[pair[i]->access], 0) & 1)
       return false;
   }
   return pair[0]->axes && pair[1]->axes;
+}
+
+/// Whether no part of that complex number is so large that a product of two could overflow.
+static bool staysFarFromOverflow(Builder *builder, Register r) {
+  int size = sizeOf(builder, r) / 2, order[MAX_AXES];
+  Register limit = emitFloat(builder, size, size == sizeof(double) ? 0x1p511 : 0x1p63), holds[2];
+  for (int i = 0; i < 2; ++i) {
+    Register part = emitConversion(builder, i ? OP_SECOND : OP_FIRST, size, r);
+    holds[i] =
+        emitCompare(builder, OP_COMPARE_FLOAT, LESS, emitUnary(builder, OP_FLOAT_ABS, part), limit);
+  }
+  Register both = emitBoth(builder, holds[0], holds[1]);
+  int rank = programListAxes(&builder->program, instructionAt(builder, r)->axes, order, 0);
+  Program *check = programExtract(&builder->program, &both, 1, false, order, rank);
+  programAppend(
+      check, instructionOf(OP_REQUIRE, 1, REASON_FAULTY_CONVERSION, both, NO_REGISTER, NO_REGISTER),
+      NULL);
+  bool stays = materialiseProgram(builder->engine, check, NULL);
+  programRelease(check);
+  return stays;
+}
+
+/// A product has no place for requirements. That of a complex multiplication, that its formula is
+/// near the exact value, holds unless something overflows, and is then dropped.
+static bool settleRequirements(Builder *builder, const SumOfProducts *sum) {
+  Program *program = &builder->program;
+  if (!programHas(program, OP_REQUIRE))
+    return true;
+  if (sum->kind != DOT_COMPLEX_F32 && sum->kind != DOT_COMPLEX_F64)
+    return false;
+  AxisSet axes = program->code[sum->factors[0]].axes | program->code[sum->factors[1]].axes;
+  for (ptrdiff_t r = 0; r < arrlen(program->code); ++r) {
+    const Instruction *each = &program->code[r];
+    if (each->opcode == OP_REQUIRE &&
+        (each->parameter != REASON_FAULTY_CONVERSION || each->axes != axes || each->dependsOnCarry))
+      return false;
+  }
+  if (!staysFarFromOverflow(builder, sum->factors[0]) ||
+      !staysFarFromOverflow(builder, sum->factors[1]))
+    return false;
+  for (ptrdiff_t r = 0; r < arrlen(program->code); ++r)
+    if (program->code[r].opcode == OP_REQUIRE)
+      program->code[r] = instructionOf(OP_CONSTANT, 1, 0, NO_REGISTER, NO_REGISTER, NO_REGISTER);
+  return true;
 }
 
 /// `start` and the factors have the size of the sum's lanes.
@@ -200,8 +287,7 @@ static Register emitDot(Builder *builder, AxisSet sequential, const SumOfProduct
 Register emitMatrixProduct(Builder *builder, AxisSet sequential, Register initial,
                            Register update) {
   SumOfProducts sum = {.mask = NO_REGISTER};
-  if (programHas(&builder->program, OP_REQUIRE) ||
-      !(matchFloats(builder, update, &sum) ||
+  if (!(matchFloats(builder, update, &sum) || matchComplex(builder, update, &sum) ||
         matchNarrowFloats(builder, update, PRERUN_BFLOAT16, &sum) ||
         matchNarrowFloats(builder, update, PRERUN_FLOAT16, &sum) ||
         matchIntegers(builder, update, &sum)))
@@ -213,7 +299,7 @@ Register emitMatrixProduct(Builder *builder, AxisSet sequential, Register initia
   for (int i = 0; i < 2; ++i)
     sources[i] = takeSteps(builder, emitConversion(builder, OP_SIGN_EXTEND, size, sum.factors[i]),
                            MAX_FACTOR_STEPS, &factors[i]);
-  if (!isWorthAProduct(builder, sequential, sources))
+  if (!isWorthAProduct(builder, sequential, sources) || !settleRequirements(builder, &sum))
     return NO_REGISTER;
 
   bool isNarrowFloat = last.opcode == OP_ENCODE;

@@ -4,6 +4,7 @@
 #define PRERUN_EVAL_TILES_FACTOR_H
 
 #include "passes/eval/tiles/box.h"
+#include "passes/eval/tiles/matrices.h"
 
 enum { MAX_DEPTH_AXES = MAX_AXES / 2, MAX_FACTOR_STEPS = 8, LARGEST_FACTOR_LANE = 8 };
 
@@ -27,33 +28,12 @@ typedef struct {
 } Factor;
 
 static inline const Factor *factorOf(const Access *access) {
-  return (const Factor *)(const void *)access->factor->data;
+  const void *factor = access->factor->data;
+  return factor;
 }
 
-/// Strided memory as a matrix. The first `numRowAxes` axes count its rows, and the rest its
-/// columns.
-typedef struct {
-  char *data;
-  Box box;
-  int numRowAxes;
-  int64_t strides[MAX_AXES];
-} Matrix;
-
-/// `data` is where the origin of both boxes' axes lies.
-Matrix matrixOf(const char *data, const Box *rows, const int64_t *rowStrides, const Box *columns,
-                const int64_t *columnStrides);
-
-/// Whether its rows are evenly spaced, and are dense elements of `size`. If so, it is `*plane`.
-bool matrixIsPlane(const Matrix *matrix, int size, Plane *plane);
-
-/// Copies the elements to dense row-major memory.
-void gatherMatrix(const Kernels *kernels, const Matrix *matrix, int size, char *to);
-
-/// The reverse.
-void scatterMatrix(const Kernels *kernels, const Matrix *matrix, int size, const char *from);
-
-/// Writes part of a factor to `panel`, as dense row-major lanes of `size`. `staging` has room for
-/// that part as it is stored.
+/// Writes part of a factor that has steps to `panel`, as dense row-major lanes of `size`. `staging`
+/// has room for that part as it is stored.
 void readFactor(const Kernels *kernels, const Factor *factor, const Matrix *part, int size,
                 char *panel, char *staging);
 

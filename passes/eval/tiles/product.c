@@ -1,266 +1,322 @@
 // Any contraction is a batch of matrix products. The axes along which only the left-hand factor
-// moves count the rows, those of the right-hand one the columns, and the rest the batch.
+// moves count the rows, those of the right-hand one the columns, and the rest the batch. A band is
+// some rows of the left-hand factors at some depths, and a panel is some columns of the right-hand
+// ones at those depths.
 
 #include "passes/eval/tiles/product.h"
 
+#include "passes/eval/tiles/dot_choice.h"
 #include "passes/eval/tiles/factor.h"
 #include "passes/eval/tiles/tiling.h"
 
-#include <float.h>
+/// A band and a panel fit the second-level cache.
+enum { BAND_ROW_BYTES = 1024, BAND_BYTES = PRODUCT_BAND_ROWS * BAND_ROW_BYTES };
+enum { PANEL_BYTES = 128 << 10, SUMS_BYTES = 768 << 10, LONGEST_LINE = 4096 };
 
-/// A band of the left-hand factors and a panel of the right-hand ones fit the second-level cache.
-enum { BAND_BYTES = PRODUCT_BAND_ROWS * DOT_MOST_DEPTH * 4, PANEL_BYTES = 128 << 10 };
+typedef int64_t LineTable[LONGEST_LINE];
 
-/// The kernels read a little past the end of their factors.
 typedef struct {
-  char panel[PANEL_BYTES + WIDEST_STRIP_BYTES];
-  char band[BAND_BYTES + WIDEST_STRIP_BYTES];
-  char shortBand[BAND_BYTES / 2 + WIDEST_STRIP_BYTES];
+  char panel[PANEL_BYTES];
+  /// The last step of a row may read past its end.
+  char band[BAND_BYTES + WIDEST_VECTOR_BYTES], pairs[BAND_BYTES / 2 + WIDEST_VECTOR_BYTES];
   char staging[BAND_BYTES / 4 * LARGEST_FACTOR_LANE];
-  char sums[2 * BAND_BYTES];
+  char sums[SUMS_BYTES];
+  LineTable columns, sumColumns;
+  int64_t rows[PRODUCT_BAND_ROWS], sumRows[PRODUCT_BAND_ROWS];
+  int64_t leftDepths[BAND_ROW_BYTES], rightDepths[BAND_ROW_BYTES], stepOffsets[BAND_ROW_BYTES];
+  int64_t rowOffsets[PRODUCT_BAND_ROWS], pairedRowOffsets[PRODUCT_BAND_ROWS];
 } Scratch;
 _Static_assert(sizeof(Scratch) <= PRODUCT_SCRATCH_BYTES && (int)PANEL_BYTES <= BAND_BYTES, "");
 
 /// The rows or the columns, and the factor that moves along them.
 typedef struct {
+  const Access *access;
   const Factor *factor;
-  const char *data;
-  Box box;
-  int64_t strides[MAX_AXES], sumStrides[MAX_AXES];
-  /// The extents of a band or a panel.
-  int64_t part[MAX_AXES];
+  /// Where the factor is at the tile's first point.
+  char *data;
+  LineAxes axes, sumAxes, depthAxes;
+  int64_t count;
 } Side;
 
 typedef struct {
   const Kernels *kernels;
   DotKind kind;
-  int size;
+  /// Of a sum, and of a factor as the kernel takes it.
+  int size, factorSize;
   Scratch *scratch;
   Side *left, *right;
-  int64_t depthPart[MAX_AXES];
-  /// Whether the factors are used often enough to be worth a look for a faster kernel.
-  bool isSurveyed;
-  const char *start;
+  int64_t depth;
+  Box batch;
+  int64_t sumStrides[MAX_AXES];
   char *sum;
+  /// Where the sums start. If `hasOneStart`, all of its lanes are the same.
+  char *start;
+  bool hasOneStart;
+  Prefetch prefetch;
+
+  // Set by planParts.
+  int64_t bandDepth, panelColumns, columnsAtOnce;
+  /// Whether the factors are used often enough to be worth a look for a faster kernel.
+  bool isExamined;
+  /// Whether the kernel reads that factor where it lies, if it is laid out suitably.
+  bool leftStays, rightMayStay;
 } Product;
 
-/// Some rows of the left-hand factors, at some depths.
+/// The rows and columns whose sums are finished together, at the depths of one band.
 typedef struct {
-  Box rows, depth;
-  bool isFirst;
-  Plane lanes;
-  FloatRange range;
-  /// Whether the scratch memory has them as i16 too.
-  bool isShort;
-} Band;
+  Matrix left, right, sum;
+  const int64_t *rowOffsets, *pairedRowOffsets, *stepOffsets;
+} Section;
 
-static int64_t pointsIn(const Box *box) { return productOf(box->extents, box->rank); }
-
-static double numberOf(uint32_t bits) {
-  float number;
-  memcpy(&number, &bits, sizeof number);
-  return number;
+static bool needsNoSteps(const Product *product, const Side *side) {
+  return !side->factor->numSteps || product->kind == DOT_I32_QUADS;
 }
 
-/// The smallest magnitude that is not 0, if there is one.
-static double leastOf(const FloatRange *range) {
-  return range->belowLeast == UINT32_MAX ? DBL_MAX : numberOf(range->belowLeast + 1);
+static void readMatrix(const Product *product, const Side *side, const Matrix *part, char *to) {
+  if (needsNoSteps(product, side))
+    gatherMatrix(product->kernels, part, product->factorSize, to);
+  else
+    readFactor(product->kernels, side->factor, part, product->size, to, product->scratch->staging);
 }
 
-static int digitsOf(const FloatRange *range) {
-  return FLT_MANT_DIG - __builtin_ctz(range->anyBits | 1U << (FLT_MANT_DIG - 1));
+static const int64_t *evenOffsets(int64_t count, int64_t origin, int64_t step, int64_t *table) {
+  return lineOffsets(&(Line){.count = count, .origin = origin, .step = step}, table);
 }
 
-/// A NaN fails each of these comparisons.
-static bool productsAreExact(const FloatRange *left, const FloatRange *right) {
-  return digitsOf(left) + digitsOf(right) <= FLT_MANT_DIG &&
-         leastOf(left) * leastOf(right) >= FLT_MIN &&
-         numberOf(left->most) * numberOf(right->most) <= FLT_MAX;
-}
-
-static bool sumsStayInRange(const Product *product, const Dot *dot, const FloatRange *left,
-                            const FloatRange *right) {
-  FloatRange start = EMPTY_FLOAT_RANGE;
-  for (int64_t row = 0; row < dot->rows; ++row)
-    product->kernels->dot.extendRange(&start, planeFrom(dot->start, row, 0).data, dot->columns);
-  // With rounding, a term may move a sum twice as far as its size. The limits leave that room.
-  double reach =
-      numberOf(start.most) + (double)dot->depth * numberOf(left->most) * numberOf(right->most);
-  return !start.hasNegativeZero && reach <= (product->kind == DOT_F16 ? 0x1.fp14 : 0x1p126) &&
-         leastOf(&start) >= DOT_LEAST_IN_RANGE &&
-         leastOf(left) * leastOf(right) >= DOT_LEAST_IN_RANGE;
-}
-
-/// The fastest kernel that gives the product's bits for these factors.
-static DotKind chooseKind(const Product *product, const Band *band, const Dot *dot) {
-  const DotKernels *kernels = &product->kernels->dot;
-  int64_t count = dot->depth * dot->columns;
-  if (product->kind == DOT_I32)
-    return band->isShort && kernels->areShort(dot->right.data, count) ? DOT_I32_PAIRS : DOT_I32;
-  if (digitsOf(&band->range) == FLT_MANT_DIG)
-    return product->kind;
-  FloatRange right = EMPTY_FLOAT_RANGE;
-  kernels->extendRange(&right, dot->right.data, count);
-  if (product->kind == DOT_F32)
-    return productsAreExact(&band->range, &right) ? DOT_F32_FUSED : DOT_F32;
-  if (!sumsStayInRange(product, dot, &band->range, &right))
-    return product->kind;
-  return product->kind == DOT_F16 ? DOT_F16_IN_RANGE : DOT_BF16_IN_RANGE;
-}
-
-static void readBand(const Product *product, Band *band) {
-  const Kernels *kernels = product->kernels;
-  const Side *left = product->left;
+static void moveToDepth(const Product *product, Section *section, int64_t first) {
   Scratch *scratch = product->scratch;
-  Matrix part =
-      matrixOf(left->data, &band->rows, left->strides, &band->depth, left->factor->depthStrides);
-  band->lanes = (Plane){scratch->band, pointsIn(&band->depth) * product->size, product->size};
-  readFactor(kernels, left->factor, &part, product->size, scratch->band, scratch->staging);
-  if (!product->isSurveyed)
+  int64_t depth = minInt(product->bandDepth, product->depth - first);
+  int64_t rows = section->left.rows.count, rowBytes = depth * product->factorSize;
+  Line depths = lineOf(&product->left->depthAxes, first, depth, scratch->leftDepths);
+  section->left.columns = depths;
+  section->right.rows = lineOf(&product->right->depthAxes, first, depth, scratch->rightDepths);
+  int64_t terms = termsPerStep(product->kind), steps = divideRoundingUp(depth, terms);
+  if (product->leftStays) {
+    section->rowOffsets = lineOffsets(&section->left.rows, scratch->rowOffsets);
+    for (int64_t step = 0; step < steps; ++step)
+      scratch->stepOffsets[step] = lineAt(&depths, step * terms);
+    section->stepOffsets = scratch->stepOffsets;
     return;
-  int64_t count = pointsIn(&part.box);
-  band->range = EMPTY_FLOAT_RANGE;
-  if (product->kind != DOT_I32)
-    kernels->dot.extendRange(&band->range, scratch->band, count);
-  band->isShort = product->kind == DOT_I32 && kernels->dot.areShort(scratch->band, count);
-  if (band->isShort)
-    kernels->lanes[OP_ZERO_EXTEND][sizeClass(sizeof(int32_t))][sizeClass(sizeof(int16_t))](
-        scratch->shortBand, scratch->band, NULL, NULL, count, 0);
+  }
+  section->rowOffsets = evenOffsets(rows, 0, rowBytes, scratch->rowOffsets);
+  section->stepOffsets = evenOffsets(steps, 0, product->size, scratch->stepOffsets);
+  if (product->isExamined)
+    section->pairedRowOffsets = evenOffsets(rows, 0, rowBytes / 2, scratch->pairedRowOffsets);
 }
 
-static Plane readPanel(const Product *product, const Band *band, const Box *columns) {
-  const Side *right = product->right;
-  Matrix part =
-      matrixOf(right->data, &band->depth, right->factor->depthStrides, columns, right->strides);
-  Plane panel = {product->scratch->panel, pointsIn(columns) * product->size, product->size};
-  bool mayStay = !right->factor->numSteps && !product->isSurveyed &&
-                 pointsIn(&band->rows) <= DOT_FEW_ROWS &&
-                 panel.row % product->kernels->dot.stripBytes == 0;
-  if (!mayStay || !matrixIsPlane(&part, product->size, &panel))
-    readFactor(product->kernels, right->factor, &part, product->size, panel.data,
-               product->scratch->staging);
+static Plane readPanel(const Product *product, const Matrix *part) {
+  Plane panel = {product->scratch->panel, part->columns.count * product->factorSize,
+                 product->factorSize};
+  if (!product->rightMayStay || !matrixIsPlane(part, product->factorSize, &panel))
+    readMatrix(product, product->right, part, panel.data);
   return panel;
 }
 
-static void multiplyPanel(const Product *product, const Band *band, const Box *columns) {
+static void multiplyBand(Product *product, const Section *section, Plane start, Plane sum) {
   const Kernels *kernels = product->kernels;
+  Scratch *scratch = product->scratch;
+  Dot dot = {.stepOffsets = section->stepOffsets,
+             .rows = section->left.rows.count,
+             .depth = section->left.columns.count,
+             .isLeftCold = product->leftStays && product->depth > SHALLOW_PRODUCT_DEPTH,
+             .prefetch = &product->prefetch};
+  if (!product->leftStays)
+    readMatrix(product, product->left, &section->left, scratch->band);
+  LeftFactors left = {0};
+  if (product->isExamined)
+    left = examineLeftFactors(kernels, product->kind, scratch->band, dot.rows, dot.depth);
+  if (left.mayPair)
+    pairLeftFactors(kernels, product->kind, scratch->band, dot.rows * dot.depth, scratch->pairs);
+
+  Matrix part = section->right;
+  for (int64_t first = 0; first < section->right.columns.count; first += dot.columns) {
+    dot.columns = minInt(product->panelColumns, section->right.columns.count - first);
+    part.columns = linePart(&section->right.columns, first, dot.columns);
+    dot.right = readPanel(product, &part);
+    dot.start = planeFrom(start, 0, first);
+    dot.sum = planeFrom(sum, 0, first);
+    DotKind kind =
+        product->isExamined ? chooseDotKind(kernels, product->kind, &left, &dot) : product->kind;
+    bool isPaired = termsPerStep(kind) == 2;
+    dot.left = isPaired ? scratch->pairs : product->leftStays ? section->left.data : scratch->band;
+    dot.rowOffsets = isPaired ? section->pairedRowOffsets : section->rowOffsets;
+    kernels->dot.kernels[kind](&dot);
+    dot.isLeftCold = false;
+  }
+}
+
+/// `section` is at its first depth, and is there again afterwards. `at` is its place in the sums.
+static void multiplyMatrices(Product *product, Section *section, int64_t at) {
   int size = product->size;
-  Dot dot = {.left = band->lanes,
-             .right = readPanel(product, band, columns),
-             .rows = pointsIn(&band->rows),
-             .columns = pointsIn(columns),
-             .depth = pointsIn(&band->depth)};
-  Matrix sum = matrixOf(product->sum, &band->rows, product->left->sumStrides, columns,
-                        product->right->sumStrides);
-  Matrix start = sum;
-  if (band->isFirst)
-    start.data = (char *)product->start + (sum.data - product->sum);
-  bool isInPlace = matrixIsPlane(&sum, size, &dot.sum) && matrixIsPlane(&start, size, &dot.start);
-  if (!isInPlace) {
-    dot.start = dot.sum = (Plane){product->scratch->sums, dot.columns * size, size};
-    gatherMatrix(kernels, &start, size, dot.start.data);
+  Plane start = {product->start, 0, size};
+  Plane sum = {product->scratch->sums, section->sum.columns.count * size, size};
+  section->sum.data = product->start + at;
+  if (!product->hasOneStart && !matrixIsPlane(&section->sum, size, &start)) {
+    start = sum;
+    gatherMatrix(product->kernels, &section->sum, size, start.data);
   }
-  DotKind kind = product->isSurveyed ? chooseKind(product, band, &dot) : product->kind;
-  if (kind == DOT_I32_PAIRS)
-    dot.left = (Plane){product->scratch->shortBand, dot.left.row / 2, sizeof(int16_t)};
-  kernels->dot.kernels[kind](&dot);
+  section->sum.data = product->sum + at;
+  bool isInPlace = matrixIsPlane(&section->sum, size, &sum);
+  for (int64_t next = product->bandDepth;; next += product->bandDepth, start = sum) {
+    multiplyBand(product, section, start, sum);
+    if (product->bandDepth < product->depth)
+      moveToDepth(product, section, next < product->depth ? next : 0);
+    if (next >= product->depth)
+      break;
+  }
   if (!isInPlace)
-    scatterMatrix(kernels, &sum, size, dot.sum.data);
+    scatterMatrix(product->kernels, &section->sum, size, sum.data);
 }
 
-static void multiplyMatrices(const Product *product) {
+/// All members of the batch have one layout, so they share a section.
+static void multiplyBatch(Product *product, int64_t firstRow, int64_t firstColumn) {
   const Side *left = product->left, *right = product->right;
-  const Box *depth = &left->factor->depth;
-  Band band = {.rows = boxPart(&left->box, left->part, 0),
-               .depth = boxPart(depth, product->depthPart, 0)};
-  Box columns = boxPart(&right->box, right->part, 0);
-  // After its last part, each box is back at its first.
+  Scratch *scratch = product->scratch;
+  int64_t rows = minInt(PRODUCT_BAND_ROWS, left->count - firstRow);
+  int64_t columns = minInt(product->columnsAtOnce, right->count - firstColumn);
+  Section section = {.left.rows = lineOf(&left->axes, firstRow, rows, scratch->rows),
+                     .right.columns = lineOf(&right->axes, firstColumn, columns, scratch->columns),
+                     .sum.rows = lineOf(&left->sumAxes, firstRow, rows, scratch->sumRows),
+                     .sum.columns =
+                         lineOf(&right->sumAxes, firstColumn, columns, scratch->sumColumns)};
+  moveToDepth(product, &section, 0);
+  int64_t point[MAX_AXES] = {0};
+  int rank = product->batch.rank;
   do {
-    band.isFirst = true;
-    do {
-      readBand(product, &band);
-      do
-        multiplyPanel(product, &band, &columns);
-      while (boxNextPart(&columns, &right->box, right->part));
-      band.isFirst = false;
-    } while (boxNextPart(&band.depth, depth, product->depthPart));
-  } while (boxNextPart(&band.rows, &left->box, left->part));
+    section.left.data = left->data + offsetOfPoint(point, left->access->strides, rank);
+    section.right.data = right->data + offsetOfPoint(point, right->access->strides, rank);
+    multiplyMatrices(product, &section, offsetOfPoint(point, product->sumStrides, rank));
+  } while (nextPoint(point, product->batch.extents, rank));
 }
 
-/// Sets `part` to at most that many consecutive points of `box`, and returns their count.
-static int64_t cutBox(const Box *box, int64_t most, int64_t *part) {
-  for (int axis = 0; axis < box->rank; ++axis)
-    part[axis] = 1;
-  growTile(part, box->extents, box->rank, most);
-  return productOf(part, box->rank);
+/// About how many cycles a matrix product takes with the vectors along `columns`.
+static double costOfProduct(const Product *product, const Side *rows, const Side *columns) {
+  int64_t width = product->kernels->dot.vectorBytes / product->size;
+  double height = (double)rows->count, length = (double)columns->count;
+  double depth = (double)product->depth;
+  double cost = height * depth * (double)divideRoundingUp(columns->count, width) / 2 /
+                termsPerStep(product->kind);
+  cost += (double)divideRoundingUp(rows->count, PRODUCT_BAND_ROWS) * depth * length *
+          costOfMatrixCopy(&columns->depthAxes, &columns->axes);
+  if (!needsNoSteps(product, rows))
+    cost += height * depth * costOfMatrixCopy(&rows->axes, &rows->depthAxes);
+  if (lineAxesRun(&columns->sumAxes) < columns->count)
+    cost += 2 * height * length * costOfMatrixCopy(&rows->sumAxes, &columns->sumAxes);
+  return cost;
 }
 
-static void chooseParts(Product *product) {
-  enum { STREAMED_PANEL_BYTES = 32 << 10, STREAMED_ROWS = 8, STREAMED_COLUMNS = 32 };
-  Side *left = product->left, *right = product->right;
-  const Factor *factor = right->factor;
-  int64_t size = product->size, rows = cutBox(&left->box, PRODUCT_BAND_ROWS, left->part);
-  int64_t depth = BAND_BYTES / PRODUCT_BAND_ROWS / size, lanes = PANEL_BYTES / size;
+/// The size of the fewest parts of at most `most` that are about equal.
+static int64_t evenPart(int64_t whole, int64_t most, int64_t multiple) {
+  return minInt(most, divideRoundingUp(whole, divideRoundingUp(whole, most) * multiple) * multiple);
+}
+
+static void planParts(Product *product) {
+  enum { STREAMED_PANEL_BYTES = 32 << 10, STREAMED_ROWS = 8, STRIP = 32, WIDE = 256 };
+  const Side *left = product->left, *right = product->right;
+  int64_t size = product->factorSize, rows = minInt(left->count, PRODUCT_BAND_ROWS);
+  int64_t depth = BAND_ROW_BYTES / size, lanes = PANEL_BYTES / size;
+  bool isFew = rows <= DOT_FEW_ROWS, isByRows = lineAxesRun(&right->axes) > 1;
   // With few rows, the time goes into reading the right-hand factors, which is best in long runs.
-  if (rows <= DOT_FEW_ROWS) {
-    bool isByRows = right->box.rank && right->strides[right->box.rank - 1] == factor->size;
+  if (isFew) {
     lanes = isByRows ? STREAMED_PANEL_BYTES / size : lanes;
-    depth = isByRows ? minInt(depth, maxInt(STREAMED_ROWS, lanes / pointsIn(&right->box)))
-                     : lanes / STREAMED_COLUMNS;
+    depth = isByRows ? minInt(depth, maxInt(STREAMED_ROWS, lanes / right->count / 4 * 4))
+                     : minInt(BAND_ROW_BYTES, lanes / STRIP);
+    depth = product->depth <= STRIP ? STRIP : depth;
   }
-  depth = cutBox(&factor->depth, depth, product->depthPart);
-  cutBox(&right->box, minInt(lanes / depth, (int64_t)sizeof product->scratch->sums / size / rows),
-         right->part);
+  product->bandDepth = evenPart(product->depth, depth, 4);
+  product->panelColumns = maxInt(STRIP, lanes / product->bandDepth / STRIP * STRIP);
+  product->columnsAtOnce = minInt(LONGEST_LINE, SUMS_BYTES / product->size / rows / STRIP * STRIP);
 
-  bool isNarrow = product->kind == DOT_BF16 || product->kind == DOT_F16;
-  bool hasFaster = product->kind == DOT_I32 ||
-                   (product->kind == DOT_F32 && product->kernels->dot.kernels[DOT_F32_FUSED]);
-  product->isSurveyed = isNarrow || (hasFaster && rows > DOT_FEW_ROWS);
+  const char *first[2] = {left->factor->numSteps ? NULL : left->data,
+                          right->factor->numSteps ? NULL : right->data};
+  product->isExamined = !isFew && (product->kind != DOT_F32 || right->count >= STRIP) &&
+                        mayHaveFasterKind(product->kernels, product->kind, first);
+  // A copy pays if it is read for many columns, or if the original would crowd a few cache sets.
+  bool isShallow = product->depth <= SHALLOW_PRODUCT_DEPTH;
+  product->leftStays = needsNoSteps(product, left) && !product->isExamined &&
+                       lineAxesRun(&left->depthAxes) % termsPerStep(product->kind) == 0 &&
+                       (right->count < WIDE || isShallow || left->depthAxes.rank > 1);
+  product->rightMayStay =
+      needsNoSteps(product, right) && (isFew || isShallow || right->count <= 2L * STRIP);
 }
 
-/// The sums that the kernel works out, those that only fill up a strip included.
-static int64_t paddedSums(const Product *product, const Side *rows, const Side *columns) {
-  int64_t width = product->kernels->dot.stripBytes / product->size;
-  return pointsIn(&rows->box) * divideRoundingUp(pointsIn(&columns->box), width) * width;
+static bool isSignedByte(const Kernels *kernels, const Factor *factor) {
+  return factor->numSteps == 1 &&
+         factor->steps->kernel == kernels->lanes[OP_SIGN_EXTEND][0][sizeClass(sizeof(int32_t))] &&
+         factor->size == 1;
 }
 
-void runProduct(const Kernels *kernels, const Instruction *instruction, const Access *pair,
-                const Box *tile, const char *start, char *out, char *scratch) {
-  Side sides[2] = {{.factor = factorOf(&pair[0])}, {.factor = factorOf(&pair[1])}};
-  int64_t sumStrides[MAX_AXES], point[MAX_AXES] = {0};
-  denseStrides(sumStrides, tile->extents, tile->rank, instruction->size);
-  Box batch = *tile;
-  int last = 0;
-  for (int axis = 0; axis < tile->rank; ++axis) {
-    int i = pair[1].strides[axis] != 0;
-    Side *side = &sides[i];
-    if (tile->extents[axis] == 1 || pair[!i].strides[axis] ||
-        side->box.rank == MAX_AXES - MAX_DEPTH_AXES)
+static Side sideOf(const Access *access, const Box *tile, int sumSize) {
+  const Factor *factor = factorOf(access);
+  Side side = {.access = access,
+               .factor = factor,
+               .data = access->buffer->data + boxStartIn(tile, access),
+               .axes.size = factor->size,
+               .sumAxes.size = sumSize,
+               .depthAxes.size = factor->size,
+               .count = 1};
+  for (int axis = 0; axis < factor->depth.rank; ++axis)
+    lineAxesAdd(&side.depthAxes, factor->depth.extents[axis], factor->depthStrides[axis]);
+  return side;
+}
+
+/// What the next tile will load in the way of whole rows, such as the weight that an adapter is
+/// added to. Those are short and far apart, which the hardware does not foresee.
+static Prefetch nextLoadOf(const Program *program, const Box *tile) {
+  Box whole = boxOfExtents(program->rank, program->extents), next = *tile;
+  if (!boxNextPart(&next, &whole, tile->extents))
+    return (Prefetch){0};
+  for (ptrdiff_t r = 0; r < arrlen(program->code); ++r) {
+    if (program->code[r].opcode != OP_LOAD)
       continue;
-    side->strides[side->box.rank] = pair[i].strides[axis];
-    side->sumStrides[side->box.rank] = sumStrides[axis];
-    side->box.extents[side->box.rank++] = tile->extents[axis];
-    batch.extents[axis] = 1;
-    last = i;
+    const Access *load = &program->accesses[program->code[r].access];
+    int inner = fastestAxis(program, load, 0);
+    int outer = inner < 0 ? inner : fastestAxis(program, load, 1U << inner);
+    if (outer >= 0 && load->strides[inner] == program->code[r].size)
+      return (Prefetch){load->buffer->data + boxStartIn(&next, load), next.extents[outer],
+                        next.extents[inner] * load->strides[inner], load->strides[outer], 0};
   }
+  return (Prefetch){0};
+}
 
-  // The vectors run along the tile's last axis, unless most of their lanes would be idle.
+void runProduct(const Kernels *kernels, const Program *program, const Instruction *instruction,
+                const Box *tile, const char *start, char *out, char *scratch) {
+  const Access *pair = &program->accesses[instruction->access];
+  int size = instruction->size;
+  Side sides[2] = {sideOf(&pair[0], tile, size), sideOf(&pair[1], tile, size)};
   Product product = {.kernels = kernels,
                      .kind = (DotKind)instruction->parameter,
-                     .size = instruction->size,
-                     .scratch = (Scratch *)scratch};
-  last ^= 2 * paddedSums(&product, &sides[last], &sides[!last]) <
-          paddedSums(&product, &sides[!last], &sides[last]);
-  product.left = &sides[!last];
-  product.right = &sides[last];
-  chooseParts(&product);
-  do {
-    for (int i = 0; i < 2; ++i)
-      sides[i].data = pair[i].buffer->data + (boxStartIn(tile, &pair[i]) +
-                                              offsetOfPoint(point, pair[i].strides, tile->rank));
-    int64_t at = offsetOfPoint(point, sumStrides, tile->rank);
-    product.start = start + at;
-    product.sum = out + at;
-    multiplyMatrices(&product);
-  } while (nextPoint(point, batch.extents, tile->rank));
+                     .size = size,
+                     .factorSize = size,
+                     .scratch = (Scratch *)scratch,
+                     .depth = pair->depth,
+                     .batch = *tile,
+                     .sum = out,
+                     .start = (char *)start,
+                     .hasOneStart = program->code[instruction->operands[0]].opcode == OP_CONSTANT,
+                     .prefetch = nextLoadOf(program, tile)};
+  if (product.kind == DOT_I32 && kernels->dot.kernels[DOT_I32_QUADS] &&
+      isSignedByte(kernels, sides[0].factor) && isSignedByte(kernels, sides[1].factor)) {
+    product.kind = DOT_I32_QUADS;
+    product.factorSize = 1;
+  }
+  denseStrides(product.sumStrides, tile->extents, tile->rank, size);
+  for (int axis = 0; axis < tile->rank; ++axis) {
+    int i = pair[1].strides[axis] != 0;
+    if (pair[!i].strides[axis])
+      continue;
+    lineAxesAdd(&sides[i].axes, tile->extents[axis], pair[i].strides[axis]);
+    lineAxesAdd(&sides[i].sumAxes, tile->extents[axis], product.sumStrides[axis]);
+    sides[i].count *= tile->extents[axis];
+    product.batch.extents[axis] = 1;
+  }
+
+  int right = costOfProduct(&product, &sides[0], &sides[1]) <=
+              costOfProduct(&product, &sides[1], &sides[0]);
+  product.left = &sides[!right];
+  product.right = &sides[right];
+  planParts(&product);
+  for (int64_t row = 0; row < product.left->count; row += PRODUCT_BAND_ROWS)
+    for (int64_t column = 0; column < product.right->count; column += product.columnsAtOnce)
+      multiplyBatch(&product, row, column);
 }

@@ -6,13 +6,16 @@
 #include "passes/eval/tiles/box.h"
 
 /// The scratch memory that runProduct needs.
-enum { PRODUCT_SCRATCH_BYTES = 1280 << 10 };
+enum { PRODUCT_SCRATCH_BYTES = 1664 << 10 };
 
 /// The rows that share one copy of their right-hand factors.
 enum { PRODUCT_BAND_ROWS = 16 * DOT_ROWS };
 
-/// `start` has the lanes of the instruction's operand, and `pair` its accesses.
-void runProduct(const Kernels *kernels, const Instruction *instruction, const Access *pair,
+/// A sum of at most this many terms takes little longer than the instructions around it.
+enum { SHALLOW_PRODUCT_DEPTH = 128 };
+
+/// `instruction` is one of `program`, and `start` has the lanes of its operand.
+void runProduct(const Kernels *kernels, const Program *program, const Instruction *instruction,
                 const Box *tile, const char *start, char *out, char *scratch);
 
 #endif // PRERUN_EVAL_TILES_PRODUCT_H

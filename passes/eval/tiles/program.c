@@ -196,8 +196,9 @@ int64_t instructionWeight(const Program *program, const Instruction *instruction
   Opcode opcode = instruction->opcode;
   if (opcode == OP_CONSTANT || opcode == OP_CARRY)
     return 0;
-  static const int64_t termWeights[] = {[DOT_I32] = 1, [DOT_I64] = 4,  [DOT_F32] = 1,
-                                        [DOT_F64] = 2, [DOT_BF16] = 4, [DOT_F16] = 4};
+  static const int64_t termWeights[] = {[DOT_I32] = 1,         [DOT_I64] = 4,        [DOT_F32] = 1,
+                                        [DOT_F64] = 2,         [DOT_BF16] = 4,       [DOT_F16] = 4,
+                                        [DOT_COMPLEX_F32] = 4, [DOT_COMPLEX_F64] = 8};
   if (opcode == OP_DOT)
     return saturatingMultiply(program->accesses[instruction->access].depth,
                               termWeights[instruction->parameter] * WEIGHT_DOT);

@@ -271,7 +271,7 @@ Reason runTile(TileRunner *runner, const Box *tile, char *out, const int64_t *ou
     else if (opcode == OP_GATHER)
       runGather(runner, instruction, access, tile, to);
     else if (opcode == OP_DOT)
-      runProduct(runner->kernels, instruction, access, tile,
+      runProduct(runner->kernels, program, instruction, tile,
                  runner->lanes[instruction->operands[0]].data, to, runner->scratch);
     else
       runLoad(runner, access, instruction->size, tile, &rows, &runner->lanes[r], to);

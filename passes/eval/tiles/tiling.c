@@ -63,11 +63,11 @@ static int64_t coverSide(const Program *program, const Access *own, const Access
 /// Widens `tile` so that a product uses each factor that it has read many times. A shallow one
 /// has a smaller tile, which stays in cache for the instructions that follow.
 static void coverProduct(const Program *program, const Access *pair, int inner, int64_t *tile) {
-  enum { SHALLOW = 128, WHOLE_STRIPS = 32, MOST_COLUMNS = 4096, LANES_IF_THIN = 1024 };
+  enum { WHOLE_STRIPS = 32, MOST_COLUMNS = 4096, LANES_IF_THIN = 1024 };
   const Access *right = &pair[!pair[0].strides[inner]], *left = &pair[right == pair];
-  bool isShallow = pair->depth <= SHALLOW;
-  int64_t height = isShallow ? PRODUCT_BAND_ROWS / 2 : PRODUCT_BAND_ROWS;
-  int64_t lanes = height * (isShallow ? 256 : 1024);
+  bool isShallow = pair->depth <= SHALLOW_PRODUCT_DEPTH;
+  int64_t height = isShallow ? PRODUCT_BAND_ROWS / 4 : PRODUCT_BAND_ROWS;
+  int64_t lanes = height * (isShallow ? 512 : 1024);
   int64_t rows = coverSide(program, left, right, height, DOT_ROWS, tile);
   int64_t columns =
       coverSide(program, right, left, minInt(lanes / rows, MOST_COLUMNS), WHOLE_STRIPS, tile);

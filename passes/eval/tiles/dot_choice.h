@@ -1,0 +1,31 @@
+// Chooses the fastest kernel that gives a product's bits, from the numbers that it is about to get.
+
+#ifndef PRERUN_EVAL_TILES_DOT_CHOICE_H
+#define PRERUN_EVAL_TILES_DOT_CHOICE_H
+
+#include "passes/eval/kernels.h"
+
+/// What is known of the left-hand factors.
+typedef struct {
+  FloatRange range;
+  /// Whether two of them fit a lane, for DOT_I32_PAIRS or DOT_F32_PAIRS.
+  bool mayPair;
+} LeftFactors;
+
+/// Whether there may be a faster kernel than that of `kind`. `first` has a lane of each factor if
+/// that is at hand, and else null.
+bool mayHaveFasterKind(const Kernels *kernels, DotKind kind, const char *const first[2]);
+
+/// `lanes` are dense rows of `depth`.
+LeftFactors examineLeftFactors(const Kernels *kernels, DotKind kind, const char *lanes,
+                               int64_t rows, int64_t depth);
+
+/// Writes `count` lanes as the kernels for pairs take them.
+void pairLeftFactors(const Kernels *kernels, DotKind kind, const char *lanes, int64_t count,
+                     char *pairs);
+
+/// `dot` has its extents, its start, and its right-hand factors as lanes.
+DotKind chooseDotKind(const Kernels *kernels, DotKind kind, const LeftFactors *left,
+                      const Dot *dot);
+
+#endif // PRERUN_EVAL_TILES_DOT_CHOICE_H
