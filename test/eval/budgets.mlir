@@ -108,3 +108,20 @@ func.func @adapter() -> tensor<4096x4096xf32> {
     outs(%zeros : tensor<4096x4096xf32>) -> tensor<4096x4096xf32>
   return %r : tensor<4096x4096xf32>
 }
+
+// The trips are refused as soon as they are foreseen, and so are never made.
+// CHECK-LABEL: @long_counting_loop
+// CHECK: scf.while
+func.func @long_counting_loop() -> i64 {
+  %one = arith.constant 1 : i64
+  %end = arith.constant 1000000000000 : i64
+  %r = scf.while (%n = %one) : (i64) -> i64 {
+    %more = arith.cmpi slt, %n, %end : i64
+    scf.condition(%more) %n : i64
+  } do {
+  ^bb0(%n: i64):
+    %next = arith.addi %n, %one : i64
+    scf.yield %next : i64
+  }
+  return %r : i64
+}

@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-/// Whole blocks are ruled out by vectors, and the one that is left is searched lane by lane.
+/// Blocks are ruled out one after another. The position in the one that is left is the least of
+/// those that match, which takes no branch.
 #define FIND_KERNEL(T)                                                                             \
   ALWAYS_INLINE bool blockHas##T(const T *block, int64_t count, T bits, T mask) {                  \
     T found = 0;                                                                                   \
@@ -13,21 +14,25 @@
         (T)((block[i] & mask) == bits ? -1 : 0);                                                   \
     return found;                                                                                  \
   }                                                                                                \
-  ALWAYS_INLINE int64_t skipBlocks##T(const T *row, int64_t count, int64_t skipped, int64_t block, \
-                                      T bits, T mask, bool isLast) {                               \
-    while (skipped + block < count &&                                                              \
-           !blockHas##T(row + (isLast ? count - skipped - block : skipped), block, bits, mask))    \
-      skipped += block;                                                                            \
-    return skipped;                                                                                \
+  ALWAYS_INLINE int64_t findInBlock##T(const T *block, T count, T bits, T mask, T flip) {          \
+    T least = (T) - 1, position = 0;                                                               \
+    for (int64_t i = 0; i < (int64_t)count; ++i, ++position) {                                     \
+      T own = (T)((position ^ flip) | ((block[i] & mask) == bits ? 0 : (T) - 1));                  \
+      least = own < least ? own : least;                                                           \
+    }                                                                                              \
+    return (int64_t)(T)(least ^ flip);                                                             \
   }                                                                                                \
-  static int64_t find##T(const void *row, int64_t count, uint64_t bits, uint64_t mask,             \
+  static int64_t find##T(const void *data, int64_t count, uint64_t bits, uint64_t mask,            \
                          bool isLast) {                                                            \
-    int64_t skipped = skipBlocks##T(row, count, 0, 256 / sizeof(T), (T)bits, (T)mask, isLast);     \
-    skipped = skipBlocks##T(row, count, skipped, 32 / sizeof(T), (T)bits, (T)mask, isLast);        \
-    int64_t at = isLast ? count - 1 - skipped : skipped;                                           \
-    while ((((const T *)row)[at] & (T)mask) != (T)bits)                                            \
-      at += isLast ? -1 : 1;                                                                       \
-    return at;                                                                                     \
+    enum { BLOCK = 128 };                                                                          \
+    const T *row = data;                                                                           \
+    int64_t left = count;                                                                          \
+    while (left > BLOCK &&                                                                         \
+           !blockHas##T(row + (isLast ? left - BLOCK : count - left), BLOCK, (T)bits, (T)mask))    \
+      left -= BLOCK;                                                                               \
+    int64_t length = minInt(left, BLOCK), start = isLast ? left - length : count - left;           \
+    return start +                                                                                 \
+           findInBlock##T(row + start, (T)length, (T)bits, (T)mask, isLast ? BLOCK - 1 : 0);       \
   }
 FIND_KERNEL(U8)
 FIND_KERNEL(U16)

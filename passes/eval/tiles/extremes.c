@@ -32,10 +32,18 @@ static int64_t scoreOf(const Searching *searching, uint64_t bits) {
   return (int64_t)(searching->search->seeksGreatest ? score : ~score);
 }
 
-static uint64_t extremeOf(const Searching *searching, const char *keys, int64_t count) {
-  uint64_t extreme = searching->identity;
-  searching->extreme(&extreme, &(FoldInput){keys, 1, count, 0, searching->order});
-  return extreme;
+enum { ROWS_AT_ONCE = 64 };
+
+/// Finds the extreme of each of at most ROWS_AT_ONCE dense rows.
+static void findExtremeKeys(const Searching *searching, const char *keys, int64_t numRows,
+                            int64_t length, uint64_t *extremes) {
+  int size = searching->size;
+  uint64_t lanes[ROWS_AT_ONCE];
+  searching->kernels->copy[sizeClass(size)](
+      (Plane){(char *)lanes, 0, size}, (Plane){(char *)&searching->identity, 0, 0}, 1, numRows);
+  searching->extreme(lanes, &(FoldInput){keys, numRows, length, length * size, searching->order});
+  searching->kernels->lanes[OP_ZERO_EXTEND][sizeClass(size)][sizeClass(sizeof *extremes)](
+      extremes, lanes, NULL, NULL, numRows, 0);
 }
 
 /// Takes in `later`, which is of the steps that follow.
@@ -70,16 +78,16 @@ static int64_t findNan(const Searching *searching, const char *keys, int64_t cou
 
 /// Adds `count` keys, from step `first` on, to `row`. Returns the landmarks that they have.
 static unsigned searchRun(const Searching *searching, RowExtremes *row, const char *keys,
-                          int64_t first, int64_t count) {
+                          int64_t first, int64_t count, uint64_t extreme) {
   const ExtremeSearch *search = searching->search;
   RowExtremes run = {0};
-  uint64_t extreme = extremeOf(searching, keys, count);
   if (isNan(searching, extreme) && search->nanPolicy != NAN_SKIPPED) {
     run.hasNan = true;
     run.positions[LAST_NAN] = first + findNan(searching, keys, count, true);
     count = findNan(searching, keys, count, false);
     run.positions[FIRST_NAN] = first + count;
-    extreme = count ? extremeOf(searching, keys, count) : extreme;
+    if (count)
+      findExtremeKeys(searching, keys, 1, count, &extreme);
   }
   run.score = scoreOf(searching, extreme);
   run.hasNumber = !isNan(searching, extreme) && (!row->hasNumber || run.score >= row->score);
@@ -107,10 +115,15 @@ static Reason searchTile(const Sweep *sweep, TileRunner *runner, const Span *spa
   RowExtremes *rows = searching->rows + span->segment * sweep->numResults + span->firstResult;
   const char *keys = runner->lanes[arrlen(sweep->program->code) - 1].data;
   unsigned landmarks = 0;
+  uint64_t extremes[ROWS_AT_ONCE];
   for (int64_t i = 0; i < span->numResults; ++i, keys += span->numSteps * searching->size) {
+    if (i % ROWS_AT_ONCE == 0)
+      findExtremeKeys(searching, keys, minInt(ROWS_AT_ONCE, span->numResults - i), span->numSteps,
+                      extremes);
     if (span->startsSegment)
       rows[i] = (RowExtremes){0};
-    landmarks |= searchRun(searching, &rows[i], keys, span->firstStep, span->numSteps);
+    landmarks |= searchRun(searching, &rows[i], keys, span->firstStep, span->numSteps,
+                           extremes[i % ROWS_AT_ONCE]);
   }
   if (landmarks & ~atomic_load(&searching->landmarks))
     atomic_fetch_or(&searching->landmarks, landmarks);

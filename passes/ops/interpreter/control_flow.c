@@ -1,6 +1,7 @@
 #include "passes/ops/interpreter/control_flow.h"
 
 #include "capi/core/functions.h"
+#include "passes/ops/trip_count.h"
 
 /// A condition is a scalar, or a tensor of one element.
 static bool readCondition(Engine *engine, Value *condition, bool *holds) {
@@ -103,18 +104,23 @@ bool runWhile(Call *call) {
   Value **yielded = allocate((size_t)call->numResults + 1, sizeof(Value *));
   retainAll(carried, call->operands, call->numOperands);
   bool succeeded, goesOn = false;
-  ++call->engine->openLoops;
+  // A loop that counts up to a constant has the budget and the forecast of a counted loop.
+  double trips = tripCountOf(call->op);
+  bool isOpen = trips < 0;
+  Forecast forecast = startForecast(call->engine, trips < 0x1p62 ? (int64_t)trips : INT64_MAX);
+  call->engine->openLoops += isOpen;
   while ((succeeded = runRepeatedly(call, regionOf(call, 0), carried, yielded) &&
                       readCondition(call->engine, yielded[0], &goesOn))) {
     moveAll(call->results, passesValues ? yielded + 1 : carried, call->numResults);
     releaseValues(yielded, 1);
     releaseValues(carried, call->numOperands);
-    succeeded = !goesOn || runRepeatedly(call, regionOf(call, 1), call->results, carried);
+    succeeded = !goesOn || (runRepeatedly(call, regionOf(call, 1), call->results, carried) &&
+                            (forecast.tripsLeft <= 0 || foreseeTrips(call->engine, &forecast)));
     if (!goesOn || !succeeded)
       break;
     releaseValues(call->results, call->numResults);
   }
-  --call->engine->openLoops;
+  call->engine->openLoops -= isOpen;
   freeValues(carried, call->numOperands);
   freeValues(yielded, call->numResults + 1);
   return succeeded;

@@ -56,7 +56,9 @@ Value *scalarAt(const Elements *elements, int operand, int64_t position) {
   return valueOfSplat(&(Shape){0}, size, lane);
 }
 
-/// The programs have a second point, which never runs, so that their loads are not constants.
+/// The lanes that a compiled region takes at once, and the memory for one argument or result.
+enum { RUN_LANES = 256, RUN_BYTES = RUN_LANES * MAX_LANE_SIZE };
+
 static void compileOnScalars(Elements *elements, intptr_t r) {
   Call *call = elements->call;
   CompiledRegion *region = &elements->regions[r];
@@ -65,17 +67,17 @@ static void compileOnScalars(Elements *elements, intptr_t r) {
   MlirBlock block = mlirOperationGetBlock(last);
   intptr_t numArguments = mlirBlockGetNumArguments(block);
   intptr_t numResults = mlirOperationGetNumOperands(last);
-  Buffer *memory = engineAllocate(call->engine, (numArguments + 1) * MAX_LANE_SIZE);
+  Buffer *memory = engineAllocate(call->engine, numArguments * RUN_BYTES);
   if (!memory)
     return;
-  memset(memory->data, 0, (size_t)(numArguments + 1) * MAX_LANE_SIZE);
+  memset(memory->data, 0, (size_t)numArguments * RUN_BYTES);
   Nest nest;
-  nestInit(&nest, call->engine, &(Shape){1, {2}});
+  nestInit(&nest, call->engine, &(Shape){1, {RUN_LANES}});
   nest.runsLater = true;
   Scalar *scalars = allocate((size_t)(numArguments + numResults), sizeof(Scalar));
   for (intptr_t i = 0; i < numArguments; ++i) {
-    int size = elements->arguments[i]->size;
-    Access access = {.buffer = memory, .offset = i * MAX_LANE_SIZE, .strides = {size}};
+    int size = elementOf(mlirValueGetType(mlirBlockGetArgument(block, i))).size;
+    Access access = {.buffer = memory, .offset = i * RUN_BYTES, .strides = {size}};
     scalars[i] = definedScalar(emitAccess(&nest.builder, OP_LOAD, size, 0, NO_REGISTER, &access));
   }
   Status status = compileBlock(call->evaluator, &nest, block, scalars, scalars + numArguments);
@@ -83,7 +85,7 @@ static void compileOnScalars(Elements *elements, intptr_t r) {
     Register root = useScalar(&nest.builder, scalars[numArguments + i]);
     arrput(region->programs, programEndingWith(&nest.builder.program, root, true, (int[]){0}, 1));
     arrput(region->runners, (TileRunner){0});
-    tileRunnerPrepare(&region->runners[i], call->engine->kernels, region->programs[i], 1);
+    tileRunnerPrepare(&region->runners[i], call->engine->kernels, region->programs[i], RUN_LANES);
   }
   region->memory = isOk(status) && !nest.builder.reason ? bufferRetain(memory) : NULL;
   bufferRelease(memory);
@@ -91,41 +93,90 @@ static void compileOnScalars(Elements *elements, intptr_t r) {
   nestDestroy(&nest);
 }
 
+/// Null if the region needs the interpreter.
+static const CompiledRegion *compiledRegion(Elements *elements, intptr_t r) {
+  if (!elements->regions[r].isTried)
+    compileOnScalars(elements, r);
+  return elements->regions[r].memory ? &elements->regions[r] : NULL;
+}
+
+/// Computes `count` lanes of one result from the arguments in the region's memory.
+static bool runResult(Engine *engine, const CompiledRegion *region, ptrdiff_t result, int64_t count,
+                      char *out) {
+  const Program *program = region->programs[result];
+  // How many steps there will be is not known ahead, as in an open loop.
+  ++engine->openLoops;
+  bool isCharged = engineCharge(engine, arrlen(program->code) * count,
+                                maxInt(WEIGHT_LANE, WEIGHT_SCALAR / count));
+  --engine->openLoops;
+  if (!isCharged)
+    return false;
+  Reason reason = runTile(&region->runners[result], &(Box){.rank = 1, .extents = {count}}, out,
+                          (int64_t[]){programResult(program)->size});
+  return !reason || engineFail(engine, reason);
+}
+
 static bool runCompiled(Elements *elements, const CompiledRegion *region) {
-  Engine *engine = elements->call->engine;
   for (int64_t i = 0; i < 2L * elements->call->numOperands && elements->arguments[i]; ++i)
-    memcpy(region->memory->data + i * MAX_LANE_SIZE, elements->arguments[i]->splat.bytes,
+    memcpy(region->memory->data + i * RUN_BYTES, elements->arguments[i]->splat.bytes,
            MAX_LANE_SIZE);
   for (ptrdiff_t i = 0; i < arrlen(region->programs); ++i) {
-    const Program *program = region->programs[i];
     Lane lane = {{0}};
-    // How many steps there will be is not known ahead, as in an open loop.
-    ++engine->openLoops;
-    bool isCharged = engineCharge(engine, arrlen(program->code), WEIGHT_SCALAR);
-    --engine->openLoops;
-    if (!isCharged)
+    if (!runResult(elements->call->engine, region, i, 1, (char *)lane.bytes))
       return false;
-    Reason reason = runTile(&region->runners[i], &(Box){.rank = 1, .extents = {1}},
-                            (char *)lane.bytes, (int64_t[]){programResult(program)->size});
-    if (reason)
-      return engineFail(engine, reason);
-    elements->results[i] = valueOfSplat(&(Shape){0}, programResult(program)->size, lane);
+    elements->results[i] =
+        valueOfSplat(&(Shape){0}, programResult(region->programs[i])->size, lane);
   }
   return true;
 }
 
 bool runOnScalars(Elements *elements, intptr_t r) {
   Call *call = elements->call;
-  CompiledRegion *region = &elements->regions[r];
-  if (!region->isTried)
-    compileOnScalars(elements, r);
+  const CompiledRegion *region = compiledRegion(elements, r);
   releaseValues(elements->results, call->numOperands);
   ++call->evaluator->repeats;
-  bool succeeded = region->memory ? runCompiled(elements, region)
-                                  : runRegion(call->evaluator, regionOf(call, r),
-                                              elements->arguments, elements->results);
+  bool succeeded = region ? runCompiled(elements, region)
+                          : runRegion(call->evaluator, regionOf(call, r), elements->arguments,
+                                      elements->results);
   --call->evaluator->repeats;
   releaseValues(elements->arguments, 2L * call->numOperands);
+  return succeeded;
+}
+
+static bool combineScalars(Elements *elements, int64_t target, int firstSource, int64_t source) {
+  int count = elements->call->numResults;
+  for (int i = 0; i < count; ++i) {
+    elements->arguments[i] = scalarAt(elements, i, target);
+    elements->arguments[count + i] = scalarAt(elements, firstSource + i, source);
+  }
+  if (!runOnScalars(elements, 0))
+    return false;
+  for (int i = 0; i < count; ++i)
+    memcpy(elementAt(elements, i, target), elements->results[i]->splat.bytes,
+           (size_t)elements->results[i]->size);
+  return true;
+}
+
+bool combineRuns(Elements *elements, int64_t target, int firstSource, int64_t source,
+                 int64_t length) {
+  const CompiledRegion *region = compiledRegion(elements, 0);
+  int64_t count = elements->call->numResults;
+  bool succeeded = true;
+  for (int64_t at = 0; succeeded && !region && at < length; ++at)
+    succeeded = combineScalars(elements, target + at, firstSource, source + at);
+  for (int64_t at = 0; succeeded && region && at < length; at += RUN_LANES) {
+    int64_t lanes = minInt(RUN_LANES, length - at);
+    for (int i = 0; i < count; ++i) {
+      size_t bytes = (size_t)(lanes * elements->call->operands[i]->size);
+      memcpy(region->memory->data + (int64_t)i * RUN_BYTES, elementAt(elements, i, target + at),
+             bytes);
+      memcpy(region->memory->data + (count + i) * RUN_BYTES,
+             elementAt(elements, firstSource + i, source + at), bytes);
+    }
+    for (int i = 0; succeeded && i < count; ++i)
+      succeeded =
+          runResult(elements->call->engine, region, i, lanes, elementAt(elements, i, target + at));
+  }
   return succeeded;
 }
 

@@ -1,5 +1,5 @@
 // For the ops that StableHLO's makers do not lower, such as scatter and sort. They work on copies
-// of their operands in memory, and run their regions on one element at a time.
+// of their operands in memory, and run their regions on one element or one run at a time.
 
 #ifndef PRERUN_OPS_STABLEHLO_ELEMENTS_H
 #define PRERUN_OPS_STABLEHLO_ELEMENTS_H
@@ -36,6 +36,11 @@ Value *scalarAt(const Elements *elements, int operand, int64_t position);
 
 /// Runs region `r`, which requireRegion has passed, on `arguments`, which it releases.
 bool runOnScalars(Elements *elements, intptr_t r);
+
+/// Runs region 0 on `length` consecutive elements of each result's operand from `target` on, and as
+/// many of each operand from `firstSource` on, which start at `source`. They replace the former.
+bool combineRuns(Elements *elements, int64_t target, int firstSource, int64_t source,
+                 int64_t length);
 
 MlirType scalarTypeOf(MlirType element);
 

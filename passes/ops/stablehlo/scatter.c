@@ -13,6 +13,7 @@ typedef struct {
   int windowOfInput[PRERUN_MAX_RANK];
   /// Per dimension of the indices: the dimension of the updates that walks it, or -1.
   int updateOfIndex[PRERUN_MAX_RANK];
+  Element index;
 } ScatterLayout;
 
 static bool readScatterDimensions(MlirOperation op, ScatterLayout *layout) {
@@ -64,11 +65,13 @@ static bool pairDimensions(ScatterLayout *layout) {
 }
 
 /// An index, clamped so that sums with it cannot overflow.
-static int64_t indexAt(const Elements *elements, int operand, int64_t position) {
+static int64_t indexAt(const Elements *elements, Element type, int64_t position) {
   const int64_t far = INT64_MAX / 4;
-  MlirType type = elementTypeOf(operandType(elements->call->op, operand));
-  uint64_t bits = 0, sign = (uint64_t)1 << (elementOf(type).bits - 1);
-  memcpy(&bits, elementAt(elements, operand, position), elementOf(type).size);
+  uint64_t bits = 0, sign = (uint64_t)1 << (type.bits - 1);
+  const unsigned char *bytes =
+      (const unsigned char *)elementAt(elements, elements->call->numResults, position);
+  for (int i = 0; i < type.size; ++i)
+    bits |= (uint64_t)bytes[i] << 8 * i;
   return maxInt(-far, minInt(far, (int64_t)((bits ^ sign) - sign)));
 }
 
@@ -84,7 +87,7 @@ static int64_t findTarget(const Elements *elements, const ScatterLayout *layout,
     for (int d = 0; d < layout->indices->rank; ++d)
       position = position * layout->indices->extents[d] +
                  (d == layout->vector ? k : point[layout->updateOfIndex[d]]);
-    start[layout->toOperand.items[k]] = indexAt(elements, elements->call->numResults, position);
+    start[layout->toOperand.items[k]] = indexAt(elements, layout->index, position);
   }
   for (int k = 0; k < layout->inputBatching.count; ++k)
     start[layout->inputBatching.items[k]] +=
@@ -101,20 +104,23 @@ static int64_t findTarget(const Elements *elements, const ScatterLayout *layout,
   return isWhollyInside ? target : TARGET_UNSPECIFIED;
 }
 
-static bool applyUpdate(Elements *elements, Combiner combiner, int64_t target, int64_t update) {
+static bool applyUpdates(Elements *elements, Combiner combiner, int64_t target, int64_t update,
+                         int64_t length) {
   int count = elements->call->numResults;
-  for (int i = 0; combiner != COMBINE_REPLACE && i < count; ++i) {
-    elements->arguments[i] = scalarAt(elements, i, target);
-    elements->arguments[count + i] = scalarAt(elements, count + 1 + i, update);
-  }
-  if (combiner != COMBINE_REPLACE && !runOnScalars(elements, 0))
-    return false;
+  if (combiner != COMBINE_REPLACE)
+    return combineRuns(elements, target, count + 1, update, length);
   for (int i = 0; i < count; ++i)
-    memcpy(elementAt(elements, i, target),
-           combiner == COMBINE_REPLACE ? elementAt(elements, count + 1 + i, update)
-                                       : (char *)elements->results[i]->splat.bytes,
-           (size_t)elements->call->operands[i]->size);
+    memcpy(elementAt(elements, i, target), elementAt(elements, count + 1 + i, update),
+           (size_t)(length * elements->call->operands[i]->size));
   return true;
+}
+
+/// Whether each row of the updates goes to consecutive elements, which are all inside or all
+/// outside the inputs.
+static bool movesWholeRows(const ScatterLayout *layout) {
+  int d = layout->inputs->rank - 1, u = layout->updates->rank - 1;
+  return d >= 0 && u >= 0 && layout->windowOfInput[d] == u && !(layout->toOperand.mask >> d & 1) &&
+         layout->updates->extents[u] <= layout->inputs->extents[d];
 }
 
 static bool scatterAll(Elements *elements, const ScatterLayout *layout) {
@@ -127,17 +133,21 @@ static bool scatterAll(Elements *elements, const ScatterLayout *layout) {
     return false;
   memset(isWritten->data, 0, (size_t)shapeElements(layout->inputs));
   int64_t point[PRERUN_MAX_RANK] = {0};
+  int rank = layout->updates->rank - movesWholeRows(layout);
+  int64_t length = productOf(layout->updates->extents + rank, layout->updates->rank - rank);
+  int64_t numUpdates = shapeElements(layout->updates);
   bool succeeded = true;
-  for (int64_t update = 0; succeeded && update < shapeElements(layout->updates); ++update) {
+  for (int64_t update = 0; succeeded && update < numUpdates; update += length) {
     int64_t target = findTarget(elements, layout, point);
-    nextPoint(point, layout->updates->extents, layout->updates->rank);
+    nextPoint(point, layout->updates->extents, rank);
     if (target == TARGET_OUTSIDE)
       continue;
+    // Whole rows start at the same column, so two that overlap have the same first element.
     if (target == TARGET_UNSPECIFIED || (isWritten->data[target] && !mayRepeat)) {
       succeeded = engineFail(call->engine, REASON_UNSPECIFIED);
     } else {
       isWritten->data[target] = true;
-      succeeded = applyUpdate(elements, combiner, target, update);
+      succeeded = applyUpdates(elements, combiner, target, update, length);
     }
   }
   bufferRelease(isWritten);
@@ -151,7 +161,8 @@ bool runStablehloScatter(Call *call) {
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
   ScatterLayout layout = {.inputs = &call->operands[0]->shape,
                           .indices = &call->operands[count]->shape,
-                          .updates = &call->operands[count + 1]->shape};
+                          .updates = &call->operands[count + 1]->shape,
+                          .index = elementOf(operandType(call->op, count))};
   bool fits = mlirTypeIsAInteger(elementTypeOf(operandType(call->op, count))) &&
               readScatterDimensions(call->op, &layout) && pairDimensions(&layout);
   MlirType *arguments = NULL, *results = NULL;

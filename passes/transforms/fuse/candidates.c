@@ -67,50 +67,73 @@ static WeightReads *countReads(AnalysisCache *analyses) {
   return all;
 }
 
+typedef enum { PAYMENT_UNKNOWN, PAYMENT_MADE, PAYMENT_LACKING } Payment;
+
+typedef struct {
+  AnalysisCache *analyses;
+  /// Null until it is needed.
+  WeightReads *reads;
+  /// Per step: whether it pays for itself, if a later one has asked.
+  Payment *payments;
+} CandidateSearch;
+
+/// Decides for `*link`, or else gives the step before it in `*s`, and moves `*link` to that.
+static Payment followLink(CandidateSearch *search, CopyLink *link, int *s) {
+  AnalysisCache *analyses = search->analyses;
+  *s = constantsFindStep(&analyses->constants, link->input);
+  int64_t bytes = bytesOfType(mlirValueGetType(link->input));
+  if (*s < 0 || link->conversion.ptr || bytesOfType(resultType(link->op, 0)) > bytes)
+    return PAYMENT_LACKING;
+  const Step *step = &analyses->constants.steps[*s];
+  if (step->kind != STEP_WORK) {
+    if (!search->reads)
+      search->reads = countReads(analyses);
+    const void *key = weightKey(analyses, link->input);
+    const WeightReads *reads = hmgetp_null(search->reads, key);
+    return !reads || reads->bytes <= bytes ? PAYMENT_MADE : PAYMENT_LACKING;
+  }
+  if (!valueHasOneUse(link->input))
+    return PAYMENT_LACKING;
+  if (search->payments[*s])
+    return search->payments[*s];
+  if (opRowOf(step->op)->copy != COPY_SLICE)
+    return readLink(step->op, link) ? PAYMENT_UNKNOWN : PAYMENT_LACKING;
+  *link = (CopyLink){.op = step->op, .input = mlirOperationGetOperand(step->op, 0)};
+  return PAYMENT_UNKNOWN;
+}
+
 /// Whether storing the result would free as many bytes: it comes from a weight by copies that add
 /// nothing, and no part of that weight is read twice.
-static bool paysForItself(AnalysisCache *analyses, WeightReads **reads, CopyLink link) {
-  for (int depth = 0; depth < MOST_LINKS; ++depth) {
-    int s = constantsFindStep(&analyses->constants, link.input);
-    int64_t bytes = bytesOfType(mlirValueGetType(link.input));
-    if (s < 0 || link.conversion.ptr || bytesOfType(resultType(link.op, 0)) > bytes)
-      return false;
-    const Step *step = &analyses->constants.steps[s];
-    if (step->kind != STEP_WORK) {
-      if (!*reads)
-        *reads = countReads(analyses);
-      const void *key = weightKey(analyses, link.input);
-      return hmgeti(*reads, key) < 0 || hmgetp(*reads, key)->bytes <= bytes;
-    }
-    if (!valueHasOneUse(link.input))
-      return false;
-    if (opRowOf(step->op)->copy == COPY_SLICE)
-      link = (CopyLink){.op = step->op, .input = mlirOperationGetOperand(step->op, 0)};
-    else if (!readLink(step->op, &link))
-      return false;
-  }
-  return false;
+static bool paysForItself(CandidateSearch *search, CopyLink link) {
+  int *passed = NULL, s;
+  Payment payment;
+  while (!(payment = followLink(search, &link, &s)))
+    arrput(passed, s);
+  for (ptrdiff_t i = 0; i < arrlen(passed); ++i)
+    search->payments[passed[i]] = payment;
+  arrfree(passed);
+  return payment == PAYMENT_MADE;
 }
 
 /// The same for a body that reads one input, whatever its maps, which are slow to get.
-static bool bodyPaysForItself(AnalysisCache *analyses, WeightReads **reads, MlirOperation op) {
+static bool bodyPaysForItself(CandidateSearch *search, MlirOperation op) {
   return mlirOperationGetNumRegions(op) && mlirOperationGetNumOperands(op) == 2 &&
          mlirOperationGetNumResults(op) == 1 && bridgeOpIsStructured(op) &&
          valueIsUsed(mlirBlockGetArgument(opBlock(op, 0), 0)) &&
-         paysForItself(analyses, reads,
-                       (CopyLink){.op = op, .input = mlirOperationGetOperand(op, 0)});
+         paysForItself(search, (CopyLink){.op = op, .input = mlirOperationGetOperand(op, 0)});
 }
 
 MlirValue *findCandidates(AnalysisCache *analyses) {
   const Step *steps = analyses->constants.steps;
-  WeightReads *reads = NULL;
+  CandidateSearch search = {analyses, NULL, allocate(arrlenu(steps), sizeof(Payment))};
   MlirValue *candidates = NULL;
   for (ptrdiff_t s = 0; s < arrlen(steps); ++s) {
     CopyLink link;
-    if (steps[s].kind == STEP_WORK && !bodyPaysForItself(analyses, &reads, steps[s].op) &&
-        readPermutation(steps[s].op, &link) && !paysForItself(analyses, &reads, link))
+    if (steps[s].kind == STEP_WORK && !bodyPaysForItself(&search, steps[s].op) &&
+        readPermutation(steps[s].op, &link) && !paysForItself(&search, link))
       arrput(candidates, linkResult(&link));
   }
-  hmfree(reads);
+  hmfree(search.reads);
+  free(search.payments);
   return candidates;
 }

@@ -12,6 +12,7 @@ weight = np.round(random.normal(size=(200, 300)) * 40).astype(np.float32)
 weight[3, 5:9], weight[4, 7] = np.nan, -0.0
 small = random.integers(-9, 9, (2, 40, 50), np.int8)
 places = random.integers(0, 99, 20_000, np.int32)
+counts = random.integers(0, 99, (200, 300), np.int32)
 
 CASES = {
     "sort": lambda: jnp.sort(weight, axis=0),
@@ -19,6 +20,8 @@ CASES = {
     "integers": lambda: jnp.argsort(small, axis=1),
     "two keys": lambda: jnp.lexsort((small[0], small[1])),
     "histogram": lambda: jnp.zeros(99, jnp.int32).at[places].add(places),
+    "row sums": lambda: jnp.ones((90, 300), jnp.int32).at[places[:200]].add(counts),
+    "rows": lambda: jnp.zeros((250, 300)).at[np.arange(200)[::-1] + 60].set(weight),
     "argmax": lambda: jnp.argmax(weight, axis=1),
     "argmin": lambda: jnp.argmin(weight),
 }
