@@ -11,7 +11,7 @@ from support.oracle import Call, run_calls
 from support.rewrites import rewrite
 from support.tensors import Tensor
 
-TOKENS, DEPTH, WIDTH, RANK = 4, 384, 128, 4
+TOKENS, DEPTH, WIDTH, RANK = 4, 387, 125, 4
 random = np.random.default_rng(0)
 
 

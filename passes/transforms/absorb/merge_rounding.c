@@ -18,6 +18,7 @@
 
 #include "passes/eval/lazy/views.h"
 #include "passes/eval/scalar/floats.h"
+#include "passes/transforms/absorb/column_sums.h"
 
 #include <math.h>
 
@@ -26,14 +27,8 @@ static const double mostAddedVariance = 2.5;
 /// However small the update is, the rounding may take away only this part of it.
 static const double mostLostShare = 0.125;
 
-enum { ROW, COLUMN, RANK };
-
-/// Some columns of W, and those of U in f32.
-typedef struct {
-  Engine *engine;
-  Value *weights, *update;
-  Element weightType, narrow;
-} Panel;
+/// The loops. A column of the layer comes first, as it does in most checkpoints.
+enum { COLUMN, ROW, RANK };
 
 /// The variance of the relative error, for numbers whose logarithms are spread evenly.
 static double roundingVariance(Element type) {
@@ -44,21 +39,16 @@ static Element elementOfMatrix(const LinearMap *map) {
   return elementOf(mlirValueGetType(map->filter.weights.source));
 }
 
-/// Some columns of the matrix, as depth by count.
-static Value *readColumns(Trial *trial, const LinearMap *map, int64_t first, int64_t count) {
-  Engine *engine = evaluatorEngine(trial->evaluator);
-  int across = !map->isTransposed;
+/// The matrix, as width by depth.
+static Value *readMatrix(Trial *trial, const LinearMap *map) {
+  int column = !map->isTransposed;
   Shape shape = {2, {map->depth, map->depth}};
-  shape.extents[across] = map->width;
-  Slice slice = sliceOfShape(&shape);
-  slice.offsets[across] = first;
-  slice.shape.extents[across] = count;
-  Value *matrix = valueReshape(trialValue(trial, map->filter.weights.source), &shape);
-  Value *part = valueSlice(engine, matrix, &slice);
-  Value *columns = part ? valueTranspose(engine, part, (int[]){!across, across}) : NULL;
-  valueRelease(part);
-  valueRelease(matrix);
-  return columns;
+  shape.extents[column] = map->width;
+  Value *stored = valueReshape(trialValue(trial, map->filter.weights.source), &shape);
+  Value *matrix =
+      valueTranspose(evaluatorEngine(trial->evaluator), stored, (int[]){column, !column});
+  valueRelease(stored);
+  return matrix;
 }
 
 /// A double comes only from a factor that the merge narrows too.
@@ -86,24 +76,37 @@ static bool sumOver(Nest *nest, int loop, Register term, NestResult *result) {
   return nestReduce(nest, 1U << loop, &zero, result, 1);
 }
 
-/// Adds some columns of s * A * B to `*update`, which becomes null on failure.
-static void addUpdate(Trial *trial, const Adapter *adapter, int64_t first, Value **update) {
+/// W in f32. It is a recipe, as U is, so neither is ever whole in memory.
+static Value *readWeights(Trial *trial, const LinearMap *base) {
+  Value *stored = readMatrix(trial, base);
+  if (!stored)
+    return NULL;
+  Nest nest;
+  Register weight = nestLoadWhole(&nest, evaluatorEngine(trial->evaluator), stored, false);
+  if (weight != NO_REGISTER)
+    weight = decodeFloat(&nest.builder, weight, elementOfMatrix(base));
+  valueRelease(stored);
+  return nestFinishOne(&nest, weight);
+}
+
+/// Adds s * A * B to `*update`, which becomes null on failure.
+static void addUpdate(Trial *trial, const Adapter *adapter, Value **update) {
   const Shape *shape = &(*update)->shape;
-  Value *down = readColumns(trial, &adapter->down, 0, adapter->down.width);
-  Value *up = readColumns(trial, &adapter->up, first, shape->extents[COLUMN]);
+  Value *down = readMatrix(trial, &adapter->down), *up = readMatrix(trial, &adapter->up);
   Value *product = NULL, *sum = NULL;
   Subscript at[3];
   identitySubscripts(at, 3);
-  Subscript inDown[] = {at[ROW], at[RANK]}, inUp[] = {at[RANK], at[COLUMN]};
+  Subscript inDown[] = {at[RANK], at[ROW]}, inUp[] = {at[COLUMN], at[RANK]};
   Nest nest;
   NestResult result;
   Engine *engine = evaluatorEngine(trial->evaluator);
+  engine->workDone = 0;
   nestInit(&nest, engine,
-           &(Shape){3, {shape->extents[ROW], shape->extents[COLUMN], adapter->up.depth}});
+           &(Shape){3, {shape->extents[COLUMN], shape->extents[ROW], adapter->up.depth}});
   if (down && up && nestAdmit(&nest, down, inDown, false) && nestAdmit(&nest, up, inUp, false)) {
-    Register a = loadFloat(&nest, down, inDown, elementOfMatrix(&adapter->down));
     Register b = loadFloat(&nest, up, inUp, elementOfMatrix(&adapter->up));
-    if (sumOver(&nest, RANK, emitProduct(&nest, a, b), &result))
+    Register a = loadFloat(&nest, down, inDown, elementOfMatrix(&adapter->down));
+    if (sumOver(&nest, RANK, emitProduct(&nest, b, a), &result))
       nestFinish(&nest, &result, 1, &product);
   }
   nestDestroy(&nest);
@@ -122,120 +125,63 @@ static void addUpdate(Trial *trial, const Adapter *adapter, int64_t first, Value
   *update = sum;
 }
 
-/// Both lie row by row, so that the vectors of the columns' sums run along memory.
-static bool readPanel(Trial *trial, const AdaptedLayer *layer, int64_t first, int64_t count,
-                      Panel *panel) {
-  *panel =
-      (Panel){evaluatorEngine(trial->evaluator), readColumns(trial, &layer->base, first, count),
-              valueOfSplat(&(Shape){2, {layer->base.depth, count}}, F32_SIZE, (Lane){{0}}),
-              elementOfMatrix(&layer->base), elementOf(layer->narrow)};
-  for (ptrdiff_t i = 0; panel->update && i < arrlen(layer->adapters); ++i)
-    addUpdate(trial, &layer->adapters[i], first, &panel->update);
-  return panel->weights && panel->update &&
-         (valueIsSplat(panel->update) || valueMakeDense(panel->engine, panel->update)) &&
-         (valueIsSplat(panel->weights) || valueMakeDense(panel->engine, panel->weights));
-}
-
-typedef enum {
-  /// For each column: U * U, U * W, U * E and the square of U * (W + U).
-  SUM_UPDATE,
-  SUM_ANSWER,
-  SUM_ERROR,
-  SUM_PRODUCTS,
-  /// For each row: how far the subnormals' squared errors exceed those that normal numbers have.
-  SUM_UNDERFLOW,
-  NUM_SUMS
-} Sum;
-
-static Register emitTerm(Nest *nest, const Panel *panel, Sum sum, Register weight,
-                         Register update) {
+/// How far a subnormal's squared error exceeds that which a normal number would have.
+static Register emitExcess(Nest *nest, Register merged, Element narrow) {
   Builder *builder = &nest->builder;
-  if (sum == SUM_UPDATE || sum == SUM_ANSWER)
-    return emitProduct(nest, update, sum == SUM_UPDATE ? update : weight);
-  Register merged = emitBinary(builder, OP_FLOAT_ADD, weight, update);
-  if (sum == SUM_PRODUCTS) {
-    Register product = emitProduct(nest, update, merged);
-    return emitProduct(nest, product, product);
-  }
   Register rounded =
-      nearestIn(&(ScalarOp){.builder = builder, .poison = NO_REGISTER}, merged, panel->narrow);
+      nearestIn(&(ScalarOp){.builder = builder, .poison = NO_REGISTER}, merged, narrow);
   Register error = emitBinary(builder, OP_FLOAT_SUBTRACT, rounded, merged);
-  if (sum == SUM_ERROR)
-    return emitProduct(nest, update, error);
   Register square = emitProduct(nest, merged, merged);
-  Register isSubnormal =
-      compareFloatWith(builder, LESS, square, pow(smallestNormal(panel->narrow), 2));
+  Register isSubnormal = compareFloatWith(builder, LESS, square, pow(smallestNormal(narrow), 2));
   Register actual = emitSelect(builder, isSubnormal, emitProduct(nest, error, error),
                                emitFloat(builder, F32_SIZE, 0));
-  Register variance = emitFloat(builder, F32_SIZE, roundingVariance(panel->narrow));
+  Register variance = emitFloat(builder, F32_SIZE, roundingVariance(narrow));
   return emitBinary(builder, OP_FLOAT_SUBTRACT, actual, emitProduct(nest, square, variance));
 }
 
-/// Adds to `totals`, which has a number for each of the panel's columns, or rows.
-static bool addSums(const Panel *panel, Sum sum, double *totals) {
+/// Fails with REASON_RANGE if some row has an excess in sum.
+static bool requireNormalRows(Engine *engine, Value *weights, Value *update, Element narrow) {
   Subscript at[2];
   identitySubscripts(at, 2);
   Nest nest;
   NestResult result;
-  Value *sums = NULL;
-  nestInit(&nest, panel->engine, &panel->update->shape);
-  if (nestAdmit(&nest, panel->weights, at, true) && nestAdmit(&nest, panel->update, at, true)) {
-    Register weight = loadFloat(&nest, panel->weights, at, panel->weightType);
-    Register term = emitTerm(&nest, panel, sum, weight, nestLoad(&nest, panel->update, at));
-    if (sumOver(&nest, sum == SUM_UNDERFLOW ? COLUMN : ROW, term, &result))
-      nestFinish(&nest, &result, 1, &sums);
+  Value *rows = NULL;
+  nestInit(&nest, engine, &weights->shape);
+  if (nestAdmit(&nest, weights, at, true) && nestAdmit(&nest, update, at, true)) {
+    Register weight = nestLoad(&nest, weights, at);
+    Register merged = emitBinary(&nest.builder, OP_FLOAT_ADD, weight, nestLoad(&nest, update, at));
+    if (sumOver(&nest, COLUMN, emitExcess(&nest, merged, narrow), &result))
+      nestFinish(&nest, &result, 1, &rows);
   }
   nestDestroy(&nest);
-  Buffer *numbers = sums ? valueCopyToBuffer(panel->engine, sums) : NULL;
-  for (int64_t i = 0; numbers && i < sums->shape.extents[0]; ++i)
-    totals[i] += (double)((const float *)numbers->data)[i];
-  bool isSummed = numbers != NULL;
-  bufferRelease(numbers);
-  valueRelease(sums);
-  return isSummed;
+  if (!rows)
+    return false;
+  Register excess = nestLoadWhole(&nest, engine, rows, true);
+  if (excess != NO_REGISTER)
+    excess = compareFloatWith(&nest.builder, LESS | EQUAL, excess, 0);
+  valueRelease(rows);
+  return nestRequire(&nest, excess, REASON_RANGE);
 }
 
-/// A panel at a time, so that the update is never whole in memory.
-static bool takeSums(Trial *trial, const AdaptedLayer *layer, double *const *totals) {
-  enum { PANEL_ELEMENTS = 1 << 20, FEWEST_COLUMNS = 512 };
-  const LinearMap *base = &layer->base;
-  int64_t step = maxInt(FEWEST_COLUMNS, PANEL_ELEMENTS / base->depth);
-  Sum end = mlirTypeIsAF16(layer->narrow) ? NUM_SUMS : SUM_UNDERFLOW;
-  bool isSummed = true;
-  for (int64_t first = 0; isSummed && first < base->width; first += step) {
-    Panel panel;
-    evaluatorEngine(trial->evaluator)->workDone = 0;
-    isSummed = readPanel(trial, layer, first, minInt(step, base->width - first), &panel);
-    for (Sum sum = 0; isSummed && sum < end; ++sum)
-      isSummed = addSums(&panel, sum, totals[sum] + (sum == SUM_UNDERFLOW ? 0 : first));
-    valueRelease(panel.weights);
-    valueRelease(panel.update);
-  }
-  return isSummed;
-}
-
-static Reason judgeSums(const AdaptedLayer *layer, double *const *totals) {
+static Reason judgeSums(const AdaptedLayer *layer, ColumnSums *sums) {
   const LinearMap *base = &layer->base;
   double variance = roundingVariance(elementOf(layer->narrow));
   double update = 0, lost = 0, added = 0, fromInput = 0, fromAnswer = 0;
   for (int64_t column = 0; column < base->width; ++column) {
-    double own = totals[SUM_UPDATE][column], error = totals[SUM_ERROR][column];
-    double answer = totals[SUM_ANSWER][column];
+    double own = sums[column][SUM_UPDATE], error = sums[column][SUM_ERROR];
+    double answer = sums[column][SUM_ANSWER];
     update += own;
     lost -= error;
     if (own == 0)
       continue;
     added += error * error / own;
-    fromInput += variance * totals[SUM_PRODUCTS][column] / own;
+    fromInput += variance * sums[column][SUM_PRODUCTS] / own;
     // The update's share of the answer may cancel W's. It earns nothing, as no one input gets the
     // most out of every column.
     fromAnswer += variance * fmin(answer * answer, (answer + own) * (answer + own)) / own;
   }
   if (!isfinite(update + lost + added + fromInput + fromAnswer))
     return REASON_RANGE;
-  for (int64_t row = 0; row < base->depth; ++row)
-    if (totals[SUM_UNDERFLOW][row] > 0)
-      return REASON_RANGE;
   // A layer with more rows than columns maps this share of an input to zero. That part has no
   // answer to round, and keeps its share of what adds up.
   double cancelled = fmax(0, 1 - (double)base->width / (double)base->depth);
@@ -249,14 +195,25 @@ Reason checkMergeRounding(Trial *trial, const AdaptedLayer *layer) {
   Engine *engine = evaluatorEngine(trial->evaluator);
   if (!trialValue(trial, base->filter.weights.source))
     return REASON_MEMORY;
-  double *totals[NUM_SUMS];
-  for (Sum sum = 0; sum < NUM_SUMS; ++sum)
-    totals[sum] =
-        allocate((size_t)(sum == SUM_UNDERFLOW ? base->depth : base->width), sizeof(double));
-  Reason reason = takeSums(trial, layer, totals)         ? judgeSums(layer, totals)
-                  : engine->status.reason == REASON_WORK ? REASON_WORK
-                                                         : REASON_MEMORY;
-  for (Sum sum = 0; sum < NUM_SUMS; ++sum)
-    free(totals[sum]);
+  // Negative zero is the identity of addition.
+  float zero = -0.0F;
+  Value *update =
+      valueOfSplat(&(Shape){2, {base->width, base->depth}}, F32_SIZE, laneOfBytes(&zero, F32_SIZE));
+  for (ptrdiff_t i = 0; update && i < arrlen(layer->adapters); ++i)
+    addUpdate(trial, &layer->adapters[i], &update);
+  Value *weights = update ? readWeights(trial, base) : NULL;
+  engine->workDone = 0;
+  Element narrow = elementOf(layer->narrow);
+  ColumnSums *sums = allocate((size_t)base->width, sizeof(ColumnSums));
+  bool isSummed =
+      weights &&
+      (narrow.storage != PRERUN_FLOAT16 || requireNormalRows(engine, weights, update, narrow)) &&
+      takeColumnSums(engine, weights, update, dataTypeFloatFormat(narrow.storage), sums);
+  Reason reason = isSummed                ? judgeSums(layer, sums)
+                  : engine->status.reason ? engine->status.reason
+                                          : REASON_MEMORY;
+  free(sums);
+  valueRelease(weights);
+  valueRelease(update);
   return reason;
 }
