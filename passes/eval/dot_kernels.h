@@ -52,8 +52,9 @@ static inline int termsPerStep(DotKind kind) {
 enum {
   /// A DotKernel is fastest on a multiple of this many rows.
   DOT_ROWS = 12,
-  /// Up to this many rows, it reads each right-hand factor once, where it lies.
-  DOT_FEW_ROWS = 6,
+  /// Up to this many rows, it reads the right-hand factors where they lie.
+  DOT_FEW_ROWS = 5,
+  DOT_MOST_DEPTH = 1024,
   WIDEST_VECTOR_BYTES = 64
 };
 
@@ -68,11 +69,13 @@ typedef struct {
 /// sum[i][j] is start[i][j], plus left[i][k] * right[k][j] for each k in turn. `start` may be
 /// `sum`. The rows of the planes are dense.
 typedef struct {
-  Plane sum, start, right;
+  Plane sum, start;
+  /// The vectors run along each run of its columns.
+  Matrix right;
   /// A step reads a whole lane of the sum's size, at left + rowOffsets[i] + stepOffsets[step].
   const char *left;
   const int64_t *rowOffsets, *stepOffsets;
-  int64_t rows, columns, depth;
+  int64_t rows;
   /// Whether `left` is unlikely to be in the cache.
   bool isLeftCold;
   Prefetch *prefetch;

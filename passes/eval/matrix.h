@@ -3,7 +3,7 @@
 #ifndef PRERUN_EVAL_MATRIX_H
 #define PRERUN_EVAL_MATRIX_H
 
-#include <stdint.h>
+#include "capi/core/support.h"
 
 /// Where each of the rows, or each of the columns, lies. Offsets are in bytes.
 typedef struct {
@@ -17,6 +17,30 @@ typedef struct {
 
 static inline int64_t lineAt(const Line *line, int64_t i) {
   return line->offsets ? line->offsets[i] : line->origin + i * line->step;
+}
+
+/// The line's offsets. If it has none of its own, they are written to `table`.
+static inline const int64_t *lineOffsets(const Line *line, int64_t *table) {
+  if (line->offsets)
+    return line->offsets;
+  for (int64_t i = 0, count = line->count, origin = line->origin, step = line->step; i < count; ++i)
+    table[i] = origin + i * step;
+  return table;
+}
+
+/// Some elements of a line that lie in one run.
+typedef struct {
+  int64_t first, count, endOfRun;
+} Stretch;
+
+/// Start with a zeroed stretch. False after the last.
+static inline bool nextStretch(Stretch *stretch, const Line *line, int64_t most) {
+  stretch->first += stretch->count;
+  if (stretch->first == stretch->endOfRun)
+    stretch->endOfRun =
+        minInt(line->count, stretch->first + line->run - (stretch->first ? 0 : line->phase));
+  stretch->count = minInt(most, stretch->endOfRun - stretch->first);
+  return stretch->count > 0;
 }
 
 typedef struct {

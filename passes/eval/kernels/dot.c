@@ -4,21 +4,38 @@
 
 #include "passes/eval/kernels/dot_terms.h"
 
-enum { STRIP_VECTORS = 2, STRIP_BYTES = STRIP_VECTORS * VECTOR_BYTES, TALLEST_BLOCK = 6 };
+enum { STRIP_VECTORS = 2, STRIP_BYTES = STRIP_VECTORS * VECTOR_BYTES };
+enum { TALLEST_BLOCK = 6, LOW_BLOCK = 2 };
 _Static_assert(VECTOR_BYTES <= WIDEST_VECTOR_BYTES && DOT_ROWS % TALLEST_BLOCK == 0, "");
 
 /// A packed strip stays in the first-level cache.
 enum { PACKED_VECTORS = 256 * STRIP_VECTORS };
 
-/// Some steps of one strip.
+/// Some steps of one strip, and where each finds its factors.
 typedef struct {
-  Plane right;
-  const char *left;
-  const int64_t *stepOffsets;
-  int64_t steps;
   /// For DOT_I32_QUADS, what its steps add too much.
-  Bits *excess;
+  Bits excess[STRIP_VECTORS];
+  const Dot *dot;
+  const char *right;
+  const int64_t *leftOffsets, *rightOffsets;
+  int64_t steps;
+  /// Of a row of its sums.
+  int64_t bytes;
+  bool isLeftCold;
 } Strip;
+
+/// Runs the blocks from `row` up to `end`. The planes start at that row.
+typedef void BlockKernel(const Strip *strip, int64_t row, int64_t end, const Plane *start,
+                         const Plane *sum);
+
+/// The functions of one DotKind. Apart, each has all the registers to itself.
+typedef struct {
+  /// The height of the fastest block that the registers hold.
+  int64_t tallest;
+  /// The narrow block is as tall, and one vector wide.
+  BlockKernel *tall, *narrow, *low, *single;
+  void (*pack)(Strip *strip, int64_t depth, Bits *packed, int64_t *packedOffsets);
+} StripKernels;
 
 /// Where part of a vector moves as fast as a whole one, a block may be of any width.
 enum { MOVES_PARTS = VECTOR_BYTES == 64 };
@@ -28,14 +45,20 @@ ALWAYS_INLINE int64_t bytesInVector(int64_t bytes, int64_t i) {
   return minInt(maxInt(bytes - i * VECTOR_BYTES, 0), VECTOR_BYTES);
 }
 
+ALWAYS_INLINE bool isAlwaysPacked(DotKind kind) {
+  return termsPerStep(kind) > 1 || hasCompanion(kind);
+}
+
+ALWAYS_INLINE int64_t packedVectorsPerStep(DotKind kind) {
+  return STRIP_VECTORS << hasCompanion(kind);
+}
+
 ALWAYS_INLINE void addStep(DotKind kind, int height, int width, Phase phase,
                            Sums sums[][STRIP_VECTORS], const char *const *rows, int64_t offset,
                            const char *right, int64_t bytes) {
   Bits factors[STRIP_VECTORS], companions[STRIP_VECTORS];
   UNROLLED for (int64_t i = 0; i < width; ++i) {
-    factors[i] = height <= 2 && MOVES_PARTS
-                     ? loadPart(right + i * VECTOR_BYTES, bytesInVector(bytes, i))
-                     : loadVector(right + i * VECTOR_BYTES);
+    factors[i] = loadPart(right + i * VECTOR_BYTES, bytesInVector(bytes, i));
     companions[i] =
         hasCompanion(kind) ? loadVector(right + STRIP_BYTES + i * VECTOR_BYTES) : factors[i];
   }
@@ -53,7 +76,7 @@ ALWAYS_INLINE void multiplyBlock(DotKind kind, int height, int width, const Stri
   Sums sums[TALLEST_BLOCK][STRIP_VECTORS];
   const char *rows[TALLEST_BLOCK];
   UNROLLED for (int64_t row = 0; row < height; ++row) {
-    rows[row] = strip->left + rowOffsets[row];
+    rows[row] = strip->dot->left + rowOffsets[row];
     // The compiler would otherwise add the two offsets anew at each step.
     __asm__("" : "+r"(rows[row]));
     UNROLLED for (int64_t i = 0; i < width; ++i) {
@@ -64,16 +87,21 @@ ALWAYS_INLINE void multiplyBlock(DotKind kind, int height, int width, const Stri
       __builtin_prefetch(sum.data + (height + row) * sum.row + i * VECTOR_BYTES);
     }
   }
-  Plane right = strip->right;
-  const int64_t *offset = strip->stepOffsets, *end = offset + strip->steps;
-  while (kind == DOT_BF16_IN_RANGE && end - offset >= BF16_ROUND) {
-    UNROLLED for (int i = 0; i < BF16_ROUND; ++i, right.data += right.row) {
-      addStep(kind, height, width, (Phase){i == 0, BF16_ROUND - 1 - i}, sums, rows, *offset++,
-              right.data, bytes);
+  // Only the lowest blocks meet a strip that is not packed.
+  const bool isPacked = height > LOW_BLOCK || isAlwaysPacked(kind);
+  const int64_t *left = strip->leftOffsets, *end = left + strip->steps;
+  const int64_t *rightOffset = strip->rightOffsets;
+  const int64_t stride = packedVectorsPerStep(kind) * VECTOR_BYTES;
+  const char *right = strip->right;
+  while (kind == DOT_BF16_IN_RANGE && end - left >= BF16_ROUND) {
+    UNROLLED for (int i = 0; i < BF16_ROUND; ++i, right += stride) {
+      addStep(kind, height, width, (Phase){i == 0, BF16_ROUND - 1 - i}, sums, rows, *left++, right,
+              STRIP_BYTES);
     }
   }
-  for (; offset < end; right.data += right.row)
-    addStep(kind, height, width, (Phase){true, 0}, sums, rows, *offset++, right.data, bytes);
+  for (; left < end; right += isPacked ? stride : 0)
+    addStep(kind, height, width, (Phase){true, 0}, sums, rows, *left++,
+            isPacked ? right : right + *rightOffset++, isPacked ? STRIP_BYTES : bytes);
   UNROLLED for (int64_t row = 0; row < height; ++row) {
     UNROLLED for (int64_t i = 0; i < width; ++i) {
       storePart(sum.data + row * sum.row + i * VECTOR_BYTES, bitsOfSums(kind, sums[row][i]),
@@ -83,38 +111,41 @@ ALWAYS_INLINE void multiplyBlock(DotKind kind, int height, int width, const Stri
 }
 
 /// The lanes of one step, from up to termsPerStep rows. Those past the `depth` are zeros.
-ALWAYS_INLINE Bits packLanes(DotKind kind, const char *from, int64_t stride, int64_t depth,
+ALWAYS_INLINE Bits packLanes(DotKind kind, const char *from, const int64_t *offsets, int64_t depth,
                              int64_t bytes) {
 #ifdef __AVX512BW__
   if (kind == DOT_I32_QUADS) {
     Bits quads = {0};
     UNROLLED for (int64_t k = 0; k < 4; ++k) {
       __mmask16 mask = k < depth ? (__mmask16)_bzhi_u32(~0U, (unsigned)bytes / 4) : 0;
-      quads |= (Bits)_mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(mask, from + k * stride)) << 8 * k;
+      quads |=
+          (Bits)_mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(mask, from + offsets[k < depth ? k : 0]))
+          << 8 * k;
     }
     return quads;
   }
 #endif
-  Bits first = loadPart(from, bytes);
+  Bits first = loadPart(from + offsets[0], bytes);
   if (termsPerStep(kind) == 1)
     return first;
-  Bits second = depth > 1 ? loadPart(from + stride, bytes) : (Bits){0};
+  Bits second = depth > 1 ? loadPart(from + offsets[1], bytes) : (Bits){0};
   return kind == DOT_F32_PAIRS ? first | second >> 16 : (first & 0xffff) | second << 16;
 }
 
-/// Moves the strip's right-hand factors to `packed`, in the form that its steps take. `bytes` is
-/// the width of its sums.
-ALWAYS_INLINE void packStrip(DotKind kind, Strip *strip, int64_t depth, int64_t bytes,
-                             Bits *packed) {
-  const int64_t terms = termsPerStep(kind), vectors = STRIP_VECTORS << hasCompanion(kind);
-  const Plane from = strip->right;
-  const int64_t steps = strip->steps;
+/// Moves the strip's right-hand factors to `packed`, in the form that its steps take.
+ALWAYS_INLINE void packStrip(DotKind kind, Strip *strip, int64_t depth, Bits *packed,
+                             int64_t *packedOffsets) {
+  const int64_t terms = termsPerStep(kind), vectors = packedVectorsPerStep(kind);
+  const char *from = strip->right;
+  const int64_t *offsets = strip->rightOffsets;
+  const int64_t steps = strip->steps, bytes = strip->bytes;
   Sums excess[STRIP_VECTORS] = {0};
   for (int64_t step = 0; step < steps; ++step) {
+    if (!isAlwaysPacked(kind))
+      packedOffsets[step] = step * STRIP_BYTES;
     UNROLLED for (int64_t i = 0; i < STRIP_VECTORS; ++i) {
-      Bits lanes =
-          packLanes(kind, planeFrom(from, step * terms, i * VECTOR_BYTES / laneSize(kind)).data,
-                    from.row, depth - step * terms, bytesInVector(bytes, i));
+      Bits lanes = packLanes(kind, from + i * VECTOR_BYTES / (kind == DOT_I32_QUADS ? 4 : 1),
+                             offsets + step * terms, depth - step * terms, bytesInVector(bytes, i));
       if (kind == DOT_BF16_IN_RANGE && step < steps - steps % BF16_ROUND)
         lanes = (Bits)((Floats)lanes * scaleOfRightFactors(~(int)step & (BF16_ROUND - 1)));
       if (kind == DOT_I32_QUADS)
@@ -124,7 +155,8 @@ ALWAYS_INLINE void packStrip(DotKind kind, Strip *strip, int64_t depth, int64_t 
         packed[step * vectors + STRIP_VECTORS + i] = companionOf(kind, lanes);
     }
   }
-  strip->right = (Plane){(char *)packed, vectors * VECTOR_BYTES, 0};
+  strip->right = (const char *)packed;
+  strip->rightOffsets = packedOffsets;
   for (int i = 0; kind == DOT_I32_QUADS && i < STRIP_VECTORS; ++i)
     strip->excess[i] = excess[i].integers;
 }
@@ -147,63 +179,85 @@ ALWAYS_INLINE void advancePrefetch(Prefetch *prefetch) {
                            prefetch->rowBytes, prefetch->rowStride, 0};
 }
 
-static void prefetchLeft(const Strip *strip, const int64_t *rowOffsets, int64_t rows, int size) {
-  for (int64_t row = 0; row < rows; ++row)
-    for (int64_t step = 0; step < strip->steps; step += CACHE_LINE / size)
-      __builtin_prefetch(strip->left + (rowOffsets[row] + strip->stepOffsets[step]));
+static __attribute__((noinline)) void prefetchLeft(const Strip *strip, int64_t row, int64_t end,
+                                                   int64_t stepsPerLine) {
+  const Dot *dot = strip->dot;
+  for (; row < minInt(end, dot->rows); ++row)
+    for (int64_t step = 0; step < strip->steps; step += stepsPerLine)
+      __builtin_prefetch(dot->left + (dot->rowOffsets[row] + strip->leftOffsets[step]));
 }
 
-/// `tallest` is the height of the fastest block that the registers hold.
-ALWAYS_INLINE void multiplyStrip(DotKind kind, int tallest, const Dot *dot, const Strip *strip,
-                                 Plane start, Plane sum, int64_t bytes, bool isLeftCold) {
-  _Alignas(VECTOR_BYTES) char partial[TALLEST_BLOCK * STRIP_BYTES];
-  if (!MOVES_PARTS && bytes < STRIP_BYTES)
-    memset(partial, 0, sizeof partial);
-  const int64_t moved = MOVES_PARTS ? bytes : STRIP_BYTES;
-  for (int64_t row = 0, height; row < dot->rows; row += height) {
-    height = dot->rows - row >= tallest ? tallest : minInt(dot->rows - row, 2);
-    const int64_t *offsets = dot->rowOffsets + row;
-    if (isLeftCold)
-      prefetchLeft(strip, offsets + height, minInt(tallest, dot->rows - row - height),
-                   laneSize(kind));
-    advancePrefetch(dot->prefetch);
-    bool isNarrow = height == tallest && bytes <= VECTOR_BYTES;
-    bool isPartial = !MOVES_PARTS && bytes < (isNarrow ? VECTOR_BYTES : STRIP_BYTES);
-    Plane from = planeFrom(start, row, 0), to = planeFrom(sum, row, 0);
-    if (isPartial) {
-      to = (Plane){partial, STRIP_BYTES, 0};
-      copyRows(to, from, height, bytes);
-      from = to;
-    }
-    if (isNarrow)
-      multiplyBlock(kind, tallest, 1, strip, offsets, from, to, moved);
-    else if (height == tallest)
-      multiplyBlock(kind, tallest, STRIP_VECTORS, strip, offsets, from, to, moved);
-    else if (height == 2)
-      multiplyBlock(kind, 2, STRIP_VECTORS, strip, offsets, from, to, moved);
-    else
-      multiplyBlock(kind, 1, STRIP_VECTORS, strip, offsets, from, to, moved);
-    if (isPartial)
-      copyRows(planeFrom(sum, row, 0), to, height, bytes);
+ALWAYS_INLINE void multiplyBlocks(DotKind kind, int height, int width, const Strip *strip,
+                                  int64_t row, int64_t end, Plane start, Plane sum) {
+  const int64_t bytes = MOVES_PARTS ? strip->bytes : STRIP_BYTES;
+  do {
+    if (height > LOW_BLOCK && strip->isLeftCold)
+      prefetchLeft(strip, row + height, row + 2L * height, CACHE_LINE / laneSize(kind));
+    advancePrefetch(strip->dot->prefetch);
+    multiplyBlock(kind, height, width, strip, strip->dot->rowOffsets + row, start, sum, bytes);
+    start.data += height * start.row;
+    sum.data += height * sum.row;
+  } while (height > 1 && (row += height) < end);
+}
+
+/// Gives the blocks a whole strip to work on.
+static void multiplyPartialBlocks(BlockKernel *kernel, int64_t height, const Strip *strip,
+                                  int64_t first, int64_t end, Plane start, Plane sum) {
+  Bits sums[TALLEST_BLOCK * STRIP_VECTORS] = {0};
+  Plane whole = {(char *)sums, STRIP_BYTES, 0};
+  for (int64_t row = first; row < end; row += height) {
+    copyRows(whole, planeFrom(start, row, 0), height, strip->bytes);
+    kernel(strip, row, row + height, &whole, &whole);
+    copyRows(planeFrom(sum, row, 0), whole, height, strip->bytes);
   }
 }
 
-ALWAYS_INLINE void multiply(DotKind kind, int tallest, const Dot *dot) {
-  Bits packed[PACKED_VECTORS], excess[STRIP_VECTORS];
-  const int64_t width = STRIP_BYTES / laneSize(kind), terms = termsPerStep(kind);
-  const int64_t steps = divideRoundingUp(dot->depth, terms);
-  for (int64_t column = 0; column < dot->columns; column += width) {
-    int64_t bytes = minInt(width, dot->columns - column) * laneSize(kind);
-    bool isPacked = terms > 1 || hasCompanion(kind) || dot->rows > DOT_FEW_ROWS ||
-                    (bytes < STRIP_BYTES && (!MOVES_PARTS || dot->rows >= tallest));
-    int64_t most = isPacked ? PACKED_VECTORS / STRIP_VECTORS >> hasCompanion(kind) : steps;
-    for (int64_t first = 0; first < steps; first += most) {
-      Strip strip = {planeFrom(dot->right, first * terms, column), dot->left,
-                     dot->stepOffsets + first, minInt(most, steps - first), excess};
+/// Runs as many blocks as fit from `row` on, and returns the row after them.
+ALWAYS_INLINE int64_t multiplyRows(BlockKernel *kernel, int64_t height, int64_t width,
+                                   const Strip *strip, int64_t row, Plane start, Plane sum) {
+  int64_t rest = strip->dot->rows - row, end = row + rest - rest % height;
+  if (rest < height)
+    return row;
+  if (!MOVES_PARTS && strip->bytes < width * VECTOR_BYTES) {
+    multiplyPartialBlocks(kernel, height, strip, row, end, start, sum);
+  } else {
+    start = planeFrom(start, row, 0);
+    sum = planeFrom(sum, row, 0);
+    kernel(strip, row, end, &start, &sum);
+  }
+  return end;
+}
+
+static __attribute__((noinline)) void multiply(DotKind kind, const StripKernels *kernels,
+                                               const Dot *dot) {
+  Bits packed[PACKED_VECTORS];
+  int64_t packedOffsets[PACKED_VECTORS / STRIP_VECTORS], table[DOT_MOST_DEPTH];
+  const Matrix *right = &dot->right;
+  const int64_t *rightOffsets = lineOffsets(&right->rows, table), depth = right->rows.count;
+  const int64_t terms = termsPerStep(kind), steps = divideRoundingUp(depth, terms);
+  const int64_t size = laneSize(kind), width = STRIP_BYTES / size, tallest = kernels->tallest;
+  const int64_t mostPacked = PACKED_VECTORS / packedVectorsPerStep(kind);
+  Strip strip;
+  strip.dot = dot;
+  for (Stretch columns = {0}; nextStretch(&columns, &right->columns, width);) {
+    strip.bytes = columns.count * size;
+    strip.isLeftCold = dot->isLeftCold && !columns.first;
+    bool isNarrow = strip.bytes <= VECTOR_BYTES;
+    bool isPacked =
+        isAlwaysPacked(kind) || dot->rows >= tallest || (strip.bytes < STRIP_BYTES && !MOVES_PARTS);
+    Plane start = planeFrom(dot->start, 0, columns.first);
+    Plane sum = planeFrom(dot->sum, 0, columns.first);
+    for (int64_t first = 0; first < steps; first += strip.steps, start = sum) {
+      strip.right = right->data + lineAt(&right->columns, columns.first);
+      strip.leftOffsets = dot->stepOffsets + first;
+      strip.rightOffsets = rightOffsets + first * terms;
+      strip.steps = isPacked ? minInt(mostPacked, steps - first) : steps;
       if (isPacked)
-        packStrip(kind, &strip, dot->depth - first * terms, bytes, packed);
-      multiplyStrip(kind, tallest, dot, &strip, planeFrom(first ? dot->sum : dot->start, 0, column),
-                    planeFrom(dot->sum, 0, column), bytes, dot->isLeftCold && !column);
+        kernels->pack(&strip, depth - first * terms, packed, packedOffsets);
+      int64_t row = multiplyRows(isNarrow ? kernels->narrow : kernels->tall, tallest,
+                                 isNarrow ? 1 : STRIP_VECTORS, &strip, 0, start, sum);
+      row = multiplyRows(kernels->low, LOW_BLOCK, STRIP_VECTORS, &strip, row, start, sum);
+      multiplyRows(kernels->single, 1, STRIP_VECTORS, &strip, row, start, sum);
     }
   }
 }
@@ -231,8 +285,24 @@ enum { HEAVY_BLOCK = VECTOR_BYTES == 64 ? TALLEST_BLOCK : 3 };
   KERNEL(DOT_BF16_IN_RANGE, HEAVY_BLOCK)                                                           \
   KERNEL(DOT_F16_IN_RANGE, HEAVY_BLOCK)
 
+#define DEFINE_BLOCKS(name, kind, height, width)                                                   \
+  static void name##kind(const Strip *strip, int64_t row, int64_t end, const Plane *start,         \
+                         const Plane *sum) {                                                       \
+    multiplyBlocks(kind, height, width, strip, row, end, *start, *sum);                            \
+  }
 #define DEFINE_DOT(kind, tallest)                                                                  \
-  static void multiply##kind(const Dot *dot) { multiply(kind, tallest, dot); }
+  DEFINE_BLOCKS(tall, kind, tallest, STRIP_VECTORS)                                                \
+  DEFINE_BLOCKS(narrow, kind, tallest, 1)                                                          \
+  DEFINE_BLOCKS(low, kind, LOW_BLOCK, STRIP_VECTORS)                                               \
+  DEFINE_BLOCKS(single, kind, 1, STRIP_VECTORS)                                                    \
+  static void pack##kind(Strip *strip, int64_t depth, Bits *packed, int64_t *packedOffsets) {      \
+    packStrip(kind, strip, depth, packed, packedOffsets);                                          \
+  }                                                                                                \
+  static void multiply##kind(const Dot *dot) {                                                     \
+    static const StripKernels kernels = {tallest,   tall##kind,   narrow##kind,                    \
+                                         low##kind, single##kind, pack##kind};                     \
+    multiply(kind, &kernels, dot);                                                                 \
+  }
 #define ADD_DOT(kind, tallest) kernels->dot.kernels[kind] = multiply##kind;
 DOT_KERNELS(DEFINE_DOT)
 

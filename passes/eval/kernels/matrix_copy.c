@@ -6,21 +6,6 @@
 /// Shuffles stay inside groups of this many bytes, since those that cross groups are slow.
 enum { GROUP = 16, NUM_GROUPS = VECTOR_BYTES / GROUP };
 
-/// Some elements of a line that lie in one run.
-typedef struct {
-  int64_t first, count, endOfRun;
-} Stretch;
-
-/// Start with a zeroed stretch. False after the last.
-ALWAYS_INLINE bool nextStretch(Stretch *stretch, const Line *line, int64_t most) {
-  stretch->first += stretch->count;
-  if (stretch->first == stretch->endOfRun)
-    stretch->endOfRun =
-        minInt(line->count, stretch->first + line->run - (stretch->first ? 0 : line->phase));
-  stretch->count = minInt(most, stretch->endOfRun - stretch->first);
-  return stretch->count > 0;
-}
-
 static void copyRuns(Matrix to, Matrix from, int64_t size) {
   enum { ROWS_AHEAD = 4, LONG_RUN_BYTES = 256 };
   Line runs = to.columns.run < from.columns.run ? to.columns : from.columns;

@@ -1,5 +1,7 @@
 #include "passes/eval/tiles/dot_choice.h"
 
+#include "passes/eval/tiles/matrices.h"
+
 #include <float.h>
 
 enum { BF16_DIGITS = 8 };
@@ -90,21 +92,22 @@ void pairLeftFactors(const Kernels *kernels, DotKind kind, const char *lanes, in
 
 DotKind chooseDotKind(const Kernels *kernels, DotKind kind, const LeftFactors *left,
                       const Dot *dot) {
+  int64_t depth = dot->right.rows.count, columns = dot->right.columns.count;
+  Plane lanes = {0};
+  matrixIsPlane(&dot->right, sizeof(float), &lanes);
   if (kind == DOT_I32)
-    return left->mayPair && kernels->dot.areShort(dot->right, dot->depth, dot->columns)
-               ? DOT_I32_PAIRS
-               : kind;
+    return left->mayPair && kernels->dot.areShort(lanes, depth, columns) ? DOT_I32_PAIRS : kind;
   if (digitsOf(&left->range) == FLT_MANT_DIG)
     return kind;
-  FloatRange right = rangeOf(kernels, dot->right, dot->depth, dot->columns);
+  FloatRange right = rangeOf(kernels, lanes, depth, columns);
   if (kind == DOT_F32 && !productsAreExact(&left->range, &right))
     return kind;
   if (kind == DOT_F32 && !(left->mayPair && areNormalBFloats(&right)))
     return DOT_F32_FUSED;
-  FloatRange start = rangeOf(kernels, dot->start, dot->rows, dot->columns);
+  FloatRange start = rangeOf(kernels, dot->start, dot->rows, columns);
   if (kind == DOT_F32)
     return nothingIsTiny(&start, &left->range, &right) ? DOT_F32_PAIRS : DOT_F32_FUSED;
-  if (!sumsStayInRange(kind, dot->depth, &start, &left->range, &right))
+  if (!sumsStayInRange(kind, depth, &start, &left->range, &right))
     return kind;
   return kind == DOT_F16 ? DOT_F16_IN_RANGE : DOT_BF16_IN_RANGE;
 }

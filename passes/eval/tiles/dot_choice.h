@@ -24,7 +24,8 @@ LeftFactors examineLeftFactors(const Kernels *kernels, DotKind kind, const char 
 void pairLeftFactors(const Kernels *kernels, DotKind kind, const char *lanes, int64_t count,
                      char *pairs);
 
-/// `dot` has its extents, its start, and its right-hand factors as lanes.
+/// The right-hand factors of `dot` are lanes, and form a plane. It need not have its left-hand
+/// ones.
 DotKind chooseDotKind(const Kernels *kernels, DotKind kind, const LeftFactors *left,
                       const Dot *dot);
 

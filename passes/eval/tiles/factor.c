@@ -1,6 +1,6 @@
 #include "passes/eval/tiles/factor.h"
 
-static void runSteps(const Factor *factor, const char *from, int64_t count, int size, char *to) {
+void runFactorSteps(const Factor *factor, const char *from, int64_t count, int size, char *to) {
   enum { LANES_AT_ONCE = 1024 };
   _Alignas(WIDEST_VECTOR_BYTES) char between[2][LANES_AT_ONCE * LARGEST_FACTOR_LANE];
   for (int64_t done = 0; done < count; done += LANES_AT_ONCE) {
@@ -22,16 +22,16 @@ void readFactor(const Kernels *kernels, const Factor *factor, const Matrix *part
   Plane plane;
   bool isPlane = matrixIsPlane(part, factor->size, &plane);
   if (isPlane && plane.row == columns * factor->size) {
-    runSteps(factor, plane.data, rows * columns, size, panel);
+    runFactorSteps(factor, plane.data, rows * columns, size, panel);
   } else if (isPlane && columns * factor->size >= SHORTEST_ROW_BYTES) {
     for (int64_t row = 0; row < rows; ++row, plane.data += plane.row) {
       // The hardware does not foresee the jump to another row.
       for (int64_t at = 0; at < columns * factor->size; at += CACHE_LINE)
         __builtin_prefetch(plane.data + ROWS_AHEAD * plane.row + at);
-      runSteps(factor, plane.data, columns, size, panel + row * columns * size);
+      runFactorSteps(factor, plane.data, columns, size, panel + row * columns * size);
     }
   } else {
     gatherMatrix(kernels, part, factor->size, staging);
-    runSteps(factor, staging, rows * columns, size, panel);
+    runFactorSteps(factor, staging, rows * columns, size, panel);
   }
 }

@@ -32,6 +32,9 @@ static inline const Factor *factorOf(const Access *access) {
   return factor;
 }
 
+/// Turns `count` dense elements into lanes of `size`. The factor has steps.
+void runFactorSteps(const Factor *factor, const char *from, int64_t count, int size, char *to);
+
 /// Writes part of a factor that has steps to `panel`, as dense row-major lanes of `size`. `staging`
 /// has room for that part as it is stored.
 void readFactor(const Kernels *kernels, const Factor *factor, const Matrix *part, int size,

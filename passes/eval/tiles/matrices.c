@@ -58,14 +58,6 @@ Line linePart(const Line *line, int64_t first, int64_t count) {
   return part;
 }
 
-const int64_t *lineOffsets(const Line *line, int64_t *table) {
-  if (line->offsets)
-    return line->offsets;
-  for (int64_t i = 0, count = line->count, origin = line->origin, step = line->step; i < count; ++i)
-    table[i] = origin + i * step;
-  return table;
-}
-
 Matrix denseMatrix(char *data, int64_t rows, int64_t columns, int size) {
   return (Matrix){data, evenLine(rows, 0, columns * size, size), evenLine(columns, 0, size, size)};
 }

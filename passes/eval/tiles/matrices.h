@@ -24,9 +24,6 @@ Line lineOf(const LineAxes *axes, int64_t first, int64_t count, int64_t *table);
 
 Line linePart(const Line *line, int64_t first, int64_t count);
 
-/// The line's offsets. If it has none of its own, they are written to `table`.
-const int64_t *lineOffsets(const Line *line, int64_t *table);
-
 static inline bool lineIsOneRun(const Line *line) { return line->run - line->phase >= line->count; }
 
 Matrix denseMatrix(char *data, int64_t rows, int64_t columns, int size);

@@ -10,7 +10,7 @@
 #include "passes/eval/tiles/tiling.h"
 
 /// A band and a panel fit the second-level cache.
-enum { BAND_ROW_BYTES = 1024, BAND_BYTES = PRODUCT_BAND_ROWS * BAND_ROW_BYTES };
+enum { BAND_ROW_BYTES = DOT_MOST_DEPTH, BAND_BYTES = PRODUCT_BAND_ROWS * BAND_ROW_BYTES };
 enum { PANEL_BYTES = 128 << 10, SUMS_BYTES = 768 << 10, LONGEST_LINE = 4096 };
 
 typedef int64_t LineTable[LONGEST_LINE];
@@ -20,7 +20,7 @@ typedef struct {
   /// The last step of a row may read past its end.
   char band[BAND_BYTES + WIDEST_VECTOR_BYTES], pairs[BAND_BYTES / 2 + WIDEST_VECTOR_BYTES];
   char staging[BAND_BYTES / 4 * LARGEST_FACTOR_LANE];
-  char sums[SUMS_BYTES];
+  char windows[BAND_BYTES], sums[SUMS_BYTES];
   LineTable columns, sumColumns;
   int64_t rows[PRODUCT_BAND_ROWS], sumRows[PRODUCT_BAND_ROWS];
   int64_t leftDepths[BAND_ROW_BYTES], rightDepths[BAND_ROW_BYTES], stepOffsets[BAND_ROW_BYTES];
@@ -36,6 +36,11 @@ typedef struct {
   char *data;
   LineAxes axes, sumAxes, depthAxes;
   int64_t count;
+  /// If not empty, the elements that each member of the batch reads. They are turned into lanes
+  /// ahead, and the axes then describe those.
+  struct {
+    int64_t offset, count;
+  } span;
 } Side;
 
 typedef struct {
@@ -60,6 +65,8 @@ typedef struct {
   bool isExamined;
   /// Whether the kernel reads that factor where it lies, if it is laid out suitably.
   bool leftStays, rightMayStay;
+  /// Whether it takes the columns a run at a time, although that leaves lanes idle.
+  bool rightStaysInRuns;
 } Product;
 
 /// The rows and columns whose sums are finished together, at the depths of one band.
@@ -69,7 +76,7 @@ typedef struct {
 } Section;
 
 static bool needsNoSteps(const Product *product, const Side *side) {
-  return !side->factor->numSteps || product->kind == DOT_I32_QUADS;
+  return !side->factor->numSteps || side->span.count || product->kind == DOT_I32_QUADS;
 }
 
 static void readMatrix(const Product *product, const Side *side, const Matrix *part, char *to) {
@@ -104,12 +111,14 @@ static void moveToDepth(const Product *product, Section *section, int64_t first)
     section->pairedRowOffsets = evenOffsets(rows, 0, rowBytes / 2, scratch->pairedRowOffsets);
 }
 
-static Plane readPanel(const Product *product, const Matrix *part) {
-  Plane panel = {product->scratch->panel, part->columns.count * product->factorSize,
-                 product->factorSize};
-  if (!product->rightMayStay || !matrixIsPlane(part, product->factorSize, &panel))
-    readMatrix(product, product->right, part, panel.data);
-  return panel;
+static Matrix readPanel(const Product *product, const Matrix *part) {
+  bool isSuitable = product->rightStaysInRuns ||
+                    (lineIsOneRun(&part->columns) && !(product->isExamined && part->rows.offsets));
+  if (product->rightMayStay && isSuitable)
+    return *part;
+  char *panel = product->scratch->panel;
+  readMatrix(product, product->right, part, panel);
+  return denseMatrix(panel, part->rows.count, part->columns.count, product->factorSize);
 }
 
 static void multiplyBand(Product *product, const Section *section, Plane start, Plane sum) {
@@ -117,21 +126,21 @@ static void multiplyBand(Product *product, const Section *section, Plane start, 
   Scratch *scratch = product->scratch;
   Dot dot = {.stepOffsets = section->stepOffsets,
              .rows = section->left.rows.count,
-             .depth = section->left.columns.count,
              .isLeftCold = product->leftStays && product->depth > SHALLOW_PRODUCT_DEPTH,
              .prefetch = &product->prefetch};
+  int64_t depth = section->left.columns.count;
   if (!product->leftStays)
     readMatrix(product, product->left, &section->left, scratch->band);
   LeftFactors left = {0};
   if (product->isExamined)
-    left = examineLeftFactors(kernels, product->kind, scratch->band, dot.rows, dot.depth);
+    left = examineLeftFactors(kernels, product->kind, scratch->band, dot.rows, depth);
   if (left.mayPair)
-    pairLeftFactors(kernels, product->kind, scratch->band, dot.rows * dot.depth, scratch->pairs);
+    pairLeftFactors(kernels, product->kind, scratch->band, dot.rows * depth, scratch->pairs);
 
   Matrix part = section->right;
-  for (int64_t first = 0; first < section->right.columns.count; first += dot.columns) {
-    dot.columns = minInt(product->panelColumns, section->right.columns.count - first);
-    part.columns = linePart(&section->right.columns, first, dot.columns);
+  for (int64_t first = 0; first < section->right.columns.count; first += product->panelColumns) {
+    part.columns = linePart(&section->right.columns, first,
+                            minInt(product->panelColumns, section->right.columns.count - first));
     dot.right = readPanel(product, &part);
     dot.start = planeFrom(start, 0, first);
     dot.sum = planeFrom(sum, 0, first);
@@ -185,6 +194,12 @@ static void multiplyBatch(Product *product, int64_t firstRow, int64_t firstColum
   do {
     section.left.data = left->data + offsetOfPoint(point, left->access->strides, rank);
     section.right.data = right->data + offsetOfPoint(point, right->access->strides, rank);
+    if (right->span.count) {
+      char *lanes = scratch->windows;
+      runFactorSteps(right->factor, section.right.data + right->span.offset, right->span.count,
+                     product->size, lanes);
+      section.right.data = lanes - right->span.offset / right->factor->size * product->size;
+    }
     multiplyMatrices(product, &section, offsetOfPoint(point, product->sumStrides, rank));
   } while (nextPoint(point, product->batch.extents, rank));
 }
@@ -208,6 +223,11 @@ static double costOfProduct(const Product *product, const Side *rows, const Side
 /// The size of the fewest parts of at most `most` that are about equal.
 static int64_t evenPart(int64_t whole, int64_t most, int64_t multiple) {
   return minInt(most, divideRoundingUp(whole, divideRoundingUp(whole, most) * multiple) * multiple);
+}
+
+/// Whether that factor's runs would keep at least half of a vector's lanes busy.
+static bool runsFillVectors(const Product *product, const Side *side) {
+  return 2 * lineAxesRun(&side->axes) * product->size >= product->kernels->dot.vectorBytes;
 }
 
 static void planParts(Product *product) {
@@ -238,6 +258,36 @@ static void planParts(Product *product) {
                        (right->count < WIDE || isShallow || left->depthAxes.rank > 1);
   product->rightMayStay =
       needsNoSteps(product, right) && (isFew || isShallow || right->count <= 2L * STRIP);
+  product->rightStaysInRuns = isFew && product->rightMayStay && product->kind != DOT_I32_QUADS &&
+                              runsFillVectors(product, right);
+  if (product->rightStaysInRuns && right->axes.rank > 1)
+    product->panelColumns = product->columnsAtOnce;
+}
+
+/// Where windows overlap and few rows share them, as in a depthwise convolution, the steps of a
+/// factor would otherwise run many times on each element.
+static void convertWindowsAhead(const Product *product, const Side *rows, Side *columns) {
+  enum { FEWEST_READS = 2 };
+  LineAxes *both[] = {&columns->axes, &columns->depthAxes};
+  int64_t size = columns->factor->size, offset = 0, count = 1;
+  for (int i = 0; i < 2; ++i)
+    for (int axis = 0; axis < both[i]->rank; ++axis) {
+      if (both[i]->strides[axis] % size)
+        return;
+      int64_t reach = both[i]->strides[axis] * (both[i]->extents[axis] - 1);
+      offset += minInt(reach, 0);
+      count += llabs(reach) / size;
+    }
+  if (!columns->factor->numSteps || rows->count > DOT_FEW_ROWS ||
+      count * FEWEST_READS > columns->count * product->depth || count * product->size > BAND_BYTES)
+    return;
+  columns->span.offset = offset;
+  columns->span.count = count;
+  for (int i = 0; i < 2; ++i) {
+    both[i]->size = product->size;
+    for (int axis = 0; axis < both[i]->rank; ++axis)
+      both[i]->strides[axis] = both[i]->strides[axis] / size * product->size;
+  }
 }
 
 static bool isSignedByte(const Kernels *kernels, const Factor *factor) {
@@ -295,11 +345,6 @@ void runProduct(const Kernels *kernels, const Program *program, const Instructio
                      .start = (char *)start,
                      .hasOneStart = program->code[instruction->operands[0]].opcode == OP_CONSTANT,
                      .prefetch = nextLoadOf(program, tile)};
-  if (product.kind == DOT_I32 && kernels->dot.kernels[DOT_I32_QUADS] &&
-      isSignedByte(kernels, sides[0].factor) && isSignedByte(kernels, sides[1].factor)) {
-    product.kind = DOT_I32_QUADS;
-    product.factorSize = 1;
-  }
   denseStrides(product.sumStrides, tile->extents, tile->rank, size);
   for (int axis = 0; axis < tile->rank; ++axis) {
     int i = pair[1].strides[axis] != 0;
@@ -311,8 +356,16 @@ void runProduct(const Kernels *kernels, const Program *program, const Instructio
     product.batch.extents[axis] = 1;
   }
 
-  int right = costOfProduct(&product, &sides[0], &sides[1]) <=
-              costOfProduct(&product, &sides[1], &sides[0]);
+  int longer = sides[1].count > sides[0].count;
+  convertWindowsAhead(&product, &sides[!longer], &sides[longer]);
+  if (product.kind == DOT_I32 && !sides[longer].span.count && kernels->dot.kernels[DOT_I32_QUADS] &&
+      isSignedByte(kernels, sides[0].factor) && isSignedByte(kernels, sides[1].factor)) {
+    product.kind = DOT_I32_QUADS;
+    product.factorSize = 1;
+  }
+  int right = sides[longer].span.count ? longer
+                                       : costOfProduct(&product, &sides[0], &sides[1]) <=
+                                             costOfProduct(&product, &sides[1], &sides[0]);
   product.left = &sides[!right];
   product.right = &sides[right];
   planParts(&product);

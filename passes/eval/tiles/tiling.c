@@ -67,7 +67,8 @@ static void coverProduct(const Program *program, const Access *pair, int inner, 
   const Access *right = &pair[!pair[0].strides[inner]], *left = &pair[right == pair];
   bool isShallow = pair->depth <= SHALLOW_PRODUCT_DEPTH;
   int64_t height = isShallow ? PRODUCT_BAND_ROWS / 4 : PRODUCT_BAND_ROWS;
-  int64_t lanes = height * (isShallow ? 512 : 1024);
+  // Whole rows are one run of memory for those instructions.
+  int64_t lanes = height * (isShallow && program->extents[inner] > 1024 ? 512 : 1024);
   int64_t rows = coverSide(program, left, right, height, DOT_ROWS, tile);
   int64_t columns =
       coverSide(program, right, left, minInt(lanes / rows, MOST_COLUMNS), WHOLE_STRIPS, tile);
