@@ -127,6 +127,10 @@ typedef void LaneKernel(void *restrict out, const void *a, const void *b, const 
 
 typedef void CopyKernel(Plane to, Plane from, int64_t rows, int64_t columns);
 
+/// Element i of run j of `to` becomes element j of run i of `from`. Both have offsets. It does
+/// nothing, and returns false, if the runs are shorter than a vector.
+typedef bool TransposeKernel(Runs to, Runs from);
+
 /// Lane i comes from `from + i * stride + offsets[i]`.
 typedef void GatherKernel(void *restrict out, const char *from, int64_t stride, const void *offsets,
                           int64_t count);
@@ -154,6 +158,7 @@ typedef struct {
   DotKernels dot;
   ReductionKernels reduction;
   CopyKernel *copy[NUM_LANE_SIZES];
+  TransposeKernel *transpose[NUM_LANE_SIZES];
   GatherKernel *gather[NUM_LANE_SIZES];
   RowGatherKernel *gatherRows;
   IndexKernel *index;

@@ -16,4 +16,11 @@ static inline Plane planeFrom(Plane plane, int64_t row, int64_t column) {
   return plane;
 }
 
+/// Dense runs of memory. Run i starts at `offsets[i]`, or without those at `i * stride`.
+typedef struct {
+  char *data;
+  int64_t count, stride;
+  const int64_t *offsets;
+} Runs;
+
 #endif // PRERUN_EVAL_PLANE_H

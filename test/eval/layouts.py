@@ -40,6 +40,15 @@ def transpose(b):
     return b.transpose(constant(b, x), order), x.transpose(order)
 
 
+def filter_transpose(b):
+    """Between the layouts of a convolution's filter, whose window is too short for a vector."""
+    x = drawn(*RANDOM.choice([5, 12, 17, 20], 2), 3, RANDOM.choice([2, 3]))
+    order = [2, 3, 1, 0]
+    if RANDOM.random() < 0.5:
+        x, order = np.ascontiguousarray(x.transpose(order)), [3, 2, 0, 1]
+    return b.transpose(constant(b, x), order), x.transpose(order)
+
+
 def view(b):
     """Each axis is kept, cut, stepped over, reversed or repeated."""
     x = drawn(*any_shape())
@@ -123,7 +132,7 @@ def row(build):
     return Case(f"{build.__name__} to {result.type}", b.current.lines, [result]), expected
 
 
-BUILDERS = [*[transpose, transpose, view, view, concatenation, gather, gather, positions] * 25]
+BUILDERS = [transpose, view, gather] * 50 + [filter_transpose, concatenation, positions] * 25
 rows = [*map(row, [*BUILDERS, code_book, lambda b: code_book(b, highest=13)])]
 for os.environ["PRERUN_ISA"] in "baseline", "avx512":
     for (case, expected), outcome in zip(rows, outcomes([case for case, _ in rows])):

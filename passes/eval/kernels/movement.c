@@ -1,96 +1,6 @@
 // Kernels that move lanes without reading them: copies, transposes, gathers and selections.
 
-#include "passes/eval/lanes.h"
-
-// A transpose works on groups of 16 bytes, since wider shuffles that cross groups are slow.
-enum { GROUP = 16 };
-
-#ifdef __AVX2__
-#include <immintrin.h>
-
-typedef __m256i Vector;
-
-/// The second group comes from `apart` bytes further on.
-ALWAYS_INLINE Vector loadGroups(const char *from, int64_t apart) {
-  return _mm256_loadu2_m128i((const void *)(from + apart), (const void *)from);
-}
-
-#define INTERLEAVE(half, size, a, b)                                                               \
-  ((size) == 1   ? _mm256_unpack##half##_epi8(a, b)                                                \
-   : (size) == 2 ? _mm256_unpack##half##_epi16(a, b)                                               \
-   : (size) == 4 ? _mm256_unpack##half##_epi32(a, b)                                               \
-                 : _mm256_unpack##half##_epi64(a, b))
-#else
-typedef uint8_t Vector __attribute__((vector_size(GROUP)));
-
-ALWAYS_INLINE Vector loadGroups(const char *from, __attribute__((unused)) int64_t apart) {
-  Vector vector;
-  memcpy(&vector, from, sizeof vector);
-  return vector;
-}
-
-#define START_lo 0
-#define START_hi (GROUP / 2)
-#define PICK(half, size, i)                                                                        \
-  (START_##half + (i) / (size) % 2 * GROUP + (i) / (size) / 2 * (size) + (i) % (size))
-#define PICK4(half, size, i)                                                                       \
-  PICK(half, size, i), PICK(half, size, i + 1), PICK(half, size, i + 2), PICK(half, size, i + 3)
-#define SHUFFLE(half, size, a, b)                                                                  \
-  __builtin_shufflevector(a, b, PICK4(half, size, 0), PICK4(half, size, 4), PICK4(half, size, 8),  \
-                          PICK4(half, size, 12))
-#define INTERLEAVE(half, size, a, b)                                                               \
-  ((size) == 1   ? SHUFFLE(half, 1, a, b)                                                          \
-   : (size) == 2 ? SHUFFLE(half, 2, a, b)                                                          \
-   : (size) == 4 ? SHUFFLE(half, 4, a, b)                                                          \
-                 : SHUFFLE(half, 8, a, b))
-#endif
-
-/// Writes GROUP / size rows of `bytes` each, from a source whose columns are dense.
-ALWAYS_INLINE void transposeBlock(char *to, int64_t toRow, const char *from, int64_t fromColumn,
-                                  int size, size_t bytes) {
-  const int side = GROUP / size;
-  Vector vectors[GROUP], mixed[GROUP];
-#pragma GCC unroll 16
-  for (int i = 0; i < side; ++i)
-    vectors[i] = loadGroups(from + i * fromColumn, bytes > GROUP ? side * fromColumn : 0);
-#pragma GCC unroll 4
-  for (int round = 1; round < side; round *= 2) {
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < side / 2; ++i) {
-      mixed[2 * i] = INTERLEAVE(lo, size, vectors[i], vectors[i + side / 2]);
-      mixed[2 * i + 1] = INTERLEAVE(hi, size, vectors[i], vectors[i + side / 2]);
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < side; ++i)
-      vectors[i] = mixed[i];
-  }
-#pragma GCC unroll 16
-  for (int i = 0; i < side; ++i)
-    memcpy(to + i * toRow, &vectors[i], bytes);
-}
-
-/// False if the plane is smaller than a block. The last block on each side overlaps the one before.
-ALWAYS_INLINE bool transpose(Plane to, Plane from, int64_t rows, int64_t columns, int size,
-                             size_t bytes) {
-  enum { CACHE_LINE = 64, COLUMNS_AHEAD = 16 };
-  const int64_t height = GROUP / size, width = (int64_t)bytes / size;
-  if (size == GROUP || rows < height || columns < width)
-    return false;
-  for (int64_t next = 0; next < columns; next += width) {
-    int64_t column = minInt(next, columns - width);
-    const char *source = from.data + column * from.column;
-    // Each column is a short run far from the last, which the hardware does not foresee.
-    for (int64_t ahead = COLUMNS_AHEAD; ahead < COLUMNS_AHEAD + width; ++ahead)
-      for (int64_t line = 0; line < rows * size + CACHE_LINE - 1; line += CACHE_LINE)
-        __builtin_prefetch(source + ahead * from.column + line);
-    for (int64_t nextRow = 0; nextRow < rows; nextRow += height) {
-      int64_t row = minInt(nextRow, rows - height);
-      transposeBlock(to.data + row * to.row + column * size, to.row, source + row * size,
-                     from.column, size, bytes);
-    }
-  }
-  return true;
-}
+#include "passes/eval/kernels/transpose.h"
 
 /// Repeats the first `bytes` of `to` until it has `total`.
 static void replicate(char *to, int64_t bytes, int64_t total) {
@@ -224,7 +134,7 @@ static void fillIndices(void *to, int64_t start, int64_t rowStep, int64_t column
     bool isDense = to.column == size, isPacked = isDense && to.row == columns * size;              \
     bool isTransposed = isDense && from.row == size && from.column != size && from.column != 0;    \
     bool isLong = columns * size >= GROUP;                                                         \
-    if (isTransposed && transpose(to, from, rows, columns, size, sizeof(Vector)))                  \
+    if (isTransposed && transposePlane(to, from, rows, columns, size, sizeof(Vector)))             \
       return;                                                                                      \
     if (isPacked && from.row == 0 && rows > 1) {                                                   \
       copy##T(to, from, 1, columns);                                                               \
@@ -245,8 +155,11 @@ static void fillIndices(void *to, int64_t start, int64_t rowStep, int64_t column
         for (int64_t i = 0; i < columns; ++i)                                                      \
           out[i] = ((const T *)(from.data + row * from.row))[-i];                                  \
       }                                                                                            \
-    else if (!isTransposed || !transpose(to, from, rows, columns, size, GROUP))                    \
+    else if (!isTransposed || !transposePlane(to, from, rows, columns, size, GROUP))               \
       moveElements(to, from, rows, columns, size);                                                 \
+  }                                                                                                \
+  static bool transpose##T(Runs to, Runs from) {                                                   \
+    return to.offsets && from.offsets && transpose(to, from, sizeof(T), sizeof(Vector));           \
   }                                                                                                \
   static void gather##T(void *restrict out, const char *from, int64_t stride, const void *offsets, \
                         int64_t count) {                                                           \
@@ -280,6 +193,7 @@ FOR_EACH_SIZE(MOVEMENT_KERNELS, PAIR_KERNELS)
 
 #define ADD_MOVEMENT_KERNELS(T)                                                                    \
   kernels->copy[CLASS_OF(T)] = copy##T;                                                            \
+  kernels->transpose[CLASS_OF(T)] = transpose##T;                                                  \
   kernels->gather[CLASS_OF(T)] = gather##T;                                                        \
   kernels->lookUp[0][CLASS_OF(T)] = lookUpU8##T;                                                   \
   kernels->lookUp[1][CLASS_OF(T)] = lookUpU16##T;                                                  \

@@ -136,6 +136,62 @@ static int chooseRows(const PlaneWalk *walk, const int64_t *fromStrides, int siz
   return walk->extents[row] * walk->extents[column] < SMALLEST_PLANE ? longest : row;
 }
 
+enum { MOST_RUNS = 512 };
+
+/// Some axes that together are dense in one operand, and where their points are in the other.
+typedef struct {
+  int64_t count, offsets[MOST_RUNS];
+} DenseSide;
+
+/// Moves to `side` the axis of `walk` that continues it in `operand`, if there is one.
+static bool extendSide(DenseSide *side, PlaneWalk *walk, int operand, int size) {
+  for (int axis = 2; axis < walk->rank; ++axis) {
+    int64_t count = side->count * walk->extents[axis];
+    if (count == side->count || count > MOST_RUNS ||
+        walk->strides[operand][axis] != side->count * size)
+      continue;
+    for (int64_t i = side->count; i < count; ++i)
+      side->offsets[i] = side->offsets[i - side->count] + walk->strides[!operand][axis];
+    side->count = count;
+    walk->extents[axis] = 1;
+    return true;
+  }
+  return false;
+}
+
+/// A transpose whose dense axes are short, such as a filter's window, joins several on each side.
+/// False if that does not serve.
+static bool transposeJoinedAxes(const Kernels *kernels, PlaneWalk walk, int size, char *to,
+                                const char *from) {
+  enum { LONG_RUN_BYTES = 128 };
+  DenseSide sides[2];
+  int numAxes = 0;
+  for (int i = 0; i < 2; ++i) {
+    sides[i].count = 1;
+    sides[i].offsets[0] = 0;
+    if (!extendSide(&sides[i], &walk, i, size))
+      return false;
+  }
+  for (int before = -1; numAxes > before;) {
+    before = numAxes;
+    int shorter = sides[1].count < sides[0].count;
+    for (int i = 0; i < 2 && numAxes == before; ++i)
+      numAxes += sides[shorter ^ i].count * size < LONG_RUN_BYTES &&
+                 extendSide(&sides[shorter ^ i], &walk, shorter ^ i, size);
+  }
+  if (!numAxes)
+    return false;
+  // The walk's own plane is now a point.
+  walk.rank += 2;
+  bool isDone;
+  do
+    isDone = kernels->transpose[sizeClass(size)](
+        (Runs){to + walk.offsets[0], sides[1].count, 0, sides[1].offsets},
+        (Runs){(char *)from + walk.offsets[1], sides[0].count, 0, sides[0].offsets});
+  while (isDone && planeWalkNext(&walk));
+  return isDone;
+}
+
 void copyBox(const Kernels *kernels, const Box *box, int size, char *to, const int64_t *toStrides,
              const char *from, const int64_t *fromStrides) {
   PlaneWalk walk;
@@ -148,6 +204,10 @@ void copyBox(const Kernels *kernels, const Box *box, int size, char *to, const i
     size = (int)run;
     --walk.rank;
   }
+  // Beside the two leading axes, it needs three.
+  if (walk.rank > 4 && walk.strides[1][walk.rank - 1] != size &&
+      transposeJoinedAxes(kernels, walk, size, to, from))
+    return;
   int row = chooseRows(&walk, walk.strides[1], size);
   moveToRows(walk.extents, row, walk.rank);
   for (int i = 0; i < 2; ++i)

@@ -80,6 +80,7 @@ static int64_t chooseChunkBytes(int64_t bytes, int64_t threads) {
 }
 
 static void chooseChunk(const MaterialiseJob *job, int64_t bytes, int64_t *chunk) {
+  enum { CACHE_LINE = 64 };
   const Program *main = job->pieces->program;
   int64_t mainEffort = 0;
   for (ptrdiff_t i = 0; i < job->numPieces; ++i) {
@@ -96,7 +97,15 @@ static void chooseChunk(const MaterialiseJob *job, int64_t bytes, int64_t *chunk
     if (chunk[axis] > 1) {
       int64_t rowBytes = saturatingMultiply(
           productOf(job->whole.extents + axis + 1, rank - axis - 1), chunk[axis] * size);
-      bytes = maxInt(bytes, minInt(rowBytes, bytes * (LARGEST_CHUNK_BYTES / CHUNK_BYTES)));
+      int64_t most = bytes * (LARGEST_CHUNK_BYTES / CHUNK_BYTES), parts = 1;
+      // Scattered writes cost a transpose more than reading one cache line at a time does.
+      while (rowBytes / parts > most)
+        parts *= 2;
+      if (chunk[axis] / parts * size >= CACHE_LINE && !programHas(main, OP_DOT)) {
+        chunk[axis] /= parts;
+        rowBytes /= parts;
+      }
+      bytes = maxInt(bytes, minInt(rowBytes, most));
       break;
     }
   growChunk(chunk, job->whole.extents, rank, bytes / size);
