@@ -47,16 +47,31 @@ def overwritten(b, x):
     return b.emit(f"tensor.insert_slice {part} into {x}{place} : {part.type} into {x.type}", x.type)
 
 
+def scattered(b, x):
+    """Replaces one row."""
+    whole, row = (
+        b.expand(y, [[0, 1], [2]], [1, *y.shape]) for y in (x, part_for(b, x, [1, x.shape[1]]))
+    )
+    place = b.exactly(x.type_with(1, 1), int(RANDOM.integers(x.shape[0])))
+    result = b.op("tosa.scatter", whole, place, row, to=whole.type)
+    return b.emit(
+        f"tensor.collapse_shape {result} [[0, 1], [2]] : {result.type} into {x.type}", x.type
+    )
+
+
 def case(axes):
     """Most steps go on from the last value, and the others branch off an earlier one."""
     b = Builder()
     values, results = [b.op("arith.muli", *[fresh(b, [20, 20])] * 2)], []
     for _ in range(24):
         x, kind = values[-1 if RANDOM.random() < 0.75 else -min(len(values), 3)], RANDOM.random()
-        x = overwritten(b, x) if kind < 0.15 else grown(b, x, int(RANDOM.choice(axes)))
+        if kind < 0.3:
+            x = scattered(b, x) if kind < 0.15 else overwritten(b, x)
+        else:
+            x = grown(b, x, int(RANDOM.choice(axes)))
         values.append(x)
         if RANDOM.random() < 0.3:
-            results.append(b.op("arith.addi", x, x) if kind < 0.5 else x)
+            results.append(b.op("arith.addi", x, x) if RANDOM.random() < 0.5 else x)
     return op_cases.Case(f"growth along {axes}", b.current.lines, [*results, values[-1]])
 
 

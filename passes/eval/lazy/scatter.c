@@ -1,5 +1,7 @@
 #include "passes/eval/lazy/scatter.h"
 
+#include "passes/eval/lazy/views.h"
+
 /// A value's elements in row-major order.
 typedef struct {
   const char *data;
@@ -79,8 +81,36 @@ static Value *scatterElements(Engine *engine, Value *whole, Value *positions, Va
   return result;
 }
 
+static bool areFew(const Value *positions, int64_t elements) {
+  enum { MOST_POSITIONS = 16, ELEMENTS_PER_POSITION = 1 << 8 };
+  return shapeElements(&positions->shape) <=
+         minInt(MOST_POSITIONS, elements / ELEMENTS_PER_POSITION);
+}
+
+/// Inserts the runs one by one, which copies nothing else. A chain of such scatters is then linear.
+static Value *insertRuns(Engine *engine, Value *whole, Value *positions, Value *parts) {
+  FlatElements at;
+  int64_t count = shapeElements(&positions->shape), run = shapeElements(&parts->shape) / count;
+  if (!readElements(engine, positions, &at))
+    return NULL;
+  Value *result = valueReshape(whole, &(Shape){2, {shapeElements(&whole->shape) / run, run}});
+  Value *runs = valueReshape(parts, &(Shape){2, {count, run}});
+  Slice row = sliceOfShape(&(Shape){2, {1, run}});
+  for (int64_t i = 0; result && i < count; ++i) {
+    row.offsets[0] = i;
+    Value *part = valueSlice(engine, runs, &row);
+    row.offsets[0] = positionAt(at, i);
+    valueInsert(engine, &result, part, &row);
+    valueRelease(part);
+  }
+  valueRelease(runs);
+  return reshapeAndRelease(result, &whole->shape);
+}
+
 Value *valueScatter(Engine *engine, Value *whole, Value *positions, Value *parts,
                     bool areDistinct) {
+  if (areFew(positions, shapeElements(&whole->shape)))
+    return insertRuns(engine, whole, positions, parts);
   bool coversWhole = areDistinct && shapeElements(&parts->shape) == shapeElements(&whole->shape);
   Value *result = scatterElements(engine, whole, positions, parts, coversWhole);
   if (!result || (!parts->initialised && (!whole->initialised || coversWhole)))

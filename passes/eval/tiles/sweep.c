@@ -24,6 +24,7 @@ static int64_t pointsOn(const int64_t *extents, AxisRange axes) {
 
 bool stepsRunAlongRows(const Program *program, int split) {
   int last = program->rank - 1;
+  assert(split >= 0 && last < MAX_AXES);
   for (ptrdiff_t i = 0; i < arrlen(program->accesses); ++i) {
     const Access *access = &program->accesses[i];
     // A few results side by side move as one wide element.

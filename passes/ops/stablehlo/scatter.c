@@ -14,6 +14,8 @@ typedef struct {
   /// Per dimension of the indices: the dimension of the updates that walks it, or -1.
   int updateOfIndex[PRERUN_MAX_RANK];
   Element index;
+  /// The part of the inputs that holds every target.
+  Slice reach;
 } ScatterLayout;
 
 static bool readScatterDimensions(MlirOperation op, ScatterLayout *layout) {
@@ -56,6 +58,7 @@ static bool pairDimensions(ScatterLayout *layout) {
       return false;
     layout->updateOfIndex[d] = u++;
   }
+  assert(layout->vector >= 0);
   bool hasVector = layout->vector < layout->indices->rank;
   return next == layout->window.count &&
          layout->updates->rank == next + layout->indices->rank - hasVector &&
@@ -65,11 +68,10 @@ static bool pairDimensions(ScatterLayout *layout) {
 }
 
 /// An index, clamped so that sums with it cannot overflow.
-static int64_t indexAt(const Elements *elements, Element type, int64_t position) {
+static int64_t indexAt(const char *indices, Element type, int64_t position) {
   const int64_t far = INT64_MAX / 4;
   uint64_t bits = 0, sign = (uint64_t)1 << (type.bits - 1);
-  const unsigned char *bytes =
-      (const unsigned char *)elementAt(elements, elements->call->numResults, position);
+  const unsigned char *bytes = (const unsigned char *)indices + position * type.size;
   for (int i = 0; i < type.size; ++i)
     bits |= (uint64_t)bytes[i] << 8 * i;
   return maxInt(-far, minInt(far, (int64_t)((bits ^ sign) - sign)));
@@ -77,7 +79,7 @@ static int64_t indexAt(const Elements *elements, Element type, int64_t position)
 
 enum { TARGET_OUTSIDE = -1, TARGET_UNSPECIFIED = -2 };
 
-/// The position in the inputs for the update at `point`. Of a window that lies only partly inside,
+/// The position in the reach for the update at `point`. Of a window that lies only partly inside,
 /// the specification writes that part and XLA nothing.
 static int64_t findTarget(const Elements *elements, const ScatterLayout *layout,
                           const int64_t *point) {
@@ -87,7 +89,8 @@ static int64_t findTarget(const Elements *elements, const ScatterLayout *layout,
     for (int d = 0; d < layout->indices->rank; ++d)
       position = position * layout->indices->extents[d] +
                  (d == layout->vector ? k : point[layout->updateOfIndex[d]]);
-    start[layout->toOperand.items[k]] = indexAt(elements, layout->index, position);
+    start[layout->toOperand.items[k]] =
+        indexAt(elements->data[elements->call->numResults]->data, layout->index, position);
   }
   for (int k = 0; k < layout->inputBatching.count; ++k)
     start[layout->inputBatching.items[k]] +=
@@ -99,7 +102,7 @@ static int64_t findTarget(const Elements *elements, const ScatterLayout *layout,
     if (at < 0 || at >= extent)
       return TARGET_OUTSIDE;
     isWhollyInside &= start[d] >= 0 && (u < 0 || start[d] + layout->updates->extents[u] <= extent);
-    target = target * extent + at;
+    target = target * layout->reach.shape.extents[d] + at - layout->reach.offsets[d];
   }
   return isWhollyInside ? target : TARGET_UNSPECIFIED;
 }
@@ -119,6 +122,7 @@ static bool applyUpdates(Elements *elements, Combiner combiner, int64_t target, 
 /// outside the inputs.
 static bool movesWholeRows(const ScatterLayout *layout) {
   int d = layout->inputs->rank - 1, u = layout->updates->rank - 1;
+  assert(d < PRERUN_MAX_RANK);
   return d >= 0 && u >= 0 && layout->windowOfInput[d] == u && !(layout->toOperand.mask >> d & 1) &&
          layout->updates->extents[u] <= layout->inputs->extents[d];
 }
@@ -128,10 +132,10 @@ static bool scatterAll(Elements *elements, const ScatterLayout *layout) {
   Combiner combiner = combinerOf(call->op, 0);
   // The updates of one element come in any order.
   bool mayRepeat = !isSet(call, "unique_indices") && isCommutative(combiner);
-  Buffer *isWritten = engineAllocate(call->engine, shapeElements(layout->inputs));
+  Buffer *isWritten = engineAllocate(call->engine, shapeElements(&layout->reach.shape));
   if (!isWritten)
     return false;
-  memset(isWritten->data, 0, (size_t)shapeElements(layout->inputs));
+  memset(isWritten->data, 0, (size_t)shapeElements(&layout->reach.shape));
   int64_t point[PRERUN_MAX_RANK] = {0};
   int rank = layout->updates->rank - movesWholeRows(layout);
   int64_t length = productOf(layout->updates->extents + rank, layout->updates->rank - rank);
@@ -151,6 +155,60 @@ static bool scatterAll(Elements *elements, const ScatterLayout *layout) {
     }
   }
   bufferRelease(isWritten);
+  return succeeded;
+}
+
+/// Narrows the reach to the windows, if they are few. A loop that sets one row in each trip then
+/// copies only that row.
+static bool narrowReach(Call *call, ScatterLayout *layout) {
+  enum { MOST_INDICES = 256 };
+  const Shape *indices = layout->indices;
+  int64_t count = shapeElements(indices);
+  if (count > MOST_INDICES || !count || !shapeElements(layout->inputs))
+    return true;
+  Buffer *buffer = valueCopyToBuffer(call->engine, call->operands[call->numResults]);
+  if (!buffer)
+    return false;
+  int64_t run =
+      productOf(indices->extents + layout->vector + 1, indices->rank - layout->vector - 1);
+  for (int k = 0; k < layout->toOperand.count; ++k) {
+    int d = layout->toOperand.items[k], u = layout->windowOfInput[d];
+    int64_t extent = layout->inputs->extents[d], first = extent - 1, end = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      if (i / run % layout->toOperand.count != k)
+        continue;
+      int64_t start = indexAt(buffer->data, layout->index, i);
+      first = minInt(first, maxInt(start, 0));
+      end = maxInt(end, minInt(start + (u < 0 ? 1 : layout->updates->extents[u]), extent));
+    }
+    if (layout->inputBatching.mask >> d & 1)
+      continue;
+    layout->reach.offsets[d] = first;
+    layout->reach.shape.extents[d] = maxInt(end - first, 1);
+  }
+  bufferRelease(buffer);
+  return true;
+}
+
+static bool scatterInReach(Call *call, const ScatterLayout *layout) {
+  Call part = *call;
+  part.operands = allocate((size_t)call->numOperands + (size_t)call->numResults, sizeof(Value *));
+  part.results = part.operands + call->numOperands;
+  bool succeeded = true;
+  for (int i = 0; succeeded && i < call->numOperands; ++i) {
+    part.operands[i] = i < call->numResults
+                           ? valueSlice(call->engine, call->operands[i], &layout->reach)
+                           : valueRetain(call->operands[i]);
+    succeeded = part.operands[i] != NULL;
+  }
+  Elements elements;
+  succeeded = succeeded && elementsEnd(&elements, elementsBegin(&elements, &part) &&
+                                                      scatterAll(&elements, layout));
+  for (int i = 0; succeeded && i < call->numResults; ++i) {
+    call->results[i] = valueRetain(call->operands[i]);
+    succeeded = valueInsert(call->engine, &call->results[i], part.results[i], &layout->reach);
+  }
+  freeValues(part.operands, call->numOperands + call->numResults);
   return succeeded;
 }
 
@@ -179,6 +237,6 @@ bool runStablehloScatter(Call *call) {
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
   if (!requireSmallIndices(call, count, count + 1))
     return false;
-  Elements elements;
-  return elementsEnd(&elements, elementsBegin(&elements, call) && scatterAll(&elements, &layout));
+  layout.reach = sliceOfShape(layout.inputs);
+  return narrowReach(call, &layout) && scatterInReach(call, &layout);
 }
