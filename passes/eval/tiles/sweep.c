@@ -24,12 +24,12 @@ static int64_t pointsOn(const int64_t *extents, AxisRange axes) {
 
 bool stepsRunAlongRows(const Program *program, int split) {
   int last = program->rank - 1;
-  assert(split >= 0 && last < MAX_AXES);
+  assert(last < MAX_AXES);
   for (ptrdiff_t i = 0; i < arrlen(program->accesses); ++i) {
     const Access *access = &program->accesses[i];
     // A few results side by side move as one wide element.
-    bool isShort =
-        last > split && llabs(access->strides[last]) <= MAX_LANE_SIZE / program->extents[last];
+    bool isShort = last > 0 && last > split &&
+                   llabs(access->strides[last]) <= MAX_LANE_SIZE / program->extents[last];
     int fastest = access->buffer ? fastestAxis(program, access, isShort ? 1U << last : 0) : -1;
     if (fastest >= 0 && fastest < split && access->strides[last])
       return true;
