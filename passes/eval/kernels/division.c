@@ -14,10 +14,28 @@ static bool areSmall(const U64 *a, const U64 *b, int64_t count, bool isSigned) {
   return allBits >> 51 == 0;
 }
 
+#define IS_SIGNED(T) ((T) - 1 < 1)
+
+#ifdef __AVX512DQ__
+/// The inverse is a little too small, so no step overshoots. Two steps leave less than two.
+static inline uint64_t largeQuotient(uint64_t x, uint64_t y, bool isSigned) {
+  uint64_t signOfX = isSigned ? 0 - (x >> 63) : 0, signOfY = isSigned ? 0 - (y >> 63) : 0;
+  x = (x ^ signOfX) - signOfX;
+  y = (y ^ signOfY) - signOfY;
+  double inverse = (1 - 0x1p-50) / (double)y;
+  uint64_t quotient = (uint64_t)((double)x * inverse);
+  quotient += (uint64_t)((double)(x - quotient * y) * inverse);
+  quotient += x - quotient * y >= y;
+  return (quotient ^ signOfX ^ signOfY) - (signOfX ^ signOfY);
+}
+#define LARGE(x, y) largeQuotient((uint64_t)(x), (uint64_t)(y), IS_SIGNED(__typeof__(x)))
+#else
+#define LARGE(x, y) (x) / (y)
+#endif
+
 #define IN_F32(x, y) (int32_t)((float)(x) / (float)(y))
 #define IN_F64(x, y) (double)(x) / (double)(y)
 #define SMALL(x, y) smallQuotient((int64_t)(x), (int64_t)(y))
-#define NATIVE(x, y) (x) / (y)
 
 /// Each result, from x and y, their truncated quotient q and the remainder r.
 #define UNSIGNED_OPS(OP, ...)                                                                      \
@@ -29,8 +47,6 @@ static bool areSmall(const U64 *a, const U64 *b, int64_t count, bool isSigned) {
   OP(OP_REMAINDER_SIGNED, remainder, r, __VA_ARGS__)                                               \
   OP(OP_CEIL_DIVIDE_SIGNED, ceilDivide, q + ((r != 0) & ((x ^ y) >= 0)), __VA_ARGS__)              \
   OP(OP_FLOOR_DIVIDE_SIGNED, floorDivide, q - ((r != 0) & ((x ^ y) < 0)), __VA_ARGS__)
-
-#define IS_SIGNED(T) ((T) - 1 < 1)
 
 /// U is T without a sign. Divisors that would trap are replaced; the program has refused them.
 #define DIVISION_KERNEL(name, result, T, U, QUOTIENT)                                              \
@@ -48,7 +64,7 @@ static bool areSmall(const U64 *a, const U64 *b, int64_t count, bool isSigned) {
 
 #define WIDE_KERNEL(opcode, name, result, T, U, QUOTIENT)                                          \
   DIVISION_KERNEL(name##T##Small, result, T, U, QUOTIENT)                                          \
-  DIVISION_KERNEL(name##T##Large, result, T, U, NATIVE)                                            \
+  DIVISION_KERNEL(name##T##Large, result, T, U, LARGE)                                             \
   static void name##T(LANE_PARAMETERS) {                                                           \
     LaneKernel *kernel =                                                                           \
         areSmall(first, second, count, IS_SIGNED(T)) ? name##T##Small : name##T##Large;            \
