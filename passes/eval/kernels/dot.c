@@ -237,6 +237,7 @@ static __attribute__((noinline)) void multiply(DotKind kind, const StripKernels 
   const int64_t terms = termsPerStep(kind), steps = divideRoundingUp(depth, terms);
   const int64_t size = laneSize(kind), width = STRIP_BYTES / size, tallest = kernels->tallest;
   const int64_t mostPacked = PACKED_VECTORS / packedVectorsPerStep(kind);
+  assert(depth > 0 && depth <= DOT_MOST_DEPTH);
   Strip strip;
   strip.dot = dot;
   for (Stretch columns = {0}; nextStretch(&columns, &right->columns, width);) {
