@@ -20,8 +20,8 @@ typedef enum {
   /// A load that is displaced by its operand's count of bytes. In a program of lookup.h, an
   /// operand of one or two bytes counts elements instead.
   OP_GATHER,
-  /// Its operand, plus the products of two loads along one more axis, added in order. The
-  /// parameter is OP_ADD or OP_FLOAT_ADD.
+  /// Its operand, plus the products of two loads along further axes, added in order. The
+  /// parameter is a DotKind.
   OP_DOT,
   /// The running value of the reduction result that the parameter names.
   OP_CARRY,

@@ -9,7 +9,7 @@ import numpy as np
 from support.builder import Builder, affine_map, join
 from support.compare import differences
 from support.generic_form import Module
-from support.op_cases import Case, module_of, outcomes
+from support.op_cases import Case, expect, module_of, outcomes
 from support.oracle import Call, run_calls
 from support.tensors import Tensor
 
@@ -135,6 +135,30 @@ def computed_factors():
     yield case("dequantised", [*operands, ("f32", normal(11, 29))], build)
 
 
+def merges():
+    """What follows a product runs on parts of its tile."""
+
+    def build(b, w, x, y, scales):
+        def body(w, first, second, scale, _):
+            update = b.op("arith.mulf", b.op("arith.subf", first, second), scale)
+            return b.op("arith.addf", w, update)
+
+        first = b.linalg("matmul", [x, y], b.exactly(w.type, 0))
+        second = b.linalg("matmul", [x, y], b.op("arith.mulf", w, first))
+        maps = [[0, 1]] * 3 + [[0], [0, 1]]
+        return b.generic([w, first, second, scales], b.empty(w.type), maps, body)
+
+    for element, rows, columns in ("f32", 53, 1100), ("bf16", 31, 90):
+        shapes = (rows, columns), (rows, 3), (3, columns), (rows,)
+        yield case("merge", [(element, normal(*shape)) for shape in shapes], build)
+
+
+def complex_overflow():
+    """The formula gives inf - inf where the exact product has a zero."""
+    numbers = [np.full((8, 8, 2), 1e30) * RANDOM.choice([1, 2], (8, 8, 1)) for _ in range(3)]
+    return named("matmul", "complex<f32>", "complex<f32>", *numbers), "faulty-conversion"
+
+
 def fused_products():
     def with_digits(count):
         return RANDOM.integers(1 << (count - 1), 1 << count, 64) * RANDOM.choice([-1.0, 1.0], 64)
@@ -199,6 +223,8 @@ def check(cases):
                 yield f"{isa}: {each.label}: {fault}"
 
 
+expect([complex_overflow()])
+wide_merge, narrow_merge = merges()
 # The oracle computes a module with narrow floats far more slowly.
-faults = [*check([*shapes(), *integers(), *computed_factors(), *fused_products()])]
-sys.exit("\n".join([*faults, *check([*narrow_floats()])]) or None)
+faults = [*check([*shapes(), *integers(), *computed_factors(), *fused_products(), wide_merge])]
+sys.exit("\n".join([*faults, *check([*narrow_floats(), narrow_merge])]) or None)

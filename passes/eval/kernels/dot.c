@@ -141,8 +141,7 @@ ALWAYS_INLINE void packStrip(DotKind kind, Strip *strip, int64_t depth, Bits *pa
   const int64_t steps = strip->steps, bytes = strip->bytes;
   Sums excess[STRIP_VECTORS] = {0};
   for (int64_t step = 0; step < steps; ++step) {
-    if (!isAlwaysPacked(kind))
-      packedOffsets[step] = step * STRIP_BYTES;
+    packedOffsets[step] = step * vectors * VECTOR_BYTES;
     UNROLLED for (int64_t i = 0; i < STRIP_VECTORS; ++i) {
       Bits lanes = packLanes(kind, from + i * VECTOR_BYTES / (kind == DOT_I32_QUADS ? 4 : 1),
                              offsets + step * terms, depth - step * terms, bytesInVector(bytes, i));

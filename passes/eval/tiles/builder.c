@@ -1,5 +1,7 @@
 #include "passes/eval/tiles/builder.h"
 
+#include "prerun-c/DataType.h"
+
 /// How far back to look for an equal instruction. It keeps a long body linear in time.
 enum { SEARCH_WINDOW = 128 };
 
@@ -111,6 +113,16 @@ static Register compareUnextended(Builder *builder, int outcomes, Register a, Re
   return emitCompareWith(builder, OP_COMPARE_UNSIGNED, outcomes, source, constantBits(builder, b));
 }
 
+/// A product with sums of a narrow type holds them decoded already.
+static Register narrowSumsBefore(const Builder *builder, const Instruction *encoding, int type) {
+  if (encoding->opcode != OP_ENCODE || encoding->parameter != type)
+    return NO_REGISTER;
+  const Instruction *source = instructionAt(builder, encoding->operands[0]);
+  bool isSame = (source->parameter == DOT_BF16 && type == PRERUN_BFLOAT16) ||
+                (source->parameter == DOT_F16 && type == PRERUN_FLOAT16);
+  return source->opcode == OP_DOT && isSame ? encoding->operands[0] : NO_REGISTER;
+}
+
 /// Only identities that hold for every bit pattern, so none on floats.
 static Register simplify(Builder *builder, Opcode opcode, int size, int parameter, Register a,
                          Register b, Register c) {
@@ -120,6 +132,8 @@ static Register simplify(Builder *builder, Opcode opcode, int size, int paramete
     return b == c ? b : !isConstant(builder, a) ? NO_REGISTER : constantBits(builder, a) ? b : c;
   case OP_COMPARE_UNSIGNED:
     return compareUnextended(builder, parameter, a, b);
+  case OP_DECODE:
+    return narrowSumsBefore(builder, first, parameter);
   case OP_FIRST:
   case OP_SECOND:
     return first->opcode == OP_PAIR ? first->operands[opcode == OP_SECOND] : NO_REGISTER;

@@ -65,7 +65,7 @@ bool mayHaveFasterKind(const Kernels *kernels, DotKind kind, const char *const f
     return kind == DOT_I32 || kind == DOT_BF16 || kind == DOT_F16;
   int digits = 0;
   for (int i = 0; i < 2; ++i) {
-    FloatRange range = rangeOfDense(kernels, first[i], first[i] != NULL);
+    FloatRange range = first[i] ? rangeOfDense(kernels, first[i], 1) : (FloatRange){0};
     digits += digitsOf(&range);
   }
   return kernels->dot.kernels[DOT_F32_FUSED] && digits <= FLT_MANT_DIG;

@@ -310,21 +310,25 @@ static Side sideOf(const Access *access, const Box *tile, int sumSize) {
   return side;
 }
 
-/// What the next tile will load in the way of whole rows, such as the weight that an adapter is
-/// added to. Those are short and far apart, which the hardware does not foresee.
-static Prefetch nextLoadOf(const Program *program, const Box *tile) {
-  Box whole = boxOfExtents(program->rank, program->extents), next = *tile;
-  if (!boxNextPart(&next, &whole, tile->extents))
-    return (Prefetch){0};
+/// What the tile will load in the way of whole rows, such as the weight that an adapter is added
+/// to. Memory would otherwise be idle during the product, and the core during the load.
+static Prefetch matrixLoadOf(const Program *program, const Box *tile) {
+  enum { FAULT_WINDOW = 64 << 10 };
   for (ptrdiff_t r = 0; r < arrlen(program->code); ++r) {
     if (program->code[r].opcode != OP_LOAD)
       continue;
     const Access *load = &program->accesses[program->code[r].access];
     int inner = fastestAxis(program, load, 0);
     int outer = inner < 0 ? inner : fastestAxis(program, load, 1U << inner);
-    if (outer >= 0 && load->strides[inner] == program->code[r].size)
-      return (Prefetch){load->buffer->data + boxStartIn(&next, load), next.extents[outer],
-                        next.extents[inner] * load->strides[inner], load->strides[outer], 0};
+    if (outer < 0 || load->strides[inner] != program->code[r].size)
+      continue;
+    Prefetch rows = {load->buffer->data + boxStartIn(tile, load), tile->extents[outer],
+                     tile->extents[inner] * load->strides[inner], load->strides[outer], 0};
+    // A prefetch does nothing on a page that is not mapped yet.
+    for (int64_t row = rows.rows - 1; row >= 0;
+         row -= divideRoundingUp(FAULT_WINDOW, llabs(rows.rowStride)))
+      (void)*(const volatile char *)(rows.data + row * rows.rowStride);
+    return rows;
   }
   return (Prefetch){0};
 }
@@ -344,7 +348,7 @@ void runProduct(const Kernels *kernels, const Program *program, const Instructio
                      .sum = out,
                      .start = (char *)start,
                      .hasOneStart = program->code[instruction->operands[0]].opcode == OP_CONSTANT,
-                     .prefetch = nextLoadOf(program, tile)};
+                     .prefetch = matrixLoadOf(program, tile)};
   denseStrides(product.sumStrides, tile->extents, tile->rank, size);
   for (int axis = 0; axis < tile->rank; ++axis) {
     int i = pair[1].strides[axis] != 0;

@@ -1,8 +1,17 @@
 #include "passes/eval/tiles/tile.h"
 
 #include "passes/eval/tiles/product.h"
+#include "passes/eval/tiles/tiling.h"
 
 enum { CACHE_LINE = 64 };
+
+/// A product needs a tile that is too large for the first-level cache. What follows it runs on
+/// parts of that tile which fit.
+typedef enum { UP_TO_PRODUCTS = 1, AFTER_PRODUCTS = 2, EVERY_STAGE = 3 } TileStage;
+
+static bool outlastsStage(const Instruction *instruction) {
+  return instruction->opcode == OP_CONSTANT || instruction->opcode == OP_DOT;
+}
 
 /// Gives each instruction a slot, reusing those whose last reader has run. Returns their number.
 static int assignSlots(const Program *program, int *slots) {
@@ -15,12 +24,12 @@ static int assignSlots(const Program *program, int *slots) {
       Register *last = &lastReader[instruction->operands[i]];
       *last = instruction->dependsOnCarry || *last == count ? count : r;
     }
-    if (instruction->opcode == OP_CONSTANT)
+    if (outlastsStage(instruction))
       lastReader[r] = count;
   }
   for (Register r = 0; r < count; ++r) {
     const Instruction *instruction = &program->code[r];
-    bool needsOwn = instruction->opcode == OP_CONSTANT || instruction->dependsOnCarry;
+    bool needsOwn = outlastsStage(instruction) || instruction->dependsOnCarry;
     slots[r] = numUnused && !needsOwn ? unused[--numUnused] : numSlots++;
     for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i)
       if (lastReader[instruction->operands[i]] == r) {
@@ -53,6 +62,25 @@ static void findLooseOperands(const Kernels *kernels, const Program *program, La
   }
 }
 
+/// Returns whether to use them. Parts are too low for a transposed load, and a requirement must
+/// keep its place before the gather that it guards.
+static bool findStages(const Program *program, Lanes *lanes) {
+  Register last = (Register)arrlen(program->code) - 1;
+  bool pays = programHas(program, OP_DOT) && program->code[last].opcode != OP_DOT &&
+              !programHas(program, OP_CARRY) && !programHas(program, OP_REQUIRE);
+  for (Register r = last; r >= 0; --r) {
+    const Instruction *instruction = &program->code[r];
+    if (!lanes[r].stages || instruction->opcode == OP_DOT)
+      lanes[r].stages = instruction->opcode == OP_DOT ? UP_TO_PRODUCTS : AFTER_PRODUCTS;
+    for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i)
+      lanes[instruction->operands[i]].stages |= lanes[r].stages;
+    if (pays && instruction->opcode == OP_LOAD && instruction->axes)
+      pays = fastestAxis(program, &program->accesses[instruction->access], 0) ==
+             31 - __builtin_clz(instruction->axes);
+  }
+  return pays;
+}
+
 void tileRunnerPrepare(TileRunner *runner, const Kernels *kernels, const Program *program,
                        int64_t lanes) {
   size_t count = arrlenu(program->code), widest = 1, scratchBytes = 0;
@@ -76,6 +104,7 @@ void tileRunnerPrepare(TileRunner *runner, const Kernels *kernels, const Program
   runner->program = program;
   runner->lanes = runner->memory;
   findLooseOperands(kernels, program, runner->lanes);
+  runner->isStaged = findStages(program, runner->lanes);
   char *first = (char *)(runner->lanes + count);
   first += CACHE_LINE - (uintptr_t)first % CACHE_LINE;
   runner->scratch = first + registerBytes;
@@ -242,7 +271,8 @@ static Reason runKernel(const TileRunner *runner, const Instruction *instruction
   return reason;
 }
 
-Reason runTile(TileRunner *runner, const Box *tile, char *out, const int64_t *outStrides) {
+static Reason runStage(TileRunner *runner, TileStage stage, const Box *tile, char *out,
+                       const int64_t *outStrides) {
   const Program *program = runner->program;
   Register last = (Register)arrlen(program->code) - 1;
   int64_t count = productOf(tile->extents, tile->rank);
@@ -251,7 +281,7 @@ Reason runTile(TileRunner *runner, const Box *tile, char *out, const int64_t *ou
   for (Register r = 0; r <= last; ++r) {
     const Instruction *instruction = &program->code[r];
     Opcode opcode = instruction->opcode;
-    if (opcode == OP_CONSTANT || instruction->dependsOnCarry)
+    if (opcode == OP_CONSTANT || instruction->dependsOnCarry || !(runner->lanes[r].stages & stage))
       continue;
     bool isDirect = r == last && out && boxIsDense(tile, outStrides, outSize);
     bool isDirectByRows = r == last && out && !isDirect && !accessesOf(opcode) && rows.count &&
@@ -282,4 +312,28 @@ Reason runTile(TileRunner *runner, const Box *tile, char *out, const int64_t *ou
     copyBox(runner->kernels, tile, outSize, out, outStrides, runner->lanes[last].data, strides);
   }
   return REASON_NONE;
+}
+
+Reason runTile(TileRunner *runner, const Box *tile, char *out, const int64_t *outStrides) {
+  if (!runner->isStaged || !out)
+    return runStage(runner, EVERY_STAGE, tile, out, outStrides);
+  const Program *program = runner->program;
+  int64_t extents[MAX_AXES];
+  for (int axis = 0; axis < tile->rank; ++axis)
+    extents[axis] = 1;
+  growTile(extents, tile->extents, tile->rank, TILE_LANES);
+  Box part = boxPart(tile, extents, 0);
+  int64_t origin = offsetOfPoint(tile->origin, outStrides, tile->rank);
+  Reason reason = runStage(runner, UP_TO_PRODUCTS, tile, NULL, NULL);
+  while (!reason) {
+    reason =
+        runStage(runner, AFTER_PRODUCTS, &part,
+                 out + (offsetOfPoint(part.origin, outStrides, tile->rank) - origin), outStrides);
+    for (ptrdiff_t r = 0; r < arrlen(program->code); ++r)
+      if (program->code[r].opcode == OP_DOT)
+        runner->lanes[r].data += productOf(part.extents, part.rank) * program->code[r].size;
+    if (!boxNextPart(&part, tile, extents))
+      break;
+  }
+  return reason;
 }

@@ -18,6 +18,8 @@ typedef struct {
   bool mayBeUniform, isUniform;
   /// A load that only displaces gathers stays where it is, if its rows are dense or uniform.
   bool onlyDisplaces, isUnloaded;
+  /// The set of a staged runner's stages in which it runs.
+  uint8_t stages;
 } Lanes;
 
 /// One thread's registers. Start it zeroed; it may serve one program after another.
@@ -27,6 +29,8 @@ typedef struct {
   /// Per instruction.
   Lanes *lanes;
   char *scratch;
+  /// Whether products run on the whole tile first, and the rest then a part at a time.
+  bool isStaged;
   void *memory;
   size_t capacity;
   LookupCache lookups;
