@@ -3,9 +3,6 @@
 
 #include "passes/eval/kernels/registers.h"
 
-/// Shuffles stay inside groups of this many bytes, since those that cross groups are slow.
-enum { GROUP = 16, NUM_GROUPS = VECTOR_BYTES / GROUP };
-
 static void copyRuns(Matrix to, Matrix from, int64_t size) {
   enum { ROWS_AHEAD = 4, LONG_RUN_BYTES = 256 };
   Line runs = to.columns.run < from.columns.run ? to.columns : from.columns;
@@ -20,37 +17,6 @@ static void copyRuns(Matrix to, Matrix from, int64_t size) {
         __builtin_prefetch(in + (lineAt(&from.rows, row + ROWS_AHEAD) + at));
       copyBytes(out + lineAt(&to.rows, row), in + lineAt(&from.rows, row), bytes);
     }
-  }
-}
-
-/// In each group, alternates the elements of the low or the high halves of `a` and `b`.
-ALWAYS_INLINE Bits interleave(int size, bool isHigh, Bits a, Bits b) {
-#ifdef __SSE2__
-#define UNPACK(type)                                                                               \
-  (isHigh ? (Bits)INTRINSIC(unpackhi_##type)((Packed)a, (Packed)b)                                 \
-          : (Bits)INTRINSIC(unpacklo_##type)((Packed)a, (Packed)b))
-  return size == 1   ? UNPACK(epi8)
-         : size == 2 ? UNPACK(epi16)
-         : size == 4 ? UNPACK(epi32)
-                     : UNPACK(epi64);
-#else
-  char mixed[GROUP];
-  for (int64_t i = 0; i < GROUP / size; ++i)
-    memcpy(mixed + i * size, (char *)(i % 2 ? &b : &a) + isHigh * GROUP / 2 + i / 2 * size,
-           (size_t)size);
-  return loadVector(mixed);
-#endif
-}
-
-/// Transposes the square that each group has in GROUP / size vectors.
-ALWAYS_INLINE void transposeGroups(int size, Bits *vectors) {
-  const int side = GROUP / size;
-  Bits mixed[GROUP];
-  UNROLLED for (int round = 1; round < side; round *= 2) {
-    UNROLLED for (int i = 0; i < side; ++i) {
-      mixed[i] = interleave(size, i % 2, vectors[i / 2], vectors[(i + side) / 2]);
-    }
-    UNROLLED for (int i = 0; i < side; ++i) { vectors[i] = mixed[i]; }
   }
 }
 

@@ -17,7 +17,7 @@ ALWAYS_INLINE void moveRowsBy(int64_t width, RowSource source, int size, Plane t
                               Plane offsets, int64_t rows, int64_t bytes) {
   enum { ROWS_AHEAD = 12 };
   for (int64_t row = 0; row < rows; ++row) {
-    char *out = to.data + row * to.row, repeated[sizeof(Vector)];
+    char *out = to.data + row * to.row, repeated[VECTOR_BYTES];
     const char *in = from.data + row * from.row, *later = in + ROWS_AHEAD * from.row;
     if (source == GATHERED) {
       in += *(const S64 *)(offsets.data + row * offsets.row);
@@ -25,8 +25,7 @@ ALWAYS_INLINE void moveRowsBy(int64_t width, RowSource source, int size, Plane t
     }
     for (int64_t at = 0; source == FILLED && at < width; at += size)
       memcpy(repeated + at, in, (size_t)size);
-    for (int64_t next = 0; next < (width < (int64_t)sizeof(Vector) ? 2 * width : bytes);
-         next += width) {
+    for (int64_t next = 0; next < (width < VECTOR_BYTES ? 2 * width : bytes); next += width) {
       int64_t at = minInt(next, bytes - width);
       // Short rows may be far apart, which the hardware does not foresee.
       if (source != FILLED && width >= GROUP)
@@ -44,7 +43,7 @@ ALWAYS_INLINE void moveRows(RowSource source, int size, Plane to, Plane from, Pl
     moveRowsBy(width, source, size, to, from, offsets, rows, bytes);                               \
     return;                                                                                        \
   }
-  MOVE_BY(sizeof(Vector))
+  MOVE_BY(VECTOR_BYTES)
   MOVE_BY(16)
   MOVE_BY(8)
   MOVE_BY(4)
@@ -134,7 +133,7 @@ static void fillIndices(void *to, int64_t start, int64_t rowStep, int64_t column
     bool isDense = to.column == size, isPacked = isDense && to.row == columns * size;              \
     bool isTransposed = isDense && from.row == size && from.column != size && from.column != 0;    \
     bool isLong = columns * size >= GROUP;                                                         \
-    if (isTransposed && transposePlane(to, from, rows, columns, size, sizeof(Vector)))             \
+    if (isTransposed && transposePlane(to, from, rows, columns, size, VECTOR_BYTES))               \
       return;                                                                                      \
     if (isPacked && from.row == 0 && rows > 1) {                                                   \
       copy##T(to, from, 1, columns);                                                               \
@@ -159,7 +158,7 @@ static void fillIndices(void *to, int64_t start, int64_t rowStep, int64_t column
       moveElements(to, from, rows, columns, size);                                                 \
   }                                                                                                \
   static bool transpose##T(Runs to, Runs from) {                                                   \
-    return to.offsets && from.offsets && transpose(to, from, sizeof(T), sizeof(Vector));           \
+    return to.offsets && from.offsets && transpose(to, from, sizeof(T), VECTOR_BYTES);             \
   }                                                                                                \
   static void gather##T(void *restrict out, const char *from, int64_t stride, const void *offsets, \
                         int64_t count) {                                                           \

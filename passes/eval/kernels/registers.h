@@ -1,4 +1,5 @@
-// The widest vector register of this build, and how to move part of one.
+// The widest vector register of this build, and how to move and shuffle its parts. A file may
+// define AT_MOST_32_BYTES first.
 
 #ifndef PRERUN_EVAL_KERNELS_REGISTERS_H
 #define PRERUN_EVAL_KERNELS_REGISTERS_H
@@ -9,7 +10,7 @@
 #include <immintrin.h>
 #endif
 
-#if defined(__AVX512BW__)
+#if defined(__AVX512BW__) && !defined(AT_MOST_32_BYTES)
 #define VECTOR_BYTES 64
 #define INTRINSIC(name) _mm512_##name
 typedef __m512i Packed;
@@ -47,7 +48,7 @@ ALWAYS_INLINE Bits loadVector(const char *from) {
 ALWAYS_INLINE void storeVector(char *to, Bits vector) { memcpy(to, &vector, sizeof vector); }
 
 // A part has from 0 to VECTOR_BYTES bytes. The rest of its vector is loaded as zeros.
-#ifdef __AVX512BW__
+#if VECTOR_BYTES == 64
 ALWAYS_INLINE Bits loadPart(const char *from, int64_t bytes) {
   return (Bits)_mm512_maskz_loadu_epi8(_bzhi_u64(~0ULL, (unsigned)bytes), from);
 }
@@ -103,6 +104,40 @@ ALWAYS_INLINE void copyBytes(char *to, const char *from, int64_t bytes) {
   for (int64_t next = 0; next < bytes; next += VECTOR_BYTES) {
     int64_t at = minInt(next, bytes - VECTOR_BYTES);
     storeVector(to + at, loadVector(from + at));
+  }
+}
+
+/// Shuffles stay inside groups of this many bytes, since those that cross groups are slow.
+enum { GROUP = 16 };
+
+/// In each group, alternates the elements of the low or the high halves of `a` and `b`.
+ALWAYS_INLINE Bits interleave(int size, bool isHigh, Bits a, Bits b) {
+#ifdef __SSE2__
+#define UNPACK(type)                                                                               \
+  (isHigh ? (Bits)INTRINSIC(unpackhi_##type)((Packed)a, (Packed)b)                                 \
+          : (Bits)INTRINSIC(unpacklo_##type)((Packed)a, (Packed)b))
+  return size == 1   ? UNPACK(epi8)
+         : size == 2 ? UNPACK(epi16)
+         : size == 4 ? UNPACK(epi32)
+                     : UNPACK(epi64);
+#else
+  char mixed[GROUP];
+  for (int64_t i = 0; i < GROUP / size; ++i)
+    memcpy(mixed + i * size, (char *)(i % 2 ? &b : &a) + isHigh * GROUP / 2 + i / 2 * size,
+           (size_t)size);
+  return loadVector(mixed);
+#endif
+}
+
+/// Transposes the square that each group has in GROUP / size vectors.
+ALWAYS_INLINE void transposeGroups(int size, Bits *vectors) {
+  const int side = GROUP / size;
+  Bits mixed[GROUP];
+  UNROLLED for (int round = 1; round < side; round *= 2) {
+    UNROLLED for (int i = 0; i < side; ++i) {
+      mixed[i] = interleave(size, i % 2, vectors[i / 2], vectors[(i + side) / 2]);
+    }
+    UNROLLED for (int i = 0; i < side; ++i) { vectors[i] = mixed[i]; }
   }
 }
 

@@ -3,49 +3,16 @@
 #ifndef PRERUN_EVAL_KERNELS_TRANSPOSE_H
 #define PRERUN_EVAL_KERNELS_TRANSPOSE_H
 
-#include "passes/eval/lanes.h"
+#define AT_MOST_32_BYTES
+#include "passes/eval/kernels/registers.h"
 
-// A transpose works on groups of 16 bytes, since wider shuffles that cross groups are slow.
-enum { GROUP = 16 };
-
+ALWAYS_INLINE Bits loadGroups(const char *first, __attribute__((unused)) const char *second) {
 #ifdef __AVX2__
-#include <immintrin.h>
-
-typedef __m256i Vector;
-
-ALWAYS_INLINE Vector loadGroups(const char *first, const char *second) {
-  return _mm256_loadu2_m128i((const void *)second, (const void *)first);
-}
-
-#define INTERLEAVE(half, size, a, b)                                                               \
-  ((size) == 1   ? _mm256_unpack##half##_epi8(a, b)                                                \
-   : (size) == 2 ? _mm256_unpack##half##_epi16(a, b)                                               \
-   : (size) == 4 ? _mm256_unpack##half##_epi32(a, b)                                               \
-                 : _mm256_unpack##half##_epi64(a, b))
+  return (Bits)_mm256_loadu2_m128i((const void *)second, (const void *)first);
 #else
-typedef uint8_t Vector __attribute__((vector_size(GROUP)));
-
-ALWAYS_INLINE Vector loadGroups(const char *first, __attribute__((unused)) const char *second) {
-  Vector vector;
-  memcpy(&vector, first, sizeof vector);
-  return vector;
-}
-
-#define START_lo 0
-#define START_hi (GROUP / 2)
-#define PICK(half, size, i)                                                                        \
-  (START_##half + (i) / (size) % 2 * GROUP + (i) / (size) / 2 * (size) + (i) % (size))
-#define PICK4(half, size, i)                                                                       \
-  PICK(half, size, i), PICK(half, size, i + 1), PICK(half, size, i + 2), PICK(half, size, i + 3)
-#define SHUFFLE(half, size, a, b)                                                                  \
-  __builtin_shufflevector(a, b, PICK4(half, size, 0), PICK4(half, size, 4), PICK4(half, size, 8),  \
-                          PICK4(half, size, 12))
-#define INTERLEAVE(half, size, a, b)                                                               \
-  ((size) == 1   ? SHUFFLE(half, 1, a, b)                                                          \
-   : (size) == 2 ? SHUFFLE(half, 2, a, b)                                                          \
-   : (size) == 4 ? SHUFFLE(half, 4, a, b)                                                          \
-                 : SHUFFLE(half, 8, a, b))
+  return loadVector(first);
 #endif
+}
 
 ALWAYS_INLINE char *startOfRun(Runs runs, int64_t i) {
   return runs.data + (runs.offsets ? runs.offsets[i] : i * runs.stride);
@@ -55,22 +22,12 @@ ALWAYS_INLINE char *startOfRun(Runs runs, int64_t i) {
 ALWAYS_INLINE void transposeBlock(Runs to, Runs from, int64_t row, int64_t column, int size,
                                   size_t bytes) {
   const int side = GROUP / size, apart = bytes > GROUP ? side : 0;
-  Vector vectors[GROUP], mixed[GROUP];
+  Bits vectors[GROUP];
 #pragma GCC unroll 16
   for (int i = 0; i < side; ++i)
     vectors[i] = loadGroups(startOfRun(from, column + i) + row * size,
                             startOfRun(from, column + i + apart) + row * size);
-#pragma GCC unroll 4
-  for (int round = 1; round < side; round *= 2) {
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < side / 2; ++i) {
-      mixed[2 * i] = INTERLEAVE(lo, size, vectors[i], vectors[i + side / 2]);
-      mixed[2 * i + 1] = INTERLEAVE(hi, size, vectors[i], vectors[i + side / 2]);
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < side; ++i)
-      vectors[i] = mixed[i];
-  }
+  transposeGroups(size, vectors);
 #pragma GCC unroll 16
   for (int i = 0; i < side; ++i)
     memcpy(startOfRun(to, row + i) + column * size, &vectors[i], bytes);
@@ -78,7 +35,7 @@ ALWAYS_INLINE void transposeBlock(Runs to, Runs from, int64_t row, int64_t colum
 
 /// False if there is no room for a block. The last block on each side overlaps the one before.
 ALWAYS_INLINE bool transpose(Runs to, Runs from, int size, size_t bytes) {
-  enum { CACHE_LINE = 64, COLUMNS_AHEAD = 16 };
+  enum { COLUMNS_AHEAD = 16 };
   const int64_t height = GROUP / size, width = (int64_t)bytes / size;
   const int64_t rows = to.count, columns = from.count;
   if (size == GROUP || rows < height || columns < width)
