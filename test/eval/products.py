@@ -111,6 +111,7 @@ def integers():
     yield matmul("i8", "i32", 7, 1036, 37)
     yield contract("ki jk ij", "i8", "i32", i=3, j=70, k=67)
     yield from edges("i8", "i32", [([-128, 127], [-128, 127], [2**31 - 1, -(2**31)])])
+    yield from converted_windows("i8", "i32")
     yield matmul("i64", "i64", 8, 7, 19, scale=1e15)
     yield seeded("quantized_matmul", "i8", "i32", [9, 33], [33, 17], [9, 17], points=(-128, 127))
     head = f"conv_2d_nhwc_fhwc_q {window(1, 1)}"
@@ -133,6 +134,23 @@ def computed_factors():
     bytes = RANDOM.integers(-128, 128, (29, 40))
     operands = [("f32", normal(11, 40)), ("i8", bytes), ("f32", normal(29))]
     yield case("dequantised", [*operands, ("f32", normal(11, 29))], build)
+
+
+def converted_windows(source, target):
+    """Each input element is converted once, also where the taps run backward."""
+    head = f"depthwise_conv_2d_nchw_chw {window(1, 2)}"
+    yield seeded(head, source, target, [1, 2, 9, 41], [2, 3, 3], [1, 2, 5, 37])
+    extend, kind = ("arith.extsi", "i") if source == "i8" else ("arith.extf", "f")
+
+    def build(b, x, taps, out):
+        def body(x, tap, sum):
+            factors = [b.op(extend, each, to=sum.type) for each in (x, tap)]
+            return b.op(f"arith.add{kind}", sum, b.op(f"arith.mul{kind}", *factors))
+
+        return b.generic([x, taps], out, [["d1 - d2 + 4"], [0, 2], [0, 1]], body, [2])
+
+    operands = (source, [74]), (source, [3, 5]), (target, [3, 70])
+    yield case("flipped", [(e, RANDOM.integers(-99, 99, shape)) for e, shape in operands], build)
 
 
 def merges():
@@ -210,6 +228,7 @@ def narrow_floats():
         (around(2**60), around(2**-120), [0]),
     ]
     yield from edges("bf16", "bf16", table)
+    yield from converted_windows("bf16", "f32")
     yield matmul("f8E4M3FN", "f32", 8, 9, 19)
 
 
