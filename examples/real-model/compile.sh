@@ -34,7 +34,9 @@ fi
 
 # 3. Map the weights, fuse, tile and vectorise. The two test-math passes, which upstream offers
 # under no other name, turn powers, exp, tanh and erf into arithmetic that LLVM can vectorise.
+# duplicate-function-elimination would drop one of two equal entry points, so each names itself.
 prerun-opt "$work/model.mlir" --prerun-lower-parameters="parameters=\"$parameters\"" |
+  sed -E 's/^ *func\.func (public )?(@"[^"]*"|@[^("]*)\(.* attributes \{/&entry = \2, /' |
   mlir-opt --pass-pipeline="builtin.module(
     transform-preload-library{transform-library-paths=\"$work/tile.mlir\"},
     transform-interpreter{entry-point=before_fusion}, linalg-fuse-elementwise-ops, inline, cse,
