@@ -152,6 +152,30 @@ class Limits(unittest.TestCase):
         self.assertNotIn("arith.fptosi", done.stdout)
         os.remove("out")
 
+    def test_a_long_body(self):
+        """Thousands of terms share one long computation, and each becomes an input."""
+        count, row = 6000, "tensor<1x2xf32>"
+        body = "".join(f"%t{n + 1} = math.sqrt %t{n} : f32\n" for n in range(count))
+        for n in range(count):
+            body += f"%u{n} = math.sqrt %t{count} : f32\n"
+            body += f"%s{n + 1} = arith.mulf %s{n}, %u{n} : f32\n"
+        model = f"""func.func @main(%x: {row}) -> {row} {{
+          %w = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>
+          %v = arith.constant dense<[[1.0, 2.0]]> : {row}
+          %y = linalg.matmul ins(%x, %w : {row}, tensor<2x2xf32>) outs(%v : {row}) -> {row}
+          %r = linalg.generic {{
+              indexing_maps = [{", ".join(3 * ["affine_map<(i, j) -> (i, j)>"])}],
+              iterator_types = ["parallel", "parallel"]}}
+              ins(%y, %v : {row}, {row}) outs(%x : {row}) {{
+          ^bb0(%s0: f32, %t0: f32, %unused: f32):
+            {body} linalg.yield %s{count} : f32
+          }} -> {row}
+          return %r : {row}
+        }}"""
+        done = run(model, "")
+        self.assertEqual(done.returncode, 0, done.stderr[:2000])
+        self.assertNotIn("arith.mulf", done.stdout)
+
     def test_work(self):
         loop = f"""%zero = arith.constant 0 : index
           %one = arith.constant 1 : index
