@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Prerun VERSION 0.1.0 LANGUAGES C CXX
+project(Prerun VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "MLIR plugin that does a model's weight-only work once")
 
 option(PRERUN_WERROR "Treat compiler warnings as errors" OFF)

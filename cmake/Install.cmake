@@ -22,7 +22,7 @@ foreach(export PrerunTargets PrerunStaticTargets)
   install(EXPORT ${export} NAMESPACE Prerun:: DESTINATION ${package_dir})
 endforeach()
 configure_file(cmake/PrerunConfig.cmake.in PrerunConfig.cmake @ONLY)
-write_basic_package_version_file(PrerunConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(PrerunConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/PrerunConfig.cmake
   ${PROJECT_BINARY_DIR}/PrerunConfigVersion.cmake DESTINATION ${package_dir})
 

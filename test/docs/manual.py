@@ -12,10 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from support import safetensors
+from support.manual import code_blocks
 from support.tensors import Tensor
 from support.tools import BUILD, ROOT, mlir_opt, prerun_opt
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# ./dev e2e runs their commands.
+TUTORIALS = sorted((ROOT / "docs" / "tutorials").glob("*.md"))
 INPUTS = {
     "dynamic.mlir": "func.func @main(%x: tensor<?x32x32x3xf32>) { return }",
     "shapes.mlir": """func.func @main() {
@@ -28,7 +31,7 @@ WEIGHTS = {"fc.weight": np.eye(32, 16), "fc.bias": np.eye(16, 32, 1)}
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+    return [text for kind, text in code_blocks(page) if kind == language]
 
 
 def anchors(page):
@@ -41,7 +44,7 @@ class Manual(unittest.TestCase):
         os.symlink(BUILD, "build")
         os.symlink(ROOT / "examples", "examples")
         shutil.copy(ROOT / "examples" / "embed" / "embed.c", ".")
-        (model,) = blocks(ROOT / "docs" / "parameter-files.md", "mlir")
+        (model,) = blocks(ROOT / "docs" / "checkpoints.md", "mlir")
         for name, text in {**INPUTS, "model.mlir": model}.items():
             Path(name).write_text(text)
         weights = {name: Tensor.of("f32", values) for name, values in WEIGHTS.items()}
@@ -75,7 +78,7 @@ class Manual(unittest.TestCase):
         )
 
     def test_links(self):
-        for page in PAGES:
+        for page in [*PAGES, *TUTORIALS, ROOT / "CHANGELOG.md"]:
             prose = re.sub(r"```.*?```|`[^`\n]*`", "code", page.read_text(), flags=re.S)
             for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
                 with self.subTest(page=page.name, link=path, anchor=anchor):

@@ -1,6 +1,6 @@
 # RUN: rm -rf %t && mkdir %t && cd %t
 # RUN: %python %s %if sanitizer %{ --uncapped-heap %}
-"""Input past each limit of docs/limits.md ends in a clear answer, under caps on heap and CPU."""
+"""Input past each limit of docs/options.md ends in a clear answer, under caps on heap and CPU."""
 
 import json
 import os

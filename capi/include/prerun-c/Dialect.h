@@ -1,5 +1,5 @@
 // Defines a real MLIR dialect from a table of op descriptors, and builds its ops. The table gives
-// each op its syntax, verifier, folder and reference page; docs/op-descriptors.md shows how.
+// each op its syntax, verifier, folder and reference page; docs/c-api.md shows how.
 
 #ifndef PRERUN_C_DIALECT_H
 #define PRERUN_C_DIALECT_H
