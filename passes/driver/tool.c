@@ -12,6 +12,7 @@
 #include "prerun-c/TsDialect.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 /// mlir-opt's options that name a file, apart from its input and its output.
 static const struct {
@@ -174,7 +175,10 @@ static MlirLogicalResult closeOutput(int error, bool isEmpty) {
   // The pipeline has failed, as --verify-diagnostics expected.
   if (isEmpty)
     transactionDiscard();
-  if (!streamsModule) {
+  // The unchanged model must not take the place of an earlier export's module.
+  bool keepsEarlier = dryRunKeptAnExport() && module->method != PUBLISH_TO_STREAM &&
+                      access(module->target, F_OK) == 0;
+  if (!streamsModule && !keepsEarlier) {
     Status status = transactionAdd(module, (MlirLocation){NULL});
     module = NULL;
     if (failed(status))

@@ -84,3 +84,13 @@ safetensors.write("in.safetensors", weights)
 dry, real = report(text, "dry-run=true"), report(text)
 assert findings(dry) == findings(real)
 assert dry["assumptions"] and not real["assumptions"]
+
+# The files of the real run are a pair, which a dry run of the same command leaves alone.
+options = "--prerun=parameters=in.safetensors param-names=names.txt export=out.safetensors"
+prerun_opt(text, options, "-o", "folded.mlir")
+files = [Path("folded.mlir"), Path("out.safetensors")]
+earlier = [file.read_bytes() for file in files]
+prerun_opt(text, f"{options} dry-run", "-o", "folded.mlir")
+assert [file.read_bytes() for file in files] == earlier
+prerun_opt(text, f"{options} dry-run", "-o", "fresh.mlir")
+assert Path("fresh.mlir").read_text() == prerun_opt(text)

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 typedef struct {
@@ -30,6 +31,7 @@ static struct {
   bool (*splitsInput)(void);
   /// The paths that the tool has exported or reported to, and those that it has bound weights from.
   FileId *written, *bound;
+  atomic_bool dryRunKeptAnExport;
 } guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void guardToolFiles(void (*addToolUses)(FileUse **uses), bool (*splitsInput)(void)) {
@@ -130,6 +132,8 @@ static bool claim(FileId **claimed, const char *path) {
 
 void noteFileIsBound(const char *path) { claim(&guard.bound, path); }
 
+bool dryRunKeptAnExport(void) { return guard.dryRunKeptAnExport; }
+
 static Status checkReportPath(const char *path, MlirLocation location) {
   struct stat status;
   bool exists = stat(path, &status) == 0;
@@ -184,5 +188,7 @@ Status checkFiles(Session *session, const BridgePass *pass, const char *const *v
   TRY(status);
   if (*report && strcmp(report, "-") != 0)
     TRY(checkReportPath(report, location));
+  if (session->options.dryRun && access(export, F_OK) == 0)
+    guard.dryRunKeptAnExport = true;
   return *export ? checkExportPath(export, location) : STATUS_OK;
 }
