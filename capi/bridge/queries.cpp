@@ -11,7 +11,6 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
-#include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
 
@@ -420,12 +419,4 @@ bool bridgeResourceGetBytes(MlirAttribute resource, MlirStringRef *bytes) {
 
 void bridgeEmitWarning(MlirLocation location, const char *message) {
   emitWarning(unwrap(location), message);
-}
-
-void bridgeRunOnThreads(MlirContext context, size_t count, void (*task)(void *), void *userData) {
-  llvm::ThreadPoolTaskGroup others(unwrap(context)->getThreadPool());
-  for (size_t i = 1; i < count; ++i)
-    others.async([=] { task(userData); });
-  task(userData);
-  others.wait();
 }

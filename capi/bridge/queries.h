@@ -155,10 +155,6 @@ bool bridgeResourceGetBytes(MlirAttribute resource, MlirStringRef *bytes);
 
 void bridgeEmitWarning(MlirLocation location, const char *message);
 
-/// Runs `task` `count` times at once, on this thread and on the context's, and waits for them all.
-/// The context must have threads.
-void bridgeRunOnThreads(MlirContext context, size_t count, void (*task)(void *), void *userData);
-
 #ifdef __cplusplus
 }
 #endif

@@ -2,6 +2,7 @@
 
 #include "capi/core/narrow.h"
 #include "capi/core/tensor.h"
+#include "capi/parameters/fingerprint.h"
 #include "capi/parameters/kernel_copy.h"
 #include "capi/parameters/safetensors.h"
 #include "capi/parameters/shard_index.h"
@@ -174,9 +175,9 @@ void writerSpare(ParameterWriter *writer, const FileId *inputs) {
     arrput(writer->checkpoint->inputs, fileIdCopy(&inputs[i]));
 }
 
-static void overrideMetadata(char **metadata, const char *overrides) {
+/// Takes over `changes`.
+static void overrideMetadata(char **metadata, json_t *changes) {
   json_t *all = json_loads(*metadata, JSON_ALLOW_NUL, NULL), *value;
-  json_t *changes = json_loads(overrides, 0, NULL);
   const char *key;
   json_object_foreach (changes, key, value)
     if (json_is_null(value))
@@ -200,7 +201,7 @@ ParameterWriter *writerOpenWith(const char *path, const ParameterLayout *paramet
   writer->pending = allocate(count, sizeof(PendingTensor));
   writer->count = count;
   storeCopyMetadata(source, &writer->checkpoint->listing);
-  overrideMetadata(&writer->checkpoint->listing.metadata, options.metadata);
+  overrideMetadata(&writer->checkpoint->listing.metadata, json_loads(options.metadata, 0, NULL));
   pthread_mutex_init(&writer->mutex, NULL);
   writerSpare(writer, storeFiles(source));
   if (isOk(checkOutputExtension(path, location)) && isOk(resolveTarget(writer)) &&
@@ -355,6 +356,33 @@ void writerEndInPlace(ParameterWriter *writer, size_t index, int64_t offset, siz
 
 size_t writerShardOf(const ParameterWriter *writer, size_t index) {
   return entryAt(writer, index)->file;
+}
+
+uint64_t writerHashSample(ParameterWriter *writer, size_t index) {
+  const TensorEntry *entry = entryAt(writer, index);
+  char runs[SAMPLE_RUNS][SAMPLE_RUN_BYTES] = {0};
+  for (int run = 0; run < SAMPLE_RUNS && !writer->error; ++run)
+    noteError(writer, stagedFileRead(&writer->checkpoint->shards[entry->file],
+                                     entry->begin + sampleRunStart(entry->end - entry->begin, run),
+                                     runs[run], SAMPLE_RUN_BYTES));
+  return hashSample(runs[0], sizeof runs);
+}
+
+void writerReplaceMetadata(ParameterWriter *writer, const char *key, const char *text) {
+  ParameterListing *listing = &writer->checkpoint->listing;
+  overrideMetadata(&listing->metadata, json_pack("{ss}", key, text));
+  for (size_t first = 0, end = 0; first < writer->count && !writer->error; first = end) {
+    TensorEntry *entries = listing->tensors + first;
+    while (end < writer->count && listing->tensors[end].file == entries->file)
+      ++end;
+    int64_t begin = entries->begin;
+    size_t size;
+    char *header = safetensorsLayOut(entries, end - first, listing->metadata, &size);
+    const StagedFile *shard = &writer->checkpoint->shards[entries->file];
+    noteError(writer,
+              header && entries->begin == begin ? stagedFileWrite(shard, 0, header, size) : ERANGE);
+    free(header);
+  }
 }
 
 static Status submit(ParameterWriter *writer) {

@@ -78,6 +78,14 @@ void writerEndInPlace(ParameterWriter *writer, size_t index, int64_t offset, siz
 /// The number of the shard that holds the parameter. Those of one shard follow each other.
 size_t writerShardOf(const ParameterWriter *writer, size_t index);
 
+/// As hashSample, for a parameter that has been written, has at least SAMPLE_BYTES and is not
+/// packed. An error is kept, as above.
+uint64_t writerHashSample(ParameterWriter *writer, size_t index);
+
+/// Gives an entry of the metadata another text, which must take as many bytes in JSON. An error is
+/// kept, as above.
+void writerReplaceMetadata(ParameterWriter *writer, const char *key, const char *text);
+
 /// Hands the file to transactionAdd, or emits an error and removes it. A parameter that was not
 /// written in full is an error. Frees the writer.
 MUST_USE Status writerCommit(ParameterWriter *writer);

@@ -1,6 +1,6 @@
 #include "passes/eval/engine.h"
 
-#include "capi/bridge/queries.h"
+#include "capi/core/threads.h"
 
 /// Work whose amount follows from shapes may take a minute or two on one core, since an op that
 /// needs more is refused before it starts. That covers the products of the largest real weights.
@@ -116,10 +116,8 @@ static void runInDefaultMode(void *userData) {
 }
 
 void engineRunWorkers(Engine *engine, int64_t most, void (*worker)(void *), void *userData) {
-  int64_t count = most > 1 ? minInt(most, mlirContextGetNumThreads(engine->context)) : 1;
-  if (count > 1)
-    bridgeRunOnThreads(engine->context, (size_t)count, runInDefaultMode,
-                       &(Workers){worker, userData});
+  if (most > 1)
+    runOnThreads(engine->context, most, runInDefaultMode, &(Workers){worker, userData});
   else
     worker(userData);
 }

@@ -54,9 +54,28 @@ Piece pieceOfProgram(Program *program) {
   return piece;
 }
 
-/// The time that all of a program takes, in lanes of a simple loop.
-static int64_t programEffort(const Program *program) {
-  return saturatingMultiply(productOf(program->extents, program->rank), programWeight(program)) /
+/// The points of `piece` that land in `chunk`. False if there are none.
+static bool intersect(const Piece *piece, const Box *chunk, Box *points) {
+  points->rank = chunk->rank;
+  for (int axis = 0; axis < chunk->rank; ++axis) {
+    int64_t start = chunk->origin[axis] - piece->offsets[axis], step = piece->steps[axis];
+    int64_t first = maxInt(0, divideRoundingUp(start, step));
+    int64_t end =
+        minInt(piece->program->extents[axis], divideRoundingUp(start + chunk->extents[axis], step));
+    if (first >= end)
+      return false;
+    points->origin[axis] = first;
+    points->extents[axis] = end - first;
+  }
+  return true;
+}
+
+/// The time that the job's part of the piece takes, in lanes of a simple loop.
+static int64_t pieceEffort(const MaterialiseJob *job, const Piece *piece) {
+  Box part;
+  int64_t points = intersect(piece, &job->whole, &part) ? productOf(part.extents, part.rank) : 0;
+  return saturatingMultiply(programCostOfPart(piece->program, points),
+                            programWeight(piece->program)) /
          WEIGHT_LANE;
 }
 
@@ -67,7 +86,7 @@ static int64_t bytesIn(const MaterialiseJob *job, const int64_t *extents) {
 static int64_t jobEffort(const MaterialiseJob *job) {
   int64_t effort = 0;
   for (ptrdiff_t i = 0; i < job->numPieces; ++i)
-    effort = saturatingAdd(effort, programEffort(job->pieces[i].program));
+    effort = saturatingAdd(effort, pieceEffort(job, &job->pieces[i]));
   return effort;
 }
 
@@ -84,7 +103,7 @@ static void chooseChunk(const MaterialiseJob *job, int64_t bytes, int64_t *chunk
   const Program *main = job->pieces->program;
   int64_t mainEffort = 0;
   for (ptrdiff_t i = 0; i < job->numPieces; ++i) {
-    int64_t own = programEffort(job->pieces[i].program);
+    int64_t own = pieceEffort(job, &job->pieces[i]);
     if (own > mainEffort) {
       main = job->pieces[i].program;
       mainEffort = own;
@@ -109,22 +128,6 @@ static void chooseChunk(const MaterialiseJob *job, int64_t bytes, int64_t *chunk
       break;
     }
   growChunk(chunk, job->whole.extents, rank, bytes / size);
-}
-
-/// The points of `piece` that land in `chunk`. False if there are none.
-static bool intersect(const Piece *piece, const Box *chunk, Box *points) {
-  points->rank = chunk->rank;
-  for (int axis = 0; axis < chunk->rank; ++axis) {
-    int64_t start = chunk->origin[axis] - piece->offsets[axis], step = piece->steps[axis];
-    int64_t first = maxInt(0, divideRoundingUp(start, step));
-    int64_t end =
-        minInt(piece->program->extents[axis], divideRoundingUp(start + chunk->extents[axis], step));
-    if (first >= end)
-      return false;
-    points->origin[axis] = first;
-    points->extents[axis] = end - first;
-  }
-  return true;
 }
 
 static void releaseInputs(const MaterialiseJob *job, const Box *box,

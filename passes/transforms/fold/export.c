@@ -127,21 +127,16 @@ static void reserveBaseNames(Export *export) {
 }
 
 /// Appends a tensor without a name. It takes over `value`.
-static Status addTensor(Export *export, MlirType type, Value *value, MlirAttribute attribute) {
+static void addTensor(Export *export, MlirType type, Value *value, MlirAttribute attribute) {
   arrput(export->tensors, ((ExportedTensor){.type = type, .value = value, .attribute = attribute}));
-  TRY(valueHashSample(export->engine, value, &arrlast(export->tensors).sampleHash));
-  // Each run of the sample has mapped up to a huge page.
-  Piece single;
-  MaterialiseJob job = valueMaterialiseJob(value, &single);
-  materialiseJobReleaseInputs(&job);
-  return STATUS_OK;
 }
 
 static Status addAttribute(Export *export, const Holder *holder) {
   Value *value;
   TRY(attributeReadValue(export->engine, holder->attribute, mlirOperationGetLocation(holder->op),
                          &value));
-  return addTensor(export, mlirAttributeGetType(holder->attribute), value, holder->attribute);
+  addTensor(export, mlirAttributeGetType(holder->attribute), value, holder->attribute);
+  return STATUS_OK;
 }
 
 /// Drops the last tensor if an earlier one is identical, and gives that one's name. Otherwise the
@@ -149,8 +144,7 @@ static Status addAttribute(Export *export, const Holder *holder) {
 static Status shareLastTensor(Export *export, MlirStringRef *name) {
   const ExportedTensor *last = &arrlast(export->tensors);
   ptrdiff_t number = arrlen(export->tensors) - 1;
-  TRY(contentSetFindOrAdd(&export->shared, export->engine,
-                          (ContentKey){last->type, last->sampleHash}, last->value, &number));
+  TRY(contentSetFindOrAdd(&export->shared, export->engine, last->type, last->value, &number));
   *name = export->tensors[number].name;
   if (number == arrlen(export->tensors) - 1)
     return STATUS_OK;
@@ -249,9 +243,7 @@ static Status addGlobal(Export *export, const Holder *global, MlirStringRef *nam
     return STATUS_OK;
   // It keeps its own tensor, which later ones may share.
   ptrdiff_t number = arrlen(export->tensors) - 1;
-  return contentSetFindOrAdd(&export->shared, export->engine,
-                             (ContentKey){tensor->type, tensor->sampleHash}, tensor->value,
-                             &number);
+  return contentSetFindOrAdd(&export->shared, export->engine, tensor->type, tensor->value, &number);
 }
 
 /// If two globals in different modules have the same name but different data, the second is not
@@ -323,7 +315,7 @@ static Status addResults(Export *export, Result *results) {
     if (result->form != FORM_EXPORTED)
       continue;
     MlirStringRef name;
-    TRY(addTensor(export, result->type, valueRetain(result->value), mlirAttributeGetNull()));
+    addTensor(export, result->type, valueRetain(result->value), mlirAttributeGetNull());
     TRY(shareLastTensor(export, &name));
     if (!name.length)
       name = arrlast(export->tensors).name = takeName(export, result->name, "folded");
@@ -351,7 +343,7 @@ static void exportDestroy(Export *export) {
 }
 
 /// Which tensors are identical depends on the weights, so the names that are read count too.
-static char *computeFingerprint(const Export *export, const Result *results) {
+static ModuleDigest digestModule(const Export *export, const Result *results) {
   uint64_t hash = export->moduleHash;
   for (ptrdiff_t i = 0; i < arrlen(export->constants); ++i)
     hash = hashBytes(export->constants[i].name.data, export->constants[i].name.length, hash);
@@ -359,7 +351,7 @@ static char *computeFingerprint(const Export *export, const Result *results) {
     hash = hashBytes(export->replaced[i].value.data, export->replaced[i].value.length, hash);
   for (ptrdiff_t i = 0; i < arrlen(results); ++i)
     hash = hashResult(&results[i], hash);
-  return fingerprintOfExport(export->session, export->tensors, hash, arrlen(results) > 0);
+  return (ModuleDigest){hash, arrlen(results) > 0};
 }
 
 static Status gatherAndWrite(Export *export, Result *results) {
@@ -372,9 +364,9 @@ static Status gatherAndWrite(Export *export, Result *results) {
   TRY(addGlobals(export));
   TRY(addConstants(export));
   TRY(addResults(export, results));
-  export->fingerprint = computeFingerprint(export, results);
   markCopiedTensors(session, export->tensors);
-  return writeExportedTensors(session, export->engine, export->tensors, export->fingerprint);
+  return writeExportedTensors(session, export->engine, export->tensors,
+                              digestModule(export, results), &export->fingerprint);
 }
 
 Status exportWrite(Session *session, Engine *engine, DeadCode *dead, ExportPlaces *places,

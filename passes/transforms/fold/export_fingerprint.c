@@ -78,7 +78,7 @@ uint64_t hashResult(const Result *result, uint64_t hash) {
 }
 
 char *fingerprintOfExport(const Session *session, const ExportedTensor *tensors,
-                          uint64_t moduleHash, bool hasFolded) {
+                          ModuleDigest module) {
   const char *path = session->options.exportPath;
   TensorSums sums = {0};
   bool writesTensor = false;
@@ -89,11 +89,12 @@ char *fingerprintOfExport(const Session *session, const ExportedTensor *tensors,
   // An index without tensors has no shard to hold the metadata.
   if (!tensors || (!writesTensor && pathEndsWith(path, INDEX_SUFFIX)))
     return duplicateText("");
-  char *head = tensorSumsToText(sums), *tail = hashToText(moduleHash);
+  char *head = tensorSumsToText(sums), *tail = hashToText(module.hash);
   // A second run must change nothing, although the stages after the first's fold added constants.
   MlirStringRef earlier = fingerprintAround(session->module);
-  char *text = !hasFolded && refStartsWith(earlier, head) ? refToText(earlier)
-                                                          : formatText("%s%s", head, tail);
+  bool isKept = !module.hasFolded && refStartsWith(earlier, head) &&
+                earlier.length == strlen(head) + strlen(tail);
+  char *text = isKept ? refToText(earlier) : formatText("%s%s", head, tail);
   free(head);
   free(tail);
   return text;

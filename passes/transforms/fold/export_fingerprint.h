@@ -13,8 +13,9 @@
 uint64_t hashOp(MlirOperation op, uint64_t hash);
 uint64_t hashResult(const Result *result, uint64_t hash);
 
-/// The text is empty if nothing will carry it. The caller frees it.
+/// The text is empty if nothing will carry it. Its length does not depend on the samples. The
+/// caller frees it.
 char *fingerprintOfExport(const Session *session, const ExportedTensor *tensors,
-                          uint64_t moduleHash, bool hasFolded);
+                          ModuleDigest module);
 
 #endif // PRERUN_FOLD_EXPORT_FINGERPRINT_H

@@ -6,7 +6,9 @@
 #include "capi/parameters/store_fingerprints.h"
 #include "passes/ops/weights.h"
 #include "passes/plan/progress.h"
+#include "passes/transforms/fold/export_fingerprint.h"
 #include "passes/transforms/fold/export_store.h"
+#include "passes/transforms/fold/identical.h"
 
 #include <jansson.h>
 #include <unistd.h>
@@ -69,18 +71,58 @@ static json_t *describeBase(const ExportedTensor *tensors) {
   return base;
 }
 
+/// An export on its way out. The layouts and jobs leave out the tensors of an overlay's base.
+typedef struct {
+  Session *session;
+  Engine *engine;
+  ExportedTensor *tensors;
+  ModuleDigest module;
+  char **fingerprint;
+  /// An stb_ds array.
+  ParameterLayout *layouts;
+  MaterialiseJob *jobs;
+  int64_t bytes;
+} Writing;
+
+/// Sampling a large tensor's inputs ahead would map their pages twice. So its sample is read from
+/// the file afterwards, where that has the bytes as memory does.
+static bool isSampledInFile(const Session *session, const ExportedTensor *tensor) {
+  return *session->options.exportPath && !session->options.dryRun && !tensor->isInBase &&
+         valueBytes(tensor->value) > LARGEST_BATCHED_TENSOR &&
+         dataTypeBitsInFile(elementOf(tensor->type).storage) >= 8;
+}
+
+static void updateFingerprint(const Writing *writing) {
+  free(*writing->fingerprint);
+  *writing->fingerprint = fingerprintOfExport(writing->session, writing->tensors, writing->module);
+}
+
 /// The inputs may be exports themselves, whose entries under these keys must not carry over.
-static char *printMetadata(const Session *session, const ExportedTensor *tensors,
-                           const char *fingerprint) {
-  json_t *base = describeBase(tensors);
+static char *printMetadata(const Writing *writing) {
+  const Session *session = writing->session;
+  json_t *base = describeBase(writing->tensors);
   json_t *inputs =
       session->options.overlay
           ? storeHashInputs(mlirOperationGetContext(session->module), session->parameters, base)
           : NULL;
-  char *text = printExportMetadata(fingerprint, base, inputs);
+  char *text = printExportMetadata(*writing->fingerprint, base, inputs);
   json_decref(inputs);
   json_decref(base);
   return text;
+}
+
+static void completeFingerprint(const Writing *writing, ParameterWriter *writer) {
+  size_t index = 0;
+  bool hasChanged = false;
+  for (ptrdiff_t i = 0; i < arrlen(writing->tensors); index += !writing->tensors[i++].isInBase)
+    if (isSampledInFile(writing->session, &writing->tensors[i])) {
+      writing->tensors[i].sampleHash = writerHashSample(writer, index);
+      hasChanged = true;
+    }
+  if (!hasChanged)
+    return;
+  updateFingerprint(writing);
+  writerReplaceMetadata(writer, FINGERPRINT_KEY, *writing->fingerprint);
 }
 
 /// Writes the small tensors that are in memory already, and returns the number of the other jobs,
@@ -103,27 +145,29 @@ static size_t writeSmallTensors(ParameterWriter *writer, const ParameterLayout *
   return numLeft;
 }
 
-static Status writeFile(Session *session, Engine *engine, const ParameterLayout *layouts,
-                        MaterialiseJob *jobs, int64_t bytes, const char *metadata) {
+static Status writeFile(const Writing *writing, const char *metadata) {
+  Session *session = writing->session;
+  const ParameterLayout *layouts = writing->layouts;
   TRY(checkNoTensorIsLost(session, layouts));
-  size_t count = arrlenu(layouts);
   ParameterWriter *writer =
-      writerOpenWith(session->options.exportPath, layouts, count, session->parameters,
+      writerOpenWith(session->options.exportPath, layouts, arrlenu(layouts), session->parameters,
                      (WriterOptions){PRERUN_DEFAULT_SHARD_SIZE, metadata},
                      mlirOperationGetLocation(session->module));
   if (!writer)
     return STATUS_ERROR;
   writerSpare(writer, session->inputFiles);
   Progress progress;
-  progressStart(&progress, "exporting", bytes, PROGRESS_BYTES);
-  Status status =
-      materialiseResults(engine, jobs, writeSmallTensors(writer, layouts, jobs, &progress),
-                         (MaterialiseSink){writer, progressAdvance, &progress});
+  progressStart(&progress, "exporting", writing->bytes, PROGRESS_BYTES);
+  size_t numJobs = writeSmallTensors(writer, layouts, writing->jobs, &progress);
+  Status status = materialiseResults(writing->engine, writing->jobs, numJobs,
+                                     (MaterialiseSink){writer, progressAdvance, &progress});
   progressFinish(&progress);
-  if (isOk(status))
-    return writerCommit(writer);
-  writerDiscard(writer);
-  return status;
+  if (failed(status)) {
+    writerDiscard(writer);
+    return status;
+  }
+  completeFingerprint(writing, writer);
+  return writerCommit(writer);
 }
 
 static ParameterLayout layoutOf(Session *session, const ExportedTensor *tensor) {
@@ -138,39 +182,43 @@ static ParameterLayout layoutOf(Session *session, const ExportedTensor *tensor) 
   return layout;
 }
 
-Status writeExportedTensors(Session *session, Engine *engine, const ExportedTensor *tensors,
-                            const char *fingerprint) {
-  ParameterLayout *layouts = NULL;
+Status writeExportedTensors(Session *session, Engine *engine, ExportedTensor *tensors,
+                            ModuleDigest module, char **fingerprint) {
+  for (ptrdiff_t i = 0; i < arrlen(tensors); ++i)
+    if (!isSampledInFile(session, &tensors[i]))
+      TRY(valueHashSample(engine, tensors[i].value, &tensors[i].sampleHash));
+  Writing writing = {session,     engine,
+                     tensors,     module,
+                     fingerprint, .jobs = allocate(arrlenu(tensors), sizeof(MaterialiseJob))};
+  updateFingerprint(&writing);
   Piece *pieces = allocate(arrlenu(tensors), sizeof(Piece));
-  MaterialiseJob *jobs = allocate(arrlenu(tensors), sizeof(MaterialiseJob));
   MlirAttribute *attributes = allocate(arrlenu(tensors), sizeof(MlirAttribute));
-  int64_t bytes = 0;
   for (ptrdiff_t i = 0; i < arrlen(tensors); ++i) {
     if (tensors[i].isInBase)
       continue;
-    size_t index = arrlenu(layouts);
-    arrput(layouts, layoutOf(session, &tensors[i]));
-    bytes = saturatingAdd(bytes, tensorByteSize(&layouts[index].tensor));
+    size_t index = arrlenu(writing.layouts);
+    arrput(writing.layouts, layoutOf(session, &tensors[i]));
+    writing.bytes = saturatingAdd(writing.bytes, tensorByteSize(&writing.layouts[index].tensor));
     attributes[index] = tensors[i].attribute;
-    jobs[index] = valueMaterialiseJob(tensors[i].value, &pieces[index]);
-    jobs[index].sinkIndex = index;
+    writing.jobs[index] = valueMaterialiseJob(tensors[i].value, &pieces[index]);
+    writing.jobs[index].sinkIndex = index;
   }
   Status status = STATUS_OK;
   if (!session->options.dryRun) {
-    char *metadata = printMetadata(session, tensors, fingerprint);
-    status =
-        *session->options.exportPath
-            ? writeFile(session, engine, layouts, jobs, bytes, metadata)
-            : exportToStore(session, engine, layouts, jobs, attributes, arrlenu(layouts), metadata);
+    char *metadata = printMetadata(&writing);
+    status = *session->options.exportPath
+                 ? writeFile(&writing, metadata)
+                 : exportToStore(session, engine, writing.layouts, writing.jobs, attributes,
+                                 arrlenu(writing.layouts), metadata);
     free(metadata);
   }
   if (isOk(status) && session->report) {
-    session->report->totals.numExported += arrlen(layouts);
-    session->report->totals.exportedBytes += bytes;
+    session->report->totals.numExported += arrlen(writing.layouts);
+    session->report->totals.exportedBytes += writing.bytes;
   }
   free(attributes);
-  free(jobs);
+  free(writing.jobs);
   free(pieces);
-  arrfree(layouts);
+  arrfree(writing.layouts);
   return status;
 }

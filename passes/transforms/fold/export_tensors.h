@@ -13,14 +13,22 @@ typedef struct {
   /// A reference to its elements, and the attribute that has them, which is null for a result.
   Value *value;
   MlirAttribute attribute;
+  /// Set as it is written.
   uint64_t sampleHash;
   /// For an overlay: whether the inputs have it under `name`, so that it is not written.
   bool isInBase;
 } ExportedTensor;
 
-/// Writes the tensors of an stb_ds array. `fingerprint` goes into the metadata, unless it is
-/// empty. It may ask for a retry. After any failure, no file or store has changed.
-MUST_USE Status writeExportedTensors(Session *session, Engine *engine,
-                                     const ExportedTensor *tensors, const char *fingerprint);
+/// The module's share of the fingerprint.
+typedef struct {
+  uint64_t hash;
+  bool hasFolded;
+} ModuleDigest;
+
+/// Writes the tensors of an stb_ds array. `*fingerprint` starts null, and the caller frees it. It
+/// goes into the metadata, unless it is empty. It may ask for a retry. After any failure, no file
+/// or store has changed.
+MUST_USE Status writeExportedTensors(Session *session, Engine *engine, ExportedTensor *tensors,
+                                     ModuleDigest module, char **fingerprint);
 
 #endif // PRERUN_FOLD_EXPORT_TENSORS_H

@@ -59,29 +59,35 @@ static Status runJobs(Engine *engine, MaterialiseJob *jobs) {
   return status;
 }
 
-Status valueHashSample(Engine *engine, const Value *value, uint64_t *hash) {
+/// Hashes `count` runs of the sample, from `first` on.
+static Status hashRuns(Engine *engine, const Value *value, int first, int count, uint64_t *hash) {
   int64_t size = valueBytes(value);
   assert(size >= SAMPLE_BYTES && !valueIsSplat(value));
-  *hash = (uintptr_t)(valueDenseData(value) ? valueDenseData(value) : (const char *)value);
+  const char *data = valueDenseData(value);
+  *hash = (uintptr_t)(data ? data : (const char *)value);
   if (isUnread(engine, value))
     return STATUS_OK;
-  if (valueDenseData(value)) {
-    *hash = hashSample(valueDenseData(value), (size_t)size);
-    return STATUS_OK;
-  }
-  // All of a small tensor takes less time than a job for each run.
-  _Alignas(MAX_LANE_SIZE) char bytes[LARGEST_SAMPLED_WHOLE];
-  bool isSmall = size <= LARGEST_SAMPLED_WHOLE;
+  _Alignas(MAX_LANE_SIZE) char runs[SAMPLE_RUNS][SAMPLE_RUN_BYTES];
   MaterialiseJob *jobs = NULL;
-  if (isSmall)
-    addRangeJobs(&jobs, value, 0, size, bytes);
-  for (int run = 0; !isSmall && run < SAMPLE_RUNS; ++run)
-    addRangeJobs(&jobs, value, sampleRunStart(size, run), SAMPLE_RUN_BYTES,
-                 bytes + (ptrdiff_t)run * SAMPLE_RUN_BYTES);
-  Status status = runJobs(engine, jobs);
+  for (int i = 0; i < count; ++i) {
+    int64_t start = sampleRunStart(size, first + i);
+    if (data)
+      memcpy(runs[i], data + start, SAMPLE_RUN_BYTES);
+    else
+      addRangeJobs(&jobs, value, start, SAMPLE_RUN_BYTES, runs[i]);
+  }
+  Status status = jobs ? runJobs(engine, jobs) : STATUS_OK;
   if (isOk(status))
-    *hash = hashSample(bytes, isSmall ? (size_t)size : SAMPLE_BYTES);
+    *hash = hashBytes(runs, (size_t)count * SAMPLE_RUN_BYTES, 0);
+  // Each run has mapped up to a huge page.
+  Piece single;
+  MaterialiseJob all = valueMaterialiseJob(value, &single);
+  materialiseJobReleaseInputs(&all);
   return okIfDeclined(engine, status);
+}
+
+Status valueHashSample(Engine *engine, const Value *value, uint64_t *hash) {
+  return hashRuns(engine, value, 0, SAMPLE_RUNS, hash);
 }
 
 /// Start it with `value`, and zeros otherwise. Release `buffer` at the end.
@@ -156,21 +162,39 @@ static Status findOrAdd(KnownContent **map, Engine *engine, KnownContent *conten
   return STATUS_OK;
 }
 
-Status contentSetFindOrAdd(ContentSet *set, Engine *engine, ContentKey key, const Value *value,
-                           ptrdiff_t *number) {
-  KnownContent content = {key, value, *number};
+static Status findOrAddBySample(ContentSet *set, Engine *engine, KnownContent *content) {
   bool isSettled;
-  TRY(findOrAdd(&set->bySample, engine, &content, &isSettled));
+  TRY(valueHashSample(engine, content->value, &content->key.hash));
+  TRY(findOrAdd(&set->bySample, engine, content, &isSettled));
+  if (isSettled)
+    return STATUS_OK;
   // Many sparse tensors may share a sample, and comparing each with each would be quadratic.
-  if (!isSettled) {
-    TRY(valueHashWhole(engine, value, &content.key.hash));
-    TRY(findOrAdd(&set->byWhole, engine, &content, &isSettled));
+  TRY(valueHashWhole(engine, content->value, &content->key.hash));
+  return findOrAdd(&set->byWhole, engine, content, &isSettled);
+}
+
+Status contentSetFindOrAdd(ContentSet *set, Engine *engine, MlirType type, const Value *value,
+                           ptrdiff_t *number) {
+  KnownContent content = {.key.type = type, .value = value, .number = *number};
+  // The ends of a tensor are often padding.
+  TRY(hashRuns(engine, value, SAMPLE_RUNS / 2, 1, &content.key.hash));
+  KnownContent *known = hmgetp_null(set->byRun, content.key);
+  if (!known) {
+    hmputs(set->byRun, content);
+    return STATUS_OK;
   }
+  if (!known->isSampled) {
+    known->isSampled = true;
+    KnownContent first = *known;
+    TRY(findOrAddBySample(set, engine, &first));
+  }
+  TRY(findOrAddBySample(set, engine, &content));
   *number = content.number;
   return STATUS_OK;
 }
 
 void contentSetDestroy(ContentSet *set) {
+  hmfree(set->byRun);
   hmfree(set->bySample);
   hmfree(set->byWhole);
 }

@@ -5,8 +5,6 @@
 
 #include "passes/eval/lazy/value.h"
 
-enum { LARGEST_SAMPLED_WHOLE = 16 << 10 };
-
 static inline int64_t valueBytes(const Value *value) {
   return shapeElements(&value->shape) * value->size;
 }
@@ -34,17 +32,20 @@ typedef struct {
   ContentKey key;
   const Value *value;
   ptrdiff_t number;
+  /// For an entry of `byRun`: whether `bySample` has it too.
+  bool isSampled;
 } KnownContent;
 
 /// Starts zeroed. It borrows its values.
 typedef struct {
-  /// stb_ds maps. The second has the tensors whose sample is that of another, by a hash of all.
-  KnownContent *bySample, *byWhole;
+  /// stb_ds maps, by a hash of one run of the sample, of the sample, and of all. Each has only
+  /// tensors that the one before could not tell apart, since its hash takes longer.
+  KnownContent *byRun, *bySample, *byWhole;
 } ContentSet;
 
-/// If the set has a tensor with the type and elements of `value`, sets `*number` to that one's.
-/// Otherwise it adds `value` under `*number`. The key has the hash of its sample.
-MUST_USE Status contentSetFindOrAdd(ContentSet *set, Engine *engine, ContentKey key,
+/// If the set has a tensor with this type and the elements of `value`, sets `*number` to that
+/// one's. Otherwise it adds `value` under `*number`.
+MUST_USE Status contentSetFindOrAdd(ContentSet *set, Engine *engine, MlirType type,
                                     const Value *value, ptrdiff_t *number);
 
 void contentSetDestroy(ContentSet *set);

@@ -1,5 +1,6 @@
 #include "passes/transforms/fold/small_results.h"
 
+#include "capi/parameters/writer.h"
 #include "passes/transforms/fold/identical.h"
 
 /// Where each result goes in the buffer, and then where the last ends. The others take no room.
@@ -9,7 +10,7 @@ static int64_t *layOut(const Result *results) {
   for (ptrdiff_t i = 0; i < arrlen(results); ++i) {
     const Value *value = results[i].value;
     bool isSmall = results[i].form == FORM_EXPORTED && offsets[i] < MOST_BYTES &&
-                   valueBytes(value) <= LARGEST_SAMPLED_WHOLE && !valueDenseData(value);
+                   valueBytes(value) <= LARGEST_BATCHED_TENSOR && !valueDenseData(value);
     int64_t lanes = isSmall ? divideRoundingUp(valueBytes(value), MAX_LANE_SIZE) : 0;
     offsets[i + 1] = offsets[i] + lanes * MAX_LANE_SIZE;
   }
