@@ -21,6 +21,8 @@ static void unmapInput(Buffer *buffer) {
 
 Buffer *bufferOfInputFile(const void *data, size_t size) {
   Buffer *buffer = bufferBorrow(data, size, unmapInput, NULL);
+  // What comes from the disk is then read into huge pages, which take far less time to map.
+  madvise((void *)data, size, MADV_HUGEPAGE);
   pthread_rwlock_wrlock(&lock);
   arrput(inputs, buffer);
   pthread_rwlock_unlock(&lock);
