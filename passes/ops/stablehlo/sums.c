@@ -52,8 +52,14 @@ Combiner combinerOf(MlirOperation op, intptr_t r) {
   return !first && onlyChooses(block, exit) ? COMBINE_CHOOSE : first;
 }
 
-/// The lowering and the interpreter round a sum after each term, and real back ends do not. Past
-/// this many terms of one size, the sum would stop growing.
+/// The lowering and the interpreter round such a sum at each step, and real back ends only at the
+/// end.
+static bool isNarrowFloat(MlirType type) {
+  Element element = elementOf(type);
+  return element.kind == ELEMENT_FLOAT && element.bits < 32;
+}
+
+/// Past this many terms of one size, a sum that is taken in order would stop growing.
 static int64_t mostTermsOf(MlirType type) {
   MlirType element = elementTypeOf(type);
   if (mlirTypeIsAComplex(element))
@@ -112,7 +118,11 @@ static bool checkReduction(Call *call) {
   if (call->numOperands != 2 * call->numResults)
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
   for (int i = call->numResults; i < call->numOperands; ++i) {
-    if (combiner == COMBINE_ADD && termsOfReduction(call) > mostTermsOf(operandType(call->op, i)))
+    MlirType type = operandType(call->op, i);
+    bool rounds = combiner == COMBINE_ADD || combiner == COMBINE_MULTIPLY;
+    // Two terms are rounded only once.
+    if ((rounds && isNarrowFloat(type) && termsOfReduction(call) > 2) ||
+        (combiner == COMBINE_ADD && termsOfReduction(call) > mostTermsOf(type)))
       return engineFail(call->engine, REASON_UNSPECIFIED);
     if (!requireIdentity(call, i, combiner))
       return false;
@@ -165,8 +175,10 @@ static int64_t termsOfStructuredOp(MlirOperation op) {
 }
 
 static bool checkContraction(Call *call) {
+  MlirType type = resultType(call->op, 0);
+  int64_t mostTerms = isNarrowFloat(type) ? 1 : mostTermsOf(type);
   FOR_EACH_NESTED_OP (op, call->lowered)
-    if (bridgeOpIsStructured(op) && termsOfStructuredOp(op) > mostTermsOf(resultType(call->op, 0)))
+    if (bridgeOpIsStructured(op) && termsOfStructuredOp(op) > mostTerms)
       return engineFail(call->engine, REASON_UNSPECIFIED);
   return true;
 }
@@ -188,8 +200,7 @@ static Reason checkConvolutionForm(MlirOperation op, bool isNested) {
   for (int i = 0; i < 2; ++i)
     if (!mlirTypeEqual(elementTypeOf(operandType(op, i)), elementTypeOf(resultType(op, 0))))
       return REASON_UNSPECIFIED;
-  Element result = elementOf(resultType(op, 0));
-  if (result.kind == ELEMENT_FLOAT && result.bits < 32)
+  if (isNarrowFloat(resultType(op, 0)))
     return REASON_UNSPECIFIED;
   return reverses ? REASON_FAULTY_CONVERSION : REASON_NONE;
 }

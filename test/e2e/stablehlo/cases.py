@@ -57,9 +57,14 @@ for name in "divide", "remainder":
 stays("poison", '"stablehlo.convert"(%0)', I2, f"dense<[1.0, 3.0e9]> : {F2}")
 stays("unspecified", total("subtract", "f32"), F, FLOATS, ZERO)
 stays("unspecified", total("add", "f32"), F, FLOATS, f"dense<1.0> : {F}")
-ONES = "dense<1.0> : tensor<300xbf16>"
-stays("unspecified", total("add", "bf16"), "tensor<bf16>", ONES, "dense<0.0> : tensor<bf16>")
-stays("unspecified", DOT + "}", "tensor<bf16>", ONES, ONES)
+# Rounded at each step, these add up to 1. XLA gives 1 + 2^-7.
+TERMS, NARROW = "dense<[1.0, 0.00390625, 0.00390625]> : tensor<3xbf16>", "tensor<bf16>"
+ONES = "dense<1.0> : tensor<3xbf16>"
+stays("unspecified", total("add", "bf16"), NARROW, TERMS, f"dense<0.0> : {NARROW}")
+stays("unspecified", total("multiply", "bf16"), NARROW, TERMS, f"dense<1.0> : {NARROW}")
+stays("unspecified", DOT + "}", NARROW, TERMS, ONES)
+assert "dense<1.0078125>" in prerun.optimize(program(DOT + "}", F, TERMS, ONES)).module
+folds(total("add", "bf16"), NARROW, "dense<[1.0, 0.3]> : tensor<2xbf16>", f"dense<0.0> : {NARROW}")
 stays("unspecified", f"{DOT}, algorithm = {ALGORITHM}}}", F, FLOATS, FLOATS)
 stays("faulty-conversion", '"stablehlo.reshape"(%0)', "tensor<ui8>", "dense<1> : tensor<ui8>")
 stays("barrier", '"stablehlo.optimization_barrier"(%0)', F2, FLOATS)
