@@ -29,7 +29,7 @@ const BridgePassOption inputShapesOption = {
 const BridgePassOption maxGrowthOption = {
     "max-growth", "How far the model may grow: a size, a share of its weights such as 1%, or inf",
     false};
-const BridgePassOption maxWorkOption = {"max-work", "Scalar steps allowed for one value", false};
+const BridgePassOption maxWorkOption = {"max-work", "Scalar steps allowed for one op", false};
 const BridgePassOption lowerWithOption = {
     "lower-with", "The passes that lower other dialects, as DIALECT:PIPELINE,...", false};
 const BridgePassOption exactOption = {"exact", "Make only bit-exact rewrites: do not absorb", true};
@@ -70,22 +70,34 @@ static const Unit sizeUnits[] = {
 };
 static const Unit noUnits[] = {{"", 1}, {NULL, 0}};
 
-/// Digits, an optional power of ten, and a unit; or "inf". Leaves `*amount` as it is for no text.
+/// Returns what follows the number, or null if there is none. strtod would read the decimal point
+/// of an embedder's locale.
+static const char *readDecimal(const char *text, double *number) {
+  const char *at = text;
+  for (*number = 0; isdigit((unsigned char)*at); ++at)
+    *number = fmin(10 * *number + (*at - '0'), 1e30);
+  double place = 1;
+  for (at += *at == '.'; isdigit((unsigned char)*at); ++at)
+    *number += (*at - '0') / (place *= 10);
+  return at > text && isdigit((unsigned char)at[-1]) ? at : NULL;
+}
+
+/// A number, an optional power of ten, and a unit; or "inf". Leaves `*amount` as it is for no text.
 static bool parseAmount(const char *text, const Unit *units, int64_t *amount) {
   if (!*text || strcmp(text, "inf") == 0) {
     *amount = *text ? INT64_MAX : *amount;
     return true;
   }
-  if (!isdigit((unsigned char)*text))
+  double number;
+  char *rest = (char *)readDecimal(text, &number);
+  if (!rest)
     return false;
-  char *rest;
-  int64_t number = strtoll(text, &rest, 10);
   if (*rest == 'e' && isdigit((unsigned char)rest[1]))
-    for (int64_t power = minInt(strtoll(rest + 1, &rest, 10), 19); power > 0; --power)
-      number = saturatingMultiply(number, 10);
+    number *= pow(10, (double)minInt(strtoll(rest + 1, &rest, 10), 99));
   for (; units->suffix; ++units)
     if (strcasecmp(rest, units->suffix) == 0) {
-      *amount = saturatingMultiply(number, units->factor);
+      number *= (double)units->factor;
+      *amount = number < 0x1p63 ? llround(number) : INT64_MAX;
       return true;
     }
   return false;
@@ -99,14 +111,8 @@ static bool parseGrowth(const char *text, Options *options) {
   options->maxGrowthPercent = 0;
   if (text[strlen(text) - 1] != '%')
     return parseAmount(text, sizeUnits, &options->maxGrowth);
-  // strtod would read the decimal point of an embedder's locale.
-  const char *at = text;
-  for (; isdigit((unsigned char)*at); ++at)
-    options->maxGrowthPercent = fmin(10 * options->maxGrowthPercent + (*at - '0'), 1e30);
-  double place = 1;
-  for (at += *at == '.'; isdigit((unsigned char)*at); ++at)
-    options->maxGrowthPercent += (*at - '0') / (place *= 10);
-  return at > text && isdigit((unsigned char)at[-1]) && strcmp(at, "%") == 0;
+  const char *rest = readDecimal(text, &options->maxGrowthPercent);
+  return rest && strcmp(rest, "%") == 0;
 }
 
 Status readOptions(const BridgePass *pass, const char *const *values, MlirLocation location,

@@ -2,6 +2,8 @@
 // RUN: prerun-opt --prerun=report=- %s -o /dev/null 2>&1 | FileCheck %s
 // RUN: prerun-opt --prerun='max-growth=79KiB report=-' %s -o /dev/null 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=ENOUGH --implicit-check-not=max-growth
+// RUN: prerun-opt --prerun='max-growth=0.078MiB max-work=1.5e9 report=-' %s -o /dev/null 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=ENOUGH --implicit-check-not=max-growth
 
 // CHECK: 1 hoisted, 1 stayed
 // CHECK: max-growth=79KiB would take the work that stayed for growth
