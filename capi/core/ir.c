@@ -124,6 +124,14 @@ bool opDefinesType(MlirOperation op, bool (*test)(MlirType)) {
   return false;
 }
 
+MlirOperation blockLastOp(MlirBlock block) {
+  MlirOperation last = mlirBlockGetTerminator(block);
+  if (mlirOperationIsNull(last))
+    FOR_EACH_OP (op, block)
+      last = op;
+  return last;
+}
+
 bool opIsWithin(MlirOperation op, MlirOperation ancestor) {
   while (!mlirOperationIsNull(op) && !mlirOperationEqual(op, ancestor))
     op = mlirOperationGetParentOperation(op);

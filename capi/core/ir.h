@@ -56,6 +56,9 @@ static inline MlirBlock opBlock(MlirOperation op, intptr_t index) {
   return mlirRegionGetFirstBlock(mlirOperationGetRegion(op, index));
 }
 
+/// Null for an empty block. MLIR does not take an unregistered op for a terminator, but this does.
+MlirOperation blockLastOp(MlirBlock block);
+
 /// Null for a block argument.
 static inline MlirOperation definingOp(MlirValue value) {
   return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){NULL};
@@ -87,6 +90,16 @@ static inline MlirType elementTypeOf(MlirType type) { return bridgeTypeGetElemen
 
 /// The tensor type of the same shape with another element type.
 MlirType withElementType(MlirType tensor, MlirType element);
+
+static inline MlirType rankZeroType(MlirType element) {
+  return mlirRankedTensorTypeGet(0, NULL, element, mlirAttributeGetNull());
+}
+
+/// Whether it is `index`, or a signless integer of at most 64 bits.
+static inline bool typeIsMachineInteger(MlirType type) {
+  return mlirTypeIsAIndex(type) || (mlirTypeIsAInteger(type) && mlirIntegerTypeIsSignless(type) &&
+                                    mlirIntegerTypeGetWidth(type) <= 64);
+}
 
 /// True for a type that is not shaped.
 bool typeHasStaticShape(MlirType type);

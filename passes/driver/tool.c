@@ -178,6 +178,9 @@ static MlirLogicalResult closeOutput(int error, bool isEmpty) {
   // The unchanged model must not take the place of an earlier export's module.
   bool keepsEarlier = dryRunKeptAnExport() && module->method != PUBLISH_TO_STREAM &&
                       access(module->target, F_OK) == 0;
+  if (keepsEarlier)
+    fprintf(stderr, "prerun-opt: note: a dry run leaves '%s' as it was, to match its export\n",
+            module->target);
   if (!streamsModule && !keepsEarlier) {
     Status status = transactionAdd(module, (MlirLocation){NULL});
     module = NULL;

@@ -29,13 +29,22 @@ static int64_t workLimit(const Engine *engine) {
 }
 
 static int64_t workOf(const Engine *engine, int64_t steps, int64_t weight) {
+  if (engine->limits.limitsOnlyOpenLoops && !engine->openLoops)
+    return 0;
   if (engine->limits.maxWork >= 0)
     return steps;
   bool isForeseen = weight < WEIGHT_INTERPRETED && !engine->openLoops;
   return saturatingMultiply(saturatingMultiply(steps, weight), isForeseen ? 1 : UNFORESEEN_WORK);
 }
 
+static bool decline(Engine *engine) {
+  engine->hasDeclined = true;
+  return engineFail(engine, REASON_WORK);
+}
+
 bool engineCharge(Engine *engine, int64_t steps, int64_t weight) {
+  if (engine->openLoops && engine->declinesOpenLoops)
+    return decline(engine);
   engine->workDone = saturatingAdd(engine->workDone, workOf(engine, steps, weight));
   return (engine->workDone <= workLimit(engine) && !engineIsCancelled(engine)) ||
          engineFail(engine, REASON_WORK);
@@ -43,10 +52,7 @@ bool engineCharge(Engine *engine, int64_t steps, int64_t weight) {
 
 bool engineAccepts(Engine *engine, int64_t steps) {
   enum { LARGEST_SMALL_JOB = 1 << 20 };
-  if (!engine->declinesLargeJobs || steps <= LARGEST_SMALL_JOB)
-    return true;
-  engine->hasDeclined = true;
-  return engineFail(engine, REASON_WORK);
+  return !engine->declinesLargeJobs || steps <= LARGEST_SMALL_JOB || decline(engine);
 }
 
 bool engineForeseeRepeats(Engine *engine, int64_t since, int64_t times) {
@@ -56,7 +62,8 @@ bool engineForeseeRepeats(Engine *engine, int64_t since, int64_t times) {
 }
 
 bool engineCanAfford(const Engine *engine, int64_t elements) {
-  return elements <= (engine->limits.maxWork < 0 ? defaultLargestValue : engine->limits.maxWork);
+  return engine->limits.limitsOnlyOpenLoops ||
+         elements <= (engine->limits.maxWork < 0 ? defaultLargestValue : engine->limits.maxWork);
 }
 
 typedef struct {

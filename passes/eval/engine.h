@@ -12,6 +12,8 @@
 typedef struct {
   /// Scalar steps allowed for one op. Negative for the default, which weighs steps by their time.
   int64_t maxWork;
+  /// Whether work is free outside the loops that have no known count of trips.
+  bool limitsOnlyOpenLoops;
   /// If not null, temporaries past a fixed amount of heap go to nameless files in this folder.
   const char *spillFolder;
   /// As in PrerunPassConfig. May be null.
@@ -34,6 +36,8 @@ typedef struct {
   bool hasDeferredChecks;
   /// Whether large jobs are declined, as in a dry run.
   bool declinesLargeJobs;
+  /// Whether open loops are declined too, since on stand-in values they may never end.
+  bool declinesOpenLoops;
   /// Whether a job has been declined since the caller cleared this.
   bool hasDeclined;
   fenv_t callersMode;
@@ -95,7 +99,8 @@ bool engineCanAfford(const Engine *engine, int64_t elements);
 /// Uninitialised, or null on failure.
 Buffer *engineAllocate(Engine *engine, int64_t bytes);
 
-/// Runs `worker` on up to `most` threads at once, each in the default floating-point mode.
+/// Runs `worker` on up to `most` threads at once, each in the default floating-point mode. Some may
+/// never start, so each must go on until no work is left.
 void engineRunWorkers(Engine *engine, int64_t most, void (*worker)(void *), void *userData);
 
 #endif // PRERUN_EVAL_ENGINE_H

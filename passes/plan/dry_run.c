@@ -38,7 +38,9 @@ Status runOrAssume(Evaluator *evaluator, MlirOperation op,
   Engine *engine = &evaluator->engine;
   bool hadDeclined = engine->hasDeclined;
   engine->hasDeclined = false;
+  engine->declinesOpenLoops = engine->declinesLargeJobs && *isAssumed;
   Status status = run(evaluator, op);
+  engine->declinesOpenLoops = false;
   bool isExcused = status.code == CODE_STAYS && engine->declinesLargeJobs &&
                    (engine->hasDeclined || (*isAssumed && reasonIsAboutElements(status.reason)));
   engine->hasDeclined |= hadDeclined;
@@ -53,6 +55,17 @@ Status runOrAssume(Evaluator *evaluator, MlirOperation op,
   status = run(evaluator, op);
   engine->declinesLargeJobs = true;
   return status;
+}
+
+bool mayHaveAssumedSizes(const WorkGraph *graph) {
+  for (int v = 0; v < graph->numValues; ++v) {
+    const ValueFacts *value = &graph->values[v];
+    MlirType type = builtinTypeOf(mlirValueGetType(graph->constants.values[v].value));
+    if (graph->steps[graph->constants.values[v].step].isAssumed &&
+        value->elements <= PRERUN_MAX_RANK && elementOf(type).kind == ELEMENT_INTEGER)
+      return true;
+  }
+  return false;
 }
 
 Reason unlessDeclined(Session *session, const Engine *engine, Reason reason) {

@@ -5,7 +5,7 @@
 #define PRERUN_PLAN_DRY_RUN_H
 
 #include "passes/ops/interpreter/evaluator.h"
-#include "passes/plan/session.h"
+#include "passes/plan/work_graph.h"
 
 /// A dry run neither computes nor reads a tensor with more elements, only to store or compare it.
 enum { DRY_RUN_MOST_ELEMENTS = 1 << 16 };
@@ -15,9 +15,13 @@ Buffer *standInBuffer(int64_t bytes);
 
 /// As `run`, which is evaluatorRun or evaluatorRunToStore. But if the engine declines a job, the op
 /// gets stand-ins as results, and `*isAssumed` is set. If that is set already, since an input came
-/// from a stand-in, the same goes for an op that fails on its inputs' elements.
+/// from a stand-in, the same goes for an op that fails on its inputs' elements, and for an open
+/// loop.
 MUST_USE Status runOrAssume(Evaluator *evaluator, MlirOperation op,
                             Status (*run)(Evaluator *, MlirOperation), bool *isAssumed);
+
+/// Whether some integers that came from stand-ins are few enough to be a shape.
+bool mayHaveAssumedSizes(const WorkGraph *graph);
 
 /// For a test of numbers that has given `reason`: none, if the test could not be made in a dry run.
 Reason unlessDeclined(Session *session, const Engine *engine, Reason reason);

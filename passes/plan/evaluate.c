@@ -120,7 +120,6 @@ Status evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *sy
   // Reductions and loops run here, while the other ops only become recipes.
   Progress progress;
   progressStart(&progress, "evaluating", graph->numSteps, PROGRESS_OPS);
-  bool *isAssumed = allocate((size_t)graph->numSteps, sizeof(bool));
   Status status = STATUS_OK;
   for (int s = 0; isOk(status) && s < graph->numSteps; ++s, progressAdvance(&progress, 1)) {
     const Step *step = &constants->steps[s];
@@ -136,10 +135,10 @@ Status evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *sy
     Reason reason =
         step->kind == STEP_ARGUMENT ? REASON_NO_VALUE : graph->steps[facts->original].forcedReason;
     reason = reason ? reason : reasonFromInputs(graph, step);
-    isAssumed[s] = isAssumed[facts->original];
+    facts->isAssumed = graph->steps[facts->original].isAssumed;
     FOR_EACH_INPUT (input, constants, step)
-      isAssumed[s] |= isAssumed[input->step] && input->isRead;
-    Status outcome = reason ? staysFor(reason) : runStep(&run, step, &isAssumed[s]);
+      facts->isAssumed |= graph->steps[input->step].isAssumed && input->isRead;
+    Status outcome = reason ? staysFor(reason) : runStep(&run, step, &facts->isAssumed);
     facts->forcedReason = outcome.reason;
     if (outcome.code == CODE_ERROR)
       status = outcome;
@@ -162,7 +161,6 @@ Status evaluateAll(WorkGraph *graph, Evaluator *evaluator, BridgeSymbolCache *sy
   progressFinish(&progress);
   free(run.claims);
   free(run.isReadByStep);
-  free(isAssumed);
   return status;
 }
 

@@ -14,6 +14,8 @@ typedef struct {
   int original;
   /// Set before evaluation on a step that is of no interest. It gets no values, and so it stays.
   bool isSkipped;
+  /// In a dry run: whether its values are stand-ins, or came from some.
+  bool isAssumed;
   /// Why the step gave no values, or for hoisting why it cannot move. Unless this is REASON_NONE,
   /// the plan must leave the op.
   Reason forcedReason;

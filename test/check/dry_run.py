@@ -94,3 +94,8 @@ prerun_opt(text, f"{options} dry-run", "-o", "folded.mlir")
 assert [file.read_bytes() for file in files] == earlier
 prerun_opt(text, f"{options} dry-run", "-o", "fresh.mlir")
 assert Path("fresh.mlir").read_text() == prerun_opt(text)
+
+# A real run after the dry one writes its module.
+later = options.replace("out.safetensors", "later.safetensors")
+prerun_opt(text, f"{options} dry-run", later, "-o", "fresh.mlir")
+assert Path("fresh.mlir").read_bytes() == earlier[0]

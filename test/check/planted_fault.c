@@ -28,11 +28,13 @@ static const char model[] =
     "}";
 
 static PrerunReportCheck found;
+static PrerunReportInexact cause;
 
 static void keepCheck(PrerunReport report, void *userData) {
   (void)userData;
   CHECK_EQUAL(prerunReportGetNumChecks(report), 1);
   found = prerunReportGetCheck(report, 0);
+  cause = prerunReportGetInexact(report, 0);
 }
 
 /// Exports to a file or to a store. `error` is null if the run is to succeed.
@@ -83,6 +85,8 @@ int main(void) {
     CHECK_TEXT(found.name, "main");
     run(context, weights, "false", toFile, NULL);
     CHECK(0 < found.difference && found.difference <= found.bound && found.bound < 1e-4);
+    CHECK(strcmp(cause.kind, "absorbed") == 0);
+    CHECK_EQUAL(cause.count, 1);
     // One weight of the thousand is off.
     fault = 1e-5F;
     run(context, weights, "true", toFile, "although every rewrite was exact");

@@ -177,6 +177,20 @@ class Exactness(unittest.TestCase):
         ):
             self.assertEqual(self.kinds(main("", f"{WEIGHT}%r = {op}", result)), kinds, op)
 
+    def test_a_branch_that_a_transcendental_chooses(self):
+        body = f"""{WEIGHT}%one = arith.constant 1.0 : f32
+            %limit = arith.constant 2.71828175 : f32
+            %e = math.exp %one : f32
+            %c = arith.cmpf oge, %e, %limit : f32
+            %r = scf.if %c -> {V} {{
+              %n = arith.negf %w : {V}
+              %y = arith.mulf %x, %n : {V}
+              scf.yield %y : {V}
+            }} else {{
+              scf.yield %x : {V}
+            }}"""
+        self.assertEqual(self.kinds(main(f"%x: {V}", body, V)), {"transcendental": 1})
+
     def test_only_a_narrowed_checkpoint_counts(self):
         save("f32", w=np.arange(4) / 3)
         for type, kinds in ("tensor<4xf16>", {"narrowed": 1}), ("tensor<4xf64>", {}):

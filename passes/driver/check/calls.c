@@ -39,7 +39,7 @@ static bool isPublicFunction(MlirOperation op) {
 /// An stb_ds array of the ops of the module, and of its nested modules, that pass the test.
 static MlirOperation *listSymbols(MlirOperation module, bool (*test)(MlirOperation)) {
   MlirOperation *symbols = NULL;
-  FOR_EACH_NESTED_OP_SKIPPING (op, module, !opIsModule(op))
+  FOR_EACH_NESTED_OP_SKIPPING (op, module, opIsFunctionLike(op))
     if (test(op))
       arrput(symbols, op);
   return symbols;

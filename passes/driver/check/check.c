@@ -49,10 +49,12 @@ static void addStore(Execution *execution, PrerunParameterStore store) {
 static Status compareModules(Session *session, MlirOperation original) {
   const Options *options = &session->options;
   BridgeSymbolCache *symbols = bridgeSymbolCacheCreate();
-  // max-work is for folding. A run of the model takes what it takes.
+  // A run of the model takes what it takes. But a loop that waits for its data to converge may
+  // never end on seeded inputs.
   Evaluator *evaluator =
       evaluatorCreate(mlirOperationGetContext(original), symbols, session->conversions,
-                      (EngineLimits){.maxWork = INT64_MAX,
+                      (EngineLimits){.maxWork = options->maxWork == INT64_MAX ? INT64_MAX : -1,
+                                     .limitsOnlyOpenLoops = true,
                                      .isCancelled = options->config.isCancelled,
                                      .userData = options->config.userData});
   Calls calls = {.inputs = {.engine = evaluatorEngine(evaluator), .symbols = symbols}};

@@ -54,7 +54,9 @@ static CheckError explainFailure(const Calls *calls, CheckSide side, Reason reas
                       : reason == REASON_NO_VALUE && weight.length ? reasonInWords(REASON_ELIDED)
                                                                    : reasonInWords(reason);
   const char *advice = "";
-  if (side == BEFORE && (error.dependsOnInputs || reason == REASON_WORK))
+  if (side == BEFORE && reason == REASON_WORK)
+    advice = "; " GIVE_INPUTS ", or wait for it with max-work=inf";
+  else if (side == BEFORE && error.dependsOnInputs)
     advice = "; " GIVE_INPUTS;
   else if (side == BEFORE && reason == REASON_UNSUPPORTED_OP && !opRowOf(op)->converter)
     advice = bridgeOpIsCall(op) ? "; the function that it calls needs a body"

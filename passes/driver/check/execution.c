@@ -9,9 +9,6 @@
 #include "passes/ops/interpreter/stored_floats.h"
 #include "passes/transforms/bind/resource_keys.h"
 
-/// A loop that waits for its data to converge may never end on seeded inputs.
-enum { MOST_OPS_IN_OPEN_LOOPS = 1 << 22 };
-
 void freeValueArray(Value **values) {
   releaseValues(values, arrlen(values));
   arrfree(values);
@@ -168,8 +165,6 @@ static bool runInExecution(Call *call, void *userData) {
   // The evaluator has bound them by now, and so can free each after its last use.
   freeValueArray(execution->arguments);
   execution->arguments = NULL;
-  if (call->engine->openLoops && ++execution->opsInOpenLoops > MOST_OPS_IN_OPEN_LOOPS)
-    return engineFail(call->engine, REASON_WORK);
   bool succeeded = runByKind(execution, call) && computeSharedResults(call);
   // The evaluator recovers from some failures inside an op.
   if (succeeded)
@@ -189,7 +184,7 @@ Status executionCall(Execution *execution, MlirOperation function, Value **argum
   execution->arguments = arguments;
   execution->failedOp.ptr = NULL;
   execution->missingWeight = ref("");
-  execution->opsInOpenLoops = 0;
+  engineOf(execution)->workDone = 0;
   Value **returned = allocate((size_t)count, sizeof(Value *));
   Status status = exit.ptr ? evaluatorCall(execution->evaluator, function, arguments, returned,
                                            (EvaluatorHost){runInExecution, execution})

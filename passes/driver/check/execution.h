@@ -26,8 +26,6 @@ typedef struct {
   LastUses *lastUses;
   /// Those of the call that is starting, as an stb_ds array.
   Value **arguments;
-  /// The ops that the call has run in loops without a known count of trips.
-  int64_t opsInOpenLoops;
   /// After a failure: the innermost op of the module that failed, and the weight that it lacked.
   MlirOperation failedOp;
   MlirStringRef missingWeight;

@@ -31,7 +31,7 @@ static struct {
   bool (*splitsInput)(void);
   /// The paths that the tool has exported or reported to, and those that it has bound weights from.
   FileId *written, *bound;
-  atomic_bool dryRunKeptAnExport;
+  atomic_bool dryRunKeptAnExport, hasRealRun;
 } guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void guardToolFiles(void (*addToolUses)(FileUse **uses), bool (*splitsInput)(void)) {
@@ -132,18 +132,24 @@ static bool claim(FileId **claimed, const char *path) {
 
 void noteFileIsBound(const char *path) { claim(&guard.bound, path); }
 
-bool dryRunKeptAnExport(void) { return guard.dryRunKeptAnExport; }
+bool dryRunKeptAnExport(void) { return guard.dryRunKeptAnExport && !guard.hasRealRun; }
 
-static Status checkReportPath(const char *path, MlirLocation location) {
+static Status checkWritable(const char *noun, const char *path, MlirLocation location) {
   struct stat status;
   bool exists = stat(path, &status) == 0;
   char *folder = pathBeside(path, ".");
   int error = faccessat(AT_FDCWD, exists ? path : folder, W_OK, AT_EACCESS) == 0 ? 0 : errno;
   free(folder);
   if (error || (exists && S_ISDIR(status.st_mode)))
-    return errorAt(location, "cannot write the report '%s': %s", path,
+    return errorAt(location, "cannot write the %s '%s': %s", noun, path,
                    strerror(error ? error : EISDIR));
-  if ((exists && !S_ISREG(status.st_mode)) || claim(&guard.written, path))
+  return STATUS_OK;
+}
+
+static Status checkReportPath(const char *path, MlirLocation location) {
+  TRY(checkWritable("report", path, location));
+  struct stat status;
+  if ((stat(path, &status) == 0 && !S_ISREG(status.st_mode)) || claim(&guard.written, path))
     return STATUS_OK;
   return errorAt(location, "report=%s would overwrite what this invocation reported before", path);
 }
@@ -188,7 +194,11 @@ Status checkFiles(Session *session, const BridgePass *pass, const char *const *v
   TRY(status);
   if (*report && strcmp(report, "-") != 0)
     TRY(checkReportPath(report, location));
-  if (session->options.dryRun && access(export, F_OK) == 0)
+  if (!session->options.dryRun)
+    guard.hasRealRun = true;
+  else if (access(export, F_OK) == 0)
     guard.dryRunKeptAnExport = true;
+  else if (*export)
+    TRY(checkWritable("export", export, location));
   return *export ? checkExportPath(export, location) : STATUS_OK;
 }

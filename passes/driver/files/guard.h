@@ -18,7 +18,7 @@ void guardToolFiles(void (*addToolUses)(FileUse **uses), bool (*splitsInput)(voi
 /// Tells later runs in the same tool that weights were bound from `path`.
 void noteFileIsBound(const char *path);
 
-/// Whether a dry run in this tool has left an earlier export in place.
+/// Whether this tool has made only dry runs, and one has left an earlier export in place.
 bool dryRunKeptAnExport(void);
 
 /// Fails if an output of the pipeline is an input or another output, or if one of this pass cannot

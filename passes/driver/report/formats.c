@@ -55,6 +55,9 @@ char *displayText(MlirContext context, MlirStringRef text, size_t most) {
   json_decref(unicode);
   for (size_t i = 0; i < text.length; ++i)
     isPlain &= (unsigned char)text.data[i] >= ' ' && text.data[i] != 0x7F;
+  // XML, and so Graphviz, refuses U+FFFE and U+FFFF.
+  isPlain = isPlain && !memmem(text.data, text.length, "\xEF\xBF\xBE", 3) &&
+            !memmem(text.data, text.length, "\xEF\xBF\xBF", 3);
   char *whole = isPlain ? refToText(text) : escapeText(context, text);
   size_t length = strlen(whole);
   if (length <= most)

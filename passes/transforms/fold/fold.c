@@ -16,6 +16,7 @@
 #include "passes/transforms/fold/arguments.h"
 #include "passes/transforms/fold/export.h"
 #include "passes/transforms/fold/overlay_inputs.h"
+#include "passes/transforms/refine/refine.h"
 
 typedef struct {
   Session *session;
@@ -29,6 +30,8 @@ typedef struct {
   Export *export;
   /// Whether it folds only small values, ahead of the fold proper.
   bool isForSizes;
+  /// Whether a dry run evaluates every step, and declines only to store large values.
+  bool assumesNoStep;
   /// Whether it has removed any op.
   bool hasFolded;
 } Fold;
@@ -156,7 +159,15 @@ static Status runFold(Fold *fold, Checking checking) {
   Engine *engine = evaluatorEngine(fold->evaluator);
   if (fold->isForSizes)
     skipLargeSteps(&fold->graph);
+  engine->declinesLargeJobs = session->options.dryRun && !fold->assumesNoStep;
   TRY(evaluateAll(&fold->graph, fold->evaluator, fold->symbols, checking));
+  engine->declinesLargeJobs = session->options.dryRun;
+  // Shape refinement would believe a stand-in.
+  if (engine->hasDeclined && mayHaveAssumedSizes(&fold->graph) &&
+      hasDynamicShape(session->module)) {
+    fold->assumesNoStep = true;
+    return STATUS_RETRY;
+  }
   planAndReserve(fold);
   findDeadCode(fold);
   nameResults(fold);
@@ -205,14 +216,23 @@ static Status attemptFold(Fold *fold, Checking checking) {
   return status;
 }
 
+/// Starts over after `earlier`, until no reason to do so is left.
+static Status retryFold(const Fold *earlier) {
+  Fold fold = {.session = earlier->session, .assumesNoStep = earlier->assumesNoStep};
+  Status status = attemptFold(&fold, CHECK_AT_ONCE);
+  return status.code == CODE_RETRY && fold.assumesNoStep != earlier->assumesNoStep
+             ? retryFold(&fold)
+             : status;
+}
+
 Status foldConstants(Session *session) {
-  Fold first = {.session = session}, second = first;
+  Fold first = {.session = session};
   Status status = attemptFold(&first, CHECK_AS_STORED);
-  return status.code == CODE_RETRY ? attemptFold(&second, CHECK_AT_ONCE) : status;
+  return status.code == CODE_RETRY ? retryFold(&first) : status;
 }
 
 Status foldSizes(Session *session, bool *hasFolded) {
-  Fold fold = {.session = session, .isForSizes = true};
+  Fold fold = {.session = session, .isForSizes = true, .assumesNoStep = true};
   Status status = attemptFold(&fold, CHECK_AT_ONCE);
   *hasFolded = fold.hasFolded;
   return status;

@@ -101,7 +101,10 @@ static void resolve(Resolver *resolver, MlirOperation op) {
   else if (!(opFlow(op) ? resolveRegions(resolver, op, selector)
                         : resolveSelect(round, op, selector)))
     return;
-  reportAddOp(round->rewriter.session->report, op, OUTCOME_FOLDED, REASON_NONE, 0);
+  Report *report = round->rewriter.session->report;
+  int entry = reportAddOp(report, op, OUTCOME_FOLDED, REASON_NONE, 0);
+  if (report)
+    report->entries[entry].inexact = inexactnessOf(round, condition);
   arrput(round->dead, op);
   round->rewriter.hasChanged = true;
 }

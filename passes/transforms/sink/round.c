@@ -45,6 +45,7 @@ void roundFinish(SinkRound *round) {
     evaluatorDestroy(round->evaluator);
   roundErase(round);
   free(round->outcomes);
+  hmfree(round->inexactSearch.functions);
   hmfree(round->carried);
   hmfree(round->reasons);
   purityDestroy(&round->purity);
@@ -60,11 +61,7 @@ MlirOperation soleTerminator(MlirOperation op, intptr_t region) {
   MlirBlock block = region < mlirOperationGetNumRegions(op) ? opBlock(op, region) : (MlirBlock){0};
   if (mlirBlockIsNull(block) || !mlirBlockIsNull(mlirBlockGetNextInRegion(block)))
     return (MlirOperation){NULL};
-  MlirOperation last = mlirBlockGetTerminator(block);
-  // MLIR does not take an unregistered op for a terminator.
-  if (mlirOperationIsNull(last))
-    FOR_EACH_OP (inner, block)
-      last = inner;
+  MlirOperation last = blockLastOp(block);
   return opHas(last, TRAIT_TERMINATOR) ? last : (MlirOperation){NULL};
 }
 

@@ -6,6 +6,7 @@
 
 #include "passes/analysis/in_place.h"
 #include "passes/analysis/purity.h"
+#include "passes/plan/inexact_folds.h"
 #include "passes/plan/rewrite/draft.h"
 #include "passes/plan/trial.h"
 
@@ -21,6 +22,7 @@ typedef struct {
   /// These two are null until a step is evaluated. The second has an entry per step.
   Evaluator *evaluator;
   struct StepOutcome *outcomes;
+  InexactSearch inexactSearch;
   CarriedTensors *carried;
   /// An stb_ds map: why a call was not specialised, or an op not moved ahead of a slice.
   struct {

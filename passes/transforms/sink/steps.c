@@ -7,7 +7,11 @@
 
 struct StepOutcome {
   bool isKnown;
+  /// As in StepFacts.
+  bool isAssumed;
   Reason reason;
+  /// Of the step, or of one behind it.
+  Inexact inexact;
 };
 
 static int comparePositions(const void *a, const void *b) {
@@ -19,7 +23,8 @@ void sortPositions(int *positions) {
     qsort(positions, arrlenu(positions), sizeof(int), comparePositions);
 }
 
-/// With `known`, it stops at the steps that have been evaluated.
+/// With `known`, it stops at the steps that have been evaluated. One that was assumed counts as
+/// such only while the engine declines jobs.
 static int *collectSteps(SinkRound *round, const MlirValue *values, ptrdiff_t count,
                          const struct StepOutcome *known) {
   const Constants *constants = constantsOf(round);
@@ -31,7 +36,8 @@ static int *collectSteps(SinkRound *round, const MlirValue *values, ptrdiff_t co
       hmputs(found, (typeof(*found)){stepOfValue(round, values[i])});
   int *steps = NULL;
   for (ptrdiff_t i = 0; i < hmlen(found); ++i) {
-    if (known && known[found[i].key].isKnown)
+    if (known && known[found[i].key].isKnown &&
+        (!known[found[i].key].isAssumed || evaluatorEngine(round->evaluator)->declinesLargeJobs))
       continue;
     arrput(steps, (int)found[i].key);
     FOR_EACH_INPUT (input, constants, &constants->steps[arrlast(steps)]) {
@@ -53,34 +59,59 @@ void spendSteps(SinkRound *round, const int *steps) {
       arrput(round->spent, constantsOf(round)->steps[steps[i]].op);
 }
 
-static Reason evaluateStep(SinkRound *round, const Step *step) {
+static struct StepOutcome evaluateStep(SinkRound *round, const Step *step) {
+  struct StepOutcome outcome = {.isKnown = true, .reason = REASON_NO_VALUE};
   if (step->kind == STEP_ARGUMENT || failed(round->status))
-    return REASON_NO_VALUE;
+    return outcome;
   FOR_EACH_INPUT (input, constantsOf(round), step) {
-    if (input->isRead && round->outcomes[input->step].reason)
-      return round->outcomes[input->step].reason;
+    const struct StepOutcome *before = &round->outcomes[input->step];
+    if (!input->isRead)
+      continue;
+    outcome.isAssumed |= before->isAssumed;
+    outcome.inexact = outcome.inexact ? outcome.inexact : before->inexact;
+    if (before->reason) {
+      outcome.reason = before->reason;
+      return outcome;
+    }
   }
-  bool isAssumed = evaluatorEngine(round->evaluator)->hasDeclined;
-  Status status = runOrAssume(round->evaluator, step->op, evaluatorRun, &isAssumed);
-  if (status.code != CODE_ERROR)
-    return status.reason;
-  round->status = status;
-  return REASON_NO_VALUE;
+  Status status = runOrAssume(round->evaluator, step->op, evaluatorRun, &outcome.isAssumed);
+  if (status.code == CODE_ERROR)
+    round->status = status;
+  else
+    outcome.reason = status.reason;
+  if (isOk(status) && !outcome.inexact && round->rewriter.session->report)
+    outcome.inexact = findInexactFold(&round->inexactSearch, step->op);
+  return outcome;
+}
+
+static Engine *engineOf(SinkRound *round) {
+  if (!round->evaluator) {
+    round->inexactSearch.symbols = round->rewriter.analyses.symbols;
+    round->evaluator =
+        evaluatorForSession(round->rewriter.session, round->rewriter.analyses.symbols);
+    round->outcomes = allocate(arrlenu(constantsOf(round)->steps), sizeof(struct StepOutcome));
+  }
+  return evaluatorEngine(round->evaluator);
 }
 
 Reason evaluateConstant(SinkRound *round, MlirValue value) {
-  const Constants *constants = constantsOf(round);
-  if (!round->evaluator) {
-    round->evaluator =
-        evaluatorForSession(round->rewriter.session, round->rewriter.analyses.symbols);
-    round->outcomes = allocate(arrlenu(constants->steps), sizeof(struct StepOutcome));
-  }
+  engineOf(round);
   int *steps = collectSteps(round, &value, 1, round->outcomes);
   for (ptrdiff_t i = 0; i < arrlen(steps); ++i)
-    round->outcomes[steps[i]] =
-        (struct StepOutcome){true, evaluateStep(round, &constants->steps[steps[i]])};
+    round->outcomes[steps[i]] = evaluateStep(round, &constantsOf(round)->steps[steps[i]]);
   arrfree(steps);
   return round->outcomes[stepOfValue(round, value)].reason;
+}
+
+Inexact inexactnessOf(SinkRound *round, MlirValue value) {
+  return round->outcomes[stepOfValue(round, value)].inexact;
+}
+
+static bool computeSplat(SinkRound *round, MlirValue value) {
+  Value *known = evaluateConstant(round, value) ? NULL : evaluatorLookup(round->evaluator, value);
+  return known && !known->initialised && shapeElements(&known->shape) &&
+         (shapeElements(&known->shape) > 1 || valueCompute(engineOf(round), known)) &&
+         valueIsSplat(known);
 }
 
 bool evaluateInteger(SinkRound *round, MlirValue value, int64_t *number) {
@@ -88,13 +119,14 @@ bool evaluateInteger(SinkRound *round, MlirValue value, int64_t *number) {
   Element element = elementOf(type);
   bool isInteger = mlirTypeIsAIndex(elementTypeOf(type)) || mlirTypeIsAInteger(elementTypeOf(type));
   if (stepOfValue(round, value) < 0 || !isInteger || element.kind == ELEMENT_NONE ||
-      element.bits > 64 || evaluateConstant(round, value))
+      element.bits > 64)
     return false;
-  Engine *engine = evaluatorEngine(round->evaluator);
-  Value *known = evaluatorLookup(round->evaluator, value);
-  if (!known || known->initialised || !shapeElements(&known->shape) ||
-      (shapeElements(&known->shape) == 1 && !valueCompute(engine, known)) || !valueIsSplat(known))
-    return false;
-  *number = valueInteger(known, element.bits);
-  return true;
+  // It decides what the rest of the run sees, so a dry run computes it too.
+  Engine *engine = engineOf(round);
+  engine->declinesLargeJobs = false;
+  bool isKnown = computeSplat(round, value);
+  engine->declinesLargeJobs = round->rewriter.session->options.dryRun;
+  if (isKnown)
+    *number = valueInteger(evaluatorLookup(round->evaluator, value), element.bits);
+  return isKnown;
 }

@@ -17,6 +17,9 @@ void spendSteps(SinkRound *round, const int *steps);
 /// Why the constant `value` cannot be evaluated now.
 Reason evaluateConstant(SinkRound *round, MlirValue value);
 
+/// How a back end might have computed other last bits on the way to `value`, which was evaluated.
+Inexact inexactnessOf(SinkRound *round, MlirValue value);
+
 /// False unless `value` is a constant integer, or a tensor of one repeated.
 bool evaluateInteger(SinkRound *round, MlirValue value, int64_t *number);
 
