@@ -33,7 +33,9 @@ MlirModule bridgeModuleParse(MlirContext context, MlirStringRef source, const ch
   LocationAttr location;
   ModuleOp module;
   if (succeeded(parseSourceFile(sources, &block, config, &location))) {
-    if (llvm::hasSingleElement(block) && (module = dyn_cast<ModuleOp>(block.front()))) {
+    if (llvm::hasSingleElement(block))
+      module = dyn_cast<ModuleOp>(block.front());
+    if (module) {
       module->remove();
     } else {
       module = ModuleOp::create(location);

@@ -197,10 +197,6 @@ static MlirAttribute pairOfComplexNumber(MlirAttribute number) {
 
 // Scalars go both ways through dense elements of rank 0, since the C API gives a float's exact
 // bits in no other way.
-static MlirType rankZeroType(MlirType element) {
-  return mlirRankedTensorTypeGet(0, NULL, element, mlirAttributeGetNull());
-}
-
 static Status readScalar(MlirAttribute scalar, PrerunTensor *tensor, Buffer **owner) {
   MlirType type = scalarAttributeType(scalar);
   if (mlirTypeIsNull(type) || elementOf(type).kind == ELEMENT_NONE)

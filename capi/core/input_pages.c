@@ -30,7 +30,8 @@ Buffer *bufferOfInputFile(const void *data, size_t size) {
 }
 
 void releaseInputPages(const void *data, size_t size) {
-  // A fault maps the aligned window around it. Less than a part of one is not worth a system call.
+  // A fault maps the aligned window around it, or a whole huge page, which goes if any of it is
+  // released. Less than a part of a window is not worth a system call.
   enum { WINDOW = 64 << 10, LEAST = WINDOW / 4 };
   if (size < LEAST)
     return;

@@ -15,6 +15,9 @@ static bool holdsElements(MlirType type) {
   return mlirTypeIsAShaped(type) || elementOf(type).kind != ELEMENT_NONE;
 }
 
+/// Larger tensors are for the evaluator: an attribute is never freed.
+#define MAX_FOLDED_ELEMENTS 65536
+
 static bool isSmall(MlirType type) {
   return typeHasStaticShape(type) && typeElementCount(type) <= MAX_FOLDED_ELEMENTS;
 }

@@ -5,9 +5,6 @@
 
 #include "capi/core/op_descriptor.h"
 
-/// Larger tensors are for the evaluator: an attribute is never freed.
-#define MAX_FOLDED_ELEMENTS 65536
-
 typedef struct {
   MlirType type;
   /// Null unless it is constant.

@@ -20,6 +20,11 @@ static inline bool refStartsWith(MlirStringRef text, const char *prefix) {
   return text.length >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
 }
 
+/// Lets MLIR print to a stdio stream.
+static inline void writeToStream(MlirStringRef text, void *file) {
+  fwrite(text.data, 1, text.length, file);
+}
+
 /// These return text that the caller frees.
 char *refToText(MlirStringRef text);
 char *typeToText(MlirType type);

@@ -75,8 +75,8 @@ void outputMappingEnd(OutputMapping *mapping, int64_t offset, size_t size) {
   for (int64_t end = offset + (int64_t)size, part; offset < end; offset += part) {
     int64_t i = offset / HUGE_PAGE;
     part = minInt(end, (i + 1) * HUGE_PAGE) - offset;
-    if ((mapping->regions[i].bytesDone += part) == regionSize(mapping, i) &&
-        mapping->regions[i].isMapped)
+    int64_t done = mapping->regions[i].bytesDone += part;
+    if (done == regionSize(mapping, i) && mapping->regions[i].isMapped)
       advise(mapping, i, MADV_DONTNEED);
   }
 }

@@ -34,8 +34,8 @@ MlirLogicalResult prerunParameterStoreSave(PrerunParameterStore store, MlirStrin
   }
   char *text = refToText(path), *metadata = storePrintExportMetadata(store);
   ParameterWriter *writer = isReadable
-                                ? writerOpenWith(text, layouts, count, store,
-                                                 (WriterOptions){maxShardSize, metadata}, location)
+                                ? writerOpen(text, layouts, count, store,
+                                             (WriterOptions){maxShardSize, metadata}, location)
                                 : NULL;
   for (size_t i = 0; writer && i < count && !writeTensor(writer, i, &layouts[i].tensor); ++i)
     continue;

@@ -5,7 +5,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <jansson.h>
 #include <limits.h>
 #include <unistd.h>
@@ -28,16 +27,12 @@ static size_t existingItemLength(const char *list) {
   return 0;
 }
 
-static bool matches(const char *pattern, const char *name) {
-  return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
-
 /// A path that does not exist yet, such as an earlier pass's export, may hold commas too. It ends
 /// where a file's name does, or before a path that exists.
 static size_t absentItemLength(const char *list) {
   for (size_t length = strcspn(list, ",");; length += 1 + strcspn(list + length + 1, ",")) {
     char *item = formatText("%.*s", (int)length, list);
-    bool endsHere = !list[length] || matches("*.@(safetensors|json)", item) ||
+    bool endsHere = !list[length] || nameIsLike("*.@(safetensors|json)", item) ||
                     existingItemLength(list + length + 1);
     free(item);
     if (endsHere)
@@ -111,7 +106,7 @@ typedef enum {
 static bool isIndex(const char *path) {
   const char *name = pathFileName(path);
   return pathEndsWith(name, ".json") && !isNamedAsOtherFormat(name) &&
-         matches("@(*.safetensors.index.*json|*" INDEX_SUFFIX ")", name);
+         nameIsLike("@(*.safetensors.index.*json|*" INDEX_SUFFIX ")", name);
 }
 
 /// Adds the index's shards to the set `shards`. False if one is absent, or it names none.
@@ -139,7 +134,7 @@ static bool isExport(const char *path) {
   free(error);
   json_t *metadata = json_loads(listing.metadata ? listing.metadata : "{}", JSON_ALLOW_NUL, NULL);
   for (void *at = json_object_iter(metadata); at; at = json_object_iter_next(metadata, at))
-    isOurs |= matches("prerun[._]*", json_object_iter_key(at));
+    isOurs |= nameIsLike("prerun[._]*", json_object_iter_key(at));
   json_decref(metadata);
   listingFree(&listing);
   return isOurs;
@@ -150,15 +145,15 @@ static FileKind kindByName(const char *path) {
   if (pathIsFolder(path))
     return KIND_NONE;
   if (isNamedAsOtherFormat(name))
-    return matches("@(training_args|optimizer|scheduler|rng_state)*", name) ? KIND_NONE
-                                                                            : KIND_OTHER_FORMAT;
-  if (!isIndex(name) && !matches("*.safetensors", name))
+    return nameIsLike("@(training_args|optimizer|scheduler|rng_state)*", name) ? KIND_NONE
+                                                                               : KIND_OTHER_FORMAT;
+  if (!isIndex(name) && !nameIsLike("*.safetensors", name))
     return KIND_NONE;
-  if (matches(NUMBERED, name))
+  if (nameIsLike(NUMBERED, name))
     return KIND_LONE_SHARD;
-  if (matches(USUAL_STEM "@(.safetensors|?(.safetensors)" INDEX_SUFFIX ")", name))
+  if (nameIsLike(USUAL_STEM "@(.safetensors|?(.safetensors)" INDEX_SUFFIX ")", name))
     return KIND_USUAL;
-  return matches(USUAL_STEM ".*", name) ? KIND_VARIANT : KIND_OTHER_NAME;
+  return nameIsLike(USUAL_STEM ".*", name) ? KIND_VARIANT : KIND_OTHER_NAME;
 }
 
 /// Adds to `*best` the paths of the first kind that there is, and returns that kind.

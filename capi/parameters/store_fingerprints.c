@@ -67,7 +67,7 @@ typedef struct {
 
 static void hashInputs(void *userData) {
   Hashing *hashing = userData;
-  for (ptrdiff_t i; (i = hashing->next++) < arrlen(hashing->inputs);) {
+  for (ptrdiff_t i; hashing->inputs && (i = hashing->next++) < arrlen(hashing->inputs);) {
     HashedInput *input = &hashing->inputs[i];
     input->hash = hashBytes(input->bytes.data, input->bytes.length, 0);
     releaseInputPages(input->bytes.data, input->bytes.length);

@@ -190,9 +190,9 @@ static void overrideMetadata(char **metadata, json_t *changes) {
   json_decref(all);
 }
 
-ParameterWriter *writerOpenWith(const char *path, const ParameterLayout *parameters, size_t count,
-                                PrerunParameterStore source, WriterOptions options,
-                                MlirLocation location) {
+ParameterWriter *writerOpen(const char *path, const ParameterLayout *parameters, size_t count,
+                            PrerunParameterStore source, WriterOptions options,
+                            MlirLocation location) {
   ParameterWriter *writer = allocate(1, sizeof(ParameterWriter));
   writer->output = outputCreate(OUTPUT_EXPORT, path, NULL);
   writer->location = location;

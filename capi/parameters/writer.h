@@ -32,23 +32,9 @@ typedef struct {
 /// which may be null, supplies the metadata and must outlive the writer. Its files are never
 /// written over.
 /// A `path` that ends in ".index.json" gets shards. Null after an error at `location`.
-ParameterWriter *writerOpenWith(const char *path, const ParameterLayout *parameters, size_t count,
-                                PrerunParameterStore source, WriterOptions options,
-                                MlirLocation location);
-
-static inline ParameterWriter *
-writerOpenWithShardSize(const char *path, const ParameterLayout *parameters, size_t count,
-                        PrerunParameterStore source, int64_t maxShardSize, MlirLocation location) {
-  return writerOpenWith(path, parameters, count, source, (WriterOptions){maxShardSize, NULL},
-                        location);
-}
-
-static inline ParameterWriter *writerOpen(const char *path, const ParameterLayout *parameters,
-                                          size_t count, PrerunParameterStore source,
-                                          MlirLocation location) {
-  return writerOpenWithShardSize(path, parameters, count, source, PRERUN_DEFAULT_SHARD_SIZE,
-                                 location);
-}
+ParameterWriter *writerOpen(const char *path, const ParameterLayout *parameters, size_t count,
+                            PrerunParameterStore source, WriterOptions options,
+                            MlirLocation location);
 
 /// Protects more input files from removal, in case they are shards of the checkpoint being
 /// replaced. `inputs` is an stb_ds array, and is copied.

@@ -37,9 +37,7 @@ static double countSteps(const BridgeBound bounds[3]) {
 
 /// An operand of the op that ends a block, or null.
 static MlirValue exitOperand(MlirBlock block, intptr_t operand) {
-  MlirOperation last = {NULL};
-  FOR_EACH_OP (op, block)
-    last = op;
+  MlirOperation last = blockLastOp(block);
   return last.ptr && operand < mlirOperationGetNumOperands(last)
              ? mlirOperationGetOperand(last, operand)
              : (MlirValue){NULL};

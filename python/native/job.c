@@ -7,7 +7,6 @@
 #include "passes/driver/plugin.h"
 #include "prerun-c/TsDialect.h"
 #include "python/native/claims.h"
-#include "python/native/text.h"
 
 #include <llvm/Config/llvm-config.h>
 #include <pthread.h>
@@ -40,11 +39,11 @@ static void printDiagnostic(MlirDiagnostic diagnostic, FILE *out) {
             mlirLocationFileLineColRangeGetStartColumn(location));
   } else if (!mlirLocationEqual(location,
                                 mlirLocationUnknownGet(mlirLocationGetContext(location)))) {
-    mlirLocationPrint(location, writeToFile, out);
+    mlirLocationPrint(location, writeToStream, out);
     fputs(": ", out);
   }
   fprintf(out, "%s: ", severities[mlirDiagnosticGetSeverity(diagnostic)]);
-  mlirDiagnosticPrint(diagnostic, writeToFile, out);
+  mlirDiagnosticPrint(diagnostic, writeToStream, out);
   for (intptr_t i = 0; i < mlirDiagnosticGetNumNotes(diagnostic); ++i) {
     fputc('\n', out);
     printDiagnostic(mlirDiagnosticGetNote(diagnostic, i), out);

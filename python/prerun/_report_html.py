@@ -87,7 +87,7 @@ def _check_line(check: dict[str, Any]) -> str:
 
 
 def _answers(report: dict[str, Any]) -> str:
-    lines = list(map(escape, report["notes"]))
+    lines: list[str] = [escape(note) for note in report["notes"]]
     lines += ["<b>bit-exact:</b> the answers do not change"] * report["bit_exact"]
     for one in report["inexact"]:
         noun = ("parameter" if one["kind"] == "narrowed" else "op") + "s" * (one["count"] != 1)

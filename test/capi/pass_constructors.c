@@ -33,6 +33,7 @@ static void readReport(PrerunReport report, void *numCalls) {
   CHECK(call.before.bytesRead == 3 * sizeof weights.data && !call.after.bytesRead);
   CHECK(totals.modelBytesBefore == 2 * sizeof weights.data && totals.isBitExact);
   CHECK(prerunReportGetNumCalls(report) == 1 && !prerunReportGetNumInexact(report));
+  CHECK(!prerunReportGetNumAssumptions(report) && !prerunReportGetAssumption(report, 0));
   CHECK(!prerunReportGetEntry(report, 3).outcome && !prerunReportGetEntry(report, -1).outcome);
 
   const char *const parts[] = {[PRERUN_REPORT_TABLE] = quotient.why,

@@ -35,7 +35,7 @@ RANDOM = np.random.default_rng(0)
 
 
 def drawn(element):
-    """Ordinary numbers, any bits, and those near which a function overflows or changes its method."""
+    """Ordinary numbers, any bits, and those where a function overflows or changes method."""
     limits = np.finfo({"f16": np.float16, "f32": np.float32, "f64": np.float64}[element])
     largest, least = float(limits.max), float(limits.smallest_subnormal)
     special = [0, 0.5, 1, 2, 3, least, float(limits.tiny), largest, np.inf, np.nan]

@@ -1,6 +1,6 @@
 # REQUIRES: wheel
 # RUN: %python %s
-"""The installed wheel needs nothing from outside but the C library, and exports only its own names."""
+"""The installed wheel needs only the C library, and exports only its own names."""
 
 import re
 import sysconfig

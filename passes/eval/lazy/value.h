@@ -112,4 +112,8 @@ Buffer *valueCopyToBuffer(Engine *engine, const Value *value);
 /// A job that materialises a value that is not a splat. `*single` must live as long as the job.
 MaterialiseJob valueMaterialiseJob(const Value *value, Piece *single);
 
+static inline int64_t valueBytes(const Value *value) {
+  return shapeElements(&value->shape) * value->size;
+}
+
 #endif // PRERUN_EVAL_LAZY_VALUE_H

@@ -87,8 +87,6 @@ static MlirModule runPasses(MlirModule scratch, void *converter) {
   return mlirLogicalResultIsSuccess(result) ? scratch : (MlirModule){NULL};
 }
 
-static void appendText(MlirStringRef text, void *file) { fwrite(text.data, 1, text.length, file); }
-
 static Status parsePipeline(Converter *converter, MlirLocation location) {
   converter->lower = runPasses;
   converter->userData = converter;
@@ -97,7 +95,7 @@ static Status parsePipeline(Converter *converter, MlirLocation location) {
   textBegin(&errors);
   MlirLogicalResult parsed =
       mlirOpPassManagerAddPipeline(mlirPassManagerGetAsOpPassManager(converter->manager),
-                                   ref(converter->pipeline), appendText, errors.file);
+                                   ref(converter->pipeline), writeToStream, errors.file);
   char *text = textEnd(&errors);
   const char *label = strstr(text, "error: "), *message = label ? label + strlen("error: ") : text;
   if (mlirLogicalResultIsFailure(parsed))

@@ -124,9 +124,7 @@ MlirOperation findExit(MlirOperation function) {
   MlirOperation found = {NULL};
   // Nothing has verified an unregistered function.
   FOR_EACH_BLOCK (block, mlirOperationGetRegion(function, 0)) {
-    MlirOperation last = {NULL};
-    FOR_EACH_OP (op, block)
-      last = op;
+    MlirOperation last = blockLastOp(block);
     if (!opHas(last, TRAIT_TERMINATOR))
       return (MlirOperation){NULL};
     if (mlirOperationGetNumSuccessors(last))

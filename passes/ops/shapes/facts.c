@@ -23,20 +23,15 @@ MlirType typeWithDynamicZeros(MlirType type) {
   return shapeToType(&shape, type);
 }
 
-static bool typeIsInteger(MlirType type) {
-  return mlirTypeIsAIndex(type) || (mlirTypeIsAInteger(type) && mlirIntegerTypeIsSignless(type) &&
-                                    mlirIntegerTypeGetWidth(type) <= 64);
-}
-
 static bool isTosaShape(MlirType type) {
   return refEquals(mlirDialectGetNamespace(mlirTypeGetDialect(type)), "tosa");
 }
 
 bool typeHoldsIntegers(MlirType type) {
   if (!mlirTypeIsARankedTensor(type))
-    return typeIsInteger(type) || isTosaShape(type);
+    return typeIsMachineInteger(type) || isTosaShape(type);
   return mlirShapedTypeGetRank(type) <= 1 && mlirShapedTypeHasStaticShape(type) &&
-         typeElementCount(type) <= MAX_SHAPE_RANK && typeIsInteger(elementTypeOf(type));
+         typeElementCount(type) <= MAX_SHAPE_RANK && typeIsMachineInteger(elementTypeOf(type));
 }
 
 static bool isFollowed(MlirType type, MlirAttribute value) {
@@ -44,7 +39,7 @@ static bool isFollowed(MlirType type, MlirAttribute value) {
     return false;
   if (mlirAttributeIsAInteger(value) || mlirAttributeIsAFloat(value))
     return mlirTypeEqual(mlirAttributeGetType(value), type) &&
-           (typeIsInteger(type) || mlirTypeIsAFloat(type));
+           (typeIsMachineInteger(type) || mlirTypeIsAFloat(type));
   if (mlirAttributeIsADenseElements(value))
     return typeHoldsIntegers(type) && typeHoldsIntegers(mlirAttributeGetType(value));
   return typeIsTs(type) && attributeIsShape(value);
@@ -139,7 +134,7 @@ void factSetIntegers(Fact *fact, const Integers *integers) {
       elements[numKnown++] = mlirIntegerAttrGet(elementTypeOf(type), integers->items[i]);
   if (numKnown == count)
     fact->value =
-        typeIsInteger(type) ? elements[0] : mlirDenseElementsAttrGet(type, count, elements);
+        typeIsMachineInteger(type) ? elements[0] : mlirDenseElementsAttrGet(type, count, elements);
   else if (numKnown)
     fact->part = mlirDenseI64ArrayGet(context, count, integers->items);
 }

@@ -6,11 +6,8 @@
 
 MlirOperation exitOfRegion(MlirOperation op, intptr_t r) {
   MlirBlock block = r < mlirOperationGetNumRegions(op) ? opBlock(op, r) : (MlirBlock){NULL};
-  MlirOperation last = {NULL};
-  // MLIR does not take an unregistered op for a terminator.
-  if (block.ptr && mlirBlockIsNull(mlirBlockGetNextInRegion(block)))
-    FOR_EACH_OP (inner, block)
-      last = inner;
+  bool isOneBlock = block.ptr && mlirBlockIsNull(mlirBlockGetNextInRegion(block));
+  MlirOperation last = isOneBlock ? blockLastOp(block) : (MlirOperation){NULL};
   return opIs(last, "stablehlo.return") ? last : (MlirOperation){NULL};
 }
 
@@ -72,8 +69,7 @@ bool runStablehloWhile(Call *call) {
   if (!keepsTypes)
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
   MlirType *condition = NULL;
-  arrput(condition, mlirRankedTensorTypeGet(0, NULL, mlirIntegerTypeGet(call->engine->context, 1),
-                                            mlirAttributeGetNull()));
+  arrput(condition, rankZeroType(mlirIntegerTypeGet(call->engine->context, 1)));
   return requireRegion(call, 0, resultTypes(call), condition) &&
          requireRegion(call, 1, resultTypes(call), resultTypes(call)) && runWhile(call);
 }

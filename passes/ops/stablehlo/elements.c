@@ -180,10 +180,6 @@ bool combineRuns(Elements *elements, int64_t target, int firstSource, int64_t so
   return succeeded;
 }
 
-MlirType scalarTypeOf(MlirType element) {
-  return mlirRankedTensorTypeGet(0, NULL, element, mlirAttributeGetNull());
-}
-
 bool keepsFirstOperands(const Call *call) {
   bool keeps = call->numResults > 0 && call->numResults <= call->numOperands;
   for (int i = 0; keeps && i < call->numResults; ++i)

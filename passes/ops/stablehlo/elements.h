@@ -42,8 +42,6 @@ bool runOnScalars(Elements *elements, intptr_t r);
 bool combineRuns(Elements *elements, int64_t target, int firstSource, int64_t source,
                  int64_t length);
 
-MlirType scalarTypeOf(MlirType element);
-
 /// Whether the first operands have one shape, and the results their types.
 bool keepsFirstOperands(const Call *call);
 

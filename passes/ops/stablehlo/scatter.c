@@ -229,9 +229,9 @@ bool runStablehloScatter(Call *call) {
     int update = count + 1 + i % count;
     fits &= mlirTypeEqual(elementTypeOf(operandType(call->op, update)), element) &&
             shapesAreEqual(&call->operands[update]->shape, layout.updates);
-    arrput(arguments, scalarTypeOf(element));
+    arrput(arguments, rankZeroType(element));
     if (i < count)
-      arrput(results, scalarTypeOf(element));
+      arrput(results, rankZeroType(element));
   }
   if (!requireRegion(call, 0, arguments, results) || !fits)
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);

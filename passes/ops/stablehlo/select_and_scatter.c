@@ -99,9 +99,9 @@ static bool selectAndScatter(Elements *elements, const Window *window) {
 
 static bool requireBinaryRegion(Call *call, intptr_t r, MlirType operand, MlirType result) {
   MlirType *arguments = NULL, *results = NULL;
-  arrput(arguments, scalarTypeOf(operand));
-  arrput(arguments, scalarTypeOf(operand));
-  arrput(results, scalarTypeOf(result));
+  arrput(arguments, rankZeroType(operand));
+  arrput(arguments, rankZeroType(operand));
+  arrput(results, rankZeroType(result));
   return requireRegion(call, r, arguments, results);
 }
 
@@ -112,7 +112,7 @@ bool runStablehloSelectAndScatter(Call *call) {
     return engineFail(call->engine, REASON_UNSUPPORTED_OP);
   MlirType element = elementTypeOf(resultType(call->op, 0));
   if (!mlirTypeEqual(elementTypeOf(operandType(call->op, SOURCE)), element) ||
-      !mlirTypeEqual(operandType(call->op, INITIAL), scalarTypeOf(element)))
+      !mlirTypeEqual(operandType(call->op, INITIAL), rankZeroType(element)))
     return engineFail(call->engine, REASON_UNSUPPORTED_TYPE);
   Combiner combiner = combinerOf(call->op, SCATTER);
   if (!isCommutative(combiner))

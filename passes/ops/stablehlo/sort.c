@@ -104,8 +104,8 @@ bool runStablehloSort(Call *call) {
     return engineFail(call->engine, REASON_OUT_OF_RANGE);
   MlirType *arguments = NULL, *results = NULL;
   for (int i = 0; i < 2 * call->numOperands; ++i)
-    arrput(arguments, scalarTypeOf(elementTypeOf(operandType(call->op, i / 2))));
-  arrput(results, scalarTypeOf(mlirIntegerTypeGet(call->engine->context, 1)));
+    arrput(arguments, rankZeroType(elementTypeOf(operandType(call->op, i / 2))));
+  arrput(results, rankZeroType(mlirIntegerTypeGet(call->engine->context, 1)));
   if (!requireRegion(call, 0, arguments, results))
     return false;
   Elements elements;

@@ -11,7 +11,7 @@
 #include "passes/plan/report_links.h"
 #include "passes/transforms/absorb/commit.h"
 #include "passes/transforms/absorb/merge.h"
-#include "passes/transforms/absorb/refusals.h"
+#include "passes/transforms/absorb/reasons.h"
 #include "passes/transforms/absorb/sensitivity.h"
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
   /// The results of the first links of the chains whose filter would be rounded in half precision.
   ValueSet *widened;
   /// By first link: why its chain stays.
-  Refusal *reasons;
+  RewriteReason *reasons;
   /// Found when the first chain needs them.
   ValueSet *sensitive;
   bool knowsSensitive;
@@ -48,7 +48,7 @@ static Proposal *proposeAll(Absorb *absorb, Chain *chains) {
     if (!reason && feedsSensitiveOp(absorb, chain))
       reason = REASON_SENSITIVE;
     if (reason) {
-      refusalAdd(&absorb->reasons, chain->links->op, reason);
+      reasonAdd(&absorb->reasons, chain->links->op, reason);
       continue;
     }
     proposal.widensFilter =
@@ -80,7 +80,7 @@ static void refuse(Absorb *absorb, const Proposal *proposal, Reason reason) {
       canWidenFilter(&proposal->producer, &proposal->filter))
     hmputs(absorb->widened, (ValueSet){mlirOperationGetResult(proposal->chain->links->op, 0)});
   else if (!excludeLinksWithoutValues(absorb, proposal->chain))
-    refusalAdd(&absorb->reasons, proposal->chain->links->op, reason);
+    reasonAdd(&absorb->reasons, proposal->chain->links->op, reason);
 }
 
 /// A proposal that does not fit waits for the next round if others fail in any case, since those

@@ -13,7 +13,7 @@
 #include "passes/transforms/absorb/bypass.h"
 #include "passes/transforms/absorb/formula.h"
 #include "passes/transforms/absorb/merge_accuracy.h"
-#include "passes/transforms/absorb/refusals.h"
+#include "passes/transforms/absorb/reasons.h"
 #include "passes/transforms/absorb/sensitivity.h"
 
 typedef struct {
@@ -244,11 +244,11 @@ static void commitMerge(Rewriter *rewriter, LayerMerge *merge) {
 }
 
 /// Drafts, tries and, if all pass, commits.
-static Status runRound(Trial *trial, AdaptedLayer *layers, Refusal **refusals, int round,
+static Status runRound(Trial *trial, AdaptedLayer *layers, RewriteReason **reasons, int round,
                        bool *isAccepted) {
   LayerMerge *merges = NULL;
   for (ptrdiff_t i = 0; i < arrlen(layers); ++i)
-    if (!layers[i].reason && !hmget(*refusals, layers[i].adapters->sum))
+    if (!layers[i].reason && !hmget(*reasons, layers[i].adapters->sum))
       arrput(merges, draftMerge(trial, &layers[i]));
   Status status = trialRun(trial);
   MlirOperation *tooLarge = NULL;
@@ -262,7 +262,7 @@ static Status runRound(Trial *trial, AdaptedLayer *layers, Refusal **refusals, i
   }
   // Those that are refused in any case may have taken the budget.
   if (!hasOtherReason)
-    refuseForGrowth(refusals, tooLarge, arrlen(merges), round);
+    refuseForGrowth(reasons, tooLarge, arrlen(merges), round);
   *isAccepted = isOk(status) && !hasOtherReason && !tooLarge;
   arrfree(tooLarge);
   trialReset(trial);
@@ -297,20 +297,20 @@ static Status mergeAll(Session *session, bool mayBeLast, bool *hasMerged) {
       layer->reason = REASON_SENSITIVE;
   Trial trial = {.rewriter = &rewriter};
   Status status = STATUS_OK;
-  Refusal *refusals = NULL;
+  RewriteReason *reasons = NULL;
   bool isAccepted = !layers;
   for (int round = 0; isOk(status) && !isAccepted && round < MOST_TRIALS; ++round)
-    status = runRound(&trial, layers, &refusals, round, &isAccepted);
+    status = runRound(&trial, layers, &reasons, round, &isAccepted);
   bool isLast = mayBeLast && !rewriter.hasChanged;
   for (AdaptedLayer *layer = layers; layer < layers + arrlen(layers); ++layer) {
-    Reason reason = layer->reason ? layer->reason : hmget(refusals, layer->adapters->sum);
+    Reason reason = layer->reason ? layer->reason : hmget(reasons, layer->adapters->sum);
     if (isLast && reason)
       reportStayingAdapters(&rewriter, layer, reason);
     adaptedLayerDestroy(layer);
   }
   arrfree(layers);
   hmfree(sensitive);
-  hmfree(refusals);
+  hmfree(reasons);
   trialDestroy(&trial);
   if (!isLast)
     growthForgetRefusals(session, &before);

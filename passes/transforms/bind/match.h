@@ -4,9 +4,9 @@
 #ifndef PRERUN_BIND_MATCH_H
 #define PRERUN_BIND_MATCH_H
 
+#include "capi/parameters/paths.h"
 #include "capi/parameters/store.h"
 
-#include <fnmatch.h>
 #include <jansson.h>
 
 /// A tensor that the model names. Lists of them are stb_ds arrays.
@@ -57,10 +57,6 @@ typedef struct {
 /// `rename` is the text of the option.
 Matching matchNames(PrerunParameterStore store, const WantedTensor *wanted, const char *rename);
 void matchingDestroy(Matching *matching);
-
-static inline bool nameIsLike(const char *pattern, const char *name) {
-  return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
 
 /// Whether a stored tensor is named as a table of tokens, or a head that is tied to one, usually
 /// is.

@@ -9,11 +9,6 @@
 #include "passes/ops/weights.h"
 #include "passes/plan/fingerprints.h"
 
-static bool fitsSignless64(MlirType type) {
-  return mlirTypeIsAIndex(type) ||
-         (mlirIntegerTypeIsSignless(type) && mlirIntegerTypeGetWidth(type) <= 64);
-}
-
 static uint64_t hashText(MlirStringRef text, uint64_t hash) {
   return hashBytes(text.data, text.length, hash);
 }
@@ -36,7 +31,7 @@ static uint64_t hashAttribute(MlirAttribute attribute, uint64_t hash) {
     double number = mlirFloatAttrGetValueDouble(attribute);
     return hashBytes(&number, sizeof number, hash);
   }
-  if (mlirAttributeIsAInteger(attribute) && fitsSignless64(mlirAttributeGetType(attribute))) {
+  if (mlirAttributeIsAInteger(attribute) && typeIsMachineInteger(mlirAttributeGetType(attribute))) {
     int64_t number = mlirIntegerAttrGetValueInt(attribute);
     return hashBytes(&number, sizeof number, hash);
   }

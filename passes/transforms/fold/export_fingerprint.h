@@ -1,7 +1,8 @@
 // Computes the fingerprint that an export shares with its module. It covers the name, size and
 // sample of each exported tensor, and all that the weights may have changed in the module: the data
 // that stays inline, the arity of the ops, and which tensor each place reads. So two modules with
-// one fingerprint can run with each other's exports. It is computed once, and later passes keep it.
+// one fingerprint can run with each other's exports. The fold computes it, and later passes keep
+// it.
 
 #ifndef PRERUN_FOLD_EXPORT_FINGERPRINT_H
 #define PRERUN_FOLD_EXPORT_FINGERPRINT_H

@@ -150,9 +150,9 @@ static Status writeFile(const Writing *writing, const char *metadata) {
   const ParameterLayout *layouts = writing->layouts;
   TRY(checkNoTensorIsLost(session, layouts));
   ParameterWriter *writer =
-      writerOpenWith(session->options.exportPath, layouts, arrlenu(layouts), session->parameters,
-                     (WriterOptions){PRERUN_DEFAULT_SHARD_SIZE, metadata},
-                     mlirOperationGetLocation(session->module));
+      writerOpen(session->options.exportPath, layouts, arrlenu(layouts), session->parameters,
+                 (WriterOptions){PRERUN_DEFAULT_SHARD_SIZE, metadata},
+                 mlirOperationGetLocation(session->module));
   if (!writer)
     return STATUS_ERROR;
   writerSpare(writer, session->inputFiles);

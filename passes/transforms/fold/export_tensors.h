@@ -13,7 +13,7 @@ typedef struct {
   /// A reference to its elements, and the attribute that has them, which is null for a result.
   Value *value;
   MlirAttribute attribute;
-  /// Set as it is written.
+  /// Set by writeExportedTensors.
   uint64_t sampleHash;
   /// For an overlay: whether the inputs have it under `name`, so that it is not written.
   bool isInBase;

@@ -126,6 +126,7 @@ Status valuesAreIdentical(Engine *engine, const Value *a, const Value *b, bool *
     status = readSlab(engine, &first, start);
     if (isOk(status))
       status = readSlab(engine, &second, start);
+    assert(failed(status) || (first.data && second.data));
     *areSame = isOk(status) && memcmp(first.data, second.data, first.size) == 0;
   }
   bufferRelease(first.buffer);

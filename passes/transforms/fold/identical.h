@@ -5,10 +5,6 @@
 
 #include "passes/eval/lazy/value.h"
 
-static inline int64_t valueBytes(const Value *value) {
-  return shapeElements(&value->shape) * value->size;
-}
-
 /// Null unless its elements lie in memory, in row-major order.
 static inline const char *valueDenseData(const Value *value) {
   return value->piecewise ? NULL : programDenseData(value->program);

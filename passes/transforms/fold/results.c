@@ -31,7 +31,7 @@ static Form chooseForm(const Session *session, const WorkGraph *graph, ExportPla
 
 static Status takeStandIn(Result *result) {
   bufferRelease(result->buffer);
-  result->buffer = standInBuffer(shapeElements(&result->value->shape) * result->value->size);
+  result->buffer = standInBuffer(valueBytes(result->value));
   result->data = result->buffer ? result->buffer->data : NULL;
   result->isComputed = result->isStandIn = true;
   return result->buffer ? STATUS_OK : staysFor(REASON_MEMORY);
@@ -44,7 +44,7 @@ static Status reserveMemory(const Session *session, Engine *engine, Result *resu
     return STATUS_OK;
   if (session->options.dryRun && shapeElements(&value->shape) > DRY_RUN_MOST_ELEMENTS)
     return takeStandIn(result);
-  int64_t bytes = shapeElements(&value->shape) * value->size;
+  int64_t bytes = valueBytes(value);
   char *data = value->program ? programDenseData(value->program) : NULL;
   Buffer *source = data ? value->program->accesses->buffer : NULL;
   // A resource outlives the engine, whose memory during an export is its own.

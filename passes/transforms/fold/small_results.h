@@ -1,5 +1,5 @@
-// An export reads a sample of each value before it writes any. A small value's sample costs as much
-// as all of it, so such values are computed once, ahead of both.
+// An export hashes a small result, samples it and writes it in a batch. Each would run its recipe
+// again, so such results are computed once, ahead.
 
 #ifndef PRERUN_FOLD_SMALL_RESULTS_H
 #define PRERUN_FOLD_SMALL_RESULTS_H

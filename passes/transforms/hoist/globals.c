@@ -8,7 +8,7 @@ MlirOperation insertGlobal(MlirOperation anchor, MlirLocation location, MlirStri
                            MlirType type, uint8_t initial) {
   const uint64_t element[2] = {initial};
   if (!mlirTypeIsAShaped(type))
-    type = mlirRankedTensorTypeGet(0, NULL, type, mlirAttributeGetNull());
+    type = rankZeroType(type);
   MlirOperation global = createGlobal(location, name, type, true);
   globalSetValue(global, attributeFromData(type, element, true));
   return insertBefore(anchor, global);

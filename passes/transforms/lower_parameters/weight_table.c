@@ -11,6 +11,9 @@
 #include <ctype.h>
 #include <unistd.h>
 
+/// The function of the runtime that a lowered module calls.
+#define BIND_FUNCTION "prerunRuntimeBind"
+
 /// The entry points' names, as C spells them, in a JSON array.
 static json_t *listEntries(MlirOperation module) {
   json_t *entries = json_array();

@@ -14,9 +14,6 @@
 #include "passes/plan/names.h"
 #include "prerun-c/Tensor.h"
 
-/// The function of the runtime that a lowered module calls.
-#define BIND_FUNCTION "prerunRuntimeBind"
-
 typedef struct {
   /// The global.
   MlirOperation key;

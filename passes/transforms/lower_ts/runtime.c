@@ -125,10 +125,6 @@ Status runtimeFinish(Runtime *runtime) {
   return status;
 }
 
-static void writePiece(MlirStringRef piece, void *file) {
-  fwrite(piece.data, 1, piece.length, file);
-}
-
 /// The address of a message that says where `op` is, and why it failed.
 static MlirValue addressOfMessage(Runtime *runtime, MlirOperation op, const char *failure) {
   MlirContext context = mlirOperationGetContext(op);
@@ -141,7 +137,7 @@ static MlirValue addressOfMessage(Runtime *runtime, MlirOperation op, const char
             mlirLocationFileLineColRangeGetStartLine(location),
             mlirLocationFileLineColRangeGetStartColumn(location));
   else
-    mlirLocationPrint(location, writePiece, message.file);
+    mlirLocationPrint(location, writeToStream, message.file);
   fprintf(message.file, ": '%.*s' failed: %s: ", REF_ARGS(opName(op)), failure);
   char *text = textEnd(&message);
   MlirStringRef bytes = mlirStringRefCreate(text, strlen(text) + 1);

@@ -27,6 +27,17 @@ static const int64_t counts[] = {ELEMENTS + 2, ELEMENTS, ELEMENTS / 8};
 static char values[ELEMENTS + 2];
 static ParameterWriter *writer;
 
+static ParameterWriter *openShards(const char *path, const ParameterLayout *parameters,
+                                   size_t count, PrerunParameterStore source,
+                                   int64_t maxShardSize) {
+  return writerOpen(path, parameters, count, source, (WriterOptions){maxShardSize, NULL}, location);
+}
+
+static ParameterWriter *openFile(const char *path, const ParameterLayout *parameters, size_t count,
+                                 PrerunParameterStore source) {
+  return openShards(path, parameters, count, source, PRERUN_DEFAULT_SHARD_SIZE);
+}
+
 static ParameterLayout layout(const char *name, PrerunDataType type, int64_t count) {
   return (ParameterLayout){text(name), prerunTensorGet(type, 1, &count, NULL)};
 }
@@ -61,7 +72,7 @@ static void checkConcurrentRanges(const char *path) {
   ParameterLayout layouts[COUNT_OF(types)];
   for (size_t i = 0; i < COUNT_OF(types); ++i)
     layouts[i] = layout(names[i], types[i], counts[i]);
-  writer = writerOpenWithShardSize(path, layouts, COUNT_OF(types), noStore, 1, location);
+  writer = openShards(path, layouts, COUNT_OF(types), noStore, 1);
   pthread_t threads[THREADS];
   int numbers[THREADS];
   for (int i = 0; i < THREADS; ++i) {
@@ -85,7 +96,7 @@ static void checkConcurrentRanges(const char *path) {
 static void checkFillingInPlace(void) {
   enum { HALF = (5 << 20) + 3 };
   ParameterLayout large = layout("large", PRERUN_UINT8, 2L * HALF);
-  writer = writerOpen("in_place.safetensors", &large, 1, noStore, location);
+  writer = openFile("in_place.safetensors", &large, 1, noStore);
   char *expected = allocate(2, HALF), *memory = writerMemory(writer, 0);
   for (int i = 0; i < 2 * HALF; ++i)
     expected[i] = (char)(i % 251);
@@ -112,7 +123,7 @@ static void checkFillingInPlace(void) {
 
 static void *publishOwnNumber(void *number) {
   ParameterLayout pair[] = {layout("a", PRERUN_UINT8, 1), layout("b", PRERUN_UINT8, 1)};
-  ParameterWriter *own = writerOpenWithShardSize("race.index.json", pair, 2, noStore, 1, location);
+  ParameterWriter *own = openShards("race.index.json", pair, 2, noStore, 1);
   CHECK(!writerWrite(own, 0, 0, number, 1) && !writerWrite(own, 1, 0, number, 1));
   CHECK(isOk(writerCommit(own)));
   return NULL;
@@ -162,7 +173,7 @@ ssize_t copy_file_range(int from, off_t *source, int to, off_t *target, size_t s
 static PrerunParameterStore writeAndOpen(const char *path, const char *name, const char *data,
                                          PrerunParameterStore source) {
   ParameterLayout one = layout(name, PRERUN_UINT8, ELEMENTS);
-  writer = writerOpen(path, &one, 1, source, location);
+  writer = openFile(path, &one, 1, source);
   CHECK(!writerWrite(writer, 0, 0, data, ELEMENTS) && isOk(writerCommit(writer)));
   PrerunParameterStore store = prerunParameterStoreCreate();
   CHECK_SUCCEEDS(prerunParameterStoreAddFile(store, text(path), location));
@@ -201,24 +212,24 @@ static void checkKernelCopies(void) {
 static void checkRefusals(void) {
   enterNewFolder();
   ParameterLayout two[] = {layout("a", PRERUN_INT8, 4), layout("a", PRERUN_INT8, 4)};
-  CHECK(!writerOpen("out", two, 2, noStore, location));
+  CHECK(!openFile("out", two, 2, noStore));
   CHECK_ERROR("tensor 'a' (4xint8) has the name of another");
   two[1] = layout("b", PRERUN_INT4, 2);
-  CHECK(!writerOpen("out", two, 2, noStore, location));
+  CHECK(!openFile("out", two, 2, noStore));
   CHECK_ERROR("tensor 'b' (2xint4) has a type or size");
   two[0] = layout("a", PRERUN_INT8, INT64_MAX / 2),
   two[1] = layout("b", PRERUN_INT8, INT64_MAX / 2);
-  CHECK(!writerOpen("out", two, 2, noStore, location));
+  CHECK(!openFile("out", two, 2, noStore));
   CHECK_ERROR("past the format's limit");
 
   two[0] = layout("a", PRERUN_INT8, 4);
-  writer = writerOpen("out", two, 1, noStore, location);
+  writer = openFile("out", two, 1, noStore);
   CHECK(!writerWrite(writer, 0, 0, "abc", 3) && failed(writerCommit(writer)));
   CHECK_ERROR("tensor 'a' (4xint8) was not written in full");
-  writer = writerOpen("out", two, 1, noStore, location);
+  writer = openFile("out", two, 1, noStore);
   CHECK(writerWrite(writer, 0, 1, "abcd", 4) && failed(writerCommit(writer)));
   CHECK_ERROR("cannot write parameter file 'out'");
-  writerDiscard(writerOpen("out.index.json", two, 1, noStore, location));
+  writerDiscard(openFile("out.index.json", two, 1, noStore));
   CHECK_TEXT(listFolder(), "");
 
   CHECK(writerAcceptsName(text("a/b.\xc3\xa9\"\n")) && writerAcceptsName(text("")));
@@ -250,7 +261,7 @@ static void checkEveryDtypeIsReadBack(void) {
     if (!prerunDataTypeGetSafetensorsName(type).length)
       continue;
     ParameterLayout one = layout("a", type, 8);
-    writer = writerOpen("typed", &one, 1, noStore, location);
+    writer = openFile("typed", &one, 1, noStore);
     CHECK(!writerWrite(writer, 0, 0, values, (size_t)tensorByteSize(&one.tensor)));
     CHECK(isOk(writerCommit(writer)));
     PrerunParameterStore store = prerunParameterStoreCreate();
