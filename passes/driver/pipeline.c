@@ -2,6 +2,7 @@
 
 #include "capi/parameters/files.h"
 #include "mlir-c/Dialect/MLProgram.h"
+#include "passes/analysis/dynamic_shapes.h"
 #include "passes/analysis/entry.h"
 #include "passes/driver/check/check.h"
 #include "passes/driver/files/guard.h"

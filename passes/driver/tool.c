@@ -192,8 +192,9 @@ static MlirLogicalResult closeOutput(int error, bool isEmpty) {
 
 static MlirModule readModule(MlirContext context, MlirStringRef source, const char *name,
                              bool isMapped, BridgeExternalResources *external) {
-  // It is never released, since the mapping is not ours to remove.
-  static Buffer *input;
+  // It is never released, since the mapping is not ours to remove. The leak checker must still
+  // find it, so the compiler may not drop the variable.
+  static Buffer *volatile input;
   input = isMapped ? bufferOfInputFile(source.data, source.length)
                    : bufferBorrow(source.data, source.length, NULL, NULL);
   return moduleRead(context, input, name, external);

@@ -4,6 +4,7 @@
 
 #include "passes/transforms/fold/fold.h"
 
+#include "passes/analysis/dynamic_shapes.h"
 #include "passes/ops/emit.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
@@ -16,7 +17,6 @@
 #include "passes/transforms/fold/arguments.h"
 #include "passes/transforms/fold/export.h"
 #include "passes/transforms/fold/overlay_inputs.h"
-#include "passes/transforms/refine/refine.h"
 
 typedef struct {
   Session *session;

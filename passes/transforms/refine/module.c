@@ -1,22 +1,10 @@
 #include "passes/transforms/refine/module.h"
 
 #include "passes/analysis/call_graph.h"
+#include "passes/analysis/dynamic_shapes.h"
 #include "passes/ops/func/function.h"
 #include "passes/transforms/refine/refine.h"
 #include "passes/transforms/refine/solve.h"
-
-/// Judges `op` and the arguments of its blocks, but not the ops in them.
-static bool hasOwnDynamicShape(MlirOperation op) {
-  return opDefinesType(op, typeIsDynamic) ||
-         (mlirOperationGetNumResults(op) && mlirOperationGetNumOperands(op) && tsDescriptorOf(op));
-}
-
-bool hasDynamicShape(MlirOperation op) {
-  FOR_EACH_NESTED_OP (inner, op)
-    if (hasOwnDynamicShape(inner))
-      return true;
-  return false;
-}
 
 /// Only a call of the callee's own dialect is followed, since no other can be retyped.
 /// `functions` runs parallel to the nodes of `calls`.

@@ -1,5 +1,6 @@
 #include "passes/transforms/refine/refine.h"
 
+#include "passes/analysis/dynamic_shapes.h"
 #include "passes/analysis/entry.h"
 #include "passes/ops/func/function.h"
 #include "passes/ops/roles.h"

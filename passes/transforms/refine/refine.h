@@ -12,9 +12,6 @@
 
 void addRefineShapesDialects(MlirDialectRegistry registry);
 
-/// Whether anything in `op` is a dynamic tensor or computes a shape.
-bool hasDynamicShape(MlirOperation op);
-
 /// An option that was not given is an empty string. A module that has no dynamic tensor and no `ts`
 /// computation is only read, once.
 MUST_USE Status refineShapes(MlirOperation module, const char *entry, const char *inputShapes,
