@@ -1,7 +1,6 @@
 """Arrays on their way into and out of a parameter store."""
 
 import functools
-import weakref
 from ctypes import byref
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 from . import _native as c
 from ._errors import Error
 from ._job import Job
+from ._store import Store
 
 _CPU = (1, 0)
 
@@ -77,63 +77,43 @@ class Array(np.ndarray):
         return array.view(np.ndarray)[()]
 
 
-class Store:
-    """A PrerunParameterStore, which lives as long as an array that views it. Each file or mapping
-    overrides those before it."""
+def add_array(store: Store, job: Job, name: str, array: Any) -> None:
+    """Takes a NumPy array, or any other that speaks DLPack, without a copy."""
+    start = store.handle, c.StringRef.of(c.encode(name))
+    if isinstance(array, np.ndarray):
+        tensor, owner = _describe(array)
+        is_added = c.library().prerunPythonAddArray(*start, byref(tensor), owner, job.location)
+    else:
+        try:
+            capsule = array.__dlpack__(max_version=(1, 1))
+        except TypeError:
+            capsule = array.__dlpack__()
+        is_added = c.library().prerunPythonAddCapsule(*start, capsule, job.location)
+    if not is_added:
+        job.fail()
 
-    def __init__(self) -> None:
-        self.handle: int = c.library().prerunParameterStoreCreate()
-        # At exit, the libraries whose arrays it holds may be gone.
-        weakref.finalize(self, c.library().prerunParameterStoreDestroy, self.handle).atexit = False
 
-    def add_file(self, job: Job, path: str) -> None:
-        name = c.StringRef.of(c.encode(path))
-        if not c.library().prerunPythonAddFile(self.handle, name, job.location):
-            job.fail()
+def arrays_of(store: Store) -> dict[str, Array]:
+    return {name: _view(store, name) for name in store.names()}
 
-    def begin_mapping(self) -> None:
-        c.library().prerunPythonBeginMapping(self.handle)
 
-    def add(self, job: Job, name: str, array: Any) -> None:
-        """Takes a NumPy array, or any other that speaks DLPack, without a copy."""
-        start = self.handle, c.StringRef.of(c.encode(name))
-        if isinstance(array, np.ndarray):
-            tensor, owner = _describe(array)
-            is_added = c.library().prerunPythonAddArray(*start, byref(tensor), owner, job.location)
-        else:
-            try:
-                capsule = array.__dlpack__(max_version=(1, 1))
-            except TypeError:
-                capsule = array.__dlpack__()
-            is_added = c.library().prerunPythonAddCapsule(*start, capsule, job.location)
-        if not is_added:
-            job.fail()
-
-    def names(self) -> list[str]:
-        count = c.library().prerunParameterStoreGetNumParameters(self.handle)
-        get_name = c.library().prerunParameterStoreGetName
-        return [c.decode(bytes(get_name(self.handle, index))) for index in range(count)]
-
-    def arrays(self) -> dict[str, Array]:
-        return {name: self._view(name) for name in self.names()}
-
-    def _view(self, name: str) -> Array:
-        tensor, key = c.Tensor(), c.StringRef.of(c.encode(name))
-        if not c.library().prerunParameterStoreLookup(self.handle, key, byref(tensor)):
-            raise Error(f"parameter {name!r} cannot be an array")
-        dtype = numpy_type(_type_names()[tensor.data_type].replace("index", "int64"))
-        memory = _Memory(
-            self,
-            {
-                "version": 3,
-                "typestr": f"|V{dtype.itemsize}",
-                "shape": tuple(tensor.shape[: tensor.rank]),
-                "strides": tuple(step * dtype.itemsize for step in tensor.strides[: tensor.rank]),
-                # An empty tensor may have no address, which NumPy does not take.
-                "data": (tensor.data or self.handle, True),
-            },
-        )
-        return np.asarray(memory).view(dtype, Array)
+def _view(store: Store, name: str) -> Array:
+    tensor, key = c.Tensor(), c.StringRef.of(c.encode(name))
+    if not c.library().prerunParameterStoreLookup(store.handle, key, byref(tensor)):
+        raise Error(f"parameter {name!r} cannot be an array")
+    dtype = numpy_type(_type_names()[tensor.data_type].replace("index", "int64"))
+    memory = _Memory(
+        store,
+        {
+            "version": 3,
+            "typestr": f"|V{dtype.itemsize}",
+            "shape": tuple(tensor.shape[: tensor.rank]),
+            "strides": tuple(step * dtype.itemsize for step in tensor.strides[: tensor.rank]),
+            # An empty tensor may have no address, which NumPy does not take.
+            "data": (tensor.data or store.handle, True),
+        },
+    )
+    return np.asarray(memory).view(dtype, Array)
 
 
 class _Memory:

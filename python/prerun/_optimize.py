@@ -1,7 +1,6 @@
 """`optimize` and its result."""
 
 import contextlib
-import dataclasses
 import functools
 import os
 import warnings
@@ -13,6 +12,7 @@ from ._errors import Error, PrerunWarning
 from ._job import Job
 from ._options import is_path, option_texts, path_text, read_names
 from ._report import Report
+from ._store import Store
 
 if TYPE_CHECKING:
     from ._arrays import Array
@@ -20,18 +20,38 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-@dataclasses.dataclass(frozen=True, repr=False, eq=False)
 class Result:
     """What `optimize` returns."""
 
-    #: The model, as the kind that went in. A path gives the file's text, or its bytecode.
-    module: Any
-    #: The exported weights, by the names that `module` has for them.
-    parameters: "dict[str, Array]"
-    report: Report
-    #: For a `jax.export.Exported` whose weights come at run time: it takes the arguments that held
-    #: them, and gives the first argument of `module`. Otherwise None.
-    prepare: "Callable[..., dict[str, Any]] | None" = None
+    def __init__(
+        self,
+        module: Any,
+        exported: Store | None,
+        report: Report,
+        prepare: Callable[..., Any] | None,
+    ) -> None:
+        #: The model, as the kind that went in. A path gives the file's text, or its bytecode.
+        self.module = module
+        self.report = report
+        self._exported, self._prepare = exported, prepare
+
+    @functools.cached_property
+    def parameters(self) -> "dict[str, Array]":
+        """The exported weights, by the names that `module` has for them."""
+        # Only now, since NumPy's bfloat16 takes half a second to import.
+        from ._arrays import arrays_of
+
+        return arrays_of(self._exported) if self._exported else {}
+
+    @property
+    def prepare(self) -> "Callable[..., dict[str, Any]] | None":
+        """For a `jax.export.Exported` whose weights come at run time: it takes the arguments that
+        held them, and gives the first argument of `module`. Otherwise None."""
+        return functools.partial(self._prepare, self.parameters) if self._prepare else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A store means nothing in another process."""
+        return {**vars(self), "parameters": self.parameters, "_exported": None}
 
     def __repr__(self) -> str:
         return f"<prerun.Result with {len(self.parameters)} parameters>\n{self.report}"
@@ -76,11 +96,8 @@ def optimize(
         options["export"] = path_text(export)
 
     def work(job: Job) -> Result:
-        read, exported = _read_parameters(job, model, parameters, options), None
-        if export is not False:
-            from ._arrays import Store
-
-            exported = Store()
+        read = _read_parameters(job, model, parameters, options)
+        exported = None if export is False else Store()
         stores = read and read.handle, exported.handle if exported and export is True else None
         reports: list[Report] = []
         try:
@@ -90,9 +107,7 @@ def optimize(
         module, contents = loaded.finish(output_path)
         if exported and is_path(export) and not is_dry:
             exported.add_file(job, options["export"])
-        arrays = exported.arrays() if exported else {}
-        prepare = functools.partial(loaded.prepare, arrays) if loaded.prepare else None
-        result = Result(module, arrays, reports[0], prepare)
+        result = Result(module, exported, reports[0], loaded.prepare)
         job.commit(contents)
         return result
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from . import _native as c
-from ._arrays import Store, numpy_type
+from ._arrays import add_array, numpy_type
 from ._errors import Error
 from ._job import Job
 from ._options import is_path, path_text
+from ._store import Store
 
 _STAND_IN = np.empty((0,) * c.MAX_RANK, np.uint8)
 
@@ -105,10 +106,10 @@ class Sources(Store):
             self.begin_mapping()
             for name, leaf in _named_arrays(source).items():
                 try:
-                    self.add(job, name, _on_host(leaf))
+                    add_array(self, job, name, _on_host(leaf))
                 except (Error, TypeError, ValueError, BufferError, RuntimeError) as error:
                     self._unreadable[name] = f"parameter {name!r} cannot be read: {error}"
-                    self.add(job, name, _STAND_IN)
+                    add_array(self, job, name, _STAND_IN)
 
     def explain(self, error: Error) -> Error:
         """The run's error, or the true cause if that is about a stand-in."""

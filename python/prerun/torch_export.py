@@ -20,7 +20,7 @@ from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 from torch_mlir.extras.fx_importer import FxImporter, FxImporterHooks
 from torch_mlir.passmanager import PassManager
 
-from ._arrays import numpy_type
+from ._arrays import arrays_of, numpy_type
 from ._job import Job
 from ._parameters import Sources
 
@@ -146,7 +146,7 @@ class _Checkpoint:
 
     def __init__(self, paths: Sequence[_Path]) -> None:
         job = Job()
-        self.arrays = job.complete(lambda: Sources(job, paths).arrays())
+        self.arrays = job.complete(lambda: arrays_of(Sources(job, paths)))
         # For each type of the model's, the names by the shape and the first elements in that type.
         self.indexes: dict[np.dtype, dict[Any, list[str]]] = {}
 

@@ -67,6 +67,13 @@ class Inputs(unittest.TestCase):
             back = passed_through(array, f"16384x{name}")
             self.assertEqual((back.dtype, back.tobytes()), (array.dtype, array.tobytes()))
 
+    def test_a_result_has_its_own_export(self):
+        """Although the arrays are made only when they are asked for."""
+        first = prerun.optimize(DOUBLING, {"w": WEIGHT, "b": WEIGHT}, export="same.safetensors")
+        prerun.optimize(DOUBLING, {"w": -WEIGHT, "b": WEIGHT}, export="same.safetensors")
+        for result in pickle.loads(pickle.dumps(first)), first:
+            np.testing.assert_array_equal(result.parameters["w.addf"], 2 * WEIGHT)
+
     def test_no_copy(self):
         first = passed_through(WEIGHT, "32x16xf32")
         self.assertTrue(np.shares_memory(first, WEIGHT))
