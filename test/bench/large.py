@@ -51,7 +51,7 @@ def _measure(name: str, folder: Path) -> str:
     }
     size = sum(type.size for type in types.values())
     if shutil.disk_usage(folder).free < 2.1 * size:
-        return f"{size / 1e9:.1f} GB | no room on the disk | | |"
+        return f"{size / 1e9:.1f} GB | no room on the disk | | | |"
     count = len(types) + len(RUN_TIME_ARGUMENTS[name])
     names = (f"weight.{n}" if f"weight.{n}" in types else "-" for n in range(count))
     (folder / "names").write_text("\n".join(names))
@@ -63,23 +63,28 @@ def _measure(name: str, folder: Path) -> str:
     files = {"parameters": "in", "param-names": "names", "export": "out", "report": "report.json"}
     options = " ".join(f"{option}={folder / file}" for option, file in files.items())
     capped = ["bash", "-c", f'ulimit -d {_HEAP_KIB} && exec "$@"', "bash"]
-    start = time.perf_counter()
-    run_tool([*capped, PRERUN_OPT, f"--prerun={options}", model_path(name)], timeout=3600)
-    folding = time.perf_counter() - start
+
+    def seconds(options: str) -> float:
+        start = time.perf_counter()
+        run_tool([*capped, PRERUN_OPT, f"--prerun={options}", model_path(name)], timeout=3600)
+        return time.perf_counter() - start
+
+    dry, folding = seconds(f"{options} dry-run"), seconds(options)
 
     positions = np.argsort(order)
     for key, tensor in safetensors.read(folder / "out").items():
         if tensor.type.size >= 1 << 20 and not _is_view_of_weights(tensor, positions):
             raise SystemExit(f"{name}: {key} is wrong")
     folded = json.loads((folder / "report.json").read_text())["counts"]["folded"]
-    return f"{size / 1e9:.1f} GB | {folded} | {folding:.1f} s | {writing:.1f} s |"
+    return f"{size / 1e9:.1f} GB | {folded} | {dry:.2f} s | {folding:.1f} s | {writing:.1f} s |"
 
 
 def run(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser("./dev bench large", description=__doc__)
     parser.add_argument("--only", action="append", choices=_MODELS, help="may be repeated")
     options = parser.parse_args(arguments)
-    print("| Model | Weights | Ops folded | Prerun | Writing the input |\n|---|--:|--:|--:|--:|")
+    print("| Model | Weights | Ops folded | Dry run | Fold | Writing the input |")
+    print("|---|--:|--:|--:|--:|--:|")
     for name in options.only or [name for name in _MODELS if name in model_names()]:
         with tempfile.TemporaryDirectory() as folder:
             print(f"| `{name}` | {_measure(name, Path(folder))}", flush=True)

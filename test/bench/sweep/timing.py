@@ -22,7 +22,7 @@ from support.op_cases import seeded
 from support.tensors import Tensor, Type
 from support.tools import prerun_opt
 
-_PATIENCE_SECONDS, _MOST_RUNS = 0.03, 3
+_PATIENCE_SECONDS, _MOST_RUNS = 0.1, 5
 # Primes: how many values are seeded before they repeat, and how far apart compared ones are.
 _PERIOD, _SAMPLE_STEP = 262_147, 257
 _LEFT_OVER = re.compile(
