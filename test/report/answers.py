@@ -266,6 +266,13 @@ class Hints(unittest.TestCase):
         (op,) = stayed(run(main(arguments, body, V), self.GIVEN))
         self.assertEqual((op["weights"], op["option"]), (["b"], "lower-with=their:PIPELINE"))
 
+    def test_a_small_global_keeps_its_name(self):
+        save("f32", b=np.ones(4))
+        declared = f"ml_program.global private @b(#ml_program.extern<{V}>) : {V}\n"
+        body = f'%b = ml_program.global_load_const @b : {V}\n%r = "their.op"(%b) : ({V}) -> {V}'
+        (op,) = stayed(run(declared + main("", body, V), self.GIVEN))
+        self.assertEqual(op["weights"], ["b"])
+
     def test_what_only_the_back_end_computes(self):
         type = "tensor<3xui8>"
         body = f"""%u = "tosa.const"() <{{values = dense<[200, 100, 5]> : {type}}}> : () -> {type}

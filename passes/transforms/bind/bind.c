@@ -24,7 +24,7 @@ static void bindArgument(const ModelParameter *parameter) {
 static void bindGlobals(Binder *binder) {
   struct {
     MlirOperation key;
-    bool value;
+    MlirStringRef value;
   } *inlined = NULL;
   for (ptrdiff_t i = 0; i < arrlen(binder->parameters); ++i) {
     const ModelParameter *parameter = &binder->parameters[i];
@@ -32,13 +32,15 @@ static void bindGlobals(Binder *binder) {
       continue;
     globalSetValue(parameter->owner, parameter->value);
     if (!parameter->awaitsExport)
-      hmput(inlined, parameter->owner, true);
+      hmput(inlined, parameter->owner, parameter->name);
   }
   for (ptrdiff_t i = 0; hmlen(inlined) && i < arrlen(binder->ops); ++i) {
     MlirOperation load = binder->ops[i], global = loadedImmutableGlobal(load, binder->symbols);
     if (mlirOperationIsNull(global) || hmgeti(inlined, global) < 0)
       continue;
     replaceByLiteral(mlirOperationGetResult(load, 0), load, globalValue(global));
+    reportNameLiteral(binder->session->report, globalValue(global), mlirOperationGetLocation(load),
+                      hmget(inlined, global));
     mlirOperationDestroy(load);
     --hmget(binder->symbolUses, global);
   }
