@@ -27,6 +27,7 @@ config.environment.update(
     PYTHONDONTWRITEBYTECODE="1",
     # As without the sanitizer, an allocation that cannot be had gives null.
     ASAN_OPTIONS="allocator_may_return_null=1",
+    TSAN_OPTIONS=f"suppressions={source}/support/false_races.txt",
     PRERUN_BUILD=str(build),
     PRERUN_MLIR_MAJOR=str(config.mlir_major),
     PRERUN_PRELOAD=config.prerun_preload,
