@@ -1,4 +1,5 @@
 // A check ends, and fails, where it cannot get an answer.
+// REQUIRES: mlir-22
 // RUN: prerun-opt --prerun=check %s --split-input-file --verify-diagnostics \
 // RUN:   --allow-unregistered-dialect -o /dev/null
 

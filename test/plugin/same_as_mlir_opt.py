@@ -1,4 +1,5 @@
 # RUN: %python %s %t
+# REQUIRES: mlir-22
 """prerun-opt reads and writes weights by itself, and must give what mlir-opt gives."""
 
 import random

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from support import safetensors
+from support import mlir_21, safetensors
 from support.tensors import Tensor
 from support.tools import ROOT, prerun_opt
 
@@ -291,7 +291,8 @@ class Hints(unittest.TestCase):
 
     def test_steps_that_other_passes_take(self):
         linked = LAYERS.replace("{", "attributes {llvm.linkage = #llvm.linkage<weak>} {", 1)
-        unroll = "func.func(affine-loop-unroll{unroll-factor=-1})"
+        fully = "unroll-full" if mlir_21.IS_USED else "unroll-factor=-1"
+        unroll = f"func.func(affine-loop-unroll{{{fully}}})"
         for text, word, passes in (
             (linked, "inline", "inline{default-pipeline=cse}"),
             (main(f"%x: {V}", TWO_INDICES, V), "unroll", f"{unroll},{unroll}"),

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from support import mlir_21
 from support.generic_form import Module, Op
 from support.tensors import Type
 from support.tools import BUILD, ToolError, run_tool
@@ -28,7 +29,7 @@ def check_with_fault(model: Path, parameters: Path, fault: float) -> str:
     module = Module.read(model)
     _route_through_copy(module)
     faulty, export = model.with_suffix(".faulty.mlir"), model.with_suffix(".out.safetensors")
-    faulty.write_text(module.text())
+    faulty.write_text(mlir_21.from_22(module.text()))
     export.unlink(missing_ok=True)
     errors = ""
     try:

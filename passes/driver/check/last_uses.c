@@ -1,5 +1,6 @@
 #include "passes/driver/check/last_uses.h"
 
+#include "capi/bridge/newer_api.h"
 #include "passes/ops/interpreter/scratch.h"
 #include "passes/ops/model_dialect.h"
 
