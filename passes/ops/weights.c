@@ -318,7 +318,8 @@ MlirOperation createGlobal(MlirLocation location, MlirStringRef name, MlirType t
   MlirOperation global =
       createOp(form->global, location, 0, NULL, (MlirType){NULL}, isMutable ? 4 : 3, attributes);
   // It may lie where an erased global did.
-  (void)hmdel(weights->keys, global);
+  if (weights->keys)
+    (void)hmdel(weights->keys, global);
   return global;
 }
 
