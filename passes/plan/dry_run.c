@@ -1,5 +1,6 @@
 #include "passes/plan/dry_run.h"
 
+#include "passes/analysis/dynamic_shapes.h"
 #include "passes/ops/interpreter/rule.h"
 #include "passes/plan/reasons.h"
 
@@ -57,15 +58,29 @@ Status runOrAssume(Evaluator *evaluator, MlirOperation op,
   return status;
 }
 
-bool mayHaveAssumedSizes(const WorkGraph *graph) {
-  for (int v = 0; v < graph->numValues; ++v) {
-    const ValueFacts *value = &graph->values[v];
-    MlirType type = builtinTypeOf(mlirValueGetType(graph->constants.values[v].value));
-    if (graph->steps[graph->constants.values[v].step].isAssumed &&
-        value->elements <= PRERUN_MAX_RANK && elementOf(type).kind == ELEMENT_INTEGER)
+/// As a bound, or in a condition.
+static bool mayCountTrips(MlirValue value) {
+  FOR_EACH_USE (use, value) {
+    MlirOperation user = mlirOpOperandGetOwner(use);
+    if (opFlow(user) || opFlow(mlirOperationGetParentOperation(user)))
       return true;
   }
   return false;
+}
+
+bool mayHaveAssumedCounts(const WorkGraph *graph, MlirOperation module) {
+  bool hasAny = false;
+  for (int v = 0; v < graph->numValues; ++v) {
+    MlirValue value = graph->constants.values[v].value;
+    if (!graph->steps[graph->constants.values[v].step].isAssumed ||
+        graph->values[v].elements > PRERUN_MAX_RANK ||
+        elementOf(builtinTypeOf(mlirValueGetType(value))).kind != ELEMENT_INTEGER)
+      continue;
+    if (mayCountTrips(value))
+      return true;
+    hasAny = true;
+  }
+  return hasAny && hasDynamicShape(module);
 }
 
 Reason unlessDeclined(Session *session, const Engine *engine, Reason reason) {

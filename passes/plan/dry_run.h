@@ -20,8 +20,8 @@ Buffer *standInBuffer(int64_t bytes);
 MUST_USE Status runOrAssume(Evaluator *evaluator, MlirOperation op,
                             Status (*run)(Evaluator *, MlirOperation), bool *isAssumed);
 
-/// Whether some integers that came from stand-ins are few enough to be a shape.
-bool mayHaveAssumedSizes(const WorkGraph *graph);
+/// Whether some integers that came from stand-ins may be a shape, or a loop's count of trips.
+bool mayHaveAssumedCounts(const WorkGraph *graph, MlirOperation module);
 
 /// For a test of numbers that has given `reason`: none, if the test could not be made in a dry run.
 Reason unlessDeclined(Session *session, const Engine *engine, Reason reason);

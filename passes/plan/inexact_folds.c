@@ -26,6 +26,13 @@ static bool accumulatesFloats(MlirOperation op) {
   return false;
 }
 
+/// As a scatter does, unless its region only returns the update.
+static bool combinesInAnyOrder(MlirOperation op) {
+  intptr_t regions = mlirOperationGetNumRegions(op);
+  return regions && opHas(op, TRAIT_INEXACT) && givesFloats(op) &&
+         mlirOperationGetNextInBlock(mlirBlockGetFirstOperation(opBlock(op, regions - 1))).ptr;
+}
+
 static Inexact searchOps(InexactSearch *search, MlirOperation root, bool isLowering);
 
 static Inexact searchFunction(InexactSearch *search, MlirOperation function, bool isLowering) {
@@ -56,7 +63,7 @@ static Inexact judgeOp(InexactSearch *search, MlirOperation op, bool isLowering)
     return INEXACT_TRANSCENDENTAL;
   bool isSum = opIsFrontEnd(op) ? opHas(op, TRAIT_INEXACT) && givesFloats(op)
                                 : isLowering && accumulatesFloats(op);
-  return isSum ? INEXACT_SUM_ORDER : INEXACT_NONE;
+  return isSum || combinesInAnyOrder(op) ? INEXACT_SUM_ORDER : INEXACT_NONE;
 }
 
 static Inexact searchOps(InexactSearch *search, MlirOperation root, bool isLowering) {

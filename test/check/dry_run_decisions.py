@@ -13,7 +13,9 @@ from support.tensors import Tensor
 from support.tools import ToolError, prerun_opt
 
 T, ONE = "tensor<2048x1024xf32>", "tensor<1xf32>"
-safetensors.write("w.safetensors", {"w": Tensor.of("f32", np.arange(2**21).reshape(2048, -1) % 3)})
+safetensors.write(
+    "w.safetensors", {"w": Tensor.of("f32", np.arange(2**21).reshape(2048, -1) % 3)}
+)
 
 
 def model(type, body):
@@ -57,6 +59,16 @@ class DryRun(unittest.TestCase):
             %q = math.absf %p : tensor<?xf32>
             %r = tensor.cast %q : tensor<?xf32> to {ONE}"""
         self.assert_foretells(model(ONE, body))
+
+    def test_count_of_trips(self):
+        body = """%i = arith.fptosi %m : f32 to i32
+            %c0 = arith.constant 0 : i32
+            %c1 = arith.constant 1 : i32
+            %r = scf.for %k = %c0 to %i step %c1 iter_args(%a = %x) -> f32 : i32 {
+              %b = arith.mulf %a, %a : f32
+              scf.yield %b : f32
+            }"""
+        self.assert_foretells(model("f32", body))
 
     def test_loop_that_would_never_end_on_zero(self):
         body = """%top = arith.constant 64.0 : f32

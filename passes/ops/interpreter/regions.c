@@ -62,11 +62,16 @@ MlirOperation enterRegion(Evaluator *evaluator, MlirRegion region, Value *const 
   if (evaluator->repeats && !engineCharge(&evaluator->engine, 1, WEIGHT_INTERPRETED))
     return failed;
   bindArguments(evaluator, block, arguments);
-  // Branches between blocks may form a loop.
-  bool isOpen = !mlirBlockIsNull(mlirBlockGetNextInRegion(block));
-  evaluator->engine.openLoops += isOpen;
+  // Once there have been as many branches as blocks, they have formed a loop.
+  MlirBlock tally = block;
+  bool isOpen = false;
   MlirOperation last = runBlock(evaluator, block);
   while (!mlirOperationIsNull(last) && mlirOperationGetNumSuccessors(last)) {
+    if (!isOpen) {
+      tally = mlirBlockGetNextInRegion(tally);
+      isOpen = mlirBlockIsNull(tally);
+      evaluator->engine.openLoops += isOpen;
+    }
     block = takeBranch(evaluator, last);
     last = mlirBlockIsNull(block) ? failed : runBlock(evaluator, block);
   }

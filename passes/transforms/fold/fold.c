@@ -4,7 +4,6 @@
 
 #include "passes/transforms/fold/fold.h"
 
-#include "passes/analysis/dynamic_shapes.h"
 #include "passes/ops/emit.h"
 #include "passes/ops/literal.h"
 #include "passes/ops/roles.h"
@@ -162,9 +161,8 @@ static Status runFold(Fold *fold, Checking checking) {
   engine->declinesLargeJobs = session->options.dryRun && !fold->assumesNoStep;
   TRY(evaluateAll(&fold->graph, fold->evaluator, fold->symbols, checking));
   engine->declinesLargeJobs = session->options.dryRun;
-  // Shape refinement would believe a stand-in.
-  if (engine->hasDeclined && mayHaveAssumedSizes(&fold->graph) &&
-      hasDynamicShape(session->module)) {
+  // Shape refinement and the cost of a call would believe a stand-in.
+  if (engine->hasDeclined && mayHaveAssumedCounts(&fold->graph, session->module)) {
     fold->assumesNoStep = true;
     return STATUS_RETRY;
   }

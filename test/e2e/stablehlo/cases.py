@@ -101,6 +101,10 @@ result = prerun.optimize(jax.export.export(jax.jit(masks))(x))
 assert not result.report.counts["stayed"], result.report
 np.testing.assert_array_equal(result.module.call(x), masks(x))
 
+for update, is_exact in ("add", False), ("set", True):
+    scatter = jax.jit(lambda: getattr(jnp.ones(4).at[jnp.array([1, 2])], update)(0.1))
+    assert prerun.optimize(jax.export.export(scatter)()).report.bit_exact == is_exact
+
 
 def recurrence(weights, x):
     def step(state, row):
