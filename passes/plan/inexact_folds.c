@@ -29,8 +29,11 @@ static bool accumulatesFloats(MlirOperation op) {
 /// As a scatter does, unless its region only returns the update.
 static bool combinesInAnyOrder(MlirOperation op) {
   intptr_t regions = mlirOperationGetNumRegions(op);
-  return regions && opHas(op, TRAIT_INEXACT) && givesFloats(op) &&
-         mlirOperationGetNextInBlock(mlirBlockGetFirstOperation(opBlock(op, regions - 1))).ptr;
+  if (!regions || !opHas(op, TRAIT_INEXACT) || !givesFloats(op))
+    return false;
+  // Nothing has verified an unregistered op in an arm that was not taken.
+  MlirBlock body = opBlock(op, regions - 1);
+  return body.ptr && !mlirOperationEqual(mlirBlockGetFirstOperation(body), blockLastOp(body));
 }
 
 static Inexact searchOps(InexactSearch *search, MlirOperation root, bool isLowering);
