@@ -52,9 +52,8 @@ static const ParameterFormat *formatByExtension(const char *path) {
   for (const ParameterFormat *format = formats;; ++format) {
     // The index of an unsupported format, such as pytorch_model.bin.index.json, is refused too.
     char *pattern = formatText("*.@(%s)?(" INDEX_SUFFIX ")", format->extensions);
-    bool matches = format->read
-                       ? pathEndsWith(path, format->extensions)
-                       : fnmatch(pattern, pathFileName(path), FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+    bool matches = format->read ? pathEndsWith(path, format->extensions)
+                                : nameIsLike(pattern, pathFileName(path));
     free(pattern);
     if (matches)
       return format;

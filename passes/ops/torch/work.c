@@ -38,10 +38,8 @@ static Work pool2dWork(MlirOperation op) {
 /// The loop has a trip count, and a condition that its first operand and its body's last op give.
 static Work loopWork(MlirOperation op) {
   double trips = -1;
-  MlirOperation last = {NULL};
-  if (mlirOperationGetNumRegions(op) && opBlock(op, 0).ptr)
-    FOR_EACH_OP (inner, opBlock(op, 0))
-      last = inner;
+  bool hasBody = mlirOperationGetNumRegions(op) && opBlock(op, 0).ptr;
+  MlirOperation last = hasBody ? blockLastOp(opBlock(op, 0)) : (MlirOperation){NULL};
   if (last.ptr && operandHolds(op, 1) && operandHolds(last, 0))
     torchReadNumber(mlirOperationGetOperand(op, 0), &trips);
   return (Work){.kind = WORK_LOOP, .count = trips};

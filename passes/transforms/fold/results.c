@@ -189,7 +189,7 @@ Status computeResults(Engine *engine, Result *results) {
     arrput(jobs, valueMaterialiseJob(results[i].value, &pieces[i]));
     arrlast(jobs).memory = results[i].data;
     results[i].isComputed = true;
-    bytes += shapeElements(&results[i].value->shape) * results[i].value->size;
+    bytes += valueBytes(results[i].value);
   }
   Progress progress;
   progressStart(&progress, "folding", bytes, PROGRESS_BYTES);
