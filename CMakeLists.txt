@@ -31,7 +31,8 @@ target_compile_definitions(prerun PRIVATE PRERUN_VERSION="${PROJECT_VERSION}")
 # stb's hash shifts bytes into the sign bit.
 set_source_files_properties(capi/core/containers.c PROPERTIES COMPILE_OPTIONS -fwrapv)
 # Processors predict a tree of branches far better than a jump through a table.
-set_source_files_properties(passes/eval/tiles/chain.c PROPERTIES COMPILE_OPTIONS -fno-jump-tables)
+set_source_files_properties(passes/eval/tiles/scalar_loop.c PROPERTIES
+  COMPILE_OPTIONS -fno-jump-tables)
 include(cmake/Kernels.cmake)
 # Whole archives, so that an embedder gets MLIR's C API from this one library.
 target_link_libraries(prerun PRIVATE

@@ -5,6 +5,7 @@
 #define PRERUN_EVAL_KERNELS_H
 
 #include "capi/core/support.h"
+#include "passes/eval/chain_kernel.h"
 #include "passes/eval/dot_kernels.h"
 #include "passes/eval/plane.h"
 #include "passes/eval/reduction_kernels.h"
@@ -155,6 +156,7 @@ typedef struct {
   FoldKernel *foldEachRow[NUM_OPCODES][NUM_LANE_SIZES];
   /// Per function of libm.h, the kernels for f32 and for f64.
   LaneKernel *libm[MAX_LIBM_ROWS][2];
+  ChainKernels chain;
   DotKernels dot;
   ReductionKernels reduction;
   CopyKernel *copy[NUM_LANE_SIZES];

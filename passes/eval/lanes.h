@@ -190,7 +190,7 @@ static inline float roundToOdd(double value) {
   return fromBitsF32(towardZero | (uint32_t)__builtin_islessgreater((double)nearest, value));
 }
 
-enum { F32_MANTISSA = 23, F32_QUIET = 0x400000 };
+enum { F32_MANTISSA = 23, F32_QUIET = 0x400000, F32_INFINITY = 0x7f800000 };
 
 /// From the bits of an f32 to those of the nearest bf16.
 static inline uint32_t roundToBFloat(uint32_t bits) {

@@ -7,6 +7,7 @@ import random
 
 import numpy as np
 
+from support.elements import ELEMENTS
 from support.op_cases import op, outcomes
 
 RANDOM = random.Random(0)
@@ -75,7 +76,27 @@ def tables():
     yield op("math.sqrt", [spec(codes, "f8E5M2")], f"{len(codes)}xf8E5M2"), nearest
 
 
-rows = [*integers(), *casts(), *tables()]
-for os.environ["PRERUN_ISA"] in "baseline", "avx512":
+def narrow_floats():
+    """Every tie and both of its neighbours. A number that rounds to zero keeps its sign if it can."""
+    for element in ELEMENTS.values():
+        if not element.is_float or element.size > 2 or element.specials == "powers of two":
+            continue
+        values = element.decode(np.arange(1 << element.width - 1, dtype=element.storage))
+        values = values[np.isfinite(values)].astype(np.float64)
+        codes = np.arange(len(values) - 1, dtype=element.storage)
+        ties = ((values[:-1] + values[1:]) / 2).astype(np.float32)
+        numbers = np.concatenate([np.nextafter(ties, -1), ties, np.nextafter(ties, np.inf)])
+        nearest = np.concatenate([codes, codes + codes % 2, codes + 1])
+        sign = np.array(1 << element.width - 1, element.storage)
+        negated = nearest | sign * ((nearest > 0) | (element.specials != "nan for -0"))
+        numbers, nearest = (
+            np.resize(np.concatenate(both), max(COUNT, 2 * len(nearest)))
+            for both in ([numbers, -numbers], [nearest, negated])
+        )
+        yield op("arith.truncf", [spec(numbers, "f32")], f"{len(numbers)}x{element}"), nearest
+
+
+rows = [*integers(), *casts(), *tables(), *narrow_floats()]
+for os.environ["PRERUN_ISA"] in "baseline", "avx2", "avx512":
     for (case, expected), outcome in zip(rows, outcomes([case for case, _ in rows])):
         assert outcome[0].data == expected.tobytes(), case.label[:80]

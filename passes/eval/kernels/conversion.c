@@ -1,12 +1,9 @@
 // Conversions between integers and floats of every width, with APFloat's results.
 
 #include "capi/core/data_type.h"
-#include "passes/eval/lanes.h"
+#include "passes/eval/kernels/narrow_vectors.h"
 
 #include <math.h>
-#ifdef __F16C__
-#include <immintrin.h>
-#endif
 
 #ifdef __AVX512DQ__
 #define U64_TO_F64(x) (double)(x)
@@ -80,23 +77,42 @@ static inline uint64_t toHalves(double x) {
   LANE_KERNEL(opcode##_##From##_##To, To, From, From, From, opcode##_##From##_##To##Lane(a[i]))
 ALL_CASTS(DEFINE_CAST)
 
-/// Quantising takes this one, and the compiler does not find its two instructions.
-static void floatToShort(LANE_PARAMETERS) {
-  S16 *out = to;
-  const F32 *in = first;
-  int64_t i = 0;
 #ifdef __AVX2__
-  for (; i + 16 <= count; i += 16) {
-    __m256i low = _mm256_cvttps_epi32(_mm256_loadu_ps((const void *)(in + i)));
-    __m256i high = _mm256_cvttps_epi32(_mm256_loadu_ps((const void *)(in + i + 8)));
-    _mm256_storeu_si256((void *)(out + i), _mm256_permute4x64_epi64(_mm256_packs_epi32(low, high),
-                                                                    _MM_SHUFFLE(3, 1, 2, 0)));
+/// `fast` takes as many pairs of vectors as there are, and `general` the rest. The compiler does
+/// not find these instructions by itself.
+#define NARROWING_KERNEL(name, fast, general)                                                      \
+  static void name(LANE_PARAMETERS) {                                                              \
+    char *out = to;                                                                                \
+    const char *in = first;                                                                        \
+    for (; count >= 2L * FLOATS_IN_VECTOR; count -= 2L * FLOATS_IN_VECTOR) {                       \
+      fast(out, (Floats)loadVector(in), (Floats)loadVector(in + VECTOR_BYTES));                    \
+      out += VECTOR_BYTES;                                                                         \
+      in += 2L * VECTOR_BYTES;                                                                     \
+    }                                                                                              \
+    if (count)                                                                                     \
+      general(out, in, NULL, NULL, count, parameter);                                              \
   }
+#define WIDENING_KERNEL(name, fast, general)                                                       \
+  static void name(LANE_PARAMETERS) {                                                              \
+    char *out = to;                                                                                \
+    const U16 *in = first;                                                                         \
+    _Pragma("GCC unroll 2") for (; count >= FLOATS_IN_VECTOR; count -= FLOATS_IN_VECTOR) {         \
+      storeVector(out, (Bits)fast(in));                                                            \
+      out += VECTOR_BYTES;                                                                         \
+      in += FLOATS_IN_VECTOR;                                                                      \
+    }                                                                                              \
+    if (count)                                                                                     \
+      general(out, in, NULL, NULL, count, parameter);                                              \
+  }
+#else
+#define NARROWING_KERNEL(name, fast, general)                                                      \
+  static void name(LANE_PARAMETERS) { general(to, first, NULL, NULL, count, parameter); }
+#define WIDENING_KERNEL NARROWING_KERNEL
 #endif
-  OP_FLOAT_TO_SIGNED_F32_S16(out + i, in + i, NULL, NULL, count - i, 0);
-}
 
-enum { F32_BIAS = 127, F32_INFINITY = 0x7f800000 };
+NARROWING_KERNEL(floatToShort, storeShorts, OP_FLOAT_TO_SIGNED_F32_S16)
+
+enum { F32_BIAS = 127 };
 
 /// A narrow format as the numbers that its loops need, so that they have no branch.
 typedef struct {
@@ -192,9 +208,62 @@ LANE_KERNEL(encodeExponent, U8, U32, U32, U32,
 LANE_KERNEL(decodeExponent, U32, U8, U8, U8,
             (uint32_t)a[i] << F32_MANTISSA | (a[i] == 0 || a[i] == 0xff ? F32_QUIET : 0U))
 
+#ifdef __AVX2__
+/// Adding an aligner rounds a magnitude to a count of its last place. The sum then has that count
+/// in its lower half, and in its upper one the exponent. This gives their code, shifted and biased.
+ALWAYS_INLINE Packed roundMagnitudes(Narrow to, Floats x, Signed largest) {
+  Packed magnitude = INTRINSIC(min_epi32)((Packed)((Bits)x & ~signBit), (Packed)largest);
+  Packed binade = INTRINSIC(max_epi32)((Packed)((Bits)magnitude & F32_INFINITY),
+                                       (Packed)(to.rebias + (1U << F32_MANTISSA) + (Bits){0}));
+  Floats sum = (Floats)magnitude + (Floats)((Bits)binade + (to.shift << F32_MANTISSA));
+  return INTRINSIC(madd_epi16)((Packed)sum,
+                               (Packed)((1U << 16 | 1U << (to.shift - 16)) + (Bits){0}));
+}
+
+/// Encodes four vectors that have no NaN.
+ALWAYS_INLINE Bits encodeNumbers(Narrow to, const Floats *x) {
+  typedef uint16_t Shorts VECTOR;
+  typedef uint8_t Bytes VECTOR;
+  // The code of an overflow follows the largest, or is the largest.
+  Signed largest = (int32_t)((to.overflow << to.shift) + to.rebias) + (Signed){0};
+  uint16_t bias = (uint16_t)((to.rebias + ((1 + to.shift) << F32_MANTISSA)) >> to.shift);
+  Packed codes[2], signs[2];
+  UNROLLED for (int64_t i = 0; i < 2; ++i) {
+    Packed shifted = INTRINSIC(packus_epi32)(roundMagnitudes(to, x[2 * i], largest),
+                                             roundMagnitudes(to, x[2 * i + 1], largest));
+    shifted = INTRINSIC(srl_epi16)(shifted, _mm_cvtsi32_si128((int)to.shift - 16));
+    codes[i] = (Packed)((Shorts)shifted - bias);
+    signs[i] = INTRINSIC(packs_epi32)((Packed)x[2 * i], (Packed)x[2 * i + 1]);
+  }
+  Bytes code = (Bytes)INTRINSIC(packus_epi16)(codes[0], codes[1]);
+  Bytes sign = (Bytes)((Bytes)INTRINSIC(packs_epi16)(signs[0], signs[1]) > INT8_MAX);
+  sign &= (Bytes)(code != 0) | (uint8_t)to.signOfZeroMask;
+  return afterTwoPacks((Packed)(code | (sign & (uint8_t)(1U << to.signShift))));
+}
+
+static void encodeBytes(LANE_PARAMETERS) {
+  Narrow narrow = describe(parameter);
+  char *out = to;
+  const F32 *in = first;
+  for (; count >= VECTOR_BYTES; count -= VECTOR_BYTES, out += VECTOR_BYTES, in += VECTOR_BYTES) {
+    Floats x[4];
+    UNROLLED for (int64_t i = 0; i < 4; ++i) {
+      x[i] = (Floats)loadVector((const char *)(in + i * FLOATS_IN_VECTOR));
+    }
+    if (eitherHasNan(x[0], x[1]) || eitherHasNan(x[2], x[3]))
+      break;
+    storeVector(out, encodeNumbers(narrow, x));
+  }
+  if (count)
+    encodeAny8(out, in, NULL, NULL, count, parameter);
+}
+#else
+#define encodeBytes encodeAny8
+#endif
+
 static void encode8(LANE_PARAMETERS) {
-  (parameter == PRERUN_FLOAT8_E8M0FNU ? encodeExponent : encodeAny8)(to, first, NULL, NULL, count,
-                                                                     parameter);
+  (parameter == PRERUN_FLOAT8_E8M0FNU ? encodeExponent : encodeBytes)(to, first, NULL, NULL, count,
+                                                                      parameter);
 }
 
 static void decode8(LANE_PARAMETERS) {
@@ -202,38 +271,19 @@ static void decode8(LANE_PARAMETERS) {
                                                                      parameter);
 }
 
+NARROWING_KERNEL(encodeHalves, storeHalves, encodeAny16)
+NARROWING_KERNEL(encodeBFloats, storeBFloats, encodeBFloat)
+WIDENING_KERNEL(decodeHalves, loadHalves, decodeAny16)
+WIDENING_KERNEL(decodeBFloats, loadBFloats, decodeBFloat)
+
 static void encode16(LANE_PARAMETERS) {
-  U16 *out = to;
-  const U32 *in = first;
-  int64_t i = 0;
-#ifdef __AVX512F__
-  for (; parameter == PRERUN_FLOAT16 && i + 16 <= count; i += 16)
-    _mm256_storeu_si256((void *)(out + i),
-                        _mm512_cvtps_ph(_mm512_loadu_ps(in + i), _MM_FROUND_TO_NEAREST_INT));
-#elif defined(__F16C__)
-  for (; parameter == PRERUN_FLOAT16 && i + 8 <= count; i += 8)
-    _mm_storeu_si128((void *)(out + i), _mm256_cvtps_ph(_mm256_loadu_ps((const void *)(in + i)),
-                                                        _MM_FROUND_TO_NEAREST_INT));
-#endif
-  if (i < count)
-    (parameter == PRERUN_FLOAT16 ? encodeAny16 : encodeBFloat)(out + i, in + i, NULL, NULL,
-                                                               count - i, parameter);
+  (parameter == PRERUN_FLOAT16 ? encodeHalves : encodeBFloats)(to, first, NULL, NULL, count,
+                                                               parameter);
 }
 
 static void decode16(LANE_PARAMETERS) {
-  U32 *out = to;
-  const U16 *in = first;
-  int64_t i = 0;
-#ifdef __AVX512F__
-  for (; parameter == PRERUN_FLOAT16 && i + 16 <= count; i += 16)
-    _mm512_storeu_ps(out + i, _mm512_cvtph_ps(_mm256_loadu_si256((const void *)(in + i))));
-#elif defined(__F16C__)
-  for (; parameter == PRERUN_FLOAT16 && i + 8 <= count; i += 8)
-    _mm256_storeu_ps((void *)(out + i), _mm256_cvtph_ps(_mm_loadu_si128((const void *)(in + i))));
-#endif
-  if (i < count)
-    (parameter == PRERUN_FLOAT16 ? decodeAny16 : decodeBFloat)(out + i, in + i, NULL, NULL,
-                                                               count - i, parameter);
+  (parameter == PRERUN_FLOAT16 ? decodeHalves : decodeBFloats)(to, first, NULL, NULL, count,
+                                                               parameter);
 }
 
 #define ADD_CAST(opcode, From, To, value) LANES(opcode, From, To) = opcode##_##From##_##To;

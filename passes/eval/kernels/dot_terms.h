@@ -3,11 +3,9 @@
 #ifndef PRERUN_EVAL_KERNELS_DOT_TERMS_H
 #define PRERUN_EVAL_KERNELS_DOT_TERMS_H
 
-#include "passes/eval/kernels/registers.h"
+#include "passes/eval/kernels/narrow_vectors.h"
 
-static const uint32_t signBit = 0x80000000, signOfEachByte = 0x80808080;
-
-ALWAYS_INLINE Floats splat(float x) { return x - (Floats){0}; }
+static const uint32_t signOfEachByte = 0x80808080;
 
 /// The sum of the products of the two i16 halves of each lane.
 ALWAYS_INLINE Bits multiplyPairs(Bits a, Bits b) {
@@ -41,38 +39,6 @@ ALWAYS_INLINE Floats addExactProduct(Floats sum, Floats a, Floats b) {
   return INTRINSIC(fmadd_ps)(a, b, sum);
 #else
   return sum + a * b;
-#endif
-}
-
-/// The larger of |x| and `least`.
-ALWAYS_INLINE Floats magnitudeAtLeast(Floats x, float least) {
-#if defined(__AVX512DQ__)
-  enum { LARGER_MAGNITUDE_WITHOUT_SIGN = 0xb };
-  return _mm512_range_ps(x, splat(least), LARGER_MAGNITUDE_WITHOUT_SIGN);
-#elif defined(__SSE2__)
-  return INTRINSIC(max_ps)((Floats)((Bits)x & ~signBit), splat(least));
-#else
-  Bits magnitude = (Bits)x & ~signBit, isAbove = (Bits)((Floats)magnitude > least);
-  return (Floats)((magnitude & isAbove) | ((Bits)splat(least) & ~isAbove));
-#endif
-}
-
-/// A NaN that comes from bf16 numbers has no low bits, and so stays one.
-ALWAYS_INLINE Floats nearestBFloat(Floats x) {
-  return (Floats)(((Bits)x + 0x7fff + ((Bits)x >> 16 & 1)) & 0xffff0000);
-}
-
-ALWAYS_INLINE Floats nearestHalf(Floats x) {
-#ifdef __F16C__
-  return INTRINSIC(cvtph_ps)(INTRINSIC(cvtps_ph)(x, _MM_FROUND_TO_NEAREST_INT));
-#else
-  // The aligner's last place is that of the f16. What is too large for f16 is made too large for
-  // f32.
-  enum { EXPONENT = 0x7f800000, TIMES_3_SHIFTED_12 = 13 << 23 | 1 << 22 };
-  Floats binade = magnitudeAtLeast((Floats)((Bits)x & EXPONENT), 0x1p-14F);
-  Floats aligner = (Floats)((Bits)binade + TIMES_3_SHIFTED_12);
-  Floats rounded = ((x + aligner) - aligner) * 0x1p112F * 0x1p-112F;
-  return (Floats)((Bits)rounded | ((Bits)x & signBit));
 #endif
 }
 

@@ -1,136 +1,8 @@
 #include "passes/eval/tiles/tile.h"
 
+#include "passes/eval/tiles/chains.h"
 #include "passes/eval/tiles/product.h"
 #include "passes/eval/tiles/tiling.h"
-
-enum { CACHE_LINE = 64 };
-
-/// A product needs a tile that is too large for the first-level cache. What follows it runs on
-/// parts of that tile which fit.
-typedef enum { UP_TO_PRODUCTS = 1, AFTER_PRODUCTS = 2, EVERY_STAGE = 3 } TileStage;
-
-static bool outlastsStage(const Instruction *instruction) {
-  return instruction->opcode == OP_CONSTANT || instruction->opcode == OP_DOT;
-}
-
-/// Gives each instruction a slot, reusing those whose last reader has run. Returns their number.
-static int assignSlots(const Program *program, int *slots) {
-  Register count = (Register)arrlen(program->code);
-  Register *lastReader = allocate(2 * (size_t)count, sizeof(Register));
-  int *unused = lastReader + count, numUnused = 0, numSlots = 0;
-  for (Register r = 0; r < count; ++r) {
-    const Instruction *instruction = &program->code[r];
-    for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i) {
-      Register *last = &lastReader[instruction->operands[i]];
-      *last = instruction->dependsOnCarry || *last == count ? count : r;
-    }
-    if (outlastsStage(instruction))
-      lastReader[r] = count;
-  }
-  for (Register r = 0; r < count; ++r) {
-    const Instruction *instruction = &program->code[r];
-    bool needsOwn = outlastsStage(instruction) || instruction->dependsOnCarry;
-    slots[r] = numUnused && !needsOwn ? unused[--numUnused] : numSlots++;
-    for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i)
-      if (lastReader[instruction->operands[i]] == r) {
-        lastReader[instruction->operands[i]] = count;
-        unused[numUnused++] = slots[instruction->operands[i]];
-      }
-  }
-  free(lastReader);
-  return numSlots;
-}
-
-/// Finds the loads and constants that need not be laid out as dense lanes.
-static void findLooseOperands(const Kernels *kernels, const Program *program, Lanes *lanes) {
-  Register last = (Register)arrlen(program->code) - 1;
-  // A reduction reads its registers as they lie.
-  bool isReduction = programHas(program, OP_CARRY);
-  for (Register r = 0; r <= last; ++r) {
-    const Instruction *instruction = &program->code[r];
-    bool isLoose = r < last && !isReduction;
-    lanes[r] = (Lanes){.mayBeStrided = isLoose,
-                       .mayBeUniform = isLoose,
-                       .onlyDisplaces = isLoose && instruction->size == sizeof(int64_t)};
-    bool takesUniform = kernels->withUniform[instruction->opcode][sizeClass(instruction->size)];
-    for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i) {
-      Lanes *operand = &lanes[instruction->operands[i]];
-      operand->mayBeStrided &= !accessesOf(instruction->opcode);
-      operand->mayBeUniform &= takesUniform && i == 1;
-      operand->onlyDisplaces &= instruction->opcode == OP_GATHER;
-    }
-  }
-}
-
-/// Returns whether to use them. Parts are too low for a transposed load, and a requirement must
-/// keep its place before the gather that it guards.
-static bool findStages(const Program *program, Lanes *lanes) {
-  Register last = (Register)arrlen(program->code) - 1;
-  bool pays = programHas(program, OP_DOT) && program->code[last].opcode != OP_DOT &&
-              !programHas(program, OP_CARRY) && !programHas(program, OP_REQUIRE);
-  for (Register r = last; r >= 0; --r) {
-    const Instruction *instruction = &program->code[r];
-    if (!lanes[r].stages || instruction->opcode == OP_DOT)
-      lanes[r].stages = instruction->opcode == OP_DOT ? UP_TO_PRODUCTS : AFTER_PRODUCTS;
-    for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i)
-      lanes[instruction->operands[i]].stages |= lanes[r].stages;
-    if (pays && instruction->opcode == OP_LOAD && instruction->axes)
-      pays = fastestAxis(program, &program->accesses[instruction->access], 0) ==
-             31 - __builtin_clz(instruction->axes);
-  }
-  return pays;
-}
-
-void tileRunnerPrepare(TileRunner *runner, const Kernels *kernels, const Program *program,
-                       int64_t lanes) {
-  size_t count = arrlenu(program->code), widest = 1, scratchBytes = 0;
-  for (size_t r = 0; r < count; ++r) {
-    const Instruction *instruction = &program->code[r];
-    widest = instruction->size > widest ? instruction->size : widest;
-    if (instruction->opcode == OP_DOT)
-      scratchBytes = PRODUCT_SCRATCH_BYTES;
-  }
-  // An odd count of lines, so that the slots do not compete for the same cache sets.
-  size_t slotBytes = (((size_t)lanes * widest / CACHE_LINE + 1) | 1) * CACHE_LINE;
-  int *slots = allocate(count, sizeof(int));
-  size_t registerBytes = (size_t)assignSlots(program, slots) * slotBytes;
-  size_t needed = count * sizeof(Lanes) + CACHE_LINE + registerBytes + scratchBytes;
-  if (needed > runner->capacity) {
-    free(runner->memory);
-    runner->memory = allocateUninitialised(needed);
-    runner->capacity = needed;
-  }
-  runner->kernels = kernels;
-  runner->program = program;
-  runner->lanes = runner->memory;
-  findLooseOperands(kernels, program, runner->lanes);
-  runner->isStaged = findStages(program, runner->lanes);
-  char *first = (char *)(runner->lanes + count);
-  first += CACHE_LINE - (uintptr_t)first % CACHE_LINE;
-  runner->scratch = first + registerBytes;
-  for (size_t r = 0; r < count; ++r) {
-    const Instruction *instruction = &program->code[r];
-    Lanes *own = &runner->lanes[r];
-    own->data = own->slot = first + (size_t)slots[r] * slotBytes;
-    if (instruction->opcode != OP_CONSTANT)
-      continue;
-    own->isUniform = own->mayBeUniform;
-    kernels->copy[sizeClass(instruction->size)]((Plane){own->slot, 0, instruction->size},
-                                                (Plane){(char *)instruction->constant.bytes, 0, 0},
-                                                1, own->isUniform ? 1 : lanes);
-  }
-  free(slots);
-}
-
-void tileRunnerPrepareWithTables(TileRunner *runner, const Kernels *kernels, const Program *program,
-                                 int64_t lanes) {
-  tileRunnerPrepare(runner, kernels, withLookupTables(&runner->lookups, kernels, program), lanes);
-}
-
-void tileRunnerDestroy(TileRunner *runner) {
-  lookupCacheDestroy(&runner->lookups);
-  free(runner->memory);
-}
 
 static void runIndex(const Kernels *kernels, const Access *access, const Box *tile, char *out) {
   PlaneWalk walk;
@@ -205,111 +77,195 @@ Reason runLanes(const TileRunner *runner, const Instruction *instruction, char *
   return REASON_NONE;
 }
 
-/// A tile as rows that are long enough for a kernel each.
+/// A tile as planes of rows that are long enough for a kernel each. A row may span several axes.
 typedef struct {
-  /// 0 if it has other axes as well, or if its rows are short.
-  int64_t count;
-  int64_t length;
-  int axis, columnAxis;
+  const Box *tile;
+  /// The first axis of a row. Rows follow each other along `axis`, and planes on the axes before
+  /// it.
+  int split, axis;
+  /// Of the rows in a plane, and of the lanes in a row.
+  int64_t count, length;
 } Rows;
 
-static Rows rowsOf(const Box *tile, int64_t lanes) {
-  enum { SHORTEST_ROW = 96 };
-  int column = boxColumnAxis(tile), axis = column ? column - 1 : 0;
-  while (axis > 0 && tile->extents[axis] == 1)
-    --axis;
-  if (!tile->rank || tile->extents[column] < SHORTEST_ROW)
-    return (Rows){.columnAxis = column};
-  int64_t length = tile->extents[column], count = axis < column ? tile->extents[axis] : 1;
-  return (Rows){count * length == lanes ? count : 0, length, axis, column};
+enum { SHORTEST_ROW = 96 };
+
+static Rows rowsOf(const Box *tile) {
+  Rows rows = {.tile = tile, .split = tile->rank, .count = 1, .length = 1};
+  while (rows.split > 0 && (rows.length < SHORTEST_ROW || tile->extents[rows.split - 1] == 1))
+    rows.length *= tile->extents[--rows.split];
+  if (rows.split) {
+    rows.axis = rows.split - 1;
+    rows.count = tile->extents[rows.axis];
+  }
+  return rows;
 }
 
-static void runLoad(const TileRunner *runner, const Access *access, int size, const Box *tile,
-                    const Rows *rows, Lanes *lanes, char *to) {
+/// Whether `strides` lay each row out with `size` bytes from lane to lane.
+static bool rowsHaveStep(const Rows *rows, const int64_t *strides, int64_t size) {
+  for (int axis = rows->tile->rank - 1; axis >= rows->split; --axis) {
+    if (rows->tile->extents[axis] > 1 && strides[axis] != size)
+      return false;
+    size *= rows->tile->extents[axis];
+  }
+  return rows->length >= SHORTEST_ROW;
+}
+
+/// Goes through the planes. If no operand has strides, the whole tile is one row.
+typedef struct {
+  Rows rows;
+  int64_t point[MAX_AXES], firstLane;
+} RowWalk;
+
+static void rowWalkStart(RowWalk *walk, const Rows *rows, bool isStrided) {
+  const Box *tile = rows->tile;
+  walk->rows =
+      isStrided ? *rows : (Rows){tile, .count = 1, .length = productOf(tile->extents, tile->rank)};
+  walk->firstLane = 0;
+  for (int axis = 0; axis < walk->rows.axis; ++axis)
+    walk->point[axis] = 0;
+}
+
+static bool rowWalkNext(RowWalk *walk) {
+  walk->firstLane += walk->rows.count * walk->rows.length;
+  return walk->rows.axis && nextPoint(walk->point, walk->rows.tile->extents, walk->rows.axis);
+}
+
+static Plane rowWalkPlane(const RowWalk *walk, const TileRunner *runner, Register r) {
+  const Lanes *lanes = &runner->lanes[r];
+  char *data = (char *)lanes->data;
+  if (lanes->strides)
+    return (Plane){.data = data + offsetOfPoint(walk->point, lanes->strides, walk->rows.axis),
+                   .row = lanes->strides[walk->rows.axis]};
+  int64_t size = lanes->isUniform ? 0 : runner->program->code[r].size;
+  return (Plane){.data = data + walk->firstLane * size, .row = walk->rows.length * size};
+}
+
+static void runLoad(const TileRunner *runner, const Access *access, int size, const Rows *rows,
+                    Lanes *lanes) {
+  const Box *tile = rows->tile;
   const char *first = access->buffer->data + boxStartIn(tile, access);
-  int64_t step = access->strides[rows->columnAxis];
   bool isDense = boxIsDense(tile, access->strides, size);
-  lanes->isUniform = rows->count && lanes->mayBeUniform && step == 0;
-  lanes->isStrided =
-      lanes->isUniform || (rows->count && lanes->mayBeStrided && step == size && !isDense);
-  lanes->rowStride = access->strides[rows->axis];
+  int64_t step = access->strides[boxColumnAxis(tile)];
+  lanes->isUniform = lanes->mayBeUniform && rowsHaveStep(rows, access->strides, 0);
+  if (lanes->isUniform ||
+      (!isDense && lanes->mayBeStrided && rowsHaveStep(rows, access->strides, size)))
+    lanes->strides = access->strides;
   lanes->isUnloaded = lanes->onlyDisplaces && (step == 0 || step == size);
-  if (isDense || lanes->isStrided || lanes->isUnloaded) {
+  if (isDense || lanes->strides || lanes->isUnloaded) {
     lanes->data = first;
     return;
   }
   int64_t strides[MAX_AXES];
   denseStrides(strides, tile->extents, tile->rank, size);
-  copyBox(runner->kernels, tile, size, to, strides, first, access->strides);
+  copyBox(runner->kernels, tile, size, (char *)lanes->data, strides, first, access->strides);
 }
 
-/// `toRow` is the stride of the rows of `to`, or 0 if they are dense.
-static Reason runKernel(const TileRunner *runner, const Instruction *instruction, const Rows *rows,
-                        int64_t count, char *to, int64_t toRow) {
-  const char *operands[3] = {NULL, NULL, NULL};
-  int64_t rowStrides[3] = {0};
-  bool isByRows = toRow;
-  for (int i = 0; i < 3 && instruction->operands[i] != NO_REGISTER; ++i) {
-    const Lanes *lanes = &runner->lanes[instruction->operands[i]];
-    operands[i] = lanes->data;
-    isByRows |= lanes->isStrided;
-    if (lanes->isStrided || lanes->isUniform)
-      rowStrides[i] = lanes->rowStride;
-    else
-      rowStrides[i] = rows->length * runner->program->code[instruction->operands[i]].size;
-  }
-  if (!isByRows)
-    return runLanes(runner, instruction, to, operands, count);
-  toRow = toRow ? toRow : rows->length * instruction->size;
+static Reason runKernel(const TileRunner *runner, Register r, const Rows *rows) {
+  const Instruction *instruction = &runner->program->code[r];
+  const Register *operands = instruction->operands;
+  int numOperands = 0;
+  bool isStrided = runner->lanes[r].strides;
+  for (; numOperands < 3 && operands[numOperands] != NO_REGISTER; ++numOperands)
+    isStrided |= runner->lanes[operands[numOperands]].strides != NULL;
+  RowWalk walk;
+  rowWalkStart(&walk, rows, isStrided);
   Reason reason = REASON_NONE;
-  for (int64_t row = 0; !reason && row < rows->count; ++row) {
-    const char *inRow[3] = {NULL, NULL, NULL};
-    for (int i = 0; i < 3 && operands[i]; ++i)
-      inRow[i] = operands[i] + row * rowStrides[i];
-    reason = runLanes(runner, instruction, to + row * toRow, inRow, rows->length);
-  }
+  do {
+    Plane out = rowWalkPlane(&walk, runner, r), in[3];
+    for (int i = 0; i < numOperands; ++i)
+      in[i] = rowWalkPlane(&walk, runner, operands[i]);
+    for (int64_t row = 0; !reason && row < walk.rows.count; ++row) {
+      const char *inRow[3] = {NULL, NULL, NULL};
+      for (int i = 0; i < numOperands; ++i)
+        inRow[i] = in[i].data + row * in[i].row;
+      reason = runLanes(runner, instruction, out.data + row * out.row, inRow, walk.rows.length);
+    }
+  } while (!reason && rowWalkNext(&walk));
   return reason;
+}
+
+static void runChain(const TileRunner *runner, const Lanes *end, const Rows *rows) {
+  ChainStep steps[LONGEST_CHAIN * MOST_STEPS_PER_INSTRUCTION];
+  bool isStrided = false;
+  for (int i = 0; i < end->numSteps; ++i) {
+    const PlannedStep *step = &end->steps[i];
+    const Lanes *lanes = step->lanes == NO_REGISTER ? &(Lanes){0} : &runner->lanes[step->lanes];
+    steps[i] = (ChainStep){
+        .operation = CHAIN_OPERATION(step->action, lanes->isUniform ? LANES_UNIFORM : step->format),
+        .data = end->slot};
+    isStrided |= lanes->strides != NULL;
+  }
+  RowWalk walk;
+  rowWalkStart(&walk, rows, isStrided);
+  do {
+    for (int i = 0; i < end->numSteps; ++i)
+      if (end->steps[i].lanes != NO_REGISTER) {
+        Plane plane = rowWalkPlane(&walk, runner, end->steps[i].lanes);
+        steps[i].data = plane.data;
+        steps[i].rowStride = plane.row;
+      }
+    runner->kernels->chain.run(steps, end->numSteps, walk.rows.count, walk.rows.length);
+  } while (rowWalkNext(&walk));
+}
+
+static void runAccess(const TileRunner *runner, Register r, const Rows *rows) {
+  const Program *program = runner->program;
+  const Instruction *instruction = &program->code[r];
+  const Access *access = &program->accesses[instruction->access];
+  char *to = (char *)runner->lanes[r].data;
+  if (instruction->opcode == OP_INDEX)
+    runIndex(runner->kernels, access, rows->tile, to);
+  else if (instruction->opcode == OP_GATHER)
+    runGather(runner, instruction, access, rows->tile, to);
+  else if (instruction->opcode == OP_DOT)
+    runProduct(runner->kernels, program, instruction, rows->tile,
+               runner->lanes[instruction->operands[0]].data, to, runner->scratch);
+  else
+    runLoad(runner, access, instruction->size, rows, &runner->lanes[r]);
+}
+
+/// Lets the last instruction write straight to `out`, if it can.
+static void placeResult(const Instruction *last, Lanes *lanes, const Rows *rows, const char *out,
+                        const int64_t *outStrides) {
+  if (boxIsDense(rows->tile, outStrides, last->size)) {
+    lanes->data = out;
+  } else if (!accessesOf(last->opcode) && rowsHaveStep(rows, outStrides, last->size)) {
+    lanes->data = out;
+    lanes->strides = outStrides;
+  }
 }
 
 static Reason runStage(TileRunner *runner, TileStage stage, const Box *tile, char *out,
                        const int64_t *outStrides) {
   const Program *program = runner->program;
   Register last = (Register)arrlen(program->code) - 1;
-  int64_t count = productOf(tile->extents, tile->rank);
-  int outSize = program->code[last].size;
-  Rows rows = rowsOf(tile, count);
+  Rows rows = rowsOf(tile);
+  bool runsChains = rows.length >= runner->kernels->chain.blockLanes;
   for (Register r = 0; r <= last; ++r) {
     const Instruction *instruction = &program->code[r];
-    Opcode opcode = instruction->opcode;
-    if (opcode == OP_CONSTANT || instruction->dependsOnCarry || !(runner->lanes[r].stages & stage))
+    Lanes *lanes = &runner->lanes[r];
+    if (instruction->opcode == OP_CONSTANT || instruction->dependsOnCarry ||
+        !(lanes->stages & stage))
       continue;
-    bool isDirect = r == last && out && boxIsDense(tile, outStrides, outSize);
-    bool isDirectByRows = r == last && out && !isDirect && !accessesOf(opcode) && rows.count &&
-                          outStrides[rows.columnAxis] == outSize;
-    char *to = isDirect || isDirectByRows ? out : runner->lanes[r].slot;
-    runner->lanes[r].data = to;
-    if (!accessesOf(opcode)) {
-      Reason reason = runKernel(runner, instruction, &rows, count, to,
-                                isDirectByRows ? outStrides[rows.axis] : 0);
-      if (reason)
-        return reason;
-      continue;
-    }
-    const Access *access = &program->accesses[instruction->access];
-    if (opcode == OP_INDEX)
-      runIndex(runner->kernels, access, tile, to);
-    else if (opcode == OP_GATHER)
-      runGather(runner, instruction, access, tile, to);
-    else if (opcode == OP_DOT)
-      runProduct(runner->kernels, program, instruction, tile,
-                 runner->lanes[instruction->operands[0]].data, to, runner->scratch);
-    else
-      runLoad(runner, access, instruction->size, tile, &rows, &runner->lanes[r], to);
+    lanes->data = lanes->slot;
+    lanes->strides = NULL;
+    if (r == last && out)
+      placeResult(instruction, lanes, &rows, out, outStrides);
+    Reason reason = REASON_NONE;
+    if (accessesOf(instruction->opcode))
+      runAccess(runner, r, &rows);
+    else if (!runsChains || !lanes->chainEnd)
+      reason = runKernel(runner, r, &rows);
+    else if (lanes->chainEnd == r)
+      runChain(runner, lanes, &rows);
+    if (reason)
+      return reason;
   }
   if (out && runner->lanes[last].data != out) {
+    int size = program->code[last].size;
     int64_t strides[MAX_AXES];
-    denseStrides(strides, tile->extents, tile->rank, outSize);
-    copyBox(runner->kernels, tile, outSize, out, outStrides, runner->lanes[last].data, strides);
+    denseStrides(strides, tile->extents, tile->rank, size);
+    copyBox(runner->kernels, tile, size, out, outStrides, runner->lanes[last].data, strides);
   }
   return REASON_NONE;
 }

@@ -1,4 +1,5 @@
-// Runs a program on one tile at a time, each instruction as one vector loop over all its lanes.
+// Runs a program on one tile at a time. Each instruction, or each chain of them, is one vector loop
+// over all the tile's lanes.
 
 #ifndef PRERUN_EVAL_TILES_TILE_H
 #define PRERUN_EVAL_TILES_TILE_H
@@ -6,21 +7,44 @@
 #include "passes/eval/tiles/box.h"
 #include "passes/eval/tiles/lookup.h"
 
+/// A ChainStep whose memory is the lanes of an instruction, or NO_REGISTER.
+typedef struct {
+  ChainAction action;
+  LaneFormat format;
+  Register lanes;
+} PlannedStep;
+
+/// A product needs a tile that is too large for the first-level cache. What follows it runs on
+/// parts of that tile which fit.
+typedef enum { UP_TO_PRODUCTS = 1, AFTER_PRODUCTS = 2, EVERY_STAGE = 3 } TileStage;
+
 /// Where an instruction's lanes are, in the tile that is running.
 typedef struct {
   /// The memory that it may write.
   char *slot;
   const char *data;
-  /// A load that only lane kernels read may stay where it is, and they then run a row at a time.
-  bool mayBeStrided, isStrided;
-  int64_t rowStride;
+  /// Null if the lanes are dense. Otherwise only their rows are, and kernels run a row at a time.
+  const int64_t *strides;
+  /// A load that only lane kernels read may stay where it is.
+  bool mayBeStrided;
   /// If it is only ever the second operand of kernels that allow it, one lane may stand for a row.
   bool mayBeUniform, isUniform;
   /// A load that only displaces gathers stays where it is, if its rows are dense or uniform.
   bool onlyDisplaces, isUnloaded;
   /// The set of a staged runner's stages in which it runs.
   uint8_t stages;
+  /// The last instruction of its chain, or 0 if it is in none.
+  Register chainEnd;
+  bool isStoredByChain;
+  /// At the end of a chain.
+  const PlannedStep *steps;
+  int numSteps;
 } Lanes;
+
+typedef struct {
+  void *data;
+  size_t capacity;
+} RunnerMemory;
 
 /// One thread's registers. Start it zeroed; it may serve one program after another.
 typedef struct {
@@ -31,8 +55,7 @@ typedef struct {
   char *scratch;
   /// Whether products run on the whole tile first, and the rest then a part at a time.
   bool isStaged;
-  void *memory;
-  size_t capacity;
+  RunnerMemory plan, registers;
   LookupCache lookups;
 } TileRunner;
 

@@ -1,0 +1,169 @@
+// Runs a chain. A lane kernel is bound by its loads and stores, of which a step needs one at most.
+
+#include "passes/eval/kernels/narrow_vectors.h"
+
+#ifdef __AVX2__
+
+/// Choosing the next step takes some cycles, so a block has as many vectors as the registers allow.
+enum {
+  BLOCK_VECTORS = VECTOR_BYTES == 64 ? 8 : 12,
+  BLOCK_LANES = BLOCK_VECTORS * FLOATS_IN_VECTOR
+};
+
+ALWAYS_INLINE int64_t bytesOfLane(LaneFormat format) {
+  return format == LANES_UNIFORM                      ? 0
+         : format == LANES_F32 || format == LANES_I32 ? 4
+         : format == LANES_I8 || format == LANES_U8   ? 1
+                                                      : 2;
+}
+
+ALWAYS_INLINE Floats loadLanes(LaneFormat format, const char *from) {
+  switch (format) {
+  case LANES_UNIFORM:
+    return splat(*(const F32 *)from);
+  case LANES_BF16:
+    return loadBFloats(from);
+  case LANES_F16:
+    return loadHalves(from);
+  case LANES_I8:
+    return INTRINSIC(cvtepi32_ps)(INTRINSIC(cvtepi8_epi32)(LOAD_BYTES(from)));
+  case LANES_U8:
+    return INTRINSIC(cvtepi32_ps)(INTRINSIC(cvtepu8_epi32)(LOAD_BYTES(from)));
+  case LANES_I16:
+    return INTRINSIC(cvtepi32_ps)(INTRINSIC(cvtepi16_epi32)(LOAD_SHORTS(from)));
+  case LANES_U16:
+    return INTRINSIC(cvtepi32_ps)(INTRINSIC(cvtepu16_epi32)(LOAD_SHORTS(from)));
+  case LANES_I32:
+    return INTRINSIC(cvtepi32_ps)((Packed)loadVector(from));
+  default:
+    return (Floats)loadVector(from);
+  }
+}
+
+ALWAYS_INLINE void storeLanes(LaneFormat format, char *to, Floats a, Floats b) {
+  bool isInteger = format == LANES_I32;
+  if (format == LANES_BF16) {
+    storeBFloats(to, a, b);
+  } else if (format == LANES_F16) {
+    storeHalves(to, a, b);
+  } else if (format == LANES_I16) {
+    storeShorts(to, a, b);
+  } else {
+    storeVector(to, isInteger ? (Bits)INTRINSIC(cvttps_epi32)(a) : (Bits)a);
+    storeVector(to + VECTOR_BYTES, isInteger ? (Bits)INTRINSIC(cvttps_epi32)(b) : (Bits)b);
+  }
+}
+
+#if VECTOR_BYTES == 64
+#define TO_INTEGER(x, direction) _mm512_roundscale_ps(x, (direction) | _MM_FROUND_NO_EXC)
+#else
+#define TO_INTEGER(x, direction) _mm256_round_ps(x, (direction) | _MM_FROUND_NO_EXC)
+#endif
+
+ALWAYS_INLINE Floats apply(ChainAction action, LaneFormat format, Floats x, const char *lanes) {
+  switch (action) {
+  case CHAIN_LOAD:
+    return loadLanes(format, lanes);
+  case CHAIN_ADD:
+    return x + loadLanes(format, lanes);
+  case CHAIN_MULTIPLY:
+    return x * loadLanes(format, lanes);
+  case CHAIN_SUBTRACT:
+    return x - loadLanes(format, lanes);
+  case CHAIN_SUBTRACT_FROM:
+    return loadLanes(format, lanes) - x;
+  case CHAIN_DIVIDE:
+    return x / loadLanes(format, lanes);
+  case CHAIN_DIVIDE_INTO:
+    return loadLanes(format, lanes) / x;
+  case CHAIN_NARROW:
+    return format == LANES_BF16 ? nearestBFloat(x) : nearestHalf(x);
+  case CHAIN_NEGATE:
+    return -x;
+  case CHAIN_ABS:
+    return (Floats)((Bits)x & INT32_MAX);
+  case CHAIN_SQRT:
+    return INTRINSIC(sqrt_ps)(x);
+  case CHAIN_FLOOR:
+    return TO_INTEGER(x, _MM_FROUND_TO_NEG_INF);
+  case CHAIN_CEIL:
+    return TO_INTEGER(x, _MM_FROUND_TO_POS_INF);
+  case CHAIN_TRUNCATE:
+    return TO_INTEGER(x, _MM_FROUND_TO_ZERO);
+  default:
+    return TO_INTEGER(x, _MM_FROUND_TO_NEAREST_INT);
+  }
+}
+
+ALWAYS_INLINE void runStep(ChainAction action, LaneFormat format, Floats *held,
+                           const ChainStep *step, int64_t row, int64_t column) {
+  enum { BYTES_AHEAD = 2048 };
+  const int64_t size = bytesOfLane(format), vectorBytes = FLOATS_IN_VECTOR * size;
+  const int64_t bytesRead = action < CHAIN_STORE ? BLOCK_LANES * size : 0;
+  char *lanes = step->data + (row * step->rowStride + column * size);
+  // The compiler would otherwise keep an offset for each vector, and run out of registers.
+  __asm__("" : "+r"(lanes));
+  UNROLLED for (int64_t at = 0; at < bytesRead; at += CACHE_LINE) {
+    __builtin_prefetch(lanes + BYTES_AHEAD + at);
+  }
+  UNROLLED for (int64_t i = 0; i < BLOCK_VECTORS; i += 2) {
+    if (action == CHAIN_STORE) {
+      storeLanes(format, lanes + i * vectorBytes, held[i], held[i + 1]);
+      continue;
+    }
+    if (action == CHAIN_NARROW && format == LANES_BF16)
+      shortenNans(&held[i], &held[i + 1]);
+    held[i] = apply(action, format, held[i], lanes + i * vectorBytes);
+    held[i + 1] = apply(action, format, held[i + 1], lanes + (i + 1) * vectorBytes);
+  }
+}
+
+#define STEP(action, format)                                                                       \
+  case CHAIN_OPERATION(CHAIN_##action, LANES_##format):                                            \
+    runStep(CHAIN_##action, LANES_##format, held, step, row, column);                              \
+    break;
+#define FLOAT_STEPS(action) STEP(action, F32) STEP(action, BF16) STEP(action, F16)
+#define READING_STEPS(action)                                                                      \
+  FLOAT_STEPS(action)                                                                              \
+  STEP(action, UNIFORM)                                                                            \
+  STEP(action, I8) STEP(action, U8) STEP(action, I16) STEP(action, U16) STEP(action, I32)
+
+static void runChain(const ChainStep *steps, int numSteps, int64_t rows, int64_t columns) {
+  Floats held[BLOCK_VECTORS] = {0};
+  for (int64_t row = 0; row < rows; ++row)
+    for (int64_t next = 0; next < columns; next += BLOCK_LANES) {
+      int64_t column = minInt(next, columns - BLOCK_LANES);
+      for (const ChainStep *step = steps; step < steps + numSteps; ++step)
+        switch (step->operation) {
+          READING_STEPS(LOAD)
+          READING_STEPS(ADD)
+          READING_STEPS(MULTIPLY)
+          READING_STEPS(SUBTRACT)
+          READING_STEPS(SUBTRACT_FROM)
+          READING_STEPS(DIVIDE)
+          READING_STEPS(DIVIDE_INTO)
+          FLOAT_STEPS(STORE)
+          STEP(STORE, I16)
+          STEP(STORE, I32)
+          STEP(NARROW, BF16)
+          STEP(NARROW, F16)
+          STEP(NEGATE, F32)
+          STEP(ABS, F32)
+          STEP(SQRT, F32)
+          STEP(FLOOR, F32)
+          STEP(CEIL, F32)
+          STEP(TRUNCATE, F32)
+          STEP(ROUND_EVEN, F32)
+        default:
+          __builtin_unreachable();
+        }
+    }
+}
+
+DEFINE_ADDER(addChainKernels) { kernels->chain = (ChainKernels){runChain, BLOCK_LANES}; }
+
+#else
+
+DEFINE_ADDER(addChainKernels) { kernels->chain = (ChainKernels){0}; }
+
+#endif
