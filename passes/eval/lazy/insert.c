@@ -1,5 +1,6 @@
 // Insertion adds a piece to a piecewise tensor, so that pads and concatenations copy nothing.
 
+#include "passes/eval/lazy/join.h"
 #include "passes/eval/lazy/views.h"
 
 /// A tensor of more pieces is computed before it takes another.
@@ -73,6 +74,11 @@ static Value *insertElements(Engine *engine, Value *value, Value *part, const Sl
   PiecewiseTensor *piecewise = result->piecewise;
   memcpy(piece.offsets, slice->offsets, sizeof piece.offsets);
   memcpy(piece.steps, slice->steps, sizeof piece.steps);
+  while (arrlen(piecewise->pieces) > piecewise->hasBackground &&
+         joinPieces(&arrlast(piecewise->pieces), &piece)) {
+    programRelease(piece.program);
+    piece = arrpop(piecewise->pieces);
+  }
   arrput(piecewise->pieces, piece);
   if (piecewise->hasBackground && backgroundIsHidden(piecewise)) {
     programRelease(piecewise->pieces->program);
@@ -80,11 +86,12 @@ static Value *insertElements(Engine *engine, Value *value, Value *part, const Sl
     piecewise->hasBackground = false;
   }
   const Lane *constant = commonConstant(piecewise);
-  if (!constant)
+  if (!constant && arrlen(piecewise->pieces) > 1)
     return result;
-  Value *splat = valueOfSplat(&value->shape, value->size, *constant);
+  Value *simpler = constant ? valueOfSplat(&value->shape, value->size, *constant)
+                            : valueOfPiece(engine, piecewise->pieces->program, &value->shape);
   valueRelease(result);
-  return splat;
+  return simpler;
 }
 
 /// `slice` is inside `value`, has positive steps and has the shape of `part`.

@@ -16,7 +16,7 @@ void denseStrides(int64_t *strides, const int64_t *extents, int rank, int64_t si
   }
 }
 
-static Program *programCreate(int rank, const int64_t *extents) {
+Program *programCreate(int rank, const int64_t *extents) {
   Program *program = allocate(1, sizeof(Program));
   program->references = 1;
   program->rank = rank;

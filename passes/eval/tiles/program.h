@@ -74,6 +74,9 @@ typedef struct {
   Access *accesses;
 } Program;
 
+/// It has no instructions yet.
+Program *programCreate(int rank, const int64_t *extents);
+
 Program *programRetain(Program *program);
 void programRelease(Program *program);
 
