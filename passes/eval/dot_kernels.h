@@ -55,6 +55,7 @@ enum {
   /// Up to this many rows, it reads the right-hand factors where they lie.
   DOT_FEW_ROWS = 5,
   DOT_MOST_DEPTH = 1024,
+  DOT_MOST_KEPT_DEPTH = 128,
   WIDEST_VECTOR_BYTES = 64
 };
 
@@ -62,8 +63,8 @@ enum {
 typedef struct {
   const char *data;
   int64_t rows, rowBytes, rowStride;
-  /// How far it has come in the first row.
-  int64_t fetched;
+  /// How far it has come in the first row, and how much it takes for each vector of sums.
+  int64_t fetched, pace;
 } Prefetch;
 
 /// sum[i][j] is start[i][j], plus left[i][k] * right[k][j] for each k in turn. `start` may be
@@ -79,6 +80,11 @@ typedef struct {
   /// Whether `left` is unlikely to be in the cache.
   bool isLeftCold;
   Prefetch *prefetch;
+  /// If not null, aligned room for `right` in the form that the kernel reads: twice its bytes, with
+  /// the columns rounded up to two vectors. With `isPacked`, a call of this kernel has left it
+  /// there. Only for a depth of at most DOT_MOST_KEPT_DEPTH, and not for DOT_I32_QUADS.
+  void *packed;
+  bool isPacked;
 } Dot;
 
 typedef void DotKernel(const Dot *dot);

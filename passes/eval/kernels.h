@@ -9,6 +9,7 @@
 #include "passes/eval/dot_kernels.h"
 #include "passes/eval/plane.h"
 #include "passes/eval/reduction_kernels.h"
+#include "passes/eval/rounding_kernel.h"
 
 /// A lane is an untyped element of 1, 2, 4, 8 or 16 bytes; the opcode gives it a meaning. No
 /// kernel traps: where a result is undefined, it gives an arbitrary one.
@@ -159,6 +160,7 @@ typedef struct {
   ChainKernels chain;
   DotKernels dot;
   ReductionKernels reduction;
+  RoundingSumsKernel *roundingSums;
   CopyKernel *copy[NUM_LANE_SIZES];
   TransposeKernel *transpose[NUM_LANE_SIZES];
   GatherKernel *gather[NUM_LANE_SIZES];

@@ -9,7 +9,7 @@ enum { TALLEST_BLOCK = 6, LOW_BLOCK = 2 };
 _Static_assert(VECTOR_BYTES <= WIDEST_VECTOR_BYTES && DOT_ROWS % TALLEST_BLOCK == 0, "");
 
 /// A packed strip stays in the first-level cache.
-enum { PACKED_VECTORS = 256 * STRIP_VECTORS };
+enum { PACKED_VECTORS = 2 * DOT_MOST_KEPT_DEPTH * STRIP_VECTORS };
 
 /// Some steps of one strip, and where each finds its factors.
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
   int64_t tallest;
   /// The narrow block is as tall, and one vector wide.
   BlockKernel *tall, *narrow, *low, *single;
-  void (*pack)(Strip *strip, int64_t depth, Bits *packed, int64_t *packedOffsets);
+  void (*pack)(Strip *strip, int64_t depth, Bits *packed);
 } StripKernels;
 
 /// Where part of a vector moves as fast as a whole one, a block may be of any width.
@@ -133,15 +133,13 @@ ALWAYS_INLINE Bits packLanes(DotKind kind, const char *from, const int64_t *offs
 }
 
 /// Moves the strip's right-hand factors to `packed`, in the form that its steps take.
-ALWAYS_INLINE void packStrip(DotKind kind, Strip *strip, int64_t depth, Bits *packed,
-                             int64_t *packedOffsets) {
+ALWAYS_INLINE void packStrip(DotKind kind, Strip *strip, int64_t depth, Bits *packed) {
   const int64_t terms = termsPerStep(kind), vectors = packedVectorsPerStep(kind);
   const char *from = strip->right;
   const int64_t *offsets = strip->rightOffsets;
   const int64_t steps = strip->steps, bytes = strip->bytes;
   Sums excess[STRIP_VECTORS] = {0};
   for (int64_t step = 0; step < steps; ++step) {
-    packedOffsets[step] = step * vectors * VECTOR_BYTES;
     UNROLLED for (int64_t i = 0; i < STRIP_VECTORS; ++i) {
       Bits lanes = packLanes(kind, from + i * VECTOR_BYTES / (kind == DOT_I32_QUADS ? 4 : 1),
                              offsets + step * terms, depth - step * terms, bytesInVector(bytes, i));
@@ -154,8 +152,6 @@ ALWAYS_INLINE void packStrip(DotKind kind, Strip *strip, int64_t depth, Bits *pa
         packed[step * vectors + STRIP_VECTORS + i] = companionOf(kind, lanes);
     }
   }
-  strip->right = (const char *)packed;
-  strip->rightOffsets = packedOffsets;
   for (int i = 0; kind == DOT_I32_QUADS && i < STRIP_VECTORS; ++i)
     strip->excess[i] = excess[i].integers;
 }
@@ -165,17 +161,21 @@ static void copyRows(Plane to, Plane from, int64_t rows, int64_t bytes) {
     copyBytes(to.data + row * to.row, from.data + row * from.row, bytes);
 }
 
-/// A block fetches twice the bytes of its sums, which covers a load of twice their size.
-ALWAYS_INLINE void advancePrefetch(Prefetch *prefetch) {
+/// Spread over all blocks, the fetches never wait for each other.
+ALWAYS_INLINE void advancePrefetch(Prefetch *prefetch, int64_t vectors) {
   if (!prefetch->rows)
     return;
-  int64_t end = minInt(prefetch->rowBytes, prefetch->fetched + 2L * TALLEST_BLOCK * STRIP_BYTES);
+  int64_t end = minInt(prefetch->rowBytes, prefetch->fetched + vectors * prefetch->pace);
   for (int64_t at = prefetch->fetched; at < end; at += CACHE_LINE)
     __builtin_prefetch(prefetch->data + at, 0, SECOND_LEVEL);
   prefetch->fetched = end;
   if (end == prefetch->rowBytes)
-    *prefetch = (Prefetch){prefetch->data + prefetch->rowStride, prefetch->rows - 1,
-                           prefetch->rowBytes, prefetch->rowStride, 0};
+    *prefetch = (Prefetch){prefetch->data + prefetch->rowStride,
+                           prefetch->rows - 1,
+                           prefetch->rowBytes,
+                           prefetch->rowStride,
+                           0,
+                           prefetch->pace};
 }
 
 static __attribute__((noinline)) void prefetchLeft(const Strip *strip, int64_t row, int64_t end,
@@ -192,7 +192,7 @@ ALWAYS_INLINE void multiplyBlocks(DotKind kind, int height, int width, const Str
   do {
     if (height > LOW_BLOCK && strip->isLeftCold)
       prefetchLeft(strip, row + height, row + 2L * height, CACHE_LINE / laneSize(kind));
-    advancePrefetch(strip->dot->prefetch);
+    advancePrefetch(strip->dot->prefetch, (int64_t)height * width);
     multiplyBlock(kind, height, width, strip, strip->dot->rowOffsets + row, start, sum, bytes);
     start.data += height * start.row;
     sum.data += height * sum.row;
@@ -229,7 +229,7 @@ ALWAYS_INLINE int64_t multiplyRows(BlockKernel *kernel, int64_t height, int64_t 
 
 static __attribute__((noinline)) void multiply(DotKind kind, const StripKernels *kernels,
                                                const Dot *dot) {
-  Bits packed[PACKED_VECTORS];
+  Bits ownStrip[PACKED_VECTORS], *packed = dot->packed ? dot->packed : ownStrip;
   int64_t packedOffsets[PACKED_VECTORS / STRIP_VECTORS], table[DOT_MOST_DEPTH];
   const Matrix *right = &dot->right;
   const int64_t *rightOffsets = lineOffsets(&right->rows, table), depth = right->rows.count;
@@ -237,14 +237,17 @@ static __attribute__((noinline)) void multiply(DotKind kind, const StripKernels 
   const int64_t size = laneSize(kind), width = STRIP_BYTES / size, tallest = kernels->tallest;
   const int64_t mostPacked = PACKED_VECTORS / packedVectorsPerStep(kind);
   assert(depth > 0 && depth <= DOT_MOST_DEPTH);
+  assert(!dot->packed || depth <= DOT_MOST_KEPT_DEPTH);
+  for (int64_t step = 0; step < minInt(steps, mostPacked); ++step)
+    packedOffsets[step] = step * packedVectorsPerStep(kind) * VECTOR_BYTES;
   Strip strip;
   strip.dot = dot;
   for (Stretch columns = {0}; nextStretch(&columns, &right->columns, width);) {
     strip.bytes = columns.count * size;
     strip.isLeftCold = dot->isLeftCold && !columns.first;
     bool isNarrow = strip.bytes <= VECTOR_BYTES;
-    bool isPacked =
-        isAlwaysPacked(kind) || dot->rows >= tallest || (strip.bytes < STRIP_BYTES && !MOVES_PARTS);
+    bool isPacked = dot->packed || isAlwaysPacked(kind) || dot->rows >= tallest ||
+                    (strip.bytes < STRIP_BYTES && !MOVES_PARTS);
     Plane start = planeFrom(dot->start, 0, columns.first);
     Plane sum = planeFrom(dot->sum, 0, columns.first);
     for (int64_t first = 0; first < steps; first += strip.steps, start = sum) {
@@ -252,8 +255,13 @@ static __attribute__((noinline)) void multiply(DotKind kind, const StripKernels 
       strip.leftOffsets = dot->stepOffsets + first;
       strip.rightOffsets = rightOffsets + first * terms;
       strip.steps = isPacked ? minInt(mostPacked, steps - first) : steps;
-      if (isPacked)
-        kernels->pack(&strip, depth - first * terms, packed, packedOffsets);
+      if (isPacked) {
+        if (!dot->isPacked)
+          kernels->pack(&strip, depth - first * terms, packed);
+        strip.right = (const char *)packed;
+        strip.rightOffsets = packedOffsets;
+        packed += dot->packed ? steps * packedVectorsPerStep(kind) : 0;
+      }
       int64_t row = multiplyRows(isNarrow ? kernels->narrow : kernels->tall, tallest,
                                  isNarrow ? 1 : STRIP_VECTORS, &strip, 0, start, sum);
       row = multiplyRows(kernels->low, LOW_BLOCK, STRIP_VECTORS, &strip, row, start, sum);
@@ -295,8 +303,8 @@ enum { HEAVY_BLOCK = VECTOR_BYTES == 64 ? TALLEST_BLOCK : 3 };
   DEFINE_BLOCKS(narrow, kind, tallest, 1)                                                          \
   DEFINE_BLOCKS(low, kind, LOW_BLOCK, STRIP_VECTORS)                                               \
   DEFINE_BLOCKS(single, kind, 1, STRIP_VECTORS)                                                    \
-  static void pack##kind(Strip *strip, int64_t depth, Bits *packed, int64_t *packedOffsets) {      \
-    packStrip(kind, strip, depth, packed, packedOffsets);                                          \
+  static void pack##kind(Strip *strip, int64_t depth, Bits *packed) {                              \
+    packStrip(kind, strip, depth, packed);                                                         \
   }                                                                                                \
   static void multiply##kind(const Dot *dot) {                                                     \
     static const StripKernels kernels = {tallest,   tall##kind,   narrow##kind,                    \

@@ -19,7 +19,7 @@ ALWAYS_INLINE Floats nearestBFloat(Floats x) { return (Floats)(roundUpperHalves(
 
 /// The larger of |x| and `least`.
 ALWAYS_INLINE Floats magnitudeAtLeast(Floats x, float least) {
-#if defined(__AVX512DQ__)
+#if VECTOR_BYTES == 64
   enum { LARGER_MAGNITUDE_WITHOUT_SIGN = 0xb };
   return _mm512_range_ps(x, splat(least), LARGER_MAGNITUDE_WITHOUT_SIGN);
 #elif defined(__SSE2__)

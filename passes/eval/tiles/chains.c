@@ -60,32 +60,32 @@ typedef struct {
   /// The count of instructions for a value that nothing reads, such as the result.
   Register lastReader;
   int numReaders;
-} Link;
+} Candidate;
 
 typedef struct {
   const Program *program;
   Lanes *lanes;
-  Link *links;
+  Candidate *links;
   PlannedStep *next;
   /// The chain's last instruction, and the one whose value is in the registers.
   Register end, held;
-} Planner;
+} ChainPlanner;
 
-static bool isInChain(const Planner *planner, Register r) {
+static bool isInChain(const ChainPlanner *planner, Register r) {
   return r != NO_REGISTER && planner->lanes[r].chainEnd == planner->end;
 }
 
-static void addStep(Planner *planner, ChainAction action, LaneFormat format, Register lanes) {
+static void addStep(ChainPlanner *planner, ChainAction action, LaneFormat format, Register lanes) {
   *planner->next++ = (PlannedStep){action, format, lanes};
   if (action == CHAIN_STORE)
     planner->lanes[lanes].isStoredByChain = true;
 }
 
-static bool isConvertedAsRead(const Planner *planner, Register r) {
+static bool isConvertedAsRead(const ChainPlanner *planner, Register r) {
   return isInChain(planner, r) && planner->links[r].role.action == CHAIN_LOAD;
 }
 
-static void addReadingStep(Planner *planner, ChainAction action, Register r) {
+static void addReadingStep(ChainPlanner *planner, ChainAction action, Register r) {
   if (isConvertedAsRead(planner, r))
     addStep(planner, action, planner->links[r].role.format, planner->program->code[r].operands[0]);
   else
@@ -93,14 +93,14 @@ static void addReadingStep(Planner *planner, ChainAction action, Register r) {
 }
 
 /// Stores the held value if an instruction after `position` reads it, and no memory has it.
-static void saveHeld(Planner *planner, Register position) {
+static void saveHeld(ChainPlanner *planner, Register position) {
   Register held = planner->held;
   if (isInChain(planner, held) && !isConvertedAsRead(planner, held) &&
       !planner->lanes[held].isStoredByChain && planner->links[held].lastReader > position)
     addStep(planner, CHAIN_STORE, LANES_F32, held);
 }
 
-static void hold(Planner *planner, Register r, Register position) {
+static void hold(ChainPlanner *planner, Register r, Register position) {
   if (planner->held == r)
     return;
   saveHeld(planner, position);
@@ -109,7 +109,7 @@ static void hold(Planner *planner, Register r, Register position) {
 }
 
 /// The instruction of the chain that decodes what `r` encodes, if there is one.
-static Register findDecoding(const Planner *planner, Register r) {
+static Register findDecoding(const ChainPlanner *planner, Register r) {
   const Instruction *code = planner->program->code;
   for (Register later = r + 1; code[r].opcode == OP_ENCODE && later <= planner->end; ++later)
     if (isInChain(planner, later) && code[later].opcode == OP_DECODE &&
@@ -119,7 +119,7 @@ static Register findDecoding(const Planner *planner, Register r) {
 }
 
 /// A number that is encoded only to be decoded is rounded where it is.
-static void planStore(Planner *planner, Register r) {
+static void planStore(ChainPlanner *planner, Register r) {
   LaneFormat format = planner->links[r].role.format;
   Register decoding = findDecoding(planner, r);
   hold(planner, planner->program->code[r].operands[0], r);
@@ -133,7 +133,7 @@ static void planStore(Planner *planner, Register r) {
   planner->held = decoding;
 }
 
-static void planArithmetic(Planner *planner, Register r) {
+static void planArithmetic(ChainPlanner *planner, Register r) {
   const Register *operands = planner->program->code[r].operands;
   ChainAction action = planner->links[r].role.action;
   bool isSwapped = operands[1] != NO_REGISTER && planner->held == operands[1];
@@ -148,7 +148,7 @@ static void planArithmetic(Planner *planner, Register r) {
   planner->held = r;
 }
 
-static void planLink(Planner *planner, Register r) {
+static void planLink(ChainPlanner *planner, Register r) {
   ChainAction action = planner->links[r].role.action;
   if (action == CHAIN_STORE) {
     planStore(planner, r);
@@ -160,7 +160,7 @@ static void planLink(Planner *planner, Register r) {
   }
 }
 
-static bool readsLinkFrom(const Planner *planner, Register r, Register first) {
+static bool readsLinkFrom(const ChainPlanner *planner, Register r, Register first) {
   const Register *operands = planner->program->code[r].operands;
   for (int i = 0; i < 3 && operands[i] != NO_REGISTER; ++i)
     if (operands[i] >= first && planner->links[operands[i]].role.isLink)
@@ -169,7 +169,7 @@ static bool readsLinkFrom(const Planner *planner, Register r, Register first) {
 }
 
 /// A chain runs at its end, so it may pass over other instructions as long as none reads it.
-static Register findEnd(const Planner *planner, Register first) {
+static Register findEnd(const ChainPlanner *planner, Register first) {
   Register end = first;
   for (Register r = first + 1, length = 1;
        r < arrlen(planner->program->code) && length < LONGEST_CHAIN; ++r) {
@@ -183,7 +183,7 @@ static Register findEnd(const Planner *planner, Register first) {
   return end;
 }
 
-static void planChain(Planner *planner, Register first) {
+static void planChain(ChainPlanner *planner, Register first) {
   Lanes *last = &planner->lanes[planner->end];
   for (Register r = first; r <= planner->end; ++r)
     if (planner->links[r].role.isLink)
@@ -199,13 +199,13 @@ static void planChain(Planner *planner, Register first) {
 
 void planChains(const Program *program, Lanes *lanes, PlannedStep *steps) {
   Register count = (Register)arrlen(program->code);
-  Planner planner = {.program = program,
-                     .lanes = lanes,
-                     .links = allocate((size_t)count, sizeof(Link)),
-                     .next = steps};
+  ChainPlanner planner = {.program = program,
+                          .lanes = lanes,
+                          .links = allocate((size_t)count, sizeof(Candidate)),
+                          .next = steps};
   for (Register r = 0; r < count; ++r) {
     const Register *operands = program->code[r].operands;
-    planner.links[r] = (Link){roleOf(program, r), count, 0};
+    planner.links[r] = (Candidate){roleOf(program, r), count, 0};
     for (int i = 0; i < 3 && operands[i] != NO_REGISTER; ++i) {
       planner.links[operands[i]].lastReader = r;
       ++planner.links[operands[i]].numReaders;

@@ -90,24 +90,35 @@ void pairLeftFactors(const Kernels *kernels, DotKind kind, const char *lanes, in
     kernels->dot.pairBFloats(pairs, lanes, count / 2);
 }
 
-DotKind chooseDotKind(const Kernels *kernels, DotKind kind, const LeftFactors *left,
-                      const Dot *dot) {
-  int64_t depth = dot->right.rows.count, columns = dot->right.columns.count;
+static void examineRightFactors(const Kernels *kernels, DotKind kind, const Matrix *matrix,
+                                RightFactors *factors) {
+  if (factors->areExamined)
+    return;
   Plane lanes = {0};
-  matrixIsPlane(&dot->right, sizeof(float), &lanes);
+  matrixIsPlane(matrix, sizeof(float), &lanes);
+  factors->areExamined = true;
   if (kind == DOT_I32)
-    return left->mayPair && kernels->dot.areShort(lanes, depth, columns) ? DOT_I32_PAIRS : kind;
-  if (digitsOf(&left->range) == FLT_MANT_DIG)
+    factors->areShort = kernels->dot.areShort(lanes, matrix->rows.count, matrix->columns.count);
+  else
+    factors->range = rangeOf(kernels, lanes, matrix->rows.count, matrix->columns.count);
+}
+
+DotKind chooseDotKind(const Kernels *kernels, DotKind kind, const LeftFactors *left,
+                      RightFactors *right, const Dot *dot) {
+  int64_t depth = dot->right.rows.count, columns = dot->right.columns.count;
+  if (kind == DOT_I32 ? !left->mayPair : digitsOf(&left->range) == FLT_MANT_DIG)
     return kind;
-  FloatRange right = rangeOf(kernels, lanes, depth, columns);
-  if (kind == DOT_F32 && !productsAreExact(&left->range, &right))
+  examineRightFactors(kernels, kind, &dot->right, right);
+  if (kind == DOT_I32)
+    return right->areShort ? DOT_I32_PAIRS : kind;
+  if (kind == DOT_F32 && !productsAreExact(&left->range, &right->range))
     return kind;
-  if (kind == DOT_F32 && !(left->mayPair && areNormalBFloats(&right)))
+  if (kind == DOT_F32 && !(left->mayPair && areNormalBFloats(&right->range)))
     return DOT_F32_FUSED;
   FloatRange start = rangeOf(kernels, dot->start, dot->rows, columns);
   if (kind == DOT_F32)
-    return nothingIsTiny(&start, &left->range, &right) ? DOT_F32_PAIRS : DOT_F32_FUSED;
-  if (!sumsStayInRange(kind, depth, &start, &left->range, &right))
+    return nothingIsTiny(&start, &left->range, &right->range) ? DOT_F32_PAIRS : DOT_F32_FUSED;
+  if (!sumsStayInRange(kind, depth, &start, &left->range, &right->range))
     return kind;
   return kind == DOT_F16 ? DOT_F16_IN_RANGE : DOT_BF16_IN_RANGE;
 }

@@ -12,6 +12,12 @@ typedef struct {
   bool mayPair;
 } LeftFactors;
 
+/// What is known of a panel. It starts zeroed, and is filled in once a choice needs it.
+typedef struct {
+  bool areExamined, areShort;
+  FloatRange range;
+} RightFactors;
+
 /// Whether there may be a faster kernel than that of `kind`. `first` has a lane of each factor if
 /// that is at hand, and else null.
 bool mayHaveFasterKind(const Kernels *kernels, DotKind kind, const char *const first[2]);
@@ -27,6 +33,6 @@ void pairLeftFactors(const Kernels *kernels, DotKind kind, const char *lanes, in
 /// The right-hand factors of `dot` are lanes, and form a plane. It need not have its left-hand
 /// ones.
 DotKind chooseDotKind(const Kernels *kernels, DotKind kind, const LeftFactors *left,
-                      const Dot *dot);
+                      RightFactors *right, const Dot *dot);
 
 #endif // PRERUN_EVAL_TILES_DOT_CHOICE_H

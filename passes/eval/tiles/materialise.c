@@ -157,15 +157,21 @@ static Reason materialisePiece(const Materialisation *state, TileRunner *runner,
   Box tile = boxPart(&points, extents, 0);
   tileRunnerPrepareWithTables(runner, state->engine->kernels, piece->program,
                               productOf(tile.extents, tile.rank));
-  Reason reason;
+  Box first = points;
+  if (tilesRunDownColumns(piece->program))
+    first.extents[1] = tile.extents[1];
+  Box column = first;
   do {
-    if (engineIsCancelled(state->engine))
-      return REASON_WORK;
-    reason = runTile(runner, &tile,
-                     out ? out + (start + offsetOfPoint(tile.origin, strides, tile.rank)) : NULL,
-                     strides);
-  } while (!reason && boxNextPart(&tile, &points, extents));
-  return reason;
+    tile = boxPart(&column, extents, 0);
+    do {
+      char *to = out ? out + (start + offsetOfPoint(tile.origin, strides, tile.rank)) : NULL;
+      Reason reason =
+          engineIsCancelled(state->engine) ? REASON_WORK : runTile(runner, &tile, to, strides);
+      if (reason)
+        return reason;
+    } while (boxNextPart(&tile, &column, extents));
+  } while (boxNextPart(&column, &points, first.extents));
+  return REASON_NONE;
 }
 
 static void recordFailure(Materialisation *state, int64_t index, Reason reason) {

@@ -13,6 +13,12 @@ typedef struct {
   int64_t extents[MAX_AXES], strides[MAX_AXES];
 } LineAxes;
 
+static inline bool lineAxesAreEqual(const LineAxes *a, const LineAxes *b) {
+  size_t bytes = (size_t)a->rank * sizeof(int64_t);
+  return a->rank == b->rank && memcmp(a->extents, b->extents, bytes) == 0 &&
+         memcmp(a->strides, b->strides, bytes) == 0;
+}
+
 /// Adds an innermost axis, which is merged with the one before if it continues that.
 void lineAxesAdd(LineAxes *axes, int64_t extent, int64_t stride);
 

@@ -15,8 +15,21 @@ enum { PANEL_BYTES = 128 << 10, SUMS_BYTES = 768 << 10, LONGEST_LINE = 4096 };
 
 typedef int64_t LineTable[LONGEST_LINE];
 
+/// The right-hand factors of a shallow product, which the tiles below the first use again.
 typedef struct {
-  char panel[PANEL_BYTES];
+  /// Null if there are none.
+  const Access *access;
+  const char *data;
+  LineAxes axes;
+  /// Its data is null until it has been read.
+  Matrix panel;
+  RightFactors factors;
+  /// The kind that they are packed for, or NUM_DOT_KINDS.
+  DotKind packedFor;
+} KeptPanel;
+
+typedef struct {
+  char panel[PANEL_BYTES], packed[2 * PANEL_BYTES];
   /// The last step of a row may read past its end.
   char band[BAND_BYTES + WIDEST_VECTOR_BYTES], pairs[BAND_BYTES / 2 + WIDEST_VECTOR_BYTES];
   char staging[BAND_BYTES / 4 * LARGEST_FACTOR_LANE];
@@ -25,6 +38,7 @@ typedef struct {
   int64_t rows[PRODUCT_BAND_ROWS], sumRows[PRODUCT_BAND_ROWS];
   int64_t leftDepths[BAND_ROW_BYTES], rightDepths[BAND_ROW_BYTES], stepOffsets[BAND_ROW_BYTES];
   int64_t rowOffsets[PRODUCT_BAND_ROWS], pairedRowOffsets[PRODUCT_BAND_ROWS];
+  KeptPanel kept;
 } Scratch;
 _Static_assert(sizeof(Scratch) <= PRODUCT_SCRATCH_BYTES && (int)PANEL_BYTES <= BAND_BYTES, "");
 
@@ -67,6 +81,8 @@ typedef struct {
   bool leftStays, rightMayStay;
   /// Whether it takes the columns a run at a time, although that leaves lanes idle.
   bool rightStaysInRuns;
+  /// Null unless all the right-hand factors are one panel, which is worth keeping.
+  KeptPanel *kept;
 } Product;
 
 /// The rows and columns whose sums are finished together, at the depths of one band.
@@ -141,11 +157,18 @@ static void multiplyBand(Product *product, const Section *section, Plane start, 
   for (int64_t first = 0; first < section->right.columns.count; first += product->panelColumns) {
     part.columns = linePart(&section->right.columns, first,
                             minInt(product->panelColumns, section->right.columns.count - first));
-    dot.right = readPanel(product, &part);
+    KeptPanel *right = product->kept ? product->kept : &(KeptPanel){.packedFor = NUM_DOT_KINDS};
+    if (!right->panel.data)
+      right->panel = readPanel(product, &part);
+    dot.right = right->panel;
     dot.start = planeFrom(start, 0, first);
     dot.sum = planeFrom(sum, 0, first);
-    DotKind kind =
-        product->isExamined ? chooseDotKind(kernels, product->kind, &left, &dot) : product->kind;
+    DotKind kind = product->isExamined
+                       ? chooseDotKind(kernels, product->kind, &left, &right->factors, &dot)
+                       : product->kind;
+    dot.packed = product->kept ? scratch->packed : NULL;
+    dot.isPacked = right->packedFor == kind;
+    right->packedFor = kind;
     bool isPaired = termsPerStep(kind) == 2;
     dot.left = isPaired ? scratch->pairs : product->leftStays ? section->left.data : scratch->band;
     dot.rowOffsets = isPaired ? section->pairedRowOffsets : section->rowOffsets;
@@ -230,8 +253,14 @@ static bool runsFillVectors(const Product *product, const Side *side) {
   return 2 * lineAxesRun(&side->axes) * product->size >= product->kernels->dot.vectorBytes;
 }
 
+enum { STRIP = 32 };
+
+static int64_t panelColumnsFor(int64_t lanes, int64_t depth) {
+  return maxInt(STRIP, lanes / depth / STRIP * STRIP);
+}
+
 static void planParts(Product *product) {
-  enum { STREAMED_PANEL_BYTES = 32 << 10, STREAMED_ROWS = 8, STRIP = 32, WIDE = 256 };
+  enum { STREAMED_PANEL_BYTES = 32 << 10, STREAMED_ROWS = 8, WIDE = 256 };
   const Side *left = product->left, *right = product->right;
   int64_t size = product->factorSize, rows = minInt(left->count, PRODUCT_BAND_ROWS);
   int64_t depth = BAND_ROW_BYTES / size, lanes = PANEL_BYTES / size;
@@ -244,7 +273,7 @@ static void planParts(Product *product) {
     depth = product->depth <= STRIP ? STRIP : depth;
   }
   product->bandDepth = evenPart(product->depth, depth, 4);
-  product->panelColumns = maxInt(STRIP, lanes / product->bandDepth / STRIP * STRIP);
+  product->panelColumns = panelColumnsFor(lanes, product->bandDepth);
   product->columnsAtOnce = minInt(LONGEST_LINE, SUMS_BYTES / product->size / rows / STRIP * STRIP);
 
   const char *first[2] = {left->factor->numSteps ? NULL : left->data,
@@ -262,6 +291,29 @@ static void planParts(Product *product) {
                               runsFillVectors(product, right);
   if (product->rightStaysInRuns && right->axes.rank > 1)
     product->panelColumns = product->columnsAtOnce;
+}
+
+static void findKeptPanel(Product *product) {
+  const Side *right = product->right;
+  KeptPanel *kept = &product->scratch->kept;
+  if (product->depth > minInt(product->bandDepth, DOT_MOST_KEPT_DEPTH) ||
+      right->count > minInt(product->panelColumns, product->columnsAtOnce) ||
+      product->left->count <= DOT_FEW_ROWS || product->left->count > PRODUCT_BAND_ROWS / 2 ||
+      product->kind == DOT_I32_QUADS ||
+      productOf(product->batch.extents, product->batch.rank) > 1) {
+    kept->access = NULL;
+    return;
+  }
+  if (kept->access != right->access || kept->data != right->data ||
+      !lineAxesAreEqual(&kept->axes, &right->axes))
+    *kept = (KeptPanel){right->access, right->data, right->axes, .packedFor = NUM_DOT_KINDS};
+  product->kept = kept;
+}
+
+void resetProductScratch(char *scratch) { ((Scratch *)scratch)->kept.access = NULL; }
+
+int64_t mostKeptColumns(int64_t depth, int size) {
+  return panelColumnsFor(PANEL_BYTES / size, divideRoundingUp(depth, 4) * 4);
 }
 
 /// Where windows overlap and few rows share them, as in a depthwise convolution, the steps of a
@@ -312,7 +364,7 @@ static Side sideOf(const Access *access, const Box *tile, int sumSize) {
 
 /// What the tile will load in the way of whole rows, such as the weight that an adapter is added
 /// to. Memory would otherwise be idle during the product, and the core during the load.
-static Prefetch matrixLoadOf(const Program *program, const Box *tile) {
+static Prefetch matrixLoadOf(const Program *program, const Box *tile, int64_t lanesInVector) {
   enum { FAULT_WINDOW = 64 << 10 };
   for (ptrdiff_t r = 0; r < arrlen(program->code); ++r) {
     if (program->code[r].opcode != OP_LOAD)
@@ -322,8 +374,12 @@ static Prefetch matrixLoadOf(const Program *program, const Box *tile) {
     int outer = inner < 0 ? inner : fastestAxis(program, load, 1U << inner);
     if (outer < 0 || load->strides[inner] != program->code[r].size)
       continue;
-    Prefetch rows = {load->buffer->data + boxStartIn(tile, load), tile->extents[outer],
-                     tile->extents[inner] * load->strides[inner], load->strides[outer], 0};
+    Prefetch rows = {load->buffer->data + boxStartIn(tile, load),
+                     tile->extents[outer],
+                     tile->extents[inner] * load->strides[inner],
+                     load->strides[outer],
+                     0,
+                     lanesInVector * load->strides[inner]};
     // A prefetch does nothing on a page that is not mapped yet.
     for (int64_t row = rows.rows - 1; row >= 0;
          row -= divideRoundingUp(FAULT_WINDOW, llabs(rows.rowStride)))
@@ -348,7 +404,7 @@ void runProduct(const Kernels *kernels, const Program *program, const Instructio
                      .sum = out,
                      .start = (char *)start,
                      .hasOneStart = program->code[instruction->operands[0]].opcode == OP_CONSTANT,
-                     .prefetch = matrixLoadOf(program, tile)};
+                     .prefetch = matrixLoadOf(program, tile, kernels->dot.vectorBytes / size)};
   denseStrides(product.sumStrides, tile->extents, tile->rank, size);
   for (int axis = 0; axis < tile->rank; ++axis) {
     int i = pair[1].strides[axis] != 0;
@@ -373,6 +429,7 @@ void runProduct(const Kernels *kernels, const Program *program, const Instructio
   product.left = &sides[!right];
   product.right = &sides[right];
   planParts(&product);
+  findKeptPanel(&product);
   for (int64_t row = 0; row < product.left->count; row += PRODUCT_BAND_ROWS)
     for (int64_t column = 0; column < product.right->count; column += product.columnsAtOnce)
       multiplyBatch(&product, row, column);

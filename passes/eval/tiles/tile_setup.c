@@ -120,6 +120,8 @@ void tileRunnerPrepare(TileRunner *runner, const Kernels *kernels, const Program
   char *first = reserve(&runner->registers, CACHE_LINE + registerBytes + scratchBytes);
   first += CACHE_LINE - (uintptr_t)first % CACHE_LINE;
   runner->scratch = first + registerBytes;
+  if (scratchBytes)
+    resetProductScratch(runner->scratch);
   for (size_t r = 0; r < count; ++r) {
     const Instruction *instruction = &program->code[r];
     Lanes *own = &runner->lanes[r];

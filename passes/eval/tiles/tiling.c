@@ -77,12 +77,57 @@ static void coverProduct(const Program *program, const Access *pair, int inner, 
     coverSide(program, left, right, LANES_IF_THIN / columns, WHOLE_STRIPS, tile);
 }
 
+/// The program's only product, if that is a shallow one of two matrices. Otherwise null.
+static const Instruction *findShallowProduct(const Program *program) {
+  enum { SHORTEST_SIDE = 64 };
+  const Instruction *found = NULL;
+  if (program->rank != 2 || minInt(program->extents[0], program->extents[1]) < SHORTEST_SIDE)
+    return NULL;
+  for (const Instruction *dot = program->code; dot <= programResult(program); ++dot) {
+    if (dot->opcode != OP_DOT)
+      continue;
+    const Access *pair = &program->accesses[dot->access];
+    const Access *right = &pair[!pair[0].strides[1]], *left = &pair[right == pair];
+    if (found || pair->depth > SHALLOW_PRODUCT_DEPTH || right->strides[0] || left->strides[1])
+      return NULL;
+    found = dot;
+  }
+  return found;
+}
+
+bool tilesRunDownColumns(const Program *program) { return findShallowProduct(program); }
+
+/// Its right-hand factors are kept from tile to tile, so a tile may be low enough for its sums to
+/// stay in cache. So do the lines of a transposed load, for the tile below.
+static void coverShallowProduct(const Program *program, const Instruction *dot, int64_t *tile) {
+  enum { WHOLE_STRIPS = 32, MOST_COLUMNS = 1024 };
+  int64_t most =
+      minInt(MOST_COLUMNS, mostKeptColumns(program->accesses[dot->access].depth, dot->size));
+  int64_t width = program->extents[1], parts = divideRoundingUp(width, most);
+  tile[0] = 2L * DOT_ROWS;
+  tile[1] = minInt(width, divideRoundingUp(width, parts * WHOLE_STRIPS) * WHOLE_STRIPS);
+}
+
+/// A register takes as many bytes as TILE_LANES floats do. A gather's displacements, which may
+/// stand for whole rows, do not count.
+static int64_t lanesFor(const Program *program) {
+  int64_t widest = 1;
+  for (const Instruction *each = program->code; each <= programResult(program); ++each)
+    widest = maxInt(widest, each->size);
+  return programHas(program, OP_GATHER) ? TILE_LANES : TILE_LANES * (int64_t)sizeof(float) / widest;
+}
+
 void chooseTile(const Program *program, int64_t *tile) {
   int rank = program->rank, inner = rank - 1;
   while (inner > 0 && program->extents[inner] == 1)
     --inner;
   for (int axis = 0; axis < rank; ++axis)
     tile[axis] = 1;
+  const Instruction *shallow = findShallowProduct(program);
+  if (shallow) {
+    coverShallowProduct(program, shallow, tile);
+    return;
+  }
   for (ptrdiff_t r = 0; inner > 0 && r < arrlen(program->code); ++r) {
     const Instruction *instruction = &program->code[r];
     if (instruction->opcode == OP_LOAD)
@@ -91,7 +136,7 @@ void chooseTile(const Program *program, int64_t *tile) {
       coverProduct(program, &program->accesses[instruction->access], inner, tile);
   }
   bool isSquare = productOf(tile, rank) > 1;
-  growTile(tile, program->extents, rank, isSquare ? 8 * TILE_LANES : TILE_LANES);
+  growTile(tile, program->extents, rank, isSquare ? 8L * TILE_LANES : lanesFor(program));
 }
 
 void growChunk(int64_t *chunk, const int64_t *extents, int rank, int64_t lanes) {

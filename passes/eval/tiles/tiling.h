@@ -16,6 +16,9 @@ void growTile(int64_t *tile, const int64_t *extents, int rank, int64_t lanes);
 
 void chooseTile(const Program *program, int64_t *tile);
 
+/// Whether the program, which then has two axes, should take its tiles a column at a time.
+bool tilesRunDownColumns(const Program *program);
+
 /// As growTile, for a `chunk` that starts as a tile and is to hold whole ones.
 void growChunk(int64_t *chunk, const int64_t *extents, int rank, int64_t lanes);
 

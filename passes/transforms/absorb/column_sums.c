@@ -10,53 +10,29 @@
 #include <float.h>
 #include <math.h>
 
-enum { TILE_COLUMNS = 16, TILE_DEPTH = 256, LANES = 4 };
+enum { TILE_COLUMNS = 2 * DOT_ROWS, TILE_DEPTH = 1024 };
 enum { WEIGHTS, UPDATE, NUM_OPERANDS };
-
-typedef float Quad __attribute__((vector_size(LANES * sizeof(float))));
-typedef int32_t QuadBits __attribute__((vector_size(sizeof(Quad))));
 
 typedef struct {
   Engine *engine;
   Program *programs[NUM_OPERANDS];
   Box whole;
-  /// Adding a number's power of two, times `factor`, rounds it to the narrow type. The power is at
-  /// least that of the type's smallest normal number, which `leastPower` has as the bits of an f32.
-  float factor;
-  int32_t leastPower;
+  Rounding rounding;
   ColumnSums *sums;
   atomic_int_fast64_t nextColumn;
 } ColumnJob;
 
-static Quad roundingError(const ColumnJob *job, Quad number) {
-  QuadBits power = (QuadBits)number & 0x7f800000, isSubnormal = power < job->leastPower;
-  Quad shift = (Quad)((power & ~isSubnormal) | (job->leastPower & isSubnormal)) * job->factor;
-  return number + shift - shift - number;
-}
-
-static void addRun(const ColumnJob *job, const Quad *weights, const Quad *update, int64_t count,
-                   double *sums) {
-  Quad partial[NUM_SUMS] = {{0}};
-  for (int64_t i = 0; i < count; ++i) {
-    Quad merged = weights[i] + update[i], product = update[i] * merged;
-    partial[SUM_UPDATE] += update[i] * update[i];
-    partial[SUM_ANSWER] += update[i] * weights[i];
-    partial[SUM_ERROR] += update[i] * roundingError(job, merged);
-    partial[SUM_PRODUCTS] += product * product;
-  }
-  for (int sum = 0; sum < NUM_SUMS; ++sum)
-    sums[sum] += (double)(partial[sum][0] + partial[sum][1] + (partial[sum][2] + partial[sum][3]));
-}
-
 static void sumColumns(void *userData) {
   ColumnJob *job = userData;
-  Quad numbers[NUM_OPERANDS][TILE_COLUMNS][TILE_DEPTH / LANES] __attribute__((aligned(64)));
-  const int64_t strides[MAX_AXES] = {sizeof numbers[0][0], sizeof(float)};
+  int64_t stride =
+      divideRoundingUp(minInt(TILE_DEPTH, job->whole.extents[1]), ROUNDING_LANES) * ROUNDING_LANES;
+  size_t bytes = (size_t)(NUM_OPERANDS * TILE_COLUMNS * stride) * sizeof(float);
+  float *weights = allocateUninitialised(bytes), *update = weights + TILE_COLUMNS * stride;
+  const int64_t strides[MAX_AXES] = {stride * (int64_t)sizeof(float), sizeof(float)};
   const int64_t extents[MAX_AXES] = {TILE_COLUMNS, TILE_DEPTH};
   TileRunner runners[NUM_OPERANDS] = {{0}};
   for (int i = 0; i < NUM_OPERANDS; ++i)
-    tileRunnerPrepare(&runners[i], job->engine->kernels, job->programs[i],
-                      (int64_t)TILE_COLUMNS * TILE_DEPTH);
+    tileRunnerPrepare(&runners[i], job->engine->kernels, job->programs[i], TILE_COLUMNS * stride);
   while (!engineIsCancelled(job->engine)) {
     Box panel = job->whole;
     panel.origin[0] = atomic_fetch_add(&job->nextColumn, TILE_COLUMNS);
@@ -65,29 +41,31 @@ static void sumColumns(void *userData) {
       break;
     Box tile = boxPart(&panel, extents, 0);
     do {
-      if (tile.extents[1] % LANES)
-        memset(numbers, 0, sizeof numbers);
+      if (tile.extents[1] % ROUNDING_LANES)
+        memset(weights, 0, bytes);
       // A value that exists has no requirement left to fail.
-      for (int i = 0; i < NUM_OPERANDS; ++i)
-        runTile(&runners[i], &tile, (char *)numbers[i], strides);
+      runTile(&runners[WEIGHTS], &tile, (char *)weights, strides);
+      runTile(&runners[UPDATE], &tile, (char *)update, strides);
       for (int64_t column = 0; column < tile.extents[0]; ++column)
-        addRun(job, numbers[WEIGHTS][column], numbers[UPDATE][column],
-               divideRoundingUp(tile.extents[1], LANES), job->sums[tile.origin[0] + column]);
+        job->engine->kernels->roundingSums(
+            job->sums[tile.origin[0] + column], weights + column * stride, update + column * stride,
+            divideRoundingUp(tile.extents[1], ROUNDING_LANES) * ROUNDING_LANES, job->rounding);
     } while (boxNextPart(&tile, &panel, extents));
   }
   for (int i = 0; i < NUM_OPERANDS; ++i)
     tileRunnerDestroy(&runners[i]);
+  free(weights);
 }
 
 bool takeColumnSums(Engine *engine, Value *weights, Value *update, const FloatFormat *narrow,
                     ColumnSums *sums) {
   enum { ELEMENTS_WORTH_A_THREAD = 1 << 15, FRACTION_BITS = FLT_MANT_DIG - 1 };
-  ColumnJob job = {engine,
-                   {valueAsProgram(engine, weights), valueAsProgram(engine, update)},
-                   boxOfExtents(2, weights->shape.extents),
-                   .factor = ldexpf(1.5F, FRACTION_BITS - narrow->mantissaBits),
-                   .leastPower = (FLT_MAX_EXP - narrow->bias) << FRACTION_BITS,
-                   .sums = sums};
+  ColumnJob job = {
+      engine,
+      {valueAsProgram(engine, weights), valueAsProgram(engine, update)},
+      boxOfExtents(2, weights->shape.extents),
+      .rounding = {ldexpf(1.5F, FRACTION_BITS - narrow->mantissaBits), ldexpf(1, 1 - narrow->bias)},
+      .sums = sums};
   int64_t elements = shapeElements(&weights->shape);
   bool canRun = job.programs[WEIGHTS] && job.programs[UPDATE];
   if (canRun)

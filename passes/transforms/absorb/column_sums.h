@@ -6,16 +6,6 @@
 #include "capi/core/data_type.h"
 #include "passes/eval/lazy/value.h"
 
-typedef enum {
-  /// U * U, U * W, and U * E for the error E of the rounding.
-  SUM_UPDATE,
-  SUM_ANSWER,
-  SUM_ERROR,
-  /// The square of U * (W + U).
-  SUM_PRODUCTS,
-  NUM_SUMS
-} ColumnSum;
-
 typedef double ColumnSums[NUM_SUMS];
 
 /// Both values are in f32, with a column of the layer at each index of their first dimension.
