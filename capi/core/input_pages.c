@@ -29,10 +29,15 @@ Buffer *bufferOfInputFile(const void *data, size_t size) {
   return buffer;
 }
 
+void faultInPages(const char *data, size_t size) {
+  for (size_t at = 0; at < size; at += FAULT_WINDOW - ((uintptr_t)data + at) % FAULT_WINDOW)
+    (void)*(const volatile char *)(data + at);
+}
+
 void releaseInputPages(const void *data, size_t size) {
-  // A fault maps the aligned window around it, or a whole huge page, which goes if any of it is
-  // released. Less than a part of a window is not worth a system call.
-  enum { WINDOW = 64 << 10, LEAST = WINDOW / 4 };
+  // A huge page goes if any of it is released. Less than a part of a window is not worth a system
+  // call.
+  enum { LEAST = FAULT_WINDOW / 4 };
   if (size < LEAST)
     return;
   pthread_rwlock_rdlock(&lock);
@@ -40,8 +45,8 @@ void releaseInputPages(const void *data, size_t size) {
     size_t offset = (uintptr_t)data - (uintptr_t)inputs[i]->data;
     if (offset >= inputs[i]->size)
       continue;
-    int64_t first = (int64_t)(offset - offset % WINDOW);
-    int64_t end = minInt(divideRoundingUp((int64_t)(offset + size), WINDOW) * WINDOW,
+    int64_t first = (int64_t)(offset - offset % FAULT_WINDOW);
+    int64_t end = minInt(divideRoundingUp((int64_t)(offset + size), FAULT_WINDOW) * FAULT_WINDOW,
                          (int64_t)inputs[i]->size);
     madvise(inputs[i]->data + first, (size_t)(end - first), MADV_DONTNEED);
     break;

@@ -1,5 +1,7 @@
 #include "capi/parameters/kernel_copy.h"
 
+#include "capi/core/input_pages.h"
+
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
@@ -42,8 +44,10 @@ static int64_t copyRange(const FileId *input, off_t from, int descriptor, off_t 
 int stagedFileCopy(const StagedFile *file, int64_t offset, const char *data, size_t size,
                    const FileId *input, int64_t inputOffset) {
   int64_t block = blockToCopy(file->descriptor);
-  if (!block || block > (int64_t)size || (offset - inputOffset) % block)
+  if (!block || block > (int64_t)size || (offset - inputOffset) % block) {
+    faultInPages(data, size);
     return stagedFileWrite(file, offset, data, size);
+  }
   int64_t head = (block - offset % block) % block;
   int64_t copied = copyRange(input, inputOffset + head, file->descriptor, offset + head,
                              ((int64_t)size - head) / block * block);

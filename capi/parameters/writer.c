@@ -358,6 +358,10 @@ size_t writerShardOf(const ParameterWriter *writer, size_t index) {
   return entryAt(writer, index)->file;
 }
 
+int64_t writerPlaceOf(const ParameterWriter *writer, size_t index) {
+  return entryAt(writer, index)->begin;
+}
+
 uint64_t writerHashSample(ParameterWriter *writer, size_t index) {
   const TensorEntry *entry = entryAt(writer, index);
   char runs[SAMPLE_RUNS][SAMPLE_RUN_BYTES] = {0};

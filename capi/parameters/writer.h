@@ -64,6 +64,9 @@ void writerEndInPlace(ParameterWriter *writer, size_t index, int64_t offset, siz
 /// The number of the shard that holds the parameter. Those of one shard follow each other.
 size_t writerShardOf(const ParameterWriter *writer, size_t index);
 
+/// Where in its shard a parameter starts.
+int64_t writerPlaceOf(const ParameterWriter *writer, size_t index);
+
 /// As hashSample, for a parameter that has been written, has at least SAMPLE_BYTES and is not
 /// packed. An error is kept, as above.
 uint64_t writerHashSample(ParameterWriter *writer, size_t index);

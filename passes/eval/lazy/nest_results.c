@@ -73,12 +73,17 @@ static Program *extractResult(const Nest *nest, const NestResult *result, bool k
   return programEndingWith(program, result->element, keepRequirements, order, rank);
 }
 
-/// Whether checking apart would do most of the work of computing the result twice.
-static bool checksAreMostOfTheWork(const Nest *nest, const Program *checks) {
+static bool defersChecks(const Nest *nest) {
+  enum { FEWEST_DEFERRED = 1 << 14 };
+  return nest->mayDeferChecks && shapeElements(&nest->loops) >= FEWEST_DEFERRED;
+}
+
+/// Whether checking apart would read the inputs twice for nothing, or do most of the work twice.
+static bool checksRunWithResult(const Nest *nest, const Program *checks) {
   const Program *program = &nest->builder.program;
   return productOf(checks->extents, checks->rank) == shapeElements(&nest->loops) &&
-         programWeight(checks) >= programWeight(program) / 2 &&
-         programWeight(checks) > 4L * WEIGHT_LANE;
+         (defersChecks(nest) || (programWeight(checks) >= programWeight(program) / 2 &&
+                                 programWeight(checks) > 4L * WEIGHT_LANE));
 }
 
 bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **values) {
@@ -89,7 +94,7 @@ bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **v
   Program *checks = extractRequirements(&builder->program);
   // A constant becomes a splat, which has no place for checks.
   bool together = checks && numResults == 1 && !isConstant(builder, results->element) &&
-                  checksAreMostOfTheWork(nest, checks);
+                  checksRunWithResult(nest, checks);
   bool holds = !checks || together || chargeProgram(engine, checks);
   if (holds && checks && !together) {
     checks = precomputeInvariants(engine, checks);
@@ -112,8 +117,7 @@ bool nestFinish(Nest *nest, const NestResult *results, int numResults, Value **v
   }
   if (!holds || !together)
     return holds;
-  enum { FEWEST_DEFERRED = 1 << 14 };
-  if (!nest->mayDeferChecks || shapeElements(&results->shape) < FEWEST_DEFERRED)
+  if (!defersChecks(nest))
     return valueCompute(engine, *values);
   engine->hasDeferredChecks = true;
   return true;

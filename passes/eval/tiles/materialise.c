@@ -17,6 +17,8 @@ enum { THREADS_FOR_ONE_WRITER = 3 };
 
 typedef struct {
   int64_t chunk[MAX_AXES];
+  /// How many points the first chunk lacks. Only a job of one axis has any.
+  int64_t lead;
   /// One past this job's last chunk, counting from the first job's first.
   int64_t end;
   _Atomic int64_t numUnfinished;
@@ -95,7 +97,37 @@ static int64_t chooseChunkBytes(int64_t bytes, int64_t threads) {
   int64_t share = bytes / maxInt(FEWEST_CHUNKS, CHUNKS_PER_THREAD * threads);
   // Each thread may hold a chunk on the heap, so more threads get smaller chunks.
   int64_t most = minInt(CHUNK_BYTES, MOST_STAGED_BYTES / threads);
-  return maxInt(SMALLEST_CHUNK_BYTES, minInt(most, share));
+  return (int64_t)1 << (63 - __builtin_clzll(
+                                 (uint64_t)maxInt(SMALLEST_CHUNK_BYTES, minInt(most, share))));
+}
+
+/// Memory that already holds the job's elements in order, or null.
+static const char *denseSourceOf(const MaterialiseJob *job) {
+  return job->numPieces == 1 ? programDenseData(job->pieces->program) : NULL;
+}
+
+/// Makes the chunks end where their size divides the place in the file. The page cache then takes
+/// each as one large page instead of several small ones, which is a third faster.
+static void alignChunks(const MaterialiseJob *job, const ParameterWriter *writer, JobPlan *plan) {
+  int64_t size = materialiseJobElementSize(job);
+  if (job->whole.rank == 1 && job->whole.extents[0] > 2 * plan->chunk[0])
+    plan->lead = writerPlaceOf(writer, job->sinkIndex) / size % plan->chunk[0];
+}
+
+/// What the chunks cover, together with the lead.
+static Box chunkedBox(const MaterialiseJob *job, const JobPlan *plan) {
+  Box box = job->whole;
+  box.extents[0] += plan->lead;
+  return box;
+}
+
+static Box chunkAt(const MaterialiseJob *job, const JobPlan *plan, int64_t index) {
+  Box whole = chunkedBox(job, plan), chunk = boxPart(&whole, plan->chunk, index);
+  if (index)
+    chunk.origin[0] -= plan->lead;
+  else
+    chunk.extents[0] -= plan->lead;
+  return chunk;
 }
 
 static void chooseChunk(const MaterialiseJob *job, int64_t bytes, int64_t *chunk) {
@@ -216,7 +248,7 @@ static Reason materialiseChunk(Materialisation *state, TileRunner *runner, Write
     chunk.data = mapped + start;
     return materialiseInPlace(state, runner, &chunk, mapped + start);
   }
-  const char *source = job->numPieces == 1 ? programDenseData(job->pieces->program) : NULL;
+  const char *source = denseSourceOf(job);
   if (source) {
     chunk.data = source + start;
   } else {
@@ -256,8 +288,7 @@ static void materialiseStream(Materialisation *state, TileRunner *runner, Stream
     while (index >= state->plans[j].end)
       ++j;
     const MaterialiseJob *job = &state->jobs[j];
-    Box chunk =
-        boxPart(&job->whole, state->plans[j].chunk, index - (j ? state->plans[j - 1].end : 0));
+    Box chunk = chunkAt(job, &state->plans[j], index - (j ? state->plans[j - 1].end : 0));
     Reason reason = engineIsCancelled(state->engine)
                         ? REASON_WORK
                         : materialiseChunk(state, runner, &stream->queue, job, &chunk);
@@ -289,14 +320,19 @@ static int64_t planChunks(Materialisation *state, size_t numJobs, int64_t chunkB
     if (i == 0 || (writer && writerShardOf(writer, job->sinkIndex) !=
                                  writerShardOf(writer, job[-1].sinkIndex)))
       arrput(state->streams, ((Stream){.firstJob = i, .nextChunk = numChunks}));
-    chooseChunk(job, chunkBytes, plan->chunk);
+    bool isWritten = writer && !job->memory, isStaged = isWritten && !denseSourceOf(job);
+    chooseChunk(job, isWritten && !isStaged ? CHUNK_BYTES : chunkBytes, plan->chunk);
     // A small result may take long, as a deep product does, and is then shared among the threads.
     int64_t shares = jobEffort(job) / chunkEffort;
     if (shares > 1)
       shrinkChunk(plan->chunk, job->whole.rank,
                   divideRoundingUp(productOf(job->whole.extents, job->whole.rank), shares));
-    largestChunk = maxInt(largestChunk, bytesIn(job, plan->chunk));
-    plan->numUnfinished = boxCountParts(&job->whole, plan->chunk);
+    if (isWritten)
+      alignChunks(job, writer, plan);
+    if (isStaged)
+      largestChunk = maxInt(largestChunk, bytesIn(job, plan->chunk));
+    Box whole = chunkedBox(job, plan);
+    plan->numUnfinished = boxCountParts(&whole, plan->chunk);
     arrlast(state->streams).end = plan->end = numChunks += plan->numUnfinished;
   }
   for (ptrdiff_t i = 0; i < arrlen(state->streams); ++i)

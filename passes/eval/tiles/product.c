@@ -5,6 +5,7 @@
 
 #include "passes/eval/tiles/product.h"
 
+#include "capi/core/input_pages.h"
 #include "passes/eval/tiles/dot_choice.h"
 #include "passes/eval/tiles/factor.h"
 #include "passes/eval/tiles/tiling.h"
@@ -365,7 +366,6 @@ static Side sideOf(const Access *access, const Box *tile, int sumSize) {
 /// What the tile will load in the way of whole rows, such as the weight that an adapter is added
 /// to. Memory would otherwise be idle during the product, and the core during the load.
 static Prefetch matrixLoadOf(const Program *program, const Box *tile, int64_t lanesInVector) {
-  enum { FAULT_WINDOW = 64 << 10 };
   for (ptrdiff_t r = 0; r < arrlen(program->code); ++r) {
     if (program->code[r].opcode != OP_LOAD)
       continue;

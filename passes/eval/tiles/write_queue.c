@@ -2,6 +2,8 @@
 
 #include "capi/core/input_pages.h"
 
+#include <sched.h>
+
 /// Enough that the writing thread never runs dry while another one wakes.
 enum { MOST_WAITING = 1 };
 
@@ -74,6 +76,7 @@ static void deliverAll(WriteQueue *queue) {
     arrdel(queue->waiting, 0);
     bool isRefused = queue->isRefused;
     pthread_mutex_unlock(&queue->mutex);
+    ++queue->numTaken;
     pthread_cond_broadcast(&queue->hasRoom);
     isRefused = isRefused || !forEachRun(queue->writer, &chunk, RUN_WRITE);
     if (!chunk.staging)
@@ -87,6 +90,21 @@ static void deliverAll(WriteQueue *queue) {
   queue->isWriting = false;
 }
 
+/// Waking a thread that sleeps costs the writer a tenth of a small chunk's time.
+static void waitForRoom(WriteQueue *queue) {
+  const double secondsAwake = 100e-6;
+  for (double start = monotonicSeconds();
+       arrlen(queue->waiting) > MOST_WAITING && monotonicSeconds() - start < secondsAwake;) {
+    int64_t taken = queue->numTaken;
+    pthread_mutex_unlock(&queue->mutex);
+    while (queue->numTaken == taken && monotonicSeconds() - start < secondsAwake)
+      sched_yield();
+    pthread_mutex_lock(&queue->mutex);
+  }
+  while (arrlen(queue->waiting) > MOST_WAITING)
+    pthread_cond_wait(&queue->hasRoom, &queue->mutex);
+}
+
 bool writeQueuePost(WriteQueue *queue, const Chunk *chunk) {
   pthread_mutex_lock(&queue->mutex);
   // The writer is behind, so this thread pre-faults the output's pages before it waits.
@@ -98,8 +116,7 @@ bool writeQueuePost(WriteQueue *queue, const Chunk *chunk) {
   arrput(queue->waiting, *chunk);
   if (!queue->isWriting)
     deliverAll(queue);
-  while (arrlen(queue->waiting) > MOST_WAITING)
-    pthread_cond_wait(&queue->hasRoom, &queue->mutex);
+  waitForRoom(queue);
   bool isRefused = queue->isRefused;
   pthread_mutex_unlock(&queue->mutex);
   return !isRefused;

@@ -33,6 +33,8 @@ typedef struct {
   /// stb_ds arrays.
   Chunk *waiting;
   Buffer **spare;
+  /// Of the chunks that have left `waiting`. It is read without the mutex.
+  _Atomic int64_t numTaken;
   bool isWriting, isRefused;
 } WriteQueue;
 

@@ -15,8 +15,10 @@ static Shape broadcastShape(Value *const *values, int count) {
   return shape;
 }
 
-Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count) {
+/// With a `result`, the last of the values is that call's.
+static Builder *beginOn(Scan *scan, Engine *engine, Value *const *values, int count, Call *result) {
   assert(count <= MAX_SCANNED);
+  scan->call = result;
   Shape loops = broadcastShape(values, count);
   Subscript subscripts[MAX_SCANNED][PRERUN_MAX_RANK];
   nestInit(&scan->nest, engine, &loops);
@@ -28,7 +30,8 @@ Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count) 
       subscripts[i][d].steps[d + loops.rank - shape->rank] = shape->extents[d] > 1;
     }
     // The scan is never the only reader, so a costly recipe is computed now, and only once.
-    valueExpectReader(values[i]);
+    if (!result)
+      valueExpectReader(values[i]);
     if (!valueRequireInitialised(engine, values[i]) ||
         !nestAdmit(&scan->nest, values[i], subscripts[i], false))
       builder->reason = engine->status.reason;
@@ -37,6 +40,33 @@ Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count) 
     scan->elements[i] = builder->reason ? emitConstant(builder, values[i]->size, 0)
                                         : nestLoad(&scan->nest, values[i], subscripts[i]);
   return builder;
+}
+
+Builder *scanBegin(Scan *scan, Engine *engine, Value *const *values, int count) {
+  return beginOn(scan, engine, values, count, NULL);
+}
+
+Builder *scanBeginOnOperands(Scan *scan, Call *call, int count) {
+  Value *result = call->results[0], *values[MAX_SCANNED];
+  if (!call->mayDeferChecks || !result->program || programIsView(result->program) ||
+      programHas(result->program, OP_REQUIRE) || result->initialised)
+    return scanBegin(scan, call->engine, call->operands, count);
+  assert(count < MAX_SCANNED);
+  memcpy(values, call->operands, (size_t)count * sizeof *values);
+  values[count] = result;
+  Builder *builder = beginOn(scan, call->engine, values, count + 1, call);
+  scan->result = scan->elements[count];
+  return builder;
+}
+
+bool scanRequire(Scan *scan, Register condition, Reason reason) {
+  if (!scan->call)
+    return nestRequire(&scan->nest, condition, reason);
+  emitRequirement(&scan->nest.builder, condition, reason);
+  scan->nest.mayDeferChecks = true;
+  Value *checked = nestFinishOne(&scan->nest, scan->result);
+  valueRelease(scan->call->results[0]);
+  return setResult(scan->call, checked);
 }
 
 /// Ends the scan with the greatest value of the unsigned integer `lane`.
@@ -98,9 +128,9 @@ bool requireFiniteOperand(Call *call, int i, Reason reason) {
 
 bool requireNoLeastInteger(Call *call, Reason reason) {
   Scan scan;
-  Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
+  Builder *builder = scanBeginOnOperands(&scan, call, 1);
   uint64_t least = (uint64_t)1 << (operandElement(call, 0).bits - 1);
-  return nestRequire(&scan.nest, emitDiffers(builder, scan.elements[0], least), reason);
+  return scanRequire(&scan, emitDiffers(builder, scan.elements[0], least), reason);
 }
 
 Register emitDiffers(Builder *builder, Register lane, uint64_t bits) {

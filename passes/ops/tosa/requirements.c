@@ -12,7 +12,6 @@
 static int64_t greatestSigned(int bits) { return (int64_t)(((uint64_t)1 << (bits - 1)) - 1); }
 
 static Register emitIsBetween(Builder *builder, Register x, int64_t low, int64_t high) {
-
   return emitCompareWith(builder, OP_COMPARE_UNSIGNED, LESS | EQUAL,
                          emitWithConstant(builder, OP_SUBTRACT, x, (uint64_t)low),
                          (uint64_t)high - (uint64_t)low);
@@ -30,25 +29,30 @@ static Register emitSumFits(Builder *builder, Register a, Register b, Register s
   return emitCompareWith(builder, OP_COMPARE_SIGNED, GREATER | EQUAL, flips, 0);
 }
 
-/// `terms` are two integer tensors of the result's type. `opcode` is OP_ADD or OP_SUBTRACT.
-static bool requireNoOverflow(Call *call, Value *const *terms, Opcode opcode) {
-  Scan scan;
-  Builder *builder = scanBegin(&scan, call->engine, terms, 2);
-  Register a = emitAtTop(builder, scan.elements[0], resultElement(call));
-  Register b = emitAtTop(builder, scan.elements[1], resultElement(call));
+/// Ends a scan of two integer tensors of the result's type. `opcode` is OP_ADD or OP_SUBTRACT.
+static bool requireNoOverflow(Call *call, Scan *scan, Opcode opcode) {
+  Builder *builder = &scan->nest.builder;
+  Register a = emitAtTop(builder, scan->elements[0], resultElement(call));
+  Register b = emitAtTop(builder, scan->elements[1], resultElement(call));
   Register wrapped = emitBinary(builder, opcode, a, b);
   // A difference fits just when adding `b` back to it does.
   Register addend = opcode == OP_ADD ? a : wrapped, sum = opcode == OP_ADD ? wrapped : a;
-  return nestRequire(&scan.nest,
+  return scanRequire(scan,
                      tosaIsUnsigned(resultType(call->op, 0))
                          ? emitCompare(builder, OP_COMPARE_UNSIGNED, GREATER | EQUAL, sum, b)
                          : emitSumFits(builder, addend, b, sum),
                      REASON_POISON);
 }
 
-bool checkAdd(Call *call) { return requireNoOverflow(call, call->operands, OP_ADD); }
+static bool requireOperandsFit(Call *call, Opcode opcode) {
+  Scan scan;
+  scanBeginOnOperands(&scan, call, 2);
+  return requireNoOverflow(call, &scan, opcode);
+}
 
-bool checkSubtract(Call *call) { return requireNoOverflow(call, call->operands, OP_SUBTRACT); }
+bool checkAdd(Call *call) { return requireOperandsFit(call, OP_ADD); }
+
+bool checkSubtract(Call *call) { return requireOperandsFit(call, OP_SUBTRACT); }
 
 bool checkAbs(Call *call) { return requireNoLeastInteger(call, REASON_POISON); }
 
@@ -71,7 +75,7 @@ bool checkMultiply(Call *call) {
   if (shift < 0 || shift > 63 || type.bits != 32)
     return engineFail(call->engine, REASON_POISON);
   Scan scan;
-  Builder *builder = scanBegin(&scan, call->engine, call->operands, 2);
+  Builder *builder = scanBeginOnOperands(&scan, call, 2);
   Register a = emitSigned64(builder, scan.elements[0], type);
   Register b = emitSigned64(builder, scan.elements[1], type);
   Register half = emitConstant(builder, sizeof(int64_t), (uint64_t)1 << (shift - 1));
@@ -82,7 +86,7 @@ bool checkMultiply(Call *call) {
   Register scaled =
       emitScaled(builder, a, b, half, emitConstant(builder, sizeof(int64_t), (uint64_t)shift));
   Register fits = emitIsBetween(builder, scaled, INT32_MIN, INT32_MAX);
-  return nestRequire(&scan.nest, emitBoth(builder, sumFits, fits), REASON_POISON);
+  return scanRequire(&scan, emitBoth(builder, sumFits, fits), REASON_POISON);
 }
 
 static bool hasFlag(const Call *call, const char *name) {
@@ -181,7 +185,7 @@ bool checkTable(Call *call) {
 bool checkPower(Call *call) {
   Element type = operandElement(call, 0);
   Scan scan;
-  Builder *builder = scanBegin(&scan, call->engine, call->operands, 2);
+  Builder *builder = scanBeginOnOperands(&scan, call, 2);
   Register base = scan.elements[0], exponent = scan.elements[1];
   Register isPowerOfZero = emitBoth(builder, emitFloatTest(builder, base, type, EQUAL, 0),
                                     emitFloatTest(builder, exponent, type, GREATER, 0));
@@ -190,7 +194,7 @@ bool checkPower(Call *call) {
   for (int i = 0; i < 2; ++i)
     holds = emitBoth(builder, holds,
                      emitMagnitudeTest(builder, scan.elements[i], type, LESS, INFINITY));
-  return nestRequire(&scan.nest, holds, REASON_POISON);
+  return scanRequire(&scan, holds, REASON_POISON);
 }
 
 /// The result's type holds every index.
@@ -211,8 +215,8 @@ bool checkCast(Call *call) {
   if (format->mantissaBits + 1 >= to.bits - 1 && format->bias >= to.bits - 1)
     return true;
   Scan scan;
-  Builder *builder = scanBegin(&scan, call->engine, call->operands, 1);
-  return nestRequire(&scan.nest,
+  Builder *builder = scanBeginOnOperands(&scan, call, 1);
+  return scanRequire(&scan,
                      emitFloatTest(builder, scan.elements[0], from, LESS | EQUAL | GREATER, 0),
                      REASON_POISON);
 }
@@ -304,8 +308,9 @@ bool checkIntegerConvolution(Call *call) {
   if (accumulatorBits(call) < resultElement(call).bits)
     return engineFail(call->engine, REASON_FAULTY_CONVERSION);
   // The sum fits, so adding the bias has wrapped just when taking it away again does.
-  return requireNoOverflow(call, (Value *const[]){call->results[0], call->operands[2]},
-                           OP_SUBTRACT);
+  Scan scan;
+  scanBegin(&scan, call->engine, (Value *const[]){call->results[0], call->operands[2]}, 2);
+  return requireNoOverflow(call, &scan, OP_SUBTRACT);
 }
 
 /// A back end may multiply the weights by the padding or skip it, and a weight that is not finite
