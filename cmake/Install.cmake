@@ -4,8 +4,14 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Prerun)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(prerun-opt PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
+set(tool_paths $ORIGIN/${bin_to_lib} $ORIGIN/../lib)
+list(REMOVE_DUPLICATES tool_paths)
+set_target_properties(prerun-opt PROPERTIES INSTALL_RPATH "${tool_paths}")
 set_target_properties(prerun PROPERTIES INSTALL_RPATH ${LLVM_LIBRARY_DIR})
+# The build folder has the same search paths. To rewrite them as it installs, CMake would add an
+# empty one, and the loader would then take libraries from the current folder.
+set_target_properties(prerun prerun-opt PROPERTIES
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 
 install(TARGETS prerun prerun-opt prerun-runtime prerun-runtime-static EXPORT PrerunTargets)
 install(TARGETS prerun-static EXPORT PrerunStaticTargets)

@@ -21,4 +21,3 @@ target_link_options(prerun-opt PRIVATE -no-pie -static-libstdc++ -static-libgcc 
 
 # It still opens the shared library to run a plugin.
 add_dependencies(prerun-opt prerun)
-set_target_properties(prerun-opt PROPERTIES BUILD_RPATH ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
