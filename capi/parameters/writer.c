@@ -16,11 +16,19 @@
 /// Four elements of any packed type fill whole bytes.
 enum { PACKED_GROUP = 4, PACKED_CHUNK = 1 << 16 };
 
+/// The fingerprint's sample of a tensor, which is taken as its bytes pass.
+typedef struct {
+  int64_t starts[SAMPLE_RUNS];
+  char runs[SAMPLE_RUNS][SAMPLE_RUN_BYTES];
+} Sample;
+
 typedef struct {
   /// The data type in the file, and the shape.
   PrerunTensor tensor;
   /// Counted in the host layout, before any packing.
   _Atomic int64_t bytesWritten;
+  /// Null for a tensor that may be written in a batch.
+  Sample *sample;
 } PendingTensor;
 
 struct ParameterWriter {
@@ -68,6 +76,8 @@ void writerDiscard(ParameterWriter *writer) {
     return;
   outputDestroy(writer->output);
   pthread_mutex_destroy(&writer->mutex);
+  for (size_t i = 0; i < writer->count; ++i)
+    free(writer->pending[i].sample);
   free(writer->pending);
   free(writer);
 }
@@ -111,6 +121,22 @@ static Status resolveTarget(ParameterWriter *writer) {
   return target ? STATUS_OK : cannotWrite(writer, strerror(errno));
 }
 
+static Sample *sampleCreate(int64_t size) {
+  Sample *sample = allocate(1, sizeof(Sample));
+  for (int run = 0; run < SAMPLE_RUNS; ++run)
+    sample->starts[run] = sampleRunStart(size, run);
+  return sample;
+}
+
+static void sampleTake(Sample *sample, int64_t offset, const char *data, size_t size) {
+  for (int run = 0; sample && run < SAMPLE_RUNS; ++run) {
+    int64_t start = sample->starts[run], first = maxInt(start, offset);
+    int64_t end = minInt(start + SAMPLE_RUN_BYTES, offset + (int64_t)size);
+    if (first < end)
+      memcpy(sample->runs[run] + (first - start), data + (first - offset), (size_t)(end - first));
+  }
+}
+
 /// Checks the parameters and lists them in the checkpoint, each with its size but not yet its
 /// place.
 static Status listTensors(ParameterWriter *writer, const ParameterLayout *parameters) {
@@ -129,6 +155,8 @@ static Status listTensors(ParameterWriter *writer, const ParameterLayout *parame
       return cannotWriteEntry(writer, i, "has a name that safetensors does not allow");
     if (!writerAcceptsTensor(tensor))
       return cannotWriteEntry(writer, i, "has a type or size that safetensors cannot hold");
+    if (entry.end > LARGEST_BATCHED_TENSOR)
+      writer->pending[i].sample = sampleCreate(entry.end);
   }
   const TensorEntry *repeated = findRepeatedName(writer->checkpoint->listing.tensors);
   return repeated ? cannotWriteEntry(writer, (size_t)(repeated - entryAt(writer, 0)),
@@ -267,6 +295,11 @@ static int noteError(ParameterWriter *writer, int error) {
   return error;
 }
 
+static void noteWritten(PendingTensor *pending, int64_t offset, const char *data, size_t size) {
+  sampleTake(pending->sample, offset, data, size);
+  atomic_fetch_add(&pending->bytesWritten, (int64_t)size);
+}
+
 int writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const void *data,
                 size_t size) {
   int error = atomic_load(&writer->error);
@@ -281,7 +314,7 @@ int writerWrite(ParameterWriter *writer, size_t index, int64_t offset, const voi
   else
     error = writeBytes(writer, entry, offset, data, size);
   if (!error)
-    atomic_fetch_add(&pending->bytesWritten, (int64_t)size);
+    noteWritten(pending, offset, data, size);
   return noteError(writer, error);
 }
 
@@ -350,8 +383,8 @@ int writerBeginInPlace(ParameterWriter *writer, size_t index, int64_t offset, si
 }
 
 void writerEndInPlace(ParameterWriter *writer, size_t index, int64_t offset, size_t size) {
+  noteWritten(&writer->pending[index], offset, writerMemory(writer, index) + offset, size);
   outputMappingEnd(mappingOf(writer, index), entryAt(writer, index)->begin + offset, size);
-  atomic_fetch_add(&writer->pending[index].bytesWritten, (int64_t)size);
 }
 
 size_t writerShardOf(const ParameterWriter *writer, size_t index) {
@@ -362,14 +395,9 @@ int64_t writerPlaceOf(const ParameterWriter *writer, size_t index) {
   return entryAt(writer, index)->begin;
 }
 
-uint64_t writerHashSample(ParameterWriter *writer, size_t index) {
-  const TensorEntry *entry = entryAt(writer, index);
-  char runs[SAMPLE_RUNS][SAMPLE_RUN_BYTES] = {0};
-  for (int run = 0; run < SAMPLE_RUNS && !writer->error; ++run)
-    noteError(writer, stagedFileRead(&writer->checkpoint->shards[entry->file],
-                                     entry->begin + sampleRunStart(entry->end - entry->begin, run),
-                                     runs[run], SAMPLE_RUN_BYTES));
-  return hashSample(runs[0], sizeof runs);
+uint64_t writerHashSample(const ParameterWriter *writer, size_t index) {
+  const Sample *sample = writer->pending[index].sample;
+  return hashSample(sample->runs[0], sizeof sample->runs);
 }
 
 void writerReplaceMetadata(ParameterWriter *writer, const char *key, const char *text) {

@@ -67,9 +67,9 @@ size_t writerShardOf(const ParameterWriter *writer, size_t index);
 /// Where in its shard a parameter starts.
 int64_t writerPlaceOf(const ParameterWriter *writer, size_t index);
 
-/// As hashSample, for a parameter that has been written, has at least SAMPLE_BYTES and is not
-/// packed. An error is kept, as above.
-uint64_t writerHashSample(ParameterWriter *writer, size_t index);
+/// As hashSample, for a parameter that has been written, is too large for a batch and is not
+/// packed.
+uint64_t writerHashSample(const ParameterWriter *writer, size_t index);
 
 /// Gives an entry of the metadata another text, which must take as many bytes in JSON. An error is
 /// kept, as above.
