@@ -31,14 +31,15 @@ class Case:
     mlir: Build
     # For NumPy and PyTorch, each of which takes the one that is fastest for it.
     formulas: Sequence[Formula]
-    onnx: str
+    # Empty if it has not been spelled for ONNX Runtime.
+    onnx: str = ""
     # The spelling with which stock mlir-opt does best, if not `mlir`.
     stock_mlir: Build | None = None
     # The same for IREE, which lacks TOSA and is slow at products of narrow floats.
     iree_mlir: Build | None = None
 
 
-def _elementwise(
+def elementwise(
     b: Builder,
     result: Type,
     inputs: Sequence[Value],
@@ -50,12 +51,12 @@ def _elementwise(
     return b.generic(inputs, b.empty(result), maps, lambda *elements: body(*elements[:-1]))
 
 
-def _product(b: Builder, left: Value, right: Value, sums: str = "f32") -> Value:
+def product(b: Builder, left: Value, right: Value, sums: str = "f32") -> Value:
     zero = b.exactly(tensor(sums, left.shape[0], right.shape[1]), 0)
     return b.linalg("matmul", [left, right], zero)
 
 
-def _widened(b: Builder, x: Value) -> Value:
+def widened_to_f32(b: Builder, x: Value) -> Value:
     is_narrow = x.type.element.is_float and x.type.element != _F32.element
     return b.op("arith.extf", x, to=_F32.element) if is_narrow else x
 
@@ -92,7 +93,7 @@ def scaled_filter(filters: int, channels: int) -> Case:
     weight, scale = tensor("f32", filters, channels, 3, 3), tensor("f32", filters)
 
     def mlir(b: Builder, w: Value, s: Value) -> Value:
-        scaled = _elementwise(b, weight, [w, s], [range(4), [0]], partial(b.op, "arith.mulf"))
+        scaled = elementwise(b, weight, [w, s], [range(4), [0]], partial(b.op, "arith.mulf"))
         return b.transpose(scaled, [2, 3, 1, 0])
 
     return Case(
@@ -116,7 +117,7 @@ def dequantise(rows: int, columns: int) -> Case:
             scaled = b.op("arith.mulf", b.op("arith.sitofp", w, to=_F32), s)
             return b.op("arith.truncf", scaled, to=_F16)
 
-        return _elementwise(b, result, inputs, [[0, 1], [0, "0"]], body)
+        return elementwise(b, result, inputs, [[0, 1], [0, "0"]], body)
 
     return Case(
         [weight, scale],
@@ -142,7 +143,7 @@ def dequantise_i4(rows: int, columns: int, group: int = 128) -> Case:
             wide = b.op("arith.uitofp", b.op("arith.trunci", shifted, to=_I4), to=_F32)
             return b.op("arith.truncf", b.op("arith.mulf", wide, s), to=_F16)
 
-        split = _elementwise(b, pairs, inputs, [[0, 1, 2], [0, 1]], body)
+        split = elementwise(b, pairs, inputs, [[0, 1, 2], [0, 1]], body)
         return b.collapse(split, [[0], [1, 2, 3]], result.extents)
 
     def formula(p: Any, w: Any, s: Any) -> Any:
@@ -181,7 +182,7 @@ def quantise(rows: int, columns: int) -> Case:
 
         zero, magnitude = b.exactly(tensor("f32", rows), 0), b.op("math.absf", w)
         peaks = b.linalg("reduce { arith.maximumf }", [magnitude], zero, "dimensions = [1]")
-        return _elementwise(b, result, [w, peaks], [[0, 1], [0]], body)
+        return elementwise(b, result, [w, peaks], [[0, 1], [0]], body)
 
     def formula(p: Any, w: Any) -> Any:
         steps = w / (p.amax(p.abs(w), 1)[:, None] / 127)
@@ -210,7 +211,7 @@ def low_rank_update(rows: int, columns: int, rank: int = 16) -> Case:
     return Case(
         [weight, left, right],
         weight,
-        lambda b, w, left, right: b.op("arith.addf", w, _product(b, left, right)),
+        lambda b, w, left, right: b.op("arith.addf", w, product(b, left, right)),
         [call("addmm"), lambda p, w, b, a: (b @ a).__iadd__(w)],
         "update = MatMul (in1, in2)\nout = Add (in0, update)",
     )
@@ -234,7 +235,7 @@ def adapter_merge(weight: Type, factors: str, rank: int, scale: float = 2) -> Ca
                 update = b.op("arith.truncf", update, to=old.type)
             return b.op("arith.addf", old, update)
 
-        return _elementwise(b, weight, [w, _product(b, left, right)], [[0, 1]] * 2, body)
+        return elementwise(b, weight, [w, product(b, left, right)], [[0, 1]] * 2, body)
 
     def fused(p: Any, w: Any, left: Any, right: Any) -> Any:
         if element != "f32" and not p.has_narrow_products():
@@ -250,7 +251,7 @@ def adapter_merge(weight: Type, factors: str, rank: int, scale: float = 2) -> Ca
     onnx += f"out = Cast <to = {_ONNX_TYPES[element]}> (sum)"
 
     def iree_mlir(b: Builder, w: Value, *factors: Value) -> Value:
-        return mlir(b, w, *(_widened(b, factor) for factor in factors))
+        return mlir(b, w, *(widened_to_f32(b, factor) for factor in factors))
 
     return Case(inputs, weight, mlir, [fused, widened], onnx, iree_mlir=iree_mlir)
 
@@ -261,15 +262,15 @@ def square_product(side: int, element: str = "f32", sums: str = "f32") -> Case:
     formulas: list[Formula] = [lambda p, x, y: p.widened(x) @ p.widened(y)]
 
     def iree_mlir(b: Builder, *operands: Value) -> Value:
-        left, right = (_widened(b, x) for x in operands)
+        left, right = (widened_to_f32(b, x) for x in operands)
         if sums in ("f32", "i32"):
-            return _product(b, left, right, sums)
-        return b.op("arith.truncf", _product(b, left, right), to=ELEMENTS[sums])
+            return product(b, left, right, sums)
+        return b.op("arith.truncf", product(b, left, right), to=ELEMENTS[sums])
 
     return Case(
         [square, square],
         tensor(sums, side, side),
-        partial(_product, sums=sums),
+        partial(product, sums=sums),
         formulas + [narrow_product] * (element in (sums, "i8")),
         "out = MatMulInteger (in0, in1)" if element == "i8" else onnx,
         iree_mlir=iree_mlir,
@@ -407,7 +408,7 @@ def gather(rows: int, columns: int) -> Case:
         def body(row: Value) -> Value:
             return b.extract(t, b.op("arith.index_cast", row, to=INDEX), b.loop_index(1))
 
-        return _elementwise(b, table, [i], [[0]], body)
+        return elementwise(b, table, [i], [[0]], body)
 
     formulas = [lambda p, t, i: p.index_select(t, 0, i)]
     return Case([table, order], table, mlir, formulas, "out = Gather (in0, in1)")
@@ -421,7 +422,7 @@ def rotary_table(positions: int, width: int, function: str) -> Case:
         def body(position: Value, rate: Value) -> Value:
             return b.op(f"math.{function}", b.op("arith.mulf", position, rate))
 
-        return _elementwise(b, result, inputs, [[0, "0"], ["0", 1]], body)
+        return elementwise(b, result, inputs, [[0, "0"], ["0", 1]], body)
 
     return Case(
         [steps, rates],

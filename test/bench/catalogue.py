@@ -5,7 +5,7 @@ from typing import Callable, Sequence
 
 import numpy as np
 
-from bench import cases
+from bench import cases, recipes
 from bench.cases import Case
 from support.builder import tensor
 from support.models import seeded_weight
@@ -41,6 +41,8 @@ def _with_positions(type: Type, seed: int) -> Tensor:
 
 # The linear layers of six BERT-base blocks.
 _LINEAR = 6 * (4 * [(768, 768)] + [(3072, 768), (768, 3072)])
+# Those of one TinyLlama block.
+_BLOCK = 2 * [(2048, 2048), (256, 2048), (5632, 2048)] + [(2048, 5632)]
 _ODD = [(1021, 4099), (5003, 769), (3, 1_000_003), (250_007, 13), (2047, 2049), (50_257, 257)]
 _IREE = "IREE encoder", "IREE const-eval"
 _NARROW_SUMS = "the op rounds each sum to its type, in order. The peers sum in f32, in any order"
@@ -95,6 +97,21 @@ WORKLOADS: dict[str, Callable[[], Workload]] = {
     "odd-shapes": lambda: Workload(
         [cases.transpose(*s) for s in _ODD], stock_flags=_TRANSPOSE_FOLDER
     ),
+    "weight-norm": lambda: Workload([recipes.weight_norm(*s) for s in _BLOCK], tolerance=1e-5),
+    "quantise-columns": lambda: Workload([recipes.quantise_columns(*s) for s in _BLOCK]),
+    "quantise-i4": lambda: Workload([recipes.quantise_i4(*s) for s in _BLOCK]),
+    "quantise-f8-blocks": lambda: Workload([recipes.quantise_f8_blocks(*s) for s in _BLOCK]),
+    "dequantise-f8-blocks": lambda: Workload(
+        [recipes.dequantise_f8_blocks(*s) for s in _BLOCK], grows=True
+    ),
+    "dequantise-nf4": lambda: Workload(
+        [recipes.dequantise_code_book(*s) for s in _BLOCK], grows=True
+    ),
+    "dequantise-gptq": lambda: Workload([recipes.dequantise_words(*s) for s in _BLOCK], grows=True),
+    "fused-projections": lambda: Workload(3 * [recipes.fused_projections(2048)]),
+    "weighted-average": lambda: Workload([recipes.weighted_average(*s) for s in _BLOCK]),
+    "dora": lambda: Workload([recipes.normalised_adapter(*s) for s in _BLOCK], tolerance=1e-5),
+    "causal-bias": lambda: Workload([recipes.causal_bias(8, 2048)], grows=True),
     "tiny-shapes": lambda: Workload(
         5000 * [cases.transpose(17, 19)], stock_flags=_TRANSPOSE_FOLDER, slow_peers=_IREE
     ),

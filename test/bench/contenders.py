@@ -129,6 +129,8 @@ def onnx_runtime(job: Job) -> Attempt:
     import onnx
     import onnxruntime
 
+    if not all(case.onnx for case in job.workload.cases):
+        raise ToolError("the work has not been spelled for it")
     graph, weights = onnx.GraphProto(name="main"), safetensors.read(job.weights)
     for number, (names, case) in enumerate(zip(job.names, job.workload.cases)):
         for n, name in enumerate(names):
