@@ -13,6 +13,7 @@ typedef enum {
   LANES_UNIFORM,
   LANES_BF16,
   LANES_F16,
+  // The rest are integers.
   LANES_I8,
   LANES_U8,
   LANES_I16,
@@ -32,6 +33,11 @@ typedef enum {
   CHAIN_DIVIDE,
   /// y / x
   CHAIN_DIVIDE_INTO,
+  // These four take no integers.
+  CHAIN_MINIMUM,
+  CHAIN_MAXIMUM,
+  CHAIN_MIN_NUMBER,
+  CHAIN_MAX_NUMBER,
   /// Keeps x. The format is F32, BF16, F16, I16 or I32, and integers are as OP_FLOAT_TO_SIGNED
   /// gives them.
   CHAIN_STORE,

@@ -90,6 +90,10 @@ static Buffer *allocateCounted(Engine *engine, size_t size, MemoryNeed need) {
   return buffer;
 }
 
+bool engineHasRoom(const Engine *engine, int64_t bytes) {
+  return engine->limits.spillFolder && engine->heapBytes + (size_t)bytes <= heapBeforeSpilling;
+}
+
 Buffer *engineAllocate(Engine *engine, int64_t bytes) {
   enum { SMALLEST_COUNTED = 1 << 12, SMALLEST_FILE = 1 << 16 };
   size_t size = (size_t)bytes;
@@ -99,7 +103,7 @@ Buffer *engineAllocate(Engine *engine, int64_t bytes) {
     buffer = bufferAllocateFor(size, MEMORY_FOR_VALUE);
   else if (size < SMALLEST_FILE)
     buffer = allocateCounted(engine, size, MEMORY_FOR_VALUE);
-  else if (engine->heapBytes + size <= heapBeforeSpilling)
+  else if (engineHasRoom(engine, bytes))
     buffer = allocateCounted(engine, size, MEMORY_OPTIONAL);
   if (!buffer && maySpill)
     buffer = bufferAllocateOnDisk(size, engine->limits.spillFolder);

@@ -96,6 +96,9 @@ bool engineForeseeRepeats(Engine *engine, int64_t since, int64_t times);
 /// Whether a value of that many elements could be written out within a whole budget.
 bool engineCanAfford(const Engine *engine, int64_t elements);
 
+/// Whether the heap is bounded by spilling, and has room for that many more bytes.
+bool engineHasRoom(const Engine *engine, int64_t bytes);
+
 /// Uninitialised, or null on failure.
 Buffer *engineAllocate(Engine *engine, int64_t bytes);
 

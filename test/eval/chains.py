@@ -3,6 +3,7 @@
 read several times, and also by ops that no chain has."""
 
 import os
+from functools import partial
 
 import numpy as np
 
@@ -12,12 +13,25 @@ from support.elements import ELEMENTS
 from support.op_cases import Case, outcomes
 from support.tensors import Tensor, Type
 
+
+def extreme(sign, x, y):
+    """The minimum for a sign of 1, in which -0 is below +0."""
+    x, y = sign * x, sign * y
+    return sign * np.where(x == y, np.where(np.signbit(x), x, y), np.minimum(x, y))
+
+
+def extreme_number(sign, x, y):
+    return np.where(np.isnan(x), y, np.where(np.isnan(y), x, extreme(sign, x, y)))
+
+
 RANDOM = np.random.default_rng(0)
 F32 = ELEMENTS["f32"]
 # Rows that are shorter than a block, that fill blocks, that overlap, and that span axes.
 SHAPES = [(1, 3, 100), (2, 3, 96), (1, 5, 128), (1, 2, 1100), (3, 2, 131), (5, 70, 2), (9, 9, 7)]
 STORED = "f32 f32 bf16 f16 i8 i16 i32".split()
 BINARY = dict(addf=np.add, subf=np.subtract, mulf=np.multiply, divf=np.divide)
+BINARY |= dict(maximumf=partial(extreme, -1), minimumf=partial(extreme, 1))
+BINARY |= dict(maxnumf=partial(extreme_number, -1), minnumf=partial(extreme_number, 1))
 UNARY = {
     "arith.negf": np.negative,
     "math.absf": np.abs,

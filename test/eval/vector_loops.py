@@ -7,8 +7,10 @@ import random
 
 import numpy as np
 
+from support.compare import difference
 from support.elements import ELEMENTS
 from support.op_cases import op, outcomes
+from support.tensors import Tensor
 
 RANDOM = random.Random(0)
 COUNT = 301
@@ -94,9 +96,15 @@ def narrow_floats():
             for both in ([numbers, -numbers], [nearest, negated])
         )
         yield op("arith.truncf", [spec(numbers, "f32")], f"{len(numbers)}x{element}"), nearest
+        # The codes of NaNs and infinities come last, as they end the short cut.
+        codes = np.arange(1 << element.width, dtype=element.storage)
+        codes = np.concatenate([np.tile(codes[np.isfinite(element.decode(codes))], 5), codes])
+        case = op("arith.extf", [spec(codes, element)], f"{len(codes)}xf32")
+        yield case, element.decode(codes).astype(np.float32)
 
 
 rows = [*integers(), *casts(), *tables(), *narrow_floats()]
 for os.environ["PRERUN_ISA"] in "baseline", "avx2", "avx512":
     for (case, expected), outcome in zip(rows, outcomes([case for case, _ in rows])):
-        assert outcome[0].data == expected.tobytes(), case.label[:80]
+        expected = Tensor(outcome[0].element, expected.view(outcome[0].bits.dtype))
+        assert not (how := difference(expected, outcome[0])), (case.label[:80], how)

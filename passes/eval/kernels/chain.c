@@ -60,6 +60,20 @@ ALWAYS_INLINE void storeLanes(LaneFormat format, char *to, Floats a, Floats b) {
 #define TO_INTEGER(x, direction) _mm256_round_ps(x, (direction) | _MM_FROUND_NO_EXC)
 #endif
 
+ALWAYS_INLINE Bits pick(Signed mask, Bits ifSet, Bits ifClear) {
+  return (ifSet & (Bits)mask) | (ifClear & ~(Bits)mask);
+}
+
+/// Of two zeros, the instructions give the second, so both orders together decide the sign.
+ALWAYS_INLINE Floats extreme(bool isMinimum, bool skipsNans, Floats x, Floats y) {
+  Bits result = isMinimum ? (Bits)INTRINSIC(min_ps)(x, y) | (Bits)INTRINSIC(min_ps)(y, x)
+                          : (Bits)INTRINSIC(max_ps)(x, y) & (Bits)INTRINSIC(max_ps)(y, x);
+  if (!eitherHasNan(x, y))
+    return (Floats)result;
+  return (Floats)(skipsNans ? pick(areNans(x), (Bits)y, pick(areNans(y), (Bits)x, result))
+                            : pick(areNans(x) | areNans(y), (Bits)(x + y), result));
+}
+
 ALWAYS_INLINE Floats apply(ChainAction action, LaneFormat format, Floats x, const char *lanes) {
   switch (action) {
   case CHAIN_LOAD:
@@ -76,6 +90,12 @@ ALWAYS_INLINE Floats apply(ChainAction action, LaneFormat format, Floats x, cons
     return x / loadLanes(format, lanes);
   case CHAIN_DIVIDE_INTO:
     return loadLanes(format, lanes) / x;
+  case CHAIN_MINIMUM:
+  case CHAIN_MAXIMUM:
+    return extreme(action == CHAIN_MINIMUM, false, x, loadLanes(format, lanes));
+  case CHAIN_MIN_NUMBER:
+  case CHAIN_MAX_NUMBER:
+    return extreme(action == CHAIN_MIN_NUMBER, true, x, loadLanes(format, lanes));
   case CHAIN_NARROW:
     return format == LANES_BF16 ? nearestBFloat(x) : nearestHalf(x);
   case CHAIN_NEGATE:
@@ -123,9 +143,9 @@ ALWAYS_INLINE void runStep(ChainAction action, LaneFormat format, Floats *held,
     runStep(CHAIN_##action, LANES_##format, held, step, row, column);                              \
     break;
 #define FLOAT_STEPS(action) STEP(action, F32) STEP(action, BF16) STEP(action, F16)
+#define EXTREME_STEPS(action) FLOAT_STEPS(action) STEP(action, UNIFORM)
 #define READING_STEPS(action)                                                                      \
-  FLOAT_STEPS(action)                                                                              \
-  STEP(action, UNIFORM)                                                                            \
+  EXTREME_STEPS(action)                                                                            \
   STEP(action, I8) STEP(action, U8) STEP(action, I16) STEP(action, U16) STEP(action, I32)
 
 static void runChain(const ChainStep *steps, int numSteps, int64_t rows, int64_t columns) {
@@ -142,6 +162,10 @@ static void runChain(const ChainStep *steps, int numSteps, int64_t rows, int64_t
           READING_STEPS(SUBTRACT_FROM)
           READING_STEPS(DIVIDE)
           READING_STEPS(DIVIDE_INTO)
+          EXTREME_STEPS(MINIMUM)
+          EXTREME_STEPS(MAXIMUM)
+          EXTREME_STEPS(MIN_NUMBER)
+          EXTREME_STEPS(MAX_NUMBER)
           FLOAT_STEPS(STORE)
           STEP(STORE, I16)
           STEP(STORE, I32)

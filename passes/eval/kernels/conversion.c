@@ -257,8 +257,36 @@ static void encodeBytes(LANE_PARAMETERS) {
   if (count)
     encodeAny8(out, in, NULL, NULL, count, parameter);
 }
+
+/// A number's fields fit those of an f16, which then needs only another bias.
+static void decodeBytes(LANE_PARAMETERS) {
+  enum { F16_MANTISSA = 10, F16_BIAS = 15, F16_LARGEST = 0x7bff };
+  typedef uint16_t Shorts VECTOR;
+  typedef int16_t SignedShorts VECTOR;
+  Narrow narrow = describe(parameter);
+  int shift = (int)narrow.shift - (F32_MANTISSA - F16_MANTISSA);
+  Floats scale = splat(fromBitsF32(narrow.rebias + (F16_BIAS << F32_MANTISSA)));
+  int16_t largest = (int16_t)minInt(narrow.largest, F16_LARGEST >> shift);
+  uint16_t negativeZeroNan = narrow.signOfZeroMask ? UINT16_MAX : (uint16_t)narrow.nan;
+  char *out = to;
+  const U8 *in = first;
+  for (; count >= 2L * FLOATS_IN_VECTOR; count -= 2L * FLOATS_IN_VECTOR) {
+    Shorts codes = (Shorts)INTRINSIC(cvtepu8_epi16)(LOAD_SHORTS(in));
+    Shorts magnitudes = codes & (uint16_t)narrow.magnitudeMask;
+    if (hasAnyBit((Bits)(((SignedShorts)magnitudes > largest) | (codes == negativeZeroNan))))
+      break;
+    Shorts halves = magnitudes * (uint16_t)(1U << shift) |
+                    (codes ^ magnitudes) * (uint16_t)(0x8000U >> narrow.signShift);
+    UNROLLED for (int64_t i = 0; i < 2; ++i, out += VECTOR_BYTES, in += FLOATS_IN_VECTOR) {
+      storeVector(out, (Bits)(loadHalves((char *)&halves + i * VECTOR_BYTES / 2) * scale));
+    }
+  }
+  if (count)
+    decodeAny8(out, in, NULL, NULL, count, parameter);
+}
 #else
 #define encodeBytes encodeAny8
+#define decodeBytes decodeAny8
 #endif
 
 static void encode8(LANE_PARAMETERS) {
@@ -267,8 +295,8 @@ static void encode8(LANE_PARAMETERS) {
 }
 
 static void decode8(LANE_PARAMETERS) {
-  (parameter == PRERUN_FLOAT8_E8M0FNU ? decodeExponent : decodeAny8)(to, first, NULL, NULL, count,
-                                                                     parameter);
+  (parameter == PRERUN_FLOAT8_E8M0FNU ? decodeExponent : decodeBytes)(to, first, NULL, NULL, count,
+                                                                      parameter);
 }
 
 NARROWING_KERNEL(encodeHalves, storeHalves, encodeAny16)

@@ -57,11 +57,21 @@ ALWAYS_INLINE Floats nearestHalf(Floats x) {
 #define LOAD_BYTES(from) _mm_loadu_si64(from)
 #endif
 
+ALWAYS_INLINE Signed areNans(Floats x) { return (Signed)((Bits)x & ~signBit) > F32_INFINITY; }
+
 ALWAYS_INLINE bool eitherHasNan(Floats a, Floats b) {
 #if VECTOR_BYTES == 64
   return __builtin_expect(_mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q) != 0, 0);
 #else
   return __builtin_expect(_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_UNORD_Q)) != 0, 0);
+#endif
+}
+
+ALWAYS_INLINE bool hasAnyBit(Bits x) {
+#if VECTOR_BYTES == 64
+  return _mm512_test_epi32_mask((Packed)x, (Packed)x) != 0;
+#else
+  return !_mm256_testz_si256((Packed)x, (Packed)x);
 #endif
 }
 
@@ -95,7 +105,7 @@ ALWAYS_INLINE void shortenNans(Floats *a, Floats *b) {
     return;
   Floats *both[] = {a, b};
   UNROLLED for (int i = 0; i < 2; ++i) {
-    Bits bits = (Bits)*both[i], isNan = (Bits)((Signed)(bits & INT32_MAX) > F32_INFINITY);
+    Bits bits = (Bits)*both[i], isNan = (Bits)areNans(*both[i]);
     *both[i] = (Floats)((bits | (isNan & F32_QUIET)) & ~(isNan >> 16));
   }
 }

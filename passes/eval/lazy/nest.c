@@ -100,13 +100,22 @@ static bool alignAxes(Nest *nest, const Value *value, const Subscript *subscript
   return true;
 }
 
+/// Whether keeping its elements takes less time than computing them again.
+static bool isWorthKeeping(const Engine *engine, const Value *value) {
+  enum { LEAST_WEIGHT_OF_PRODUCT = 64 * WEIGHT_DOT };
+  int64_t weight = programWeight(value->program);
+  return weight >= WEIGHT_SCALAR ||
+         (weight >= LEAST_WEIGHT_OF_PRODUCT && programHas(value->program, OP_DOT) &&
+          engineHasRoom(engine, valueBytes(value)));
+}
+
 static bool isWorthComputingFirst(const Nest *nest, Value *value, bool isReadOnce) {
   int64_t points = shapeElements(&nest->loops), elements = shapeElements(&value->shape);
   value->pointsRead = saturatingAdd(value->pointsRead, programCostOfPart(value->program, points));
   bool isReadAgain = value->pointsRead / 2 >= elements;
   return arrlen(value->program->code) > longestRecipe(elements) ||
          (points > elements && !isReadOnce) ||
-         (isReadAgain && programWeight(value->program) >= WEIGHT_SCALAR);
+         (isReadAgain && isWorthKeeping(nest->builder.engine, value));
 }
 
 bool nestAdmit(Nest *nest, Value *value, const Subscript *subscripts, bool isReadOnce) {

@@ -52,10 +52,29 @@ static Program *extractRequirements(const Program *program) {
   return checks;
 }
 
+/// Moves `root` behind the requirements that follow it, unless they read it.
+static bool moveToEnd(Program *program, Register root) {
+  Instruction *code = program->code, moved = code[root];
+  Register last = (Register)arrlen(code) - 1;
+  for (Register r = root + 1; r <= last; ++r)
+    for (int i = 0; i < 3; ++i)
+      if (code[r].operands[i] == root)
+        return false;
+  for (Register r = root; r < last; ++r) {
+    code[r] = code[r + 1];
+    for (int i = 0; i < 3; ++i)
+      code[r].operands[i] -= code[r].operands[i] > root;
+  }
+  code[last] = moved;
+  return true;
+}
+
 Program *programEndingWith(const Program *program, Register root, bool keepRequirements,
                            const int *order, int rank) {
   Program *extracted = programExtract(program, &root, 1, keepRequirements, order, rank);
-  if (root != arrlen(extracted->code) - 1)
+  // Accesses keep their order, and a constant at the end would be taken for the whole program.
+  bool mayMove = root == arrlen(extracted->code) - 1 || extracted->code[root].opcode >= OP_COPY;
+  if (!mayMove || !moveToEnd(extracted, root))
     programAppend(
         extracted,
         instructionOf(OP_COPY, extracted->code[root].size, 0, root, NO_REGISTER, NO_REGISTER),

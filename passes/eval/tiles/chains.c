@@ -35,6 +35,10 @@ static Role conversionOf(const Instruction *instruction, int fromSize) {
   }
 }
 
+static bool isExtreme(ChainAction action) {
+  return action >= CHAIN_MINIMUM && action <= CHAIN_MAX_NUMBER;
+}
+
 static Role roleOf(const Program *program, Register r) {
   static const ChainAction actions[NUM_OPCODES] = {[OP_FLOAT_ADD] = CHAIN_ADD,
                                                    [OP_FLOAT_SUBTRACT] = CHAIN_SUBTRACT,
@@ -46,7 +50,11 @@ static Role roleOf(const Program *program, Register r) {
                                                    [OP_FLOAT_FLOOR] = CHAIN_FLOOR,
                                                    [OP_FLOAT_CEIL] = CHAIN_CEIL,
                                                    [OP_FLOAT_TRUNCATE] = CHAIN_TRUNCATE,
-                                                   [OP_FLOAT_ROUND_EVEN] = CHAIN_ROUND_EVEN};
+                                                   [OP_FLOAT_ROUND_EVEN] = CHAIN_ROUND_EVEN,
+                                                   [OP_FLOAT_MINIMUM] = CHAIN_MINIMUM,
+                                                   [OP_FLOAT_MAXIMUM] = CHAIN_MAXIMUM,
+                                                   [OP_FLOAT_MIN_NUMBER] = CHAIN_MIN_NUMBER,
+                                                   [OP_FLOAT_MAX_NUMBER] = CHAIN_MAX_NUMBER};
   const Instruction *instruction = &program->code[r];
   if (instruction->dependsOnCarry || instruction->operands[0] == NO_REGISTER)
     return (Role){0};
@@ -60,6 +68,8 @@ typedef struct {
   /// The count of instructions for a value that nothing reads, such as the result.
   Register lastReader;
   int numReaders;
+  /// Whether a step reads it that cannot convert an integer.
+  bool needsFloats;
 } Candidate;
 
 typedef struct {
@@ -82,7 +92,8 @@ static void addStep(ChainPlanner *planner, ChainAction action, LaneFormat format
 }
 
 static bool isConvertedAsRead(const ChainPlanner *planner, Register r) {
-  return isInChain(planner, r) && planner->links[r].role.action == CHAIN_LOAD;
+  return isInChain(planner, r) && planner->links[r].role.action == CHAIN_LOAD &&
+         !planner->lanes[r].isStoredByChain;
 }
 
 static void addReadingStep(ChainPlanner *planner, ChainAction action, Register r) {
@@ -149,10 +160,12 @@ static void planArithmetic(ChainPlanner *planner, Register r) {
 }
 
 static void planLink(ChainPlanner *planner, Register r) {
-  ChainAction action = planner->links[r].role.action;
+  const Candidate *link = &planner->links[r];
+  ChainAction action = link->role.action;
   if (action == CHAIN_STORE) {
     planStore(planner, r);
-  } else if (action == CHAIN_LOAD && planner->links[r].lastReader > planner->end) {
+  } else if (action == CHAIN_LOAD && (link->lastReader > planner->end ||
+                                      (link->needsFloats && link->role.format >= LANES_I8))) {
     hold(planner, r, r);
     addStep(planner, CHAIN_STORE, LANES_F32, r);
   } else if (action != CHAIN_LOAD && action != CHAIN_NARROW) {
@@ -205,10 +218,11 @@ void planChains(const Program *program, Lanes *lanes, PlannedStep *steps) {
                           .next = steps};
   for (Register r = 0; r < count; ++r) {
     const Register *operands = program->code[r].operands;
-    planner.links[r] = (Candidate){roleOf(program, r), count, 0};
+    planner.links[r] = (Candidate){roleOf(program, r), count, 0, false};
     for (int i = 0; i < 3 && operands[i] != NO_REGISTER; ++i) {
       planner.links[operands[i]].lastReader = r;
       ++planner.links[operands[i]].numReaders;
+      planner.links[operands[i]].needsFloats |= isExtreme(planner.links[r].role.action);
     }
   }
   for (Register first = 0; first < count; first = planner.end + 1) {

@@ -309,6 +309,8 @@ static void findKeptPanel(Product *product) {
       !lineAxesAreEqual(&kept->axes, &right->axes))
     *kept = (KeptPanel){right->access, right->data, right->axes, .packedFor = NUM_DOT_KINDS};
   product->kept = kept;
+  // Rows are read far faster than the strips that cross them.
+  product->rightMayStay = false;
 }
 
 void resetProductScratch(char *scratch) { ((Scratch *)scratch)->kept.access = NULL; }

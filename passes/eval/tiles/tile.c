@@ -83,8 +83,8 @@ typedef struct {
   /// The first axis of a row. Rows follow each other along `axis`, and planes on the axes before
   /// it.
   int split, axis;
-  /// Of the rows in a plane, and of the lanes in a row.
-  int64_t count, length;
+  /// Of the rows in a plane, of the lanes in a row, and of those in the tile.
+  int64_t count, length, lanes;
 } Rows;
 
 enum { SHORTEST_ROW = 96 };
@@ -93,6 +93,7 @@ static Rows rowsOf(const Box *tile) {
   Rows rows = {.tile = tile, .split = tile->rank, .count = 1, .length = 1};
   while (rows.split > 0 && (rows.length < SHORTEST_ROW || tile->extents[rows.split - 1] == 1))
     rows.length *= tile->extents[--rows.split];
+  rows.lanes = rows.length * productOf(tile->extents, rows.split);
   if (rows.split) {
     rows.axis = rows.split - 1;
     rows.count = tile->extents[rows.axis];
@@ -117,9 +118,7 @@ typedef struct {
 } RowWalk;
 
 static void rowWalkStart(RowWalk *walk, const Rows *rows, bool isStrided) {
-  const Box *tile = rows->tile;
-  walk->rows =
-      isStrided ? *rows : (Rows){tile, .count = 1, .length = productOf(tile->extents, tile->rank)};
+  walk->rows = isStrided ? *rows : (Rows){rows->tile, .count = 1, .length = rows->lanes};
   walk->firstLane = 0;
   for (int axis = 0; axis < walk->rows.axis; ++axis)
     walk->point[axis] = 0;
@@ -163,12 +162,17 @@ static void runLoad(const TileRunner *runner, const Access *access, int size, co
 static Reason runKernel(const TileRunner *runner, Register r, const Rows *rows) {
   const Instruction *instruction = &runner->program->code[r];
   const Register *operands = instruction->operands;
+  const char *whole[3] = {NULL, NULL, NULL};
   int numOperands = 0;
   bool isStrided = runner->lanes[r].strides;
-  for (; numOperands < 3 && operands[numOperands] != NO_REGISTER; ++numOperands)
+  for (; numOperands < 3 && operands[numOperands] != NO_REGISTER; ++numOperands) {
+    whole[numOperands] = runner->lanes[operands[numOperands]].data;
     isStrided |= runner->lanes[operands[numOperands]].strides != NULL;
+  }
+  if (!isStrided)
+    return runLanes(runner, instruction, (char *)runner->lanes[r].data, whole, rows->lanes);
   RowWalk walk;
-  rowWalkStart(&walk, rows, isStrided);
+  rowWalkStart(&walk, rows, true);
   Reason reason = REASON_NONE;
   do {
     Plane out = rowWalkPlane(&walk, runner, r), in[3];
