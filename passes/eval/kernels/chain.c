@@ -117,15 +117,12 @@ ALWAYS_INLINE Floats apply(ChainAction action, LaneFormat format, Floats x, cons
 
 ALWAYS_INLINE void runStep(ChainAction action, LaneFormat format, Floats *held,
                            const ChainStep *step, int64_t row, int64_t column) {
-  enum { BYTES_AHEAD = 2048 };
   const int64_t size = bytesOfLane(format), vectorBytes = FLOATS_IN_VECTOR * size;
-  const int64_t bytesRead = action < CHAIN_STORE ? BLOCK_LANES * size : 0;
   char *lanes = step->data + (row * step->rowStride + column * size);
   // The compiler would otherwise keep an offset for each vector, and run out of registers.
   __asm__("" : "+r"(lanes));
-  UNROLLED for (int64_t at = 0; at < bytesRead; at += CACHE_LINE) {
-    __builtin_prefetch(lanes + BYTES_AHEAD + at);
-  }
+  if (action < CHAIN_STORE)
+    prefetchAhead(lanes, BLOCK_LANES * size);
   UNROLLED for (int64_t i = 0; i < BLOCK_VECTORS; i += 2) {
     if (action == CHAIN_STORE) {
       storeLanes(format, lanes + i * vectorBytes, held[i], held[i + 1]);

@@ -85,6 +85,7 @@ ALL_CASTS(DEFINE_CAST)
     char *out = to;                                                                                \
     const char *in = first;                                                                        \
     for (; count >= 2L * FLOATS_IN_VECTOR; count -= 2L * FLOATS_IN_VECTOR) {                       \
+      prefetchAhead(in, 2L * VECTOR_BYTES);                                                        \
       fast(out, (Floats)loadVector(in), (Floats)loadVector(in + VECTOR_BYTES));                    \
       out += VECTOR_BYTES;                                                                         \
       in += 2L * VECTOR_BYTES;                                                                     \
@@ -97,6 +98,7 @@ ALL_CASTS(DEFINE_CAST)
     char *out = to;                                                                                \
     const U16 *in = first;                                                                         \
     _Pragma("GCC unroll 2") for (; count >= FLOATS_IN_VECTOR; count -= FLOATS_IN_VECTOR) {         \
+      prefetchAhead(in, 1);                                                                        \
       storeVector(out, (Bits)fast(in));                                                            \
       out += VECTOR_BYTES;                                                                         \
       in += FLOATS_IN_VECTOR;                                                                      \
@@ -247,6 +249,7 @@ static void encodeBytes(LANE_PARAMETERS) {
   const F32 *in = first;
   for (; count >= VECTOR_BYTES; count -= VECTOR_BYTES, out += VECTOR_BYTES, in += VECTOR_BYTES) {
     Floats x[4];
+    prefetchAhead(in, sizeof x);
     UNROLLED for (int64_t i = 0; i < 4; ++i) {
       x[i] = (Floats)loadVector((const char *)(in + i * FLOATS_IN_VECTOR));
     }

@@ -39,6 +39,14 @@ enum { CACHE_LINE = 64 };
 /// The locality with which __builtin_prefetch stops at that cache.
 enum { SECOND_LEVEL = 2 };
 
+/// For a loop that reads `bytes` of a long run at a time. The hardware does not look so far ahead.
+ALWAYS_INLINE void prefetchAhead(const void *from, int64_t bytes) {
+  enum { BYTES_AHEAD = 2048 };
+  UNROLLED for (int64_t at = 0; at < bytes; at += CACHE_LINE) {
+    __builtin_prefetch((const char *)from + BYTES_AHEAD + at);
+  }
+}
+
 ALWAYS_INLINE Bits loadVector(const char *from) {
   Bits vector;
   memcpy(&vector, from, sizeof vector);
