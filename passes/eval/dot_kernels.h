@@ -56,7 +56,9 @@ enum {
   DOT_FEW_ROWS = 5,
   DOT_MOST_DEPTH = 1024,
   DOT_MOST_KEPT_DEPTH = 128,
-  WIDEST_VECTOR_BYTES = 64
+  WIDEST_VECTOR_BYTES = 64,
+  /// The bytes from row to row of a band. An odd count of lines spreads them over the cache.
+  DOT_BAND_PITCH = DOT_MOST_DEPTH + WIDEST_VECTOR_BYTES
 };
 
 /// Rows of memory that will soon be read. A DotKernel fetches them while it computes.
@@ -79,6 +81,9 @@ typedef struct {
   int64_t rows;
   /// Whether `left` is unlikely to be in the cache.
   bool isLeftCold;
+  /// Whether its rows are dense, and DOT_BAND_PITCH apart. Addresses then need no index, which
+  /// leaves more of each cycle to the arithmetic.
+  bool isLeftABand;
   Prefetch *prefetch;
   /// If not null, aligned room for `right` in the form that the kernel reads: twice its bytes, with
   /// the columns rounded up to two vectors. With `isPacked`, a call of this kernel has left it

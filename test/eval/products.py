@@ -83,6 +83,8 @@ def shapes():
     yield matmul("f32", "f32", 205, 259, 37)
     yield matmul("f32", "f32", 3, 41, 2100)
     yield matmul("f32", "f32", 70, 300, 3)
+    yield matmul("f32", "f32", 13, 270, 300)
+    yield contract("ik jk ij", "f16", "f32", i=3, j=40, k=900)
     yield matmul("f32", "f32", 20, 12000, 19)
     yield matmul("f64", "f64", 15, 131, 139)
     yield seeded("vecmat", "f32", "f32", [300], [300, 1088], [1088])

@@ -33,7 +33,7 @@ typedef struct {
   /// The height of the fastest block that the registers hold.
   int64_t tallest;
   /// The narrow block is as tall, and one vector wide.
-  BlockKernel *tall, *narrow, *low, *single;
+  BlockKernel *tall, *tallOnBand, *narrow, *low, *single;
   void (*pack)(Strip *strip, int64_t depth, Bits *packed);
 } StripKernels;
 
@@ -70,9 +70,25 @@ ALWAYS_INLINE void addStep(DotKind kind, int height, int width, Phase phase,
   }
 }
 
+/// Runs all steps of a packed strip, on a band.
+ALWAYS_INLINE void addStepsOfBand(DotKind kind, int width, Sums sums[][STRIP_VECTORS],
+                                  const char *left, const char *right, int64_t steps) {
+  const int64_t stride = packedVectorsPerStep(kind) * VECTOR_BYTES;
+  for (const char *end = right + steps * stride; right < end;
+       right += stride, left += laneSize(kind)) {
+    __asm__("" : "+r"(left));
+    const char *rows[TALLEST_BLOCK];
+    UNROLLED for (int64_t row = 0; row < TALLEST_BLOCK; ++row) {
+      rows[row] = left + row * DOT_BAND_PITCH;
+    }
+    addStep(kind, TALLEST_BLOCK, width, (Phase){true, 0}, sums, rows, 0, right, STRIP_BYTES);
+  }
+}
+
 /// `width` counts vectors. Only the first `bytes` of each row of sums are read and written.
-ALWAYS_INLINE void multiplyBlock(DotKind kind, int height, int width, const Strip *strip,
-                                 const int64_t *rowOffsets, Plane start, Plane sum, int64_t bytes) {
+ALWAYS_INLINE void multiplyBlock(DotKind kind, int height, int width, bool isBand,
+                                 const Strip *strip, const int64_t *rowOffsets, Plane start,
+                                 Plane sum, int64_t bytes) {
   Sums sums[TALLEST_BLOCK][STRIP_VECTORS];
   const char *rows[TALLEST_BLOCK];
   UNROLLED for (int64_t row = 0; row < height; ++row) {
@@ -99,7 +115,9 @@ ALWAYS_INLINE void multiplyBlock(DotKind kind, int height, int width, const Stri
               STRIP_BYTES);
     }
   }
-  for (; left < end; right += isPacked ? stride : 0)
+  if (isBand)
+    addStepsOfBand(kind, width, sums, rows[0] + *left, right, strip->steps);
+  for (; !isBand && left < end; right += isPacked ? stride : 0)
     addStep(kind, height, width, (Phase){true, 0}, sums, rows, *left++,
             isPacked ? right : right + *rightOffset++, isPacked ? STRIP_BYTES : bytes);
   UNROLLED for (int64_t row = 0; row < height; ++row) {
@@ -186,14 +204,16 @@ static __attribute__((noinline)) void prefetchLeft(const Strip *strip, int64_t r
       __builtin_prefetch(dot->left + (dot->rowOffsets[row] + strip->leftOffsets[step]));
 }
 
-ALWAYS_INLINE void multiplyBlocks(DotKind kind, int height, int width, const Strip *strip,
-                                  int64_t row, int64_t end, Plane start, Plane sum) {
+ALWAYS_INLINE void multiplyBlocks(DotKind kind, int height, int width, bool isBand,
+                                  const Strip *strip, int64_t row, int64_t end, Plane start,
+                                  Plane sum) {
   const int64_t bytes = MOVES_PARTS ? strip->bytes : STRIP_BYTES;
   do {
     if (height > LOW_BLOCK && strip->isLeftCold)
       prefetchLeft(strip, row + height, row + 2L * height, CACHE_LINE / laneSize(kind));
     advancePrefetch(strip->dot->prefetch, (int64_t)height * width);
-    multiplyBlock(kind, height, width, strip, strip->dot->rowOffsets + row, start, sum, bytes);
+    multiplyBlock(kind, height, width, isBand, strip, strip->dot->rowOffsets + row, start, sum,
+                  bytes);
     start.data += height * start.row;
     sum.data += height * sum.row;
   } while (height > 1 && (row += height) < end);
@@ -240,6 +260,7 @@ static __attribute__((noinline)) void multiply(DotKind kind, const StripKernels 
   assert(!dot->packed || depth <= DOT_MOST_KEPT_DEPTH);
   for (int64_t step = 0; step < minInt(steps, mostPacked); ++step)
     packedOffsets[step] = step * packedVectorsPerStep(kind) * VECTOR_BYTES;
+  BlockKernel *tall = dot->isLeftABand ? kernels->tallOnBand : kernels->tall;
   Strip strip;
   strip.dot = dot;
   for (Stretch columns = {0}; nextStretch(&columns, &right->columns, width);) {
@@ -262,7 +283,7 @@ static __attribute__((noinline)) void multiply(DotKind kind, const StripKernels 
         strip.rightOffsets = packedOffsets;
         packed += dot->packed ? steps * packedVectorsPerStep(kind) : 0;
       }
-      int64_t row = multiplyRows(isNarrow ? kernels->narrow : kernels->tall, tallest,
+      int64_t row = multiplyRows(isNarrow ? kernels->narrow : tall, tallest,
                                  isNarrow ? 1 : STRIP_VECTORS, &strip, 0, start, sum);
       row = multiplyRows(kernels->low, LOW_BLOCK, STRIP_VECTORS, &strip, row, start, sum);
       multiplyRows(kernels->single, 1, STRIP_VECTORS, &strip, row, start, sum);
@@ -293,22 +314,29 @@ enum { HEAVY_BLOCK = VECTOR_BYTES == 64 ? TALLEST_BLOCK : 3 };
   KERNEL(DOT_BF16_IN_RANGE, HEAVY_BLOCK)                                                           \
   KERNEL(DOT_F16_IN_RANGE, HEAVY_BLOCK)
 
-#define DEFINE_BLOCKS(name, kind, height, width)                                                   \
+/// Only light terms gain by one.
+#define HAS_BAND_KERNEL(kind, tallest)                                                             \
+  ((int)(tallest) == TALLEST_BLOCK && (kind) != DOT_BF16_IN_RANGE)
+
+#define DEFINE_BLOCKS(name, kind, height, width, isBand)                                           \
   static void name##kind(const Strip *strip, int64_t row, int64_t end, const Plane *start,         \
                          const Plane *sum) {                                                       \
-    multiplyBlocks(kind, height, width, strip, row, end, *start, *sum);                            \
+    multiplyBlocks(kind, height, width, isBand, strip, row, end, *start, *sum);                    \
   }
 #define DEFINE_DOT(kind, tallest)                                                                  \
-  DEFINE_BLOCKS(tall, kind, tallest, STRIP_VECTORS)                                                \
-  DEFINE_BLOCKS(narrow, kind, tallest, 1)                                                          \
-  DEFINE_BLOCKS(low, kind, LOW_BLOCK, STRIP_VECTORS)                                               \
-  DEFINE_BLOCKS(single, kind, 1, STRIP_VECTORS)                                                    \
+  DEFINE_BLOCKS(tall, kind, tallest, STRIP_VECTORS, false)                                         \
+  DEFINE_BLOCKS(band, kind, tallest, STRIP_VECTORS, true)                                          \
+  DEFINE_BLOCKS(narrow, kind, tallest, 1, false)                                                   \
+  DEFINE_BLOCKS(low, kind, LOW_BLOCK, STRIP_VECTORS, false)                                        \
+  DEFINE_BLOCKS(single, kind, 1, STRIP_VECTORS, false)                                             \
   static void pack##kind(Strip *strip, int64_t depth, Bits *packed) {                              \
     packStrip(kind, strip, depth, packed);                                                         \
   }                                                                                                \
   static void multiply##kind(const Dot *dot) {                                                     \
-    static const StripKernels kernels = {tallest,   tall##kind,   narrow##kind,                    \
-                                         low##kind, single##kind, pack##kind};                     \
+    static const StripKernels kernels = {                                                          \
+        tallest,      tall##kind, HAS_BAND_KERNEL(kind, tallest) ? band##kind : tall##kind,        \
+        narrow##kind, low##kind,  single##kind,                                                    \
+        pack##kind};                                                                               \
     multiply(kind, &kernels, dot);                                                                 \
   }
 #define ADD_DOT(kind, tallest) kernels->dot.kernels[kind] = multiply##kind;

@@ -31,14 +31,13 @@ typedef struct {
 
 typedef struct {
   char panel[PANEL_BYTES], packed[2 * PANEL_BYTES];
-  /// The last step of a row may read past its end.
-  char band[BAND_BYTES + WIDEST_VECTOR_BYTES], pairs[BAND_BYTES / 2 + WIDEST_VECTOR_BYTES];
+  char band[PRODUCT_BAND_ROWS * DOT_BAND_PITCH], pairs[PRODUCT_BAND_ROWS * DOT_BAND_PITCH];
   char staging[BAND_BYTES / 4 * LARGEST_FACTOR_LANE];
   char windows[BAND_BYTES], sums[SUMS_BYTES];
   LineTable columns, sumColumns;
   int64_t rows[PRODUCT_BAND_ROWS], sumRows[PRODUCT_BAND_ROWS];
   int64_t leftDepths[BAND_ROW_BYTES], rightDepths[BAND_ROW_BYTES], stepOffsets[BAND_ROW_BYTES];
-  int64_t rowOffsets[PRODUCT_BAND_ROWS], pairedRowOffsets[PRODUCT_BAND_ROWS];
+  int64_t rowOffsets[PRODUCT_BAND_ROWS];
   KeptPanel kept;
 } Scratch;
 _Static_assert(sizeof(Scratch) <= PRODUCT_SCRATCH_BYTES && (int)PANEL_BYTES <= BAND_BYTES, "");
@@ -89,7 +88,7 @@ typedef struct {
 /// The rows and columns whose sums are finished together, at the depths of one band.
 typedef struct {
   Matrix left, right, sum;
-  const int64_t *rowOffsets, *pairedRowOffsets, *stepOffsets;
+  const int64_t *rowOffsets, *stepOffsets;
 } Section;
 
 static bool needsNoSteps(const Product *product, const Side *side) {
@@ -107,10 +106,13 @@ static const int64_t *evenOffsets(int64_t count, int64_t origin, int64_t step, i
   return lineOffsets(&(Line){.count = count, .origin = origin, .step = step}, table);
 }
 
+/// A product of few rows takes longer ones than a band has room for, and leaves them dense.
+static int64_t pitchOfRows(int64_t bytes) { return maxInt(bytes, DOT_BAND_PITCH); }
+
 static void moveToDepth(const Product *product, Section *section, int64_t first) {
   Scratch *scratch = product->scratch;
   int64_t depth = minInt(product->bandDepth, product->depth - first);
-  int64_t rows = section->left.rows.count, rowBytes = depth * product->factorSize;
+  int64_t rows = section->left.rows.count;
   Line depths = lineOf(&product->left->depthAxes, first, depth, scratch->leftDepths);
   section->left.columns = depths;
   section->right.rows = lineOf(&product->right->depthAxes, first, depth, scratch->rightDepths);
@@ -122,10 +124,9 @@ static void moveToDepth(const Product *product, Section *section, int64_t first)
     section->stepOffsets = scratch->stepOffsets;
     return;
   }
-  section->rowOffsets = evenOffsets(rows, 0, rowBytes, scratch->rowOffsets);
+  section->rowOffsets =
+      evenOffsets(rows, 0, pitchOfRows(depth * product->factorSize), scratch->rowOffsets);
   section->stepOffsets = evenOffsets(steps, 0, product->size, scratch->stepOffsets);
-  if (product->isExamined)
-    section->pairedRowOffsets = evenOffsets(rows, 0, rowBytes / 2, scratch->pairedRowOffsets);
 }
 
 static Matrix readPanel(const Product *product, const Matrix *part) {
@@ -138,21 +139,34 @@ static Matrix readPanel(const Product *product, const Matrix *part) {
   return denseMatrix(panel, part->rows.count, part->columns.count, product->factorSize);
 }
 
+/// Moves dense rows apart, to the pitch of a band.
+static void spreadRows(char *band, int64_t rows, int64_t bytes) {
+  for (int64_t row = rows - 1; row > 0; --row)
+    memmove(band + row * pitchOfRows(bytes), band + row * bytes, (size_t)bytes);
+}
+
 static void multiplyBand(Product *product, const Section *section, Plane start, Plane sum) {
   const Kernels *kernels = product->kernels;
   Scratch *scratch = product->scratch;
-  Dot dot = {.stepOffsets = section->stepOffsets,
+  Dot dot = {.rowOffsets = section->rowOffsets,
+             .stepOffsets = section->stepOffsets,
              .rows = section->left.rows.count,
              .isLeftCold = product->leftStays && product->depth > SHALLOW_PRODUCT_DEPTH,
              .prefetch = &product->prefetch};
   int64_t depth = section->left.columns.count;
+  dot.isLeftABand =
+      !product->leftStays && pitchOfRows(depth * product->factorSize) == DOT_BAND_PITCH;
   if (!product->leftStays)
     readMatrix(product, product->left, &section->left, scratch->band);
   LeftFactors left = {0};
   if (product->isExamined)
     left = examineLeftFactors(kernels, product->kind, scratch->band, dot.rows, depth);
-  if (left.mayPair)
+  if (left.mayPair) {
     pairLeftFactors(kernels, product->kind, scratch->band, dot.rows * depth, scratch->pairs);
+    spreadRows(scratch->pairs, dot.rows, depth * product->factorSize / 2);
+  }
+  if (!product->leftStays)
+    spreadRows(scratch->band, dot.rows, depth * product->factorSize);
 
   Matrix part = section->right;
   for (int64_t first = 0; first < section->right.columns.count; first += product->panelColumns) {
@@ -172,7 +186,6 @@ static void multiplyBand(Product *product, const Section *section, Plane start, 
     right->packedFor = kind;
     bool isPaired = termsPerStep(kind) == 2;
     dot.left = isPaired ? scratch->pairs : product->leftStays ? section->left.data : scratch->band;
-    dot.rowOffsets = isPaired ? section->pairedRowOffsets : section->rowOffsets;
     kernels->dot.kernels[kind](&dot);
     dot.isLeftCold = false;
   }
@@ -285,7 +298,7 @@ static void planParts(Product *product) {
   bool isShallow = product->depth <= SHALLOW_PRODUCT_DEPTH;
   product->leftStays = needsNoSteps(product, left) && !product->isExamined &&
                        lineAxesRun(&left->depthAxes) % termsPerStep(product->kind) == 0 &&
-                       (right->count < WIDE || isShallow || left->depthAxes.rank > 1);
+                       (right->count < WIDE || left->depthAxes.rank > 1);
   product->rightMayStay =
       needsNoSteps(product, right) && (isFew || isShallow || right->count <= 2L * STRIP);
   product->rightStaysInRuns = isFew && product->rightMayStay && product->kind != DOT_I32_QUADS &&

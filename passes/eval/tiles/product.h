@@ -6,7 +6,7 @@
 #include "passes/eval/tiles/box.h"
 
 /// The scratch memory that runProduct needs.
-enum { PRODUCT_SCRATCH_BYTES = 2112 << 10 };
+enum { PRODUCT_SCRATCH_BYTES = 2240 << 10 };
 
 /// The rows that share one copy of their right-hand factors.
 enum { PRODUCT_BAND_ROWS = 16 * DOT_ROWS };
