@@ -391,8 +391,9 @@ size_t writerShardOf(const ParameterWriter *writer, size_t index) {
   return entryAt(writer, index)->file;
 }
 
-int64_t writerPlaceOf(const ParameterWriter *writer, size_t index) {
-  return entryAt(writer, index)->begin;
+int64_t writerElementsBefore(const ParameterWriter *writer, size_t index) {
+  const TensorEntry *entry = entryAt(writer, index);
+  return entry->bits < 8 ? 0 : entry->begin / (entry->bits / 8);
 }
 
 uint64_t writerHashSample(const ParameterWriter *writer, size_t index) {

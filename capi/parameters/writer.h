@@ -64,8 +64,8 @@ void writerEndInPlace(ParameterWriter *writer, size_t index, int64_t offset, siz
 /// The number of the shard that holds the parameter. Those of one shard follow each other.
 size_t writerShardOf(const ParameterWriter *writer, size_t index);
 
-/// Where in its shard a parameter starts.
-int64_t writerPlaceOf(const ParameterWriter *writer, size_t index);
+/// Where in its shard a parameter starts, counted in its own elements. 0 for a packed type.
+int64_t writerElementsBefore(const ParameterWriter *writer, size_t index);
 
 /// As hashSample, for a parameter that has been written, is too large for a batch and is not
 /// packed.

@@ -14,7 +14,7 @@ typedef void Adder(Kernels *kernels);
       addConversionKernels_##isa, addMovementKernels_##isa, addDotKernels_##isa,                   \
       addMatrixCopyKernels_##isa, addReductionKernels_##isa, addTranscendentalKernels_##isa,       \
       addPowerKernels_##isa, addTrigonometricKernels_##isa, addSingleComplexKernels_##isa,         \
-      addDoubleComplexKernels_##isa, addErrorFunctionKernels_##isa, addChainKernels_##isa,         \
+      addDoubleComplexKernels_##isa, addErrorFunctionKernels_##isa, addFusionKernels_##isa,        \
       addRoundingKernels_##isa
 #define DECLARE_BUILD(isa)                                                                         \
   Adder ADDERS(isa);                                                                               \

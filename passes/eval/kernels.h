@@ -5,8 +5,8 @@
 #define PRERUN_EVAL_KERNELS_H
 
 #include "capi/core/support.h"
-#include "passes/eval/chain_kernel.h"
 #include "passes/eval/dot_kernels.h"
+#include "passes/eval/fusion_kernel.h"
 #include "passes/eval/plane.h"
 #include "passes/eval/reduction_kernels.h"
 #include "passes/eval/rounding_kernel.h"
@@ -157,7 +157,7 @@ typedef struct {
   FoldKernel *foldEachRow[NUM_OPCODES][NUM_LANE_SIZES];
   /// Per function of libm.h, the kernels for f32 and for f64.
   LaneKernel *libm[MAX_LIBM_ROWS][2];
-  ChainKernels chain;
+  FusionKernels fusion;
   DotKernels dot;
   ReductionKernels reduction;
   RoundingSumsKernel *roundingSums;

@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+enum { CACHE_LINE = 64 };
+
 /// Two axes of strided memory. Strides are in bytes.
 typedef struct {
   char *data;

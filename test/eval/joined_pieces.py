@@ -27,6 +27,8 @@ def row(number):
     sources = [Tensor.of("i8", RANDOM.integers(-99, 99, (HEIGHT, WIDTH))) for _ in range(2)]
     values, type = [b.constant(each.type, each) for each in sources], tensor("i8", *part)
     result, expected = b.exactly(sources[0].type, 7), np.full((HEIGHT, WIDTH), 7, np.int8)
+    if number % 3 == 0:
+        result = b.empty(result.type)
     places = [*itertools.product(range(0, HEIGHT, part[0]), range(0, WIDTH, part[1]))]
     if number % 2:
         places.sort(key=lambda place: place[1])

@@ -33,6 +33,15 @@ def merge(left, right, sums, transposed=""):
     return Case(label, b.current.lines, [result]), weight + total
 
 
+def two_products():
+    """They share the memory of one panel."""
+    b, pairs = Builder(), [factors(70, 9, 300, "i4") for _ in range(2)]
+    zeros = b.exactly(tensor("i32", 70, 300), 0)
+    products = [b.linalg("matmul", [constant(b, x) for x in pair], zeros) for pair in pairs]
+    result = b.op("arith.subi", *products)
+    return Case("two", b.current.lines, [result]), np.subtract(*(x @ y for x, y in pairs))
+
+
 def factors(rows, depth, columns, dtype):
     scale = 40 if np.dtype(dtype).kind == "i" else 1
     return [
@@ -54,7 +63,7 @@ def merges():
     yield merge(left, right, "f2")
 
 
-rows = [*merges()]
+rows = [*merges(), two_products()]
 for os.environ["PRERUN_ISA"] in "baseline", "avx2", "avx512":
     for (case, expected), outcome in zip(rows, outcomes([case for case, _ in rows])):
         assert outcome[0].data == expected.tobytes(), case.label

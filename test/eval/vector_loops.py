@@ -78,6 +78,20 @@ def tables():
     yield op("math.sqrt", [spec(codes, "f8E5M2")], f"{len(codes)}xf8E5M2"), nearest
 
 
+def overflows(element, values):
+    """`values` are the finite ones, ascending. What is past the last tie takes the next code, which
+    is not finite, or else saturates."""
+    tie, last = np.float32(values[-1] + (values[-1] - values[-2]) / 2), len(values) - 1
+    past = last + (element.specials != "none")
+    pairs = [(np.nextafter(tie, 0), last), (tie, past if last % 2 else last), (0, 0)]
+    pairs += [(np.nextafter(tie, np.inf), past), (np.finfo(np.float32).max, past)]
+    if element.specials != "none":
+        pairs = 20 * [*pairs, (np.inf, past)] + [(np.nan, element.encode(np.nan))]
+    numbers, codes = (np.resize(column, COUNT) for column in zip(*pairs))
+    case = op("arith.truncf", [spec(numbers.astype(np.float32), "f32")], f"{COUNT}x{element}")
+    yield case, codes.astype(element.storage)
+
+
 def narrow_floats():
     """Every tie and both of its neighbours. A number that rounds to zero keeps its sign if it can."""
     for element in ELEMENTS.values():
@@ -96,7 +110,7 @@ def narrow_floats():
             for both in ([numbers, -numbers], [nearest, negated])
         )
         yield op("arith.truncf", [spec(numbers, "f32")], f"{len(numbers)}x{element}"), nearest
-        # The codes of NaNs and infinities come last, as they end the short cut.
+        yield from overflows(element, values)
         codes = np.arange(1 << element.width, dtype=element.storage)
         codes = np.concatenate([np.tile(codes[np.isfinite(element.decode(codes))], 5), codes])
         case = op("arith.extf", [spec(codes, element)], f"{len(codes)}xf32")

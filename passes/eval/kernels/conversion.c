@@ -213,8 +213,8 @@ LANE_KERNEL(decodeExponent, U32, U8, U8, U8,
 #ifdef __AVX2__
 /// Adding an aligner rounds a magnitude to a count of its last place. The sum then has that count
 /// in its lower half, and in its upper one the exponent. This gives their code, shifted and biased.
-ALWAYS_INLINE Packed roundMagnitudes(Narrow to, Floats x, Signed largest) {
-  Packed magnitude = INTRINSIC(min_epi32)((Packed)((Bits)x & ~signBit), (Packed)largest);
+ALWAYS_INLINE Packed roundMagnitudes(Narrow to, Floats x, Signed limit) {
+  Packed magnitude = INTRINSIC(min_epi32)((Packed)((Bits)x & ~signBit), (Packed)limit);
   Packed binade = INTRINSIC(max_epi32)((Packed)((Bits)magnitude & F32_INFINITY),
                                        (Packed)(to.rebias + (1U << F32_MANTISSA) + (Bits){0}));
   Floats sum = (Floats)magnitude + (Floats)((Bits)binade + (to.shift << F32_MANTISSA));
@@ -226,13 +226,13 @@ ALWAYS_INLINE Packed roundMagnitudes(Narrow to, Floats x, Signed largest) {
 ALWAYS_INLINE Bits encodeNumbers(Narrow to, const Floats *x) {
   typedef uint16_t Shorts VECTOR;
   typedef uint8_t Bytes VECTOR;
-  // The code of an overflow follows the largest, or is the largest.
-  Signed largest = (int32_t)((to.overflow << to.shift) + to.rebias) + (Signed){0};
+  // Magnitudes are clamped to the number that the code of an overflow would stand for.
+  Signed limit = (int32_t)((to.overflow << to.shift) + to.rebias) + (Signed){0};
   uint16_t bias = (uint16_t)((to.rebias + ((1 + to.shift) << F32_MANTISSA)) >> to.shift);
   Packed codes[2], signs[2];
   UNROLLED for (int64_t i = 0; i < 2; ++i) {
-    Packed shifted = INTRINSIC(packus_epi32)(roundMagnitudes(to, x[2 * i], largest),
-                                             roundMagnitudes(to, x[2 * i + 1], largest));
+    Packed shifted = INTRINSIC(packus_epi32)(roundMagnitudes(to, x[2 * i], limit),
+                                             roundMagnitudes(to, x[2 * i + 1], limit));
     shifted = INTRINSIC(srl_epi16)(shifted, _mm_cvtsi32_si128((int)to.shift - 16));
     codes[i] = (Packed)((Shorts)shifted - bias);
     signs[i] = INTRINSIC(packs_epi32)((Packed)x[2 * i], (Packed)x[2 * i + 1]);
@@ -254,14 +254,16 @@ static void encodeBytes(LANE_PARAMETERS) {
       x[i] = (Floats)loadVector((const char *)(in + i * FLOATS_IN_VECTOR));
     }
     if (eitherHasNan(x[0], x[1]) || eitherHasNan(x[2], x[3]))
-      break;
-    storeVector(out, encodeNumbers(narrow, x));
+      encodeAny8(out, in, NULL, NULL, VECTOR_BYTES, parameter);
+    else
+      storeVector(out, encodeNumbers(narrow, x));
   }
   if (count)
     encodeAny8(out, in, NULL, NULL, count, parameter);
 }
 
-/// A number's fields fit those of an f16, which then needs only another bias.
+/// A number's fields are moved to those of an f16, which then needs only another bias. Codes that
+/// are not finite, or would not be as an f16, take the general loop.
 static void decodeBytes(LANE_PARAMETERS) {
   enum { F16_MANTISSA = 10, F16_BIAS = 15, F16_LARGEST = 0x7bff };
   typedef uint16_t Shorts VECTOR;
@@ -273,15 +275,19 @@ static void decodeBytes(LANE_PARAMETERS) {
   uint16_t negativeZeroNan = narrow.signOfZeroMask ? UINT16_MAX : (uint16_t)narrow.nan;
   char *out = to;
   const U8 *in = first;
-  for (; count >= 2L * FLOATS_IN_VECTOR; count -= 2L * FLOATS_IN_VECTOR) {
+  for (; count >= 2L * FLOATS_IN_VECTOR;
+       count -= 2L * FLOATS_IN_VECTOR, in += 2L * FLOATS_IN_VECTOR, out += 2L * VECTOR_BYTES) {
     Shorts codes = (Shorts)INTRINSIC(cvtepu8_epi16)(LOAD_SHORTS(in));
     Shorts magnitudes = codes & (uint16_t)narrow.magnitudeMask;
-    if (hasAnyBit((Bits)(((SignedShorts)magnitudes > largest) | (codes == negativeZeroNan))))
-      break;
+    if (hasAnyBit((Bits)(((SignedShorts)magnitudes > largest) | (codes == negativeZeroNan)))) {
+      decodeAny8(out, in, NULL, NULL, 2L * FLOATS_IN_VECTOR, parameter);
+      continue;
+    }
     Shorts halves = magnitudes * (uint16_t)(1U << shift) |
                     (codes ^ magnitudes) * (uint16_t)(0x8000U >> narrow.signShift);
-    UNROLLED for (int64_t i = 0; i < 2; ++i, out += VECTOR_BYTES, in += FLOATS_IN_VECTOR) {
-      storeVector(out, (Bits)(loadHalves((char *)&halves + i * VECTOR_BYTES / 2) * scale));
+    UNROLLED for (int64_t i = 0; i < 2; ++i) {
+      storeVector(out + i * VECTOR_BYTES,
+                  (Bits)(loadHalves((char *)&halves + i * VECTOR_BYTES / 2) * scale));
     }
   }
   if (count)

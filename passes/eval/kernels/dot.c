@@ -314,7 +314,7 @@ enum { HEAVY_BLOCK = VECTOR_BYTES == 64 ? TALLEST_BLOCK : 3 };
   KERNEL(DOT_BF16_IN_RANGE, HEAVY_BLOCK)                                                           \
   KERNEL(DOT_F16_IN_RANGE, HEAVY_BLOCK)
 
-/// Only light terms gain by one.
+/// The kernel for a band has the tallest blocks, and lacks the rounds of DOT_BF16_IN_RANGE.
 #define HAS_BAND_KERNEL(kind, tallest)                                                             \
   ((int)(tallest) == TALLEST_BLOCK && (kind) != DOT_BF16_IN_RANGE)
 

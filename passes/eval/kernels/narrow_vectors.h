@@ -14,7 +14,7 @@ ALWAYS_INLINE Floats splat(float x) { return x - (Floats){0}; }
 /// The upper half of each lane becomes the nearest bf16. A NaN must have no low bits.
 ALWAYS_INLINE Bits roundUpperHalves(Floats x) { return (Bits)x + 0x7fff + ((Bits)x >> 16 & 1); }
 
-/// A NaN that comes from bf16 numbers has no low bits, and so stays one.
+/// A NaN must have no low bits, like one that comes from bf16 numbers.
 ALWAYS_INLINE Floats nearestBFloat(Floats x) { return (Floats)(roundUpperHalves(x) & 0xffff0000); }
 
 /// The larger of |x| and `least`.
@@ -36,8 +36,8 @@ ALWAYS_INLINE Floats nearestHalf(Floats x) {
 #else
   // The aligner's last place is that of the f16. What is too large for f16 is made too large for
   // f32.
-  enum { EXPONENT = 0x7f800000, TIMES_3_SHIFTED_12 = 13 << 23 | 1 << 22 };
-  Floats binade = magnitudeAtLeast((Floats)((Bits)x & EXPONENT), 0x1p-14F);
+  enum { TIMES_3_SHIFTED_12 = 13 << 23 | 1 << 22 };
+  Floats binade = magnitudeAtLeast((Floats)((Bits)x & F32_INFINITY), 0x1p-14F);
   Floats aligner = (Floats)((Bits)binade + TIMES_3_SHIFTED_12);
   Floats rounded = ((x + aligner) - aligner) * 0x1p112F * 0x1p-112F;
   return (Floats)((Bits)rounded | ((Bits)x & signBit));

@@ -35,7 +35,6 @@ typedef double Doubles VECTOR;
 
 #define UNROLLED _Pragma("GCC unroll 16")
 
-enum { CACHE_LINE = 64 };
 /// The locality with which __builtin_prefetch stops at that cache.
 enum { SECOND_LEVEL = 2 };
 

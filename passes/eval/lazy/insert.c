@@ -6,6 +6,9 @@
 /// A tensor of more pieces is computed before it takes another.
 enum { MOST_PIECES = 64 };
 
+/// This many pieces are never joined, so that a slice can still take one of them for free.
+enum { PIECES_KEPT_APART = 8 };
+
 static bool backgroundIsHidden(const PiecewiseTensor *piecewise) {
   const Piece *pieces = piecewise->pieces;
   int64_t covered = 0;
@@ -74,7 +77,7 @@ static Value *insertElements(Engine *engine, Value *value, Value *part, const Sl
   PiecewiseTensor *piecewise = result->piecewise;
   memcpy(piece.offsets, slice->offsets, sizeof piece.offsets);
   memcpy(piece.steps, slice->steps, sizeof piece.steps);
-  while (arrlen(piecewise->pieces) > piecewise->hasBackground &&
+  while (arrlen(piecewise->pieces) > piecewise->hasBackground + PIECES_KEPT_APART &&
          joinPieces(&arrlast(piecewise->pieces), &piece)) {
     programRelease(piece.program);
     piece = arrpop(piecewise->pieces);
@@ -86,12 +89,11 @@ static Value *insertElements(Engine *engine, Value *value, Value *part, const Sl
     piecewise->hasBackground = false;
   }
   const Lane *constant = commonConstant(piecewise);
-  if (!constant && arrlen(piecewise->pieces) > 1)
+  if (!constant)
     return result;
-  Value *simpler = constant ? valueOfSplat(&value->shape, value->size, *constant)
-                            : valueOfPiece(engine, piecewise->pieces->program, &value->shape);
+  Value *splat = valueOfSplat(&value->shape, value->size, *constant);
   valueRelease(result);
-  return simpler;
+  return splat;
 }
 
 /// `slice` is inside `value`, has positive steps and has the shape of `part`.

@@ -100,7 +100,8 @@ static bool alignAxes(Nest *nest, const Value *value, const Subscript *subscript
   return true;
 }
 
-/// Whether keeping its elements takes less time than computing them again.
+/// Whether keeping its elements takes less time than computing them again. A shallow product gains
+/// little, so it is kept only in an export, which bounds the memory that this takes.
 static bool isWorthKeeping(const Engine *engine, const Value *value) {
   enum { LEAST_WEIGHT_OF_PRODUCT = 64 * WEIGHT_DOT };
   int64_t weight = programWeight(value->program);

@@ -52,7 +52,7 @@ static Program *extractRequirements(const Program *program) {
   return checks;
 }
 
-/// Moves `root` behind the requirements that follow it, unless they read it.
+/// Moves `root` to the end, unless a later instruction reads it.
 static bool moveToEnd(Program *program, Register root) {
   Instruction *code = program->code, moved = code[root];
   Register last = (Register)arrlen(code) - 1;

@@ -49,7 +49,7 @@ static const Program *findPiece(const Value *value, const Slice *slice) {
   return NULL;
 }
 
-Value *valueOfPiece(Engine *engine, const Program *piece, const Shape *shape) {
+static Value *valueOfPiece(Engine *engine, const Program *piece, const Shape *shape) {
   int order[MAX_AXES], rank = 0;
   for (int d = 0; d < shape->rank; ++d)
     if (shape->extents[d] > 1)

@@ -22,9 +22,6 @@ Value *valueSlice(Engine *engine, Value *value, const Slice *slice);
 /// Whether it is made of solid boxes that do not overlap, and that valueSlice gives for free.
 bool valueIsConcatenation(const Value *value);
 
-/// The elements of a piece, which has an axis for each dimension of `shape`.
-Value *valueOfPiece(Engine *engine, const Program *piece, const Shape *shape);
-
 /// Dimension d of the result is dimension permutation[d] of `value`.
 Value *valueTranspose(Engine *engine, Value *value, const int *permutation);
 

@@ -17,7 +17,7 @@ void runFactorSteps(const Factor *factor, const char *from, int64_t count, int s
 
 void readFactor(const Kernels *kernels, const Factor *factor, const Matrix *part, int size,
                 char *panel, char *staging) {
-  enum { SHORTEST_ROW_BYTES = 512, CACHE_LINE = 64, ROWS_AHEAD = 2 };
+  enum { SHORTEST_ROW_BYTES = 512, ROWS_AHEAD = 2 };
   int64_t rows = part->rows.count, columns = part->columns.count;
   Plane plane;
   bool isPlane = matrixIsPlane(part, factor->size, &plane);

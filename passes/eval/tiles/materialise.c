@@ -109,9 +109,8 @@ static const char *denseSourceOf(const MaterialiseJob *job) {
 /// Makes the chunks end where their size divides the place in the file. The page cache then takes
 /// each as one large page instead of several small ones, which is a third faster.
 static void alignChunks(const MaterialiseJob *job, const ParameterWriter *writer, JobPlan *plan) {
-  int64_t size = materialiseJobElementSize(job);
   if (job->whole.rank == 1 && job->whole.extents[0] > 2 * plan->chunk[0])
-    plan->lead = writerPlaceOf(writer, job->sinkIndex) / size % plan->chunk[0];
+    plan->lead = writerElementsBefore(writer, job->sinkIndex) % plan->chunk[0];
 }
 
 /// What the chunks cover, together with the lead.
@@ -131,7 +130,6 @@ static Box chunkAt(const MaterialiseJob *job, const JobPlan *plan, int64_t index
 }
 
 static void chooseChunk(const MaterialiseJob *job, int64_t bytes, int64_t *chunk) {
-  enum { CACHE_LINE = 64 };
   const Program *main = job->pieces->program;
   int64_t mainEffort = 0;
   for (ptrdiff_t i = 0; i < job->numPieces; ++i) {

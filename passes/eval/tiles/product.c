@@ -106,7 +106,7 @@ static const int64_t *evenOffsets(int64_t count, int64_t origin, int64_t step, i
   return lineOffsets(&(Line){.count = count, .origin = origin, .step = step}, table);
 }
 
-/// A product of few rows takes longer ones than a band has room for, and leaves them dense.
+/// Rows longer than the pitch, which only a product of few rows has, stay dense.
 static int64_t pitchOfRows(int64_t bytes) { return maxInt(bytes, DOT_BAND_PITCH); }
 
 static void moveToDepth(const Product *product, Section *section, int64_t first) {
@@ -162,6 +162,7 @@ static void multiplyBand(Product *product, const Section *section, Plane start, 
   if (product->isExamined)
     left = examineLeftFactors(kernels, product->kind, scratch->band, dot.rows, depth);
   if (left.mayPair) {
+    assert(dot.isLeftABand);
     pairLeftFactors(kernels, product->kind, scratch->band, dot.rows * depth, scratch->pairs);
     spreadRows(scratch->pairs, dot.rows, depth * product->factorSize / 2);
   }
@@ -307,11 +308,16 @@ static void planParts(Product *product) {
     product->panelColumns = product->columnsAtOnce;
 }
 
+int64_t mostKeptColumns(int64_t depth, int size) {
+  return panelColumnsFor(PANEL_BYTES / size, divideRoundingUp(depth, 4) * 4);
+}
+
 static void findKeptPanel(Product *product) {
   const Side *right = product->right;
   KeptPanel *kept = &product->scratch->kept;
   if (product->depth > minInt(product->bandDepth, DOT_MOST_KEPT_DEPTH) ||
-      right->count > minInt(product->panelColumns, product->columnsAtOnce) ||
+      right->count >
+          minInt(mostKeptColumns(product->depth, product->size), product->columnsAtOnce) ||
       product->left->count <= DOT_FEW_ROWS || product->left->count > PRODUCT_BAND_ROWS / 2 ||
       product->kind == DOT_I32_QUADS ||
       productOf(product->batch.extents, product->batch.rank) > 1) {
@@ -321,16 +327,13 @@ static void findKeptPanel(Product *product) {
   if (kept->access != right->access || kept->data != right->data ||
       !lineAxesAreEqual(&kept->axes, &right->axes))
     *kept = (KeptPanel){right->access, right->data, right->axes, .packedFor = NUM_DOT_KINDS};
+  assert(right->count <= product->panelColumns);
   product->kept = kept;
   // Rows are read far faster than the strips that cross them.
   product->rightMayStay = false;
 }
 
 void resetProductScratch(char *scratch) { ((Scratch *)scratch)->kept.access = NULL; }
-
-int64_t mostKeptColumns(int64_t depth, int size) {
-  return panelColumnsFor(PANEL_BYTES / size, divideRoundingUp(depth, 4) * 4);
-}
 
 /// Where windows overlap and few rows share them, as in a depthwise convolution, the steps of a
 /// factor would otherwise run many times on each element.

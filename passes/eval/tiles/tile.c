@@ -1,6 +1,6 @@
 #include "passes/eval/tiles/tile.h"
 
-#include "passes/eval/tiles/chains.h"
+#include "passes/eval/tiles/fusions.h"
 #include "passes/eval/tiles/product.h"
 #include "passes/eval/tiles/tiling.h"
 
@@ -89,9 +89,10 @@ typedef struct {
 
 enum { SHORTEST_ROW = 96 };
 
-static Rows rowsOf(const Box *tile) {
+/// Rows take in further axes until they have `wanted` lanes.
+static Rows rowsOf(const Box *tile, int64_t wanted) {
   Rows rows = {.tile = tile, .split = tile->rank, .count = 1, .length = 1};
-  while (rows.split > 0 && (rows.length < SHORTEST_ROW || tile->extents[rows.split - 1] == 1))
+  while (rows.split > 0 && (rows.length < wanted || tile->extents[rows.split - 1] == 1))
     rows.length *= tile->extents[--rows.split];
   rows.lanes = rows.length * productOf(tile->extents, rows.split);
   if (rows.split) {
@@ -188,15 +189,15 @@ static Reason runKernel(const TileRunner *runner, Register r, const Rows *rows) 
   return reason;
 }
 
-static void runChain(const TileRunner *runner, const Lanes *end, const Rows *rows) {
-  ChainStep steps[LONGEST_CHAIN * MOST_STEPS_PER_INSTRUCTION];
+static void runFusion(const TileRunner *runner, const Lanes *end, const Rows *rows) {
+  FusionStep steps[LONGEST_FUSION * MOST_STEPS_PER_INSTRUCTION];
   bool isStrided = false;
   for (int i = 0; i < end->numSteps; ++i) {
     const PlannedStep *step = &end->steps[i];
     const Lanes *lanes = step->lanes == NO_REGISTER ? &(Lanes){0} : &runner->lanes[step->lanes];
-    steps[i] = (ChainStep){
-        .operation = CHAIN_OPERATION(step->action, lanes->isUniform ? LANES_UNIFORM : step->format),
-        .data = end->slot};
+    steps[i] = (FusionStep){.operation = FUSION_OPERATION(
+                                step->action, lanes->isUniform ? LANES_UNIFORM : step->format),
+                            .data = end->slot};
     isStrided |= lanes->strides != NULL;
   }
   RowWalk walk;
@@ -208,7 +209,7 @@ static void runChain(const TileRunner *runner, const Lanes *end, const Rows *row
         steps[i].data = plane.data;
         steps[i].rowStride = plane.row;
       }
-    runner->kernels->chain.run(steps, end->numSteps, walk.rows.count, walk.rows.length);
+    runner->kernels->fusion.run(steps, end->numSteps, walk.rows.count, walk.rows.length);
   } while (rowWalkNext(&walk));
 }
 
@@ -243,8 +244,8 @@ static Reason runStage(TileRunner *runner, TileStage stage, const Box *tile, cha
                        const int64_t *outStrides) {
   const Program *program = runner->program;
   Register last = (Register)arrlen(program->code) - 1;
-  Rows rows = rowsOf(tile);
-  bool runsChains = rows.length >= runner->kernels->chain.blockLanes;
+  Rows rows = rowsOf(tile, maxInt(SHORTEST_ROW, runner->kernels->fusion.blockLanes));
+  bool runsFusions = rows.length >= runner->kernels->fusion.blockLanes;
   for (Register r = 0; r <= last; ++r) {
     const Instruction *instruction = &program->code[r];
     Lanes *lanes = &runner->lanes[r];
@@ -258,10 +259,10 @@ static Reason runStage(TileRunner *runner, TileStage stage, const Box *tile, cha
     Reason reason = REASON_NONE;
     if (accessesOf(instruction->opcode))
       runAccess(runner, r, &rows);
-    else if (!runsChains || !lanes->chainEnd)
+    else if (!runsFusions || !lanes->fusionEnd)
       reason = runKernel(runner, r, &rows);
-    else if (lanes->chainEnd == r)
-      runChain(runner, lanes, &rows);
+    else if (lanes->fusionEnd == r)
+      runFusion(runner, lanes, &rows);
     if (reason)
       return reason;
   }

@@ -1,5 +1,5 @@
-// Runs a program on one tile at a time. Each instruction, or each chain of them, is one vector loop
-// over all the tile's lanes.
+// Runs a program on one tile at a time. Each instruction, or each fusion of them, is one vector
+// loop over all the tile's lanes.
 
 #ifndef PRERUN_EVAL_TILES_TILE_H
 #define PRERUN_EVAL_TILES_TILE_H
@@ -7,9 +7,9 @@
 #include "passes/eval/tiles/box.h"
 #include "passes/eval/tiles/lookup.h"
 
-/// A ChainStep whose memory is the lanes of an instruction, or NO_REGISTER.
+/// A FusionStep whose memory is the lanes of an instruction, or NO_REGISTER.
 typedef struct {
-  ChainAction action;
+  FusionAction action;
   LaneFormat format;
   Register lanes;
 } PlannedStep;
@@ -33,10 +33,10 @@ typedef struct {
   bool onlyDisplaces, isUnloaded;
   /// The set of a staged runner's stages in which it runs.
   uint8_t stages;
-  /// The last instruction of its chain, or 0 if it is in none.
-  Register chainEnd;
-  bool isStoredByChain;
-  /// At the end of a chain.
+  /// The last instruction of its fusion, or 0 if it is in none.
+  Register fusionEnd;
+  bool isStoredByFusion;
+  /// At the end of a fusion.
   const PlannedStep *steps;
   int numSteps;
 } Lanes;

@@ -1,20 +1,18 @@
-// Sets a TileRunner up for a program: its stages, its chains and the memory of its registers.
+// Sets a TileRunner up for a program: its stages, its fusions and the memory of its registers.
 
-#include "passes/eval/tiles/chains.h"
+#include "passes/eval/tiles/fusions.h"
 #include "passes/eval/tiles/product.h"
 #include "passes/eval/tiles/tiling.h"
-
-enum { CACHE_LINE = 64 };
 
 static bool outlastsStage(const Instruction *instruction) {
   return instruction->opcode == OP_CONSTANT || instruction->opcode == OP_DOT;
 }
 
-/// After which instruction the slot of `operand` is free, as far as `reader` goes. A chain runs at
+/// After which instruction the slot of `operand` is free, as far as `reader` goes. A fusion runs at
 /// its end, a block at a time, so the memory that it uses is all in use until then.
 static Register lastUseBy(const Lanes *lanes, Register reader, Register operand) {
-  bool isInRegisters = lanes[operand].chainEnd && !lanes[operand].isStoredByChain;
-  return lanes[reader].chainEnd && !isInRegisters ? lanes[reader].chainEnd : reader;
+  bool isInRegisters = lanes[operand].fusionEnd && !lanes[operand].isStoredByFusion;
+  return lanes[reader].fusionEnd && !isInRegisters ? lanes[reader].fusionEnd : reader;
 }
 
 /// Gives each instruction a slot, reusing those whose last reader has run. Returns their number.
@@ -112,8 +110,8 @@ void tileRunnerPrepare(TileRunner *runner, const Kernels *kernels, const Program
   int *slots = (int *)(runner->lanes + count);
   findLooseOperands(kernels, program, runner->lanes);
   runner->isStaged = findStages(program, runner->lanes);
-  if (kernels->chain.run && lanes >= kernels->chain.blockLanes)
-    planChains(program, runner->lanes, (PlannedStep *)(slots + count));
+  if (kernels->fusion.run && lanes >= kernels->fusion.blockLanes)
+    planFusions(program, runner->lanes, (PlannedStep *)(slots + count));
   // An odd count of lines, so that the slots do not compete for the same cache sets.
   size_t slotBytes = (((size_t)lanes * widest / CACHE_LINE + 1) | 1) * CACHE_LINE;
   size_t registerBytes = (size_t)assignSlots(program, runner->lanes, slots) * slotBytes;

@@ -25,7 +25,7 @@ void growTile(int64_t *tile, const int64_t *extents, int rank, int64_t lanes) {
 
 /// Widens `tile` along the axes in which a transposed access is dense.
 static void coverRun(const Program *program, const Access *access, int inner, int64_t *tile) {
-  enum { CACHE_LINE = 64, RUN_BYTES = 256, MOST_ROWS = 128 };
+  enum { RUN_BYTES = 256, MOST_ROWS = 128 };
   AxisSet covered = 0;
   // A short dense row is like one element of a transpose.
   while (inner > 0 && fastestAxis(program, access, covered) == inner &&

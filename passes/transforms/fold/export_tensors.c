@@ -84,9 +84,9 @@ typedef struct {
   int64_t bytes;
 } Writing;
 
-/// Sampling a large tensor's inputs ahead would map their pages twice. So its sample is read from
-/// the file afterwards, where that has the bytes as memory does.
-static bool isSampledInFile(const Session *session, const ExportedTensor *tensor) {
+/// Sampling a large tensor's inputs ahead would map their pages twice. So its sample is taken as it
+/// is written, where the file has the bytes as memory does.
+static bool isSampledAsWritten(const Session *session, const ExportedTensor *tensor) {
   return *session->options.exportPath && !session->options.dryRun && !tensor->isInBase &&
          valueBytes(tensor->value) > LARGEST_BATCHED_TENSOR &&
          dataTypeBitsInFile(elementOf(tensor->type).storage) >= 8;
@@ -115,7 +115,7 @@ static void completeFingerprint(const Writing *writing, ParameterWriter *writer)
   size_t index = 0;
   bool hasChanged = false;
   for (ptrdiff_t i = 0; i < arrlen(writing->tensors); index += !writing->tensors[i++].isInBase)
-    if (isSampledInFile(writing->session, &writing->tensors[i])) {
+    if (isSampledAsWritten(writing->session, &writing->tensors[i])) {
       writing->tensors[i].sampleHash = writerHashSample(writer, index);
       hasChanged = true;
     }
@@ -185,7 +185,7 @@ static ParameterLayout layoutOf(Session *session, const ExportedTensor *tensor) 
 Status writeExportedTensors(Session *session, Engine *engine, ExportedTensor *tensors,
                             ModuleDigest module, char **fingerprint) {
   for (ptrdiff_t i = 0; i < arrlen(tensors); ++i)
-    if (!isSampledInFile(session, &tensors[i]))
+    if (!isSampledAsWritten(session, &tensors[i]))
       TRY(valueHashSample(engine, tensors[i].value, &tensors[i].sampleHash));
   Writing writing = {session,     engine,
                      tensors,     module,

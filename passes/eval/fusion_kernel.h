@@ -1,8 +1,8 @@
-// A chain is a run of cheap f32 instructions and the conversions around them. One loop takes a
+// A fusion is a run of cheap f32 instructions and the conversions around them. One loop takes a
 // block of lanes through all its steps, and holds the latest value in registers.
 
-#ifndef PRERUN_EVAL_CHAIN_KERNEL_H
-#define PRERUN_EVAL_CHAIN_KERNEL_H
+#ifndef PRERUN_EVAL_FUSION_KERNEL_H
+#define PRERUN_EVAL_FUSION_KERNEL_H
 
 #include "passes/eval/plane.h"
 
@@ -24,54 +24,54 @@ typedef enum {
 
 /// What a step does to the held value x, with the lanes y of its memory.
 typedef enum {
-  CHAIN_LOAD,
-  CHAIN_ADD,
-  CHAIN_MULTIPLY,
-  CHAIN_SUBTRACT,
+  FUSION_LOAD,
+  FUSION_ADD,
+  FUSION_MULTIPLY,
+  FUSION_SUBTRACT,
   /// y - x
-  CHAIN_SUBTRACT_FROM,
-  CHAIN_DIVIDE,
+  FUSION_SUBTRACT_FROM,
+  FUSION_DIVIDE,
   /// y / x
-  CHAIN_DIVIDE_INTO,
+  FUSION_DIVIDE_INTO,
   // These four take no integers.
-  CHAIN_MINIMUM,
-  CHAIN_MAXIMUM,
-  CHAIN_MIN_NUMBER,
-  CHAIN_MAX_NUMBER,
+  FUSION_MINIMUM,
+  FUSION_MAXIMUM,
+  FUSION_MIN_NUMBER,
+  FUSION_MAX_NUMBER,
   /// Keeps x. The format is F32, BF16, F16, I16 or I32, and integers are as OP_FLOAT_TO_SIGNED
   /// gives them.
-  CHAIN_STORE,
+  FUSION_STORE,
 
   // These have no memory.
   /// To the nearest number of the format, which is BF16 or F16.
-  CHAIN_NARROW,
+  FUSION_NARROW,
   // Their format is F32.
-  CHAIN_NEGATE,
-  CHAIN_ABS,
-  CHAIN_SQRT,
-  CHAIN_FLOOR,
-  CHAIN_CEIL,
-  CHAIN_TRUNCATE,
-  CHAIN_ROUND_EVEN
-} ChainAction;
+  FUSION_NEGATE,
+  FUSION_ABS,
+  FUSION_SQRT,
+  FUSION_FLOOR,
+  FUSION_CEIL,
+  FUSION_TRUNCATE,
+  FUSION_ROUND_EVEN
+} FusionAction;
 
-#define CHAIN_OPERATION(action, format) ((int)(action) * NUM_LANE_FORMATS + (int)(format))
+#define FUSION_OPERATION(action, format) ((int)(action) * NUM_LANE_FORMATS + (int)(format))
 
 typedef struct {
-  /// A CHAIN_OPERATION.
+  /// A FUSION_OPERATION.
   int operation;
   char *data;
   int64_t rowStride;
-} ChainStep;
+} FusionStep;
 
 /// Rows are at least `blockLanes` long. Some lanes run twice, so no step may store to memory that
 /// an earlier one reads.
-typedef void ChainKernel(const ChainStep *steps, int numSteps, int64_t rows, int64_t columns);
+typedef void FusionKernel(const FusionStep *steps, int numSteps, int64_t rows, int64_t columns);
 
 typedef struct {
   /// Null if this build has none.
-  ChainKernel *run;
+  FusionKernel *run;
   int64_t blockLanes;
-} ChainKernels;
+} FusionKernels;
 
-#endif // PRERUN_EVAL_CHAIN_KERNEL_H
+#endif // PRERUN_EVAL_FUSION_KERNEL_H

@@ -1,4 +1,4 @@
-// Runs a chain. A lane kernel is bound by its loads and stores, of which a step needs one at most.
+// Runs a fusion. A lane kernel is bound by its loads and stores, of which a step needs one at most.
 
 #include "passes/eval/kernels/narrow_vectors.h"
 
@@ -74,61 +74,61 @@ ALWAYS_INLINE Floats extreme(bool isMinimum, bool skipsNans, Floats x, Floats y)
                             : pick(areNans(x) | areNans(y), (Bits)(x + y), result));
 }
 
-ALWAYS_INLINE Floats apply(ChainAction action, LaneFormat format, Floats x, const char *lanes) {
+ALWAYS_INLINE Floats apply(FusionAction action, LaneFormat format, Floats x, const char *lanes) {
   switch (action) {
-  case CHAIN_LOAD:
+  case FUSION_LOAD:
     return loadLanes(format, lanes);
-  case CHAIN_ADD:
+  case FUSION_ADD:
     return x + loadLanes(format, lanes);
-  case CHAIN_MULTIPLY:
+  case FUSION_MULTIPLY:
     return x * loadLanes(format, lanes);
-  case CHAIN_SUBTRACT:
+  case FUSION_SUBTRACT:
     return x - loadLanes(format, lanes);
-  case CHAIN_SUBTRACT_FROM:
+  case FUSION_SUBTRACT_FROM:
     return loadLanes(format, lanes) - x;
-  case CHAIN_DIVIDE:
+  case FUSION_DIVIDE:
     return x / loadLanes(format, lanes);
-  case CHAIN_DIVIDE_INTO:
+  case FUSION_DIVIDE_INTO:
     return loadLanes(format, lanes) / x;
-  case CHAIN_MINIMUM:
-  case CHAIN_MAXIMUM:
-    return extreme(action == CHAIN_MINIMUM, false, x, loadLanes(format, lanes));
-  case CHAIN_MIN_NUMBER:
-  case CHAIN_MAX_NUMBER:
-    return extreme(action == CHAIN_MIN_NUMBER, true, x, loadLanes(format, lanes));
-  case CHAIN_NARROW:
+  case FUSION_MINIMUM:
+  case FUSION_MAXIMUM:
+    return extreme(action == FUSION_MINIMUM, false, x, loadLanes(format, lanes));
+  case FUSION_MIN_NUMBER:
+  case FUSION_MAX_NUMBER:
+    return extreme(action == FUSION_MIN_NUMBER, true, x, loadLanes(format, lanes));
+  case FUSION_NARROW:
     return format == LANES_BF16 ? nearestBFloat(x) : nearestHalf(x);
-  case CHAIN_NEGATE:
+  case FUSION_NEGATE:
     return -x;
-  case CHAIN_ABS:
-    return (Floats)((Bits)x & INT32_MAX);
-  case CHAIN_SQRT:
+  case FUSION_ABS:
+    return (Floats)((Bits)x & ~signBit);
+  case FUSION_SQRT:
     return INTRINSIC(sqrt_ps)(x);
-  case CHAIN_FLOOR:
+  case FUSION_FLOOR:
     return TO_INTEGER(x, _MM_FROUND_TO_NEG_INF);
-  case CHAIN_CEIL:
+  case FUSION_CEIL:
     return TO_INTEGER(x, _MM_FROUND_TO_POS_INF);
-  case CHAIN_TRUNCATE:
+  case FUSION_TRUNCATE:
     return TO_INTEGER(x, _MM_FROUND_TO_ZERO);
   default:
     return TO_INTEGER(x, _MM_FROUND_TO_NEAREST_INT);
   }
 }
 
-ALWAYS_INLINE void runStep(ChainAction action, LaneFormat format, Floats *held,
-                           const ChainStep *step, int64_t row, int64_t column) {
+ALWAYS_INLINE void runStep(FusionAction action, LaneFormat format, Floats *held,
+                           const FusionStep *step, int64_t row, int64_t column) {
   const int64_t size = bytesOfLane(format), vectorBytes = FLOATS_IN_VECTOR * size;
   char *lanes = step->data + (row * step->rowStride + column * size);
   // The compiler would otherwise keep an offset for each vector, and run out of registers.
   __asm__("" : "+r"(lanes));
-  if (action < CHAIN_STORE)
+  if (action < FUSION_STORE)
     prefetchAhead(lanes, BLOCK_LANES * size);
   UNROLLED for (int64_t i = 0; i < BLOCK_VECTORS; i += 2) {
-    if (action == CHAIN_STORE) {
+    if (action == FUSION_STORE) {
       storeLanes(format, lanes + i * vectorBytes, held[i], held[i + 1]);
       continue;
     }
-    if (action == CHAIN_NARROW && format == LANES_BF16)
+    if (action == FUSION_NARROW && format == LANES_BF16)
       shortenNans(&held[i], &held[i + 1]);
     held[i] = apply(action, format, held[i], lanes + i * vectorBytes);
     held[i + 1] = apply(action, format, held[i + 1], lanes + (i + 1) * vectorBytes);
@@ -136,8 +136,8 @@ ALWAYS_INLINE void runStep(ChainAction action, LaneFormat format, Floats *held,
 }
 
 #define STEP(action, format)                                                                       \
-  case CHAIN_OPERATION(CHAIN_##action, LANES_##format):                                            \
-    runStep(CHAIN_##action, LANES_##format, held, step, row, column);                              \
+  case FUSION_OPERATION(FUSION_##action, LANES_##format):                                          \
+    runStep(FUSION_##action, LANES_##format, held, step, row, column);                             \
     break;
 #define FLOAT_STEPS(action) STEP(action, F32) STEP(action, BF16) STEP(action, F16)
 #define EXTREME_STEPS(action) FLOAT_STEPS(action) STEP(action, UNIFORM)
@@ -145,12 +145,12 @@ ALWAYS_INLINE void runStep(ChainAction action, LaneFormat format, Floats *held,
   EXTREME_STEPS(action)                                                                            \
   STEP(action, I8) STEP(action, U8) STEP(action, I16) STEP(action, U16) STEP(action, I32)
 
-static void runChain(const ChainStep *steps, int numSteps, int64_t rows, int64_t columns) {
+static void runFusion(const FusionStep *steps, int numSteps, int64_t rows, int64_t columns) {
   Floats held[BLOCK_VECTORS] = {0};
   for (int64_t row = 0; row < rows; ++row)
     for (int64_t next = 0; next < columns; next += BLOCK_LANES) {
       int64_t column = minInt(next, columns - BLOCK_LANES);
-      for (const ChainStep *step = steps; step < steps + numSteps; ++step)
+      for (const FusionStep *step = steps; step < steps + numSteps; ++step)
         switch (step->operation) {
           READING_STEPS(LOAD)
           READING_STEPS(ADD)
@@ -181,10 +181,10 @@ static void runChain(const ChainStep *steps, int numSteps, int64_t rows, int64_t
     }
 }
 
-DEFINE_ADDER(addChainKernels) { kernels->chain = (ChainKernels){runChain, BLOCK_LANES}; }
+DEFINE_ADDER(addFusionKernels) { kernels->fusion = (FusionKernels){runFusion, BLOCK_LANES}; }
 
 #else
 
-DEFINE_ADDER(addChainKernels) { kernels->chain = (ChainKernels){0}; }
+DEFINE_ADDER(addFusionKernels) { kernels->fusion = (FusionKernels){0}; }
 
 #endif

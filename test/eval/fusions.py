@@ -1,6 +1,6 @@
 # RUN: %python %s
-"""Random bodies of cheap f32 ops and conversions, which run as chains, against NumPy. Values are
-read several times, and also by ops that no chain has."""
+"""Random bodies of cheap f32 ops and conversions, which run as fusions, against NumPy. Values are
+read several times, and also by ops that no fusion has."""
 
 import os
 from functools import partial
@@ -105,7 +105,13 @@ def step(b, known):
     if kind < 0.7:
         name = RANDOM.choice([*UNARY])
         return b.op(name, u), UNARY[name](x)
-    if kind < 0.77:
+    if kind < 0.74:
+        # A NaN's bits are free, so an integer is made only of numbers.
+        is_number = b.op("arith.cmpf", u, u, to=ELEMENTS["i1"], attributes="predicate = 7")
+        u = b.op("arith.negf", b.op("arith.select", is_number, u, known[0][0]))
+        bits = Tensor(ELEMENTS["i32"], (-np.where(np.isnan(x), known[0][1], x)).view(np.uint32))
+        return widened(b, b.op("arith.bitcast", u, to=bits.element), bits)
+    if kind < 0.8:
         is_less = b.op("arith.cmpf", u, v, to=ELEMENTS["i1"], attributes="predicate = 4")
         return b.op("arith.select", is_less, v, u), np.where(x < y, y, x)
     return widened(b, *stored(b, u, x, RANDOM.choice(["bf16", "f16"] * 3 + ["i16", "i32"])))
