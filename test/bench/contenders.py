@@ -130,7 +130,7 @@ def onnx_runtime(job: Job) -> Attempt:
     import onnxruntime
 
     if not all(case.onnx for case in job.workload.cases):
-        raise ToolError("the work has not been spelled for it")
+        return _NO_ATTEMPT
     graph, weights = onnx.GraphProto(name="main"), safetensors.read(job.weights)
     for number, (names, case) in enumerate(zip(job.names, job.workload.cases)):
         for n, name in enumerate(names):

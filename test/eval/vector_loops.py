@@ -79,8 +79,8 @@ def tables():
 
 
 def overflows(element, values):
-    """`values` are the finite ones, ascending. What is past the last tie takes the next code, which
-    is not finite, or else saturates."""
+    """`values` are the finite ones, ascending. Past the last tie a number takes the next code, or
+    saturates if there is none."""
     tie, last = np.float32(values[-1] + (values[-1] - values[-2]) / 2), len(values) - 1
     past = last + (element.specials != "none")
     pairs = [(np.nextafter(tie, 0), last), (tie, past if last % 2 else last), (0, 0)]
@@ -93,7 +93,7 @@ def overflows(element, values):
 
 
 def narrow_floats():
-    """Every tie and both of its neighbours. A number that rounds to zero keeps its sign if it can."""
+    """Every tie and both of its neighbours. What rounds to zero keeps its sign if it can."""
     for element in ELEMENTS.values():
         if not element.is_float or element.size > 2 or element.specials == "powers of two":
             continue

@@ -26,7 +26,7 @@ static void sumColumns(void *userData) {
   ColumnJob *job = userData;
   int64_t stride =
       divideRoundingUp(minInt(TILE_DEPTH, job->whole.extents[1]), ROUNDING_LANES) * ROUNDING_LANES;
-  size_t bytes = (size_t)(NUM_OPERANDS * TILE_COLUMNS * stride) * sizeof(float);
+  size_t bytes = (size_t)(stride * TILE_COLUMNS * NUM_OPERANDS) * sizeof(float);
   float *weights = allocateUninitialised(bytes), *update = weights + TILE_COLUMNS * stride;
   const int64_t strides[MAX_AXES] = {stride * (int64_t)sizeof(float), sizeof(float)};
   const int64_t extents[MAX_AXES] = {TILE_COLUMNS, TILE_DEPTH};
