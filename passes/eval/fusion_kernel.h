@@ -6,6 +6,8 @@
 
 #include "passes/eval/plane.h"
 
+#include <stdbool.h>
+
 /// What a step's memory holds.
 typedef enum {
   LANES_F32,
@@ -54,6 +56,10 @@ typedef enum {
   FUSION_TRUNCATE,
   FUSION_ROUND_EVEN
 } FusionAction;
+
+static inline bool isExtreme(FusionAction action) {
+  return action >= FUSION_MINIMUM && action <= FUSION_MAX_NUMBER;
+}
 
 #define FUSION_OPERATION(action, format) ((int)(action) * NUM_LANE_FORMATS + (int)(format))
 

@@ -124,7 +124,8 @@ def row(number):
 
     def body(*elements):
         known = [widened(b, *pair) for pair in zip(elements, data)]
-        known.insert(0, (b.exactly(Type(F32), 1.7), np.full(shape, 1.7, np.float32)))
+        for x in RANDOM.choice([0.0, -0.0, -3.5, np.inf]), 1.7:
+            known.insert(0, (b.exactly(Type(F32), x), np.full(shape, x, np.float32)))
         for _ in range(RANDOM.choice([1, 3, 8, 20, 60])):
             known.append(step(b, known))
         result, bits = stored(b, *known[-1], name)

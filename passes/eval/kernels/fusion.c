@@ -115,12 +115,29 @@ ALWAYS_INLINE Floats apply(FusionAction action, LaneFormat format, Floats x, con
   }
 }
 
+/// A bound that is neither zero nor NaN takes one instruction, which gives its second operand if
+/// either is a NaN.
+ALWAYS_INLINE bool applyPlainBound(FusionAction action, Floats *held, float bound) {
+  bool skipsNans = action == FUSION_MIN_NUMBER || action == FUSION_MAX_NUMBER;
+  bool isMinimum = action == FUSION_MINIMUM || action == FUSION_MIN_NUMBER;
+  if (!__builtin_islessgreater(bound, 0))
+    return false;
+  UNROLLED for (int64_t i = 0; i < BLOCK_VECTORS; ++i) {
+    Floats a = skipsNans ? held[i] : splat(bound), b = skipsNans ? splat(bound) : held[i];
+    held[i] = isMinimum ? INTRINSIC(min_ps)(a, b) : INTRINSIC(max_ps)(a, b);
+  }
+  return true;
+}
+
 ALWAYS_INLINE void runStep(FusionAction action, LaneFormat format, Floats *held,
                            const FusionStep *step, int64_t row, int64_t column) {
   const int64_t size = bytesOfLane(format), vectorBytes = FLOATS_IN_VECTOR * size;
   char *lanes = step->data + (row * step->rowStride + column * size);
   // The compiler would otherwise keep an offset for each vector, and run out of registers.
   __asm__("" : "+r"(lanes));
+  if (isExtreme(action) && format == LANES_UNIFORM &&
+      applyPlainBound(action, held, *(const F32 *)lanes))
+    return;
   if (action < FUSION_STORE)
     prefetchAhead(lanes, BLOCK_LANES * size);
   UNROLLED for (int64_t i = 0; i < BLOCK_VECTORS; i += 2) {

@@ -35,10 +35,6 @@ static Role conversionOf(const Instruction *instruction, int fromSize) {
   }
 }
 
-static bool isExtreme(FusionAction action) {
-  return action >= FUSION_MINIMUM && action <= FUSION_MAX_NUMBER;
-}
-
 static Role roleOf(const Program *program, Register r) {
   static const FusionAction actions[NUM_OPCODES] = {[OP_FLOAT_ADD] = FUSION_ADD,
                                                     [OP_FLOAT_SUBTRACT] = FUSION_SUBTRACT,
