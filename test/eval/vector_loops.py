@@ -83,8 +83,9 @@ def overflows(element, values):
     saturates if there is none."""
     tie, last = np.float32(values[-1] + (values[-1] - values[-2]) / 2), len(values) - 1
     past = last + (element.specials != "none")
-    pairs = [(np.nextafter(tie, 0), last), (tie, past if last % 2 else last), (0, 0)]
-    pairs += [(np.nextafter(tie, np.inf), past), (np.finfo(np.float32).max, past)]
+    below, above = np.nextafter(tie, np.array([0, np.inf], np.float32))
+    pairs = [(below, last), (tie, past if last % 2 else last), (0, 0)]
+    pairs += [(above, past), (np.finfo(np.float32).max, past)]
     if element.specials != "none":
         pairs = 20 * [*pairs, (np.inf, past)] + [(np.nan, element.encode(np.nan))]
     numbers, codes = (np.resize(column, COUNT) for column in zip(*pairs))
